@@ -1,0 +1,53 @@
+AC_PREREQ([2.69])
+AC_INIT([worldcache], [0.1.0])
+AC_CONFIG_SRCDIR([include/worldcache.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+LT_INIT
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+AC_C_BIGENDIAN([AC_MSG_ERROR([worldcache reads little-endian files in place, and needs a little-endian machine])])
+
+PKG_CHECK_MODULES([CURL], [libcurl >= 7.68])
+PKG_CHECK_MODULES([URING], [liburing])
+PKG_CHECK_MODULES([ZSTD], [libzstd])
+PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
+PKG_CHECK_MODULES([YAML], [yaml-0.1])
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.12])
+PKG_CHECK_MODULES([PNG], [libpng >= 1.6])
+
+WC_OPTIONAL([viewer], [worldcache-view], [SDL2, libepoxy, EGL, libjpeg and libwebp],
+    [PKG_CHECK_MODULES([VIEWER], [sdl2 epoxy egl libjpeg libwebp], [found=yes], [found=no])])
+
+WC_OPTIONAL([import], [worldcache-bake import], [Assimp and meshoptimizer],
+    [PKG_CHECK_MODULES([ASSIMP], [assimp >= 5.0], [found=yes], [found=no])
+     AC_CHECK_LIB([meshoptimizer], [meshopt_simplify], [:], [found=no])
+     AC_CHECK_HEADER([meshoptimizer.h], [], [found=no])])
+
+WC_OPTIONAL([tests], [the tests], [cmocka and Python 3],
+    [PKG_CHECK_MODULES([CMOCKA], [cmocka], [found=yes], [found=no])
+     AC_PATH_PROG([PYTHON], [python3])
+     AS_IF([test -z "$PYTHON"], [found=no])])
+
+WC_OPTIONAL([embree], [the benchmark against Embree], [Embree 3 or 4],
+    [found=no
+     for version in 4 3; do
+         AC_CHECK_LIB([embree$version], [rtcNewDevice], [found=yes; break])
+     done
+     AC_SUBST([EMBREE_LIBS], [-lembree$version])
+     AC_DEFINE_UNQUOTED([EMBREE_VERSION], [$version], [Embree's major version.])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
+
+AC_CONFIG_FILES([Makefile libclient/worldcache.pc])
+AC_OUTPUT

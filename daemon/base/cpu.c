@@ -1,0 +1,21 @@
+#include "base/cpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum simd cpu_simd(void)
+{
+    const char *choice = getenv("WORLDCACHE_SIMD");
+    if (choice && strcmp(choice, "scalar") == 0)
+        return SIMD_SCALAR;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return SIMD_AVX2;
+#endif
+    return SIMD_SCALAR;
+}
+
+const char *simd_name(enum simd simd)
+{
+    return simd == SIMD_AVX2 ? "avx2" : "scalar";
+}

@@ -1,0 +1,8 @@
+#include "base/hash.h"
+
+#include <xxhash.h>
+
+uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t length)
+{
+    return XXH3_64bits_withSeed(bytes, length, seed);
+}

@@ -1,0 +1,17 @@
+libdaemon_a_SOURCES += \
+	%D%/base.h %D%/box.h %D%/clock.h %D%/list.h \
+	%D%/cpu.c %D%/cpu.h \
+	%D%/error.c %D%/error.h \
+	%D%/hash.c %D%/hash.h \
+	%D%/log.c %D%/log.h \
+	%D%/loop.c %D%/loop.h \
+	%D%/map.c %D%/map.h \
+	%D%/memory.c %D%/memory.h \
+	%D%/pool.c %D%/pool.h \
+	%D%/text.c %D%/text.h \
+	%D%/vector.c %D%/vector.h
+
+UNIT_TESTS += tests/unit/base
+CONCURRENT_TESTS += tests/unit/base
+tests_unit_base_SOURCES = tests/unit/base.c
+tests_unit_base_LDADD = $(UNIT_LIBS)

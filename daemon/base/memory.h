@@ -1,0 +1,21 @@
+/* Heap memory for our own bookkeeping, freed with free(). These end the process when the heap is exhausted, so a
+ * large size that came from a file or a peer goes through plain malloc() and becomes an error. Any thread. */
+#ifndef BASE_MEMORY_H
+#define BASE_MEMORY_H
+
+#include <stdlib.h>
+
+#include "base/base.h"
+
+#define NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
+
+/* Zeroed. A count of 0 is allowed. */
+NEVER_NULL void *memory_new(size_t count, size_t item_bytes);
+NEVER_NULL void *memory_resize(void *memory, size_t count, size_t item_bytes);
+NEVER_NULL void *memory_copy(const void *bytes, size_t length);
+NEVER_NULL char *text_copy(const char *text);
+NEVER_NULL char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
+
+#define NEW(type) ((type *)memory_new(1, sizeof(type)))
+
+#endif

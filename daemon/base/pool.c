@@ -1,0 +1,151 @@
+#include "base/pool.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+enum {
+    WORKER_NICENESS = 10
+};
+
+struct pool {
+    struct loop *loop;
+    struct watch finished_watch;
+    pthread_t *threads;
+    unsigned workers;
+    size_t outstanding; /* submitted and not done; the loop's alone */
+
+    pthread_mutex_t lock; /* guards what follows */
+    pthread_cond_t work_waits;
+    struct list urgent, ordinary, finished;
+    bool stopping;
+};
+
+static struct job *pop(struct list *queue)
+{
+    struct job *job = LIST_FIRST_OF(queue, struct job, link);
+    if (job)
+        list_remove(&job->link);
+    return job;
+}
+
+static void *work(void *argument)
+{
+    struct pool *pool = argument;
+    /* On Linux niceness belongs to the thread. */
+    id_t self = (id_t)gettid();
+    setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + WORKER_NICENESS);
+
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->stopping) {
+        struct job *job = pop(list_is_empty(&pool->urgent) ? &pool->ordinary : &pool->urgent);
+        if (!job) {
+            pthread_cond_wait(&pool->work_waits, &pool->lock);
+            continue;
+        }
+        pthread_mutex_unlock(&pool->lock);
+        job->run(job);
+        pthread_mutex_lock(&pool->lock);
+        list_push_back(&pool->finished, &job->link);
+        /* Waking the loop with the lock held would let it preempt this thread and then wait for it. */
+        pthread_mutex_unlock(&pool->lock);
+        eventfd_write(pool->finished_watch.fd, 1);
+        pthread_mutex_lock(&pool->lock);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+static void collect(struct watch *watch, UNUSED uint32_t epoll_events)
+{
+    struct pool *pool = CONTAINER_OF(watch, struct pool, finished_watch);
+    eventfd_t count;
+    eventfd_read(watch->fd, &count);
+    for (;;) {
+        pthread_mutex_lock(&pool->lock);
+        struct job *job = pop(&pool->finished);
+        pthread_mutex_unlock(&pool->lock);
+        if (!job)
+            return;
+        pool->outstanding--;
+        job->done(job);
+    }
+}
+
+static bool start(struct pool *pool, unsigned workers, const char *name, struct error *error)
+{
+    if (pool->finished_watch.fd < 0 || !loop_watch(pool->loop, &pool->finished_watch, EPOLLIN))
+        return FAIL_ERRNO(error, "cannot start workers");
+    for (; pool->workers < workers; pool->workers++) {
+        errno = pthread_create(&pool->threads[pool->workers], NULL, work, pool);
+        if (errno)
+            return FAIL_ERRNO(error, "cannot start worker %u of %u", pool->workers + 1, workers);
+        pthread_setname_np(pool->threads[pool->workers], name);
+    }
+    return true;
+}
+
+struct pool *pool_new(struct loop *loop, unsigned workers, const char *name, struct error *error)
+{
+    struct pool *pool = NEW(struct pool);
+    pool->loop = loop;
+    pool->threads = memory_new(workers, sizeof *pool->threads);
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->work_waits, NULL);
+    list_init(&pool->urgent);
+    list_init(&pool->ordinary);
+    list_init(&pool->finished);
+    pool->finished_watch = (struct watch){eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), collect};
+    if (start(pool, workers, name, error))
+        return pool;
+    pool_free(pool);
+    return NULL;
+}
+
+void pool_free(struct pool *pool)
+{
+    if (!pool)
+        return;
+    pool_drain(pool);
+    pthread_mutex_lock(&pool->lock);
+    pool->stopping = true;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->work_waits);
+    for (unsigned i = 0; i < pool->workers; i++)
+        pthread_join(pool->threads[i], NULL);
+    if (pool->finished_watch.fd >= 0) {
+        loop_unwatch(pool->loop, &pool->finished_watch);
+        close(pool->finished_watch.fd);
+    }
+    pthread_cond_destroy(&pool->work_waits);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool->threads);
+    free(pool);
+}
+
+void pool_submit(struct pool *pool, struct job *job)
+{
+    pool->outstanding++;
+    pthread_mutex_lock(&pool->lock);
+    list_push_back(job->urgent ? &pool->urgent : &pool->ordinary, &job->link);
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_signal(&pool->work_waits);
+}
+
+unsigned pool_workers(const struct pool *pool)
+{
+    return pool->workers;
+}
+
+void pool_drain(struct pool *pool)
+{
+    while (pool->outstanding) {
+        poll(&(struct pollfd){.fd = pool->finished_watch.fd, .events = POLLIN}, 1, -1);
+        collect(&pool->finished_watch, EPOLLIN);
+    }
+}

@@ -1,0 +1,177 @@
+/* What a kind of content implements to be streamed. A source says which cells are near a place, which block each
+ * level of a cell is, what a block costs, and how to build it. Selection, priority, budget, eviction and publishing
+ * are the stream's.
+ *
+ * A block may need other blocks, and may have no bytes of its own: a region's level only needs its meshes. Blocks
+ * with equal keys are one block, built once and shared. A block never depends on a view or on a neighbour's level.
+ *
+ * Building a block is a task, which goes through these steps:
+ *
+ *     start -> gather (until its inputs are there) -> plan -> [its needs are built, memory is found] -> fill -> end
+ *
+ * The stream may end a task between any two steps, and start another for the same key later; the plan must come out
+ * the same. Every call is made on the loop, except that `plan` and `fill` run on a worker. Nothing else touches a
+ * task while they do, but other tasks of the same source run beside them. */
+#ifndef STREAM_SOURCE_H
+#define STREAM_SOURCE_H
+
+#include "base/box.h"
+#include "base/error.h"
+#include "base/vector.h"
+#include "worldcache.h"
+
+enum layer {
+    LAYER_COLLISION,
+    LAYER_DRAWING,
+    LAYER_IMAGES,
+    LAYER_COUNT,
+};
+
+enum cell_flags {
+    /* Its children replace it, all at once, where its level 0 is not good enough. */
+    CELL_DIVIDES = 1 << 0,
+    /* `errors_m` holds the distance from which each level is good enough, whatever the screen. */
+    CELL_BY_DISTANCE = 1 << 1,
+    /* Every level but 0 is only a stand-in while level 0 arrives. */
+    CELL_OUTLINED = 1 << 2,
+    /* Dressing, such as scatter: it is all detail, and its absence is no hole. */
+    CELL_OPTIONAL = 1 << 3,
+};
+
+enum {
+    CELL_MAX_CHILDREN = 8,
+    CELL_MAX_LEVELS = 254,
+};
+
+/* A value: the stream copies it, and hands the copy back. */
+struct cell {
+    uint64_t number; /* the source's own; with `kind`, unique within a layer */
+    struct box box;
+    const float *errors_m; /* one a level, finest first, lasting as long as the source; NULL for a single 0 */
+    float reach_m;         /* it is not wanted from farther away than this; 0 for no such limit */
+    uint8_t kind;          /* WC_CELL_* */
+    uint8_t level_count;   /* 1 outside LAYER_DRAWING */
+    uint8_t flags;
+    uint32_t slot; /* for the source to find its own record by */
+};
+
+/* Steers a walk down a source's own hierarchy of boxes. */
+struct visitor {
+    /* Whether to go into a box that bounds about `cell_count` cells. It is asked of the outermost box too. */
+    bool (*enter)(struct visitor *visitor, const struct box *box, uint64_t cell_count);
+    void (*visit)(struct visitor *visitor, const struct cell *cell);
+};
+
+/* The source's own name for a block. */
+struct block_key {
+    uint64_t what, which;
+};
+
+/* How a view wants its meshes. */
+struct form {
+    uint32_t delivery, attributes;
+};
+
+struct asset_request {
+    uint32_t kind, index, attributes;
+    const char *name; /* empty for none */
+};
+
+struct estimate {
+    uint64_t bytes;       /* in the arena, with the blocks that it will turn out to need */
+    uint64_t input_bytes; /* that its own task fetches or holds on the heap */
+};
+
+/* What a block adds to a frame. The stream sets each draw's `cell`, and the `source` of draws and images. */
+struct contents {
+    VECTOR(wc_draw) draws;
+    VECTOR(wc_image) images;
+    VECTOR(wc_occluder) occluders;
+    VECTOR(wc_light) lights;
+    VECTOR(wc_shape) shapes;
+    VECTOR(wc_chunk) chunks;
+    wc_ref tree; /* a collision tree over `shapes`, or 0 */
+};
+
+struct need {
+    struct block_key key;
+    bool shown; /* its contents go into frames with this block's own; otherwise this block only refers to it */
+};
+
+struct plan {
+    uint64_t bytes;
+    VECTOR(struct need) needs;
+};
+
+struct built {
+    const void *bytes;
+    const struct contents *contents;
+};
+
+struct fill {
+    void *bytes;               /* as many as planned, on a page boundary, holding anything; NULL for none */
+    wc_ref ref;                /* of `bytes` */
+    const struct built *needs; /* in the plan's order */
+    size_t need_count;
+    struct contents *contents; /* empty, to be filled */
+    /* Set it for a block that grows: `gather` and `fill` are then called again. Progressive views are shown these
+     * contents meanwhile, so the bytes that they cover must not change. */
+    bool more;
+};
+
+/* The start of a source's own struct for a task. */
+struct task {
+    /* Set by `start` or `gather` where a step is so short that it may run on the loop. */
+    bool quick_plan, quick_fill;
+    struct block *block; /* the stream's */
+};
+
+enum gathering {
+    GATHER_DONE,
+    GATHER_WAITING,     /* the source will call task_wake() */
+    GATHER_UNAVAILABLE, /* not for now, as when offline; the source will call source_retry() */
+    GATHER_NOT_FOUND,   /* an asset that turns out not to exist */
+    GATHER_FAILED,
+};
+
+struct source;
+
+struct source_ops {
+    /* Offers a layer's cells, children aside. In LAYER_COLLISION, space that no box covers counts as empty. */
+    void (*walk)(struct source *source, enum layer layer, struct visitor *visitor);
+    /* For CELL_DIVIDES. Returns their number. */
+    size_t (*children)(struct source *source, const struct cell *cell, struct cell children[CELL_MAX_CHILDREN]);
+    struct block_key (*level_key)(struct source *source, enum layer layer, const struct cell *cell, unsigned level,
+                                  const struct form *form);
+    /* False when there is no such asset. May be NULL. */
+    bool (*asset_key)(struct source *source, const struct asset_request *request, struct block_key *key,
+                      struct error *error);
+    /* Used until the block has been planned. It is asked often, so it must be cheap. */
+    struct estimate (*estimate)(struct source *source, struct block_key key);
+
+    struct task *(*start)(struct source *source, struct block_key key);
+    /* Called again after task_wake(), and when the priority changes. Lower is sooner: see stream/priority.h.
+     * NULL for a source without inputs. */
+    enum gathering (*gather)(struct task *task, uint32_t priority, struct error *error);
+    bool (*plan)(struct task *task, struct plan *plan, struct error *error);
+    bool (*fill)(struct task *task, struct fill *fill, struct error *error);
+    void (*end)(struct task *task);
+
+    /* Once its world has let go of it, and no frame holds a block of it. */
+    void (*destroy)(struct source *source);
+};
+
+/* The start of a source's own struct. Its cells and blocks never change: a new version of a file is a new source. */
+struct source {
+    const struct source_ops *ops;
+    wc_id identity; /* a hash of all that its content depends on; cells' ids come from it */
+    struct box box;
+    struct shelf *shelf; /* the stream's */
+};
+
+/* An input of the task has arrived or failed. */
+void task_wake(struct task *task);
+/* What was unavailable may be there now. */
+void source_retry(struct source *source);
+
+#endif

@@ -1,0 +1,735 @@
+/* libworldcache: reads the worlds that worldcached streams into shared memory.
+ *
+ * Connect, open a view on a world, and then each tick: pump, move the view, take a frame, read it, release it.
+ *
+ *     wc_pump(client);
+ *     wc_view_move(view, position, velocity, 2000);
+ *     if (wc_view_take(view, &frame) == WC_OK) {
+ *         for (uint32_t i = 0; i < frame->draws.count; i++)
+ *             render(frame, wc_list_at(&frame->draws, i));
+ *         wc_frame_release(frame);
+ *     }
+ *
+ * Space    Right-handed, Y up, in metres. Places are doubles; geometry is floats relative to a double origin. Front
+ *          faces wind counter-clockwise, colours are linear, and the texture origin is top left. Bounds and boxes
+ *          are min x, y, z, then max x, y, z. Matrices are column-major.
+ * Threads  A client and its views belong to one thread at a time. Every call that takes a wc_frame may be made from
+ *          any number of threads at once, while the frame is held. Clients share nothing with each other.
+ * Waiting  Only calls with a timeout wait. A timeout of 0 does not, and a negative one has no limit.
+ * Errors   A call that can fail returns a wc_result, and describes the cause in `error` unless that is NULL. The
+ *          library never prints, exits or aborts, and starts no thread.
+ * Growth   Later versions add fields at the end of structs and values to enums. Start options from their defaults
+ *          function, step through lists by their stride, pass sizeof where a size is asked for, and skip values and
+ *          flags that you do not know. A program that does so keeps working without being built again. */
+#ifndef WORLDCACHE_H
+#define WORLDCACHE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Basics. Any thread. ---- */
+
+typedef int32_t wc_result;
+enum {
+    WC_OK = 0,
+    WC_ERROR_INVALID = 1,   /* an argument is missing, not finite or out of range */
+    WC_ERROR_TIMED_OUT = 2, /* not yet: it may still happen */
+    WC_ERROR_NO_DAEMON = 3, /* nothing answers on the socket; wc_pump() keeps trying */
+    WC_ERROR_DENIED = 4,    /* this user may not do that */
+    WC_ERROR_VERSION = 5,   /* library and daemon share no protocol version; retries end */
+    WC_ERROR_NOT_FOUND = 6, /* no such world, mesh, image or chunk */
+    WC_ERROR_LIMIT = 7,     /* too many clients, views, foci or held frames */
+    WC_ERROR_TOO_LARGE = 8, /* it cannot fit in the daemon's memory budget, or under the view's max_bytes */
+    WC_ERROR_FAILED = 9,    /* the world, or the part that was asked for, is damaged or cannot be fetched */
+    WC_ERROR_SYSTEM = 10    /* this process is out of memory or descriptors */
+};
+
+enum {
+    WC_MAX_FOCI = 1024,     /* in a view */
+    WC_MAX_HELD_FRAMES = 8, /* for each view */
+    WC_NAME_BYTES = 128,    /* of a world or spawn point, with the NUL */
+    WC_MESSAGE_BYTES = 512
+};
+
+typedef struct wc_error {
+    char message[WC_MESSAGE_BYTES]; /* UTF-8 */
+} wc_error;
+
+/* An array whose items may be larger than this header says. */
+typedef struct wc_list {
+    const void *items;
+    uint32_t count;
+    uint32_t stride; /* bytes from one item to the next */
+} wc_list;
+
+/* A hash of all that went into a thing, never 0: equal ids mean equal contents, across views and restarts. */
+typedef uint64_t wc_id;
+
+/* Where something lies in a frame's memory; 0 for nothing. */
+typedef uint64_t wc_ref;
+
+/* The library's version, such as "0.1.0". */
+const char *wc_version(void);
+/* A few fixed words for a result. */
+const char *wc_result_text(wc_result result);
+/* Item `index`, or NULL past the end. */
+const void *wc_list_at(const wc_list *list, uint32_t index);
+
+/* ---- The connection. The client's thread. ---- */
+
+typedef struct wc_client wc_client;
+
+typedef struct wc_client_options {
+    uint32_t size;
+    int32_t timeout_ms; /* for wc_connect(), which keeps trying meanwhile in case the daemon is starting; 2000 */
+    /* NULL: $WORLDCACHE_SOCKET, or else $XDG_RUNTIME_DIR/worldcache/socket and then /run/worldcache/socket. */
+    const char *socket_path;
+} wc_client_options;
+
+void wc_client_defaults(wc_client_options *options, size_t size);
+
+/* `options` may be NULL. */
+wc_result wc_connect(const wc_client_options *options, wc_client **client, wc_error *error);
+
+/* Closes the client's views, and ends the life of every frame, held or not. Takes NULL. */
+void wc_disconnect(wc_client *client);
+
+/* Does all the socket work, without waiting. Call it each tick, or when wc_client_fd() is readable.
+ *
+ * If the daemon dies it returns WC_ERROR_NO_DAEMON and reconnects when it can. There is nothing else to do: held
+ * frames stay valid, and each view repeats its last frame, marked stale, until the new daemon can serve it. */
+wc_result wc_pump(wc_client *client);
+
+/* For poll(): readable when wc_pump() has work. It stays the same across reconnects. */
+int wc_client_fd(const wc_client *client);
+
+/* How many times the client has connected again. */
+uint32_t wc_client_reconnects(const wc_client *client);
+
+/* ---- What the daemon serves. The client's thread. ---- */
+
+enum {
+    WC_WORLD_OPENING = 0,
+    WC_WORLD_READY = 1,
+    WC_WORLD_OFFLINE = 2, /* serving from the disk cache */
+    WC_WORLD_FAILED = 3
+};
+
+typedef struct wc_world {
+    char name[WC_NAME_BYTES];
+    char error[WC_MESSAGE_BYTES]; /* the latest fault, of the world or of one cell; or empty */
+    uint32_t state;               /* WC_WORLD_* */
+    uint32_t source_count;        /* its files in the config's order, then whatever is generated */
+    uint64_t revision;            /* as in its frames */
+    double box[6];                /* of the sources that are open; min is above max while none is */
+} wc_world;
+
+enum {
+    WC_SPAWN_LOADING = 0,
+    WC_SPAWN_READY = 1,
+    WC_SPAWN_EVICTED = 2, /* views, or spawn points of higher priority, need the memory */
+    WC_SPAWN_TOO_LARGE = 3,
+    WC_SPAWN_FAILED = 4
+};
+
+typedef struct wc_spawn_point {
+    char name[WC_NAME_BYTES];
+    double position[3];
+    float radius_m;
+    uint32_t world; /* index into the catalog's worlds */
+    uint32_t state; /* WC_SPAWN_* */
+    uint32_t delivery;
+} wc_spawn_point;
+
+/* A .drft file that is open. */
+typedef struct wc_file {
+    uint32_t world; /* index into the catalog's worlds */
+    uint32_t source;
+    double origin[3];
+    uint64_t byte_count;
+    uint32_t version_major, version_minor;
+    uint32_t mesh_count, outline_count, image_count, region_count;
+} wc_file;
+
+typedef struct wc_catalog {
+    wc_list worlds;       /* wc_world */
+    wc_list spawn_points; /* wc_spawn_point */
+    wc_list files;        /* wc_file */
+} wc_catalog;
+
+/* A snapshot, which lives until wc_catalog_free(). That takes NULL, on any thread. */
+wc_result wc_catalog_get(wc_client *client, int32_t timeout_ms, const wc_catalog **catalog, wc_error *error);
+void wc_catalog_free(const wc_catalog *catalog);
+
+/* ---- Views. The client's thread. ---- */
+
+typedef struct wc_view wc_view;
+typedef struct wc_frame wc_frame;
+
+/* Vertex attributes, with their widths and what to assume of a mesh that lacks one. A mask has bit 1 << attribute. */
+enum {
+    WC_POSITIONS = 0,      /* 3; always there */
+    WC_NORMALS = 1,        /* 3; not always of unit length */
+    WC_COLORS = 2,         /* 3; else 1, 1, 1 */
+    WC_EMISSIVE = 3,       /* 1; else 0 */
+    WC_SPECULAR = 4,       /* 1; else 0 */
+    WC_UVS = 5,            /* 2; else 0, 0 */
+    WC_EMISSIVE_COLOR = 6, /* 3; else -1, -1, -1, which means the colour */
+    WC_ROUGHNESS = 7,      /* 1; else 0.4277 */
+    WC_GRAIN = 8,          /* 1; else 0 */
+    WC_RELIEF = 9,         /* 1; else 0 */
+    WC_TANGENTS = 10,      /* 4, the last being handedness; else 1, 0, 0, 1 */
+    WC_JOINTS = 11,        /* 4; else 0, 0, 0, 0 */
+    WC_WEIGHTS = 12,       /* 4; else 1, 0, 0, 0 */
+    WC_LAYERS = 13,        /* 1: a texture-array layer; else 0 */
+    WC_CHANNEL = 14,       /* 4: sway, sky, opacity, thickness; else 0, 1, 1, 1 */
+    WC_JOINTS2 = 15,       /* 4 */
+    WC_WEIGHTS2 = 16,      /* 4 */
+    WC_ATTRIBUTE_SLOTS = 32
+};
+
+enum {
+    WC_WANT_DRAWING = 1 << 0, /* draws, occluders and lights */
+    WC_WANT_IMAGES = 1 << 1,
+    WC_WANT_COLLISION = 1 << 2
+};
+
+enum {
+    WC_DETAIL_BY_SCREEN = 0, /* the coarsest level whose error is within tolerance_px */
+    WC_DETAIL_COARSEST = 1,
+    WC_DETAIL_FINEST = 2
+};
+
+/* How a mesh that is made of copies of pieces arrives. */
+enum {
+    WC_DELIVERY_EXPANDED = 0,  /* as one ordinary mesh */
+    WC_DELIVERY_PLACEMENTS = 1 /* as each piece once, with WC_INSTANCES_COPIES: about a tenth of the memory */
+};
+
+enum {
+    /* Meshes are drawn while they arrive: see WC_DRAW_GROWING. */
+    WC_VIEW_PROGRESSIVE = 1 << 0
+};
+
+typedef struct wc_view_options {
+    uint32_t size;
+    uint32_t wants;      /* WC_WANT_*; drawing, images and collision */
+    uint32_t flags;      /* WC_VIEW_*; none */
+    uint32_t detail;     /* WC_DETAIL_*; by screen */
+    uint32_t delivery;   /* WC_DELIVERY_*; expanded */
+    uint32_t attributes; /* those to keep; all. Views share memory, spawn points' included, where masks are equal */
+    float height_px;     /* of the picture; 1080 */
+    float fov_y_rad;     /* 60 degrees */
+    float tolerance_px;  /* 1.5 */
+    float finest_m;      /* cells this near are wanted at their finest, whatever `detail` says; 0 */
+    float collision_m;   /* how far collision reaches in a view that draws; 150. In any other, a focus's whole reach */
+    float lookahead_s;   /* how far along each velocity to prepare; 2 */
+    uint64_t max_bytes;  /* a cap on the memory that this view asks for; 0 for none */
+} wc_view_options;
+
+/* A place of interest: a camera, or one player on a server. This struct will not grow. */
+typedef struct wc_focus {
+    double position[3];
+    double velocity[3]; /* metres a second */
+    double reach_m;     /* cells whose box is this near are wanted */
+} wc_focus;
+
+/* How well a view is served. None is set until the daemon has seen the view's latest move. */
+enum {
+    WC_STATE_ANSWERED = 1 << 0,       /* there is a frame for that move */
+    WC_STATE_PLAYABLE = 1 << 1,       /* it has no hole, and all its collision */
+    WC_STATE_SETTLED = 1 << 2,        /* nothing more is on its way, until the view moves or memory is freed */
+    WC_STATE_COMPLETE = 1 << 3,       /* it has all that it asks for within reach */
+    WC_STATE_TOO_LARGE = 1 << 4,      /* it could not be complete even if it had the daemon to itself */
+    WC_STATE_FAILED = 1 << 5,         /* the world, or a cell that it needs, is damaged or cannot be fetched */
+    WC_STATE_GAVE_UP_DETAIL = 1 << 6, /* for lack of memory, some cells are coarser than asked for, */
+    WC_STATE_GAVE_UP_IMAGES = 1 << 7, /* some images are left out, */
+    WC_STATE_GAVE_UP_REACH = 1 << 8   /* or the farthest cells are. */
+};
+
+typedef struct wc_progress {
+    uint32_t state;             /* WC_STATE_* */
+    uint32_t holes;             /* cells within reach that have no level in the frame */
+    uint32_t missing_collision; /* cells within reach whose collision is not in the frame */
+    uint32_t pending;           /* levels, images and collision that are on their way */
+    uint32_t wanted;            /* the same, with those that have arrived */
+    float whole_reach_m;        /* no hole or missing collision is nearer than this; infinite where there is none */
+    uint64_t view_bytes;        /* shared memory that serves this view */
+    uint64_t used_bytes;        /* shared memory that serves anything, of */
+    uint64_t budget_bytes;
+    uint64_t fetched_bytes; /* of this world, since the daemon started */
+} wc_progress;
+
+void wc_view_defaults(wc_view_options *options, size_t size);
+
+/* Opens a view with no focus yet. It does not wait, and works while the daemon is away: a name that is not in the
+ * daemon's config shows later, as WC_STATE_FAILED and in wc_view_wait(). `options` may be NULL. */
+wc_result wc_view_open(wc_client *client, const char *world, const wc_view_options *options, wc_view **view,
+                       wc_error *error);
+
+/* Frames that are held stay valid until they are released. Takes NULL. */
+void wc_view_close(wc_view *view);
+
+/* Changes any option, as when a window is resized. It counts as a move. */
+wc_result wc_view_set_options(wc_view *view, const wc_view_options *options, wc_error *error);
+
+/* Gives the view one focus; `velocity` may be NULL. At most one system call, which wakes the daemon and does not
+ * block. Positions lie within 1e9 m of the origin, reaches within 1e9 m, and speeds within 1e6 m/s. */
+wc_result wc_view_move(wc_view *view, const double position[3], const double velocity[3], double reach_m);
+
+/* The same with any number of foci. A frame serves them all. */
+wc_result wc_view_set_foci(wc_view *view, const wc_focus *foci, uint32_t count);
+
+/* Gives the newest frame, to be released once for each take. That is the last frame again when there is no newer
+ * one, and an empty frame before the first. No system call, allocation or lock, and the same cost for any size of
+ * frame. It fails only with WC_ERROR_LIMIT, while WC_MAX_HELD_FRAMES are held. */
+wc_result wc_view_take(wc_view *view, const wc_frame **frame);
+
+/* Returns the view's WC_STATE_* flags, and fills `progress` unless that is NULL. No system call. */
+uint32_t wc_view_progress(wc_view *view, wc_progress *progress, size_t size);
+
+/* Pumps until all the WC_STATE_* flags in `until` are set, or it is known that they will not be. */
+wc_result wc_view_wait(wc_view *view, uint32_t until, int32_t timeout_ms, wc_error *error);
+
+/* Prepares a place ahead of a teleport: all that `view` would want there, out to `reach_m`. `place` is a view whose
+ * frames are empty. Ask it with wc_view_progress() or wc_view_wait(), and close it once `view` has moved there. */
+wc_result wc_view_prepare(wc_view *view, const double position[3], double reach_m, wc_view **place, wc_error *error);
+
+enum {
+    WC_ASSET_MESH = 1,    /* by ordinal, expanded: one draw */
+    WC_ASSET_OUTLINE = 2, /* by index, coarsest first: one draw */
+    WC_ASSET_IMAGE = 3,   /* by index, or by name: one image */
+    WC_ASSET_CHUNK = 4    /* the index-th chunk whose four-letter code is `name`, as the file has it: one chunk */
+};
+
+typedef struct wc_asset_options {
+    uint32_t size;
+    uint32_t kind;       /* WC_ASSET_*; mesh */
+    uint32_t source;     /* which of the world's files; 0 */
+    uint32_t index;      /* 0 */
+    uint32_t attributes; /* of a mesh, those to keep; all */
+    uint32_t reserved;
+    const char *name; /* at most 1023 bytes; NULL */
+} wc_asset_options;
+
+void wc_asset_defaults(wc_asset_options *options, size_t size);
+
+/* Opens a view of one thing in a file, wherever it lies. It takes no foci. Wait for WC_STATE_COMPLETE, then take
+ * its frame. */
+wc_result wc_view_open_asset(wc_client *client, const char *world, const wc_asset_options *options, wc_view **view,
+                             wc_error *error);
+
+/* ---- Frames. Any thread. Nothing that a held frame leads to changes, and all of it is read-only. ---- */
+
+enum {
+    WC_FRAME_NEW = 1 << 0,   /* it is not the frame that the last take gave */
+    WC_FRAME_RESET = 1 << 1, /* `came`, `went` and `grown` are empty: start again from the full lists */
+    WC_FRAME_STALE = 1 << 2  /* it comes from a daemon that has gone: valid, but it no longer follows the view */
+};
+
+struct wc_frame {
+    uint32_t flags; /* WC_FRAME_* */
+    uint32_t state; /* WC_STATE_*, for the foci that the frame was made for */
+    uint32_t holes; /* these three are as in wc_progress */
+    uint32_t missing_collision;
+    float whole_reach_m;
+    uint32_t moves_behind; /* how many times the view had moved since those foci, when the frame was taken */
+    uint64_t revision;     /* of the world; it rises when a file changes. All of a frame is of one revision */
+
+    wc_list draws;     /* wc_draw, nearest cell first. Frustum culling is up to the renderer */
+    wc_list cells;     /* wc_cell: those that are drawn, empty ones included. A few may lie just beyond reach */
+    wc_list images;    /* wc_image, by ascending id. A draw may arrive before its images */
+    wc_list occluders; /* wc_occluder */
+    wc_list lights;    /* wc_light */
+    wc_list shapes;    /* wc_shape */
+    wc_list chunks;    /* wc_chunk */
+
+    /* What differs from the frame that the view's last take gave. */
+    wc_list came;  /* wc_change */
+    wc_list went;  /* wc_change */
+    wc_list grown; /* wc_growth */
+};
+
+/* In any order, and also after a reconnect or wc_view_close(). No system call, allocation or lock. Takes NULL. */
+void wc_frame_release(const wc_frame *frame);
+
+/* The bytes or the UTF-8 name that `ref` stands for; NULL for 0. */
+const void *wc_frame_at(const wc_frame *frame, wc_ref ref);
+
+enum {
+    WC_ID_DRAW = 1,
+    WC_ID_MESH = 2,
+    WC_ID_INSTANCES = 3,
+    WC_ID_MATERIAL = 4,
+    WC_ID_IMAGE = 5,
+    WC_ID_SHAPE = 6
+};
+
+typedef struct wc_change {
+    wc_id id;
+    uint32_t kind; /* WC_ID_* */
+    uint32_t reserved;
+} wc_change;
+
+/* The part of a mesh that is new, where the last frame had it too, but less of it. */
+typedef struct wc_growth {
+    wc_id mesh_id;
+    uint32_t first_vertex, vertex_count;
+    uint32_t first_index, index_count;
+} wc_growth;
+
+enum {
+    WC_CELL_REGION = 1, /* `number` is the region's id in its file */
+    WC_CELL_MODEL = 2   /* all of a file that lies in no region */
+};
+
+typedef struct wc_cell {
+    wc_id id; /* the same at every level */
+    uint64_t number;
+    double box[6];   /* as declared: its draws have measured bounds */
+    uint32_t kind;   /* WC_CELL_* */
+    uint32_t source; /* which of the world's sources */
+    uint32_t level;  /* 0 is the finest */
+    uint32_t level_count;
+    uint32_t finest; /* 1 when nothing finer exists: level 0, whole, of a cell that does not divide */
+    float distance_m;
+} wc_cell;
+
+enum {
+    WC_DRAW_MIRRORED = 1 << 0, /* all its instances mirror, so front faces wind clockwise; without it none does */
+    WC_DRAW_GROWING = 1 << 1,  /* its mesh is still arriving: counts and bounds will grow, and its ids will stay */
+    WC_DRAW_OUTLINE = 1 << 2   /* a rough stand-in for a model. A progressive view has it beside what has arrived */
+};
+
+/* Triangles of one mesh with one material, once or at each of its instances. Draws may share any of the three. */
+typedef struct wc_draw {
+    wc_id id;
+    wc_id mesh_id;
+    wc_id instances_id; /* 0 without instances */
+    wc_id material_id;
+    double origin[3]; /* add it to positions, after any instance's matrix */
+    float bounds[6];  /* measured, instances included, relative to `origin` */
+    uint32_t first_index;
+    uint32_t index_count;    /* drawable now */
+    uint32_t vertex_count;   /* readable now; no drawable index reaches it */
+    uint32_t instance_count; /* 0 without instances */
+    uint32_t flags;          /* WC_DRAW_* */
+    uint32_t source;         /* which of the world's sources: whose images a WC_LAYERS value counts */
+    uint32_t cell;           /* index into the frame's cells; UINT32_MAX for an asset */
+    uint32_t reserved;
+    wc_ref mesh, instances, material; /* for the three calls below */
+} wc_draw;
+
+enum {
+    WC_FORMAT_NONE = 0,
+    WC_FORMAT_F32 = 1,
+    WC_FORMAT_U32 = 2
+};
+
+typedef struct wc_array {
+    const void *data; /* aligned to 64 bytes; NULL when absent */
+    uint16_t format;  /* WC_FORMAT_*. Attributes are F32 and indices U32 unless a view asks otherwise */
+    uint16_t width;   /* numbers in an item */
+    uint32_t stride;  /* bytes from one item to the next */
+} wc_array;
+
+typedef struct wc_mesh {
+    uint32_t vertex_count, index_count; /* of the whole mesh. While it grows, read no further than the draw says */
+    wc_array indices;                   /* three to a triangle */
+    wc_array attributes[WC_ATTRIBUTE_SLOTS];
+} wc_mesh;
+
+void wc_frame_mesh(const wc_frame *frame, const wc_draw *draw, wc_mesh *mesh, size_t size);
+
+enum {
+    WC_INSTANCES_NONE = 0,
+    WC_INSTANCES_MATRICES = 1, /* float[16] */
+    WC_INSTANCES_COPIES = 2,   /* wc_copy */
+    WC_INSTANCES_SCATTER = 3   /* wc_scattered */
+};
+
+/* One placement of a piece. With M the 3 x 3 part of `matrix`, a piece's vertex becomes:
+ *   position  M p + translation
+ *   normal    the inverse transpose of M applied to n, normalised
+ *   tangent   M t normalised, with handedness w negated in a mirrored draw
+ *   uv        (u |u_stretch * T| + uv_offset[0], v |v_stretch * B| + uv_offset[1]), where * multiplies by component,
+ *             and T and B are the piece's t and cross(n, t), normalised
+ *   channel   the piece's
+ * Every other attribute comes from the surface. */
+typedef struct wc_copy {
+    uint32_t piece;   /* its mesh ordinal in the file */
+    uint32_t surface; /* index into wc_instances.surfaces */
+    float matrix[12]; /* three columns, then the translation */
+    float u_stretch[3], v_stretch[3], uv_offset[2];
+} wc_copy;
+
+typedef struct wc_surface {
+    float color[3];
+    float emissive, specular;
+    float emissive_color[3];
+    float roughness, grain, relief, layer;
+} wc_surface;
+
+/* One plant or rock. */
+typedef struct wc_scattered {
+    wc_id id;
+    float matrix[12]; /* three columns, then the translation */
+    float tint;       /* multiplies the colour */
+    uint32_t reserved;
+} wc_scattered;
+
+typedef struct wc_instances {
+    uint32_t format;     /* WC_INSTANCES_* */
+    uint32_t attributes; /* for copies: those that the expanded mesh would have. Take the rest as absent */
+    wc_list items;
+    wc_list surfaces; /* for copies: wc_surface */
+} wc_instances;
+
+void wc_frame_instances(const wc_frame *frame, const wc_draw *draw, wc_instances *instances, size_t size);
+
+enum {
+    WC_MATERIAL_BLEND = 1 << 0,
+    WC_MATERIAL_DOUBLE_SIDED = 1 << 1,
+    WC_MATERIAL_DEFAULT = 1 << 2 /* the file has no materials: these are the format's defaults */
+};
+
+typedef struct wc_material {
+    wc_id albedo_map, emissive_map; /* ids of sRGB images, or 0 */
+    wc_id normal_map, orm_map;      /* ids of linear images, or 0. ORM is occlusion, roughness, metal */
+    uint32_t flags;                 /* WC_MATERIAL_* */
+    float color[3];
+    float specular, roughness, emissive;
+    float emissive_color[3];
+    float opacity, reflectivity;
+    float roughness_scale, metallic_scale, occlusion_strength;
+    float cutout; /* leave out fragments whose alpha is below it */
+    float transmission, frost;
+    float tint[3];
+    float shadow_m; /* casts a shadow within this distance; infinite unless scattered */
+    float leaf;     /* how far to bend normals toward up, 0 to 1 */
+    float coverage; /* multiply alpha by 1 + mip level x coverage, which keeps distant foliage full */
+} wc_material;
+
+/* Neither returns NULL. In a .drft file a mesh's only name is its material's. */
+const wc_material *wc_frame_material(const wc_frame *frame, const wc_draw *draw);
+const char *wc_frame_material_name(const wc_frame *frame, const wc_draw *draw);
+
+enum {
+    WC_CODEC_PNG = 1,
+    WC_CODEC_JPEG = 2,
+    WC_CODEC_WEBP = 3,
+    WC_CODEC_RGBA8 = 4,
+    /* uint32_t format (BC 1, 2, 3, 4, 5 or 7), flags (bit 0: sRGB), levels and a spare; then mips, largest first */
+    WC_CODEC_BC = 5
+};
+
+/* An image is passed on as its file has it. Whoever decodes it must check it, width and height included. */
+typedef struct wc_image {
+    wc_id id;
+    wc_ref bytes; /* for wc_frame_at() */
+    uint64_t byte_count;
+    wc_ref name; /* for wc_frame_at() */
+    uint32_t codec, width, height;
+    uint32_t source, index; /* which image of which of the world's sources */
+    uint32_t reserved;
+} wc_image;
+
+/* NULL when the frame does not have it. */
+const wc_image *wc_frame_image(const wc_frame *frame, wc_id id);
+
+/* A box that is solid all through, for occlusion culling. */
+typedef struct wc_occluder {
+    double box[6];
+} wc_occluder;
+
+enum {
+    WC_LIGHT_POINT = 0,
+    WC_LIGHT_SPOT = 1,
+    WC_LIGHT_DIRECTIONAL = 2
+};
+
+typedef struct wc_light {
+    double position[3];
+    wc_ref name;   /* for wc_frame_at() */
+    uint32_t kind; /* WC_LIGHT_* */
+    float direction[3], color[3];
+    float intensity;
+    float range_m; /* 0 is unbounded */
+    float inner_cone_rad, outer_cone_rad;
+    uint32_t reserved;
+} wc_light;
+
+typedef struct wc_chunk {
+    wc_ref bytes; /* for wc_frame_at() */
+    uint64_t byte_count;
+    char code[4];
+    uint32_t index;
+} wc_chunk;
+
+/* ---- Collision shapes, for a physics engine. Any thread. They do not change with the level that is drawn. ---- */
+
+/* What a shape belongs to. Queries take a mask of these. */
+enum {
+    WC_KIND_STATIC = 1 << 0, /* a file's regions and meshes */
+    WC_KIND_PROP = 1 << 1,   /* a file's instanced meshes, under `collision: visible` */
+    WC_KIND_HULL = 1 << 2,   /* a file's convex hulls */
+    WC_KIND_TERRAIN = 1 << 3,
+    WC_KIND_SCATTER = 1 << 4,
+    WC_KIND_SHELTER = 1 << 5,
+    WC_KIND_OBJECT = 1 << 6,
+    WC_KIND_TILE = 1 << 7,
+    WC_KIND_ALL = 0x7FFFFFFF
+};
+
+enum {
+    WC_SHAPE_TRIANGLES = 1, /* points and indices, wound as their source has them. Queries hit both sides */
+    WC_SHAPE_HULL = 2,      /* a solid: its points, and indices for its faces, counter-clockwise from outside */
+    WC_SHAPE_CYLINDERS = 3, /* upright solids */
+    WC_SHAPE_HEIGHTS = 4    /* a grid */
+};
+
+typedef struct wc_shape {
+    wc_id id;
+    wc_id owner_id; /* of the instance or object that it belongs to, or 0 */
+    double origin[3];
+    float bounds[6]; /* measured, relative to `origin` */
+    uint32_t type;   /* WC_SHAPE_* */
+    uint32_t kind;   /* one WC_KIND_* */
+    wc_ref data;     /* for wc_frame_shape() */
+} wc_shape;
+
+typedef struct wc_cylinder {
+    wc_id owner_id;
+    float base[3]; /* the centre of its bottom */
+    float radius_m;
+    float height_m; /* infinite for one that has neither top nor bottom */
+    uint32_t reserved;
+} wc_cylinder;
+
+/* All of it is relative to the shape's origin. What its type does not use is 0. */
+typedef struct wc_shape_data {
+    const float *points; /* x, y, z */
+    const uint32_t *indices;
+    uint32_t point_count, index_count;
+    wc_list cylinders; /* wc_cylinder */
+    /* heights[row * columns + column] is y at x = column * spacing_m, z = row * spacing_m. Each square is cut from
+     * (column, row) to (column + 1, row + 1), into two triangles that face up. */
+    const float *heights;
+    uint32_t columns, rows;
+    float spacing_m;
+    uint32_t reserved;
+} wc_shape_data;
+
+void wc_frame_shape(const wc_frame *frame, const wc_shape *shape, wc_shape_data *data, size_t size);
+
+/* ---- Collision queries. Any thread. No system call, allocation or lock. ----
+ *
+ * Space whose collision is not in the frame is never taken for empty; space that no cell of the world covers is
+ * empty. A direction may have any length but 0, and `max_m` may be infinite. */
+
+typedef int32_t wc_answer;
+enum {
+    WC_MISS = 0,
+    WC_HIT = 1,
+    WC_NOT_RESIDENT = 2, /* it reached missing space first: the hit's distance and point say where that starts */
+    WC_BAD_QUERY = 3     /* an argument is NULL, NaN or out of range */
+};
+
+/* This struct will not grow. */
+typedef struct wc_hit {
+    double distance_m; /* along a ray or sweep */
+    double point[3];   /* on the surface */
+    float normal[3];   /* of unit length, toward the query: for an overlap, the way out */
+    float depth_m;     /* of an overlap, or of a sweep that starts in one; else 0 */
+    wc_id shape_id;
+    wc_id owner_id;    /* of the instance or object, or 0 */
+    uint32_t kind;     /* one WC_KIND_* */
+    uint32_t triangle; /* within the shape; or which of its cylinders */
+    uint64_t reserved[2];
+} wc_hit;
+
+/* Everything within `radius_m` of the line from `a` to `b`: a sphere where they are equal. It will not grow. */
+typedef struct wc_capsule {
+    double a[3], b[3];
+    double radius_m;
+} wc_capsule;
+
+/* The nearest hit. In each of these, `hit` may be NULL. */
+wc_answer wc_raycast(const wc_frame *frame, const double from[3], const double direction[3], double max_m,
+                     uint32_t kinds, wc_hit *hit);
+
+/* Line of sight: whether anything lies in the way. Faster, as it stops at whichever hit it finds first. */
+wc_answer wc_raycast_any(const wc_frame *frame, const double from[3], const double direction[3], double max_m,
+                         uint32_t kinds, wc_hit *hit);
+
+/* The first touch of a moving capsule or sphere. One that starts in an overlap hits at distance 0. */
+wc_answer wc_sweep(const wc_frame *frame, const wc_capsule *capsule, const double direction[3], double max_m,
+                   uint32_t kinds, wc_hit *hit);
+
+/* The deepest `capacity` contacts of a capsule or sphere, deepest first, and their number in `count`. Where it also
+ * touches missing space the answer is WC_NOT_RESIDENT, with the contacts that are known. */
+wc_answer wc_overlap(const wc_frame *frame, const wc_capsule *capsule, uint32_t kinds, wc_hit *contacts,
+                     uint32_t capacity, uint32_t *count);
+
+/* The first surface straight below `point`. */
+wc_answer wc_ground(const wc_frame *frame, const double point[3], double max_m, uint32_t kinds, wc_hit *hit);
+
+/* 1 when no collision is missing within `radius_m` of `point`, else 0. */
+int wc_frame_has_collision(const wc_frame *frame, const double point[3], double radius_m);
+
+/* An upright capsule that walks. */
+typedef struct wc_walker_options {
+    uint32_t size;
+    uint32_t kinds;      /* what stops it; all */
+    float radius_m;      /* 0.3 */
+    float height_m;      /* from feet to crown; 1.8 */
+    float step_m;        /* the highest ledge that it climbs, and the deepest drop that it follows; 0.4 */
+    float max_slope_rad; /* the steepest ground that it stands on; 50 degrees */
+} wc_walker_options;
+
+enum {
+    WC_WALK_GROUNDED = 1 << 0,
+    WC_WALK_HIT_WALL = 1 << 1,
+    WC_WALK_HIT_CEILING = 1 << 2,
+    WC_WALK_STEPPED = 1 << 3
+};
+
+/* This struct will not grow. */
+typedef struct wc_walk_result {
+    double feet[3];
+    uint32_t flags; /* WC_WALK_* */
+    uint32_t reserved;
+    wc_hit ground; /* when grounded */
+} wc_walk_result;
+
+void wc_walker_defaults(wc_walker_options *options, size_t size);
+
+/* Moves the capsule from `feet` by `motion`, which includes any fall: it slides along walls and climbs steps. The
+ * answer is WC_HIT if it touched anything. It stops short of missing space, with WC_NOT_RESIDENT, and so never falls
+ * through a floor that has yet to arrive. `options` may be NULL. */
+wc_answer wc_walk(const wc_frame *frame, const wc_walker_options *options, const double feet[3], const double motion[3],
+                  wc_walk_result *result);
+
+/* ---- Collision queries that wait. The client's thread. ----
+ *
+ * As above, anywhere in the view's world. The daemon builds what they need ahead of all other work. When the answer
+ * is still WC_NOT_RESIDENT, `error` says why. They leave the view's own frames alone. */
+
+wc_answer wc_view_raycast(wc_view *view, const double from[3], const double direction[3], double max_m, uint32_t kinds,
+                          wc_hit *hit, int32_t timeout_ms, wc_error *error);
+wc_answer wc_view_sweep(wc_view *view, const wc_capsule *capsule, const double direction[3], double max_m,
+                        uint32_t kinds, wc_hit *hit, int32_t timeout_ms, wc_error *error);
+wc_answer wc_view_overlap(wc_view *view, const wc_capsule *capsule, uint32_t kinds, wc_hit *contacts, uint32_t capacity,
+                          uint32_t *count, int32_t timeout_ms, wc_error *error);
+wc_answer wc_view_ground(wc_view *view, const double point[3], double max_m, uint32_t kinds, wc_hit *hit,
+                         int32_t timeout_ms, wc_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
