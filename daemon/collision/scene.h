@@ -1,0 +1,20 @@
+/* The top level of a frame's collision: which trees it has, and which space is missing. Space that no entry covers is
+ * empty, so leave out a resident cell that has no tree. Any thread. */
+#ifndef COLLISION_SCENE_H
+#define COLLISION_SCENE_H
+
+#include "base/box.h"
+#include "worldcache.h"
+
+struct scene_entry {
+    struct box box; /* missing space, which may be infinite; not read where there is a tree */
+    wc_ref tree;    /* from tree_write(), whose measured bounds count; or 0 */
+};
+
+/* Enough for any `count` entries, 0 included: a multiple of 64. */
+uint64_t scene_bytes(size_t count);
+
+/* `at` is aligned to 64 bytes, and `arena` is what the trees count from. The scene serves while they stay put. */
+void scene_build(void *at, const struct scene_entry *entries, size_t count, const void *arena);
+
+#endif
