@@ -1,0 +1,100 @@
+/* Writes plain .drft 1.24 files into memory: add things in any order, then finish.
+ *
+ * The writer copies all that it is given, measures the bounds, and puts the chunks in the format's order. It does not
+ * judge numbers: what the format refuses, such as a flat matrix, is written as it is, so validate what came from
+ * outside. A writer belongs to one thread at a time. */
+#ifndef DRFT_WRITER_H
+#define DRFT_WRITER_H
+
+#include "base/error.h"
+#include "geometry/mesh_block.h"
+
+struct drft_writer;
+
+struct drft_writer *drft_writer_new(const char *name, const char *generator);
+/* Takes NULL. */
+void drft_writer_free(struct drft_writer *writer);
+
+/* Metres in a unit of the source model, for information; 1. */
+void drft_writer_set_unit_scale(struct drft_writer *writer, float unit_scale);
+/* Puts images after the geometry, not ahead of it. */
+void drft_writer_put_images_last(struct drft_writer *writer);
+
+/* ---- Meshes ----
+ *
+ * A mesh is named by its handle, which counts from 0 in the order of adding. That is also its ordinal if meshes are
+ * added as the file holds them: first those that no region needs, then each region's. */
+
+enum {
+    DRFT_WRITE_QUANTISED = 1 << 0, /* as MSHQ: 16 bits a number, where that keeps its meaning */
+    DRFT_WRITE_PIECE = 1 << 1,     /* for assemblies to copy */
+};
+
+/* Only positions must be there: absent normals point up, colours are white and emissive is 0. */
+uint32_t drft_writer_add_mesh(struct drft_writer *writer, const struct mesh_arrays *mesh, uint32_t flags);
+
+/* `attributes` has bit 1 << WC_UVS and so on. Each copy's `piece` is a piece's handle. */
+uint32_t drft_writer_add_assembly(struct drft_writer *writer, uint32_t attributes, const wc_surface *surfaces,
+                                  size_t surface_count, const wc_copy *copies, size_t copy_count);
+
+/* Coarsest first. */
+void drft_writer_add_outline(struct drft_writer *writer, const struct mesh_arrays *mesh);
+
+/* Returns the image's index plus 1, which is what a material's maps hold. `codec` is a WC_CODEC_*. */
+wc_id drft_writer_add_image(struct drft_writer *writer, const char *name, uint32_t codec, uint32_t width,
+                            uint32_t height, const void *bytes, size_t length);
+
+/* Once any mesh has a material, the others get material_default() and no name. */
+void drft_writer_set_material(struct drft_writer *writer, uint32_t mesh, const char *name, const wc_material *material);
+
+/* ---- Placing them ---- */
+
+struct drft_new_level {
+    float error_m;
+    const uint32_t *meshes;
+    size_t mesh_count;
+};
+
+struct drft_new_group {
+    uint32_t mesh;
+    const float *matrices; /* 16 floats each, column-major */
+    size_t matrix_count;
+};
+
+struct drft_new_region {
+    uint32_t id;
+    const float *bounds;                 /* NULL: measured around its levels, props and collision */
+    const struct drft_new_level *levels; /* finest first */
+    size_t level_count;
+    const struct drft_new_group *props;
+    size_t prop_count;
+    const float *occluders; /* 6 floats each */
+    size_t occluder_count;
+    struct mesh_arrays collision; /* its positions and indices */
+};
+
+/* The file has regions in the order of adding. */
+void drft_writer_add_region(struct drft_writer *writer, const struct drft_new_region *region);
+
+/* Instances outside any region. */
+void drft_writer_add_instances(struct drft_writer *writer, const struct drft_new_group *group);
+
+/* A convex hull, as x, y, z for each point. */
+void drft_writer_add_hull(struct drft_writer *writer, const float *points, size_t point_count);
+
+/* `light->name` is not used. */
+void drft_writer_add_light(struct drft_writer *writer, const char *name, const wc_light *light);
+
+/* An optional chunk that the writer does not make itself, such as "ENTS". */
+void drft_writer_add_chunk(struct drft_writer *writer, const char code[4], const void *bytes, size_t length);
+
+/* ---- The file ---- */
+
+/* Returns its bytes, for free(); or NULL where it would reach 4 GiB or memory is short. Call it once: afterwards the
+ * writer is good only for drft_writer_ordinal() and drft_writer_free(). */
+uint8_t *drft_writer_finish(struct drft_writer *writer, size_t *length, struct error *error);
+
+/* Where a mesh ended up. */
+uint32_t drft_writer_ordinal(const struct drft_writer *writer, uint32_t mesh);
+
+#endif

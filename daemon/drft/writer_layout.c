@@ -1,0 +1,261 @@
+/* Numbers the meshes, makes the chunks that speak of the whole file, and lays everything out. */
+#include "base/map.h"
+#include "drft/writer_state.h"
+
+enum {
+    HEADER_BYTES = 32,
+    MATERIAL_STRIDE = 100,
+    LIGHT_BYTES = 64,
+};
+
+struct table_entry {
+    char code[4];
+    uint32_t offset, length;
+    uint16_t flags, index;
+};
+
+typedef VECTOR(struct pending_chunk *) chunk_list;
+
+/* Codes, end to end. */
+static const char codes_before_geometry[] = "HEADLODMLODFMATLSPLTNODEINSTKITSLITESKINANIMDTEXNAVMENTSTEXS";
+static const char codes_after_geometry[] = "LVOLTEXSSUBSSDFVNNETNGRFCOLL";
+static const char required_codes[] = "HEADINSTKITSMESHMSHQMSHCREGN";
+
+static bool is_among(const char code[4], const char *codes)
+{
+    for (; *codes; codes += 4)
+        if (!memcmp(code, codes, 4))
+            return true;
+    return false;
+}
+
+static struct pending_mesh *mesh_at(struct drft_writer *writer, const struct pending_chunk *chunk, size_t offset)
+{
+    uint32_t handle;
+    memcpy(&handle, chunk->payload.items + offset, sizeof handle);
+    return &writer->meshes.items[handle];
+}
+
+/* A piece that a mesh outside the regions copies is needed before any region. */
+static void find_first_regions(struct drft_writer *writer)
+{
+    for (size_t i = writer->regions.count; i-- > 0;)
+        VECTOR_EACH (offset, &writer->regions.items[i].handle_offsets)
+            mesh_at(writer, &writer->regions.items[i], *offset)->first_region = (uint32_t)i + 1;
+    bool *copied = memory_new(writer->meshes.count, sizeof *copied);
+    VECTOR_EACH (mesh, &writer->meshes) {
+        VECTOR_EACH (offset, &mesh->chunk.handle_offsets) {
+            struct pending_mesh *piece = mesh_at(writer, &mesh->chunk, *offset);
+            if (!copied[piece - writer->meshes.items] || mesh->first_region < piece->first_region)
+                piece->first_region = mesh->first_region;
+            copied[piece - writer->meshes.items] = true;
+        }
+    }
+    free(copied);
+}
+
+/* Returns the handles by ordinal. Handles keep their order within a region, so pieces stay ahead of assemblies. */
+static uint32_t *number_meshes(struct drft_writer *writer)
+{
+    find_first_regions(writer);
+    uint32_t *next = memory_new(writer->regions.count + 2, sizeof *next);
+    VECTOR_EACH (mesh, &writer->meshes)
+        next[mesh->first_region + 1]++;
+    for (size_t i = 1; i <= writer->regions.count; i++)
+        next[i] += next[i - 1];
+    uint32_t *handles = memory_new(writer->meshes.count, sizeof *handles);
+    VECTOR_EACH (mesh, &writer->meshes) {
+        mesh->ordinal = next[mesh->first_region]++;
+        handles[mesh->ordinal] = (uint32_t)(mesh - writer->meshes.items);
+    }
+    free(next);
+    return handles;
+}
+
+static void add_and_free(struct drft_writer *writer, const char code[4], drft_payload *payload)
+{
+    drft_writer_add_chunk(writer, code, payload->items, payload->count);
+    VECTOR_FREE(payload);
+}
+
+static void add_head(struct drft_writer *writer)
+{
+    struct box box = writer->placed_box;
+    VECTOR_EACH (mesh, &writer->meshes)
+        if (!mesh->is_piece && !mesh->is_instanced)
+            box_add(&box, &mesh->box);
+    drft_payload payload = {0};
+    payload_put_floats(&payload, &writer->unit_scale, 1);
+    payload_put_box(&payload, &box);
+    payload_put_string(&payload, writer->name);
+    payload_put_string(&payload, writer->generator);
+    add_and_free(writer, "HEAD", &payload);
+}
+
+static void put_material(drft_payload *payload, const wc_material *material)
+{
+    payload_put_floats(payload, material->color, 3);
+    payload_put_floats(payload, (const float[]){material->specular, material->roughness, material->emissive}, 3);
+    payload_put_floats(payload, material->emissive_color, 3);
+    payload_put_floats(payload, &material->opacity, 1);
+    payload_put_u32(payload, (uint32_t)(material->albedo_map - 1));
+    payload_put_floats(payload, &material->reflectivity, 1);
+    payload_put_u32(payload, (uint32_t)(material->normal_map - 1));
+    payload_put_u32(payload, (uint32_t)(material->orm_map - 1));
+    payload_put_u32(payload, (uint32_t)(material->emissive_map - 1));
+    payload_put_floats(payload, (const float[]){material->roughness_scale, material->metallic_scale}, 2);
+    payload_put_floats(payload, (const float[]){material->occlusion_strength, material->cutout}, 2);
+    payload_put_u32(payload, material->flags & (WC_MATERIAL_BLEND | WC_MATERIAL_DOUBLE_SIDED));
+    payload_put_floats(payload, (const float[]){material->transmission, material->frost}, 2);
+    payload_put_floats(payload, material->tint, 3);
+}
+
+static void add_materials(struct drft_writer *writer, const uint32_t *handles)
+{
+    bool any = false;
+    VECTOR_EACH (mesh, &writer->meshes)
+        any = any || mesh->material_name;
+    if (!any)
+        return;
+    const wc_material plain = material_default();
+    drft_payload payload = {0};
+    payload_put_u32(&payload, (uint32_t)writer->meshes.count);
+    payload_put_u32(&payload, MATERIAL_STRIDE);
+    for (size_t i = 0; i < writer->meshes.count; i++) {
+        const struct pending_mesh *mesh = &writer->meshes.items[handles[i]];
+        put_material(&payload, mesh->material_name ? &mesh->material : &plain);
+    }
+    for (size_t i = 0; i < writer->meshes.count; i++) {
+        const char *name = writer->meshes.items[handles[i]].material_name;
+        payload_put_string(&payload, name ? name : "");
+    }
+    add_and_free(writer, "MATL", &payload);
+}
+
+static void add_kit(struct drft_writer *writer, const uint32_t *handles)
+{
+    uint32_t count = 0;
+    VECTOR_EACH (mesh, &writer->meshes)
+        count += mesh->is_piece;
+    if (!count)
+        return;
+    drft_payload payload = {0};
+    payload_put_u32(&payload, count);
+    for (uint32_t ordinal = 0; ordinal < writer->meshes.count; ordinal++)
+        if (writer->meshes.items[handles[ordinal]].is_piece)
+            payload_put_u32(&payload, ordinal);
+    add_and_free(writer, "KITS", &payload);
+}
+
+static void add_lights(struct drft_writer *writer)
+{
+    if (!writer->lights.count)
+        return;
+    drft_payload payload = {0};
+    payload_put_u32(&payload, (uint32_t)(writer->lights.count / LIGHT_BYTES));
+    payload_put_u32(&payload, (uint32_t)writer->light_names.count);
+    VECTOR_EACH (name, &writer->light_names)
+        payload_put_string(&payload, *name);
+    payload_put(&payload, writer->lights.items, writer->lights.count);
+    add_and_free(writer, "LITE", &payload);
+}
+
+static void add_hulls(struct drft_writer *writer)
+{
+    size_t count = writer->hull_ends.count;
+    if (!count)
+        return;
+    drft_payload payload = {0};
+    const uint32_t head[] = {(uint32_t)count, writer->hull_ends.items[count - 1], 0};
+    payload_put(&payload, head, sizeof head);
+    payload_put(&payload, writer->hull_ends.items, count * sizeof(uint32_t));
+    payload_put(&payload, writer->hull_points.items, writer->hull_points.count);
+    add_and_free(writer, "COLL", &payload);
+}
+
+static void list_codes(struct drft_writer *writer, chunk_list *list, const char *codes, bool with_images)
+{
+    for (; *codes; codes += 4)
+        VECTOR_EACH (chunk, &writer->others)
+            if (!memcmp(chunk->code, codes, 4) && (with_images || !is_among(codes, "TEXS")))
+                VECTOR_PUSH(list, chunk);
+}
+
+static void list_chunks(struct drft_writer *writer, chunk_list *list, const uint32_t *handles)
+{
+    list_codes(writer, list, codes_before_geometry, !writer->images_last);
+    size_t ordinal = 0;
+    for (size_t region = 0; region <= writer->regions.count; region++) {
+        if (region)
+            VECTOR_PUSH(list, &writer->regions.items[region - 1]);
+        while (ordinal < writer->meshes.count && writer->meshes.items[handles[ordinal]].first_region == region)
+            VECTOR_PUSH(list, &writer->meshes.items[handles[ordinal++]].chunk);
+    }
+    list_codes(writer, list, codes_after_geometry, writer->images_last);
+    VECTOR_EACH (chunk, &writer->others)
+        if (!is_among(chunk->code, codes_before_geometry) && !is_among(chunk->code, codes_after_geometry))
+            VECTOR_PUSH(list, chunk);
+}
+
+/* `file` is zeroed. Each payload is freed once it is in, so that the file is never in memory twice. */
+static void fill_file(struct drft_writer *writer, const chunk_list *list, uint8_t *file, uint32_t total_bytes)
+{
+    const uint16_t versions_and_flags[] = {1, 24, 1, 1};
+    const uint32_t sizes[] = {(uint32_t)list->count, total_bytes};
+    memcpy(file, (const char[]){'D', 'R', 'F', 'T'}, 4);
+    memcpy(file + 4, versions_and_flags, sizeof versions_and_flags);
+    memcpy(file + 12, sizes, sizeof sizes);
+
+    struct map counts_by_code = {0};
+    size_t offset = HEADER_BYTES + list->count * sizeof(struct table_entry);
+    for (size_t i = 0; i < list->count; i++) {
+        struct pending_chunk *chunk = list->items[i];
+        uint32_t code;
+        memcpy(&code, chunk->code, sizeof code);
+        uintptr_t index = map_get_number(&counts_by_code, code);
+        map_put_number(&counts_by_code, code, index + 1);
+        struct table_entry entry = {.offset = (uint32_t)offset,
+                                    .length = (uint32_t)chunk->payload.count,
+                                    .flags = is_among(chunk->code, required_codes),
+                                    .index = (uint16_t)index};
+        memcpy(entry.code, chunk->code, sizeof entry.code);
+        memcpy(file + HEADER_BYTES + i * sizeof entry, &entry, sizeof entry);
+        if (entry.length)
+            memcpy(file + offset, chunk->payload.items, entry.length);
+        VECTOR_EACH (at, &chunk->handle_offsets)
+            memcpy(file + offset + *at, &mesh_at(writer, chunk, *at)->ordinal, sizeof(uint32_t));
+        offset += round_up(entry.length, 4);
+        pending_chunk_free(chunk);
+    }
+    map_free(&counts_by_code);
+}
+
+uint8_t *drft_writer_finish(struct drft_writer *writer, size_t *length, struct error *error)
+{
+    uint32_t *handles = number_meshes(writer);
+    add_head(writer);
+    add_materials(writer, handles);
+    add_kit(writer, handles);
+    add_lights(writer);
+    add_hulls(writer);
+    if (writer->group_count)
+        VECTOR_PUSH(&writer->others, writer->groups);
+    writer->groups = (struct pending_chunk){0};
+
+    chunk_list list = {0};
+    list_chunks(writer, &list, handles);
+    uint64_t total_bytes = HEADER_BYTES;
+    VECTOR_EACH (chunk, &list)
+        total_bytes += sizeof(struct table_entry) + round_up((*chunk)->payload.count, 4);
+
+    uint8_t *file = total_bytes <= UINT32_MAX ? calloc(total_bytes, 1) : NULL;
+    if (file)
+        fill_file(writer, &list, file, (uint32_t)total_bytes);
+    else
+        error_set(error, "the file would be %.1f GiB, %s", (double)total_bytes / GIB,
+                  total_bytes > UINT32_MAX ? "and the format ends at 4 GiB" : "and memory is short");
+    *length = file ? total_bytes : 0;
+    VECTOR_FREE(&list);
+    free(handles);
+    return file;
+}

@@ -1,0 +1,49 @@
+/* Inside the writer: what writer.c gathers, and writer_layout.c turns into a file. */
+#ifndef DRFT_WRITER_STATE_H
+#define DRFT_WRITER_STATE_H
+
+#include "base/box.h"
+#include "drft/writer.h"
+#include "drft/writer_payload.h"
+
+struct pending_chunk {
+    char code[4];
+    drft_payload payload;
+    VECTOR(size_t) handle_offsets; /* where the payload holds a mesh's handle, until ordinals are known */
+};
+
+struct pending_mesh {
+    struct pending_chunk chunk;
+    VECTOR(float) positions; /* to measure it wherever it is placed; an assembly has none */
+    struct box box;
+    bool is_piece, is_instanced;
+    char *material_name; /* NULL without a material */
+    wc_material material;
+    uint32_t first_region; /* 1 + the index of the first region that needs it, or 0 */
+    uint32_t ordinal;
+};
+
+struct drft_writer {
+    char *name, *generator;
+    float unit_scale;
+    bool images_last;
+    struct box placed_box; /* around regions and instances */
+
+    VECTOR(struct pending_mesh) meshes;
+    VECTOR(struct pending_chunk) regions;
+    VECTOR(struct pending_chunk) others;
+    uint32_t image_count;
+
+    struct pending_chunk groups; /* INST */
+    uint32_t group_count;
+    VECTOR(char *) light_names;
+    drft_payload lights;
+    VECTOR(uint32_t) hull_ends;
+    drft_payload hull_points;
+};
+
+void pending_chunk_free(struct pending_chunk *chunk);
+/* Six floats that contain the box, or zeroes for an empty one. */
+void payload_put_box(drft_payload *payload, const struct box *box);
+
+#endif
