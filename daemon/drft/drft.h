@@ -1,0 +1,108 @@
+/* drft: turns the bytes of a .drft file into checked views, and writes such files. It does no I/O, and never needs
+ * a whole file: each call takes one chunk, or a part of one.
+ *
+ * Bytes are the caller's, aligned to 4 unless a call says otherwise. A view points into them and lives as long as
+ * they do. Any thread may call anything, and threads may share whatever is passed as const.
+ *
+ * A call that is given a table or a catalog names the chunk in its error. The others give only the cause, for
+ * drft_blame() to put the chunk in front of.
+ *
+ * This header holds the limits, the file's header and its table of chunks. */
+#ifndef DRFT_DRFT_H
+#define DRFT_DRFT_H
+
+#include "base/error.h"
+
+#define DRFT_CODE(a, b, c, d) ((uint32_t)(a) | (uint32_t)(b) << 8 | (uint32_t)(c) << 16 | (uint32_t)(d) << 24)
+
+enum drft_code {
+    DRFT_COLL = DRFT_CODE('C', 'O', 'L', 'L'),
+    DRFT_HEAD = DRFT_CODE('H', 'E', 'A', 'D'),
+    DRFT_INST = DRFT_CODE('I', 'N', 'S', 'T'),
+    DRFT_KITS = DRFT_CODE('K', 'I', 'T', 'S'),
+    DRFT_LITE = DRFT_CODE('L', 'I', 'T', 'E'),
+    DRFT_LODM = DRFT_CODE('L', 'O', 'D', 'M'),
+    DRFT_MATL = DRFT_CODE('M', 'A', 'T', 'L'),
+    DRFT_MESH = DRFT_CODE('M', 'E', 'S', 'H'),
+    DRFT_MSHC = DRFT_CODE('M', 'S', 'H', 'C'),
+    DRFT_MSHQ = DRFT_CODE('M', 'S', 'H', 'Q'),
+    DRFT_REGN = DRFT_CODE('R', 'E', 'G', 'N'),
+    DRFT_TEXS = DRFT_CODE('T', 'E', 'X', 'S'),
+};
+
+/* docs/format.md lists these, with those of geometry/piece.h and geometry/expand.h. */
+enum {
+    DRFT_MAX_CHUNKS = 1 << 22,
+    DRFT_MAX_SHARED_BYTES = 64 << 20,  /* by which the chunks' lengths may add up to more than the file */
+    DRFT_MAX_SINGLE_BYTES = 256 << 20, /* of a chunk that a file has only one of */
+    DRFT_MAX_VERTICES = 1 << 26,       /* of a stored mesh, or of a region's collision */
+    DRFT_MAX_INDICES = 3 << 27,
+    DRFT_MAX_UNSTORED_VERTICES = 1 << 16, /* by which a mesh's vertices may outnumber its chunk's bytes */
+    DRFT_MAX_LEVELS = 254,
+    DRFT_MAX_HULLS = 32,
+    DRFT_MAX_HULL_POINTS = 64,
+    DRFT_MAX_NAME_BYTES = 1 << 16, /* a longer name is cut */
+};
+
+enum {
+    DRFT_HEADER_BYTES = 32,
+    DRFT_ENTRY_BYTES = 16,
+};
+
+struct drft_header {
+    uint16_t version_major, version_minor;
+    uint32_t chunk_count;
+    uint32_t total_bytes;
+    uint32_t table_end; /* how many of the file's first bytes drft_table_read() needs */
+};
+
+struct drft_chunk {
+    uint32_t code;
+    uint32_t offset, length;
+    uint32_t ordinal; /* its place in the table's list of meshes, outlines, textures or regions; else 0 */
+};
+
+struct drft_chunks {
+    const struct drft_chunk **items;
+    uint32_t count;
+};
+
+struct drft_table {
+    struct drft_header header;
+    struct drft_chunk *chunks;           /* header.chunk_count of them, in the file's order */
+    struct drft_chunks meshes, textures; /* by ordinal */
+    struct drft_chunks outlines;         /* coarsest first */
+    struct drft_chunks regions;          /* in the table's order */
+    /* HEAD, and then KITS, INST, MATL, COLL and LITE, which are NULL when absent. */
+    const struct drft_chunk *head, *kit, *instances, *materials, *hulls, *lights;
+};
+
+/* `bytes` are the file's first `length`: DRFT_HEADER_BYTES or more, unless the file is shorter. `file_bytes` is its
+ * real size, or UINT64_MAX while that is unknown. */
+bool drft_header_read(struct drft_header *header, const void *bytes, size_t length, uint64_t file_bytes,
+                      struct error *error);
+
+/* The same, given the header's `table_end` bytes or more. The table keeps none of them. It may be moved, and after
+ * a failure there is nothing to free. */
+bool drft_table_read(struct drft_table *table, const void *bytes, size_t length, uint64_t file_bytes,
+                     struct error *error);
+/* Takes one that is all zeroes, and leaves it so. */
+void drft_table_free(struct drft_table *table);
+
+/* The n-th chunk with a code, from 0, or NULL. `code` is four bytes. It walks the table. */
+const struct drft_chunk *drft_table_find(const struct drft_table *table, const char *code, uint32_t n);
+
+/* The last REGN ahead of `chunk` in the table, or NULL. The writer puts a prop after the first region that uses it,
+ * and meshes that are always drawn ahead of every region. */
+const struct drft_chunk *drft_table_region_before(const struct drft_table *table, const struct drft_chunk *chunk);
+
+/* Writes a printable name, such as "MSHC mesh 17" or "REGN at byte 4096". Returns `out`. */
+enum {
+    DRFT_CHUNK_NAME_BYTES = 48
+};
+char *drft_chunk_name(char out[DRFT_CHUNK_NAME_BYTES], const struct drft_chunk *chunk);
+
+/* Puts that name in front of what the error says. Returns false. */
+bool drft_blame(const struct drft_chunk *chunk, struct error *error);
+
+#endif
