@@ -1,0 +1,165 @@
+/* fetch: byte ranges of files on web servers and on disk, in priority order, through the disk cache. It knows nothing
+ * of what the files hold.
+ *
+ * A fetcher has origins, one for each file. An origin has versions, and bytes are read from a version, so that two
+ * versions are never mixed.
+ *
+ * Only the loop's thread may call it. Callbacks come from the loop, never from inside one of these calls, and may make
+ * any of them but fetcher_free(). Callers own their listeners, checks and reads. Options are copied. */
+#ifndef FETCH_FETCH_H
+#define FETCH_FETCH_H
+
+#include "base/loop.h"
+
+struct fetcher;
+struct origin;
+struct version;
+
+/* Reads whose priority has this top byte, or a higher one, go on the wire only while no others do. */
+enum {
+    FETCH_FIRST_BULK_TIER = 5
+};
+
+/* ---- The fetcher ---- */
+
+struct fetcher_options {
+    uint64_t bandwidth_bytes_per_s; /* over all origins; 0 for no cap */
+    unsigned connections;           /* to one HTTP/1.1 server; 0 for 16 */
+    uint64_t stall_ms;              /* a request that is silent for this long is made again; 0 for 10 s */
+    uint64_t retry_ms;              /* the first wait after a fault, of which later ones are multiples; 0 for 100 */
+    const char *cache_dir;          /* created if need be; NULL for no disk cache */
+    uint64_t cache_bytes;           /* 0 for no disk cache */
+    bool without_uring;             /* use threads, as where the kernel refuses io_uring */
+};
+
+struct fetcher_status {
+    uint64_t bytes_fetched;                /* from all origins */
+    uint64_t requests, faults;             /* over HTTP */
+    uint64_t hit_bytes, miss_bytes;        /* of reads over HTTP: served by the cache, and by the server */
+    uint64_t cache_limit_bytes;            /* this and the next two are as the disk counts them: compressed */
+    uint64_t cache_used_bytes;             /* what earlier runs left is counted from a moment after the start */
+    uint64_t cache_kept_bytes;             /* the part that may not be evicted */
+    uint64_t cache_evicted, cache_damaged; /* entries, since the start */
+    const char *cache_error;               /* why nothing can be stored now, or NULL; lasts until the loop turns */
+    bool uses_uring;
+};
+
+/* A cache folder that cannot be used is no error: see `cache_error`. */
+struct fetcher *fetcher_new(struct loop *loop, const struct fetcher_options *options, struct error *error);
+/* Close every origin and release every version first. Writes out what the cache still holds in memory. */
+void fetcher_free(struct fetcher *fetcher);
+/* Takes on everything but `cache_dir` and `without_uring`. */
+void fetcher_configure(struct fetcher *fetcher, const struct fetcher_options *options);
+struct fetcher_status fetcher_status(const struct fetcher *fetcher);
+/* Removes all versions of one origin's file from the disk cache, or everything for NULL, kept or not. The files are
+ * gone when it returns, so it waits for the disk. Marks to keep stay, for what is fetched later. */
+bool fetcher_clear_cache(struct fetcher *fetcher, struct origin *only, uint64_t *freed_bytes, struct error *error);
+
+/* ---- Origins ---- */
+
+struct origin_options {
+    const char *location;       /* an http or https URL, or a path */
+    const char *const *headers; /* each "Name: value"; sent to the URL's own server alone */
+    size_t header_count;
+    const char *ca_file;        /* NULL for the system's */
+    const char *proxy;          /* NULL for the environment's, "" for none */
+    uint64_t check_interval_ms; /* 0 for never */
+};
+
+enum origin_state {
+    ORIGIN_OPENING, /* no version yet */
+    ORIGIN_READY,
+    ORIGIN_OFFLINE, /* in trouble, with a version of which what is cached still serves */
+    ORIGIN_FAILED,  /* in trouble, with no version */
+};
+
+struct origin_status {
+    enum origin_state state;
+    const char *error;       /* the trouble, starting with `name`, or NULL; lasts until the loop turns */
+    const char *name;        /* the location without credentials and query: safe to show */
+    bool is_local;           /* a path: it never uses the disk cache */
+    uint64_t bytes_fetched;  /* of the file, from the server or the local disk; the cache's do not count */
+    uint64_t cache_bytes;    /* that all its versions take on disk */
+    struct version *version; /* the newest, or NULL; version_hold() it to use it past this turn */
+};
+
+struct origin_listener {
+    /* The state, the error or the newest version has changed. On ORIGIN_READY, reads that were unavailable are worth
+     * making again: an origin in trouble keeps trying by itself. */
+    void (*changed)(struct origin_listener *listener);
+    struct list link;
+};
+
+/* Starts to open it. Whatever is wrong with the options shows as ORIGIN_FAILED. Equal options give the same origin,
+ * and a listener that joins one which is past opening is called once to catch up. */
+struct origin *origin_open(struct fetcher *fetcher, const struct origin_options *options,
+                           struct origin_listener *listener);
+/* Cancel this user's checks first. Versions may outlive it, and then serve only what is cached or local. */
+void origin_close(struct origin *origin, struct origin_listener *listener);
+struct origin_status origin_status(const struct origin *origin);
+
+/* All zeroes, apart from `done`, is a check that is not running. */
+struct origin_check {
+    /* Listeners have been told by now. `error` is NULL if the origin answered. */
+    void (*done)(struct origin_check *check, const struct error *error);
+    struct list link;
+};
+
+/* Looks for a new version now. */
+void origin_check(struct origin *origin, struct origin_check *check);
+/* Harmless on one that is not running. */
+void origin_check_cancel(struct origin_check *check);
+
+/* ---- Versions ---- */
+
+/* Returns `version`. */
+struct version *version_hold(struct version *version);
+void version_release(struct version *version);
+uint64_t version_size(const struct version *version);
+/* The same across restarts. */
+uint64_t version_identity(const struct version *version);
+
+/* Makes it the version that a start without the server falls back on. Call it when a version goes into service: until
+ * then the one before, which may be whole on disk, stays in that place. */
+void version_adopt(struct version *version);
+/* Marks every byte to keep, or takes that back. It fetches nothing: a read without a buffer does. */
+void version_keep_all(struct version *version, bool keep);
+/* Takes back the marks that reads have made. */
+void version_forget_keeps(struct version *version);
+
+struct version_status {
+    uint64_t stored_bytes; /* of the file's bytes, how many are on disk; all, for a local file */
+    bool whole;            /* that is every byte */
+    bool kept_whole;       /* every byte that is marked to keep is on disk */
+};
+
+struct version_status version_status(const struct version *version);
+/* How many bytes of a range are on disk. */
+uint64_t version_stored_bytes(const struct version *version, uint64_t offset, uint64_t length);
+
+/* ---- Reads ---- */
+
+enum fetch_result {
+    FETCH_DONE,
+    FETCH_UNAVAILABLE, /* not cached, and the origin is in trouble or has moved on to another version */
+    FETCH_FAILED,      /* past the end of the file, unreadable, or, without a buffer, not stored */
+};
+
+/* The caller fills in all but `pending`, which starts as NULL, and leaves it alone while the read runs. */
+struct fetch_read {
+    uint64_t offset, length;
+    void *buffer;      /* NULL only sees to it that the bytes are on disk, and sound */
+    uint32_t priority; /* lower is sooner; the top byte is a tier */
+    bool keep;         /* the bytes are not evicted for as long as anyone holds the version */
+    /* Called once, unless cancelled. `error` is NULL for FETCH_DONE. It may free the read, or start it again. */
+    void (*done)(struct fetch_read *read, enum fetch_result result, const struct error *error);
+    struct pending *pending; /* not NULL while it runs */
+};
+
+/* Reads that start in one turn of the loop are planned together. A read holds its version while it runs. */
+void fetch_start(struct version *version, struct fetch_read *read);
+/* These two are harmless on a read that is not running. After a cancel, the buffer is not touched again. */
+void fetch_set_priority(struct fetch_read *read, uint32_t priority);
+void fetch_cancel(struct fetch_read *read);
+
+#endif
