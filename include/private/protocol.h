@@ -1,0 +1,83 @@
+/* What the library and the daemon say to each other, over a Unix stream socket. A message is a header and a body, in
+ * the machine's byte order. Descriptors travel with the first byte of their message.
+ *
+ * The header, HELLO and REFUSED never change, so that any two versions can at least tell that they differ. */
+#ifndef PRIVATE_PROTOCOL_H
+#define PRIVATE_PROTOCOL_H
+
+#include "worldcache.h"
+
+#define SYSTEM_SOCKET "/run/worldcache/socket"
+#define USER_SOCKET_IN_RUNTIME_DIR "worldcache/socket"
+
+enum {
+    PROTOCOL_MAGIC = 0x48434357, /* "WCCH" */
+    PROTOCOL_VERSION = 1,        /* of these messages and of the view page */
+    LAYOUT_VERSION = 1,          /* of everything in the arena */
+
+    MAX_REQUEST_BYTES = 1 << 20,
+    MAX_REPLY_BYTES = 64 << 20,
+    MAX_MESSAGE_FDS = 2,
+    ASSET_NAME_BYTES = 1024,
+};
+
+enum message_type {
+    /* From the client. */
+    MESSAGE_HELLO = 1,   /* struct hello; the first */
+    MESSAGE_OPEN = 2,    /* struct open_view */
+    MESSAGE_CLOSE = 3,   /* nothing */
+    MESSAGE_CATALOG = 4, /* nothing; the reply is a struct catalog_head and its arrays */
+    MESSAGE_COMMAND = 5, /* JSON text, and so is the reply */
+
+    /* From the daemon. */
+    MESSAGE_WELCOME = 101, /* struct welcome, with the arena and the eventfd that wakes the daemon */
+    MESSAGE_REFUSED = 102, /* struct refusal, in place of a WELCOME, an OPENED or a REPLY */
+    MESSAGE_OPENED = 103,  /* nothing, with the view's page */
+    MESSAGE_REPLY = 104,
+    MESSAGE_NUDGE = 105, /* nothing: a view that was `waiting` has a new report */
+};
+
+struct message_header {
+    uint32_t type;
+    uint32_t ticket; /* the client's number for a view or a request, which answers repeat; 0 for the connection */
+    uint32_t body_bytes;
+};
+
+struct hello {
+    uint32_t magic;
+    uint32_t oldest_protocol, newest_protocol;
+    uint32_t oldest_layout, newest_layout;
+};
+
+struct welcome {
+    uint32_t protocol, layout;
+    uint64_t arena_bytes;
+};
+
+struct refusal {
+    wc_result result;
+    char message[WC_MESSAGE_BYTES];
+};
+
+enum open_flags {
+    OPEN_FRAMELESS = 1 << 0, /* a prepared place: it gets reports only */
+    OPEN_URGENT = 1 << 1,    /* a query waits for its collision */
+    OPEN_RESUMED = 1 << 2,   /* the client has a stale frame, so the first new one should be able to replace it */
+};
+
+struct open_view {
+    char world[WC_NAME_BYTES];
+    uint32_t flags;
+    uint32_t asset_kind; /* 0 for a view with foci */
+    uint32_t asset_source, asset_index, asset_attributes;
+    char asset_name[ASSET_NAME_BYTES];
+};
+
+/* The three arrays follow, in this order. */
+struct catalog_head {
+    struct {
+        uint32_t count, stride;
+    } worlds, spawn_points, files;
+};
+
+#endif

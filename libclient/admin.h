@@ -1,0 +1,11 @@
+/* Administration, for worldcachectl. It is kept out of the library's ABI. The client's thread. */
+#ifndef LIBCLIENT_ADMIN_H
+#define LIBCLIENT_ADMIN_H
+
+#include "worldcache.h"
+
+/* Sends a JSON object with a "command", and waits for the JSON reply, which the caller frees with free(). */
+wc_result client_command(wc_client *client, const char *request_json, int32_t timeout_ms, char **reply_json,
+                         wc_error *error);
+
+#endif

@@ -1,0 +1,229 @@
+/* The connection's life: the handshake, the pump, and starting over when the daemon has gone. */
+#include "client.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "address.h"
+#include "view.h"
+
+enum {
+    RETRY_MS = 50
+};
+
+void wc_client_defaults(wc_client_options *options, size_t size)
+{
+    wc_client_options defaults = {.timeout_ms = 2000};
+    copy_defaults(options, size, &defaults, sizeof defaults);
+}
+
+void mapping_release(struct mapping *mapping)
+{
+    if (!mapping || --mapping->users)
+        return;
+    munmap((void *)mapping->bytes, mapping->byte_count);
+    free(mapping);
+}
+
+uint32_t client_new_ticket(wc_client *client)
+{
+    return ++client->last_ticket ? client->last_ticket : ++client->last_ticket;
+}
+
+/* `trouble_error` already says why. */
+static void hang_up(wc_client *client, wc_result trouble)
+{
+    channel_close(&client->channel);
+    if (client->wake_fd >= 0)
+        close(client->wake_fd);
+    client->wake_fd = -1;
+    mapping_release(client->mapping);
+    client->mapping = NULL;
+    client->trouble = trouble;
+    client->retry_at_ms = deadline_after(RETRY_MS);
+    views_lose_daemon(client);
+}
+
+static void say_hello(wc_client *client)
+{
+    static const struct hello hello = {PROTOCOL_MAGIC, PROTOCOL_VERSION, PROTOCOL_VERSION, LAYOUT_VERSION,
+                                       LAYOUT_VERSION};
+    wc_error *error = &client->trouble_error;
+    int fd;
+    wc_result result = address_connect(&client->address, &fd, error);
+    if (result == WC_OK && !(channel_open(&client->channel, fd, client->epoll_fd) &&
+                             channel_send(&client->channel, MESSAGE_HELLO, 0, &hello, sizeof hello)))
+        result = fail_errno(error, WC_ERROR_SYSTEM, "cannot greet the daemon", errno);
+    if (result != WC_OK)
+        hang_up(client, result);
+    else
+        client->trouble = fail(error, WC_ERROR_NO_DAEMON, "the daemon on %s does not answer", client->address.sun_path);
+}
+
+static wc_result accept_welcome(wc_client *client, struct message *message, wc_error *error)
+{
+    if (message->header.type == MESSAGE_REFUSED)
+        return message_refusal(message, error);
+    const struct welcome *welcome = (const void *)message->body;
+    if (message->header.type != MESSAGE_WELCOME || message->header.body_bytes < sizeof *welcome ||
+        welcome->protocol != PROTOCOL_VERSION || welcome->layout != LAYOUT_VERSION)
+        return fail(error, WC_ERROR_VERSION, "%s does not speak this library's protocol", client->address.sun_path);
+    if (message->fds[0] < 0 || message->fds[1] < 0)
+        return fail_errno(error, WC_ERROR_SYSTEM, "cannot receive the daemon's memory", EMFILE);
+
+    struct mapping *mapping = welcome->arena_bytes <= SIZE_MAX / 2 ? malloc(sizeof *mapping) : NULL;
+    void *bytes = mapping ? mmap(NULL, welcome->arena_bytes, PROT_READ, MAP_SHARED, message->fds[0], 0) : MAP_FAILED;
+    if (bytes == MAP_FAILED) {
+        int cause = mapping ? errno : ENOMEM;
+        free(mapping);
+        return fail_errno(error, WC_ERROR_SYSTEM, "cannot map the daemon's memory", cause);
+    }
+    /* A core dump would fault in every page of the sparse arena. */
+    madvise(bytes, welcome->arena_bytes, MADV_DONTDUMP);
+    *mapping = (struct mapping){bytes, welcome->arena_bytes, 1};
+    client->mapping = mapping;
+    client->wake_fd = message->fds[1];
+    message->fds[1] = -1;
+    client->connections++;
+    return WC_OK;
+}
+
+static void dispatch(wc_client *client, struct message *message)
+{
+    if (!client->mapping) {
+        client->trouble = accept_welcome(client, message, &client->trouble_error);
+        if (client->trouble != WC_OK)
+            hang_up(client, client->trouble);
+    } else if (!call_receive(&client->call, message)) {
+        views_receive(client, message);
+    }
+}
+
+static void receive_all(wc_client *client)
+{
+    struct message message;
+    enum reception reception = RECEIVED;
+    while (client->channel.fd >= 0 && (reception = channel_receive(&client->channel, &message)) == RECEIVED) {
+        dispatch(client, &message);
+        message_free(&message);
+    }
+    if (reception == RECEIVED_END)
+        hang_up(client, fail(&client->trouble_error, WC_ERROR_NO_DAEMON, "the daemon on %s has gone",
+                             client->address.sun_path));
+}
+
+static bool retries(const wc_client *client)
+{
+    return client->channel.fd < 0 && client->trouble != WC_ERROR_VERSION;
+}
+
+void client_tend(wc_client *client)
+{
+    bool runs = views_tend(client) || retries(client);
+    channel_flush(&client->channel);
+    struct timespec period = {.tv_nsec = runs ? RETRY_MS * 1000000L : 0};
+    if (runs != client->timer_runs &&
+        timerfd_settime(client->timer_fd, 0, &(struct itimerspec){period, period}, NULL) == 0)
+        client->timer_runs = runs;
+}
+
+wc_result wc_pump(wc_client *client)
+{
+    if (!client)
+        return WC_ERROR_INVALID;
+    uint64_t ticks;
+    bool ticked = client->timer_runs && read(client->timer_fd, &ticks, sizeof ticks) > 0;
+    if (retries(client) && (ticked || deadline_left_ms(client->retry_at_ms) == 0))
+        say_hello(client);
+    receive_all(client);
+    client_tend(client);
+    return client->trouble;
+}
+
+bool client_sleep(wc_client *client, uint64_t deadline_ms)
+{
+    int32_t left_ms = deadline_left_ms(deadline_ms);
+    if (left_ms != 0)
+        poll(&(struct pollfd){.fd = client->epoll_fd, .events = POLLIN}, 1, left_ms);
+    return left_ms != 0;
+}
+
+static wc_result client_start(wc_client *client, wc_error *error)
+{
+    *client = (wc_client){.epoll_fd = epoll_create1(EPOLL_CLOEXEC), .timer_fd = -1, .wake_fd = -1, .channel.fd = -1};
+    if (client->epoll_fd >= 0)
+        client->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+    if (client->timer_fd < 0 ||
+        epoll_ctl(client->epoll_fd, EPOLL_CTL_ADD, client->timer_fd, &(struct epoll_event){.events = EPOLLIN}) != 0)
+        return fail_errno(error, WC_ERROR_SYSTEM, "cannot create the client's descriptors", errno);
+    return WC_OK;
+}
+
+static wc_result connect_first(wc_client *client, const wc_client_options *options, wc_error *error)
+{
+    struct sockaddr_un addresses[MAX_ADDRESSES];
+    size_t count;
+    wc_result result = address_list(options->socket_path, addresses, &count, error);
+    if (result != WC_OK)
+        return result;
+    uint64_t deadline_ms = deadline_after(options->timeout_ms);
+    do {
+        for (size_t i = 0; i < count && client->channel.fd < 0; i++) {
+            client->address = addresses[i];
+            say_hello(client);
+        }
+        result = wc_pump(client);
+    } while (result == WC_ERROR_NO_DAEMON && client_sleep(client, deadline_ms));
+    return result == WC_OK ? WC_OK : fail(error, result, "%s", client->trouble_error.message);
+}
+
+wc_result wc_connect(const wc_client_options *options, wc_client **client, wc_error *error)
+{
+    if (!client)
+        return fail(error, WC_ERROR_INVALID, "wc_connect needs somewhere to put the client");
+    *client = NULL;
+    wc_client_options chosen;
+    wc_client_defaults(&chosen, sizeof chosen);
+    wc_result result = copy_options(&chosen, sizeof chosen, options, error);
+    if (result != WC_OK)
+        return result;
+    wc_client *made = malloc(sizeof *made);
+    if (!made)
+        return fail_errno(error, WC_ERROR_SYSTEM, "cannot create a client", ENOMEM);
+    result = client_start(made, error);
+    if (result == WC_OK)
+        result = connect_first(made, &chosen, error);
+    if (result == WC_OK)
+        *client = made;
+    else
+        wc_disconnect(made);
+    return result;
+}
+
+void wc_disconnect(wc_client *client)
+{
+    if (!client)
+        return;
+    views_free(client);
+    hang_up(client, WC_ERROR_NO_DAEMON);
+    if (client->timer_fd >= 0)
+        close(client->timer_fd);
+    if (client->epoll_fd >= 0)
+        close(client->epoll_fd);
+    free(client);
+}
+
+int wc_client_fd(const wc_client *client)
+{
+    return client ? client->epoll_fd : -1;
+}
+
+uint32_t wc_client_reconnects(const wc_client *client)
+{
+    return client ? client->connections - 1 : 0;
+}

@@ -1,0 +1,74 @@
+/* libclient: libworldcache. worldcache.h says who owns what and which threads may call; this header holds what the
+ * library's own files share. Nothing here is exported, and nothing is global. */
+#ifndef LIBCLIENT_CLIENT_H
+#define LIBCLIENT_CLIENT_H
+
+#include <stdbool.h>
+#include <sys/un.h>
+
+#include "channel.h"
+#include "worldcache.h"
+
+/* One daemon's arena. It outlives its connection for as long as frames lie in it. */
+struct mapping {
+    const unsigned char *bytes;
+    size_t byte_count;
+    unsigned users;
+};
+
+/* The one request that may be waiting for its reply. */
+struct call {
+    uint32_t ticket; /* 0 for none */
+    bool over;
+    wc_result result;
+    wc_error error;
+    char *reply;
+    size_t reply_bytes;
+};
+
+struct wc_client {
+    int epoll_fd; /* watches the socket and the timer */
+    int timer_fd; /* runs while there is something to try again */
+    bool timer_runs;
+    struct sockaddr_un address;
+
+    struct channel channel;
+    struct mapping *mapping; /* from the WELCOME until the connection is lost */
+    int wake_fd;
+    uint32_t connections;
+    uint32_t last_ticket;
+    uint64_t retry_at_ms;
+    wc_result trouble; /* why there is no mapping */
+    wc_error trouble_error;
+
+    struct wc_view *views;
+    struct call call;
+};
+
+/* Fills `error` unless it is NULL, and returns `result`. */
+wc_result fail(wc_error *error, wc_result result, const char *format, ...) __attribute__((format(printf, 3, 4)));
+wc_result fail_errno(wc_error *error, wc_result result, const char *what, int number);
+
+/* Writes as much of `ours` as the caller's struct has room for, and zeroes what it has beyond. */
+void copy_out(void *theirs, size_t their_size, const void *ours, size_t our_size);
+/* The same for a defaults function: the struct starts with its size. */
+void copy_defaults(void *theirs, size_t their_size, const void *ours, size_t our_size);
+/* Lays the caller's options, which start with their size, over the defaults in `ours`. NULL leaves the defaults. */
+wc_result copy_options(void *ours, size_t our_size, const void *theirs, wc_error *error);
+
+/* A time on the monotonic clock; UINT64_MAX for a negative timeout. */
+uint64_t deadline_after(int32_t timeout_ms);
+/* The timeout that is left. */
+int32_t deadline_left_ms(uint64_t deadline_ms);
+
+/* Sleeps until wc_pump() has work. False once the deadline has passed. */
+bool client_sleep(wc_client *client, uint64_t deadline_ms);
+uint32_t client_new_ticket(wc_client *client);
+/* Sends what views have queued, and keeps the timer running while any has something left to tidy. */
+void client_tend(wc_client *client);
+void mapping_release(struct mapping *mapping);
+
+/* Hands a REPLY or REFUSED to the waiting call. False if it is not for that. */
+bool call_receive(struct call *call, struct message *message);
+
+#endif

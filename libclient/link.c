@@ -1,0 +1,141 @@
+/* Keeps each view open at whichever daemon there is, and lets go of old daemons' memory. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "view.h"
+
+static void link_free(struct link *link)
+{
+    munmap(link->page, sizeof *link->page);
+    mapping_release(link->mapping);
+    free(link);
+}
+
+static wc_result link_open(wc_view *view, int page_fd, wc_error *error)
+{
+    if (page_fd < 0)
+        return fail_errno(error, WC_ERROR_SYSTEM, "cannot receive the view's page", EMFILE);
+    struct link *link = calloc(1, sizeof *link);
+    void *page = link ? mmap(NULL, sizeof *link->page, PROT_READ | PROT_WRITE, MAP_SHARED, page_fd, 0) : MAP_FAILED;
+    if (page == MAP_FAILED) {
+        free(link);
+        return fail_errno(error, WC_ERROR_SYSTEM, "cannot map the view's page", ENOMEM);
+    }
+    link->page = page;
+    link->mapping = view->client->mapping;
+    link->mapping->users++;
+    for (int i = 0; i < FRAME_SLOTS; i++)
+        link->leases[i].link = link;
+    link->next = view->links;
+    view->links = view->live = link;
+    view_announce(view);
+    return WC_OK;
+}
+
+void views_receive(wc_client *client, const struct message *message)
+{
+    uint32_t type = message->header.type;
+    if (type != MESSAGE_OPENED && type != MESSAGE_REFUSED)
+        return;
+    for (wc_view *view = client->views; view; view = view->next) {
+        if (!view->ticket || view->ticket != message->header.ticket || view->live)
+            continue;
+        wc_error error;
+        view->refusal =
+            type == MESSAGE_OPENED ? link_open(view, message->fds[0], &error) : message_refusal(message, &error);
+        if (view->refusal != WC_OK)
+            copy_out(view->report.message, sizeof view->report.message, error.message, sizeof error.message);
+    }
+}
+
+void views_lose_daemon(wc_client *client)
+{
+    for (wc_view *view = client->views; view; view = view->next) {
+        view->ticket = 0;
+        view->live = NULL;
+        view->refusal = WC_OK;
+        view->report = (struct report){0};
+    }
+}
+
+/* With NULL: whether any frame is held at all. */
+static bool holds_frame_of(wc_view *view, const struct link *link)
+{
+    for (int i = 0; i < WC_MAX_HELD_FRAMES; i++) {
+        struct frame *frame = &view->frames[i];
+        if (atomic_load(&frame->held) && (!link || (frame->lease && frame->lease->link == link)))
+            return true;
+    }
+    return false;
+}
+
+/* True when an old link is left. */
+static bool free_old_links(wc_view *view)
+{
+    bool left = false;
+    for (struct link **at = &view->links; *at;) {
+        struct link *link = *at;
+        if (link == view->live || (view->newest && view->newest->link == link) || holds_frame_of(view, link)) {
+            left |= link != view->live;
+            at = &link->next;
+        } else {
+            *at = link->next;
+            link_free(link);
+        }
+    }
+    return left;
+}
+
+static void view_free(wc_view *view)
+{
+    for (struct link *link = view->links, *next; link; link = next) {
+        next = link->next;
+        link_free(link);
+    }
+    free(view->foci);
+    free(view);
+}
+
+static bool try_to_open(wc_view *view)
+{
+    uint32_t ticket = client_new_ticket(view->client);
+    struct open_view request = view->request;
+    request.flags |= view->newest ? OPEN_RESUMED : 0;
+    if (channel_send(&view->client->channel, MESSAGE_OPEN, ticket, &request, sizeof request))
+        view->ticket = ticket;
+    return view->ticket != 0;
+}
+
+/* The daemon frees a closed view's frames, so it hears of the close only once none is held. */
+static bool try_to_close(wc_view *view)
+{
+    return !holds_frame_of(view, NULL) &&
+           (!view->ticket || channel_send(&view->client->channel, MESSAGE_CLOSE, view->ticket, NULL, 0));
+}
+
+bool views_tend(wc_client *client)
+{
+    bool waits = false;
+    for (wc_view **at = &client->views; *at;) {
+        wc_view *view = *at;
+        if (view->closed && try_to_close(view)) {
+            *at = view->next;
+            view_free(view);
+            continue;
+        }
+        waits |= view->closed || (client->mapping && !view->ticket && !try_to_open(view));
+        waits |= free_old_links(view);
+        at = &view->next;
+    }
+    return waits;
+}
+
+void views_free(wc_client *client)
+{
+    while (client->views) {
+        wc_view *view = client->views;
+        client->views = view->next;
+        view_free(view);
+    }
+}

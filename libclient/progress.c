@@ -1,0 +1,74 @@
+/* Asking how well a view is served, and waiting for it. */
+#include "view.h"
+
+enum {
+    READ_ATTEMPTS = 4
+};
+
+/* A daemon that is stopped halfway through a report must not stall us: the last whole one stands. */
+static void read_report(wc_view *view)
+{
+    struct view_page *page = view->live->page;
+    for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
+        uint32_t before = atomic_load(&page->report_sequence);
+        struct report copy = page->report;
+        if (sequence_held(&page->report_sequence, before)) {
+            view->report = copy;
+            view->report.message[sizeof copy.message - 1] = '\0';
+            return;
+        }
+    }
+}
+
+static bool report_is_current(const wc_view *view)
+{
+    return view->live && view->report.move_count == view->interest.move_count;
+}
+
+uint32_t wc_view_progress(wc_view *view, wc_progress *progress, size_t size)
+{
+    wc_progress now = {0};
+    if (view && view->live) {
+        read_report(view);
+        now = view->report.progress;
+    }
+    if (view && !report_is_current(view))
+        now.state = view->refusal == WC_OK ? 0 : WC_STATE_FAILED;
+    copy_out(progress, size, &now, sizeof now);
+    return now.state;
+}
+
+static wc_result explain_timeout(const wc_view *view, wc_error *error)
+{
+    const struct report *report = &view->report;
+    if (view->client->trouble != WC_OK)
+        return fail(error, WC_ERROR_TIMED_OUT, "timed out: %s", view->client->trouble_error.message);
+    if (!report_is_current(view))
+        return fail(error, WC_ERROR_TIMED_OUT, "timed out: the daemon has not answered yet");
+    if (report->message[0])
+        return fail(error, WC_ERROR_TIMED_OUT, "timed out: %s", report->message);
+    return fail(error, WC_ERROR_TIMED_OUT, "timed out with %u of %u parts still on their way", report->progress.pending,
+                report->progress.wanted);
+}
+
+wc_result wc_view_wait(wc_view *view, uint32_t until, int32_t timeout_ms, wc_error *error)
+{
+    if (!view)
+        return fail(error, WC_ERROR_INVALID, "wc_view_wait needs a view");
+    wc_client *client = view->client;
+    uint64_t deadline_ms = deadline_after(timeout_ms);
+    do {
+        if (wc_pump(client) == WC_ERROR_VERSION)
+            return fail(error, WC_ERROR_VERSION, "%s", client->trouble_error.message);
+        if (view->refusal != WC_OK)
+            return fail(error, view->refusal, "%s", view->report.message);
+        if (view->live)
+            atomic_store(&view->live->page->client_waits, 1);
+        uint32_t lacking = until & ~wc_view_progress(view, NULL, 0);
+        if (!lacking)
+            return WC_OK;
+        if (report_is_current(view) && (lacking & view->report.unreachable))
+            return fail(error, view->report.result, "%s", view->report.message);
+    } while (client_sleep(client, deadline_ms));
+    return explain_timeout(view, error);
+}

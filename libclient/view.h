@@ -1,0 +1,58 @@
+/* A view as the library keeps it. It outlives daemons: it has one link for each that has served it and whose frames
+ * are still in use. Only a frame's `held` and a lease's `holds` are touched by other threads than the client's. */
+#ifndef LIBCLIENT_VIEW_H
+#define LIBCLIENT_VIEW_H
+
+#include "client.h"
+#include "frame.h"
+#include "private/view_page.h"
+
+/* One of the daemon's frames, which goes back to it when the last hold ends. */
+struct lease {
+    atomic_uint holds;
+    struct link *link;
+    const struct frame_record *record;
+};
+
+struct link {
+    struct link *next;
+    struct view_page *page;
+    struct mapping *mapping;
+    struct lease leases[FRAME_SLOTS];
+};
+
+struct wc_view {
+    wc_view *next;
+    wc_client *client;
+    struct open_view request;
+    struct interest interest;
+    wc_focus *foci;
+    uint32_t focus_capacity;
+
+    uint32_t ticket;   /* by which the present daemon knows it; 0 while it does not */
+    struct link *live; /* to the present daemon, once that has answered; also in `links` */
+    struct link *links;
+    wc_result refusal;    /* why the present daemon will not serve it, with the message in `report` */
+    struct report report; /* the last whole one */
+
+    struct lease *newest; /* the view holds it, so that it can be taken again */
+    struct frame frames[WC_MAX_HELD_FRAMES];
+    wc_view *probe; /* serves the queries that wait */
+    bool closed;
+};
+
+/* `options` have been checked. */
+wc_result view_create(wc_client *client, const struct open_view *request, const wc_view_options *options,
+                      wc_view **view, wc_error *error);
+/* Writes the view's interest and foci to its live page, if it has one. */
+void view_announce(wc_view *view);
+void lease_drop(struct lease *lease);
+
+/* Opens and closes views at the daemon, and frees what no frame needs. True while some of that has to wait. */
+bool views_tend(wc_client *client);
+/* Ignores a message that is for no view. */
+void views_receive(wc_client *client, const struct message *message);
+void views_lose_daemon(wc_client *client);
+void views_free(wc_client *client);
+
+#endif
