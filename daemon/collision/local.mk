@@ -1,1 +1,7 @@
-libdaemon_a_SOURCES += %D%/scene.h %D%/tree.h
+libdaemon_a_SOURCES += \
+	include/private/collision.h %D%/extent.h \
+	%D%/hierarchy.c %D%/hierarchy.h \
+	%D%/hull.c %D%/hull.h \
+	%D%/scene.c %D%/scene.h \
+	%D%/shape.c %D%/shape.h \
+	%D%/tree.c %D%/tree.h

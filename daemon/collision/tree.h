@@ -10,7 +10,7 @@
 #include "worldcache.h"
 
 enum {
-    TREE_MAX_PRIMITIVES = 1 << 25, /* triangles, cylinders, hulls and grid squares together */
+    TREE_MAX_PRIMITIVES = 1 << 24, /* triangles and cylinders; it keeps every offset within 32 bits */
     HULL_MAX_POINTS = 256,
 };
 
@@ -20,7 +20,8 @@ struct shape_input {
     uint32_t type; /* WC_SHAPE_* */
     uint32_t kind; /* one WC_KIND_* */
 
-    /* Triangles have points and indices. A hull has only points, which may lie in a plane, on a line or at one place. */
+    /* Triangles have points and indices. A hull has only points, which may lie in a plane, on a line or at one place.
+     */
     const float *points;
     const uint32_t *indices;
     uint32_t point_count, index_count;

@@ -1,0 +1,252 @@
+#include "collision/shape.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "collision/hull.h"
+
+static uint64_t patches_along(uint32_t samples)
+{
+    return ((uint64_t)samples + PATCH_SQUARES - 2) / PATCH_SQUARES;
+}
+
+static bool measure_heights(const struct shape_input *input, struct shape_size *size, struct error *error)
+{
+    if (input->columns < 2 || input->rows < 2)
+        return true;
+    if (!(input->spacing_m > 0) || !isfinite(input->spacing_m * (float)max_u64(input->columns, input->rows)))
+        return FAIL(error, "a height grid's spacing is %g m", input->spacing_m);
+    uint64_t samples = (uint64_t)input->columns * input->rows;
+    if (samples > TREE_MAX_PRIMITIVES)
+        return FAIL(error, "a height grid of %u by %u is too large", input->columns, input->rows);
+    size->numbers = (uint64_t)2 * (input->columns - 1) * (input->rows - 1);
+    size->items = patches_along(input->columns) * patches_along(input->rows);
+    size->bytes = round_up(samples * sizeof(float), 8);
+    return true;
+}
+
+bool shape_measure(const struct shape_input *input, struct shape_size *size, struct error *error)
+{
+    *size = (struct shape_size){0};
+    if (__builtin_popcount(input->kind) != 1 || !(input->kind & WC_KIND_ALL))
+        return FAIL(error, "0x%x is not one kind", input->kind);
+    switch (input->type) {
+    case WC_SHAPE_TRIANGLES:
+        if (input->index_count % 3 != 0)
+            return FAIL(error, "%u indices do not make whole triangles", input->index_count);
+        size->numbers = size->items = input->index_count / 3;
+        break;
+    case WC_SHAPE_HULL:
+        if (input->point_count > HULL_MAX_POINTS)
+            return FAIL(error, "a hull has %u points, and the limit is %d", input->point_count, HULL_MAX_POINTS);
+        size->numbers = hull_max_faces(input->point_count);
+        size->items = 1;
+        break;
+    case WC_SHAPE_CYLINDERS:
+        size->numbers = size->items = input->cylinder_count;
+        size->bytes = input->cylinder_count * sizeof(wc_cylinder);
+        return true;
+    case WC_SHAPE_HEIGHTS:
+        return measure_heights(input, size, error);
+    default:
+        return FAIL(error, "%u is not a type of shape", input->type);
+    }
+    size->bytes = round_up((input->point_count + size->numbers) * 3 * sizeof(float), 8);
+    return true;
+}
+
+static bool all_finite(const float *numbers, size_t count)
+{
+    bool finite = true;
+    for (size_t i = 0; i < count; i++)
+        finite &= fabsf(numbers[i]) < INFINITY;
+    return finite;
+}
+
+static bool store_points(const struct shape_input *input, float *points, struct error *error)
+{
+    const float *m = input->matrix;
+    size_t number_count = (size_t)3 * input->point_count;
+    if (!m && number_count > 0)
+        memcpy(points, input->points, number_count * sizeof(float));
+    for (size_t i = 0; m && i < number_count; i += 3) {
+        double x = input->points[i];
+        double y = input->points[i + 1];
+        double z = input->points[i + 2];
+        for (int k = 0; k < 3; k++)
+            points[i + k] = (float)(m[k] * x + m[3 + k] * y + m[6 + k] * z + m[9 + k]);
+    }
+    return all_finite(points, number_count) || FAIL(error, "a point is not finite");
+}
+
+static bool mirrors(const float *m)
+{
+    double determinant = 0;
+    for (int k = 0; k < 3; k++) {
+        int u = (k + 1) % 3;
+        int v = (k + 2) % 3;
+        determinant += m[k] * ((double)m[3 + u] * m[6 + v] - (double)m[3 + v] * m[6 + u]);
+    }
+    return determinant < 0;
+}
+
+static bool store_indices(const struct shape_input *input, uint32_t *indices, struct error *error)
+{
+    size_t swap = input->matrix && mirrors(input->matrix);
+    uint64_t highest = 0;
+    for (size_t i = 0; i < input->index_count; i += 3) {
+        indices[i] = input->indices[i];
+        indices[i + 1] = input->indices[i + 1 + swap];
+        indices[i + 2] = input->indices[i + 2 - swap];
+        highest = max_u64(max_u64(highest, indices[i]), max_u64(indices[i + 1], indices[i + 2]));
+    }
+    return highest < input->point_count ||
+           FAIL(error, "a triangle names point %" PRIu64 " of %u", highest, input->point_count);
+}
+
+static bool store_faces(const struct shape_input *input, struct shape_record *record, float *points,
+                        struct error *error)
+{
+    uint32_t *indices = (void *)(points + (size_t)3 * input->point_count);
+    record->item_count = input->point_count;
+    record->indices_offset = (uint32_t)((char *)indices - (char *)record);
+    record->index_count = input->index_count;
+    if (!store_points(input, points, error))
+        return false;
+    if (input->type == WC_SHAPE_TRIANGLES)
+        return store_indices(input, indices, error);
+    bool solid;
+    record->index_count = 3 * hull_faces(points, input->point_count, indices, &solid);
+    record->solid = solid;
+    return true;
+}
+
+static bool store_cylinders(const struct shape_input *input, wc_cylinder *cylinders, struct error *error)
+{
+    for (uint32_t i = 0; i < input->cylinder_count; i++) {
+        wc_cylinder cylinder = input->cylinders[i];
+        if (!all_finite(cylinder.base, 3) || !isfinite(cylinder.radius_m))
+            return FAIL(error, "cylinder %u is not finite", i);
+        if (!(cylinder.radius_m >= 0 && cylinder.height_m >= 0))
+            return FAIL(error, "cylinder %u has radius %g m and height %g m", i, cylinder.radius_m, cylinder.height_m);
+        cylinder.reserved = 0;
+        cylinders[i] = cylinder;
+    }
+    return true;
+}
+
+bool shape_store(const struct shape_input *input, struct shape_record *record, unsigned char **at, struct error *error)
+{
+    void *items = *at;
+    *record = (struct shape_record){.id = input->id, .owner_id = input->owner_id};
+    record->type = input->type;
+    record->kind = input->kind;
+    record->items_offset = (uint32_t)(*at - (unsigned char *)record);
+    size_t bytes;
+    bool stored;
+    if (input->type == WC_SHAPE_CYLINDERS) {
+        record->item_count = input->cylinder_count;
+        bytes = record->item_count * sizeof(wc_cylinder);
+        stored = store_cylinders(input, items, error);
+    } else if (input->type == WC_SHAPE_HEIGHTS) {
+        record->item_count = input->columns * input->rows;
+        record->columns = input->columns;
+        record->spacing_m = input->spacing_m;
+        bytes = record->item_count * sizeof(float);
+        memcpy(items, input->heights, bytes);
+        stored = all_finite(items, record->item_count) || FAIL(error, "a height is not finite");
+    } else {
+        stored = store_faces(input, record, items, error);
+        bytes = ((size_t)3 * record->item_count + record->index_count) * sizeof(float);
+    }
+    memset(*at + bytes, 0, round_up(bytes, 8) - bytes);
+    *at += round_up(bytes, 8);
+    return stored;
+}
+
+static inline struct extent face_extent(const struct shape_record *record, size_t face)
+{
+    const float *points = shape_array(record);
+    const uint32_t *corners = shape_indices(record) + 3 * face;
+    struct extent extent = extent_of_point(points + (size_t)3 * corners[0]);
+    extent = extent_join(extent, extent_of_point(points + (size_t)3 * corners[1]));
+    return extent_join(extent, extent_of_point(points + (size_t)3 * corners[2]));
+}
+
+static struct extent rounded_outward(const double min[3], const double max[3])
+{
+    struct extent extent = {{0}, {0}};
+    for (int k = 0; k < 3; k++) {
+        float low = (float)min[k];
+        float high = (float)max[k];
+        extent.min[k] = low > min[k] ? nextafterf(low, -INFINITY) : low;
+        extent.max[k] = high < max[k] ? nextafterf(high, INFINITY) : high;
+    }
+    return extent;
+}
+
+static struct extent cylinder_extent(const wc_cylinder *cylinder)
+{
+    const float *base = cylinder->base;
+    double radius = cylinder->radius_m;
+    double bottom = isinf(cylinder->height_m) ? -INFINITY : base[1];
+    return rounded_outward((double[]){base[0] - radius, bottom, base[2] - radius},
+                           (double[]){base[0] + radius, (double)base[1] + cylinder->height_m, base[2] + radius});
+}
+
+static struct extent patch_extent(const struct shape_record *record, uint32_t column, uint32_t row)
+{
+    const float *heights = shape_array(record);
+    uint64_t last_column = min_u64(column + PATCH_SQUARES, record->columns - 1);
+    uint64_t last_row = min_u64(row + PATCH_SQUARES, record->item_count / record->columns - 1);
+    float low = INFINITY;
+    float high = -INFINITY;
+    for (uint64_t r = row; r <= last_row; r++) {
+        for (uint64_t c = column; c <= last_column; c++) {
+            float height = heights[r * record->columns + c];
+            low = height < low ? height : low;
+            high = height > high ? height : high;
+        }
+    }
+    double spacing = record->spacing_m;
+    return rounded_outward((double[]){column * spacing, low, row * spacing},
+                           (double[]){(double)last_column * spacing, high, (double)last_row * spacing});
+}
+
+struct listing {
+    struct item *items;
+    uint32_t count;
+    struct extent extent;
+};
+
+static inline void list_item(struct listing *listing, struct extent extent, uint32_t number)
+{
+    listing->items[listing->count++] = item_new(extent, number);
+    listing->extent = extent_join(listing->extent, extent);
+}
+
+uint32_t shape_items(const struct shape_record *record, uint32_t first, struct item *items, struct extent *extent)
+{
+    struct listing listing = {items, 0, *extent};
+    if (record->type == WC_SHAPE_TRIANGLES) {
+        for (uint32_t face = 0; face < record->index_count / 3; face++)
+            list_item(&listing, face_extent(record, face), first + face);
+    } else if (record->type == WC_SHAPE_HULL) {
+        struct extent whole = extent_empty();
+        for (uint32_t face = 0; face < record->index_count / 3; face++)
+            whole = extent_join(whole, face_extent(record, face));
+        list_item(&listing, whole, first);
+    } else if (record->type == WC_SHAPE_CYLINDERS) {
+        const wc_cylinder *cylinders = shape_array(record);
+        for (uint32_t i = 0; i < record->item_count; i++)
+            list_item(&listing, cylinder_extent(&cylinders[i]), first + i);
+    } else {
+        uint32_t across = record->columns - 1;
+        for (uint32_t row = 0; row < record->item_count / record->columns - 1; row += PATCH_SQUARES) {
+            for (uint32_t column = 0; column < across; column += PATCH_SQUARES)
+                list_item(&listing, patch_extent(record, column, row), first + 2 * (row * across + column));
+        }
+    }
+    *extent = listing.extent;
+    return listing.count;
+}

@@ -1,0 +1,110 @@
+/* What a frame's `scene` and a shape's `data` lead to in the arena. The daemon writes them and the library reads them.
+ * A change here that an older library would misread needs a new LAYOUT_VERSION.
+ *
+ * A scene has two hierarchies of boxes: over its trees, and over missing space. A tree has one for each of its parts.
+ * Every triangle, hull face and cylinder of a tree has a number, which runs on from one shape to the next. */
+#ifndef PRIVATE_COLLISION_H
+#define PRIVATE_COLLISION_H
+
+#include "worldcache.h"
+
+enum {
+    NODE_WIDTH = 8,
+    NODE_MAX_DEPTH = 32,
+    LEAF_MAX_TRIANGLES = 8,
+    PATCH_SQUARES = 2, /* along each side of the part of a height grid that one leaf stands for */
+
+    /* A child's low bits count what a leaf holds. They are 0 for a node, and the child is then its offset from the
+     * start of the tree or scene. */
+    CHILD_COUNT_BITS = 4,
+    CHILD_COUNT_MASK = (1 << CHILD_COUNT_BITS) - 1,
+};
+
+/* Boxes are tested in floats, and must never turn away what doubles would hit. The writer widens each bound by this
+ * share of itself, and the reader widens the query by this share of its place: together more than all the rounding. */
+#define NODE_SLACK 0x1p-21F
+
+/* Boxes are cut off this far from their origin, which is farther than any query goes. */
+#define NODE_REACH_M 1e12F
+
+/* Aligned to 32 bytes. A slot that is not used has its min above its max. */
+struct node_record {
+    float bounds[6][NODE_WIDTH]; /* min x, y, z, then max x, y, z */
+    uint32_t children[NODE_WIDTH];
+};
+
+enum part_type {
+    /* A leaf, less its count n, is the offset of float[3 corners][3 axes][n] and then uint32_t numbers[n]. Any row may
+     * be read as if n were LEAF_MAX_TRIANGLES. */
+    PART_TRIANGLES,
+    /* Above its count of 1, a leaf is the number of a cylinder, or of the first triangle of a hull or patch. */
+    PART_PIECES,
+};
+
+struct part_record {
+    uint32_t kind; /* one WC_KIND_* */
+    uint32_t type;
+    uint32_t reserved[6];
+    struct node_record root;
+};
+
+/* Its offsets count from the start of the record. */
+struct shape_record {
+    wc_id id, owner_id;
+    uint32_t type, kind;
+    uint32_t items_offset; /* of its points, cylinders or heights */
+    uint32_t item_count;
+    uint32_t indices_offset, index_count;
+    uint32_t columns;
+    float spacing_m;
+    uint32_t solid; /* 1 for a hull that has an inside */
+    uint32_t reserved;
+};
+
+struct tree_record {
+    double origin[3];
+    float bounds[6];
+    uint32_t part_count, shape_count;
+    uint32_t shapes_offset; /* of struct shape_record[shape_count] */
+    uint32_t firsts_offset; /* of uint32_t[shape_count]: each shape's first number */
+    struct part_record parts[];
+};
+
+enum {
+    SCENE_AVX2 = 1 << 0, /* this machine has AVX2 and FMA, and the daemon may use them */
+};
+
+/* Its boxes are in world space. Above its count of 1, a leaf is an index into the array that belongs to its root. */
+struct scene_record {
+    uint32_t flags;
+    uint32_t tree_count, missing_count;
+    uint32_t trees_offset;   /* of wc_ref[tree_count] */
+    uint32_t missing_offset; /* of double[missing_count][6] */
+    uint32_t reserved[3];
+    struct node_record trees, missing;
+};
+
+static inline const void *shape_array(const struct shape_record *shape)
+{
+    return (const char *)shape + shape->items_offset;
+}
+
+static inline const uint32_t *shape_indices(const struct shape_record *shape)
+{
+    return (const void *)((const char *)shape + shape->indices_offset);
+}
+
+/* Which shape has a number, and which of its triangles or cylinders that is. */
+static inline const struct shape_record *shape_of_number(const struct tree_record *tree, uint32_t number,
+                                                         uint32_t *within)
+{
+    const uint32_t *firsts = (const void *)((const char *)tree + tree->firsts_offset);
+    const struct shape_record *shapes = (const void *)((const char *)tree + tree->shapes_offset);
+    uint32_t found = 0;
+    for (uint32_t left = tree->shape_count; left > 1; left -= left / 2)
+        found += firsts[found + left / 2] <= number ? left / 2 : 0;
+    *within = number - firsts[found];
+    return &shapes[found];
+}
+
+#endif
