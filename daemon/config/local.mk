@@ -1,1 +1,15 @@
-libdaemon_a_SOURCES += %D%/config.h %D%/setting.h
+libdaemon_a_SOURCES += \
+	%D%/config.c %D%/config.h \
+	%D%/document.c %D%/location.c %D%/path.c %D%/setting.c %D%/setting.h \
+	%D%/encoding.c %D%/encoding.h \
+	%D%/file.c %D%/file.h \
+	%D%/quantity.c %D%/quantity.h \
+	%D%/suggest.c %D%/suggest.h \
+	%D%/tree.c %D%/tree.h \
+	%D%/world.c %D%/world.h
+
+UNIT_TESTS += tests/unit/setting tests/unit/config
+tests_unit_setting_SOURCES = tests/unit/setting.c
+tests_unit_setting_LDADD = $(UNIT_LIBS)
+tests_unit_config_SOURCES = tests/unit/config.c
+tests_unit_config_LDADD = $(UNIT_LIBS)

@@ -64,6 +64,8 @@ bool setting_is_word(const struct setting *setting, const char *word);
 /* ---- Values. Ranges include both ends, and numbers are always finite. ---- */
 
 const char *setting_text(struct setting *setting, const char *fallback);
+/* Text on one line, without the blanks around it, for the caller to free; or NULL. Its faults never quote it. */
+char *setting_line(struct setting *setting);
 bool setting_bool(struct setting *setting, bool fallback);
 int64_t setting_integer(struct setting *setting, int64_t low, int64_t high, int64_t fallback);
 double setting_number(struct setting *setting, double low, double high, double fallback);
@@ -74,16 +76,19 @@ bool setting_colour(struct setting *setting, double srgb[3]);
 /* An index into `words`, which ends with NULL. */
 int setting_choice(struct setting *setting, const char *const *words, int fallback);
 
-/* As in quantity.h: "512 MiB", "1h30m" and "12 Mbit/s". */
+/* As in quantity.h: "512 MiB", "1h30m" and "12 Mbit/s". "off", "never" and "unlimited", in turn, are 0. */
 uint64_t setting_bytes(struct setting *setting, uint64_t low, uint64_t high, uint64_t fallback);
 uint64_t setting_duration_ms(struct setting *setting, uint64_t low, uint64_t high, uint64_t fallback);
 uint64_t setting_bytes_per_s(struct setting *setting, uint64_t low, uint64_t high, uint64_t fallback);
 
-/* An absolute path, for the caller to free, or NULL. Relative ones start at the document's folder, and "~/" at $HOME. */
+/* An absolute path, for the caller to free, or NULL. Relative ones start at the document's folder, and "~/" at $HOME.
+ */
 char *setting_path(struct setting *setting);
 /* An http:// or https:// URL with its scheme in lower case, or else an absolute path, from a path or a file: URL.
  * For the caller to free, or NULL. Its faults never quote it. */
 char *setting_location(struct setting *setting);
+/* A proxy's URL in the same way; empty for `none`. */
+char *setting_proxy(struct setting *setting);
 
 /* ---- The caller's own checks. ---- */
 
@@ -91,6 +96,8 @@ char *setting_location(struct setting *setting);
 void setting_fail(struct setting *setting, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Makes the fault that `word`, a `noun` such as "biome", is none of `words`, and suggests the nearest. */
 void setting_fail_unknown(struct setting *setting, const char *noun, const char *word, const char *const *words);
+/* Makes the fault that `map` lacks `keys`, such as "url or files". An unknown key within it is reported instead. */
+void setting_fail_missing(struct setting *map, const char *keys);
 /* Logs a warning with the same place in front. Does nothing for NULL. */
 void setting_notice(const struct setting *setting, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -1,0 +1,154 @@
+#include "config/world.h"
+
+#include "config/file.h"
+#include "worldcache.h"
+
+enum {
+    MOST_FILES_IN_ALL = 4 * CONFIG_MAX_FILES,
+    MOST_PRIORITY = 1000,
+    DEFAULT_RADIUS_M = 150,
+    /* Looking at a local file costs one system call, and someone who has just baked it is waiting. */
+    LOCAL_CHECK_MS = 2000,
+    REMOTE_CHECK_MS = 60000,
+};
+
+static char *checked_name(struct setting *setting, const char *name)
+{
+    if (setting && (!*name || strlen(name) >= WC_NAME_BYTES))
+        setting_fail(setting, "a name must have from 1 to %d bytes, and this has %zu", WC_NAME_BYTES - 1, strlen(name));
+    return text_copy(name);
+}
+
+/* `count`, or 0 and a fault where that is over `most`. */
+static size_t at_most(struct setting *setting, size_t count, size_t most)
+{
+    if (count <= most)
+        return count;
+    setting_fail(setting, "has %zu entries; give at most %zu", count, most);
+    return 0;
+}
+
+/* A choice of two words, of which the second needs the disk cache. */
+static bool read_disk_choice(struct setting *setting, const char *const *words, const struct config_cache *cache)
+{
+    bool chosen = setting_choice(setting, words, 0) == 1;
+    if (chosen && cache->disk_bytes == 0)
+        setting_fail(setting, "needs the disk cache, which is off; give cache.disk a size");
+    return chosen;
+}
+
+static struct config_spawn_point read_spawn_point(struct setting *map, const struct config_cache *cache)
+{
+    static const char *const needs[] = {
+        [CONFIG_NEED_COLLISION] = "collision", [CONFIG_NEED_COARSE] = "coarse", [CONFIG_NEED_FINEST] = "finest", NULL};
+    static const char *const deliveries[] = {
+        [WC_DELIVERY_EXPANDED] = "expanded", [WC_DELIVERY_PLACEMENTS] = "placements", NULL};
+    static const char *const holds[] = {"memory", "disk", NULL};
+
+    struct setting *name = setting_require(map, "name");
+    struct config_spawn_point point = {.name = checked_name(name, setting_text(name, ""))};
+    setting_numbers(setting_require(map, "at"), 3, -CONFIG_FARTHEST_M, CONFIG_FARTHEST_M, point.at);
+    point.radius_m = setting_number(setting_get(map, "radius"), 0, CONFIG_FARTHEST_M, DEFAULT_RADIUS_M);
+    point.need = (enum config_need)setting_choice(setting_get(map, "need"), needs, CONFIG_NEED_FINEST);
+    point.delivery = (uint32_t)setting_choice(setting_get(map, "delivery"), deliveries, WC_DELIVERY_EXPANDED);
+    point.priority = (int)setting_integer(setting_get(map, "priority"), -MOST_PRIORITY, MOST_PRIORITY, 0);
+    point.hold_on_disk = read_disk_choice(setting_get(map, "hold"), holds, cache);
+    return point;
+}
+
+static void read_spawn_points(struct config_world *world, struct setting *list, const struct config_cache *cache)
+{
+    size_t count = at_most(list, setting_list(list), CONFIG_MAX_SPAWN_POINTS);
+    for (size_t i = 0; i < count; i++) {
+        struct config_spawn_point point = read_spawn_point(setting_at(list, i), cache);
+        VECTOR_EACH (earlier, &world->spawn_points)
+            if (strcmp(earlier->name, point.name) == 0)
+                setting_fail(setting_at(list, i), "an earlier spawn point has the same name; change one");
+        VECTOR_PUSH(&world->spawn_points, point);
+    }
+}
+
+/* `item` is a map with a URL in it, or just the URL. */
+static void add_file(struct config_world *world, struct setting *item, const struct config_file *shared)
+{
+    struct config_file file = config_file_copy_options(shared);
+    if (setting_is_map(item)) {
+        file.url = setting_location(setting_require(item, "url"));
+        config_file_read_options(&file, item);
+    } else {
+        file.url = setting_location(item);
+    }
+    VECTOR_PUSH(&world->files, file);
+}
+
+static void read_files(struct config_world *world, struct setting *map, const struct config_file *route)
+{
+    struct setting *url = setting_get(map, "url"), *files = setting_get(map, "files");
+    struct config_file shared = config_file_copy_options(route);
+    config_file_read_options(&shared, map);
+
+    size_t count = at_most(files, setting_list(files), CONFIG_MAX_FILES);
+    for (size_t i = 0; i < count; i++)
+        add_file(world, setting_at(files, i), &shared);
+    if (setting_text(url, NULL) && count > 0)
+        setting_fail(url, "cannot stand beside \"files\"; move it into that list");
+    else if (setting_text(url, NULL))
+        add_file(world, url, &shared);
+    config_file_free(&shared);
+}
+
+static uint64_t default_check_interval_ms(const struct config_world *world)
+{
+    for (size_t i = 0; i < world->files.count; i++)
+        if (world->files.items[i].url && world->files.items[i].url[0] != '/')
+            return REMOTE_CHECK_MS;
+    return LOCAL_CHECK_MS;
+}
+
+static struct config_world read_world(struct setting *map, const struct config_file *route,
+                                      const struct config_cache *cache)
+{
+    static const char *const updates[] = {"auto", "manual", NULL};
+    static const char *const keeps[] = {"recent", "all", NULL};
+    static const char *const collisions[] = {"file", "visible", NULL};
+
+    struct config_world world = {.name = checked_name(map, setting_key(map))};
+    read_files(&world, map, route);
+    read_spawn_points(&world, setting_get(map, "spawn_points"), cache);
+    world.manual_update = setting_choice(setting_get(map, "update"), updates, 0) == 1;
+    world.check_interval_ms = setting_duration_ms(setting_get(map, "check_interval"), 0, CONFIG_LONGEST_MS,
+                                                  default_check_interval_ms(&world));
+    world.keep_all = read_disk_choice(setting_get(map, "keep"), keeps, cache);
+    world.visible_collision = setting_choice(setting_get(map, "collision"), collisions, 0) == 1;
+    if (world.files.count == 0)
+        setting_fail_missing(map, "\"url\" or \"files\"");
+    return world;
+}
+
+void worlds_read(struct config *config, struct setting *worlds, struct setting *network)
+{
+    struct config_file route = {0};
+    config_file_read_route(&route, network);
+    size_t count = at_most(worlds, setting_entries(worlds), CONFIG_MAX_WORLDS), file_count = 0;
+    for (size_t i = 0; i < count && file_count <= MOST_FILES_IN_ALL; i++) {
+        VECTOR_PUSH(&config->worlds, read_world(setting_at(worlds, i), &route, &config->cache));
+        file_count += config->worlds.items[i].files.count;
+    }
+    if (file_count > MOST_FILES_IN_ALL)
+        setting_fail(worlds, "together they may have at most %d files", MOST_FILES_IN_ALL);
+    config_file_free(&route);
+}
+
+void worlds_free(struct config *config)
+{
+    VECTOR_EACH (world, &config->worlds) {
+        VECTOR_EACH (file, &world->files)
+            config_file_free(file);
+        VECTOR_EACH (point, &world->spawn_points)
+            free(point->name);
+        VECTOR_FREE(&world->files);
+        VECTOR_FREE(&world->spawn_points);
+        free(world->name);
+    }
+    VECTOR_FREE(&config->worlds);
+}
