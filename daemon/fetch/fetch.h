@@ -51,9 +51,21 @@ void fetcher_free(struct fetcher *fetcher);
 /* Takes on everything but `cache_dir` and `without_uring`. */
 void fetcher_configure(struct fetcher *fetcher, const struct fetcher_options *options);
 struct fetcher_status fetcher_status(const struct fetcher *fetcher);
-/* Removes all versions of one origin's file from the disk cache, or everything for NULL, kept or not. The files are
- * gone when it returns, so it waits for the disk. Marks to keep stay, for what is fetched later. */
-bool fetcher_clear_cache(struct fetcher *fetcher, struct origin *only, uint64_t *freed_bytes, struct error *error);
+
+/* All zeroes, apart from `done`, is a clearing that is not running. */
+struct cache_clearing {
+    /* The files are gone by now, unless there is an `error`. */
+    void (*done)(struct cache_clearing *clearing, const struct error *error);
+    uint64_t freed_bytes; /* set for `done` */
+    bool refused;
+    struct list link;
+};
+
+/* Removes all versions of one origin's file from the disk cache, or everything for NULL, kept or not. Marks to keep
+ * stay, for what is fetched later. */
+void fetcher_clear_cache(struct fetcher *fetcher, struct origin *only, struct cache_clearing *clearing);
+/* Only stops `done` from being called. Harmless on one that is not running. */
+void cache_clearing_cancel(struct cache_clearing *clearing);
 
 /* ---- Origins ---- */
 
