@@ -119,6 +119,13 @@ void payload_put_box(drft_payload *payload, const struct box *box)
     payload_put_floats(payload, bounds, 6);
 }
 
+static uint32_t keep_mesh(struct drft_writer *writer, const struct pending_mesh *mesh)
+{
+    writer->geometry_bytes += mesh->chunk.payload.count;
+    VECTOR_PUSH(&writer->meshes, *mesh);
+    return (uint32_t)writer->meshes.count - 1;
+}
+
 uint32_t drft_writer_add_mesh(struct drft_writer *writer, const struct mesh_arrays *mesh, uint32_t flags)
 {
     struct pending_mesh added = {.chunk = start_chunk(flags & DRFT_WRITE_QUANTISED ? "MSHQ" : "MESH"),
@@ -131,8 +138,7 @@ uint32_t drft_writer_add_mesh(struct drft_writer *writer, const struct mesh_arra
     added.positions.count = added.positions.capacity = 3 * (size_t)mesh->vertex_count;
     added.positions.items = memory_copy(mesh->attributes[WC_POSITIONS], added.positions.count * sizeof(float));
     box_add_points(&added.box, added.positions.items, mesh->vertex_count);
-    VECTOR_PUSH(&writer->meshes, added);
-    return (uint32_t)writer->meshes.count - 1;
+    return keep_mesh(writer, &added);
 }
 
 uint32_t drft_writer_add_assembly(struct drft_writer *writer, uint32_t attributes, const wc_surface *surfaces,
@@ -152,8 +158,7 @@ uint32_t drft_writer_add_assembly(struct drft_writer *writer, uint32_t attribute
         payload_put(payload, &copies[i], sizeof *copies);
         box_add_placed(&added.box, piece, copies[i].matrix, 3);
     }
-    VECTOR_PUSH(&writer->meshes, added);
-    return (uint32_t)writer->meshes.count - 1;
+    return keep_mesh(writer, &added);
 }
 
 void drft_writer_add_outline(struct drft_writer *writer, const struct mesh_arrays *mesh)
@@ -243,6 +248,7 @@ void drft_writer_add_region(struct drft_writer *writer, const struct drft_new_re
         payload_put_box(payload, &box);
     payload->count = length;
     box_add(&writer->placed_box, &box);
+    writer->geometry_bytes += length;
     VECTOR_PUSH(&writer->regions, chunk);
 }
 
@@ -288,6 +294,11 @@ void drft_writer_add_chunk(struct drft_writer *writer, const char code[4], const
     struct pending_chunk chunk = start_chunk(code);
     payload_put(&chunk.payload, bytes, length);
     VECTOR_PUSH(&writer->others, chunk);
+}
+
+uint64_t drft_writer_bytes(const struct drft_writer *writer)
+{
+    return writer->geometry_bytes;
 }
 
 uint32_t drft_writer_ordinal(const struct drft_writer *writer, uint32_t mesh)

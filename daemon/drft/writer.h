@@ -90,6 +90,9 @@ void drft_writer_add_chunk(struct drft_writer *writer, const char code[4], const
 
 /* ---- The file ---- */
 
+/* About how large its meshes and regions make it so far. */
+uint64_t drft_writer_bytes(const struct drft_writer *writer);
+
 /* Returns its bytes, for free(); or NULL where it would reach 4 GiB or memory is short. Call it once: afterwards the
  * writer is good only for drft_writer_ordinal() and drft_writer_free(). */
 uint8_t *drft_writer_finish(struct drft_writer *writer, size_t *length, struct error *error);

@@ -33,6 +33,7 @@ struct drft_writer {
     VECTOR(struct pending_chunk) regions;
     VECTOR(struct pending_chunk) others;
     uint32_t image_count;
+    uint64_t geometry_bytes;
 
     struct pending_chunk groups; /* INST */
     uint32_t group_count;
