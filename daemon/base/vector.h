@@ -40,7 +40,8 @@ NEVER_NULL void *vector_grow(void *items, size_t *capacity, size_t needed, size_
 #define VECTOR_FREE(vector) (free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
 
 /* `item` points to each in turn. The vector must not grow meanwhile. */
-#define VECTOR_EACH(item, vector) \
-    for (__typeof__((vector)->items) item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
+#define VECTOR_EACH(item, vector)                                                                                  \
+    for (__typeof__((vector)->items + 0) item = (vector)->items; item && item < (vector)->items + (vector)->count; \
+         item++)
 
 #endif
