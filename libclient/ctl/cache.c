@@ -1,0 +1,101 @@
+/* prefetch, cache and cache clear: filling, showing and emptying the disk cache. */
+#include "base/text.h"
+#include "ctl/arguments.h"
+#include "ctl/commands.h"
+#include "ctl/output.h"
+#include "ctl/session.h"
+
+/* The first request starts the work, and each repeat reports on it. `place` is NULL for the whole world. */
+static json_t *ask_prefetch(struct ctl *ctl, const char *world, const struct place *place)
+{
+    if (!place)
+        return ctl_request(ctl, world, json_pack("{ss}", "command", "prefetch"));
+    const double *at = place->position;
+    return ctl_request(
+        ctl, world,
+        json_pack("{ss s[fff] sf}", "command", "prefetch", "at", at[0], at[1], at[2], "radius", place->radius_m));
+}
+
+/* Gives the last reply. */
+static json_t *follow_prefetch(struct ctl *ctl, const char *world, const struct place *place)
+{
+    uint64_t before_bytes = 0;
+    for (;;) {
+        json_t *reply = ask_prefetch(ctl, world, place);
+        if (!reply || json_is_true(json_object_get(reply, "done")))
+            return reply;
+        uint64_t done_bytes = field_count(reply, "bytes_done"), total_bytes = field_count(reply, "bytes_total");
+        json_decref(reply);
+        if (done_bytes > before_bytes)
+            ctl_made_progress(ctl);
+        before_bytes = done_bytes;
+
+        char size[TEXT_SIZE_BYTES], total[TEXT_SIZE_BYTES], waiting_for[3 * TEXT_SIZE_BYTES];
+        text_size(total, total_bytes);
+        progress_show((double)done_bytes, (double)total_bytes, "%s of %s", text_size(size, done_bytes), total);
+        snprintf(waiting_for, sizeof waiting_for, "%s of %s", text_size(size, less_or_zero(total_bytes, done_bytes)),
+                 total);
+        if (!ctl_pause(ctl, total_bytes ? waiting_for : "the world to open"))
+            return NULL;
+    }
+}
+
+static void print_prefetched(json_t *reply)
+{
+    char size[TEXT_SIZE_BYTES];
+    output_line(stdout, "prefetched %s", text_size(size, field_count(reply, "bytes_total")));
+}
+
+static bool run_prefetch(struct ctl *ctl)
+{
+    const char *world = ctl_operand(ctl, 0);
+    bool whole = !option_text(ctl, "at") && !option_text(ctl, "radius") && !option_text(ctl, "spawn");
+    struct place place = {0};
+    return (whole || place_read(ctl, &place)) && ctl_connect(ctl) && place_find(ctl, world, &place) &&
+           output_reply(ctl, follow_prefetch(ctl, world, whole ? NULL : &place), print_prefetched);
+}
+
+static void print_cache(json_t *cache)
+{
+    char used[TEXT_SIZE_BYTES], limit[TEXT_SIZE_BYTES], kept[TEXT_SIZE_BYTES];
+    output_line(stdout, "%s: %s of %s, %s of it kept from eviction",
+                *field_text(cache, "dir") ? field_text(cache, "dir") : "no folder",
+                text_size(used, field_count(cache, "used")), text_size(limit, field_count(cache, "limit")),
+                text_size(kept, field_count(cache, "kept")));
+    const char *name;
+    json_t *world;
+    json_object_foreach (json_object_get(cache, "worlds"), name, world)
+        output_line(stdout, "  %s: %s", name, text_size(used, field_count(world, "bytes")));
+}
+
+static bool run_cache(struct ctl *ctl)
+{
+    const char *command = ctl->command == &cache_clear_command ? "cache_clear" : "cache";
+    return ctl_connect(ctl) &&
+           output_reply(ctl, ctl_request(ctl, ctl_operand(ctl, 0), json_pack("{ss}", "command", command)), print_cache);
+}
+
+const struct command prefetch_command = {
+    .name = "prefetch",
+    .usage = "WORLD [--at X,Y,Z --radius R | --spawn NAME]",
+    .summary = "Fills the disk cache with a world, or with what lies around a place.",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = (const struct command_option[]){PLACE_OPTIONS, {0}},
+    .run = run_prefetch,
+};
+
+const struct command cache_command = {
+    .name = "cache",
+    .usage = "",
+    .summary = "Shows what the disk cache holds.",
+    .run = run_cache,
+};
+
+const struct command cache_clear_command = {
+    .name = "cache clear",
+    .usage = "[WORLD]",
+    .summary = "Empties the disk cache of one world, or of all.",
+    .most_operands = 1,
+    .run = run_cache,
+};

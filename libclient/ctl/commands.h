@@ -1,0 +1,23 @@
+/* The table of commands. To add one, define it in a file of its own, and name it here and in commands.c. */
+#ifndef CTL_COMMANDS_H
+#define CTL_COMMANDS_H
+
+#include "ctl/ctl.h"
+
+extern const struct command status_command;
+extern const struct command metrics_command;
+extern const struct command wait_command;
+extern const struct command export_command;
+extern const struct command refresh_command;
+extern const struct command prefetch_command;
+extern const struct command cache_command;
+extern const struct command cache_clear_command;
+extern const struct command reload_command;
+
+/* In the order of --help, ended by NULL. */
+extern const struct command *const commands[];
+
+/* Those that every command takes. */
+extern const struct command_option common_options[];
+
+#endif

@@ -1,0 +1,228 @@
+#include "ctl/session.h"
+
+#include <poll.h>
+
+#include "admin.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "ctl/arguments.h"
+#include "ctl/output.h"
+
+enum {
+    SHORTEST_WAIT_MS = 250,
+    LONGEST_PAUSE_MS = 50,
+    /* How often a wait looks for progress, and for a flag other than the one that it sleeps on. */
+    WAIT_SLICE_MS = 20,
+};
+
+bool ctl_connect(struct ctl *ctl)
+{
+    wc_client_options options;
+    wc_client_defaults(&options, sizeof options);
+    options.socket_path = option_text(ctl, "socket");
+    if (ctl_time_left_ms(ctl) < options.timeout_ms)
+        options.timeout_ms = ctl_time_left_ms(ctl);
+    wc_error error;
+    return ctl_check(ctl, wc_connect(&options, &ctl->client, &error), &error);
+}
+
+bool ctl_check(struct ctl *ctl, wc_result result, const wc_error *error)
+{
+    ctl->result = result;
+    if (result == WC_OK)
+        return true;
+    return FAIL_WITH(ctl, result == WC_ERROR_TIMED_OUT ? EXIT_TIMED_OUT : EXIT_FAILED, "%s",
+                     error ? error->message : wc_result_text(result));
+}
+
+int32_t ctl_time_left_ms(const struct ctl *ctl)
+{
+    return (int32_t)fmin(fmax((ctl->timeout_s - ctl->waited_s) * 1000, SHORTEST_WAIT_MS), INT32_MAX);
+}
+
+void ctl_made_progress(struct ctl *ctl)
+{
+    if (!ctl->timeout_given)
+        ctl->waited_s = 0;
+}
+
+static bool has_time(struct ctl *ctl, const char *waiting_for)
+{
+    if (ctl->waited_s < fmax(ctl->timeout_s, SHORTEST_WAIT_MS / 1000.0))
+        return true;
+    return FAIL_WITH(ctl, EXIT_TIMED_OUT, "timed out after %g s%s, waiting for %s", ctl->timeout_s,
+                     ctl->timeout_given ? "" : " with no progress", waiting_for);
+}
+
+bool ctl_pause(struct ctl *ctl, const char *waiting_for)
+{
+    if (!has_time(ctl, waiting_for))
+        return false;
+    /* A tenth of the wait so far: what is nearly ready is seen soon, and a long wait costs the daemon little. */
+    uint64_t start_ns = clock_now_ns();
+    poll(NULL, 0, (int)fmin(2 + ctl->waited_s * 100, LONGEST_PAUSE_MS));
+    ctl->waited_s += clock_seconds_since(start_ns);
+    return true;
+}
+
+json_t *ctl_request(struct ctl *ctl, const char *world, json_t *request)
+{
+    /* Only a name that is not UTF-8 is refused here, and no world has one. */
+    bool named = !world || json_object_set_new(request, "world", json_string(world)) == 0;
+    char *question = named ? json_dumps(request, JSON_COMPACT) : NULL;
+    json_decref(request);
+    if (!question) {
+        error_set(&ctl->error, "there is no world '%s'", world ? world : "");
+        return NULL;
+    }
+
+    char *answer = NULL;
+    wc_error error;
+    uint64_t start_ns = clock_now_ns();
+    wc_result result = client_command(ctl->client, question, ctl_time_left_ms(ctl), &answer, &error);
+    ctl->waited_s += clock_seconds_since(start_ns);
+    json_t *reply = NULL;
+    json_error_t fault;
+    if (ctl_check(ctl, result, &error) && !(reply = json_loads(answer, 0, &fault)))
+        error_set(&ctl->error, "the daemon's reply is not JSON: %s", fault.text);
+    free(question);
+    free(answer);
+    return reply;
+}
+
+/* Gives the catalog, and the index of the world in it. */
+static const wc_catalog *catalog_with(struct ctl *ctl, const char *name, uint32_t *index)
+{
+    const wc_catalog *catalog;
+    wc_error error;
+    if (!ctl_check(ctl, wc_catalog_get(ctl->client, ctl_time_left_ms(ctl), &catalog, &error), &error))
+        return NULL;
+    char others[256] = "";
+    for (*index = 0; *index < catalog->worlds.count; ++*index) {
+        const wc_world *world = wc_list_at(&catalog->worlds, *index);
+        if (strcmp(world->name, name) == 0)
+            return catalog;
+        size_t used = strlen(others);
+        snprintf(others + used, sizeof others - used, "%s%s", used ? ", " : "", world->name);
+    }
+    wc_catalog_free(catalog);
+    error_set(&ctl->error, "there is no world '%s'; the daemon has %s", name, *others ? others : "none");
+    return NULL;
+}
+
+static bool world_look(struct ctl *ctl, struct world *world)
+{
+    uint32_t index;
+    const wc_catalog *catalog = catalog_with(ctl, world->name, &index);
+    if (!catalog)
+        return false;
+    world->entry = *(const wc_world *)wc_list_at(&catalog->worlds, index);
+    world->files.count = 0;
+    for (uint32_t i = 0; i < catalog->files.count; i++) {
+        const wc_file *file = wc_list_at(&catalog->files, i);
+        if (file->world == index)
+            VECTOR_PUSH(&world->files, *file);
+    }
+    wc_catalog_free(catalog);
+    return true;
+}
+
+bool world_find(struct ctl *ctl, const char *name, struct world *world)
+{
+    *world = (struct world){.name = name};
+    while (world_look(ctl, world)) {
+        if (world->entry.state == WC_WORLD_FAILED)
+            return FAIL(&ctl->error, "%s", world->entry.error);
+        if (world->entry.state != WC_WORLD_OPENING)
+            return true;
+        char waiting_for[2 * WC_MESSAGE_BYTES];
+        snprintf(waiting_for, sizeof waiting_for, "%s to open%s%s", world->entry.name, *world->entry.error ? ": " : "",
+                 world->entry.error);
+        if (!ctl_pause(ctl, waiting_for))
+            break;
+    }
+    return false;
+}
+
+void world_free(struct world *world)
+{
+    VECTOR_FREE(&world->files);
+}
+
+bool place_read(struct ctl *ctl, struct place *place)
+{
+    *place = (struct place){.spawn = option_text(ctl, "spawn")};
+    bool at_given = option_text(ctl, "at"), radius_given = option_text(ctl, "radius");
+    if (place->spawn)
+        return (!at_given && !radius_given) || FAIL_USAGE(ctl, "--spawn replaces --at and --radius: give one or other");
+    if (!at_given || !radius_given)
+        return FAIL_USAGE(ctl, "%s needs both --at and --radius, or else --spawn", ctl->command->name);
+    return option_coordinates(ctl, "at", 3, place->position) &&
+           option_number(ctl, "radius", 0, FARTHEST_M, &place->radius_m);
+}
+
+bool place_find(struct ctl *ctl, const char *world, struct place *place)
+{
+    uint32_t index;
+    const wc_catalog *catalog = catalog_with(ctl, world, &index);
+    if (!catalog)
+        return false;
+    bool found = !place->spawn;
+    for (uint32_t i = 0; !found && i < catalog->spawn_points.count; i++) {
+        const wc_spawn_point *point = wc_list_at(&catalog->spawn_points, i);
+        found = point->world == index && strcmp(point->name, place->spawn) == 0;
+        memcpy(place->position, point->position, sizeof place->position);
+        place->radius_m = point->radius_m;
+    }
+    wc_catalog_free(catalog);
+    return found || FAIL(&ctl->error, "%s has no spawn point '%s'", world, place->spawn);
+}
+
+bool view_open(struct ctl *ctl, const char *world, const wc_view_options *options, wc_view **view)
+{
+    wc_error error;
+    return ctl_check(ctl, wc_view_open(ctl->client, world, options, view, &error), &error);
+}
+
+bool view_wait(struct ctl *ctl, wc_view *view, uint32_t any, const char *label)
+{
+    uint32_t until = any & WC_STATE_SETTLED ? WC_STATE_SETTLED : any;
+    wc_progress before = {0}, now;
+    for (;;) {
+        wc_error error;
+        uint64_t start_ns = clock_now_ns();
+        wc_result result = wc_view_wait(view, until, WAIT_SLICE_MS, &error);
+        ctl->waited_s += clock_seconds_since(start_ns);
+        uint32_t state = wc_view_progress(view, &now, sizeof now);
+        if (state & WC_STATE_FAILED) {
+            result = wc_view_wait(view, WC_STATE_COMPLETE, 0, &error);
+            if (result != WC_OK && result != WC_ERROR_TIMED_OUT)
+                return ctl_check(ctl, result, &error);
+        }
+        if (state & any) {
+            ctl_made_progress(ctl);
+            return true;
+        }
+        if (result != WC_ERROR_TIMED_OUT)
+            return ctl_check(ctl, result, &error);
+        if (now.pending < before.pending || (now.pending && now.fetched_bytes > before.fetched_bytes))
+            ctl_made_progress(ctl);
+        if (!has_time(ctl, "data"))
+            return ctl_check(ctl, result, &error);
+        char size[TEXT_SIZE_BYTES];
+        if (label)
+            progress_show(now.wanted - now.pending, now.wanted, "%s, %s fetched", label,
+                          text_size(size, now.fetched_bytes));
+        before = now;
+    }
+}
+
+bool view_take(struct ctl *ctl, wc_view *view, const struct world *world, const wc_frame **frame)
+{
+    if (!ctl_check(ctl, wc_view_take(view, frame), NULL))
+        return false;
+    if ((*frame)->revision == world->entry.revision)
+        return true;
+    wc_frame_release(*frame);
+    return FAIL(&ctl->error, "%s changed while it was being read: try again", world->name);
+}

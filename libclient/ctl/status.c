@@ -1,0 +1,125 @@
+/* status: what the daemon holds, and how its worlds and spawn points are doing. */
+#include <inttypes.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "ctl/arguments.h"
+#include "ctl/commands.h"
+#include "ctl/output.h"
+#include "ctl/session.h"
+
+static void print_file(const json_t *file)
+{
+    char size[TEXT_SIZE_BYTES];
+    output_line(stdout, "  file %s: %s, %s%s", field_text(file, "url"), field_text(file, "state"),
+                text_size(size, field_count(file, "bytes")),
+                json_is_true(json_object_get(file, "update_waiting")) ? ", a new version waits for refresh" : "");
+}
+
+static void print_spawn_point(const char *name, json_t *point)
+{
+    double at[3] = {0};
+    json_unpack(json_object_get(point, "at"), "[FFF]", &at[0], &at[1], &at[2]);
+    const char *state = field_text(point, "state");
+    char progress[64] = "";
+    uint64_t wanted = field_count(point, "wanted");
+    if (strcmp(state, "loading") == 0 && wanted > 0)
+        snprintf(progress, sizeof progress, ", %" PRIu64 " of %" PRIu64 " parts",
+                 less_or_zero(wanted, field_count(point, "pending")), wanted);
+    output_line(stdout, "  spawn point %s: %s%s (%s within %g m of %.10g,%.10g,%.10g, in %s)", name,
+                strcmp(state, "too_large") == 0 ? "too large" : state, progress, field_text(point, "need"),
+                json_number_value(json_object_get(point, "radius")), at[0], at[1], at[2],
+                strcmp(field_text(point, "hold"), "disk") == 0 ? "the disk cache" : "memory");
+}
+
+static void print_world(const char *name, json_t *world)
+{
+    char size[TEXT_SIZE_BYTES];
+    putchar('\n');
+    output_line(stdout, "%s: %s, %s fetched%s", name, field_text(world, "state"),
+                text_size(size, field_count(world, "bytes_fetched")),
+                json_is_true(json_object_get(world, "offline_ready")) ? ", ready to run offline" : "");
+    if (*field_text(world, "error"))
+        output_line(stdout, "  error: %s", field_text(world, "error"));
+    const json_t *files = json_object_get(world, "files");
+    for (size_t i = 0; i < json_array_size(files); i++)
+        print_file(json_array_get(files, i));
+    const char *key;
+    json_t *point;
+    json_object_foreach (json_object_get(world, "spawn_points"), key, point)
+        print_spawn_point(key, point);
+}
+
+static void print_daemon(const json_t *status)
+{
+    const json_t *memory = json_object_get(status, "memory");
+    char used[TEXT_SIZE_BYTES], budget[TEXT_SIZE_BYTES], resident[TEXT_SIZE_BYTES];
+    output_line(stdout, "memory: %s of %s, %s resident", text_size(used, field_count(memory, "used")),
+                text_size(budget, field_count(memory, "budget")), text_size(resident, field_count(memory, "resident")));
+    output_line(stdout, "clients: %" PRIu64 ", views: %" PRIu64 ", instruction set: %s", field_count(status, "clients"),
+                field_count(status, "views"), field_text(status, "simd"));
+    uint64_t built = field_count(status, "blocks_built"), hits = field_count(status, "block_hits");
+    output_line(stdout, "blocks: %" PRIu64 " built, %" PRIu64 " evicted, hit rate %" PRIu64 "%%", built,
+                field_count(status, "blocks_evicted"), 100 * hits / max_u64(hits + built, 1));
+    if (*field_text(status, "last_error"))
+        output_line(stdout, "last error: %s", field_text(status, "last_error"));
+}
+
+static void print_status(json_t *status)
+{
+    print_daemon(status);
+    const char *name;
+    json_t *world;
+    json_object_foreach (json_object_get(status, "worlds"), name, world)
+        print_world(name, world);
+}
+
+static json_t *ask_status(struct ctl *ctl)
+{
+    return ctl_request(ctl, NULL, json_pack("{ss}", "command", "status"));
+}
+
+/* Runs until it is interrupted or cannot write, and outlasts the daemon's restarts. */
+static bool watch(struct ctl *ctl, double interval_s)
+{
+    ctl->timeout_s = fmax(interval_s, 1);
+    for (;;) {
+        ctl->waited_s = 0;
+        json_t *status = ask_status(ctl);
+        if (!status && ctl->result != WC_ERROR_NO_DAEMON && ctl->result != WC_ERROR_TIMED_OUT)
+            return false;
+        if (!ctl->json)
+            fputs(isatty(STDOUT_FILENO) ? "\033[H\033[J" : "---\n", stdout);
+        if (!output_reply(ctl, status, print_status))
+            output_line(stderr, "worldcachectl: %s", ctl->error.text);
+        ctl->exit_code = EXIT_FAILED;
+        if (!output_flush(ctl))
+            return false;
+        poll(NULL, 0, (int)(interval_s * 1000));
+    }
+}
+
+static bool run_status(struct ctl *ctl)
+{
+    double interval_s = 1;
+    bool interval_given = option_text(ctl, "interval");
+    if ((interval_given && !option_number(ctl, "interval", 0.01, 3600, &interval_s)) || !ctl_connect(ctl))
+        return false;
+    if (interval_given || option_text(ctl, "watch"))
+        return watch(ctl, interval_s);
+    return output_reply(ctl, ask_status(ctl), print_status);
+}
+
+const struct command status_command = {
+    .name = "status",
+    .usage = "[--watch] [--interval SECONDS]",
+    .summary = "Shows memory, clients, worlds and spawn points.",
+    .options =
+        (const struct command_option[]){
+            {"watch", NULL, "show it again and again, until interrupted", 0},
+            {"interval", "SECONDS", "watch at this interval; 1", 0},
+            {0},
+        },
+    .run = run_status,
+};
