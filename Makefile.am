@@ -15,8 +15,9 @@ bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
-EXTRA_DIST = bootstrap README.md docs
+EXTRA_DIST = bootstrap libclient/examples/demo.sh README.md docs
 CLEANFILES = $(EXTRA_PROGRAMS)
+BUILT_SOURCES =
 TESTS =
 
 # Every folder of daemon/ adds to this archive, and each program takes from it only what it uses.
@@ -33,6 +34,7 @@ SCENARIO_TOOLS =
 CONCURRENT_TESTS =
 BENCH_TOOLS =
 BENCHES =
+FUZZERS =
 
 include daemon/base/local.mk
 include daemon/config/local.mk

@@ -49,5 +49,16 @@ WC_OPTIONAL([embree], [the benchmark against Embree], [Embree 3 or 4],
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
 
+AC_ARG_WITH([sanitizer], [AS_HELP_STRING([--with-sanitizer=KIND],
+    [address (with undefined behaviour), thread, or fuzzer (address, ready for make fuzz; needs clang)])])
+undefined="-fsanitize=undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer"
+AS_CASE([${with_sanitizer-no}],
+    [address], [CFLAGS="$CFLAGS -fsanitize=address $undefined"],
+    [fuzzer], [CFLAGS="$CFLAGS -fsanitize=address,fuzzer-no-link $undefined"],
+    [thread], [CFLAGS="$CFLAGS -fsanitize=thread"],
+    [no], [],
+    [AC_MSG_ERROR([--with-sanitizer takes address, thread or fuzzer])])
+AM_CONDITIONAL([FUZZING], [test "$with_sanitizer" = fuzzer])
+
 AC_CONFIG_FILES([Makefile libclient/worldcache.pc])
 AC_OUTPUT

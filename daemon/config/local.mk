@@ -13,3 +13,8 @@ tests_unit_setting_SOURCES = tests/unit/setting.c
 tests_unit_setting_LDADD = $(UNIT_LIBS)
 tests_unit_config_SOURCES = tests/unit/config.c
 tests_unit_config_LDADD = $(UNIT_LIBS)
+
+FUZZERS += tests/fuzz/config
+tests_fuzz_config_SOURCES = tests/fuzz/config.c
+tests_fuzz_config_LDFLAGS = $(FUZZ_LDFLAGS)
+tests_fuzz_config_LDADD = $(DAEMON_LIBS)

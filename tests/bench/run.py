@@ -1,0 +1,51 @@
+"""Runs benchmarks one after another, giving each the path of a .drft file as its only argument."""
+import argparse
+import os
+import pathlib
+import subprocess
+import sys
+
+SOURCE = pathlib.Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(SOURCE / "tests" / "scenario"))
+
+from harness import BUILD, city  # noqa: E402
+
+
+def processor():
+    lines = pathlib.Path("/proc/cpuinfo").read_text().splitlines()
+    return next((line.partition(":")[2].strip() for line in lines if line.startswith("model name")), os.uname().machine)
+
+
+def command(bench):
+    return [sys.executable, SOURCE / bench] if bench.suffix == ".py" else [BUILD / bench]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--world", default="", help="a .drft file; the baked city by default")
+    parser.add_argument("--only", default="", help="names of benchmarks, between commas or spaces")
+    parser.add_argument("benches", nargs="*", type=pathlib.Path)
+    options = parser.parse_args()
+
+    benches = {bench.stem: bench for bench in options.benches}
+    names = options.only.replace(",", " ").split() or list(benches)
+    if unknown := [name for name in names if name not in benches]:
+        sys.exit(f"no benchmark is called {unknown[0]}; ONLY takes {', '.join(benches)}")
+    world = pathlib.Path(options.world).expanduser().resolve() if options.world else city()
+    if not world.is_file():
+        sys.exit(f"there is no file {world}; a relative WORLD starts at the build folder")
+
+    print(f"{processor()}, {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}")
+    print(f"{world}, {world.stat().st_size / 1e6:.0f} MB")
+    environment = {**os.environ, "PYTHONPATH": sys.path[0]}
+    failed = []
+    for name in names:
+        print(f"\n==== {name}", flush=True)
+        if subprocess.run([*command(benches[name]), world], env=environment).returncode != 0:
+            failed.append(name)
+    if failed:
+        sys.exit(f"\nthese did not run to their end: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()
