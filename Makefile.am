@@ -5,7 +5,7 @@ ARFLAGS = cr
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/daemon -I$(srcdir)/libclient -I$(srcdir)/tests \
 	$(CURL_CFLAGS) $(URING_CFLAGS) $(ZSTD_CFLAGS) $(XXHASH_CFLAGS) $(YAML_CFLAGS) $(JANSSON_CFLAGS) $(PNG_CFLAGS) \
-	$(CMOCKA_CFLAGS)
+	$(SYSTEMD_CFLAGS) $(CMOCKA_CFLAGS)
 # Contraction is off so that every compiler and instruction set computes the same floats.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wwrite-strings $(WERROR_CFLAGS)
@@ -24,7 +24,7 @@ TESTS =
 noinst_LIBRARIES = libdaemon.a
 libdaemon_a_SOURCES =
 DAEMON_LIBS = libdaemon.a $(CURL_LIBS) $(URING_LIBS) $(ZSTD_LIBS) $(XXHASH_LIBS) $(YAML_LIBS) $(JANSSON_LIBS) \
-	$(PNG_LIBS) -lm
+	$(PNG_LIBS) $(SYSTEMD_LIBS) -lm
 
 # Tests and benchmarks, by kind: tests/local.mk builds and runs what the folders add to these.
 UNIT_TESTS =
@@ -55,5 +55,6 @@ include libclient/query/local.mk
 include libclient/ctl/local.mk
 include libclient/view/local.mk
 include libclient/examples/local.mk
+include systemd/local.mk
 include tests/scenario/local.mk
 include tests/local.mk

@@ -25,6 +25,9 @@ PKG_CHECK_MODULES([YAML], [yaml-0.1])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.12])
 PKG_CHECK_MODULES([PNG], [libpng >= 1.6])
 
+WC_OPTIONAL([systemd], [socket activation, readiness and the units], [libsystemd],
+    [PKG_CHECK_MODULES([SYSTEMD], [libsystemd], [found=yes], [found=no])])
+
 WC_OPTIONAL([viewer], [worldcache-view], [SDL2, libepoxy, EGL, libjpeg and libwebp],
     [PKG_CHECK_MODULES([VIEWER], [sdl2 epoxy egl libjpeg libwebp], [found=yes], [found=no])])
 

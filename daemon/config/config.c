@@ -28,23 +28,44 @@ static const char *folder_in_environment(const char *variable)
     return folder && folder[0] == '/' ? folder : NULL;
 }
 
-static char *read_folder(struct setting *setting, const char *variable, const char *under_home, const char *system)
+/* Where a folder lies by default: the first of these that there is. */
+struct places {
+    const char *systemd_variable; /* names the folder itself, or several between colons */
+    const char *xdg_variable;
+    const char *under_home; /* may be NULL */
+    const char *system;
+};
+
+static const struct places cache_places = {"CACHE_DIRECTORY", "XDG_CACHE_HOME", ".cache", "/var/cache"};
+static const struct places state_places = {"STATE_DIRECTORY", "XDG_STATE_HOME", ".local/state", "/var/lib"};
+static const struct places runtime_places = {"RUNTIME_DIRECTORY", "XDG_RUNTIME_DIR", NULL, "/run"};
+
+static char *default_folder(const struct places *places)
+{
+    const char *managed = folder_in_environment(places->systemd_variable);
+    const char *base = folder_in_environment(places->xdg_variable), *home = folder_in_environment("HOME");
+    if (managed)
+        return text_format("%.*s", (int)strcspn(managed, ":"), managed);
+    if (!base && home && places->under_home)
+        return text_format("%s/%s/worldcache", home, places->under_home);
+    return text_format("%s/worldcache", base ? base : places->system);
+}
+
+static char *read_folder(struct setting *setting, const struct places *places)
 {
     char *given = setting_path(setting);
-    const char *base = folder_in_environment(variable), *home = folder_in_environment("HOME");
-    if (given)
-        return given;
-    if (!base && home)
-        return text_format("%s/%s/worldcache", home, under_home);
-    return text_format("%s/worldcache", base ? base : system);
+    return given ? given : default_folder(places);
 }
 
 static char *default_socket_path(void)
 {
-    const char *named = getenv("WORLDCACHE_SOCKET"), *runtime = folder_in_environment("XDG_RUNTIME_DIR");
+    const char *named = getenv("WORLDCACHE_SOCKET");
     if (named && *named)
         return text_copy(named);
-    return text_format("%s/worldcache/socket", runtime ? runtime : "/run");
+    char *folder = default_folder(&runtime_places);
+    char *path = text_format("%s/socket", folder);
+    free(folder);
+    return path;
 }
 
 static char *read_socket_path(struct setting *root)
@@ -122,7 +143,7 @@ static void read_cache(struct config_cache *cache, struct setting *map)
         setting_fail(reserve, "is a part of cache.memory; make it smaller than that");
     cache->inputs_bytes = setting_bytes(setting_get(map, "inputs"), LEAST_CACHE_BYTES, MOST_MEMORY_BYTES, 64 * MIB);
     cache->disk_bytes = zero_or_at_least(disk, setting_bytes(disk, 0, MOST_DISK_BYTES, 4 * GIB), LEAST_CACHE_BYTES);
-    cache->dir = read_folder(setting_get(map, "dir"), "XDG_CACHE_HOME", ".cache", "/var/cache");
+    cache->dir = read_folder(setting_get(map, "dir"), &cache_places);
     cache->idle_ms = setting_duration_ms(setting_get(map, "idle"), 0, CONFIG_LONGEST_MS, DEFAULT_IDLE_MS);
 }
 
@@ -152,7 +173,7 @@ static struct config *from_document(struct document *document, struct error *err
     config->socket_mode =
         read_mode(setting_get(root, "socket_mode"), config->socket_group == CONFIG_NO_GROUP ? 0600 : 0660);
     config->workers = (unsigned)setting_integer(setting_get(root, "workers"), 1, CONFIG_MAX_WORKERS, default_workers());
-    config->state_dir = read_folder(setting_get(root, "state_dir"), "XDG_STATE_HOME", ".local/state", "/var/lib");
+    config->state_dir = read_folder(setting_get(root, "state_dir"), &state_places);
     config->log_level = (enum log_level)setting_choice(setting_get(root, "log_level"), log_levels, LOG_LEVEL_INFO);
     read_cache(&config->cache, setting_get(root, "cache"));
     read_network(&config->network, setting_get(root, "network"));

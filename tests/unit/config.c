@@ -121,6 +121,11 @@ TEST(default_places_follow_the_environment)
     setenv("XDG_STATE_HOME", "/s", 1);
     setenv("WORLDCACHE_SOCKET", "/w.sock", 1);
     assert_places("/w.sock", "/c/worldcache", "/s/worldcache");
+    unsetenv("WORLDCACHE_SOCKET");
+    setenv("RUNTIME_DIRECTORY", "/unit/run", 1);
+    setenv("CACHE_DIRECTORY", "/unit/cache:/unit/second", 1);
+    setenv("STATE_DIRECTORY", "/unit/state", 1);
+    assert_places("/unit/run/socket", "/unit/cache", "/unit/state");
     clearenv();
 }
 
