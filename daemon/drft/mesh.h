@@ -58,7 +58,9 @@ struct drft_slice {
 };
 
 enum {
-    DRFT_SLICE_PARTS = 2 * ATTRIBUTE_COUNT + 1
+    DRFT_SLICE_PARTS = 2 * ATTRIBUTE_COUNT + 1,
+    /* Rules bear on their values, so they are read whether or not they are asked for. */
+    DRFT_CHECKED_ATTRIBUTES = 1 << WC_POSITIONS | 1 << WC_LAYERS,
 };
 
 /* The bytes that a slice needs, to be decoded into `attributes`. Most ranges have length 0, and the rest ascend. */

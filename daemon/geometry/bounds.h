@@ -34,6 +34,9 @@ static inline void bounds_add_point(float bounds[6], const float point[3])
     }
 }
 
+/* `points` has x, y, z for each. */
+void bounds_add_points(float bounds[6], const float *points, size_t count);
+
 /* Grows `bounds` to hold `box` under a finite matrix. False when that would leave the range of floats, which is a
  * reason to refuse the matrix. An empty box adds nothing. */
 bool bounds_add_placed(float bounds[6], const float box[6], const float *matrix, enum matrix_layout layout);

@@ -11,8 +11,17 @@ enum {
     PIECE_MAX_INDICES = 3 << 22,
     /* All that expansion takes from a piece. */
     PIECE_ATTRIBUTES = 1 << WC_POSITIONS | 1 << WC_NORMALS | 1 << WC_UVS | 1 << WC_TANGENTS | 1 << WC_CHANNEL,
-    /* A kernel may read this many items before and after each array. They repeat the nearest real one. */
-    PIECE_MARGIN = 8,
+    PIECE_GROUP = 8, /* vertices that lie side by side, a component at a time */
+};
+
+/* In both kinds of group, directions have length 1; or 0, where the mesh's was zero or not finite. A piece's last
+ * group is filled up with its last vertex. */
+struct shape_group {
+    float positions[3][PIECE_GROUP], normals[3][PIECE_GROUP];
+};
+
+struct texture_group {
+    float tangents[4][PIECE_GROUP], bitangents[3][PIECE_GROUP], uvs[2][PIECE_GROUP];
 };
 
 struct piece {
@@ -21,12 +30,11 @@ struct piece {
     uint32_t attributes; /* those of PIECE_ATTRIBUTES that it has */
     float bounds[6];
 
-    /* One array for each component, or NULL. Directions are scaled by a power of two, which loses nothing, so that
-     * their largest component is from 1 to 2; one that is not finite becomes zero. */
-    float *positions[3], *normals[3], *tangents[4], *channel[4];
-    float *bitangents[3];
-    float *uvs[2];        /* divided by the lengths of the tangent and the bitangent; only where it has tangents */
-    uint32_t *indices[2]; /* as stored, and wound the other way */
+    /* Each array has room for a whole number of groups, so a kernel may read on to the end of one. */
+    struct shape_group *shape;
+    struct texture_group *texture; /* NULL without tangents */
+    float *channel;                /* packed as in a mesh, or NULL */
+    uint32_t *indices[2];          /* as stored, and wound the other way */
 };
 
 /* False, with the cause, past the limits above. */

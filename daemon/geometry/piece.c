@@ -1,0 +1,134 @@
+#include "geometry/piece.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "geometry/attribute.h"
+
+/* Offsets in the one allocation that holds a piece and its arrays. */
+struct layout {
+    uint64_t shape, texture, channel, indices, mirrored_indices, end;
+};
+
+static struct layout lay_out(uint32_t vertex_count, uint32_t index_count, uint32_t attributes)
+{
+    uint64_t groups = round_up(vertex_count, PIECE_GROUP) / PIECE_GROUP;
+    uint64_t index_bytes = round_up(index_count, PIECE_GROUP) * sizeof(uint32_t);
+    struct layout at = {.shape = round_up(sizeof(struct piece), ARRAY_ALIGNMENT)};
+    at.texture = at.shape + groups * sizeof(struct shape_group);
+    at.channel = at.texture + (has_attribute(attributes, WC_TANGENTS) ? groups * sizeof(struct texture_group) : 0);
+    at.indices = at.channel + (has_attribute(attributes, WC_CHANNEL) ? groups * sizeof(float[4][PIECE_GROUP]) : 0);
+    at.mirrored_indices = at.indices + index_bytes;
+    at.end = round_up(at.mirrored_indices + index_bytes, ARRAY_ALIGNMENT);
+    return at;
+}
+
+bool piece_check_size(uint32_t vertex_count, uint32_t index_count, struct error *error)
+{
+    return (vertex_count <= PIECE_MAX_VERTICES && index_count <= PIECE_MAX_INDICES) ||
+           FAIL(error, "has %u vertices and %u indices, and the limits for a piece are %d and %d", vertex_count,
+                index_count, PIECE_MAX_VERTICES, PIECE_MAX_INDICES);
+}
+
+uint64_t piece_bytes(uint32_t vertex_count, uint32_t index_count, uint32_t attributes)
+{
+    return lay_out(vertex_count, index_count, attributes).end;
+}
+
+/* In doubles, the squares of floats and of their products neither overflow nor vanish. */
+static inline void put_direction(float components[3][PIECE_GROUP], size_t lane, double x, double y, double z)
+{
+    double square = x * x + y * y + z * z;
+    if (!(square > 0 && square < INFINITY)) {
+        x = y = z = 0;
+        square = 1;
+    }
+    /* Most are as near to length 1 as floats can be, and then one step of Newton's method is as good as the root. */
+    double scale = fabs(square - 1) < 1e-6 ? 1.5 - square / 2 : 1 / sqrt(square);
+    components[0][lane] = (float)(x * scale);
+    components[1][lane] = (float)(y * scale);
+    components[2][lane] = (float)(z * scale);
+}
+
+static void put_shape(struct shape_group *group, size_t lane, const struct mesh_arrays *mesh, size_t vertex)
+{
+    const float *position = mesh->attributes[WC_POSITIONS] + 3 * vertex;
+    const float *normal = mesh->attributes[WC_NORMALS] + 3 * vertex;
+    group->positions[0][lane] = position[0];
+    group->positions[1][lane] = position[1];
+    group->positions[2][lane] = position[2];
+    put_direction(group->normals, lane, normal[0], normal[1], normal[2]);
+}
+
+static void put_texture(struct texture_group *group, size_t lane, const struct mesh_arrays *mesh, size_t vertex)
+{
+    const float *n = mesh->attributes[WC_NORMALS] + 3 * vertex;
+    const float *t = mesh->attributes[WC_TANGENTS] + 4 * vertex;
+    const float *uvs = mesh->attributes[WC_UVS];
+    put_direction(group->tangents, lane, t[0], t[1], t[2]);
+    group->tangents[3][lane] = t[3];
+    put_direction(group->bitangents, lane, ((double)n[1] * t[2] - (double)n[2] * t[1]) * t[3],
+                  ((double)n[2] * t[0] - (double)n[0] * t[2]) * t[3],
+                  ((double)n[0] * t[1] - (double)n[1] * t[0]) * t[3]);
+    group->uvs[0][lane] = uvs ? uvs[2 * vertex] : 0;
+    group->uvs[1][lane] = uvs ? uvs[2 * vertex + 1] : 0;
+}
+
+static void put_vertices(struct piece *piece, const struct mesh_arrays *mesh)
+{
+    for (size_t i = 0; i < round_up(mesh->vertex_count, PIECE_GROUP); i++) {
+        size_t vertex = min_u64(i, mesh->vertex_count - 1);
+        put_shape(&piece->shape[i / PIECE_GROUP], i % PIECE_GROUP, mesh, vertex);
+        if (piece->texture)
+            put_texture(&piece->texture[i / PIECE_GROUP], i % PIECE_GROUP, mesh, vertex);
+        if (piece->channel)
+            memcpy(piece->channel + 4 * i, mesh->attributes[WC_CHANNEL] + 4 * vertex, sizeof(float[4]));
+    }
+}
+
+static void put_indices(struct piece *piece, const struct mesh_arrays *mesh)
+{
+    uint32_t *plain = piece->indices[0], *mirrored = piece->indices[1];
+    if (mesh->index_count)
+        memcpy(plain, mesh->indices, mesh->index_count * sizeof *plain);
+    for (size_t i = 0; i < mesh->index_count; i += 3) {
+        mirrored[i] = mesh->indices[i];
+        mirrored[i + 1] = mesh->indices[i + 2];
+        mirrored[i + 2] = mesh->indices[i + 1];
+    }
+    for (size_t i = mesh->index_count; i % PIECE_GROUP; i++)
+        plain[i] = mirrored[i] = 0;
+}
+
+struct piece *piece_new(const struct mesh_arrays *mesh, struct error *error)
+{
+    if (!piece_check_size(mesh->vertex_count, mesh->index_count, error))
+        return NULL;
+    uint32_t attributes = attributes_of(mesh) & PIECE_ATTRIBUTES;
+    struct layout at = lay_out(mesh->vertex_count, mesh->index_count, attributes);
+    char *memory = aligned_alloc(ARRAY_ALIGNMENT, at.end);
+    if (!memory) {
+        error_set(error, "out of memory for a piece of %u vertices", mesh->vertex_count);
+        return NULL;
+    }
+    struct piece *piece = (void *)memory;
+    *piece = (struct piece){
+        .vertex_count = mesh->vertex_count,
+        .index_count = mesh->index_count,
+        .attributes = attributes,
+        .shape = (void *)(memory + at.shape),
+        .texture = has_attribute(attributes, WC_TANGENTS) ? (void *)(memory + at.texture) : NULL,
+        .channel = has_attribute(attributes, WC_CHANNEL) ? (void *)(memory + at.channel) : NULL,
+        .indices = {(void *)(memory + at.indices), (void *)(memory + at.mirrored_indices)},
+    };
+    bounds_clear(piece->bounds);
+    bounds_add_points(piece->bounds, mesh->attributes[WC_POSITIONS], mesh->vertex_count);
+    put_vertices(piece, mesh);
+    put_indices(piece, mesh);
+    return piece;
+}
+
+void piece_free(struct piece *piece)
+{
+    free(piece);
+}
