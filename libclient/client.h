@@ -7,6 +7,7 @@
 #include <sys/un.h>
 
 #include "channel.h"
+#include "query/traverse.h"
 #include "worldcache.h"
 
 /* One daemon's arena. It outlives its connection for as long as frames lie in it. */
@@ -43,6 +44,7 @@ struct wc_client {
 
     struct wc_view *views;
     struct call call;
+    traversal *traverse; /* for this processor */
 };
 
 /* Fills `error` unless it is NULL, and returns `result`. */

@@ -4,12 +4,14 @@
 
 #include <stdatomic.h>
 
+#include "query/traverse.h"
 #include "worldcache.h"
 
 struct frame {
     wc_frame shown;             /* first, so that the public pointer is the struct's */
     const unsigned char *arena; /* what a wc_ref counts from */
     wc_ref scene;               /* the top of its collision, or 0 when none of the world's is known */
+    traversal *traverse;        /* its client's */
     struct lease *lease;        /* its hold on the daemon's frame; NULL for an empty frame */
     atomic_bool held;
 };

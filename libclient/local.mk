@@ -11,7 +11,7 @@ libclient_la_SOURCES = \
 	%D%/channel.c %D%/channel.h \
 	%D%/client.c %D%/client.h \
 	%D%/frame.c %D%/frame.h \
-	%D%/link.c %D%/progress.c %D%/take.c \
+	%D%/link.c %D%/probe.c %D%/progress.c %D%/take.c \
 	%D%/view.c %D%/view.h
 libclient_la_LIBADD = -lm
 

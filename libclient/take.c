@@ -37,6 +37,7 @@ static void show(struct frame *frame, const wc_view *view, bool is_new)
     frame->lease = lease;
     frame->arena = lease->link->mapping->bytes;
     frame->scene = record->scene;
+    frame->traverse = view->client->traverse;
     frame->shown = (wc_frame){
         .flags = (is_new ? WC_FRAME_NEW | record->flags : 0) | (lease->link == view->live ? 0 : WC_FRAME_STALE),
         .state = record->state,

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/cpu.h"
 #include "base/memory.h"
 #include "collision/hierarchy.h"
 
@@ -63,7 +62,7 @@ uint64_t scene_bytes(size_t count)
 
 void scene_build(void *at, const struct scene_entry *entries, size_t count, const void *arena)
 {
-    *(struct scene_record *)at = (struct scene_record){.flags = cpu_simd() == SIMD_AVX2 ? SCENE_AVX2 : 0};
+    *(struct scene_record *)at = (struct scene_record){0};
     struct hierarchy hierarchy = {.block = at, .used_bytes = sizeof(struct scene_record)};
     struct item *items = memory_resize(NULL, count + 1, sizeof *items);
     add_trees(&hierarchy, items, entries, count, arena);

@@ -9,6 +9,9 @@
 #include "base/memory.h"
 #include "collision/shape.h"
 
+/* Well short of NODE_REACH_M. */
+#define MAX_ORIGIN_M 1e11
+
 enum {
     KIND_COUNT = 31,
     LEAF_ALIGNMENT = 1 << CHILD_COUNT_BITS,
@@ -188,8 +191,8 @@ static bool build_block(struct tree *tree, const double origin[3], const struct 
 
 struct tree *tree_build(const double origin[3], const struct shape_input *shapes, size_t count, struct error *error)
 {
-    if (!isfinite(origin[0]) || !isfinite(origin[1]) || !isfinite(origin[2])) {
-        error_set(error, "the collision's origin is not finite");
+    if (!(fabs(origin[0]) <= MAX_ORIGIN_M && fabs(origin[1]) <= MAX_ORIGIN_M && fabs(origin[2]) <= MAX_ORIGIN_M)) {
+        error_set(error, "the collision's origin is not within %g m of the world's", MAX_ORIGIN_M);
         return NULL;
     }
     struct totals totals = {0};

@@ -70,17 +70,12 @@ struct tree_record {
     struct part_record parts[];
 };
 
-enum {
-    SCENE_AVX2 = 1 << 0, /* this machine has AVX2 and FMA, and the daemon may use them */
-};
-
 /* Its boxes are in world space. Above its count of 1, a leaf is an index into the array that belongs to its root. */
 struct scene_record {
-    uint32_t flags;
     uint32_t tree_count, missing_count;
     uint32_t trees_offset;   /* of wc_ref[tree_count] */
     uint32_t missing_offset; /* of double[missing_count][6] */
-    uint32_t reserved[3];
+    uint32_t reserved[4];
     struct node_record trees, missing;
 };
 
@@ -94,17 +89,21 @@ static inline const uint32_t *shape_indices(const struct shape_record *shape)
     return (const void *)((const char *)shape + shape->indices_offset);
 }
 
+static inline const struct shape_record *tree_shapes(const struct tree_record *tree)
+{
+    return (const void *)((const char *)tree + tree->shapes_offset);
+}
+
 /* Which shape has a number, and which of its triangles or cylinders that is. */
 static inline const struct shape_record *shape_of_number(const struct tree_record *tree, uint32_t number,
                                                          uint32_t *within)
 {
     const uint32_t *firsts = (const void *)((const char *)tree + tree->firsts_offset);
-    const struct shape_record *shapes = (const void *)((const char *)tree + tree->shapes_offset);
     uint32_t found = 0;
     for (uint32_t left = tree->shape_count; left > 1; left -= left / 2)
         found += firsts[found + left / 2] <= number ? left / 2 : 0;
     *within = number - firsts[found];
-    return &shapes[found];
+    return &tree_shapes(tree)[found];
 }
 
 #endif

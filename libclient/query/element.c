@@ -1,0 +1,126 @@
+#include "query/element.h"
+
+#include "client.h"
+
+struct element hull_face(const struct element *hull, uint32_t face)
+{
+    const float *points = shape_array(hull->hull);
+    const uint32_t *corners = shape_indices(hull->hull) + (size_t)3 * face;
+    struct element triangle = {.type = ELEMENT_TRIANGLE, .number = hull->number + face};
+    for (int k = 0; k < 3; k++)
+        triangle.corners[k] = vec_of_floats(points + (size_t)3 * corners[k]);
+    return triangle;
+}
+
+bool triangle_plane(const vec corners[3], vec *normal)
+{
+    vec across = triangle_normal(corners);
+    vec u = vec_sub(corners[1], corners[0]);
+    vec v = vec_sub(corners[2], corners[0]);
+    double length = vec_length(across);
+    if (length <= 1e-10 * greater(vec_dot(u, u), vec_dot(v, v)))
+        return false;
+    *normal = vec_scale(across, 1 / length);
+    return true;
+}
+
+bool hull_holds(const struct element *hull, vec point, double margin_m)
+{
+    if (!hull->hull->solid)
+        return false;
+    uint32_t planes = 0;
+    for (uint32_t i = 0; i < hull_face_count(hull); i++) {
+        struct element face = hull_face(hull, i);
+        vec normal;
+        if (!triangle_plane(face.corners, &normal))
+            continue;
+        if (vec_dot(normal, vec_sub(point, face.corners[0])) >= -margin_m)
+            return false;
+        planes++;
+    }
+    return planes >= 4;
+}
+
+static void meet_triangles(struct search *search, uint32_t child)
+{
+    size_t count = child & CHILD_COUNT_MASK;
+    const float *rows = (const void *)((const char *)search->tree + (child - count));
+    for (size_t i = 0; i < count; i++) {
+        struct element triangle = leaf_triangle(rows, count, i);
+        search->meet(search, &triangle);
+    }
+}
+
+static vec grid_point(const struct shape_record *grid, uint32_t column, uint32_t row)
+{
+    const float *heights = shape_array(grid);
+    double spacing_m = grid->spacing_m;
+    return (vec){column * spacing_m, heights[(size_t)row * grid->columns + column], row * spacing_m};
+}
+
+/* `first` is the number of the grid's first triangle, and `square` is the patch's first. */
+static void meet_patch(struct search *search, const struct shape_record *grid, uint32_t first, uint32_t square)
+{
+    uint32_t across = grid->columns - 1;
+    uint32_t down = grid->item_count / grid->columns - 1;
+    uint32_t first_row = square / across;
+    uint32_t first_column = square % across;
+    for (uint32_t row = first_row; row < first_row + PATCH_SQUARES && row < down; row++) {
+        for (uint32_t column = first_column; column < first_column + PATCH_SQUARES && column < across; column++) {
+            vec near = grid_point(grid, column, row);
+            vec far = grid_point(grid, column + 1, row + 1);
+            uint32_t number = first + 2 * (row * across + column);
+            search->meet(search, &(struct element){ELEMENT_TRIANGLE, number,
+                                                   .corners = {near, grid_point(grid, column, row + 1), far}});
+            search->meet(search, &(struct element){ELEMENT_TRIANGLE, number + 1,
+                                                   .corners = {near, far, grid_point(grid, column + 1, row)}});
+        }
+    }
+}
+
+void search_leaf(struct search *search, enum part_type type, uint32_t child)
+{
+    if (type == PART_TRIANGLES) {
+        meet_triangles(search, child);
+        return;
+    }
+    uint32_t number = child >> CHILD_COUNT_BITS;
+    uint32_t within;
+    const struct shape_record *shape = shape_of_number(search->tree, number, &within);
+    const wc_cylinder *cylinders = shape_array(shape);
+    if (shape->type == WC_SHAPE_HEIGHTS)
+        meet_patch(search, shape, number - within, within / 2);
+    else if (shape->type == WC_SHAPE_HULL)
+        search->meet(search, &(struct element){ELEMENT_HULL, number, .hull = shape});
+    else if (shape->type == WC_SHAPE_CYLINDERS)
+        search->meet(search, &(struct element){ELEMENT_CYLINDER, number, .cylinder = &cylinders[within]});
+}
+
+static wc_shape_data data_of(const struct shape_record *record)
+{
+    const void *items = shape_array(record);
+    switch (record->type) {
+    case WC_SHAPE_TRIANGLES:
+    case WC_SHAPE_HULL:
+        return (wc_shape_data){.points = items,
+                               .indices = shape_indices(record),
+                               .point_count = record->item_count,
+                               .index_count = record->index_count};
+    case WC_SHAPE_CYLINDERS:
+        return (wc_shape_data){.cylinders = {items, record->item_count, sizeof(wc_cylinder)}};
+    case WC_SHAPE_HEIGHTS:
+        return (wc_shape_data){.heights = items,
+                               .columns = record->columns,
+                               .rows = record->item_count / record->columns,
+                               .spacing_m = record->spacing_m};
+    default:
+        return (wc_shape_data){0};
+    }
+}
+
+void wc_frame_shape(const wc_frame *frame, const wc_shape *shape, wc_shape_data *out, size_t size)
+{
+    const struct shape_record *record = shape ? wc_frame_at(frame, shape->data) : NULL;
+    wc_shape_data data = record ? data_of(record) : (wc_shape_data){0};
+    copy_out(out, size, &data, sizeof data);
+}
