@@ -15,10 +15,12 @@ bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
-EXTRA_DIST = bootstrap libclient/examples/demo.sh README.md docs
+EXTRA_DIST = bootstrap libclient/examples/demo.sh docs
 CLEANFILES = $(EXTRA_PROGRAMS)
 BUILT_SOURCES =
 TESTS =
+INSTALL_DATA_HOOKS =
+UNINSTALL_HOOKS =
 
 # Every folder of daemon/ adds to this archive, and each program takes from it only what it uses.
 noinst_LIBRARIES = libdaemon.a
@@ -51,10 +53,18 @@ include daemon/server/local.mk
 include daemon/bake/local.mk
 include daemon/local.mk
 include libclient/local.mk
+include libclient/archive.mk
 include libclient/query/local.mk
 include libclient/ctl/local.mk
 include libclient/view/local.mk
 include libclient/examples/local.mk
+include conf/local.mk
+include debian/local.mk
+include docs/local.mk
 include systemd/local.mk
 include tests/scenario/local.mk
 include tests/local.mk
+
+install-data-local: $(INSTALL_DATA_HOOKS)
+uninstall-local: $(UNINSTALL_HOOKS)
+.PHONY: $(INSTALL_DATA_HOOKS) $(UNINSTALL_HOOKS)

@@ -12,7 +12,12 @@ AC_PROG_CXX
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AM_PROG_AR
-LT_INIT
+# libclient/archive.mk makes the static archive, in place of libtool.
+enable_static=no
+LT_INIT([disable-static])
+AC_SUBST([LT_OBJDIR], [$lt_cv_objdir])
+AC_CHECK_TOOL([OBJCOPY], [objcopy])
+AC_PATH_PROG([PYTHON], [python3])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 AC_C_BIGENDIAN([AC_MSG_ERROR([worldcache reads little-endian files in place, and needs a little-endian machine])])
@@ -36,9 +41,11 @@ WC_OPTIONAL([import], [worldcache-bake import], [Assimp and meshoptimizer],
      AC_CHECK_LIB([meshoptimizer], [meshopt_simplify], [:], [found=no])
      AC_CHECK_HEADER([meshoptimizer.h], [], [found=no])])
 
+WC_OPTIONAL([man], [the man pages], [Python 3.9, and a machine that can run the programs],
+    [AS_IF([test "$cross_compiling" = no && "$PYTHON" -c '"".removeprefix' 2>/dev/null], [found=yes])])
+
 WC_OPTIONAL([tests], [the tests], [cmocka and Python 3],
     [PKG_CHECK_MODULES([CMOCKA], [cmocka], [found=yes], [found=no])
-     AC_PATH_PROG([PYTHON], [python3])
      AS_IF([test -z "$PYTHON"], [found=no])])
 
 WC_OPTIONAL([embree], [the benchmark against Embree], [Embree 3 or 4],
@@ -48,6 +55,9 @@ WC_OPTIONAL([embree], [the benchmark against Embree], [Embree 3 or 4],
      done
      AC_SUBST([EMBREE_LIBS], [-lembree$version])
      AC_DEFINE_UNQUOTED([EMBREE_VERSION], [$version], [Embree's major version.])])
+
+# Under any other prefix, a program that is built with pkg-config's flags would not find the library when it runs.
+AS_CASE([$prefix], [/ | /usr | /usr/], [], [AC_SUBST([PC_RPATH], ['-Wl,-rpath,${libdir}'])])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
