@@ -27,7 +27,7 @@ MAY_INCLUDE = {
     "libclient": "include/private",
     "libclient/query": "libclient include/private",
     "libclient/land": "libclient include/private",
-    "libclient/ctl": "daemon/bake daemon/base libclient include/private",
+    "libclient/ctl": "daemon/bake daemon/base daemon/drft libclient include/private",
     "libclient/view": "",
     "libclient/examples": "",
 }

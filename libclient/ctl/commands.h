@@ -7,7 +7,10 @@
 extern const struct command status_command;
 extern const struct command metrics_command;
 extern const struct command wait_command;
+extern const struct command walk_command;
+extern const struct command dump_command;
 extern const struct command export_command;
+extern const struct command raycast_command;
 extern const struct command refresh_command;
 extern const struct command prefetch_command;
 extern const struct command cache_command;

@@ -1,16 +1,20 @@
 bin_PROGRAMS += worldcachectl
 worldcachectl_SOURCES = \
 	%D%/arguments.c %D%/arguments.h \
+	%D%/assets.c %D%/assets.h \
 	%D%/cache.c \
 	%D%/commands.c %D%/commands.h \
 	%D%/ctl.h %D%/main.c \
+	%D%/dump.c %D%/dump.h %D%/dump_json.c \
 	%D%/export.c %D%/export.h %D%/export_glb.c %D%/export_obj.c %D%/export_triangles.c \
 	%D%/metrics.c \
 	%D%/numbers.c %D%/numbers.h \
 	%D%/output.c %D%/output.h \
+	%D%/raycast.c \
 	%D%/refresh.c \
 	%D%/reload.c \
 	%D%/session.c %D%/session.h \
 	%D%/status.c \
-	%D%/wait.c
+	%D%/wait.c \
+	%D%/walk.c
 worldcachectl_LDADD = libclient.la $(DAEMON_LIBS)

@@ -13,6 +13,7 @@ struct metric {
 static const struct metric memory_metrics[] = {
     {"memory_budget_bytes", "budget", "The most shared memory that the daemon may use.", NULL},
     {"memory_used_bytes", "used", "Shared memory that holds blocks.", NULL},
+    {"memory_held_bytes", "held", "The part of that which views, frames and spawn points need now.", NULL},
     {"memory_resident_bytes", "resident", "Shared memory that is taken from the system.", NULL},
     {"memory_reserve_bytes", "reserve", "The part of the budget that finer detail never keeps.", NULL},
 };

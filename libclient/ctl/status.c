@@ -54,9 +54,10 @@ static void print_world(const char *name, json_t *world)
 static void print_daemon(const json_t *status)
 {
     const json_t *memory = json_object_get(status, "memory");
-    char used[TEXT_SIZE_BYTES], budget[TEXT_SIZE_BYTES], resident[TEXT_SIZE_BYTES];
-    output_line(stdout, "memory: %s of %s, %s resident", text_size(used, field_count(memory, "used")),
-                text_size(budget, field_count(memory, "budget")), text_size(resident, field_count(memory, "resident")));
+    char used[TEXT_SIZE_BYTES], budget[TEXT_SIZE_BYTES], held[TEXT_SIZE_BYTES], resident[TEXT_SIZE_BYTES];
+    output_line(stdout, "memory: %s of %s used, %s needed now, %s resident",
+                text_size(used, field_count(memory, "used")), text_size(budget, field_count(memory, "budget")),
+                text_size(held, field_count(memory, "held")), text_size(resident, field_count(memory, "resident")));
     output_line(stdout, "clients: %" PRIu64 ", views: %" PRIu64 ", instruction set: %s", field_count(status, "clients"),
                 field_count(status, "views"), field_text(status, "simd"));
     uint64_t built = field_count(status, "blocks_built"), hits = field_count(status, "block_hits");

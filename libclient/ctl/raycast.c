@@ -1,0 +1,64 @@
+/* raycast: answers rays from standard input, one at a time. */
+#include "base/clock.h"
+#include "ctl/arguments.h"
+#include "ctl/commands.h"
+#include "ctl/output.h"
+#include "ctl/session.h"
+
+static void print_hit(const struct ctl *ctl, const wc_hit *hit)
+{
+    const float *normal = hit->normal;
+    if (ctl->json)
+        output_json(json_pack("{sb sf s[fff] s[fff]}", "hit", true, "distance", hit->distance_m, "normal", normal[0],
+                              normal[1], normal[2], "point", hit->point[0], hit->point[1], hit->point[2]));
+    else
+        printf("hit at %.4f m, normal %.4f,%.4f,%.4f\n", hit->distance_m, normal[0], normal[1], normal[2]);
+}
+
+/* `ray` is the origin, the direction and the greatest distance. */
+static bool cast(struct ctl *ctl, const double *ray, void *view)
+{
+    wc_hit hit;
+    wc_error error;
+    int32_t timeout_ms = ctl_time_left_ms(ctl);
+    uint64_t start_ns = clock_now_ns();
+    switch (wc_view_raycast(view, ray, ray + 3, ray[6], WC_KIND_ALL, &hit, timeout_ms, &error)) {
+    case WC_HIT:
+        print_hit(ctl, &hit);
+        return true;
+    case WC_MISS:
+        puts(ctl->json ? "{\"hit\": false}" : "miss");
+        return true;
+    case WC_NOT_RESIDENT:
+        /* The library's timer counts whole milliseconds. */
+        return ctl_check(
+            ctl, clock_seconds_since(start_ns) * 1000 + 1 >= timeout_ms ? WC_ERROR_TIMED_OUT : WC_ERROR_FAILED, &error);
+    default:
+        return FAIL(&ctl->error,
+                    "a ray needs an origin within %g m, a finite direction other than 0 0 0, and a max of 0 or more",
+                    FARTHEST_M);
+    }
+}
+
+static bool run_raycast(struct ctl *ctl)
+{
+    wc_view_options options;
+    wc_view_defaults(&options, sizeof options);
+    options.wants = WC_WANT_COLLISION;
+    struct world world = {0};
+    wc_view *view;
+    bool ok = ctl_connect(ctl) && world_find(ctl, ctl_operand(ctl, 0), &world) &&
+              view_open(ctl, world.name, &options, &view) &&
+              input_each_line(ctl, 7, "ox oy oz dx dy dz max", cast, view);
+    world_free(&world);
+    return ok;
+}
+
+const struct command raycast_command = {
+    .name = "raycast",
+    .usage = "WORLD",
+    .summary = "For each input line 'ox oy oz dx dy dz max', prints the ray's nearest hit.",
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run_raycast,
+};
