@@ -1,9 +1,9 @@
 """A real worldcached, and worldcachectl aimed at it."""
 import json
-import os
 import pathlib
 import socket
 import subprocess
+import time
 
 from .programs import (PATIENCE_S, Process, check_for_sanitizer_report, environment, program, run, tied_to_this_process,
                        wait_until)
@@ -109,6 +109,19 @@ class Daemon:
             return world if (world["state"] == state if state else world["state"] != "opening") else None
         return wait_until(settled, f"{name} to be {state or 'open'}")
 
+    def loads(self):
+        """Counts that rise with each block that it builds and each byte that it fetches."""
+        status = self.status()
+        return status["blocks_built"], sum(world["bytes_fetched"] for world in status["worlds"].values())
+
+    def loads_at_rest(self):
+        """The same, once they have stood still for a moment."""
+        def resting():
+            before = self.loads()
+            time.sleep(0.15)
+            return before if self.loads() == before else None
+        return wait_until(resting, "the daemon to stop loading")
+
     def private_bytes(self):
         """Its resident memory outside the arena."""
         lines = pathlib.Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
@@ -116,5 +129,4 @@ class Daemon:
 
     def cpu_seconds(self):
         """The processor time of all its threads so far."""
-        fields = pathlib.Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return time.clock_gettime(~self.process.pid << 3 | 2)  # as clock_getcpuclockid() makes it

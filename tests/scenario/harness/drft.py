@@ -12,6 +12,7 @@ import struct
 # The optional attributes, in the order of their bits.
 OPTIONAL = ("specular", "uvs", "emissive_color", "roughness", "grain", "relief", "tangents", "joints", "weights",
             "layers", "channel", "joints2", "weights2")
+TRIANGLE = [0, 0, 0, 1, 0, 0, 0, 1, 0], [0, 1, 2]  # positions and indices
 
 Chunk = collections.namedtuple("Chunk", "code payload required index", defaults=(False, 0))
 Entry = collections.namedtuple("Entry", "code offset length")
@@ -198,3 +199,8 @@ def _region(data, entry):
 def distance(box, point):
     """From a point to a box; 0 inside."""
     return sum(max(box[k] - point[k], point[k] - box[k + 3], 0) ** 2 for k in range(3)) ** 0.5
+
+
+def within(regions, point, reach):
+    """The ids of the regions whose boxes are that near."""
+    return {region.id for region in regions if distance(region.box, point) <= reach}
