@@ -16,7 +16,7 @@ _worldcache_worlds() {
 _worldcache_offer() {
     local line
     while IFS= read -r line; do
-        [[ -n $line && $line == "$1"* ]] && printf -v 'COMPREPLY[${#COMPREPLY[@]}]' %q "$line"
+        [[ -n $line && $line == "$1"* ]] && COMPREPLY+=("$(printf %q "$line")")
     done
     return 0
 }
