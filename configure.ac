@@ -36,10 +36,10 @@ WC_OPTIONAL([systemd], [socket activation, readiness and the units], [libsystemd
 WC_OPTIONAL([viewer], [worldcache-view], [SDL2, libepoxy, EGL, libjpeg and libwebp],
     [PKG_CHECK_MODULES([VIEWER], [sdl2 epoxy egl libjpeg libwebp], [found=yes], [found=no])])
 
-WC_OPTIONAL([import], [worldcache-bake import], [Assimp and meshoptimizer],
-    [PKG_CHECK_MODULES([ASSIMP], [assimp >= 5.0], [found=yes], [found=no])
+WC_OPTIONAL([import], [worldcache-bake import], [Assimp, meshoptimizer and stb],
+    [PKG_CHECK_MODULES([ASSIMP], [assimp >= 5.2 stb], [found=yes], [found=no])
      AC_CHECK_LIB([meshoptimizer], [meshopt_simplify], [:], [found=no])
-     AC_CHECK_HEADER([meshoptimizer.h], [], [found=no])])
+     AC_CHECK_DECL([meshopt_SimplifyLockBorder], [], [found=no], [#include <meshoptimizer.h>])])
 
 WC_OPTIONAL([man], [the man pages], [Python 3.9, and a machine that can run the programs],
     [AS_IF([test "$cross_compiling" = no && "$PYTHON" -c '"".removeprefix' 2>/dev/null], [found=yes])])

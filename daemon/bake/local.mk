@@ -6,12 +6,30 @@ libdaemon_a_SOURCES += \
 bin_PROGRAMS += worldcache-bake
 worldcache_bake_SOURCES = \
 	%D%/main.c \
+	%D%/load.c %D%/load.h \
 	%D%/options.c %D%/options.h \
 	%D%/progress.c %D%/progress.h \
-	%D%/shape.c %D%/shape.h \
-	%D%/city.c %D%/city.h %D%/city_rules.c \
-	%D%/city_block.c %D%/city_block.h %D%/city_buildings.c %D%/city_streets.c \
-	%D%/city_kit.c %D%/city_kit.h %D%/city_pictures.c
+	%D%/summary.c %D%/summary.h \
+	%D%/city/city.c %D%/city/city.h %D%/city/rules.c \
+	%D%/city/block.c %D%/city/block.h %D%/city/buildings.c %D%/city/streets.c \
+	%D%/city/kit.c %D%/city/kit.h %D%/city/pictures.c \
+	%D%/city/shape.c %D%/city/shape.h \
+	%D%/import/import.h
+worldcache_bake_CPPFLAGS = $(AM_CPPFLAGS)
 worldcache_bake_LDADD = $(DAEMON_LIBS)
+
+if HAVE_IMPORT
+worldcache_bake_SOURCES += \
+	%D%/import/import.c %D%/import/model.h %D%/import/space.h \
+	%D%/import/reading.h %D%/import/open.c %D%/import/scene.c %D%/import/mesh.c %D%/import/material.c \
+	%D%/import/image.c %D%/import/picture.c %D%/import/picture.h \
+	%D%/import/surface.c %D%/import/surface.h %D%/import/shading.c \
+	%D%/import/distance.c %D%/import/distance.h \
+	%D%/import/ladder.c %D%/import/ladder.h \
+	%D%/import/cut.c %D%/import/cut.h \
+	%D%/import/region.c %D%/import/region.h %D%/import/level.c
+worldcache_bake_CPPFLAGS += $(ASSIMP_CFLAGS)
+worldcache_bake_LDADD += $(ASSIMP_LIBS) -lmeshoptimizer
+endif
 
 EXTRA_DIST += conf/city-rules.yaml

@@ -3,43 +3,208 @@
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <strings.h>
 
-#include "bake/city.h"
+#include "bake/city/city.h"
 
-const char options_help[] = "Usage: worldcache-bake city -o FILE [--rules FILE] [--side N] [--seed N] [--quiet]\n";
+const char options_help[] = "Usage: worldcache-bake city -o FILE [OPTION...]\n"
+                            "       worldcache-bake import MODEL -o FILE [OPTION...]\n"
+                            "       worldcache-bake inspect FILE [--json]\n"
+                            "\n"
+                            "Makes .drft worlds and checks them.\n"
+                            "\n"
+                            "city: generates a city of 100 m blocks around the origin\n"
+                            "  --rules FILE       lots, storeys, bays, arcades, domes and paints, as YAML\n"
+                            "  --side N           blocks along each side (22)\n"
+                            "  --seed N           another number gives another city (1)\n"
+                            "\n"
+                            "import: converts a glTF, GLB, OBJ or FBX model, or another that Assimp reads\n"
+                            "  --spawn X,Y,Z      put the regions nearest to this place first (0,0,0)\n"
+                            "  --region-size M    the widest that a region is cut, in metres (100)\n"
+                            "  --levels N         the most levels of detail in a region, 1 to 8 (5)\n"
+                            "  --collision M      how far collision may stand from the model, in metres, or\n"
+                            "                     none (exact, but for up to 0.05 on repeated meshes)\n"
+                            "  --quantise         store vertices in 16 bits a number\n"
+                            "  --scale F          metres in one of the model's units (as the model says)\n"
+                            "  --up y|z           the model's upward axis (as the model says)\n"
+                            "  --asset            plain meshes with no regions, for scatter packs and objects\n"
+                            "\n"
+                            "inspect: checks a file against every rule of the format, and summarises it\n"
+                            "\n"
+                            "  -o, --output FILE  the file to write; it is replaced only once it is whole\n"
+                            "  --json             print the summary as JSON\n"
+                            "  -q, --quiet        print only warnings and errors\n"
+                            "  -h, --help\n"
+                            "  --version\n"
+                            "\n"
+                            "Exit codes: 0 done, 1 failed, 2 bad usage.\n";
 
-static bool read_integer(const char *name, int64_t low, int64_t high, int64_t *number, struct error *error)
+enum key {
+    KEY_HELP = 'h',
+    KEY_OUTPUT = 'o',
+    KEY_QUIET = 'q',
+    KEY_VERSION = 256,
+    KEY_JSON,
+    KEY_RULES,
+    KEY_SIDE,
+    KEY_SEED,
+    KEY_SPAWN, /* import's, from here on */
+    KEY_REGION_SIZE,
+    KEY_LEVELS,
+    KEY_COLLISION,
+    KEY_QUANTISE,
+    KEY_SCALE,
+    KEY_UP,
+    KEY_ASSET,
+};
+
+static const struct option known[] = {
+    {"help", no_argument, NULL, KEY_HELP},           {"output", required_argument, NULL, KEY_OUTPUT},
+    {"quiet", no_argument, NULL, KEY_QUIET},         {"version", no_argument, NULL, KEY_VERSION},
+    {"json", no_argument, NULL, KEY_JSON},           {"rules", required_argument, NULL, KEY_RULES},
+    {"side", required_argument, NULL, KEY_SIDE},     {"seed", required_argument, NULL, KEY_SEED},
+    {"spawn", required_argument, NULL, KEY_SPAWN},   {"region-size", required_argument, NULL, KEY_REGION_SIZE},
+    {"levels", required_argument, NULL, KEY_LEVELS}, {"collision", required_argument, NULL, KEY_COLLISION},
+    {"quantise", no_argument, NULL, KEY_QUANTISE},   {"quantize", no_argument, NULL, KEY_QUANTISE},
+    {"scale", required_argument, NULL, KEY_SCALE},   {"up", required_argument, NULL, KEY_UP},
+    {"asset", no_argument, NULL, KEY_ASSET},         {0},
+};
+
+static const char *const command_names[] = {"city", "import", "inspect"};
+
+static const char *name_of(int key)
+{
+    const struct option *option = known;
+    while (option->name && option->val != key)
+        option++;
+    return option->name;
+}
+
+static bool is_for(int key, enum command command)
+{
+    if (key >= KEY_SPAWN)
+        return command == COMMAND_IMPORT;
+    if (key >= KEY_RULES)
+        return command == COMMAND_CITY;
+    return key != KEY_OUTPUT || command != COMMAND_INSPECT;
+}
+
+static bool read_integer(const char *text, int64_t low, int64_t high, int64_t *number, struct error *error)
 {
     char *end;
     errno = 0;
-    *number = strtoll(optarg, &end, 10);
-    if (errno || end == optarg || *end || *number < low || *number > high)
-        return FAIL(error, "--%s takes a whole number from %" PRId64 " to %" PRId64 ", not \"%s\"", name, low, high,
-                    optarg);
+    *number = strtoll(text, &end, 10);
+    return (!errno && end != text && !*end && *number >= low && *number <= high) ||
+           FAIL(error, "give a whole number from %" PRId64 " to %" PRId64, low, high);
+}
+
+static bool read_number(const char *text, double low, double high, double *number, struct error *error)
+{
+    char *end;
+    *number = strtod(text, &end);
+    return (end != text && !*end && *number >= low && *number <= high) ||
+           FAIL(error, "give a number from %g to %g", low, high);
+}
+
+static bool read_place(const char *text, double place[3], struct error *error)
+{
+    for (int k = 0; k < 3; k++) {
+        char *end;
+        place[k] = strtod(text, &end);
+        if (end == text || *end != (k < 2 ? ',' : '\0') || !isfinite(place[k]))
+            return FAIL(error, "give three numbers as X,Y,Z");
+        text = end + 1;
+    }
     return true;
+}
+
+static bool read_import_option(struct import_options *import, int key, const char *value, struct error *error)
+{
+    switch (key) {
+    case KEY_SPAWN:
+        return read_place(value, import->spawn, error);
+    case KEY_REGION_SIZE:
+        return read_number(value, 0.01, 1e6, &import->region_m, error);
+    case KEY_LEVELS:
+        return read_integer(value, 1, IMPORT_MAX_LEVELS, &import->levels, error);
+    case KEY_COLLISION:
+        import->collides = strcmp(value, "none") != 0;
+        return !import->collides || read_number(value, 0, 1000, &import->collision_error_m, error) ||
+               FAIL(error, "give a distance from 0 to 1000, or none");
+    case KEY_SCALE:
+        return read_number(value, 1e-9, 1e9, &import->unit_m, error);
+    case KEY_UP:
+        import->up = !strcasecmp(value, "z") ? IMPORT_UP_Z : IMPORT_UP_Y;
+        return import->up == IMPORT_UP_Z || !strcasecmp(value, "y") || FAIL(error, "give y or z");
+    case KEY_QUANTISE:
+        return import->quantise = true;
+    default:
+        return import->as_asset = true;
+    }
+}
+
+static bool read_option(struct options *options, int key, const char *value, struct error *error)
+{
+    switch (key) {
+    case KEY_OUTPUT:
+        options->output = value;
+        return *value || FAIL(error, "give a file's name");
+    case KEY_RULES:
+        options->input = value;
+        return true;
+    case KEY_QUIET:
+        return options->quiet = true;
+    case KEY_JSON:
+        return options->json = true;
+    case KEY_SIDE:
+        return read_integer(value, 1, CITY_MAX_SIDE, &options->side, error);
+    case KEY_SEED:
+        return read_integer(value, 0, INT64_MAX, &options->seed, error);
+    default:
+        return read_import_option(&options->import, key, value, error);
+    }
+}
+
+/* `words` are what is left once the options are out. */
+static bool read_command(struct options *options, int count, char **words, struct error *error)
+{
+    if (!count)
+        return FAIL(error, "give a command: city, import or inspect");
+    while (strcmp(words[0], command_names[options->command]) != 0)
+        if (++options->command == COUNT_OF(command_names))
+            return FAIL(error, "unknown command \"%s\"; give city, import or inspect", words[0]);
+    int wanted = options->command == COMMAND_CITY ? 1 : 2;
+    if (count < wanted)
+        return FAIL(error, "%s needs a file to read", words[0]);
+    if (count > wanted)
+        return FAIL(error, "%s has no use for \"%s\"", words[0], words[wanted]);
+    if (wanted == 2)
+        options->input = words[1];
+    return options->output || options->command == COMMAND_INSPECT || FAIL(error, "%s needs -o FILE", words[0]);
 }
 
 bool options_read(struct options *options, int count, char **arguments, struct error *error)
 {
-    static const struct option known[] = {
-        {"output", 1, NULL, 'o'}, {"rules", 1, NULL, 'r'}, {"side", 1, NULL, 's'},    {"seed", 1, NULL, 'e'},
-        {"quiet", 0, NULL, 'q'},  {"help", 0, NULL, 'h'},  {"version", 0, NULL, 'v'}, {0}};
-    *options = (struct options){.side = -1, .seed = -1};
-    for (int key; (key = getopt_long(count, arguments, ":o:qh", known, NULL)) != -1;) {
-        if (key == 'h' || key == 'v') {
-            options->command = key == 'h' ? COMMAND_HELP : COMMAND_VERSION;
+    *options = (struct options){.side = -1, .seed = -1, .import = import_options_default()};
+    int misplaced[COUNT_OF(command_names)] = {0};
+    for (int key; (key = getopt_long(count, arguments, ":ho:q", known, NULL)) != -1;) {
+        if (key == KEY_HELP || key == KEY_VERSION) {
+            options->command = key == KEY_HELP ? COMMAND_HELP : COMMAND_VERSION;
             return true;
         }
+        if (key == '?' && optopt && !name_of(optopt))
+            return FAIL(error, "unknown option -%c", optopt);
+        if (key == '?' && !optopt)
+            return FAIL(error, "unknown option %s", arguments[optind - 1]);
         if (key == '?' || key == ':')
-            return FAIL(error, "cannot use the option %s", arguments[optind - 1]);
-        options->output = key == 'o' ? optarg : options->output;
-        options->rules = key == 'r' ? optarg : options->rules;
-        options->quiet |= key == 'q';
-        if ((key == 's' && !read_integer("side", 1, CITY_MAX_SIDE, &options->side, error)) ||
-            (key == 'e' && !read_integer("seed", 0, INT64_MAX, &options->seed, error)))
-            return false;
+            return FAIL(error, "--%s %s value", name_of(optopt), key == ':' ? "needs a" : "takes no");
+        if (!read_option(options, key, optarg, error))
+            return FAIL_AT(error, "--%s \"%s\"", name_of(key), optarg);
+        for (size_t command = 0; command < COUNT_OF(misplaced); command++)
+            misplaced[command] = is_for(key, command) ? misplaced[command] : key;
     }
-    if (optind + 1 != count || strcmp(arguments[optind], "city") != 0)
-        return FAIL(error, "give a command: city");
-    return options->output || FAIL(error, "city needs -o FILE");
+    if (!read_command(options, count - optind, arguments + optind, error))
+        return false;
+    return !misplaced[options->command] ||
+           FAIL(error, "--%s is not an option of %s", name_of(misplaced[options->command]), arguments[optind]);
 }

@@ -2,21 +2,24 @@
 #ifndef BAKE_OPTIONS_H
 #define BAKE_OPTIONS_H
 
-#include "base/error.h"
+#include "bake/import/import.h"
 
 enum command {
     COMMAND_CITY,
+    COMMAND_IMPORT,
+    COMMAND_INSPECT,
     COMMAND_HELP,
     COMMAND_VERSION,
 };
 
 struct options {
     enum command command;
-    const char *input, *output;
+    const char *input; /* the rules or NULL, the model, or the file to inspect */
+    const char *output;
     bool json, quiet;
 
-    const char *rules;
     int64_t side, seed; /* -1: as the rules have it */
+    struct import_options import;
 };
 
 extern const char options_help[];

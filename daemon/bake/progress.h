@@ -1,19 +1,21 @@
 /* Tells a person on standard error how long work is going: as a line that rewrites itself on a terminal, and else as
- * a line every few seconds. Quick work shows nothing. One thread at a time. */
+ * a line every few seconds. Quick work shows nothing. A thread of its own does the showing, so the line goes on
+ * through a long call into a library. One other thread makes these calls. */
 #ifndef BAKE_PROGRESS_H
 #define BAKE_PROGRESS_H
 
 #include "base/base.h"
 
-struct progress {
-    uint64_t next_ns;
-    bool quiet, on_terminal, line_is_open;
-};
+struct progress;
 
-struct progress progress_start(bool quiet);
-/* `total` is 0 where it is not known. */
+/* A quiet one shows only warnings. */
+struct progress *progress_start(bool quiet);
+/* Clears the line, and frees it. */
+void progress_stop(struct progress *progress);
+
+/* `stage` must outlive it, as a literal does. `total` is 0 where it is not known. */
 void progress_show(struct progress *progress, const char *stage, uint64_t done, uint64_t total);
-/* Clears the line, ahead of other output. */
-void progress_clear(struct progress *progress);
+/* Prints one line, with control characters escaped, unless it has printed the same before. */
+void progress_warn(struct progress *progress, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

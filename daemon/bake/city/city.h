@@ -1,9 +1,9 @@
 /* A generated city: a grid of blocks between streets, one region each. The same rules give the same file. */
-#ifndef BAKE_CITY_H
-#define BAKE_CITY_H
+#ifndef BAKE_CITY_CITY_H
+#define BAKE_CITY_CITY_H
 
+#include "bake/city/shape.h"
 #include "bake/progress.h"
-#include "bake/shape.h"
 #include "drft/writer.h"
 
 enum {

@@ -2,8 +2,8 @@
 #ifndef BAKE_CITY_BLOCK_H
 #define BAKE_CITY_BLOCK_H
 
-#include "bake/city.h"
-#include "bake/city_kit.h"
+#include "bake/city/city.h"
+#include "bake/city/kit.h"
 
 #define BLOCK_M 100.0f
 #define KERB_M 0.15f

@@ -1,4 +1,4 @@
-#include "bake/city_block.h"
+#include "bake/city/block.h"
 
 #include "base/hash.h"
 

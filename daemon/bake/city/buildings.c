@@ -1,5 +1,5 @@
 /* Houses, towers and domes. */
-#include "bake/city_block.h"
+#include "bake/city/block.h"
 
 #define ARCADE_DEPTH_M 3.0f
 

@@ -1,4 +1,4 @@
-#include "bake/city.h"
+#include "bake/city/city.h"
 #include "config/setting.h"
 
 static struct xyz color_from_srgb(const double srgb[3])

@@ -1,4 +1,4 @@
-#include "bake/city_kit.h"
+#include "bake/city/kit.h"
 
 #include "base/hash.h"
 

@@ -1,5 +1,5 @@
 /* The city's plan: which block holds what, and how it is cut into lots. */
-#include "bake/city_block.h"
+#include "bake/city/block.h"
 #include "base/hash.h"
 
 /* The side of the part of a block that is built on. */

@@ -2,7 +2,7 @@
 #ifndef BAKE_CITY_KIT_H
 #define BAKE_CITY_KIT_H
 
-#include "bake/shape.h"
+#include "bake/city/shape.h"
 #include "drft/writer.h"
 
 /* Each stands on y = 0 and faces +z. Most fill a 1 m cube; a window's opening is 1 m square. */

@@ -1,5 +1,5 @@
 /* Roads, pavements, squares and trees. */
-#include "bake/city_block.h"
+#include "bake/city/block.h"
 
 /* From the middle of a block to its kerbs. */
 #define KERB_LINE_M 42.5f

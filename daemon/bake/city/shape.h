@@ -1,6 +1,6 @@
 /* Small meshes built from quads, boxes and solids of revolution. One thread at a time. */
-#ifndef BAKE_SHAPE_H
-#define BAKE_SHAPE_H
+#ifndef BAKE_CITY_SHAPE_H
+#define BAKE_CITY_SHAPE_H
 
 #include "base/box.h"
 #include "base/vector.h"

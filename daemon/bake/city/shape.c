@@ -1,4 +1,4 @@
-#include "bake/shape.h"
+#include "bake/city/shape.h"
 
 static struct xyz unit(struct xyz v)
 {

@@ -1,7 +1,7 @@
 /* The kit's pictures: grey patterns that repeat in both directions. */
 #include <png.h>
 
-#include "bake/city_kit.h"
+#include "bake/city/kit.h"
 #include "base/hash.h"
 
 enum {

@@ -1,0 +1,34 @@
+/* Cuts a model into cells, each of which becomes a region. Triangles are never split, so the boxes of neighbours
+ * overlap a little. */
+#ifndef BAKE_IMPORT_CUT_H
+#define BAKE_IMPORT_CUT_H
+
+#include "bake/import/model.h"
+
+#define WHOLE_PLACEMENT UINT32_MAX
+
+/* What goes to a cell in one piece. */
+struct scrap {
+    uint64_t cell; /* while cutting */
+    uint32_t placement;
+    uint32_t triangle; /* or WHOLE_PLACEMENT */
+    float middle[3];
+    uint32_t weight;
+};
+
+struct cell {
+    uint32_t id;                /* it does not change with the spawn point */
+    const struct scrap *scraps; /* by placement */
+    size_t scrap_count;
+    double distances[2]; /* squared, from the spawn point to its box and to the box's middle */
+};
+
+struct cut {
+    VECTOR(struct scrap) scraps;
+    VECTOR(struct cell) cells; /* nearest to the spawn point first */
+};
+
+struct cut cut_model(const struct model *model, const struct import_options *options);
+void cut_free(struct cut *cut);
+
+#endif

@@ -1,0 +1,126 @@
+/* Gives a region's things to the writer: as meshes, as copies of pieces, and as props. */
+#include "bake/import/region.h"
+
+static uint32_t named(const struct draft *draft, uint32_t mesh, const char *name, const struct part *part)
+{
+    drft_writer_set_material(draft->writer, mesh, name, &part->material->values);
+    return mesh;
+}
+
+static uint32_t write_mesh(const struct draft *draft, const struct thing *const *things, size_t count)
+{
+    const struct part *part = things[0]->placement->part;
+    struct surface merged = {0};
+    for (size_t i = 0; i < count; i++)
+        surface_append(&merged, &things[i]->rung->surface, NULL);
+    uint32_t mesh = surface_write(&merged, draft->writer, draft->write_flags);
+    surface_free(&merged);
+    return named(draft, mesh, things[count - 1]->placement->part == part ? part->name : part->material->name, part);
+}
+
+/* An assembly can carry uvs only together with tangents. */
+static uint32_t copied_attributes(const struct surface *surface)
+{
+    return surface->attributes | (surface->attributes & 1 << WC_UVS ? 1 << WC_TANGENTS : 0);
+}
+
+static uint32_t piece_of(const struct draft *draft, const struct thing *thing)
+{
+    struct rung *rung = thing->rung;
+    if (!rung->piece) {
+        struct surface piece = {0};
+        surface_append(&piece, &rung->surface, NULL);
+        if (copied_attributes(&piece) != piece.attributes)
+            surface_make_tangents(&piece);
+        uint32_t mesh = surface_write(&piece, draft->writer, draft->write_flags | DRFT_WRITE_PIECE);
+        rung->piece = 1 + named(draft, mesh, thing->placement->part->name, thing->placement->part);
+        surface_free(&piece);
+    }
+    return rung->piece - 1;
+}
+
+static uint32_t write_assembly(const struct draft *draft, const struct thing *const *things, size_t count)
+{
+    const struct part *part = things[0]->placement->part;
+    wc_surface surface = {.emissive_color = {-1, -1, -1}, .roughness = part->material->values.roughness};
+    memcpy(surface.color, part->form->mean_color, sizeof surface.color);
+    wc_copy *copies = memory_new(count, sizeof *copies);
+    for (size_t i = 0; i < count; i++) {
+        copies[i] = (wc_copy){.piece = piece_of(draft, things[i]), .u_stretch = {1, 1, 1}, .v_stretch = {1, 1, 1}};
+        transform_store(things[i]->transform, copies[i].matrix, 3);
+    }
+    uint32_t mesh = drft_writer_add_assembly(draft->writer, copied_attributes(&things[0]->rung->surface), &surface, 1,
+                                             copies, count);
+    free(copies);
+    return named(draft, mesh, part->name, part);
+}
+
+/* The finest level keeps each of the model's meshes apart, under its name. Coarser ones save draws. */
+static bool share_a_mesh(const struct thing *a, const struct thing *b, bool is_finest)
+{
+    if (a->transform || is_finest)
+        return a->placement->part == b->placement->part;
+    return a->placement->part->material == b->placement->part->material;
+}
+
+struct drft_new_level level_write(const struct draft *draft, bool is_finest)
+{
+    VECTOR(uint32_t) meshes = {0};
+    const struct thing **chosen = memory_new(draft->things.count, sizeof(const struct thing *));
+    for (int as_copies = 0; as_copies < 2; as_copies++) {
+        size_t count = 0;
+        VECTOR_EACH (thing, &draft->things)
+            if (thing->rung && !thing->transform == !as_copies &&
+                !(is_finest && thing->placement->storage == STORED_AS_PROP))
+                chosen[count++] = thing;
+        for (size_t first = 0, end = 0; first < count; first = end) {
+            while (end < count && share_a_mesh(chosen[first], chosen[end], is_finest))
+                end++;
+            uint32_t mesh = (as_copies ? write_assembly : write_mesh)(draft, chosen + first, end - first);
+            VECTOR_PUSH(&meshes, mesh);
+        }
+    }
+    free(chosen);
+    return (struct drft_new_level){.meshes = meshes.items, .mesh_count = meshes.count};
+}
+
+/* Mirrored placements get a mirrored mesh, as the format does not promise that a renderer turns a prop's winding. */
+static const struct transform mirror = {.x = {-1, 0, 0}, .y = {0, 1, 0}, .z = {0, 0, 1}};
+
+static uint32_t prop_of(const struct draft *draft, struct part *part, bool mirrored)
+{
+    if (!part->props[mirrored]) {
+        struct surface prop = {0};
+        surface_append(&prop, &part->form->ladder.finest.surface, mirrored ? &mirror : NULL);
+        part->props[mirrored] =
+            1 + named(draft, surface_write(&prop, draft->writer, draft->write_flags), part->name, part);
+        surface_free(&prop);
+    }
+    return part->props[mirrored] - 1;
+}
+
+struct drft_new_group *level_write_props(const struct draft *draft, size_t *count)
+{
+    VECTOR(struct drft_new_group) groups = {0};
+    for (int mirrored = 0; mirrored < 2; mirrored++) {
+        VECTOR(float) matrices = {0};
+        VECTOR_EACH (thing, &draft->things) {
+            if (thing->placement->storage != STORED_AS_PROP ||
+                (transform_determinant(thing->transform) < 0) != mirrored)
+                continue;
+            uint32_t mesh = prop_of(draft, thing->placement->part, mirrored);
+            if (!groups.count || groups.items[groups.count - 1].mesh != mesh) {
+                VECTOR_PUSH(&groups, (struct drft_new_group){.mesh = mesh});
+                memset(&matrices, 0, sizeof matrices);
+            }
+            struct transform transform = mirrored ? transform_join(thing->transform, &mirror) : *thing->transform;
+            float matrix[16] = {[15] = 1};
+            transform_store(&transform, matrix, 4);
+            for (int k = 0; k < 16; k++)
+                VECTOR_PUSH(&matrices, matrix[k]);
+            groups.items[groups.count - 1] = (struct drft_new_group){mesh, matrices.items, matrices.count / 16};
+        }
+    }
+    *count = groups.count;
+    return groups.items;
+}

@@ -1,0 +1,119 @@
+#include "bake/import/picture.h"
+
+#include <limits.h>
+#include <png.h>
+#include <stb_image.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "worldcache.h"
+
+enum {
+    WEBP_HEAD_BYTES = 30,
+    DDS_HEAD_BYTES = 128,
+    DDS_LONG_HEAD_BYTES = 148,
+    BC_HEAD_BYTES = 16,
+    LONGEST_SIDE_PX = 1 << 15,
+};
+
+static uint32_t u32_at(const uint8_t *bytes, size_t offset)
+{
+    uint32_t number;
+    memcpy(&number, bytes + offset, sizeof number);
+    return number;
+}
+
+static struct picture measure_webp(const uint8_t *bytes)
+{
+    if (bytes[15] == 'X')
+        return (struct picture){
+            .codec = WC_CODEC_WEBP, .width = (u32_at(bytes, 23) >> 8) + 1, .height = (u32_at(bytes, 26) >> 8) + 1};
+    if (bytes[15] == 'L')
+        return (struct picture){.codec = WC_CODEC_WEBP,
+                                .width = (u32_at(bytes, 21) & 0x3FFF) + 1,
+                                .height = (u32_at(bytes, 21) >> 14 & 0x3FFF) + 1};
+    return (struct picture){
+        .codec = WC_CODEC_WEBP, .width = u32_at(bytes, 26) & 0x3FFF, .height = u32_at(bytes, 26) >> 16 & 0x3FFF};
+}
+
+static bool read_dds(struct picture *picture, const uint8_t *bytes, size_t length, struct error *error)
+{
+    /* A file names its kind by four letters, or by "DX10" and one of three numbers, of which the last is for sRGB. */
+    static const struct {
+        char letters[5];
+        uint32_t first_number, format;
+    } kinds[] = {{"DXT1", 70, 1}, {"DXT3", 73, 2}, {"DXT5", 76, 3}, {"ATI1", 79, 4}, {"ATI2", 82, 5}, {"BC7 ", 97, 7}};
+    bool is_long = length >= DDS_LONG_HEAD_BYTES && !memcmp(bytes + 84, "DX10", 4);
+    uint32_t format = 0, is_srgb = 0;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        uint32_t variant = is_long ? u32_at(bytes, DDS_HEAD_BYTES) - kinds[i].first_number : 2;
+        bool has_colours = kinds[i].format != 4 && kinds[i].format != 5;
+        if (is_long ? variant < 2u + has_colours : !memcmp(bytes + 84, kinds[i].letters, 4)) {
+            format = kinds[i].format;
+            is_srgb = is_long && variant == 2;
+        }
+    }
+    if (!format)
+        return FAIL(error, "it is a DDS file with none of BC1 to BC5 and BC7");
+    uint32_t width = u32_at(bytes, 16), height = u32_at(bytes, 12), levels = 0;
+    size_t start = is_long ? DDS_LONG_HEAD_BYTES : DDS_HEAD_BYTES, end = start;
+    if (!width || !height || width > LONGEST_SIDE_PX || height > LONGEST_SIDE_PX)
+        return FAIL(error, "it claims to be %u by %u pixels", width, height);
+    for (; levels < max_u64(1, u32_at(bytes, 28)) && (width | height) >> levels; levels++)
+        end += (max_u64(1, width >> levels) + 3) / 4 * ((max_u64(1, height >> levels) + 3) / 4) *
+               (format == 1 || format == 4 ? 8 : 16);
+    if (end > length)
+        return FAIL(error, "it is cut short");
+    *picture = (struct picture){WC_CODEC_BC, width, height, memory_new(BC_HEAD_BYTES + end - start, 1),
+                                BC_HEAD_BYTES + end - start};
+    memcpy(picture->bytes, (const uint32_t[]){format, is_srgb, levels, 0}, BC_HEAD_BYTES);
+    memcpy(picture->bytes + BC_HEAD_BYTES, bytes + start, end - start);
+    return true;
+}
+
+bool picture_from_pixels(struct picture *picture, const void *pixels, uint32_t width, uint32_t height, uint32_t format,
+                         struct error *error)
+{
+    png_image image = {.version = PNG_IMAGE_VERSION, .width = width, .height = height, .format = format};
+    png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(image);
+    uint8_t *bytes = memory_new(length, 1);
+    if (!png_image_write_to_memory(&image, bytes, &length, 0, pixels, 0, NULL)) {
+        free(bytes);
+        return FAIL(error, "cannot encode it as PNG: %s", image.message);
+    }
+    *picture = (struct picture){WC_CODEC_PNG, width, height, bytes, length};
+    return true;
+}
+
+static bool convert(struct picture *picture, const uint8_t *bytes, int length, struct error *error)
+{
+    static const uint32_t formats[] = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB, PNG_FORMAT_RGBA};
+    int width, height, channels;
+    uint8_t *pixels = stbi_load_from_memory(bytes, length, &width, &height, &channels, 0);
+    if (!pixels)
+        return FAIL(error, "it is damaged, or not PNG, JPEG, WebP, DDS, TGA, BMP, GIF, PSD or PNM");
+    bool converted =
+        picture_from_pixels(picture, pixels, (uint32_t)width, (uint32_t)height, formats[channels - 1], error);
+    stbi_image_free(pixels);
+    return converted;
+}
+
+bool picture_from_file(struct picture *picture, const uint8_t *bytes, size_t length, struct error *error)
+{
+    if (length < 4 || length > INT_MAX)
+        return FAIL(error, "it is %zu bytes long", length);
+    if (length >= DDS_HEAD_BYTES && !memcmp(bytes, "DDS ", 4))
+        return read_dds(picture, bytes, length, error);
+    bool is_png = !memcmp(bytes, "\x89PNG", 4), is_jpeg = !memcmp(bytes, "\xFF\xD8\xFF", 3);
+    int width, height;
+    if (length >= WEBP_HEAD_BYTES && !memcmp(bytes, "RIFF", 4) && !memcmp(bytes + 8, "WEBPVP8", 7))
+        *picture = measure_webp(bytes);
+    else if ((is_png || is_jpeg) && stbi_info_from_memory(bytes, (int)length, &width, &height, NULL))
+        *picture = (struct picture){
+            .codec = is_png ? WC_CODEC_PNG : WC_CODEC_JPEG, .width = (uint32_t)width, .height = (uint32_t)height};
+    else
+        return convert(picture, bytes, (int)length, error);
+    picture->bytes = memory_copy(bytes, length);
+    picture->length = length;
+    return true;
+}

@@ -1,0 +1,39 @@
+/* Turns a cell into a region: its finest level and props, coarser levels, and collision. */
+#ifndef BAKE_IMPORT_REGION_H
+#define BAKE_IMPORT_REGION_H
+
+#include "bake/import/cut.h"
+
+enum {
+    /* The most vertices that copies may expand to: those of one mesh in the finest levels, or those of one coarser
+     * level. Past it a prop, which is never expanded, takes less memory. */
+    MOST_COPIED_VERTICES = 1 << 20,
+};
+
+/* A placement, or as much of one as a cell has. */
+struct thing {
+    const struct placement *placement;
+    struct ladder *ladder;             /* its form's for a repeat; else its own, in world space */
+    const struct transform *transform; /* NULL in world space */
+    struct box box;
+    struct rung *rung; /* in the level that is being made, or NULL where that leaves it out */
+};
+
+struct draft {
+    VECTOR(struct thing) things; /* by material, and then by part */
+    struct drft_writer *writer;
+    uint32_t write_flags;
+};
+
+void region_write(const struct model *model, const struct cell *cell, const struct import_options *options,
+                  struct drft_writer *writer);
+
+/* ---- level.c ---- */
+
+/* Adds each thing's rung to the writer, and returns their handles, for free(). The finest level leaves props out. */
+struct drft_new_level level_write(const struct draft *draft, bool is_finest);
+
+/* Returns groups for free(), as are their matrices. */
+struct drft_new_group *level_write_props(const struct draft *draft, size_t *count);
+
+#endif

@@ -1,0 +1,111 @@
+#include "bake/summary.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+struct count {
+    const char *key, *label;
+    uint64_t value;
+};
+
+enum {
+    COUNT_ROWS = 17
+};
+
+static void list_counts(const struct drft_summary *summary, struct count counts[COUNT_ROWS])
+{
+    const struct count rows[COUNT_ROWS] = {
+        {"chunks", "chunks", summary->header.chunk_count},
+        {"regions", "regions", summary->regions},
+        {"levels", "levels", summary->levels},
+        {"meshes", "meshes", summary->meshes},
+        {"pieces", "kit pieces", summary->pieces},
+        {"assemblies", "assemblies", summary->assemblies},
+        {"copies", "copies of pieces", summary->copies},
+        {"props", "props", summary->props},
+        {"instances", "instances", summary->instances},
+        {"outlines", "outlines", summary->outlines},
+        {"vertices", "vertices", summary->vertices},
+        {"triangles", "triangles", summary->triangles},
+        {"collision_triangles", "collision triangles", summary->collision_triangles},
+        {"hulls", "hulls", summary->hulls},
+        {"occluders", "occluders", summary->occluders},
+        {"lights", "lights", summary->lights},
+        {"materials", "materials", summary->materials},
+    };
+    memcpy(counts, rows, sizeof rows);
+}
+
+static struct drft_text text_of(const char *text)
+{
+    return (struct drft_text){text, (uint32_t)strlen(text)};
+}
+
+static void print_text(const char *label, struct drft_text text)
+{
+    char *clean = drft_text_clean(text), printable[4096];
+    printf("%-21s%s\n", label, text_printable(printable, sizeof printable, clean));
+    free(clean);
+}
+
+void summary_print(const char *path, const struct drft_summary *summary)
+{
+    print_text("file", text_of(path));
+    printf("%-21s%u.%u, valid\n", "format", summary->header.version_major, summary->header.version_minor);
+    print_text("name", summary->head.name);
+    print_text("generator", summary->head.generator);
+    const float *bounds = summary->head.bounds;
+    printf("%-21s%g,%g,%g to %g,%g,%g\n", "bounds", bounds[0], bounds[1], bounds[2], bounds[3], bounds[4], bounds[5]);
+    struct count counts[COUNT_ROWS];
+    list_counts(summary, counts);
+    for (int i = 0; i < COUNT_ROWS; i++)
+        if (counts[i].value)
+            printf("%-21s%" PRIu64 "\n", counts[i].label, counts[i].value);
+    char size[TEXT_SIZE_BYTES];
+    if (summary->textures)
+        printf("%-21s%u (%s)\n", "textures", summary->textures, text_size(size, summary->image_bytes));
+    printf("%-21s%s\n", summary->copies ? "size as placements" : "size", text_size(size, summary->header.total_bytes));
+    printf("%-21s%s\n", "size as vertices", text_size(size, summary->expanded_bytes));
+}
+
+static json_t *json_from_text(struct drft_text text)
+{
+    char *clean = drft_text_clean(text);
+    json_t *string = json_string(clean);
+    free(clean);
+    return string;
+}
+
+/* JSON has no NaN or infinity, and a file's head may. */
+static json_t *json_from_float(float number)
+{
+    json_t *real = json_real(number);
+    return real ? real : json_null();
+}
+
+void summary_print_json(const char *path, const struct drft_summary *summary)
+{
+    json_t *bounds = json_array();
+    for (int k = 0; k < 6; k++)
+        json_array_append_new(bounds, json_from_float(summary->head.bounds[k]));
+    json_t *object = json_pack("{so s[ii] so so so so}", "file", json_from_text(text_of(path)), "version",
+                               summary->header.version_major, summary->header.version_minor, "name",
+                               json_from_text(summary->head.name), "generator", json_from_text(summary->head.generator),
+                               "unit_scale", json_from_float(summary->head.unit_scale), "bounds", bounds);
+    struct count counts[COUNT_ROWS];
+    list_counts(summary, counts);
+    for (int i = 0; i < COUNT_ROWS; i++)
+        json_object_set_new(object, counts[i].key, json_integer((json_int_t)counts[i].value));
+    json_object_set_new(object, "textures", json_integer(summary->textures));
+    json_object_set_new(object, "image_bytes", json_integer((json_int_t)summary->image_bytes));
+    json_object_set_new(object, "file_bytes", json_integer(summary->header.total_bytes));
+    json_object_set_new(object, "expanded_bytes", json_integer((json_int_t)summary->expanded_bytes));
+    json_dumpf(object, stdout, JSON_REAL_PRECISION(9));
+    putchar('\n');
+    json_decref(object);
+}
