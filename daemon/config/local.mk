@@ -5,6 +5,7 @@ libdaemon_a_SOURCES += \
 	%D%/file.c %D%/file.h \
 	%D%/quantity.c %D%/quantity.h \
 	%D%/suggest.c %D%/suggest.h \
+	%D%/syntax.c %D%/syntax.h \
 	%D%/tree.c %D%/tree.h \
 	%D%/world.c %D%/world.h
 

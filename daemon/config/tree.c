@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "config/encoding.h"
+#include "config/syntax.h"
 
 struct builder {
     struct document *document;
@@ -37,66 +38,14 @@ static bool refuse(struct builder *builder, size_t line, const char *format, ...
     return FAIL(builder->error, "%s:%zu: %s", builder->document->path, line, cause);
 }
 
-/* libyaml's marks count characters, not bytes. */
-static char character_at(const char *text, size_t index)
-{
-    for (; *text && index > 0; index--)
-        do
-            text++;
-        while ((*text & 0xC0) == 0x80);
-    return *text;
-}
-
-static size_t line_at(const char *text, size_t offset)
-{
-    size_t line = 1;
-    for (size_t i = 0; i < offset && text[i]; i++)
-        line += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n');
-    return line;
-}
-
-static const char *syntax_advice(const struct builder *builder)
-{
-    static const struct {
-        const char *problem, *advice;
-    } advice[] = {
-        {"mapping values", "check the indentation, and put quotes around a value that holds \": \""},
-        {"expected ':'", "write \"key: value\", with a space after the colon"},
-        {"expected ',' or", "close the bracket, and put quotes around a URL or other punctuation inside brackets"},
-        {"unexpected ':'", "put a space after a key's colon, and quotes around a value that holds one"},
-        {"escape", "put single quotes around text that holds backslashes"},
-        {"hexdecimal", "put single quotes around text that holds backslashes"},
-        {"unexpected end", "close the quotes"},
-        {"cannot start any token", "put quotes around the value"},
-    };
-    if (character_at(builder->text, builder->parser.problem_mark.index) == '\t')
-        return "indent with spaces, not tabs";
-    for (size_t i = 0; i < COUNT_OF(advice); i++)
-        if (strstr(builder->parser.problem, advice[i].problem))
-            return advice[i].advice;
-    return "check the indentation, quotes and brackets";
-}
-
-static bool refuse_syntax(struct builder *builder)
-{
-    const yaml_parser_t *parser = &builder->parser;
-    if (!parser->problem)
-        return refuse(builder, parser->mark.line + 1, "out of memory");
-    if (parser->error == YAML_READER_ERROR)
-        return refuse(builder, line_at(builder->text, parser->problem_offset), "%s; is this a text file?",
-                      parser->problem);
-    /* A key without its colon is only noticed on the next line. */
-    size_t line = (strstr(parser->problem, "expected ':'") ? parser->context_mark : parser->problem_mark).line + 1;
-    if (!parser->context || parser->context_mark.line + 1 == line)
-        return refuse(builder, line, "%s; %s", parser->problem, syntax_advice(builder));
-    return refuse(builder, line, "%s %s from line %zu; %s", parser->problem, parser->context,
-                  parser->context_mark.line + 1, syntax_advice(builder));
-}
-
 static bool advance(struct builder *builder)
 {
     yaml_event_delete(&builder->event);
-    return yaml_parser_parse(&builder->parser, &builder->event) || refuse_syntax(builder);
+    if (yaml_parser_parse(&builder->parser, &builder->event))
+        return true;
+    struct error cause;
+    size_t line = syntax_explain(&builder->parser, builder->text, &cause);
+    return refuse(builder, line, "%s", cause.text);
 }
 
 static struct setting *new_setting(struct builder *builder, enum setting_type type, unsigned depth)
@@ -164,6 +113,8 @@ static bool check_scalar(struct builder *builder, const char *text, size_t lengt
         return refuse(builder, current_line(builder), "text cannot hold a NUL");
     if (builder->lossy && strstr(text, "\xEF\xBF\xBD"))
         return refuse(builder, current_line(builder), "this line is not UTF-8; save the file as UTF-8");
+    if (builder->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && strstr(text, ":" NO_BREAK_SPACE))
+        return refuse(builder, current_line(builder), NO_BREAK_ADVICE);
     return true;
 }
 
