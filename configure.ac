@@ -71,6 +71,7 @@ AS_CASE([${with_sanitizer-no}],
     [thread], [CFLAGS="$CFLAGS -fsanitize=thread"],
     [no], [],
     [AC_MSG_ERROR([--with-sanitizer takes address, thread or fuzzer])])
+AC_SUBST([FUZZ_LDFLAGS], ['$(AM_LDFLAGS) -fsanitize=fuzzer'])
 AM_CONDITIONAL([FUZZING], [test "$with_sanitizer" = fuzzer])
 
 AC_CONFIG_FILES([Makefile libclient/worldcache.pc])

@@ -22,7 +22,6 @@ check-concurrent: all $(SCENARIO_TOOLS) $(filter-out %.py,$(CONCURRENT_TESTS))
 # ONLY chooses by name. What a run finds is kept in NAME.corpus for the next, and a crash in NAME-crash-HASH.
 FUZZ_SECONDS = 8
 FUZZ_SEED = 1
-FUZZ_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 FUZZ_RUNS = $(addsuffix .run,$(if $(ONLY),$(addprefix %D%/fuzz/,$(ONLY)),$(FUZZERS)))
 
 if FUZZING

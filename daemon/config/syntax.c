@@ -1,5 +1,7 @@
 #include "config/syntax.h"
 
+#define NO_BREAK_SPACE "\xC2\xA0"
+
 /* libyaml's marks count characters, not bytes. */
 static char character_at(const char *text, size_t index)
 {
@@ -40,16 +42,15 @@ static const char *syntax_advice(const yaml_parser_t *parser, const char *text)
     return "check the indentation, quotes and brackets";
 }
 
-/* What pasting leaves in a file. libyaml stumbles over it only later, or blames something else. */
-static const char *pasting_advice(const char *line, size_t length)
+const char *syntax_pasting_advice(const char *line, size_t length)
 {
     const char *start = line + strspn(line, " ");
     if (strncmp(start, "```", 3) == 0)
         return "this line is a Markdown fence; remove it";
-    if (strncmp(start, "//", 2) == 0 || strncmp(start, "/*", 2) == 0)
+    if (strncmp(start, "// ", 3) == 0 || strncmp(start, "/* ", 3) == 0)
         return "a comment starts with #";
     if (strncmp(start, NO_BREAK_SPACE, 2) == 0 || (*start != '#' && memmem(line, length, ":" NO_BREAK_SPACE, 3)))
-        return NO_BREAK_ADVICE;
+        return "a no-break space, as web pages have, stands where a space should; type it again";
     return NULL;
 }
 
@@ -58,7 +59,7 @@ static size_t explain_pasting(const char *text, size_t last_line, struct error *
 {
     for (size_t line = 1; *text && line <= last_line; line++) {
         size_t length = strcspn(text, "\n");
-        const char *advice = pasting_advice(text, length);
+        const char *advice = syntax_pasting_advice(text, length);
         if (advice) {
             error_set(cause, "%s", advice);
             return line;

@@ -6,8 +6,9 @@
 
 #include "base/error.h"
 
-#define NO_BREAK_SPACE "\xC2\xA0"
-#define NO_BREAK_ADVICE "a no-break space, as web pages have, stands where a space should; type it again"
+/* What to do about a line or an unquoted value that pasting has spoilt; or NULL. libyaml stumbles over such a line
+ * only later, or blames something else. */
+const char *syntax_pasting_advice(const char *line, size_t length);
 
 /* Why `parser` failed on `text`. Returns the line to blame. */
 size_t syntax_explain(const yaml_parser_t *parser, const char *text, struct error *cause);

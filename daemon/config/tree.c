@@ -113,9 +113,9 @@ static bool check_scalar(struct builder *builder, const char *text, size_t lengt
         return refuse(builder, current_line(builder), "text cannot hold a NUL");
     if (builder->lossy && strstr(text, "\xEF\xBF\xBD"))
         return refuse(builder, current_line(builder), "this line is not UTF-8; save the file as UTF-8");
-    if (builder->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && strstr(text, ":" NO_BREAK_SPACE))
-        return refuse(builder, current_line(builder), NO_BREAK_ADVICE);
-    return true;
+    bool unquoted = builder->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    const char *advice = unquoted ? syntax_pasting_advice(text, length) : NULL;
+    return !advice || refuse(builder, current_line(builder), "%s", advice);
 }
 
 static struct setting *build_scalar(struct builder *builder, unsigned depth)
