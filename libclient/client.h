@@ -7,7 +7,7 @@
 #include <sys/un.h>
 
 #include "channel.h"
-#include "query/traverse.h"
+#include "frame.h"
 #include "worldcache.h"
 
 /* One daemon's arena. It outlives its connection for as long as frames lie in it. */

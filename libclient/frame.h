@@ -4,8 +4,16 @@
 
 #include <stdatomic.h>
 
-#include "query/traverse.h"
 #include "worldcache.h"
+
+struct frame;
+struct search;
+
+/* Shows a query's search the elements near its path, and then the missing space. The frame has a scene. */
+typedef void traversal(struct search *search, const struct frame *frame);
+
+/* The best that this processor has, or the scalar one under WORLDCACHE_SIMD=scalar. It is slow: ask once. */
+traversal *traversal_choose(void);
 
 struct frame {
     wc_frame shown;             /* first, so that the public pointer is the struct's */

@@ -3,18 +3,11 @@
 #ifndef QUERY_TRAVERSE_H
 #define QUERY_TRAVERSE_H
 
-struct frame;
-struct search;
-
-/* Shows the search the elements near its path, and then the missing space. The frame has a scene. */
-typedef void traversal(struct search *search, const struct frame *frame);
+#include "frame.h"
 
 traversal traverse_scalar;
 #ifdef __x86_64__
 traversal traverse_avx2;
 #endif
-
-/* The best that this processor has, or the scalar one under WORLDCACHE_SIMD=scalar. It is slow: ask once. */
-traversal *traversal_choose(void);
 
 #endif
