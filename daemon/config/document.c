@@ -51,7 +51,7 @@ struct document *document_parse(const char *path, const void *bytes, size_t leng
     struct document *document = NEW(struct document);
     document->path = text_copy(path);
     document->folder = absolute_folder(path, error);
-    if (!document->folder || !tree_build(document, bytes, length, error)) {
+    if (!document->folder || !document_build(document, bytes, length, error)) {
         free_document(document);
         return NULL;
     }

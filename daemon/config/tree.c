@@ -292,7 +292,7 @@ static bool build_stream(struct builder *builder)
     return false;
 }
 
-bool tree_build(struct document *document, const void *bytes, size_t length, struct error *error)
+bool document_build(struct document *document, const void *bytes, size_t length, struct error *error)
 {
     struct builder builder = {.document = document, .error = error};
     char *text = encoding_to_yaml(bytes, length, &builder.lossy, error);

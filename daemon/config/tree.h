@@ -38,7 +38,7 @@ struct document {
 };
 
 /* Fills in the document's root. `bytes` may be in any encoding that encoding.h takes. */
-bool tree_build(struct document *document, const void *bytes, size_t length, struct error *error);
+bool document_build(struct document *document, const void *bytes, size_t length, struct error *error);
 
 enum {
     QUOTE_BYTES = 192
