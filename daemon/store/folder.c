@@ -1,0 +1,220 @@
+#include "store/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "store/disk.h"
+
+enum {
+    KEY_DIGITS = 16,
+    USUAL_INDEX_BYTES = 4096,
+};
+
+void folder_init(struct folder *folder, const char *cache_dir)
+{
+    folder->path = text_format("%s/v%d", cache_dir, PACK_FORMAT);
+    folder->lock_fd = -1;
+}
+
+void folder_free(struct folder *folder)
+{
+    if (folder->lock_fd >= 0)
+        close(folder->lock_fd);
+    free(folder->path);
+}
+
+char *folder_pack_path(const struct folder *folder, struct pack_name name)
+{
+    return text_format("%s/%016" PRIx64 "-%016" PRIx64 "-%016" PRIx64 ".pack", folder->path, name.file_key,
+                       name.identity, name.serial);
+}
+
+char *folder_label_path(const struct folder *folder, uint64_t file_key)
+{
+    return text_format("%s/%016" PRIx64 ".label", folder->path, file_key);
+}
+
+static bool make_folders(const char *path, struct error *error)
+{
+    char *partial = text_copy(path);
+    for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        (void)mkdir(partial, 0700); /* a failure that matters shows at the last step */
+        *slash = '/';
+    }
+    free(partial);
+    return mkdir(path, 0700) == 0 || errno == EEXIST || FAIL_ERRNO(error, "cannot create %s", path);
+}
+
+static bool still_locked(const struct folder *folder, const char *lock_path)
+{
+    struct stat held;
+    struct stat named;
+    return folder->lock_fd >= 0 && fstat(folder->lock_fd, &held) == 0 && stat(lock_path, &named) == 0 &&
+           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
+static bool lock(struct folder *folder, const char *lock_path, struct error *error)
+{
+    if (folder->lock_fd >= 0)
+        close(folder->lock_fd);
+    folder->lock_fd = -1;
+    if (!make_folders(folder->path, error))
+        return false;
+    int fd = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (fd < 0)
+        return FAIL_ERRNO(error, "cannot write to %s", folder->path);
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0) {
+        folder->lock_fd = fd;
+        return true;
+    }
+    if (errno == EWOULDBLOCK)
+        error_set(error, "another daemon is writing to %s; give each its own cache.dir", folder->path);
+    else
+        error_set_errno(error, "cannot lock %s", lock_path);
+    close(fd);
+    return false;
+}
+
+enum claim folder_claim(struct folder *folder, struct error *error)
+{
+    char *lock_path = text_format("%s/lock", folder->path);
+    enum claim claim = CLAIM_HELD;
+    if (!still_locked(folder, lock_path))
+        claim = lock(folder, lock_path, error) ? CLAIM_NEW : CLAIM_REFUSED;
+    free(lock_path);
+    return claim;
+}
+
+/* Steps over a key and the text that must follow it. */
+static bool take_key(const char **text, uint64_t *key, const char *then)
+{
+    if (strspn(*text, "0123456789abcdef") != KEY_DIGITS || strncmp(*text + KEY_DIGITS, then, strlen(then)) != 0)
+        return false;
+    *key = strtoull(*text, NULL, 16);
+    *text += KEY_DIGITS + strlen(then);
+    return true;
+}
+
+static bool is_pack_name(const char *text, struct pack_name *name)
+{
+    return take_key(&text, &name->file_key, "-") && take_key(&text, &name->identity, "-") &&
+           take_key(&text, &name->serial, ".pack") && !*text;
+}
+
+static bool is_label_name(const char *text, uint64_t *file_key)
+{
+    return take_key(&text, file_key, ".label") && !*text;
+}
+
+/* As stored, a label's bytes follow their checksum. One that is damaged has no bytes. */
+static struct label read_label(const struct folder *folder, uint64_t file_key)
+{
+    uint64_t checksum;
+    uint8_t stored[sizeof checksum + LABEL_MAX_BYTES];
+    char *path = folder_label_path(folder, file_key);
+    struct disk_operation read = {.path = path, .buffer = stored, .length = sizeof stored};
+    disk_run_blocking(&read);
+    free(path);
+    struct label label = {.file_key = file_key};
+    if (read.moved <= sizeof checksum)
+        return label;
+    size_t length = read.moved - sizeof checksum;
+    memcpy(&checksum, stored, sizeof checksum);
+    memcpy(label.bytes, stored + sizeof checksum, length);
+    label.length = checksum == hash_bytes(file_key, label.bytes, length) ? length : 0;
+    return label;
+}
+
+bool folder_write_label(const struct folder *folder, const struct label *label)
+{
+    uint64_t checksum = hash_bytes(label->file_key, label->bytes, label->length);
+    uint8_t stored[sizeof checksum + LABEL_MAX_BYTES];
+    memcpy(stored, &checksum, sizeof checksum);
+    memcpy(stored + sizeof checksum, label->bytes, label->length);
+
+    char *draft_path = text_format("%s/label.new", folder->path);
+    char *path = folder_label_path(folder, label->file_key);
+    unlink(draft_path);
+    struct disk_operation write = {
+        .path = draft_path, .writes = true, .buffer = stored, .length = sizeof checksum + label->length};
+    disk_run_blocking(&write);
+    bool written = !write.error && rename(draft_path, path) == 0;
+    free(draft_path);
+    free(path);
+    return written;
+}
+
+static int by_use(const void *left, const void *right)
+{
+    const struct listed_pack *a = left;
+    const struct listed_pack *b = right;
+    if (a->used_ns != b->used_ns)
+        return a->used_ns < b->used_ns ? -1 : 1;
+    return (a->name.serial > b->name.serial) - (a->name.serial < b->name.serial);
+}
+
+void folder_list(const struct folder *folder, struct listing *listing)
+{
+    DIR *directory = opendir(folder->path);
+    if (!directory)
+        return;
+    for (struct dirent *entry; (entry = readdir(directory));) {
+        struct stat status;
+        if (fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode))
+            continue;
+        struct listed_pack pack = {
+            .bytes = (uint64_t)status.st_size,
+            .used_ns = (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec,
+            .kept = status.st_mode & S_ISVTX,
+        };
+        uint64_t file_key;
+        if (is_pack_name(entry->d_name, &pack.name))
+            VECTOR_PUSH(&listing->packs, pack);
+        else if (is_label_name(entry->d_name, &file_key))
+            VECTOR_PUSH(&listing->labels, read_label(folder, file_key));
+    }
+    closedir(directory);
+    VECTOR_SORT(&listing->packs, by_use);
+}
+
+void listing_free(struct listing *listing)
+{
+    VECTOR_FREE(&listing->packs);
+    VECTOR_FREE(&listing->labels);
+}
+
+struct pack_entry *folder_read_index(const struct folder *folder, struct pack_name name, uint64_t pack_bytes,
+                                     size_t *count, int *error)
+{
+    const size_t lengths[] = {USUAL_INDEX_BYTES, pack_index_bytes(PACK_MAX_ENTRIES)};
+    char *path = folder_pack_path(folder, name);
+    struct pack_entry *entries = NULL;
+    for (size_t i = 0; i < COUNT_OF(lengths) && !entries; i++) {
+        struct disk_operation read = {.path = path, .buffer = memory_resize(NULL, lengths[i], 1), .length = lengths[i]};
+        disk_run_blocking(&read);
+        entries = pack_decode_index(name, read.buffer, read.moved, pack_bytes, count);
+        *error = read.error ? read.error : EBADMSG;
+        free(read.buffer);
+    }
+    free(path);
+    return entries;
+}
+
+void folder_stamp(const struct folder *folder, const struct listed_pack *pack)
+{
+    char *path = folder_pack_path(folder, pack->name);
+    struct timespec used = {(time_t)(pack->used_ns / NS_PER_S), (long)(pack->used_ns % NS_PER_S)};
+    /* Where these fail, the next run only evicts in a worse order. */
+    (void)utimensat(AT_FDCWD, path, (struct timespec[]){used, used}, AT_SYMLINK_NOFOLLOW);
+    (void)chmod(path, pack->kept ? 0600 | S_ISVTX : 0600);
+    free(path);
+}
