@@ -153,5 +153,6 @@ class Process:
     def __exit__(self, *_):
         self.kill()
         self._reader.join()
-        with self._errors, self.process.stdin, self.process.stdout:
+        self.process.stdin.close()
+        with self._errors, self.process.stdout:
             check_for_sanitizer_report(self.name, self.errors())
