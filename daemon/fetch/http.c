@@ -1,0 +1,340 @@
+#include "fetch/http.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+
+#include "base/clock.h"
+
+enum {
+    IDLE_CONNECTIONS = 128,
+    RECEIVE_BUFFER_BYTES = 64 << 10,
+};
+
+struct http {
+    struct loop *loop;
+    CURLM *multi;
+    struct timer timer;
+    struct list sockets;
+};
+
+struct socket {
+    struct watch watch;
+    struct http *http;
+    struct list link;
+};
+
+struct call {
+    struct http *http;
+    struct transfer *transfer;
+    CURL *easy;
+    struct curl_slist *headers;
+    struct timer stall_timer;
+    uint64_t stall_ms, started_ns;
+    CURLcode setup; /* the first failure in setting it up */
+    bool declined;
+    char detail[CURL_ERROR_SIZE];
+};
+
+/* ---- How a transfer ends ---- */
+
+/* libcurl's own detail can quote a URL or a proxy's password, so it is passed on only where it is about TLS. */
+static enum transfer_end explain(const struct call *call, CURLcode code, struct error *error)
+{
+    const char *meaning = curl_easy_strerror(code);
+    const char *detail = call->detail[0] ? call->detail : meaning;
+    long number = 0;
+    if (code != CURLE_OK && curl_easy_getinfo(call->easy, CURLINFO_HTTP_CONNECTCODE, &number) == CURLE_OK &&
+        number >= 300) {
+        error_set(error, "the proxy answered HTTP %ld", number);
+        return number < 500 ? TRANSFER_REFUSED : TRANSFER_UNREACHABLE;
+    }
+    switch (code) {
+    case CURLE_OK:
+        return TRANSFER_COMPLETE;
+    case CURLE_PEER_FAILED_VERIFICATION:
+        error_set(error, "the server's certificate is not trusted (%s); to trust your own authority, set ca_file",
+                  detail);
+        return TRANSFER_REFUSED;
+    case CURLE_SSL_CACERT_BADFILE:
+        error_set(error, "cannot read certificates from the CA file (%s)", detail);
+        return TRANSFER_REFUSED;
+    case CURLE_SSL_CONNECT_ERROR:
+        error_set(error, "cannot connect with TLS (%s)", detail);
+        return TRANSFER_UNREACHABLE;
+    case CURLE_COULDNT_CONNECT:
+        curl_easy_getinfo(call->easy, CURLINFO_OS_ERRNO, &number);
+        errno = number ? (int)number : ENOTCONN;
+        error_set_errno(error, "cannot connect");
+        return TRANSFER_UNREACHABLE;
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_COULDNT_RESOLVE_PROXY:
+        error_set(error, "cannot look up the %s's name", code == CURLE_COULDNT_RESOLVE_HOST ? "server" : "proxy");
+        return TRANSFER_UNREACHABLE;
+    default:
+        error_set(error, "the transfer failed: %s", meaning);
+        return TRANSFER_BROKEN;
+    }
+}
+
+static void end(struct call *call, CURLcode code)
+{
+    struct error error = {""};
+    enum transfer_end how = call->declined ? TRANSFER_DECLINED : explain(call, code, &error);
+    call->transfer->ended(call->transfer, how, &error);
+}
+
+static void check_for_stall(struct timer *timer)
+{
+    struct call *call = CONTAINER_OF(timer, struct call, stall_timer);
+    uint64_t silent_ns = call->transfer->is_paused ? 0 : clock_now_ns() - call->transfer->heard_ns;
+    if (call->setup != CURLE_OK) {
+        end(call, call->setup);
+    } else if (silent_ns < call->stall_ms * NS_PER_MS) {
+        timer_start(call->http->loop, timer, call->stall_ms * NS_PER_MS - silent_ns);
+    } else {
+        struct error error;
+        error_set(&error, "the server sent nothing for %g s", (double)call->stall_ms / 1000);
+        call->transfer->ended(call->transfer, TRANSFER_STALLED, &error);
+    }
+}
+
+/* ---- The multi handle ---- */
+
+static void act(struct http *http, curl_socket_t fd, int events)
+{
+    int count;
+    curl_multi_socket_action(http->multi, fd, events, &count);
+    for (CURLMsg *message; (message = curl_multi_info_read(http->multi, &count));) {
+        char *call = NULL;
+        if (message->msg == CURLMSG_DONE &&
+            curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call) == CURLE_OK)
+            end((struct call *)(void *)call, message->data.result);
+    }
+}
+
+static void socket_ready(struct watch *watch, uint32_t events)
+{
+    act(CONTAINER_OF(watch, struct socket, watch)->http, watch->fd,
+        (events & (EPOLLIN | EPOLLHUP) ? CURL_CSELECT_IN : 0) | (events & EPOLLOUT ? CURL_CSELECT_OUT : 0) |
+            (events & EPOLLERR ? CURL_CSELECT_IN | CURL_CSELECT_OUT : 0));
+}
+
+static void timer_due(struct timer *timer)
+{
+    act(CONTAINER_OF(timer, struct http, timer), CURL_SOCKET_TIMEOUT, 0);
+}
+
+static void forget_socket(struct socket *socket)
+{
+    loop_unwatch(socket->http->loop, &socket->watch);
+    list_remove(&socket->link);
+    free(socket);
+}
+
+static int watch_socket(UNUSED CURL *easy, curl_socket_t fd, int what, void *argument, void *assigned)
+{
+    struct http *http = argument;
+    struct socket *socket = assigned;
+    if (what == CURL_POLL_REMOVE) {
+        if (socket)
+            forget_socket(socket);
+        return 0;
+    }
+    if (!socket) {
+        socket = NEW(struct socket);
+        *socket = (struct socket){.watch = {fd, socket_ready}, .http = http};
+        list_push_back(&http->sockets, &socket->link);
+        curl_multi_assign(http->multi, fd, socket);
+    }
+    /* Should this fail, the transfer stalls and is made again. */
+    loop_watch(http->loop, &socket->watch, (what & CURL_POLL_IN ? EPOLLIN : 0) | (what & CURL_POLL_OUT ? EPOLLOUT : 0));
+    return 0;
+}
+
+static int set_timer(UNUSED CURLM *multi, long delay_ms, void *argument)
+{
+    struct http *http = argument;
+    if (delay_ms < 0)
+        timer_stop(&http->timer);
+    else
+        timer_start(http->loop, &http->timer, (uint64_t)delay_ms * NS_PER_MS);
+    return 0;
+}
+
+struct http *http_new(struct loop *loop, struct error *error)
+{
+    CURLM *multi = curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ? curl_multi_init() : NULL;
+    if (!multi) {
+        error_set(error, "cannot start libcurl");
+        return NULL;
+    }
+    struct http *http = NEW(struct http);
+    *http = (struct http){.loop = loop, .multi = multi, .timer.fire = timer_due};
+    list_init(&http->sockets);
+    curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, http);
+    curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(multi, CURLMOPT_TIMERDATA, http);
+    curl_multi_setopt(multi, CURLMOPT_PIPELINING, (long)CURLPIPE_MULTIPLEX);
+    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, (long)IDLE_CONNECTIONS);
+    return http;
+}
+
+void http_free(struct http *http)
+{
+    if (!http)
+        return;
+    curl_multi_cleanup(http->multi);
+    LIST_EACH (socket, &http->sockets, struct socket, link)
+        forget_socket(socket);
+    timer_stop(&http->timer);
+    curl_global_cleanup();
+    free(http);
+}
+
+void http_limit_connections(struct http *http, unsigned to_one_server)
+{
+    curl_multi_setopt(http->multi, CURLMOPT_MAX_HOST_CONNECTIONS, (long)to_one_server);
+}
+
+/* ---- Transfers ---- */
+
+static size_t take_header(char *line, UNUSED size_t one, size_t length, void *argument)
+{
+    struct call *call = argument;
+    struct transfer *transfer = call->transfer;
+    transfer->heard_ns = clock_now_ns();
+    if (transfer->has_head)
+        return length; /* a trailer */
+    reply_take_line(&transfer->reply, line, length);
+    if (!length || (line[0] != '\r' && line[0] != '\n') || transfer->reply.status / 100 == 1)
+        return length;
+
+    long version = 0;
+    curl_off_t sent_us = 0;
+    curl_easy_getinfo(call->easy, CURLINFO_HTTP_VERSION, &version);
+    curl_easy_getinfo(call->easy, CURLINFO_PRETRANSFER_TIME_T, &sent_us);
+    transfer->has_head = true;
+    transfer->is_multiplexed = version >= CURL_HTTP_VERSION_2_0;
+    transfer->latency_ns = less_or_zero(transfer->heard_ns - call->started_ns, (uint64_t)sent_us * 1000);
+    call->declined = !transfer->headed(transfer);
+    return call->declined ? 0 : length;
+}
+
+static size_t take_body(char *bytes, UNUSED size_t one, size_t length, void *argument)
+{
+    struct call *call = argument;
+    struct transfer *transfer = call->transfer;
+    transfer->heard_ns = clock_now_ns();
+    if (!transfer->has_head || call->declined)
+        return 0;
+    enum transfer_flow flow = transfer->received(transfer, (const uint8_t *)bytes, length);
+    transfer->is_paused = flow == FLOW_PAUSE;
+    call->declined = flow == FLOW_STOP;
+    return transfer->is_paused ? CURL_WRITEFUNC_PAUSE : call->declined ? 0 : length;
+}
+
+static void note(struct call *call, CURLcode code)
+{
+    if (call->setup == CURLE_OK)
+        call->setup = code;
+}
+
+static void set_trust(struct call *call, const char *ca_file)
+{
+    bool has_bundle = ca_file != NULL;
+#if LIBCURL_VERSION_NUM >= 0x075400
+    char *bundle = NULL;
+    has_bundle |= curl_easy_getinfo(call->easy, CURLINFO_CAINFO, &bundle) == CURLE_OK && bundle;
+#endif
+    /* With a folder of certificates as well, libcurl would parse the bundle again for each connection, on the loop. */
+    if (has_bundle)
+        curl_easy_setopt(call->easy, CURLOPT_CAPATH, NULL);
+    if (ca_file) {
+        note(call, curl_easy_setopt(call->easy, CURLOPT_CAINFO, ca_file));
+        curl_easy_setopt(call->easy, CURLOPT_PROXY_CAINFO, ca_file);
+    }
+}
+
+static void set_up(struct call *call, const struct transfer_options *options)
+{
+    CURL *easy = call->easy;
+    for (size_t i = 0; i < options->header_count; i++) {
+        struct curl_slist *longer = curl_slist_append(call->headers, options->headers[i]);
+        note(call, longer ? CURLE_OK : CURLE_OUT_OF_MEMORY);
+        call->headers = longer ? longer : call->headers;
+    }
+    note(call, curl_easy_setopt(easy, CURLOPT_URL, options->url->text));
+    note(call, curl_easy_setopt(easy, CURLOPT_USERNAME, options->user));
+    note(call, curl_easy_setopt(easy, CURLOPT_PASSWORD, options->password));
+    if (options->proxy) {
+        note(call, curl_easy_setopt(easy, CURLOPT_PROXY, options->proxy));
+        note(call, curl_easy_setopt(easy, CURLOPT_NOPROXY, ""));
+    }
+    set_trust(call, options->ca_file);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, call->headers);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
+    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
+    /* Only TLS leads to HTTP/2, so without it there is nothing to wait for. */
+    curl_easy_setopt(easy, CURLOPT_PIPEWAIT, (long)options->url->is_secure);
+    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER_BYTES);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+#if LIBCURL_VERSION_NUM >= 0x075700
+    /* Stopping a transfer must not wait for its name look-up. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+#endif
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, call->detail);
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, call);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, call);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
+}
+
+void transfer_start(struct http *http, struct transfer *transfer, const struct transfer_options *options)
+{
+    struct call *call = NEW(struct call);
+    *call = (struct call){.http = http,
+                          .transfer = transfer,
+                          .easy = curl_easy_init(),
+                          .stall_timer.fire = check_for_stall,
+                          .stall_ms = options->stall_ms,
+                          .started_ns = clock_now_ns()};
+    reply_init(&transfer->reply);
+    transfer->call = call;
+    transfer->has_head = transfer->is_paused = false;
+    transfer->heard_ns = call->started_ns;
+    if (call->easy)
+        set_up(call, options);
+    if (call->setup == CURLE_OK && curl_multi_add_handle(http->multi, call->easy) != CURLM_OK)
+        call->setup = CURLE_FAILED_INIT;
+    timer_start(http->loop, &call->stall_timer, call->setup == CURLE_OK ? call->stall_ms * NS_PER_MS : 0);
+}
+
+void transfer_resume(struct transfer *transfer)
+{
+    transfer->is_paused = false;
+    transfer->heard_ns = clock_now_ns();
+    CURLcode code = curl_easy_pause(transfer->call->easy, CURLPAUSE_CONT);
+    if (code != CURLE_OK)
+        end(transfer->call, code);
+}
+
+void transfer_condemn_connection(struct transfer *transfer)
+{
+    curl_easy_setopt(transfer->call->easy, CURLOPT_FORBID_REUSE, 1L);
+}
+
+void transfer_stop(struct transfer *transfer)
+{
+    struct call *call = transfer->call;
+    call->declined = true;
+    timer_stop(&call->stall_timer);
+    curl_multi_remove_handle(call->http->multi, call->easy);
+    curl_easy_cleanup(call->easy);
+    curl_slist_free_all(call->headers);
+    free(call);
+    reply_free(&transfer->reply);
+    transfer->call = NULL;
+}
