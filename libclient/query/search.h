@@ -106,6 +106,7 @@ static inline void search_run(struct search *search, const wc_frame *shown)
         frame->traverse(search, frame);
     } else {
         search->answer = WC_NOT_RESIDENT;
+        search->limit_m = 0;
         search->found = (struct find){.point = search->from, .normal = vec_scale(search->direction, -1)};
     }
 }

@@ -144,25 +144,21 @@ static bool slide_across(const struct body *body, struct pose *pose, vec wish)
     return blocked;
 }
 
-/* Tries the same move a step higher, and comes down again. */
-static bool step_up(const struct body *body, struct pose *pose, vec wish)
-{
-    double start_m = pose->feet.y;
-    double level_m = pose->ground.point[1];
-    wc_hit hit;
-    advance(body, &pose->feet, &(vec){0, body->step_m + SKIN_M, 0}, &hit);
-    slide_across(body, pose, wish);
-    return settle(body, pose, pose->feet.y - start_m, level_m);
-}
-
+/* Where a wall is in the way, it tries the same move a step higher and comes down again. */
 static void move_across(const struct body *body, struct pose *pose, vec wish, bool may_step)
 {
-    struct pose stepped = *pose;
-    if (!slide_across(body, pose, wish) || !may_step || !step_up(body, &stepped, wish))
+    const struct pose start = *pose;
+    if (!slide_across(body, pose, wish) || !may_step)
         return;
-    if (vec_dot(vec_sub(stepped.feet, pose->feet), wish) > 1e-3 * vec_dot(wish, wish)) {
+    struct pose stepped = start;
+    wc_hit hit;
+    advance(body, &stepped.feet, &(vec){0, body->step_m + SKIN_M, 0}, &hit);
+    bool blocked = slide_across(body, &stepped, wish);
+    bool gains = vec_dot(vec_sub(stepped.feet, pose->feet), wish) > 1e-3 * vec_dot(wish, wish);
+    if ((gains || !blocked) && settle(body, &stepped, stepped.feet.y - start.feet.y, start.ground.point[1])) {
         *pose = stepped;
-        pose->flags |= WC_WALK_STEPPED;
+        if (stepped.feet.y > start.feet.y + SKIN_M)
+            pose->flags |= WC_WALK_STEPPED;
     }
 }
 
