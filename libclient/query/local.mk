@@ -4,3 +4,24 @@ libclient_la_SOURCES += \
 	%D%/gap.c %D%/gap.h \
 	%D%/ray.c %D%/ray.h \
 	%D%/traverse.c %D%/traverse.h %D%/descend.h %D%/traverse_avx2.c %D%/traverse_scalar.c
+
+STAGE_FILES = tests/unit/stage.c tests/unit/stage.h
+BRUTE_FILES = tests/unit/brute.c tests/unit/brute.h
+
+UNIT_TESTS += tests/unit/capsules tests/unit/rays tests/unit/trees tests/unit/walker
+tests_unit_capsules_SOURCES = tests/unit/capsules.c $(STAGE_FILES) $(BRUTE_FILES)
+tests_unit_capsules_LDADD = libclient.la $(UNIT_LIBS)
+tests_unit_rays_SOURCES = tests/unit/rays.c $(STAGE_FILES) $(BRUTE_FILES)
+tests_unit_rays_LDADD = libclient.la $(UNIT_LIBS)
+tests_unit_trees_SOURCES = tests/unit/trees.c $(STAGE_FILES)
+tests_unit_trees_LDADD = libclient.la $(UNIT_LIBS)
+tests_unit_walker_SOURCES = tests/unit/walker.c $(STAGE_FILES) $(BRUTE_FILES)
+tests_unit_walker_LDADD = libclient.la $(UNIT_LIBS)
+
+BENCHES += tests/bench/collision.py
+EXTRA_DIST += tests/bench/collision.py
+if HAVE_EMBREE
+BENCH_TOOLS += tests/bench/embree
+tests_bench_embree_SOURCES = tests/bench/embree.c
+tests_bench_embree_LDADD = libworldcache.la $(DAEMON_LIBS) $(EMBREE_LIBS)
+endif

@@ -1,0 +1,33 @@
+"""Rays and tree building beside Embree: a file's own collision, and its visible geometry near the spawn."""
+import pathlib
+import sys
+
+from harness import BUILD, Daemon, Folder, drft
+
+TOOL = "tests/bench/embree"
+NEAR_M = 150
+EYE_M = 2
+
+
+def spawn(path):
+    """Files put the region that holds their spawn first."""
+    regions = drft.regions(path)
+    box = regions[0].box if regions else (0,) * 6
+    return (box[0] + box[3]) / 2, box[1] + EYE_M, (box[2] + box[5]) / 2
+
+
+def main():
+    if not (BUILD / TOOL).exists():
+        print("left out: configure did not find Embree")
+        return
+    path = pathlib.Path(sys.argv[1])
+    worlds = {"own": {"url": path}, "visible": {"url": path, "collision": "visible"}}
+    with Folder() as folder, Daemon(folder, worlds, cache={"memory": "2GiB"}) as daemon:
+        for title, world, reach_m in (("All of the file's collision", "own", 1e6),
+                                      (f"Visible geometry within {NEAR_M} m of the spawn", "visible", NEAR_M)):
+            print(title)
+            print(daemon.run(TOOL, world, *spawn(path), reach_m, timeout=900).stdout, end="", flush=True)
+
+
+if __name__ == "__main__":
+    main()
