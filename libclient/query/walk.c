@@ -157,7 +157,7 @@ static void move_across(const struct body *body, struct pose *pose, vec wish, bo
     bool gains = vec_dot(vec_sub(stepped.feet, pose->feet), wish) > 1e-3 * vec_dot(wish, wish);
     if ((gains || !blocked) && settle(body, &stepped, stepped.feet.y - start.feet.y, start.ground.point[1])) {
         *pose = stepped;
-        if (stepped.feet.y > start.feet.y + SKIN_M)
+        if (stepped.feet.y > start.feet.y + 2 * SKIN_M)
             pose->flags |= WC_WALK_STEPPED;
     }
 }
