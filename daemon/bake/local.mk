@@ -22,7 +22,7 @@ if HAVE_IMPORT
 worldcache_bake_SOURCES += \
 	%D%/import/import.c %D%/import/model.h %D%/import/space.h \
 	%D%/import/reading.h %D%/import/open.c %D%/import/scene.c %D%/import/mesh.c %D%/import/material.c \
-	%D%/import/image.c %D%/import/picture.c %D%/import/picture.h \
+	%D%/import/files.c %D%/import/files.h %D%/import/image.c %D%/import/picture.c %D%/import/picture.h \
 	%D%/import/surface.c %D%/import/surface.h %D%/import/shading.c \
 	%D%/import/distance.c %D%/import/distance.h \
 	%D%/import/ladder.c %D%/import/ladder.h \
@@ -30,6 +30,11 @@ worldcache_bake_SOURCES += \
 	%D%/import/region.c %D%/import/region.h %D%/import/level.c
 worldcache_bake_CPPFLAGS += $(ASSIMP_CFLAGS)
 worldcache_bake_LDADD += $(ASSIMP_LIBS) -lmeshoptimizer
+SCENARIO_TESTS += tests/scenario/test_import.py tests/scenario/test_import_looks.py tests/scenario/test_import_regions.py
 endif
 
-EXTRA_DIST += conf/city-rules.yaml
+EXTRA_DIST += tests/scenario/baked.py tests/scenario/models.py
+SCENARIO_TESTS += tests/scenario/test_bake.py
+UNIT_TESTS += tests/unit/writer
+tests_unit_writer_SOURCES = tests/unit/writer.c
+tests_unit_writer_LDADD = $(UNIT_LIBS)

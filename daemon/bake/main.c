@@ -65,6 +65,7 @@ static bool run(const struct options *options, struct error *error)
 {
     const char *path = options->output ? options->output : options->input;
     struct progress *progress = progress_start(options->quiet);
+    progress_show(progress, "reading", 0, 0);
     size_t length = 0;
     uint8_t *file = options->output ? bake(options, &length, progress, error) : load_whole(path, &length, error);
     if (!file && !options->output)

@@ -31,7 +31,7 @@ static void add_lamp(struct block *block, struct frame frame)
 static void add_street(struct block *block, struct frame frame)
 {
     for (int dash = -5; dash <= 5; dash++)
-        add_marking(block, frame, 6.5f * (float)dash, BLOCK_M / 2 - 0.05f, 3, 0.1f);
+        add_marking(block, frame, 6.5f * (float)dash, BLOCK_M / 2 - 0.1f, 3, 0.1f);
     for (int end = -1; end <= 1; end += 2)
         for (int stripe = 0; stripe < 6; stripe++)
             add_marking(block, frame, 39.5f * (float)end, BLOCK_M / 2 - 0.6f - 1.2f * (float)stripe, 3.2f, 0.6f);

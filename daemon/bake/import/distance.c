@@ -76,6 +76,11 @@ static double triangle_distance_squared(const struct triangle *triangle, struct 
     return nearest < INFINITY ? nearest : height * height / normal_squared;
 }
 
+static double gap_squared(const struct ruler *ruler, size_t node, struct point point)
+{
+    return box_distance_squared(&ruler->boxes[node], (const double[]){point.x, point.y, point.z});
+}
+
 struct search {
     struct point point;
     double nearest_squared, enough_squared;
@@ -85,7 +90,8 @@ static void search_below(struct ruler *ruler, size_t node, struct search *search
 {
     if (node >= ruler->first_leaf) {
         size_t first = (node - ruler->first_leaf) * LEAF_TRIANGLES;
-        for (size_t i = first; i < first + LEAF_TRIANGLES && i < ruler->count; i++) {
+        size_t end = min_u64(first + LEAF_TRIANGLES, ruler->count);
+        for (size_t i = first; i < end && search->nearest_squared > search->enough_squared; i++) {
             double squared = triangle_distance_squared(&ruler->triangles[i], search->point);
             if (squared < search->nearest_squared) {
                 search->nearest_squared = squared;
@@ -94,9 +100,8 @@ static void search_below(struct ruler *ruler, size_t node, struct search *search
         }
         return;
     }
-    const double point[] = {search->point.x, search->point.y, search->point.z};
-    const double gaps[] = {box_distance_squared(&ruler->boxes[2 * node], point),
-                           box_distance_squared(&ruler->boxes[2 * node + 1], point)};
+    const double gaps[] = {gap_squared(ruler, 2 * node, search->point),
+                           gap_squared(ruler, 2 * node + 1, search->point)};
     for (size_t turn = 0; turn < 2 && search->nearest_squared > search->enough_squared; turn++) {
         size_t child = turn ^ (gaps[1] < gaps[0]);
         if (gaps[child] < search->nearest_squared)
@@ -109,8 +114,13 @@ double ruler_distance(struct ruler *ruler, struct point point, double enough)
     if (!ruler->count)
         return INFINITY;
     struct search search = {point, triangle_distance_squared(&ruler->triangles[ruler->last], point), enough * enough};
+    /* Outward from the last answer: its leaf, and then the other side of each box above that. */
+    size_t node = ruler->first_leaf + ruler->last / LEAF_TRIANGLES;
     if (search.nearest_squared > search.enough_squared)
-        search_below(ruler, 1, &search);
+        search_below(ruler, node, &search);
+    for (; node > 1 && search.nearest_squared > search.enough_squared; node /= 2)
+        if (gap_squared(ruler, node ^ 1, point) < search.nearest_squared)
+            search_below(ruler, node ^ 1, &search);
     return sqrt(search.nearest_squared);
 }
 
@@ -160,7 +170,7 @@ double distance_between(const struct surface *fine, struct ruler *ruler, const s
 {
     double spacing = sample_spacing(fine);
     struct ruler *coarse_ruler = ruler_new(coarse);
-    double farthest = sample_surface(fine, coarse_ruler, spacing, 0, limit);
+    double farthest = sample_surface(fine, coarse_ruler, spacing, limit / 4, limit);
     ruler_free(coarse_ruler);
     return sample_surface(coarse, ruler, spacing, farthest, limit);
 }

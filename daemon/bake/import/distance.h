@@ -16,7 +16,7 @@ void ruler_free(struct ruler *ruler);
 double ruler_distance(struct ruler *ruler, struct point point, double enough);
 
 /* The farthest that either surface stands from the other, sampled at each vertex and across each triangle. `ruler`
- * is `fine`'s. It stops once that is past `limit`. */
+ * is `fine`'s. It says no less than a quarter of `limit`, and stops once it is past `limit`. */
 double distance_between(const struct surface *fine, struct ruler *ruler, const struct surface *coarse, double limit);
 
 #endif

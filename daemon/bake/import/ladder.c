@@ -52,9 +52,9 @@ static struct surface simplify(const struct surface *from, enum method method, b
 static bool try_method(struct ladder *ladder, const struct surface *from, enum method method, double tolerance,
                        size_t triangles_to_beat, struct rung *best)
 {
-    double aim = tolerance / 2;
-    for (int attempt = 0; attempt < 4; attempt++) {
-        struct rung rung = {.surface = simplify(from, method, ladder->keeps_border, aim)};
+    static const double aims[] = {0.5, 0.35, 0.2, 0.05};
+    for (size_t i = 0; i < COUNT_OF(aims); i++) {
+        struct rung rung = {.surface = simplify(from, method, ladder->keeps_border, aims[i] * tolerance)};
         bool is_fewer = surface_triangles(&rung.surface) < triangles_to_beat;
         if (is_fewer) {
             ladder->ruler = ladder->ruler ? ladder->ruler : ruler_new(&ladder->finest.surface);
@@ -69,7 +69,6 @@ static bool try_method(struct ladder *ladder, const struct surface *from, enum m
         surface_free(&rung.surface);
         if (!is_fewer)
             break;
-        aim /= attempt + 2;
     }
     return false;
 }

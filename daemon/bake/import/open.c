@@ -4,10 +4,10 @@
 #include <jansson.h>
 #include <signal.h>
 #include <stdio.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "bake/import/files.h"
 #include "bake/import/reading.h"
 #include "base/text.h"
 
@@ -15,14 +15,23 @@ enum {
     GLTF_FLOAT = 5126
 };
 
-/* NULL for anything but glTF's JSON, alone or in a GLB. */
-static json_t *load_gltf(FILE *file)
+static size_t feed_json(void *out, size_t length, void *context)
 {
-    char start[20] = {0};
-    size_t length = fread(start, 1, sizeof start, file);
-    if (length < sizeof start || memcmp(start, "glTF", 4) != 0)
-        fseek(file, memcmp(start, "\xEF\xBB\xBF", 3) ? 0 : 3, SEEK_SET);
-    return json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL);
+    struct aiFile *file = context;
+    return file->ReadProc(file, out, 1, length);
+}
+
+/* Sets `gltf` to NULL for anything but glTF's JSON, alone or in a GLB. */
+static bool load_gltf(struct aiFile *file, json_t **gltf, struct error *error)
+{
+    uint32_t head[5];
+    bool is_binary = file->ReadProc(file, (char *)head, sizeof head, 1) && !memcmp(head, "glTF", 4);
+    if (is_binary && head[2] > file->FileSizeProc(file))
+        return FAIL(error, "it is cut short: it has %zu of its %u bytes", file->FileSizeProc(file), head[2]);
+    if (!is_binary)
+        file->SeekProc(file, 0, aiOrigin_SET);
+    *gltf = json_load_callback(feed_json, file, JSON_DISABLE_EOF_CHECK, NULL);
+    return true;
 }
 
 /* Assimp reads on past these, and gives the wrong triangles or too few. */
@@ -75,13 +84,14 @@ static bool check_file(struct reading *reading, struct error *error)
                     S_ISDIR(status.st_mode)   ? "a folder"
                     : S_ISREG(status.st_mode) ? "empty"
                                               : "not a plain file");
-    FILE *file = fopen(reading->path, "rbe");
+    struct aiFileIO files = files_for_assimp();
+    struct aiFile *file = files.OpenProc(&files, reading->path, "rb");
     if (!file)
         return FAIL_ERRNO(error, "cannot read it");
-    json_t *gltf = load_gltf(file);
-    fclose(file);
+    json_t *gltf = NULL;
+    bool is_sound = load_gltf(file, &gltf, error) && check_extensions(gltf, error) && check_coordinates(gltf, error);
+    files.CloseProc(&files, file);
     reading->is_gltf = json_object_get(gltf, "asset");
-    bool is_sound = check_extensions(gltf, error) && check_coordinates(gltf, error);
     json_decref(gltf);
     return is_sound;
 }
@@ -125,7 +135,8 @@ static const struct aiScene *import_guarded(const char *path)
     sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, &earlier_stack);
     for (size_t i = 0; i < COUNT_OF(crashes); i++)
         sigaction(crashes[i], &(struct sigaction){.sa_handler = report_crash, .sa_flags = SA_ONSTACK}, &earlier[i]);
-    const struct aiScene *scene = aiImportFile(path, aiProcess_Triangulate | aiProcess_GenUVCoords);
+    struct aiFileIO files = files_for_assimp();
+    const struct aiScene *scene = aiImportFileEx(path, aiProcess_Triangulate | aiProcess_GenUVCoords, &files);
     for (size_t i = 0; i < COUNT_OF(crashes); i++)
         sigaction(crashes[i], &earlier[i], NULL);
     sigaltstack(&earlier_stack, NULL);

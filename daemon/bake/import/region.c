@@ -4,7 +4,7 @@
 static const double most_kept_share = 0.6;
 /* Each copy of a repeated mesh needs collision triangles of its own, so by default those are simplified: by this
  * much, or by this share of the mesh's size if that is less. */
-static const double repeat_collision_error_m = 0.05, repeat_collision_share = 0.01;
+static const double repeat_collision_error_m = 0.1, repeat_collision_share = 0.02;
 
 /* So that placements of slightly different sizes share a rung. */
 static double power_of_two_below(double number)
@@ -164,6 +164,8 @@ static void add_collision(struct surface *collision, const struct thing *thing, 
     if (error_m < 0)
         error_m = thing->transform ? fmin(repeat_collision_error_m, repeat_collision_share * size_of(&thing->box)) : 0;
     double tolerance = thing->transform ? power_of_two_below(error_m / stretch_of(thing)) : error_m;
+    /* In two steps it gets much further than in one. */
+    ladder_rung(ladder_bare(thing->ladder), tolerance / 2);
     surface_append(collision, &ladder_rung(ladder_bare(thing->ladder), tolerance)->surface, thing->transform);
 }
 
