@@ -46,14 +46,14 @@ class Usage(Baking):
 
 class City(Baking):
     def test_each_block_is_a_whole_region_on_the_grid(self):
-        self.city("--side", 3)
+        self.city("--side", 3, rules="squares: 0.0001")
         world = World(self.path)
-        self.assertCountEqual([(region.box[0], region.box[2], region.box[3], region.box[5]) for region in world.regions],
+        self.assertCountEqual([(box[0], box[2], box[3], box[5]) for box in (region.box for region in world.regions)],
                               [(x, z, x + 100, z + 100) for x in (-100, 0, 100) for z in (-100, 0, 100)])
         self.assertTrue(world.images and world.lights)
-        self.assertEqual(sum(bool(region.occluders) for region in world.regions), 8, "all but the square")
         for region in world.regions:
             self.assertTrue(region.props and region.collision)
+            self.assertEqual(not region.occluders, region is world.regions[0], "only the first is an open square")
             self.assertTrue(region.levels[0].error == 0 < region.levels[1].error)
         first = world.regions[1]
         fine, coarse = world.triangles(first), world.triangles(first, 1)
@@ -88,7 +88,7 @@ class City(Baking):
         self.assertAlmostEqual(json.loads(summary)["bounds"][4], 30 * 4 + 6, delta=8)
 
     def test_a_bad_rule_is_named_with_its_line(self):
-        for rules, cause in (("seed: 1\ndomse: 0.5", r"rules.yaml:2: .*domes"), ("arcades: 25", "rules.yaml:1: arcades"),
+        for rules, cause in (("seed: 1\ndomse: 0.5", "rules.yaml:2: .*domes"), ("arcades: 25", "rules.yaml:1: arcades"),
                              ("storeys: [8, 3]", r"\[least, most\]"), ("paints:\n- #ff0000", "in quotes")):
             self.assertRegex(self.city(rules=rules, code=1).stderr, cause)
             self.assertFalse(self.path.exists())
@@ -138,7 +138,8 @@ class Saving(Baking):
     def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(self):
         self.city("--side", 1)
         old = self.path.read_bytes()
-        result = self.city("--side", 2, code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999)))
+        result = self.city("--side", 2, code=1,
+                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999)))
         self.assertIn("city.drft: File too large", result.stderr)
         self.assertEqual((list(self.folder.iterdir()), self.path.read_bytes()), ([self.path], old))
 

@@ -54,7 +54,8 @@ class Materials(Importing):
                           emissiveTexture=gltf.texture(albedo))
         self.assertEqual((self.warnings, len(world.images)), ("", 3))
         material = world.meshes[0].material
-        self.assertEqual([world.images[material[key]][:4] for key in ("albedo", "emissive_map", "normal_map", "orm_map")],
+        maps = "albedo", "emissive_map", "normal_map", "orm_map"
+        self.assertEqual([world.images[material[key]][:4] for key in maps],
                          [(1, 4, 2, albedo), (1, 4, 2, albedo), (1, 8, 8, bumps), (1, 3, 5, orm)])
         self.assertEqual(world.images[material["normal_map"]].name, "stone bumps.png")
         self.assertEqual(material["occlusion_strength"], 1)
@@ -63,7 +64,8 @@ class Materials(Importing):
 
     def test_tangents_follow_a_picture_that_is_flipped(self):
         gltf = Gltf()
-        world = self.wall(gltf, {"TEXCOORD_0": [(1 - u, v) for u, v in WALL_UVS]}, normalTexture=gltf.texture(png(1, 1)))
+        flipped = [(1 - u, v) for u, v in WALL_UVS]
+        world = self.wall(gltf, {"TEXCOORD_0": flipped}, normalTexture=gltf.texture(png(1, 1)))
         self.assertEqual(set(world.meshes[0].arrays["tangents"]), {(-1, 0, 0, -1)})
 
     def test_the_coordinates_are_those_that_the_picture_uses(self):
@@ -83,7 +85,8 @@ class Materials(Importing):
                 "spot": {"innerConeAngle": 0.25, "outerConeAngle": 0.5}}
         gltf.json.update(extensionsUsed=["KHR_lights_punctual"], extensions={"KHR_lights_punctual": {"lights": [spot]}})
         gltf.place(name="porch", translation=[1, 2, 3], extensions={"KHR_lights_punctual": {"light": 0}})
-        self.assertEqual(self.imported(gltf).lights, [("porch", 1, (1, 2, 3), (0, 0, -1), (1, 0.5, 0.25), 40, 12, 0.25, 0.5)])
+        self.assertEqual(self.imported(gltf).lights,
+                         [("porch", 1, (1, 2, 3), (0, 0, -1), (1, 0.5, 0.25), 40, 12, 0.25, 0.5)])
 
 
 class PicturesBesideAnObj(Importing):

@@ -49,12 +49,13 @@ class Repeats(Importing):
         for n, name in enumerate(("left", "right")):
             gltf.place(gltf.mesh(name, box()), translation=[2 * n, 0, 0])
         piece, *assemblies = self.imported(gltf).meshes
-        self.assertEqual([(mesh.material["name"], mesh.copies[0][0]) for mesh in assemblies], [("left", 0), ("right", 0)])
+        self.assertEqual([(mesh.material["name"], mesh.copies[0][0]) for mesh in assemblies],
+                         [("left", 0), ("right", 0)])
 
 
 class Regions(Importing):
     def test_a_wide_mesh_is_cut_with_no_triangle_lost_and_collision_is_the_same(self):
-        positions, indices = sheet(30, lambda u, v: (round(300 * u) - 150, round(30 * u) * round(30 * v) % 3, round(300 * v)))
+        positions, indices = sheet(30, lambda u, v: (round(300 * u) - 150, round(900 * u * v) % 3, round(300 * v)))
         world = self.imported(alone((positions, indices)))
         self.assertEqual(len(world.regions), 9)
         expected = collections.Counter(frozenset(positions[n] for n in indices[at:at + 3])
@@ -93,10 +94,11 @@ class Levels(Importing):
         self.assertGreater(len(region.levels), 1)
         self.assertEqual(region.levels[0].error, 0)
         levels = [bare(world.triangles(region, n)) for n in range(len(region.levels))]
+        corners = [corner for triangle in levels[0] for corner in triangle]
         choose = random.Random(1).choices
         for n in range(1, len(levels)):
             self.assertLessEqual(len(levels[n]), 0.6 * len(levels[n - 1]))
-            measured = max(farthest(choose([corner for triangle in levels[0] for corner in triangle], k=150), levels[n]),
+            measured = max(farthest(choose(corners, k=150), levels[n]),
                            farthest(choose(middles(levels[n]), k=60), levels[0]))
             self.assertLessEqual(measured, region.levels[n].error)
         return region.levels[-1].error, measured
@@ -157,7 +159,7 @@ class Storage(Importing):
         plain = self.imported(gltf, "--collision", "none")
         plain_bytes = self.output.stat().st_size
         small = self.imported(gltf, "--collision", "none", "--quantise")
-        self.assertEqual(({mesh.code for mesh in plain.meshes}, {mesh.code for mesh in small.meshes}), ({"MESH"}, {"MSHQ"}))
+        self.assertEqual((plain.codes - small.codes, small.codes - plain.codes), ({"MESH"}, {"MSHQ"}))
         self.assertLess(self.output.stat().st_size, plain_bytes / 2)
         self.assertEqual(small.meshes[0].indices, plain.meshes[0].indices)
         for name, tolerance in ("positions", 80 / 65535), ("normals", 1e-4), ("uvs", 1 / 65535):

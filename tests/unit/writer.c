@@ -18,7 +18,7 @@ struct file {
 
 static struct file finish(struct drft_writer *writer)
 {
-    struct file file;
+    struct file file = {0};
     struct error error;
     size_t length;
     file.bytes = drft_writer_finish(writer, &length, &error);

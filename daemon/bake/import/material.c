@@ -115,7 +115,7 @@ static void read_finish(const struct aiMaterial *material, wc_material *values)
                               1 - number_of(material, AI_MATKEY_ROUGHNESS_FACTOR, roughness));
     values->roughness = values->roughness_scale = share(roughness);
     values->metallic_scale = share(number_of(material, AI_MATKEY_METALLIC_FACTOR, 0));
-    values->reflectivity = values->orm_map ? 0 : values->metallic_scale;
+    values->reflectivity = values->orm_map ? 0 : values->metallic_scale * (1 - values->roughness);
     read_color(material, AI_MATKEY_COLOR_SPECULAR, specular);
     values->specular = share(brightest(specular) * number_of(material, AI_MATKEY_SHININESS_STRENGTH, 1));
     values->transmission = share(number_of(material, AI_MATKEY_TRANSMISSION_FACTOR, 0));
