@@ -74,7 +74,8 @@ class Placing(Importing):
     def test_an_obj_reads_the_same_however_it_was_saved(self):
         windows = SQUARE_OBJ.replace("\n", "\r\n")
         for text in (SQUARE_OBJ.strip().encode(), windows.encode("utf-8-sig"), windows.encode("utf-16"),
-                     ("\ufeff" + SQUARE_OBJ).encode("utf-16-be"), SQUARE_OBJ.replace(" ", "\t").encode()):
+                     ("\ufeff" + SQUARE_OBJ).encode("utf-16-be"), SQUARE_OBJ.replace(" ", "\t").encode(),
+                     SQUARE_OBJ.replace("\nv 2", "\n  v 2").replace("4\n", "4 # front\n").encode()):
             with self.subTest(text[:8]):
                 world = self.imported(self.write("Møbel 1.OBJ", text))
                 self.assertEqual((len(world.finest()), world.box), (2, [0, 0, 0, 2, 3, 0]))
@@ -84,6 +85,10 @@ class Placing(Importing):
         world = self.imported(self.write("model.obj", SQUARE_OBJ + "l 1 5\n"))
         self.assertEqual((len(world.finest()), world.box), (2, [0, 0, 0, 2, 3, 0]))
         self.assertIn("points and lines are left out", self.warnings)
+
+    def test_a_place_too_far_for_floats_is_a_warning(self):
+        self.imported(alone(box((5e5, 0, 4e6, 5e5 + 8, 8, 4e6 + 8))))
+        self.assertIn("positions are rounded", self.warnings)
 
     def test_an_asset_is_plain_named_meshes_and_a_hull(self):
         gltf = Gltf()

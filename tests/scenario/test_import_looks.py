@@ -44,6 +44,25 @@ class Materials(Importing):
                                                         in zip(arrays["colors"], arrays["channel"]))),
                               zip(WALL[0], colors))
 
+    def test_colours_without_alpha_are_opaque(self):
+        world = self.wall(Gltf(), {"COLOR_0": [(1, 0, 0)] * 4}, alphaMode="BLEND")
+        self.assertNotIn("channel", world.meshes[0].arrays)
+
+    def test_the_colour_reaches_vertices_and_copies(self):
+        gltf = Gltf()
+        for n, (shape, color) in enumerate(((WALL, [1, 0.5, 0]), (box(), [0, 1, 0]), (box(), [0, 0, 1]))):
+            material = gltf.add("materials", pbrMetallicRoughness={"baseColorFactor": [*color, 1]})
+            gltf.place(gltf.mesh("", shape, material, COLOR_0=[(0.5,) * 3] * len(shape[0])), translation=[2 * n, 0, 0])
+        self.assertEqual({(corner.position[0] // 2, corner.color) for corner, _, _ in self.imported(gltf).finest()},
+                         {(0, (0.5, 0.25, 0)), (1, (0, 0.5, 0)), (2, (0, 0, 0.5))})
+
+    def test_a_picture_that_only_an_extension_names_is_a_warning(self):
+        gltf = Gltf()
+        texture = gltf.texture(png(1, 1))
+        gltf.json["textures"][0] = {"extensions": {"KHR_texture_basisu": {"source": 0}}}
+        self.wall(gltf, pbrMetallicRoughness={"baseColorTexture": texture})
+        self.assertIn("pictures that need KHR_texture_basisu are left out", self.warnings)
+
     def test_embedded_and_adjacent_pictures_go_in_unchanged_and_once(self):
         gltf = Gltf()
         albedo, bumps, orm = png(4, 2), png(8, 8), png(3, 5)

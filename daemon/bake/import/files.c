@@ -94,7 +94,7 @@ struct opened {
     struct aiFile calls;
     FILE *stream;
     size_t length;
-    char *text; /* what the stream reads, where the file had to be converted */
+    char *text; /* what the stream reads, for a text file */
 };
 
 static struct opened *opened_of(struct aiFile *file)
@@ -123,46 +123,61 @@ static enum aiReturn seek_file(struct aiFile *file, size_t offset, enum aiOrigin
     return fseeko(opened_of(file)->stream, (off_t)offset, whence) ? aiReturn_FAILURE : aiReturn_SUCCESS;
 }
 
-/* NULL without a byte-order mark. Assimp would take the mark for a part of the first line, and lose what that line
- * says. */
-static char *read_marked_text(const char *path, size_t *length)
+/* Takes `bytes` over. Assimp would take a byte-order mark for a part of the first line, and lose what that says. */
+static char *to_plain_utf8(char *bytes, size_t *length)
 {
-    char mark[3] = {0};
-    FILE *stream = fopen(path, "rbe");
-    bool is_long_enough = stream && fread(mark, 1, sizeof mark, stream) == sizeof mark;
-    if (stream)
-        fclose(stream);
-    bool is_utf8 = !memcmp(mark, "\xEF\xBB\xBF", 3),
-         is_utf16 = !memcmp(mark, "\xFF\xFE", 2) || !memcmp(mark, "\xFE\xFF", 2);
-    struct error ignored;
-    size_t left;
-    char *bytes = is_long_enough && (is_utf8 || is_utf16) ? (char *)load_whole(path, &left, &ignored) : NULL;
-    if (!bytes || left < sizeof mark) {
-        free(bytes);
-        return NULL;
-    }
-    if (is_utf8)
-        return memmove(bytes, bytes + 3, *length = left - 3);
-
-    size_t room = 2 * left;
-    char *text = memory_new(room, 1), *in = bytes, *out = text;
+    if (*length >= 3 && !memcmp(bytes, "\xEF\xBB\xBF", 3))
+        return memmove(bytes, bytes + 3, *length -= 3);
+    if (*length < 2 || (memcmp(bytes, "\xFF\xFE", 2) != 0 && memcmp(bytes, "\xFE\xFF", 2) != 0))
+        return bytes;
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    bool is_whole = (intptr_t)converter != -1 && iconv(converter, &in, &left, &out, &room) != (size_t)-1;
-    if ((intptr_t)converter != -1)
-        iconv_close(converter);
-    free(bytes);
-    *length = (size_t)(out - text);
-    if (is_whole)
-        return text;
-    free(text);
-    return NULL;
+    if ((intptr_t)converter == -1)
+        return bytes;
+    size_t left = *length, room = 2 * left;
+    char *text = memory_new(room, 1), *in = bytes, *out = text;
+    bool is_whole = iconv(converter, &in, &left, &out, &room) != (size_t)-1;
+    iconv_close(converter);
+    *length = is_whole ? (size_t)(out - text) : *length;
+    free(is_whole ? bytes : text);
+    return is_whole ? text : bytes;
 }
 
-static bool is_text(const char *path)
+/* Assimp skips an OBJ's indented lines, and fails at a comment after a face. Returns the new length. */
+static size_t tidy_obj(char *text, size_t length)
 {
-    const char *ending = strrchr(path, '.');
-    return ending && (!strcasecmp(ending, ".obj") || !strcasecmp(ending, ".mtl") || !strcasecmp(ending, ".gltf") ||
-                      !strcasecmp(ending, ".fbx"));
+    size_t kept = 0, line = 0;
+    bool in_comment = false;
+    for (size_t i = 0; i < length; i++) {
+        char letter = text[i];
+        if (letter == '\n' || letter == '\r') {
+            in_comment = false;
+            line = kept + 1;
+        } else if (kept == line ? isblank((uint8_t)letter) : (in_comment |= letter == '#' && text[line] == 'f')) {
+            continue;
+        }
+        text[kept++] = letter;
+    }
+    return kept;
+}
+
+static bool ends_with(const char *path, const char *ending)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && !strcasecmp(dot, ending);
+}
+
+/* NULL for a file that Assimp can have as it is. */
+static char *read_text(const char *path, size_t *length)
+{
+    struct error ignored;
+    bool is_obj = ends_with(path, ".obj");
+    char *text = is_obj || ends_with(path, ".mtl") || ends_with(path, ".gltf")
+                     ? (char *)load_whole(path, length, &ignored)
+                     : NULL;
+    text = text ? to_plain_utf8(text, length) : NULL;
+    if (text && is_obj)
+        *length = tidy_obj(text, *length);
+    return text;
 }
 
 static struct aiFile *open_file(UNUSED struct aiFileIO *files, const char *given, UNUSED const char *mode)
@@ -172,7 +187,7 @@ static struct aiFile *open_file(UNUSED struct aiFileIO *files, const char *given
     struct opened opened = {
         .calls = {.ReadProc = read_file, .TellProc = tell_file, .FileSizeProc = measure_file, .SeekProc = seek_file}};
     if (path && !stat(path, &status)) {
-        opened.text = is_text(path) ? read_marked_text(path, &opened.length) : NULL;
+        opened.text = read_text(path, &opened.length);
         opened.length = opened.text ? opened.length : (size_t)status.st_size;
         opened.stream = opened.text ? fmemopen(opened.text, opened.length, "rb") : fopen(path, "rbe");
     }

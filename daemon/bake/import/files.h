@@ -12,7 +12,7 @@ void files_decode_percents(char *text);
 /* The path of the plain file that a model refers to, for free(); or NULL. */
 char *files_find(const char *model_path, const char *reference);
 
-/* For Assimp to read through. It gives text as UTF-8 with no byte-order mark. */
+/* For Assimp to read through. It gives text files in the one form that Assimp reads rightly. */
 struct aiFileIO files_for_assimp(void);
 
 #endif

@@ -78,8 +78,8 @@ static void write_asset(const struct model *model, const struct import_options *
         const struct part *part = placement->part;
         struct surface placed = {0};
         surface_append(&placed, &part->form->ladder.finest.surface, &placement->transform);
-        uint32_t mesh = surface_write(&placed, writer, options->quantise ? DRFT_WRITE_QUANTISED : 0);
-        drft_writer_set_material(writer, mesh, part->name, &part->material->values);
+        surface_write(&placed, part->name, &part->material->values, writer,
+                      options->quantise ? DRFT_WRITE_QUANTISED : 0);
         surface_append(&all, &placed, NULL);
         surface_free(&placed);
     }

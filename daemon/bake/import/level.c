@@ -1,21 +1,16 @@
 /* Gives a region's things to the writer: as meshes, as copies of pieces, and as props. */
 #include "bake/import/region.h"
 
-static uint32_t named(const struct draft *draft, uint32_t mesh, const char *name, const struct part *part)
-{
-    drft_writer_set_material(draft->writer, mesh, name, &part->material->values);
-    return mesh;
-}
-
 static uint32_t write_mesh(const struct draft *draft, const struct thing *const *things, size_t count)
 {
     const struct part *part = things[0]->placement->part;
     struct surface merged = {0};
     for (size_t i = 0; i < count; i++)
         surface_append(&merged, &things[i]->rung->surface, NULL);
-    uint32_t mesh = surface_write(&merged, draft->writer, draft->write_flags);
+    const char *name = things[count - 1]->placement->part == part ? part->name : part->material->name;
+    uint32_t mesh = surface_write(&merged, name, &part->material->values, draft->writer, draft->write_flags);
     surface_free(&merged);
-    return named(draft, mesh, things[count - 1]->placement->part == part ? part->name : part->material->name, part);
+    return mesh;
 }
 
 /* An assembly can carry uvs only together with tangents. */
@@ -32,8 +27,9 @@ static uint32_t piece_of(const struct draft *draft, const struct thing *thing)
         surface_append(&piece, &rung->surface, NULL);
         if (copied_attributes(&piece) != piece.attributes)
             surface_make_tangents(&piece);
-        uint32_t mesh = surface_write(&piece, draft->writer, draft->write_flags | DRFT_WRITE_PIECE);
-        rung->piece = 1 + named(draft, mesh, thing->placement->part->name, thing->placement->part);
+        const struct part *part = thing->placement->part;
+        rung->piece = 1 + surface_write(&piece, part->name, &part->material->values, draft->writer,
+                                        draft->write_flags | DRFT_WRITE_PIECE);
         surface_free(&piece);
     }
     return rung->piece - 1;
@@ -42,17 +38,24 @@ static uint32_t piece_of(const struct draft *draft, const struct thing *thing)
 static uint32_t write_assembly(const struct draft *draft, const struct thing *const *things, size_t count)
 {
     const struct part *part = things[0]->placement->part;
-    wc_surface surface = {.emissive_color = {-1, -1, -1}, .roughness = part->material->values.roughness};
-    memcpy(surface.color, part->form->mean_color, sizeof surface.color);
+    const wc_material *material = &part->material->values;
+    wc_surface surface = {
+        .emissive = material->emissive, .specular = material->specular, .roughness = material->roughness};
+    for (int k = 0; k < 3; k++) {
+        surface.color[k] = part->form->mean_color[k] * material->color[k];
+        surface.emissive_color[k] = material->emissive_color[k];
+    }
+    uint32_t attributes =
+        copied_attributes(&things[0]->rung->surface) | (material->emissive > 0 ? 1 << WC_EMISSIVE_COLOR : 0);
     wc_copy *copies = memory_new(count, sizeof *copies);
     for (size_t i = 0; i < count; i++) {
         copies[i] = (wc_copy){.piece = piece_of(draft, things[i]), .u_stretch = {1, 1, 1}, .v_stretch = {1, 1, 1}};
         transform_store(things[i]->transform, copies[i].matrix, 3);
     }
-    uint32_t mesh = drft_writer_add_assembly(draft->writer, copied_attributes(&things[0]->rung->surface), &surface, 1,
-                                             copies, count);
+    uint32_t mesh = drft_writer_add_assembly(draft->writer, attributes, &surface, 1, copies, count);
     free(copies);
-    return named(draft, mesh, part->name, part);
+    drft_writer_set_material(draft->writer, mesh, part->name, material);
+    return mesh;
 }
 
 /* The finest level keeps each of the model's meshes apart, under its name. Coarser ones save draws. */
@@ -93,7 +96,7 @@ static uint32_t prop_of(const struct draft *draft, struct part *part, bool mirro
         struct surface prop = {0};
         surface_append(&prop, &part->form->ladder.finest.surface, mirrored ? &mirror : NULL);
         part->props[mirrored] =
-            1 + named(draft, surface_write(&prop, draft->writer, draft->write_flags), part->name, part);
+            1 + surface_write(&prop, part->name, &part->material->values, draft->writer, draft->write_flags);
         surface_free(&prop);
     }
     return part->props[mirrored] - 1;

@@ -61,6 +61,15 @@ static bool read_triangles(struct reading *reading, const struct aiMesh *mesh, s
     return true;
 }
 
+/* Assimp gives colours of three numbers an alpha of 0. */
+static bool has_alpha(const struct aiMesh *mesh)
+{
+    for (size_t i = 0; mesh->mColors[0] && i < mesh->mNumVertices; i++)
+        if (mesh->mColors[0][i].a > 0)
+            return true;
+    return false;
+}
+
 static void read_vertices(struct reading *reading, const struct aiMesh *mesh, const wc_material *material,
                           struct surface *surface)
 {
@@ -68,7 +77,7 @@ static void read_vertices(struct reading *reading, const struct aiMesh *mesh, co
     if (mapping.channel >= AI_MAX_NUMBER_OF_TEXTURECOORDS || !mesh->mTextureCoords[mapping.channel])
         mapping.channel = 0;
     bool has_uvs = mesh->mTextureCoords[mapping.channel], needs_tangents = has_uvs && material->normal_map;
-    bool uses_alpha = material->flags & WC_MATERIAL_BLEND || material->cutout > 0;
+    bool uses_alpha = (material->flags & WC_MATERIAL_BLEND || material->cutout > 0) && has_alpha(mesh);
     surface->attributes = has_uvs ? 1 << WC_UVS : 0;
     for (size_t i = 0; i < mesh->mNumVertices; i++) {
         struct vertex vertex = read_vertex(mesh, i, &mapping, needs_tangents);

@@ -74,6 +74,17 @@ static bool check_coordinates(const json_t *gltf, struct error *error)
     return true;
 }
 
+static void warn_of_textures(const json_t *gltf, struct progress *progress)
+{
+    const json_t *textures = json_object_get(gltf, "textures");
+    for (size_t i = 0; i < json_array_size(textures); i++) {
+        const json_t *texture = json_array_get(textures, i);
+        const char *extension = json_object_iter_key(json_object_iter(json_object_get(texture, "extensions")));
+        if (extension && !json_object_get(texture, "source"))
+            progress_warn(progress, "pictures that need %s are left out; export them as PNG or JPEG", extension);
+    }
+}
+
 static bool check_file(struct reading *reading, struct error *error)
 {
     struct stat status;
@@ -92,6 +103,7 @@ static bool check_file(struct reading *reading, struct error *error)
     bool is_sound = load_gltf(file, &gltf, error) && check_extensions(gltf, error) && check_coordinates(gltf, error);
     files.CloseProc(&files, file);
     reading->is_gltf = json_object_get(gltf, "asset");
+    warn_of_textures(gltf, reading->progress);
     json_decref(gltf);
     return is_sound;
 }

@@ -5,6 +5,9 @@
 #include "bake/import/reading.h"
 #include "base/hash.h"
 
+/* From here on, one float is 1.6 cm from the next. */
+static const double farthest_exact_m = 1 << 17;
+
 static double metadata_number(const struct aiMetadata *metadata, const char *key, double fallback)
 {
     for (unsigned i = 0; metadata && i < metadata->mNumProperties; i++) {
@@ -100,7 +103,8 @@ static bool place_meshes(struct reading *reading, const struct aiNode *node, con
             return false;
         if (!part->form)
             continue;
-        if (!*part->name) {
+        /* Assimp calls a glTF mesh that has no name by its place in the file. */
+        if (*node->mName.data && (!*part->name || !strncmp(part->name, "meshes[", strlen("meshes[")))) {
             free(part->name);
             part->name = text_copy(node->mName.data);
         }
@@ -110,6 +114,10 @@ static bool place_meshes(struct reading *reading, const struct aiNode *node, con
         if (!(point_length(box_middle(&placement.box)) + point_length(box_size(&placement.box)) < 1e18))
             return FAIL(error, "node \"%s\" puts mesh \"%s\" at a place that is too far or not finite",
                         node->mName.data, part->name);
+        if (point_length(box_middle(&placement.box)) > farthest_exact_m)
+            progress_warn(reading->progress,
+                          "it reaches so far from the origin that positions are rounded by centimetres or more; "
+                          "move it nearer, and place it with `at` in the config");
         part->placement_count++;
         part->form->placement_count++;
         VECTOR_PUSH(&reading->model->placements, placement);

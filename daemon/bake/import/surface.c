@@ -95,7 +95,22 @@ float *surface_positions(const struct surface *surface)
     return gather(surface, offsetof(struct vertex, position), 3);
 }
 
-uint32_t surface_write(const struct surface *surface, struct drft_writer *writer, uint32_t flags)
+static void paint(struct mesh_arrays *mesh, const wc_material *material)
+{
+    for (size_t i = 0; i < 3 * (size_t)mesh->vertex_count; i++)
+        mesh->attributes[WC_COLORS][i] *= material->color[i % 3];
+    if (material->emissive == 0)
+        return;
+    mesh->attributes[WC_EMISSIVE] = memory_new(mesh->vertex_count, sizeof(float));
+    mesh->attributes[WC_EMISSIVE_COLOR] = memory_new(mesh->vertex_count, sizeof(float[3]));
+    for (size_t i = 0; i < mesh->vertex_count; i++) {
+        mesh->attributes[WC_EMISSIVE][i] = material->emissive;
+        memcpy(mesh->attributes[WC_EMISSIVE_COLOR] + 3 * i, material->emissive_color, sizeof(float[3]));
+    }
+}
+
+uint32_t surface_write(const struct surface *surface, const char *name, const wc_material *material,
+                       struct drft_writer *writer, uint32_t flags)
 {
     uint32_t *indices = memory_new(surface->indices.count, sizeof *indices);
     meshopt_optimizeVertexCache(indices, surface->indices.items, surface->indices.count, surface->vertices.count);
@@ -117,7 +132,10 @@ uint32_t surface_write(const struct surface *surface, struct drft_writer *writer
         for (size_t i = 0; i < mesh.vertex_count; i++)
             memcpy(channel + 4 * i, (const float[]){0, 1, ordered.vertices.items[i].color[3], 1}, sizeof(float[4]));
     }
+    if (!(flags & DRFT_WRITE_PIECE))
+        paint(&mesh, material);
     uint32_t handle = drft_writer_add_mesh(writer, &mesh, flags);
+    drft_writer_set_material(writer, handle, name, material);
     for (int attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++)
         free(mesh.attributes[attribute]);
     surface_free(&ordered);

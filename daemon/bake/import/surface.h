@@ -55,8 +55,9 @@ void surface_make_normals(struct surface *surface, bool all);
 void surface_make_tangents(struct surface *surface);
 
 /* Adds it as a mesh, with triangles in an order that suits a GPU and vertices in the order of first use. Returns the
- * handle. */
-uint32_t surface_write(const struct surface *surface, struct drft_writer *writer, uint32_t flags);
+ * handle. Renderers shade from vertices, so the material's colour and glow go into them, unless it is a piece. */
+uint32_t surface_write(const struct surface *surface, const char *name, const wc_material *material,
+                       struct drft_writer *writer, uint32_t flags);
 /* Packed as x, y, z, for free(). */
 float *surface_positions(const struct surface *surface);
 
