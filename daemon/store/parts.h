@@ -31,6 +31,7 @@ struct pack {
     uint64_t used_ns;    /* by the wall clock */
     bool kept;
     bool kept_last_run;
+    bool trim_failed;
     bool kept_at_close; /* of the last user to go */
     struct list stock_link;
     struct list age_link;   /* in the store's `stored` or `stranded` */
@@ -75,7 +76,7 @@ struct store {
     struct list compressed; /* writings that wait their turn */
     VECTOR(struct load *) new_loads;
     struct chores *chores; /* not yet given to the keeper */
-    struct timer chores_timer, stamp_timer, grace_timer;
+    struct timer chores_timer, stamp_timer, grace_timer, shrink_timer;
 };
 
 /* store.c */
@@ -96,10 +97,6 @@ void store_set_error(struct store *store, const char *text);
 /* stock.c */
 struct stock *stock_of(struct store *store, uint64_t file_key, uint64_t identity);
 void stock_free_if_unused(struct stock *stock);
-/* Reads the indexes of its packs that have none, if it has users. */
-void stock_index(struct stock *stock);
-void stock_review_keeps(struct stock *stock);
-void stock_forget_last_run(struct stock *stock);
 struct pack *pack_new(struct stock *stock, uint64_t serial, enum pack_state state);
 void pack_release(struct pack *pack);
 void pack_report_loss(struct pack *pack, const char *why);
@@ -108,7 +105,32 @@ void pack_drop(struct pack *pack, const char *why);
 /* It could not be read, with this errno or none. It is dropped, unless the fault was this process's. */
 void pack_give_up(struct pack *pack, int error);
 
+/* extents.c */
+/* The first that meets `within`, or NULL. */
+struct extent *extents_find(const struct stock *stock, struct range within);
+void extents_insert(struct pack *pack, size_t entry);
+void extents_remove(struct pack *pack);
+/* Reads the indexes of its packs that have none, if it has users. */
+void stock_index(struct stock *stock);
+
+static inline struct range entry_range(const struct pack_entry *entry)
+{
+    return (struct range){entry->offset, entry->offset + entry->length};
+}
+
+/* keep.c */
+bool stock_keeps(const struct stock *stock, struct range range);
+void stock_review_keeps(struct stock *stock);
+void stock_forget_last_run(struct stock *stock);
+/* Adds the kept bytes of one entry to `kept`. */
+void pack_find_kept(const struct pack *pack, size_t entry, struct ranges *kept);
+
 /* space.c */
+static inline uint64_t pack_cost(const struct pack *pack)
+{
+    return round_up(pack->file_bytes, DISK_BLOCK_BYTES);
+}
+
 void space_charge(struct pack *pack, uint64_t file_bytes);
 void space_refund(struct pack *pack);
 void space_set_kept(struct pack *pack, bool kept);
@@ -128,5 +150,11 @@ void chores_start(struct store *store, void (*then)(void *argument), void *argum
 
 /* writer.c */
 void pack_write(struct pack *pack);
+/* Goes on with writing, and with getting within the limit. */
+void writer_continue(struct store *store);
+
+/* trimmer.c */
+/* Starts to trim a pack, if that is the next step in making room for `bytes` more. The writer waits meanwhile. */
+bool trimmer_start(struct store *store, uint64_t bytes);
 
 #endif

@@ -2,19 +2,14 @@
 #include "base/clock.h"
 #include "store/parts.h"
 
-static uint64_t cost(const struct pack *pack)
-{
-    return round_up(pack->file_bytes, DISK_BLOCK_BYTES);
-}
-
 void space_charge(struct pack *pack, uint64_t file_bytes)
 {
     struct store_status *status = &pack->stock->store->status;
     struct cached_file *file = pack->stock->file;
     pack->file_bytes = file_bytes;
-    status->used_bytes += cost(pack) + (file->pack_bytes ? 0 : DISK_BLOCK_BYTES);
-    status->kept_bytes += pack->kept ? cost(pack) : 0;
-    file->pack_bytes += cost(pack);
+    status->used_bytes += pack_cost(pack) + (file->pack_bytes ? 0 : DISK_BLOCK_BYTES);
+    status->kept_bytes += pack->kept ? pack_cost(pack) : 0;
+    file->pack_bytes += pack_cost(pack);
 }
 
 void space_refund(struct pack *pack)
@@ -23,9 +18,9 @@ void space_refund(struct pack *pack)
     struct cached_file *file = pack->stock->file;
     if (!pack->file_bytes)
         return;
-    file->pack_bytes -= cost(pack);
-    store->status.used_bytes -= cost(pack) + (file->pack_bytes ? 0 : DISK_BLOCK_BYTES);
-    store->status.kept_bytes -= pack->kept ? cost(pack) : 0;
+    file->pack_bytes -= pack_cost(pack);
+    store->status.used_bytes -= pack_cost(pack) + (file->pack_bytes ? 0 : DISK_BLOCK_BYTES);
+    store->status.kept_bytes -= pack->kept ? pack_cost(pack) : 0;
     pack->file_bytes = 0;
     if (!file->pack_bytes) {
         chores_remove(store, folder_label_path(&store->folder, file->label.file_key));
@@ -38,7 +33,7 @@ void space_set_kept(struct pack *pack, bool kept)
     if (pack->kept == kept)
         return;
     struct store_status *status = &pack->stock->store->status;
-    status->kept_bytes = kept ? status->kept_bytes + cost(pack) : status->kept_bytes - cost(pack);
+    status->kept_bytes = kept ? status->kept_bytes + pack_cost(pack) : status->kept_bytes - pack_cost(pack);
     pack->kept = kept;
     chores_stamp_soon(pack);
 }
@@ -59,7 +54,7 @@ static bool can_free(const struct store *store, uint64_t bytes)
     LIST_EACH (pack, &store->stored, struct pack, age_link) {
         if (found >= bytes)
             break;
-        found += pack->kept ? 0 : cost(pack);
+        found += pack->kept ? 0 : pack_cost(pack);
     }
     return found >= bytes;
 }

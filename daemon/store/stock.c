@@ -1,4 +1,4 @@
-/* What the store has of one version: its packs, the index of their extents, and what is to be kept. */
+/* What the store has of one version: its packs, and gathering new bytes into one. */
 #include "base/clock.h"
 #include "base/log.h"
 #include "store/parts.h"
@@ -9,134 +9,6 @@ enum {
     /* Eviction goes by whole packs, so a small cache has small ones. */
     PACKS_IN_A_SMALL_CACHE = 32,
 };
-
-struct indexed_pack {
-    struct pack *pack;
-    uint64_t file_bytes;
-    struct pack_entry *entries;
-    size_t count;
-    int error;
-};
-
-struct indexing {
-    struct job job;
-    struct stock *stock;
-    VECTOR(struct indexed_pack) packs;
-};
-
-/* ---- The index ---- */
-
-static size_t first_ending_after(const struct stock *stock, uint64_t offset)
-{
-    size_t low = 0;
-    for (size_t count = stock->extents.count; count;) {
-        size_t half = count / 2;
-        bool before = stock->extents.items[low + half].range.end <= offset;
-        low += before ? half + 1 : 0;
-        count = before ? count - half - 1 : half;
-    }
-    return low;
-}
-
-static struct extent *find(const struct stock *stock, struct range within)
-{
-    size_t at = first_ending_after(stock, within.start);
-    bool meets = at < stock->extents.count && range_length(range_common(stock->extents.items[at].range, within));
-    return meets ? &stock->extents.items[at] : NULL;
-}
-
-static struct range entry_range(const struct pack_entry *entry)
-{
-    return (struct range){entry->offset, entry->offset + entry->length};
-}
-
-static void insert_extent(struct pack *pack, size_t entry)
-{
-    struct stock *stock = pack->stock;
-    struct extent extent = {entry_range(&pack->entries.items[entry]), pack, entry};
-    size_t at = first_ending_after(stock, extent.range.start);
-    VECTOR_PUSH(&stock->extents, extent);
-    struct extent *place = &stock->extents.items[at];
-    memmove(place + 1, place, (stock->extents.count - 1 - at) * sizeof extent);
-    *place = extent;
-}
-
-static void remove_extents(struct pack *pack)
-{
-    struct stock *stock = pack->stock;
-    size_t left = 0;
-    VECTOR_EACH (extent, &stock->extents)
-        if (extent->pack != pack)
-            stock->extents.items[left++] = *extent;
-    stock->extents.count = left;
-}
-
-const struct extent *stock_find(const struct stock_user *user, struct range within)
-{
-    return find(user->stock, within);
-}
-
-enum extent_place extent_place(const struct extent *extent)
-{
-    if (extent->pack->state == PACK_STORED)
-        return EXTENT_ON_DISK;
-    return extent->pack->state == PACK_STRANDED ? EXTENT_STRANDED : EXTENT_UNWRITTEN;
-}
-
-const uint8_t *extent_bytes(const struct extent *extent)
-{
-    return extent->pack->runs.items[extent->entry];
-}
-
-uint64_t stock_stored_bytes(const struct stock_user *user, struct range range)
-{
-    const struct stock *stock = user->stock;
-    uint64_t bytes = 0;
-    for (size_t at = first_ending_after(stock, range.start);
-         at < stock->extents.count && stock->extents.items[at].range.start < range.end; at++)
-        if (stock->extents.items[at].pack->state == PACK_STORED)
-            bytes += range_length(range_common(stock->extents.items[at].range, range));
-    return bytes;
-}
-
-/* ---- Keeping ---- */
-
-static bool is_kept(const struct stock *stock, struct range range)
-{
-    LIST_EACH (user, &stock->users, struct stock_user, link)
-        if (user->keeps_all || ranges_meet(&user->kept, range))
-            return true;
-    return false;
-}
-
-void stock_review_keeps(struct stock *stock)
-{
-    LIST_EACH (pack, &stock->packs, struct pack, stock_link) {
-        bool kept = pack->kept_last_run;
-        for (size_t i = 0; i < pack->entries.count && !kept; i++)
-            kept = is_kept(stock, entry_range(&pack->entries.items[i]));
-        space_set_kept(pack, kept);
-    }
-}
-
-void stock_keep(struct stock_user *user, struct range range)
-{
-    ranges_add(&user->kept, range);
-    for (struct extent *extent; (extent = find(user->stock, range)); range.start = extent->range.end)
-        space_set_kept(extent->pack, true);
-}
-
-void stock_keep_all(struct stock_user *user, bool keep)
-{
-    user->keeps_all = keep;
-    stock_review_keeps(user->stock);
-}
-
-void stock_forget_keeps(struct stock_user *user)
-{
-    VECTOR_FREE(&user->kept);
-    stock_review_keeps(user->stock);
-}
 
 /* ---- Packs ---- */
 
@@ -186,7 +58,7 @@ void pack_drop(struct pack *pack, const char *why)
     else if (pack->state == PACK_GATHERING)
         stock->gathering = NULL;
     space_refund(pack);
-    remove_extents(pack);
+    extents_remove(pack);
     list_remove(&pack->stock_link);
     list_remove(&pack->age_link);
     list_remove(&pack->stamp_link);
@@ -201,7 +73,7 @@ void pack_give_up(struct pack *pack, int error)
     struct stock *stock = pack->stock;
     if (error == EMFILE || error == ENFILE || error == ENOMEM) {
         /* The file may well be sound, and be all there is while offline: set it aside, and look again later. */
-        remove_extents(pack);
+        extents_remove(pack);
         VECTOR_FREE(&pack->entries);
         timer_start(stock->store->options.loop, &stock->reindex_timer, REINDEX_DELAY_MS * NS_PER_MS);
         return;
@@ -231,7 +103,7 @@ static struct pack *gathering_pack(struct stock *stock)
 static size_t gather(struct stock *stock, uint64_t offset, const uint8_t *bytes, size_t length)
 {
     struct pack *pack = gathering_pack(stock);
-    struct extent *extent = offset ? find(stock, (struct range){offset - 1, offset}) : NULL;
+    struct extent *extent = offset ? extents_find(stock, (struct range){offset - 1, offset}) : NULL;
     if (extent && extent->pack == pack && range_length(extent->range) < PACK_MAX_ENTRY_BYTES) {
         struct pack_entry *entry = &pack->entries.items[extent->entry];
         uint8_t **run = &pack->runs.items[extent->entry];
@@ -244,10 +116,10 @@ static size_t gather(struct stock *stock, uint64_t offset, const uint8_t *bytes,
         length = min_u64(length, PACK_MAX_ENTRY_BYTES);
         VECTOR_PUSH(&pack->entries, (struct pack_entry){.offset = offset, .length = (uint32_t)length});
         VECTOR_PUSH(&pack->runs, memory_copy(bytes, length));
-        insert_extent(pack, pack->entries.count - 1);
+        extents_insert(pack, pack->entries.count - 1);
     }
     pack->run_bytes += length;
-    if (is_kept(stock, (struct range){offset, offset + length}))
+    if (stock_keeps(stock, (struct range){offset, offset + length}))
         space_set_kept(pack, true);
 
     uint64_t full_bytes = min_u64(stock->store->status.limit_bytes / PACKS_IN_A_SMALL_CACHE, MIB);
@@ -259,7 +131,7 @@ static size_t gather(struct stock *stock, uint64_t offset, const uint8_t *bytes,
 void stock_add(struct stock_user *user, uint64_t offset, const uint8_t *bytes, size_t length)
 {
     for (struct range rest = {offset, offset + length}; range_length(rest);) {
-        const struct extent *had = find(user->stock, rest);
+        const struct extent *had = extents_find(user->stock, rest);
         if (had && had->range.start <= rest.start)
             rest.start = had->range.end;
         else
@@ -281,66 +153,7 @@ static void flush_when_due(struct timer *timer)
         pack_write(stock->gathering);
 }
 
-/* ---- Reading indexes ---- */
-
-static void read_indexes(struct job *job)
-{
-    struct indexing *indexing = CONTAINER_OF(job, struct indexing, job);
-    VECTOR_EACH (indexed, &indexing->packs)
-        indexed->entries = folder_read_index(&indexing->stock->store->folder, indexed->pack->name, indexed->file_bytes,
-                                             &indexed->count, &indexed->error);
-}
-
-static void take_index(struct indexed_pack *indexed)
-{
-    struct pack *pack = indexed->pack;
-    if (!pack->stock || pack->entries.count) {
-        free(indexed->entries);
-    } else if (!indexed->entries) {
-        pack_give_up(pack, indexed->error);
-    } else {
-        pack->entries.items = indexed->entries;
-        pack->entries.count = pack->entries.capacity = indexed->count;
-        for (size_t i = 0; i < indexed->count; i++)
-            if (!find(pack->stock, entry_range(&indexed->entries[i])))
-                insert_extent(pack, i);
-    }
-    pack_release(pack);
-}
-
-static void indexes_read(struct job *job)
-{
-    struct indexing *indexing = CONTAINER_OF(job, struct indexing, job);
-    struct stock *stock = indexing->stock;
-    VECTOR_EACH (indexed, &indexing->packs)
-        take_index(indexed);
-    VECTOR_FREE(&indexing->packs);
-    free(indexing);
-    stock->indexings--;
-    stock->store->jobs--;
-    stock_review_keeps(stock);
-    store_wake(stock->store);
-    stock_free_if_unused(stock);
-}
-
-void stock_index(struct stock *stock)
-{
-    if (list_is_empty(&stock->users))
-        return;
-    struct indexing indexing = {.job = {.run = read_indexes, .done = indexes_read}, .stock = stock};
-    LIST_EACH (pack, &stock->packs, struct pack, stock_link) {
-        if (pack->state == PACK_STORED && !pack->entries.count) {
-            pack->holds++;
-            VECTOR_PUSH(&indexing.packs, (struct indexed_pack){.pack = pack, .file_bytes = pack->file_bytes});
-        }
-    }
-    if (!indexing.packs.count)
-        return;
-    stock->indexings++;
-    stock->store->jobs++;
-    struct indexing *running = memory_copy(&indexing, sizeof indexing);
-    pool_submit(stock->store->options.workers, &running->job);
-}
+/* ---- Stocks ---- */
 
 static void index_when_due(struct timer *timer)
 {
@@ -351,8 +164,6 @@ bool stock_is_indexed(const struct stock_user *user)
 {
     return !user->stock->indexings;
 }
-
-/* ---- Stocks ---- */
 
 struct stock *stock_of(struct store *store, uint64_t file_key, uint64_t identity)
 {
@@ -381,13 +192,6 @@ void stock_free_if_unused(struct stock *stock)
     list_remove(&stock->link);
     VECTOR_FREE(&stock->extents);
     free(stock);
-}
-
-void stock_forget_last_run(struct stock *stock)
-{
-    LIST_EACH (pack, &stock->packs, struct pack, stock_link)
-        pack->kept_last_run = false;
-    stock_review_keeps(stock);
 }
 
 void stock_open(struct store *store, uint64_t file_key, uint64_t identity, struct stock_user *user)

@@ -121,14 +121,19 @@ void claiming_finish(struct store *store, struct claiming *claiming)
     listing_free(&claiming->listing);
     each_stock(store, stock_index);
     timer_start(store->options.loop, &store->grace_timer, GRACE_S * NS_PER_S);
-    space_make_room(store, 0);
+    writer_continue(store);
 }
 
 static void end_grace(struct timer *timer)
 {
     struct store *store = CONTAINER_OF(timer, struct store, grace_timer);
     each_stock(store, stock_forget_last_run);
-    space_make_room(store, 0);
+    writer_continue(store);
+}
+
+static void shrink(struct timer *timer)
+{
+    writer_continue(CONTAINER_OF(timer, struct store, shrink_timer));
 }
 
 static void open_folder(struct job *job)
@@ -158,6 +163,7 @@ struct store *store_new(const struct store_options *options, struct error *error
     store->has_folder = options->cache_dir != NULL;
     store->status.limit_bytes = options->limit_bytes;
     store->grace_timer.fire = end_grace;
+    store->shrink_timer.fire = shrink;
     list_init(&store->stored);
     list_init(&store->stranded);
     list_init(&store->unstamped);
@@ -223,6 +229,7 @@ void store_free(struct store *store)
     timer_stop(&store->chores_timer);
     timer_stop(&store->stamp_timer);
     timer_stop(&store->grace_timer);
+    timer_stop(&store->shrink_timer);
     pool_free(store->keeper);
     ZSTD_freeCCtx(store->compressor);
     folder_free(&store->folder);
@@ -232,7 +239,7 @@ void store_free(struct store *store)
 void store_set_limit(struct store *store, uint64_t limit_bytes)
 {
     store->status.limit_bytes = limit_bytes;
-    space_make_room(store, 0);
+    writer_continue(store);
 }
 
 struct store_status store_status(const struct store *store)

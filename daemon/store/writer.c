@@ -17,8 +17,6 @@ struct writing {
     char *path;
 };
 
-static void write_next(struct store *store);
-
 static void strand(struct store *store, struct pack *pack, const char *why)
 {
     store_set_error(store, why);
@@ -78,7 +76,7 @@ static void written(struct disk_operation *operation)
         error_set_errno(&error, "cannot write to %s", store->folder.path);
     finish(writing, operation->error ? error.text : NULL);
     store->is_writing = false;
-    write_next(store);
+    writer_continue(store);
 }
 
 static void write_into_room(void *argument)
@@ -88,6 +86,12 @@ static void write_into_room(void *argument)
     writing->operation = (struct disk_operation){
         .path = writing->path, .writes = true, .buffer = writing->bytes, .length = writing->length, .done = written};
     disk_start(writing->store->options.disk, &writing->operation);
+}
+
+/* One block more, in case the file has to pay for its label. */
+static uint64_t room_for(const struct writing *writing)
+{
+    return round_up(writing->length, DISK_BLOCK_BYTES) + DISK_BLOCK_BYTES;
 }
 
 static bool find_room(struct writing *writing, struct error *error)
@@ -101,8 +105,7 @@ static bool find_room(struct writing *writing, struct error *error)
         return FAIL(error, "there is no memory to compress with");
     char limit[TEXT_SIZE_BYTES];
     char kept[TEXT_SIZE_BYTES];
-    /* One block more, in case the file has to pay for its label. */
-    return space_make_room(store, round_up(writing->length, DISK_BLOCK_BYTES) + DISK_BLOCK_BYTES) ||
+    return space_make_room(store, room_for(writing)) ||
            FAIL(error, "the disk cache is full: of its %s, %s must be kept; raise cache.disk",
                 text_size(limit, store->status.limit_bytes), text_size(kept, store->status.kept_bytes));
 }
@@ -122,16 +125,17 @@ static void compressed(struct job *job)
     struct writing *writing = CONTAINER_OF(job, struct writing, job);
     claiming_finish(writing->store, &writing->claiming);
     list_push_back(&writing->store->compressed, &job->link);
-    write_next(writing->store);
+    writer_continue(writing->store);
 }
 
 /* One at a time: room that another write is about to fill could be neither used nor evicted. */
-static void write_next(struct store *store)
+void writer_continue(struct store *store)
 {
-    struct writing *writing;
-    while (!store->is_writing && (writing = LIST_FIRST_OF(&store->compressed, struct writing, job.link))) {
-        list_remove(&writing->job.link);
+    LIST_EACH (writing, &store->compressed, struct writing, job.link) {
         struct pack *pack = writing->pack;
+        if (store->is_writing || (pack->stock && trimmer_start(store, room_for(writing))))
+            return;
+        list_remove(&writing->job.link);
         struct error error = {"dropped"};
         if (!pack->stock || !find_room(writing, &error)) {
             finish(writing, error.text);
@@ -143,6 +147,8 @@ static void write_next(struct store *store)
         /* The evicted files go first, so that the folder is never over its limit. */
         chores_start(store, write_into_room, writing);
     }
+    if (!store->is_writing && !store->closing && !trimmer_start(store, 0))
+        space_make_room(store, 0);
 }
 
 void pack_write(struct pack *pack)
