@@ -13,4 +13,18 @@ libdaemon_a_SOURCES += \
 SCENARIO_TOOLS += tests/scenario/tools/reader
 tests_scenario_tools_reader_SOURCES = tests/scenario/tools/reader.c
 tests_scenario_tools_reader_LDADD = $(DAEMON_LIBS)
-EXTRA_DIST += tests/scenario/harness/reader.py
+EXTRA_DIST += tests/scenario/harness/link.py tests/scenario/harness/reader.py tests/scenario/harness/reading.py \
+	tests/scenario/harness/scripted.py
+SCENARIO_TESTS += tests/scenario/planning.py tests/scenario/redirects.py tests/scenario/replies.py
+BENCHES += tests/bench/slow_link.py
+EXTRA_DIST += tests/bench/slow_link.py
+
+UNIT_TESTS += tests/unit/fetch
+CONCURRENT_TESTS += tests/unit/fetch
+tests_unit_fetch_SOURCES = tests/unit/fetch.c
+tests_unit_fetch_LDADD = $(UNIT_LIBS)
+
+FUZZERS += tests/fuzz/multipart
+tests_fuzz_multipart_SOURCES = tests/fuzz/multipart.c
+tests_fuzz_multipart_LDFLAGS = $(FUZZ_LDFLAGS)
+tests_fuzz_multipart_LDADD = $(DAEMON_LIBS)

@@ -228,6 +228,7 @@ void versions_free_unheld(struct fetcher *fetcher);
 struct range version_first_absent(const struct version *version, struct range within);
 
 /* read.c */
+void pending_review_soon(struct pending *pending);
 struct range pending_first_absent(const struct pending *pending, struct range within);
 /* Gives bytes to the reads that miss them. Returns whether there were any. */
 bool reads_deliver(struct version *version, uint64_t offset, const uint8_t *bytes, size_t length);

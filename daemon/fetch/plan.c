@@ -21,6 +21,8 @@ struct pending *plan_first(struct version *version)
         struct pending *pending = CONTAINER_OF(place, struct pending, queue_place);
         if (range_length(pending_first_absent(pending, pending->span.range)))
             return pending;
+        /* Its bytes are most likely on their way, but another origin of the same file may have stored them. */
+        pending_review_soon(pending);
     }
     return NULL;
 }

@@ -15,7 +15,7 @@ static uint64_t key_of(const struct pending *pending)
     return (uint64_t)pending->read->priority << 32 | pending->serial;
 }
 
-static void review_soon(struct pending *pending)
+void pending_review_soon(struct pending *pending)
 {
     struct fetcher *fetcher = pending->version->fetcher;
     queue_put(&fetcher->reviews, &pending->review_place, key_of(pending));
@@ -102,7 +102,7 @@ void fetch_start(struct version *version, struct fetch_read *read)
         if (read->keep && version->fd < 0)
             stock_keep(&version->stock, pending->span.range);
     }
-    review_soon(pending);
+    pending_review_soon(pending);
 }
 
 void fetch_set_priority(struct fetch_read *read, uint32_t priority)
@@ -113,7 +113,7 @@ void fetch_set_priority(struct fetch_read *read, uint32_t priority)
     if (!pending || !changes)
         return;
     if (pending->review_place.position)
-        review_soon(pending);
+        pending_review_soon(pending);
     if (pending->queue_place.position) {
         queue_put(&pending->version->queue, &pending->queue_place, key_of(pending));
         fetcher_wake(pending->version->fetcher);
@@ -166,7 +166,7 @@ void reads_take_load(struct stock_user *user, struct range range, const uint8_t 
         if (pending->read->buffer ? bytes != NULL : sound)
             version->fetcher->counts.hit_bytes += fill(pending, range, bytes, true);
         else
-            review_soon(pending);
+            pending_review_soon(pending);
     }
     version_release(version);
 }
@@ -182,7 +182,7 @@ void reads_take_loss(struct stock_user *user, struct range range, const char *wh
         if (ranges_meet(&pending->unwritten, range))
             fail_to_store(pending, why);
         else
-            review_soon(pending);
+            pending_review_soon(pending);
     }
 }
 
@@ -190,14 +190,14 @@ void reads_review_range(struct version *version, struct range range)
 {
     spans_find(&version->reads, range);
     VECTOR_EACH (span, &version->reads.found)
-        review_soon(pending_of(*span));
+        pending_review_soon(pending_of(*span));
 }
 
 void reads_review_queue(struct version *version)
 {
     for (struct queue_place *place; (place = queue_first(&version->queue));) {
         queue_remove(&version->queue, place);
-        review_soon(CONTAINER_OF(place, struct pending, queue_place));
+        pending_review_soon(CONTAINER_OF(place, struct pending, queue_place));
     }
 }
 
@@ -314,7 +314,7 @@ static void see_what_is_written(struct pending *pending)
         } else {
             ranges_remove(&pending->unwritten, run);
             ranges_add(&pending->missing, run);
-            review_soon(pending);
+            pending_review_soon(pending);
         }
     }
     list_remove(&pending->link);
@@ -333,7 +333,7 @@ static void follow_the_store(struct fetcher *fetcher)
         if (!stock_is_indexed(&pending->version->stock))
             continue;
         if (pending->awaits_index)
-            review_soon(pending);
+            pending_review_soon(pending);
         pending->awaits_index = false;
         see_what_is_written(pending);
     }
