@@ -14,14 +14,16 @@ class Daemon:
 
     `worlds` maps a name to the world's config, or just to its URL or path. Any other keyword is a top-level config
     key. `text` is instead a whole config, whose socket has to be ./socket. `env` adds to the environment. Daemons that
-    share a folder need a `name` each. The disk cache is the folder's "cache", and outlives a daemon.
+    share a folder need a `name` each. The disk cache is the folder's "cache", and outlives a daemon. `wrapper` is a
+    command that executes the daemon's.
     """
 
-    def __init__(self, folder, worlds=None, *, name="", text=None, env=None, **config):
+    def __init__(self, folder, worlds=None, *, name="", text=None, env=None, wrapper=(), **config):
         self.folder = folder
         self.socket = folder / f"{name}socket"
         self.config_path = folder / f"{name}worldcache.yaml"
         self.env = environment(folder, **{"WORLDCACHE_SOCKET": self.socket, **(env or {})})
+        self.wrapper = wrapper
         self.process = None
         self._log_path = folder / f"{name}worldcached.log"
         if text is None:
@@ -33,7 +35,7 @@ class Daemon:
 
     def start(self):
         """Returns once the socket answers. It may follow stop() or kill()."""
-        command = tied_to_this_process([program("worldcached"), "--config", self.config_path])
+        command = [*self.wrapper, *tied_to_this_process([program("worldcached"), "--config", self.config_path])]
         with self._log_path.open("ab") as log:
             self.process = subprocess.Popen(command, env=self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
