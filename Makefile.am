@@ -55,6 +55,7 @@ include daemon/local.mk
 include libclient/local.mk
 include libclient/archive.mk
 include libclient/query/local.mk
+include libclient/land/local.mk
 include libclient/ctl/local.mk
 include libclient/view/local.mk
 include libclient/examples/local.mk

@@ -34,11 +34,11 @@ static wc_result await_reply(wc_client *client, uint64_t deadline_ms, wc_error *
     return fail(error, WC_ERROR_TIMED_OUT, "the daemon did not reply in time");
 }
 
-/* Leaves the reply in `client->call`, for the caller to free. */
-static wc_result make_call(wc_client *client, uint32_t type, const char *text, int32_t timeout_ms, wc_error *error)
+wc_result call_make(wc_client *client, uint32_t type, const void *body, size_t length, int32_t timeout_ms,
+                    wc_error *error)
 {
     client->call = (struct call){0};
-    if (strlen(text) > MAX_REQUEST_BYTES)
+    if (length > MAX_REQUEST_BYTES)
         return fail(error, WC_ERROR_LIMIT, "the request is longer than %d bytes", MAX_REQUEST_BYTES);
     uint64_t deadline_ms = deadline_after(timeout_ms);
     wc_result result;
@@ -47,7 +47,7 @@ static wc_result make_call(wc_client *client, uint32_t type, const char *text, i
             return fail(error, result, "%s", client->trouble_error.message);
 
     uint32_t ticket = client_new_ticket(client);
-    if (!channel_send(&client->channel, type, ticket, text, strlen(text)))
+    if (!channel_send(&client->channel, type, ticket, body, length))
         return fail_errno(error, WC_ERROR_SYSTEM, "cannot send a request", ENOMEM);
     client->call.ticket = ticket;
     result = await_reply(client, deadline_ms, error);
@@ -58,7 +58,7 @@ static wc_result make_call(wc_client *client, uint32_t type, const char *text, i
 wc_result client_command(wc_client *client, const char *request_json, int32_t timeout_ms, char **reply_json,
                          wc_error *error)
 {
-    wc_result result = make_call(client, MESSAGE_COMMAND, request_json, timeout_ms, error);
+    wc_result result = call_make(client, MESSAGE_COMMAND, request_json, strlen(request_json), timeout_ms, error);
     *reply_json = client->call.reply;
     return result;
 }
@@ -91,7 +91,7 @@ wc_result wc_catalog_get(wc_client *client, int32_t timeout_ms, const wc_catalog
     if (!client || !catalog)
         return fail(error, WC_ERROR_INVALID, "wc_catalog_get needs a client, and somewhere to put the catalog");
     *catalog = NULL;
-    wc_result result = make_call(client, MESSAGE_CATALOG, "", timeout_ms, error);
+    wc_result result = call_make(client, MESSAGE_CATALOG, "", 0, timeout_ms, error);
     if (result == WC_OK)
         result = read_catalog(client->call.reply, client->call.reply_bytes, catalog, error);
     free(client->call.reply);

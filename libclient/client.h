@@ -70,6 +70,9 @@ uint32_t client_new_ticket(wc_client *client);
 void client_tend(wc_client *client);
 void mapping_release(struct mapping *mapping);
 
+/* Sends a request and waits. Leaves the reply in `client->call`, for the caller to free. */
+wc_result call_make(wc_client *client, uint32_t type, const void *body, size_t length, int32_t timeout_ms,
+                    wc_error *error);
 /* Hands a REPLY or REFUSED to the waiting call. False if it is not for that. */
 bool call_receive(struct call *call, struct message *message);
 

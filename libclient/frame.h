@@ -20,6 +20,7 @@ struct frame {
     const unsigned char *arena; /* what a wc_ref counts from */
     wc_ref scene;               /* the top of its collision, or 0 when none of the world's is known */
     traversal *traverse;        /* its client's */
+    wc_list obstacle_index;     /* uint32_t: see private/land.h */
     struct lease *lease;        /* its hold on the daemon's frame; NULL for an empty frame */
     atomic_bool held;
 };

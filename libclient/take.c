@@ -37,6 +37,7 @@ static void show(struct frame *frame, const wc_view *view, bool is_new)
     frame->lease = lease;
     frame->arena = lease->link->mapping->bytes;
     frame->scene = record->scene;
+    frame->obstacle_index = list_of(lease, FRAME_OBSTACLE_INDEX);
     frame->traverse = view->client->traverse;
     frame->shown = (wc_frame){
         .flags = (is_new ? WC_FRAME_NEW | record->flags : 0) | (lease->link == view->live ? 0 : WC_FRAME_STALE),
@@ -53,6 +54,7 @@ static void show(struct frame *frame, const wc_view *view, bool is_new)
         .lights = list_of(lease, FRAME_LIGHTS),
         .shapes = list_of(lease, FRAME_SHAPES),
         .chunks = list_of(lease, FRAME_CHUNKS),
+        .obstacle_maps = list_of(lease, FRAME_OBSTACLE_MAPS),
     };
     if (is_new) {
         frame->shown.came = list_of(lease, FRAME_CAME);
@@ -66,6 +68,7 @@ static void show_nothing(struct frame *frame, const wc_view *view)
     frame->lease = NULL;
     frame->arena = NULL;
     frame->scene = 0;
+    frame->obstacle_index = (wc_list){0};
     frame->shown = (wc_frame){
         .state = view->refusal == WC_OK ? 0 : WC_STATE_FAILED,
         .holes = 1,

@@ -56,6 +56,8 @@ struct config_world {
     uint64_t check_interval_ms; /* 0 for never */
     bool keep_all;
     bool visible_collision;
+    struct land_settings *land;    /* NULL without `terrain` */
+    struct config_file land_route; /* how to fetch the files that it names; it has no URL */
 };
 
 struct config_cache {

@@ -3,6 +3,7 @@ libdaemon_a_SOURCES += \
 	%D%/document.c %D%/location.c %D%/path.c %D%/setting.c %D%/setting.h \
 	%D%/encoding.c %D%/encoding.h \
 	%D%/file.c %D%/file.h \
+	%D%/land.c %D%/land.h %D%/land_scatter.c %D%/land_scatter.h \
 	%D%/quantity.c %D%/quantity.h \
 	%D%/suggest.c %D%/suggest.h \
 	%D%/syntax.c %D%/syntax.h \

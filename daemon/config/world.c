@@ -1,6 +1,7 @@
 #include "config/world.h"
 
 #include "config/file.h"
+#include "config/land.h"
 #include "worldcache.h"
 
 enum {
@@ -94,13 +95,16 @@ static void read_files(struct config_world *world, struct setting *map, const st
         setting_fail(url, "cannot stand beside \"files\"; move it into that list");
     else if (setting_text(url, NULL))
         add_file(world, url, &shared);
-    config_file_free(&shared);
+    world->land_route = shared;
 }
 
 static uint64_t default_check_interval_ms(const struct config_world *world)
 {
     for (size_t i = 0; i < world->files.count; i++)
         if (world->files.items[i].url && world->files.items[i].url[0] != '/')
+            return REMOTE_CHECK_MS;
+    for (size_t i = 0; world->land && i < world->land->files.count; i++)
+        if (world->land->files.items[i][0] != '/')
             return REMOTE_CHECK_MS;
     return LOCAL_CHECK_MS;
 }
@@ -114,14 +118,15 @@ static struct config_world read_world(struct setting *map, const struct config_f
 
     struct config_world world = {.name = checked_name(map, setting_key(map))};
     read_files(&world, map, route);
+    world.land = config_read_land(map);
     read_spawn_points(&world, setting_get(map, "spawn_points"), cache);
     world.manual_update = setting_choice(setting_get(map, "update"), updates, 0) == 1;
     world.check_interval_ms = setting_duration_ms(setting_get(map, "check_interval"), 0, CONFIG_LONGEST_MS,
                                                   default_check_interval_ms(&world));
     world.keep_all = read_disk_choice(setting_get(map, "keep"), keeps, cache);
     world.visible_collision = setting_choice(setting_get(map, "collision"), collisions, 0) == 1;
-    if (world.files.count == 0)
-        setting_fail_missing(map, "\"url\" or \"files\"");
+    if (world.files.count == 0 && !world.land)
+        setting_fail_missing(map, "\"url\", \"files\" or \"terrain\"");
     return world;
 }
 
@@ -148,6 +153,8 @@ void worlds_free(struct config *config)
             free(point->name);
         VECTOR_FREE(&world->files);
         VECTOR_FREE(&world->spawn_points);
+        land_settings_free(world->land);
+        config_file_free(&world->land_route);
         free(world->name);
     }
     VECTOR_FREE(&config->worlds);

@@ -90,6 +90,7 @@ struct contents {
     VECTOR(wc_light) lights;
     VECTOR(wc_shape) shapes;
     VECTOR(wc_chunk) chunks;
+    VECTOR(wc_obstacle_map) obstacle_maps;
     wc_ref tree; /* a collision tree over `shapes`, or 0 */
 };
 

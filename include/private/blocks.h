@@ -33,6 +33,8 @@ struct instances_record {
     uint32_t item_count, item_stride;
     uint64_t surfaces_offset;
     uint32_t surface_count, surface_stride;
+    uint32_t hollows; /* of scatter: how many of them wc_hollow_out() heeds */
+    uint32_t reserved;
 };
 
 struct material_record {

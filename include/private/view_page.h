@@ -110,6 +110,8 @@ enum frame_list {
     FRAME_CAME,
     FRAME_WENT,
     FRAME_GROWN,
+    FRAME_OBSTACLE_MAPS,
+    FRAME_OBSTACLE_INDEX,  /* see private/land.h */
     FRAME_LIST_SLOTS = 24, /* the rest are empty */
 };
 

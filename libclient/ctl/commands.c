@@ -9,7 +9,7 @@ const struct command *const commands[] = {
     &dump_command,
     &export_command,
     &raycast_command,
-    &refresh_command,
+    &height_command, &scatter_command, &shelters_command, &square_command, &map_command, &refresh_command,
     &prefetch_command,
     &cache_command,
     &cache_clear_command,

@@ -7,6 +7,7 @@ worldcachectl_SOURCES = \
 	%D%/ctl.h %D%/main.c \
 	%D%/dump.c %D%/dump.h %D%/dump_json.c \
 	%D%/export.c %D%/export.h %D%/export_glb.c %D%/export_obj.c %D%/export_triangles.c \
+	%D%/land.c %D%/land.h %D%/map.c %D%/scatter.c \
 	%D%/metrics.c \
 	%D%/numbers.c %D%/numbers.h \
 	%D%/output.c %D%/output.h \

@@ -1,0 +1,12 @@
+/* A world's `terrain:` and `scatter:`. */
+#ifndef CONFIG_LAND_H
+#define CONFIG_LAND_H
+
+#include "config/setting.h"
+#include "land/settings.h"
+
+/* Asks the map `world` for both keys. NULL when it has no terrain; otherwise for land_settings_free(), also after a
+ * fault. */
+struct land_settings *config_read_land(struct setting *world);
+
+#endif

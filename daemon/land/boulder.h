@@ -1,0 +1,10 @@
+/* The models of a pack that has a `shape`. */
+#ifndef LAND_BOULDER_H
+#define LAND_BOULDER_H
+
+#include "land/library.h"
+
+/* One variant for each row. Each LOD is subdivided once less than the one before. */
+void boulders_add(struct library *library, const struct pack *pack, struct pack_looks *looks);
+
+#endif

@@ -1,0 +1,56 @@
+#include "land/crowd.h"
+
+#include "land/maths.h"
+
+void crowds_add(crowd_list *crowds, const struct model *model, wc_scattered instance)
+{
+    size_t index = 0;
+    while (index < crowds->count && crowds->items[index].model != model)
+        index++;
+    if (index == crowds->count)
+        VECTOR_PUSH(crowds, (struct crowd){.model = model});
+    VECTOR_PUSH(&crowds->items[index].instances, instance);
+}
+
+void crowds_free(crowd_list *crowds)
+{
+    VECTOR_EACH (crowd, crowds)
+        VECTOR_FREE(&crowd->instances);
+    VECTOR_FREE(crowds);
+}
+
+void crowds_add_pack(crowd_list *crowds, const struct land *land, const struct library *library, size_t pack,
+                     const struct rect *rect, unsigned lod)
+{
+    const struct pack_looks *looks = &library->packs[pack];
+    scattered_list list = {0};
+    scatter_in(land, pack, looks->feet, rect, false, &list);
+    VECTOR_EACH (scattered, &list) {
+        const struct scatter_item *item = &scattered->item;
+        wc_scattered instance = {.id = item->id, .tint = item->tint};
+        memcpy(instance.matrix, scattered->basis, sizeof scattered->basis);
+        instance.matrix[9] = (float)(item->position[0] - rect->min[0]);
+        instance.matrix[10] = (float)item->position[1];
+        instance.matrix[11] = (float)(item->position[2] - rect->min[1]);
+        crowds_add(crowds, figure_lod(&looks->rows[item->row], lod), instance);
+    }
+    VECTOR_FREE(&list);
+}
+
+wc_scattered standing_instance(const struct standing *standing, const struct library *library, const struct rect *chunk,
+                               const float *heights)
+{
+    double x = standing->x - chunk->min[0], z = standing->z - chunk->min[1];
+    double spacing_m = (chunk->max[0] - chunk->min[0]) / CHUNK_QUADS;
+    float slopes[2], scale = standing->scale;
+    float y = (float)grid_height(heights, x / spacing_m, z / spacing_m, slopes);
+    float foot_m = scale * library->props[standing->prop].foot_radii_m[standing_variant(standing, library)];
+    y -= foot_m * sqrtf(slopes[0] * slopes[0] + slopes[1] * slopes[1]) / (float)spacing_m;
+    struct heading yaw = heading_of(standing->yaw_turns);
+    return (wc_scattered){
+        .id = standing->id,
+        .matrix = {scale * yaw.cos, 0, -scale * yaw.sin, 0, scale, 0, scale * yaw.sin, 0, scale * yaw.cos, (float)x, y,
+                   (float)z},
+        .tint = standing->tint,
+    };
+}

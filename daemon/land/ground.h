@@ -1,0 +1,52 @@
+/* The ground is a height at each whole metre, joined into triangles as private/land.h has it. Every level of chunk,
+ * the collision and every query take their heights from here, which is why they agree. */
+#ifndef LAND_GROUND_H
+#define LAND_GROUND_H
+
+#include "land/traits.h"
+
+/* Places are x then z, and may lie a little beyond LAND_REACH_M. */
+void ground_heights(const struct land *land, const int32_t (*places)[2], size_t count, float *heights);
+
+/* The finest mesh at one place. */
+struct surface {
+    double height;
+    float slopes[2]; /* its triangle's rise in a metre, along x and z */
+};
+
+void ground_surfaces(const struct land *land, const double (*places)[2], size_t count, struct surface *surfaces);
+
+/* All that decides what grows at a place, and how it looks. */
+struct site {
+    float height;
+    float normal[3];
+    float above_water_m; /* infinite on land that has no water */
+    float cover;         /* from 0, where nothing may grow, to 1 */
+    float groves;        /* from 0 in the open to 1 in the thick of a wood */
+    float outcrop, tar;  /* from 0 to 1 */
+    struct life_traits life;
+};
+
+void ground_sites(const struct land *land, const double (*places)[2], size_t count, struct site *sites);
+
+static inline float site_slope(const struct site *site)
+{
+    return 1 - site->normal[1];
+}
+
+/* 1 at the water's edge and below, and 0 from 6 m above it. */
+float site_wet(const struct site *site);
+
+/* The part of a site's cover that the config and edits paint. */
+float ground_painted_cover(const struct land *land, double x, double z);
+
+/* No ground in the rectangle is higher. Its cost grows with the number of map squares there, so NULL stands for the
+ * whole land. */
+float ground_highest_m(const struct land *land, const struct rect *rect);
+/* No ground anywhere is lower. */
+float ground_lowest_m(const struct land *land);
+/* How far the ground along a side of the rectangle can dip below a line between two of its points, `apart_m` apart, of
+ * which none is above `top_m`. */
+float ground_deepest_dip_m(const struct land *land, const struct rect *rect, float apart_m, float top_m);
+
+#endif

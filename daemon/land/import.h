@@ -1,0 +1,15 @@
+/* Takes a user's models from a whole .drft file into the library. */
+#ifndef LAND_IMPORT_H
+#define LAND_IMPORT_H
+
+#include "land/library.h"
+
+/* Each row, from the meshes whose materials are named ROW-LOD or ROW-LOD-PART. */
+bool import_pack(struct library *library, const struct pack *pack, const struct land_file *file,
+                 struct pack_looks *looks, struct error *error);
+
+/* The props and tiles that `terrain.models` replaces. */
+bool import_models(struct library *library, const struct land_settings *settings, const struct land_file *file,
+                   struct error *error);
+
+#endif

@@ -1,0 +1,100 @@
+/* Every mesh, material and image that a land draws with: the built-in ones, and the user's in their place. It is made
+ * once, owns all that it holds, and never changes afterwards. */
+#ifndef LAND_LIBRARY_H
+#define LAND_LIBRARY_H
+
+#include "base/error.h"
+#include "geometry/mesh_block.h"
+#include "land/scatter.h"
+
+enum {
+    LIBRARY_MAX_BYTES = 512 << 20, /* of the user's meshes and images together */
+};
+
+struct finish {
+    wc_material material;
+    char *name;
+};
+
+/* A mesh with its material. */
+struct part {
+    struct mesh_arrays mesh; /* within `storage` */
+    void *storage;
+    uint32_t attributes;
+    float bounds[6];
+    wc_id id;
+    struct finish finish;
+};
+
+/* Parts that are drawn together. */
+struct model {
+    uint32_t first_part, part_count;
+};
+
+/* One look of a thing, at each of its LODs. */
+struct figure {
+    struct model lods[PACK_MAX_LODS];
+    uint32_t lod_count;
+};
+
+struct picture {
+    wc_image image; /* without its refs */
+    void *bytes;
+    char *name;
+};
+
+struct prop_looks {
+    struct figure variants[PROP_MAX_VARIANTS];
+    float foot_radii_m[PROP_MAX_VARIANTS];
+    uint32_t variant_count;
+    bool replaced;
+};
+
+struct pack_looks {
+    struct figure rows[PACK_MAX_ROWS];
+    struct foot feet[PACK_MAX_ROWS];
+    struct model parts; /* all of them */
+};
+
+struct library {
+    VECTOR(struct part) parts;
+    VECTOR(struct picture) pictures;
+    struct prop_looks props[PROP_COUNT];
+    struct model prop_parts;  /* all of theirs */
+    struct pack_looks *packs; /* as in the settings */
+    struct finish tiles[TILE_COUNT], water;
+    /* The built-in tiles are nearly grey, and the ground's vertices colour them. Once any tile is the user's, vertices
+     * are white and each tile has its own colour. */
+    bool ground_is_tinted;
+    uint64_t imported_bytes;
+};
+
+/* All of one of the settings' files. */
+struct land_file {
+    const char *name; /* for messages */
+    const void *bytes;
+    size_t length;
+};
+
+/* `files` are as in the settings. It keeps nothing of them. */
+struct library *library_new(const struct land_settings *settings, const struct land_file *files, struct error *error);
+/* Takes NULL. */
+void library_free(struct library *library);
+
+/* A figure's last LOD stands in for any that it lacks. */
+static inline const struct model *figure_lod(const struct figure *figure, unsigned lod)
+{
+    return &figure->lods[lod < figure->lod_count ? lod : figure->lod_count - 1];
+}
+
+/* ---- For the files that stock it. ---- */
+
+/* Adds a part whose arrays are left to fill, and takes `name`. It lasts until the next is added. */
+struct part *library_add_part(struct library *library, uint32_t vertex_count, uint32_t index_count, uint32_t attributes,
+                              struct finish finish);
+/* Copies the bytes and the name, unless it has that picture already. Returns its id. */
+wc_id library_add_picture(struct library *library, wc_image image, const void *bytes, const char *name);
+/* White, and rough. */
+wc_material library_plain_material(void);
+
+#endif

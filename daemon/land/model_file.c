@@ -1,0 +1,160 @@
+#include "land/model_file.h"
+
+#include "drft/mesh.h"
+#include "drft/validate.h"
+
+/* A layer counts the images of its own file, which a land does not keep in order. */
+#define KEPT_ATTRIBUTES (ALL_ATTRIBUTES & ~(1u << WC_LAYERS))
+
+static bool read_roles(struct model_file *file, struct error *error)
+{
+    const struct drft_table *table = &file->table;
+    const struct drft_chunk *const singles[] = {table->kit, table->instances, table->materials};
+    for (size_t i = 0; i < COUNT_OF(singles); i++)
+        if (singles[i] && !drft_catalog_add(&file->catalog, singles[i], file->bytes + singles[i]->offset, error))
+            return false;
+    for (uint32_t i = 0; i < table->regions.count; i++) {
+        const struct drft_chunk *chunk = table->regions.items[i];
+        struct drft_region region;
+        if (drft_region_read(&region, DRFT_STAGE_HEAD, file->bytes + chunk->offset, chunk->length, chunk->length,
+                             error) != DRFT_DONE ||
+            !drft_catalog_add_region(&file->catalog, i, &region, error))
+            return false;
+    }
+    return true;
+}
+
+bool model_file_open(struct model_file *file, const struct land_file *source, struct error *error)
+{
+    struct drft_summary summary;
+    file->bytes = source->bytes;
+    if (!drft_validate(source->bytes, source->length, &summary, error) ||
+        !drft_table_read(&file->table, source->bytes, source->length, source->length, error) ||
+        !drft_catalog_start(&file->catalog, &file->table, error) || !read_roles(file, error))
+        return false;
+    file->mesh_count = file->table.meshes.count;
+    file->names = memory_new(file->mesh_count, sizeof *file->names);
+    for (uint32_t i = 0; i < file->mesh_count; i++) {
+        struct drft_claim claim = file->catalog.claims[i];
+        if (claim.role != DRFT_PIECE && !(claim.role == DRFT_LEVEL && claim.level > 0))
+            file->names[i] = drft_text_clean(drft_material_of(&file->catalog.materials, i).name);
+    }
+    return true;
+}
+
+void model_file_close(struct model_file *file)
+{
+    for (uint32_t i = 0; i < file->mesh_count; i++)
+        free(file->names[i]);
+    free(file->names);
+    MAP_EACH (slot, &file->pieces)
+        piece_free(slot->pointer);
+    map_free(&file->pieces);
+    drft_catalog_free(&file->catalog);
+    drft_table_free(&file->table);
+}
+
+static bool charge(struct library *library, uint64_t bytes, struct error *error)
+{
+    library->imported_bytes += bytes;
+    if (library->imported_bytes > LIBRARY_MAX_BYTES)
+        return FAIL(error, "a land's models and their images may take %d MiB together, and these take more",
+                    LIBRARY_MAX_BYTES >> 20);
+    return true;
+}
+
+static bool add_picture(const struct model_file *file, int32_t ordinal, struct library *library, wc_id *id,
+                        struct error *error)
+{
+    if (ordinal < 0)
+        return true;
+    const struct drft_chunk *chunk = file->table.textures.items[ordinal];
+    const char *bytes = file->bytes + chunk->offset;
+    struct drft_texture texture;
+    if (!drft_texture_read(&texture, bytes, chunk->length, error))
+        return drft_blame(chunk, error);
+    char *name = drft_text_clean(drft_texture_name(&texture, bytes + texture.tail_offset));
+    wc_image image = {
+        .byte_count = texture.image_bytes, .codec = texture.codec, .width = texture.width, .height = texture.height};
+    size_t count = library->pictures.count;
+    *id = library_add_picture(library, image, bytes + DRFT_TEXTURE_HEAD_BYTES, name);
+    free(name);
+    return library->pictures.count == count || charge(library, image.byte_count, error);
+}
+
+bool model_file_finish(struct model_file *file, uint32_t ordinal, struct library *library, struct finish *finish,
+                       struct error *error)
+{
+    struct drft_material stored = drft_material_of(&file->catalog.materials, ordinal);
+    wc_material *material = &stored.values;
+    if (!add_picture(file, stored.albedo, library, &material->albedo_map, error) ||
+        !add_picture(file, stored.emissive_map, library, &material->emissive_map, error) ||
+        !add_picture(file, stored.normal_map, library, &material->normal_map, error) ||
+        !add_picture(file, stored.orm_map, library, &material->orm_map, error))
+        return false;
+    *finish = (struct finish){*material, drft_text_clean(stored.name)};
+    return true;
+}
+
+/* NULL on a fault. */
+static const struct mesh_arrays *add_part(struct model_file *file, uint32_t ordinal, struct assembly_size size,
+                                          uint32_t attributes, struct library *library, struct error *error)
+{
+    attributes = (attributes & KEPT_ATTRIBUTES) | 1 << WC_POSITIONS;
+    struct finish finish;
+    if (!charge(library, mesh_block_bytes(size.vertex_count, size.index_count, attributes), error) ||
+        !model_file_finish(file, ordinal, library, &finish, error))
+        return NULL;
+    return &library_add_part(library, size.vertex_count, size.index_count, attributes, finish)->mesh;
+}
+
+static bool read_pieces(struct model_file *file, const struct assembly *assembly, struct library *library,
+                        struct error *error)
+{
+    for (uint32_t i = 0; i < assembly->copy_count; i++) {
+        uint32_t ordinal = assembly->copies[i].piece;
+        if (map_get(&file->pieces, ordinal))
+            continue;
+        const struct drft_chunk *chunk = file->table.meshes.items[ordinal];
+        struct piece *piece = drft_piece_read(chunk, file->bytes + chunk->offset, error);
+        if (!piece)
+            return false;
+        map_put(&file->pieces, ordinal, piece);
+        if (!charge(library, piece_bytes(piece->vertex_count, piece->index_count, piece->attributes), error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_assembly(struct model_file *file, const struct drft_chunk *chunk, struct library *library,
+                         struct error *error)
+{
+    struct assembly assembly;
+    struct assembly_size size;
+    float bounds[6];
+    if (!drft_assembly_read(&assembly, file->bytes + chunk->offset, chunk->length, error) ||
+        !read_pieces(file, &assembly, library, error) || !assembly_measure(&assembly, &file->pieces, &size, error))
+        return false;
+    const struct mesh_arrays *out = add_part(file, chunk->ordinal, size, assembly.attributes, library, error);
+    return out && assembly_expand(&assembly, &file->pieces, SIMD_SCALAR, out, bounds, error);
+}
+
+static bool add_stored(struct model_file *file, const struct drft_chunk *chunk, struct library *library,
+                       struct error *error)
+{
+    struct drft_mesh mesh;
+    float bounds[6];
+    if (!drft_mesh_read(&mesh, chunk, file->bytes + chunk->offset, error))
+        return false;
+    const struct mesh_arrays *out =
+        add_part(file, chunk->ordinal, (struct assembly_size){mesh.vertex_count, mesh.index_count}, mesh.attributes,
+                 library, error);
+    return out && drft_mesh_decode(&mesh, file->bytes + chunk->offset, out, bounds, error);
+}
+
+bool model_file_part(struct model_file *file, uint32_t ordinal, struct library *library, struct error *error)
+{
+    const struct drft_chunk *chunk = file->table.meshes.items[ordinal];
+    return (chunk->code == DRFT_MSHC ? add_assembly : add_stored)(file, chunk, library, error) ||
+           drft_blame(chunk, error);
+}

@@ -1,0 +1,27 @@
+/* A whole .drft file in memory, as a store of named meshes. */
+#ifndef LAND_MODEL_FILE_H
+#define LAND_MODEL_FILE_H
+
+#include "drft/catalog.h"
+#include "land/library.h"
+
+struct model_file {
+    const char *bytes;
+    struct drft_table table;
+    struct drft_catalog catalog;
+    struct map pieces;
+    uint32_t mesh_count;
+    char **names; /* of each mesh's material; NULL for a piece or a coarser level, which is no model by itself */
+};
+
+/* Checks all of it. `file` starts as all zeroes, stays where it is, and is closed whatever the result. */
+bool model_file_open(struct model_file *file, const struct land_file *source, struct error *error);
+void model_file_close(struct model_file *file);
+
+/* A mesh's material, with its pictures added to the library. */
+bool model_file_finish(struct model_file *file, uint32_t ordinal, struct library *library, struct finish *finish,
+                       struct error *error);
+/* Adds a mesh to the library as its last part. */
+bool model_file_part(struct model_file *file, uint32_t ordinal, struct library *library, struct error *error);
+
+#endif

@@ -1,0 +1,10 @@
+/* The built-in plants, rocks and shelters. */
+#ifndef LAND_PROPS_H
+#define LAND_PROPS_H
+
+#include "land/library.h"
+
+/* Stocks library->props[prop]. */
+void props_add(struct library *library, enum prop prop);
+
+#endif

@@ -1,0 +1,168 @@
+#include "land/settings.h"
+
+#include <math.h>
+
+#include "base/hash.h"
+
+const char *const biome_names[] = {"grassland", "forest", "taiga",  "tundra", "desert",
+                                   "savanna",   "swamp",  "alpine", NULL};
+const char *const prop_names[] = {"conifer", "broadleaf", "cactus",       "fruit_tree", "berry_bush", "rock",
+                                  "tuft",    "cave",      "rock_shelter", "hut",        NULL};
+const char *const tile_names[] = {"grass", "meadow", "litter", "soil", "sand", "gravel", "stone", "snow", NULL};
+
+struct land_settings *land_settings_new(void)
+{
+    struct land_settings *settings = NEW(struct land_settings);
+    *settings = (struct land_settings){
+        .generator = LAND_GENERATOR,
+        .squares = {500, 500},
+        .square_m = 8047,
+        .sea_level_m = -8,
+        .pattern_m = 1024,
+        .heightmap = {.file = NO_FILE},
+        .models = NO_FILE,
+        .cutout = 0.5f,
+        .hollows = 4,
+    };
+    return settings;
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return text ? hash_bytes(hash, text, strlen(text) + 1) : hash_number(hash, 0);
+}
+
+struct pack pack_default(char *name)
+{
+    struct pack pack = {
+        .name = name,
+        .asset = NO_FILE,
+        .boulder = {.detail = 1, .lumpy = {1, 0}, .squash = 1, .colours = {{0.2f, 0.2f, 0.2f}, {0.2f, 0.2f, 0.2f}}},
+        .seed = hash_text(0, name),
+        .cell_m = 10,
+        .density = 1,
+        .size = {1, 0},
+        .reach_m = 300,
+        .lod_count = 1,
+        .shadow_m = INFINITY,
+    };
+    for (int biome = 0; biome < BIOME_COUNT; biome++)
+        pack.biome_weights[biome] = 1;
+    return pack;
+}
+
+/* Gives a vector that was copied by assignment items of its own. */
+#define UNSHARE(vector)                    \
+    ((vector)->capacity = (vector)->count, \
+     (vector)->items =                     \
+         (vector)->count ? memory_copy((vector)->items, (vector)->count * sizeof *(vector)->items) : NULL)
+
+static void unshare_replacements(replacement_list *lists, size_t count)
+{
+    for (replacement_list *list = lists; list < lists + count; list++) {
+        UNSHARE(list);
+        VECTOR_EACH (replacement, list)
+            replacement->material = replacement->material ? text_copy(replacement->material) : NULL;
+    }
+}
+
+struct land_settings *land_settings_copy(const struct land_settings *settings)
+{
+    struct land_settings *copy = memory_copy(settings, sizeof *settings);
+    UNSHARE(&copy->levels);
+    unshare_replacements(copy->props, PROP_COUNT);
+    unshare_replacements(copy->tiles, TILE_COUNT);
+    UNSHARE(&copy->packs);
+    VECTOR_EACH (pack, &copy->packs) {
+        pack->name = text_copy(pack->name);
+        UNSHARE(&pack->rules);
+        UNSHARE(&pack->rows);
+        VECTOR_EACH (row, &pack->rows)
+            row->name = text_copy(row->name);
+    }
+    UNSHARE(&copy->files);
+    VECTOR_EACH (file, &copy->files)
+        *file = text_copy(*file);
+    return copy;
+}
+
+static void free_replacements(replacement_list *lists, size_t count)
+{
+    for (replacement_list *list = lists; list < lists + count; list++) {
+        VECTOR_EACH (replacement, list)
+            free(replacement->material);
+        VECTOR_FREE(list);
+    }
+}
+
+void land_settings_free(struct land_settings *settings)
+{
+    if (!settings)
+        return;
+    VECTOR_FREE(&settings->levels);
+    free_replacements(settings->props, PROP_COUNT);
+    free_replacements(settings->tiles, TILE_COUNT);
+    VECTOR_EACH (pack, &settings->packs) {
+        free(pack->name);
+        VECTOR_EACH (row, &pack->rows)
+            free(row->name);
+        VECTOR_FREE(&pack->rows);
+        VECTOR_FREE(&pack->rules);
+    }
+    VECTOR_FREE(&settings->packs);
+    VECTOR_EACH (file, &settings->files)
+        free(*file);
+    VECTOR_FREE(&settings->files);
+    free(settings);
+}
+
+/* Fields go in as doubles, so that no padding is hashed. */
+#define HASH_NUMBERS(hash, ...) hash_bytes(hash, (double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}))
+
+uint64_t land_settings_hash_terrain(const struct land_settings *settings)
+{
+    const struct heightmap_settings *map = &settings->heightmap;
+    uint64_t hash = HASH_NUMBERS(settings->seed, settings->generator, settings->flat, settings->flat_m,
+                                 settings->squares[0], settings->squares[1], settings->square_m, settings->sea_level_m,
+                                 settings->pattern_m, map->columns, map->rows, map->spacing_m, map->low_m, map->high_m);
+    VECTOR_EACH (level, &settings->levels)
+        hash = HASH_NUMBERS(hash, level->min[0], level->min[1], level->max[0], level->max[1], level->height_m,
+                            level->blend_m, level->bare);
+    return hash;
+}
+
+static uint64_t hash_dressing(const struct land_settings *settings, uint64_t hash)
+{
+    return HASH_NUMBERS(hash, settings->cutout, settings->coverage, settings->hollows);
+}
+
+uint64_t land_settings_hash_pack(const struct land_settings *settings, size_t index, uint64_t hash)
+{
+    const struct pack *pack = &settings->packs.items[index];
+    _Static_assert(sizeof pack->boulder == 14 * sizeof(float), "padding would be hashed");
+    hash = hash_number(hash_number(hash_dressing(settings, hash), index), pack->seed);
+    hash = hash_bytes(hash_text(hash, pack->name), &pack->boulder, sizeof pack->boulder);
+    hash = HASH_NUMBERS(hash, pack->cell_m, pack->density, pack->clearing_m, pack->size[0], pack->size[1], pack->vary,
+                        pack->reach_m, pack->shadow_m, pack->leaf, pack->obstacle);
+    hash = hash_bytes(hash, pack->biome_weights, sizeof pack->biome_weights);
+    hash = hash_bytes(hash, pack->lods_m, pack->lod_count * sizeof *pack->lods_m);
+    VECTOR_EACH (row, &pack->rows)
+        hash = HASH_NUMBERS(hash_text(hash, row->name), row->weight, row->solid_m, row->tall_m);
+    VECTOR_EACH (rule, &pack->rules)
+        hash = HASH_NUMBERS(hash, rule->quantity, rule->biome, rule->low, rule->high);
+    return hash;
+}
+
+static uint64_t hash_replacements(uint64_t hash, const replacement_list *lists, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        VECTOR_EACH (replacement, &lists[i])
+            hash = HASH_NUMBERS(hash_text(hash, replacement->material), (double)i, replacement->ordinal);
+    return hash_number(hash, count);
+}
+
+uint64_t land_settings_hash_models(const struct land_settings *settings, uint64_t hash)
+{
+    hash = hash_replacements(hash_dressing(settings, hash), settings->props, PROP_COUNT);
+    return hash_replacements(hash, settings->tiles, TILE_COUNT);
+}

@@ -1,0 +1,295 @@
+#include "sources/land.h"
+
+#include "base/clock.h"
+#include "sources/land_load.h"
+#include "sources/land_source.h"
+
+#define RETRY_NS (2 * NS_PER_S)
+
+struct watcher {
+    struct origin_listener listener;
+    struct land_keeper *keeper;
+};
+
+struct question {
+    struct job job;
+    struct land_asking *asking;
+    struct realm *realm; /* NULL where the land has none to give */
+    void *request;
+    size_t length;
+    wc_result result;
+    struct answer answer;
+    struct error error;
+};
+
+typedef VECTOR(struct version *) version_list;
+
+struct land_keeper {
+    struct loop *loop;
+    struct pool *pool;
+    struct fetcher *fetcher;
+    struct land_listener *listener;
+    struct timer review;
+
+    struct land_settings *settings;
+    struct origin **origins; /* as the settings' files */
+    struct watcher *watchers;
+    bool is_manual;
+    bool may_update; /* once, whatever `is_manual` says */
+
+    struct land_load *load;
+    struct load_listener load_listener;
+    version_list tried, served; /* held: of the latest load, and of the realm */
+    bool has_tried;             /* those versions with these settings */
+    bool has_fault;
+    struct error fault;
+
+    struct realm *realm;
+    VECTOR(struct source *) sources;
+    VECTOR(struct question *) waiting;
+};
+
+/* ---- Questions ---- */
+
+static void answer_question(struct job *job)
+{
+    struct question *question = CONTAINER_OF(job, struct question, job);
+    const struct realm *realm = question->realm;
+    if (realm && !land_answer(&realm->land, realm->library, question->request, question->length, &question->answer,
+                              &question->error))
+        question->result = WC_ERROR_INVALID;
+}
+
+static void finish_question(struct job *job)
+{
+    struct question *question = CONTAINER_OF(job, struct question, job);
+    question->asking->done(question->asking, question->result, &question->answer, &question->error);
+    realm_release(question->realm);
+    free(question->answer.bytes);
+    free(question->request);
+    free(question);
+}
+
+/* Sends off every question that waits, to be answered or, without a realm, refused. */
+static void submit_questions(struct land_keeper *keeper, const char *refusal)
+{
+    VECTOR_EACH (waiting, &keeper->waiting) {
+        struct question *question = *waiting;
+        question->realm = keeper->realm ? realm_hold(keeper->realm) : NULL;
+        question->result = keeper->realm ? WC_OK : WC_ERROR_FAILED;
+        if (!keeper->realm)
+            error_set(&question->error, "%s", refusal);
+        pool_submit(keeper->pool, &question->job);
+    }
+    keeper->waiting.count = 0;
+}
+
+static void serve_questions(struct land_keeper *keeper)
+{
+    const char *error = land_keeper_status(keeper).error;
+    if (keeper->realm || error)
+        submit_questions(keeper, error);
+}
+
+void land_keeper_ask(struct land_keeper *keeper, const void *request, size_t length, struct land_asking *asking)
+{
+    struct question *question = NEW(struct question);
+    *question = (struct question){.job = {.run = answer_question, .done = finish_question},
+                                  .asking = asking,
+                                  .request = memory_copy(request, length),
+                                  .length = length};
+    VECTOR_PUSH(&keeper->waiting, question);
+    serve_questions(keeper);
+}
+
+/* ---- Loading ---- */
+
+static void release_versions(version_list *versions)
+{
+    VECTOR_EACH (version, versions)
+        version_release(*version);
+    VECTOR_FREE(versions);
+}
+
+/* A source that is the same as one in service gives way to it, so its blocks stay. */
+static struct source *unless_known(const struct land_keeper *keeper, struct source *source)
+{
+    VECTOR_EACH (known, &keeper->sources) {
+        if ((*known)->ops == source->ops && (*known)->identity == source->identity) {
+            source->ops->destroy(source);
+            return *known;
+        }
+    }
+    return source;
+}
+
+static void take_realm(struct land_keeper *keeper, struct realm *realm)
+{
+    __typeof__(keeper->sources) sources = {0};
+    VECTOR_PUSH(&sources, unless_known(keeper, land_chunks_new(realm)));
+    VECTOR_PUSH(&sources, unless_known(keeper, land_solids_new(realm)));
+    VECTOR_PUSH(&sources, unless_known(keeper, land_images_new(realm)));
+    for (size_t pack = 0; pack < realm->settings->packs.count; pack++)
+        VECTOR_PUSH(&sources, unless_known(keeper, land_pack_new(realm, pack)));
+    VECTOR_FREE(&keeper->sources);
+    keeper->sources = sources;
+    realm_release(keeper->realm);
+    keeper->realm = realm;
+
+    release_versions(&keeper->served);
+    VECTOR_EACH (version, &keeper->tried) {
+        version_adopt(*version);
+        VECTOR_PUSH(&keeper->served, version_hold(*version));
+    }
+}
+
+static void loaded(struct load_listener *listener, struct realm *realm, const struct error *error, bool may_pass)
+{
+    struct land_keeper *keeper = CONTAINER_OF(listener, struct land_keeper, load_listener);
+    keeper->load = NULL;
+    keeper->has_fault = !realm;
+    keeper->has_tried = !may_pass;
+    if (realm)
+        take_realm(keeper, realm);
+    else
+        keeper->fault = *error;
+    timer_start(keeper->loop, &keeper->review, may_pass ? RETRY_NS : 0);
+    serve_questions(keeper);
+    keeper->listener->changed(keeper->listener);
+}
+
+static bool should_load(const struct land_keeper *keeper)
+{
+    bool is_newer = false;
+    for (size_t i = 0; i < keeper->settings->files.count; i++) {
+        const struct version *version = origin_status(keeper->origins[i]).version;
+        if (!version)
+            return false;
+        is_newer |= keeper->has_tried && version != keeper->tried.items[i];
+    }
+    return !keeper->has_tried || (is_newer && (!keeper->is_manual || keeper->may_update || !keeper->realm));
+}
+
+static void load_if_due(struct land_keeper *keeper)
+{
+    if (keeper->load)
+        return;
+    if (should_load(keeper)) {
+        release_versions(&keeper->tried);
+        for (size_t i = 0; i < keeper->settings->files.count; i++)
+            VECTOR_PUSH(&keeper->tried, version_hold(origin_status(keeper->origins[i]).version));
+        keeper->load = land_load_start(keeper->pool, keeper->settings, keeper->origins, &keeper->load_listener);
+    }
+    keeper->may_update = false;
+}
+
+static void review(struct timer *timer)
+{
+    load_if_due(CONTAINER_OF(timer, struct land_keeper, review));
+}
+
+static void origin_changed(struct origin_listener *listener)
+{
+    struct land_keeper *keeper = CONTAINER_OF(listener, struct watcher, listener)->keeper;
+    load_if_due(keeper);
+    serve_questions(keeper);
+    keeper->listener->changed(keeper->listener);
+}
+
+/* ---- The keeper ---- */
+
+static void close_origins(struct land_keeper *keeper)
+{
+    land_load_cancel(keeper->load);
+    for (size_t i = 0; keeper->settings && i < keeper->settings->files.count; i++)
+        origin_close(keeper->origins[i], &keeper->watchers[i].listener);
+    land_settings_free(keeper->settings);
+    free(keeper->origins);
+    free(keeper->watchers);
+}
+
+void land_keeper_configure(struct land_keeper *keeper, const struct config_world *config)
+{
+    /* The new ones open first, so that an origin which both use stays open. */
+    size_t count = config->land->files.count;
+    struct origin **origins = memory_new(count, sizeof(struct origin *));
+    struct watcher *watchers = memory_new(count, sizeof *watchers);
+    for (size_t i = 0; i < count; i++) {
+        const struct config_file *route = &config->land_route;
+        struct origin_options options = {
+            .location = config->land->files.items[i],
+            .headers = (const char *const *)route->headers.items,
+            .header_count = route->headers.count,
+            .ca_file = route->ca_file,
+            .proxy = route->proxy,
+            .check_interval_ms = config->check_interval_ms,
+        };
+        watchers[i] = (struct watcher){{.changed = origin_changed}, keeper};
+        origins[i] = origin_open(keeper->fetcher, &options, &watchers[i].listener);
+    }
+    close_origins(keeper);
+    keeper->load = NULL;
+    keeper->settings = land_settings_copy(config->land);
+    keeper->origins = origins;
+    keeper->watchers = watchers;
+    keeper->is_manual = config->manual_update;
+    keeper->has_tried = false;
+    load_if_due(keeper);
+}
+
+struct land_keeper *land_keeper_open(struct loop *loop, struct pool *pool, struct fetcher *fetcher,
+                                     const struct config_world *config, struct land_listener *listener)
+{
+    struct land_keeper *keeper = NEW(struct land_keeper);
+    *keeper = (struct land_keeper){.loop = loop,
+                                   .pool = pool,
+                                   .fetcher = fetcher,
+                                   .listener = listener,
+                                   .review = {.fire = review},
+                                   .load_listener = {loaded}};
+    land_keeper_configure(keeper, config);
+    return keeper;
+}
+
+void land_keeper_close(struct land_keeper *keeper)
+{
+    if (!keeper)
+        return;
+    submit_questions(keeper, "the world has been removed");
+    timer_stop(&keeper->review);
+    close_origins(keeper);
+    release_versions(&keeper->tried);
+    release_versions(&keeper->served);
+    realm_release(keeper->realm);
+    VECTOR_FREE(&keeper->sources);
+    VECTOR_FREE(&keeper->waiting);
+    free(keeper);
+}
+
+struct land_status land_keeper_status(const struct land_keeper *keeper)
+{
+    struct land_status status = {
+        .sources = keeper->sources.items,
+        .source_count = keeper->sources.count,
+        .error = keeper->has_fault ? keeper->fault.text : NULL,
+        .is_loading = keeper->load != NULL,
+    };
+    for (size_t i = 0; i < keeper->settings->files.count; i++) {
+        struct origin_status origin = origin_status(keeper->origins[i]);
+        status.error = status.error ? status.error : origin.error;
+        status.is_offline |= origin.state == ORIGIN_OFFLINE;
+        status.bytes_fetched += origin.bytes_fetched;
+    }
+    return status;
+}
+
+struct origin *land_keeper_origin(const struct land_keeper *keeper, size_t index)
+{
+    return index < keeper->settings->files.count ? keeper->origins[index] : NULL;
+}
+
+void land_keeper_update(struct land_keeper *keeper)
+{
+    keeper->may_update = true;
+    load_if_due(keeper);
+}

@@ -1,0 +1,18 @@
+/* What the commands about land share. */
+#ifndef CTL_LAND_H
+#define CTL_LAND_H
+
+#include "ctl/ctl.h"
+#include "land/ask.h"
+
+/* Asks about the world that is the command's first operand, and gives the daemon the whole timeout for each answer. The
+ * reply is for the caller to free, and has at least `least_bytes`. */
+bool ask_about_land(struct ctl *ctl, struct land_question question, size_t least_bytes, struct land_reply *reply);
+
+/* Connects, waits for that world to open, and gets its struct land_outline, with the names after it. */
+bool land_outline_get(struct ctl *ctl, struct land_reply *outline);
+
+/* X0,Z0,X1,Z1: two opposite corners in either order, as the least and then the greatest. */
+bool option_rect(struct ctl *ctl, const char *name, double rect[4]);
+
+#endif
