@@ -50,6 +50,7 @@ include daemon/arena/local.mk
 include daemon/stream/local.mk
 include daemon/sources/local.mk
 include daemon/server/local.mk
+include daemon/commands/local.mk
 include daemon/bake/local.mk
 include daemon/local.mk
 include libclient/local.mk

@@ -259,7 +259,7 @@ typedef struct wc_progress {
     uint32_t wanted;            /* the same, with those that have arrived */
     float whole_reach_m;        /* no hole or missing collision is nearer than this; infinite where there is none */
     uint64_t view_bytes;        /* shared memory that serves this view */
-    uint64_t used_bytes;        /* shared memory that serves anything, of */
+    uint64_t used_bytes;        /* shared memory in use by anyone, or kept in case it will be, of */
     uint64_t budget_bytes;
     uint64_t fetched_bytes; /* of this world, since the daemon started */
 } wc_progress;

@@ -69,6 +69,8 @@ wc_result wc_view_wait(wc_view *view, uint32_t until, int32_t timeout_ms, wc_err
             return WC_OK;
         if (report_is_current(view) && (lacking & view->report.unreachable))
             return fail(error, view->report.result, "%s", view->report.message);
+        if (view->report.wants_release)
+            view_skip_to_newest(view);
     } while (client_sleep(client, deadline_ms));
     return explain_timeout(view, error);
 }

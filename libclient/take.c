@@ -56,7 +56,9 @@ static void show(struct frame *frame, const wc_view *view, bool is_new)
         .chunks = list_of(lease, FRAME_CHUNKS),
         .obstacle_maps = list_of(lease, FRAME_OBSTACLE_MAPS),
     };
-    if (is_new) {
+    if (view->skipped) {
+        frame->shown.flags |= WC_FRAME_RESET;
+    } else if (is_new) {
         frame->shown.came = list_of(lease, FRAME_CAME);
         frame->shown.went = list_of(lease, FRAME_WENT);
         frame->shown.grown = list_of(lease, FRAME_GROWN);
@@ -77,6 +79,11 @@ static void show_nothing(struct frame *frame, const wc_view *view)
     };
 }
 
+void view_skip_to_newest(wc_view *view)
+{
+    view->skipped |= take_mail(view);
+}
+
 wc_result wc_view_take(wc_view *view, const wc_frame **taken)
 {
     if (!view || !taken)
@@ -85,11 +92,12 @@ wc_result wc_view_take(wc_view *view, const wc_frame **taken)
     for (struct frame *frame = view->frames; frame < view->frames + WC_MAX_HELD_FRAMES; frame++) {
         if (atomic_load(&frame->held))
             continue;
-        bool is_new = take_mail(view);
+        bool is_new = take_mail(view) || view->skipped;
         if (view->newest)
             show(frame, view, is_new);
         else
             show_nothing(frame, view);
+        view->skipped = false;
         atomic_store(&frame->held, true);
         *taken = &frame->shown;
         return WC_OK;

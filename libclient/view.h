@@ -36,6 +36,7 @@ struct wc_view {
     struct report report; /* the last whole one */
 
     struct lease *newest; /* the view holds it, so that it can be taken again */
+    bool skipped;         /* the program has not seen the frame that the newest's changes count from */
     struct frame frames[WC_MAX_HELD_FRAMES];
     wc_view *probe; /* serves the queries that wait */
     bool closed;
@@ -47,6 +48,8 @@ wc_result view_create(wc_client *client, const struct open_view *request, const 
 /* Writes the view's interest and foci to its live page, if it has one. */
 void view_announce(wc_view *view);
 void lease_drop(struct lease *lease);
+/* Lets go of the frame that the last take gave, if there is a newer one. The next take is a reset. */
+void view_skip_to_newest(wc_view *view);
 
 /* Opens and closes views at the daemon, and frees what no frame needs. True while some of that has to wait. */
 bool views_tend(wc_client *client);

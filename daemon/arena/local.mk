@@ -1,0 +1,3 @@
+libdaemon_a_SOURCES += \
+	%D%/arena.c %D%/arena.h \
+	%D%/runs.c %D%/runs.h

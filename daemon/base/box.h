@@ -16,6 +16,11 @@ static inline struct box box_empty(void)
     return (struct box){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
 }
 
+static inline struct box box_everywhere(void)
+{
+    return (struct box){{-INFINITY, -INFINITY, -INFINITY}, {INFINITY, INFINITY, INFINITY}};
+}
+
 /* `bounds` is min xyz, max xyz, relative to `origin`. */
 static inline struct box box_from_bounds(const float bounds[6], const double origin[3])
 {

@@ -8,6 +8,7 @@ libdaemon_a_SOURCES += \
 	%D%/map.c %D%/map.h \
 	%D%/memory.c %D%/memory.h \
 	%D%/pool.c %D%/pool.h \
+	%D%/sort.c %D%/sort.h \
 	%D%/text.c %D%/text.h \
 	%D%/vector.c %D%/vector.h
 

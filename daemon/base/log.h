@@ -1,9 +1,9 @@
-/* The daemon's log: one line a message on standard error, with control characters escaped. Any thread may write;
- * the level is set before other threads start. */
+/* The daemon's log: one line a message on standard error, with control characters escaped. Under the journal a line
+ * starts with its priority. One place in the code may write 20 errors or warnings in 10 seconds. Any thread. */
 #ifndef BASE_LOG_H
 #define BASE_LOG_H
 
-#include "base/base.h"
+#include "base/error.h"
 
 enum log_level {
     LOG_LEVEL_ERROR,
@@ -14,6 +14,8 @@ enum log_level {
 
 void log_set_level(enum log_level most_detailed);
 void log_write(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The latest error or warning, in `copy`; NULL when there has been none. */
+const char *log_last_error(struct error *copy);
 
 #define log_error(...) log_write(LOG_LEVEL_ERROR, __VA_ARGS__)
 #define log_warning(...) log_write(LOG_LEVEL_WARNING, __VA_ARGS__)

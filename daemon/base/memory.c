@@ -18,6 +18,11 @@ void *memory_new(size_t count, size_t item_bytes)
     return or_die(calloc(count ? count : 1, item_bytes));
 }
 
+void *memory_new_aligned(size_t alignment, size_t bytes)
+{
+    return memset(or_die(aligned_alloc(alignment, round_up(bytes, alignment))), 0, bytes);
+}
+
 void *memory_resize(void *memory, size_t count, size_t item_bytes)
 {
     return or_die(reallocarray(memory, count ? count : 1, item_bytes));

@@ -11,6 +11,7 @@
 
 /* Zeroed. A count of 0 is allowed. */
 NEVER_NULL void *memory_new(size_t count, size_t item_bytes);
+NEVER_NULL void *memory_new_aligned(size_t alignment, size_t bytes);
 NEVER_NULL void *memory_resize(void *memory, size_t count, size_t item_bytes);
 NEVER_NULL void *memory_copy(const void *bytes, size_t length);
 NEVER_NULL char *text_copy(const char *text);

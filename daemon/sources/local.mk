@@ -1,0 +1,25 @@
+libdaemon_a_SOURCES += \
+	%D%/box_tree.c %D%/box_tree.h \
+	%D%/context.h \
+	%D%/drft_chunk.c \
+	%D%/drft_collision.c \
+	%D%/drft_copies.c \
+	%D%/drft_draw.c %D%/drft_draw.h \
+	%D%/drft_expanded.c \
+	%D%/drft_extras.c \
+	%D%/drft_file.c %D%/drft_file.h \
+	%D%/drft_images.c \
+	%D%/drft_levels.c \
+	%D%/drft_model.c %D%/drft_model.h \
+	%D%/drft_opener.c %D%/drft_opener.h \
+	%D%/drft_placed.c \
+	%D%/drft_prefix.c %D%/drft_prefix.h \
+	%D%/drft_stored.c \
+	%D%/drft_task.c %D%/drft_task.h \
+	%D%/inputs.c %D%/inputs.h \
+	%D%/prefetch.c %D%/prefetch.h \
+	%D%/spawn.c %D%/spawn.h \
+	%D%/stocking.c %D%/stocking.h \
+	%D%/world.c %D%/world.h \
+	%D%/world_file.c %D%/world_file.h \
+	%D%/worlds.c %D%/worlds.h

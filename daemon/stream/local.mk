@@ -1,1 +1,19 @@
-libdaemon_a_SOURCES += %D%/priority.h %D%/source.h
+libdaemon_a_SOURCES += \
+	%D%/block.c %D%/block.h \
+	%D%/changes.c %D%/changes.h \
+	%D%/draft.c %D%/draft.h \
+	%D%/frame_writer.c %D%/frame_writer.h \
+	%D%/grant.c \
+	%D%/ledger.c %D%/ledger.h \
+	%D%/mailbox.c %D%/mailbox.h \
+	%D%/outbox.c %D%/outbox.h \
+	%D%/priority.h \
+	%D%/reach.c %D%/reach.h \
+	%D%/scheduler.c %D%/scheduler.h \
+	%D%/selection.c %D%/selection.h \
+	%D%/serve.c \
+	%D%/source.h \
+	%D%/state.h \
+	%D%/stream.c %D%/stream.h \
+	%D%/view.c \
+	%D%/world.c

@@ -15,9 +15,9 @@ enum tier {
     TIER_IMAGES,
     TIER_FAR_ESSENTIAL, /* the horizon */
     TIER_FAR_DETAIL,
-    TIER_AHEAD,                 /* what only look-ahead wants */
-    TIER_SPAWN,                 /* the first of a run: spawn points repeat the tiers above, after every live view */
-    TIER_BULK = 2 * TIER_SPAWN, /* filling the disk cache */
+    TIER_AHEAD,      /* what only look-ahead wants */
+    TIER_SPAWN,      /* after every live view, spawn points repeat the tiers above, once for each of their priorities */
+    TIER_BULK = 248, /* filling the disk cache */
 };
 
 /* `rank` is any number from 0 up, such as a distance. */

@@ -57,9 +57,10 @@ struct cell {
 
 /* Steers a walk down a source's own hierarchy of boxes. */
 struct visitor {
-    /* Whether to go into a box that bounds about `cell_count` cells. It is asked of the outermost box too. */
-    bool (*enter)(struct visitor *visitor, const struct box *box, uint64_t cell_count);
+    /* Whether to go into a box that bounds some cells. It is asked of the outermost box too. */
+    bool (*enter)(struct visitor *visitor, const struct box *box);
     void (*visit)(struct visitor *visitor, const struct cell *cell);
+    float reach_m; /* the source may set it to the longest reach_m of the cells that it is walking; 0 for no limit */
 };
 
 /* The source's own name for a block. */
@@ -124,6 +125,7 @@ struct fill {
 struct task {
     /* Set by `start` or `gather` where a step is so short that it may run on the loop. */
     bool quick_plan, quick_fill;
+    bool watched;        /* set for `gather`: a progressive view would show the block as it grows */
     struct block *block; /* the stream's */
 };
 
@@ -162,11 +164,12 @@ struct source_ops {
     void (*destroy)(struct source *source);
 };
 
-/* The start of a source's own struct. Its cells and blocks never change: a new version of a file is a new source. */
+/* The start of a source's own struct. A key's block never changes: a new version of a file is a new source. */
 struct source {
     const struct source_ops *ops;
     wc_id identity; /* a hash of all that its content depends on; cells' ids come from it */
     struct box box;
+    bool is_partial;     /* more cells are to come, and may lie anywhere: see source_touch() */
     struct shelf *shelf; /* the stream's */
 };
 
@@ -174,5 +177,7 @@ struct source {
 void task_wake(struct task *task);
 /* What was unavailable may be there now. */
 void source_retry(struct source *source);
+/* It offers other cells, boxes or keys than before. With `new_revision`, each view gets all of that in one frame. */
+void source_touch(struct source *source, bool new_revision);
 
 #endif

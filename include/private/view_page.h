@@ -24,9 +24,9 @@ struct interest {
 
 struct report {
     uint32_t move_count;
-    uint32_t unreachable; /* WC_STATE_* flags that are not worth waiting for, */
-    wc_result result;     /* and why */
-    uint32_t reserved;
+    uint32_t unreachable;   /* WC_STATE_* flags that are not worth waiting for, */
+    wc_result result;       /* and why */
+    uint32_t wants_release; /* it could have more if the client moved on to the newest frame */
     wc_progress progress;
     char message[WC_MESSAGE_BYTES]; /* that cause; or what the view is waiting for; or empty */
 };

@@ -1,0 +1,25 @@
+/* A set of free runs of addresses, kept in order with neighbours joined. All zeroes is an empty one. */
+#ifndef ARENA_RUNS_H
+#define ARENA_RUNS_H
+
+#include "base/vector.h"
+
+struct run {
+    uint64_t offset, bytes;
+};
+
+struct runs {
+    VECTOR(struct run) list;
+    uint64_t bytes;
+};
+
+/* `run` overlaps none that the set has. */
+void runs_add(struct runs *runs, struct run run);
+
+/* Cuts `bytes` from the shortest run that has them. The result is empty when none does. */
+struct run runs_take(struct runs *runs, uint64_t bytes);
+
+/* Cuts up to `bytes` from the shortest run of all, which is the least likely to be of use. The set is not empty. */
+struct run runs_take_scrap(struct runs *runs, uint64_t bytes);
+
+#endif

@@ -1,0 +1,45 @@
+/* commands: answers what clients ask apart from their views: the catalog, and the JSON commands of worldcachectl.
+ * It owns nothing but the state of commands that are under way. Only the loop's thread may call it. */
+#ifndef COMMANDS_COMMANDS_H
+#define COMMANDS_COMMANDS_H
+
+#include <jansson.h>
+
+#include "server/server.h"
+#include "sources/worlds.h"
+
+/* The caller fills in all but `service`. */
+struct commands {
+    struct service service;
+    struct worlds *worlds;
+    const struct server *server;
+    const struct config *config;
+    bool (*reload)(struct commands *commands, struct error *error);
+};
+
+void commands_init(struct commands *commands);
+
+/* ---- For the commands' own files ---- */
+
+struct call {
+    struct commands *commands;
+    struct request request;
+    const json_t *body;
+    struct world *world; /* the one that the body names, or NULL */
+};
+
+/* Takes over `reply`. */
+void reply_json(struct request request, json_t *reply);
+/* Any bytes as a string, and NULL as null. */
+json_t *json_text(const char *text);
+/* Reads an array of `count` numbers within 1e9 of 0. */
+bool json_place(const json_t *array, double *place, size_t count);
+
+void send_catalog(struct service *service, struct request request);
+void command_status(const struct call *call);
+void command_refresh(const struct call *call);
+void command_prefetch(const struct call *call);
+void command_cache(const struct call *call);
+void command_cache_clear(const struct call *call);
+
+#endif

@@ -1,0 +1,76 @@
+/* `worldcachectl prefetch`. The first request starts it, each repeat tells how far it is, and it stops with the
+ * connection. */
+#include "commands/commands.h"
+#include "sources/stocking.h"
+#include "stream/priority.h"
+
+struct order {
+    struct attachment attachment;
+    struct world_watcher watcher;
+    json_t *body;
+    struct stocking *stocking;
+};
+
+static void order_free(struct attachment *attachment)
+{
+    struct order *order = CONTAINER_OF(attachment, struct order, attachment);
+    stocking_free(order->stocking);
+    json_decref(order->body);
+    list_remove(&order->watcher.link);
+    list_remove(&attachment->link);
+    free(order);
+}
+
+/* The next repeat starts it again, under the new config. */
+static void world_changed(struct world_watcher *watcher, bool is_closing)
+{
+    if (is_closing)
+        order_free(&CONTAINER_OF(watcher, struct order, watcher)->attachment);
+}
+
+static struct order *order_new(const struct call *call)
+{
+    const json_t *at = json_object_get(call->body, "at");
+    const json_t *radius = json_object_get(call->body, "radius");
+    struct prefetch_options options = {
+        .is_whole = !at, .radius_m = json_number_value(radius), .need = CONFIG_NEED_FINEST, .tier = TIER_BULK + 1};
+    if (at && !(json_place(at, options.at, 3) && json_is_number(radius) && options.radius_m >= 0))
+        return NULL;
+    struct order *order = NEW(struct order);
+    *order = (struct order){.attachment.drop = order_free,
+                            .watcher.changed = world_changed,
+                            .body = json_deep_copy(call->body),
+                            .stocking = stocking_new(call->world, &options)};
+    peer_attach(call->request.peer, &order->attachment);
+    list_push_back(&call->world->watchers, &order->watcher.link);
+    return order;
+}
+
+/* What was fetched first may have been evicted for what came last. */
+static bool outgrew_cache(const struct call *call, const struct prefetch_status *status)
+{
+    return status->is_done && !json_object_get(call->body, "at") && !world_is_offline_ready(call->world);
+}
+
+void command_prefetch(const struct call *call)
+{
+    struct attachment *attachment = peer_attachment(call->request.peer, order_free);
+    struct order *order = attachment ? CONTAINER_OF(attachment, struct order, attachment) : NULL;
+    if (order && !json_equal(order->body, call->body)) {
+        order_free(attachment);
+        order = NULL;
+    }
+    if (!order && !(order = order_new(call))) {
+        request_refuse(call->request, WC_ERROR_INVALID, "a place needs `at` as three numbers, and a `radius`");
+        return;
+    }
+    struct prefetch_status status = stocking_status(order->stocking);
+    if (status.error && !status.is_stalled)
+        request_refuse(call->request, WC_ERROR_FAILED, "%s", status.error);
+    else if (outgrew_cache(call, &status))
+        request_refuse(call->request, WC_ERROR_TOO_LARGE, "the world does not fit in the disk cache: raise cache.disk");
+    else
+        reply_json(call->request,
+                   json_pack("{sb sI sI so}", "done", status.is_done, "bytes_done", (json_int_t)status.done_bytes,
+                             "bytes_total", (json_int_t)status.total_bytes, "error", json_text(status.error)));
+}

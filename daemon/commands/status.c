@@ -1,0 +1,110 @@
+/* The reply to `worldcachectl status`. docs/commands.md describes its fields. */
+#include "base/cpu.h"
+#include "base/log.h"
+#include "commands/commands.h"
+#include "sources/spawn.h"
+
+static const char *const world_states[] = {[WC_WORLD_OPENING] = "opening",
+                                           [WC_WORLD_READY] = "ready",
+                                           [WC_WORLD_OFFLINE] = "offline",
+                                           [WC_WORLD_FAILED] = "failed"};
+
+static json_t *spawn_json(struct spawn_status status)
+{
+    static const char *const states[] = {[WC_SPAWN_LOADING] = "loading",
+                                         [WC_SPAWN_READY] = "ready",
+                                         [WC_SPAWN_EVICTED] = "evicted",
+                                         [WC_SPAWN_TOO_LARGE] = "too_large",
+                                         [WC_SPAWN_FAILED] = "failed"};
+    static const char *const needs[] = {
+        [CONFIG_NEED_COLLISION] = "collision", [CONFIG_NEED_COARSE] = "coarse", [CONFIG_NEED_FINEST] = "finest"};
+    const struct config_spawn_point *point = status.config;
+    return json_pack("{sb ss so s[fff] sf ss ss ss si si si sb}", "ready", status.state == WC_SPAWN_READY, "state",
+                     states[status.state], "error", json_text(status.error), "at", point->at[0], point->at[1],
+                     point->at[2], "radius", point->radius_m, "need", needs[point->need], "delivery",
+                     point->delivery == WC_DELIVERY_PLACEMENTS ? "placements" : "expanded", "hold",
+                     point->hold_on_disk ? "disk" : "memory", "priority", point->priority, "wanted", (int)status.wanted,
+                     "pending", (int)status.pending, "on_disk", status.is_on_disk);
+}
+
+static void set_count(json_t *object, const char *key, uint64_t count)
+{
+    json_object_set_new(object, key, json_integer((json_int_t)count));
+}
+
+static json_t *file_json(const struct world_file *file)
+{
+    json_t *object = json_pack("{so ss so sb}", "url", json_text(origin_status(file->origin).name), "state",
+                               world_states[world_file_state(file)], "error", json_text(file->trouble),
+                               "update_waiting", world_file_update_waits(file));
+    const struct version *version = file->serving ? file->serving->supply.version : NULL;
+    set_count(object, "bytes", version ? version_size(version) : 0);
+    set_count(object, "bytes_on_disk", version ? version_status(version).stored_bytes : 0);
+    return object;
+}
+
+static json_t *world_json(const struct world *world)
+{
+    json_t *spawn_points = json_object();
+    VECTOR_EACH (spawn, &world->spawns) {
+        struct spawn_status status = spawn_status(*spawn);
+        json_object_set_new(spawn_points, status.config->name, spawn_json(status));
+    }
+    json_t *files = json_array();
+    VECTOR_EACH (file, &world->files)
+        json_array_append_new(files, file_json(*file));
+    json_t *object =
+        json_pack("{ss so so so sb}", "state", world_states[world_state(world)], "error", json_text(world_error(world)),
+                  "spawn_points", spawn_points, "files", files, "offline_ready", world_is_offline_ready(world));
+    set_count(object, "bytes_fetched", world_fetched_bytes(world));
+    set_count(object, "revision", stream_world_revision(world->streamed));
+    return object;
+}
+
+static json_t *memory_json(const struct commands *commands, const struct stream_status *stream)
+{
+    json_t *memory = json_object();
+    set_count(memory, "budget", commands->config->cache.memory_bytes);
+    set_count(memory, "used", stream->used_bytes);
+    set_count(memory, "held", stream->held_bytes);
+    set_count(memory, "resident", stream->resident_bytes);
+    set_count(memory, "reserve", commands->config->cache.reserve_bytes);
+    set_count(memory, "inputs", commands->worlds->context.inputs.used_bytes);
+    return memory;
+}
+
+static json_t *fetch_json(const struct fetcher *fetcher)
+{
+    struct fetcher_status status = fetcher_status(fetcher);
+    json_t *fetch = json_pack("{so sb}", "cache_error", json_text(status.cache_error), "uring", status.uses_uring);
+    set_count(fetch, "requests", status.requests);
+    set_count(fetch, "faults", status.faults);
+    set_count(fetch, "hit_bytes", status.hit_bytes);
+    set_count(fetch, "miss_bytes", status.miss_bytes);
+    set_count(fetch, "cache_evicted", status.cache_evicted);
+    set_count(fetch, "cache_damaged", status.cache_damaged);
+    return fetch;
+}
+
+void command_status(const struct call *call)
+{
+    const struct commands *commands = call->commands;
+    const struct context *context = &commands->worlds->context;
+    struct stream_status stream = stream_status(context->stream);
+    struct server_status server = server_status(commands->server);
+    json_t *worlds = json_object();
+    VECTOR_EACH (world, &commands->worlds->list)
+        json_object_set_new(worlds, (*world)->config->name, world_json(*world));
+    struct error last;
+    json_t *status = json_pack("{ss ss so so so so}", "version", PACKAGE_VERSION, "simd", simd_name(cpu_simd()),
+                               "memory", memory_json(commands, &stream), "worlds", worlds, "fetch",
+                               fetch_json(context->fetcher), "last_error", json_text(log_last_error(&last)));
+    /* Whoever asks is not a user of the daemon by that alone. */
+    set_count(status, "clients", server.clients - 1);
+    set_count(status, "views", server.views);
+    set_count(status, "blocks_built", stream.blocks_built);
+    set_count(status, "blocks_evicted", stream.blocks_evicted);
+    set_count(status, "block_hits", stream.block_hits);
+    set_count(status, "frames_published", stream.frames_published);
+    reply_json(call->request, status);
+}

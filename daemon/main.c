@@ -1,0 +1,222 @@
+/* worldcached: reads its options, wires the parts together, and runs the loop until it is told to stop. */
+#include <malloc.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "commands/commands.h"
+#include "options.h"
+#include "server/cgroup.h"
+#include "server/manager.h"
+#include "server/socket.h"
+
+struct daemon {
+    const char *config_path;
+    struct config *config;
+    char *own_socket_path; /* to remove on the way out */
+    struct arena *arena;
+    struct worlds worlds;
+    struct commands commands;
+    struct server *server;
+    struct manager manager;
+    struct watch signals;
+    bool is_stopping;
+};
+
+static struct fetcher_options fetcher_options_of(const struct config *config)
+{
+    return (struct fetcher_options){
+        .bandwidth_bytes_per_s = config->network.bytes_per_s,
+        .connections = config->network.connections,
+        .stall_ms = config->network.stall_timeout_ms,
+        .cache_dir = config->cache.dir,
+        .cache_bytes = config->cache.disk_bytes,
+    };
+}
+
+static struct stream_options stream_options_of(const struct config *config)
+{
+    const struct config_cache *cache = &config->cache;
+    return (struct stream_options){cache->memory_bytes, cache->reserve_bytes, cache->inputs_bytes, cache->idle_ms};
+}
+
+/* The first key that differs and cannot change while the daemon runs, or NULL. */
+static const char *needs_restart(const struct daemon *daemon, const struct config *config)
+{
+    const struct config *old = daemon->config;
+    if (strcmp(old->socket_path, config->socket_path) != 0 || old->socket_mode != config->socket_mode ||
+        old->socket_group != config->socket_group)
+        return "the socket";
+    if (old->workers != config->workers)
+        return "workers";
+    if (strcmp(old->state_dir, config->state_dir) != 0)
+        return "state_dir";
+    if (strcmp(old->cache.dir, config->cache.dir) != 0)
+        return "cache.dir";
+    return config->cache.memory_bytes > arena_max_budget(daemon->arena) ? "cache.memory by so much" : NULL;
+}
+
+static bool check_new_config(const struct daemon *daemon, const struct config *config, struct error *error)
+{
+    const char *key = needs_restart(daemon, config);
+    if (key)
+        return FAIL(error, "%s: changing %s takes a restart", daemon->config_path, key);
+    return cgroup_check_budget(cgroup_memory_limit(""), config->cache.memory_bytes, error);
+}
+
+static bool reload(struct commands *commands, struct error *error)
+{
+    struct daemon *daemon = CONTAINER_OF(commands, struct daemon, commands);
+    struct config *config = config_read(daemon->config_path, error);
+    if (!config || !check_new_config(daemon, config, error)) {
+        log_error("keeping the old config: %s", error->text);
+        config_free(config);
+        return false;
+    }
+    struct context *context = &daemon->worlds.context;
+    struct fetcher_options fetcher = fetcher_options_of(config);
+    struct stream_options stream = stream_options_of(config);
+    log_set_level(config->log_level);
+    fetcher_configure(context->fetcher, &fetcher);
+    stream_configure(context->stream, &stream);
+    context->inputs.limit_bytes = config->cache.inputs_bytes;
+    worlds_configure(&daemon->worlds, config);
+    config_free(daemon->config);
+    commands->config = daemon->config = config;
+    log_info("reloaded %s", daemon->config_path);
+    return true;
+}
+
+static void signalled(struct watch *watch, UNUSED uint32_t epoll_events)
+{
+    struct daemon *daemon = CONTAINER_OF(watch, struct daemon, signals);
+    struct signalfd_siginfo signal;
+    struct error logged;
+    if (read(watch->fd, &signal, sizeof signal) != sizeof signal)
+        return;
+    if (signal.ssi_signo == SIGHUP)
+        reload(&daemon->commands, &logged);
+    else
+        daemon->is_stopping = true;
+}
+
+/* Before any thread starts, so that all of them inherit it. */
+static bool prepare_process(struct daemon *daemon, struct error *error)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+#ifdef M_ARENA_MAX
+    /* Workers allocate what the loop frees, so a heap each would only hold on to more. */
+    mallopt(M_ARENA_MAX, 2);
+#endif
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGHUP);
+    sigaddset(&set, SIGINT);
+    sigaddset(&set, SIGTERM);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    daemon->signals = (struct watch){signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK), signalled};
+    return (daemon->signals.fd >= 0 && loop_watch(daemon->worlds.context.loop, &daemon->signals, EPOLLIN)) ||
+           FAIL_ERRNO(error, "cannot watch for signals");
+}
+
+static void describe(void *context, char line[MANAGER_STATUS_BYTES])
+{
+    const struct daemon *daemon = context;
+    size_t ready = 0;
+    VECTOR_EACH (world, &daemon->worlds.list)
+        ready += world_state(*world) == WC_WORLD_READY;
+    char sizes[2][TEXT_SIZE_BYTES];
+    snprintf(line, MANAGER_STATUS_BYTES, "%zu of %zu worlds ready, %zu clients, %s of %s", ready,
+             daemon->worlds.list.count, server_status(daemon->server).clients,
+             text_size(sizes[0], daemon->arena->used_bytes), text_size(sizes[1], daemon->arena->budget_bytes));
+}
+
+static int open_socket(struct daemon *daemon, struct error *error)
+{
+    int fd;
+    if (!manager_take_socket(&fd, error))
+        return -1;
+    if (fd < 0 && (fd = socket_listen(daemon->config, error)) >= 0)
+        daemon->own_socket_path = text_copy(daemon->config->socket_path);
+    return fd;
+}
+
+static bool start(struct daemon *daemon, struct error *error)
+{
+    const struct config *config = daemon->config;
+    struct context *context = &daemon->worlds.context;
+    struct fetcher_options fetcher = fetcher_options_of(config);
+    struct stream_options stream = stream_options_of(config);
+    int listening_fd;
+    if (!cgroup_check_budget(cgroup_memory_limit(""), config->cache.memory_bytes, error) ||
+        !(context->loop = loop_new(error)) || !prepare_process(daemon, error) ||
+        (listening_fd = open_socket(daemon, error)) < 0)
+        return false;
+    if (!(daemon->arena = arena_new(config->cache.memory_bytes, error)) ||
+        !(context->pool = pool_new(context->loop, config->workers, "worker", error)) ||
+        !(context->fetcher = fetcher_new(context->loop, &fetcher, error))) {
+        close(listening_fd);
+        return false;
+    }
+    context->stream = stream_new(context->loop, context->pool, daemon->arena, &stream);
+    inputs_init(&context->inputs, config->cache.inputs_bytes);
+    worlds_configure(&daemon->worlds, config);
+
+    daemon->server = server_new(context->loop, context->stream, daemon->arena, &daemon->commands.service, listening_fd);
+    daemon->commands =
+        (struct commands){.worlds = &daemon->worlds, .server = daemon->server, .config = config, .reload = reload};
+    commands_init(&daemon->commands);
+    daemon->manager = (struct manager){.describe = describe, .context = daemon};
+    manager_ready(&daemon->manager, context->loop);
+    log_info("%s listening on %s", PACKAGE_STRING,
+             daemon->own_socket_path ? config->socket_path : "an inherited socket");
+    return true;
+}
+
+static void stop(struct daemon *daemon)
+{
+    struct context *context = &daemon->worlds.context;
+    if (daemon->own_socket_path)
+        unlink(daemon->own_socket_path);
+    if (daemon->server)
+        manager_stopping(&daemon->manager);
+    server_free(daemon->server);
+    worlds_configure(&daemon->worlds, NULL);
+    stream_free(context->stream);
+    pool_free(context->pool);
+    if (context->fetcher)
+        fetcher_free(context->fetcher);
+    arena_free(daemon->arena);
+    loop_free(context->loop);
+    config_free(daemon->config);
+    free(daemon->own_socket_path);
+}
+
+int main(int argc, char **argv)
+{
+    struct options options;
+    int status = options_read(&options, argc, argv);
+    if (status >= 0)
+        return status;
+    struct error error;
+    struct daemon daemon = {.config_path = options.config_path, .config = config_read(options.config_path, &error)};
+    if (daemon.config)
+        log_set_level(daemon.config->log_level);
+    bool is_sound = daemon.config && (options.checks_config || start(&daemon, &error));
+    if (!is_sound)
+        log_error("%s", error.text);
+    else if (options.checks_config)
+        printf("%s is good\n", options.config_path);
+    while (is_sound && !options.checks_config && !daemon.is_stopping)
+        loop_turn(daemon.worlds.context.loop, -1);
+    stop(&daemon);
+    return is_sound ? 0 : 1;
+}

@@ -1,0 +1,15 @@
+/* worldcached's command line. */
+#ifndef OPTIONS_H
+#define OPTIONS_H
+
+#include <stdbool.h>
+
+struct options {
+    const char *config_path;
+    bool checks_config;
+};
+
+/* Negative to go on. Otherwise it has printed what there is to say, and this is the exit status. */
+int options_read(struct options *options, int argc, char **argv);
+
+#endif

@@ -1,0 +1,316 @@
+#include "server/peer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+
+#define HELLO_PATIENCE_NS (10 * NS_PER_S)
+#define BURST_NS (200 * NS_PER_MS)
+#define PAUSE_NS (20 * NS_PER_MS)
+
+enum {
+    MESSAGES_PER_TURN = 64,
+    /* A client with this much unread is not listened to until it catches up. */
+    BACKLOG_MESSAGES = 32,
+    BACKLOG_BYTES = 1 << 20,
+};
+
+struct open {
+    struct view *view;
+    struct view_page *page;
+};
+
+static bool is_greeted(const struct peer *peer)
+{
+    return peer->wake_watch.fd >= 0;
+}
+
+static bool listens(const struct peer *peer)
+{
+    return !peer->is_paused && peer->wire.outgoing_count < BACKLOG_MESSAGES &&
+           peer->wire.outgoing_bytes < BACKLOG_BYTES;
+}
+
+/* A broken wire is closed from the loop, never from inside whatever was sending. */
+static void watch_socket(struct peer *peer)
+{
+    uint32_t events = (listens(peer) ? EPOLLIN : 0) | (peer->wire.outgoing_count ? EPOLLOUT : 0);
+    if (events != peer->events && !loop_watch(peer->server->loop, &peer->socket_watch, events))
+        peer->wire.is_broken = true;
+    peer->events = events;
+    if (peer->wire.is_broken)
+        timer_start(peer->server->loop, &peer->timer, 0);
+}
+
+static void send_message(struct request to, uint32_t type, const void *body, size_t length, const int *fds,
+                         size_t fd_count)
+{
+    wire_send(&to.peer->wire, (struct message_header){type, to.ticket, (uint32_t)length}, body, fds, fd_count);
+    watch_socket(to.peer);
+}
+
+void request_reply(struct request request, const void *bytes, size_t length)
+{
+    if (length > MAX_REPLY_BYTES)
+        request_refuse(request, WC_ERROR_LIMIT, "the reply is longer than %d bytes", MAX_REPLY_BYTES);
+    else
+        send_message(request, MESSAGE_REPLY, bytes, length, NULL, 0);
+}
+
+void request_refuse(struct request request, wc_result result, const char *format, ...)
+{
+    char text[2 * WC_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    struct refusal refusal = {.result = result};
+    text_to_utf8(refusal.message, sizeof refusal.message, text, strlen(text));
+    send_message(request, MESSAGE_REFUSED, &refusal, sizeof refusal, NULL, 0);
+}
+
+bool peer_may_administer(const struct peer *peer)
+{
+    return peer->may_administer;
+}
+
+void peer_attach(struct peer *peer, struct attachment *attachment)
+{
+    list_push_back(&peer->attachments, &attachment->link);
+}
+
+struct attachment *peer_attachment(const struct peer *peer, void (*drop)(struct attachment *attachment))
+{
+    LIST_EACH (attachment, &peer->attachments, struct attachment, link)
+        if (attachment->drop == drop)
+            return attachment;
+    return NULL;
+}
+
+/* ---- The rate ---- */
+
+static void pay(struct peer *peer, unsigned messages)
+{
+    uint64_t now_ns = clock_now_ns();
+    peer->paid_until_ns = max_u64(peer->paid_until_ns, now_ns) + messages * (NS_PER_S / SERVER_MESSAGES_PER_S);
+    if (peer->paid_until_ns < now_ns + BURST_NS || peer->is_paused || !is_greeted(peer))
+        return;
+    peer->is_paused = true;
+    loop_unwatch(peer->server->loop, &peer->wake_watch);
+    timer_start(peer->server->loop, &peer->timer, PAUSE_NS);
+    watch_socket(peer);
+}
+
+/* Each write is an edge, so the count need never be read. */
+static bool watch_wakes(struct peer *peer)
+{
+    return loop_watch(peer->server->loop, &peer->wake_watch, EPOLLIN | EPOLLET);
+}
+
+static void woken(struct watch *watch, UNUSED uint32_t epoll_events)
+{
+    struct peer *peer = CONTAINER_OF(watch, struct peer, wake_watch);
+    stream_wake(peer->server->stream);
+    pay(peer, 1);
+}
+
+static void time_is_up(struct timer *timer)
+{
+    struct peer *peer = CONTAINER_OF(timer, struct peer, timer);
+    if (peer->wire.is_broken || !is_greeted(peer) || !watch_wakes(peer)) {
+        peer_close(peer);
+        return;
+    }
+    peer->is_paused = false;
+    watch_socket(peer);
+}
+
+/* ---- Messages. Each handler returns false for a client that is not worth keeping. ---- */
+
+static bool greet(struct peer *peer, const char *body)
+{
+    struct server *server = peer->server;
+    struct request request = {peer, 0};
+    struct hello hello;
+    if (peer->wire.header.type != MESSAGE_HELLO || peer->wire.header.body_bytes < sizeof hello)
+        return false;
+    memcpy(&hello, body, sizeof hello);
+    if (hello.magic != PROTOCOL_MAGIC)
+        return false;
+    if (hello.oldest_protocol > PROTOCOL_VERSION || hello.newest_protocol < PROTOCOL_VERSION ||
+        hello.oldest_layout > LAYOUT_VERSION || hello.newest_layout < LAYOUT_VERSION) {
+        request_refuse(request, WC_ERROR_VERSION,
+                       "the daemon (%s) speaks protocol %d and layout %d, and the library protocols %u to %u and "
+                       "layouts %u to %u: upgrade the older of them",
+                       PACKAGE_VERSION, PROTOCOL_VERSION, LAYOUT_VERSION, hello.oldest_protocol, hello.newest_protocol,
+                       hello.oldest_layout, hello.newest_layout);
+        return false;
+    }
+    if (server->status.clients >= SERVER_MAX_CLIENTS) {
+        request_refuse(request, WC_ERROR_LIMIT, "the daemon already has its limit of %d clients", SERVER_MAX_CLIENTS);
+        return false;
+    }
+    peer->wake_watch.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    server->status.clients += is_greeted(peer);
+    if (!is_greeted(peer) || !watch_wakes(peer))
+        return false;
+    timer_stop(&peer->timer);
+    struct welcome welcome = {PROTOCOL_VERSION, LAYOUT_VERSION, server->arena->address_bytes};
+    send_message(request, MESSAGE_WELCOME, &welcome, sizeof welcome,
+                 (const int[]){server->arena->read_only_fd, peer->wake_watch.fd}, 2);
+    return true;
+}
+
+static void nudge(struct owner *owner)
+{
+    struct peer *peer = CONTAINER_OF(owner, struct peer, owner);
+    if (!peer->wire.outgoing_count)
+        send_message((struct request){peer, 0}, MESSAGE_NUDGE, NULL, 0, NULL, 0);
+}
+
+static void open_on_page(struct request request, const struct open_view *wanted, int page_fd)
+{
+    struct peer *peer = request.peer;
+    struct server *server = peer->server;
+    struct view_page *page =
+        page_fd < 0 ? MAP_FAILED : mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_SHARED, page_fd, 0);
+    struct error error;
+    if (page == MAP_FAILED) {
+        error_set_errno(&error, "the daemon cannot create the view's page");
+        request_refuse(request, WC_ERROR_LIMIT, "%s", error.text);
+        return;
+    }
+    struct open open = {view_open(server->stream, wanted, &peer->owner, page), page};
+    if (!open.view) {
+        munmap(page, sizeof *page);
+        server->service->explain_unknown_world(server->service, wanted->world, &error);
+        request_refuse(request, WC_ERROR_NOT_FOUND, "%s", error.text);
+        return;
+    }
+    map_put(&peer->views, request.ticket, memory_copy(&open, sizeof open));
+    server->status.views++;
+    send_message(request, MESSAGE_OPENED, NULL, 0, &page_fd, 1);
+}
+
+static bool open_view(struct request request, const char *body)
+{
+    struct peer *peer = request.peer;
+    struct open_view wanted;
+    if (peer->wire.header.body_bytes < sizeof wanted || map_get(&peer->views, request.ticket))
+        return false;
+    memcpy(&wanted, body, sizeof wanted);
+    if (!memchr(wanted.world, 0, sizeof wanted.world) || !memchr(wanted.asset_name, 0, sizeof wanted.asset_name))
+        return false;
+    if (peer->views.count >= SERVER_MAX_CLIENT_VIEWS || peer->server->status.views >= SERVER_MAX_VIEWS) {
+        request_refuse(request, WC_ERROR_LIMIT, "too many views: a client may have %d, and all together %d",
+                       SERVER_MAX_CLIENT_VIEWS, SERVER_MAX_VIEWS);
+        return true;
+    }
+    int page_fd = sealed_memory("worldcache-view", sizeof(struct view_page));
+    open_on_page(request, &wanted, page_fd);
+    if (page_fd >= 0)
+        close(page_fd);
+    return true;
+}
+
+static void close_view(struct peer *peer, struct open *open)
+{
+    if (!open)
+        return;
+    view_close(open->view);
+    munmap(open->page, sizeof *open->page);
+    peer->server->status.views--;
+    free(open);
+}
+
+static bool handle(struct peer *peer, const char *body)
+{
+    struct message_header header = peer->wire.header;
+    struct request request = {peer, header.ticket};
+    struct service *service = peer->server->service;
+    pay(peer, (header.type >= MESSAGE_CATALOG ? SERVER_REQUEST_COST : 1) + header.body_bytes / 4096);
+    if (!is_greeted(peer))
+        return greet(peer, body);
+    switch (header.type) {
+    case MESSAGE_OPEN:
+        return open_view(request, body);
+    case MESSAGE_CLOSE:
+        close_view(peer, map_get(&peer->views, header.ticket));
+        map_remove(&peer->views, header.ticket);
+        return true;
+    case MESSAGE_CATALOG:
+        service->catalog(service, request);
+        return true;
+    case MESSAGE_COMMAND:
+        service->command(service, request, body, header.body_bytes);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void socket_ready(struct watch *watch, uint32_t epoll_events)
+{
+    struct peer *peer = CONTAINER_OF(watch, struct peer, socket_watch);
+    wire_flush(&peer->wire);
+    bool stays = !(epoll_events & (EPOLLHUP | EPOLLERR));
+    char *body;
+    for (int i = 0; stays && i < MESSAGES_PER_TURN && listens(peer) && (body = wire_receive(&peer->wire)); i++) {
+        stays = handle(peer, body);
+        if (!stays)
+            log_debug("dropped a client for a message of type %u", peer->wire.header.type);
+        free(body);
+    }
+    if (stays && !peer->wire.is_broken)
+        watch_socket(peer);
+    else
+        peer_close(peer);
+}
+
+void peer_open(struct server *server, int fd)
+{
+    struct ucred credentials;
+    socklen_t length = sizeof credentials;
+    bool is_known = getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &credentials, &length) == 0;
+    struct peer *peer = NEW(struct peer);
+    *peer = (struct peer){
+        .server = server,
+        .socket_watch = {fd, socket_ready},
+        .wake_watch = {-1, woken},
+        .may_administer = is_known && (credentials.uid == 0 || credentials.uid == geteuid()),
+        .owner.nudge = nudge,
+        .timer.fire = time_is_up,
+    };
+    wire_open(&peer->wire, fd);
+    list_init(&peer->attachments);
+    list_push_back(&server->peers, &peer->link);
+    timer_start(server->loop, &peer->timer, HELLO_PATIENCE_NS);
+    watch_socket(peer);
+}
+
+void peer_close(struct peer *peer)
+{
+    struct server *server = peer->server;
+    LIST_EACH (attachment, &peer->attachments, struct attachment, link)
+        attachment->drop(attachment);
+    MAP_EACH (slot, &peer->views)
+        close_view(peer, slot->pointer);
+    map_free(&peer->views);
+    if (is_greeted(peer)) {
+        server->status.clients--;
+        loop_unwatch(server->loop, &peer->wake_watch);
+        close(peer->wake_watch.fd);
+    }
+    loop_unwatch(server->loop, &peer->socket_watch);
+    wire_close(&peer->wire);
+    timer_stop(&peer->timer);
+    list_remove(&peer->link);
+    free(peer);
+}

@@ -1,0 +1,16 @@
+/* The parts that every world uses. Whoever fills it in owns them, and keeps them until the last world is gone. */
+#ifndef SOURCES_CONTEXT_H
+#define SOURCES_CONTEXT_H
+
+#include "sources/inputs.h"
+#include "stream/stream.h"
+
+struct context {
+    struct loop *loop;
+    struct pool *pool;
+    struct fetcher *fetcher;
+    struct stream *stream;
+    struct inputs inputs;
+};
+
+#endif

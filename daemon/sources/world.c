@@ -1,0 +1,199 @@
+#include "sources/world.h"
+
+#include "base/log.h"
+#include "sources/spawn.h"
+#include "sources/stocking.h"
+#include "stream/priority.h"
+
+typedef VECTOR(struct member) member_list;
+
+static member_list members_of(const struct world *world)
+{
+    member_list members = {0};
+    VECTOR_EACH (file, &world->files)
+        VECTOR_PUSH(&members, (struct member){(*file)->serving ? &(*file)->serving->source : NULL, (*file)->failure});
+    return members;
+}
+
+/* Tells the stream what the world's sources are now. */
+static void offer(struct world *world)
+{
+    member_list members = members_of(world);
+    uint64_t revision = stream_world_revision(world->streamed);
+    stream_world_set(world->streamed, members.items, members.count);
+    VECTOR_FREE(&members);
+    if (revision != stream_world_revision(world->streamed)) {
+        free(world->fault);
+        world->fault = NULL;
+    }
+    stockings_follow(world);
+    VECTOR_EACH (file, &world->files)
+        if ((*file)->serving)
+            version_keep_all((*file)->serving->supply.version, world->config->keep_all);
+}
+
+static void tell_watchers(struct world *world, bool is_closing)
+{
+    LIST_EACH (watcher, &world->watchers, struct world_watcher, link)
+        watcher->changed(watcher, is_closing);
+}
+
+static void file_changed(struct file_listener *listener, UNUSED struct world_file *file)
+{
+    struct world *world = CONTAINER_OF(listener, struct world, file_listener);
+    offer(world);
+    tell_watchers(world, false);
+}
+
+static void cell_failed(struct world_listener *listener, const char *why)
+{
+    struct world *world = CONTAINER_OF(listener, struct world, world_listener);
+    log_error("world %s: %s", world->config->name, why);
+    free(world->fault);
+    world->fault = text_copy(why);
+}
+
+static uint64_t fetched_bytes(struct world_listener *listener)
+{
+    return world_fetched_bytes(CONTAINER_OF(listener, struct world, world_listener));
+}
+
+static void drop_standing_orders(struct world *world)
+{
+    tell_watchers(world, true);
+    VECTOR_EACH (spawn, &world->spawns)
+        spawn_close(*spawn);
+    VECTOR_FREE(&world->spawns);
+    stocking_free(world->keeping);
+    world->keeping = NULL;
+}
+
+/* Takes it out of `files`. */
+static struct world_file *take_match(struct world_file **files, size_t count, const struct config_world *world,
+                                     const struct config_file *config)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct world_file *file = files[i];
+        if (file && world_file_matches(file, world, config)) {
+            files[i] = NULL;
+            file->world_config = world;
+            file->config = config;
+            return file;
+        }
+    }
+    return NULL;
+}
+
+void world_configure(struct world *world, const struct config *whole, const struct config_world *config)
+{
+    drop_standing_orders(world);
+    VECTOR_EACH (file, &world->files)
+        if ((*file)->serving)
+            version_forget_keeps((*file)->serving->supply.version);
+    struct world_file **old = world->files.items;
+    size_t old_count = world->files.count;
+    memset(&world->files, 0, sizeof world->files);
+    world->config = config;
+    VECTOR_EACH (wanted, &config->files) {
+        struct world_file *file = take_match(old, old_count, config, wanted);
+        VECTOR_PUSH(&world->files,
+                    file ? file : world_file_open(world->context, config, wanted, &world->file_listener));
+    }
+    offer(world);
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i])
+            world_file_close(old[i]);
+    free(old);
+
+    VECTOR_EACH (point, &config->spawn_points)
+        VECTOR_PUSH(&world->spawns, spawn_open(world, whole, point));
+    if (config->keep_all)
+        world->keeping = stocking_new(world, &(struct prefetch_options){.is_whole = true, .tier = TIER_BULK + 2});
+}
+
+struct world *world_open(struct context *context, const struct config *whole, const struct config_world *config)
+{
+    struct world *world = NEW(struct world);
+    world->context = context;
+    world->world_listener = (struct world_listener){fetched_bytes, cell_failed};
+    world->file_listener.changed = file_changed;
+    list_init(&world->stockings);
+    list_init(&world->watchers);
+    world->streamed = stream_world_open(context->stream, config->name, &world->world_listener);
+    world_configure(world, whole, config);
+    return world;
+}
+
+void world_close(struct world *world)
+{
+    drop_standing_orders(world);
+    VECTOR_EACH (file, &world->files)
+        world_file_close(*file);
+    VECTOR_FREE(&world->files);
+    stream_world_close(world->streamed);
+    free(world->fault);
+    free(world);
+}
+
+uint32_t world_state(const struct world *world)
+{
+    static const uint32_t worst_first[] = {WC_WORLD_FAILED, WC_WORLD_OPENING, WC_WORLD_OFFLINE};
+    uint32_t states = 0;
+    VECTOR_EACH (file, &world->files)
+        states |= 1u << world_file_state(*file);
+    for (size_t i = 0; i < COUNT_OF(worst_first); i++)
+        if (states >> worst_first[i] & 1)
+            return worst_first[i];
+    return WC_WORLD_READY;
+}
+
+const char *world_error(const struct world *world)
+{
+    const char *error = world->keeping && !world->fault ? stocking_status(world->keeping).error : world->fault;
+    VECTOR_EACH (file, &world->files) {
+        if ((*file)->failure)
+            return (*file)->failure;
+        error = (*file)->trouble ? (*file)->trouble : error;
+    }
+    return error;
+}
+
+uint64_t world_fetched_bytes(const struct world *world)
+{
+    uint64_t bytes = 0;
+    struct map counted = {0};
+    VECTOR_EACH (file, &world->files) {
+        if (!map_get(&counted, (uintptr_t)(*file)->origin))
+            bytes += origin_status((*file)->origin).bytes_fetched;
+        if (world->files.count > 1)
+            map_put(&counted, (uintptr_t)(*file)->origin, *file);
+    }
+    map_free(&counted);
+    return bytes;
+}
+
+struct box world_box(const struct world *world)
+{
+    struct box box = box_empty();
+    member_list members = members_of(world);
+    VECTOR_EACH (member, &members)
+        if (member->source)
+            box_add(&box, &member->source->box);
+    VECTOR_FREE(&members);
+    return box;
+}
+
+size_t world_source_count(const struct world *world)
+{
+    member_list members = members_of(world);
+    free(members.items);
+    return members.count;
+}
+
+bool world_is_offline_ready(const struct world *world)
+{
+    VECTOR_EACH (file, &world->files)
+        if (!(*file)->serving || !version_status((*file)->serving->supply.version).whole)
+            return false;
+    return true;
+}

@@ -1,0 +1,18 @@
+/* All the worlds of the config. */
+#ifndef SOURCES_WORLDS_H
+#define SOURCES_WORLDS_H
+
+#include "sources/world.h"
+
+struct worlds {
+    struct context context;
+    VECTOR(struct world *) list; /* in the config's order */
+};
+
+/* Opens, changes and closes worlds to match. The config lasts until the next call; NULL closes them all. */
+void worlds_configure(struct worlds *worlds, const struct config *config);
+
+/* NULL, with the names that there are in `error`, for one that there is not. */
+struct world *worlds_find(const struct worlds *worlds, const char *name, struct error *error);
+
+#endif

@@ -1,0 +1,300 @@
+#include "stream/block.h"
+
+#include "base/hash.h"
+#include "stream/scheduler.h"
+
+enum {
+    FORGET_AFTER_BLOCKS = 16384
+};
+
+void contents_free(struct contents *contents)
+{
+    VECTOR_FREE(&contents->draws);
+    VECTOR_FREE(&contents->images);
+    VECTOR_FREE(&contents->occluders);
+    VECTOR_FREE(&contents->lights);
+    VECTOR_FREE(&contents->shapes);
+    VECTOR_FREE(&contents->chunks);
+    *contents = (struct contents){0};
+}
+
+void blocks_init(struct blocks *blocks, struct arena *arena)
+{
+    *blocks = (struct blocks){.arena = arena, .pass = 1};
+    list_init(&blocks->shelves);
+    list_init(&blocks->resident);
+}
+
+/* ---- Records ---- */
+
+struct shelf *shelf_new(struct blocks *blocks, struct source *source)
+{
+    struct shelf *shelf = NEW(struct shelf);
+    shelf->source = source;
+    shelf->blocks = blocks;
+    list_push_back(&blocks->shelves, &shelf->link);
+    source->shelf = shelf;
+    return shelf;
+}
+
+static uint64_t hash_of(struct block_key key)
+{
+    return hash_number(key.what, key.which);
+}
+
+struct block *block_of(struct shelf *shelf, struct block_key key)
+{
+    struct block *first = map_get(&shelf->table, hash_of(key));
+    struct block *block = first;
+    while (block && (block->key.what != key.what || block->key.which != key.which))
+        block = block->same_hash;
+    if (!block) {
+        block = NEW(struct block);
+        block->shelf = shelf;
+        block->key = key;
+        block->same_hash = first;
+        list_init(&block->link);
+        map_put(&shelf->table, hash_of(key), block);
+        shelf->blocks->count++;
+    }
+    block->seen_pass = shelf->blocks->pass;
+    return block;
+}
+
+void block_take_plan(struct block *block, const struct plan *plan)
+{
+    block->bytes = arena_round(block->shelf->blocks->arena, plan->bytes);
+    if (block->planned)
+        return;
+    block->planned = true;
+    VECTOR_EACH (need, &plan->needs) {
+        struct block *needed = block_of(block->shelf, need->key);
+        needed->parents++;
+        VECTOR_PUSH(&block->needs, (struct needed){needed, need->shown});
+    }
+}
+
+void block_set_fault(struct block *block, enum fault fault, const char *why)
+{
+    free(block->why);
+    block->why = why ? text_copy(why) : NULL;
+    block->fault = (uint8_t)fault;
+}
+
+static void record_free(struct block *block)
+{
+    block->shelf->blocks->count--;
+    VECTOR_FREE(&block->needs);
+    free(block->why);
+    free(block);
+}
+
+static bool has_memory(const struct block *block)
+{
+    return !list_is_empty(&block->link);
+}
+
+static bool is_forgettable(const struct block *block)
+{
+    return !has_memory(block) && !block->work && !block->parents && block->seen_pass != block->shelf->blocks->pass;
+}
+
+static void shelf_forget(struct shelf *shelf)
+{
+    struct map kept = {0};
+    MAP_EACH (slot, &shelf->table) {
+        for (struct block *block = slot->pointer, *next; block; block = next) {
+            next = block->same_hash;
+            if (is_forgettable(block)) {
+                VECTOR_EACH (need, &block->needs)
+                    need->block->parents--;
+                record_free(block);
+            } else {
+                block->same_hash = map_get(&kept, slot->key);
+                map_put(&kept, slot->key, block);
+            }
+        }
+    }
+    map_free(&shelf->table);
+    shelf->table = kept;
+}
+
+bool blocks_should_forget(const struct blocks *blocks)
+{
+    return blocks->count > blocks->count_after_forgetting * 3 / 2 + FORGET_AFTER_BLOCKS;
+}
+
+void blocks_forget(struct blocks *blocks)
+{
+    LIST_EACH (shelf, &blocks->shelves, struct shelf, link)
+        shelf_forget(shelf);
+    blocks->count_after_forgetting = blocks->count;
+}
+
+/* ---- Memory ---- */
+
+void block_want(struct block *block, bool is_detail)
+{
+    struct blocks *blocks = block->shelf->blocks;
+    if (has_memory(block)) {
+        blocks->hits += block->wanted_pass + 1 != blocks->pass && block->run.bytes;
+        blocks->detail_bytes += (is_detail ? block->run.bytes : 0) - (block->is_detail ? block->run.bytes : 0);
+        list_remove(&block->link);
+        list_push_back(&blocks->resident, &block->link);
+    }
+    block->is_detail = is_detail;
+    block->wanted_pass = blocks->pass;
+    block->idle_ticks = 0;
+}
+
+static bool is_evictable(const struct block *block)
+{
+    return !block->holds && !block_is_wanted(block) && !work_is_running(block->work);
+}
+
+static void evict(struct block *block)
+{
+    struct blocks *blocks = block->shelf->blocks;
+    work_end(block->work);
+    VECTOR_EACH (need, &block->needs)
+        need->block->holds--;
+    blocks->all_bytes -= block->run.bytes;
+    blocks->detail_bytes -= block->is_detail ? block->run.bytes : 0;
+    blocks->evicted += block->run.bytes != 0;
+    arena_release(blocks->arena, block->run);
+    contents_free(&block->contents);
+    list_remove(&block->link);
+    block->run = (struct run){0};
+    block->presence = BLOCK_ABSENT;
+}
+
+/* How many bytes have to be free: in the arena, within the limit for all blocks, and within that for detail. */
+struct room {
+    uint64_t arena_bytes, block_bytes, detail_bytes;
+};
+
+static bool lacks_any_kind(const struct blocks *blocks, struct room room)
+{
+    return blocks->arena->used_bytes + room.arena_bytes > blocks->arena->budget_bytes ||
+           (room.block_bytes && blocks->all_bytes + room.block_bytes > blocks->limits.all_bytes);
+}
+
+static bool lacks(const struct blocks *blocks, struct room room)
+{
+    return lacks_any_kind(blocks, room) ||
+           (room.detail_bytes && blocks->detail_bytes + room.detail_bytes > blocks->limits.detail_bytes);
+}
+
+static bool make_room(struct blocks *blocks, struct room room)
+{
+    /* Evicting a block lets go of its needs, which may lie earlier in the list. */
+    for (bool progress = true; progress && lacks(blocks, room);) {
+        progress = false;
+        LIST_EACH (block, &blocks->resident, struct block, link) {
+            if (!is_evictable(block) || !(block->is_detail || lacks_any_kind(blocks, room)))
+                continue;
+            evict(block);
+            progress = true;
+            if (!lacks(blocks, room))
+                return true;
+        }
+    }
+    return !lacks(blocks, room);
+}
+
+static bool allot(struct blocks *blocks, struct room room, struct allotment *allotment)
+{
+    if (room.block_bytes > blocks->limits.all_bytes || room.detail_bytes > blocks->limits.detail_bytes ||
+        !make_room(blocks, room))
+        return false;
+    if (arena_allot(blocks->arena, room.arena_bytes, allotment))
+        return true;
+    /* Small blocks are strewn over all the addresses. */
+    make_room(blocks, (struct room){.arena_bytes = blocks->arena->budget_bytes});
+    return arena_allot(blocks->arena, room.arena_bytes, allotment);
+}
+
+bool block_allot(struct block *block, struct allotment *allotment)
+{
+    struct blocks *blocks = block->shelf->blocks;
+    VECTOR_EACH (need, &block->needs)
+        need->block->holds++;
+    struct room room = {block->bytes, block->bytes, block->is_detail ? block->bytes : 0};
+    *allotment = (struct allotment){0};
+    if (block->bytes && !allot(blocks, room, allotment)) {
+        VECTOR_EACH (need, &block->needs)
+            need->block->holds--;
+        return false;
+    }
+    block->run = allotment->run;
+    blocks->all_bytes += room.block_bytes;
+    blocks->detail_bytes += room.detail_bytes;
+    list_push_back(&blocks->resident, &block->link);
+    return true;
+}
+
+struct run blocks_allot_for_frame(struct blocks *blocks, uint64_t bytes)
+{
+    struct allotment allotment;
+    if (!allot(blocks, (struct room){.arena_bytes = arena_round(blocks->arena, bytes)}, &allotment))
+        return (struct run){0};
+    struct error error;
+    bool prepared = arena_prepare(blocks->arena, &allotment, &error);
+    arena_settle(blocks->arena, &allotment);
+    if (prepared)
+        return allotment.run;
+    arena_release(blocks->arena, allotment.run);
+    return (struct run){0};
+}
+
+void blocks_shrink(struct blocks *blocks)
+{
+    make_room(blocks, (struct room){0});
+}
+
+bool blocks_age(struct blocks *blocks, unsigned ticks)
+{
+    bool left = false;
+    for (int round = 0, progress = true; progress; round++) {
+        progress = left = false;
+        LIST_EACH (block, &blocks->resident, struct block, link) {
+            if (block_is_wanted(block))
+                continue;
+            block->idle_ticks += round == 0 && block->idle_ticks < ticks;
+            if (block->idle_ticks == ticks && is_evictable(block)) {
+                evict(block);
+                progress = true;
+            } else {
+                left = true;
+            }
+        }
+    }
+    return left;
+}
+
+void shelf_drain(struct shelf *shelf)
+{
+    for (bool progress = true; progress;) {
+        progress = false;
+        LIST_EACH (block, &shelf->blocks->resident, struct block, link) {
+            if (block->shelf == shelf && is_evictable(block)) {
+                evict(block);
+                progress = true;
+            }
+        }
+    }
+    MAP_EACH (slot, &shelf->table)
+        for (const struct block *block = slot->pointer; block; block = block->same_hash)
+            if (has_memory(block) || block->work)
+                return;
+    MAP_EACH (slot, &shelf->table) {
+        for (struct block *block = slot->pointer, *next; block; block = next) {
+            next = block->same_hash;
+            record_free(block);
+        }
+    }
+    map_free(&shelf->table);
+    list_remove(&shelf->link);
+    shelf->source->ops->destroy(shelf->source);
+    free(shelf);
+}

@@ -1,0 +1,129 @@
+/* Blocks: what is known of each, who holds it, and which leave the arena when room is needed. */
+#ifndef STREAM_BLOCK_H
+#define STREAM_BLOCK_H
+
+#include "arena/arena.h"
+#include "base/list.h"
+#include "base/map.h"
+#include "stream/source.h"
+
+enum presence {
+    BLOCK_ABSENT,
+    BLOCK_GROWING, /* it has its memory, and some of its contents */
+    BLOCK_WHOLE,
+};
+
+/* From the least to the most final. */
+enum fault {
+    FAULT_NONE,
+    FAULT_UNAVAILABLE,
+    FAULT_FAILED,
+    FAULT_NOT_FOUND,
+};
+
+struct needed {
+    struct block *block;
+    bool shown;
+};
+
+struct block {
+    /* The ledger's. */
+    uint64_t ledger_stamp, charged_bytes;
+    uint32_t charges;
+    bool charged_as_detail;
+
+    uint8_t presence, fault;
+    bool planned; /* `bytes` and `needs` are known, and stay so when it is evicted */
+    uint64_t bytes;
+    VECTOR(struct needed) needs;
+
+    bool is_detail;
+    uint8_t idle_ticks;
+    uint32_t holds;       /* by frames, and by blocks in the arena that need it */
+    uint32_t parents;     /* blocks that list it in `needs` */
+    uint64_t wanted_pass; /* the last in which a view was granted it */
+    uint64_t seen_pass;   /* the last in which it was looked up */
+    uint64_t stamp;       /* for whoever is walking blocks now */
+    struct list link;     /* in `resident`, from when it has memory */
+    struct run run;
+    struct contents contents;
+    uint32_t edition; /* rises as the contents grow */
+
+    /* The scheduler's. */
+    uint64_t requested_pass;
+    uint32_t priority;
+    bool watched;
+    struct work *work;
+
+    struct shelf *shelf;
+    struct block_key key;
+    struct block *same_hash;
+    char *why; /* of the fault */
+};
+
+/* One source's blocks. */
+struct shelf {
+    struct source *source;
+    struct stream_world *world; /* NULL once that has let go of it */
+    struct blocks *blocks;
+    struct map table;
+    struct list link;
+
+    /* The scheduler's. */
+    struct scheduler *scheduler;
+    uint64_t window_bytes;
+    uint32_t window_tasks;
+};
+
+/* How much of the arena blocks may take. The rest is for frames. */
+struct limits {
+    uint64_t all_bytes, detail_bytes;
+};
+
+struct blocks {
+    struct arena *arena;
+    struct limits limits;
+    struct list shelves;
+    struct list resident; /* least recently wanted first */
+    uint64_t pass, last_stamp;
+    uint64_t all_bytes, detail_bytes; /* in the arena */
+    size_t count, count_after_forgetting;
+    uint64_t built, evicted, hits;
+};
+
+void blocks_init(struct blocks *blocks, struct arena *arena);
+
+struct shelf *shelf_new(struct blocks *blocks, struct source *source);
+/* Evicts what it can. Once nothing is left, it destroys the shelf and its source. No view may still point into it. */
+void shelf_drain(struct shelf *shelf);
+
+/* Finds a block's record, or makes it. */
+struct block *block_of(struct shelf *shelf, struct block_key key);
+void block_take_plan(struct block *block, const struct plan *plan);
+void block_set_fault(struct block *block, enum fault fault, const char *why);
+/* Marks it as wanted in this pass. */
+void block_want(struct block *block, bool is_detail);
+
+static inline bool block_is_wanted(const struct block *block)
+{
+    return block->wanted_pass == block->shelf->blocks->pass;
+}
+
+/* Finds its memory, evicting what nobody wants, and holds its needs. False when there is no room now. */
+bool block_allot(struct block *block, struct allotment *allotment);
+/* The same for a frame, ready to be written. The run is empty when there is no room. */
+struct run blocks_allot_for_frame(struct blocks *blocks, uint64_t bytes);
+
+/* Evicts what nobody wants until the rest is within the limits, or nothing more can go. */
+void blocks_shrink(struct blocks *blocks);
+/* Evicts what nobody has wanted or held for `ticks` calls. True while some that nobody wants is left. */
+bool blocks_age(struct blocks *blocks, unsigned ticks);
+
+/* Whether the records of absent blocks have piled up. */
+bool blocks_should_forget(const struct blocks *blocks);
+/* Drops those that were not looked up in this pass, so every view must have been selected in it. */
+void blocks_forget(struct blocks *blocks);
+
+void contents_free(struct contents *contents);
+
+#endif

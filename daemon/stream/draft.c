@@ -1,0 +1,219 @@
+#include "stream/draft.h"
+
+#include "base/hash.h"
+#include "base/sort.h"
+
+struct composer {
+    struct draft *draft;
+    struct selection *selection;
+    struct draft_options options;
+    uint64_t stamp;
+    VECTOR(uint64_t) drawn; /* entries in the low half, by distance */
+};
+
+static const struct claim *claim_at(const struct composer *composer, uint32_t index)
+{
+    return &composer->selection->claims.items[index];
+}
+
+static bool is_whole(const struct block *block)
+{
+    return block && block->presence == BLOCK_WHOLE;
+}
+
+/* The entry's claims from the coarsest, which is number 0. */
+static const struct claim *step_of(const struct composer *composer, const struct entry *entry, unsigned number)
+{
+    return claim_at(composer, number ? entry->first_step + number - 1 : entry->first_claim);
+}
+
+/* The finest granted level that the view needs now; NULL when none is granted. */
+static const struct claim *aim_of(const struct composer *composer, const struct entry *entry)
+{
+    const struct claim *aim = NULL;
+    for (unsigned i = 0; i <= entry->step_count; i++) {
+        const struct claim *claim = step_of(composer, entry, i);
+        if (claim->verdict == GRANTED && (!aim || claim->level >= entry->level))
+            aim = claim;
+    }
+    return aim;
+}
+
+/* The block is NULL where no level is whole. */
+static struct choice choose(const struct composer *composer, uint32_t index)
+{
+    const struct entry *entry = &composer->selection->entries.items[index];
+    const struct claim *aim = aim_of(composer, entry);
+    if (!aim || is_whole(aim->block))
+        return (struct choice){aim ? aim->block : NULL, index, aim ? aim->level : 0};
+    struct choice choice = {NULL, index, NO_LEVEL};
+    for (unsigned i = 0; i <= entry->step_count; i++) {
+        const struct claim *claim = step_of(composer, entry, i);
+        if (claim->verdict == GRANTED && is_whole(claim->block))
+            choice = (struct choice){claim->block, index, claim->level};
+    }
+    if (composer->options.keeps_stand_ins && is_whole(entry->shown_block) && entry->shown_level < choice.level)
+        choice = (struct choice){entry->shown_block, index, entry->shown_level};
+    return choice;
+}
+
+static bool children_cover(const struct composer *composer, const struct entry *entry)
+{
+    for (uint32_t i = 0; i < entry->child_count; i++)
+        if (!composer->selection->entries.items[entry->first_child + i].is_covered)
+            return false;
+    return entry->child_count > 0;
+}
+
+static void show(struct composer *composer, struct block *block, uint32_t cell, uint32_t source)
+{
+    if (block->stamp == composer->stamp || block->fault >= FAULT_FAILED)
+        return;
+    block->stamp = composer->stamp;
+    bool has_grown = block->presence == BLOCK_GROWING && block->contents.draws.count;
+    if (block->presence == BLOCK_WHOLE || has_grown) {
+        VECTOR_PUSH(&composer->draft->shown, (struct shown){block, cell, source});
+        composer->draft->signature =
+            hash_number(composer->draft->signature, (uintptr_t)block ^ (uint64_t)block->edition << 48);
+    }
+    VECTOR_EACH (need, &block->needs)
+        if (need->shown)
+            show(composer, need->block, cell, source);
+}
+
+static void note_gap(struct composer *composer, const struct entry *entry, uint32_t *count)
+{
+    if (!entry->is_within)
+        return;
+    ++*count;
+    if (entry->distance_m < composer->draft->whole_reach_m)
+        composer->draft->whole_reach_m = entry->distance_m;
+}
+
+static void list_drawn(struct composer *composer, uint32_t index)
+{
+    const struct entry *entry = &composer->selection->entries.items[index];
+    /* Children that only look-ahead wants still beat a hole. */
+    if (children_cover(composer, entry) && (entry->divides || !choose(composer, index).block)) {
+        for (uint32_t i = 0; i < entry->child_count; i++)
+            list_drawn(composer, entry->first_child + i);
+        return;
+    }
+    uint32_t bits;
+    memcpy(&bits, &entry->distance_m, sizeof bits);
+    VECTOR_PUSH(&composer->drawn, (uint64_t)bits << 32 | index);
+}
+
+static void draw(struct composer *composer, uint32_t index)
+{
+    struct draft *draft = composer->draft;
+    const struct entry *entry = &composer->selection->entries.items[index];
+    const struct cell *cell = &entry->cell;
+    struct choice choice = choose(composer, index);
+    uint32_t cell_index = (uint32_t)draft->cells.count;
+    size_t shown_before = draft->shown.count;
+    if (choice.block) {
+        show(composer, choice.block, cell_index, entry->source);
+        VECTOR_PUSH(&draft->choices, choice);
+    } else if (!(cell->flags & CELL_OPTIONAL)) {
+        note_gap(composer, entry, &draft->holes);
+    }
+    const struct claim *aim = aim_of(composer, entry);
+    if (composer->options.is_progressive && aim && (!choice.block || (cell->flags & CELL_OUTLINED)))
+        show(composer, aim->block, cell_index, entry->source);
+    if (!choice.block && draft->shown.count == shown_before)
+        return;
+    wc_cell drawn = {
+        .id = entry->id,
+        .number = cell->number,
+        .kind = cell->kind,
+        .source = entry->source,
+        .level = choice.block || !aim ? choice.level : aim->level,
+        .level_count = cell->level_count,
+        .finest = choice.block && choice.level == 0 && !(cell->flags & CELL_DIVIDES),
+        .distance_m = entry->distance_m,
+    };
+    memcpy(drawn.box, &cell->box, sizeof drawn.box);
+    VECTOR_PUSH(&draft->cells, drawn);
+    draft->signature = hash_number(draft->signature, entry->id + drawn.level);
+}
+
+static void compose_drawing(struct composer *composer)
+{
+    struct selection *selection = composer->selection;
+    for (uint32_t i = (uint32_t)selection->entries.count; i-- > 0;) {
+        struct entry *entry = &selection->entries.items[i];
+        if (entry->layer != LAYER_DRAWING)
+            continue;
+        entry->is_covered = choose(composer, i).block || children_cover(composer, entry);
+        if (!entry->is_child && entry->is_shown)
+            list_drawn(composer, i);
+    }
+    sort_by_high_half(composer->drawn.items, composer->drawn.count);
+    VECTOR_EACH (word, &composer->drawn)
+        draw(composer, (uint32_t)*word);
+}
+
+static void add_missing(struct draft *draft, const struct box *box)
+{
+    VECTOR_PUSH(&draft->scene, (struct scene_entry){.box = *box});
+    draft->scene_signature = hash_bytes(draft->scene_signature, box, sizeof *box);
+}
+
+static void compose_collision(struct composer *composer, const struct entry *entry)
+{
+    struct draft *draft = composer->draft;
+    const struct claim *claim = claim_at(composer, entry->first_claim);
+    if (claim->verdict != GRANTED || !is_whole(claim->block)) {
+        add_missing(draft, &entry->cell.box);
+        note_gap(composer, entry, &draft->missing_collision);
+        return;
+    }
+    size_t first = draft->shown.count;
+    show(composer, claim->block, NO_INDEX, entry->source);
+    for (size_t i = first; i < draft->shown.count; i++) {
+        wc_ref tree = draft->shown.items[i].block->contents.tree;
+        if (tree) {
+            VECTOR_PUSH(&draft->scene, (struct scene_entry){.tree = tree});
+            draft->scene_signature = hash_number(draft->scene_signature, tree);
+        }
+    }
+}
+
+void draft_compose(struct draft *draft, struct selection *selection, struct blocks *blocks,
+                   struct draft_options options)
+{
+    draft->cells.count = draft->shown.count = draft->scene.count = draft->choices.count = 0;
+    draft->signature = draft->scene_signature = draft->holes = draft->missing_collision = 0;
+    draft->whole_reach_m = selection->whole_reach_m;
+    struct composer composer = {draft, selection, options, ++blocks->last_stamp, {0}};
+    compose_drawing(&composer);
+    VECTOR_EACH (entry, &selection->entries) {
+        const struct claim *claim = claim_at(&composer, entry->first_claim);
+        if (entry->layer == LAYER_COLLISION)
+            compose_collision(&composer, entry);
+        else if (entry->layer == LAYER_IMAGES && entry->is_shown && claim->verdict == GRANTED && is_whole(claim->block))
+            show(&composer, claim->block, NO_INDEX, entry->source);
+    }
+    VECTOR_EACH (box, &selection->unknown)
+        add_missing(draft, box);
+    VECTOR_FREE(&composer.drawn);
+}
+
+void draft_commit(const struct draft *draft, struct selection *selection)
+{
+    VECTOR_EACH (entry, &selection->entries)
+        entry->shown_block = NULL;
+    VECTOR_EACH (choice, &draft->choices) {
+        selection->entries.items[choice->entry].shown_block = choice->block;
+        selection->entries.items[choice->entry].shown_level = choice->level;
+    }
+}
+
+void draft_free(struct draft *draft)
+{
+    VECTOR_FREE(&draft->cells);
+    VECTOR_FREE(&draft->shown);
+    VECTOR_FREE(&draft->scene);
+    VECTOR_FREE(&draft->choices);
+}

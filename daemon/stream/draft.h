@@ -1,0 +1,44 @@
+/* A frame before it is written: which blocks it shows, for which cells. Composing one picks, for every cell, the best
+ * of what is granted and there. */
+#ifndef STREAM_DRAFT_H
+#define STREAM_DRAFT_H
+
+#include "collision/scene.h"
+#include "stream/selection.h"
+
+struct shown {
+    struct block *block;
+    uint32_t cell; /* index into the frame's cells, or NO_INDEX */
+    uint32_t source;
+};
+
+/* The level that an entry is drawn at. */
+struct choice {
+    struct block *block;
+    uint32_t entry;
+    uint8_t level;
+};
+
+struct draft {
+    VECTOR(wc_cell) cells;
+    VECTOR(struct shown) shown; /* each block once, nearest cell first */
+    VECTOR(struct scene_entry) scene;
+    VECTOR(struct choice) choices;
+    uint64_t signature, scene_signature; /* equal for equal contents */
+    uint32_t holes, missing_collision;
+    float whole_reach_m;
+};
+
+struct draft_options {
+    bool is_progressive;
+    bool keeps_stand_ins; /* a level that is no longer granted may stay until its successor is whole */
+};
+
+/* Keeps the memory of an earlier draft. All zeroes will do for the first. */
+void draft_compose(struct draft *draft, struct selection *selection, struct blocks *blocks,
+                   struct draft_options options);
+/* Tells the entries that a frame now holds what the draft chose. */
+void draft_commit(const struct draft *draft, struct selection *selection);
+void draft_free(struct draft *draft);
+
+#endif

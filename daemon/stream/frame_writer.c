@@ -1,0 +1,120 @@
+#include "stream/frame_writer.h"
+
+enum {
+    LIST_ALIGNMENT = 64
+};
+
+static const uint32_t strides[FRAME_LIST_SLOTS] = {
+    [FRAME_DRAWS] = sizeof(wc_draw),         [FRAME_CELLS] = sizeof(wc_cell),   [FRAME_IMAGES] = sizeof(wc_image),
+    [FRAME_OCCLUDERS] = sizeof(wc_occluder), [FRAME_LIGHTS] = sizeof(wc_light), [FRAME_SHAPES] = sizeof(wc_shape),
+    [FRAME_CHUNKS] = sizeof(wc_chunk),       [FRAME_CAME] = sizeof(wc_change),  [FRAME_WENT] = sizeof(wc_change),
+    [FRAME_GROWN] = sizeof(wc_growth),
+};
+
+static void count_items(const struct draft *draft, uint64_t counts[FRAME_LIST_SLOTS])
+{
+    memset(counts, 0, FRAME_LIST_SLOTS * sizeof *counts);
+    counts[FRAME_CELLS] = draft->cells.count;
+    VECTOR_EACH (shown, &draft->shown) {
+        const struct contents *contents = &shown->block->contents;
+        counts[FRAME_DRAWS] += contents->draws.count;
+        counts[FRAME_IMAGES] += contents->images.count;
+        counts[FRAME_OCCLUDERS] += contents->occluders.count;
+        counts[FRAME_LIGHTS] += contents->lights.count;
+        counts[FRAME_SHAPES] += contents->shapes.count;
+        counts[FRAME_CHUNKS] += contents->chunks.count;
+    }
+}
+
+uint64_t frame_bytes(const struct draft *draft, size_t change_count, size_t growth_count)
+{
+    uint64_t counts[FRAME_LIST_SLOTS];
+    count_items(draft, counts);
+    counts[FRAME_CAME] = change_count;
+    counts[FRAME_GROWN] = growth_count;
+    uint64_t bytes = sizeof(struct frame_record);
+    for (int list = 0; list < FRAME_LIST_SLOTS; list++)
+        bytes += counts[list] * strides[list] + LIST_ALIGNMENT;
+    /* A few sizes only, so that a frame fits the run that an earlier one has left. */
+    return round_up(bytes, (uint64_t)1 << (60 - __builtin_clzll(bytes)));
+}
+
+static struct frame_record *record_of(const struct frame_writer *writer)
+{
+    return (void *)(writer->arena + writer->ref);
+}
+
+static void *open_list(struct frame_writer *writer, int which, uint64_t most_items)
+{
+    wc_ref items = round_up(writer->end, LIST_ALIGNMENT);
+    record_of(writer)->lists[which] = (struct list_record){items, 0, strides[which]};
+    writer->end = items + most_items * strides[which];
+    return writer->arena + items;
+}
+
+/* Returns where the items now lie. */
+static void *append(const struct frame_writer *writer, int which, const void *items, size_t count)
+{
+    struct list_record *list = &record_of(writer)->lists[which];
+    void *at = writer->arena + list->items + (uint64_t)list->count * strides[which];
+    if (count)
+        memcpy(at, items, count * strides[which]);
+    list->count += (uint32_t)count;
+    return at;
+}
+
+static void append_block(const struct frame_writer *writer, const struct shown *shown)
+{
+    const struct contents *contents = &shown->block->contents;
+    wc_draw *draws = append(writer, FRAME_DRAWS, contents->draws.items, contents->draws.count);
+    for (size_t i = 0; i < contents->draws.count; i++) {
+        draws[i].cell = shown->cell;
+        draws[i].source = shown->source;
+    }
+    wc_image *images = append(writer, FRAME_IMAGES, contents->images.items, contents->images.count);
+    for (size_t i = 0; i < contents->images.count; i++)
+        images[i].source = shown->source;
+    append(writer, FRAME_OCCLUDERS, contents->occluders.items, contents->occluders.count);
+    append(writer, FRAME_LIGHTS, contents->lights.items, contents->lights.count);
+    append(writer, FRAME_SHAPES, contents->shapes.items, contents->shapes.count);
+    append(writer, FRAME_CHUNKS, contents->chunks.items, contents->chunks.count);
+}
+
+static int by_id(const void *a, const void *b)
+{
+    const wc_image *x = a;
+    const wc_image *y = b;
+    return (x->id > y->id) - (x->id < y->id);
+}
+
+struct frame_writer frame_write(unsigned char *arena, wc_ref ref, const struct frame_record *head,
+                                const struct draft *draft)
+{
+    struct frame_writer writer = {arena, ref, ref + sizeof *head};
+    struct frame_record *record = memcpy(arena + ref, head, sizeof *head);
+    uint64_t counts[FRAME_LIST_SLOTS];
+    count_items(draft, counts);
+    for (int list = 0; list < FRAME_LIST_SLOTS; list++)
+        if (strides[list])
+            open_list(&writer, list, counts[list]);
+    append(&writer, FRAME_CELLS, draft->cells.items, draft->cells.count);
+    VECTOR_EACH (shown, &draft->shown)
+        append_block(&writer, shown);
+    qsort(arena + record->lists[FRAME_IMAGES].items, counts[FRAME_IMAGES], sizeof(wc_image), by_id);
+    return writer;
+}
+
+void frame_write_changes(const struct frame_writer *writer, const struct changes *changes)
+{
+    struct frame_writer tail = *writer;
+    struct frame_record *record = record_of(writer);
+    record->flags = changes->is_reset ? WC_FRAME_RESET : 0;
+    open_list(&tail, FRAME_CAME, changes->came.count);
+    append(&tail, FRAME_CAME, changes->came.items, changes->came.count);
+    open_list(&tail, FRAME_WENT, changes->went.count);
+    append(&tail, FRAME_WENT, changes->went.items, changes->went.count);
+    wc_growth *growth = open_list(&tail, FRAME_GROWN, changes->portions.count);
+    const struct list_record *draws = &record->lists[FRAME_DRAWS];
+    record->lists[FRAME_GROWN].count =
+        (uint32_t)changes_growth(changes, (const void *)(writer->arena + draws->items), draws->count, growth);
+}

@@ -1,0 +1,23 @@
+/* Lays a frame out as private/view_page.h describes it. */
+#ifndef STREAM_FRAME_WRITER_H
+#define STREAM_FRAME_WRITER_H
+
+#include "stream/changes.h"
+#include "stream/draft.h"
+
+struct frame_writer {
+    unsigned char *arena;
+    wc_ref ref, end;
+};
+
+/* Room for the draft, with that many changes and growths. */
+uint64_t frame_bytes(const struct draft *draft, size_t change_count, size_t growth_count);
+
+/* Writes all but the changes. */
+struct frame_writer frame_write(unsigned char *arena, wc_ref ref, const struct frame_record *head,
+                                const struct draft *draft);
+
+/* May be repeated, until the frame is handed over. */
+void frame_write_changes(const struct frame_writer *writer, const struct changes *changes);
+
+#endif

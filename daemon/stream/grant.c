@@ -1,0 +1,237 @@
+/* Decides which claims fit. Ranks are served one after another; within one, essentials come before detail, the owner
+ * that has been charged least goes next, and it takes its most valuable claim. */
+#include "base/clock.h"
+#include "base/hash.h"
+#include "stream/state.h"
+
+/* A client that still holds a frame this long after the next was offered is not about to release it. */
+#define STUCK_NS (500 * NS_PER_MS)
+
+static uint64_t frame_headroom(const struct stream *stream)
+{
+    uint64_t bytes = 0;
+    VECTOR_EACH (view, &stream->views) {
+        const struct outbox *outbox = &(*view)->outbox;
+        if (outbox->latest)
+            bytes += 4 * (outbox->latest->run.bytes + (outbox->latest->scene ? outbox->latest->scene->run.bytes : 0));
+    }
+    /* In coarse steps, so that the limit does not flutter with the size of frames. */
+    uint64_t step = max_u64(stream->options.reserve_bytes / 8, stream->options.budget_bytes / 64);
+    uint64_t in_use = stream->blocks.arena->used_bytes - stream->blocks.all_bytes;
+    return min_u64((max_u64(bytes, in_use + bytes / 4) / step + 1) * step, stream->options.budget_bytes / 2);
+}
+
+static struct limits limits_of(const struct view *view, struct limits limits)
+{
+    uint64_t most_bytes = view->interest.options.max_bytes;
+    return (struct limits){most_bytes ? min_u64(most_bytes, limits.all_bytes) : limits.all_bytes, limits.detail_bytes};
+}
+
+/* ---- One round ---- */
+
+static bool group_is(const struct claim *group, bool (*test)(const struct block *))
+{
+    for (unsigned i = 0; i < group->group_size; i++)
+        if (!test(group[i].block))
+            return false;
+    return true;
+}
+
+static bool is_present(const struct block *block)
+{
+    return block->presence != BLOCK_ABSENT;
+}
+
+static bool is_known(const struct block *block)
+{
+    if (block->fault || block->presence == BLOCK_WHOLE)
+        return true;
+    VECTOR_EACH (need, &block->needs)
+        if (!is_known(need->block))
+            return false;
+    return block->planned;
+}
+
+static void try_group(struct ledger *ledger, struct limits limits, struct view *view, struct claim *group)
+{
+    struct claim *after = group->after == NO_INDEX ? NULL : &view->selection.claims.items[group->after];
+    /* Past a misfit only what is there already may stay: less valuable work must not take the room that is left. */
+    if (!group->eligible || (after && after->verdict == DENIED) || (view->has_misfit && !group_is(group, is_present)))
+        return;
+    struct limits before = {ledger->all_bytes, ledger->detail_bytes};
+    for (unsigned i = 0; i < group->group_size; i++)
+        ledger_charge(ledger, group[i].block, group->is_detail);
+    uint64_t cost_bytes = ledger->all_bytes - before.all_bytes;
+    bool replaces = after && group->replaces;
+    if (replaces)
+        ledger_refund(ledger, after->block);
+
+    struct limits allowed = {max_u64(limits.all_bytes, before.all_bytes),
+                             max_u64(limits.detail_bytes, before.detail_bytes)};
+    if (ledger_is_within(ledger, allowed)) {
+        for (unsigned i = 0; i < group->group_size; i++)
+            group[i].verdict = GRANTED;
+        if (replaces)
+            after->verdict = REPLACED;
+        view->owner->charged_bytes += less_or_zero(ledger->all_bytes, before.all_bytes);
+        return;
+    }
+    if (replaces)
+        ledger_charge(ledger, after->block, after->is_detail);
+    for (unsigned i = 0; i < group->group_size; i++)
+        ledger_refund(ledger, group[i].block);
+    if (!view->probe && group->required && !group_is(group, is_known))
+        view->probe = group;
+    view->has_misfit |= cost_bytes <= (group->is_detail ? limits.detail_bytes : limits.all_bytes);
+}
+
+static struct claim *next_claim(const struct view *view, bool is_detail)
+{
+    if (view->cursor == view->selection.order.count)
+        return NULL;
+    struct claim *claim = selection_claim(&view->selection, view->cursor);
+    return claim->is_detail == is_detail ? claim : NULL;
+}
+
+static struct view *next_view(struct view **views, size_t count, bool is_detail)
+{
+    struct view *best = NULL;
+    float best_value = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct claim *claim = next_claim(views[i], is_detail);
+        if (!claim)
+            continue;
+        if (!best || (views[i]->owner == best->owner ? claim->value > best_value
+                                                     : views[i]->owner->charged_bytes < best->owner->charged_bytes)) {
+            best = views[i];
+            best_value = claim->value;
+        }
+    }
+    return best;
+}
+
+static void share_class(struct ledger *ledger, struct limits limits, struct view **views, size_t count, bool is_detail)
+{
+    for (size_t i = 0; i < count; i++) {
+        views[i]->owner->charged_bytes = 0;
+        views[i]->has_misfit = false;
+    }
+    for (struct view *view; (view = next_view(views, count, is_detail));) {
+        /* What others have paid for already changes nobody's turn. */
+        uint64_t bytes_before = ledger->all_bytes;
+        for (struct claim *claim; ledger->all_bytes == bytes_before && (claim = next_claim(view, is_detail));) {
+            view->cursor++;
+            try_group(ledger, limits, view, claim);
+        }
+    }
+}
+
+/* Only claims that are not denied yet take part, so each round narrows the one before. */
+static void share(struct ledger *ledger, struct limits limits, struct view **views, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        views[i]->cursor = 0;
+        VECTOR_EACH (claim, &views[i]->selection.claims) {
+            claim->eligible = claim->verdict != DENIED;
+            claim->verdict = DENIED;
+        }
+    }
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && views[end]->owner->rank == views[first]->owner->rank)
+            end++;
+        share_class(ledger, limits, views + first, end - first, false);
+        share_class(ledger, limits, views + first, end - first, true);
+    }
+}
+
+/* ---- The rounds of a pass ---- */
+
+/* By costs that are known, so it is never said too soon. */
+static void weigh_alone(struct stream *stream, struct view *view)
+{
+    struct limits limits = limits_of(view, stream->blocks.limits);
+    struct ledger *ledger = &stream->ledger;
+    ledger_start(ledger, &stream->blocks, true);
+    VECTOR_EACH (claim, &view->selection.claims)
+        if (claim->required && !claim->is_detail)
+            ledger_charge(ledger, claim->block, false);
+    view->essentials_too_large = !ledger_is_within(ledger, limits) || view->selection.halvings;
+    VECTOR_EACH (claim, &view->selection.claims)
+        if (claim->required && claim->is_detail)
+            ledger_charge(ledger, claim->block, true);
+    view->is_too_large = !ledger_is_within(ledger, limits) || view->selection.halvings;
+}
+
+static bool lacks_required(const struct view *view)
+{
+    VECTOR_EACH (claim, &view->selection.claims)
+        if (claim->required && claim->verdict == DENIED)
+            return true;
+    return false;
+}
+
+static void enter_claims(struct stream *stream, struct view *view)
+{
+    /* A spawn point that can never be ready should not keep memory from those that can. */
+    bool takes_detail = !(view->owner->rank && view->is_too_large);
+    VECTOR_EACH (claim, &view->selection.claims)
+        claim->verdict = takes_detail || !claim->is_detail ? GRANTED : DENIED;
+    view->probe = NULL;
+    if (view->interest.options.max_bytes) {
+        ledger_start(&stream->ledger, &stream->blocks, false);
+        share(&stream->ledger, limits_of(view, stream->blocks.limits), &view, 1);
+    }
+}
+
+static void charge_stuck_frames(struct stream *stream)
+{
+    VECTOR_EACH (view, &stream->views) {
+        for (int slot = 0; slot < FRAME_SLOTS; slot++) {
+            const struct published *frame = (*view)->outbox.slots[slot];
+            if (!frame ||
+                !(frame->superseded_ns ? frame->superseded_ns + STUCK_NS <= stream->now_ns : (*view)->is_withheld))
+                continue;
+            VECTOR_EACH (block, &frame->blocks)
+                ledger_charge(&stream->ledger, *block, (*block)->is_detail);
+        }
+    }
+}
+
+static void note_verdicts(struct stream *stream, struct view *view)
+{
+    view->is_too_large = view->essentials_too_large = view->selection.halvings;
+    if (lacks_required(view))
+        weigh_alone(stream, view);
+    if (view->is_too_large)
+        view->probe = NULL;
+    uint64_t verdicts = view->is_too_large + 2u * stream->stuck_frames_cost;
+    VECTOR_EACH (claim, &view->selection.claims)
+        verdicts = verdicts * 0x9E3779B97F4A7C15u + claim->verdict;
+    view->is_stale |= verdicts != view->verdicts || view->probe;
+    view->verdicts = verdicts;
+}
+
+void grant(struct stream *stream)
+{
+    struct blocks *blocks = &stream->blocks;
+    struct ledger *ledger = &stream->ledger;
+    blocks->limits.all_bytes = stream->options.budget_bytes - frame_headroom(stream);
+    blocks->limits.detail_bytes =
+        min_u64(stream->options.budget_bytes - stream->options.reserve_bytes, blocks->limits.all_bytes);
+    VECTOR_EACH (view, &stream->views)
+        enter_claims(stream, *view);
+
+    ledger_start(ledger, blocks, false);
+    share(ledger, blocks->limits, stream->views.items, stream->views.count);
+    charge_stuck_frames(stream);
+    stream->stuck_frames_cost = !ledger_is_within(ledger, blocks->limits);
+    if (stream->stuck_frames_cost) {
+        /* Their holders gain nothing by it, since no claim is granted that the fair round denied. */
+        ledger_start(ledger, blocks, false);
+        charge_stuck_frames(stream);
+        share(ledger, blocks->limits, stream->views.items, stream->views.count);
+    }
+    ledger_commit(ledger);
+    VECTOR_EACH (view, &stream->views)
+        note_verdicts(stream, *view);
+}

@@ -1,0 +1,56 @@
+#include "stream/ledger.h"
+
+/* Far above any budget, and low enough that sums of it cannot wrap. */
+#define MAX_COST_BYTES ((uint64_t)1 << 42)
+
+void ledger_start(struct ledger *ledger, struct blocks *blocks, bool known_only)
+{
+    ledger->stamp = ++blocks->last_stamp;
+    ledger->known_only = known_only;
+    ledger->all_bytes = ledger->detail_bytes = 0;
+    ledger->touched.count = 0;
+}
+
+static uint64_t cost_of(const struct ledger *ledger, const struct block *block)
+{
+    if (block->planned || ledger->known_only)
+        return min_u64(block->bytes, MAX_COST_BYTES);
+    struct source *source = block->shelf->source;
+    return min_u64(source->ops->estimate(source, block->key).bytes, MAX_COST_BYTES);
+}
+
+void ledger_charge(struct ledger *ledger, struct block *block, bool is_detail)
+{
+    if (block->fault >= FAULT_FAILED)
+        return;
+    if (block->ledger_stamp != ledger->stamp) {
+        block->ledger_stamp = ledger->stamp;
+        block->charges = 0;
+        VECTOR_PUSH(&ledger->touched, block);
+    }
+    if (block->charges++)
+        return;
+    block->charged_bytes = cost_of(ledger, block);
+    block->charged_as_detail = is_detail;
+    ledger->all_bytes += block->charged_bytes;
+    ledger->detail_bytes += is_detail ? block->charged_bytes : 0;
+    VECTOR_EACH (need, &block->needs)
+        ledger_charge(ledger, need->block, is_detail);
+}
+
+void ledger_refund(struct ledger *ledger, struct block *block)
+{
+    if (block->fault >= FAULT_FAILED || --block->charges)
+        return;
+    ledger->all_bytes -= block->charged_bytes;
+    ledger->detail_bytes -= block->charged_as_detail ? block->charged_bytes : 0;
+    VECTOR_EACH (need, &block->needs)
+        ledger_refund(ledger, need->block);
+}
+
+void ledger_commit(const struct ledger *ledger)
+{
+    VECTOR_EACH (block, &ledger->touched)
+        if ((*block)->charges)
+            block_want(*block, (*block)->charged_as_detail);
+}

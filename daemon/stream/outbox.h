@@ -1,0 +1,44 @@
+/* One view's frames: writing them into the arena, handing them over, and holding their blocks until they come back. */
+#ifndef STREAM_OUTBOX_H
+#define STREAM_OUTBOX_H
+
+#include "stream/changes.h"
+#include "stream/draft.h"
+#include "stream/mailbox.h"
+
+/* Frames share one for as long as their collision is the same. */
+struct held_scene {
+    struct run run;
+    uint64_t signature;
+    unsigned holds;
+};
+
+struct published {
+    struct run run;
+    struct held_scene *scene; /* or NULL */
+    VECTOR(struct block *) blocks;
+    unsigned holds;         /* by its slot, and as the latest */
+    uint64_t superseded_ns; /* 0 for the latest */
+    uint64_t signature, revision;
+};
+
+struct outbox {
+    struct blocks *blocks;
+    struct mailbox mailbox;
+    struct published *slots[FRAME_SLOTS];
+    struct published *latest;
+    struct map ids;                  /* of the latest */
+    VECTOR(struct portion) portions; /* of the latest */
+    struct changes unseen;           /* since the frame that the client had when the latest was offered */
+};
+
+/* Frees the frames that the client has released. True when there were any. */
+bool outbox_collect(struct outbox *outbox);
+
+/* Publishes the draft under `head`, unless that would change nothing. False when there is no room or no slot. */
+bool outbox_publish(struct outbox *outbox, const struct draft *draft, struct frame_record head, bool has_scene,
+                    uint64_t now_ns);
+
+void outbox_free(struct outbox *outbox);
+
+#endif

@@ -1,0 +1,51 @@
+/* How a box lies to a view's foci. During a walk down a hierarchy it narrows the foci box by box, so that hundreds of
+ * them cost little more than one. Pure. */
+#ifndef STREAM_REACH_H
+#define STREAM_REACH_H
+
+#include "base/box.h"
+#include "base/vector.h"
+#include "worldcache.h"
+
+struct nearness {
+    float distance_m; /* to the nearest focus */
+    float ahead_m;    /* to the nearest place on a focus's way, which is no more */
+    bool is_within;   /* some focus's reach */
+    bool is_near;     /* that and its margin */
+    bool is_ahead;    /* near to some place on a focus's way */
+};
+
+struct traveller {
+    double position[3], way[3];
+    struct box swept;
+    double way_squared, reach_m, margin_m;
+};
+
+struct narrowing {
+    struct box box;
+    size_t end; /* of its travellers in `indices`; they start where the last one's end */
+};
+
+struct reach {
+    VECTOR(struct traveller) travellers;
+    VECTOR(struct narrowing) stack;
+    VECTOR(uint32_t) indices;
+    uint64_t effort; /* distances worked out */
+};
+
+struct reach_options {
+    double scale; /* of every reach */
+    double most_m;
+    double lookahead_s;
+    bool has_margin;
+};
+
+/* Keeps the memory and the effort of an earlier start. All zeroes will do for the first. */
+void reach_start(struct reach *reach, const wc_focus *foci, size_t count, const struct reach_options *options);
+void reach_free(struct reach *reach);
+
+/* Whether anything in the box could be ahead. `most_m` limits every reach, unless it is 0. */
+bool reach_enter(struct reach *reach, const struct box *box, float most_m);
+struct nearness reach_measure(struct reach *reach, const struct box *box, float most_m);
+
+#endif

@@ -1,0 +1,386 @@
+#include "stream/scheduler.h"
+
+#include "stream/priority.h"
+
+enum {
+    WINDOW_TASKS = 1024,
+    /* Enough that no worker waits for the loop, and so few that new urgent work is soon reached. */
+    JOBS_PER_WORKER = 3,
+    /* Priorities that differ only below this bit, by a quarter of their rank at most, are not worth passing on. */
+    PRIORITY_GRAIN_BITS = 14,
+};
+
+enum step {
+    STEP_GATHER,
+    STEP_WAIT, /* for task_wake() */
+    STEP_PLAN,
+    STEP_FILL,
+};
+
+struct work {
+    struct job job;
+    struct list link;
+    struct block *block;
+    struct task *task;
+    enum step step;
+    bool running, succeeded;
+    bool has_memory;
+    uint32_t gathered_priority;
+    uint64_t input_bytes;
+
+    struct plan plan;
+    struct allotment allotment;
+    struct fill fill;
+    struct contents contents;
+    struct error error;
+};
+
+static struct scheduler *scheduler_of(const struct block *block)
+{
+    return block->shelf->scheduler;
+}
+
+static const struct source_ops *ops_of(const struct block *block)
+{
+    return block->shelf->source->ops;
+}
+
+static void advance_soon(struct scheduler *scheduler)
+{
+    if (!timer_is_running(&scheduler->timer))
+        timer_start(scheduler->loop, &scheduler->timer, 0);
+}
+
+/* ---- One block's work ---- */
+
+bool work_is_running(const struct work *work)
+{
+    return work && work->running;
+}
+
+void work_end(struct work *work)
+{
+    if (!work)
+        return;
+    ops_of(work->block)->end(work->task);
+    work->block->work = NULL;
+    list_remove(&work->link);
+    VECTOR_FREE(&work->plan.needs);
+    free((void *)work->fill.needs);
+    free(work);
+}
+
+/* A block that has begun to grow keeps its task for as long as its memory: frames may show what it has written. */
+static void work_pause(struct work *work)
+{
+    if (work && !work->running && !work->has_memory)
+        work_end(work);
+}
+
+static void work_fail(struct work *work, enum fault fault)
+{
+    struct block *block = work->block;
+    block_set_fault(block, fault, work->error.text);
+    if (fault == FAULT_UNAVAILABLE)
+        work_pause(work);
+    else
+        work_end(work);
+    scheduler_of(block)->changed(scheduler_of(block), block);
+}
+
+static void work_start(struct block *block, uint64_t input_bytes)
+{
+    struct work *work = block->work = NEW(struct work);
+    work->block = block;
+    work->input_bytes = input_bytes;
+    work->task = ops_of(block)->start(block->shelf->source, block->key);
+    work->task->block = block;
+    list_push_back(&scheduler_of(block)->works, &work->link);
+}
+
+static void gather(struct work *work)
+{
+    const struct block *block = work->block;
+    work->gathered_priority = block->priority;
+    work->task->watched = block->watched;
+    enum gathering gathering =
+        ops_of(block)->gather ? ops_of(block)->gather(work->task, block->priority, &work->error) : GATHER_DONE;
+    work->step = STEP_GATHER;
+    if (gathering == GATHER_DONE)
+        work->step = work->has_memory ? STEP_FILL : STEP_PLAN;
+    else if (gathering == GATHER_WAITING)
+        work->step = STEP_WAIT;
+    else if (gathering == GATHER_UNAVAILABLE)
+        work_fail(work, FAULT_UNAVAILABLE);
+    else
+        work_fail(work, gathering == GATHER_NOT_FOUND ? FAULT_NOT_FOUND : FAULT_FAILED);
+}
+
+static void run_step(struct job *job)
+{
+    struct work *work = CONTAINER_OF(job, struct work, job);
+    const struct block *block = work->block;
+    if (work->step == STEP_PLAN)
+        work->succeeded = ops_of(block)->plan(work->task, &work->plan, &work->error);
+    else
+        work->succeeded = arena_prepare(block->shelf->blocks->arena, &work->allotment, &work->error) &&
+                          ops_of(block)->fill(work->task, &work->fill, &work->error);
+}
+
+static void take_contents(struct work *work)
+{
+    struct block *block = work->block;
+    contents_free(&block->contents);
+    block->contents = work->contents;
+    work->contents = (struct contents){0};
+    block->edition++;
+    block->presence = work->fill.more ? BLOCK_GROWING : BLOCK_WHOLE;
+    work->step = STEP_GATHER;
+    if (block->presence == BLOCK_WHOLE) {
+        block->shelf->blocks->built += block->bytes != 0;
+        work_end(work);
+    }
+}
+
+static void finish_step(struct work *work)
+{
+    struct block *block = work->block;
+    arena_settle(block->shelf->blocks->arena, &work->allotment);
+    if (!work->succeeded) {
+        contents_free(&work->contents);
+        work_fail(work, FAULT_FAILED);
+        return;
+    }
+    if (work->step == STEP_PLAN) {
+        block_take_plan(block, &work->plan);
+        work->step = STEP_FILL;
+        if (!block_is_wanted(block))
+            work_end(work);
+    } else {
+        take_contents(work);
+    }
+    scheduler_of(block)->changed(scheduler_of(block), block);
+}
+
+static void job_done(struct job *job)
+{
+    struct work *work = CONTAINER_OF(job, struct work, job);
+    struct scheduler *scheduler = scheduler_of(work->block);
+    work->running = false;
+    scheduler->running--;
+    finish_step(work);
+    advance_soon(scheduler);
+}
+
+static bool needs_are_whole(const struct block *block)
+{
+    VECTOR_EACH (need, &block->needs)
+        if (need->block->presence != BLOCK_WHOLE)
+            return false;
+    return true;
+}
+
+static bool find_memory(struct work *work)
+{
+    struct block *block = work->block;
+    if (!block_allot(block, &work->allotment))
+        return false;
+    unsigned char *arena = block->shelf->blocks->arena->bytes;
+    struct built *needs = memory_new(block->needs.count, sizeof *needs);
+    for (size_t i = 0; i < block->needs.count; i++) {
+        const struct block *need = block->needs.items[i].block;
+        needs[i] = (struct built){need->run.bytes ? arena + need->run.offset : NULL, &need->contents};
+    }
+    work->fill = (struct fill){
+        .bytes = block->run.bytes ? arena + block->run.offset : NULL,
+        .ref = block->run.offset,
+        .needs = needs,
+        .need_count = block->needs.count,
+        .contents = &work->contents,
+    };
+    work->has_memory = true;
+    return true;
+}
+
+/* ---- The queue ---- */
+
+/* Once a block finds no room, later ones of its class must not take what comes free. */
+struct shortage {
+    bool essential, detail;
+};
+
+static bool may_fill(struct work *work, struct shortage *shortage)
+{
+    const struct block *block = work->block;
+    if (work->has_memory)
+        return true;
+    bool *is_short = block->is_detail ? &shortage->detail : &shortage->essential;
+    if (!block_is_wanted(block) || !needs_are_whole(block) || (*is_short && block->bytes))
+        return false;
+    bool found = find_memory(work);
+    *is_short |= !found;
+    return found;
+}
+
+/* Runs the block's next step or hands it to a worker. True when it ran here, so that another may follow. */
+static bool take_step(struct scheduler *scheduler, struct work *work, struct shortage *shortage)
+{
+    bool urgent = priority_tier(work->block->priority) <= TIER_UNDERFOOT;
+    bool quick = work->step == STEP_PLAN ? work->task->quick_plan : work->task->quick_fill;
+    unsigned most_jobs = JOBS_PER_WORKER * pool_workers(scheduler->pool) * (urgent ? 2 : 1);
+    if ((!quick && scheduler->running >= most_jobs) || (work->step == STEP_FILL && !may_fill(work, shortage)))
+        return false;
+    work->fill.more = false;
+    if (quick) {
+        run_step(&work->job);
+        finish_step(work);
+        return true;
+    }
+    work->job = (struct job){.run = run_step, .done = job_done, .urgent = urgent};
+    work->running = true;
+    scheduler->running++;
+    pool_submit(scheduler->pool, &work->job);
+    return false;
+}
+
+static void advance_work(struct scheduler *scheduler, struct block *block, struct shortage *shortage)
+{
+    struct work *work = block->work;
+    if (work->step == STEP_WAIT && (work->gathered_priority ^ block->priority) >> PRIORITY_GRAIN_BITS)
+        work->step = STEP_GATHER;
+    while (block->work && !block->work->running && !block->fault) {
+        if (block->work->step == STEP_GATHER)
+            gather(block->work);
+        else if (block->work->step == STEP_WAIT || !take_step(scheduler, block->work, shortage))
+            return;
+    }
+}
+
+/* Tasks start within their source's window, and end once more urgent ones have pushed them as far again past it. */
+static void advance_block(struct scheduler *scheduler, struct block *block, struct shortage *shortage)
+{
+    struct shelf *shelf = block->shelf;
+    uint64_t windows = max_u64(shelf->window_bytes / scheduler->window_bytes, shelf->window_tasks / WINDOW_TASKS);
+    if (windows >= 2)
+        work_pause(block->work);
+    if (!block->work && windows == 0 && (!block->planned || needs_are_whole(block)))
+        work_start(block, ops_of(block)->estimate(shelf->source, block->key).input_bytes);
+    if (block->work)
+        advance_work(scheduler, block, shortage);
+    if (block->work) {
+        shelf->window_bytes += block->work->input_bytes;
+        shelf->window_tasks++;
+    }
+}
+
+static bool is_finished(const struct block *block)
+{
+    return block->presence == BLOCK_WHOLE || block->fault || (block->planned && !block_is_wanted(block));
+}
+
+static void advance(struct timer *timer)
+{
+    struct scheduler *scheduler = CONTAINER_OF(timer, struct scheduler, timer);
+    LIST_EACH (shelf, &scheduler->blocks->shelves, struct shelf, link)
+        shelf->window_bytes = shelf->window_tasks = 0;
+    struct shortage shortage = {0};
+    size_t kept = 0;
+    VECTOR_EACH (queued, &scheduler->queue) {
+        if (!is_finished(queued->block))
+            advance_block(scheduler, queued->block, &shortage);
+        if (!is_finished(queued->block))
+            scheduler->queue.items[kept++] = *queued;
+    }
+    scheduler->queue.count = kept;
+    bool was_starved = scheduler->starved;
+    scheduler->starved = shortage.essential || shortage.detail;
+    if (scheduler->starved && !was_starved)
+        scheduler->changed(scheduler, NULL);
+}
+
+void scheduler_init(struct scheduler *scheduler)
+{
+    list_init(&scheduler->works);
+    scheduler->timer = (struct timer){.fire = advance};
+}
+
+void scheduler_stop(struct scheduler *scheduler)
+{
+    scheduler->queue.count = 0;
+    pool_drain(scheduler->pool);
+    LIST_EACH (work, &scheduler->works, struct work, link)
+        work_end(work);
+    timer_stop(&scheduler->timer);
+    VECTOR_FREE(&scheduler->queue);
+}
+
+void scheduler_begin(struct scheduler *scheduler)
+{
+    scheduler->queue.count = 0;
+}
+
+struct outlook scheduler_request(struct scheduler *scheduler, struct block *block, uint32_t priority, bool watched)
+{
+    if (block->presence == BLOCK_WHOLE || block->fault)
+        return (struct outlook){.faulty = block->fault ? block : NULL};
+    struct outlook outlook = {0};
+    VECTOR_EACH (need, &block->needs) {
+        struct outlook theirs = scheduler_request(scheduler, need->block, priority, watched && need->shown);
+        outlook.pending |= theirs.pending;
+        if (theirs.faulty && (!outlook.faulty || theirs.faulty->fault > outlook.faulty->fault))
+            outlook.faulty = theirs.faulty;
+    }
+    if (outlook.faulty || is_finished(block))
+        return outlook;
+    if (block->requested_pass != scheduler->blocks->pass) {
+        block->requested_pass = scheduler->blocks->pass;
+        block->priority = priority;
+        block->watched = false;
+        /* After its needs, so that the head of the queue never waits for its tail. */
+        VECTOR_PUSH(&scheduler->queue, (struct queued){block, scheduler->queue.count});
+    }
+    block->priority = priority < block->priority ? priority : block->priority;
+    block->watched |= watched;
+    return (struct outlook){.pending = true};
+}
+
+static int by_order(const void *a, const void *b)
+{
+    const struct queued *x = a;
+    const struct queued *y = b;
+    return (x->order > y->order) - (x->order < y->order);
+}
+
+void scheduler_commit(struct scheduler *scheduler)
+{
+    LIST_EACH (work, &scheduler->works, struct work, link)
+        if (work->block->requested_pass != scheduler->blocks->pass)
+            work_pause(work);
+    VECTOR_EACH (queued, &scheduler->queue)
+        queued->order |= (uint64_t)queued->block->priority << 32;
+    VECTOR_SORT(&scheduler->queue, by_order);
+    timer_stop(&scheduler->timer);
+    advance(&scheduler->timer);
+}
+
+/* ---- What sources call ---- */
+
+void task_wake(struct task *task)
+{
+    struct work *work = task->block->work;
+    if (work->running || work->step != STEP_WAIT)
+        return;
+    work->step = STEP_GATHER;
+    advance_soon(scheduler_of(task->block));
+}
+
+void source_retry(struct source *source)
+{
+    if (!source->shelf)
+        return;
+    MAP_EACH (slot, &source->shelf->table)
+        for (struct block *block = slot->pointer; block; block = block->same_hash)
+            if (block->fault == FAULT_UNAVAILABLE)
+                block_set_fault(block, FAULT_NONE, NULL);
+    source->shelf->scheduler->changed(source->shelf->scheduler, NULL);
+}

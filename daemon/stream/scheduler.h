@@ -1,0 +1,50 @@
+/* Takes blocks through the steps that source.h describes, in order of priority. Each pass asks anew for every block
+ * that it lacks, and the work on any other ends. */
+#ifndef STREAM_SCHEDULER_H
+#define STREAM_SCHEDULER_H
+
+#include "base/pool.h"
+#include "stream/block.h"
+
+struct queued {
+    struct block *block;
+    uint64_t order;
+};
+
+struct scheduler {
+    struct blocks *blocks;
+    struct loop *loop;
+    struct pool *pool;
+    uint64_t window_bytes; /* of inputs, that one source's tasks may have on their way or in hand */
+    /* A block has been planned, has grown, is whole or has a fault; or there was no room for one. */
+    void (*changed)(struct scheduler *scheduler, const struct block *block);
+    bool starved; /* a block waits for memory */
+
+    VECTOR(struct queued) queue;
+    struct list works;
+    unsigned running;
+    struct timer timer;
+};
+
+/* Fill in the first five fields before. */
+void scheduler_init(struct scheduler *scheduler);
+/* Ends all work, waiting for what is on a worker. */
+void scheduler_stop(struct scheduler *scheduler);
+
+/* What stands between a block and being whole. */
+struct outlook {
+    bool pending;               /* work is on its way */
+    const struct block *faulty; /* itself or a need, with the most final fault; or NULL */
+};
+
+/* A pass calls begin, then request for each block, then commit. A block that is not wanted is only planned, which
+ * tells its cost. `watched` says that a progressive view is waiting for it. */
+void scheduler_begin(struct scheduler *scheduler);
+struct outlook scheduler_request(struct scheduler *scheduler, struct block *block, uint32_t priority, bool watched);
+void scheduler_commit(struct scheduler *scheduler);
+
+/* Both take NULL. Work that is running cannot be ended. */
+bool work_is_running(const struct work *work);
+void work_end(struct work *work);
+
+#endif

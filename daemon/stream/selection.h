@@ -1,0 +1,97 @@
+/* What one view would like of its world: cells, and claims on their blocks. */
+#ifndef STREAM_SELECTION_H
+#define STREAM_SELECTION_H
+
+#include "private/protocol.h"
+#include "private/view_page.h"
+#include "stream/block.h"
+#include "stream/stream.h"
+
+#define NO_INDEX UINT32_MAX
+
+enum {
+    NO_LEVEL = 255
+};
+
+enum verdict {
+    DENIED,
+    GRANTED,
+    REPLACED, /* granted, and then a finer level was in its place */
+};
+
+/* One block that a view asks for: the coarsest level of a cell, or a step to the next finer one. */
+struct claim {
+    struct block *block;
+    uint32_t entry;
+    uint32_t after; /* the claim that has to be granted first, or NO_INDEX */
+    uint32_t priority;
+    float value; /* how much worse the view is without it */
+    uint8_t level;
+    uint8_t group_size; /* this and the claims after it stand or fall together; 0 in those */
+    bool is_detail;
+    bool replaces; /* the block of `after` is then of no more use */
+    bool required; /* for the view to be complete */
+    bool eligible; /* for the round of granting that is under way */
+    uint8_t verdict;
+};
+
+struct entry {
+    struct cell cell;
+    wc_id id;
+    float distance_m;
+    uint32_t source;
+    uint32_t first_claim; /* NO_INDEX for none */
+    uint32_t first_step;  /* of the claims on finer levels */
+    uint32_t first_child;
+    uint8_t step_count, child_count;
+    uint8_t layer;
+    uint8_t level; /* that the view needs now; finer ones are claimed for where it is going */
+    bool is_child;
+    bool is_within;  /* reach */
+    bool is_shown;   /* within reach or nearly, where it is not only ahead */
+    bool divides;    /* now */
+    bool is_covered; /* for composing: it or its children can be drawn */
+
+    /* In the view's latest frame, which holds the block. */
+    uint8_t shown_level;
+    struct block *shown_block;
+};
+
+struct selection {
+    VECTOR(struct entry) entries; /* children come after their parent */
+    VECTOR(struct claim) claims;
+    VECTOR(uint64_t) order;     /* each group's first claim in the low half: essentials first, then by falling value */
+    VECTOR(struct box) unknown; /* space whose collision was not looked into */
+    struct map index;           /* from an entry's id to its place + 1 */
+    /* Reach is halved this many times where there would be too many cells. */
+    unsigned halvings;
+    float whole_reach_m; /* what is left of it then */
+};
+
+/* What a selection is made from. */
+struct wish {
+    const wc_view_options *options;
+    const wc_focus *foci;
+    size_t focus_count;
+    const struct member *members;
+    size_t member_count;
+    unsigned first_tier; /* added to every tier */
+    bool is_urgent;
+    bool has_margin;      /* frames reach a little farther, since the view moves on before it takes them */
+    uint64_t image_bytes; /* pictures past this many are worth less than any geometry */
+};
+
+/* Fills `selection` anew. `last` is the view's one before, and gives the hysteresis. */
+void select_cells(struct selection *selection, const struct selection *last, const struct wish *wish);
+/* The same for one asset. `source` may be NULL, which leaves it empty. */
+bool select_asset(struct selection *selection, const struct open_view *request, struct source *source,
+                  struct error *error);
+void selection_clear(struct selection *selection);
+void selection_free(struct selection *selection);
+
+static inline struct claim *selection_claim(const struct selection *selection, size_t place)
+{
+    return &selection->claims.items[(uint32_t)selection->order.items[place]];
+}
+
+#endif

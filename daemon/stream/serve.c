@@ -1,0 +1,255 @@
+/* Serving one view after granting: asking for its blocks, deciding whether to publish, and saying how it stands. */
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "stream/priority.h"
+#include "stream/state.h"
+
+/* How long a new revision that is playable waits for its detail before it replaces the old one. */
+#define NEARBY_PATIENCE_NS (10 * NS_PER_S)
+#define FAR_PATIENCE_NS (1 * NS_PER_S)
+/* How long work may wait for memory before stand-ins make way for it. */
+#define STAND_IN_PATIENCE_NS (100 * NS_PER_MS)
+
+static void note_fault(const struct block **worst, const struct block *faulty)
+{
+    if (faulty && (!*worst || faulty->fault > (*worst)->fault))
+        *worst = faulty;
+}
+
+static uint32_t gave_up_flag(const struct view *view, const struct claim *claim)
+{
+    if (!claim->is_detail)
+        return WC_STATE_GAVE_UP_REACH;
+    bool is_image = view->selection.entries.items[claim->entry].layer == LAYER_IMAGES && !view->request.asset_kind;
+    return is_image ? WC_STATE_GAVE_UP_IMAGES : WC_STATE_GAVE_UP_DETAIL;
+}
+
+static void request_claim(struct view *view, const struct claim *claim, struct prospects *prospects)
+{
+    bool watched = view->interest.options.flags & WC_VIEW_PROGRESSIVE;
+    struct outlook outlook = scheduler_request(&view->world->stream->scheduler, claim->block, claim->priority, watched);
+    unsigned tier = priority_tier(claim->priority);
+    prospects->pending += outlook.pending;
+    prospects->pending_now += outlook.pending && tier != TIER_AHEAD;
+    prospects->pending_nearby += outlook.pending && tier <= TIER_IMAGES;
+    if (!claim->required)
+        return;
+    prospects->lacks_required = true;
+    note_fault(&prospects->faulty, outlook.faulty);
+    if (!claim->is_detail)
+        note_fault(&prospects->faulty_essential, outlook.faulty);
+}
+
+struct prospects view_request(struct view *view)
+{
+    struct prospects prospects = {.gave_up = view->selection.halvings ? WC_STATE_GAVE_UP_REACH : 0};
+    VECTOR_EACH (claim, &view->selection.claims) {
+        prospects.wanted += claim->verdict == GRANTED;
+        if (claim->verdict == GRANTED && claim->block->presence != BLOCK_WHOLE)
+            request_claim(view, claim, &prospects);
+        if (claim->verdict == DENIED && claim->required)
+            prospects.gave_up |= gave_up_flag(view, claim);
+    }
+    for (unsigned i = 0; view->probe && i < view->probe->group_size; i++) {
+        prospects.wanted++;
+        request_claim(view, &view->probe[i], &prospects);
+    }
+    return prospects;
+}
+
+/* The sources that a view depends on and that cannot serve it yet. */
+struct absentees {
+    uint32_t opening, failed, open;
+    const char *failure;
+};
+
+static struct absentees absentees_of(const struct view *view)
+{
+    struct absentees absentees = {0};
+    const struct stream_world *world = view->world;
+    for (size_t i = 0; i < world->members.count; i++) {
+        const struct member *member = &world->members.items[i];
+        if (view->request.asset_kind && i != view->request.asset_source)
+            continue;
+        if (member->source && !member->source->is_partial)
+            absentees.open++;
+        else if (!member->failure)
+            absentees.opening++;
+        else if (absentees.failed++ == 0)
+            absentees.failure = member->failure;
+    }
+    return absentees;
+}
+
+static void explain(struct report *report, uint32_t unreachable, wc_result result, const char *message)
+{
+    if (!report->message[0] || (unreachable && !report->unreachable)) {
+        report->result = result;
+        snprintf(report->message, sizeof report->message, "%s", message);
+    }
+    report->unreachable |= unreachable;
+}
+
+static void explain_fault(struct report *report, const struct block *faulty, uint32_t unreachable)
+{
+    if (!faulty)
+        return;
+    report->progress.state |= WC_STATE_FAILED;
+    explain(report, faulty->fault == FAULT_UNAVAILABLE ? 0 : unreachable,
+            faulty->fault == FAULT_NOT_FOUND ? WC_ERROR_NOT_FOUND : WC_ERROR_FAILED, faulty->why);
+}
+
+static void explain_size(struct report *report, const struct view *view)
+{
+    const struct stream *stream = view->world->stream;
+    uint64_t most_bytes = view->interest.options.max_bytes;
+    char sizes[2][TEXT_SIZE_BYTES];
+    struct error error;
+    if (view->selection.halvings)
+        error_set(&error, "it does not fit: there are too many cells within reach");
+    else if (most_bytes && most_bytes < stream->options.budget_bytes)
+        error_set(&error, "it does not fit in the view's max_bytes of %s", text_size(sizes[0], most_bytes));
+    else
+        error_set(&error,
+                  "it does not fit in the memory budget of %s, of which %s is for detail: ask for less, or raise "
+                  "cache.memory",
+                  text_size(sizes[0], stream->options.budget_bytes),
+                  text_size(sizes[1], stream->options.budget_bytes - stream->options.reserve_bytes));
+    report->progress.state |= WC_STATE_TOO_LARGE;
+    explain(report, WC_STATE_COMPLETE | (view->essentials_too_large ? WC_STATE_PLAYABLE : 0), WC_ERROR_TOO_LARGE,
+            error.text);
+}
+
+static struct report assess(const struct view *view, const struct prospects *prospects, const struct draft *draft,
+                            const struct absentees *absentees)
+{
+    uint32_t wants = view->interest.options.wants;
+    uint32_t unknown = absentees->opening + absentees->failed + (view->fault != WC_OK);
+    struct report report = {.move_count = view->interest.move_count};
+    wc_progress *progress = &report.progress;
+    *progress = (wc_progress){
+        .state = WC_STATE_ANSWERED | prospects->gave_up,
+        .holes = draft->holes + (wants & WC_WANT_DRAWING ? unknown : 0),
+        .missing_collision = draft->missing_collision + (wants & WC_WANT_COLLISION ? unknown : 0),
+        .pending = prospects->pending + absentees->opening,
+        .wanted = prospects->wanted + absentees->opening,
+        .whole_reach_m = unknown ? 0 : draft->whole_reach_m,
+    };
+    bool is_playable = !progress->holes && !progress->missing_collision && !view->selection.halvings;
+    bool is_complete = is_playable && !unknown && !prospects->lacks_required && !prospects->gave_up;
+    progress->state |= (is_playable ? WC_STATE_PLAYABLE : 0) | (progress->pending ? 0 : WC_STATE_SETTLED) |
+                       (is_complete ? WC_STATE_COMPLETE : 0);
+
+    if (view->fault != WC_OK || absentees->failure) {
+        progress->state |= WC_STATE_FAILED;
+        explain(&report, WC_STATE_PLAYABLE | WC_STATE_COMPLETE, view->fault ? view->fault : WC_ERROR_FAILED,
+                view->fault ? view->fault_error.text : absentees->failure);
+    }
+    explain_fault(&report, prospects->faulty_essential, WC_STATE_PLAYABLE | WC_STATE_COMPLETE);
+    explain_fault(&report, prospects->faulty, WC_STATE_COMPLETE);
+    if (view->is_too_large)
+        explain_size(&report, view);
+    if (absentees->opening)
+        explain(&report, 0, WC_OK, "the world is still opening");
+    if (prospects->gave_up && !progress->pending)
+        explain(&report, 0, WC_OK, "other views, or frames that have not been released, hold the memory");
+    report.wants_release = prospects->gave_up && view->world->stream->stuck_frames_cost;
+    return report;
+}
+
+/* A view that has a frame of an older revision, or from a daemon before this one, keeps it until the new one is about
+ * as good. */
+static bool should_withhold(struct view *view, const struct prospects *prospects, const struct report *report,
+                            const struct absentees *absentees)
+{
+    const struct published *latest = view->outbox.latest;
+    if (latest ? latest->revision == view->world->revision : !(view->request.flags & OPEN_RESUMED))
+        return false;
+    bool is_offline = prospects->faulty_essential && prospects->faulty_essential->fault == FAULT_UNAVAILABLE;
+    if (view->fault != WC_OK || absentees->opening || (absentees->failed && !absentees->open) || is_offline)
+        return true;
+    if (!prospects->pending_now)
+        return false;
+    uint64_t now_ns = view->world->stream->now_ns;
+    if (!(report->progress.state & WC_STATE_PLAYABLE))
+        return true;
+    if (!view->playable_since_ns)
+        view->playable_since_ns = now_ns;
+    return now_ns - view->playable_since_ns < (prospects->pending_nearby ? NEARBY_PATIENCE_NS : FAR_PATIENCE_NS);
+}
+
+static bool publish(struct view *view, const struct draft *draft, const struct report *report)
+{
+    struct stream *stream = view->world->stream;
+    struct frame_record head = {
+        .move_count = report->move_count,
+        .state = report->progress.state,
+        .holes = report->progress.holes,
+        .missing_collision = report->progress.missing_collision,
+        .whole_reach_m = report->progress.whole_reach_m,
+        .revision = view->world->revision,
+    };
+    bool has_scene =
+        (view->interest.options.wants & WC_WANT_COLLISION) && !view->request.asset_kind && view->fault == WC_OK;
+    const struct published *before = view->outbox.latest;
+    if (!outbox_publish(&view->outbox, draft, head, has_scene, stream->now_ns))
+        return false;
+    stream->frames_published += view->outbox.latest != before;
+    draft_commit(draft, &view->selection);
+    view->playable_since_ns = 0;
+    return true;
+}
+
+static uint64_t view_bytes(struct view *view, const struct draft *draft)
+{
+    struct stream *stream = view->world->stream;
+    if (view->measured_signature == draft->signature)
+        return view->report.progress.view_bytes;
+    view->measured_signature = draft->signature;
+    ledger_start(&stream->ledger, &stream->blocks, true);
+    VECTOR_EACH (shown, &draft->shown)
+        ledger_charge(&stream->ledger, shown->block, false);
+    return stream->ledger.all_bytes;
+}
+
+static void send_report(struct view *view, const struct report *report)
+{
+    struct view_page *page = view->page;
+    view->report = *report;
+    sequence_begin_write(&page->report_sequence);
+    page->report = *report;
+    sequence_end_write(&page->report_sequence);
+    if (atomic_exchange(&page->client_waits, 0) && view->owner->nudge)
+        view->owner->nudge(view->owner);
+}
+
+void view_serve(struct view *view, const struct prospects *prospects)
+{
+    struct stream_world *world = view->world;
+    struct stream *stream = world->stream;
+    struct draft *draft = &stream->draft;
+    bool is_starved = stream->starved_since_ns && stream->now_ns - stream->starved_since_ns > STAND_IN_PATIENCE_NS;
+    draft_compose(draft, &view->selection, &stream->blocks,
+                  (struct draft_options){.is_progressive = view->interest.options.flags & WC_VIEW_PROGRESSIVE,
+                                         .keeps_stand_ins = !is_starved});
+    struct absentees absentees = absentees_of(view);
+    struct report report = assess(view, prospects, draft, &absentees);
+    report.progress.view_bytes = view_bytes(view, draft);
+
+    bool has_frames = !(view->request.flags & OPEN_FRAMELESS);
+    view->is_withheld = has_frames && should_withhold(view, prospects, &report, &absentees);
+    bool is_answered = !has_frames || (!view->is_withheld && publish(view, draft, &report));
+    if (!is_answered) {
+        report.progress.state &= ~(uint32_t)(WC_STATE_ANSWERED | WC_STATE_PLAYABLE | WC_STATE_COMPLETE);
+        report.progress.state &= report.progress.state & WC_STATE_FAILED ? UINT32_MAX : ~(uint32_t)WC_STATE_SETTLED;
+        report.wants_release |= !view->is_withheld;
+        stream->awaits_release = true;
+    }
+    report.progress.used_bytes = stream->blocks.arena->used_bytes;
+    report.progress.budget_bytes = stream->options.budget_bytes;
+    report.progress.fetched_bytes = world->listener ? world->listener->fetched_bytes(world->listener) : 0;
+    view->is_stale = !is_answered || prospects->pending || prospects->faulty;
+    send_report(view, &report);
+}

@@ -1,0 +1,101 @@
+/* The structs that the parts of a pass share. */
+#ifndef STREAM_STATE_H
+#define STREAM_STATE_H
+
+#include "stream/ledger.h"
+#include "stream/outbox.h"
+#include "stream/scheduler.h"
+#include "stream/stream.h"
+
+struct stream {
+    struct loop *loop;
+    struct stream_options options;
+    struct blocks blocks;
+    struct scheduler scheduler;
+    struct ledger ledger;
+    struct draft draft;
+    struct list worlds;
+    VECTOR(struct view *) views; /* by rank */
+
+    struct timer pass_timer, idle_timer, trim_timer;
+    uint64_t now_ns; /* of the pass */
+    uint64_t pass_ended_ns, pass_took_ns;
+    uint64_t starved_since_ns;
+    uint64_t poll_ns;       /* until the next look at releases, which come with no system call */
+    bool awaits_release;    /* something in this pass does */
+    bool stuck_frames_cost; /* claims were denied for the sake of frames that clients have not released */
+    uint64_t frames_published;
+    uint64_t built_at_tick;
+};
+
+struct stream_world {
+    struct stream *stream;
+    struct list link;
+    char *name;
+    struct world_listener *listener; /* NULL once closed */
+    VECTOR(struct member) members;   /* it owns the failures' text */
+    uint64_t revision;
+    uint64_t edition; /* rises with any change that views must select again for */
+    size_t view_count;
+};
+
+struct view {
+    struct stream_world *world;
+    struct owner *owner;
+    struct open_view request;
+    struct view_page *page;
+
+    /* The checked copy of its page. */
+    uint32_t interest_sequence;
+    struct interest interest;
+    VECTOR(wc_focus) foci;
+    wc_result fault; /* of that, or of the asset that it names */
+    struct error fault_error;
+
+    struct selection selection, spare;
+    uint64_t selected_edition, selected_revision;
+    uint64_t next_selection_ns; /* a view that is slow to select may not hog the loop */
+
+    /* From granting. */
+    size_t cursor;
+    bool has_misfit;
+    uint64_t verdicts; /* a hash of them */
+    bool is_too_large, essentials_too_large;
+    const struct claim *probe; /* a denied group whose true cost is worth learning */
+
+    /* From serving. */
+    bool is_stale; /* its frame and report are, or may be */
+    bool is_withheld;
+    uint64_t playable_since_ns; /* while withheld */
+    uint64_t measured_signature;
+    struct outbox outbox;
+    struct report report;
+};
+
+/* Asks for a pass, at most `delay_ns` from now. */
+void stream_pass_within(struct stream *stream, uint64_t delay_ns);
+
+/* Copies the view's page, and selects again if that or its world has changed, or if `forced`. */
+void view_select(struct view *view, bool forced);
+
+/* Gives every claim of every view its verdict, and marks the blocks that are wanted. */
+void grant(struct stream *stream);
+
+/* What one view's claims are waiting for. */
+struct prospects {
+    uint32_t wanted, pending, pending_now, pending_nearby;
+    uint32_t gave_up; /* WC_STATE_GAVE_UP_* */
+    bool lacks_required;
+    const struct block *faulty, *faulty_essential;
+};
+
+struct prospects view_request(struct view *view);
+/* Publishes a frame if there is a new one to be had, and then a report. */
+void view_serve(struct view *view, const struct prospects *prospects);
+
+/* Has its views select again. */
+void stream_world_touch(struct stream_world *world, bool new_revision);
+/* Frees a world that is closed and has no view. */
+void stream_world_tidy(struct stream_world *world);
+
+#endif

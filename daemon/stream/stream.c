@@ -1,0 +1,201 @@
+/* The pass, and when it runs. */
+#include "base/clock.h"
+#include "stream/state.h"
+
+/* While blocks keep finishing, frames for them are this far apart at least. */
+#define LOADING_GAP_NS (4 * NS_PER_MS)
+#define FIRST_POLL_NS (2 * NS_PER_MS)
+#define LAST_POLL_NS (256 * NS_PER_MS)
+/* Punching this much takes a fraction of a millisecond. */
+#define TRIM_STEP_BYTES (2 * MIB)
+
+enum {
+    IDLE_TICKS = 4
+};
+
+void stream_pass_within(struct stream *stream, uint64_t delay_ns)
+{
+    if (!timer_is_running(&stream->pass_timer) || stream->pass_timer.due_ns > clock_now_ns() + delay_ns)
+        timer_start(stream->loop, &stream->pass_timer, delay_ns);
+}
+
+static void pass_after_rest(struct stream *stream, uint64_t rest_ns)
+{
+    stream->poll_ns = FIRST_POLL_NS;
+    stream_pass_within(stream, less_or_zero(stream->pass_ended_ns + rest_ns, clock_now_ns()));
+}
+
+void stream_wake(struct stream *stream)
+{
+    /* The loop's timers count in milliseconds, so a short rest would be a long one. */
+    pass_after_rest(stream, stream->pass_took_ns > 2 * NS_PER_MS ? stream->pass_took_ns / 2 : 0);
+}
+
+static void block_changed(struct scheduler *scheduler, const struct block *block)
+{
+    struct stream *stream = CONTAINER_OF(scheduler, struct stream, scheduler);
+    const struct stream_world *world = block ? block->shelf->world : NULL;
+    if (world && block->fault == FAULT_FAILED)
+        world->listener->fault(world->listener, block->why);
+    /* With no job running, waiting would only leave the workers idle. */
+    pass_after_rest(stream, scheduler->running ? max_u64(LOADING_GAP_NS, 6 * stream->pass_took_ns)
+                                               : less_or_zero(2 * stream->pass_took_ns, NS_PER_MS / 2));
+}
+
+static void collect_releases(struct stream *stream)
+{
+    VECTOR_EACH (view, &stream->views)
+        if (outbox_collect(&(*view)->outbox))
+            stream->poll_ns = FIRST_POLL_NS;
+}
+
+static void request_and_serve(struct stream *stream)
+{
+    struct prospects *prospects = memory_new(stream->views.count, sizeof *prospects);
+    scheduler_begin(&stream->scheduler);
+    for (size_t i = 0; i < stream->views.count; i++)
+        if (stream->views.items[i]->is_stale)
+            prospects[i] = view_request(stream->views.items[i]);
+    /* Frames go out before work is started, so that the loop is not made to wait for a core by its own workers. */
+    for (size_t i = 0; i < stream->views.count; i++)
+        if (stream->views.items[i]->is_stale && stream->views.items[i]->interest_sequence)
+            view_serve(stream->views.items[i], &prospects[i]);
+    free(prospects);
+    scheduler_commit(&stream->scheduler);
+}
+
+static void drain_old_shelves(struct stream *stream)
+{
+    LIST_EACH (shelf, &stream->blocks.shelves, struct shelf, link)
+        if (!shelf->world)
+            shelf_drain(shelf);
+    LIST_EACH (shelf, &stream->blocks.shelves, struct shelf, link)
+        stream->awaits_release |= !shelf->world;
+}
+
+static void set_timers(struct stream *stream)
+{
+    if (!stream->scheduler.starved)
+        stream->starved_since_ns = 0;
+    else if (!stream->starved_since_ns)
+        stream->starved_since_ns = stream->now_ns;
+    if (stream->awaits_release || stream->scheduler.starved || stream->stuck_frames_cost) {
+        stream_pass_within(stream, stream->poll_ns);
+        stream->poll_ns = min_u64(2 * stream->poll_ns, LAST_POLL_NS);
+    }
+    if (stream->options.idle_ms && !timer_is_running(&stream->idle_timer))
+        timer_start(stream->loop, &stream->idle_timer, stream->options.idle_ms * NS_PER_MS / (IDLE_TICKS - 1));
+}
+
+static void pass(struct timer *timer)
+{
+    struct stream *stream = CONTAINER_OF(timer, struct stream, pass_timer);
+    stream->now_ns = clock_now_ns();
+    stream->awaits_release = false;
+    stream->blocks.pass++;
+    bool forgets = blocks_should_forget(&stream->blocks);
+    collect_releases(stream);
+    VECTOR_EACH (view, &stream->views)
+        view_select(*view, forgets);
+    grant(stream);
+    request_and_serve(stream);
+    drain_old_shelves(stream);
+    if (forgets)
+        blocks_forget(&stream->blocks);
+    set_timers(stream);
+    stream->pass_ended_ns = clock_now_ns();
+    stream->pass_took_ns = stream->pass_ended_ns - stream->now_ns;
+}
+
+static void trim(struct timer *timer)
+{
+    struct stream *stream = CONTAINER_OF(timer, struct stream, trim_timer);
+    arena_trim(stream->blocks.arena, TRIM_STEP_BYTES);
+    if (stream->blocks.arena->touched.bytes)
+        timer_start(stream->loop, timer, 0);
+}
+
+static void idle_tick(struct timer *timer)
+{
+    struct stream *stream = CONTAINER_OF(timer, struct stream, idle_timer);
+    uint64_t tick_ns = stream->options.idle_ms * NS_PER_MS / (IDLE_TICKS - 1);
+    if (!tick_ns)
+        return;
+    collect_releases(stream);
+    bool is_busy = stream->blocks.built != stream->built_at_tick;
+    stream->built_at_tick = stream->blocks.built;
+    if (blocks_age(&stream->blocks, IDLE_TICKS) || is_busy)
+        timer_start(stream->loop, timer, tick_ns);
+    /* Free pages are worth keeping while blocks are being built: fresh ones cost more than filling them does. */
+    if (!is_busy)
+        trim(&stream->trim_timer);
+}
+
+void stream_configure(struct stream *stream, const struct stream_options *options)
+{
+    stream->options = *options;
+    stream->blocks.arena->budget_bytes = options->budget_bytes;
+    stream->scheduler.window_bytes = max_u64(options->inputs_bytes / 3, 1);
+    timer_stop(&stream->idle_timer);
+    LIST_EACH (world, &stream->worlds, struct stream_world, link)
+        stream_world_touch(world, false);
+}
+
+struct stream *stream_new(struct loop *loop, struct pool *pool, struct arena *arena,
+                          const struct stream_options *options)
+{
+    struct stream *stream = NEW(struct stream);
+    *stream = (struct stream){
+        .loop = loop,
+        .scheduler = {.blocks = &stream->blocks, .loop = loop, .pool = pool, .changed = block_changed},
+        .pass_timer.fire = pass,
+        .idle_timer.fire = idle_tick,
+        .trim_timer.fire = trim,
+        .poll_ns = FIRST_POLL_NS,
+    };
+    list_init(&stream->worlds);
+    blocks_init(&stream->blocks, arena);
+    scheduler_init(&stream->scheduler);
+    stream_configure(stream, options);
+    return stream;
+}
+
+void stream_free(struct stream *stream)
+{
+    if (!stream)
+        return;
+    stream->blocks.pass++;
+    scheduler_stop(&stream->scheduler);
+    drain_old_shelves(stream);
+    timer_stop(&stream->pass_timer);
+    timer_stop(&stream->idle_timer);
+    timer_stop(&stream->trim_timer);
+    VECTOR_FREE(&stream->ledger.touched);
+    VECTOR_FREE(&stream->views);
+    draft_free(&stream->draft);
+    free(stream);
+}
+
+struct stream_status stream_status(struct stream *stream)
+{
+    struct blocks *blocks = &stream->blocks;
+    collect_releases(stream);
+    ledger_start(&stream->ledger, blocks, true);
+    LIST_EACH (block, &blocks->resident, struct block, link)
+        if (block_is_wanted(block))
+            ledger_charge(&stream->ledger, block, false);
+    VECTOR_EACH (view, &stream->views)
+        for (int slot = 0; slot < FRAME_SLOTS; slot++)
+            if ((*view)->outbox.slots[slot])
+                VECTOR_EACH (block, &(*view)->outbox.slots[slot]->blocks)
+                    ledger_charge(&stream->ledger, *block, false);
+    return (struct stream_status){
+        .used_bytes = blocks->arena->used_bytes,
+        .held_bytes = stream->ledger.all_bytes + blocks->arena->used_bytes - blocks->all_bytes,
+        .resident_bytes = arena_resident_bytes(blocks->arena),
+        .blocks_built = blocks->built,
+        .blocks_evicted = blocks->evicted,
+        .block_hits = blocks->hits,
+        .frames_published = stream->frames_published,
+    };
+}

@@ -1,0 +1,89 @@
+/* stream: turns views into wanted cells, cells into work, and finished blocks into frames. It knows no source by name.
+ *
+ * All of it happens in a pass, which runs when a view has moved or a block has changed:
+ *
+ *     select   the cells and levels that each view would like, as claims
+ *     grant    the claims that fit in the budget
+ *     request  the granted blocks that are absent, from the scheduler
+ *     compose  the granted blocks that are there into a frame, and publish it with a report
+ *
+ * Only the loop's thread may call it. A stream owns its worlds' sources; callers close the views that they open. */
+#ifndef STREAM_STREAM_H
+#define STREAM_STREAM_H
+
+#include "arena/arena.h"
+#include "base/pool.h"
+#include "private/protocol.h"
+#include "private/view_page.h"
+#include "stream/source.h"
+
+struct stream;
+struct stream_world;
+struct view;
+
+struct stream_options {
+    uint64_t budget_bytes; /* at most arena_max_budget() */
+    uint64_t reserve_bytes;
+    uint64_t inputs_bytes;
+    uint64_t idle_ms; /* 0 for never */
+};
+
+struct stream_status {
+    uint64_t used_bytes; /* by blocks and frames */
+    uint64_t held_bytes; /* the part that views want or frames hold */
+    uint64_t resident_bytes;
+    uint64_t blocks_built, blocks_evicted, block_hits, frames_published;
+};
+
+/* The pool is for the stream alone. */
+struct stream *stream_new(struct loop *loop, struct pool *pool, struct arena *arena,
+                          const struct stream_options *options);
+/* Close every view and world first. */
+void stream_free(struct stream *stream);
+void stream_configure(struct stream *stream, const struct stream_options *options);
+struct stream_status stream_status(struct stream *stream);
+/* Some view's page may have changed. */
+void stream_wake(struct stream *stream);
+
+/* ---- Worlds ---- */
+
+struct world_listener {
+    uint64_t (*fetched_bytes)(struct world_listener *listener);
+    /* A block cannot be built. */
+    void (*fault)(struct world_listener *listener, const char *why);
+};
+
+/* It has no source yet. Views that outlived an earlier world of this name move to it. */
+struct stream_world *stream_world_open(struct stream *stream, const char *name, struct world_listener *listener);
+/* Its views fail, and keep their last frames. */
+void stream_world_close(struct stream_world *world);
+uint64_t stream_world_revision(const struct stream_world *world);
+
+/* One of a world's sources, which frames name by its index. Both are NULL while it opens. */
+struct member {
+    struct source *source;
+    const char *failure; /* why there is no source */
+};
+
+/* Takes over the sources that are new, and lets go of those that are no longer listed, which raises the revision: each
+ * view then keeps its frame until the new sources can serve it. */
+void stream_world_set(struct stream_world *world, const struct member *members, size_t count);
+
+/* ---- Views ---- */
+
+/* Views with one owner share one fair part of the memory. All zeroes will do for a client's. */
+struct owner {
+    /* A view has a new report, and its page's `client_waits` was set. May be NULL. */
+    void (*nudge)(struct owner *owner);
+    uint32_t rank;       /* 0 for a client. Any other gets only what lower ranks leave */
+    unsigned first_tier; /* added to the tiers of its work */
+    uint64_t charged_bytes;
+};
+
+/* `page` starts as zeroes, and lasts until the view is closed. Nothing in it is trusted. NULL for an unknown world. */
+struct view *view_open(struct stream *stream, const struct open_view *request, struct owner *owner,
+                       struct view_page *page);
+/* Frees all its frames, held or not. */
+void view_close(struct view *view);
+
+#endif
