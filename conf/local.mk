@@ -3,6 +3,8 @@
 exampledir = $(docdir)/conf
 dist_example_DATA = %D%/worldcache.yaml %D%/city.yaml %D%/game-server.yaml %D%/city-rules.yaml
 
+SCENARIO_TESTS += tests/scenario/conf.py
+
 DEFAULT_CONFIG = $(srcdir)/%D%/worldcache.yaml
 INSTALLED_CONFIG = $(DESTDIR)$(sysconfdir)/worldcache/worldcache.yaml
 

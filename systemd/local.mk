@@ -2,6 +2,7 @@ libdaemon_a_SOURCES += \
 	daemon/server/cgroup.c daemon/server/cgroup.h \
 	daemon/server/manager.c daemon/server/manager.h
 
+SCENARIO_TESTS += tests/scenario/service.py
 UNIT_TESTS += tests/unit/cgroup
 tests_unit_cgroup_SOURCES = tests/unit/cgroup.c
 tests_unit_cgroup_LDADD = $(UNIT_LIBS)
