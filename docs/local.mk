@@ -5,7 +5,7 @@ MANUAL_DIR = $(DESTDIR)$(docdir)/docs
 dist_doc_DATA = README.md
 
 if HAVE_MAN
-man_MANS = man/worldcache.yaml.5 man/worldcachectl.1 man/worldcache-bake.1 man/libworldcache.3
+man_MANS = man/worldcached.8 man/worldcache.yaml.5 man/worldcachectl.1 man/worldcache-bake.1 man/libworldcache.3
 # So that "man wc_connect" finds the library's page.
 FUNCTIONS = $(shell sed -n 's/^ *\(wc_[a-z0-9_]*\);.*/\1/p' $(srcdir)/libclient/worldcache.map)
 endif

@@ -53,8 +53,8 @@ static bool bind_and_listen(int fd, const struct sockaddr_un *address, const str
     if (fd < 0 || bind(fd, (const struct sockaddr *)address, sizeof *address) != 0)
         return FAIL_ERRNO(error, "cannot create the socket %s", path);
     /* Nobody can connect before listen(), so the mode is right by the time that it counts. */
-    if (chown(path, (uid_t)-1, config->socket_group) == 0 && chmod(path, config->socket_mode) == 0 &&
-        listen(fd, SOMAXCONN) == 0)
+    if ((config->socket_group == CONFIG_NO_GROUP || chown(path, (uid_t)-1, config->socket_group) == 0) &&
+        chmod(path, config->socket_mode) == 0 && listen(fd, SOMAXCONN) == 0)
         return true;
     error_set_errno(error, "cannot give the socket %s its group and mode", path);
     unlink(path);

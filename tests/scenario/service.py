@@ -1,11 +1,14 @@
 """The units, and the daemon as systemd would run it. None of this needs systemd to be running."""
+import contextlib
 import functools
 import grp
+import mmap
 import os
 import re
 import shutil
 import signal
 import socket
+import struct
 import subprocess
 import unittest
 
@@ -54,7 +57,7 @@ class Units(Scenario):
                 service.parent.mkdir()
                 shutil.copy(SOURCE / "systemd" / scope / "worldcached.socket", service.parent)
                 text = (BUILD / "systemd" / scope / service.name).read_text()
-                service.write_text(re.sub(r"=/.*/worldcached ", f'="{program("worldcached")}" ', text))
+                service.write_text(re.sub(r"=/.*/(worldcache\w+) ", lambda path: f'="{program(path[1])}" ', text))
                 result = output_of("systemd-analyze", f"--{scope}", "verify", "--man=no", service,
                                    service.with_suffix(".socket"), env=environment(self.folder))
                 ours = [line for line in result.stdout.splitlines() if "worldcache" in line]
@@ -134,6 +137,18 @@ class Managed(Town):
         hear("^STOPPING=1$")
         self.assertEqual(process.wait(PATIENCE_S), 0)
 
+    @needs()
+    def test_the_unit_s_reload_reports_a_bad_config_and_takes_a_good_one(self):
+        (self.folder / "worldcache").mkdir()
+        daemon = self.daemon({"town": "town.drft"}, name="worldcache/")
+        path, *arguments = unit_values("ExecReload")[0].replace("%t", str(self.folder)).split()
+        good = daemon.config_path.read_text()
+        daemon.config_path.write_text(good.replace('"workers"', '"wrkers"'))
+        self.assertIn("wrkers", daemon.run(os.path.basename(path), *arguments, code=1).stderr)
+        daemon.config_path.write_text(good.replace('"town"', '"village"'))
+        daemon.run(os.path.basename(path), *arguments)
+        self.assertEqual(list(daemon.status()["worlds"]), ["village"])
+
     def test_its_folders_are_the_ones_that_systemd_names(self):
         folders = {f"{name.upper()}_DIRECTORY": self.folder / name for name in ("runtime", "cache", "state")}
         for folder in folders.values():
@@ -181,6 +196,24 @@ class Managed(Town):
         self.assertRegex(process.stderr.read(), "cache.memory is 768.* MiB, but .* only 512.* MiB")
 
 
+def receive_arena(path):
+    """The handshake of include/private/protocol.h."""
+    with socket.socket(socket.AF_UNIX) as client:
+        client.connect(str(path))
+        client.sendall(struct.pack("=3I4s4I", 1, 0, 20, b"WCCH", 1, 99, 1, 99))
+        return socket.recv_fds(client, 4096, 2)[1][0]
+
+
+def is_read_only(fd):
+    mmap.mmap(fd, 4096, prot=mmap.PROT_READ).close()
+    for write in (lambda: mmap.mmap(fd, 4096), lambda: os.write(fd, b"x"), lambda: os.ftruncate(fd, 0),
+                  lambda: os.fchmod(fd, 0o666), lambda: os.open(f"/proc/self/fd/{fd}", os.O_RDWR)):
+        with contextlib.suppress(OSError):
+            write()
+            return False
+    return True
+
+
 @unittest.skipUnless(os.geteuid() == 0 and shutil.which("setpriv"), "only root can act as other users")
 class OtherUsers(Town):
     USER = 54321
@@ -203,6 +236,18 @@ class OtherUsers(Town):
         result = self.ctl("wait", "town", "--at", "0,2,0", "--radius", 150)
         self.assertEqual(result.returncode, 0, result.stdout)
         self.assertEqual(self.ctl("cache", "clear").returncode, 1)
+
+    def test_a_member_cannot_write_to_the_arena(self):
+        child = os.fork()
+        if child == 0:
+            try:
+                os.setgroups([self.group.gr_gid])
+                os.setgid(self.USER)
+                os.setuid(self.USER)
+                os._exit(0 if is_read_only(receive_arena(self.served.socket)) else 1)
+            finally:
+                os._exit(2)
+        self.assertEqual(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), 0)
 
     def test_anyone_else_is_told_which_group_to_join(self):
         result = self.ctl("status", member=False)
