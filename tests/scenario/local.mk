@@ -7,3 +7,11 @@ SCENARIO_TOOLS += %D%/tools/puppet %D%/tools/scribbler
 %C%_tools_puppet_LDADD = libclient.la $(DAEMON_LIBS)
 %C%_tools_scribbler_SOURCES = %D%/tools/scribbler.c
 %C%_tools_scribbler_LDADD = libclient.la
+
+SCENARIO_TESTS += %D%/walking.py %D%/bad_files.py %D%/commands.py %D%/exporting.py %D%/frames.py %D%/library.py \
+	%D%/restarts.py %D%/sharing.py %D%/spawn_points.py %D%/streaming.py
+CONCURRENT_TESTS += %D%/sharing.py %D%/restarts.py
+EXTRA_DIST += %D%/layout.txt %D%/tools/engine.c
+CLEANFILES += %D%/layout.found
+
+include tests/bench/local.mk
