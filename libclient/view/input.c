@@ -1,0 +1,90 @@
+#include "input.h"
+
+#include <SDL.h>
+#include <math.h>
+#include <stdio.h>
+
+#define KEY_TURN_RAD_PER_S 1.5
+#define MOUSE_TURN_RAD_PER_PX 0.003
+#define WHEEL_STEP 1.3
+#define MIN_FLY_M_PER_S 0.01
+#define MAX_FLY_M_PER_S 5000.0
+
+static void turn(struct camera *camera, double left_rad, double up_rad)
+{
+    camera->heading.yaw_rad += left_rad;
+    camera->heading.pitch_rad = fmax(-M_PI / 2, fmin(M_PI / 2, camera->heading.pitch_rad + up_rad));
+}
+
+/* As options that give the same view again. */
+static void print_camera(const struct camera *camera)
+{
+    const double *at = camera->position;
+    struct axes axes = heading_axes(camera->heading);
+    printf("--at %.2f,%.2f,%.2f --look %.2f,%.2f,%.2f\n", at[0], at[1], at[2], at[0] + 100 * axes.forward[0],
+           at[1] + 100 * axes.forward[1], at[2] + 100 * axes.forward[2]);
+    fflush(stdout);
+}
+
+static void toggle(struct settings *settings, uint32_t overlay)
+{
+    const uint32_t colourings = OVERLAY_LEVELS | OVERLAY_PIECES;
+    if (overlay & colourings)
+        settings->overlays &= ~colourings | overlay;
+    settings->overlays ^= overlay;
+}
+
+/* Keys are taken by their place on the keyboard, whatever its layout. */
+static bool press(struct controls controls, SDL_Scancode key)
+{
+    if (key >= SDL_SCANCODE_1 && key <= SDL_SCANCODE_5)
+        toggle(controls.settings, 1u << (key - SDL_SCANCODE_1));
+    else if (key == SDL_SCANCODE_H || key == SDL_SCANCODE_F1)
+        toggle(controls.settings, OVERLAY_KEYS);
+    else if (key == SDL_SCANCODE_F)
+        controls.player->walks = !controls.player->walks;
+    else if (key == SDL_SCANCODE_TAB)
+        controls.settings->delivery ^= WC_DELIVERY_EXPANDED ^ WC_DELIVERY_PLACEMENTS;
+    else if (key == SDL_SCANCODE_P)
+        print_camera(controls.camera);
+    else if (key == SDL_SCANCODE_M || (key == SDL_SCANCODE_ESCAPE && SDL_GetRelativeMouseMode()))
+        SDL_SetRelativeMouseMode(!SDL_GetRelativeMouseMode());
+    else
+        return key != SDL_SCANCODE_ESCAPE;
+    return true;
+}
+
+static bool handle(struct controls controls, const SDL_Event *event)
+{
+    if (event->type == SDL_KEYDOWN && !event->key.repeat && !(event->key.keysym.mod & (KMOD_ALT | KMOD_GUI)))
+        return press(controls, event->key.keysym.scancode);
+    if (event->type == SDL_MOUSEMOTION && (event->motion.state || SDL_GetRelativeMouseMode()))
+        turn(controls.camera, -event->motion.xrel * MOUSE_TURN_RAD_PER_PX, -event->motion.yrel * MOUSE_TURN_RAD_PER_PX);
+    if (event->type == SDL_MOUSEWHEEL) {
+        double m_per_s = controls.player->fly_m_per_s * pow(WHEEL_STEP, event->wheel.y);
+        controls.player->fly_m_per_s = fmax(MIN_FLY_M_PER_S, fmin(MAX_FLY_M_PER_S, m_per_s));
+    }
+    return event->type != SDL_QUIT;
+}
+
+bool input_handle_events(struct controls controls)
+{
+    for (SDL_Event event; SDL_PollEvent(&event);)
+        if (!handle(controls, &event))
+            return false;
+    return true;
+}
+
+struct intent input_read_keys(struct camera *camera, double elapsed_s)
+{
+    const Uint8 *down = SDL_GetKeyboardState(NULL);
+    double turn_rad = KEY_TURN_RAD_PER_S * elapsed_s;
+    turn(camera, (down[SDL_SCANCODE_LEFT] - down[SDL_SCANCODE_RIGHT]) * turn_rad,
+         (down[SDL_SCANCODE_UP] - down[SDL_SCANCODE_DOWN]) * turn_rad);
+    return (struct intent){
+        .forward = down[SDL_SCANCODE_W] - down[SDL_SCANCODE_S],
+        .right = down[SDL_SCANCODE_D] - down[SDL_SCANCODE_A],
+        .up = (down[SDL_SCANCODE_E] | down[SDL_SCANCODE_SPACE]) - down[SDL_SCANCODE_Q],
+        .hurry = down[SDL_SCANCODE_LSHIFT] | down[SDL_SCANCODE_RSHIFT],
+    };
+}

@@ -1,0 +1,280 @@
+#include "options.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <worldcache.h>
+
+#define DEGREE (M_PI / 180)
+
+static const char help[] =
+    "Usage: worldcache-view [OPTION]... WORLD\n"
+    "Fly or walk through a world that worldcached serves, or draw one picture of it.\n"
+    "\n"
+    "Options:\n"
+    "  --socket PATH          the daemon's socket (default: $WORLDCACHE_SOCKET, the user's, the system's)\n"
+    "  --at X,Y,Z             where the eye is (default: the first spawn point, or a view of the world)\n"
+    "  --spawn NAME           start at this spawn point\n"
+    "  --look X,Y,Z           the point to look at\n"
+    "  --walk                 stand on the ground below the eye, and walk instead of flying\n"
+    "  --screenshot FILE.png  draw one picture once everything has arrived, with no display\n"
+    "  --size WxH             of the window or picture (default 1280x720)\n"
+    "  --fov DEGREES          from top to bottom (default 60)\n"
+    "  --reach M              how far to see (default 8000)\n"
+    "  --delivery KIND        expanded (the default) or placements\n"
+    "  --detail KIND          screen (the default), coarsest or finest\n"
+    "  --memory MIB           the most shared memory to ask for, and so about the most on the GPU\n"
+    "  --overlay LIST         any of levels, pieces, cells, collision, figures and keys, or none\n"
+    "                         (default: figures in a window, none in a picture)\n"
+    "  --sun BEARING,HEIGHT   in degrees, clockwise from -Z and above the horizon (default 235,32)\n"
+    "  --shadows M            how far shadows reach, or 0 for none (default 1500)\n"
+    "  --antialias N          1 for none, up to 4: N x N samples in a picture, and 2N in a window (default 2)\n"
+    "  --upload-ms MS         time for uploads in each frame (default: 4, or a quarter of a slow frame)\n"
+    "  --timeout SECONDS      how long to wait for the world to open, and for a picture's data (default 120)\n"
+    "  -h, --help             print this\n"
+    "  --version              print the version\n"
+    "\n"
+    "Press H in the window for its keys. With no GPU, a window starts without shadows or antialiasing.\n";
+
+static _Noreturn void end_badly(void)
+{
+    fputs("Try 'worldcache-view --help'.\n", stderr);
+    exit(EXIT_USAGE);
+}
+
+static _Noreturn void refuse(const char *name, const char *text, const char *wanted)
+{
+    complain("--%s takes %s, not \"%s\"", name, wanted, text);
+    end_badly();
+}
+
+static bool read_numbers(const char *text, char separator, double low, double high, double *numbers, int count)
+{
+    for (int i = 0; i < count; i++) {
+        char *end;
+        numbers[i] = strtod(text, &end);
+        if (end == text || !(numbers[i] >= low && numbers[i] <= high))
+            return false;
+        end += strspn(end, " ");
+        if (*end != (i + 1 < count ? separator : '\0'))
+            return false;
+        text = end + 1;
+    }
+    return true;
+}
+
+static double number(const char *name, const char *text, double low, double high)
+{
+    double value;
+    if (read_numbers(text, '\0', low, high, &value, 1))
+        return value;
+    char wanted[64];
+    snprintf(wanted, sizeof wanted, "a number from %.10g to %.10g", low, high);
+    refuse(name, text, wanted);
+}
+
+static void read_place(const char *name, const char *text, double place[3])
+{
+    if (!read_numbers(text, ',', -1e9, 1e9, place, 3))
+        refuse(name, text, "X,Y,Z in metres, within 1e9 of the origin");
+}
+
+static void read_size(struct options *options, const char *text)
+{
+    double size[2];
+    if (!read_numbers(text, 'x', 1, 16384, size, 2) || size[0] != floor(size[0]) || size[1] != floor(size[1]))
+        refuse("size", text, "WIDTHxHEIGHT in pixels, each from 1 to 16384");
+    options->width = (int)size[0];
+    options->height = (int)size[1];
+}
+
+static struct heading sun(const char *text)
+{
+    double degrees[2];
+    if (!read_numbers(text, ',', -360, 360, degrees, 2) || degrees[1] < 0 || degrees[1] > 90)
+        refuse("sun", text, "BEARING,HEIGHT in degrees, with a height from 0 to 90");
+    return (struct heading){-degrees[0] * DEGREE, degrees[1] * DEGREE};
+}
+
+/* Where the first `length` bytes of `text` stand in `words`, a list such as "a, b, c". */
+static uint32_t choice(const char *name, const char *text, size_t length, const char *words)
+{
+    const char *word = words;
+    for (uint32_t index = 0; *word; index++) {
+        size_t word_length = strcspn(word, ",");
+        if (word_length == length && strncmp(word, text, length) == 0)
+            return index;
+        word += word_length + strspn(word + word_length, ", ");
+    }
+    char wanted[128];
+    snprintf(wanted, sizeof wanted, "one of %s", words);
+    refuse(name, text, wanted);
+}
+
+static uint32_t overlays(const char *text)
+{
+    uint32_t chosen = 0;
+    do {
+        size_t length = strcspn(text, ",");
+        chosen |= 1u << choice("overlay", text, length, "none, levels, pieces, cells, collision, figures, keys") >> 1;
+        text += length;
+    } while (*text++);
+    return chosen;
+}
+
+enum {
+    OPTION_SOCKET = 256,
+    OPTION_AT,
+    OPTION_SPAWN,
+    OPTION_LOOK,
+    OPTION_WALK,
+    OPTION_SCREENSHOT,
+    OPTION_SIZE,
+    OPTION_FOV,
+    OPTION_REACH,
+    OPTION_DELIVERY,
+    OPTION_DETAIL,
+    OPTION_MEMORY,
+    OPTION_OVERLAY,
+    OPTION_SUN,
+    OPTION_SHADOWS,
+    OPTION_ANTIALIAS,
+    OPTION_UPLOAD_MS,
+    OPTION_TIMEOUT,
+    OPTION_VERSION,
+};
+
+static const struct option known[] = {
+    {"socket", required_argument, NULL, OPTION_SOCKET},
+    {"at", required_argument, NULL, OPTION_AT},
+    {"spawn", required_argument, NULL, OPTION_SPAWN},
+    {"look", required_argument, NULL, OPTION_LOOK},
+    {"walk", no_argument, NULL, OPTION_WALK},
+    {"screenshot", required_argument, NULL, OPTION_SCREENSHOT},
+    {"size", required_argument, NULL, OPTION_SIZE},
+    {"fov", required_argument, NULL, OPTION_FOV},
+    {"reach", required_argument, NULL, OPTION_REACH},
+    {"delivery", required_argument, NULL, OPTION_DELIVERY},
+    {"detail", required_argument, NULL, OPTION_DETAIL},
+    {"memory", required_argument, NULL, OPTION_MEMORY},
+    {"overlay", required_argument, NULL, OPTION_OVERLAY},
+    {"sun", required_argument, NULL, OPTION_SUN},
+    {"shadows", required_argument, NULL, OPTION_SHADOWS},
+    {"antialias", required_argument, NULL, OPTION_ANTIALIAS},
+    {"upload-ms", required_argument, NULL, OPTION_UPLOAD_MS},
+    {"timeout", required_argument, NULL, OPTION_TIMEOUT},
+    {"version", no_argument, NULL, OPTION_VERSION},
+    {"help", no_argument, NULL, 'h'},
+    {0},
+};
+
+static void apply(struct options *options, int option, const char *text)
+{
+    struct settings *settings = &options->settings;
+    switch (option) {
+    case OPTION_SOCKET:
+        options->socket = text;
+        break;
+    case OPTION_AT:
+        read_place("at", text, options->at);
+        options->has_at = true;
+        break;
+    case OPTION_SPAWN:
+        options->spawn = text;
+        break;
+    case OPTION_LOOK:
+        read_place("look", text, options->look);
+        options->has_look = true;
+        break;
+    case OPTION_WALK:
+        options->walk = true;
+        break;
+    case OPTION_SCREENSHOT:
+        options->screenshot = text;
+        break;
+    case OPTION_SIZE:
+        read_size(options, text);
+        break;
+    case OPTION_FOV:
+        options->fov_y_rad = number("fov", text, 1, 170) * DEGREE;
+        break;
+    case OPTION_REACH:
+        settings->reach_m = number("reach", text, 1, 1e9);
+        break;
+    case OPTION_DELIVERY:
+        settings->delivery = choice("delivery", text, strlen(text), "expanded, placements");
+        break;
+    case OPTION_DETAIL:
+        settings->detail = choice("detail", text, strlen(text), "screen, coarsest, finest");
+        break;
+    case OPTION_MEMORY:
+        settings->max_bytes = (uint64_t)(number("memory", text, 1, 1e9) * (1 << 20));
+        break;
+    case OPTION_OVERLAY:
+        settings->overlays |= overlays(text);
+        options->has_overlays = true;
+        break;
+    case OPTION_SUN:
+        settings->to_sun = sun(text);
+        break;
+    case OPTION_SHADOWS:
+        settings->shadows_m = number("shadows", text, 0, 1e5);
+        options->has_shadows = true;
+        break;
+    case OPTION_ANTIALIAS:
+        options->antialias = 1 + (int)choice("antialias", text, strlen(text), "1, 2, 3, 4");
+        break;
+    case OPTION_UPLOAD_MS:
+        options->upload_ms = number("upload-ms", text, 0.001, 1e4);
+        break;
+    case OPTION_TIMEOUT:
+        options->timeout_s = number("timeout", text, 0, 1e6);
+        break;
+    case OPTION_VERSION:
+        printf("worldcache-view %s\n", wc_version());
+        exit(EXIT_SUCCESS);
+    case 'h':
+        fputs(help, stdout);
+        exit(EXIT_SUCCESS);
+    default:
+        end_badly();
+    }
+}
+
+/* NULL when the options agree with each other. */
+static const char *conflict(const struct options *options, int world_count)
+{
+    if (world_count != 1)
+        return "name one world from the daemon's config";
+    if (options->has_at && options->spawn)
+        return "give --at or --spawn, not both";
+    const double *at = options->at, *look = options->look;
+    if (options->has_at && options->has_look && at[0] == look[0] && at[1] == look[1] && at[2] == look[2])
+        return "--look is the point to look at, so it has to differ from --at";
+    return NULL;
+}
+
+struct options options_parse(int argc, char **argv)
+{
+    struct options options = {
+        .width = 1280,
+        .height = 720,
+        .fov_y_rad = 60 * DEGREE,
+        .timeout_s = 120,
+        .settings = {.reach_m = 8000, .shadows_m = 1500, .to_sun = sun("235,32")},
+    };
+    for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;)
+        apply(&options, option, optarg);
+    const char *fault = conflict(&options, argc - optind);
+    if (fault) {
+        complain("%s", fault);
+        end_badly();
+    }
+    options.world = argv[optind];
+    if (!options.has_overlays && !options.screenshot)
+        options.settings.overlays = OVERLAY_FIGURES;
+    return options;
+}

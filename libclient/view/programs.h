@@ -1,0 +1,80 @@
+/* The shaders, compiled when first used, with only the features that a draw needs. */
+#ifndef VIEW_PROGRAMS_H
+#define VIEW_PROGRAMS_H
+
+#include <epoxy/gl.h>
+
+#include "camera.h"
+#include "store.h"
+
+enum program_kind {
+    PROGRAM_SURFACE,
+    PROGRAM_SKY,
+    PROGRAM_LINE,
+    PROGRAM_COPY,
+};
+
+/* Texture units. A material's maps come first. */
+enum {
+    MAP_ALBEDO,
+    MAP_EMISSIVE,
+    MAP_NORMAL,
+    MAP_ORM,
+    MAP_COUNT,
+    UNIT_LAYERS = MAP_COUNT,
+    UNIT_SHADOWS,
+};
+
+/* Each is a macro in the shaders. Bit n, below MAP_COUNT, says that map n is there. */
+enum {
+    FEATURE_LAYERS = 1 << MAP_COUNT,
+    FEATURE_INSTANCED = FEATURE_LAYERS << 1,
+    FEATURE_COPIES = FEATURE_LAYERS << 2,
+    FEATURE_CUTOUT = FEATURE_LAYERS << 3,
+    FEATURE_BLEND = FEATURE_LAYERS << 4,
+    FEATURE_WATER = FEATURE_LAYERS << 5,
+    FEATURE_SHADOWS = FEATURE_LAYERS << 6,
+    FEATURE_DEPTH_ONLY = FEATURE_LAYERS << 7,
+};
+
+enum {
+    CASCADE_COUNT = 4
+};
+
+/* What stays the same through a pass, laid out as the block in shaders/common.glsl, which says what each is. */
+struct pass {
+    struct projection projection;
+    float rays[4][4], to_sunlight[4][4];
+    float cascades[CASCADE_COUNT][4];
+    float eye_fraction[3], reach_m;
+    float eye_wrapped[3], time_s;
+    float to_sun[3], near_m;
+    float shadow_texels, padding[3];
+};
+
+struct program {
+    struct stored stored;
+    struct program *next;
+    GLuint name;
+    GLint offset, paint; /* the uniforms that change from draw to draw */
+};
+
+struct programs {
+    struct store store;
+    struct program *all, *current;
+    GLuint pass_buffer, no_vertices;
+    /* Without it, depth goes through a range of -1 to 1 that rounds its precision away, so shaders write their own. */
+    bool clip_control;
+};
+
+void programs_open(struct programs *programs);
+void programs_close(struct programs *programs);
+
+void programs_set_pass(struct programs *programs, const struct pass *pass);
+const struct program *programs_use(struct programs *programs, enum program_kind kind, uint32_t features);
+
+/* These two fill the viewport. */
+void programs_copy(struct programs *programs, GLuint texture);
+void programs_sky(struct programs *programs);
+
+#endif

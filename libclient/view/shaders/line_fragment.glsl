@@ -1,0 +1,9 @@
+out vec4 shown;
+
+void main()
+{
+    shown = vec4(COLOR, OPACITY);
+#if OWN_DEPTH
+    gl_FragDepth = near_m * gl_FragCoord.w;
+#endif
+}

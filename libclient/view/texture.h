@@ -1,0 +1,36 @@
+/* A frame's images as textures, kept by id. One that cannot be used is reported once, and left out. */
+#ifndef VIEW_TEXTURE_H
+#define VIEW_TEXTURE_H
+
+#include <epoxy/gl.h>
+
+#include "store.h"
+
+struct texture_stores {
+    struct store srgb, linear;
+};
+
+struct texture {
+    struct stored stored;
+    bool srgb;
+    bool finished;
+    GLuint name; /* 0 until it is finished, and after that if the image was no good */
+    uint32_t width, height;
+
+    /* Meanwhile: */
+    struct decoder *decoder;
+    GLuint filling;
+    uint32_t rows_done;
+};
+
+struct texture *texture_hold(struct texture_stores *stores, wc_id id, bool srgb);
+/* Takes NULL. */
+void texture_drop(struct texture *texture);
+
+/* Goes on with it from any frame that has its image. False when the deadline came first. */
+bool texture_upload(struct texture *texture, const wc_frame *frame, double deadline_s);
+
+/* Sets the bound texture to repeat, with the best filtering. */
+void texture_set_filtering(GLenum target);
+
+#endif
