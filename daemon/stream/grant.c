@@ -199,11 +199,15 @@ static void charge_stuck_frames(struct stream *stream)
 
 static void note_verdicts(struct stream *stream, struct view *view)
 {
+    bool was_too_large = view->is_too_large;
     view->is_too_large = view->essentials_too_large = view->selection.halvings;
     if (lacks_required(view))
         weigh_alone(stream, view);
     if (view->is_too_large)
         view->probe = NULL;
+    /* This pass shared the memory out by what was known before. */
+    if (view->owner->rank && view->is_too_large != was_too_large)
+        stream_pass_within(stream, 0);
     uint64_t verdicts = view->is_too_large + 2u * stream->stuck_frames_cost;
     VECTOR_EACH (claim, &view->selection.claims)
         verdicts = verdicts * 0x9E3779B97F4A7C15u + claim->verdict;
