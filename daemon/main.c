@@ -162,6 +162,7 @@ static bool start(struct daemon *daemon, struct error *error)
         return false;
     if (!(daemon->arena = arena_new(config->cache.memory_bytes, error)) ||
         !(context->pool = pool_new(context->loop, config->workers, "worker", error)) ||
+        !(context->chores = pool_new(context->loop, 1, "chores", error)) ||
         !(context->fetcher = fetcher_new(context->loop, &fetcher, error))) {
         close(listening_fd);
         return false;
@@ -192,6 +193,7 @@ static void stop(struct daemon *daemon)
     worlds_configure(&daemon->worlds, NULL);
     stream_free(context->stream);
     pool_free(context->pool);
+    pool_free(context->chores);
     if (context->fetcher)
         fetcher_free(context->fetcher);
     arena_free(daemon->arena);

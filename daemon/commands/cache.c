@@ -17,8 +17,8 @@ void command_cache(const struct call *call)
     json_t *worlds = json_object();
     VECTOR_EACH (world, &commands->worlds->list) {
         json_int_t bytes = 0;
-        VECTOR_EACH (file, &(*world)->files)
-            bytes += (json_int_t)origin_status((*file)->origin).cache_bytes;
+        for (size_t i = 0; world_origin(*world, i); i++)
+            bytes += (json_int_t)origin_status(world_origin(*world, i)).cache_bytes;
         if (!call->world || call->world == *world)
             json_object_set_new(worlds, (*world)->config->name, json_pack("{sI}", "bytes", bytes));
     }
@@ -45,8 +45,9 @@ static void take_step(struct cache_clearing *step, const struct error *error)
     const struct call *call = &clearing->call;
     const struct worlds *worlds = call->commands->worlds;
     size_t file = clearing->next_file++;
-    if (!error && file < (call->world ? call->world->files.count : 1)) {
-        fetcher_clear_cache(worlds->context.fetcher, call->world ? call->world->files.items[file]->origin : NULL, step);
+    struct origin *origin = call->world ? world_origin(call->world, file) : NULL;
+    if (!error && (call->world ? origin != NULL : file == 0)) {
+        fetcher_clear_cache(worlds->context.fetcher, origin, step);
         return;
     }
     if (error)

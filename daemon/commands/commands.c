@@ -59,6 +59,7 @@ static const struct command {
     {"prefetch", command_prefetch, NEEDS_WORLD},
     {"cache", command_cache, 0},
     {"cache_clear", command_cache_clear, ADMINISTERS},
+    {"residents", command_residents, NEEDS_WORLD},
     {"reload", command_reload, ADMINISTERS},
 };
 
@@ -101,5 +102,5 @@ static void explain_unknown_world(struct service *service, const char *name, str
 
 void commands_init(struct commands *commands)
 {
-    commands->service = (struct service){send_catalog, run_command, explain_unknown_world};
+    commands->service = (struct service){send_catalog, run_command, ask_land, explain_unknown_world};
 }

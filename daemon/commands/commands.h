@@ -36,6 +36,8 @@ json_t *json_text(const char *text);
 bool json_place(const json_t *array, double *place, size_t count);
 
 void send_catalog(struct service *service, struct request request);
+void ask_land(struct service *service, struct request request, const void *body, size_t length);
+void command_residents(const struct call *call);
 void command_status(const struct call *call);
 void command_refresh(const struct call *call);
 void command_prefetch(const struct call *call);

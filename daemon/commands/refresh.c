@@ -4,8 +4,8 @@
 struct file_check {
     struct origin_check check;
     struct world_check *world_check;
-    struct world_file *file;
-    wc_id identity; /* of what was served before */
+    struct world_file *file; /* NULL for one of the land's */
+    wc_id identity;          /* of what was served before */
 };
 
 struct world_check {
@@ -13,6 +13,8 @@ struct world_check {
     struct refresh *refresh;
     struct world *world;
     struct file_check *files;
+    size_t file_count;
+    uint64_t land_version; /* that was served before */
 };
 
 struct refresh {
@@ -28,7 +30,7 @@ static void refresh_free(struct attachment *attachment)
 {
     struct refresh *refresh = CONTAINER_OF(attachment, struct refresh, attachment);
     for (struct world_check *world = refresh->worlds; world < refresh->worlds + refresh->world_count; world++) {
-        for (size_t i = 0; i < world->world->files.count; i++)
+        for (size_t i = 0; i < world->file_count; i++)
             origin_check_cancel(&world->files[i].check);
         list_remove(&world->watcher.link);
         free(world->files);
@@ -46,8 +48,9 @@ static wc_id served_identity(const struct world_file *file)
 
 static json_t *result_of(const struct world_check *world)
 {
-    bool changed = false;
-    const char *error = NULL;
+    struct land_status land = world_land_status(world->world);
+    bool changed = land.version != world->land_version;
+    const char *error = land.error;
     for (size_t i = 0; i < world->world->files.count; i++) {
         const struct file_check *file = &world->files[i];
         changed |= served_identity(file->file) != file->identity;
@@ -61,10 +64,13 @@ static void answer_if_over(struct timer *timer)
     struct refresh *refresh = CONTAINER_OF(timer, struct refresh, timer);
     if (refresh->unanswered)
         return;
-    for (size_t i = 0; i < refresh->world_count; i++)
+    for (size_t i = 0; i < refresh->world_count; i++) {
+        if (world_land_status(refresh->worlds[i].world).is_loading)
+            return;
         VECTOR_EACH (file, &refresh->worlds[i].world->files)
             if ((*file)->opener && !(*file)->stall)
                 return;
+    }
     json_t *worlds = json_object();
     for (size_t i = 0; i < refresh->world_count; i++)
         json_object_set_new(worlds, refresh->worlds[i].world->config->name, result_of(&refresh->worlds[i]));
@@ -87,7 +93,12 @@ static void checked(struct origin_check *check, UNUSED const struct error *error
 {
     struct file_check *file = CONTAINER_OF(check, struct file_check, check);
     file->world_check->refresh->unanswered--;
-    world_file_update(file->file);
+    if (file->file) {
+        world_file_update(file->file);
+        return;
+    }
+    land_keeper_update(file->world_check->world->land);
+    world_changed(&file->world_check->watcher, false);
 }
 
 static void check_world(struct refresh *refresh, struct world *world)
@@ -96,13 +107,16 @@ static void check_world(struct refresh *refresh, struct world *world)
     *check = (struct world_check){.watcher.changed = world_changed,
                                   .refresh = refresh,
                                   .world = world,
-                                  .files = memory_new(world->files.count, sizeof *check->files)};
+                                  .land_version = world_land_status(world).version};
+    while (world_origin(world, check->file_count))
+        check->file_count++;
+    check->files = memory_new(check->file_count, sizeof *check->files);
     list_push_back(&world->watchers, &check->watcher.link);
-    for (size_t i = 0; i < world->files.count; i++) {
-        struct world_file *file = world->files.items[i];
-        check->files[i] = (struct file_check){{.done = checked}, check, file, served_identity(file)};
+    for (size_t i = 0; i < check->file_count; i++) {
+        struct world_file *file = i < world->files.count ? world->files.items[i] : NULL;
+        check->files[i] = (struct file_check){{.done = checked}, check, file, file ? served_identity(file) : 0};
         refresh->unanswered++;
-        origin_check(file->origin, &check->files[i].check);
+        origin_check(world_origin(world, i), &check->files[i].check);
     }
 }
 

@@ -20,6 +20,7 @@ enum {
 struct batch {
     size_t count;
     const int32_t (*places)[2];
+    float home_scale; /* above 1 where the origin's surroundings must shrink to fit on the map */
     uint32_t x[BATCH], z[BATCH];
     struct form_traits forms[BATCH];
     float rolling[BATCH], peaks[BATCH], rivers[BATCH], lakes[BATCH], spots[BATCH], detail[BATCH];
@@ -36,9 +37,9 @@ static void make_noise(const struct land *land, const struct batch *batch, const
 }
 
 /* Hills and mountains keep their distance from the origin. Returns whether the place is that near. */
-static inline bool tame(struct form_traits *form, const int32_t place[2])
+static inline bool tame(struct form_traits *form, const int32_t place[2], float home_scale)
 {
-    float x = (float)place[0], z = (float)place[1];
+    float x = (float)place[0] * home_scale, z = (float)place[1] * home_scale;
     if (x * x + z * z >= HOME_REACH_M * HOME_REACH_M)
         return false;
     float wild = ease(HOME_RADIUS_M, HOME_REACH_M, sqrtf(x * x + z * z));
@@ -55,6 +56,8 @@ static void prepare(const struct land *land, struct blender *blender, struct bat
         batch->x[i] = (uint32_t)batch->places[i][0] * NOISE_STEPS;
         batch->z[i] = (uint32_t)batch->places[i][1] * NOISE_STEPS;
     }
+    double inland_m = ((double)min_u64(land->settings->squares[0], land->settings->squares[1]) / 2 - 1) * land->settings->square_m;
+    batch->home_scale = greater(HOME_REACH_M / (float)inland_m, 1);
     float warp[2][BATCH];
     for (int k = 0; k < 2; k++)
         make_noise(land, batch, &land->ground.warp[k], true, warp[k]);
@@ -64,7 +67,7 @@ static void prepare(const struct land *land, struct blender *blender, struct bat
         traits_blend(land, blender, square_place(land, 0, batch->places[i][0]) + WARP_SQUARES * warp[0][i],
                      square_place(land, 1, batch->places[i][1]) + WARP_SQUARES * warp[1][i], form,
                      sites && i % 3 == 0 ? &sites[i / 3].life : NULL);
-        spots |= tame(form, batch->places[i]);
+        spots |= tame(form, batch->places[i], batch->home_scale);
         peaks |= form->peaks_m != 0;
         rivers |= form->rivers != 0;
         lakes |= form->lakes != 0;
@@ -109,7 +112,7 @@ static inline float river_bank(const struct batch *batch, size_t i)
 /* Whatever the seed, the origin is on dry and gentle ground at a known height, with a lake to its south-west. */
 static inline float around_home(const struct batch *batch, size_t i, float height)
 {
-    float x = (float)batch->places[i][0], z = (float)batch->places[i][1];
+    float x = (float)batch->places[i][0] * batch->home_scale, z = (float)batch->places[i][1] * batch->home_scale;
     if (x * x + z * z >= HOME_REACH_M * HOME_REACH_M)
         return height;
     float across = 0.65f * (x + 700), down = z - 1550;

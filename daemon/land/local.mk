@@ -26,3 +26,26 @@ libdaemon_a_SOURCES += \
 	%D%/square.c %D%/square.h \
 	%D%/tiles.c %D%/tiles.h \
 	%D%/traits.c %D%/traits.h
+
+LANDSCAPE_FILES = tests/unit/landscape.c tests/unit/landscape.h
+
+UNIT_TESTS += tests/unit/land_chunks tests/unit/land_golden tests/unit/land_ground tests/unit/land_scatter
+tests_unit_land_chunks_SOURCES = tests/unit/land_chunks.c $(LANDSCAPE_FILES)
+tests_unit_land_chunks_LDADD = $(UNIT_LIBS)
+tests_unit_land_golden_SOURCES = tests/unit/land_golden.c $(LANDSCAPE_FILES)
+tests_unit_land_golden_LDADD = $(UNIT_LIBS)
+tests_unit_land_ground_SOURCES = tests/unit/land_ground.c $(LANDSCAPE_FILES)
+tests_unit_land_ground_LDADD = $(UNIT_LIBS)
+tests_unit_land_scatter_SOURCES = tests/unit/land_scatter.c $(LANDSCAPE_FILES)
+tests_unit_land_scatter_LDADD = $(UNIT_LIBS)
+
+SCENARIO_TESTS += tests/scenario/land.py tests/scenario/scatter.py
+CONCURRENT_TESTS += tests/scenario/scatter.py
+
+BENCHES += tests/bench/noise tests/bench/land.py
+EXTRA_DIST += tests/bench/land.py
+BENCH_TOOLS += tests/bench/noise tests/bench/pilot
+tests_bench_noise_SOURCES = tests/bench/noise.c
+tests_bench_noise_LDADD = $(DAEMON_LIBS)
+tests_bench_pilot_SOURCES = tests/bench/pilot.c
+tests_bench_pilot_LDADD = libworldcache.la $(DAEMON_LIBS)

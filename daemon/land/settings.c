@@ -166,3 +166,11 @@ uint64_t land_settings_hash_models(const struct land_settings *settings, uint64_
     hash = hash_replacements(hash_dressing(settings, hash), settings->props, PROP_COUNT);
     return hash_replacements(hash, settings->tiles, TILE_COUNT);
 }
+
+uint64_t land_settings_hash(const struct land_settings *settings)
+{
+    uint64_t hash = land_settings_hash_models(settings, land_settings_hash_terrain(settings));
+    for (size_t i = 0; i < settings->packs.count; i++)
+        hash = HASH_NUMBERS(land_settings_hash_pack(settings, i, hash), settings->packs.items[i].asset);
+    return HASH_NUMBERS(hash, settings->heightmap.file, settings->models, (double)settings->files.count);
+}

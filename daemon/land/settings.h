@@ -168,5 +168,7 @@ struct pack pack_default(char *name);
 uint64_t land_settings_hash_terrain(const struct land_settings *settings);
 uint64_t land_settings_hash_models(const struct land_settings *settings, uint64_t hash);
 uint64_t land_settings_hash_pack(const struct land_settings *settings, size_t index, uint64_t hash);
+/* Of all three, and of which file is for what. */
+uint64_t land_settings_hash(const struct land_settings *settings);
 
 #endif

@@ -235,7 +235,8 @@ static bool handle(struct peer *peer, const char *body)
     struct message_header header = peer->wire.header;
     struct request request = {peer, header.ticket};
     struct service *service = peer->server->service;
-    pay(peer, (header.type >= MESSAGE_CATALOG ? SERVER_REQUEST_COST : 1) + header.body_bytes / 4096);
+    bool is_request = header.type == MESSAGE_CATALOG || header.type == MESSAGE_COMMAND;
+    pay(peer, (is_request ? SERVER_REQUEST_COST : 1) + header.body_bytes / 4096);
     if (!is_greeted(peer))
         return greet(peer, body);
     switch (header.type) {
@@ -250,6 +251,9 @@ static bool handle(struct peer *peer, const char *body)
         return true;
     case MESSAGE_COMMAND:
         service->command(service, request, body, header.body_bytes);
+        return true;
+    case MESSAGE_LAND:
+        service->land(service, request, body, header.body_bytes);
         return true;
     default:
         return false;

@@ -30,6 +30,7 @@ struct request {
 struct service {
     void (*catalog)(struct service *service, struct request request);
     void (*command)(struct service *service, struct request request, const char *text, size_t length);
+    void (*land)(struct service *service, struct request request, const void *body, size_t length);
     void (*explain_unknown_world)(struct service *service, const char *name, struct error *error);
 };
 

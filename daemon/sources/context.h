@@ -8,6 +8,7 @@
 struct context {
     struct loop *loop;
     struct pool *pool;
+    struct pool *chores; /* for slow work that builds no block */
     struct fetcher *fetcher;
     struct stream *stream;
     struct inputs inputs;

@@ -1,6 +1,8 @@
 #include "sources/land.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
+#include "base/log.h"
 #include "sources/land_load.h"
 #include "sources/land_source.h"
 
@@ -45,6 +47,7 @@ struct land_keeper {
     struct error fault;
 
     struct realm *realm;
+    bool is_current; /* it was made from these settings */
     VECTOR(struct source *) sources;
     VECTOR(struct question *) waiting;
 };
@@ -86,9 +89,9 @@ static void submit_questions(struct land_keeper *keeper, const char *refusal)
 
 static void serve_questions(struct land_keeper *keeper)
 {
-    const char *error = land_keeper_status(keeper).error;
-    if (keeper->realm || error)
-        submit_questions(keeper, error);
+    struct land_status status = land_keeper_status(keeper);
+    if (status.state != WC_WORLD_OPENING)
+        submit_questions(keeper, status.error);
 }
 
 void land_keeper_ask(struct land_keeper *keeper, const void *request, size_t length, struct land_asking *asking)
@@ -135,6 +138,7 @@ static void take_realm(struct land_keeper *keeper, struct realm *realm)
     keeper->sources = sources;
     realm_release(keeper->realm);
     keeper->realm = realm;
+    keeper->is_current = true;
 
     release_versions(&keeper->served);
     VECTOR_EACH (version, &keeper->tried) {
@@ -147,6 +151,8 @@ static void loaded(struct load_listener *listener, struct realm *realm, const st
 {
     struct land_keeper *keeper = CONTAINER_OF(listener, struct land_keeper, load_listener);
     keeper->load = NULL;
+    if (!realm && !(keeper->has_fault && strcmp(keeper->fault.text, error->text) == 0))
+        log_error("%s", error->text);
     keeper->has_fault = !realm;
     keeper->has_tried = !may_pass;
     if (realm)
@@ -200,7 +206,6 @@ static void origin_changed(struct origin_listener *listener)
 
 static void close_origins(struct land_keeper *keeper)
 {
-    land_load_cancel(keeper->load);
     for (size_t i = 0; keeper->settings && i < keeper->settings->files.count; i++)
         origin_close(keeper->origins[i], &keeper->watchers[i].listener);
     land_settings_free(keeper->settings);
@@ -227,13 +232,17 @@ void land_keeper_configure(struct land_keeper *keeper, const struct config_world
         watchers[i] = (struct watcher){{.changed = origin_changed}, keeper};
         origins[i] = origin_open(keeper->fetcher, &options, &watchers[i].listener);
     }
+    if (!keeper->settings || land_settings_hash(keeper->settings) != land_settings_hash(config->land) ||
+        memcmp(origins, keeper->origins, count * sizeof(struct origin *)) != 0) {
+        land_load_cancel(keeper->load);
+        keeper->load = NULL;
+        keeper->has_tried = keeper->has_fault = keeper->is_current = false;
+    }
     close_origins(keeper);
-    keeper->load = NULL;
     keeper->settings = land_settings_copy(config->land);
     keeper->origins = origins;
     keeper->watchers = watchers;
     keeper->is_manual = config->manual_update;
-    keeper->has_tried = false;
     load_if_due(keeper);
 }
 
@@ -257,6 +266,7 @@ void land_keeper_close(struct land_keeper *keeper)
         return;
     submit_questions(keeper, "the world has been removed");
     timer_stop(&keeper->review);
+    land_load_cancel(keeper->load);
     close_origins(keeper);
     release_versions(&keeper->tried);
     release_versions(&keeper->served);
@@ -273,13 +283,23 @@ struct land_status land_keeper_status(const struct land_keeper *keeper)
         .source_count = keeper->sources.count,
         .error = keeper->has_fault ? keeper->fault.text : NULL,
         .is_loading = keeper->load != NULL,
+        .is_stored = keeper->realm != NULL,
     };
+    bool is_offline = false, is_stuck = keeper->has_fault;
     for (size_t i = 0; i < keeper->settings->files.count; i++) {
         struct origin_status origin = origin_status(keeper->origins[i]);
         status.error = status.error ? status.error : origin.error;
-        status.is_offline |= origin.state == ORIGIN_OFFLINE;
-        status.bytes_fetched += origin.bytes_fetched;
+        is_offline |= origin.state == ORIGIN_OFFLINE;
+        is_stuck |= origin.state == ORIGIN_FAILED;
     }
+    VECTOR_EACH (version, &keeper->served)
+        status.is_stored &= version_status(*version).whole;
+    VECTOR_EACH (source, &keeper->sources)
+        status.version = hash_number(status.version, (*source)->identity);
+    status.state = !keeper->is_current && !is_stuck ? WC_WORLD_OPENING
+                   : !keeper->realm                 ? WC_WORLD_FAILED
+                   : is_offline                     ? WC_WORLD_OFFLINE
+                                                    : WC_WORLD_READY;
     return status;
 }
 

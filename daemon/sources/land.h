@@ -20,10 +20,11 @@ struct land_listener {
 struct land_status {
     struct source *const *sources; /* none while it opens, or after it has failed to */
     size_t source_count;
+    uint32_t state;    /* WC_WORLD_*. It is opening again until new settings are in service */
     const char *error; /* the latest fault, or NULL */
-    bool is_offline;
+    uint64_t version;  /* a hash of its sources */
     bool is_loading;
-    uint64_t bytes_fetched;
+    bool is_stored; /* every byte of its files is on this machine */
 };
 
 /* `pool` does the slow work. `config` has land, and is copied. */

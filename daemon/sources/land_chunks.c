@@ -138,6 +138,7 @@ struct source *land_chunks_new(struct realm *realm)
         .walk = walk,
         .children = children,
         .level_key = level_key,
+        .locate = land_source_locate,
         .estimate = estimate,
         .start = land_task_start,
         .plan = plan,
@@ -148,6 +149,7 @@ struct source *land_chunks_new(struct realm *realm)
     struct land_source source = {
         .source = {&ops, realm->chunks_id},
         .realm = realm,
+        .divides = true,
         .side_m = CHUNK_QUADS << CHUNK_TOP_LEVEL,
     };
     land_models_take(&source, realm->library->prop_parts, LARGEST_PATTERN_SCALE);

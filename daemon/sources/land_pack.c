@@ -88,6 +88,7 @@ struct source *land_pack_new(struct realm *realm, size_t index)
     static const struct source_ops ops = {
         .walk = walk,
         .level_key = level_key,
+        .locate = land_source_locate,
         .estimate = estimate,
         .start = land_task_start,
         .plan = plan,

@@ -106,6 +106,7 @@ struct source *land_solids_new(struct realm *realm)
     static const struct source_ops ops = {
         .walk = walk,
         .level_key = level_key,
+        .locate = land_source_locate,
         .estimate = estimate,
         .start = land_task_start,
         .plan = plan,

@@ -79,6 +79,15 @@ struct land_key land_key_of_cell(const struct cell *cell, unsigned level, uint32
                              unpack_place(cell->number >> PLACE_BITS), unpack_place(cell->number)};
 }
 
+bool land_source_locate(struct source *located, struct block_key written, struct box *box)
+{
+    struct land_source *source = land_source_of(located);
+    struct land_key key = land_key_read(written);
+    struct rect square = rect_of_cell(key.i, key.j, source->divides ? CHUNK_QUADS << key.level : source->side_m);
+    *box = realm_column(source->realm, &square, (struct overhang){0});
+    return !key.is_models;
+}
+
 struct task *land_task_start(struct source *source, struct block_key key)
 {
     struct land_task *task = NEW(struct land_task);

@@ -13,6 +13,7 @@ struct land_source {
     struct model parts;       /* those of the library that it draws */
     uint32_t attributes;      /* that any of those has */
     size_t pack;
+    bool divides;  /* a key's level then says how wide its square is */
     double side_m; /* of its cells, or of their roots: a power of two */
 };
 
@@ -49,6 +50,8 @@ struct block_key land_key_write(struct land_key key);
 struct land_key land_key_read(struct block_key key);
 /* A cell's number holds its square's place and side. */
 struct land_key land_key_of_cell(const struct cell *cell, unsigned level, uint32_t attributes);
+
+bool land_source_locate(struct source *source, struct block_key key, struct box *box);
 
 struct land_task {
     struct task task;

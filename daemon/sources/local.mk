@@ -17,6 +17,12 @@ libdaemon_a_SOURCES += \
 	%D%/drft_stored.c \
 	%D%/drft_task.c %D%/drft_task.h \
 	%D%/inputs.c %D%/inputs.h \
+	%D%/land.c %D%/land.h \
+	%D%/land_chunks.c %D%/land_images.c %D%/land_pack.c %D%/land_solids.c \
+	%D%/land_load.c %D%/land_load.h \
+	%D%/land_models.c %D%/land_models.h \
+	%D%/land_realm.c %D%/land_realm.h \
+	%D%/land_source.c %D%/land_source.h \
 	%D%/prefetch.c %D%/prefetch.h \
 	%D%/spawn.c %D%/spawn.h \
 	%D%/stocking.c %D%/stocking.h \

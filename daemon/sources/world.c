@@ -7,11 +7,21 @@
 
 typedef VECTOR(struct member) member_list;
 
+struct land_status world_land_status(const struct world *world)
+{
+    return world->land ? land_keeper_status(world->land) : (struct land_status){.state = WC_WORLD_READY};
+}
+
 static member_list members_of(const struct world *world)
 {
     member_list members = {0};
     VECTOR_EACH (file, &world->files)
         VECTOR_PUSH(&members, (struct member){(*file)->serving ? &(*file)->serving->source : NULL, (*file)->failure});
+    struct land_status land = world_land_status(world);
+    for (size_t i = 0; i < land.source_count; i++)
+        VECTOR_PUSH(&members, (struct member){land.sources[i], NULL});
+    if (world->land && land.source_count == 0)
+        VECTOR_PUSH(&members, (struct member){NULL, land.error});
     return members;
 }
 
@@ -41,6 +51,13 @@ static void tell_watchers(struct world *world, bool is_closing)
 static void file_changed(struct file_listener *listener, UNUSED struct world_file *file)
 {
     struct world *world = CONTAINER_OF(listener, struct world, file_listener);
+    offer(world);
+    tell_watchers(world, false);
+}
+
+static void land_changed(struct land_listener *listener)
+{
+    struct world *world = CONTAINER_OF(listener, struct world, land_listener);
     offer(world);
     tell_watchers(world, false);
 }
@@ -84,6 +101,20 @@ static struct world_file *take_match(struct world_file **files, size_t count, co
     return NULL;
 }
 
+static void configure_land(struct world *world)
+{
+    struct context *context = world->context;
+    if (!world->config->land) {
+        land_keeper_close(world->land);
+        world->land = NULL;
+    } else if (world->land) {
+        land_keeper_configure(world->land, world->config);
+    } else {
+        world->land =
+            land_keeper_open(context->loop, context->chores, context->fetcher, world->config, &world->land_listener);
+    }
+}
+
 void world_configure(struct world *world, const struct config *whole, const struct config_world *config)
 {
     drop_standing_orders(world);
@@ -99,6 +130,7 @@ void world_configure(struct world *world, const struct config *whole, const stru
         VECTOR_PUSH(&world->files,
                     file ? file : world_file_open(world->context, config, wanted, &world->file_listener));
     }
+    configure_land(world);
     offer(world);
     for (size_t i = 0; i < old_count; i++)
         if (old[i])
@@ -117,6 +149,7 @@ struct world *world_open(struct context *context, const struct config *whole, co
     world->context = context;
     world->world_listener = (struct world_listener){fetched_bytes, cell_failed};
     world->file_listener.changed = file_changed;
+    world->land_listener.changed = land_changed;
     list_init(&world->stockings);
     list_init(&world->watchers);
     world->streamed = stream_world_open(context->stream, config->name, &world->world_listener);
@@ -130,6 +163,7 @@ void world_close(struct world *world)
     VECTOR_EACH (file, &world->files)
         world_file_close(*file);
     VECTOR_FREE(&world->files);
+    land_keeper_close(world->land);
     stream_world_close(world->streamed);
     free(world->fault);
     free(world);
@@ -138,7 +172,7 @@ void world_close(struct world *world)
 uint32_t world_state(const struct world *world)
 {
     static const uint32_t worst_first[] = {WC_WORLD_FAILED, WC_WORLD_OPENING, WC_WORLD_OFFLINE};
-    uint32_t states = 0;
+    uint32_t states = 1u << world_land_status(world).state;
     VECTOR_EACH (file, &world->files)
         states |= 1u << world_file_state(*file);
     for (size_t i = 0; i < COUNT_OF(worst_first); i++)
@@ -155,18 +189,26 @@ const char *world_error(const struct world *world)
             return (*file)->failure;
         error = (*file)->trouble ? (*file)->trouble : error;
     }
-    return error;
+    return world_land_status(world).error ? world_land_status(world).error : error;
+}
+
+struct origin *world_origin(const struct world *world, size_t index)
+{
+    if (index < world->files.count)
+        return world->files.items[index]->origin;
+    return world->land ? land_keeper_origin(world->land, index - world->files.count) : NULL;
 }
 
 uint64_t world_fetched_bytes(const struct world *world)
 {
     uint64_t bytes = 0;
     struct map counted = {0};
-    VECTOR_EACH (file, &world->files) {
-        if (!map_get(&counted, (uintptr_t)(*file)->origin))
-            bytes += origin_status((*file)->origin).bytes_fetched;
-        if (world->files.count > 1)
-            map_put(&counted, (uintptr_t)(*file)->origin, *file);
+    struct origin *origin;
+    for (size_t i = 0; (origin = world_origin(world, i)); i++) {
+        if (!map_get(&counted, (uintptr_t)origin))
+            bytes += origin_status(origin).bytes_fetched;
+        if (world_origin(world, 1))
+            map_put(&counted, (uintptr_t)origin, origin);
     }
     map_free(&counted);
     return bytes;
@@ -195,5 +237,5 @@ bool world_is_offline_ready(const struct world *world)
     VECTOR_EACH (file, &world->files)
         if (!(*file)->serving || !version_status((*file)->serving->supply.version).whole)
             return false;
-    return true;
+    return !world->land || world_land_status(world).is_stored;
 }

@@ -1,7 +1,8 @@
-/* A world of the config: its files, its spawn points, and what is being brought to disk for it. */
+/* A world of the config: its files, its land, its spawn points, and what is being brought to disk for it. */
 #ifndef SOURCES_WORLD_H
 #define SOURCES_WORLD_H
 
+#include "sources/land.h"
 #include "sources/prefetch.h"
 #include "sources/world_file.h"
 
@@ -14,6 +15,8 @@ struct world {
     struct world_listener world_listener;
     struct file_listener file_listener;
     VECTOR(struct world_file *) files;
+    struct land_keeper *land; /* NULL without terrain */
+    struct land_listener land_listener;
     VECTOR(struct spawn *) spawns;
     struct stocking *keeping; /* for `keep: all` */
     struct list stockings;
@@ -42,6 +45,10 @@ uint64_t world_fetched_bytes(const struct world *world);
 /* Of the sources that are open. */
 struct box world_box(const struct world *world);
 size_t world_source_count(const struct world *world);
+/* Ready, with no sources, where it has no terrain. */
+struct land_status world_land_status(const struct world *world);
+/* Of its files, and then of its land's. NULL past the last. */
+struct origin *world_origin(const struct world *world, size_t index);
 /* Every byte of every file is on this machine. */
 bool world_is_offline_ready(const struct world *world);
 

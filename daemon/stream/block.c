@@ -15,6 +15,7 @@ void contents_free(struct contents *contents)
     VECTOR_FREE(&contents->lights);
     VECTOR_FREE(&contents->shapes);
     VECTOR_FREE(&contents->chunks);
+    VECTOR_FREE(&contents->obstacle_maps);
     *contents = (struct contents){0};
 }
 

@@ -1,14 +1,24 @@
 #include "stream/frame_writer.h"
 
+#include "private/land.h"
+
 enum {
     LIST_ALIGNMENT = 64
 };
 
 static const uint32_t strides[FRAME_LIST_SLOTS] = {
-    [FRAME_DRAWS] = sizeof(wc_draw),         [FRAME_CELLS] = sizeof(wc_cell),   [FRAME_IMAGES] = sizeof(wc_image),
-    [FRAME_OCCLUDERS] = sizeof(wc_occluder), [FRAME_LIGHTS] = sizeof(wc_light), [FRAME_SHAPES] = sizeof(wc_shape),
-    [FRAME_CHUNKS] = sizeof(wc_chunk),       [FRAME_CAME] = sizeof(wc_change),  [FRAME_WENT] = sizeof(wc_change),
+    [FRAME_DRAWS] = sizeof(wc_draw),
+    [FRAME_CELLS] = sizeof(wc_cell),
+    [FRAME_IMAGES] = sizeof(wc_image),
+    [FRAME_OCCLUDERS] = sizeof(wc_occluder),
+    [FRAME_LIGHTS] = sizeof(wc_light),
+    [FRAME_SHAPES] = sizeof(wc_shape),
+    [FRAME_CHUNKS] = sizeof(wc_chunk),
+    [FRAME_CAME] = sizeof(wc_change),
+    [FRAME_WENT] = sizeof(wc_change),
     [FRAME_GROWN] = sizeof(wc_growth),
+    [FRAME_OBSTACLE_MAPS] = sizeof(wc_obstacle_map),
+    [FRAME_OBSTACLE_INDEX] = sizeof(uint32_t),
 };
 
 static void count_items(const struct draft *draft, uint64_t counts[FRAME_LIST_SLOTS])
@@ -23,7 +33,10 @@ static void count_items(const struct draft *draft, uint64_t counts[FRAME_LIST_SL
         counts[FRAME_LIGHTS] += contents->lights.count;
         counts[FRAME_SHAPES] += contents->shapes.count;
         counts[FRAME_CHUNKS] += contents->chunks.count;
+        counts[FRAME_OBSTACLE_MAPS] += contents->obstacle_maps.count;
     }
+    if (counts[FRAME_OBSTACLE_MAPS])
+        counts[FRAME_OBSTACLE_INDEX] = (uint64_t)1 << (65 - __builtin_clzll(counts[FRAME_OBSTACLE_MAPS]));
 }
 
 uint64_t frame_bytes(const struct draft *draft, size_t change_count, size_t growth_count)
@@ -78,6 +91,22 @@ static void append_block(const struct frame_writer *writer, const struct shown *
     append(writer, FRAME_LIGHTS, contents->lights.items, contents->lights.count);
     append(writer, FRAME_SHAPES, contents->shapes.items, contents->shapes.count);
     append(writer, FRAME_CHUNKS, contents->chunks.items, contents->chunks.count);
+    append(writer, FRAME_OBSTACLE_MAPS, contents->obstacle_maps.items, contents->obstacle_maps.count);
+}
+
+static void index_obstacle_maps(const struct frame_writer *writer, uint32_t slot_count)
+{
+    struct list_record *lists = record_of(writer)->lists;
+    const wc_obstacle_map *maps = (const void *)(writer->arena + lists[FRAME_OBSTACLE_MAPS].items);
+    uint32_t *slots = memset(writer->arena + lists[FRAME_OBSTACLE_INDEX].items, 0, slot_count * sizeof *slots);
+    lists[FRAME_OBSTACLE_INDEX].count = slot_count;
+    for (uint32_t i = 0; i < lists[FRAME_OBSTACLE_MAPS].count; i++) {
+        uint32_t slot = obstacle_slot((int32_t)(maps[i].origin[0] / CHUNK_QUADS),
+                                      (int32_t)(maps[i].origin[1] / CHUNK_QUADS), slot_count);
+        while (slots[slot])
+            slot = (slot + 1) & (slot_count - 1);
+        slots[slot] = i + 1;
+    }
 }
 
 static int by_id(const void *a, const void *b)
@@ -101,6 +130,7 @@ struct frame_writer frame_write(unsigned char *arena, wc_ref ref, const struct f
     VECTOR_EACH (shown, &draft->shown)
         append_block(&writer, shown);
     qsort(arena + record->lists[FRAME_IMAGES].items, counts[FRAME_IMAGES], sizeof(wc_image), by_id);
+    index_obstacle_maps(&writer, (uint32_t)counts[FRAME_OBSTACLE_INDEX]);
     return writer;
 }
 

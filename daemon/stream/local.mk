@@ -9,6 +9,7 @@ libdaemon_a_SOURCES += \
 	%D%/outbox.c %D%/outbox.h \
 	%D%/priority.h \
 	%D%/reach.c %D%/reach.h \
+	%D%/residents.c \
 	%D%/scheduler.c %D%/scheduler.h \
 	%D%/selection.c %D%/selection.h \
 	%D%/serve.c \

@@ -149,6 +149,9 @@ struct source_ops {
     /* False when there is no such asset. May be NULL. */
     bool (*asset_key)(struct source *source, const struct asset_request *request, struct block_key *key,
                       struct error *error);
+    /* The box of the cell that a block is of; false for one of no cell. May be NULL: maps of what is in memory then
+     * show only the cells that views want. */
+    bool (*locate)(struct source *source, struct block_key key, struct box *box);
     /* Used until the block has been planned. It is asked often, so it must be cheap. */
     struct estimate (*estimate)(struct source *source, struct block_key key);
 

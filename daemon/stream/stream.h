@@ -69,6 +69,14 @@ struct member {
  * view then keeps its frame until the new sources can serve it. */
 void stream_world_set(struct stream_world *world, const struct member *members, size_t count);
 
+/* For the caller to free. */
+struct residents {
+    VECTOR(wc_focus) foci;    /* of every view and spawn point */
+    VECTOR(struct box) boxes; /* of cells that are in memory; one may come more than once */
+};
+
+struct residents stream_world_residents(struct stream_world *world);
+
 /* ---- Views ---- */
 
 /* Views with one owner share one fair part of the memory. All zeroes will do for a client's. */

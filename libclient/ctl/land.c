@@ -2,6 +2,8 @@
 #include "ctl/land.h"
 
 #include <inttypes.h>
+#include <poll.h>
+#include <unistd.h>
 
 #include "ctl/arguments.h"
 #include "ctl/commands.h"
@@ -49,24 +51,50 @@ static bool find_land(struct ctl *ctl)
 
 /* ---- height ---- */
 
-static bool print_height(struct ctl *ctl, const double *place, UNUSED void *context)
+/* Lines that have been read, and not yet answered. */
+struct batch {
+    uint32_t count;
+    double places[2 * LAND_MAX_HEIGHTS], heights[LAND_MAX_HEIGHTS];
+};
+
+static bool print_heights(struct ctl *ctl, struct batch *batch)
 {
-    double height;
     wc_error error;
-    wc_result result =
-        wc_land_heights(ctl->client, ctl_operand(ctl, 0), place, 1, &height, ctl_time_left_ms(ctl), &error);
-    if (!ctl_check(ctl, result, &error))
-        return false;
-    if (ctl->json)
-        output_json(json_pack("{sf}", "height", height));
-    else
-        printf("%.4f\n", height);
+    uint32_t count = batch->count;
+    batch->count = 0;
+    wc_result result = wc_land_heights(ctl->client, ctl_operand(ctl, 0), batch->places, count, batch->heights,
+                                       ctl_time_left_ms(ctl), &error);
+    if (result != WC_OK)
+        return ctl_check(ctl, result, &error);
+    for (uint32_t i = 0; i < count; i++) {
+        if (ctl->json)
+            output_json(json_pack("{sf}", "height", batch->heights[i]));
+        else
+            printf("%.4f\n", batch->heights[i]);
+    }
     return true;
+}
+
+/* Lines are answered together while more are coming, and at once for someone who waits. */
+static bool add_place(struct ctl *ctl, const double *place, void *context)
+{
+    struct batch *batch = context;
+    /* One that the daemon will refuse goes by itself, so that the failure names its line. */
+    bool is_off = fabs(place[0]) > LAND_REACH_M || fabs(place[1]) > LAND_REACH_M;
+    if (is_off && !print_heights(ctl, batch))
+        return false;
+    memcpy(batch->places + (size_t)2 * batch->count++, place, 2 * sizeof *place);
+    bool more_is_coming = poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) > 0;
+    return (more_is_coming && !is_off && batch->count < LAND_MAX_HEIGHTS) || print_heights(ctl, batch);
 }
 
 static bool run_height(struct ctl *ctl)
 {
-    return find_land(ctl) && input_each_line(ctl, 2, "x z", print_height, NULL);
+    struct batch *batch = NEW(struct batch);
+    bool ok = find_land(ctl) && input_each_line(ctl, 2, "x z", add_place, batch);
+    ok &= batch->count == 0 || print_heights(ctl, batch);
+    free(batch);
+    return ok;
 }
 
 const struct command height_command = {

@@ -3,7 +3,8 @@ EXTRA_DIST += %D%/harness/__init__.py %D%/harness/city.py %D%/harness/client.py 
 CLEANFILES += %D%/cities/*
 
 SCENARIO_TOOLS += %D%/tools/puppet %D%/tools/scribbler
-%C%_tools_puppet_SOURCES = %D%/tools/puppet.c %D%/tools/checksum.c %D%/tools/describe.c %D%/tools/describe.h
+%C%_tools_puppet_SOURCES = %D%/tools/puppet.c %D%/tools/checksum.c %D%/tools/describe.c %D%/tools/describe.h \
+	%D%/tools/survey.c
 %C%_tools_puppet_LDADD = libclient.la $(DAEMON_LIBS)
 %C%_tools_scribbler_SOURCES = %D%/tools/scribbler.c
 %C%_tools_scribbler_LDADD = libclient.la

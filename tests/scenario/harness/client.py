@@ -113,5 +113,12 @@ class Frame:
     def checksum(self):
         return self._client.call("checksum", frame=self.number)
 
+    def digest(self):
+        return self._client.call("digest", frame=self.number)
+
+    def survey(self, what, *numbers):
+        """Asks about its land: see tools/survey.c."""
+        return self._client.call("survey", frame=self.number, what=what, numbers=numbers)
+
     def release(self):
         self._client.call("release", frame=self.number)

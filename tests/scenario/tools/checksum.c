@@ -55,3 +55,17 @@ uint64_t checksum_frame(const wc_frame *frame)
     }
     return sum;
 }
+
+uint64_t digest_frame(const wc_frame *frame)
+{
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < frame->draws.count; i++) {
+        const wc_draw *draw = wc_list_at(&frame->draws, i);
+        sum += add_draw(draw->id, frame, draw);
+    }
+    for (uint32_t i = 0; i < frame->shapes.count; i++) {
+        const wc_shape *shape = wc_list_at(&frame->shapes, i);
+        sum += add_shape(shape->id, frame, shape);
+    }
+    return sum;
+}

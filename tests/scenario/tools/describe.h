@@ -18,5 +18,10 @@ json_t *describe_catalog(const wc_catalog *catalog);
 
 /* Of every byte that the frame leads to. Any thread. */
 uint64_t checksum_frame(const wc_frame *frame);
+/* The same of its draws and shapes, whatever their order and wherever they lie in memory. */
+uint64_t digest_frame(const wc_frame *frame);
+
+/* One of survey.c's questions about land, with a list of numbers. */
+json_t *survey(const wc_frame *frame, const char *what, const json_t *list);
 
 #endif

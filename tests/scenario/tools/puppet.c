@@ -166,6 +166,17 @@ static json_t *do_checksum(struct puppet *puppet)
     return outcome(puppet, WC_OK, json_integer((json_int_t)checksum_frame(frame_of(puppet))));
 }
 
+static json_t *do_digest(struct puppet *puppet)
+{
+    return outcome(puppet, WC_OK, json_integer((json_int_t)digest_frame(frame_of(puppet))));
+}
+
+static json_t *do_survey(struct puppet *puppet)
+{
+    return outcome(puppet, WC_OK,
+                   survey(frame_of(puppet), text(puppet, "what"), json_object_get(puppet->request, "numbers")));
+}
+
 static json_t *do_release(struct puppet *puppet)
 {
     wc_frame_release(frame_of(puppet));
@@ -236,22 +247,15 @@ static json_t *answer(struct puppet *puppet)
         const char *name;
         json_t *(*run)(struct puppet *puppet);
     } calls[] = {
-        {"asset", do_asset},
-        {"catalog", do_catalog},
-        {"checksum", do_checksum},
-        {"close", do_close},
-        {"describe", do_describe},
-        {"move", do_move},
-        {"open", do_open},
-        {"prepare", do_prepare},
-        {"progress", do_progress},
-        {"pump", do_pump},
-        {"reconnects", do_reconnects},
-        {"release", do_release},
-        {"set_options", do_set_options},
-        {"take", do_take},
-        {"upload", do_upload},
-        {"wait", do_wait},
+        {"asset", do_asset},       {"catalog", do_catalog},
+        {"checksum", do_checksum}, {"close", do_close},
+        {"describe", do_describe}, {"digest", do_digest},
+        {"move", do_move},         {"open", do_open},
+        {"prepare", do_prepare},   {"progress", do_progress},
+        {"pump", do_pump},         {"reconnects", do_reconnects},
+        {"release", do_release},   {"set_options", do_set_options},
+        {"survey", do_survey},     {"take", do_take},
+        {"upload", do_upload},     {"wait", do_wait},
     };
     puppet->error.message[0] = '\0';
     for (size_t i = 0; i < COUNT_OF(calls); i++)

@@ -1,0 +1,33 @@
+/* Where a world's views are, and which of its cells are in memory. */
+#include "stream/state.h"
+
+static void add_cells_of_view(const struct view *view, struct residents *residents)
+{
+    VECTOR_EACH (entry, &view->selection.entries) {
+        if (entry->first_claim == NO_INDEX || entry->layer == LAYER_IMAGES)
+            continue;
+        const struct block *block = view->selection.claims.items[entry->first_claim].block;
+        if (block->presence == BLOCK_WHOLE && !block->shelf->source->ops->locate)
+            VECTOR_PUSH(&residents->boxes, entry->cell.box);
+    }
+}
+
+struct residents stream_world_residents(struct stream_world *world)
+{
+    struct residents residents = {0};
+    VECTOR_EACH (view, &world->stream->views) {
+        if ((*view)->world != world || (*view)->request.asset_kind)
+            continue;
+        VECTOR_EACH (focus, &(*view)->foci)
+            VECTOR_PUSH(&residents.foci, *focus);
+        if ((*view)->selected_edition == world->edition)
+            add_cells_of_view(*view, &residents);
+    }
+    LIST_EACH (block, &world->stream->blocks.resident, struct block, link) {
+        struct source *source = block->shelf->source;
+        struct box box;
+        if (block->shelf->world == world && source->ops->locate && source->ops->locate(source, block->key, &box))
+            VECTOR_PUSH(&residents.boxes, box);
+    }
+    return residents;
+}
