@@ -243,6 +243,18 @@ static void take_refusal(struct request *request)
     }
 }
 
+/* Over HTTP/2, a server may have queued megabytes of a declined body ahead of every other reply. */
+static void note_flood(struct request *request)
+{
+    uint64_t length = reply_length(&request->transfer.reply);
+    request->floods_connection = request->transfer.is_multiplexed && request->transfer.reply.status == 200 &&
+                                 length > gauge_window_bytes(&request->server->gauge);
+    LIST_EACH (other, &request->server->requests, struct request, server_link)
+        request->floods_connection &= other->body != BODY_WHOLE;
+    if (request->floods_connection)
+        transfer_condemn_connection(&request->transfer);
+}
+
 bool answer_take_head(struct transfer *transfer)
 {
     struct request *request = CONTAINER_OF(transfer, struct request, transfer);
@@ -266,7 +278,10 @@ bool answer_take_head(struct transfer *transfer)
     } else {
         take_refusal(request);
     }
-    return request->body != BODY_IGNORED || status == 304 || reply_length(reply) <= DRAINED_BYTES;
+    if (request->body != BODY_IGNORED || status == 304 || reply_length(reply) <= DRAINED_BYTES)
+        return true;
+    note_flood(request);
+    return false;
 }
 
 /* ---- Bodies ---- */

@@ -96,8 +96,8 @@ struct origin_status {
 };
 
 struct origin_listener {
-    /* The state, the error or the newest version has changed. On ORIGIN_READY, reads that were unavailable are worth
-     * making again: an origin in trouble keeps trying by itself. */
+    /* The state, the error or the newest version has changed, or the disk cache has found damage and holds less. On
+     * ORIGIN_READY, reads that were unavailable are worth making again: an origin in trouble keeps trying by itself. */
     void (*changed)(struct origin_listener *listener);
     struct list link;
 };

@@ -29,6 +29,17 @@ static void end_clearings(struct fetcher *fetcher)
     }
 }
 
+/* After the callbacks of reads that ended before it was found, since their bytes may have gone with it. */
+static void announce_damage(struct fetcher *fetcher)
+{
+    uint64_t damaged = store_status(fetcher->store).damaged;
+    if (fetcher->counts.cache_damaged == damaged)
+        return;
+    fetcher->counts.cache_damaged = damaged;
+    LIST_EACH (origin, &fetcher->origins, struct origin, link)
+        origin_announce(origin);
+}
+
 static void take_turn(struct timer *timer)
 {
     struct fetcher *fetcher = CONTAINER_OF(timer, struct fetcher, turn);
@@ -41,6 +52,7 @@ static void take_turn(struct timer *timer)
     /* Callbacks come first, so that the reads which they start go ahead of less urgent ones. */
     origins_tell(fetcher);
     reads_call_back(fetcher);
+    announce_damage(fetcher);
     end_clearings(fetcher);
     reads_review(fetcher);
     schedule_requests(fetcher);

@@ -25,7 +25,7 @@ static void have_news(struct origin *origin)
     fetcher_wake(origin->fetcher);
 }
 
-static void announce(struct origin *origin)
+void origin_announce(struct origin *origin)
 {
     move_all(&origin->untold, &origin->told);
     have_news(origin);
@@ -70,7 +70,7 @@ void origin_set_version(struct origin *origin, struct version *version)
 {
     struct version *before = origin->version;
     if (version != before || origin->in_trouble)
-        announce(origin);
+        origin_announce(origin);
     origin->version = version;
     origin->in_trouble = false;
     if (before && before != version)
@@ -85,7 +85,7 @@ void origin_set_error(struct origin *origin, const struct error *error, bool is_
     error_prefix(&named, "%s", origin->name);
     log_debug("%s", named.text);
     if (origin->in_trouble ? strcmp(named.text, origin->error.text) != 0 : is_trouble)
-        announce(origin);
+        origin_announce(origin);
     origin->error = named;
     origin->in_trouble |= is_trouble;
     if (origin->in_trouble && origin->version)

@@ -160,7 +160,7 @@ struct request {
     uint64_t started_ns;
     bool is_probe; /* until it has found out which version the server has */
     bool is_try;   /* of whether the server sends several ranges at once */
-    bool was_idle, is_useful;
+    bool was_idle, is_useful, floods_connection;
 
     struct url url;
     struct url next_url; /* of a redirect that is about to be followed */
@@ -186,6 +186,7 @@ static inline void list_enter(struct list *head, struct list *link)
 
 /* origin.c */
 void origin_release(struct origin *origin);
+void origin_announce(struct origin *origin);
 /* Has it look for a new version: now, or as soon as it may. */
 void origin_want_check(struct origin *origin);
 void origin_start_check(struct origin *origin);

@@ -179,6 +179,10 @@ void reads_take_loss(struct stock_user *user, struct range range, const char *wh
     spans_find(&version->reads, range);
     VECTOR_EACH (span, &version->reads.found) {
         struct pending *pending = pending_of(*span);
+        if (!why && !pending->read->buffer) {
+            ranges_remove(&pending->unwritten, range);
+            ranges_add(&pending->missing, range_common(range, pending->span.range));
+        }
         if (ranges_meet(&pending->unwritten, range))
             fail_to_store(pending, why);
         else

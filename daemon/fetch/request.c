@@ -66,17 +66,22 @@ static void send_to_url(struct request *request)
     free(range);
 }
 
-/* An HTTP/2 connection that has died unnoticed would otherwise be used again and again. */
-static void drop_silent_connection(struct request *stalled)
+/* An HTTP/2 connection closes only with the last of its requests. The others are made again, on a new one. */
+static void drop_connection(struct request *request)
 {
-    struct server *server = stalled->server;
-    if (!server->is_multiplexed ||
-        clock_now_ns() - server->heard_ns < stalled->origin->fetcher->options.stall_ms * NS_PER_MS / 2)
-        return;
-    transfer_condemn_connection(&stalled->transfer);
-    LIST_EACH (other, &server->requests, struct request, server_link)
-        if (other != stalled)
+    transfer_condemn_connection(&request->transfer);
+    LIST_EACH (other, &request->server->requests, struct request, server_link) {
+        transfer_condemn_connection(&other->transfer);
+        if (other != request)
             request_free(other);
+    }
+}
+
+/* One that has died unnoticed would otherwise be used again and again. */
+static bool has_dead_connection(const struct request *stalled)
+{
+    uint64_t silent_ns = clock_now_ns() - stalled->server->heard_ns;
+    return stalled->server->is_multiplexed && silent_ns >= stalled->origin->fetcher->options.stall_ms * NS_PER_MS / 2;
 }
 
 static void take_end(struct transfer *transfer, enum transfer_end end, const struct error *error)
@@ -91,8 +96,8 @@ static void take_end(struct transfer *transfer, enum transfer_end end, const str
         send_to_url(request);
         return;
     }
-    if (end == TRANSFER_STALLED)
-        drop_silent_connection(request);
+    if (request->floods_connection || (end == TRANSFER_STALLED && has_dead_connection(request)))
+        drop_connection(request);
     answer_take_end(request, end, error);
     if (request->fault.kind != FAULT_NONE) {
         remote_fail(request->origin, request);

@@ -26,6 +26,7 @@ struct prefetch {
     struct prefetch_options options;
     VECTOR(struct errand) errands;
     size_t started;
+    VECTOR(struct drft_range) stored;
     bool *is_listed; /* by place in the table */
     struct list running;
     size_t running_count;
@@ -164,6 +165,7 @@ static void arrived(struct fetch_read *read, enum fetch_result result, const str
         VECTOR_PUSH(&prefetch->errands, (struct errand){errand.range, NULL});
     } else {
         prefetch->done_bytes += read->length;
+        VECTOR_PUSH(&prefetch->stored, errand.range);
     }
     running_free(running);
     start_reads(prefetch);
@@ -219,10 +221,26 @@ struct prefetch_status prefetch_status(const struct prefetch *prefetch)
     };
 }
 
+/* Damage that one read finds takes the bytes stored beside it too. */
+static void list_lost(struct prefetch *prefetch)
+{
+    size_t left = 0;
+    VECTOR_EACH (range, &prefetch->stored) {
+        if (version_stored_bytes(prefetch->file->supply.version, range->offset, range->length) == range->length) {
+            prefetch->stored.items[left++] = *range;
+        } else {
+            prefetch->done_bytes -= range->length;
+            VECTOR_PUSH(&prefetch->errands, (struct errand){*range, NULL});
+        }
+    }
+    prefetch->stored.count = left;
+}
+
 void prefetch_resume(struct prefetch *prefetch)
 {
     if (!prefetch)
         return;
+    list_lost(prefetch);
     free(prefetch->error);
     prefetch->error = NULL;
     prefetch->is_stalled = false;
@@ -236,6 +254,7 @@ void prefetch_free(struct prefetch *prefetch)
     LIST_EACH (running, &prefetch->running, struct running, link)
         running_free(running);
     VECTOR_FREE(&prefetch->errands);
+    VECTOR_FREE(&prefetch->stored);
     free(prefetch->is_listed);
     free(prefetch->error);
     free(prefetch);

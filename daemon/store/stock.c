@@ -80,6 +80,7 @@ void pack_give_up(struct pack *pack, int error)
     }
     if (!stock->store->status.damaged++)
         log_warning("an entry of the disk cache is damaged or missing; such entries are fetched again");
+    pack_report_loss(pack, NULL);
     pack_drop(pack, NULL);
 }
 

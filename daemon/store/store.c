@@ -66,7 +66,7 @@ static void take_in_packs(struct store *store, struct listing *listing)
         map_put(&unknown, name_hash(listed->name), listed);
     LIST_EACH (pack, &store->stored, struct pack, age_link) {
         if (!map_get(&unknown, name_hash(pack->name)))
-            pack_drop(pack, "the cache folder was emptied");
+            pack_give_up(pack, ENOENT);
     }
     MAP_EACH (slot, &store->files) {
         struct cached_file *file = slot->pointer;

@@ -51,7 +51,7 @@ void store_set_label(struct store *store, uint64_t file_key, const void *bytes, 
 struct stock_user {
     /* An extent that stock_load() asked for. `bytes` is NULL where they were not wanted, or it is not `sound`. */
     void (*loaded)(struct stock_user *user, struct range range, const uint8_t *bytes, bool sound);
-    /* These bytes are not on disk any more, or will not get there. */
+    /* These bytes are not on disk any more, or will not get there. `why` is NULL for damage. */
     void (*lost)(struct stock_user *user, struct range range, const char *why);
 
     struct stock *stock;

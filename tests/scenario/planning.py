@@ -99,11 +99,17 @@ class Planning(Reading):
         self.assertIn(len({request.connection for request in requests}), (16, 17))
 
     def test_http_2_uses_one_connection(self):
-        origin = self.served(http2=True, directives="max_ranges 1;")
-        self.assert_reads(self.reader(origin.url("file"), ca_file=origin.certificate), scattered(100))
-        requests = logged(origin, 100 * 300)
+        origin = self.served(http2=True)
+        self.assert_reads(self.reader(origin.url("file"), ca_file=origin.certificate), scattered(900, 20, 1000))
+        requests = logged(origin, 900 * 20)
         self.assertEqual({(request.protocol, request.connection) for request in requests},
                          {("HTTP/2.0", origin.requests()[0].connection)})
+
+    def test_http_2_does_not_wait_behind_a_whole_file_that_it_has_declined(self):
+        origin = self.served(http2=True, directives="max_ranges 1;")
+        link = self.enter(Link(origin.port, bits_per_s=4e6, round_trip_s=0.002))
+        self.assert_reads(self.reader(link.url(origin.url("file")), ca_file=origin.certificate), scattered(20))
+        self.assertEqual(len({request.connection for request in origin.requests()}), 2)
 
     def test_a_dead_http_2_connection_is_replaced(self):
         origin = self.served(http2=True, directives="max_ranges 1;")
