@@ -14,8 +14,10 @@ SCENARIO_TOOLS += tests/scenario/tools/reader
 tests_scenario_tools_reader_SOURCES = tests/scenario/tools/reader.c
 tests_scenario_tools_reader_LDADD = $(DAEMON_LIBS)
 EXTRA_DIST += tests/scenario/harness/link.py tests/scenario/harness/reader.py tests/scenario/harness/reading.py \
-	tests/scenario/harness/scripted.py
-SCENARIO_TESTS += tests/scenario/planning.py tests/scenario/redirects.py tests/scenario/replies.py
+	tests/scenario/harness/quarry.py tests/scenario/harness/scripted.py
+SCENARIO_TESTS += tests/scenario/planning.py tests/scenario/redirects.py tests/scenario/replies.py \
+	tests/scenario/disk_cache.py tests/scenario/growing.py tests/scenario/origins.py tests/scenario/versions.py
+CONCURRENT_TESTS += tests/scenario/versions.py
 BENCHES += tests/bench/slow_link.py
 EXTRA_DIST += tests/bench/slow_link.py
 
