@@ -74,6 +74,8 @@ static bool print_file(struct ctl *ctl, const struct world *world, wc_file *file
 /* `number` counts from 1, and is 0 where the world should have only one file. */
 static bool dump_world(struct ctl *ctl, const struct world *world, uint32_t number)
 {
+    if (world->files.count == 0 && !*world->entry.error)
+        return FAIL(&ctl->error, "%s has no file to dump; export writes what is generated", world->name);
     if (number == 0 && world->entry.source_count > 1 && world->files.count != 1)
         return FAIL(&ctl->error, "%s has %zu open files: choose one with --file", world->name, world->files.count);
     VECTOR_EACH (file, &world->files)

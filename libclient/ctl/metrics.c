@@ -16,6 +16,16 @@ static const struct metric memory_metrics[] = {
     {"memory_held_bytes", "held", "The part of that which views, frames and spawn points need now.", NULL},
     {"memory_resident_bytes", "resident", "Shared memory that is taken from the system.", NULL},
     {"memory_reserve_bytes", "reserve", "The part of the budget that finer detail never keeps.", NULL},
+    {"memory_inputs_bytes", "inputs", "Fetched chunks and decoded pieces in the daemon's own memory.", NULL},
+};
+
+static const struct metric fetch_metrics[] = {
+    {"http_requests_total", "requests", "Requests to origins.", NULL},
+    {"http_faults_total", "faults", "Requests that went wrong.", NULL},
+    {"disk_cache_hit_bytes_total", "hit_bytes", "Bytes of remote files that the disk cache served.", NULL},
+    {"disk_cache_miss_bytes_total", "miss_bytes", "Bytes of remote files that their origins served.", NULL},
+    {"disk_cache_evicted_total", "cache_evicted", "Entries that were dropped from the disk cache for room.", NULL},
+    {"disk_cache_damaged_total", "cache_damaged", "Entries of the disk cache that failed their check.", NULL},
 };
 
 static const struct metric daemon_metrics[] = {
@@ -24,6 +34,7 @@ static const struct metric daemon_metrics[] = {
     {"blocks_built_total", "blocks_built", "Blocks that were built.", NULL},
     {"blocks_evicted_total", "blocks_evicted", "Blocks that were dropped from memory.", NULL},
     {"block_hits_total", "block_hits", "Blocks that were in memory when they came to be wanted.", NULL},
+    {"frames_published_total", "frames_published", "Frames that were made for views.", NULL},
 };
 
 static const struct metric world_metrics[] = {
@@ -110,6 +121,7 @@ static void print_metrics(json_t *status)
 {
     print_unlabelled(memory_metrics, COUNT_OF(memory_metrics), json_object_get(status, "memory"));
     print_unlabelled(daemon_metrics, COUNT_OF(daemon_metrics), status);
+    print_unlabelled(fetch_metrics, COUNT_OF(fetch_metrics), json_object_get(status, "fetch"));
     for (size_t i = 0; i < COUNT_OF(world_metrics); i++)
         print_for_worlds(&world_metrics[i], json_object_get(status, "worlds"));
     for (size_t i = 0; i < COUNT_OF(spawn_metrics); i++)

@@ -31,6 +31,8 @@ static void print_spawn_point(const char *name, json_t *point)
                 strcmp(state, "too_large") == 0 ? "too large" : state, progress, field_text(point, "need"),
                 json_number_value(json_object_get(point, "radius")), at[0], at[1], at[2],
                 strcmp(field_text(point, "hold"), "disk") == 0 ? "the disk cache" : "memory");
+    if (*field_text(point, "error") && strcmp(state, "loading") != 0)
+        output_line(stdout, "    %s", field_text(point, "error"));
 }
 
 static void print_world(const char *name, json_t *world)
@@ -51,6 +53,20 @@ static void print_world(const char *name, json_t *world)
         print_spawn_point(key, point);
 }
 
+static uint64_t hit_percent(uint64_t hits, uint64_t misses)
+{
+    return 100 * hits / max_u64(hits + misses, 1);
+}
+
+static void print_fetching(const json_t *fetch)
+{
+    output_line(stdout, "HTTP: %" PRIu64 " requests, %" PRIu64 " faults, disk cache hit rate %" PRIu64 "%%",
+                field_count(fetch, "requests"), field_count(fetch, "faults"),
+                hit_percent(field_count(fetch, "hit_bytes"), field_count(fetch, "miss_bytes")));
+    if (*field_text(fetch, "cache_error"))
+        output_line(stdout, "disk cache: %s", field_text(fetch, "cache_error"));
+}
+
 static void print_daemon(const json_t *status)
 {
     const json_t *memory = json_object_get(status, "memory");
@@ -60,9 +76,10 @@ static void print_daemon(const json_t *status)
                 text_size(held, field_count(memory, "held")), text_size(resident, field_count(memory, "resident")));
     output_line(stdout, "clients: %" PRIu64 ", views: %" PRIu64 ", instruction set: %s", field_count(status, "clients"),
                 field_count(status, "views"), field_text(status, "simd"));
-    uint64_t built = field_count(status, "blocks_built"), hits = field_count(status, "block_hits");
+    uint64_t built = field_count(status, "blocks_built");
     output_line(stdout, "blocks: %" PRIu64 " built, %" PRIu64 " evicted, hit rate %" PRIu64 "%%", built,
-                field_count(status, "blocks_evicted"), 100 * hits / max_u64(hits + built, 1));
+                field_count(status, "blocks_evicted"), hit_percent(field_count(status, "block_hits"), built));
+    print_fetching(json_object_get(status, "fetch"));
     if (*field_text(status, "last_error"))
         output_line(stdout, "last error: %s", field_text(status, "last_error"));
 }

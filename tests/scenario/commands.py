@@ -6,7 +6,7 @@ import re
 import subprocess
 import time
 
-from harness import PATIENCE_S, Scenario, drft, main, program, run
+from harness import PATIENCE_S, SOURCE, Scenario, drft, main, program, run
 from harness.drft import TRIANGLE
 
 
@@ -53,6 +53,15 @@ class Status(Scenario):
         self.assertIs(world["spawn_points"]["plaza"]["ready"], True)
         self.assertRegex(daemon.ctl("status").stdout, r"(?s)of 64(\.0)? MiB.*hit rate.*town: ready.*plaza: ready")
 
+    def test_the_manual_names_every_field(self):
+        def keys(value):
+            items = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+            return {found for key, item in items for found in (key, *keys(item)) if isinstance(found, str)}
+
+        daemon = self.serve(drft.town(1), {"spawn_points": [{"name": "town", "at": [0, 2, 0]}]})
+        named = re.findall(r"\w+", " ".join(re.findall(r"`([\w.]+)`", (SOURCE / "docs" / "commands.md").read_text())))
+        self.assertEqual(keys([daemon.ask(command) for command in ("status", "cache", "refresh")]) - {*named}, {"town"})
+
     def test_watch_follows_the_daemon_through_a_restart(self):
         def await_views(count):
             deadline = time.monotonic() + PATIENCE_S
@@ -78,6 +87,8 @@ class Status(Scenario):
                 family = heading[2]
             else:
                 self.assertRegex(line, rf'^{family}(\{{(\w+="([^"\\]|\\.)*",?)+\}})? \d+$')
+        self.assertEqual({line.split()[2] for line in lines if line.startswith("# TYPE")},
+                         {re.match(r"\w+", line)[0] for line in lines if not line.startswith("#")})
         self.assertLessEqual({"worldcache_memory_budget_bytes 67108864",
                               'worldcache_world_state{world="town",state="ready"} 1',
                               'worldcache_world_state{world="town",state="failed"} 0',
