@@ -5,6 +5,7 @@
 enum simd {
     SIMD_SCALAR,
     SIMD_AVX2, /* with FMA */
+    SIMD_NEON,
 };
 
 /* The best that this processor has, or SIMD_SCALAR under WORLDCACHE_SIMD=scalar. Ask once and pass it on. */

@@ -28,6 +28,7 @@ static inline bool bounds_are_empty(const float bounds[6])
 
 static inline void bounds_add_point(float bounds[6], const float point[3])
 {
+#pragma GCC unroll 3
     for (int k = 0; k < 3; k++) {
         bounds[k] = point[k] < bounds[k] ? point[k] : bounds[k];
         bounds[k + 3] = point[k] > bounds[k + 3] ? point[k] : bounds[k + 3];

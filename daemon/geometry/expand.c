@@ -1,7 +1,6 @@
 #include "geometry/expand.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "geometry/attribute.h"
 #include "geometry/kernel.h"
@@ -39,56 +38,45 @@ bool assembly_bounds(const struct assembly *assembly, const struct map *pieces, 
     return true;
 }
 
-/* Scales a matrix so that the square of any direction under it stays well within the range of floats. */
-static void put_scaled(float out[9], const double in[9], double sign)
+static bool suits_vectors(const struct mesh_arrays *out)
 {
-    double largest = 0;
-    for (int i = 0; i < 9; i++)
-        largest = fabs(in[i]) > largest ? fabs(in[i]) : largest;
-    double scale = ldexp(sign, 56 - ilogb(largest));
-    for (int i = 0; i < 9; i++)
-        out[i] = (float)(in[i] * scale);
+    uintptr_t addresses = (uintptr_t)out->indices;
+    for (int attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++)
+        addresses |= (uintptr_t)out->attributes[attribute];
+    return addresses % ARRAY_ALIGNMENT == 0;
 }
 
-void turn_of(struct turn *turn, const float matrix[12])
+static void run_kernel(struct expansion *expansion, enum simd simd)
 {
-    double m[9], cofactors[9];
-    for (int i = 0; i < 9; i++)
-        m[i] = matrix[i];
-    for (int column = 0; column < 3; column++) {
-        const double *a = m + 3 * ((column + 1) % 3), *b = m + 3 * ((column + 2) % 3);
-        for (int k = 0; k < 3; k++)
-            cofactors[3 * column + k] = a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3];
+    switch (suits_vectors(&expansion->out) ? simd : SIMD_SCALAR) {
+#if defined __x86_64__
+    case SIMD_AVX2:
+        expand_avx2(expansion);
+        break;
+#elif defined __aarch64__
+    case SIMD_NEON:
+        expand_neon(expansion);
+        break;
+#endif
+    default:
+        expand_scalar(expansion);
     }
-    turn->mirrors = matrix_mirrors(matrix, MATRIX_3X4);
-    put_scaled(turn->normals, cofactors, turn->mirrors ? -1 : 1);
-    put_scaled(turn->tangents, m, 1);
 }
 
-const float *surface_values(const wc_surface *surface, int attribute)
-{
-    const float *const values[ATTRIBUTE_COUNT] = {
-        [WC_COLORS] = surface->color,         [WC_EMISSIVE] = &surface->emissive,
-        [WC_SPECULAR] = &surface->specular,   [WC_EMISSIVE_COLOR] = surface->emissive_color,
-        [WC_ROUGHNESS] = &surface->roughness, [WC_GRAIN] = &surface->grain,
-        [WC_RELIEF] = &surface->relief,       [WC_LAYERS] = &surface->layer,
-    };
-    return values[attribute];
-}
-
-bool assembly_expand(const struct assembly *assembly, const struct map *pieces, UNUSED enum simd simd,
+bool assembly_expand(const struct assembly *assembly, const struct map *pieces, enum simd simd,
                      const struct mesh_arrays *out, float bounds[6], struct error *error)
 {
-    if (!assembly_bounds(assembly, pieces, bounds, error))
-        return false;
-    struct mesh_arrays shared = *out;
+    struct expansion expansion = {.assembly = *assembly, .pieces = pieces, .out = *out};
     for (int attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++)
         if (!has_attribute(assembly->attributes, attribute))
-            shared.attributes[attribute] = NULL;
-    bounds_clear(bounds);
-    expand_scalar(assembly, pieces, &shared, bounds);
+            expansion.out.attributes[attribute] = NULL;
+    bounds_clear(expansion.bounds);
+    if (assembly->copy_count)
+        run_kernel(&expansion, simd);
+    if (expansion.may_overflow && !assembly_bounds(assembly, pieces, bounds, error))
+        return false;
     /* Which of two zeroes is the least depends on the order of looking, and adding 0 makes both positive. */
     for (int k = 0; k < 6; k++)
-        bounds[k] += 0;
+        bounds[k] = expansion.bounds[k] + 0;
     return true;
 }

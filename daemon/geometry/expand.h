@@ -35,9 +35,9 @@ bool assembly_measure(const struct assembly *assembly, const struct map *pieces,
 bool assembly_bounds(const struct assembly *assembly, const struct map *pieces, float bounds[6], struct error *error);
 
 /* Fills the arrays that both the assembly and `out` have, and sets `bounds` to those of the positions. `out` has the
- * measured size, positions and indices. Nothing is written past an array's end, and arrays that are aligned to 32
- * bytes are written past the cache. Every `simd` gives the same bytes. Refuses a copy that takes its piece's box out
- * of the range of floats. */
+ * measured size, positions and indices, and nothing is written past an array's end. Vector code needs every array
+ * aligned to ARRAY_ALIGNMENT; otherwise scalar code runs. Every `simd` gives the same bytes. Refuses a copy that takes
+ * its piece's box out of the range of floats. */
 bool assembly_expand(const struct assembly *assembly, const struct map *pieces, enum simd simd,
                      const struct mesh_arrays *out, float bounds[6], struct error *error);
 

@@ -1,78 +1,137 @@
-/* Expansion one vertex at a time, for any processor. */
+/* Expansion one vertex at a time, for any processor. The other kernels must give the same bytes. */
 #include "geometry/kernel.h"
 
 #include <float.h>
-#include <string.h>
 
-static inline void transform(float out[3], const float *m, const float in[3][PIECE_GROUP], size_t lane)
+struct vector {
+    float x, y, z;
+};
+
+static inline struct vector vector_at(const float components[3][PIECE_GROUP], size_t vertex)
 {
-    for (int k = 0; k < 3; k++)
-        out[k] = m[k] * in[0][lane] + m[3 + k] * in[1][lane] + m[6 + k] * in[2][lane];
+    size_t lane = vertex % PIECE_GROUP;
+    return (struct vector){components[0][lane], components[1][lane], components[2][lane]};
 }
 
-static inline void put_direction(float out[3], const float *m, const float in[3][PIECE_GROUP], size_t lane)
+static inline struct vector transform(const float m[9], struct vector v)
 {
-    float v[3];
-    transform(v, m, in, lane);
-    float square = v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
-    float scale = 1 / sqrtf(square > FLT_MIN ? square : FLT_MIN);
-    for (int k = 0; k < 3; k++)
-        out[k] = v[k] * scale;
+    return (struct vector){m[0] * v.x + m[3] * v.y + m[6] * v.z, m[1] * v.x + m[4] * v.y + m[7] * v.z,
+                           m[2] * v.x + m[5] * v.y + m[8] * v.z};
 }
 
-static inline float stretched(const float stretch[3], const float in[3][PIECE_GROUP], size_t lane)
+static inline float square_of(struct vector v)
 {
-    float x = stretch[0] * in[0][lane], y = stretch[1] * in[1][lane], z = stretch[2] * in[2][lane];
-    return sqrtf(x * x + y * y + z * z);
+    return v.x * v.x + v.y * v.y + v.z * v.z;
 }
 
-static void put_vertex(const wc_copy *copy, const struct turn *turn, const struct piece *piece, size_t i,
-                       float *const *out, size_t at, float bounds[6])
+/* FLT_MIN is too small to change any length but 0, and keeps a zero vector zero. */
+static inline void put_normalised(float out[3], struct vector v)
 {
-    size_t lane = i % PIECE_GROUP;
-    const struct shape_group *shape = &piece->shape[i / PIECE_GROUP];
-    float *position = out[WC_POSITIONS] + 3 * at;
-    transform(position, copy->matrix, shape->positions, lane);
-    for (int k = 0; k < 3; k++)
-        position[k] += copy->matrix[9 + k];
-    bounds_add_point(bounds, position);
+    float scale = 1 / sqrtf(square_of(v) + FLT_MIN);
+    out[0] = v.x * scale;
+    out[1] = v.y * scale;
+    out[2] = v.z * scale;
+}
+
+static inline float stretched_length(const float stretch[3], struct vector v)
+{
+    return sqrtf(square_of((struct vector){stretch[0] * v.x, stretch[1] * v.y, stretch[2] * v.z}));
+}
+
+static void put_positions(float *restrict out, const struct placement *placement, size_t start, float bounds[6])
+{
+    const struct piece *piece = placement->piece;
+    const float *matrix = placement->copy->matrix;
+    float grown[6] = {bounds[0], bounds[1], bounds[2], bounds[3], bounds[4], bounds[5]};
+    for (size_t i = start; i < piece->vertex_count; i++) {
+        struct vector v = transform(matrix, vector_at(piece->shape[i / PIECE_GROUP].positions, i));
+        out[3 * i] = v.x + matrix[9];
+        out[3 * i + 1] = v.y + matrix[10];
+        out[3 * i + 2] = v.z + matrix[11];
+        bounds_add_point(grown, out + 3 * i);
+    }
+    memcpy(bounds, grown, sizeof grown);
+}
+
+static void put_normals(float *restrict out, const struct placement *placement, size_t start)
+{
+    const struct piece *piece = placement->piece;
+    for (size_t i = start; i < piece->vertex_count; i++)
+        put_normalised(out + 3 * i,
+                       transform(placement->normal_matrix, vector_at(piece->shape[i / PIECE_GROUP].normals, i)));
+}
+
+static void put_tangents(float *restrict out, const struct placement *placement, size_t start)
+{
+    const struct piece *piece = placement->piece;
+    for (size_t i = start; i < piece->vertex_count; i++) {
+        const struct texture_group *group = &piece->texture[i / PIECE_GROUP];
+        float handedness = group->tangents[3][i % PIECE_GROUP];
+        put_normalised(out + 4 * i, transform(placement->tangent_matrix, vector_at(group->tangents, i)));
+        out[4 * i + 3] = placement->mirrors ? -handedness : handedness;
+    }
+}
+
+static void put_uvs(float *restrict out, const struct placement *placement, size_t start)
+{
+    const struct piece *piece = placement->piece;
+    const wc_copy *copy = placement->copy;
+    for (size_t i = start; i < piece->vertex_count; i++) {
+        const struct texture_group *group = &piece->texture[i / PIECE_GROUP];
+        float u = group->uvs[0][i % PIECE_GROUP], v = group->uvs[1][i % PIECE_GROUP];
+        out[2 * i] = u * stretched_length(copy->u_stretch, vector_at(group->tangents, i)) + copy->uv_offset[0];
+        out[2 * i + 1] = v * stretched_length(copy->v_stretch, vector_at(group->bitangents, i)) + copy->uv_offset[1];
+    }
+}
+
+void put_vertices_scalar(struct expansion *expansion, const struct placement *placement, size_t start)
+{
+    float *const *out = expansion->out.attributes;
+    put_positions(out[WC_POSITIONS] + 3 * placement->first, placement, start, expansion->bounds);
     if (out[WC_NORMALS])
-        put_direction(out[WC_NORMALS] + 3 * at, turn->normals, shape->normals, lane);
-    if (out[WC_CHANNEL])
-        memcpy(out[WC_CHANNEL] + 4 * at, piece->channel + 4 * i, sizeof(float[4]));
-    if (!piece->texture)
-        return;
-    const struct texture_group *texture = &piece->texture[i / PIECE_GROUP];
-    if (out[WC_TANGENTS]) {
-        put_direction(out[WC_TANGENTS] + 4 * at, turn->tangents, texture->tangents, lane);
-        out[WC_TANGENTS][4 * at + 3] = turn->mirrors ? -texture->tangents[3][lane] : texture->tangents[3][lane];
-    }
-    if (out[WC_UVS]) {
-        float *uv = out[WC_UVS] + 2 * at;
-        uv[0] = texture->uvs[0][lane] * stretched(copy->u_stretch, texture->tangents, lane) + copy->uv_offset[0];
-        uv[1] = texture->uvs[1][lane] * stretched(copy->v_stretch, texture->bitangents, lane) + copy->uv_offset[1];
+        put_normals(out[WC_NORMALS] + 3 * placement->first, placement, start);
+    if (out[WC_TANGENTS])
+        put_tangents(out[WC_TANGENTS] + 4 * placement->first, placement, start);
+    if (out[WC_UVS])
+        put_uvs(out[WC_UVS] + 2 * placement->first, placement, start);
+}
+
+static void paint(const struct expansion *expansion, const struct placement *placement)
+{
+    const wc_surface surface = expansion->assembly.surfaces[placement->copy->surface];
+    size_t first = placement->first, end = first + placement->piece->vertex_count;
+    FOR_UNROLLED (int n = 0; n < PAINTED_ARRAYS; n++) {
+        struct painted_array array = painted_arrays[n];
+        float *values = expansion->out.attributes[array.attribute];
+        for (size_t i = first; values && i < end; i++)
+            memcpy(values + i * array.width, painted_value(array, &surface), array.width * sizeof *values);
     }
 }
 
-void expand_scalar(const struct assembly *assembly, const struct map *pieces, const struct mesh_arrays *out,
-                   float bounds[6])
+static void put_indices(uint32_t *restrict out, const struct placement *placement)
 {
-    uint32_t first = 0, *indices = out->indices;
-    for (const wc_copy *copy = assembly->copies; copy < assembly->copies + assembly->copy_count; copy++) {
-        const struct piece *piece = map_get(pieces, copy->piece);
-        struct turn turn;
-        turn_of(&turn, copy->matrix);
-        for (size_t i = 0; i < piece->vertex_count; i++)
-            put_vertex(copy, &turn, piece, i, out->attributes, first + i, bounds);
-        for (int attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++) {
-            const float *values = surface_values(&assembly->surfaces[copy->surface], attribute);
-            size_t width = attribute_widths[attribute];
-            for (size_t i = 0; values && out->attributes[attribute] && i < piece->vertex_count; i++)
-                for (size_t k = 0; k < width; k++)
-                    out->attributes[attribute][(first + i) * width + k] = values[k];
-        }
-        for (size_t i = 0; i < piece->index_count; i++)
-            *indices++ = piece->indices[turn.mirrors][i] + first;
-        first += piece->vertex_count;
+    const uint32_t *indices = placement->piece->indices[placement->mirrors];
+    uint32_t first = (uint32_t)placement->first;
+    for (size_t i = 0, count = placement->piece->index_count; i < count; i += 3) {
+        out[i] = indices[i] + first;
+        out[i + 1] = indices[i + 1] + first;
+        out[i + 2] = indices[i + 2] + first;
+    }
+}
+
+void expand_scalar(struct expansion *expansion)
+{
+    uint32_t *indices = expansion->out.indices;
+    struct placement placement = {0};
+    for (uint32_t i = 0; i < expansion->assembly.copy_count; i++) {
+        placement.copy = &expansion->assembly.copies[i];
+        placement.piece = map_get(expansion->pieces, placement.copy->piece);
+        work_out_matrices(&placement, expansion);
+        put_vertices_scalar(expansion, &placement, 0);
+        put_channel(expansion, &placement);
+        paint(expansion, &placement);
+        put_indices(indices, &placement);
+        placement.first += placement.piece->vertex_count;
+        indices += placement.piece->index_count;
     }
 }

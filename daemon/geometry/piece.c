@@ -13,13 +13,13 @@ struct layout {
 static struct layout lay_out(uint32_t vertex_count, uint32_t index_count, uint32_t attributes)
 {
     uint64_t groups = round_up(vertex_count, PIECE_GROUP) / PIECE_GROUP;
-    uint64_t index_bytes = round_up(index_count, PIECE_GROUP) * sizeof(uint32_t);
+    uint64_t index_bytes = (uint64_t)index_count * sizeof(uint32_t);
     struct layout at = {.shape = round_up(sizeof(struct piece), ARRAY_ALIGNMENT)};
     at.texture = at.shape + groups * sizeof(struct shape_group);
     at.channel = at.texture + (has_attribute(attributes, WC_TANGENTS) ? groups * sizeof(struct texture_group) : 0);
-    at.indices = at.channel + (has_attribute(attributes, WC_CHANNEL) ? groups * sizeof(float[4][PIECE_GROUP]) : 0);
+    at.indices = at.channel + (has_attribute(attributes, WC_CHANNEL) ? vertex_count * sizeof(float[4]) : 0);
     at.mirrored_indices = at.indices + index_bytes;
-    at.end = round_up(at.mirrored_indices + index_bytes, ARRAY_ALIGNMENT);
+    at.end = round_up(at.mirrored_indices + index_bytes + PIECE_GROUP * sizeof(uint32_t), ARRAY_ALIGNMENT);
     return at;
 }
 
@@ -81,9 +81,9 @@ static void put_vertices(struct piece *piece, const struct mesh_arrays *mesh)
         put_shape(&piece->shape[i / PIECE_GROUP], i % PIECE_GROUP, mesh, vertex);
         if (piece->texture)
             put_texture(&piece->texture[i / PIECE_GROUP], i % PIECE_GROUP, mesh, vertex);
-        if (piece->channel)
-            memcpy(piece->channel + 4 * i, mesh->attributes[WC_CHANNEL] + 4 * vertex, sizeof(float[4]));
     }
+    if (piece->channel)
+        memcpy(piece->channel, mesh->attributes[WC_CHANNEL], mesh->vertex_count * sizeof(float[4]));
 }
 
 static void put_indices(struct piece *piece, const struct mesh_arrays *mesh)
@@ -96,8 +96,7 @@ static void put_indices(struct piece *piece, const struct mesh_arrays *mesh)
         mirrored[i + 1] = mesh->indices[i + 2];
         mirrored[i + 2] = mesh->indices[i + 1];
     }
-    for (size_t i = mesh->index_count; i % PIECE_GROUP; i++)
-        plain[i] = mirrored[i] = 0;
+    memset(mirrored + mesh->index_count, 0, PIECE_GROUP * sizeof *mirrored);
 }
 
 struct piece *piece_new(const struct mesh_arrays *mesh, struct error *error)
@@ -116,6 +115,7 @@ struct piece *piece_new(const struct mesh_arrays *mesh, struct error *error)
         .vertex_count = mesh->vertex_count,
         .index_count = mesh->index_count,
         .attributes = attributes,
+        .warm_bytes = (uint32_t)at.mirrored_indices,
         .shape = (void *)(memory + at.shape),
         .texture = has_attribute(attributes, WC_TANGENTS) ? (void *)(memory + at.texture) : NULL,
         .channel = has_attribute(attributes, WC_CHANNEL) ? (void *)(memory + at.channel) : NULL,
@@ -123,6 +123,8 @@ struct piece *piece_new(const struct mesh_arrays *mesh, struct error *error)
     };
     bounds_clear(piece->bounds);
     bounds_add_points(piece->bounds, mesh->attributes[WC_POSITIONS], mesh->vertex_count);
+    for (int k = 0; k < 6 && mesh->vertex_count; k++)
+        piece->reach_m = fmaxf(piece->reach_m, fabsf(piece->bounds[k]));
     put_vertices(piece, mesh);
     put_indices(piece, mesh);
     return piece;

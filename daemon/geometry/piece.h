@@ -30,11 +30,12 @@ struct piece {
     uint32_t attributes; /* those of PIECE_ATTRIBUTES that it has */
     float bounds[6];
 
-    /* Each array has room for a whole number of groups, so a kernel may read on to the end of one. */
+    float reach_m;       /* no coordinate is farther from 0 */
+    uint32_t warm_bytes; /* from its start: all that a copy which does not mirror reads */
     struct shape_group *shape;
     struct texture_group *texture; /* NULL without tangents */
     float *channel;                /* packed as in a mesh, or NULL */
-    uint32_t *indices[2];          /* as stored, and wound the other way */
+    uint32_t *indices[2];          /* as stored, and wound the other way; readable PIECE_GROUP past either end */
 };
 
 /* False, with the cause, past the limits above. */
