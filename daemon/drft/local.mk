@@ -7,3 +7,16 @@ libdaemon_a_SOURCES += \
 	%D%/region.c %D%/region.h \
 	%D%/rules.c %D%/rules.h \
 	%D%/validate.c %D%/validate.h
+
+SPECIMEN_FILES = tests/unit/specimen.c tests/unit/specimen.h
+
+UNIT_TESTS += tests/unit/drft tests/unit/drft_damage
+tests_unit_drft_SOURCES = tests/unit/drft.c $(SPECIMEN_FILES)
+tests_unit_drft_LDADD = $(UNIT_LIBS)
+tests_unit_drft_damage_SOURCES = tests/unit/drft_damage.c tests/fuzz/drft.c $(SPECIMEN_FILES)
+tests_unit_drft_damage_LDADD = $(UNIT_LIBS)
+
+FUZZERS += tests/fuzz/drft
+tests_fuzz_drft_SOURCES = tests/fuzz/drft.c
+tests_fuzz_drft_LDFLAGS = $(FUZZ_LDFLAGS)
+tests_fuzz_drft_LDADD = $(DAEMON_LIBS)
