@@ -196,7 +196,7 @@ wc_result wc_connect(const wc_client_options *options, wc_client **client, wc_er
     if (!made)
         return fail_errno(error, WC_ERROR_SYSTEM, "cannot create a client", ENOMEM);
     result = client_start(made, error);
-    made->traverse = traversal_choose();
+    made->traversal = traversal_choose();
     if (result == WC_OK)
         result = connect_first(made, &chosen, error);
     if (result == WC_OK)

@@ -44,7 +44,7 @@ struct wc_client {
 
     struct wc_view *views;
     struct call call;
-    traversal *traverse; /* for this processor */
+    struct traversal traversal; /* for this processor */
 };
 
 /* Fills `error` unless it is NULL, and returns `result`. */

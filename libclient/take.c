@@ -38,7 +38,7 @@ static void show(struct frame *frame, const wc_view *view, bool is_new)
     frame->arena = lease->link->mapping->bytes;
     frame->scene = record->scene;
     frame->obstacle_index = list_of(lease, FRAME_OBSTACLE_INDEX);
-    frame->traverse = view->client->traverse;
+    frame->traversal = view->client->traversal;
     frame->shown = (wc_frame){
         .flags = (is_new ? WC_FRAME_NEW | record->flags : 0) | (lease->link == view->live ? 0 : WC_FRAME_STALE),
         .state = record->state,

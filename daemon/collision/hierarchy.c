@@ -190,6 +190,23 @@ static uint32_t divide(const struct range *range, int leaf_shift, bool halve, st
     return count;
 }
 
+/* A search that takes any hit tries children in their order, so first come those with the most area for their work. */
+static void sort_parts(struct range *parts, uint32_t count)
+{
+    float keys[NODE_WIDTH];
+    for (uint32_t i = 0; i < count; i++) {
+        struct range part = parts[i];
+        float key = extent_area(part.extent) / (float)part.count;
+        uint32_t at = i;
+        for (; at > 0 && keys[at - 1] < key; at--) {
+            keys[at] = keys[at - 1];
+            parts[at] = parts[at - 1];
+        }
+        keys[at] = key;
+        parts[at] = part;
+    }
+}
+
 static void set_bounds(struct node_record *node, uint32_t slot, struct extent extent)
 {
     float4 min = extent.min - float4_max(extent.min, -extent.min) * NODE_SLACK;
@@ -202,11 +219,9 @@ static void set_bounds(struct node_record *node, uint32_t slot, struct extent ex
 
 static void clear_node(struct node_record *node)
 {
-    for (int k = 0; k < 3; k++) {
-        for (int slot = 0; slot < NODE_WIDTH; slot++) {
+    for (int k = 0; k < 6; k++) {
+        for (int slot = 0; slot < NODE_WIDTH; slot++)
             node->bounds[k][slot] = INFINITY;
-            node->bounds[k + 3][slot] = -INFINITY;
-        }
     }
     memset(node->children, 0, sizeof node->children);
 }
@@ -223,9 +238,10 @@ static uint32_t add_node(struct hierarchy *hierarchy)
 static void build_node(struct hierarchy *hierarchy, struct node_record *node, const struct range *range, int depth)
 {
     assert(depth < NODE_MAX_DEPTH);
-    int leaf_shift = hierarchy->store_leaf ? __builtin_ctz(LEAF_MAX_TRIANGLES) : 0;
+    int leaf_shift = hierarchy->store_leaf ? __builtin_ctz(LEAF_MAX_QUADS) : 0;
     struct range parts[NODE_WIDTH];
     uint32_t count = divide(range, leaf_shift, depth >= HALVING_DEPTH, parts);
+    sort_parts(parts, count);
 
     /* A node's children lie side by side, so that a ray that visits several touches few pages. */
     clear_node(node);

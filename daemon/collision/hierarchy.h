@@ -30,7 +30,7 @@ static inline uint32_t item_number(const struct item *item)
 struct hierarchy {
     unsigned char *block; /* what children count from, with room for hierarchy_max_bytes() and the leaves */
     uint64_t used_bytes;
-    /* Stores a leaf of up to LEAF_MAX_TRIANGLES items, and returns its child. Where it is NULL, a leaf is one item
+    /* Stores a leaf of up to LEAF_MAX_QUADS items, and returns its child. Where it is NULL, a leaf is one item
      * and its child holds the number. */
     uint32_t (*store_leaf)(struct hierarchy *hierarchy, const struct item *items, uint32_t count);
 };

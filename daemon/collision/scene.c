@@ -6,12 +6,12 @@
 #include "collision/hierarchy.h"
 
 /* Rounding to floats may shrink it by less than NODE_SLACK gives back. */
-static struct item item_of_box(const struct box *box, uint32_t number)
+static struct item item_of_box(const struct scene_record *scene, const struct box *box, uint32_t number)
 {
     struct extent extent = {{0}, {0}};
     for (int k = 0; k < 3; k++) {
-        extent.min[k] = (float)box->min[k];
-        extent.max[k] = (float)box->max[k];
+        extent.min[k] = (float)(box->min[k] - scene->origin[k]);
+        extent.max[k] = (float)(box->max[k] - scene->origin[k]);
     }
     return item_new(extent, number);
 }
@@ -21,38 +21,35 @@ static bool covers_space(const struct box *box)
     return box->min[0] <= box->max[0] && box->min[1] <= box->max[1] && box->min[2] <= box->max[2];
 }
 
-static void add_trees(struct hierarchy *hierarchy, struct item *items, const struct scene_entry *entries, size_t count,
-                      const unsigned char *arena)
+static void list_trees(struct scene_record *scene, struct item *items, const struct scene_entry *entries, size_t count,
+                       const unsigned char *arena)
 {
-    struct scene_record *scene = (void *)hierarchy->block;
-    wc_ref *trees = (void *)(hierarchy->block + hierarchy->used_bytes);
-    scene->trees_offset = (uint32_t)hierarchy->used_bytes;
     for (size_t i = 0; i < count; i++) {
         if (!entries[i].tree)
             continue;
         const struct tree_record *tree = (const void *)(arena + entries[i].tree);
+        /* A file's cells share one origin, which saves a query the work of changing to each. */
+        if (scene->tree_count == 0)
+            memcpy(scene->origin, tree->origin, sizeof scene->origin);
+        bool shares = scene->origin[0] == tree->origin[0] && scene->origin[1] == tree->origin[1] &&
+                      scene->origin[2] == tree->origin[2];
         struct box box = box_from_bounds(tree->bounds, tree->origin);
-        items[scene->tree_count] = item_of_box(&box, scene->tree_count);
-        trees[scene->tree_count++] = entries[i].tree;
+        items[scene->tree_count] = item_of_box(scene, &box, scene->tree_count);
+        scene->trees[scene->tree_count++] = entries[i].tree | (shares ? 0 : TREE_HAS_OWN_ORIGIN);
     }
-    hierarchy->used_bytes += scene->tree_count * sizeof *trees;
-    hierarchy_build(hierarchy, &scene->trees, items, scene->tree_count);
 }
 
-static void add_missing(struct hierarchy *hierarchy, struct item *items, const struct scene_entry *entries,
-                        size_t count)
+static void list_missing(struct scene_record *scene, struct item *items, const struct scene_entry *entries,
+                         size_t count)
 {
-    struct scene_record *scene = (void *)hierarchy->block;
-    struct box *boxes = (void *)(hierarchy->block + hierarchy->used_bytes);
-    scene->missing_offset = (uint32_t)hierarchy->used_bytes;
+    struct box *boxes = (void *)((char *)scene + scene->missing_offset);
     for (size_t i = 0; i < count; i++) {
         if (entries[i].tree || !covers_space(&entries[i].box))
             continue;
-        items[scene->missing_count] = item_of_box(&entries[i].box, scene->missing_count);
+        uint32_t number = scene->tree_count + scene->missing_count;
+        items[number] = item_of_box(scene, &entries[i].box, number);
         boxes[scene->missing_count++] = entries[i].box;
     }
-    hierarchy->used_bytes += scene->missing_count * sizeof *boxes;
-    hierarchy_build(hierarchy, &scene->missing, items, scene->missing_count);
 }
 
 uint64_t scene_bytes(size_t count)
@@ -62,10 +59,13 @@ uint64_t scene_bytes(size_t count)
 
 void scene_build(void *at, const struct scene_entry *entries, size_t count, const void *arena)
 {
-    *(struct scene_record *)at = (struct scene_record){0};
-    struct hierarchy hierarchy = {.block = at, .used_bytes = sizeof(struct scene_record)};
+    struct scene_record *scene = at;
+    *scene = (struct scene_record){0};
     struct item *items = memory_resize(NULL, count + 1, sizeof *items);
-    add_trees(&hierarchy, items, entries, count, arena);
-    add_missing(&hierarchy, items, entries, count);
+    list_trees(scene, items, entries, count, arena);
+    scene->missing_offset = (uint32_t)(sizeof *scene + scene->tree_count * sizeof(wc_ref));
+    list_missing(scene, items, entries, count);
+    struct hierarchy hierarchy = {at, scene->missing_offset + scene->missing_count * sizeof(struct box), NULL};
+    hierarchy_build(&hierarchy, &scene->root, items, scene->tree_count + scene->missing_count);
     free(items);
 }

@@ -109,7 +109,7 @@ static bool store_faces(const struct shape_input *input, struct shape_record *re
 {
     uint32_t *indices = (void *)(points + (size_t)3 * input->point_count);
     record->item_count = input->point_count;
-    record->indices_offset = (uint32_t)((char *)indices - (char *)record);
+    record->indices_offset = (uint32_t)((char *)record - (char *)indices);
     record->index_count = input->index_count;
     if (!store_points(input, points, error))
         return false;
@@ -141,7 +141,7 @@ bool shape_store(const struct shape_input *input, struct shape_record *record, u
     *record = (struct shape_record){.id = input->id, .owner_id = input->owner_id};
     record->type = input->type;
     record->kind = input->kind;
-    record->items_offset = (uint32_t)(*at - (unsigned char *)record);
+    record->items_offset = (uint32_t)((unsigned char *)record - *at);
     size_t bytes;
     bool stored;
     if (input->type == WC_SHAPE_CYLINDERS) {
@@ -164,13 +164,35 @@ bool shape_store(const struct shape_input *input, struct shape_record *record, u
     return stored;
 }
 
-static inline struct extent face_extent(const struct shape_record *record, size_t face)
+static inline bool same_point(const float *a, const float *b)
+{
+    return memcmp(a, b, sizeof(float[3])) == 0;
+}
+
+/* Points are compared, rather than indices, since flat shading gives each face points of its own. */
+bool shape_quad(const struct shape_record *record, uint32_t face, const float *corners[4])
 {
     const float *points = shape_array(record);
-    const uint32_t *corners = shape_indices(record) + 3 * face;
-    struct extent extent = extent_of_point(points + (size_t)3 * corners[0]);
-    extent = extent_join(extent, extent_of_point(points + (size_t)3 * corners[1]));
-    return extent_join(extent, extent_of_point(points + (size_t)3 * corners[2]));
+    const uint32_t *indices = shape_indices(record) + (size_t)3 * face;
+    const float *first[5];
+    const float *next[5];
+    bool has_next = 3 * face + 3 < record->index_count;
+    for (int k = 0; k < 5; k++) {
+        first[k] = points + (size_t)3 * indices[k % 3];
+        next[k] = points + (size_t)3 * indices[3 * has_next + k % 3];
+    }
+    for (int i = 0; i < 3 && has_next; i++) {
+        for (int j = 0; j < 3; j++) {
+            if (same_point(first[i], next[j]) && same_point(first[i + 2], next[j + 1])) {
+                memcpy(corners, first + i, 3 * sizeof *corners);
+                corners[3] = next[j + 2];
+                return true;
+            }
+        }
+    }
+    memcpy(corners, first, 3 * sizeof *corners);
+    corners[3] = first[2];
+    return false;
 }
 
 static struct extent rounded_outward(const double min[3], const double max[3])
@@ -225,16 +247,28 @@ static inline void list_item(struct listing *listing, struct extent extent, uint
     listing->extent = extent_join(listing->extent, extent);
 }
 
+static void list_quads(struct listing *listing, const struct shape_record *record, uint32_t first)
+{
+    for (uint32_t face = 0; face < record->index_count / 3;) {
+        const float *corners[4];
+        bool is_pair = shape_quad(record, face, corners);
+        struct extent extent = extent_of_point(corners[0]);
+        for (int k = 1; k < 4; k++)
+            extent = extent_join(extent, extent_of_point(corners[k]));
+        list_item(listing, extent, first + face);
+        face += 1 + is_pair;
+    }
+}
+
 uint32_t shape_items(const struct shape_record *record, uint32_t first, struct item *items, struct extent *extent)
 {
     struct listing listing = {items, 0, *extent};
     if (record->type == WC_SHAPE_TRIANGLES) {
-        for (uint32_t face = 0; face < record->index_count / 3; face++)
-            list_item(&listing, face_extent(record, face), first + face);
+        list_quads(&listing, record, first);
     } else if (record->type == WC_SHAPE_HULL) {
         struct extent whole = extent_empty();
-        for (uint32_t face = 0; face < record->index_count / 3; face++)
-            whole = extent_join(whole, face_extent(record, face));
+        for (size_t i = 0; i < record->item_count; i++)
+            whole = extent_join(whole, extent_of_point((const float *)shape_array(record) + 3 * i));
         list_item(&listing, whole, first);
     } else if (record->type == WC_SHAPE_CYLINDERS) {
         const wc_cylinder *cylinders = shape_array(record);

@@ -15,8 +15,11 @@ struct shape_size {
 /* Checks all but the contents of its arrays. */
 bool shape_measure(const struct shape_input *input, struct shape_size *size, struct error *error);
 
-/* Checks its arrays, fills `record`, and writes them at `*at`, which moves on. */
+/* Checks its arrays, fills `record`, and writes them at `*at`, which lies before the record and moves on. */
 bool shape_store(const struct shape_input *input, struct shape_record *record, unsigned char **at, struct error *error);
+
+/* The quad that starts at a face of WC_SHAPE_TRIANGLES. Returns whether it takes in the next face too. */
+bool shape_quad(const struct shape_record *record, uint32_t face, const float *corners[4]);
 
 /* Writes an item for each leaf's worth of it, numbered from `first`, and joins them into `extent`. Returns how many. */
 uint32_t shape_items(const struct shape_record *record, uint32_t first, struct item *items, struct extent *extent);

@@ -1,4 +1,4 @@
-/* A block is the tree's record with its parts, the shapes' first numbers, their records, their arrays, and then each
+/* A block is the shapes' arrays, their records, their first numbers, the tree's record with its parts, and then each
  * part's nodes and leaves. It is built on the heap, in room for the worst case, of which only what is used is touched.
  */
 #include "collision/tree.h"
@@ -15,13 +15,13 @@
 enum {
     KIND_COUNT = 31,
     LEAF_ALIGNMENT = 1 << CHILD_COUNT_BITS,
-    LEAF_ROWS = 10,
-    TAIL_BYTES = LEAF_MAX_TRIANGLES * sizeof(float), /* for reading the last leaf's rows whole */
+    TAIL_BYTES = LEAF_MAX_QUADS * sizeof(float), /* for reading the last leaf's rows whole */
 };
 
 struct tree {
     unsigned char *block;
     uint64_t bytes;
+    uint64_t record_offset;
     wc_shape *shapes; /* whose `data` counts from the block */
     size_t shape_count;
 };
@@ -56,28 +56,29 @@ static bool add_up(const struct shape_input *shapes, size_t count, struct totals
     return true;
 }
 
-static uint32_t store_triangles(struct hierarchy *hierarchy, const struct item *items, uint32_t count)
+static uint32_t store_quads(struct hierarchy *hierarchy, const struct item *items, uint32_t count)
 {
     const struct tree_record *record = (const void *)hierarchy->block;
     uint64_t offset = hierarchy->used_bytes;
-    hierarchy->used_bytes += round_up(sizeof(float) * LEAF_ROWS * count, LEAF_ALIGNMENT);
+    hierarchy->used_bytes += round_up(sizeof(float) * QUAD_ROWS * count, LEAF_ALIGNMENT);
     memset(hierarchy->block + hierarchy->used_bytes - LEAF_ALIGNMENT, 0, LEAF_ALIGNMENT);
     float *rows = (void *)(hierarchy->block + offset);
-    uint32_t *numbers = (void *)(rows + (size_t)(LEAF_ROWS - 1) * count);
+    uint32_t *numbers = (void *)(rows + (size_t)(QUAD_ROWS - 1) * count);
     for (size_t i = 0; i < count; i++) {
         uint32_t face;
-        numbers[i] = item_number(&items[i]);
-        const struct shape_record *shape = shape_of_number(record, numbers[i], &face);
-        const uint32_t *corners = shape_indices(shape) + (size_t)3 * face;
-        for (size_t corner = 0; corner < 3; corner++) {
-            const float *point = (const float *)shape_array(shape) + (size_t)3 * corners[corner];
-            float *to = rows + 3 * corner * count + i;
-            to[0] = point[0];
-            to[count] = point[1];
-            to[(size_t)2 * count] = point[2];
-        }
+        const float *corners[4];
+        const struct shape_record *shape = shape_of_number(record, item_number(&items[i]), &face);
+        numbers[i] = item_number(&items[i]) | (shape_quad(shape, face, corners) ? QUAD_IS_PAIR : 0);
+#pragma GCC unroll 12
+        for (size_t row = 0; row < QUAD_ROWS - 1; row++)
+            rows[row * count + i] = corners[row / 3][row % 3];
     }
     return (uint32_t)offset | count;
+}
+
+static struct tree_record *record_of(const struct tree *tree)
+{
+    return (void *)(tree->block + tree->record_offset);
 }
 
 /* Writes the record, with `part_count` still 0, and all that belongs to the shapes. */
@@ -85,18 +86,20 @@ static bool store_shapes(struct tree *tree, const double origin[3], const struct
                          const struct totals *totals, struct error *error)
 {
     size_t parts = __builtin_popcount(totals->kinds[0]) + __builtin_popcount(totals->kinds[1]);
-    uint64_t firsts_offset = sizeof(struct tree_record) + parts * sizeof(struct part_record);
-    uint64_t shapes_offset = round_up(firsts_offset + totals->shapes * sizeof(uint32_t), 8);
-    memset(tree->block, 0, shapes_offset);
-    struct tree_record *record = (void *)tree->block;
+    uint64_t firsts_offset = round_up(totals->shapes * sizeof(uint32_t), 8);
+    uint64_t shapes_offset = firsts_offset + totals->shapes * sizeof(struct shape_record);
+    tree->record_offset = round_up(totals->array_bytes + shapes_offset, 64);
+    tree->bytes = tree->record_offset + sizeof(struct tree_record) + parts * sizeof(struct part_record);
+    memset(tree->block + totals->array_bytes, 0, tree->bytes - totals->array_bytes);
+    struct tree_record *record = record_of(tree);
     memcpy(record->origin, origin, sizeof record->origin);
     record->shape_count = (uint32_t)totals->shapes;
     record->firsts_offset = (uint32_t)firsts_offset;
     record->shapes_offset = (uint32_t)shapes_offset;
 
-    uint32_t *firsts = (void *)(tree->block + firsts_offset);
-    struct shape_record *records = (void *)(tree->block + shapes_offset);
-    unsigned char *at = (void *)(records + totals->shapes);
+    uint32_t *firsts = (void *)((char *)record - firsts_offset);
+    struct shape_record *records = (void *)((char *)record - shapes_offset);
+    unsigned char *at = tree->block;
     uint32_t number = 0;
     for (size_t i = 0; i < count; i++) {
         struct shape_size size;
@@ -116,15 +119,15 @@ static bool store_shapes(struct tree *tree, const double origin[3], const struct
             .data = (wc_ref)((unsigned char *)stored - tree->block),
         };
     }
-    tree->bytes = (uint64_t)(at - tree->block);
+    memset(at, 0, totals->array_bytes - (size_t)(at - tree->block)); /* hulls have fewer faces than they might */
     return true;
 }
 
 /* Builds the hierarchy over the shapes of one kind and type, and measures them. Returns their extent. */
 static struct extent add_part(struct tree *tree, uint32_t kind, enum part_type type, struct item *items)
 {
-    struct tree_record *record = (void *)tree->block;
-    const uint32_t *firsts = (const void *)(tree->block + record->firsts_offset);
+    struct tree_record *record = record_of(tree);
+    const uint32_t *firsts = (const void *)((char *)record - record->firsts_offset);
     struct extent whole = extent_empty();
     uint32_t count = 0;
     for (size_t i = 0; i < tree->shape_count; i++) {
@@ -139,9 +142,10 @@ static struct extent add_part(struct tree *tree, uint32_t kind, enum part_type t
     struct part_record *part = &record->parts[record->part_count++];
     part->kind = kind;
     part->type = type;
-    struct hierarchy hierarchy = {tree->block, tree->bytes, type == PART_TRIANGLES ? store_triangles : NULL};
+    struct hierarchy hierarchy = {(void *)record, tree->bytes - tree->record_offset,
+                                  type == PART_TRIANGLES ? store_quads : NULL};
     hierarchy_build(&hierarchy, &part->root, items, count);
-    tree->bytes = hierarchy.used_bytes;
+    tree->bytes = tree->record_offset + hierarchy.used_bytes;
     return whole;
 }
 
@@ -162,15 +166,15 @@ static void add_parts(struct tree *tree, const struct totals *totals, struct ite
                 extent = extent_join(extent, add_part(tree, 1U << bit, type, items));
         }
     }
-    extent_store(extent, ((struct tree_record *)(void *)tree->block)->bounds);
+    extent_store(extent, record_of(tree)->bounds);
     pad_block(tree, TAIL_BYTES);
 }
 
 static uint64_t most_bytes(const struct totals *totals)
 {
-    uint64_t fixed = sizeof(struct tree_record) + sizeof(struct part_record) * 2 * KIND_COUNT + 256;
+    uint64_t fixed = sizeof(struct tree_record) + sizeof(struct part_record) * 2 * KIND_COUNT + 512;
     uint64_t shapes = totals->shapes * (sizeof(uint32_t) + sizeof(struct shape_record)) + totals->array_bytes;
-    uint64_t leaves = totals->items * round_up(LEAF_ROWS * sizeof(float), LEAF_ALIGNMENT);
+    uint64_t leaves = totals->items * round_up(QUAD_ROWS * sizeof(float), LEAF_ALIGNMENT);
     return fixed + shapes + leaves + hierarchy_max_bytes(totals->items);
 }
 
@@ -225,7 +229,7 @@ wc_ref tree_write(const struct tree *tree, void *at, wc_ref ref, wc_shape *shape
         shapes[i] = tree->shapes[i];
         shapes[i].data += ref;
     }
-    return ref;
+    return ref + tree->record_offset;
 }
 
 void tree_free(struct tree *tree)

@@ -1,7 +1,7 @@
 /* What a frame's `scene` and a shape's `data` lead to in the arena. The daemon writes them and the library reads them.
  * A change here that an older library would misread needs a new LAYOUT_VERSION.
  *
- * A scene has two hierarchies of boxes: over its trees, and over missing space. A tree has one for each of its parts.
+ * A scene has a hierarchy of boxes over its trees and its missing space. A tree has one for each of its parts.
  * Every triangle, hull face and cylinder of a tree has a number, which runs on from one shape to the next. */
 #ifndef PRIVATE_COLLISION_H
 #define PRIVATE_COLLISION_H
@@ -11,7 +11,7 @@
 enum {
     NODE_WIDTH = 8,
     NODE_MAX_DEPTH = 32,
-    LEAF_MAX_TRIANGLES = 8,
+    LEAF_MAX_QUADS = 8,
     PATCH_SQUARES = 2, /* along each side of the part of a height grid that one leaf stands for */
 
     /* A child's low bits count what a leaf holds. They are 0 for a node, and the child is then its offset from the
@@ -22,23 +22,29 @@ enum {
 
 /* Boxes are tested in floats, and must never turn away what doubles would hit. The writer widens each bound by this
  * share of itself, and the reader widens the query by this share of its place: together more than all the rounding. */
-#define NODE_SLACK 0x1p-21F
+#define NODE_SLACK 0x1p-20F
 
 /* Boxes are cut off this far from their origin, which is farther than any query goes. */
 #define NODE_REACH_M 1e12F
 
-/* Aligned to 32 bytes. A slot that is not used has its min above its max. */
+/* Aligned to 32 bytes. A slot that is not used has all its bounds at infinity. */
 struct node_record {
     float bounds[6][NODE_WIDTH]; /* min x, y, z, then max x, y, z */
     uint32_t children[NODE_WIDTH];
 };
 
 enum part_type {
-    /* A leaf, less its count n, is the offset of float[3 corners][3 axes][n] and then uint32_t numbers[n]. Any row may
-     * be read as if n were LEAF_MAX_TRIANGLES. */
+    /* A leaf, less its count n, is the offset of n quads: float[4 corners][3 axes][n] and then uint32_t numbers[n]. Any
+     * row may be read as if n were LEAF_MAX_QUADS. A quad is the triangle of corners 0, 1 and 2, and with QUAD_IS_PAIR
+     * in its number also the next triangle, of corners 0, 2 and 3. Without that, corner 3 repeats corner 2. */
     PART_TRIANGLES,
     /* Above its count of 1, a leaf is the number of a cylinder, or of the first triangle of a hull or patch. */
     PART_PIECES,
+};
+
+enum {
+    QUAD_ROWS = 13,
+    QUAD_IS_PAIR = 1 << 30,
 };
 
 struct part_record {
@@ -48,7 +54,7 @@ struct part_record {
     struct node_record root;
 };
 
-/* Its offsets count from the start of the record. */
+/* Its offsets count back from the start of the record. */
 struct shape_record {
     wc_id id, owner_id;
     uint32_t type, kind;
@@ -61,44 +67,50 @@ struct shape_record {
     uint32_t reserved;
 };
 
+/* Its shapes lie before it and its nodes and leaves after it, so that all that a query reads is on few pages. */
 struct tree_record {
     double origin[3];
     float bounds[6];
     uint32_t part_count, shape_count;
-    uint32_t shapes_offset; /* of struct shape_record[shape_count] */
-    uint32_t firsts_offset; /* of uint32_t[shape_count]: each shape's first number */
+    uint32_t shapes_offset; /* back to struct shape_record[shape_count] */
+    uint32_t firsts_offset; /* back to uint32_t[shape_count]: each shape's first number */
     struct part_record parts[];
 };
 
-/* Its boxes are in world space. Above its count of 1, a leaf is an index into the array that belongs to its root. */
+enum {
+    TREE_HAS_OWN_ORIGIN = 1, /* in a scene's ref to a tree whose origin is not the scene's */
+};
+
+/* Above its count of 1, a leaf numbers the trees and then the missing boxes. */
 struct scene_record {
+    double origin[3]; /* of its nodes */
     uint32_t tree_count, missing_count;
-    uint32_t trees_offset;   /* of wc_ref[tree_count] */
-    uint32_t missing_offset; /* of double[missing_count][6] */
-    uint32_t reserved[4];
-    struct node_record trees, missing;
+    uint32_t missing_offset; /* of double[missing_count][6], in world space */
+    uint32_t reserved[7];
+    struct node_record root;
+    wc_ref trees[];
 };
 
 static inline const void *shape_array(const struct shape_record *shape)
 {
-    return (const char *)shape + shape->items_offset;
+    return (const char *)shape - shape->items_offset;
 }
 
 static inline const uint32_t *shape_indices(const struct shape_record *shape)
 {
-    return (const void *)((const char *)shape + shape->indices_offset);
+    return (const void *)((const char *)shape - shape->indices_offset);
 }
 
 static inline const struct shape_record *tree_shapes(const struct tree_record *tree)
 {
-    return (const void *)((const char *)tree + tree->shapes_offset);
+    return (const void *)((const char *)tree - tree->shapes_offset);
 }
 
 /* Which shape has a number, and which of its triangles or cylinders that is. */
 static inline const struct shape_record *shape_of_number(const struct tree_record *tree, uint32_t number,
                                                          uint32_t *within)
 {
-    const uint32_t *firsts = (const void *)((const char *)tree + tree->firsts_offset);
+    const uint32_t *firsts = (const void *)((const char *)tree - tree->firsts_offset);
     uint32_t found = 0;
     for (uint32_t left = tree->shape_count; left > 1; left -= left / 2)
         found += firsts[found + left / 2] <= number ? left / 2 : 0;

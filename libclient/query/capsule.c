@@ -1,66 +1,92 @@
 /* Sweeps and overlaps of capsules and spheres. */
-#include <string.h>
-
 #include "query/element.h"
 #include "query/gap.h"
+#include "query/hit.h"
 
 enum {
     MAX_ADVANCES = 64,
 };
 
 struct capsule_search {
-    struct search search;
+    struct volume volume;
+    double centre[3];
     vec to_b; /* from the centre */
     double radius_m;
+    vec direction;
+    vec found_point;  /* in world space */
     wc_hit *contacts; /* these three are an overlap's */
     uint32_t capacity, count;
 };
 
-static bool capsule_start(struct capsule_search *self, const wc_capsule *capsule, uint32_t kinds,
-                          void (*meet)(struct search *, const struct element *))
+/* For a search that does not move. */
+static const double any_heading[] = {1, 1, 1};
+
+static void set_radius(struct capsule_search *self, double radius_m)
 {
+    self->radius_m = radius_m;
+    vec_store(vec_add(vec_abs(self->to_b), (vec){radius_m, radius_m, radius_m}), self->volume.half);
+}
+
+static bool capsule_start(struct capsule_search *self, const wc_capsule *capsule, const double direction[3],
+                          double max_m, uint32_t kinds, void (*meet)(struct search *, const struct element *))
+{
+    struct search *search = &self->volume.search;
     if (!capsule || !place_is_valid(capsule->a) || !place_is_valid(capsule->b) ||
         !(capsule->radius_m >= 0 && capsule->radius_m <= MAX_PLACE_M))
         return false;
     self->to_b = vec_scale(vec_sub(vec_of(capsule->b), vec_of(capsule->a)), 0.5);
-    search_start(&self->search, vec_add(vec_of(capsule->a), self->to_b), kinds, meet);
+    vec_store(vec_add(vec_of(capsule->a), self->to_b), self->centre);
+    if (!search_start(search, self->centre, direction, max_m, kinds, meet))
+        return false;
+    self->volume.takes_any = false;
+    self->direction = search_direction(search);
     /* With no thickness at all, nothing could be overlapped by more than a touch. */
-    self->radius_m = greater(capsule->radius_m, 4 * self->search.touch_m);
-    self->search.half = vec_add(vec_abs(self->to_b), (vec){self->radius_m, self->radius_m, self->radius_m});
+    set_radius(self, greater(capsule->radius_m, 4 * search->touch_m));
     return true;
+}
+
+static wc_answer run(struct capsule_search *self, const wc_frame *shown)
+{
+    const struct frame *frame = frame_of(shown);
+    if (!has_scene(frame))
+        return WC_NOT_RESIDENT;
+    frame->traversal.search(frame, &self->volume);
+    return self->volume.search.answer;
 }
 
 static struct segment axis_after(const struct capsule_search *self, double distance_m)
 {
-    vec centre = vec_along(self->search.local, self->search.direction, distance_m);
+    vec centre = vec_along(search_local(&self->volume.search), self->direction, distance_m);
     return (struct segment){vec_sub(centre, self->to_b), vec_add(centre, self->to_b)};
 }
 
-/* From the capsule's surface. */
+/* From the capsule's surface, and with its point in world space. */
 static struct gap gap_after(const struct capsule_search *self, const struct element *element, double distance_m)
 {
-    struct gap gap = gap_between(axis_after(self, distance_m), element, self->search.touch_m);
+    const struct search *search = &self->volume.search;
+    struct gap gap = gap_between(axis_after(self, distance_m), element, search->touch_m);
     gap.width_m -= self->radius_m;
+    if (search->tree)
+        gap.point = vec_add(vec_of(search->tree->origin), gap.point);
     return gap;
 }
 
 static bool is_out_of_reach(const struct capsule_search *self, const struct element *element)
 {
-    const struct search *search = &self->search;
+    const struct search *search = &self->volume.search;
     return element->type == ELEMENT_TRIANGLE &&
-           triangle_is_clear(element->corners, axis_after(self, 0), vec_scale(search->direction, search->limit_m),
+           triangle_is_clear(element->corners, axis_after(self, 0), vec_scale(self->direction, search->limit_m),
                              self->radius_m + 2 * search->touch_m);
 }
 
-static struct find find_at(const struct search *search, struct gap gap, double distance_m)
+static void offer(struct capsule_search *self, struct gap gap, double distance_m)
 {
-    double depth_m = gap.width_m < -search->touch_m && search->tree ? -gap.width_m : 0;
-    return (struct find){distance_m, depth_m, gap.point, gap.normal, search->tree, gap.number};
-}
-
-static void describe(wc_hit *hit, const struct find *find, double distance_m)
-{
-    hit_describe(hit, find, distance_m, find->tree ? vec_add(vec_of(find->tree->origin), find->point) : find->point);
+    struct search *search = &self->volume.search;
+    double depth_m = gap.width_m < -search->touch_m && search->tree && distance_m == 0 ? -gap.width_m : 0;
+    if (search_takes(search, distance_m, depth_m, gap.number)) {
+        search->found.normal = gap.normal;
+        self->found_point = gap.point;
+    }
 }
 
 /* The gap is a convex function of the distance moved, so Newton's method comes to the first touch from below and never
@@ -68,23 +94,25 @@ static void describe(wc_hit *hit, const struct find *find, double distance_m)
  * slides on a floor would catch on every seam. */
 static void advance(struct capsule_search *self, const struct element *element)
 {
-    struct search *search = &self->search;
+    struct search *search = &self->volume.search;
     double touch_m = search->touch_m;
     double distance_m = 0;
     bool touched = false;
-    struct find touch;
+    struct gap touch = {0};
+    double touch_at_m = 0;
     for (int step = 0;; step++) {
         struct gap gap = gap_after(self, element, distance_m);
         bool is_last = step == MAX_ADVANCES;
         if (!touched && (gap.width_m <= touch_m / 8 || is_last)) {
             touched = true;
-            touch = find_at(search, gap, distance_m);
+            touch = gap;
+            touch_at_m = distance_m;
         }
         if (touched && (gap.width_m < -touch_m || is_last)) {
-            search_offer(search, &touch);
+            offer(self, touch, touch_at_m);
             return;
         }
-        double closing = -vec_dot(gap.normal, search->direction);
+        double closing = -vec_dot(gap.normal, self->direction);
         if (closing <= 0)
             return;
         distance_m += (gap.width_m + (touched ? 2 * touch_m : 0)) / closing;
@@ -103,8 +131,7 @@ static void meet_moving(struct search *search, const struct element *element)
     }
     struct gap gap = gap_after(self, element, 0);
     if (gap.width_m < -search->touch_m) {
-        struct find find = find_at(search, gap, 0);
-        search_offer(search, &find);
+        offer(self, gap, 0);
         return;
     }
     for (uint32_t i = 0; i < hull_face_count(element) && gap.width_m <= search->limit_m + search->touch_m; i++) {
@@ -118,14 +145,17 @@ wc_answer wc_sweep(const wc_frame *frame, const wc_capsule *capsule, const doubl
                    uint32_t kinds, wc_hit *hit)
 {
     struct capsule_search self;
-    if (!frame || !capsule_start(&self, capsule, kinds, meet_moving) || !search_aim(&self.search, direction, max_m))
+    const struct search *search = &self.volume.search;
+    if (!frame || !capsule_start(&self, capsule, direction, max_m, kinds, meet_moving))
         return hit_clear(hit, WC_BAD_QUERY);
-    search_run(&self.search, frame);
-    if (self.search.answer == WC_MISS)
-        return hit_clear(hit, WC_MISS);
-    if (hit)
-        describe(hit, &self.search.found, self.search.limit_m);
-    return self.search.answer;
+    if (!has_scene(frame_of(frame)))
+        return hit_all_missing(hit, search);
+    if (run(&self, frame) == WC_MISS || !hit)
+        return hit_clear(hit, search->answer);
+    hit_place(hit, search->limit_m, self.found_point, search->found.normal, search->found.depth_m);
+    if (search->found.tree)
+        hit_name(hit, search->found.tree, search->found.number);
+    return search->answer;
 }
 
 static bool contact_precedes(const wc_hit *a, const wc_hit *b)
@@ -135,10 +165,11 @@ static bool contact_precedes(const wc_hit *a, const wc_hit *b)
     return a->shape_id != b->shape_id ? a->shape_id < b->shape_id : a->triangle < b->triangle;
 }
 
-static void add_contact(struct capsule_search *self, const struct find *find)
+static void add_contact(struct capsule_search *self, struct gap gap)
 {
     wc_hit contact;
-    describe(&contact, find, 0);
+    hit_place(&contact, 0, gap.point, gap.normal, -gap.width_m);
+    hit_name(&contact, self->volume.search.tree, gap.number);
     uint32_t at = self->count;
     while (at > 0 && contact_precedes(&contact, &self->contacts[at - 1]))
         at--;
@@ -152,16 +183,15 @@ static void add_contact(struct capsule_search *self, const struct find *find)
 static void meet_still(struct search *search, const struct element *element)
 {
     struct capsule_search *self = (struct capsule_search *)search;
-    if (search->answer == WC_NOT_RESIDENT || is_out_of_reach(self, element))
+    if (is_out_of_reach(self, element))
         return;
     struct gap gap = gap_after(self, element, 0);
     if (gap.width_m >= -search->touch_m)
         return;
-    search->answer = search->tree ? WC_HIT : WC_NOT_RESIDENT;
-    if (search->tree) {
-        struct find find = find_at(search, gap, 0);
-        add_contact(self, &find);
-    }
+    if (search->answer != WC_NOT_RESIDENT)
+        search->answer = search->tree ? WC_HIT : WC_NOT_RESIDENT;
+    if (search->tree)
+        add_contact(self, gap);
 }
 
 wc_answer wc_overlap(const wc_frame *frame, const wc_capsule *capsule, uint32_t kinds, wc_hit *contacts,
@@ -170,23 +200,20 @@ wc_answer wc_overlap(const wc_frame *frame, const wc_capsule *capsule, uint32_t 
     struct capsule_search self = {.contacts = contacts, .capacity = capacity};
     if (count)
         *count = 0;
-    if (!frame || (capacity > 0 && !contacts) || !capsule_start(&self, capsule, kinds, meet_still))
+    if (!frame || (capacity > 0 && !contacts) || !capsule_start(&self, capsule, any_heading, 0, kinds, meet_still))
         return WC_BAD_QUERY;
-    self.search.takes_any = capacity == 0;
-    search_run(&self.search, frame);
+    self.volume.takes_any = capacity == 0;
+    wc_answer answer = run(&self, frame);
     if (count)
         *count = self.count;
-    return self.search.answer;
+    return answer;
 }
 
 int wc_frame_has_collision(const wc_frame *frame, const double point[3], double radius_m)
 {
-    if (!frame || !place_is_valid(point) || !(radius_m >= 0))
-        return 0;
     struct capsule_search self = {0};
-    search_start(&self.search, vec_of(point), 0, meet_still);
-    self.radius_m = lesser(radius_m, MAX_PATH_M) + 2 * self.search.touch_m;
-    self.search.half = (vec){self.radius_m, self.radius_m, self.radius_m};
-    search_run(&self.search, frame);
-    return self.search.answer == WC_MISS;
+    if (!frame || !(radius_m >= 0) || !search_start(&self.volume.search, point, any_heading, 0, 0, meet_still))
+        return 0;
+    set_radius(&self, lesser(radius_m, MAX_PATH_M) + 2 * self.volume.search.touch_m);
+    return run(&self, frame) == WC_MISS;
 }

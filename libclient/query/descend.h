@@ -1,20 +1,24 @@
-/* The walk that every traversal shares. A traversal's file defines KERNEL as the attributes of its inline functions,
- * includes this, and then defines the three that are only declared here. */
+/* The walk that every traversal shares. A traversal's file defines TARGET as the attributes of its functions,
+ * includes this, and then defines those that are only declared here. */
 #ifndef QUERY_DESCEND_H
 #define QUERY_DESCEND_H
 
 #include <string.h>
 
-#include "query/search.h"
+#include "query/ray.h"
+
+#define KERNEL TARGET INLINE
 
 /* Stands for 1 / 0. Times any place or bound it is still finite. */
 #define STEEPEST 1e20F
 
-/* A search's path as floats. Along each axis, it comes to a bound after `bound * scale - near` metres and leaves one
- * after `bound * scale - far`, where `near` and `far` allow for its size and for rounding. */
+/* Enough for any `touch_m`. */
+#define LEAST_MARGIN_M 2e-5F
+
+/* A search's path in floats, relative to one origin. Along each axis it comes to a box's min after
+ * `min * scale - low` metres and to its max after `max * scale - high`, which allow for its size and for rounding. */
 struct slabs {
-    float scale[3], near[3], far[3];
-    size_t near_rows[3], far_rows[3]; /* in bytes from the start of a node */
+    _Alignas(16) float scale[4], low[4], high[4], start[4]; /* the last of each is spare */
 };
 
 /* A child that has yet to be entered: the bits of its distance, which sort as the float does, above the child. */
@@ -22,72 +26,93 @@ typedef uint64_t pending;
 
 enum {
     MAX_PENDING = NODE_MAX_DEPTH * (NODE_WIDTH - 1) + NODE_WIDTH,
+    PREFETCH_BYTES = 384, /* a node, or most of a leaf */
 };
 
-KERNEL void slabs_set(struct slabs *slabs, const struct search *search);
+/* Known when a walk is compiled. */
+enum purpose {
+    FOR_VOLUME,
+    FOR_NEAREST,
+    FOR_ANY,
+};
+
+/* `half` is NULL for a ray. */
+KERNEL void slabs_set(struct slabs *slabs, const struct search *search, const double half[3], const double origin[3]);
 
 /* Returns a bit for each child that the path meets within `limit_m`, and sets the distances of those, from 0 up. */
 KERNEL unsigned node_test(const struct node_record *node, const struct slabs *slabs, float limit_m,
                           uint32_t distances[NODE_WIDTH]);
 
-KERNEL void leaf_test(struct search *search, enum part_type type, uint32_t child);
+/* Returns a bit for each triangle that the ray may hit: the quads' first halves, then from bit LEAF_MAX_QUADS their
+ * second. */
+KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads);
 
-/* How far to widen a box whose centre and half size have these magnitudes. */
-#define SLABS_MARGIN(centre, half, touch_m) ((half) + ((centre) + (half)) * NODE_SLACK + (8 * (touch_m) + 1e-6F))
-
-KERNEL void slabs_set_rows(struct slabs *slabs, size_t axis, bool backward)
+KERNEL unsigned quads_all(struct quads quads)
 {
-    size_t row_bytes = sizeof(float[NODE_WIDTH]);
-    slabs->near_rows[axis] = (axis + (size_t)3 * backward) * row_bytes;
-    slabs->far_rows[axis] = (axis + (size_t)3 * !backward) * row_bytes;
-}
-
-KERNEL const float *node_row(const struct node_record *node, size_t offset)
-{
-    return (const void *)((const char *)node + offset);
-}
-
-KERNEL pending take_lowest(unsigned *mask, const struct node_record *node, const uint32_t *distances)
-{
-    unsigned slot = (unsigned)__builtin_ctz(*mask);
-    *mask &= *mask - 1;
-    return (pending)distances[slot] << 32 | node->children[slot];
-}
-
-/* Leaves the nearer in `near`. */
-KERNEL void order(pending *near, pending *far)
-{
-    pending a = *near;
-    pending b = *far;
-    *near = a < b ? a : b;
-    *far = a < b ? b : a;
-}
-
-/* Returns the nearest of the children in `mask`, which is not 0, and pushes the rest with the nearest on top. */
-KERNEL uint32_t push_children(unsigned mask, const struct node_record *node, const uint32_t *distances, pending **top)
-{
-    pending first = take_lowest(&mask, node, distances);
-    if (!mask)
-        return (uint32_t)first;
-    pending second = take_lowest(&mask, node, distances);
-    order(&first, &second);
-    pending *bottom = *top;
-    *(*top)++ = second;
-    while (mask) {
-        pending next = take_lowest(&mask, node, distances);
-        for (pending *at = bottom; at < *top; at++)
-            order(&next, at);
-        order(&first, &next);
-        *(*top)++ = next;
-    }
-    return (uint32_t)first;
+    return ((1U << quads.count) - 1) * (1 + (1U << LEAF_MAX_QUADS));
 }
 
 /* A walk down one hierarchy. */
 struct descent {
     const char *base; /* what its children count from */
     pending *bottom, *top;
+    bool is_tree, nearest_first;
 };
+
+KERNEL void prefetch(const void *start, size_t bytes)
+{
+#pragma GCC unroll 8
+    for (size_t at = 0; at < bytes; at += 64)
+        __builtin_prefetch((const char *)start + at);
+}
+
+KERNEL uint32_t child_in(const struct descent *descent, const struct node_record *node, size_t slot)
+{
+    uint32_t child = node->children[slot];
+    if (descent->is_tree)
+        prefetch(descent->base + child, PREFETCH_BYTES);
+    return child;
+}
+
+KERNEL pending take_lowest(const struct descent *descent, unsigned *mask, const struct node_record *node,
+                           const uint32_t *distances)
+{
+    size_t slot = (unsigned)__builtin_ctz(*mask);
+    *mask &= *mask - 1;
+    return (pending)distances[slot] << 32 | child_in(descent, node, slot);
+}
+
+/* Leaves the nearer in `near`. */
+KERNEL void order(const struct descent *descent, pending *near, pending *far)
+{
+    pending a = *near;
+    pending b = *far;
+    if (descent->nearest_first) {
+        *near = a < b ? a : b;
+        *far = a < b ? b : a;
+    }
+}
+
+/* Returns the first of the children in `mask`, which is not 0, and pushes the rest. */
+KERNEL uint32_t push_children(struct descent *descent, unsigned mask, const struct node_record *node,
+                              const uint32_t *distances)
+{
+    if (!(mask & (mask - 1)))
+        return child_in(descent, node, (unsigned)__builtin_ctz(mask));
+    pending first = take_lowest(descent, &mask, node, distances);
+    pending second = take_lowest(descent, &mask, node, distances);
+    order(descent, &first, &second);
+    pending *siblings = descent->top;
+    *descent->top++ = second;
+    while (mask) {
+        pending next = take_lowest(descent, &mask, node, distances);
+        for (pending *at = siblings; at < descent->top; at++)
+            order(descent, &next, at);
+        order(descent, &first, &next);
+        *descent->top++ = next;
+    }
+    return (uint32_t)first;
+}
 
 /* Returns the next leaf on the path, or 0. It starts from `node` unless that is NULL. */
 KERNEL uint32_t next_leaf(struct descent *descent, const struct node_record *node, const struct slabs *slabs,
@@ -100,7 +125,7 @@ KERNEL uint32_t next_leaf(struct descent *descent, const struct node_record *nod
         unsigned mask = node ? node_test(node, slabs, limit_m, distances) : 0;
         uint32_t child;
         if (mask) {
-            child = push_children(mask, node, distances, &descent->top);
+            child = push_children(descent, mask, node, distances);
         } else {
             do {
                 if (descent->top == descent->bottom)
@@ -116,62 +141,125 @@ KERNEL uint32_t next_leaf(struct descent *descent, const struct node_record *nod
 
 KERNEL float limit_of(const struct search *search)
 {
-    return fabsf((float)search->limit_m);
+    return (float)search->limit_m;
 }
 
-/* Returns false once the search has what it wants. */
-KERNEL bool walk_part(struct search *search, const struct part_record *part, const struct slabs *slabs)
+KERNEL bool has_enough(const struct search *search, enum purpose purpose)
+{
+    return (purpose == FOR_VOLUME ? ((const struct volume *)search)->takes_any : purpose == FOR_ANY) &&
+           search->answer == WC_HIT;
+}
+
+KERNEL const double *half_of(const struct search *search, enum purpose purpose)
+{
+    return purpose == FOR_VOLUME ? ((const struct volume *)search)->half : NULL;
+}
+
+KERNEL void meet_leaf(struct search *search, const struct slabs *slabs, enum part_type type, uint32_t leaf,
+                      enum purpose purpose)
+{
+    if (purpose == FOR_VOLUME || RARELY(type != PART_TRIANGLES)) {
+        search_leaf(search, type, leaf);
+        return;
+    }
+    struct ray *ray = (struct ray *)search;
+    for (unsigned mask = quads_test(ray, slabs, quads_of(search->tree, leaf)); mask; mask &= mask - 1) {
+        ray_meet_quad(ray, leaf, (unsigned)__builtin_ctz(mask));
+        if (has_enough(search, purpose))
+            return;
+    }
+}
+
+KERNEL void walk_part(struct search *search, const struct part_record *part, const struct slabs *slabs,
+                      enum purpose purpose)
 {
     pending stack[MAX_PENDING];
-    struct descent descent = {(const char *)search->tree, stack, stack};
+    struct descent descent = {(const char *)search->tree, stack, stack, true, purpose != FOR_ANY};
     const struct node_record *root = &part->root;
     for (uint32_t leaf; (leaf = next_leaf(&descent, root, slabs, limit_of(search))); root = NULL) {
-        leaf_test(search, part->type, leaf);
-        if (search->takes_any && search->answer == WC_HIT)
-            return false;
+        meet_leaf(search, slabs, part->type, leaf, purpose);
+        if (has_enough(search, purpose))
+            return;
     }
-    return true;
 }
 
-KERNEL bool walk_tree(struct search *search, const struct tree_record *tree)
+/* `slabs` are the scene's. */
+KERNEL void walk_tree(struct search *search, const struct frame *frame, wc_ref ref, const struct slabs *slabs,
+                      enum purpose purpose)
 {
+    const struct tree_record *tree = (const void *)(frame->arena + (ref & ~(wc_ref)TREE_HAS_OWN_ORIGIN));
+    prefetch(tree, sizeof *tree + sizeof *tree->parts);
     search->tree = tree;
-    search->local = vec_sub(search->from, vec_of(tree->origin));
-    struct slabs slabs;
-    slabs_set(&slabs, search);
-    for (const struct part_record *part = tree->parts; part < tree->parts + tree->part_count; part++) {
-        if ((part->kind & search->kinds) && !walk_part(search, part, &slabs))
-            return false;
+    struct slabs own;
+    if (ref & TREE_HAS_OWN_ORIGIN) {
+        slabs_set(&own, search, half_of(search, purpose), tree->origin);
+        slabs = &own;
     }
-    return true;
+    const struct part_record *part = tree->parts;
+    do {
+        if (part->kind & search->kinds)
+            walk_part(search, part, slabs, purpose);
+    } while (!has_enough(search, purpose) && ++part < tree->parts + tree->part_count);
 }
 
-KERNEL void walk_scene(struct search *search, const struct frame *frame)
+KERNEL void meet_missing(struct search *search, const struct scene_record *scene, uint32_t index, enum purpose purpose)
 {
-    const char *base = (const char *)frame->arena + frame->scene;
-    const struct scene_record *scene = (const void *)base;
-    const wc_ref *trees = (const void *)(base + scene->trees_offset);
-    const double(*boxes)[6] = (const void *)(base + scene->missing_offset);
-    search->local = search->from;
-    struct slabs slabs;
-    slabs_set(&slabs, search);
-    pending stack[MAX_PENDING];
+    const double *box = (const double *)(const void *)((const char *)scene + scene->missing_offset) + (size_t)6 * index;
+    search->tree = NULL;
+    if (purpose == FOR_VOLUME)
+        search->meet(search, &(struct element){ELEMENT_MISSING, 0, .box = box});
+    else
+        ray_meet_missing((struct ray *)search, box);
+}
 
-    struct descent descent = {base, stack, stack};
-    const struct node_record *root = search->kinds ? &scene->trees : NULL;
+/* Returns false if it passed over trees for the sake of a hit that then proved to lie beyond missing space. */
+KERNEL bool walk_scene(struct search *search, const struct frame *frame, enum purpose purpose)
+{
+    const struct scene_record *scene = (const void *)(frame->arena + frame->scene);
+    struct slabs slabs;
+    slabs_set(&slabs, search, half_of(search, purpose), scene->origin);
+    pending stack[MAX_PENDING];
+    struct descent descent = {(const char *)scene, stack, stack, false, true};
+    const struct node_record *root = &scene->root;
+    bool had_enough = false;
     for (uint32_t leaf; (leaf = next_leaf(&descent, root, &slabs, limit_of(search))); root = NULL) {
-        if (!walk_tree(search, (const void *)(frame->arena + trees[leaf >> CHILD_COUNT_BITS])))
+        uint32_t number = leaf >> CHILD_COUNT_BITS;
+        if (number >= scene->tree_count)
+            meet_missing(search, scene, number - scene->tree_count, purpose);
+        else if (!had_enough)
+            walk_tree(search, frame, scene->trees[number], &slabs, purpose);
+        had_enough |= has_enough(search, purpose);
+        if (had_enough && scene->missing_count == 0)
             break;
     }
-    if (scene->missing_count == 0)
-        return;
+    return !had_enough || search->answer == WC_HIT;
+}
 
-    search->tree = NULL;
-    search->local = search->from;
-    descent.top = stack;
-    root = &scene->missing;
-    for (uint32_t leaf; (leaf = next_leaf(&descent, root, &slabs, limit_of(search))); root = NULL)
-        search->meet(search, &(struct element){ELEMENT_MISSING, 0, .box = boxes[leaf >> CHILD_COUNT_BITS]});
+TARGET __attribute__((noinline)) static wc_answer cast_nearest(const struct frame *frame, const double from[3],
+                                                               const double direction[3], double max_m, uint32_t kinds,
+                                                               wc_hit *hit)
+{
+    struct ray ray;
+    if (!ray_start(&ray, from, direction, max_m, kinds))
+        return hit_clear(hit, WC_BAD_QUERY);
+    walk_scene(&ray.search, frame, FOR_NEAREST);
+    return ray_finish(&ray, hit);
+}
+
+TARGET static wc_answer cast_any(const struct frame *frame, const double from[3], const double direction[3],
+                                 double max_m, uint32_t kinds, wc_hit *hit)
+{
+    struct ray ray;
+    if (!ray_start(&ray, from, direction, max_m, kinds))
+        return hit_clear(hit, WC_BAD_QUERY);
+    if (!walk_scene(&ray.search, frame, FOR_ANY))
+        return cast_nearest(frame, from, direction, max_m, kinds, hit);
+    return ray_finish(&ray, hit);
+}
+
+TARGET static void search_volume(const struct frame *frame, struct volume *volume)
+{
+    walk_scene(&volume->search, frame, FOR_VOLUME);
 }
 
 #endif

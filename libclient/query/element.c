@@ -41,13 +41,13 @@ bool hull_holds(const struct element *hull, vec point, double margin_m)
     return planes >= 4;
 }
 
-static void meet_triangles(struct search *search, uint32_t child)
+static void meet_quads(struct search *search, struct quads quads)
 {
-    size_t count = child & CHILD_COUNT_MASK;
-    const float *rows = (const void *)((const char *)search->tree + (child - count));
-    for (size_t i = 0; i < count; i++) {
-        struct element triangle = leaf_triangle(rows, count, i);
-        search->meet(search, &triangle);
+    for (size_t i = 0; i < quads.count; i++) {
+        for (uint32_t half = 0; half < (quads_number(quads, i) & QUAD_IS_PAIR ? 2 : 1); half++) {
+            struct element triangle = quads_triangle(quads, i + half * LEAF_MAX_QUADS, XYZ_AXES);
+            search->meet(search, &triangle);
+        }
     }
 }
 
@@ -81,7 +81,7 @@ static void meet_patch(struct search *search, const struct shape_record *grid, u
 void search_leaf(struct search *search, enum part_type type, uint32_t child)
 {
     if (type == PART_TRIANGLES) {
-        meet_triangles(search, child);
+        meet_quads(search, quads_of(search->tree, child));
         return;
     }
     uint32_t number = child >> CHILD_COUNT_BITS;

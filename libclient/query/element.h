@@ -4,15 +4,44 @@
 
 #include "query/search.h"
 
-static inline struct element leaf_triangle(const float *rows, size_t count, size_t index)
+/* A leaf of PART_TRIANGLES. */
+struct quads {
+    const float *rows;
+    size_t count;
+};
+
+static inline struct quads quads_of(const struct tree_record *tree, uint32_t child)
 {
+    return (struct quads){(const void *)((const char *)tree + (child & ~CHILD_COUNT_MASK)), child & CHILD_COUNT_MASK};
+}
+
+static inline const float *quads_row(struct quads quads, size_t corner, size_t axis)
+{
+    return quads.rows + axis * quads.count + corner * (3 * quads.count);
+}
+
+/* With QUAD_IS_PAIR, where that is set. */
+static inline uint32_t quads_number(struct quads quads, size_t index)
+{
+    return ((const uint32_t *)(const void *)quads_row(quads, 4, 0))[index];
+}
+
+#define XYZ_AXES ((const size_t[]){0, 1, 2})
+
+/* `slot` is a quad's index, plus LEAF_MAX_QUADS for its second half, which has no area unless the quad is a pair. Each
+ * corner has the given `axes` in their order. */
+INLINE struct element quads_triangle(struct quads quads, size_t slot, const size_t axes[3])
+{
+    size_t index = slot % LEAF_MAX_QUADS;
+    size_t half = slot / LEAF_MAX_QUADS;
     struct element triangle;
     triangle.type = ELEMENT_TRIANGLE;
-    triangle.number = ((const uint32_t *)(const void *)(rows + 9 * count))[index];
+    triangle.number = (quads_number(quads, index) & ~(uint32_t)QUAD_IS_PAIR) + (uint32_t)half;
 #pragma GCC unroll 3
     for (size_t k = 0; k < 3; k++) {
-        const float *corner = rows + 3 * k * count + index;
-        triangle.corners[k] = (vec){corner[0], corner[count], corner[2 * count]};
+        const float *corner = quads_row(quads, k ? k + half : 0, 0) + index;
+        triangle.corners[k] =
+            (vec){corner[axes[0] * quads.count], corner[axes[1] * quads.count], corner[axes[2] * quads.count]};
     }
     return triangle;
 }

@@ -1,5 +1,5 @@
 libclient_la_SOURCES += \
-	%D%/capsule.c %D%/search.h %D%/vec.h %D%/walk.c \
+	%D%/capsule.c %D%/hit.h %D%/search.h %D%/vec.h %D%/walk.c \
 	%D%/element.c %D%/element.h \
 	%D%/gap.c %D%/gap.h \
 	%D%/ray.c %D%/ray.h \

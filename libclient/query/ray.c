@@ -1,40 +1,23 @@
 #include "query/ray.h"
 
-#include "query/element.h"
-
-static vec in_ray_space(const struct ray *ray, vec corner)
-{
-    double at[3];
-    vec_store(vec_sub(corner, ray->search.local), at);
-    double z = at[ray->axes[2]];
-    return (vec){at[ray->axes[0]] - ray->shear_x * z, at[ray->axes[1]] - ray->shear_y * z, z};
-}
-
-/* The vector traversals do the same arithmetic in the same order. */
 static void meet_triangle(struct ray *ray, const struct element *triangle)
 {
-    struct search *search = &ray->search;
-    vec a = in_ray_space(ray, triangle->corners[0]);
-    vec b = in_ray_space(ray, triangle->corners[1]);
-    vec c = in_ray_space(ray, triangle->corners[2]);
-    vec weights = {c.x * b.y - c.y * b.x, a.x * c.y - a.y * c.x, b.x * a.y - b.y * a.x};
-    vec size = vec_max(vec_max(vec_abs(a), vec_abs(b)), vec_abs(c));
-    double slack = greater(size.x, size.y) * search->touch_m;
-    if (lesser(vec_largest(weights), vec_largest(vec_scale(weights, -1))) > slack)
-        return;
-    /* One that is seen edge-on is left to its neighbours, whose slack covers it. */
-    if (fabs(weights.x + weights.y + weights.z) * 4 <= slack)
-        return;
-    weights = vec_abs(weights);
-    double distance_m = vec_dot(weights, (vec){a.z, b.z, c.z}) / (weights.x + weights.y + weights.z) * ray->metres_a_z;
-    if (distance_m >= -search->touch_m && distance_m <= search->limit_m + search->touch_m)
-        ray_offer(search, distance_m, triangle_normal(triangle->corners), triangle->number);
+    vec corners[3];
+    for (int k = 0; k < 3; k++) {
+        double corner[3];
+        vec_store(triangle->corners[k], corner);
+        corners[k] = ray_permuted(ray, corner);
+    }
+    if (ray_takes_triangle(ray, corners, triangle->number))
+        ray_set_normal(ray, triangle_normal(triangle->corners));
 }
 
 static void meet_hull(struct ray *ray, const struct element *hull)
 {
-    if (hull_holds(hull, ray->search.local, ray->search.touch_m)) {
-        ray_offer(&ray->search, 0, ray->search.direction, hull->number);
+    struct search *search = &ray->search;
+    if (hull_holds(hull, search_local(search), search->touch_m)) {
+        if (search_takes(search, 0, 0, hull->number))
+            ray_set_normal(ray, vec_of(search->heading));
         return;
     }
     for (uint32_t i = 0; i < hull_face_count(hull); i++) {
@@ -43,13 +26,15 @@ static void meet_hull(struct ray *ray, const struct element *hull)
     }
 }
 
-/* The stretch of a ray that lies in a solid, and the normal where it goes in. */
+/* The part of a ray that lies in a solid, and the normal where it goes in. */
 struct stretch {
+    vec from, direction;
+    double touch_m;
     double in_m, out_m;
     vec normal;
 };
 
-static void stretch_cut(struct stretch *stretch, double in_m, double out_m, vec normal)
+static void cut(struct stretch *stretch, double in_m, double out_m, vec normal)
 {
     if (in_m > stretch->in_m) {
         stretch->in_m = in_m;
@@ -58,117 +43,87 @@ static void stretch_cut(struct stretch *stretch, double in_m, double out_m, vec 
     stretch->out_m = lesser(stretch->out_m, out_m);
 }
 
-/* Cuts it to where the ray lies between two planes across `axis`. */
-static void cut_to_slab(struct stretch *stretch, const struct search *search, vec axis, double low, double high)
+static void cut_to_heights(struct stretch *stretch, double low, double high)
 {
-    double start = vec_dot(search->local, axis);
-    double speed = vec_dot(search->direction, axis);
-    double touch_m = search->touch_m;
+    const vec up = {0, 1, 0};
+    double start = stretch->from.y;
+    double speed = stretch->direction.y;
+    double touch_m = stretch->touch_m;
     if (speed > 0)
-        stretch_cut(stretch, (low - start) / speed, (high + touch_m - start) / speed, axis);
+        cut(stretch, (low - start) / speed, (high + touch_m - start) / speed, up);
     else if (speed < 0)
-        stretch_cut(stretch, (high - start) / speed, (low - touch_m - start) / speed, axis);
+        cut(stretch, (high - start) / speed, (low - touch_m - start) / speed, up);
     else if (start < low - touch_m || start > high + touch_m)
         stretch->out_m = -INFINITY;
 }
 
-static void cut_to_tube(struct stretch *stretch, const struct search *search, const wc_cylinder *cylinder)
+static void cut_to_tube(struct stretch *stretch, const wc_cylinder *cylinder)
 {
-    vec start = {search->local.x - cylinder->base[0], 0, search->local.z - cylinder->base[2]};
-    vec heading = {search->direction.x, 0, search->direction.z};
-    double speed_squared = vec_dot(heading, heading);
-    double nearest_m = speed_squared > 0 ? -vec_dot(start, heading) / speed_squared : 0;
-    double aside_m = vec_length(vec_along(start, heading, nearest_m));
+    vec start = {stretch->from.x - cylinder->base[0], 0, stretch->from.z - cylinder->base[2]};
+    vec level = {stretch->direction.x, 0, stretch->direction.z};
+    double speed_squared = vec_dot(level, level);
+    double nearest_m = speed_squared > 0 ? -vec_dot(start, level) / speed_squared : 0;
+    double aside_m = vec_length(vec_along(start, level, nearest_m));
     double radius_m = cylinder->radius_m;
-    if (aside_m > radius_m + search->touch_m) {
+    if (aside_m > radius_m + stretch->touch_m) {
         stretch->out_m = -INFINITY;
     } else if (speed_squared > 0) {
         double half_m = sqrt(greater(0, (radius_m - aside_m) * (radius_m + aside_m)) / speed_squared);
-        stretch_cut(stretch, nearest_m - half_m, nearest_m + half_m + search->touch_m,
-                    vec_unit_or(vec_along(start, heading, nearest_m - half_m), heading));
+        cut(stretch, nearest_m - half_m, nearest_m + half_m + stretch->touch_m,
+            vec_along(start, level, nearest_m - half_m));
     }
 }
 
-static void meet_solid(struct search *search, const struct element *solid)
+static void meet_cylinder(struct ray *ray, const struct element *solid)
 {
-    struct stretch stretch = {-search->touch_m, search->limit_m + search->touch_m, search->direction};
-    if (solid->type == ELEMENT_CYLINDER) {
-        cut_to_slab(&stretch, search, (vec){0, 1, 0}, cylinder_bottom(solid->cylinder), cylinder_top(solid->cylinder));
-        cut_to_tube(&stretch, search, solid->cylinder);
-    } else {
-        cut_to_slab(&stretch, search, (vec){1, 0, 0}, solid->box[0], solid->box[3]);
-        cut_to_slab(&stretch, search, (vec){0, 1, 0}, solid->box[1], solid->box[4]);
-        cut_to_slab(&stretch, search, (vec){0, 0, 1}, solid->box[2], solid->box[5]);
-    }
-    if (stretch.in_m <= stretch.out_m)
-        ray_offer(search, stretch.in_m, stretch.normal, solid->number);
+    struct search *search = &ray->search;
+    double touch_m = search->touch_m;
+    vec direction = search_direction(search);
+    struct stretch stretch = {search_local(search), direction, touch_m, -touch_m, search->limit_m + touch_m, direction};
+    cut_to_heights(&stretch, cylinder_bottom(solid->cylinder), cylinder_top(solid->cylinder));
+    cut_to_tube(&stretch, solid->cylinder);
+    if (stretch.in_m <= stretch.out_m && search_takes(search, greater(stretch.in_m, 0), 0, solid->number))
+        ray_set_normal(ray, stretch.normal);
 }
 
-static void meet(struct search *search, const struct element *element)
+void ray_meet(struct search *search, const struct element *element)
 {
+    struct ray *ray = (struct ray *)search;
     if (element->type == ELEMENT_TRIANGLE)
-        meet_triangle((struct ray *)search, element);
+        meet_triangle(ray, element);
     else if (element->type == ELEMENT_HULL)
-        meet_hull((struct ray *)search, element);
+        meet_hull(ray, element);
     else
-        meet_solid(search, element);
+        meet_cylinder(ray, element);
 }
 
-static inline void set_shear(struct ray *ray)
-{
-    vec size = vec_abs(ray->search.direction);
-    unsigned z = (size.y > size.x) & (size.y >= size.z);
-    z += 2 * ((size.z > size.x) & (size.z > size.y));
-    ray->axes[0] = (1U << z) & 3;
-    ray->axes[1] = (1U << ray->axes[0]) & 3;
-    ray->axes[2] = z;
-    double direction[3];
-    vec_store(ray->search.direction, direction);
-    ray->metres_a_z = 1 / direction[z];
-    ray->shear_x = direction[ray->axes[0]] * ray->metres_a_z;
-    ray->shear_y = direction[ray->axes[1]] * ray->metres_a_z;
-}
-
-static wc_answer cast(const wc_frame *frame, const double from[3], const double direction[3], double max_m,
-                      uint32_t kinds, wc_hit *hit, bool takes_any)
+__attribute__((noinline)) static wc_answer cast_at_nothing(const struct frame *frame, const double from[3],
+                                                           const double direction[3], double max_m, uint32_t kinds,
+                                                           wc_hit *hit)
 {
     struct ray ray;
-    struct search *search = &ray.search;
-    if (!frame || !place_is_valid(from))
+    if (!frame || !ray_start(&ray, from, direction, max_m, kinds))
         return hit_clear(hit, WC_BAD_QUERY);
-    search_start(search, vec_of(from), kinds, meet);
-    if (!search_aim(search, direction, max_m))
-        return hit_clear(hit, WC_BAD_QUERY);
-    search->is_ray = true;
-    search->takes_any = takes_any;
-    set_shear(&ray);
-    search_run(search, frame);
-    /* The element that ended the walk may have lain beyond the missing space, with another in front of both. */
-    if (search->answer == WC_NOT_RESIDENT && takes_any) {
-        search->takes_any = false;
-        search->answer = WC_MISS;
-        search_run(search, frame);
-    }
-    if (search->answer == WC_MISS)
-        return hit_clear(hit, WC_MISS);
-    if (hit)
-        hit_describe(hit, &search->found, search->limit_m, vec_along(search->from, search->direction, search->limit_m));
-    return search->answer;
+    return hit_all_missing(hit, &ray.search);
 }
 
-wc_answer wc_raycast(const wc_frame *frame, const double from[3], const double direction[3], double max_m,
+wc_answer wc_raycast(const wc_frame *shown, const double from[3], const double direction[3], double max_m,
                      uint32_t kinds, wc_hit *hit)
 {
-    return cast(frame, from, direction, max_m, kinds, hit, false);
+    const struct frame *frame = frame_of(shown);
+    ray_query *cast = frame && has_scene(frame) ? frame->traversal.cast_nearest : cast_at_nothing;
+    return cast(frame, from, direction, max_m, kinds, hit);
 }
 
-wc_answer wc_raycast_any(const wc_frame *frame, const double from[3], const double direction[3], double max_m,
+wc_answer wc_raycast_any(const wc_frame *shown, const double from[3], const double direction[3], double max_m,
                          uint32_t kinds, wc_hit *hit)
 {
-    return cast(frame, from, direction, max_m, kinds, hit, true);
+    const struct frame *frame = frame_of(shown);
+    ray_query *cast = frame && has_scene(frame) ? frame->traversal.cast_any : cast_at_nothing;
+    return cast(frame, from, direction, max_m, kinds, hit);
 }
 
 wc_answer wc_ground(const wc_frame *frame, const double point[3], double max_m, uint32_t kinds, wc_hit *hit)
 {
-    return cast(frame, point, (const double[]){0, -1, 0}, max_m, kinds, hit, false);
+    return wc_raycast(frame, point, (const double[]){0, -1, 0}, max_m, kinds, hit);
 }

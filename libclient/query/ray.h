@@ -1,4 +1,4 @@
-/* What a traversal needs in order to test a ray against triangles itself.
+/* The parts of a ray query that each traversal compiles into itself, for speed.
  *
  * Corners are sheared so that the ray is the z axis, and each edge is then tested in two dimensions. Triangles that
  * share an edge compute the same number for it, so no ray passes between them. Neighbouring trees may round
@@ -6,26 +6,126 @@
 #ifndef QUERY_RAY_H
 #define QUERY_RAY_H
 
-#include "query/search.h"
+#include "query/element.h"
+#include "query/hit.h"
 
 struct ray {
     struct search search;
-    unsigned axes[3];        /* which become x, y and z; the direction is longest along the last */
-    double shear_x, shear_y; /* of x and y for each metre of z */
-    double metres_a_z;
+    size_t axes[3]; /* which become x, y and z */
+    vec shear;      /* x and y for each unit of z, and metres along the ray for the same */
+    /* Where the triangle that was found lies, so that only the last one needs a normal. 0 for anything else. */
+    uint32_t found_leaf, found_slot;
 };
 
-/* Takes a hit that lies no more than `touch_m` outside the path. `normal` may face either way. */
-static inline void ray_offer(struct search *search, double distance_m, vec normal, uint32_t number)
+/* For any element but missing space. */
+void ray_meet(struct search *search, const struct element *element);
+
+/* Returns false for bad input. */
+INLINE bool ray_start(struct ray *ray, const double from[3], const double direction[3], double max_m, uint32_t kinds)
 {
-    struct find find;
-    find.distance_m = greater(distance_m, 0);
-    find.depth_m = 0;
-    find.point = (vec){0};
-    find.normal = vec_scale(normal, copysign(1, -vec_dot(normal, search->direction)));
-    find.tree = search->tree;
-    find.number = number;
-    search_offer(search, &find);
+    const struct search *search = &ray->search;
+    if (!search_start(&ray->search, from, direction, max_m, kinds, ray_meet))
+        return false;
+    /* z is the axis along which it goes fastest. No branch chooses it, since none could be predicted. */
+    uint64_t largest = largest_bits(search->heading);
+    size_t past_x = magnitude_bits(search->heading[0]) != largest;
+    size_t past_y = past_x & (magnitude_bits(search->heading[1]) != largest);
+    ray->axes[0] = 1 - past_x;
+    ray->axes[1] = 2 - past_y;
+    ray->axes[2] = past_x + past_y;
+    ray->shear = vec_scale((vec){search->heading[ray->axes[0]], search->heading[ray->axes[1]], search->heading_length},
+                           1 / search->heading[ray->axes[2]]);
+    return true;
+}
+
+INLINE vec ray_permuted(const struct ray *ray, const double v[3])
+{
+    return (vec){v[ray->axes[0]], v[ray->axes[1]], v[ray->axes[2]]};
+}
+
+INLINE vec ray_sheared(const struct ray *ray, vec corner, vec start)
+{
+    vec at = vec_sub(corner, start);
+    return (vec){at.x - ray->shear.x * at.z, at.y - ray->shear.y * at.z, at.z};
+}
+
+/* Takes permuted corners. Returns whether the triangle is now what the ray has found. */
+INLINE bool ray_takes_triangle(struct ray *ray, const vec corners[3], uint32_t number)
+{
+    struct search *search = &ray->search;
+    vec start = vec_sub(ray_permuted(ray, search->from), ray_permuted(ray, search->tree->origin));
+    vec a = ray_sheared(ray, corners[0], start);
+    vec b = ray_sheared(ray, corners[1], start);
+    vec c = ray_sheared(ray, corners[2], start);
+    vec weights = {c.x * b.y - c.y * b.x, a.x * c.y - a.y * c.x, b.x * a.y - b.y * a.x};
+    vec size = vec_max(vec_max(vec_abs(a), vec_abs(b)), vec_abs(c));
+    double slack = greater(size.x, size.y) * search->touch_m;
+    double area = fabs(weights.x + weights.y + weights.z);
+    weights = vec_abs(weights);
+    double sum = weights.x + weights.y + weights.z;
+    /* The two differ by twice the weights that have the wrong sign. A triangle that is seen edge-on is left to its
+     * neighbours, whose slack covers it. */
+    if (sum - area > 2 * slack || 4 * area <= slack)
+        return false;
+    double distance_m = vec_dot(weights, (vec){a.z, b.z, c.z}) / sum * ray->shear.z;
+    return distance_m >= -search->touch_m && distance_m <= search->limit_m + search->touch_m &&
+           search_takes(search, greater(distance_m, 0), 0, number);
+}
+
+/* `slot` is as for quads_triangle(). */
+INLINE void ray_meet_quad(struct ray *ray, uint32_t leaf, uint32_t slot)
+{
+    struct element triangle = quads_triangle(quads_of(ray->search.tree, leaf), slot, ray->axes);
+    if (ray_takes_triangle(ray, triangle.corners, triangle.number)) {
+        ray->found_leaf = leaf;
+        ray->found_slot = slot;
+    }
+}
+
+/* `normal` may face either way. */
+INLINE void ray_set_normal(struct ray *ray, vec normal)
+{
+    ray->search.found.normal = normal;
+    ray->found_leaf = 0;
+}
+
+/* Missing space has no surface, so its normal just faces the ray. */
+INLINE void ray_meet_missing(struct ray *ray, const double box[6])
+{
+    struct search *search = &ray->search;
+    double in_m = 0;
+    double out_m = search->limit_m;
+#pragma GCC unroll 3
+    for (int k = 0; k < 3; k++) {
+        /* The tiny numbers keep a ray that runs along a face inside the box. */
+        double scale = search->heading_length / (search->heading[k] + copysign(1e-100, search->heading[k]));
+        double low_m = (box[k] - search->from[k] - 1e-80) * scale;
+        double high_m = (box[k + 3] - search->from[k] + 1e-80) * scale;
+        in_m = greater(lesser(low_m, high_m), in_m);
+        out_m = lesser(greater(low_m, high_m), out_m);
+    }
+    if (in_m <= out_m + search->touch_m && search_takes(search, in_m, 0, 0))
+        ray_set_normal(ray, vec_of(search->heading));
+}
+
+INLINE wc_answer ray_finish(const struct ray *ray, wc_hit *hit)
+{
+    const struct search *search = &ray->search;
+    const struct find *found = &search->found;
+    if (!hit || search->answer == WC_MISS)
+        return hit_clear(hit, search->answer);
+    vec normal = found->normal;
+    if (ray->found_leaf)
+        normal =
+            triangle_normal(quads_triangle(quads_of(found->tree, ray->found_leaf), ray->found_slot, XYZ_AXES).corners);
+    vec direction = search_direction(search);
+    double length = vec_length(normal);
+    normal =
+        length > 0 ? vec_scale(normal, copysign(1 / length, -vec_dot(normal, direction))) : vec_scale(direction, -1);
+    hit_place(hit, search->limit_m, vec_along(vec_of(search->from), direction, search->limit_m), normal, 0);
+    if (found->tree)
+        hit_name(hit, found->tree, found->number);
+    return search->answer;
 }
 
 #endif

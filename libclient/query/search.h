@@ -7,10 +7,15 @@
 #define QUERY_SEARCH_H
 
 #include <stdbool.h>
+#include <string.h>
 
 #include "frame.h"
 #include "private/collision.h"
 #include "query/vec.h"
+
+/* For what lies on the path of every ray. */
+#define INLINE __attribute__((always_inline)) static inline
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 #define MAX_PLACE_M 1e9
 /* Longer than any way from a place to a tree, and shorter than the way to where boxes are cut off. */
@@ -36,138 +41,135 @@ struct element {
 /* Where a search met an element. */
 struct find {
     double distance_m, depth_m;
-    vec point;                      /* relative to the tree's origin; rays leave it out */
-    vec normal;                     /* of any length */
     const struct tree_record *tree; /* NULL for missing space */
     uint32_t number;
+    vec normal; /* of any length */
 };
 
 struct search {
-    vec from;       /* the box's centre */
-    vec direction;  /* of unit length, or 0 */
-    vec half;       /* of the box's size */
+    const double *from;    /* the box's centre */
+    const double *heading; /* neither very long nor very short */
+    double heading_length;
     double limit_m; /* it falls to the distance of what is found */
     double touch_m; /* what is this near counts as touching, which absorbs all rounding */
     uint32_t kinds;
-    bool is_ray;    /* it is the start of a struct ray, and a traversal may test triangles for it */
-    bool takes_any; /* the first element that is found ends the walk through the trees */
     wc_answer answer;
     void (*meet)(struct search *search, const struct element *element);
-
-    /* The traversal keeps these: the tree that it is in, or NULL, and `from` relative to that. */
-    const struct tree_record *tree;
-    vec local;
-
-    struct find found; /* unless the answer is a miss */
+    const struct tree_record *tree; /* that the traversal is in; NULL for missing space */
+    struct find found;              /* unless the answer is a miss */
+    double scaled_heading[3];       /* stands in for one of an extreme length */
 };
 
-static inline bool place_is_valid(const double place[3])
+/* A search whose box has a size. */
+struct volume {
+    struct search search;
+    double half[3];
+    bool takes_any; /* after one hit, it looks only for missing space */
+};
+
+/* The bits of a number without its sign. They sort as magnitudes do, with NaN last. */
+INLINE uint64_t magnitude_bits(double value)
 {
-    return place && fabs(place[0]) <= MAX_PLACE_M && fabs(place[1]) <= MAX_PLACE_M && fabs(place[2]) <= MAX_PLACE_M;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits << 1;
 }
 
-/* Starts a search that has no size and does not move. */
-static inline void search_start(struct search *search, vec from, uint32_t kinds,
-                                void (*meet)(struct search *, const struct element *))
+INLINE uint64_t largest_bits(const double v[3])
 {
+    uint64_t x = magnitude_bits(v[0]);
+    uint64_t y = magnitude_bits(v[1]);
+    uint64_t z = magnitude_bits(v[2]);
+    x = x > y ? x : y;
+    return x > z ? x : z;
+}
+
+/* NaN where any is. */
+INLINE double largest_magnitude(const double v[3])
+{
+    uint64_t bits = largest_bits(v) >> 1;
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+INLINE bool place_is_valid(const double place[3])
+{
+    return place && largest_bits(place) <= magnitude_bits(MAX_PLACE_M);
+}
+
+/* The search keeps `from` and `heading` as pointers. Returns false for bad input. */
+INLINE bool search_start(struct search *search, const double from[3], const double heading[3], double max_m,
+                         uint32_t kinds, void (*meet)(struct search *, const struct element *))
+{
+    if (RARELY(!place_is_valid(from) || !heading || !(max_m >= 0)))
+        return false;
+    if (RARELY(largest_bits(heading) - magnitude_bits(1e-5) > magnitude_bits(1e5) - magnitude_bits(1e-5))) {
+        double largest = largest_magnitude(heading);
+        if (!(largest > 0 && largest < INFINITY))
+            return false;
+        for (int k = 0; k < 3; k++)
+            search->scaled_heading[k] = heading[k] / largest;
+        heading = search->scaled_heading;
+    }
     search->from = from;
-    search->direction = search->half = (vec){0};
-    search->limit_m = 0;
-    search->touch_m = 0x1p-28 + 0x1p-49 * vec_largest(vec_abs(from));
+    search->heading = heading;
+    search->heading_length = vec_length(vec_of(heading));
+    search->limit_m = lesser(fabs(max_m), MAX_PATH_M);
+    search->touch_m = 0x1p-28 + 0x1p-49 * largest_magnitude(from);
     search->kinds = kinds;
-    search->is_ray = search->takes_any = false;
     search->answer = WC_MISS;
     search->meet = meet;
-}
-
-/* Gives it a path, or returns false for a bad one. */
-static inline bool search_aim(struct search *search, const double direction[3], double max_m)
-{
-    if (!direction || !(max_m >= 0))
-        return false;
-    vec along = vec_of(direction);
-    double square = vec_dot(along, along);
-    if (__builtin_expect(!(square > 1e-200 && square < 1e200), 0)) {
-        double largest = vec_largest(vec_abs(along));
-        along = (vec){along.x / largest, along.y / largest, along.z / largest};
-        square = vec_dot(along, along);
-        if (isnan(square))
-            return false;
-    }
-    search->direction = vec_scale(along, 1 / sqrt(square));
-    search->limit_m = lesser(max_m, MAX_PATH_M);
     return true;
 }
 
-static inline void search_run(struct search *search, const wc_frame *shown)
+INLINE vec search_direction(const struct search *search)
 {
-    const struct frame *frame = frame_of(shown);
-    if (frame->arena && frame->scene) {
-        frame->traverse(search, frame);
-    } else {
-        search->answer = WC_NOT_RESIDENT;
-        search->limit_m = 0;
-        search->found = (struct find){.point = search->from, .normal = vec_scale(search->direction, -1)};
-    }
+    return vec_scale(vec_of(search->heading), 1 / search->heading_length);
 }
 
-/* Whether `a` is the better answer: nearer, or else deeper, or else first in an order that no traversal affects. */
-static inline bool find_precedes(const struct find *a, const struct find *b)
+/* Where it starts, relative to the tree that it is in. */
+INLINE vec search_local(const struct search *search)
 {
-    if (a->distance_m != b->distance_m)
-        return a->distance_m < b->distance_m;
-    if (a->depth_m != b->depth_m)
-        return a->depth_m > b->depth_m;
-    if (a->tree == b->tree)
-        return a->number < b->number;
-    return tree_shapes(a->tree)->id < tree_shapes(b->tree)->id;
+    return search->tree ? vec_sub(vec_of(search->from), vec_of(search->tree->origin)) : vec_of(search->from);
 }
 
-/* Keeps a find if it is the best so far. A hit wins over missing space that starts at the same place. */
-static inline void search_offer(struct search *search, const struct find *find)
+INLINE bool has_scene(const struct frame *frame)
 {
-    if (search->answer != WC_MISS) {
-        double lead_m = search->answer == WC_HIT ? 2 * search->touch_m : 0;
-        if (find->tree ? !find_precedes(find, &search->found) : find->distance_m >= search->found.distance_m - lead_m)
-            return;
-    }
-    search->answer = find->tree ? WC_HIT : WC_NOT_RESIDENT;
-    search->limit_m = lesser(find->distance_m, search->limit_m);
-    search->found = *find;
+    return frame->arena && frame->scene;
+}
+
+/* Whether an element of the present tree is a better answer than the one found: nearer, or else deeper, or else first
+ * in an order that no traversal affects. A hit wins over missing space that starts at the same place. */
+INLINE bool search_prefers(const struct search *search, double distance_m, double depth_m, uint32_t number)
+{
+    const struct find *best = &search->found;
+    if (RARELY(!search->tree || !best->tree))
+        return distance_m + search->touch_m * (!search->tree - !best->tree) < best->distance_m;
+    if (distance_m != best->distance_m)
+        return distance_m < best->distance_m;
+    if (depth_m != best->depth_m)
+        return depth_m > best->depth_m;
+    if (search->tree == best->tree)
+        return number < best->number;
+    return tree_shapes(search->tree)->id < tree_shapes(best->tree)->id;
+}
+
+/* Keeps the element if it is the best so far. The caller then sets the normal. */
+INLINE bool search_takes(struct search *search, double distance_m, double depth_m, uint32_t number)
+{
+    if (search->answer != WC_MISS && !search_prefers(search, distance_m, depth_m, number))
+        return false;
+    search->answer = search->tree ? WC_HIT : WC_NOT_RESIDENT;
+    search->limit_m = lesser(distance_m, search->limit_m);
+    search->found.distance_m = distance_m;
+    search->found.depth_m = depth_m;
+    search->found.tree = search->tree;
+    search->found.number = number;
+    return true;
 }
 
 /* Shows the search each element of a leaf of the tree that it is in. */
 void search_leaf(struct search *search, enum part_type type, uint32_t child);
-
-/* Fills all of `hit`. `point` is in world space. */
-static inline void hit_describe(wc_hit *hit, const struct find *find, double distance_m, vec point)
-{
-    vec normal = vec_unit_or(find->normal, (vec){0, 1, 0});
-    *hit = (wc_hit){
-        .distance_m = distance_m,
-        .point = {point.x, point.y, point.z},
-        /* Adding 0 turns -0 into 0. */
-        .normal = {(float)normal.x + 0.0F, (float)normal.y + 0.0F, (float)normal.z + 0.0F},
-        .depth_m = (float)find->depth_m,
-    };
-    if (!find->tree)
-        return;
-    const struct shape_record *shape = shape_of_number(find->tree, find->number, &hit->triangle);
-    hit->shape_id = shape->id;
-    hit->owner_id = shape->owner_id;
-    hit->kind = shape->kind;
-    if (shape->type == WC_SHAPE_CYLINDERS) {
-        const wc_cylinder *cylinder = (const wc_cylinder *)shape_array(shape) + hit->triangle;
-        hit->owner_id = cylinder->owner_id ? cylinder->owner_id : shape->owner_id;
-    }
-}
-
-/* For an answer that has no place. */
-static inline wc_answer hit_clear(wc_hit *hit, wc_answer answer)
-{
-    if (hit)
-        *hit = (wc_hit){0};
-    return answer;
-}
 
 #endif

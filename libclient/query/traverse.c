@@ -24,14 +24,14 @@ __attribute__((target("xsave"))) static bool has_avx2(void)
 }
 #endif
 
-traversal *traversal_choose(void)
+struct traversal traversal_choose(void)
 {
     const char *choice = getenv("WORLDCACHE_SIMD");
     if (choice && strcmp(choice, "scalar") == 0)
-        return traverse_scalar;
+        return traversal_scalar();
 #ifdef __x86_64__
     if (has_avx2())
-        return traverse_avx2;
+        return traversal_avx2();
 #endif
-    return traverse_scalar;
+    return traversal_scalar();
 }

@@ -5,9 +5,9 @@
 
 #include "frame.h"
 
-traversal traverse_scalar;
+struct traversal traversal_scalar(void);
 #ifdef __x86_64__
-traversal traverse_avx2;
+struct traversal traversal_avx2(void);
 #endif
 
 #endif

@@ -1,45 +1,39 @@
-/* Eight boxes at a time in floats, and four triangles at a time in doubles. */
+/* Eight boxes or eight quads at a time. */
 #include "query/traverse.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
 
-#include "query/element.h"
-#include "query/ray.h"
-
 #define TARGET __attribute__((target("avx2,fma,bmi")))
-#define KERNEL TARGET __attribute__((always_inline)) static inline
 #include "query/descend.h"
 
-KERNEL __m128 floats_of(vec v)
+KERNEL __m256d load_three(const double v[3])
 {
-    return _mm256_cvtpd_ps(_mm256_setr_pd(v.x, v.y, v.z, 0));
+    return _mm256_set_m128d(_mm_load_sd(v + 2), _mm_loadu_pd(v));
 }
 
-KERNEL void slabs_set(struct slabs *slabs, const struct search *search)
+KERNEL void slabs_set(struct slabs *slabs, const struct search *search, const double half[3], const double origin[3])
 {
     __m128 sign_bit = _mm_set1_ps(-0.0F);
-    __m128 speed = floats_of(search->direction);
-    __m128 centre = floats_of(search->local);
-    __m128 sign = _mm_and_ps(speed, sign_bit);
-    __m128 scale = _mm_or_ps(sign, 1 / _mm_max_ps(_mm_andnot_ps(sign_bit, speed), _mm_set1_ps(1 / STEEPEST)));
-    __m128 margin = SLABS_MARGIN(_mm_andnot_ps(sign_bit, centre), floats_of(search->half), (float)search->touch_m);
-    margin = _mm_or_ps(sign, margin);
-    __m128 near = (centre + margin) * scale;
-    __m128 far = (centre - margin) * scale;
-    unsigned backward = (unsigned)_mm_movemask_ps(speed);
-#pragma GCC unroll 3
-    for (size_t k = 0; k < 3; k++) {
-        slabs->scale[k] = scale[k];
-        slabs->near[k] = near[k];
-        slabs->far[k] = far[k];
-        slabs_set_rows(slabs, k, backward >> k & 1);
-    }
+    __m128 heading = _mm256_cvtpd_ps(load_three(search->heading));
+    __m128 inverse = 1 / _mm_max_ps(_mm_andnot_ps(sign_bit, heading), _mm_set1_ps(1e-30F));
+    /* A rough length comes much sooner. It is too short, so that no box seems to lie beyond the limit. */
+    __m128 square = _mm_set1_ps((float)vec_dot(vec_of(search->heading), vec_of(search->heading)));
+    __m128 scale = _mm_min_ps(inverse * (_mm_rsqrt_ps(square) * (square * 0.999F)), _mm_set1_ps(STEEPEST));
+    scale = _mm_or_ps(_mm_and_ps(heading, sign_bit), scale);
+    __m128 start = _mm256_cvtpd_ps(load_three(search->from) - load_three(origin));
+    __m128 margin_m = _mm_andnot_ps(sign_bit, start) * NODE_SLACK + LEAST_MARGIN_M;
+    if (half)
+        margin_m += _mm256_cvtpd_ps(load_three(half)) * (1 + NODE_SLACK);
+    _mm_store_ps(slabs->scale, scale);
+    _mm_store_ps(slabs->low, (start + margin_m) * scale);
+    _mm_store_ps(slabs->high, (start - margin_m) * scale);
+    _mm_store_ps(slabs->start, start);
 }
 
-KERNEL __m256i metres_to(const struct node_record *node, size_t row, float scale, float start)
+KERNEL __m256i metres_to(const float bounds[NODE_WIDTH], const float *scale, const float *start)
 {
-    return (__m256i)_mm256_fmsub_ps(_mm256_load_ps(node_row(node, row)), _mm256_set1_ps(scale), _mm256_set1_ps(start));
+    return (__m256i)_mm256_fmsub_ps(_mm256_load_ps(bounds), _mm256_broadcast_ss(scale), _mm256_broadcast_ss(start));
 }
 
 /* Floats are compared as integers, which is quicker, and right unless both are negative. */
@@ -50,86 +44,95 @@ KERNEL unsigned node_test(const struct node_record *node, const struct slabs *sl
     __m256i far[3];
 #pragma GCC unroll 3
     for (int k = 0; k < 3; k++) {
-        near[k] = metres_to(node, slabs->near_rows[k], slabs->scale[k], slabs->near[k]);
-        far[k] = metres_to(node, slabs->far_rows[k], slabs->scale[k], slabs->far[k]);
+        __m256i low = metres_to(node->bounds[k], &slabs->scale[k], &slabs->low[k]);
+        __m256i high = metres_to(node->bounds[k + 3], &slabs->scale[k], &slabs->high[k]);
+        near[k] = _mm256_min_epi32(low, high);
+        far[k] = _mm256_max_epi32(low, high);
     }
     __m256i limit = (__m256i)_mm256_set1_ps(limit_m);
     __m256i in = _mm256_max_epi32(_mm256_max_epi32(near[0], near[1]), _mm256_max_epi32(near[2], (__m256i){0}));
     __m256i out = _mm256_min_epi32(_mm256_min_epi32(far[0], far[1]), _mm256_min_epi32(far[2], limit));
     _mm256_store_si256((__m256i *)distances, in);
-    return (unsigned)_mm256_movemask_ps((__m256)_mm256_cmpgt_epi32(in, out)) ^ 0xFF;
+    return (unsigned)_mm256_movemask_ps(_mm256_cmp_ps((__m256)in, (__m256)out, _CMP_LE_OQ));
 }
 
+/* One corner of eight quads, or what is applied to it. */
 struct corners {
-    __m256d x, y, z;
+    __m256 x, y, z;
 };
 
-KERNEL __m256d magnitude(__m256d value)
+/* Sheared as in ray.h. */
+KERNEL struct corners corners_of(const float *const rows[3], size_t offset, struct corners start, struct corners shear)
 {
-    return _mm256_andnot_pd(_mm256_set1_pd(-0.0), value);
+    __m256 x = _mm256_loadu_ps(rows[0] + offset) - start.x;
+    __m256 y = _mm256_loadu_ps(rows[1] + offset) - start.y;
+    __m256 z = _mm256_loadu_ps(rows[2] + offset) - start.z;
+    return (struct corners){_mm256_fnmadd_ps(shear.x, z, x), _mm256_fnmadd_ps(shear.y, z, y), z * shear.z};
 }
 
-KERNEL __m256d largest(__m256d a, __m256d b, __m256d c)
+KERNEL struct corners eight_of(float x, float y, float z)
 {
-    return _mm256_max_pd(_mm256_max_pd(a, b), c);
+    return (struct corners){_mm256_set1_ps(x), _mm256_set1_ps(y), _mm256_set1_ps(z)};
 }
 
-/* `rows` leads to one corner of four of a leaf's `count` triangles. */
-KERNEL struct corners in_ray_space(const struct ray *ray, const float *rows, size_t count)
+KERNEL __m256 least(__m256 a, __m256 b, __m256 c, __m256 d)
 {
-    const double *local = &ray->search.local.x;
-    __m256d at[3];
-#pragma GCC unroll 3
-    for (int k = 0; k < 3; k++)
-        at[k] = _mm256_cvtps_pd(_mm_loadu_ps(rows + ray->axes[k] * count)) - local[ray->axes[k]];
-    return (struct corners){at[0] - ray->shear_x * at[2], at[1] - ray->shear_y * at[2], at[2]};
+    return _mm256_min_ps(_mm256_min_ps(a, b), _mm256_min_ps(c, d));
 }
 
-/* As meet_triangle() in ray.c, for four. Returns a bit for each that is hit, and sets their distances. */
-KERNEL unsigned test_four(const struct ray *ray, const float *rows, size_t count, double distances_m[4])
+KERNEL __m256 most(__m256 a, __m256 b, __m256 c, __m256 d)
 {
-    struct corners a = in_ray_space(ray, rows, count);
-    struct corners b = in_ray_space(ray, rows + 3 * count, count);
-    struct corners c = in_ray_space(ray, rows + 6 * count, count);
-    __m256d u = c.x * b.y - c.y * b.x;
-    __m256d v = a.x * c.y - a.y * c.x;
-    __m256d w = b.x * a.y - b.y * a.x;
-    double touch_m = ray->search.touch_m;
-    __m256d slack = touch_m * _mm256_max_pd(largest(magnitude(a.x), magnitude(b.x), magnitude(c.x)),
-                                            largest(magnitude(a.y), magnitude(b.y), magnitude(c.y)));
-    __m256d outside = _mm256_min_pd(largest(u, v, w), -_mm256_min_pd(_mm256_min_pd(u, v), w));
-    __m256i hit = (outside <= slack) & (magnitude(u + v + w) * 4 > slack);
-    u = magnitude(u);
-    v = magnitude(v);
-    w = magnitude(w);
-    __m256d distance_m = (u * a.z + v * b.z + w * c.z) / (u + v + w) * ray->metres_a_z;
-    hit &= (distance_m >= -touch_m) & (distance_m <= ray->search.limit_m + touch_m);
-    _mm256_storeu_pd(distances_m, distance_m);
-    return (unsigned)_mm256_movemask_pd((__m256d)hit);
+    return _mm256_max_ps(_mm256_max_ps(a, b), _mm256_max_ps(c, d));
 }
 
-KERNEL void leaf_test(struct search *search, enum part_type type, uint32_t child)
+KERNEL __m256 magnitude(__m256 value)
 {
-    if (!search->is_ray || type != PART_TRIANGLES) {
-        search_leaf(search, type, child);
-        return;
-    }
-    const struct ray *ray = (const struct ray *)search;
-    size_t count = child & CHILD_COUNT_MASK;
-    const float *rows = (const void *)((const char *)search->tree + (child - count));
-    double distances_m[LEAF_MAX_TRIANGLES];
-    unsigned mask = test_four(ray, rows, count, distances_m);
-    if (count > 4)
-        mask |= test_four(ray, rows + 4, count, distances_m + 4) << 4;
-    for (mask &= (1U << count) - 1; mask; mask &= mask - 1) {
-        size_t i = (size_t)__builtin_ctz(mask);
-        struct element triangle = leaf_triangle(rows, count, i);
-        ray_offer(search, distances_m[i], triangle_normal(triangle.corners), triangle.number);
-    }
+    return _mm256_andnot_ps(_mm256_set1_ps(-0.0F), value);
 }
 
-TARGET void traverse_avx2(struct search *search, const struct frame *frame)
+KERNEL __m256 edge(struct corners from, struct corners to)
 {
-    walk_scene(search, frame);
+    return _mm256_fmsub_ps(from.x, to.y, from.y * to.x);
+}
+
+/* Above 0 where the three differ in sign. */
+KERNEL __m256 outside(__m256 u, __m256 v, __m256 w)
+{
+    return _mm256_min_ps(_mm256_max_ps(_mm256_max_ps(u, v), w), -_mm256_min_ps(_mm256_min_ps(u, v), w));
+}
+
+KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads)
+{
+    struct corners start = eight_of(slabs->start[ray->axes[0]], slabs->start[ray->axes[1]], slabs->start[ray->axes[2]]);
+    struct corners shear = eight_of((float)ray->shear.x, (float)ray->shear.y, (float)ray->shear.z);
+    const float *const rows[] = {quads_row(quads, 0, ray->axes[0]), quads_row(quads, 0, ray->axes[1]),
+                                 quads_row(quads, 0, ray->axes[2])};
+    size_t step = 3 * quads.count;
+    struct corners a = corners_of(rows, 0, start, shear);
+    struct corners b = corners_of(rows, step, start, shear);
+    struct corners c = corners_of(rows, 2 * step, start, shear);
+    struct corners d = corners_of(rows, 3 * step, start, shear);
+    __m256 near_m = least(a.z, b.z, c.z, d.z);
+    __m256 far_m = most(a.z, b.z, c.z, d.z);
+    __m256 size_m = _mm256_max_ps(most(magnitude(a.x), magnitude(b.x), magnitude(c.x), magnitude(d.x)),
+                                  most(magnitude(a.y), magnitude(b.y), magnitude(c.y), magnitude(d.y)));
+    /* More than four times as far as rounding can have moved a corner. */
+    __m256 error_m = _mm256_fmadd_ps(most(magnitude(start.x), magnitude(start.y), magnitude(start.z), size_m) +
+                                         _mm256_max_ps(far_m, -near_m),
+                                     _mm256_set1_ps(0x1p-19F), _mm256_set1_ps(LEAST_MARGIN_M));
+    __m256 slack = (size_m + error_m) * error_m;
+    __m256i in_range = (__m256i)((far_m >= -error_m) & (near_m - error_m <= limit_of(&ray->search)));
+    __m256i overflows = (__m256i) ~(error_m < 1e12F);
+    __m256 diagonal = edge(c, a);
+    __m256i first = (__m256i)(outside(edge(a, b), edge(b, c), diagonal) <= slack) & in_range;
+    __m256i second = (__m256i)(outside(-diagonal, edge(c, d), edge(d, a)) <= slack) & in_range;
+    unsigned mask = (unsigned)_mm256_movemask_ps((__m256)(first | overflows)) |
+                    (unsigned)_mm256_movemask_ps((__m256)(second | overflows)) << LEAF_MAX_QUADS;
+    return mask & quads_all(quads);
+}
+
+struct traversal traversal_avx2(void)
+{
+    return (struct traversal){cast_nearest, cast_any, search_volume};
 }
 #endif

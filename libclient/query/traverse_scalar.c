@@ -1,25 +1,19 @@
 #include "query/traverse.h"
 
-#define KERNEL static inline
+#define TARGET
 #include "query/descend.h"
 
-KERNEL void slabs_set(struct slabs *slabs, const struct search *search)
+KERNEL void slabs_set(struct slabs *slabs, const struct search *search, const double half[3], const double origin[3])
 {
-    double local[3];
-    double direction[3];
-    double half[3];
-    vec_store(search->local, local);
-    vec_store(search->direction, direction);
-    vec_store(search->half, half);
     for (size_t k = 0; k < 3; k++) {
-        float speed = (float)direction[k];
-        float centre = (float)local[k];
-        float scale = copysignf(fabsf(speed) > 1 / STEEPEST ? 1 / speed : STEEPEST, speed);
-        float margin = copysignf(SLABS_MARGIN(fabsf(centre), (float)half[k], (float)search->touch_m), speed);
+        double speed = greater(fabs(search->heading[k]), search->heading_length / STEEPEST);
+        float scale = (float)copysign(search->heading_length / speed, search->heading[k]);
+        float start = (float)(search->from[k] - origin[k]);
+        float reach_m = half ? (float)half[k] : 0;
+        float margin_m = reach_m + (fabsf(start) + reach_m) * NODE_SLACK + LEAST_MARGIN_M;
         slabs->scale[k] = scale;
-        slabs->near[k] = (centre + margin) * scale;
-        slabs->far[k] = (centre - margin) * scale;
-        slabs_set_rows(slabs, k, scale < 0);
+        slabs->low[k] = (start + margin_m) * scale;
+        slabs->high[k] = (start - margin_m) * scale;
     }
 }
 
@@ -32,8 +26,10 @@ KERNEL unsigned node_test(const struct node_record *node, const struct slabs *sl
         float out_m = limit_m;
 #pragma GCC unroll 3
         for (int k = 0; k < 3; k++) {
-            float near_m = node_row(node, slabs->near_rows[k])[slot] * slabs->scale[k] - slabs->near[k];
-            float far_m = node_row(node, slabs->far_rows[k])[slot] * slabs->scale[k] - slabs->far[k];
+            float low_m = node->bounds[k][slot] * slabs->scale[k] - slabs->low[k];
+            float high_m = node->bounds[k + 3][slot] * slabs->scale[k] - slabs->high[k];
+            float near_m = low_m < high_m ? low_m : high_m;
+            float far_m = low_m > high_m ? low_m : high_m;
             in_m = near_m > in_m ? near_m : in_m;
             out_m = far_m < out_m ? far_m : out_m;
         }
@@ -43,12 +39,14 @@ KERNEL unsigned node_test(const struct node_record *node, const struct slabs *sl
     return mask;
 }
 
-KERNEL void leaf_test(struct search *search, enum part_type type, uint32_t child)
+KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads)
 {
-    search_leaf(search, type, child);
+    (void)ray;
+    (void)slabs;
+    return quads_all(quads);
 }
 
-void traverse_scalar(struct search *search, const struct frame *frame)
+struct traversal traversal_scalar(void)
 {
-    walk_scene(search, frame);
+    return (struct traversal){cast_nearest, cast_any, search_volume};
 }

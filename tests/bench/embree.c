@@ -122,13 +122,12 @@ static struct tree *build_again(const struct tree_record *record)
 static double build_ours(const wc_frame *frame, unsigned char *room, uint64_t *bytes)
 {
     const struct scene_record *scene = wc_frame_at(frame, frame_of(frame)->scene);
-    const wc_ref *trees = (const void *)((const char *)scene + scene->trees_offset);
     struct scene_entry *entries = memory_new(scene->tree_count, sizeof *entries);
     wc_shape *shapes = memory_new(frame->shapes.count, sizeof *shapes);
     double start = cpu_seconds();
     *bytes = scene_bytes(scene->tree_count);
     for (uint32_t i = 0; i < scene->tree_count; i++) {
-        struct tree *tree = build_again(wc_frame_at(frame, trees[i]));
+        struct tree *tree = build_again(wc_frame_at(frame, scene->trees[i] & ~(wc_ref)TREE_HAS_OWN_ORIGIN));
         entries[i].tree = tree_write(tree, room + *bytes, *bytes, shapes);
         *bytes += tree_bytes(tree);
         tree_free(tree);
@@ -159,19 +158,20 @@ static void compare_builds(const wc_frame *frame, uint64_t frame_bytes, struct p
            (double)bytes / triangles, (double)peer->bytes / triangles + raw, raw);
 }
 
-/* From anywhere in `box`, in any direction. Embree gets the very same numbers, since floats hold them exactly. */
-static void make_rays(struct ray *rays, const struct box *box, const double origin[3])
+/* From anywhere in `box` that is resident, in any direction. Embree gets the very same numbers, as floats. */
+static void make_rays(struct ray *rays, const wc_frame *frame, const struct box *box, const double origin[3])
 {
-    for (uint64_t i = 0; i < RAY_COUNT; i++) {
+    for (uint64_t i = 0, seed = 0; i < RAY_COUNT; seed++) {
         double shares[5];
         for (int k = 0; k < 5; k++)
-            shares[k] = (double)(hash_number(i, (uint64_t)k) >> 11) * 0x1p-53;
+            shares[k] = (double)(hash_number(seed, (uint64_t)k) >> 11) * 0x1p-53;
         for (int k = 0; k < 3; k++)
             rays[i].from[k] = origin[k] + (float)(box->min[k] + shares[k] * (box->max[k] - box->min[k]) - origin[k]);
         double up = 2 * shares[3] - 1;
         rays[i].direction[0] = (float)(sqrt(1 - up * up) * cos(2 * M_PI * shares[4]));
         rays[i].direction[1] = (float)up;
         rays[i].direction[2] = (float)(sqrt(1 - up * up) * sin(2 * M_PI * shares[4]));
+        i += wc_frame_has_collision(frame, rays[i].from, 0);
     }
 }
 
@@ -224,7 +224,7 @@ static void compare_rays(const char *name, const wc_frame *frame, RTCScene scene
     static struct RTCRay their_rays[RAY_COUNT];
     static float ours[RAY_COUNT];
     static float theirs[RAY_COUNT];
-    make_rays(rays, box, origin);
+    make_rays(rays, frame, box, origin);
     for (size_t i = 0; i < RAY_COUNT; i++) {
         vec from = vec_sub(vec_of(rays[i].from), vec_of(origin));
         vec way = vec_of(rays[i].direction);

@@ -382,10 +382,10 @@ TEST(the_environment_turns_vector_code_off)
     unsetenv("WORLDCACHE_SIMD");
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi"))
-        assert_true(traversal_choose() == traverse_avx2);
+        assert_true(traversal_choose().search == traversal_avx2().search);
 #endif
     setenv("WORLDCACHE_SIMD", "scalar", 1);
-    assert_true(traversal_choose() == traverse_scalar);
+    assert_true(traversal_choose().search == traversal_scalar().search);
     unsetenv("WORLDCACHE_SIMD");
 }
 

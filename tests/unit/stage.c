@@ -52,7 +52,8 @@ bool stage_try(struct stage *stage, vec origin, const struct shape_input *shapes
         return false;
     wc_ref ref = reserve(stage, tree_bytes(tree));
     VECTOR_RESERVE(&stage->shapes, stage->shapes.count + count + 1);
-    if (tree_write(tree, stage->arena + ref, ref, stage->shapes.items + stage->shapes.count))
+    ref = tree_write(tree, stage->arena + ref, ref, stage->shapes.items + stage->shapes.count);
+    if (ref)
         VECTOR_PUSH(&stage->entries, (struct scene_entry){.tree = ref});
     stage->shapes.count += tree_shape_count(tree);
     tree_free(tree);
@@ -208,7 +209,7 @@ const wc_frame *stage_frame(struct stage *stage)
         frame->arena = stage->arena;
         frame->scene = scene;
     }
-    stage->best.traverse = traversal_choose();
-    stage->scalar.traverse = traverse_scalar;
+    stage->best.traversal = traversal_choose();
+    stage->scalar.traversal = traversal_scalar();
     return &stage->best.shown;
 }
