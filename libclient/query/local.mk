@@ -5,7 +5,7 @@ libclient_la_SOURCES += \
 	%D%/ray.c %D%/ray.h \
 	%D%/traverse.c %D%/traverse.h %D%/descend.h %D%/traverse_avx2.c %D%/traverse_scalar.c
 
-STAGE_FILES = tests/unit/stage.c tests/unit/stage.h
+STAGE_FILES = tests/unit/stage.c tests/unit/stage.h tests/unit/chance.h
 BRUTE_FILES = tests/unit/brute.c tests/unit/brute.h
 
 UNIT_TESTS += tests/unit/capsules tests/unit/rays tests/unit/trees tests/unit/walker
@@ -17,6 +17,14 @@ tests_unit_trees_SOURCES = tests/unit/trees.c $(STAGE_FILES)
 tests_unit_trees_LDADD = libclient.la $(UNIT_LIBS)
 tests_unit_walker_SOURCES = tests/unit/walker.c $(STAGE_FILES) $(BRUTE_FILES)
 tests_unit_walker_LDADD = libclient.la $(UNIT_LIBS)
+
+SCENARIO_TESTS += tests/scenario/collision.py tests/scenario/collision_threads.py
+CONCURRENT_TESTS += tests/scenario/collision_threads.py
+EXTRA_DIST += tests/scenario/harness/collision.py
+SCENARIO_TOOLS += tests/scenario/tools/collider
+tests_scenario_tools_collider_SOURCES = \
+	tests/scenario/tools/collider.c tests/scenario/tools/trials.c tests/scenario/tools/trials.h $(BRUTE_FILES)
+tests_scenario_tools_collider_LDADD = libclient.la $(DAEMON_LIBS)
 
 BENCHES += tests/bench/collision.py
 EXTRA_DIST += tests/bench/collision.py

@@ -2,7 +2,7 @@
 import pathlib
 import sys
 
-from harness import BUILD, Daemon, Folder, drft
+from harness import BUILD, Daemon, Folder, collision, drft
 
 TOOL = "tests/bench/embree"
 NEAR_M = 150
@@ -21,12 +21,15 @@ def main():
         print("left out: configure did not find Embree")
         return
     path = pathlib.Path(sys.argv[1])
-    worlds = {"own": {"url": path}, "visible": {"url": path, "collision": "visible"}}
-    with Folder() as folder, Daemon(folder, worlds, cache={"memory": "2GiB"}) as daemon:
-        for title, world, reach_m in (("All of the file's collision", "own", 1e6),
-                                      (f"Visible geometry within {NEAR_M} m of the spawn", "visible", NEAR_M)):
-            print(title)
-            print(daemon.run(TOOL, world, *spawn(path), reach_m, timeout=900).stdout, end="", flush=True)
+    cases = (("All of the file's collision", "own", 1e6),
+             (f"Visible geometry within {NEAR_M} m of the spawn", "visible", NEAR_M))
+    with Folder() as folder:
+        # A region's own collision would take the place of its meshes.
+        bare = collision.strip(path, folder / "bare.drft")
+        with Daemon(folder, {"own": path, "visible": {"url": bare, "collision": "visible"}}) as daemon:
+            for title, world, reach_m in cases:
+                print(title)
+                print(daemon.run(TOOL, world, *spawn(path), reach_m, timeout=900).stdout, end="", flush=True)
 
 
 if __name__ == "__main__":

@@ -89,8 +89,21 @@ struct brute *brute_new(const wc_frame *frame, uint32_t kinds)
     return brute;
 }
 
+void brute_keep_near(struct brute *brute, vec centre, double reach_m)
+{
+    size_t kept = 0;
+    VECTOR_EACH (solid, &brute->solids) {
+        vec outside = vec_max(vec_sub(solid->min, centre), vec_sub(centre, solid->max));
+        if (greater(outside.x, outside.z) <= reach_m)
+            brute->solids.items[kept++] = *solid;
+    }
+    brute->solids.count = kept;
+}
+
 void brute_free(struct brute *brute)
 {
+    if (!brute)
+        return;
     VECTOR_FREE(&brute->solids);
     VECTOR_FREE(&brute->corners);
     free(brute);

@@ -12,7 +12,11 @@ struct brute;
 
 /* Copies the frame's shapes of those kinds. */
 struct brute *brute_new(const wc_frame *frame, uint32_t kinds);
+/* Takes NULL. */
 void brute_free(struct brute *brute);
+
+/* Forgets what lies more than `reach_m` to any side of `centre`. */
+void brute_keep_near(struct brute *brute, vec centre, double reach_m);
 
 /* The distance to the first hit, or infinity. `direction` is of unit length, here and below. */
 double brute_ray(const struct brute *brute, vec from, vec direction);

@@ -15,14 +15,6 @@ static wc_capsule sphere_of(vec centre, double radius_m)
     return capsule_of(centre, centre, radius_m);
 }
 
-static wc_capsule random_capsule(vec place, uint64_t *seed)
-{
-    vec a = vec_add(place, random_vec(seed, 14));
-    vec axis = random_direction(seed);
-    double length_m = random_below(seed, 3) ? random_between(seed, 0, 3) : 0;
-    return capsule_of(a, vec_along(a, axis, length_m), random_between(seed, 0.01, 1.2));
-}
-
 /* Asks both traversals, which must agree to the bit. */
 static wc_answer sweep(struct stage *stage, wc_capsule capsule, vec direction, double max_m, wc_hit *hit)
 {
@@ -60,7 +52,7 @@ TEST(random_sweeps_and_overlaps_agree_with_brute_force)
         int stops = 0;
         int overlaps = 0;
         for (int i = 0; i < 500; i++) {
-            wc_capsule capsule = random_capsule(place, &seed);
+            wc_capsule capsule = random_capsule(&seed, vec_add(place, random_vec(&seed, 14)));
             vec direction = random_direction(&seed);
             double max_m = random_between(&seed, 0, 20);
             wc_hit hit;

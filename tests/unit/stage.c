@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "query/traverse.h"
-#include "unit/unit.h"
 
 enum {
     ARENA_BYTES = 64 << 20,
@@ -123,24 +122,6 @@ void stage_add_box(struct stage *stage, uint32_t type, vec min, vec max)
 void stage_add_missing(struct stage *stage, vec min, vec max)
 {
     VECTOR_PUSH(&stage->entries, (struct scene_entry){.box = {{min.x, min.y, min.z}, {max.x, max.y, max.z}}});
-}
-
-vec random_vec(uint64_t *seed, double reach)
-{
-    double values[3];
-    for (int k = 0; k < 3; k++)
-        values[k] = random_between(seed, -reach, reach);
-    return vec_of(values);
-}
-
-vec random_direction(uint64_t *seed)
-{
-    vec direction = random_vec(seed, 1);
-    if (random_below(seed, 4) == 0) {
-        uint64_t kept = 1 + random_below(seed, 6);
-        direction = (vec){direction.x * (kept & 1), direction.y * (kept >> 1 & 1), direction.z * (kept >> 2)};
-    }
-    return vec_unit_or(direction, (vec){1, 0, 0});
 }
 
 static void fill_cluster(float (*points)[3], int count, double reach_m, uint64_t *seed)

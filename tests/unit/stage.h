@@ -6,7 +6,7 @@
 #include "collision/scene.h"
 #include "collision/tree.h"
 #include "frame.h"
-#include "query/vec.h"
+#include "unit/chance.h"
 
 struct stage {
     unsigned char *arena;
@@ -36,12 +36,6 @@ void stage_add_clutter(struct stage *stage, vec centre, uint64_t *seed);
 
 /* All that has been added, under this machine's best traversal. `stage->scalar` is then the same under the other. */
 const wc_frame *stage_frame(struct stage *stage);
-
-vec random_vec(uint64_t *seed, double reach);
-/* Of unit length. One in four lies along an axis or in a plane of two. */
-vec random_direction(uint64_t *seed);
-
-#define XYZ(v) ((const double[]){(v).x, (v).y, (v).z})
 
 #define assert_near(value, expected, within)                                        \
     do {                                                                            \
