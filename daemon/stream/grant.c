@@ -7,14 +7,15 @@
 /* A client that still holds a frame this long after the next was offered is not about to release it. */
 #define STUCK_NS (500 * NS_PER_MS)
 
+enum {
+    FRAMES_IN_USE = 4 /* one being read, the newest taken, one on offer, and the next */
+};
+
 static uint64_t frame_headroom(const struct stream *stream)
 {
     uint64_t bytes = 0;
-    VECTOR_EACH (view, &stream->views) {
-        const struct outbox *outbox = &(*view)->outbox;
-        if (outbox->latest)
-            bytes += 4 * (outbox->latest->run.bytes + (outbox->latest->scene ? outbox->latest->scene->run.bytes : 0));
-    }
+    VECTOR_EACH (view, &stream->views)
+        bytes += FRAMES_IN_USE * ((*view)->outbox.frame_bytes + (*view)->outbox.scene_bytes);
     /* In coarse steps, so that the limit does not flutter with the size of frames. */
     uint64_t step = max_u64(stream->options.reserve_bytes / 8, stream->options.budget_bytes / 64);
     uint64_t in_use = stream->blocks.arena->used_bytes - stream->blocks.all_bytes;
@@ -80,7 +81,11 @@ static void try_group(struct ledger *ledger, struct limits limits, struct view *
         ledger_charge(ledger, after->block, after->is_detail);
     for (unsigned i = 0; i < group->group_size; i++)
         ledger_refund(ledger, group[i].block);
-    if (!view->probe && group->required && !group_is(group, is_known))
+    /* A view that is too large anyway has nothing to learn, unless an estimate leaves much of the memory idle. */
+    uint64_t idle_bytes = min_u64(allowed.all_bytes - before.all_bytes, allowed.detail_bytes - before.detail_bytes);
+    bool is_worth_knowing = (group->required || view->selection.entries.items[group->entry].is_within) &&
+                            (!view->is_too_large || idle_bytes > limits.detail_bytes / 8);
+    if (!view->probe && is_worth_knowing && !group_is(group, is_known))
         view->probe = group;
     view->has_misfit |= cost_bytes <= (group->is_detail ? limits.detail_bytes : limits.all_bytes);
 }
@@ -203,8 +208,6 @@ static void note_verdicts(struct stream *stream, struct view *view)
     view->is_too_large = view->essentials_too_large = view->selection.halvings;
     if (lacks_required(view))
         weigh_alone(stream, view);
-    if (view->is_too_large)
-        view->probe = NULL;
     /* This pass shared the memory out by what was known before. */
     if (view->owner->rank && view->is_too_large != was_too_large)
         stream_pass_within(stream, 0);
@@ -222,11 +225,18 @@ void grant(struct stream *stream)
     blocks->limits.all_bytes = stream->options.budget_bytes - frame_headroom(stream);
     blocks->limits.detail_bytes =
         min_u64(stream->options.budget_bytes - stream->options.reserve_bytes, blocks->limits.all_bytes);
-    VECTOR_EACH (view, &stream->views)
+    struct limits limits = blocks->limits;
+    bool wants_it_all = false;
+    VECTOR_EACH (view, &stream->views) {
         enter_claims(stream, *view);
+        wants_it_all |= (*view)->is_too_large && !(*view)->essentials_too_large && !(*view)->owner->rank &&
+                        !(*view)->interest.options.max_bytes && !(*view)->request.asset_kind;
+    }
+    /* Such a view is always exchanging detail, and the new has to be built while frames still hold the old. */
+    limits.detail_bytes -= wants_it_all ? limits.detail_bytes / 16 : 0;
 
     ledger_start(ledger, blocks, false);
-    share(ledger, blocks->limits, stream->views.items, stream->views.count);
+    share(ledger, limits, stream->views.items, stream->views.count);
     charge_stuck_frames(stream);
     stream->stuck_frames_cost = !ledger_is_within(ledger, blocks->limits);
     if (stream->stuck_frames_cost) {

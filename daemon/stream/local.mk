@@ -18,3 +18,9 @@ libdaemon_a_SOURCES += \
 	%D%/stream.c %D%/stream.h \
 	%D%/view.c \
 	%D%/world.c
+
+UNIT_TESTS += tests/unit/mailbox tests/unit/stream
+tests_unit_mailbox_SOURCES = tests/unit/mailbox.c tests/unit/reader.h
+tests_unit_mailbox_LDADD = libclient.la $(UNIT_LIBS)
+tests_unit_stream_SOURCES = tests/unit/stream.c tests/unit/strip.c tests/unit/strip.h
+tests_unit_stream_LDADD = libclient.la $(UNIT_LIBS)

@@ -55,7 +55,8 @@ static struct held_scene *hold_scene(struct outbox *outbox, const struct draft *
         scene->holds++;
         return scene;
     }
-    struct run run = blocks_allot_for_frame(outbox->blocks, scene_bytes(draft->scene.count));
+    outbox->scene_bytes = arena_round(outbox->blocks->arena, scene_bytes(draft->scene.count));
+    struct run run = blocks_allot_for_frame(outbox->blocks, outbox->scene_bytes);
     if (!run.bytes)
         return NULL;
     unsigned char *arena = outbox->blocks->arena->bytes;
@@ -97,7 +98,8 @@ static bool take_step(struct outbox *outbox, const struct draft *draft, struct p
     size_t most_changes = outbox->latest ? changes_in(&came) + changes_in(&went) : 0;
     most_changes += outbox->mailbox.offered ? unseen->came.count + unseen->went.count : 0;
     size_t most_growth = max_u64(unseen->portions.count, outbox->portions.count);
-    frame->run = blocks_allot_for_frame(outbox->blocks, frame_bytes(draft, most_changes, most_growth));
+    outbox->frame_bytes = arena_round(outbox->blocks->arena, frame_bytes(draft, most_changes, most_growth));
+    frame->run = blocks_allot_for_frame(outbox->blocks, outbox->frame_bytes);
     if (frame->run.bytes) {
         VECTOR_EACH (block, &came)
             changes_add_block(step, &outbox->ids, *block);

@@ -27,9 +27,10 @@ struct outbox {
     struct mailbox mailbox;
     struct published *slots[FRAME_SLOTS];
     struct published *latest;
-    struct map ids;                  /* of the latest */
-    VECTOR(struct portion) portions; /* of the latest */
-    struct changes unseen;           /* since the frame that the client had when the latest was offered */
+    uint64_t frame_bytes, scene_bytes; /* that it last asked for, whether or not there was room */
+    struct map ids;                    /* of the latest */
+    VECTOR(struct portion) portions;   /* of the latest */
+    struct changes unseen;             /* since the frame that the client had when the latest was offered */
 };
 
 /* Frees the frames that the client has released. True when there were any. */

@@ -18,6 +18,7 @@
 enum {
     MAX_ENTRIES = 1 << 17,
     MAX_EFFORT = 1 << 22,
+    EFFORT_PER_ENTRY = 30,
     MAX_HALVINGS = 40,
 };
 
@@ -361,6 +362,7 @@ void selection_clear(struct selection *selection)
 {
     selection->entries.count = selection->claims.count = selection->order.count = selection->unknown.count = 0;
     selection->whole_reach_m = INFINITY;
+    selection->effort = 0;
     map_clear(&selection->index);
 }
 
@@ -376,17 +378,20 @@ void select_cells(struct selection *selection, const struct selection *last, con
         .metres_per_error = options->height_px / (2 * tanf(options->fov_y_rad / 2)) / options->tolerance_px,
     };
     selection->halvings = last->halvings - (last->halvings && last->entries.count < MAX_ENTRIES / 16);
+    uint64_t effort = 0;
     for (;; selection->halvings += 2) {
         selection_clear(selection);
         selector.reach.effort = selector.image_bytes = 0;
         for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
             walk_layer(&selector, layer);
+        effort += selector.reach.effort + EFFORT_PER_ENTRY * selection->entries.count;
         if (!overflows(&selector) || selection->halvings >= MAX_HALVINGS)
             break;
     }
     for (size_t i = 0; i < wish->focus_count && selection->halvings; i++)
         selection->whole_reach_m =
             fminf(selection->whole_reach_m, (float)ldexp(wish->foci[i].reach_m, -(int)selection->halvings));
+    selection->effort = effort;
     reach_free(&selector.reach);
     put_in_order(selection);
 }

@@ -66,6 +66,7 @@ struct selection {
     /* Reach is halved this many times where there would be too many cells. */
     unsigned halvings;
     float whole_reach_m; /* what is left of it then */
+    uint64_t effort;     /* that it took to make, in distances worked out */
 };
 
 /* What a selection is made from. */

@@ -4,10 +4,11 @@
 
 enum {
     READ_ATTEMPTS = 3,
-    /* Selecting for one view may take a fifth of the loop's time, once it takes long enough to matter. */
-    REST_PER_SELECTION = 4,
+    /* A view whose selection takes more effort than this rests before its next, for several times as long as that
+     * took. Effort is counted and not timed, so that a busy machine does not slow views down further. */
+    FREE_EFFORT = 500000,
+    REST_NS_PER_EFFORT = 40,
 };
-#define QUICK_SELECTION_NS (2 * NS_PER_MS)
 
 struct view *view_open(struct stream *stream, const struct open_view *request, struct owner *owner,
                        struct view_page *page)
@@ -151,6 +152,5 @@ void view_select(struct view *view, bool forced)
     view->selected_edition = world->edition;
     view->selected_revision = world->revision;
     view->is_stale = true;
-    uint64_t took_ns = clock_now_ns() - started_ns;
-    view->next_selection_ns = started_ns + REST_PER_SELECTION * less_or_zero(took_ns, QUICK_SELECTION_NS);
+    view->next_selection_ns = started_ns + REST_NS_PER_EFFORT * less_or_zero(view->selection.effort, FREE_EFFORT);
 }
