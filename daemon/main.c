@@ -1,4 +1,5 @@
 /* worldcached: reads its options, wires the parts together, and runs the loop until it is told to stop. */
+#include <dirent.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
@@ -15,7 +16,7 @@
 #include "server/socket.h"
 
 struct daemon {
-    const char *config_path;
+    struct options options;
     struct config *config;
     char *own_socket_path; /* to remove on the way out */
     struct arena *arena;
@@ -64,14 +65,14 @@ static bool check_new_config(const struct daemon *daemon, const struct config *c
 {
     const char *key = needs_restart(daemon, config);
     if (key)
-        return FAIL(error, "%s: changing %s takes a restart", daemon->config_path, key);
+        return FAIL(error, "%s: changing %s takes a restart", daemon->options.config_path, key);
     return cgroup_check_budget(cgroup_memory_limit(""), config->cache.memory_bytes, error);
 }
 
 static bool reload(struct commands *commands, struct error *error)
 {
     struct daemon *daemon = CONTAINER_OF(commands, struct daemon, commands);
-    struct config *config = config_read(daemon->config_path, error);
+    struct config *config = config_read(daemon->options.config_path, error);
     if (!config || !check_new_config(daemon, config, error)) {
         log_error("keeping the old config: %s", error->text);
         config_free(config);
@@ -87,7 +88,7 @@ static bool reload(struct commands *commands, struct error *error)
     worlds_configure(&daemon->worlds, config);
     config_free(daemon->config);
     commands->config = daemon->config = config;
-    log_info("reloaded %s", daemon->config_path);
+    log_info("reloaded %s", daemon->options.config_path);
     return true;
 }
 
@@ -139,14 +140,34 @@ static void describe(void *context, char line[MANAGER_STATUS_BYTES])
              text_size(sizes[0], daemon->arena->used_bytes), text_size(sizes[1], daemon->arena->budget_bytes));
 }
 
-static int open_socket(struct daemon *daemon, struct error *error)
+static bool is_private(const struct daemon *daemon)
 {
-    int fd;
-    if (!manager_take_socket(&fd, error))
-        return -1;
-    if (fd < 0 && (fd = socket_listen(daemon->config, error)) >= 0)
+    return daemon->options.client_fd >= 0;
+}
+
+/* A private daemon has none, and the game's service manager is not its own. */
+static bool open_socket(struct daemon *daemon, int *fd, struct error *error)
+{
+    *fd = -1;
+    if (is_private(daemon))
+        return true;
+    if (!manager_take_socket(fd, error))
+        return false;
+    if (*fd < 0 && (*fd = socket_listen(daemon->config, error)) >= 0)
         daemon->own_socket_path = text_copy(daemon->config->socket_path);
-    return fd;
+    return *fd >= 0;
+}
+
+static void announce(struct daemon *daemon)
+{
+    if (is_private(daemon)) {
+        server_adopt(daemon->server, daemon->options.client_fd);
+        return;
+    }
+    daemon->manager = (struct manager){.describe = describe, .context = daemon};
+    manager_ready(&daemon->manager, daemon->worlds.context.loop);
+    log_info("%s listening on %s", PACKAGE_STRING,
+             daemon->own_socket_path ? daemon->own_socket_path : "an inherited socket");
 }
 
 static bool start(struct daemon *daemon, struct error *error)
@@ -158,13 +179,14 @@ static bool start(struct daemon *daemon, struct error *error)
     int listening_fd;
     if (!cgroup_check_budget(cgroup_memory_limit(""), config->cache.memory_bytes, error) ||
         !(context->loop = loop_new(error)) || !prepare_process(daemon, error) ||
-        (listening_fd = open_socket(daemon, error)) < 0)
+        !open_socket(daemon, &listening_fd, error))
         return false;
     if (!(daemon->arena = arena_new(config->cache.memory_bytes, error)) ||
         !(context->pool = pool_new(context->loop, config->workers, "worker", error)) ||
         !(context->chores = pool_new(context->loop, 1, "chores", error)) ||
         !(context->fetcher = fetcher_new(context->loop, &fetcher, error))) {
-        close(listening_fd);
+        if (listening_fd >= 0)
+            close(listening_fd);
         return false;
     }
     context->stream = stream_new(context->loop, context->pool, daemon->arena, &stream);
@@ -175,10 +197,7 @@ static bool start(struct daemon *daemon, struct error *error)
     daemon->commands =
         (struct commands){.worlds = &daemon->worlds, .server = daemon->server, .config = config, .reload = reload};
     commands_init(&daemon->commands);
-    daemon->manager = (struct manager){.describe = describe, .context = daemon};
-    manager_ready(&daemon->manager, context->loop);
-    log_info("%s listening on %s", PACKAGE_STRING,
-             daemon->own_socket_path ? config->socket_path : "an inherited socket");
+    announce(daemon);
     return true;
 }
 
@@ -187,7 +206,7 @@ static void stop(struct daemon *daemon)
     struct context *context = &daemon->worlds.context;
     if (daemon->own_socket_path)
         unlink(daemon->own_socket_path);
-    if (daemon->server)
+    if (daemon->manager.describe)
         manager_stopping(&daemon->manager);
     server_free(daemon->server);
     worlds_configure(&daemon->worlds, NULL);
@@ -202,23 +221,49 @@ static void stop(struct daemon *daemon)
     free(daemon->own_socket_path);
 }
 
+/* The game may have left files and sockets open across exec, which would otherwise last as long as we do. */
+static void close_inherited(int client_fd)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fd != client_fd && fd != dirfd(folder))
+            close(fd);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+static bool run(struct daemon *daemon, struct error *error)
+{
+    if (is_private(daemon))
+        close_inherited(daemon->options.client_fd);
+    if (!(daemon->config = config_read(daemon->options.config_path, error)))
+        return false;
+    log_set_level(daemon->config->log_level);
+    if (daemon->options.checks_config) {
+        printf("%s is good\n", daemon->options.config_path);
+        return true;
+    }
+    if (!start(daemon, error))
+        return false;
+    while (!daemon->is_stopping && (!is_private(daemon) || server_has_peers(daemon->server)))
+        loop_turn(daemon->worlds.context.loop, -1);
+    return true;
+}
+
 int main(int argc, char **argv)
 {
-    struct options options;
-    int status = options_read(&options, argc, argv);
+    struct daemon daemon = {0};
+    int status = options_read(&daemon.options, argc, argv);
     if (status >= 0)
         return status;
     struct error error;
-    struct daemon daemon = {.config_path = options.config_path, .config = config_read(options.config_path, &error)};
-    if (daemon.config)
-        log_set_level(daemon.config->log_level);
-    bool is_sound = daemon.config && (options.checks_config || start(&daemon, &error));
-    if (!is_sound)
+    bool has_run = run(&daemon, &error);
+    if (!has_run)
         log_error("%s", error.text);
-    else if (options.checks_config)
-        printf("%s is good\n", options.config_path);
-    while (is_sound && !options.checks_config && !daemon.is_stopping)
-        loop_turn(daemon.worlds.context.loop, -1);
+    if (!has_run && is_private(&daemon))
+        server_decline(daemon.options.client_fd, &error);
     stop(&daemon);
-    return is_sound ? 0 : 1;
+    return has_run ? 0 : 1;
 }

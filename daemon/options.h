@@ -7,6 +7,7 @@
 struct options {
     const char *config_path;
     bool checks_config;
+    int client_fd; /* of a private daemon's one connection, or -1 */
 };
 
 /* Negative to go on. Otherwise it has printed what there is to say, and this is the exit status. */

@@ -88,6 +88,10 @@ typedef struct wc_client_options {
     int32_t timeout_ms; /* for wc_connect(), which keeps trying meanwhile in case the daemon is starting; 2000 */
     /* NULL: $WORLDCACHE_SOCKET, or else $XDG_RUNTIME_DIR/worldcache/socket and then /run/worldcache/socket. */
     const char *socket_path;
+    /* Set both to run a private daemon, for players who have no service: worldcached's path, or a name to find in
+     * $PATH, and its config. It is a child process that serves this client alone, on no socket that others can reach.
+     * wc_pump() starts it again after a crash, and it exits when the client disconnects or the program ends. */
+    const char *daemon_path, *config_path;
 } wc_client_options;
 
 void wc_client_defaults(wc_client_options *options, size_t size);
@@ -95,7 +99,8 @@ void wc_client_defaults(wc_client_options *options, size_t size);
 /* `options` may be NULL. */
 wc_result wc_connect(const wc_client_options *options, wc_client **client, wc_error *error);
 
-/* Closes the client's views, and ends the life of every frame, held or not. Takes NULL. */
+/* Closes the client's views, and ends the life of every frame, held or not. It waits for a private daemon to exit, and
+ * kills one that takes over 2 s. Takes NULL. */
 void wc_disconnect(wc_client *client);
 
 /* Does all the socket work, without waiting. Call it each tick, or when wc_client_fd() is readable.

@@ -126,6 +126,11 @@ enum reception channel_receive(struct channel *channel, struct message *message)
     return RECEIVED;
 }
 
+bool channel_is_stalled(const struct channel *channel)
+{
+    return channel->fd >= 0 && channel->incoming_bytes >= sizeof channel->incoming.header && !channel->incoming.body;
+}
+
 void message_free(struct message *message)
 {
     free(message->body);

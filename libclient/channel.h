@@ -39,6 +39,8 @@ void channel_flush(struct channel *channel);
 
 /* After RECEIVED, the caller frees the message. It may keep the body or a descriptor by clearing that field. */
 enum reception channel_receive(struct channel *channel, struct message *message);
+/* A message waits for memory, and the socket may have nothing more to wake anyone with. */
+bool channel_is_stalled(const struct channel *channel);
 void message_free(struct message *message);
 
 /* The result and cause in a REFUSED message. */

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -35,6 +36,11 @@ uint32_t client_new_ticket(wc_client *client)
     return ++client->last_ticket ? client->last_ticket : ++client->last_ticket;
 }
 
+static const char *daemon_name(const wc_client *client)
+{
+    return client->child.program ? client->child.program : client->address.sun_path;
+}
+
 /* `trouble_error` already says why. */
 static void hang_up(wc_client *client, wc_result trouble)
 {
@@ -55,14 +61,15 @@ static void say_hello(wc_client *client)
                                        LAYOUT_VERSION};
     wc_error *error = &client->trouble_error;
     int fd;
-    wc_result result = address_connect(&client->address, &fd, error);
+    wc_result result =
+        client->child.program ? child_start(&client->child, &fd, error) : address_connect(&client->address, &fd, error);
     if (result == WC_OK && !(channel_open(&client->channel, fd, client->epoll_fd) &&
                              channel_send(&client->channel, MESSAGE_HELLO, 0, &hello, sizeof hello)))
         result = fail_errno(error, WC_ERROR_SYSTEM, "cannot greet the daemon", errno);
     if (result != WC_OK)
         hang_up(client, result);
     else
-        client->trouble = fail(error, WC_ERROR_NO_DAEMON, "the daemon on %s does not answer", client->address.sun_path);
+        client->trouble = fail(error, WC_ERROR_NO_DAEMON, "the daemon at %s does not answer", daemon_name(client));
 }
 
 static wc_result accept_welcome(wc_client *client, struct message *message, wc_error *error)
@@ -72,7 +79,7 @@ static wc_result accept_welcome(wc_client *client, struct message *message, wc_e
     const struct welcome *welcome = (const void *)message->body;
     if (message->header.type != MESSAGE_WELCOME || message->header.body_bytes < sizeof *welcome ||
         welcome->protocol != PROTOCOL_VERSION || welcome->layout != LAYOUT_VERSION)
-        return fail(error, WC_ERROR_VERSION, "%s does not speak this library's protocol", client->address.sun_path);
+        return fail(error, WC_ERROR_VERSION, "%s does not speak this library's protocol", daemon_name(client));
     if (message->fds[0] < 0 || message->fds[1] < 0)
         return fail_errno(error, WC_ERROR_SYSTEM, "cannot receive the daemon's memory", EMFILE);
 
@@ -113,8 +120,8 @@ static void receive_all(wc_client *client)
         message_free(&message);
     }
     if (reception == RECEIVED_END)
-        hang_up(client, fail(&client->trouble_error, WC_ERROR_NO_DAEMON, "the daemon on %s has gone",
-                             client->address.sun_path));
+        hang_up(client,
+                fail(&client->trouble_error, WC_ERROR_NO_DAEMON, "the daemon at %s has gone", daemon_name(client)));
 }
 
 static bool retries(const wc_client *client)
@@ -122,9 +129,16 @@ static bool retries(const wc_client *client)
     return client->channel.fd < 0 && client->trouble != WC_ERROR_VERSION;
 }
 
+void client_wake_daemon(wc_client *client)
+{
+    client->owes_wake = client->wake_fd >= 0 && eventfd_write(client->wake_fd, 1) != 0;
+}
+
 void client_tend(wc_client *client)
 {
-    bool runs = views_tend(client) || retries(client);
+    if (client->owes_wake)
+        client_wake_daemon(client);
+    bool runs = views_tend(client) || retries(client) || client->owes_wake || channel_is_stalled(&client->channel);
     channel_flush(&client->channel);
     struct timespec period = {.tv_nsec = runs ? RETRY_MS * 1000000L : 0};
     if (runs != client->timer_runs &&
@@ -138,7 +152,7 @@ wc_result wc_pump(wc_client *client)
         return WC_ERROR_INVALID;
     uint64_t ticks;
     bool ticked = client->timer_runs && read(client->timer_fd, &ticks, sizeof ticks) > 0;
-    if (retries(client) && (ticked || deadline_left_ms(client->retry_at_ms) == 0))
+    if (retries(client) && (ticked || deadline_left_ms(client->retry_at_ms) == 0) && child_may_start(&client->child))
         say_hello(client);
     receive_all(client);
     client_tend(client);
@@ -167,8 +181,10 @@ static wc_result client_start(wc_client *client, wc_error *error)
 static wc_result connect_first(wc_client *client, const wc_client_options *options, wc_error *error)
 {
     struct sockaddr_un addresses[MAX_ADDRESSES];
-    size_t count;
-    wc_result result = address_list(options->socket_path, addresses, &count, error);
+    size_t count = 0;
+    wc_result result = options->daemon_path || options->config_path
+                           ? child_prepare(&client->child, options->daemon_path, options->config_path, error)
+                           : address_list(options->socket_path, addresses, &count, error);
     if (result != WC_OK)
         return result;
     uint64_t deadline_ms = deadline_after(options->timeout_ms);
@@ -212,6 +228,7 @@ void wc_disconnect(wc_client *client)
         return;
     views_free(client);
     hang_up(client, WC_ERROR_NO_DAEMON);
+    child_free(&client->child);
     if (client->timer_fd >= 0)
         close(client->timer_fd);
     if (client->epoll_fd >= 0)

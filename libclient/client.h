@@ -7,6 +7,7 @@
 #include <sys/un.h>
 
 #include "channel.h"
+#include "child.h"
 #include "frame.h"
 #include "worldcache.h"
 
@@ -32,10 +33,12 @@ struct wc_client {
     int timer_fd; /* runs while there is something to try again */
     bool timer_runs;
     struct sockaddr_un address;
+    struct child child; /* in place of an address */
 
     struct channel channel;
     struct mapping *mapping; /* from the WELCOME until the connection is lost */
     int wake_fd;
+    bool owes_wake; /* a write to it has failed */
     uint32_t connections;
     uint32_t last_ticket;
     uint64_t retry_at_ms;
@@ -65,6 +68,7 @@ int32_t deadline_left_ms(uint64_t deadline_ms);
 
 /* Sleeps until wc_pump() has work. False once the deadline has passed. */
 bool client_sleep(wc_client *client, uint64_t deadline_ms);
+void client_wake_daemon(wc_client *client);
 uint32_t client_new_ticket(wc_client *client);
 /* Sends what views have queued, and keeps the timer running while any has something left to tidy. */
 void client_tend(wc_client *client);

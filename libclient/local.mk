@@ -9,6 +9,7 @@ libclient_la_SOURCES = \
 	%D%/admin.h %D%/call.c \
 	%D%/basics.c \
 	%D%/channel.c %D%/channel.h \
+	%D%/child.c %D%/child.h \
 	%D%/client.c %D%/client.h \
 	%D%/frame.c %D%/frame.h \
 	%D%/link.c %D%/probe.c %D%/progress.c %D%/take.c \

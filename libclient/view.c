@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/eventfd.h>
 
 void wc_view_defaults(wc_view_options *options, size_t size)
 {
@@ -150,7 +149,7 @@ void view_announce(wc_view *view)
     memcpy(page->foci, view->foci, view->interest.focus_count * sizeof *view->foci);
     sequence_end_write(&page->interest_sequence);
     if (atomic_exchange(&page->daemon_sleeps, 0))
-        eventfd_write(view->client->wake_fd, 1);
+        client_wake_daemon(view->client);
 }
 
 wc_result wc_view_set_options(wc_view *view, const wc_view_options *options, wc_error *error)

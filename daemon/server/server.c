@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "server/peer.h"
 
 #define ACCEPT_PAUSE_NS (200 * NS_PER_MS)
@@ -38,6 +39,21 @@ void server_adopt(struct server *server, int fd)
 {
     limit_connections(server);
     peer_open(server, fd);
+}
+
+void server_decline(int fd, const struct error *error)
+{
+    struct refusal refusal = {.result = WC_ERROR_FAILED};
+    text_to_utf8(refusal.message, sizeof refusal.message, error->text, strlen(error->text));
+    struct wire wire;
+    wire_open(&wire, fd);
+    wire_send(&wire, (struct message_header){MESSAGE_REFUSED, 0, sizeof refusal}, &refusal, NULL, 0);
+    wire_close(&wire);
+}
+
+bool server_has_peers(const struct server *server)
+{
+    return !list_is_empty(&server->peers);
 }
 
 static void accept_one(struct watch *watch, UNUSED uint32_t epoll_events)

@@ -41,6 +41,9 @@ struct server *server_new(struct loop *loop, struct stream *stream, const struct
 void server_free(struct server *server);
 /* Takes over a socket that is already connected. */
 void server_adopt(struct server *server, int fd);
+/* Tells the client on such a socket why there will be no server. */
+void server_decline(int fd, const struct error *error);
+bool server_has_peers(const struct server *server);
 
 struct server_status {
     size_t clients, views;

@@ -24,3 +24,8 @@ tests_unit_mailbox_SOURCES = tests/unit/mailbox.c tests/unit/reader.h
 tests_unit_mailbox_LDADD = libclient.la $(UNIT_LIBS)
 tests_unit_stream_SOURCES = tests/unit/stream.c tests/unit/strip.c tests/unit/strip.h
 tests_unit_stream_LDADD = libclient.la $(UNIT_LIBS)
+
+FUZZERS += tests/fuzz/view_page
+tests_fuzz_view_page_SOURCES = tests/fuzz/view_page.c tests/unit/strip.c
+tests_fuzz_view_page_LDFLAGS = $(FUZZ_LDFLAGS)
+tests_fuzz_view_page_LDADD = $(DAEMON_LIBS)

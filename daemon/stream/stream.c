@@ -100,6 +100,12 @@ static void pass(struct timer *timer)
     grant(stream);
     request_and_serve(stream);
     drain_old_shelves(stream);
+    /* The budget may have been lowered. */
+    if (arena_resident_bytes(stream->blocks.arena) > stream->options.budget_bytes) {
+        blocks_shrink(&stream->blocks);
+        timer_start(stream->loop, &stream->trim_timer, 0);
+        stream->awaits_release = true;
+    }
     if (forgets)
         blocks_forget(&stream->blocks);
     set_timers(stream);

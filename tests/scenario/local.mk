@@ -9,6 +9,15 @@ SCENARIO_TOOLS += %D%/tools/puppet %D%/tools/scribbler
 %C%_tools_scribbler_SOURCES = %D%/tools/scribbler.c
 %C%_tools_scribbler_LDADD = libclient.la
 
+SCENARIO_TOOLS += %D%/tools/unlucky
+%C%_tools_unlucky_SOURCES = %D%/tools/unlucky.c
+%C%_tools_unlucky_LDADD = libclient.la
+%C%_tools_unlucky_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free \
+	-Wl,--wrap=mmap,--wrap=munmap,--wrap=madvise,--wrap=socket,--wrap=socketpair,--wrap=connect,--wrap=send \
+	-Wl,--wrap=recvmsg,--wrap=epoll_create1,--wrap=epoll_ctl,--wrap=timerfd_create,--wrap=timerfd_settime \
+	-Wl,--wrap=eventfd_write,--wrap=poll,--wrap=read,--wrap=getcwd,--wrap=posix_spawnp
+
+SCENARIO_TESTS += %D%/client_faults.py %D%/private_daemon.py %D%/reloading.py
 SCENARIO_TESTS += %D%/walking.py %D%/bad_files.py %D%/commands.py %D%/exporting.py %D%/frames.py %D%/library.py \
 	%D%/restarts.py %D%/sharing.py %D%/spawn_points.py %D%/streaming.py
 CONCURRENT_TESTS += %D%/sharing.py %D%/restarts.py

@@ -38,8 +38,8 @@ class Refused(Exception):
 
 
 class Client(Process):
-    def __init__(self, daemon):
-        super().__init__("tests/scenario/tools/puppet", env=daemon.env)
+    def __init__(self, daemon, *arguments):
+        super().__init__("tests/scenario/tools/puppet", *arguments, env=daemon.env)
 
     def call(self, call, **arguments):
         self.tell(json.dumps({"call": call, **arguments}))

@@ -264,12 +264,15 @@ static json_t *answer(struct puppet *puppet)
     return json_pack("{si ss}", "result", WC_ERROR_INVALID, "message", "the puppet has no such call");
 }
 
-int main(void)
+/* With two arguments, it starts that program and config as a private daemon. */
+int main(int count, char **words)
 {
     struct puppet puppet = {0};
     wc_client_options options;
     wc_client_defaults(&options, sizeof options);
     options.timeout_ms = 120 * 1000;
+    options.daemon_path = count > 2 ? words[1] : NULL;
+    options.config_path = count > 2 ? words[2] : NULL;
     if (wc_connect(&options, &puppet.client, &puppet.error) != WC_OK) {
         fprintf(stderr, "%s\n", puppet.error.message);
         return 1;
