@@ -1,7 +1,7 @@
 # The default config, its examples, and completion for bash.
 
 exampledir = $(docdir)/conf
-dist_example_DATA = %D%/worldcache.yaml %D%/city.yaml %D%/game-server.yaml %D%/city-rules.yaml
+dist_example_DATA = %D%/worldcache.yaml %D%/city.yaml %D%/land.yaml %D%/game-server.yaml %D%/city-rules.yaml
 
 SCENARIO_TESTS += tests/scenario/conf.py
 

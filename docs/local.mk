@@ -6,6 +6,9 @@ dist_doc_DATA = README.md
 
 if HAVE_MAN
 man_MANS = man/worldcached.8 man/worldcache.yaml.5 man/worldcachectl.1 man/worldcache-bake.1 man/libworldcache.3
+if HAVE_VIEWER
+man_MANS += man/worldcache-view.1
+endif
 # So that "man wc_connect" finds the library's page.
 FUNCTIONS = $(shell sed -n 's/^ *\(wc_[a-z0-9_]*\);.*/\1/p' $(srcdir)/libclient/worldcache.map)
 endif

@@ -63,6 +63,9 @@ network: {proxy: none}
 worlds:
   demo:
     url: http://127.0.0.1:$port/city.drft
+    terrain:
+      seed: 7
+      level: [{rect: [-1120, -1120, 1120, 1120], height: -0.3, blend: 600}]
     spawn_points:
       - {name: plaza, at: [0, 2, 0], radius: 150}
 TEXT
@@ -72,7 +75,7 @@ TEXT
 }
 
 show() {
-    set -- demo --at -420,140,520 --look 0,20,0
+    set -- demo --delivery placements --at -420,140,520 --look 0,20,0
     if [ ! -x "$build/worldcache-view" ]; then
         echo "worldcache-view was not built: it needs SDL2, libepoxy, EGL, libjpeg and libwebp."
         return

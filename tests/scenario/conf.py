@@ -33,6 +33,10 @@ class Configs(Scenario):
     def test_the_city_warms_its_spawn_points(self):
         self.assertEqual(len(self.example("city.yaml").world("city")["spawn_points"]), 3)
 
+    def test_the_land_has_ground_to_stand_on(self):
+        hits = self.example("land.yaml").ask_list("raycast", "land", stdin="0 3000 0 0 -1 0 6000\n")
+        self.assertTrue(hits[0]["hit"])
+
     def test_the_game_server_has_ground_under_its_spawn_points(self):
         hits = self.example("game-server.yaml").ask_list("raycast", "arena", stdin="400 2 0 0 -1 0 5\n")
         self.assertTrue(hits[0]["hit"])
