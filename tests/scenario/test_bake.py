@@ -7,6 +7,7 @@ import subprocess
 
 from baked import World, bounds, points_of
 from harness import SOURCE, Scenario, drft, main, program, run
+from models import farthest
 
 
 def bake(*arguments, **options):
@@ -61,6 +62,13 @@ class City(Baking):
         for found, declared in zip(bounds(points_of(fine + coarse) + sum(map(list, first.collision), [])), first.box):
             self.assertAlmostEqual(found, declared, delta=0.01)
 
+    def test_the_coarse_level_is_within_its_error(self):
+        self.city(rules="{side: 1, domes: 1, arcades: 1, squares: 0}")
+        world = World(self.path)
+        region = world.regions[0]._replace(props=[])
+        coarse = [points_of([triangle]) for triangle in world.triangles(region, 1)]
+        self.assertLessEqual(farthest(points_of(world.triangles(region))[::199], coarse), region.levels[1].error)
+
     def test_it_prints_its_size_as_placements_and_as_vertices(self):
         printed = self.city("--side", 2).stdout
         self.assertRegex(printed, rf"size as placements +{self.path.stat().st_size / 1024:.1f} KiB")
@@ -74,6 +82,10 @@ class City(Baking):
     def test_the_shipped_rules_are_the_defaults(self):
         shipped = (SOURCE / "conf" / "city-rules.yaml").read_text()
         self.assertEqual(self.bytes_of(rules=shipped), self.bytes_of())
+
+    def test_the_rules_in_the_guide_are_sound(self):
+        rules = (SOURCE / "docs" / "baking.md").read_text().split("```yaml\n")[-1].split("```")[0]
+        self.assertEqual(json.loads(self.city("--json", rules=rules).stdout)["regions"], 64)
 
     def test_every_rule_changes_it_and_options_outrank_rules(self):
         rules = ("", "seed: 2", "lots: 6", "storeys: [9, 12]", "storey_height: 5", "bay_width: 6", "arcades: 1",

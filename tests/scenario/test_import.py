@@ -1,10 +1,12 @@
 """worldcache-bake import: which triangles come out, and where."""
+import json
 import math
 import pathlib
+import re
 import unittest
 
 from baked import bounds, dot, facing, minus, points_of, unit
-from harness import main
+from harness import SOURCE, Process, environment, main, run, wait_until
 from models import Gltf, Importing, alone, box, ring
 
 SAMPLES = pathlib.Path("/usr/share/assimp/models")
@@ -99,6 +101,27 @@ class Placing(Importing):
         self.assertEqual([mesh.material["name"] for mesh in world.meshes], ["oak-0", "oak-1"])
         self.assertEqual(bounds(world.meshes[1].arrays["positions"]), (5, 0, 0, 6, 1, 1))
         self.assertCountEqual(world.hulls[0], box((5, 0, 0, 6, 1, 1))[0])
+
+
+class Streaming(Importing):
+    def test_the_guide_leads_from_a_model_to_ground_that_rays_hit(self):
+        guide = (SOURCE / "docs" / "baking.md").read_text()
+        commands = [line.split() for line in guide.splitlines() if re.match("worldcache.* harbour", line)]
+        bake, daemon, wait = commands[:3]
+        gltf = alone(box((-150, -1, -150, 150, 0, 150)))
+        crate = gltf.mesh("crate", box())
+        gltf.place(crate, translation=[10, 0, 0])
+        gltf.place(crate, translation=[20, 0, 0], scale=[-2, 3, 1])
+        gltf.write(self.folder / "harbour.glb")
+        self.write("harbour.yaml", guide.split("```yaml\n")[1].split("```")[0])
+        env = environment(self.folder)
+        run(*bake, cwd=self.folder)
+        self.enter(Process(*daemon[:-1], self.folder / daemon[-1], env=env))
+        wait_until(lambda: run("worldcachectl", "status", env=env, code=None).returncode == 0, "the daemon")
+        run(*wait, env=env)
+        rays = "".join(f"{x} 9 0.5 0 -1 0 20\n" for x in (-140, 10.5, 19))
+        hits = run("worldcachectl", "--json", "raycast", "harbour", stdin=rays, env=env).stdout.splitlines()
+        self.assert_close([json.loads(hit)["distance"] for hit in hits], (9, 8, 6))
 
 
 class Refusing(Importing):

@@ -312,13 +312,41 @@ static void add_tier(struct block *block, const struct mass *mass, const struct 
     }
 }
 
+/* A spire, a dome, steps, a mast or just vents. */
+static void add_tower_top(struct block *block, const struct mass *mass, const struct style *style, bool is_stone)
+{
+    static const uint32_t metals[] = {0x62A896, 0x5A6470, 0xC9A458};
+    struct xyz top = XYZ(0, top_of(mass), 0);
+    float kind = top.y > 85 ? block_between(block, 0, 1) : 1;
+    add_flat_roof(block, mass, kind < 0.7f ? 0 : 3);
+    if (kind >= 0.7f)
+        return;
+    if (is_stone && kind < 0.25f) {
+        block_put(block, mass->frame, PIECE_SPIRE, paint_of(BLOCK_PICK(block, metals), PICTURE_TILES), top,
+                  XYZ(0.85f * mass->width_m, 1.1f * mass->width_m, 0.85f * mass->depth_m), IN_BOTH | COLLIDES);
+        return;
+    }
+    if (is_stone && kind < 0.4f) {
+        block_add_dome(block, mass->frame, top.y, fminf(15, 0.85f * fminf(mass->width_m, mass->depth_m)));
+        return;
+    }
+    for (int step = 0; step < (is_stone ? 3 : 1); step++) {
+        float share = 0.72f - 0.22f * (float)step;
+        struct xyz size = XYZ(share * mass->width_m, 4.5, share * mass->depth_m);
+        block_put(block, mass->frame, PIECE_BOX, is_stone ? style->wall : style->trim, top, size, IN_BOTH | COLLIDES);
+        top.y += size.y;
+    }
+    block_put(block, mass->frame, PIECE_SPIRE, style->trim, top, XYZ(1.6, 0.18f * top.y, 1.6), IN_BOTH | COLLIDES);
+}
+
 void block_add_tower(struct block *block, const struct lot *lot)
 {
     static const uint32_t tints[] = {0x6F9CBD, 0x5E93A0, 0x8FAEC4, 0x4A6C8F};
     struct style style = choose_style(block);
     bool is_stone = block_chance(block, 0.55f);
     struct paint glass = glass_of(is_stone ? 0x3C4E60 : BLOCK_PICK(block, tints), PICTURE_CURTAIN, 0);
-    if (!is_stone)
+    /* Most towers are of pale stone: a bright paint is too loud at that size. */
+    if (!is_stone || block_chance(block, 0.6f))
         style.wall = style.base;
     struct mass mass = add_storeys(block, lot, &style, block_among(block, (struct span){3, 4}));
     int left = lot->storeys - mass.storeys;
@@ -332,12 +360,5 @@ void block_add_tower(struct block *block, const struct lot *lot)
         left -= mass.storeys;
         add_tier(block, &mass, &style, glass, is_stone);
     }
-    bool is_tall = lot->storeys > 24;
-    add_flat_roof(block, &mass, is_tall && is_stone ? 0 : 3);
-    struct xyz top = XYZ(0, top_of(&mass), 0);
-    if (is_tall && is_stone)
-        block_put(block, mass.frame, PIECE_SPIRE, paint_of(0x62A896, PICTURE_TILES), top,
-                  XYZ(0.85f * mass.width_m, 1.1f * mass.width_m, 0.85f * mass.depth_m), IN_BOTH | COLLIDES);
-    else if (is_tall && block_chance(block, 0.5f))
-        block_put(block, mass.frame, PIECE_SPIRE, style.trim, top, XYZ(1.6, 0.18f * top.y, 1.6), IN_BOTH | COLLIDES);
+    add_tower_top(block, &mass, &style, is_stone);
 }

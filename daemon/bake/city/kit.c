@@ -28,7 +28,7 @@ static void add_globe(struct shape *shape, float from_rad, uint32_t bands, uint3
 
 static void add_crown(struct shape *shape)
 {
-    add_globe(shape, -(float)M_PI_2, 6, 9);
+    add_globe(shape, -(float)M_PI_2, 6, 10);
     float *positions = shape->attributes[WC_POSITIONS].items;
     for (size_t i = 0; i < shape->attributes[WC_POSITIONS].count; i += 3) {
         float share = 0.76f + 0.24f * (float)(hash_number(7, i) % 100) / 100;
@@ -161,6 +161,27 @@ static void add_bench(struct shape *shape)
         shape_add_box(shape, XYZ(side * 0.75 - 0.03, 0, -0.26), XYZ(side * 0.75 + 0.03, 0.6, 0.2), FACES_ALL);
 }
 
+/* A drum across the car, whose ends are its wheels. */
+static void add_axle(struct shape *shape, float x, float radius_m, float reach_m)
+{
+    enum {
+        SIDES = 10
+    };
+    const float hub_m = 0.33f;
+    struct xyz left[SIDES], right[SIDES];
+    for (int i = 0; i < SIDES; i++) {
+        float angle = 2 * (float)M_PI * (float)i / SIDES;
+        left[i] = XYZ(x + radius_m * cosf(angle), hub_m + radius_m * sinf(angle), -reach_m);
+        right[i] = XYZ(left[i].x, left[i].y, reach_m);
+    }
+    for (int i = 0; i < SIDES; i++)
+        shape_add_quad(shape, left[i], left[(i + 1) % SIDES], right[(i + 1) % SIDES], right[i]);
+    for (int i = 1; i + 2 < SIDES; i += 2) {
+        shape_add_quad(shape, right[0], right[i], right[i + 1], right[i + 2]);
+        shape_add_quad(shape, left[0], left[i + 2], left[i + 1], left[i]);
+    }
+}
+
 static void add_car(struct shape *shape, int paint)
 {
     static const struct xyz paints[PROP_COUNT - PROP_FIRST_CAR] = {
@@ -170,9 +191,16 @@ static void add_car(struct shape *shape, int paint)
     shape_add_box(shape, XYZ(-1.25, 1.36, -0.62), XYZ(0.65, 1.42, 0.62), FACES_ALL);
     shape->color = XYZ(0.03, 0.05, 0.07);
     shape_add_tapered_box(shape, XYZ(-1.55, 0.85, -0.8), XYZ(0.95, 1.36, 0.8), 0.76f, FACES_AROUND);
-    shape->color = XYZ(0.012, 0.012, 0.012);
-    for (int end = -1; end <= 1; end += 2)
-        shape_add_box(shape, XYZ(end * 1.3 - 0.3, 0, -0.9), XYZ(end * 1.3 + 0.3, 0.55, 0.9), FACES_AROUND | FACE_TOP);
+    for (int end = -1; end <= 1; end += 2) {
+        shape->color = XYZ(0.012, 0.012, 0.012);
+        add_axle(shape, 1.3f * (float)end, 0.33f, 0.9f);
+        shape->color = XYZ(0.45, 0.45, 0.47);
+        add_axle(shape, 1.3f * (float)end, 0.17f, 0.91f);
+        shape->color = end > 0 ? XYZ(0.9, 0.88, 0.75) : XYZ(0.5, 0.01, 0.01);
+        for (int side = -1; side <= 1; side += 2)
+            shape_add_box(shape, XYZ(end * 2.02 - 0.06, 0.6, side * 0.6 - 0.17),
+                          XYZ(end * 2.02 + 0.06, 0.74, side * 0.6 + 0.17), FACES_ALL);
+    }
 }
 
 uint32_t kit_prop(struct kit *kit, enum prop prop)

@@ -51,7 +51,7 @@ static void add_street(struct block *block, struct frame frame)
 
 void block_add_streets(struct block *block)
 {
-    struct paint asphalt = paint_of(0x5C5D62, PICTURE_PLASTER), paving = paint_of(0xBDB6A8, PICTURE_PAVING);
+    struct paint asphalt = paint_of(0x737170, PICTURE_PLASTER), paving = paint_of(0xBDB6A8, PICTURE_PAVING);
     struct xyz ground = XYZ(BLOCK_M, 0.5, BLOCK_M), pavement = XYZ(2 * KERB_LINE_M, KERB_M, 2 * KERB_LINE_M);
     block_put(block, block->middle, PIECE_FLOOR, asphalt, XYZ(0, -0.5, 0), ground, IN_BOTH);
     block_put_obstacle(block, block->middle, XYZ(0, -0.5, 0), ground);
