@@ -23,8 +23,10 @@ static struct file finish(struct drft_writer *writer)
     size_t length;
     file.bytes = drft_writer_finish(writer, &length, &error);
     if (!file.bytes || !drft_validate(file.bytes, length, &file.summary, &error) ||
-        !drft_table_read(&file.table, file.bytes, length, length, &error))
+        !drft_table_read(&file.table, file.bytes, length, length, &error)) {
         fail_msg("%s", error.text);
+        abort(); /* cmocka does not declare that it never returns */
+    }
     assert_int_equal(file.table.header.total_bytes, length);
     return file;
 }
