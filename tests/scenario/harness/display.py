@@ -21,14 +21,14 @@ class Display:
         reading, writing = os.pipe()
         command = ["Xvfb", "-displayfd", str(writing), "-screen", "0", f"{self.width}x{self.height}x24", "-fbdir",
                    str(self.folder), "-nolisten", "tcp", "-noreset", "-nocursor"]
-        self._server = subprocess.Popen(tied_to_this_process(command), pass_fds=[writing], stderr=subprocess.DEVNULL,
-                                        env={**os.environ, **gl_environment()})
+        self._server = subprocess.Popen(tied_to_this_process(command), pass_fds=[writing], stderr=subprocess.DEVNULL)
         os.close(writing)
         with open(reading) as told:
             number = told.readline().strip()
         if not number:
             raise AssertionError(f"Xvfb exited with {self._server.wait()}")
-        self.env = {"DISPLAY": f":{number}", "SDL_VIDEODRIVER": "x11", "DBUS_SESSION_BUS_ADDRESS": "disabled:",
+        self._name = f":{number}"
+        self.env = {"DISPLAY": self._name, "SDL_VIDEODRIVER": "x11", "DBUS_SESSION_BUS_ADDRESS": "disabled:",
                     "DBUS_SYSTEM_BUS_ADDRESS": "disabled:", **gl_environment()}
         return self
 
@@ -37,8 +37,8 @@ class Display:
         self._server.wait(PATIENCE_S)
 
     def xdotool(self, *arguments):
-        return subprocess.run(["xdotool", *map(str, arguments)], env={**os.environ, **self.env}, capture_output=True,
-                              text=True, timeout=PATIENCE_S).stdout.strip()
+        return subprocess.run(["xdotool", *map(str, arguments)], env={**os.environ, "DISPLAY": self._name},
+                              capture_output=True, text=True, timeout=PATIENCE_S).stdout.strip()
 
     def picture(self):
         """The screen, from the XWD file that the server keeps it in."""

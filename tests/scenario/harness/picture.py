@@ -2,13 +2,16 @@
 import atexit
 import colorsys
 import functools
+import glob
+import os
+import platform
 import struct
 import tempfile
 import unittest
 import zlib
 
 from . import drft
-from .programs import BUILD, run
+from .programs import BUILD, run, sanitized
 
 RED, GREEN, BLUE, YELLOW, WHITE = (.8, 0, 0), (0, .8, 0), (0, 0, .8), (.8, .8, 0), (1, 1, 1)
 BLEND, DOUBLE_SIDED = 1, 2
@@ -21,7 +24,12 @@ def gl_environment():
     """Mesa's software renderer, whatever the machine has, with shaders compiled once for all of a file's tests."""
     cache = tempfile.TemporaryDirectory()
     atexit.register(cache.cleanup)
-    return {"LIBGL_ALWAYS_SOFTWARE": "1", "MESA_SHADER_CACHE_DIR": cache.name}
+    names = {"LIBGL_ALWAYS_SOFTWARE": "1", "MESA_SHADER_CACHE_DIR": cache.name}
+    if sanitized():
+        # What the driver's globals point to would look like leaks if it were unloaded before the end.
+        names["LD_PRELOAD"] = " ".join(glob.glob(f"/usr/lib/{platform.machine()}-*/dri/swrast_dri.so"))
+        names["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    return names
 
 
 def colour_name(pixel):
