@@ -124,8 +124,18 @@ static void destroy(struct source *source)
 
 struct strip *strip_new(uint64_t cell_count, wc_id identity)
 {
-    static const struct source_ops ops = {walk,   children, level_key, NULL, estimate, start,
-                                          gather, plan,     fill,      end,  destroy};
+    static const struct source_ops ops = {
+        .walk = walk,
+        .children = children,
+        .level_key = level_key,
+        .estimate = estimate,
+        .start = start,
+        .gather = gather,
+        .plan = plan,
+        .fill = fill,
+        .end = end,
+        .destroy = destroy,
+    };
     struct strip *strip = NEW(struct strip);
     *strip =
         (struct strip){.source = {.ops = &ops, .identity = identity}, .cell_count = cell_count, .estimate_scale = 1};
