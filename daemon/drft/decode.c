@@ -8,7 +8,8 @@
 #include "geometry/attribute.h"
 
 enum {
-    BATCH = 1024 /* vertices or indices that are checked at a time, on the stack */
+    BATCH = 1024, /* vertices or indices that are checked at a time, on the stack */
+    RUN = 8,      /* compilers turn a loop of fixed length into vector code */
 };
 
 /* One attribute of a slice. Its bytes may lie at any alignment. */
@@ -30,31 +31,45 @@ static void decode_range(const struct column *column, size_t first, size_t count
     for (size_t k = 0, width = column->width; k < width; k++) {
         double low = column->array->low[k], span = column->array->high[k] - low;
         for (size_t i = 0; i < count; i++)
-            out[i * width + k] = (float)(low + u16_at(column->values, (first + i) * width + k) / 65535.0 * span);
+            out[i * width + k] = (float)(low + u16_at(column->values, (first + i) * width + k) * (1.0 / 65535) * span);
     }
 }
 
-static float signed_code_at(const uint8_t *bytes, size_t index)
-{
-    int code = (int16_t)u16_at(bytes, index);
-    return (float)(code < -INT16_MAX ? -INT16_MAX : code);
-}
-
 /* Works on the codes unscaled, where folding is exact. */
-static void decode_octahedral(const struct column *column, size_t first, size_t count, float *out)
+static void unfold_run(int16_t codes[RUN][2], float out[restrict 3][RUN])
 {
-    for (size_t i = first; i < first + count; i++, out += column->width) {
-        float x = signed_code_at(column->values, 2 * i), y = signed_code_at(column->values, 2 * i + 1);
+    for (int i = 0; i < RUN; i++) {
+        float x = (float)(codes[i][0] + (codes[i][0] == INT16_MIN));
+        float y = (float)(codes[i][1] + (codes[i][1] == INT16_MIN));
         float z = INT16_MAX - fabsf(x) - fabsf(y);
         float fold = (fabsf(z) - z) / 2;
         x -= copysignf(fold, x);
         y -= copysignf(fold, y);
         float length = sqrtf(x * x + y * y + z * z);
-        out[0] = x / length;
-        out[1] = y / length;
-        out[2] = z / length;
-        if (column->width == 4)
-            out[3] = column->signs[i] == 1 ? -1 : 1;
+        out[0][i] = x / length;
+        out[1][i] = y / length;
+        out[2][i] = z / length;
+    }
+}
+
+static void decode_octahedral(const struct column *column, size_t first, size_t count, float *out)
+{
+    int16_t codes[RUN][2] = {{0}};
+    float directions[3][RUN];
+    for (size_t at = first, end = first + count, width = column->width; at < end; at += RUN) {
+        size_t run = min_u64(RUN, end - at);
+        if (run == RUN)
+            memcpy(codes, column->values + at * sizeof codes[0], sizeof codes);
+        else
+            memcpy(codes, column->values + at * sizeof codes[0], run * sizeof codes[0]);
+        unfold_run(codes, directions);
+        for (size_t i = 0; i < run; i++, out += width) {
+            out[0] = directions[0][i];
+            out[1] = directions[1][i];
+            out[2] = directions[2][i];
+            if (width == 4)
+                out[3] = column->signs[at + i] == 1 ? -1 : 1;
+        }
     }
 }
 
@@ -113,9 +128,8 @@ static bool decode_checked(int attribute, const struct column *column, struct dr
 static void widen_indices(const uint8_t *restrict bytes, size_t count, uint32_t *restrict out)
 {
     size_t i = 0;
-    /* Compilers turn a loop of fixed length into vector code. */
-    for (; i + 8 <= count; i += 8)
-        for (size_t k = 0; k < 8; k++)
+    for (; i + RUN <= count; i += RUN)
+        for (size_t k = 0; k < RUN; k++)
             out[i + k] = u16_at(bytes, i + k);
     for (; i < count; i++)
         out[i] = u16_at(bytes, i);

@@ -7,7 +7,7 @@
 /* Sound files are the common case, so the searches below first test a whole run without a branch, which compilers
  * turn into vector code. */
 enum {
-    RUN = 32
+    RUN = 20 /* the floats of a copy */
 };
 
 static bool run_is_finite(const float *numbers)

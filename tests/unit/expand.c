@@ -48,6 +48,15 @@ static void make_piece(struct kit *kit, uint32_t n)
     map_put(&kit->pieces, n, piece_new(&kit->meshes[n], &error));
 }
 
+/* As most pieces have them: of length 1, and at right angles. */
+static void put_sound_directions(float normal[3], float tangent[3], uint64_t *seed)
+{
+    float across = (float)random_between(seed, -1, 1), up = (float)random_between(seed, -1, 1);
+    float x = across, z = sqrtf(1 - across * across), flat = sqrtf(1 - up * up);
+    memcpy(normal, (float[]){x * flat, up, z * flat}, sizeof(float[3]));
+    memcpy(tangent, (float[]){z, 0, -x}, sizeof(float[3]));
+}
+
 static void add_piece(struct kit *kit, uint32_t n, uint32_t vertex_count, uint64_t *seed)
 {
     uint32_t index_count = vertex_count ? 3 * (uint32_t)random_below(seed, 20) : 0;
@@ -57,6 +66,10 @@ static void add_piece(struct kit *kit, uint32_t n, uint32_t vertex_count, uint64
         randomise(seed, mesh.attributes[attribute], (size_t)vertex_count * attribute_widths[attribute], -2, 2);
     for (size_t i = 0; i < vertex_count; i++) {
         mesh.attributes[WC_TANGENTS][4 * i + 3] = random_below(seed, 2) ? 1 : -1;
+        if (n % 2) {
+            put_sound_directions(mesh.attributes[WC_NORMALS] + 3 * i, mesh.attributes[WC_TANGENTS] + 4 * i, seed);
+            continue;
+        }
         if (!random_below(seed, 10))
             memset(mesh.attributes[WC_NORMALS] + 3 * i, 0, sizeof(float[3]));
         if (!random_below(seed, 10))
@@ -371,7 +384,7 @@ TEST(every_processor_and_compiler_gives_the_same_bytes)
         free(result.block);
         kit_free(kit);
     }
-    assert_int_equal(hash, 0xEE71254F54ADAEFDu);
+    assert_int_equal(hash, 0xC86A0960472A3F3u);
 }
 
 TEST(a_copy_that_leaves_the_range_of_floats_is_refused)
