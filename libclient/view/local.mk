@@ -54,5 +54,6 @@ worldcache_view_LDADD = libworldcache.la $(VIEWER_LIBS) $(PNG_LIBS) -lm
 	done >$@.new && mv $@.new $@
 %D%/worldcache_view-programs.$(OBJEXT): %D%/shaders.inc
 
-SCENARIO_TESTS += tests/scenario/viewer_pictures.py tests/scenario/viewer_screenshots.py tests/scenario/viewer_window.py
+SCENARIO_TESTS += tests/scenario/viewer_land.py tests/scenario/viewer_pictures.py \
+	tests/scenario/viewer_screenshots.py tests/scenario/viewer_window.py
 EXTRA_DIST += tests/scenario/harness/display.py tests/scenario/harness/picture.py

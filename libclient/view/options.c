@@ -23,9 +23,10 @@ static const char help[] =
     "  --screenshot FILE.png  draw one picture once everything has arrived, with no display\n"
     "  --size WxH             of the window or picture (default 1280x720)\n"
     "  --fov DEGREES          from top to bottom (default 60)\n"
-    "  --reach M              how far to see (default 8000)\n"
+    "  --reach M              how far to see (default 12000)\n"
     "  --delivery KIND        expanded (the default) or placements\n"
     "  --detail KIND          screen (the default), coarsest or finest\n"
+    "  --tolerance PX         the error on screen at which a finer level is wanted (default 1.5)\n"
     "  --memory MIB           the most shared memory to ask for, and so about the most on the GPU\n"
     "  --overlay LIST         any of levels, pieces, cells, collision, figures and keys, or none\n"
     "                         (default: figures in a window, none in a picture)\n"
@@ -137,6 +138,7 @@ enum {
     OPTION_REACH,
     OPTION_DELIVERY,
     OPTION_DETAIL,
+    OPTION_TOLERANCE,
     OPTION_MEMORY,
     OPTION_OVERLAY,
     OPTION_SUN,
@@ -159,6 +161,7 @@ static const struct option known[] = {
     {"reach", required_argument, NULL, OPTION_REACH},
     {"delivery", required_argument, NULL, OPTION_DELIVERY},
     {"detail", required_argument, NULL, OPTION_DETAIL},
+    {"tolerance", required_argument, NULL, OPTION_TOLERANCE},
     {"memory", required_argument, NULL, OPTION_MEMORY},
     {"overlay", required_argument, NULL, OPTION_OVERLAY},
     {"sun", required_argument, NULL, OPTION_SUN},
@@ -209,6 +212,9 @@ static void apply(struct options *options, int option, const char *text)
         break;
     case OPTION_DETAIL:
         settings->detail = choice("detail", text, strlen(text), "screen, coarsest, finest");
+        break;
+    case OPTION_TOLERANCE:
+        settings->tolerance_px = number("tolerance", text, 0.1, 1000);
         break;
     case OPTION_MEMORY:
         settings->max_bytes = (uint64_t)(number("memory", text, 1, 1e9) * (1 << 20));
@@ -264,7 +270,7 @@ struct options options_parse(int argc, char **argv)
         .height = 720,
         .fov_y_rad = 60 * DEGREE,
         .timeout_s = 120,
-        .settings = {.reach_m = 8000, .shadows_m = 1500, .to_sun = sun("235,32")},
+        .settings = {.reach_m = 12000, .tolerance_px = 1.5, .shadows_m = 1500, .to_sun = sun("235,32")},
     };
     for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;)
         apply(&options, option, optarg);

@@ -85,7 +85,7 @@ static int survey(wc_client *client, const wc_world *world, struct start *start)
     }
     double radius_m = fmax(sqrt(dot(half, half)), 2 * CAMERA_NEAR_M);
     if (radius_m > MODEL_RADIUS_M) {
-        camera->heading.pitch_rad = -0.2;
+        camera->heading.pitch_rad = -0.05;
         camera->position[1] = box[4] + 1;
         return settle(client, world->name, start, OVER_LAND_M);
     }

@@ -18,6 +18,7 @@ bool viewer_open(struct viewer *viewer, wc_client *client, const char *world, co
     wc_view_defaults(&viewer->asked, sizeof viewer->asked);
     viewer->asked.flags = WC_VIEW_PROGRESSIVE;
     viewer->asked.detail = settings->detail;
+    viewer->asked.tolerance_px = (float)settings->tolerance_px;
     viewer->asked.max_bytes = settings->max_bytes;
     viewer->asked.fov_y_rad = (float)camera->fov_y_rad;
     wc_error error;
