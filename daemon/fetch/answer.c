@@ -11,6 +11,7 @@ enum {
     /* A body of no use is still read if it is this short, which saves the connection. */
     DRAINED_BYTES = 16 << 10,
     TRIES_OF_PARTS = 2,
+    LAPSES_IN_A_ROW = 3,
 };
 
 #define NOTE_FAULT(request, fault_kind, ...) \
@@ -67,6 +68,7 @@ static void take_verdict(struct request *request, enum partial_verdict verdict)
 static void start_ranges(struct request *request, uint64_t file_bytes)
 {
     request->origin->ignores_ranges = false;
+    request->origin->has_sent_ranges = true;
     request->partial = (struct partial){.asked = &request->asked, .file_bytes = file_bytes, .take = take_part};
     take_verdict(request, partial_start(&request->partial, &request->transfer.reply));
 }
@@ -97,6 +99,13 @@ static void start_whole(struct request *request)
         origin->stream = request;
         request->body = BODY_WHOLE;
     }
+}
+
+/* A whole file holds up everything else, so a server that has been sending ranges is first asked again. */
+static bool may_be_a_lapse(const struct request *request)
+{
+    const struct origin *origin = request->origin;
+    return origin->has_sent_ranges && !origin->ignores_ranges && origin->failures < LAPSES_IN_A_ROW;
 }
 
 static enum transfer_flow take_whole(struct request *request, const uint8_t *bytes, size_t length)
@@ -193,6 +202,8 @@ static void take_file(struct request *request)
         take_probe(request, &stamp);
     else if (!stamp_matches(&request->version->stamp, &stamp))
         note_other_version(request);
+    else if (reply->status == 200 && may_be_a_lapse(request))
+        NOTE_FAULT(request, FAULT_PASSING, "the server sent the whole file for a range");
     else if (reply->status == 200)
         start_whole(request);
     else

@@ -12,6 +12,7 @@
 #include "base/loop.h"
 
 struct fetcher;
+struct keep;
 struct origin;
 struct version;
 
@@ -46,7 +47,7 @@ struct fetcher_status {
 
 /* A cache folder that cannot be used is no error: see `cache_error`. */
 struct fetcher *fetcher_new(struct loop *loop, const struct fetcher_options *options, struct error *error);
-/* Close every origin and release every version first. Writes out what the cache still holds in memory. */
+/* Close every origin and release every version and keep first. Writes out what the cache still holds in memory. */
 void fetcher_free(struct fetcher *fetcher);
 /* Takes on everything but `cache_dir` and `without_uring`. */
 void fetcher_configure(struct fetcher *fetcher, const struct fetcher_options *options);
@@ -134,20 +135,23 @@ uint64_t version_identity(const struct version *version);
 /* Makes it the version that a start without the server falls back on. Call it when a version goes into service: until
  * then the one before, which may be whole on disk, stays in that place. */
 void version_adopt(struct version *version);
-/* Marks every byte to keep, or takes that back. It fetches nothing: a read without a buffer does. */
-void version_keep_all(struct version *version, bool keep);
-/* Takes back the marks that reads have made. */
-void version_forget_keeps(struct version *version);
 
 struct version_status {
     uint64_t stored_bytes; /* of the file's bytes, how many are on disk; all, for a local file */
     bool whole;            /* that is every byte */
-    bool kept_whole;       /* every byte that is marked to keep is on disk */
 };
 
 struct version_status version_status(const struct version *version);
 /* How many bytes of a range are on disk. */
 uint64_t version_stored_bytes(const struct version *version, uint64_t offset, uint64_t length);
+
+/* ---- Keeps: ranges of a version that are not evicted from the disk cache, nor just after the next start ---- */
+
+/* It holds the version, and fetches nothing: a read without a buffer does. */
+struct keep *keep_new(struct version *version);
+void keep_add(struct keep *keep, uint64_t offset, uint64_t length);
+/* Takes NULL. Other keeps of the same bytes stand. */
+void keep_free(struct keep *keep);
 
 /* ---- Reads ---- */
 

@@ -70,7 +70,7 @@ struct fetcher *fetcher_new(struct loop *loop, const struct fetcher_options *opt
     *fetcher = (struct fetcher){.loop = loop, .turn.fire = take_turn, .pace_timer.fire = pace};
     struct list *lists[] = {&fetcher->origins,  &fetcher->servers, &fetcher->requests, &fetcher->clearings,
                             &fetcher->unlisted, &fetcher->probing, &fetcher->news,     &fetcher->hungry,
-                            &fetcher->unheld,   &fetcher->storing, &fetcher->finished};
+                            &fetcher->unheld,   &fetcher->storing, &fetcher->finished, &fetcher->old_keeps};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         list_init(lists[i]);
     fetcher->http = http_new(loop, error);

@@ -30,7 +30,7 @@ struct fetcher {
     struct fetcher_status counts;
     struct timer turn, pace_timer;
 
-    struct list origins, servers, requests, clearings;
+    struct list origins, servers, requests, clearings, old_keeps;
     struct list unlisted; /* origins that wait for the store to be listed */
     struct list probing;  /* origins that want a probe */
     struct list news;     /* origins with listeners or checks to call */
@@ -87,7 +87,7 @@ struct origin {
     struct url target; /* where redirects last led, if anywhere */
     struct server *server;
     struct request *stream; /* that is bringing the whole file */
-    bool ignores_ranges, refuses_if_match;
+    bool has_sent_ranges, ignores_ranges, refuses_if_match;
     bool is_in_doubt; /* a reply was not of the newest version, so reads wait for a probe */
     bool failed_precondition, probe_failed_last;
     unsigned failures, contradictions;

@@ -11,6 +11,12 @@ struct label_bytes {
 
 _Static_assert(sizeof(struct label_bytes) == 336, "this is stored as it is");
 
+struct keep {
+    struct version *version;
+    struct stock_user stock;
+    struct list link;
+};
+
 static bool is_cached(const struct version *version)
 {
     return version->stock.stock != NULL;
@@ -97,6 +103,13 @@ static void file_closed(struct job *job)
 
 void versions_free_unheld(struct fetcher *fetcher)
 {
+    LIST_EACH (keep, &fetcher->old_keeps, struct keep, link) {
+        if (is_cached(keep->version))
+            stock_close(&keep->stock);
+        version_release(keep->version);
+        list_remove(&keep->link);
+        free(keep);
+    }
     LIST_EACH (version, &fetcher->unheld, struct version, unheld_link) {
         if (is_cached(version))
             stock_close(&version->stock);
@@ -128,16 +141,28 @@ uint64_t version_identity(const struct version *version)
     return version->identity;
 }
 
-void version_keep_all(struct version *version, bool keep)
+struct keep *keep_new(struct version *version)
 {
+    struct keep *keep = NEW(struct keep);
+    keep->version = version_hold(version);
     if (is_cached(version))
-        stock_keep_all(&version->stock, keep);
+        stock_open(version->fetcher->store, version->file_key, version->identity, &keep->stock);
+    return keep;
 }
 
-void version_forget_keeps(struct version *version)
+void keep_add(struct keep *keep, uint64_t offset, uint64_t length)
 {
-    if (is_cached(version))
-        stock_forget_keeps(&version->stock);
+    if (is_cached(keep->version))
+        stock_keep(&keep->stock, (struct range){offset, offset + length});
+}
+
+/* Its marks last until the next turn, so that they outlast a reload that makes them again, and the writes of a stop. */
+void keep_free(struct keep *keep)
+{
+    if (!keep)
+        return;
+    list_push_back(&keep->version->fetcher->old_keeps, &keep->link);
+    fetcher_wake(keep->version->fetcher);
 }
 
 uint64_t version_stored_bytes(const struct version *version, uint64_t offset, uint64_t length)
@@ -150,9 +175,6 @@ struct version_status version_status(const struct version *version)
 {
     struct version_status status = {.stored_bytes = version_stored_bytes(version, 0, version->stamp.size)};
     status.whole = status.stored_bytes == version->stamp.size;
-    status.kept_whole = status.whole || !version->stock.keeps_all;
-    VECTOR_EACH (range, &version->stock.kept)
-        status.kept_whole &= stock_stored_bytes(&version->stock, *range) == range_length(*range);
     return status;
 }
 

@@ -24,6 +24,7 @@ struct running {
 struct prefetch {
     const struct drft_file *file;
     struct prefetch_options options;
+    struct keep *keep; /* NULL unless the options ask for it */
     VECTOR(struct errand) errands;
     size_t started;
     VECTOR(struct drft_range) stored;
@@ -41,6 +42,8 @@ static void list_range(struct prefetch *prefetch, struct drft_range range, const
 {
     if (range.length)
         VECTOR_PUSH(&prefetch->errands, (struct errand){range, chunk});
+    if (prefetch->keep)
+        keep_add(prefetch->keep, range.offset, range.length);
     prefetch->total_bytes += range.length;
 }
 
@@ -182,7 +185,6 @@ static void start_reads(struct prefetch *prefetch)
                      .length = errand.range.length,
                      .buffer = errand.chunk ? malloc(errand.range.length) : NULL,
                      .priority = priority_of(prefetch->options.tier, 0),
-                     .keep = prefetch->options.keeps,
                      .done = arrived},
             .prefetch = prefetch,
             .errand = errand,
@@ -199,6 +201,7 @@ struct prefetch *prefetch_new(const struct drft_file *file, const struct prefetc
     struct prefetch *prefetch = NEW(struct prefetch);
     prefetch->file = file;
     prefetch->options = *options;
+    prefetch->keep = options->keeps ? keep_new(file->supply.version) : NULL;
     list_init(&prefetch->running);
     uint64_t file_bytes = min_u64(version_size(file->supply.version), UINT32_MAX);
     for (uint64_t offset = 0; options->is_whole && offset < file_bytes; offset += STEP_BYTES)
@@ -253,6 +256,7 @@ void prefetch_free(struct prefetch *prefetch)
         return;
     LIST_EACH (running, &prefetch->running, struct running, link)
         running_free(running);
+    keep_free(prefetch->keep);
     VECTOR_FREE(&prefetch->errands);
     VECTOR_FREE(&prefetch->stored);
     free(prefetch->is_listed);

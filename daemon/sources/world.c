@@ -37,9 +37,6 @@ static void offer(struct world *world)
         world->fault = NULL;
     }
     stockings_follow(world);
-    VECTOR_EACH (file, &world->files)
-        if ((*file)->serving)
-            version_keep_all((*file)->serving->supply.version, world->config->keep_all);
 }
 
 static void tell_watchers(struct world *world, bool is_closing)
@@ -118,9 +115,6 @@ static void configure_land(struct world *world)
 void world_configure(struct world *world, const struct config *whole, const struct config_world *config)
 {
     drop_standing_orders(world);
-    VECTOR_EACH (file, &world->files)
-        if ((*file)->serving)
-            version_forget_keeps((*file)->serving->supply.version);
     struct world_file **old = world->files.items;
     size_t old_count = world->files.count;
     memset(&world->files, 0, sizeof world->files);
@@ -140,7 +134,8 @@ void world_configure(struct world *world, const struct config *whole, const stru
     VECTOR_EACH (point, &config->spawn_points)
         VECTOR_PUSH(&world->spawns, spawn_open(world, whole, point));
     if (config->keep_all)
-        world->keeping = stocking_new(world, &(struct prefetch_options){.is_whole = true, .tier = TIER_BULK + 2});
+        world->keeping =
+            stocking_new(world, &(struct prefetch_options){.is_whole = true, .keeps = true, .tier = TIER_BULK + 2});
 }
 
 struct world *world_open(struct context *context, const struct config *whole, const struct config_world *config)

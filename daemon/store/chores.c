@@ -115,7 +115,8 @@ void chores_stamp_now(struct store *store)
         list_remove(&pack->stamp_link);
         struct chores *chores = gathered(store);
         /* Users let go on the way out, and will want the same again after the next start. */
-        bool kept = pack->kept || (store->closing && pack->kept_at_close);
+        bool kept = pack->kept || (store->closing && pack->was_kept);
+        pack->was_kept = false;
         VECTOR_PUSH(&chores->stamps, (struct listed_pack){.name = pack->name, .used_ns = pack->used_ns, .kept = kept});
     }
 }

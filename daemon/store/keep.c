@@ -4,7 +4,7 @@
 bool stock_keeps(const struct stock *stock, struct range range)
 {
     LIST_EACH (user, &stock->users, struct stock_user, link)
-        if (user->keeps_all || ranges_meet(&user->kept, range))
+        if (ranges_meet(&user->kept, range))
             return true;
     return false;
 }
@@ -29,18 +29,6 @@ void stock_keep(struct stock_user *user, struct range range)
         space_set_kept(extent->pack, true);
 }
 
-void stock_keep_all(struct stock_user *user, bool keep)
-{
-    user->keeps_all = keep;
-    stock_review_keeps(user->stock);
-}
-
-void stock_forget_keeps(struct stock_user *user)
-{
-    VECTOR_FREE(&user->kept);
-    stock_review_keeps(user->stock);
-}
-
 void stock_forget_last_run(struct stock *stock)
 {
     LIST_EACH (pack, &stock->packs, struct pack, stock_link)
@@ -55,8 +43,6 @@ void pack_find_kept(const struct pack *pack, size_t entry, struct ranges *kept)
     if (!extent || extent->pack != pack || extent->entry != entry)
         return;
     LIST_EACH (user, &pack->stock->users, struct stock_user, link) {
-        if (user->keeps_all)
-            ranges_add(kept, whole);
         for (struct range rest = whole, run; range_length(run = ranges_first_in(&user->kept, rest));
              rest.start = run.end)
             ranges_add(kept, run);

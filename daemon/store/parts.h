@@ -32,7 +32,7 @@ struct pack {
     bool kept;
     bool kept_last_run;
     bool trim_failed;
-    bool kept_at_close; /* of the last user to go */
+    bool was_kept; /* since it was last stamped */
     struct list stock_link;
     struct list age_link;   /* in the store's `stored` or `stranded` */
     struct list stamp_link; /* in the store's `unstamped` */

@@ -34,6 +34,7 @@ void space_set_kept(struct pack *pack, bool kept)
         return;
     struct store_status *status = &pack->stock->store->status;
     status->kept_bytes = kept ? status->kept_bytes + pack_cost(pack) : status->kept_bytes - pack_cost(pack);
+    pack->was_kept |= pack->kept;
     pack->kept = kept;
     chores_stamp_soon(pack);
 }

@@ -39,8 +39,8 @@ void pack_release(struct pack *pack)
 void pack_report_loss(struct pack *pack, const char *why)
 {
     LIST_EACH (user, &pack->stock->users, struct stock_user, link)
-        VECTOR_EACH (entry, &pack->entries)
-            user->lost(user, entry_range(entry), why);
+        for (size_t i = 0; user->lost && i < pack->entries.count; i++)
+            user->lost(user, entry_range(&pack->entries.items[i]), why);
 }
 
 void pack_drop(struct pack *pack, const char *why)
@@ -212,8 +212,6 @@ void stock_close(struct stock_user *user)
     stock_flush(user);
     list_remove(&user->link);
     VECTOR_FREE(&user->kept);
-    LIST_EACH (pack, &stock->packs, struct pack, stock_link)
-        pack->kept_at_close = pack->kept;
     if (list_is_empty(&stock->users))
         stock_forget_last_run(stock);
     else

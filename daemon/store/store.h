@@ -51,12 +51,11 @@ void store_set_label(struct store *store, uint64_t file_key, const void *bytes, 
 struct stock_user {
     /* An extent that stock_load() asked for. `bytes` is NULL where they were not wanted, or it is not `sound`. */
     void (*loaded)(struct stock_user *user, struct range range, const uint8_t *bytes, bool sound);
-    /* These bytes are not on disk any more, or will not get there. `why` is NULL for damage. */
+    /* These bytes are not on disk any more, or will not get there. `why` is NULL for damage. May be NULL. */
     void (*lost)(struct stock_user *user, struct range range, const char *why);
 
     struct stock *stock;
     struct ranges kept;
-    bool keeps_all;
     struct list link;
 };
 
@@ -100,7 +99,5 @@ void stock_forget_stranded(const struct extent *extent);
 
 /* What is kept is not evicted while the user is open, nor just after the next start. */
 void stock_keep(struct stock_user *user, struct range range);
-void stock_keep_all(struct stock_user *user, bool keep);
-void stock_forget_keeps(struct stock_user *user);
 
 #endif

@@ -1,10 +1,12 @@
 """The disk cache under the real daemon: warm and offline starts, its limit, and what can go wrong with it."""
 import os
+import pty
+import re
 import shutil
 import subprocess
 import sys
 
-from harness import client, main, wait_until
+from harness import client, main, program, wait_until
 from harness.quarry import REGION_BYTES, Quarrying, at, middle
 
 SMALL = "300KiB"  # about a third of a quarry of 32 regions
@@ -114,8 +116,10 @@ class Limit(Cached):
         kept, other = self.quarry(4), self.quarry(32, name="other.drft")
         self.origin = self.nginx()
         daemon = self.daemon({"quarry": {"url": self.origin.url("quarry.drft"), "keep": "all"},
+                              "twin": self.origin.url("quarry.drft"),
                               "other": self.origin.url("other.drft")}, cache={"disk": SMALL})
         wait_until(lambda: daemon.world("quarry")["offline_ready"], "the world to be on disk")
+        daemon.ctl("reload")
         self.assert_serves(daemon, other, range(20), world="other")
         self.assertFalse(daemon.world("other")["offline_ready"])
         self.restart_offline(daemon)
@@ -154,6 +158,19 @@ class Commands(Cached):
         daemon.kill()
         self.restart_offline(daemon)
         self.assert_serves(daemon, self.world)
+
+    def test_prefetch_shows_a_bar_on_a_terminal(self):
+        daemon = self.start(network={"bandwidth": "100kB/s"})
+        terminal, other_end = pty.openpty()
+        self.addCleanup(os.close, terminal)
+        self.addCleanup(os.close, other_end)
+        prefetch = self.enter(subprocess.Popen([program("worldcachectl"), "prefetch", "quarry"], env=daemon.env,
+                                               stdout=other_end, stderr=other_end))
+        self._started.callback(prefetch.kill)
+        shown = b""
+        while not (bar := re.search(rb"\] +\d+%.* of 6\d\d.\d KiB", shown)) and not shown.endswith(b"\n"):
+            shown += os.read(terminal, 4096)
+        self.assertTrue(bar, shown)
 
     def test_prefetch_repairs_damage(self):
         daemon = self.start()

@@ -83,7 +83,11 @@ class Growing(Scenario):
 
                 self.origin.release()
                 view.wait(client.COMPLETE)
-                whole, = view.look(client.CONTENTS).draws
+                frame = view.look(client.CONTENTS)
+                whole, = frame.draws
+                new, = frame.grown
+                self.assertEqual((new.first_index, new.first_index + new.index_count, new.first_vertex),
+                                 (draws[GROWING].index_count, len(indices), draws[GROWING].vertex_count))
                 self.assertEqual((whole.flags, whole.index_count, whole.mesh_id),
                                  (0, len(indices), draws[GROWING].mesh_id))
                 self.assert_sound(whole, indices)

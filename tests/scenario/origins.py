@@ -57,15 +57,21 @@ class Servers(Quarrying):
             with open(f"/proc/{daemon.process.pid}/status") as status:
                 self.assertLess(int(re.search(r"VmHWM:\s*(\d+)", status.read())[1]) << 10, gap / 2)
 
-    def test_without_ranges_a_near_region_plays_before_the_file_has_ended(self):
+    def test_without_ranges_regions_are_drawn_as_they_arrive(self):
         quarry = self.quarry()
-        data = quarry.file.bytes()
 
-        def hold_the_last_meshes(_, reply):
+        def hold_the_second_half(_, reply):
             origin.whole(reply)
-            reply.wait_after = len(data) - REGION_BYTES // 2
-        origin = self.enter(Scripted(data, hold_the_last_meshes))
-        self.assert_serves(self.daemon({"quarry": origin.url()}), quarry, [0])
+            reply.wait_after = len(origin.data) // 2
+        origin = self.enter(Scripted(quarry.file.bytes(), hold_the_second_half))
+        daemon = self.daemon({"quarry": origin.url()}, network={"stall_timeout": "10m"})
+        view = self.client(daemon).view("quarry", detail=client.FINEST)
+        view.move(middle(1), 10)
+        view.wait(client.ANSWERED)
+        wait_until(lambda: view.look().levels() == {1: 0}, "a region from the first half")
+        origin.release()
+        self.assert_serves(daemon, quarry, [1, 7])
+        self.assertEqual(len(origin.requests), 1)
 
     def test_a_world_joins_files_from_different_servers_each_at_its_place(self):
         drft.town(side=1).write(self.folder / "town.drft")

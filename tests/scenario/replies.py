@@ -206,6 +206,18 @@ class NoRanges(Reading):
         self.assert_reads(self.reader(origin.url()), scattered(50))
         self.assertLessEqual(len(origin.requests), 3)
 
+    def test_a_server_that_ignores_a_range_now_and_then_is_asked_again(self):
+        def lapse(request, reply):
+            if request.number in (2, 3):
+                origin.whole(reply)
+                reply.wait_after = 0
+        origin = self.scripted(lapse)
+        self.assert_reads(self.reader(origin.url(), stall_ms=1_000_000), ONE_RANGE)
+
+    def test_a_server_that_stops_sending_ranges_is_read_whole(self):
+        origin = self.scripted(lambda request, reply: request.number > 1 and origin.whole(reply))
+        self.assert_reads(self.reader(origin.url()), scattered(50))
+
 
 class BackingOff(Reading):
     def test_waits_grow_and_the_origin_recovers(self):

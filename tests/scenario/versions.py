@@ -108,6 +108,17 @@ class Versions(Quarrying):
         # The old version of this region is on disk, and must not stand in.
         daemon.ctl("wait", "quarry", *at(3), "--timeout", 0.3, code=3)
 
+    def test_a_world_that_is_kept_whole_needs_no_room_for_two_versions(self):
+        self.publish(1)
+        daemon = self.daemon({"quarry": {"url": self.nginx().url("quarry.drft"), "keep": "all"}},
+                             cache={"disk": "160KiB"})
+        wait_until(lambda: daemon.world("quarry")["offline_ready"], "the old version to be on disk")
+        held = self.watch(daemon).take()
+        self.publish(2)
+        daemon.ctl("refresh")
+        wait_until(lambda: (world := daemon.world("quarry"))["revision"] > held.revision and world["offline_ready"],
+                   "the new version to be on disk")
+
     def test_what_spawn_points_keep_on_disk_follows_the_new_version(self):
         self.publish(1)
         origin = self.nginx()

@@ -216,7 +216,7 @@ TEST(a_few_kept_bytes_do_not_pin_their_neighbours)
 TEST(a_cache_full_of_what_is_kept_says_so_and_stays_within_its_limit)
 {
     struct cache *cache = cache_open(MIB, IDENTITY);
-    stock_keep_all(&cache->user, true);
+    stock_keep(&cache->user, WHOLE);
     add(cache, WHOLE);
     assert_contains(store_status(cache->store).error, "raise cache.disk");
     assert_true(folder_bytes() <= MIB);

@@ -166,6 +166,18 @@ static json_t *describe_change(UNUSED const struct describing *job, const void *
     return json_pack("[iI]", (int)change->kind, (json_int_t)change->id);
 }
 
+static json_t *describe_growth(UNUSED const struct describing *job, const void *item)
+{
+    const wc_growth *growth = item;
+    json_t *out = json_object();
+    WHOLE(growth, mesh_id);
+    WHOLE(growth, first_vertex);
+    WHOLE(growth, vertex_count);
+    WHOLE(growth, first_index);
+    WHOLE(growth, index_count);
+    return out;
+}
+
 /* There are hundreds in each frame of a walk, so each is a short list: see Cell in harness/client.py. */
 static json_t *describe_cells(const wc_frame *frame)
 {
@@ -205,6 +217,7 @@ json_t *describe_frame(const wc_frame *frame, enum depth depth)
         LIST(frame, chunks, describe_chunk);
         LIST(frame, came, describe_change);
         LIST(frame, went, describe_change);
+        LIST(frame, grown, describe_growth);
     }
     return out;
 }
