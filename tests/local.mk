@@ -13,7 +13,7 @@ TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = $(PYTHON)
 AM_TESTS_ENVIRONMENT = export WORLDCACHE_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1;
 
-.PHONY: check-concurrent check-distribution fuzz bench bench-tools compile-flags
+.PHONY: check-concurrent check-distribution fuzz soak bench bench-tools compile-flags
 
 # For ThreadSanitizer. The other unit tests are not even built.
 check-concurrent: all $(SCENARIO_TOOLS) $(filter-out %.py,$(CONCURRENT_TESTS))
@@ -24,6 +24,11 @@ EXTRA_DIST += %D%/scenario/distribution.py
 
 check-distribution: all
 	$(AM_TESTS_ENVIRONMENT) $(PYTHON) $(srcdir)/%D%/scenario/distribution.py --verbose
+
+SOAK_SECONDS = 1200
+
+soak: all $(SCENARIO_TOOLS)
+	$(AM_TESTS_ENVIRONMENT) SOAK_SECONDS=$(SOAK_SECONDS) $(PYTHON) $(srcdir)/%D%/scenario/soak.py
 
 # ONLY chooses by name. What a run finds is kept in NAME.corpus for the next, and a crash in NAME-crash-HASH.
 FUZZ_SECONDS = 8

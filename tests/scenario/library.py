@@ -121,6 +121,12 @@ class Examples(Building):
         self.assertIn("twon", daemon.run(sys.executable, EXAMPLES / "vertices.py", "twon", library(), code=1).stderr)
 
     @unsanitized
+    def test_the_readmes_client_draws_and_finds_the_ground(self):
+        self.build("CC", "-std=c99", "-x", "c", source=blocks("../README.md", "c")[0])
+        daemon = self.daemon({"city": drft.town(1).write(self.folder / "city.drft")})
+        self.assertEqual(daemon.run(self.folder / "program").stdout, "1 draws, and ground 2.0 m below\n")
+
+    @unsanitized
     def test_the_integration_guides_code_draws_and_teleports(self):
         file = drft.File()
         for x in 0, 10, 10000:

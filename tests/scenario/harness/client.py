@@ -51,9 +51,12 @@ class Client(Process):
     def view(self, world, **options):
         return View(self, self.call("open", world=world, **options))
 
+    def view_of_asset(self, world, kind, **options):
+        return View(self, self.call("asset", world=world, kind=kind, **options))
+
     def asset(self, world, kind, **options):
         """The Frame of one asset, with its contents."""
-        view = View(self, self.call("asset", world=world, kind=kind, **options))
+        view = self.view_of_asset(world, kind, **options)
         try:
             view.wait(COMPLETE)
             return view.look(CONTENTS)
