@@ -98,7 +98,8 @@ static void run(enum step step)
 
 static void start(void)
 {
-    reader.page.mailbox = reader.page.released = 0;
+    reader.page.mailbox = 0;
+    reader.page.released = 0;
     reader_init(&reader, arena);
     free_slots(UINT32_MAX);
     model = (struct model){.mailbox.page = &reader.page, .unposted_slot = -1};
