@@ -24,7 +24,7 @@ static void paint_square(const struct square *square, float colour[3])
     struct site site = {
         .normal = {0, square->elevation == WC_ELEVATION_CANYON ? 0.78f : 1, 0},
         .above_water_m = square->elevation == WC_ELEVATION_COAST ? 0.7f
-                         : mountains                             ? 1020 + 330 * square->relief
+                         : mountains                             ? 930 + 330 * square->relief
                                                                  : 30,
         .cover = 1,
         .groves = 0.44f,

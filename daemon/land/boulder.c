@@ -3,7 +3,7 @@
 #include "land/maths.h"
 #include "land/sculpt.h"
 
-#define NOISE_PERIOD (1 << 20)
+#define NOISE_PERIOD (1 << 16)
 
 struct carving {
     const struct boulder *boulder;

@@ -111,8 +111,7 @@ static float rise_over(const struct chunk *chunk, const struct land *land, int s
     int32_t fixed = (int32_t)(side == 1 || side == 2 ? rect.max : rect.min)[1 - along];
     if (fixed % (CHUNK_QUADS << level) != 0)
         return 0;
-    int32_t spacing_m = 1 << level,
-            start = (int32_t)rect.min[along] - (int32_t)wrap((int64_t)rect.min[along], spacing_m);
+    int32_t spacing_m = 1 << level, start = (int32_t)rect.min[along] - wrap((int32_t)rect.min[along], spacing_m);
     int32_t count = ((int32_t)rect.max[along] - start) / spacing_m + 2;
     int32_t places[CHUNK_POINTS][2];
     float heights[CHUNK_POINTS];

@@ -9,6 +9,9 @@ enum {
 #define WARP_SQUARES 0.3f /* the most by which the map's borders wander */
 #define RIVER_DEPTH_M 2.5f
 #define LAKE_DEPTH_M 7.0f
+/* Values of their noises. */
+#define LAKE_SHORE 0.05f
+#define VALLEY_EDGE 0.14f
 #define OUTCROP_M 9.0f
 #define TAR_DEPTH_M 0.8f
 #define HOME_M 8.0f /* the origin's height above the sea */
@@ -56,40 +59,46 @@ static void prepare(const struct land *land, struct blender *blender, struct bat
         batch->x[i] = (uint32_t)batch->places[i][0] * NOISE_STEPS;
         batch->z[i] = (uint32_t)batch->places[i][1] * NOISE_STEPS;
     }
-    double inland_m = ((double)min_u64(land->settings->squares[0], land->settings->squares[1]) / 2 - 1) * land->settings->square_m;
+    double inland_m =
+        ((double)min_u64(land->settings->squares[0], land->settings->squares[1]) / 2 - 1) * land->settings->square_m;
     batch->home_scale = greater(HOME_REACH_M / (float)inland_m, 1);
     float warp[2][BATCH];
     for (int k = 0; k < 2; k++)
         make_noise(land, batch, &land->ground.warp[k], true, warp[k]);
-    bool peaks = false, rivers = false, lakes = false, spots = false;
+    double u[BATCH], v[BATCH], squares_per_m = 1 / land->settings->square_m;
+    double middle[2] = {square_place(land, 0, 0), square_place(land, 1, 0)};
+    for (size_t i = 0; i < batch->count; i++) {
+        u[i] = batch->places[i][0] * squares_per_m + middle[0] + WARP_SQUARES * warp[0][i];
+        v[i] = batch->places[i][1] * squares_per_m + middle[1] + WARP_SQUARES * warp[1][i];
+    }
+    for (size_t i = 0; i < batch->count; i++)
+        traits_blend(land, blender, u[i], v[i], &batch->forms[i], sites && i % 3 == 0 ? &sites[i / 3].life : NULL);
+
+    float peaks = 0, rivers = 0, lakes = 0, spots = 0;
     for (size_t i = 0; i < batch->count; i++) {
         struct form_traits *form = &batch->forms[i];
-        traits_blend(land, blender, square_place(land, 0, batch->places[i][0]) + WARP_SQUARES * warp[0][i],
-                     square_place(land, 1, batch->places[i][1]) + WARP_SQUARES * warp[1][i], form,
-                     sites && i % 3 == 0 ? &sites[i / 3].life : NULL);
-        spots |= tame(form, batch->places[i], batch->home_scale);
-        peaks |= form->peaks_m != 0;
-        rivers |= form->rivers != 0;
-        lakes |= form->lakes != 0;
-        spots |= form->outcrops != 0 || form->tar != 0;
+        spots += fabsf(form->outcrops) + fabsf(form->tar) + (float)tame(form, batch->places[i], batch->home_scale);
+        peaks += fabsf(form->peaks_m);
+        rivers += fabsf(form->rivers);
+        lakes += fabsf(form->lakes);
     }
     bool shaped = !land->heightmap && !land->settings->flat;
     make_noise(land, batch, &land->ground.rolling, shaped, batch->rolling);
     make_noise(land, batch, &land->ground.detail, shaped, batch->detail);
-    make_noise(land, batch, &land->ground.peaks, shaped && peaks, batch->peaks);
-    make_noise(land, batch, &land->ground.rivers, shaped && rivers, batch->rivers);
-    make_noise(land, batch, &land->ground.lakes, shaped && lakes, batch->lakes);
-    make_noise(land, batch, &land->ground.spots, spots, batch->spots);
+    make_noise(land, batch, &land->ground.peaks, shaped && peaks > 0, batch->peaks);
+    make_noise(land, batch, &land->ground.rivers, shaped && rivers > 0, batch->rivers);
+    make_noise(land, batch, &land->ground.lakes, shaped && lakes > 0, batch->lakes);
+    make_noise(land, batch, &land->ground.spots, spots > 0, batch->spots);
 }
 
 static inline float outcrop_at(const struct batch *batch, size_t i)
 {
-    return batch->forms[i].outcrops * ease(0.27f, 0.46f, batch->spots[i]);
+    return batch->spots[i] > 0.27f ? batch->forms[i].outcrops * ease(0.27f, 0.46f, batch->spots[i]) : 0;
 }
 
 static inline float tar_at(const struct batch *batch, size_t i)
 {
-    return batch->forms[i].tar * ease(-0.33f, -0.38f, batch->spots[i]);
+    return batch->spots[i] < -0.33f ? batch->forms[i].tar * ease(-0.33f, -0.38f, batch->spots[i]) : 0;
 }
 
 /* Takes a share of the way down to `bed`, and leaves what is already lower alone. */
@@ -102,7 +111,9 @@ static inline float carve(float height, float bed, float share)
 static inline float river_bank(const struct batch *batch, size_t i)
 {
     float away = fabsf(batch->rivers[i]);
-    float valley = 0.16f * ease(0.001f, 0.011f, away) + 0.84f * ease(0.006f, 0.14f, away);
+    float valley = 0.16f * ease(0.001f, 0.011f, away) + 0.84f * ease(0.006f, VALLEY_EDGE, away);
+    if (batch->forms[i].canyon <= 0.2f)
+        return valley;
     float ragged = away + 0.02f * batch->rolling[i];
     float canyon =
         0.04f * ease(0.0008f, 0.005f, away) + 0.5f * ease(0.012f, 0.026f, ragged) + 0.46f * ease(0.036f, 0.05f, ragged);
@@ -126,14 +137,16 @@ static inline float around_home(const struct batch *batch, size_t i, float heigh
 static inline float natural_height(const struct batch *batch, size_t i)
 {
     const struct form_traits *form = &batch->forms[i];
-    /* Peaks keep to their own squares, and leave foothills to the neighbours. */
-    float peaks_m = form->peaks_m * (0.25f + 0.75f * ease(0, 1400, form->peaks_m));
-    float height = form->base_m + form->rolling_m * batch->rolling[i] + peaks_m * batch->peaks[i] * batch->peaks[i];
+    float height = form->base_m + form->rolling_m * batch->rolling[i], lowland = 1;
+    if (form->peaks_m != 0) {
+        /* Peaks keep to their own squares, and leave foothills to the neighbours. */
+        height += form->peaks_m * (0.4f + 0.6f * ease(0, 1600, form->peaks_m)) * batch->peaks[i] * batch->peaks[i];
+        lowland = ease(900, 200, form->peaks_m);
+    }
     height += outcrop_at(batch, i) * OUTCROP_M * (1 + 0.5f * batch->detail[i]);
-    float lowland = ease(900, 200, form->peaks_m);
-    if (form->lakes != 0)
-        height = carve(height, -LAKE_DEPTH_M, lowland * form->lakes * ease(0.05f, 0.34f, batch->lakes[i]));
-    if (form->rivers != 0)
+    if (form->lakes != 0 && batch->lakes[i] > LAKE_SHORE)
+        height = carve(height, -LAKE_DEPTH_M, lowland * form->lakes * ease(LAKE_SHORE, 0.34f, batch->lakes[i]));
+    if (form->rivers != 0 && fabsf(batch->rivers[i]) < VALLEY_EDGE)
         height = carve(height, -RIVER_DEPTH_M, lowland * ease(0, 0.6f, form->rivers) * (1 - river_bank(batch, i)));
     float tar = tar_at(batch, i);
     height += form->detail_m * batch->detail[i] * (1 - tar) - TAR_DEPTH_M * tar;
@@ -242,6 +255,8 @@ static void describe(const struct land *land, const double place[2], const struc
         site->outcrop *= wild;
         site->tar *= wild;
     }
+    /* The origin is in a glade. */
+    site->groves *= ease(60, 330, (float)sqrt(place[0] * place[0] + place[1] * place[1]));
     site->cover = site->above_water_m < 0 || site->tar > 0.3f ? 0 : ground_painted_cover(land, place[0], place[1]);
 }
 
@@ -279,7 +294,7 @@ float site_wet(const struct site *site)
 static float highest_of(const struct square *square)
 {
     struct form_traits form = traits_of(square).form;
-    return greater(form.base_m + form.rolling_m + form.peaks_m + 1.5f * OUTCROP_M, 70) + 2;
+    return greater(form.base_m + form.rolling_m + form.peaks_m + 1.5f * OUTCROP_M, 70) + 4;
 }
 
 static float natural_highest_m(const struct land *land, const struct rect *rect)

@@ -5,7 +5,7 @@
 
 #define HOME_CLEARING_M 24.0
 #define TREE_LINE_M 800.0f
-#define SNOW_LINE_M 1250.0f
+#define SNOW_LINE_M 1150.0f
 
 /* Shares of each pattern's entries. */
 static const struct flora {
@@ -25,7 +25,7 @@ static const struct flora {
     [BIOME_ALPINE] = {0.55f, 0.7f, 0.03f, 1, 0.08f, 0.35f},
 };
 
-static struct flora flora_at(const struct site *site)
+static inline struct flora flora_at(const struct site *site)
 {
     struct flora sum = {0};
     for (int biome = 0; biome < BIOME_COUNT; biome++) {
@@ -58,7 +58,7 @@ float growth_stone(const struct site *site)
 
 float growth_snow(const struct site *site)
 {
-    return ease(SNOW_LINE_M - 90, SNOW_LINE_M + 90, altitude_m(site)) * ease(0.42f, 0.24f, site_slope(site));
+    return ease(SNOW_LINE_M - 90, SNOW_LINE_M + 90, altitude_m(site)) * ease(0.5f, 0.3f, site_slope(site));
 }
 
 static float fertility(const struct site *site)
@@ -70,10 +70,18 @@ static float fertility(const struct site *site)
 
 float growth_tree_density(const struct site *site)
 {
+    if (site->cover == 0 || altitude_m(site) > TREE_LINE_M + 100)
+        return 0;
     struct flora flora = flora_at(site);
     return mix(flora.strays, flora.thick, ease(0.92f, 1.08f, site->groves + flora.woods)) * fertility(site) *
            site->cover;
 }
+
+/* Most entries are settled by these alone. */
+static const float most_densities[] = {
+    [GRID_TREES] = 0.8f,         [GRID_ROCKS] = 0.43f, [GRID_BERRY_BUSHES] = 0.09f,
+    [GRID_FRUIT_TREES] = 0.025f, [GRID_TUFTS] = 0.9f,
+};
 
 static float density(enum grid grid, const struct site *site)
 {
@@ -114,8 +122,11 @@ void growth_add(const struct land *land, enum grid grid, int64_t i, int64_t j, c
     for (int k = 0; k < 4; k++)
         if (corners[k]->above_water_m < 0.1f || corners[k]->tar > 0.1f)
             return;
-    float rank = pattern_rank(land, grid, i, j), share = density(grid, corners[0]);
-    if (land->settings->flat || rank >= share)
+    float rank = pattern_rank(land, grid, i, j);
+    if (land->settings->flat || rank >= most_densities[grid])
+        return;
+    float share = density(grid, corners[0]);
+    if (rank >= share)
         return;
     struct pattern_entry entry = pattern_entry(land, grid, i, j);
     int64_t cell_m = grid == GRID_TUFTS ? TUFT_CELL_M : PATTERN_CELL_M;

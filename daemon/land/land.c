@@ -19,7 +19,7 @@ struct land land_make(const struct land_settings *settings, const struct heightm
     for (unsigned k = 0; k < 2; k++)
         land.ground.warp[k] = noise_rolling(hash_number(seed, 111 + k), settings->square_m / 2, 2, 0.45f);
     land.ground.rolling = noise_rolling(hash_number(seed, 113), 1900, 6, 0.42f);
-    land.ground.peaks = noise_ridged(hash_number(seed, 114), 5600, 8, 0.44f);
+    land.ground.peaks = noise_ridged(hash_number(seed, 114), 7400, 8, 0.45f);
     land.ground.rivers = noise_rolling(hash_number(seed, 115), 6500, 5, 0.42f);
     land.ground.lakes = noise_rolling(hash_number(seed, 116), 2600, 3, 0.4f);
     land.ground.spots = noise_rolling(hash_number(seed, 117), 130, 3, 0.4f);

@@ -1,14 +1,16 @@
 #include "land/maths.h"
 
-float tiled_noise(uint64_t seed, float x, float y, int64_t period)
+float tiled_noise(uint64_t seed, float x, float y, int32_t period)
 {
-    int64_t i = floor_whole(x), j = floor_whole(y);
+    int32_t i = (int32_t)floor_whole(x), j = (int32_t)floor_whole(y);
     float across = ease(0, 1, x - (float)i), down = ease(0, 1, y - (float)j);
-    int64_t left = wrap(i, period), top = wrap(j, period);
-    int64_t right = left + 1 < period ? left + 1 : 0, bottom = top + 1 < period ? top + 1 : 0;
-    uint64_t lefts = hash_number(seed, (uint64_t)left), rights = hash_number(seed, (uint64_t)right);
-    return mix(mix(chance(lefts, (unsigned)top), chance(rights, (unsigned)top), across),
-               mix(chance(lefts, (unsigned)bottom), chance(rights, (unsigned)bottom), across), down);
+    uint32_t side = (uint32_t)period, left = (uint32_t)wrap(i, period), top = (uint32_t)wrap(j, period);
+    float first = chance(seed, top * side + left);
+    if (across == 0 && down == 0)
+        return first;
+    uint32_t right = left + 1 < side ? left + 1 : 0, bottom = top + 1 < side ? top + 1 : 0;
+    return mix(mix(first, chance(seed, top * side + right), across),
+               mix(chance(seed, bottom * side + left), chance(seed, bottom * side + right), across), down);
 }
 
 struct heading heading_of(double turns)

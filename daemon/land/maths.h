@@ -50,9 +50,9 @@ static inline int64_t floor_whole(double x)
 }
 
 /* The remainder that is never negative. */
-static inline int64_t wrap(int64_t value, int64_t period)
+static inline int32_t wrap(int32_t value, int32_t period)
 {
-    int64_t rest = value % period;
+    int32_t rest = value % period;
     return rest < 0 ? rest + period : rest;
 }
 
@@ -78,8 +78,9 @@ static inline float swing(uint64_t hash, unsigned which)
     return 2 * chance(hash, which) - 1;
 }
 
-/* Smooth noise in [0, 1) with one value for each whole x and y, which repeats after `period` of them. */
-float tiled_noise(uint64_t seed, float x, float y, int64_t period);
+/* Smooth noise in [0, 1) with one value for each whole x and y, which repeats after `period` of them, at most 65,536.
+ */
+float tiled_noise(uint64_t seed, float x, float y, int32_t period);
 
 struct heading {
     float cos, sin;

@@ -39,7 +39,7 @@ static const struct {
                      {TILE_GRASS, TILE_LITTER, TILE_SOIL, TILE_STONE}},
     [BIOME_ALPINE] = {{0.16f, 0.19f, 0.06f},
                       {0.075f, 0.14f, 0.035f},
-                      {0.17f, 0.16f, 0.155f},
+                      {0.135f, 0.128f, 0.125f},
                       {TILE_GRASS, TILE_GRAVEL, TILE_SNOW, TILE_STONE}},
 };
 
@@ -50,9 +50,9 @@ static const float tile_colours[TILE_COUNT][3] = {
     [TILE_STONE] = {0.19f, 0.18f, 0.17f},   [TILE_SNOW] = {0.62f, 0.62f, 0.62f},
 };
 
-static void paint(float colour[3], const float over[3], float share)
+static inline void paint(float colour[3], const float over[3], float share)
 {
-    for (int k = 0; k < 3; k++)
+    for (int k = 0; k < 3 && share != 0; k++)
         colour[k] = mix(colour[k], over[k], share);
 }
 
@@ -67,18 +67,18 @@ static bool is_painted_bare(const struct site *site)
     return site->cover < 0.5f && site->above_water_m >= 0;
 }
 
-void palette_ground(const struct site *site, float patch, float colour[3])
+void palette_ground(const struct site *site, float patch, float out[3])
 {
     static const float under_trees[3] = {0.022f, 0.055f, 0.016f}, tar[3] = {0.008f, 0.007f, 0.006f};
     static const float deep[3] = {0.004f, 0.02f, 0.045f};
     float stone[3] = {0},
           lushness = clamp_unit(1.5f * site->groves - 0.25f + 0.5f * (patch - 0.5f) + 0.4f * site_wet(site));
-    colour[0] = colour[1] = colour[2] = 0;
+    float colour[3] = {0};
     for (int biome = 0; biome < BIOME_COUNT; biome++) {
         float weight = site->life.biomes[biome];
         for (int k = 0; k < 3 && weight != 0; k++) {
             colour[k] += weight * mix(biomes[biome].open[k], biomes[biome].lush[k], lushness);
-            stone[k] += weight * biomes[biome].stone[k] * (0.7f + 0.35f * patch + 0.25f * site->groves);
+            stone[k] += weight * biomes[biome].stone[k] * (0.55f + 0.6f * patch + 0.3f * site->groves);
         }
     }
     /* This is all that shows of a wood beyond the distance at which its trees are drawn. */
@@ -90,6 +90,7 @@ void palette_ground(const struct site *site, float patch, float colour[3])
     paint(colour, tile_colours[TILE_SNOW], growth_snow(site));
     paint(colour, tar, ease(0.1f, 0.6f, site->tar));
     paint(colour, deep, ease(0.3f, -5, site->above_water_m));
+    memcpy(out, colour, sizeof colour);
 }
 
 const enum tile *palette_set(enum biome biome)

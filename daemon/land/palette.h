@@ -9,7 +9,7 @@ enum {
 };
 
 /* As it should look. `patch` is the ground cover's pattern there. */
-void palette_ground(const struct site *site, float patch, float colour[3]);
+void palette_ground(const struct site *site, float patch, float out[3]);
 
 /* A biome's set: open ground, its patches, shore or snow, and steep ground. */
 const enum tile *palette_set(enum biome biome);

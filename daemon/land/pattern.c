@@ -18,8 +18,9 @@ struct trunk pattern_trunk(enum grid grid)
 
 static uint64_t cell_hash(const struct land *land, unsigned salt, int64_t i, int64_t j, uint32_t cell_m)
 {
-    int64_t period = land->settings->pattern_m / cell_m;
-    return hash_number(land->seed + salt, (uint64_t)(wrap(j, period) * period + wrap(i, period)));
+    int32_t period = (int32_t)(land->settings->pattern_m / cell_m);
+    return hash_number(land->seed + salt,
+                       (uint64_t)wrap((int32_t)j, period) << 32 | (uint64_t)wrap((int32_t)i, period));
 }
 
 static uint64_t entry_hash(const struct land *land, enum grid grid, int64_t i, int64_t j)
@@ -57,10 +58,8 @@ struct pattern_entry pattern_entry(const struct land *land, enum grid grid, int6
 
 float pattern_ground_cover(const struct land *land, int64_t x, int64_t z)
 {
-    int64_t period = land->settings->pattern_m;
-    x = wrap(x, period);
-    z = wrap(z, period);
+    int32_t period = (int32_t)land->settings->pattern_m, u = wrap((int32_t)x, period), v = wrap((int32_t)z, period);
     uint64_t seed = land->seed + GRID_GROUND_COVER;
-    float patches = tiled_noise(seed, (float)x / PATTERN_CELL_M, (float)z / PATTERN_CELL_M, period / PATTERN_CELL_M);
-    return 0.8f * patches + 0.2f * chance(~seed, (unsigned)(z * period + x));
+    float patches = tiled_noise(seed, (float)u / PATTERN_CELL_M, (float)v / PATTERN_CELL_M, period / PATTERN_CELL_M);
+    return 0.8f * patches + 0.2f * chance(~seed, (unsigned)v << 16 | (unsigned)u);
 }

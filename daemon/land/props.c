@@ -35,7 +35,7 @@ static void turn(struct making *making, struct lathe lathe, const shades colours
 /* `shape` is its centre, then its radii. Fewer sides make fewer rings. */
 static void blob(struct making *making, const float shape[6], unsigned sides, bool faceted, const shades colours)
 {
-    struct lathe lathe = {.rings = sides / 2 + 1, .sides = sides, .lumpy = sides > 4 ? 0.17f : 0, .faceted = faceted};
+    struct lathe lathe = {.rings = sides / 2 + 1, .sides = sides, .lumpy = sides > 4 ? 0.13f : 0, .faceted = faceted};
     for (unsigned ring = 0; ring < lathe.rings; ring++) {
         struct heading heading = heading_of(0.5 * ring / (lathe.rings - 1));
         lathe.profile[ring][0] = ring == 0 || ring == lathe.rings - 1 ? 0 : heading.sin;
@@ -85,10 +85,10 @@ static void conifer(struct making *making)
 static void crown(struct making *making, const float shape[6], const shades colours)
 {
     if (making->lod > 0) {
-        blob(making, shape, making->lod == 1 ? 7 : 5, false, colours);
+        blob(making, shape, (unsigned[]){0, 8, 6, 5}[making->lod], false, colours);
         return;
     }
-    blob(making, (float[]){0, shape[1] + 0.3f * shape[4], 0, 0.72f * shape[3], 0.72f * shape[4], 0.72f * shape[5]}, 8,
+    blob(making, (float[]){0, shape[1] + 0.3f * shape[4], 0, 0.72f * shape[3], 0.72f * shape[4], 0.72f * shape[5]}, 10,
          false, colours);
     for (unsigned i = 0; i < 5; i++) {
         struct heading heading = heading_of((i + 0.5 * chance(making->seed, i)) / 5);
@@ -97,7 +97,7 @@ static void crown(struct making *making, const float shape[6], const shades colo
         blob(making,
              (float[]){0.58f * shape[3] * heading.cos, y, 0.58f * shape[5] * heading.sin, size * shape[3],
                        size * shape[4], size * shape[5]},
-             6, false, colours);
+             8, false, colours);
     }
 }
 
@@ -173,7 +173,7 @@ static void tuft(struct making *making)
                     (struct sculpt_vertex[]){
                         {{x - half_m * facing.cos, -0.05f, z - half_m * facing.sin}, {0.05f, 0.1f, 0.02f}},
                         {{x + half_m * facing.cos, -0.05f, z + half_m * facing.sin}, {0.05f, 0.1f, 0.02f}},
-                        {{tip_m * out.cos, 0.25f + 0.3f * chance(hash, 3), tip_m * out.sin}, {0.2f, 0.28f, 0.06f}},
+                        {{tip_m * out.cos, 0.25f + 0.3f * chance(hash, 3), tip_m * out.sin}, {0.15f, 0.24f, 0.05f}},
                     });
     }
 }
@@ -203,14 +203,19 @@ static void rock_shelter(struct making *making)
 
 static void hut(struct making *making)
 {
-    static const shades timber = {{0.1f, 0.06f, 0.03f}, {0.26f, 0.17f, 0.09f}};
-    static const shades thatch = {{0.16f, 0.115f, 0.045f}, {0.42f, 0.32f, 0.13f}};
-    static const float walls[][6] = {
-        {0, 0.8f, -2.4f, 2.5f, 2, 0.1f},      {-2.4f, 0.8f, 0, 0.1f, 2, 2.3f},     {2.4f, 0.8f, 0, 0.1f, 2, 2.3f},
-        {-1.55f, 0.8f, 2.4f, 0.95f, 2, 0.1f}, {1.55f, 0.8f, 2.4f, 0.95f, 2, 0.1f}, {0, 2.6f, 2.4f, 0.6f, 0.2f, 0.1f},
+    static const shades timber = {{0.025f, 0.014f, 0.007f}, {0.2f, 0.12f, 0.06f}};
+    static const shades thatch = {{0.03f, 0.022f, 0.01f}, {0.26f, 0.19f, 0.075f}};
+    /* Each is a centre's x and z, then half of those sides. The last is over the door. */
+    static const float walls[][4] = {{0, -2.4f, 2.5f, 0.1f},      {-2.4f, 0, 0.1f, 2.3f},     {2.4f, 0, 0.1f, 2.3f},
+                                     {-1.55f, 2.4f, 0.95f, 0.1f}, {1.55f, 2.4f, 0.95f, 0.1f}, {0, 2.4f, 0.6f, 0.1f}};
+    enum {
+        COURSES = 8
     };
     for (size_t i = 0; i < COUNT_OF(walls); i++)
-        block(making, walls[i], timber);
+        for (int course = i + 1 < COUNT_OF(walls) ? 0 : COURSES - 1; course < COURSES; course++)
+            block(making,
+                  (float[]){walls[i][0], 0.5f * (float)course - 0.95f, walls[i][1], walls[i][2], 0.25f, walls[i][3]},
+                  timber);
     turn(making, (struct lathe){4, 4, {{0, 4.6f}, {4.4f, 2.4f}, {4.5f, 2.6f}, {0, 5.1f}}, .faceted = true}, thatch);
 }
 
@@ -222,7 +227,7 @@ void props_add(struct library *library, enum prop prop)
         float leaf, shadow_m, foot_radius_m;
     } recipes[PROP_COUNT] = {
         [PROP_CONIFER] = {conifer, 2, 3, 0.2f, 400, 0},
-        [PROP_BROADLEAF] = {broadleaf, 2, 3, 0.2f, 400, 0},
+        [PROP_BROADLEAF] = {broadleaf, 2, 4, 0.2f, 400, 0},
         [PROP_CACTUS] = {cactus, 1, 3, 0, 300, 0},
         [PROP_FRUIT_TREE] = {fruit_tree, 1, 2, 0.2f, 300, 0},
         [PROP_BERRY_BUSH] = {berry_bush, 1, 2, 0.3f, 100, 0},

@@ -1,13 +1,6 @@
 #include "land/traits.h"
 
-#include "land/maths.h"
-
-enum {
-    TRAIT_COUNT = 12
-};
-
-_Static_assert(sizeof(struct form_traits) == TRAIT_COUNT * sizeof(float), "it is blended as an array");
-_Static_assert(sizeof(struct life_traits) == TRAIT_COUNT * sizeof(float), "it is blended as an array");
+_Static_assert(sizeof(struct traits) == sizeof(trait_vector[2 * TRAIT_VECTORS]), "they are blended as vectors");
 
 static struct form_traits form_of(const struct square *square)
 {
@@ -20,7 +13,7 @@ static struct form_traits form_of(const struct square *square)
         return (struct form_traits){.base_m = 14, .rolling_m = 42, .detail_m = 0.5f};
     case WC_ELEVATION_PLAIN:
         if (square->biome == BIOME_SWAMP)
-            return (struct form_traits){.base_m = 0.8f, .rolling_m = 5, .detail_m = 1.4f};
+            return (struct form_traits){.base_m = 1.1f, .rolling_m = 3.5f, .detail_m = 2.6f};
         return (struct form_traits){.base_m = 20 + 14 * relief, .rolling_m = 30 + 26 * relief, .detail_m = 0.6f};
     case WC_ELEVATION_HILLS:
         return (struct form_traits){
@@ -29,7 +22,7 @@ static struct form_traits form_of(const struct square *square)
         return (struct form_traits){.base_m = 150 + 70 * relief, .rolling_m = 45, .detail_m = 0.9f, .canyon = 1};
     default:
         return (struct form_traits){
-            .base_m = 200 + 180 * relief, .rolling_m = 200, .peaks_m = 1900 + 900 * relief, .detail_m = 1.5f};
+            .base_m = 200 + 180 * relief, .rolling_m = 200, .peaks_m = 1800 + 800 * relief, .detail_m = 3.5f};
     }
 }
 
@@ -38,7 +31,9 @@ struct traits traits_of(const struct square *square)
     struct traits traits = {form_of(square), {.vegetation = square->vegetation}};
     if (square->water & WC_WATER_RIVERS)
         traits.form.rivers = 1;
-    traits.form.lakes = (square->water & WC_WATER_LAKES) != 0;
+    /* A swamp is so low that a full share of lakes would drown it. */
+    if (square->water & WC_WATER_LAKES)
+        traits.form.lakes = square->biome == BIOME_SWAMP ? 0.25f : 1;
     traits.form.outcrops = (square->features & WC_FEATURE_OUTCROPS) != 0;
     traits.form.tar = (square->features & WC_FEATURE_TAR_PITS) != 0;
     traits.life.biomes[square->biome] = 1;
@@ -57,26 +52,15 @@ static inline const struct traits *recall(const struct land *land, struct blende
     return &slot->traits;
 }
 
-static inline void blend(void *out, const void *const corners[4], float across, float down)
+void blender_move(const struct land *land, struct blender *blender, int32_t i, int32_t j)
 {
-    float values[4][TRAIT_COUNT], blended[TRAIT_COUNT];
-    for (int n = 0; n < 4; n++)
-        memcpy(values[n], corners[n], sizeof values[n]);
-    for (int k = 0; k < TRAIT_COUNT; k++)
-        blended[k] = mix(mix(values[0][k], values[1][k], across), mix(values[2][k], values[3][k], across), down);
-    memcpy(out, blended, sizeof blended);
-}
-
-void traits_blend(const struct land *land, struct blender *blender, double u, double v, struct form_traits *form,
-                  struct life_traits *life)
-{
-    int32_t i = (int32_t)floor_whole(u - 0.5), j = (int32_t)floor_whole(v - 0.5);
-    float across = (float)(u - 0.5 - i), down = (float)(v - 0.5 - j);
-    const struct traits *a = recall(land, blender, i, j), *b = recall(land, blender, i + 1, j);
-    const struct traits *c = recall(land, blender, i, j + 1), *d = recall(land, blender, i + 1, j + 1);
-    blend(form, (const void *[]){&a->form, &b->form, &c->form, &d->form}, ease(0, 1, across), ease(0, 1, down));
-    /* Plants give way to each other over a shorter distance than hills do to plains. */
-    if (life)
-        blend(life, (const void *[]){&a->life, &b->life, &c->life, &d->life}, ease(0.3f, 0.7f, across),
-              ease(0.3f, 0.7f, down));
+    blender->is_placed = true;
+    blender->i = i;
+    blender->j = j;
+    for (int row = 0; row < 2; row++) {
+        memcpy(blender->firsts[row], recall(land, blender, i, j + row), sizeof(struct traits));
+        memcpy(blender->steps[row], recall(land, blender, i + 1, j + row), sizeof(struct traits));
+        for (int k = 0; k < 2 * TRAIT_VECTORS; k++)
+            blender->steps[row][k] -= blender->firsts[row][k];
+    }
 }

@@ -9,11 +9,9 @@ enum {
     DRESSING_BYTES = 48 << 10,
 };
 
-/* A level's error is in proportion to its spacing. At the default tolerance, a chunk divides within one and a half
- * times its own width. */
-#define ERROR_M(level) (0.155f * (1 << (level)))
-static const float errors_m[CHUNK_TOP_LEVEL + 1] = {0,          ERROR_M(1), ERROR_M(2), ERROR_M(3),
-                                                    ERROR_M(4), ERROR_M(5), ERROR_M(6), ERROR_M(7)};
+/* About a seventh of each level's spacing. At the default tolerance, a chunk then divides within 1.2 to 1.5 times its
+ * own width, which keeps level 0 for nearly 200 m and the whole view under 300 chunks. */
+static const float errors_m[CHUNK_TOP_LEVEL + 1] = {0, 0.31f, 0.52f, 1, 2, 4.4f, 9.5f, 19};
 
 static struct cell cell_of_level(unsigned level)
 {
