@@ -1,6 +1,6 @@
 #include "config/land_scatter.h"
 
-#include "land/maths.h"
+#include "land/scatter.h"
 
 static bool find_biome(struct setting *setting, const char *name, enum biome *biome)
 {
@@ -173,6 +173,11 @@ static struct pack read_pack(struct land_settings *settings, struct setting *ent
     struct setting *size = setting_get(entry, "size");
     if (read_floats(size, 0, 100, pack.size) && pack.size[0] + pack.size[1] <= 0)
         setting_fail(size, "instances with a least size and a range of 0 cannot be seen");
+
+    double widest_m = fmin(pack.cell_m * PACK_MAX_SOLID_CELLS, PACK_MAX_SOLID_M);
+    if (scatter_widest_solid_m(&pack) > widest_m)
+        setting_fail(entry, "its largest solid has a radius of %g m, and with this cell the limit is %g m",
+                     scatter_widest_solid_m(&pack), widest_m);
 
     double most_m = pack.cell_m * PACK_MAX_CELLS_IN_REACH;
     struct setting *reach = setting_get(entry, "reach");

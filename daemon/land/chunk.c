@@ -164,14 +164,17 @@ struct chunk *chunk_survey(const struct land *land, const struct library *librar
 {
     struct chunk *chunk = memory_resize(NULL, 1, sizeof *chunk);
     chunk->place = place;
-    chunk->has_water = false;
+    bool has_water = false;
     chunk->crowds = (crowd_list){0};
     struct rect rect = chunk_rect(place);
     chunk_sites(land, &rect, 1 << place.level, chunk->sites);
     for (int i = 0; i < CHUNK_VERTICES; i++) {
         chunk->heights[i] = chunk->sites[i].height;
-        chunk->has_water |= chunk->sites[i].above_water_m < 0;
+        has_water |= chunk->sites[i].above_water_m < 0;
     }
+    uint32_t water_triangles = has_water ? (uint32_t)CHUNK_SIDES << place.level : 0;
+    chunk->water_vertex_count = water_triangles + has_water;
+    chunk->water_index_count = 3 * water_triangles;
     chunk->tiles = choose_set(chunk);
     chunk->vertex_count = CHUNK_VERTICES;
     chunk->index_count = 6 * CHUNK_QUADS * CHUNK_QUADS;

@@ -14,8 +14,6 @@ enum {
     CHUNK_VERTICES = CHUNK_POINTS * CHUNK_POINTS,
     CHUNK_SIDES = 4,
     GROUND_ATTRIBUTES = 1 << WC_POSITIONS | 1 << WC_NORMALS | 1 << WC_COLORS | 1 << WC_UVS,
-    WATER_VERTICES = 4,
-    WATER_INDICES = 6,
 };
 
 struct chunk_place {
@@ -36,7 +34,7 @@ struct chunk {
     const enum tile *tiles;      /* the set of the biome that has most of it */
     float skirts_m[CHUNK_SIDES]; /* 0 for a side that needs none */
     uint32_t vertex_count, index_count;
-    bool has_water;
+    uint32_t water_vertex_count, water_index_count; /* 0 without water */
     crowd_list crowds;
 };
 
@@ -65,7 +63,7 @@ struct ground_range {
     uint32_t first_index, index_count;
 };
 
-/* Each fills the arrays that `out` has. The first takes the chunk's own counts. */
+/* Each fills the arrays that `out` has, which are as long as the chunk's counts say. */
 void chunk_ground_mesh(const struct chunk *chunk, const struct land *land, const struct library *library,
                        const struct mesh_arrays *out, struct ground_range ranges[TILES_IN_SET], float bounds[6]);
 void chunk_water_mesh(const struct chunk *chunk, const struct land *land, const struct mesh_arrays *out,

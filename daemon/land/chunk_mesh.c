@@ -101,16 +101,24 @@ void chunk_ground_mesh(const struct chunk *chunk, const struct land *land, const
         bounds_add_point(bounds, out->attributes[WC_POSITIONS] + 3 * i);
 }
 
+/* A fan whose rim has a vertex wherever a neighbour of any level has one, since water can hide no skirt. */
 void chunk_water_mesh(const struct chunk *chunk, const struct land *land, const struct mesh_arrays *out,
                       float bounds[6])
 {
-    float side_m = (float)(CHUNK_QUADS << chunk->place.level);
-    bounds_clear(bounds);
-    for (size_t i = 0; i < WATER_VERTICES; i++) {
-        struct vertex vertex = {{i % 2 ? side_m : 0, land->settings->sea_level_m, i / 2 ? side_m : 0}, {0, 1, 0}, {0}};
-        memcpy(vertex.colour, palette_water, sizeof vertex.colour);
-        write_vertex(out, i, &vertex);
-        bounds_add_point(bounds, vertex.position);
+    uint32_t rim = chunk->water_vertex_count - 1, steps = rim / CHUNK_SIDES;
+    float side_m = (float)(steps * CHUNK_QUADS), y = land->settings->sea_level_m;
+    struct vertex vertex = {{side_m / 2, y, side_m / 2}, {0, 1, 0}, {0}};
+    memcpy(vertex.colour, palette_water, sizeof vertex.colour);
+    write_vertex(out, rim, &vertex);
+    for (uint32_t side = 0, i = 0; side < CHUNK_SIDES; side++) {
+        for (uint32_t step = 0; step < steps; step++, i++) {
+            float on_m = (float)(step * CHUNK_QUADS);
+            vertex.position[0] = (float[]){0, on_m, side_m, side_m - on_m}[side];
+            vertex.position[2] = (float[]){on_m, side_m, side_m - on_m, 0}[side];
+            write_vertex(out, i, &vertex);
+            memcpy(out->indices + (size_t)3 * i, (uint32_t[]){rim, i, i + 1 < rim ? i + 1 : 0},
+                   3 * sizeof *out->indices);
+        }
     }
-    write_quad(out->indices, &(struct ground_range){0}, (uint32_t[]){0, 2, 3, 1});
+    memcpy(bounds, (float[]){0, y, 0, side_m, y, side_m}, 6 * sizeof *bounds);
 }

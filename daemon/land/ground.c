@@ -24,6 +24,8 @@ struct batch {
     size_t count;
     const int32_t (*places)[2];
     float home_scale; /* above 1 where the origin's surroundings must shrink to fit on the map */
+    const struct levelled *levels[LAND_MAX_LEVELS]; /* those that may touch its places */
+    size_t level_count;
     uint32_t x[BATCH], z[BATCH];
     struct form_traits forms[BATCH];
     float rolling[BATCH], peaks[BATCH], rivers[BATCH], lakes[BATCH], spots[BATCH], detail[BATCH];
@@ -175,6 +177,23 @@ static bool level_touches(const struct levelled *level, const struct rect *rect)
            wide.max[1] >= level->min[1];
 }
 
+static void find_levels(const struct land *land, struct batch *batch)
+{
+    batch->level_count = 0;
+    if (land->settings->levels.count == 0)
+        return;
+    struct rect rect = {{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
+    for (size_t i = 0; i < batch->count; i++) {
+        for (int k = 0; k < 2; k++) {
+            rect.min[k] = batch->places[i][k] < rect.min[k] ? batch->places[i][k] : rect.min[k];
+            rect.max[k] = batch->places[i][k] > rect.max[k] ? batch->places[i][k] : rect.max[k];
+        }
+    }
+    VECTOR_EACH (level, &land->settings->levels)
+        if (level_touches(level, &rect))
+            batch->levels[batch->level_count++] = level;
+}
+
 static void finish_heights(const struct land *land, const struct batch *batch, float *heights)
 {
     const struct land_settings *settings = land->settings;
@@ -182,7 +201,8 @@ static void finish_heights(const struct land *land, const struct batch *batch, f
         heights[i] = settings->flat    ? settings->flat_m
                      : land->heightmap ? heightmap_at(land->heightmap, batch->places[i][0], batch->places[i][1])
                                        : settings->sea_level_m + natural_height(batch, i);
-    VECTOR_EACH (level, &settings->levels) {
+    for (size_t n = 0; n < batch->level_count; n++) {
+        const struct levelled *level = batch->levels[n];
         for (size_t i = 0; i < batch->count; i++) {
             float wild = wildness(level, batch->places[i][0], batch->places[i][1]);
             heights[i] = wild < 1 ? mix(level->height_m, heights[i], wild) : heights[i];
@@ -197,6 +217,7 @@ static void run_batch(const struct land *land, struct blender *blender, struct b
 {
     batch->places = places;
     batch->count = count;
+    find_levels(land, batch);
     if (sites || !(land->heightmap || land->settings->flat))
         prepare(land, blender, batch, sites);
     finish_heights(land, batch, heights);
@@ -237,27 +258,40 @@ void ground_surfaces(const struct land *land, const double (*places)[2], size_t 
         run_triangles(land, &blender, &batch, places + done, min_u64(BATCH / 3, count - done), surfaces + done, NULL);
 }
 
-float ground_painted_cover(const struct land *land, double x, double z)
+static bool bares(const struct levelled *level, double x, double z)
 {
-    VECTOR_EACH (level, &land->settings->levels)
-        if (level->bare && distance_outside(level, x, z) == 0)
-            return 0;
+    return level->bare && x >= level->min[0] && x <= level->max[0] && z >= level->min[1] && z <= level->max[1];
+}
+
+static float edited_cover(const struct land *land, double x, double z)
+{
     return land->edits ? land->edits->cover(land->edits, x, z) : 1;
 }
 
-static void describe(const struct land *land, const double place[2], const struct surface *surface, struct site *site)
+float ground_painted_cover(const struct land *land, double x, double z)
+{
+    VECTOR_EACH (level, &land->settings->levels)
+        if (bares(level, x, z))
+            return 0;
+    return edited_cover(land, x, z);
+}
+
+static void describe(const struct land *land, const struct batch *batch, const double place[2],
+                     const struct surface *surface, struct site *site)
 {
     site->height = (float)surface->height;
     normal_of_slopes(site->normal, surface->slopes);
     site->above_water_m = land->settings->flat ? INFINITY : site->height - land->settings->sea_level_m;
-    VECTOR_EACH (level, &land->settings->levels) {
-        float wild = wildness(level, place[0], place[1]);
+    bool is_bare = site->above_water_m < 0;
+    for (size_t n = 0; n < batch->level_count; n++) {
+        float wild = wildness(batch->levels[n], place[0], place[1]);
+        is_bare |= bares(batch->levels[n], place[0], place[1]);
         site->outcrop *= wild;
         site->tar *= wild;
     }
     /* The origin is in a glade. */
     site->groves *= ease(60, 330, (float)sqrt(place[0] * place[0] + place[1] * place[1]));
-    site->cover = site->above_water_m < 0 || site->tar > 0.3f ? 0 : ground_painted_cover(land, place[0], place[1]);
+    site->cover = is_bare || site->tar > 0.3f ? 0 : edited_cover(land, place[0], place[1]);
 }
 
 void ground_sites(const struct land *land, const double (*places)[2], size_t count, struct site *sites)
@@ -280,7 +314,7 @@ void ground_sites(const struct land *land, const double (*places)[2], size_t cou
             site->groves = clamp_unit(0.5f + 1.6f * groves[i]);
             site->outcrop = outcrop_at(&batch, 3 * i);
             site->tar = tar_at(&batch, 3 * i);
-            describe(land, places[done + i], &surfaces[i], site);
+            describe(land, &batch, places[done + i], &surfaces[i], site);
         }
     }
 }

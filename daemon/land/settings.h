@@ -16,6 +16,8 @@ enum {
     PACK_MAX_LODS = 8,
     PACK_MAX_RULES = 16,
     PACK_MAX_CELLS_IN_REACH = 1000,
+    PACK_MAX_SOLID_CELLS = 100, /* in a solid's radius */
+    PACK_MAX_SOLID_M = 500,
     NO_FILE = -1,
 };
 

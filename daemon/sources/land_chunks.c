@@ -70,8 +70,8 @@ static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *e
     plan->bytes = mesh_block_bytes(task->chunk->vertex_count, task->chunk->index_count, attributes);
     for (int n = 0; n < TILES_IN_SET; n++)
         plan->bytes += material_block_bytes(realm->library->tiles[task->chunk->tiles[n]].name);
-    if (task->chunk->has_water)
-        plan->bytes += mesh_block_bytes(WATER_VERTICES, WATER_INDICES, attributes) +
+    if (task->chunk->water_index_count)
+        plan->bytes += mesh_block_bytes(task->chunk->water_vertex_count, task->chunk->water_index_count, attributes) +
                        material_block_bytes(realm->library->water.name);
     land_crowds_plan(task, &task->chunk->crowds, plan);
     return true;
@@ -120,8 +120,8 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
         draw.index_count = ranges[n].index_count;
         add_draw(&realm->library->tiles[chunk->tiles[n]], fill, &offset, draw);
     }
-    if (chunk->has_water) {
-        mesh = start_mesh(task, WATER_VERTICES, WATER_INDICES, fill, &offset, &draw);
+    if (chunk->water_index_count) {
+        mesh = start_mesh(task, chunk->water_vertex_count, chunk->water_index_count, fill, &offset, &draw);
         chunk_water_mesh(chunk, &realm->land, &mesh, draw.bounds);
         add_draw(&realm->library->water, fill, &offset, draw);
     }

@@ -1,10 +1,11 @@
 """Generated land through the running daemon: its chunks, its heights and obstacles, its files, and its commands."""
 import math
 import random
+import re
 import struct
 import zlib
 
-from harness import Scenario, client, drft, main, wait_until
+from harness import SOURCE, Scenario, client, drft, main, run, wait_until
 
 MISS, HIT, NOT_RESIDENT = range(3)
 NONE, ROCK, TREE, BUILDING, WATER = range(5)
@@ -217,6 +218,13 @@ class Land(Scenario):
         daemon = self.daemon({"land": {**SEEDED["land"], "spawn_points": [point]}})
         wait_until(lambda: daemon.world("land")["spawn_points"]["camp"]["ready"], "the spawn point")
         self.assertGreater(daemon.status()["memory"]["used"], 12 * 200_000)
+
+    def test_the_manuals_configs_are_sound(self):
+        examples = re.findall(r"```yaml\n(.*?)```", (SOURCE / "docs/land.md").read_text(encoding="utf-8"), re.DOTALL)
+        self.assertGreaterEqual(len(examples), 5)
+        for example in examples:
+            (self.folder / "example.yaml").write_text(example, encoding="utf-8")
+            run("worldcached", "--config", self.folder / "example.yaml", "--check-config")
 
 
 if __name__ == "__main__":

@@ -234,6 +234,8 @@ TEST(a_bad_pack_or_terrain_is_refused_by_name)
         {FLAT "reeds: {" BALL "rules: [{q: 'biome:forrest', lo: 0, hi: 1}]}}}", "did you mean \"forest\""},
         {FLAT "reeds: {" BALL "biomes: {moon: 1}}}}", "reeds.biomes.moon"},
         {FLAT "reeds: {" BALL "densty: 1}}}", "did you mean \"density\""},
+        {FLAT "reeds: {shape: {}, rows: {a: {solid: 30}}, cell: 0.2}}}",
+         "reeds: its largest solid has a radius of 30 m"},
         {"url: a.drft, scatter: {}", "it needs ground to stand on"},
         {"terrain: {generator: 2}", "version 2 needs a newer worldcached"},
         {"terrain: {flat: 0, heightmap: {url: a.raw}}", "either flat or a heightmap"},
