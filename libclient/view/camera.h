@@ -6,6 +6,7 @@
 #include "common.h"
 
 #define CAMERA_NEAR_M 0.02
+#define CAMERA_LIMIT_M 1e9 /* of a view's position and reach */
 
 /* A yaw of 0 faces -Z, and a positive one turns left. A positive pitch looks up. */
 struct heading {

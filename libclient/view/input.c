@@ -7,8 +7,8 @@
 #define KEY_TURN_RAD_PER_S 1.5
 #define MOUSE_TURN_RAD_PER_PX 0.003
 #define WHEEL_STEP 1.3
-#define MIN_FLY_M_PER_S 0.01
-#define MAX_FLY_M_PER_S 5000.0
+#define WHEEL_MIN_M_PER_S 0.01
+#define WHEEL_MAX_M_PER_S 5000.0
 
 static void turn(struct camera *camera, double left_rad, double up_rad)
 {
@@ -62,7 +62,7 @@ static bool handle(struct controls controls, const SDL_Event *event)
         turn(controls.camera, -event->motion.xrel * MOUSE_TURN_RAD_PER_PX, -event->motion.yrel * MOUSE_TURN_RAD_PER_PX);
     if (event->type == SDL_MOUSEWHEEL) {
         double m_per_s = controls.player->fly_m_per_s * pow(WHEEL_STEP, event->wheel.y);
-        controls.player->fly_m_per_s = fmax(MIN_FLY_M_PER_S, fmin(MAX_FLY_M_PER_S, m_per_s));
+        controls.player->fly_m_per_s = fmax(WHEEL_MIN_M_PER_S, fmin(WHEEL_MAX_M_PER_S, m_per_s));
     }
     return event->type != SDL_QUIT;
 }

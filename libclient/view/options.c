@@ -23,14 +23,14 @@ static const char help[] =
     "  --screenshot FILE.png  draw one picture once everything has arrived, with no display\n"
     "  --size WxH             of the window or picture (default 1280x720)\n"
     "  --fov DEGREES          from top to bottom (default 60)\n"
-    "  --reach M              how far to see (default 12000)\n"
+    "  --reach M              how far to see (default: 12000, or enough for a model that is taken in whole)\n"
     "  --delivery KIND        expanded (the default) or placements\n"
     "  --detail KIND          screen (the default), coarsest or finest\n"
     "  --tolerance PX         the error on screen at which a finer level is wanted (default 1.5)\n"
     "  --memory MIB           the most shared memory to ask for, and so about the most on the GPU\n"
     "  --overlay LIST         any of levels, pieces, cells, collision, figures and keys, or none\n"
     "                         (default: figures in a window, none in a picture)\n"
-    "  --sun BEARING,HEIGHT   in degrees, clockwise from -Z and above the horizon (default 235,32)\n"
+    "  --sun BEARING,HEIGHT   in degrees, clockwise from -Z and above the horizon (default 245,28)\n"
     "  --shadows M            how far shadows reach, or 0 for none (default 1500)\n"
     "  --antialias N          1 for none, up to 4: N x N samples in a picture, and 2N in a window (default 2)\n"
     "  --upload-ms MS         time for uploads in each frame (default: 4, or a quarter of a slow frame)\n"
@@ -79,7 +79,7 @@ static double number(const char *name, const char *text, double low, double high
 
 static void read_place(const char *name, const char *text, double place[3])
 {
-    if (!read_numbers(text, ',', -1e9, 1e9, place, 3))
+    if (!read_numbers(text, ',', -CAMERA_LIMIT_M, CAMERA_LIMIT_M, place, 3))
         refuse(name, text, "X,Y,Z in metres, within 1e9 of the origin");
 }
 
@@ -205,7 +205,8 @@ static void apply(struct options *options, int option, const char *text)
         options->fov_y_rad = number("fov", text, 1, 170) * DEGREE;
         break;
     case OPTION_REACH:
-        settings->reach_m = number("reach", text, 1, 1e9);
+        settings->reach_m = number("reach", text, 1, CAMERA_LIMIT_M);
+        options->has_reach = true;
         break;
     case OPTION_DELIVERY:
         settings->delivery = choice("delivery", text, strlen(text), "expanded, placements");
@@ -270,7 +271,7 @@ struct options options_parse(int argc, char **argv)
         .height = 720,
         .fov_y_rad = 60 * DEGREE,
         .timeout_s = 120,
-        .settings = {.reach_m = 12000, .tolerance_px = 1.5, .shadows_m = 1500, .to_sun = sun("235,32")},
+        .settings = {.reach_m = 12000, .tolerance_px = 1.5, .shadows_m = 1500, .to_sun = sun("245,28")},
     };
     for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;)
         apply(&options, option, optarg);

@@ -6,7 +6,7 @@
 
 struct options {
     const char *world, *socket, *spawn, *screenshot;
-    bool has_at, has_look, has_overlays, has_shadows, walk;
+    bool has_at, has_look, has_overlays, has_reach, has_shadows, walk;
     double at[3], look[3];
     double fov_y_rad, timeout_s;
     double upload_ms; /* 0 to choose by the frame time */

@@ -8,7 +8,7 @@
 #define GRAVITY_M_PER_S2 14.0
 #define WALK_HURRY 2.5
 #define FLY_HURRY 6.0
-#define EDGE_OF_SPACE_M 1e9 /* as far as a view may go */
+#define MAX_FLY_M_PER_S 1e5
 
 static void wanted_velocity(struct heading heading, struct intent intent, double m_per_s, double velocity[3])
 {
@@ -23,10 +23,11 @@ static void wanted_velocity(struct heading heading, struct intent intent, double
 static void fly(const struct player *player, struct camera *camera, struct intent intent, double elapsed_s,
                 double velocity[3])
 {
-    wanted_velocity(camera->heading, intent, player->fly_m_per_s * (intent.hurry ? FLY_HURRY : 1), velocity);
+    double m_per_s = fmin(player->fly_m_per_s * (intent.hurry ? FLY_HURRY : 1), MAX_FLY_M_PER_S);
+    wanted_velocity(camera->heading, intent, m_per_s, velocity);
     for (int k = 0; k < 3; k++)
         camera->position[k] =
-            fmax(-EDGE_OF_SPACE_M, fmin(EDGE_OF_SPACE_M, camera->position[k] + velocity[k] * elapsed_s));
+            fmax(-CAMERA_LIMIT_M, fmin(CAMERA_LIMIT_M, camera->position[k] + velocity[k] * elapsed_s));
 }
 
 /* Where nothing at all lies below, as past a city's edge, a fall would never end, so there is none. */

@@ -111,7 +111,7 @@ int screenshot_run(wc_client *client, const struct options *options, const struc
         return EXIT_FAILURE;
     struct viewer viewer;
     int code = EXIT_FAILURE;
-    if (viewer_open(&viewer, client, options->world, &start->camera, &options->settings)) {
+    if (viewer_open(&viewer, client, options->world, &start->camera, &start->settings)) {
         code = await_world(&viewer, options, start);
         if (code == EXIT_SUCCESS && !take_picture(&viewer, options))
             code = EXIT_FAILURE;

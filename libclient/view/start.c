@@ -8,8 +8,11 @@
 
 #include "player.h"
 
-#define MODEL_RADIUS_M 400.0 /* anything larger is a place to be in, rather than a thing to look at */
+/* What is both wider and flatter than this is a place to be in, rather than a thing to look at. */
+#define PLACE_RADIUS_M 400.0
+#define PLACE_HEIGHT_SHARE 0.15
 #define OVER_LAND_M 60.0
+#define CLEAR_OF_FOG 20 /* the reach, in distances to a model */
 
 enum {
     POLL_MS = 20,
@@ -71,7 +74,7 @@ static int settle(wc_client *client, const char *world, struct start *start, dou
     return give_up(start_patience_ms(start) ? WC_ERROR_FAILED : WC_ERROR_TIMED_OUT, &error);
 }
 
-static int survey(wc_client *client, const wc_world *world, struct start *start)
+static int survey(wc_client *client, const wc_world *world, const struct options *options, struct start *start)
 {
     const double *box = world->box;
     struct camera *camera = &start->camera;
@@ -84,16 +87,19 @@ static int survey(wc_client *client, const wc_world *world, struct start *start)
         camera->position[k] = box[k] + half[k];
     }
     double radius_m = fmax(sqrt(dot(half, half)), 2 * CAMERA_NEAR_M);
-    if (radius_m > MODEL_RADIUS_M) {
+    if (radius_m > PLACE_RADIUS_M && half[1] < PLACE_HEIGHT_SHARE * radius_m) {
         camera->heading.pitch_rad = -0.05;
         camera->position[1] = box[4] + 1;
         return settle(client, world->name, start, OVER_LAND_M);
     }
     camera->heading = (struct heading){-0.5, -0.45};
     struct axes axes = heading_axes(camera->heading);
+    double distance_m = radius_m / sin(camera->fov_y_rad / 2);
     for (int k = 0; k < 3; k++)
-        camera->position[k] -= axes.forward[k] * radius_m / sin(camera->fov_y_rad / 2);
-    start->fly_m_per_s = fmin(start->fly_m_per_s, radius_m);
+        camera->position[k] -= axes.forward[k] * distance_m;
+    start->fly_m_per_s = radius_m / 2;
+    if (!options->has_reach)
+        start->settings.reach_m = fmax(start->settings.reach_m, fmin(CLEAR_OF_FOG * distance_m, CAMERA_LIMIT_M));
     return EXIT_SUCCESS;
 }
 
@@ -121,7 +127,7 @@ static int choose_place(wc_client *client, const wc_catalog *catalog, const stru
         return EXIT_FAILURE;
     }
     if (world->state != WC_WORLD_OPENING)
-        return survey(client, world, start);
+        return survey(client, world, options, start);
     if (start_patience_ms(start))
         return NOT_YET;
     complain("timed out while %s was opening%s%s", world->name, world->error[0] ? ": " : "", world->error);
@@ -130,8 +136,10 @@ static int choose_place(wc_client *client, const wc_catalog *catalog, const stru
 
 int start_find(wc_client *client, const struct options *options, struct start *start)
 {
-    *start = (struct start){
-        .camera.fov_y_rad = options->fov_y_rad, .fly_m_per_s = 30, .deadline_s = now_s() + options->timeout_s};
+    *start = (struct start){.camera.fov_y_rad = options->fov_y_rad,
+                            .settings = options->settings,
+                            .fly_m_per_s = 30,
+                            .deadline_s = now_s() + options->timeout_s};
     int code;
     do {
         const wc_catalog *catalog;

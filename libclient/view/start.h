@@ -8,8 +8,9 @@
 
 struct start {
     struct camera camera;
-    double fly_m_per_s; /* to suit the world's size */
-    double deadline_s;  /* when --timeout runs out */
+    struct settings settings; /* these two suit the world's size */
+    double fly_m_per_s;
+    double deadline_s; /* when --timeout runs out */
 };
 
 /* Checks that the world is there, and waits for it to open if need be. Returns an exit code. */

@@ -149,7 +149,7 @@ int window_run(wc_client *client, const struct options *options, const struct st
 {
     struct window window = {.options = options, .player = {.walks = options->walk, .fly_m_per_s = start->fly_m_per_s}};
     bool well =
-        open_window(&window) && viewer_open(&window.viewer, client, options->world, &start->camera, &options->settings);
+        open_window(&window) && viewer_open(&window.viewer, client, options->world, &start->camera, &start->settings);
     if (well) {
         choose_quality(&window);
         well = loop(&window);

@@ -160,17 +160,20 @@ class Town(Scenario):
         path = board((panel(0, 0, half=9, colour=RED), material()),
                      (panel(0, 0, -5, half=3, colour=GREEN), material())).write(self.folder / "board.drft")
         points = [{"name": "between", "at": [0, 0, -4], "radius": 9}, {"name": "before", "at": [0, 0, 1], "radius": 9}]
-        daemon = self.daemon({"model": path, "place": {"url": path, "spawn_points": points}})
+        in_millimetres = board((panel(0, 0, half=9000, colour=RED), material()))
+        in_millimetres.chunks[0] = drft.File(box=(-9000, -9000, 0, 9000, 9000, 0)).chunks[0]
+        daemon = self.daemon({"model": path, "vast": in_millimetres.write(self.folder / "vast.drft"),
+                              "place": {"url": path, "spawn_points": points}})
 
         def picture(*arguments):
             run_viewer(daemon, *arguments, "--screenshot", self.folder / "a.png", "--size", "40x30", "--shadows", 0)
             return read_png(self.folder / "a.png")
         self.assertEqual(picture("place").share("green"), 1)
         self.assertEqual(picture("place", "--spawn", "before").share("red"), 1)
-        model = picture("model")
-        self.assertEqual((model.width, model.height), (40, 30))
-        self.assertGreater(model.share("red"), .1)
-        self.assertNotIn("red", [colour_name(pixel) for pixel in model.rows[0] + model.rows[-1]])
+        for model in picture("model"), picture("vast"):
+            self.assertEqual((model.width, model.height), (40, 30))
+            self.assertGreater(model.share("red"), .1)
+            self.assertNotIn("red", [colour_name(pixel) for pixel in model.rows[0] + model.rows[-1]])
 
 
 @needs_viewer

@@ -59,7 +59,8 @@ vec3 sky(vec3 direction)
 float fog(vec3 place)
 {
     float distance_m = length(place);
-    return mix(1.0 - exp(-distance_m / 17000.0), 1.0, smoothstep(0.7 * reach_m, reach_m, distance_m));
+    float haze = 1.0 - exp(-distance_m / max(17000.0, reach_m));
+    return mix(haze, 1.0, smoothstep(0.7 * reach_m, reach_m, distance_m));
 }
 
 // A film-like curve from light to the display's linear 0 to 1: a slight toe, and a long shoulder.

@@ -122,8 +122,8 @@ float sunniness(vec3 face)
 // Blue from the sky above, and the sun's colour from the ground below.
 vec3 ambient(vec3 n)
 {
-    vec3 bounced = sunlight() * vec3(0.075, 0.07, 0.055) * (0.5 + to_sun.y);
-    return mix(bounced, vec3(0.24, 0.33, 0.50), 0.5 + 0.5 * n.y);
+    vec3 bounced = sunlight() * vec3(0.085, 0.08, 0.065) * (0.5 + to_sun.y);
+    return mix(bounced, vec3(0.29, 0.38, 0.55), 0.5 + 0.5 * n.y);
 }
 
 // The sun's glint on GGX microfacets, before Fresnel.
