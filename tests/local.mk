@@ -16,7 +16,8 @@ AM_TESTS_ENVIRONMENT = export WORLDCACHE_BUILD='$(abs_builddir)' PYTHONDONTWRITE
 .PHONY: check-concurrent check-distribution fuzz soak bench bench-tools compile-flags
 
 # For ThreadSanitizer. The other unit tests are not even built.
-check-concurrent: all $(SCENARIO_TOOLS) $(filter-out %.py,$(CONCURRENT_TESTS))
+check-concurrent: all
+	$(MAKE) $(AM_MAKEFLAGS) $(SCENARIO_TOOLS) $(filter-out %.py,$(CONCURRENT_TESTS))
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS check_PROGRAMS= TESTS='$(CONCURRENT_TESTS)'
 
 SCENARIO_TESTS += %D%/scenario/install.py
@@ -48,7 +49,8 @@ endif
 		$<.corpus $(wildcard $(srcdir)/%D%/fuzz/seeds/$*) >$<.log 2>&1 || { tail -n 80 $<.log; exit 1; }
 	@echo "$<: $$(tail -n 1 $<.log)"
 
-bench-tools: all $(BENCH_TOOLS) $(SCENARIO_TOOLS)
+bench-tools: all
+	$(MAKE) $(AM_MAKEFLAGS) $(BENCH_TOOLS) $(SCENARIO_TOOLS)
 
 bench: bench-tools
 	@$(AM_TESTS_ENVIRONMENT) $(PYTHON) $(srcdir)/%D%/bench/run.py --world '$(WORLD)' --only '$(ONLY)' $(BENCHES)

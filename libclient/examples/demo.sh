@@ -100,7 +100,7 @@ start_daemon
 worldcachectl wait demo --spawn plaza --timeout 120
 
 heading "Walking 200 m at 30 m/s"
-worldcachectl walk demo --from 0,2,0 --to 200,2,0 --speed 30 --timeout 120
+worldcachectl walk demo --from 0,2,0 --to 200,2,0 --speed 30 --reach 600 --timeout 120
 echo
 worldcachectl status
 
