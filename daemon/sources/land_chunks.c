@@ -145,7 +145,7 @@ struct source *land_chunks_new(struct realm *realm)
         .destroy = land_source_destroy,
     };
     struct land_source source = {
-        .source = {&ops, realm->chunks_id},
+        .source = {.ops = &ops, .identity = realm->chunks_id},
         .realm = realm,
         .divides = true,
         .side_m = CHUNK_QUADS << CHUNK_TOP_LEVEL,

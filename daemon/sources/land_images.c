@@ -66,5 +66,5 @@ struct source *land_images_new(struct realm *realm)
     uint64_t identity = realm->ground_id;
     VECTOR_EACH (picture, &realm->library->pictures)
         identity = hash_bytes(hash_number(identity, picture->image.id), picture->name, strlen(picture->name));
-    return land_source_new((struct land_source){.source = {&ops, identity | 1}, .realm = realm});
+    return land_source_new((struct land_source){.source = {.ops = &ops, .identity = identity | 1}, .realm = realm});
 }

@@ -98,7 +98,7 @@ struct source *land_pack_new(struct realm *realm, size_t index)
     };
     const struct pack *pack = &realm->settings->packs.items[index];
     struct land_source source = {
-        .source = {&ops, realm->pack_ids[index]},
+        .source = {.ops = &ops, .identity = realm->pack_ids[index]},
         .realm = realm,
         .pack = index,
         .side_m = choose_side_m(pack),

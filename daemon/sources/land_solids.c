@@ -114,6 +114,8 @@ struct source *land_solids_new(struct realm *realm)
         .end = land_task_end,
         .destroy = land_source_destroy,
     };
-    return land_source_new((struct land_source){
-        .source = {&ops, realm->solids_id}, .realm = realm, .overhang = realm->overhang, .side_m = CHUNK_QUADS});
+    return land_source_new((struct land_source){.source = {.ops = &ops, .identity = realm->solids_id},
+                                                .realm = realm,
+                                                .overhang = realm->overhang,
+                                                .side_m = CHUNK_QUADS});
 }
