@@ -141,7 +141,8 @@ bool drft_catalog_add(struct drft_catalog *catalog, const struct drft_chunk *chu
 static bool keep_levels(struct drft_region_head *head, const struct drft_region *region, uint32_t mesh_count,
                         struct error *error)
 {
-    head->errors_m = malloc((2 * (size_t)region->level_count + 1 + mesh_count) * sizeof(uint32_t));
+    size_t words = (size_t)region->level_count + 1 + mesh_count;
+    head->errors_m = malloc(region->level_count * sizeof(float) + words * sizeof(uint32_t));
     if (!head->errors_m)
         return FAIL(error, "out of memory for a list of %u meshes", mesh_count);
     head->level_count = region->level_count;

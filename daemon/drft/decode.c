@@ -196,10 +196,21 @@ uint32_t drft_drawable_indices(const uint32_t *indices, uint32_t drawable, uint3
     return drawable;
 }
 
+/* Pieces are decoded on the heap, outside the memory budget, so what they take must be in proportion to their bytes.
+ * Any encoding of positions but a constant takes 4 bytes a vertex or more. */
+bool drft_piece_check(const struct drft_chunk *chunk, uint32_t vertex_count, uint32_t index_count, struct error *error)
+{
+    if (vertex_count > chunk->length / 4)
+        return FAIL(error, "claims %u vertices in only %u bytes, which is too many for a piece", vertex_count,
+                    chunk->length);
+    return piece_check_size(vertex_count, index_count, error);
+}
+
 struct piece *drft_piece_read(const struct drft_chunk *chunk, const void *bytes, struct error *error)
 {
     struct drft_mesh mesh;
-    if (!drft_mesh_read(&mesh, chunk, bytes, error) || !piece_check_size(mesh.vertex_count, mesh.index_count, error))
+    if (!drft_mesh_read(&mesh, chunk, bytes, error) ||
+        !drft_piece_check(chunk, mesh.vertex_count, mesh.index_count, error))
         return NULL;
     uint32_t attributes = mesh.attributes & PIECE_ATTRIBUTES;
     void *block = malloc(mesh_block_bytes(mesh.vertex_count, mesh.index_count, attributes));

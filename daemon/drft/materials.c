@@ -7,34 +7,31 @@
 #include "drft/cursor.h"
 #include "geometry/mesh_block.h"
 
-#define FIELD(member)                                                                    \
-    {                                                                                    \
-        offsetof(struct drft_material, member), sizeof(((struct drft_material *)NULL)->member) \
-    }
+#define FIELD(member) offsetof(struct drft_material, member), sizeof(((struct drft_material *)NULL)->member)
 
 /* An entry's fields, in the file's order. */
 static const struct {
     size_t offset, length;
 } fields[] = {
-    FIELD(values.color),
-    FIELD(values.specular),
-    FIELD(values.roughness),
-    FIELD(values.emissive),
-    FIELD(values.emissive_color),
-    FIELD(values.opacity),
-    FIELD(albedo),
-    FIELD(values.reflectivity),
-    FIELD(normal_map),
-    FIELD(orm_map),
-    FIELD(emissive_map),
-    FIELD(values.roughness_scale),
-    FIELD(values.metallic_scale),
-    FIELD(values.occlusion_strength),
-    FIELD(values.cutout),
-    FIELD(values.flags),
-    FIELD(values.transmission),
-    FIELD(values.frost),
-    FIELD(values.tint),
+    {FIELD(values.color)},
+    {FIELD(values.specular)},
+    {FIELD(values.roughness)},
+    {FIELD(values.emissive)},
+    {FIELD(values.emissive_color)},
+    {FIELD(values.opacity)},
+    {FIELD(albedo)},
+    {FIELD(values.reflectivity)},
+    {FIELD(normal_map)},
+    {FIELD(orm_map)},
+    {FIELD(emissive_map)},
+    {FIELD(values.roughness_scale)},
+    {FIELD(values.metallic_scale)},
+    {FIELD(values.occlusion_strength)},
+    {FIELD(values.cutout)},
+    {FIELD(values.flags)},
+    {FIELD(values.transmission)},
+    {FIELD(values.frost)},
+    {FIELD(values.tint)},
 };
 
 static int32_t map_or_none(int32_t texture)

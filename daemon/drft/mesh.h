@@ -76,6 +76,9 @@ bool drft_slice_decode(const struct drft_mesh *mesh, struct drft_slice slice, co
  * first triangle that does not. `drawable` is an earlier answer, or 0. */
 uint32_t drft_drawable_indices(const uint32_t *indices, uint32_t drawable, uint32_t index_count, uint32_t vertex_count);
 
+/* That a MESH or MSHQ chunk with these counts is within the limits for a piece. */
+bool drft_piece_check(const struct drft_chunk *chunk, uint32_t vertex_count, uint32_t index_count, struct error *error);
+
 /* Decodes all of a MESH or MSHQ chunk as a piece, for piece_free(). */
 struct piece *drft_piece_read(const struct drft_chunk *chunk, const void *bytes, struct error *error);
 

@@ -95,7 +95,7 @@ static bool check_mesh(struct validation *validation, const struct drft_chunk *c
     if (validation->catalog.claims[chunk->ordinal].role == DRFT_PIECE) {
         map_put(&validation->pieces, chunk->ordinal, mesh);
         summary->pieces++;
-        return piece_check_size(mesh->vertex_count, mesh->index_count, validation->error) ||
+        return drft_piece_check(chunk, mesh->vertex_count, mesh->index_count, validation->error) ||
                drft_blame(chunk, validation->error);
     }
     summary->vertices += mesh->vertex_count;

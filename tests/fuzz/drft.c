@@ -127,8 +127,9 @@ static bool read_mesh(struct reading *reading, const struct drft_chunk *chunk, c
         check_blocks(&whole, &sliced);
     free(whole.bytes);
     free(sliced.bytes);
-    if (sound && chunk->code != DRFT_LODM)
-        map_put(&reading->pieces, chunk->ordinal, drft_piece_read(chunk, bytes, error));
+    struct piece *piece = sound && chunk->code != DRFT_LODM ? drft_piece_read(chunk, bytes, error) : NULL;
+    if (piece)
+        map_put(&reading->pieces, chunk->ordinal, piece);
     return sound;
 }
 

@@ -173,7 +173,8 @@ TEST(quantised_values_follow_the_formats_formulas)
 /* Copies just those bytes to an odd address, for free_part(). */
 static uint8_t *part_of(const uint8_t *chunk, struct drft_range range)
 {
-    return memcpy((uint8_t *)malloc(range.length + 1) + 1, chunk + range.offset, range.length);
+    uint8_t *room = malloc((size_t)range.length + 1);
+    return memcpy(room + 1, chunk + range.offset, range.length);
 }
 
 static void free_part(const void *part)

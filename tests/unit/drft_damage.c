@@ -251,13 +251,15 @@ TEST(a_header_alone_cannot_claim_a_huge_table)
 TEST(constants_cannot_claim_a_huge_mesh)
 {
     uint32_t stored[] = {0, 0, 0, 0, 0x301, 0, 0, 0, 0x301, 0, 0, 0, 0x301, 0, 0, 0, 0x101, 0};
-    const uint32_t most = sizeof stored + DRFT_MAX_UNSTORED_VERTICES;
-    const uint32_t counts[] = {0, most, most + 1, DRFT_MAX_VERTICES, UINT32_MAX};
+    const struct drft_chunk chunk = {DRFT_MSHQ, 0, sizeof stored, 0};
+    const uint32_t most = sizeof stored + 65536, most_in_piece = sizeof stored / 4;
+    const uint32_t counts[] = {0, most_in_piece, most_in_piece + 1, most, most + 1, DRFT_MAX_VERTICES, UINT32_MAX};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         struct error error;
         stored[0] = counts[i];
-        struct piece *piece = drft_piece_read(&(struct drft_chunk){DRFT_MSHQ, 0, sizeof stored, 0}, stored, &error);
-        assert_int_equal(piece != NULL, counts[i] <= most);
+        assert_int_equal(drft_mesh_read(&(struct drft_mesh){0}, &chunk, stored, &error), counts[i] <= most);
+        struct piece *piece = drft_piece_read(&chunk, stored, &error);
+        assert_int_equal(piece != NULL, counts[i] <= most_in_piece);
         piece_free(piece);
     }
 }
