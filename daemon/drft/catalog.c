@@ -1,6 +1,7 @@
 #include "drft/catalog.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,15 +92,20 @@ static bool add_kit(struct drft_catalog *catalog, const void *bytes, size_t leng
     const uint32_t *pieces = cursor_take(&cursor, count, sizeof *pieces, "pieces");
     if (!pieces)
         return false;
+    uint64_t stored_bytes = 0;
     for (uint32_t i = 0; i < count; i++) {
         if (i && pieces[i] <= pieces[i - 1])
             return FAIL(error, "its pieces are not in ascending order: %u follows %u", pieces[i], pieces[i - 1]);
         if (!add_claim(catalog, pieces[i], (struct drft_claim){.role = DRFT_PIECE}, error))
             return false;
-        if (catalog->table->meshes.items[pieces[i]]->code == DRFT_MSHC)
+        const struct drft_chunk *chunk = catalog->table->meshes.items[pieces[i]];
+        if (chunk->code == DRFT_MSHC)
             return FAIL(error, "mesh %u is an MSHC, so it cannot be a piece", pieces[i]);
+        stored_bytes += chunk->length;
     }
-    return true;
+    uint32_t file_bytes = catalog->table->header.total_bytes;
+    return stored_bytes <= (uint64_t)file_bytes + DRFT_MAX_SHARED_PIECE_BYTES ||
+           FAIL(error, "its pieces overlap: they claim %" PRIu64 " bytes of a file of %u", stored_bytes, file_bytes);
 }
 
 static bool keep(void **kept, const void *bytes, size_t length, struct error *error)

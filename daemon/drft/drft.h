@@ -33,9 +33,10 @@ enum drft_code {
 /* docs/format.md lists these, with those of geometry/piece.h and geometry/expand.h. */
 enum {
     DRFT_MAX_CHUNKS = 1 << 22,
-    DRFT_MAX_SHARED_BYTES = 64 << 20,  /* by which the chunks' lengths may add up to more than the file */
-    DRFT_MAX_SINGLE_BYTES = 256 << 20, /* of a chunk that a file has only one of */
-    DRFT_MAX_VERTICES = 1 << 26,       /* of a stored mesh, or of a region's collision */
+    DRFT_MAX_SHARED_BYTES = 64 << 20,      /* by which the chunks' lengths may add up to more than the file */
+    DRFT_MAX_SHARED_PIECE_BYTES = 1 << 20, /* the same for pieces, which are decoded outside the memory budget */
+    DRFT_MAX_SINGLE_BYTES = 256 << 20,     /* of a chunk that a file has only one of */
+    DRFT_MAX_VERTICES = 1 << 26,           /* of a stored mesh, or of a region's collision */
     DRFT_MAX_INDICES = 3 << 27,
     DRFT_MAX_UNSTORED_VERTICES = 1 << 16, /* by which a mesh's vertices may outnumber its chunk's bytes */
     DRFT_MAX_LEVELS = 254,

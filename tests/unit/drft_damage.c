@@ -224,18 +224,30 @@ TEST(a_piece_must_come_before_its_assembly)
     assert_refused(&file, "MSHC mesh 4", "copy 0 names piece 5, which comes after");
 }
 
+/* Meshes that each claim the whole file, all of them pieces. */
+static struct specimen overlapping(uint32_t meshes)
+{
+    const uint32_t head = DRFT_HEADER_BYTES + (meshes + 2) * DRFT_ENTRY_BYTES, kit = head + 36;
+    const uint32_t length = kit + 4 * (meshes + 1);
+    uint32_t *words = memory_new(length, 1);
+    const uint32_t start[] = {DRFT_CODE('D', 'R', 'F', 'T'), 1, 1, meshes + 2, length};
+    const uint32_t entries[] = {DRFT_HEAD, head, kit - head, 0, DRFT_KITS, kit, length - kit, 0};
+    memcpy(words, start, sizeof start);
+    memcpy(words + 8, entries, sizeof entries);
+    words[kit / 4] = meshes;
+    for (uint32_t i = 0; i < meshes; i++) {
+        memcpy(words + 16 + 4 * i, (uint32_t[]){DRFT_MESH, 0, length, 0}, DRFT_ENTRY_BYTES);
+        words[kit / 4 + 1 + i] = i;
+    }
+    return (struct specimen){.bytes = (uint8_t *)words, .length = length};
+}
+
 TEST(a_table_cannot_name_the_same_bytes_without_end)
 {
-    enum {
-        CHUNKS = 4000,
-        BYTES = DRFT_HEADER_BYTES + CHUNKS * DRFT_ENTRY_BYTES
-    };
-    struct specimen file = specimen_new();
-    file.bytes = memory_resize(file.bytes, file.length = BYTES, 1);
-    memcpy(file.bytes + 12, (uint32_t[]){CHUNKS, BYTES}, 8);
-    for (size_t at = DRFT_HEADER_BYTES; at < BYTES; at += DRFT_ENTRY_BYTES)
-        memcpy(file.bytes + at, (uint32_t[]){DRFT_MESH, 0, BYTES, 0}, DRFT_ENTRY_BYTES);
+    struct specimen file = overlapping(2000);
     assert_refused(&file, "table", "chunks overlap");
+    file = overlapping(300);
+    assert_refused(&file, "KITS", "pieces overlap");
 }
 
 TEST(a_header_alone_cannot_claim_a_huge_table)
