@@ -75,7 +75,7 @@ TEXT
 }
 
 show() {
-    set -- demo --delivery placements --at -420,140,520 --look 0,20,0
+    set -- demo --delivery placements --at -140,66,62 --look 15,62,-220 --sun 132,27
     if [ ! -x "$build/worldcache-view" ]; then
         echo "worldcache-view was not built: it needs SDL2, libepoxy, EGL, libjpeg and libwebp."
         return
@@ -85,7 +85,7 @@ show() {
         worldcache-view "$@" && return
         echo "No window would open; drawing a picture instead."
     fi
-    worldcache-view "$@" --screenshot "$build/demo.png"
+    worldcache-view "$@" --size 1280x640 --tolerance 0.6 --antialias 3 --screenshot "$build/demo.png"
     echo "The picture is in $build/demo.png"
 }
 
