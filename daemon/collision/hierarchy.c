@@ -163,9 +163,17 @@ static struct range split(struct range *range, int leaf_shift, bool halve)
     return far;
 }
 
-/* Splits the largest part again and again, until the node is full or only leaves are left. Returns their number. */
-static uint32_t divide(const struct range *range, int leaf_shift, bool halve, struct range parts[NODE_WIDTH])
+/* A leaf holds up to 1 << this many items. */
+static int leaf_shift_of(const struct hierarchy *hierarchy)
 {
+    return hierarchy->store_leaf ? __builtin_ctz(LEAF_MAX_QUADS) : 0;
+}
+
+/* Splits the largest part again and again, until the node is full or only leaves are left. Returns their number. */
+static uint32_t divide(const struct hierarchy *hierarchy, const struct range *range, bool halve,
+                       struct range parts[NODE_WIDTH])
+{
+    int leaf_shift = leaf_shift_of(hierarchy);
     if (range->count == 0 || (leaf_shift == 0 && range->count <= NODE_WIDTH)) {
         for (uint32_t i = 0; i < range->count; i++)
             parts[i] = range_measure(range->items + i, 1);
@@ -177,7 +185,7 @@ static uint32_t divide(const struct range *range, int leaf_shift, bool halve, st
         struct range *largest = NULL;
         float largest_size = -1;
         for (uint32_t i = 0; i < count; i++) {
-            float size = halve ? (float)parts[i].count : extent_area(parts[i].extent);
+            float size = halve || hierarchy->is_level ? (float)parts[i].count : extent_area(parts[i].extent);
             if (parts[i].count > 1U << leaf_shift && size > largest_size) {
                 largest = &parts[i];
                 largest_size = size;
@@ -238,9 +246,8 @@ static uint32_t add_node(struct hierarchy *hierarchy)
 static void build_node(struct hierarchy *hierarchy, struct node_record *node, const struct range *range, int depth)
 {
     assert(depth < NODE_MAX_DEPTH);
-    int leaf_shift = hierarchy->store_leaf ? __builtin_ctz(LEAF_MAX_QUADS) : 0;
     struct range parts[NODE_WIDTH];
-    uint32_t count = divide(range, leaf_shift, depth >= HALVING_DEPTH, parts);
+    uint32_t count = divide(hierarchy, range, depth >= HALVING_DEPTH, parts);
     sort_parts(parts, count);
 
     /* A node's children lie side by side, so that a ray that visits several touches few pages. */
@@ -248,7 +255,7 @@ static void build_node(struct hierarchy *hierarchy, struct node_record *node, co
     for (uint32_t slot = 0; slot < count; slot++) {
         const struct range *part = &parts[slot];
         set_bounds(node, slot, part->extent);
-        if (part->count > 1U << leaf_shift)
+        if (part->count > 1U << leaf_shift_of(hierarchy))
             node->children[slot] = add_node(hierarchy);
         else if (hierarchy->store_leaf)
             node->children[slot] = hierarchy->store_leaf(hierarchy, part->items, part->count);

@@ -143,7 +143,7 @@ static uint32_t write_polygon(const struct hull *hull, uint32_t apex, uint32_t *
 
 uint32_t hull_faces(const float *points, uint32_t point_count, uint32_t *indices, bool *solid)
 {
-    struct hull hull;
+    struct hull hull = {0};
     snap_points(&hull, points, point_count);
     struct face base = {{0}};
     int axis = 0;

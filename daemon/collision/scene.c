@@ -65,7 +65,9 @@ void scene_build(void *at, const struct scene_entry *entries, size_t count, cons
     list_trees(scene, items, entries, count, arena);
     scene->missing_offset = (uint32_t)(sizeof *scene + scene->tree_count * sizeof(wc_ref));
     list_missing(scene, items, entries, count);
-    struct hierarchy hierarchy = {at, scene->missing_offset + scene->missing_count * sizeof(struct box), NULL};
+    /* The largest boxes are missing space, where few queries go. */
+    struct hierarchy hierarchy = {
+        .block = at, .used_bytes = scene->missing_offset + scene->missing_count * sizeof(struct box), .is_level = true};
     hierarchy_build(&hierarchy, &scene->root, items, scene->tree_count + scene->missing_count);
     free(items);
 }

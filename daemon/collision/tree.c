@@ -142,8 +142,9 @@ static struct extent add_part(struct tree *tree, uint32_t kind, enum part_type t
     struct part_record *part = &record->parts[record->part_count++];
     part->kind = kind;
     part->type = type;
-    struct hierarchy hierarchy = {(void *)record, tree->bytes - tree->record_offset,
-                                  type == PART_TRIANGLES ? store_quads : NULL};
+    struct hierarchy hierarchy = {.block = (void *)record,
+                                  .used_bytes = tree->bytes - tree->record_offset,
+                                  .store_leaf = type == PART_TRIANGLES ? store_quads : NULL};
     hierarchy_build(&hierarchy, &part->root, items, count);
     tree->bytes = tree->record_offset + hierarchy.used_bytes;
     return whole;

@@ -18,7 +18,9 @@
 /* A search's path in floats, relative to one origin. Along each axis it comes to a box's min after
  * `min * scale - low` metres and to its max after `max * scale - high`, which allow for its size and for rounding. */
 struct slabs {
-    _Alignas(16) float scale[4], low[4], high[4], start[4]; /* the last of each is spare */
+    _Alignas(16) float scale[4], low[4], high[4]; /* the last of each is spare */
+    /* For quads_test(): where it starts, and the share of the rounding that is due to that. */
+    float start[4], error_m;
 };
 
 /* A child that has yet to be entered: the bits of its distance, which sort as the float does, above the child. */
@@ -26,7 +28,7 @@ typedef uint64_t pending;
 
 enum {
     MAX_PENDING = NODE_MAX_DEPTH * (NODE_WIDTH - 1) + NODE_WIDTH,
-    PREFETCH_BYTES = 384, /* a node, or most of a leaf */
+    PREFETCH_BYTES = 256, /* a node, or the start of a leaf */
 };
 
 /* Known when a walk is compiled. */
@@ -34,6 +36,7 @@ enum purpose {
     FOR_VOLUME,
     FOR_NEAREST,
     FOR_ANY,
+    FOR_WHETHER, /* as FOR_ANY, when nobody asks what was hit */
 };
 
 /* `half` is NULL for a ray. */
@@ -43,9 +46,9 @@ KERNEL void slabs_set(struct slabs *slabs, const struct search *search, const do
 KERNEL unsigned node_test(const struct node_record *node, const struct slabs *slabs, float limit_m,
                           uint32_t distances[NODE_WIDTH]);
 
-/* Returns a bit for each triangle that the ray may hit: the quads' first halves, then from bit LEAF_MAX_QUADS their
- * second. */
-KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads);
+/* Returns a bit for each triangle that could be the ray's nearest hit, by its slot. Where it is certain of some hit
+ * within the limit, it lowers `*certain_m` to a distance that the hit does not exceed. */
+KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads, float *certain_m);
 
 KERNEL unsigned quads_all(struct quads quads)
 {
@@ -146,7 +149,7 @@ KERNEL float limit_of(const struct search *search)
 
 KERNEL bool has_enough(const struct search *search, enum purpose purpose)
 {
-    return (purpose == FOR_VOLUME ? ((const struct volume *)search)->takes_any : purpose == FOR_ANY) &&
+    return (purpose == FOR_VOLUME ? ((const struct volume *)search)->takes_any : purpose != FOR_NEAREST) &&
            search->answer == WC_HIT;
 }
 
@@ -163,7 +166,11 @@ KERNEL void meet_leaf(struct search *search, const struct slabs *slabs, enum par
         return;
     }
     struct ray *ray = (struct ray *)search;
-    for (unsigned mask = quads_test(ray, slabs, quads_of(search->tree, leaf)); mask; mask &= mask - 1) {
+    float certain_m = INFINITY;
+    unsigned mask = quads_test(ray, slabs, quads_of(search->tree, leaf), &certain_m);
+    if (purpose == FOR_WHETHER && certain_m < INFINITY && search_takes(search, certain_m, 0, 0))
+        return;
+    for (; mask; mask &= mask - 1) {
         ray_meet_quad(ray, leaf, (unsigned)__builtin_ctz(mask));
         if (has_enough(search, purpose))
             return;
@@ -174,7 +181,8 @@ KERNEL void walk_part(struct search *search, const struct part_record *part, con
                       enum purpose purpose)
 {
     pending stack[MAX_PENDING];
-    struct descent descent = {(const char *)search->tree, stack, stack, true, purpose != FOR_ANY};
+    struct descent descent = {(const char *)search->tree, stack, stack, true,
+                              purpose == FOR_VOLUME || purpose == FOR_NEAREST};
     const struct node_record *root = &part->root;
     for (uint32_t leaf; (leaf = next_leaf(&descent, root, slabs, limit_of(search))); root = NULL) {
         meet_leaf(search, slabs, part->type, leaf, purpose);
@@ -252,7 +260,7 @@ TARGET static wc_answer cast_any(const struct frame *frame, const double from[3]
     struct ray ray;
     if (!ray_start(&ray, from, direction, max_m, kinds))
         return hit_clear(hit, WC_BAD_QUERY);
-    if (!walk_scene(&ray.search, frame, FOR_ANY))
+    if (!(hit ? walk_scene(&ray.search, frame, FOR_ANY) : walk_scene(&ray.search, frame, FOR_WHETHER)))
         return cast_nearest(frame, from, direction, max_m, kinds, hit);
     return ray_finish(&ray, hit);
 }

@@ -29,6 +29,8 @@ KERNEL void slabs_set(struct slabs *slabs, const struct search *search, const do
     _mm_store_ps(slabs->low, (start + margin_m) * scale);
     _mm_store_ps(slabs->high, (start - margin_m) * scale);
     _mm_store_ps(slabs->start, start);
+    __m128 size_m = _mm_andnot_ps(sign_bit, start);
+    slabs->error_m = (size_m[0] + size_m[1] + size_m[2]) * NODE_SLACK + LEAST_MARGIN_M;
 }
 
 KERNEL __m256i metres_to(const float bounds[NODE_WIDTH], const float *scale, const float *start)
@@ -101,12 +103,31 @@ KERNEL __m256 outside(__m256 u, __m256 v, __m256 w)
     return _mm256_min_ps(_mm256_max_ps(_mm256_max_ps(u, v), w), -_mm256_min_ps(_mm256_min_ps(u, v), w));
 }
 
-KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads)
+#define BITS(comparison) ((unsigned)_mm256_movemask_ps((__m256)(comparison)))
+
+/* In every lane. */
+KERNEL __m256 least_lane(__m256 values)
 {
-    struct corners start = eight_of(slabs->start[ray->axes[0]], slabs->start[ray->axes[1]], slabs->start[ray->axes[2]]);
+    values = _mm256_min_ps(values, _mm256_permute2f128_ps(values, values, 1));
+    values = _mm256_min_ps(values, _mm256_permute_ps(values, _MM_SHUFFLE(1, 0, 3, 2)));
+    return _mm256_min_ps(values, _mm256_permute_ps(values, _MM_SHUFFLE(2, 3, 0, 1)));
+}
+
+/* Eight quads as the ray sees them, and what rounding may have done. */
+struct sheared {
+    struct corners a, b, c, d;
+    __m256 depth_m; /* from the nearest corner to the farthest */
+    __m256 error_m; /* more than four times as far as a corner can have moved */
+    __m256 slack;   /* more than an edge() can be off by */
+};
+
+KERNEL struct sheared shear_quads(const struct ray *ray, const struct slabs *slabs, struct quads quads)
+{
+    const size_t *axes = ray->axes;
+    struct corners start = eight_of(slabs->start[axes[0]], slabs->start[axes[1]], slabs->start[axes[2]]);
     struct corners shear = eight_of((float)ray->shear.x, (float)ray->shear.y, (float)ray->shear.z);
-    const float *const rows[] = {quads_row(quads, 0, ray->axes[0]), quads_row(quads, 0, ray->axes[1]),
-                                 quads_row(quads, 0, ray->axes[2])};
+    const float *const rows[] = {quads_row(quads, 0, axes[0]), quads_row(quads, 0, axes[1]),
+                                 quads_row(quads, 0, axes[2])};
     size_t step = 3 * quads.count;
     struct corners a = corners_of(rows, 0, start, shear);
     struct corners b = corners_of(rows, step, start, shear);
@@ -116,19 +137,46 @@ KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, str
     __m256 far_m = most(a.z, b.z, c.z, d.z);
     __m256 size_m = _mm256_max_ps(most(magnitude(a.x), magnitude(b.x), magnitude(c.x), magnitude(d.x)),
                                   most(magnitude(a.y), magnitude(b.y), magnitude(c.y), magnitude(d.y)));
-    /* More than four times as far as rounding can have moved a corner. */
-    __m256 error_m = _mm256_fmadd_ps(most(magnitude(start.x), magnitude(start.y), magnitude(start.z), size_m) +
-                                         _mm256_max_ps(far_m, -near_m),
-                                     _mm256_set1_ps(0x1p-19F), _mm256_set1_ps(LEAST_MARGIN_M));
-    __m256 slack = (size_m + error_m) * error_m;
-    __m256i in_range = (__m256i)((far_m >= -error_m) & (near_m - error_m <= limit_of(&ray->search)));
-    __m256i overflows = (__m256i) ~(error_m < 1e12F);
-    __m256 diagonal = edge(c, a);
-    __m256i first = (__m256i)(outside(edge(a, b), edge(b, c), diagonal) <= slack) & in_range;
-    __m256i second = (__m256i)(outside(-diagonal, edge(c, d), edge(d, a)) <= slack) & in_range;
-    unsigned mask = (unsigned)_mm256_movemask_ps((__m256)(first | overflows)) |
-                    (unsigned)_mm256_movemask_ps((__m256)(second | overflows)) << LEAF_MAX_QUADS;
-    return mask & quads_all(quads);
+    __m256 largest_m = size_m + _mm256_max_ps(far_m, -near_m);
+    __m256 error_m = _mm256_fmadd_ps(largest_m, _mm256_set1_ps(2 * NODE_SLACK), _mm256_set1_ps(slabs->error_m));
+    return (struct sheared){a, b, c, d, far_m - near_m, error_m, (size_m + error_m) * error_m};
+}
+
+KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads, float *certain_m)
+{
+    struct sheared q = shear_quads(ray, slabs, quads);
+    __m256i used = _mm256_cmpgt_epi32(_mm256_set1_epi32((int)quads.count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+    if (RARELY(~BITS(q.error_m < 1e5F) & BITS(used)))
+        return quads_all(quads); /* the products below could overflow */
+    __m256 ab = edge(q.a, q.b);
+    __m256 bc = edge(q.b, q.c);
+    __m256 ca = edge(q.c, q.a);
+    __m256 cd = edge(q.c, q.d);
+    __m256 da = edge(q.d, q.a);
+    __m256 first = outside(ab, bc, ca);
+    __m256 second = outside(-ca, cd, da);
+
+    /* The distance to whichever half the ray is more nearly inside. */
+    __m256 in_second = (__m256)(second < first);
+    __m256 weight_a = _mm256_blendv_ps(bc, cd, in_second);
+    __m256 weight_c = _mm256_blendv_ps(ab, da, in_second);
+    __m256 weight = _mm256_blendv_ps(ca, -ca, in_second);
+    __m256 inverse = 1 / (weight_a + weight_c + weight);
+    __m256 sum = weight * _mm256_blendv_ps(q.b.z, q.d.z, in_second);
+    __m256 distance_m = _mm256_fmadd_ps(weight_a, q.a.z, _mm256_fmadd_ps(weight_c, q.c.z, sum)) * inverse;
+    __m256 doubt_m = _mm256_fmadd_ps(q.depth_m * q.slack * 4, magnitude(inverse), q.error_m);
+    __m256 low_m = distance_m - doubt_m;
+    __m256 high_m = distance_m + doubt_m;
+
+    __m256 limit_m = _mm256_set1_ps(limit_of(&ray->search));
+    __m256i certain = used & (__m256i)((_mm256_min_ps(first, second) < -q.slack) & (low_m > 0) & (high_m < limit_m));
+    __m256 bound_m = least_lane(_mm256_blendv_ps(_mm256_set1_ps(INFINITY), high_m, (__m256)certain));
+    *certain_m = bound_m[0];
+    unsigned firsts = BITS(first <= q.slack);
+    unsigned seconds = BITS(second <= q.slack);
+    unsigned beyond = BITS((high_m < 0) | (low_m > _mm256_min_ps(bound_m, limit_m))) & ~(firsts & seconds);
+    unsigned kept = BITS(used) & ~beyond;
+    return (firsts & kept) | (seconds & kept) << LEAF_MAX_QUADS;
 }
 
 struct traversal traversal_avx2(void)

@@ -39,10 +39,11 @@ KERNEL unsigned node_test(const struct node_record *node, const struct slabs *sl
     return mask;
 }
 
-KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads)
+KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads, float *certain_m)
 {
     (void)ray;
     (void)slabs;
+    (void)certain_m;
     return quads_all(quads);
 }
 

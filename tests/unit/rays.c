@@ -122,6 +122,43 @@ TEST(no_ray_slips_through_an_edge_a_vertex_or_a_cell_border)
     aim_at_seams(places[1], &seed);
 }
 
+/* Floats are at their worst on small triangles far from their origin, and at the very ends of a ray. */
+TEST(floats_never_change_an_answer)
+{
+    enum {
+        QUADS = 300
+    };
+    uint64_t seed = 8;
+    for (int round = 0; round < 12; round++) {
+        vec centre = random_vec(&seed, pow(10, round % 6));
+        float points[QUADS][6][3];
+        for (int i = 0; i < QUADS; i++) {
+            vec at = vec_add(centre, random_vec(&seed, 5));
+            for (int k = 0; k < 6; k++) {
+                vec corner = vec_add(at, random_vec(&seed, pow(10, random_between(&seed, -3, 1))));
+                memcpy(points[i][k], (float[]){(float)corner.x, (float)corner.y, (float)corner.z}, sizeof points[0][0]);
+            }
+            memcpy(points[i][3], points[i][0], sizeof points[0][0]);
+            memcpy(points[i][4], points[i][2], sizeof points[0][0]);
+        }
+        struct stage *stage = stage_new();
+        stage_add_triangles(stage, (vec){0}, points[0][0], 2 * QUADS);
+        stage_frame(stage);
+        for (int i = 0; i < 4000; i++) {
+            const float *corners = points[random_below(&seed, QUADS)][3 * random_below(&seed, 2)];
+            vec target = vec_of_floats(corners);
+            for (int k = 1; k < 3; k++)
+                target = vec_along(target, vec_sub(vec_of_floats(corners + 3 * k), target),
+                                   pow(random_between(&seed, 0, 1), 6));
+            vec direction = random_direction(&seed);
+            double distance_m = pow(10, random_between(&seed, -7, 3));
+            double max_m = fabs(distance_m + copysign(pow(10, random_between(&seed, -7, 0)), i % 2 - 0.5));
+            cast(stage, vec_along(target, direction, i % 5 ? -distance_m : distance_m), direction, max_m, &(wc_hit){0});
+        }
+        stage_free(stage);
+    }
+}
+
 TEST(no_ray_leaves_a_closed_box_by_its_edges_or_corners)
 {
     struct stage *stage = stage_new();
@@ -394,6 +431,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_rays_agree_with_brute_force),
         cmocka_unit_test(no_ray_slips_through_an_edge_a_vertex_or_a_cell_border),
+        cmocka_unit_test(floats_never_change_an_answer),
         cmocka_unit_test(no_ray_leaves_a_closed_box_by_its_edges_or_corners),
         cmocka_unit_test(rays_along_an_axis_hit_the_faces_that_they_skim_into),
         cmocka_unit_test(a_ray_that_starts_on_a_surface_hits_it_at_once),
