@@ -6,12 +6,13 @@ import re
 import time
 
 from harness import Folder, city, drft, run
-from measuring import MIB, WORLD, centre_of, percentile, report, serving, timed_run, warmed_up
+from harness.client import COLLISION, DRAWING, IMAGES
+from measuring import MIB, WORLD, centre_of, report, serving, timed_run, warmed_up
 
 REACH_M = 600  # within the smaller city, so that both frames are of a size
 MOVES = 1000
 
-Figures = collections.namedtuple("Figures", "regions opening_s heap_bytes move_cpu_s move_s")
+Figures = collections.namedtuple("Figures", "regions opening_s heap_bytes frame_s bare_frame_s")
 
 
 def heap_bytes(daemon):
@@ -25,15 +26,19 @@ def opening(path):
         return time.monotonic() - start, heap_bytes(daemon)
 
 
+def move_cpu_s(path, wants):
+    with serving(path) as daemon, warmed_up(daemon, "mover", *centre_of(daemon), REACH_M, MOVES, wants) as mover:
+        return timed_run(daemon, mover)[2] / MOVES
+
+
 def measure(path):
-    opening_s, heap = min(opening(path) for _ in range(5))
-    with serving(path) as daemon, warmed_up(daemon, "mover", *centre_of(daemon), REACH_M, MOVES) as mover:
-        times_ns, _, cpu_seconds = timed_run(daemon, mover)
-    figures = Figures(len(drft.regions(path)), opening_s, heap, cpu_seconds / MOVES, percentile(times_ns, 50) / 1e9)
+    figures = Figures(len(drft.regions(path)), *min(opening(path) for _ in range(5)),
+                      move_cpu_s(path, DRAWING | COLLISION | IMAGES), move_cpu_s(path, DRAWING | COLLISION))
+    pictures = sum(entry.code == "TEXS" for entry in drft.table(path))
     report(f"{figures.regions} regions: start and open, and the heap then",
-           f"{1e3 * opening_s:.0f} ms, {heap / MIB:.1f} MiB")
-    report(f"{figures.regions} regions: a move's CPU time, and median latency",
-           f"{1e6 * figures.move_cpu_s:.0f} us, {1e6 * figures.move_s:.0f} us")
+           f"{1e3 * figures.opening_s:.0f} ms, {figures.heap_bytes / MIB:.1f} MiB")
+    report(f"  CPU time for each frame, with its {pictures} pictures and without",
+           f"{1e6 * figures.frame_s:.0f} us, {1e6 * figures.bare_frame_s:.0f} us")
     return figures
 
 
@@ -44,6 +49,7 @@ else:
         run("worldcache-bake", "city", "--side", 70, "-o", folder / "large.drft")
         small, large = measure(city()), measure(folder / "large.drft")
 ratios = Figures(*(after / before for before, after in zip(small, large)))
-report("large over small: CPU time for each frame", f"{ratios.move_cpu_s:.2f}", "about 1", ratios.move_cpu_s < 1.25)
+report("large over small: CPU time for each frame", f"{ratios.frame_s:.2f}", "about 1", ratios.frame_s < 1.25)
+report("large over small: the same without pictures", f"{ratios.bare_frame_s:.2f}")
 for what, ratio in ("opening time", ratios.opening_s), ("heap", ratios.heap_bytes):
     report(f"large over small: {what}", f"{ratio:.2f}", f"{ratios.regions:.1f} or less", ratio <= ratios.regions)

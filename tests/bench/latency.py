@@ -3,10 +3,11 @@ import concurrent.futures
 import itertools
 import threading
 
-from harness.client import DRAWING, FINEST, SETTLED, Client
+from harness.client import COLLISION, DRAWING, FINEST, IMAGES, SETTLED, Client
 from measuring import MIB, centre_of, percentile, report, serving, timed_run, warmed_up
 
 MOVES = 1500
+WANTS = DRAWING | IMAGES | COLLISION
 
 
 def keep_workers_busy(client, first_mask, stop):
@@ -31,10 +32,10 @@ def measure(what, target_ms, mover):
 
 with serving(memory="4GiB") as daemon:
     centre = centre_of(daemon)
-    with warmed_up(daemon, "mover", *centre, 2000, MOVES) as mover:
+    with warmed_up(daemon, "mover", *centre, 2000, MOVES, WANTS) as mover:
         measure("idle workers", 2, mover)
-    with warmed_up(daemon, "mover", *centre, 2000, MOVES) as mover, Client(daemon) as one, Client(daemon) as two, \
-            concurrent.futures.ThreadPoolExecutor() as threads:
+    with warmed_up(daemon, "mover", *centre, 2000, MOVES, WANTS) as mover, Client(daemon) as one, \
+            Client(daemon) as two, concurrent.futures.ThreadPoolExecutor() as threads:
         stop = threading.Event()
         jobs = [threads.submit(keep_workers_busy, client, number, stop) for number, client in enumerate((one, two), 1)]
         try:
