@@ -19,6 +19,7 @@ libdaemon_a_SOURCES += \
 	%D%/palette.c %D%/palette.h \
 	%D%/pattern.c %D%/pattern.h \
 	%D%/props.c %D%/props.h \
+	%D%/relief.c %D%/relief.h \
 	%D%/scatter.c %D%/scatter.h \
 	%D%/sculpt.c %D%/sculpt.h \
 	%D%/settings.c %D%/settings.h \

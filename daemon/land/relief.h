@@ -1,0 +1,35 @@
+/* The shape that the seed alone gives the ground, for ground.c: the map's traits times noise, with rivers and lakes cut
+ * into it. Heights here count from sea level. */
+#ifndef LAND_RELIEF_H
+#define LAND_RELIEF_H
+
+#include "land/ground.h"
+
+enum {
+    RELIEF_BATCH = 192, /* places whose noise is made together: whole vectors, and whole triangles */
+};
+
+#define RELIEF_STEEPEST 6.0f   /* above any slope, canyon walls included */
+#define RELIEF_LOWEST_M (-450) /* the deepest sea's base, less the tallest hills' roll */
+
+/* The caller sets the first two. */
+struct relief {
+    size_t count;
+    const int32_t (*places)[2];
+
+    float home_scale; /* above 1 where the origin's surroundings must shrink to fit on the map */
+    uint32_t x[RELIEF_BATCH], z[RELIEF_BATCH];
+    struct form_traits forms[RELIEF_BATCH];
+    float rolling[RELIEF_BATCH], peaks[RELIEF_BATCH], rivers[RELIEF_BATCH], lakes[RELIEF_BATCH];
+    float spots[RELIEF_BATCH], detail[RELIEF_BATCH];
+};
+
+/* With `sites`, places come in threes, and the first of each gives a site its life, groves, outcrop and tar. */
+void relief_prepare(const struct land *land, struct blender *blender, struct relief *batch, struct site *sites);
+/* After that, on land that is neither flat nor a heightmap. */
+void relief_heights(const struct relief *batch, float *heights);
+
+/* As ground_highest_m(). */
+float relief_highest_m(const struct land *land, const struct rect *rect);
+
+#endif
