@@ -95,8 +95,8 @@ class Planning(Reading):
         link = self.enter(Link(origin.port, bits_per_s=1e9, round_trip_s=0.02))
         self.assert_reads(self.reader(link.url(origin.url("file"))), scattered(100))
         requests = [request for request in logged(origin, 100 * 300) if request.status == 206]
-        # One more replaces the connection whose whole-file reply was dropped.
-        self.assertIn(len({request.connection for request in requests}), (16, 17))
+        # The one whose whole-file reply was dropped is not among these, and may have been replaced.
+        self.assertIn(len({request.connection for request in requests}), (15, 16))
 
     def test_http_2_uses_one_connection(self):
         origin = self.served(http2=True)
