@@ -194,6 +194,13 @@ class Reading(Scenario):
                                                  "bytes_hex": "0102feff"}])
             self.assertEqual(dump["hulls"], [[1, 2, 3], [4, 5, 6, 7, 8, 9]])
 
+    def test_dump_takes_one_of_several_files(self):
+        files = [{"url": drft.town(side).write(self.folder / f"{side}.drft")} for side in (1, 2)]
+        daemon = self.daemon({"both": {"files": files}})
+        self.assertEqual(len(daemon.ask("dump", "both", "--file", 2)["regions"]), 4)
+        self.assertIn("--file", daemon.ctl("dump", "both", code=1).stderr)
+        self.assertIn("no such file", daemon.ctl("dump", "both", "--file", 3, code=1).stderr)
+
     def test_raycast_answers_each_line(self):
         daemon = self.serve(drft.town(3))
         hit, miss = daemon.ask_list("raycast", "town", stdin="\ufeff-120 5 -120 0 -1 0 100\r\n\n0 5 0 0 1 0 1e3")

@@ -56,6 +56,15 @@ class Exporting(Scenario):
         summary = daemon.ask("export", "town", "--box", "-1e6,-1e6,-1e6,1e6,1e6,1e6", "-o", self.folder / "all.glb")
         self.assertEqual(summary, {"cells": 36, "vertices": 36 * 25008, "triangles": 36 * 26 * 12})
 
+    def test_generated_ground_is_covered_once(self):
+        daemon = self.daemon({"plain": {"terrain": {"flat": 3}}})
+        daemon.ctl("export", "plain", "--box", "1,-1e6,1,100,1e6,2", "-o", self.folder / "plain.obj")
+        triangles = read_obj(self.folder / "plain.obj")
+        xs, ys, zs = zip(*(corner for triangle in triangles for corner in triangle))
+        area = sum((b[2] - a[2]) * (c[0] - a[0]) - (b[0] - a[0]) * (c[2] - a[2]) for a, b, c in triangles) / 2
+        self.assertTrue(min(xs) <= 1 and max(xs) >= 100)
+        self.assertEqual((set(ys), area), ({3}, (max(xs) - min(xs)) * (max(zs) - min(zs))))
+
     def test_a_failure_leaves_the_old_file_alone(self):
         file = drft.File()
         file.mesh(TRIANGLE[0], [0, 1, 3])
