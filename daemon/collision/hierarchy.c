@@ -179,6 +179,8 @@ static uint32_t divide(const struct hierarchy *hierarchy, const struct range *ra
             parts[i] = range_measure(range->items + i, 1);
         return range->count;
     }
+    /* Pieces that fit in one node stay together: the patches of a height grid then take a third of the nodes. */
+    uint32_t most_unsplit = leaf_shift == 0 && !hierarchy->is_level ? NODE_WIDTH : 1U << leaf_shift;
     parts[0] = *range;
     uint32_t count = 1;
     for (; count < NODE_WIDTH; count++) {
@@ -186,7 +188,7 @@ static uint32_t divide(const struct hierarchy *hierarchy, const struct range *ra
         float largest_size = -1;
         for (uint32_t i = 0; i < count; i++) {
             float size = halve || hierarchy->is_level ? (float)parts[i].count : extent_area(parts[i].extent);
-            if (parts[i].count > 1U << leaf_shift && size > largest_size) {
+            if (parts[i].count > most_unsplit && size > largest_size) {
                 largest = &parts[i];
                 largest_size = size;
             }
