@@ -56,6 +56,14 @@ static struct estimate estimate(struct source *source, struct block_key written)
     return (struct estimate){bytes + DRESSING_BYTES, sizeof(struct chunk)};
 }
 
+static uint64_t least_bytes(UNUSED struct source *source, struct block_key written)
+{
+    struct land_key key = land_key_read(written);
+    return key.is_models
+               ? 0
+               : mesh_block_bytes(CHUNK_VERTICES, 6 * CHUNK_QUADS * CHUNK_QUADS, key.attributes & GROUND_ATTRIBUTES);
+}
+
 static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *error)
 {
     struct land_task *task = land_task_of(planned);
@@ -138,6 +146,7 @@ struct source *land_chunks_new(struct realm *realm)
         .level_key = level_key,
         .locate = land_source_locate,
         .estimate = estimate,
+        .least_bytes = least_bytes,
         .start = land_task_start,
         .plan = plan,
         .fill = fill,

@@ -1,6 +1,7 @@
 /* The source of a land's collision and obstacle maps: one block for each chunk of level 0. */
 #include "base/hash.h"
 #include "collision/tree.h"
+#include "private/collision.h"
 #include "sources/land_source.h"
 
 enum {
@@ -23,6 +24,13 @@ static struct block_key level_key(UNUSED struct source *source, UNUSED enum laye
 static struct estimate estimate(UNUSED struct source *source, UNUSED struct block_key key)
 {
     return (struct estimate){USUAL_BYTES, USUAL_BYTES};
+}
+
+/* Its heights, its obstacle map, and a tree over its patches with every node full. */
+static uint64_t least_bytes(UNUSED struct source *source, UNUSED struct block_key key)
+{
+    uint64_t patches = CHUNK_QUADS * CHUNK_QUADS / (PATCH_SQUARES * PATCH_SQUARES);
+    return RECORD_BYTES + sizeof(float[CHUNK_VERTICES]) + patches / NODE_WIDTH * sizeof(struct node_record);
 }
 
 typedef VECTOR(struct shape_input) shape_list;
@@ -108,6 +116,7 @@ struct source *land_solids_new(struct realm *realm)
         .level_key = level_key,
         .locate = land_source_locate,
         .estimate = estimate,
+        .least_bytes = least_bytes,
         .start = land_task_start,
         .plan = plan,
         .fill = fill,

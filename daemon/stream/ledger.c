@@ -13,9 +13,11 @@ void ledger_start(struct ledger *ledger, struct blocks *blocks, bool known_only)
 
 static uint64_t cost_of(const struct ledger *ledger, const struct block *block)
 {
-    if (block->planned || ledger->known_only)
+    if (block->planned)
         return min_u64(block->bytes, MAX_COST_BYTES);
     struct source *source = block->shelf->source;
+    if (ledger->known_only)
+        return source->ops->least_bytes ? source->ops->least_bytes(source, block->key) : 0;
     return min_u64(source->ops->estimate(source, block->key).bytes, MAX_COST_BYTES);
 }
 

@@ -7,7 +7,7 @@
 
 struct ledger {
     uint64_t stamp;
-    bool known_only; /* blocks that have not been planned count as nothing, where otherwise they are estimated */
+    bool known_only; /* blocks that have not been planned count as their least, where otherwise they are estimated */
     uint64_t all_bytes, detail_bytes;
     VECTOR(struct block *) touched;
 };

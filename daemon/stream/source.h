@@ -154,6 +154,8 @@ struct source_ops {
     bool (*locate)(struct source *source, struct block_key key, struct box *box);
     /* Used until the block has been planned. It is asked often, so it must be cheap. */
     struct estimate (*estimate)(struct source *source, struct block_key key);
+    /* What the block is sure to take, so that a view far too large is told at once. May be NULL, for 0. */
+    uint64_t (*least_bytes)(struct source *source, struct block_key key);
 
     struct task *(*start)(struct source *source, struct block_key key);
     /* Called again after task_wake(), and when the priority changes. Lower is sooner: see stream/priority.h.

@@ -219,6 +219,13 @@ class Land(Scenario):
         wait_until(lambda: daemon.world("land")["spawn_points"]["camp"]["ready"], "the spawn point")
         self.assertGreater(daemon.status()["memory"]["used"], 12 * 200_000)
 
+    def test_far_too_much_land_is_refused_before_it_is_built(self):
+        daemon = self.daemon(SEEDED, cache={"memory": "256MiB"})
+        for need in "collision", "finest":
+            result = daemon.ctl("wait", "land", "--at", "0,2,0", "--radius", 3000, "--need", need, code=1)
+            self.assertIn("does not fit", result.stderr)
+        self.assertLess(daemon.status()["blocks_built"], 2000)
+
     def test_the_manuals_configs_are_sound(self):
         examples = re.findall(r"```yaml\n(.*?)```", (SOURCE / "docs/land.md").read_text(encoding="utf-8"), re.DOTALL)
         self.assertGreaterEqual(len(examples), 5)
