@@ -186,9 +186,9 @@ static void measure(const struct bench *bench)
            bench->copies, bench->pieces.count, (double)bench->output_bytes / 1e6, (double)bench->target_bytes / 1e6,
            ROUNDS);
     printf("streaming stores   %5.1f GB/s\n", streaming / 1e9);
-    printf("expansion, %-6s  %5.1f GB/s  %3.0f%% of streaming stores; target %d%%: %s\n", simd_name(simd), vector / 1e9,
+    printf("expansion, %-6s  %5.1f GB/s  %4.1f%% of streaming stores; target %d%%: %s\n", simd_name(simd), vector / 1e9,
            100 * vector / streaming, TARGET_PERCENT, 100 * vector >= TARGET_PERCENT * streaming ? "met" : "MISSED");
-    printf("expansion, scalar  %5.1f GB/s  %3.0f%% of streaming stores\n", scalar / 1e9, 100 * scalar / streaming);
+    printf("expansion, scalar  %5.1f GB/s  %4.1f%% of streaming stores\n", scalar / 1e9, 100 * scalar / streaming);
 }
 
 int main(int argc, char **argv)
