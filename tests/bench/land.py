@@ -21,11 +21,15 @@ def describe(speed, flight):
 def main():
     with Folder() as folder, Daemon(folder, {"land": {"terrain": {"seed": 7}}}, workers=1,
                                     cache={"memory": "1GiB"}) as daemon:
+        pilot(daemon, "teleport", 0, 0)
+        before_s = daemon.cpu_seconds()
         jumps = [pilot(daemon, "teleport", *place) for place in TELEPORTS]
         for key, title, target in ("collision_s", "collision", 50), ("whole_s", "the whole view", 1000):
             times = [1000 * jump[key] for jump in jumps]
             print(f"teleport, {title}: median {statistics.median(times):.0f} ms, worst of {len(times)} "
-                  f"{max(times):.0f} ms (target {target})", flush=True)
+                  f"{max(times):.0f} ms (target {target})")
+        print(f"  {1000 * (daemon.cpu_seconds() - before_s) / len(jumps):.0f} ms of the daemon's processor time each",
+              flush=True)
 
         before_s = daemon.cpu_seconds()
         flight = pilot(daemon, "fly", 300, 60)

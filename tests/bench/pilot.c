@@ -66,8 +66,9 @@ static const wc_cell *cell_over(const wc_frame *frame, double x, double z)
 /* The daemon counts holes from where the view was, so the rim of its reach is checked from where it is. */
 static bool has_hole(const wc_frame *frame, const double at[3])
 {
+    double rim_m = 0.99 * sqrt(REACH_M * REACH_M - at[1] * at[1]);
     for (int k = 0; k < 32; k++)
-        if (!cell_over(frame, at[0] + 0.99 * REACH_M * cos(k * M_PI / 16), at[2] + 0.99 * REACH_M * sin(k * M_PI / 16)))
+        if (!cell_over(frame, at[0] + rim_m * cos(k * M_PI / 16), at[2] + rim_m * sin(k * M_PI / 16)))
             return true;
     return frame->holes > 0 || !cell_over(frame, at[0], at[2]);
 }
@@ -111,6 +112,7 @@ static void teleport(struct pilot *pilot, double x, double z)
     double at[3] = {x, 0, z};
     check(pilot, wc_land_heights(pilot->client, pilot->world, (double[]){x, z}, 1, &at[1], PATIENCE_MS, &pilot->error));
     at[1] += 2;
+    /* It comes from the origin, with a whole view of that. */
     wc_view_move(pilot->view, (double[]){0, 2, 0}, NULL, REACH_M);
     check(pilot, wc_view_wait(pilot->view, WC_STATE_COMPLETE, PATIENCE_MS, &pilot->error));
 
