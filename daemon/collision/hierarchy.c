@@ -180,14 +180,14 @@ static uint32_t divide(const struct hierarchy *hierarchy, const struct range *ra
         return range->count;
     }
     /* Pieces that fit in one node stay together: the patches of a height grid then take a third of the nodes. */
-    uint32_t most_unsplit = leaf_shift == 0 && !hierarchy->is_level ? NODE_WIDTH : 1U << leaf_shift;
+    uint32_t most_unsplit = leaf_shift == 0 && !hierarchy->whole_items ? NODE_WIDTH : 1U << leaf_shift;
     parts[0] = *range;
     uint32_t count = 1;
     for (; count < NODE_WIDTH; count++) {
         struct range *largest = NULL;
         float largest_size = -1;
         for (uint32_t i = 0; i < count; i++) {
-            float size = halve || hierarchy->is_level ? (float)parts[i].count : extent_area(parts[i].extent);
+            float size = halve ? (float)parts[i].count : extent_area(parts[i].extent);
             if (parts[i].count > most_unsplit && size > largest_size) {
                 largest = &parts[i];
                 largest_size = size;
@@ -215,6 +215,16 @@ static void sort_parts(struct range *parts, uint32_t count)
         keys[at] = key;
         parts[at] = part;
     }
+}
+
+static struct extent true_extent(const struct hierarchy *hierarchy, const struct range *range)
+{
+    if (!hierarchy->whole_items)
+        return range->extent;
+    struct extent extent = extent_empty();
+    for (uint32_t i = 0; i < range->count; i++)
+        extent = extent_join(extent, hierarchy->whole_items[item_number(&range->items[i])].extent);
+    return extent;
 }
 
 static void set_bounds(struct node_record *node, uint32_t slot, struct extent extent)
@@ -256,7 +266,7 @@ static void build_node(struct hierarchy *hierarchy, struct node_record *node, co
     clear_node(node);
     for (uint32_t slot = 0; slot < count; slot++) {
         const struct range *part = &parts[slot];
-        set_bounds(node, slot, part->extent);
+        set_bounds(node, slot, true_extent(hierarchy, part));
         if (part->count > 1U << leaf_shift_of(hierarchy))
             node->children[slot] = add_node(hierarchy);
         else if (hierarchy->store_leaf)
@@ -272,7 +282,7 @@ static void build_node(struct hierarchy *hierarchy, struct node_record *node, co
 
 uint64_t hierarchy_max_bytes(uint64_t item_count)
 {
-    /* A node is full, or has only leaves and at least two. So at most n / 2 are not full, and n / 14 are. */
+    /* The worst is a chain of full nodes, each with seven more that hold two items: eight nodes for 14 items. */
     return (item_count * 4 / 7 + 1) * (sizeof(struct node_record) + NODE_ALIGNMENT);
 }
 

@@ -33,8 +33,8 @@ struct hierarchy {
     /* Stores a leaf of up to LEAF_MAX_QUADS items, and returns its child. Where it is NULL, a leaf is one item
      * and its child holds the number. */
     uint32_t (*store_leaf)(struct hierarchy *hierarchy, const struct item *items, uint32_t count);
-    /* Keeps the leaves at about one depth, rather than the largest nearest to the root. */
-    bool is_level;
+    /* Where the items are only the parts of boxes that matter most, the whole boxes by their numbers; or NULL. */
+    const struct item *whole_items;
 };
 
 /* The most that the nodes below a root take, with their alignment. */

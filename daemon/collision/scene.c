@@ -52,6 +52,23 @@ static void list_missing(struct scene_record *scene, struct item *items, const s
     }
 }
 
+/* Queries start among the trees, so that is where the hierarchy has to be good. Sorted by their whole size, the far
+ * boxes of missing space would take the top of it. */
+static void clip_to_trees(const struct scene_record *scene, const struct item *items, struct item *clipped)
+{
+    struct extent trees = extent_empty();
+    for (uint32_t i = 0; i < scene->tree_count + scene->missing_count; i++) {
+        struct extent extent = items[i].extent;
+        if (i < scene->tree_count) {
+            trees = extent_join(trees, extent);
+        } else if (scene->tree_count > 0) {
+            extent.min = float4_min(float4_max(extent.min, trees.min), trees.max);
+            extent.max = float4_min(float4_max(extent.max, trees.min), trees.max);
+        }
+        clipped[i] = item_new(extent, i);
+    }
+}
+
 uint64_t scene_bytes(size_t count)
 {
     return round_up(sizeof(struct scene_record) + count * sizeof(struct box) + hierarchy_max_bytes(count), 64);
@@ -61,13 +78,14 @@ void scene_build(void *at, const struct scene_entry *entries, size_t count, cons
 {
     struct scene_record *scene = at;
     *scene = (struct scene_record){0};
-    struct item *items = memory_resize(NULL, count + 1, sizeof *items);
+    struct item *items = memory_resize(NULL, 2 * count + 1, sizeof *items);
     list_trees(scene, items, entries, count, arena);
     scene->missing_offset = (uint32_t)(sizeof *scene + scene->tree_count * sizeof(wc_ref));
     list_missing(scene, items, entries, count);
-    /* The largest boxes are missing space, where few queries go. */
-    struct hierarchy hierarchy = {
-        .block = at, .used_bytes = scene->missing_offset + scene->missing_count * sizeof(struct box), .is_level = true};
-    hierarchy_build(&hierarchy, &scene->root, items, scene->tree_count + scene->missing_count);
+    struct hierarchy hierarchy = {.block = at,
+                                  .used_bytes = scene->missing_offset + scene->missing_count * sizeof(struct box),
+                                  .whole_items = items};
+    clip_to_trees(scene, items, items + count);
+    hierarchy_build(&hierarchy, &scene->root, items + count, scene->tree_count + scene->missing_count);
     free(items);
 }
