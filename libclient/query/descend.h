@@ -28,7 +28,7 @@ typedef uint64_t pending;
 
 enum {
     MAX_PENDING = NODE_MAX_DEPTH * (NODE_WIDTH - 1) + NODE_WIDTH,
-    PREFETCH_BYTES = 256, /* a node, or the start of a leaf */
+    PREFETCH_BYTES = 320, /* a node, or most of a leaf */
 };
 
 /* Known when a walk is compiled. */
@@ -197,6 +197,8 @@ KERNEL void walk_tree(struct search *search, const struct frame *frame, wc_ref r
 {
     const struct tree_record *tree = (const void *)(frame->arena + (ref & ~(wc_ref)TREE_HAS_OWN_ORIGIN));
     prefetch(tree, sizeof *tree + sizeof *tree->parts);
+    if (purpose == FOR_NEAREST)
+        __builtin_prefetch((const char *)tree - 1); /* its last shape, which a hit may name */
     search->tree = tree;
     struct slabs own;
     if (ref & TREE_HAS_OWN_ORIGIN) {

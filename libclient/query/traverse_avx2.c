@@ -155,6 +155,10 @@ KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, str
     __m256 da = edge(q.d, q.a);
     __m256 first = outside(ab, bc, ca);
     __m256 second = outside(-ca, cd, da);
+    unsigned firsts = BITS(first <= q.slack);
+    unsigned seconds = BITS(second <= q.slack);
+    if (!((firsts | seconds) & BITS(used)))
+        return 0;
 
     /* The distance to whichever half the ray is more nearly inside. */
     __m256 in_second = (__m256)(second < first);
@@ -172,8 +176,6 @@ KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, str
     __m256i certain = used & (__m256i)((_mm256_min_ps(first, second) < -q.slack) & (low_m > 0) & (high_m < limit_m));
     __m256 bound_m = least_lane(_mm256_blendv_ps(_mm256_set1_ps(INFINITY), high_m, (__m256)certain));
     *certain_m = bound_m[0];
-    unsigned firsts = BITS(first <= q.slack);
-    unsigned seconds = BITS(second <= q.slack);
     unsigned beyond = BITS((high_m < 0) | (low_m > _mm256_min_ps(bound_m, limit_m))) & ~(firsts & seconds);
     unsigned kept = BITS(used) & ~beyond;
     return (firsts & kept) | (seconds & kept) << LEAF_MAX_QUADS;
