@@ -16,7 +16,7 @@
 #define LEAST_MARGIN_M 2e-5F
 
 /* A search's path in floats, relative to one origin. Along each axis it comes to a box's min after
- * `min * scale - low` metres and to its max after `max * scale - high`, which allow for its size and for rounding. */
+ * `min * scale + low` metres and to its max after `max * scale + high`, which allow for its size and for rounding. */
 struct slabs {
     _Alignas(16) float scale[4], low[4], high[4]; /* the last of each is spare */
     /* For quads_test(): where it starts, and the share of the rounding that is due to that. */
@@ -49,6 +49,25 @@ KERNEL unsigned node_test(const struct node_record *node, const struct slabs *sl
 /* Returns a bit for each triangle that could be the ray's nearest hit, by its slot. Where it is certain of some hit
  * within the limit, it lowers `*certain_m` to a distance that the hit does not exceed. */
 KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads, float *certain_m);
+
+/* slabs_set() in plain C. */
+KERNEL void slabs_set_by_axis(struct slabs *slabs, const struct search *search, const double half[3],
+                              const double origin[3])
+{
+    slabs->error_m = LEAST_MARGIN_M;
+    for (size_t k = 0; k < 3; k++) {
+        double speed = greater(fabs(search->heading[k]), search->heading_length / STEEPEST);
+        float scale = (float)copysign(search->heading_length / speed, search->heading[k]);
+        float start = (float)(search->from[k] - origin[k]);
+        float reach_m = half ? (float)half[k] : 0;
+        float margin_m = reach_m + (fabsf(start) + reach_m) * NODE_SLACK + LEAST_MARGIN_M;
+        slabs->scale[k] = scale;
+        slabs->low[k] = (-margin_m - start) * scale;
+        slabs->high[k] = (margin_m - start) * scale;
+        slabs->start[k] = start;
+        slabs->error_m += fabsf(start) * NODE_SLACK;
+    }
+}
 
 KERNEL unsigned quads_all(struct quads quads)
 {

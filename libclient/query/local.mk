@@ -3,7 +3,8 @@ libclient_la_SOURCES += \
 	%D%/element.c %D%/element.h \
 	%D%/gap.c %D%/gap.h \
 	%D%/ray.c %D%/ray.h \
-	%D%/traverse.c %D%/traverse.h %D%/descend.h %D%/traverse_avx2.c %D%/traverse_scalar.c
+	%D%/traverse.c %D%/traverse.h %D%/descend.h %D%/eight.h \
+	%D%/traverse_avx2.c %D%/traverse_neon.c %D%/traverse_scalar.c
 
 STAGE_FILES = tests/unit/stage.c tests/unit/stage.h tests/unit/chance.h
 BRUTE_FILES = tests/unit/brute.c tests/unit/brute.h

@@ -30,8 +30,10 @@ struct traversal traversal_choose(void)
     if (choice && strcmp(choice, "scalar") == 0)
         return traversal_scalar();
 #ifdef __x86_64__
-    if (has_avx2())
-        return traversal_avx2();
-#endif
+    return has_avx2() ? traversal_avx2() : traversal_scalar();
+#elif defined(__aarch64__)
+    return traversal_neon();
+#else
     return traversal_scalar();
+#endif
 }

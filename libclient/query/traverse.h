@@ -8,6 +8,8 @@
 struct traversal traversal_scalar(void);
 #ifdef __x86_64__
 struct traversal traversal_avx2(void);
+#elif defined(__aarch64__)
+struct traversal traversal_neon(void);
 #endif
 
 #endif

@@ -5,16 +5,7 @@
 
 KERNEL void slabs_set(struct slabs *slabs, const struct search *search, const double half[3], const double origin[3])
 {
-    for (size_t k = 0; k < 3; k++) {
-        double speed = greater(fabs(search->heading[k]), search->heading_length / STEEPEST);
-        float scale = (float)copysign(search->heading_length / speed, search->heading[k]);
-        float start = (float)(search->from[k] - origin[k]);
-        float reach_m = half ? (float)half[k] : 0;
-        float margin_m = reach_m + (fabsf(start) + reach_m) * NODE_SLACK + LEAST_MARGIN_M;
-        slabs->scale[k] = scale;
-        slabs->low[k] = (start + margin_m) * scale;
-        slabs->high[k] = (start - margin_m) * scale;
-    }
+    slabs_set_by_axis(slabs, search, half, origin);
 }
 
 KERNEL unsigned node_test(const struct node_record *node, const struct slabs *slabs, float limit_m,
@@ -26,8 +17,8 @@ KERNEL unsigned node_test(const struct node_record *node, const struct slabs *sl
         float out_m = limit_m;
 #pragma GCC unroll 3
         for (int k = 0; k < 3; k++) {
-            float low_m = node->bounds[k][slot] * slabs->scale[k] - slabs->low[k];
-            float high_m = node->bounds[k + 3][slot] * slabs->scale[k] - slabs->high[k];
+            float low_m = node->bounds[k][slot] * slabs->scale[k] + slabs->low[k];
+            float high_m = node->bounds[k + 3][slot] * slabs->scale[k] + slabs->high[k];
             float near_m = low_m < high_m ? low_m : high_m;
             float far_m = low_m > high_m ? low_m : high_m;
             in_m = near_m > in_m ? near_m : in_m;
