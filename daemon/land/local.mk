@@ -50,3 +50,8 @@ tests_bench_noise_SOURCES = tests/bench/noise.c
 tests_bench_noise_LDADD = $(DAEMON_LIBS)
 tests_bench_pilot_SOURCES = tests/bench/pilot.c
 tests_bench_pilot_LDADD = libworldcache.la $(DAEMON_LIBS)
+
+FUZZERS += tests/fuzz/land
+tests_fuzz_land_SOURCES = tests/fuzz/land.c
+tests_fuzz_land_LDFLAGS = $(FUZZ_LDFLAGS)
+tests_fuzz_land_LDADD = $(DAEMON_LIBS)
