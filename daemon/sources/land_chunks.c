@@ -16,6 +16,7 @@ static const float errors_m[CHUNK_TOP_LEVEL + 1] = {0, 0.31f, 0.52f, 1, 2, 4.4f,
 static struct cell cell_of_level(unsigned level)
 {
     return (struct cell){.errors_m = &errors_m[level],
+                         .reach_m = LAND_HORIZON_M,
                          .kind = WC_CELL_TERRAIN,
                          .level_count = 1,
                          .flags = level > 0 ? CELL_DIVIDES : 0,

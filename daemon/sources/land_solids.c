@@ -12,7 +12,8 @@ enum {
 static void walk(struct source *source, enum layer layer, struct visitor *visitor)
 {
     if (layer == LAYER_COLLISION)
-        land_source_walk(land_source_of(source), (struct cell){.kind = WC_CELL_TERRAIN, .level_count = 1}, visitor);
+        land_source_walk(land_source_of(source),
+                         (struct cell){.reach_m = LAND_HORIZON_M, .kind = WC_CELL_TERRAIN, .level_count = 1}, visitor);
 }
 
 static struct block_key level_key(UNUSED struct source *source, UNUSED enum layer layer, const struct cell *cell,

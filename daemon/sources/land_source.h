@@ -6,6 +6,9 @@
 #include "sources/land_realm.h"
 #include "stream/source.h"
 
+/* Land never ends in any useful sense, so a view of "everything" must stop somewhere. */
+#define LAND_HORIZON_M 100000.0f
+
 struct land_source {
     struct source source;
     struct realm *realm;
