@@ -13,7 +13,8 @@
 #include "bench/client.h"
 
 enum {
-    REPEATS = 1000 * 1000,
+    BATCHES = 100,
+    REPEATS = 10 * 1000,
     NEW_FRAMES = 301,
 };
 
@@ -88,6 +89,19 @@ static int count_system_calls(wc_view *view)
     return (int)system_calls - 1;
 }
 
+/* The best of many short batches, since other programs interrupt some. */
+static double time_repeats(wc_view *view)
+{
+    uint64_t best_ns = UINT64_MAX;
+    for (int batch = 0; batch < BATCHES; batch++) {
+        uint64_t start_ns = clock_now_ns();
+        for (int i = 0; i < REPEATS; i++)
+            take_and_release(view);
+        best_ns = min_u64(best_ns, clock_now_ns() - start_ns);
+    }
+    return (double)best_ns / REPEATS;
+}
+
 static void measure(wc_client *client, const double position[3], double reach_m)
 {
     wc_view_options options;
@@ -110,10 +124,7 @@ static void measure(wc_client *client, const double position[3], double reach_m)
         allocated += allocations;
     }
     allocations = 0;
-    uint64_t start_ns = clock_now_ns();
-    for (int i = 0; i < REPEATS; i++)
-        take_and_release(view);
-    double repeat_ns = (double)(clock_now_ns() - start_ns) / REPEATS;
+    double repeat_ns = time_repeats(view);
     allocated += allocations;
 
     const wc_frame *frame;
