@@ -166,7 +166,7 @@ bool shape_store(const struct shape_input *input, struct shape_record *record, u
 
 static inline bool same_point(const float *a, const float *b)
 {
-    return memcmp(a, b, sizeof(float[3])) == 0;
+    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
 }
 
 /* Points are compared, rather than indices, since flat shading gives each face points of its own. */

@@ -183,7 +183,7 @@ static bool build_block(struct tree *tree, const double origin[3], const struct 
                         const struct totals *totals, struct error *error)
 {
     struct item *items = malloc(totals->items * sizeof *items);
-    tree->shapes = malloc(totals->shapes * sizeof *tree->shapes);
+    tree->shapes = calloc(totals->shapes, sizeof *tree->shapes);
     tree->block = malloc(most_bytes(totals));
     bool built = (items && tree->shapes && tree->block) ||
                  FAIL(error, "out of memory for the collision of %" PRIu64 " triangles", totals->numbers);

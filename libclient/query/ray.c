@@ -15,7 +15,7 @@ static void meet_triangle(struct ray *ray, const struct element *triangle)
 static void meet_hull(struct ray *ray, const struct element *hull)
 {
     struct search *search = &ray->search;
-    if (hull_holds(hull, search_local(search), search->touch_m)) {
+    if (hull_holds(hull, vec_sub(vec_of(search->from), vec_of(search->tree->origin)), search->touch_m)) {
         if (search_takes(search, 0, 0, hull->number))
             ray_set_normal(ray, vec_of(search->heading));
         return;

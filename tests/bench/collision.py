@@ -30,6 +30,8 @@ def main():
             for title, world, reach_m in cases:
                 print(title)
                 print(daemon.run(TOOL, world, *spawn(path), reach_m, timeout=900).stdout, end="", flush=True)
+    print("Rays start in resident space, go in any direction and have no limit. One that crosses missing space is not\n"
+          "resident here, and differs if Embree then hits something.")
 
 
 if __name__ == "__main__":

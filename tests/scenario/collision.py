@@ -114,7 +114,8 @@ class Answers(Collision):
         symbols = [line.split()[:2] for line in listing.splitlines() if " " in line]
         self.assertIn(["wc_walk", "T"], symbols)
         called = {name for name, kind in symbols if kind == "U"} - {name for name, kind in symbols if kind != "U"}
-        pure = set("ceil copy_defaults copy_options copy_out cos hypot memcpy memmove memset sqrt tan wc_frame_at".split())
+        pure = {"ceil", "cos", "hypot", "sqrt", "tan", "memcpy", "memmove", "memset",
+                "copy_defaults", "copy_options", "copy_out", "wc_frame_at"}
         self.assertEqual({name for name in called - pure if not name.startswith("_")}, set())
 
 

@@ -148,6 +148,55 @@ TEST(it_stands_on_slopes_up_to_its_limit_and_slides_down_steeper_ones)
     }
 }
 
+TEST(it_keeps_its_speed_and_its_feet_on_rough_ground)
+{
+    enum {
+        SAMPLES = 65
+    };
+    uint64_t seed = 2;
+    float heights[SAMPLES * SAMPLES];
+    for (size_t i = 0; i < COUNT_OF(heights); i++)
+        heights[i] = (float)random_between(&seed, 0, 0.7);
+    struct stage *stage = stage_new();
+    const vec origin = {-2e6, 0, 2e6};
+    stage_add(stage, origin,
+              (struct shape_input){
+                  .type = WC_SHAPE_HEIGHTS, .heights = heights, .columns = SAMPLES, .rows = SAMPLES, .spacing_m = 1});
+    const wc_frame *frame = stage_frame(stage);
+    vec middle = vec_of(go(frame, NULL, vec_add(origin, (vec){32, 2, 32}), (vec){0, -5, 0}, 1).end.feet);
+    for (int i = 0; i < 40; i++) {
+        int ticks = i % 2 ? 400 : 30;
+        vec way = {25 * cos(i * M_PI / 20), 0, 25 * sin(i * M_PI / 20)};
+        struct trip trip = go(frame, NULL, middle, (vec){way.x / ticks, -FALL_M, way.z / ticks}, ticks);
+        assert_true(trip.always == WC_WALK_GROUNDED && trip.ever == WC_WALK_GROUNDED);
+        assert_ends_at(&trip, middle.x + way.x, trip.end.feet[1], middle.z + way.z);
+    }
+    stage_free(stage);
+}
+
+TEST(it_slides_past_the_seams_of_a_slanted_wall_and_round_a_post)
+{
+    struct stage *stage = yard();
+    for (int i = 0; i < 40; i++) {
+        float x = 0.3F * (float)i;
+        float z = 0.4F * (float)i;
+        float far_x = 0.3F * (float)(i + 1);
+        float far_z = 0.4F * (float)(i + 1);
+        stage_add_triangles(stage, (vec){0},
+                            (float[]){x, 0, z, far_x, 0, far_z, far_x, 3, far_z, x, 0, z, far_x, 3, far_z, x, 3, z}, 2);
+    }
+    wc_cylinder post = {.base = {-20, 0, 0}, .radius_m = 1, .height_m = INFINITY};
+    stage_add(stage, (vec){0},
+              (struct shape_input){.type = WC_SHAPE_CYLINDERS, .cylinders = &post, .cylinder_count = 1});
+    const wc_frame *frame = stage_frame(stage);
+    struct trip trip = go(frame, NULL, (vec){0.24, 0, -0.18}, (vec){0, -FALL_M, 0.1}, 200);
+    assert_ends_at(&trip, 0.24 + 16 * 0.6, 0, -0.18 + 16 * 0.8);
+    trip = go(frame, NULL, (vec){-19.8, 0, -3}, (vec){0, -FALL_M, 0.1}, 100);
+    assert_near(trip.end.feet[0], -18.7, 0.02);
+    assert_true(trip.end.feet[2] > 3);
+    stage_free(stage);
+}
+
 TEST(a_ceiling_ends_a_jump_and_bars_a_step_but_not_a_lower_one)
 {
     struct stage *stage = yard();
@@ -269,6 +318,8 @@ int main(void)
         cmocka_unit_test(it_climbs_a_ledge_up_to_its_step_and_no_higher_at_any_speed),
         cmocka_unit_test(it_keeps_its_feet_up_and_down_stairs_and_leaves_a_cliff),
         cmocka_unit_test(it_stands_on_slopes_up_to_its_limit_and_slides_down_steeper_ones),
+        cmocka_unit_test(it_keeps_its_speed_and_its_feet_on_rough_ground),
+        cmocka_unit_test(it_slides_past_the_seams_of_a_slanted_wall_and_round_a_post),
         cmocka_unit_test(a_ceiling_ends_a_jump_and_bars_a_step_but_not_a_lower_one),
         cmocka_unit_test(steep_sides_that_hold_it_up_count_as_ground),
         cmocka_unit_test(it_is_pushed_out_of_what_it_starts_in),
