@@ -75,10 +75,8 @@ static void walk(struct source *source, enum layer layer, struct visitor *visito
     if (layer != LAYER_IMAGES) {
         box_tree_walk(&file->regions, visitor, layer == LAYER_DRAWING ? visit_region : visit_region_collision, file);
         visit_model(file, layer, visitor);
-    } else if (visitor->enter(visitor, &source->box)) {
-        for (uint32_t i = 0; i < file->table.textures.count; i++)
-            visitor->visit(visitor,
-                           &(struct cell){.number = i, .box = drft_image_box(file, i), .level_count = 1, .slot = i});
+    } else {
+        gallery_walk(file, visitor);
     }
 }
 
@@ -92,11 +90,11 @@ static uint32_t known_attributes(uint32_t mask)
 static struct block_key level_key(struct source *source, enum layer layer, const struct cell *cell, unsigned level,
                                   const struct form *form)
 {
+    if (layer == LAYER_IMAGES)
+        return gallery_key(file_of(source), cell);
     bool is_region = cell->kind == WC_CELL_REGION;
     struct drft_key key = {.which = cell->slot};
-    if (layer == LAYER_IMAGES) {
-        key.kind = DRFT_BLOCK_IMAGE;
-    } else if (layer == LAYER_COLLISION) {
+    if (layer == LAYER_COLLISION) {
         key.kind = is_region ? DRFT_BLOCK_COLLISION : DRFT_BLOCK_MODEL_COLLISION;
     } else if (is_region || level == 0) {
         key = (struct drft_key){is_region ? DRFT_BLOCK_LEVEL : DRFT_BLOCK_MODEL, (uint8_t)level,
@@ -162,6 +160,7 @@ static void destroy(struct source *source)
     drft_catalog_free(&file->catalog);
     drft_table_free(&file->table);
     box_tree_free(&file->regions);
+    gallery_free(&file->gallery);
     VECTOR_FREE(&file->openings);
     VECTOR_FREE(&file->loose_meshes);
     free(file->image_boxes);

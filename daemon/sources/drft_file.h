@@ -8,6 +8,7 @@
 #include "drft/catalog.h"
 #include "drft/mesh.h"
 #include "sources/box_tree.h"
+#include "sources/drft_gallery.h"
 #include "sources/inputs.h"
 
 struct drft_placing {
@@ -33,6 +34,7 @@ struct drft_file {
     VECTOR(uint32_t) loose_meshes;
     struct box model_box;
     struct box *image_boxes; /* where each is used; empty for anywhere */
+    struct gallery gallery;
 
     /* Learnt from blocks as they are built. */
     bool has_layers; /* a mesh may show any image */
@@ -55,6 +57,7 @@ enum drft_block {
     DRFT_BLOCK_IMAGE,
     DRFT_BLOCK_NAMED_IMAGE, /* by the hash of its name */
     DRFT_BLOCK_CHUNK,       /* by its place in the table */
+    DRFT_BLOCK_IMAGE_BATCH,
     DRFT_BLOCK_KINDS,
 };
 

@@ -8,6 +8,7 @@ libdaemon_a_SOURCES += \
 	%D%/drft_expanded.c \
 	%D%/drft_extras.c \
 	%D%/drft_file.c %D%/drft_file.h \
+	%D%/drft_gallery.c %D%/drft_gallery.h \
 	%D%/drft_images.c \
 	%D%/drft_levels.c \
 	%D%/drft_model.c %D%/drft_model.h \

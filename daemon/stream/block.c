@@ -7,23 +7,12 @@ enum {
     FORGET_AFTER_BLOCKS = 16384
 };
 
-void contents_free(struct contents *contents)
-{
-    VECTOR_FREE(&contents->draws);
-    VECTOR_FREE(&contents->images);
-    VECTOR_FREE(&contents->occluders);
-    VECTOR_FREE(&contents->lights);
-    VECTOR_FREE(&contents->shapes);
-    VECTOR_FREE(&contents->chunks);
-    VECTOR_FREE(&contents->obstacle_maps);
-    *contents = (struct contents){0};
-}
-
 void blocks_init(struct blocks *blocks, struct arena *arena)
 {
     *blocks = (struct blocks){.arena = arena, .pass = 1};
     list_init(&blocks->shelves);
-    list_init(&blocks->resident);
+    list_init(&blocks->wanted);
+    list_init(&blocks->unwanted);
 }
 
 /* ---- Records ---- */
@@ -97,7 +86,8 @@ static bool has_memory(const struct block *block)
 
 static bool is_forgettable(const struct block *block)
 {
-    return !has_memory(block) && !block->work && !block->parents && block->seen_pass != block->shelf->blocks->pass;
+    return !has_memory(block) && !block->work && !block->wants && !block->parents &&
+           block->seen_pass != block->shelf->blocks->pass;
 }
 
 static void shelf_forget(struct shelf *shelf)
@@ -134,23 +124,50 @@ void blocks_forget(struct blocks *blocks)
 
 /* ---- Memory ---- */
 
-void block_want(struct block *block, bool is_detail)
+static void set_class(struct block *block, bool is_detail)
+{
+    if (is_detail == block->is_detail)
+        return;
+    block->shelf->blocks->detail_bytes += is_detail ? block->run.bytes : -block->run.bytes;
+    block->is_detail = is_detail;
+}
+
+/* For a block that has just become both wanted and resident. */
+static void keep(struct block *block)
 {
     struct blocks *blocks = block->shelf->blocks;
-    if (has_memory(block)) {
-        blocks->hits += block->wanted_pass + 1 != blocks->pass && block->run.bytes;
-        blocks->detail_bytes += (is_detail ? block->run.bytes : 0) - (block->is_detail ? block->run.bytes : 0);
-        list_remove(&block->link);
-        list_push_back(&blocks->resident, &block->link);
-    }
-    block->is_detail = is_detail;
-    block->wanted_pass = blocks->pass;
+    blocks->wanted_bytes += block->run.bytes;
     block->idle_ticks = 0;
+    list_remove(&block->link);
+    list_push_back(&blocks->wanted, &block->link);
+    VECTOR_EACH (need, &block->needs)
+        block_want(need->block, block_is_wanted(need->block) ? need->block->is_detail : block->is_detail);
+}
+
+void block_want(struct block *block, bool is_detail)
+{
+    set_class(block, is_detail);
+    if (block->wants++ || !has_memory(block))
+        return;
+    block->shelf->blocks->hits += block->run.bytes != 0;
+    keep(block);
+}
+
+void block_unwant(struct block *block)
+{
+    if (--block->wants || !has_memory(block))
+        return;
+    struct blocks *blocks = block->shelf->blocks;
+    blocks->wanted_bytes -= block->run.bytes;
+    list_remove(&block->link);
+    list_push_back(&blocks->unwanted, &block->link);
+    VECTOR_EACH (need, &block->needs)
+        block_unwant(need->block);
 }
 
 static bool is_evictable(const struct block *block)
 {
-    return !block->holds && !block_is_wanted(block) && !work_is_running(block->work);
+    return !block->holds && !work_is_running(block->work);
 }
 
 static void evict(struct block *block)
@@ -191,7 +208,7 @@ static bool make_room(struct blocks *blocks, struct room room)
     /* Evicting a block lets go of its needs, which may lie earlier in the list. */
     for (bool progress = true; progress && lacks(blocks, room);) {
         progress = false;
-        LIST_EACH (block, &blocks->resident, struct block, link) {
+        LIST_EACH (block, &blocks->unwanted, struct block, link) {
             if (!is_evictable(block) || !(block->is_detail || lacks_any_kind(blocks, room)))
                 continue;
             evict(block);
@@ -230,7 +247,7 @@ bool block_allot(struct block *block, struct allotment *allotment)
     block->run = allotment->run;
     blocks->all_bytes += room.block_bytes;
     blocks->detail_bytes += room.detail_bytes;
-    list_push_back(&blocks->resident, &block->link);
+    keep(block);
     return true;
 }
 
@@ -258,9 +275,7 @@ bool blocks_age(struct blocks *blocks, unsigned ticks)
     bool left = false;
     for (int round = 0, progress = true; progress; round++) {
         progress = left = false;
-        LIST_EACH (block, &blocks->resident, struct block, link) {
-            if (block_is_wanted(block))
-                continue;
+        LIST_EACH (block, &blocks->unwanted, struct block, link) {
             block->idle_ticks += round == 0 && block->idle_ticks < ticks;
             if (block->idle_ticks == ticks && is_evictable(block)) {
                 evict(block);
@@ -277,7 +292,7 @@ void shelf_drain(struct shelf *shelf)
 {
     for (bool progress = true; progress;) {
         progress = false;
-        LIST_EACH (block, &shelf->blocks->resident, struct block, link) {
+        LIST_EACH (block, &shelf->blocks->unwanted, struct block, link) {
             if (block->shelf == shelf && is_evictable(block)) {
                 evict(block);
                 progress = true;
@@ -286,7 +301,7 @@ void shelf_drain(struct shelf *shelf)
     }
     MAP_EACH (slot, &shelf->table)
         for (const struct block *block = slot->pointer; block; block = block->same_hash)
-            if (has_memory(block) || block->work)
+            if (has_memory(block) || block->work || block->wants)
                 return;
     MAP_EACH (slot, &shelf->table) {
         for (struct block *block = slot->pointer, *next; block; block = next) {

@@ -5,7 +5,7 @@
 #include "arena/arena.h"
 #include "base/list.h"
 #include "base/map.h"
-#include "stream/source.h"
+#include "stream/contents.h"
 
 enum presence {
     BLOCK_ABSENT,
@@ -32,6 +32,7 @@ struct block {
     uint32_t charges;
     bool charged_as_detail;
 
+    uint32_t wants; /* by the latest grant, and by wanted blocks in the arena that need it */
     uint8_t presence, fault;
     bool planned; /* `bytes` and `needs` are known, and stay so when it is evicted */
     uint64_t bytes;
@@ -39,15 +40,14 @@ struct block {
 
     bool is_detail;
     uint8_t idle_ticks;
-    uint32_t holds;       /* by frames, and by blocks in the arena that need it */
-    uint32_t parents;     /* blocks that list it in `needs` */
-    uint64_t wanted_pass; /* the last in which a view was granted it */
-    uint64_t seen_pass;   /* the last in which it was looked up */
-    uint64_t stamp;       /* for whoever is walking blocks now */
-    struct list link;     /* in `resident`, from when it has memory */
+    uint32_t holds;     /* by frames, and by blocks in the arena that need it */
+    uint32_t parents;   /* blocks that list it in `needs` */
+    uint64_t seen_pass; /* the last in which it was looked up */
+    uint64_t stamp;     /* for whoever is walking blocks now */
+    struct list link;   /* in `wanted` or `unwanted`, from when it has memory */
     struct run run;
-    struct contents contents;
-    uint32_t edition; /* rises as the contents grow */
+    struct contents contents; /* with those of the needs that it shows */
+    uint32_t edition;         /* rises as the contents grow */
 
     /* The scheduler's. */
     uint64_t requested_pass;
@@ -84,9 +84,9 @@ struct blocks {
     struct arena *arena;
     struct limits limits;
     struct list shelves;
-    struct list resident; /* least recently wanted first */
+    struct list wanted, unwanted; /* the second has the least recently wanted first */
     uint64_t pass, last_stamp;
-    uint64_t all_bytes, detail_bytes; /* in the arena */
+    uint64_t all_bytes, detail_bytes, wanted_bytes; /* in the arena */
     size_t count, count_after_forgetting;
     uint64_t built, evicted, hits;
 };
@@ -101,15 +101,16 @@ void shelf_drain(struct shelf *shelf);
 struct block *block_of(struct shelf *shelf, struct block_key key);
 void block_take_plan(struct block *block, const struct plan *plan);
 void block_set_fault(struct block *block, enum fault fault, const char *why);
-/* Marks it as wanted in this pass. */
+/* They are counted. A block in the arena passes them on to its needs, so that wanting it again costs one step. */
 void block_want(struct block *block, bool is_detail);
+void block_unwant(struct block *block);
 
 static inline bool block_is_wanted(const struct block *block)
 {
-    return block->wanted_pass == block->shelf->blocks->pass;
+    return block->wants;
 }
 
-/* Finds its memory, evicting what nobody wants, and holds its needs. False when there is no room now. */
+/* Finds a wanted block's memory, evicting what nobody wants, and holds its needs. False when there is no room now. */
 bool block_allot(struct block *block, struct allotment *allotment);
 /* The same for a frame, ready to be written. The run is empty when there is no room. */
 struct run blocks_allot_for_frame(struct blocks *blocks, uint64_t bytes);
@@ -123,7 +124,5 @@ bool blocks_age(struct blocks *blocks, unsigned ticks);
 bool blocks_should_forget(const struct blocks *blocks);
 /* Drops those that were not looked up in this pass, so every view must have been selected in it. */
 void blocks_forget(struct blocks *blocks);
-
-void contents_free(struct contents *contents);
 
 #endif

@@ -71,14 +71,20 @@ static void show(struct composer *composer, struct block *block, uint32_t cell, 
         return;
     block->stamp = composer->stamp;
     bool has_grown = block->presence == BLOCK_GROWING && block->contents.draws.count;
-    if (block->presence == BLOCK_WHOLE || has_grown) {
-        VECTOR_PUSH(&composer->draft->shown, (struct shown){block, cell, source});
-        composer->draft->signature =
-            hash_number(composer->draft->signature, (uintptr_t)block ^ (uint64_t)block->edition << 48);
+    if (block->presence != BLOCK_WHOLE && !has_grown) {
+        VECTOR_EACH (need, &block->needs)
+            if (need->shown)
+                show(composer, need->block, cell, source);
+        return;
     }
-    VECTOR_EACH (need, &block->needs)
-        if (need->shown)
-            show(composer, need->block, cell, source);
+    struct draft *draft = composer->draft;
+    uint64_t mark = (uintptr_t)block ^ (uint64_t)block->edition << 48;
+    VECTOR_PUSH(&draft->shown, (struct shown){block, cell, source});
+    draft->signature = hash_number(draft->signature, mark);
+    if (block->contents.images.count) {
+        draft->image_count += block->contents.images.count;
+        draft->images_signature = hash_number(draft->images_signature + source, mark);
+    }
 }
 
 static void note_gap(struct composer *composer, const struct entry *entry, uint32_t *count)
@@ -169,14 +175,12 @@ static void compose_collision(struct composer *composer, const struct entry *ent
         note_gap(composer, entry, &draft->missing_collision);
         return;
     }
-    size_t first = draft->shown.count;
+    size_t shown_before = draft->shown.count;
     show(composer, claim->block, NO_INDEX, entry->source);
-    for (size_t i = first; i < draft->shown.count; i++) {
-        wc_ref tree = draft->shown.items[i].block->contents.tree;
-        if (tree) {
-            VECTOR_PUSH(&draft->scene, (struct scene_entry){.tree = tree});
-            draft->scene_signature = hash_number(draft->scene_signature, tree);
-        }
+    wc_ref tree = claim->block->contents.tree;
+    if (tree && draft->shown.count > shown_before) {
+        VECTOR_PUSH(&draft->scene, (struct scene_entry){.tree = tree});
+        draft->scene_signature = hash_number(draft->scene_signature, tree);
     }
 }
 
@@ -185,6 +189,7 @@ void draft_compose(struct draft *draft, struct selection *selection, struct bloc
 {
     draft->cells.count = draft->shown.count = draft->scene.count = draft->choices.count = 0;
     draft->signature = draft->scene_signature = draft->holes = draft->missing_collision = 0;
+    draft->images_signature = draft->image_count = 0;
     draft->whole_reach_m = selection->whole_reach_m;
     struct composer composer = {draft, selection, options, ++blocks->last_stamp, {0}};
     compose_drawing(&composer);
@@ -192,7 +197,8 @@ void draft_compose(struct draft *draft, struct selection *selection, struct bloc
         const struct claim *claim = claim_at(&composer, entry->first_claim);
         if (entry->layer == LAYER_COLLISION)
             compose_collision(&composer, entry);
-        else if (entry->layer == LAYER_IMAGES && entry->is_shown && claim->verdict == GRANTED && is_whole(claim->block))
+        else if (entry->layer == LAYER_IMAGES && entry->is_shown && claim->verdict == GRANTED &&
+                 claim->block->presence != BLOCK_GROWING)
             show(&composer, claim->block, NO_INDEX, entry->source);
     }
     VECTOR_EACH (box, &selection->unknown)

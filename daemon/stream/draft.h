@@ -24,7 +24,8 @@ struct draft {
     VECTOR(struct shown) shown; /* each block once, nearest cell first */
     VECTOR(struct scene_entry) scene;
     VECTOR(struct choice) choices;
-    uint64_t signature, scene_signature; /* equal for equal contents */
+    uint64_t signature, scene_signature, images_signature; /* equal for equal contents */
+    size_t image_count;
     uint32_t holes, missing_collision;
     float whole_reach_m;
 };

@@ -28,7 +28,6 @@ static void count_items(const struct draft *draft, uint64_t counts[FRAME_LIST_SL
     VECTOR_EACH (shown, &draft->shown) {
         const struct contents *contents = &shown->block->contents;
         counts[FRAME_DRAWS] += contents->draws.count;
-        counts[FRAME_IMAGES] += contents->images.count;
         counts[FRAME_OCCLUDERS] += contents->occluders.count;
         counts[FRAME_LIGHTS] += contents->lights.count;
         counts[FRAME_SHAPES] += contents->shapes.count;
@@ -84,9 +83,6 @@ static void append_block(const struct frame_writer *writer, const struct shown *
         draws[i].cell = shown->cell;
         draws[i].source = shown->source;
     }
-    wc_image *images = append(writer, FRAME_IMAGES, contents->images.items, contents->images.count);
-    for (size_t i = 0; i < contents->images.count; i++)
-        images[i].source = shown->source;
     append(writer, FRAME_OCCLUDERS, contents->occluders.items, contents->occluders.count);
     append(writer, FRAME_LIGHTS, contents->lights.items, contents->lights.count);
     append(writer, FRAME_SHAPES, contents->shapes.items, contents->shapes.count);
@@ -116,8 +112,20 @@ static int by_id(const void *a, const void *b)
     return (x->id > y->id) - (x->id < y->id);
 }
 
+void frame_write_images(wc_image *images, const struct draft *draft)
+{
+    size_t count = 0;
+    VECTOR_EACH (shown, &draft->shown) {
+        VECTOR_EACH (image, &shown->block->contents.images) {
+            images[count] = *image;
+            images[count++].source = shown->source;
+        }
+    }
+    qsort(images, count, sizeof *images, by_id);
+}
+
 struct frame_writer frame_write(unsigned char *arena, wc_ref ref, const struct frame_record *head,
-                                const struct draft *draft)
+                                const struct draft *draft, wc_ref images)
 {
     struct frame_writer writer = {arena, ref, ref + sizeof *head};
     struct frame_record *record = memcpy(arena + ref, head, sizeof *head);
@@ -129,7 +137,8 @@ struct frame_writer frame_write(unsigned char *arena, wc_ref ref, const struct f
     append(&writer, FRAME_CELLS, draft->cells.items, draft->cells.count);
     VECTOR_EACH (shown, &draft->shown)
         append_block(&writer, shown);
-    qsort(arena + record->lists[FRAME_IMAGES].items, counts[FRAME_IMAGES], sizeof(wc_image), by_id);
+    if (images)
+        record->lists[FRAME_IMAGES] = (struct list_record){images, (uint32_t)draft->image_count, sizeof(wc_image)};
     index_obstacle_maps(&writer, (uint32_t)counts[FRAME_OBSTACLE_INDEX]);
     return writer;
 }

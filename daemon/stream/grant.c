@@ -15,7 +15,7 @@ static uint64_t frame_headroom(const struct stream *stream)
 {
     uint64_t bytes = 0;
     VECTOR_EACH (view, &stream->views)
-        bytes += FRAMES_IN_USE * ((*view)->outbox.frame_bytes + (*view)->outbox.scene_bytes);
+        bytes += FRAMES_IN_USE * ((*view)->outbox.frame_bytes + (*view)->outbox.shared_bytes);
     /* In coarse steps, so that the limit does not flutter with the size of frames. */
     uint64_t step = max_u64(stream->options.reserve_bytes / 8, stream->options.budget_bytes / 64);
     uint64_t in_use = stream->blocks.arena->used_bytes - stream->blocks.all_bytes;
@@ -156,7 +156,7 @@ static void weigh_alone(struct stream *stream, struct view *view)
 {
     struct limits limits = limits_of(view, stream->blocks.limits);
     struct ledger *ledger = &stream->ledger;
-    ledger_start(ledger, &stream->blocks, true);
+    ledger_start(ledger, &stream->blocks, COST_KNOWN);
     VECTOR_EACH (claim, &view->selection.claims)
         if (claim->required && !claim->is_detail)
             ledger_charge(ledger, claim->block, false);
@@ -183,7 +183,7 @@ static void enter_claims(struct stream *stream, struct view *view)
         claim->verdict = takes_detail || !claim->is_detail ? GRANTED : DENIED;
     view->probe = NULL;
     if (view->interest.options.max_bytes) {
-        ledger_start(&stream->ledger, &stream->blocks, false);
+        ledger_start(&stream->ledger, &stream->blocks, COST_ESTIMATED);
         share(&stream->ledger, limits_of(view, stream->blocks.limits), &view, 1);
     }
 }
@@ -200,6 +200,54 @@ static void charge_stuck_frames(struct stream *stream)
                 ledger_charge(&stream->ledger, *block, (*block)->is_detail);
         }
     }
+}
+
+static bool charge_all(struct ledger *ledger, struct view *view, bool is_detail, uint64_t most_bytes)
+{
+    VECTOR_EACH (claim, &view->selection.claims) {
+        if (claim->verdict == GRANTED && claim->is_detail == is_detail)
+            ledger_charge(ledger, claim->block, is_detail);
+        if (ledger->all_bytes > most_bytes)
+            return false;
+    }
+    return true;
+}
+
+/* Where everything fits in the room for detail alone, neither turns nor classes can change a verdict. */
+static bool grant_all(struct stream *stream, struct limits limits)
+{
+    struct ledger *ledger = &stream->ledger;
+    ledger_start(ledger, &stream->blocks, COST_AT_MOST);
+    VECTOR_EACH (view, &stream->views) {
+        struct claim *claims = (*view)->selection.claims.items;
+        VECTOR_EACH (claim, &(*view)->selection.claims)
+            if (claim->replaces && claim->verdict != DENIED)
+                claims[claim->after].verdict = REPLACED;
+        if (!charge_all(ledger, *view, false, limits.detail_bytes))
+            return false;
+    }
+    VECTOR_EACH (view, &stream->views)
+        if (!charge_all(ledger, *view, true, limits.detail_bytes))
+            return false;
+    charge_stuck_frames(stream);
+    return ledger->all_bytes <= limits.detail_bytes;
+}
+
+/* Returns whether frames that clients have not released cost anyone a claim. */
+static bool grant_in_turn(struct stream *stream, struct limits limits)
+{
+    struct blocks *blocks = &stream->blocks;
+    struct ledger *ledger = &stream->ledger;
+    ledger_start(ledger, blocks, COST_ESTIMATED);
+    share(ledger, limits, stream->views.items, stream->views.count);
+    charge_stuck_frames(stream);
+    if (ledger_is_within(ledger, blocks->limits))
+        return false;
+    /* Their holders gain nothing by it, since no claim is granted that the fair round denied. */
+    ledger_start(ledger, blocks, COST_ESTIMATED);
+    charge_stuck_frames(stream);
+    share(ledger, blocks->limits, stream->views.items, stream->views.count);
+    return true;
 }
 
 static void note_verdicts(struct stream *stream, struct view *view)
@@ -221,7 +269,6 @@ static void note_verdicts(struct stream *stream, struct view *view)
 void grant(struct stream *stream)
 {
     struct blocks *blocks = &stream->blocks;
-    struct ledger *ledger = &stream->ledger;
     blocks->limits.all_bytes = stream->options.budget_bytes - frame_headroom(stream);
     blocks->limits.detail_bytes =
         min_u64(stream->options.budget_bytes - stream->options.reserve_bytes, blocks->limits.all_bytes);
@@ -235,17 +282,8 @@ void grant(struct stream *stream)
     /* Such a view is always exchanging detail, and the new has to be built while frames still hold the old. */
     limits.detail_bytes -= wants_it_all ? limits.detail_bytes / 16 : 0;
 
-    ledger_start(ledger, blocks, false);
-    share(ledger, limits, stream->views.items, stream->views.count);
-    charge_stuck_frames(stream);
-    stream->stuck_frames_cost = !ledger_is_within(ledger, blocks->limits);
-    if (stream->stuck_frames_cost) {
-        /* Their holders gain nothing by it, since no claim is granted that the fair round denied. */
-        ledger_start(ledger, blocks, false);
-        charge_stuck_frames(stream);
-        share(ledger, blocks->limits, stream->views.items, stream->views.count);
-    }
-    ledger_commit(ledger);
+    stream->stuck_frames_cost = !grant_all(stream, limits) && grant_in_turn(stream, limits);
+    ledger_commit(&stream->ledger);
     VECTOR_EACH (view, &stream->views)
         note_verdicts(stream, *view);
 }

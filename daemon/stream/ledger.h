@@ -5,18 +5,27 @@
 
 #include "stream/block.h"
 
+enum costing {
+    COST_ESTIMATED, /* where a block has not been planned */
+    COST_KNOWN,     /* such a block counts as the least that it can be */
+    /* Never below COST_ESTIMATED, and far quicker: all that is in the arena and wanted counts from the start, so those
+     * blocks' needs are not gone through. `detail_bytes` means nothing. */
+    COST_AT_MOST,
+};
+
 struct ledger {
     uint64_t stamp;
-    bool known_only; /* blocks that have not been planned count as their least, where otherwise they are estimated */
+    enum costing costing;
     uint64_t all_bytes, detail_bytes;
     VECTOR(struct block *) touched;
+    VECTOR(struct block *) committed;
 };
 
 /* Keeps the memory of an earlier start. All zeroes will do for the first. */
-void ledger_start(struct ledger *ledger, struct blocks *blocks, bool known_only);
+void ledger_start(struct ledger *ledger, struct blocks *blocks, enum costing costing);
 /* A block keeps the class of its first charge. */
 void ledger_charge(struct ledger *ledger, struct block *block, bool is_detail);
-/* Takes back one charge. */
+/* Takes back one charge. Not for COST_AT_MOST. */
 void ledger_refund(struct ledger *ledger, struct block *block);
 
 static inline bool ledger_is_within(const struct ledger *ledger, struct limits limits)
@@ -24,7 +33,9 @@ static inline bool ledger_is_within(const struct ledger *ledger, struct limits l
     return ledger->all_bytes <= limits.all_bytes && ledger->detail_bytes <= limits.detail_bytes;
 }
 
-/* Makes what is charged the blocks that are wanted in this pass. */
-void ledger_commit(const struct ledger *ledger);
+/* Wants what is charged, in place of what the last commit did. */
+void ledger_commit(struct ledger *ledger);
+/* Nothing is wanted after it. */
+void ledger_free(struct ledger *ledger);
 
 #endif

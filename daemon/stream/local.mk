@@ -1,6 +1,7 @@
 libdaemon_a_SOURCES += \
 	%D%/block.c %D%/block.h \
 	%D%/changes.c %D%/changes.h \
+	%D%/contents.c %D%/contents.h \
 	%D%/draft.c %D%/draft.h \
 	%D%/frame_writer.c %D%/frame_writer.h \
 	%D%/grant.c \

@@ -3,12 +3,12 @@
 #include "base/hash.h"
 #include "stream/frame_writer.h"
 
-static void scene_drop(struct outbox *outbox, struct held_scene *scene)
+static void part_drop(struct outbox *outbox, struct part *part)
 {
-    if (!scene || --scene->holds)
+    if (!part || --part->holds)
         return;
-    arena_release(outbox->blocks->arena, scene->run);
-    free(scene);
+    arena_release(outbox->blocks->arena, part->run);
+    free(part);
 }
 
 static void frame_drop(struct outbox *outbox, struct published *frame)
@@ -17,7 +17,8 @@ static void frame_drop(struct outbox *outbox, struct published *frame)
         return;
     VECTOR_EACH (block, &frame->blocks)
         (*block)->holds--;
-    scene_drop(outbox, frame->scene);
+    part_drop(outbox, frame->scene);
+    part_drop(outbox, frame->images);
     arena_release(outbox->blocks->arena, frame->run);
     VECTOR_FREE(&frame->blocks);
     free(frame);
@@ -44,26 +45,57 @@ void outbox_free(struct outbox *outbox)
         slot_drop(outbox, slot);
     frame_drop(outbox, outbox->latest);
     map_free(&outbox->ids);
+    map_free(&outbox->uses);
     VECTOR_FREE(&outbox->portions);
     changes_free(&outbox->unseen);
 }
 
-static struct held_scene *hold_scene(struct outbox *outbox, const struct draft *draft)
+/* `last` again if it has the signature, or else a new part to be written. NULL when there is no room. */
+static struct part *part_hold(struct outbox *outbox, struct part *last, uint64_t signature, uint64_t bytes)
 {
-    struct held_scene *scene = outbox->latest ? outbox->latest->scene : NULL;
-    if (scene && scene->signature == draft->scene_signature) {
-        scene->holds++;
-        return scene;
+    if (last && last->signature == signature) {
+        last->holds++;
+        return last;
     }
-    outbox->scene_bytes = arena_round(outbox->blocks->arena, scene_bytes(draft->scene.count));
-    struct run run = blocks_allot_for_frame(outbox->blocks, outbox->scene_bytes);
+    struct run run = blocks_allot_for_frame(outbox->blocks, bytes);
     if (!run.bytes)
         return NULL;
-    unsigned char *arena = outbox->blocks->arena->bytes;
-    scene_build(arena + run.offset, draft->scene.items, draft->scene.count, arena);
-    scene = NEW(struct held_scene);
-    *scene = (struct held_scene){run, draft->scene_signature, 1};
-    return scene;
+    struct part *part = NEW(struct part);
+    *part = (struct part){run, signature, 1};
+    return part;
+}
+
+static bool hold_parts(struct outbox *outbox, const struct draft *draft, bool has_scene, struct published *frame)
+{
+    const struct arena *arena = outbox->blocks->arena;
+    struct published last = outbox->latest ? *outbox->latest : (struct published){0};
+    uint64_t tree_bytes = has_scene ? scene_bytes(draft->scene.count) : 0;
+    uint64_t list_bytes = draft->image_count * sizeof(wc_image);
+    outbox->shared_bytes = arena_round(arena, tree_bytes) + arena_round(arena, list_bytes);
+    if (tree_bytes && !(frame->scene = part_hold(outbox, last.scene, draft->scene_signature, tree_bytes)))
+        return false;
+    if (list_bytes && !(frame->images = part_hold(outbox, last.images, draft->images_signature, list_bytes)))
+        return false;
+    if (frame->scene && frame->scene != last.scene)
+        scene_build(arena->bytes + frame->scene->run.offset, draft->scene.items, draft->scene.count, arena->bytes);
+    if (frame->images && frame->images != last.images)
+        frame_write_images((void *)(arena->bytes + frame->images->run.offset), draft);
+    return true;
+}
+
+static void count_use(struct outbox *outbox, const struct block *block, bool comes)
+{
+    uintptr_t before = map_get_number(&outbox->uses, (uintptr_t)block);
+    uintptr_t after = comes ? before + 1 : before - 1;
+    if (after)
+        map_put_number(&outbox->uses, (uintptr_t)block, after);
+    else
+        map_remove(&outbox->uses, (uintptr_t)block);
+    if (before && after)
+        return;
+    outbox->used_bytes += comes ? block->run.bytes : -block->run.bytes;
+    VECTOR_EACH (need, &block->needs)
+        count_use(outbox, need->block, comes);
 }
 
 typedef VECTOR(const struct block *) block_list;
@@ -101,10 +133,14 @@ static bool take_step(struct outbox *outbox, const struct draft *draft, struct p
     outbox->frame_bytes = arena_round(outbox->blocks->arena, frame_bytes(draft, most_changes, most_growth));
     frame->run = blocks_allot_for_frame(outbox->blocks, outbox->frame_bytes);
     if (frame->run.bytes) {
-        VECTOR_EACH (block, &came)
+        VECTOR_EACH (block, &came) {
             changes_add_block(step, &outbox->ids, *block);
-        VECTOR_EACH (block, &went)
+            count_use(outbox, *block, true);
+        }
+        VECTOR_EACH (block, &went) {
             changes_remove_block(step, &outbox->ids, *block);
+            count_use(outbox, *block, false);
+        }
         step->is_reset = !outbox->latest;
         if (step->is_reset)
             step->came.count = 0;
@@ -164,14 +200,14 @@ bool outbox_publish(struct outbox *outbox, const struct draft *draft, struct fra
         shown->block->holds++;
         VECTOR_PUSH(&frame->blocks, shown->block);
     }
-    frame->scene = has_scene ? hold_scene(outbox, draft) : NULL;
     struct changes step = {0};
-    if ((has_scene && !frame->scene) || !take_step(outbox, draft, frame, &step)) {
+    if (!hold_parts(outbox, draft, has_scene, frame) || !take_step(outbox, draft, frame, &step)) {
         frame_drop(outbox, frame);
         return false;
     }
     head.scene = frame->scene ? frame->scene->run.offset : 0;
-    struct frame_writer writer = frame_write(outbox->blocks->arena->bytes, frame->run.offset, &head, draft);
+    struct frame_writer writer = frame_write(outbox->blocks->arena->bytes, frame->run.offset, &head, draft,
+                                             frame->images ? frame->images->run.offset : 0);
     hand_over(outbox, &writer, slot, &step);
     note_portions(outbox, draft);
 

@@ -6,8 +6,8 @@
 #include "stream/draft.h"
 #include "stream/mailbox.h"
 
-/* Frames share one for as long as their collision is the same. */
-struct held_scene {
+/* A scene or a list of images. Frames share one for as long as it stays the same. */
+struct part {
     struct run run;
     uint64_t signature;
     unsigned holds;
@@ -15,7 +15,7 @@ struct held_scene {
 
 struct published {
     struct run run;
-    struct held_scene *scene; /* or NULL */
+    struct part *scene, *images; /* or NULL */
     VECTOR(struct block *) blocks;
     unsigned holds;         /* by its slot, and as the latest */
     uint64_t superseded_ns; /* 0 for the latest */
@@ -27,10 +27,12 @@ struct outbox {
     struct mailbox mailbox;
     struct published *slots[FRAME_SLOTS];
     struct published *latest;
-    uint64_t frame_bytes, scene_bytes; /* that it last asked for, whether or not there was room */
-    struct map ids;                    /* of the latest */
-    VECTOR(struct portion) portions;   /* of the latest */
-    struct changes unseen;             /* since the frame that the client had when the latest was offered */
+    uint64_t frame_bytes, shared_bytes; /* that it last asked for, whether or not there was room */
+    struct map uses;                    /* how often the latest shows each block, or holds it through another */
+    uint64_t used_bytes;                /* of those blocks */
+    struct map ids;                     /* of the latest */
+    VECTOR(struct portion) portions;    /* of the latest */
+    struct changes unseen;              /* since the frame that the client had when the latest was offered */
 };
 
 /* Frees the frames that the client has released. True when there were any. */

@@ -12,6 +12,16 @@ static void add_cells_of_view(const struct view *view, struct residents *residen
     }
 }
 
+static void add_located(const struct stream_world *world, const struct list *blocks, struct residents *residents)
+{
+    LIST_EACH (block, blocks, struct block, link) {
+        struct source *source = block->shelf->source;
+        struct box box;
+        if (block->shelf->world == world && source->ops->locate && source->ops->locate(source, block->key, &box))
+            VECTOR_PUSH(&residents->boxes, box);
+    }
+}
+
 struct residents stream_world_residents(struct stream_world *world)
 {
     struct residents residents = {0};
@@ -23,11 +33,7 @@ struct residents stream_world_residents(struct stream_world *world)
         if ((*view)->selected_edition == world->edition)
             add_cells_of_view(*view, &residents);
     }
-    LIST_EACH (block, &world->stream->blocks.resident, struct block, link) {
-        struct source *source = block->shelf->source;
-        struct box box;
-        if (block->shelf->world == world && source->ops->locate && source->ops->locate(source, block->key, &box))
-            VECTOR_PUSH(&residents.boxes, box);
-    }
+    add_located(world, &world->stream->blocks.wanted, &residents);
+    add_located(world, &world->stream->blocks.unwanted, &residents);
     return residents;
 }

@@ -1,6 +1,10 @@
 #include "stream/scheduler.h"
 
+#include "base/clock.h"
 #include "stream/priority.h"
+
+/* While the workers have all the jobs that they may, the rest of the queue is gone through only this often. */
+#define SWEEP_GAP_NS (5 * NS_PER_MS)
 
 enum {
     WINDOW_TASKS = 1024,
@@ -47,8 +51,7 @@ static const struct source_ops *ops_of(const struct block *block)
 
 static void advance_soon(struct scheduler *scheduler)
 {
-    if (!timer_is_running(&scheduler->timer))
-        timer_start(scheduler->loop, &scheduler->timer, 0);
+    timer_start(scheduler->loop, &scheduler->timer, 0);
 }
 
 /* ---- One block's work ---- */
@@ -133,6 +136,11 @@ static void take_contents(struct work *work)
     contents_free(&block->contents);
     block->contents = work->contents;
     work->contents = (struct contents){0};
+    /* So that a frame takes one step for the block, however many it shows. */
+    VECTOR_EACH (need, &block->needs)
+        if (need->shown)
+            contents_append(&block->contents, &need->block->contents);
+    contents_trim(&block->contents);
     block->edition++;
     block->presence = work->fill.more ? BLOCK_GROWING : BLOCK_WHOLE;
     work->step = STEP_GATHER;
@@ -222,13 +230,21 @@ static bool may_fill(struct work *work, struct shortage *shortage)
     return found;
 }
 
+static bool is_urgent(const struct block *block)
+{
+    return priority_tier(block->priority) <= TIER_UNDERFOOT;
+}
+
+static bool has_room_for_job(const struct scheduler *scheduler, const struct block *block)
+{
+    return scheduler->running < JOBS_PER_WORKER * pool_workers(scheduler->pool) * (is_urgent(block) ? 2 : 1);
+}
+
 /* Runs the block's next step or hands it to a worker. True when it ran here, so that another may follow. */
 static bool take_step(struct scheduler *scheduler, struct work *work, struct shortage *shortage)
 {
-    bool urgent = priority_tier(work->block->priority) <= TIER_UNDERFOOT;
     bool quick = work->step == STEP_PLAN ? work->task->quick_plan : work->task->quick_fill;
-    unsigned most_jobs = JOBS_PER_WORKER * pool_workers(scheduler->pool) * (urgent ? 2 : 1);
-    if ((!quick && scheduler->running >= most_jobs) || (work->step == STEP_FILL && !may_fill(work, shortage)))
+    if ((!quick && !has_room_for_job(scheduler, work->block)) || (work->step == STEP_FILL && !may_fill(work, shortage)))
         return false;
     work->fill.more = false;
     if (quick) {
@@ -236,7 +252,7 @@ static bool take_step(struct scheduler *scheduler, struct work *work, struct sho
         finish_step(work);
         return true;
     }
-    work->job = (struct job){.run = run_step, .done = job_done, .urgent = urgent};
+    work->job = (struct job){.run = run_step, .done = job_done, .urgent = is_urgent(work->block)};
     work->running = true;
     scheduler->running++;
     pool_submit(scheduler->pool, &work->job);
@@ -278,22 +294,41 @@ static bool is_finished(const struct block *block)
     return block->presence == BLOCK_WHOLE || block->fault || (block->planned && !block_is_wanted(block));
 }
 
+/* Drops what is finished before `end`, and leaves the rest of the queue where it lies. */
+static void close_up(struct scheduler *scheduler, size_t end)
+{
+    struct queued *queue = scheduler->queue.items;
+    size_t first = end;
+    for (size_t i = end; i-- > scheduler->first;)
+        if (!is_finished(queue[i].block))
+            queue[--first] = queue[i];
+    scheduler->first = first;
+}
+
 static void advance(struct timer *timer)
 {
     struct scheduler *scheduler = CONTAINER_OF(timer, struct scheduler, timer);
     LIST_EACH (shelf, &scheduler->blocks->shelves, struct shelf, link)
         shelf->window_bytes = shelf->window_tasks = 0;
+    uint64_t now_ns = clock_now_ns();
     struct shortage shortage = {0};
-    size_t kept = 0;
-    VECTOR_EACH (queued, &scheduler->queue) {
-        if (!is_finished(queued->block))
-            advance_block(scheduler, queued->block, &shortage);
-        if (!is_finished(queued->block))
-            scheduler->queue.items[kept++] = *queued;
+    size_t end = scheduler->first;
+    for (; end < scheduler->queue.count; end++) {
+        struct block *block = scheduler->queue.items[end].block;
+        if (now_ns < scheduler->next_sweep_ns && !has_room_for_job(scheduler, block))
+            break;
+        if (!is_finished(block))
+            advance_block(scheduler, block, &shortage);
     }
-    scheduler->queue.count = kept;
+    close_up(scheduler, end);
     bool was_starved = scheduler->starved;
-    scheduler->starved = shortage.essential || shortage.detail;
+    if (end == scheduler->queue.count) {
+        scheduler->next_sweep_ns = now_ns + SWEEP_GAP_NS;
+        scheduler->starved = false;
+    } else if (!timer_is_running(timer)) {
+        timer_start(scheduler->loop, timer, scheduler->next_sweep_ns - now_ns);
+    }
+    scheduler->starved |= shortage.essential || shortage.detail;
     if (scheduler->starved && !was_starved)
         scheduler->changed(scheduler, NULL);
 }
@@ -306,7 +341,7 @@ void scheduler_init(struct scheduler *scheduler)
 
 void scheduler_stop(struct scheduler *scheduler)
 {
-    scheduler->queue.count = 0;
+    scheduler_begin(scheduler);
     pool_drain(scheduler->pool);
     LIST_EACH (work, &scheduler->works, struct work, link)
         work_end(work);
@@ -316,7 +351,7 @@ void scheduler_stop(struct scheduler *scheduler)
 
 void scheduler_begin(struct scheduler *scheduler)
 {
-    scheduler->queue.count = 0;
+    scheduler->queue.count = scheduler->first = 0;
 }
 
 struct outlook scheduler_request(struct scheduler *scheduler, struct block *block, uint32_t priority, bool watched)
@@ -360,6 +395,7 @@ void scheduler_commit(struct scheduler *scheduler)
         queued->order |= (uint64_t)queued->block->priority << 32;
     VECTOR_SORT(&scheduler->queue, by_order);
     timer_stop(&scheduler->timer);
+    scheduler->next_sweep_ns = 0;
     advance(&scheduler->timer);
 }
 

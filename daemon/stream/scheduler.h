@@ -21,6 +21,8 @@ struct scheduler {
     bool starved; /* a block waits for memory */
 
     VECTOR(struct queued) queue;
+    size_t first; /* of those that are still in it */
+    uint64_t next_sweep_ns;
     struct list works;
     unsigned running;
     struct timer timer;

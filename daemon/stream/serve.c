@@ -202,13 +202,15 @@ static bool publish(struct view *view, const struct draft *draft, const struct r
     return true;
 }
 
-static uint64_t view_bytes(struct view *view, const struct draft *draft)
+static uint64_t view_bytes(struct view *view, const struct draft *draft, bool is_published)
 {
     struct stream *stream = view->world->stream;
     if (view->measured_signature == draft->signature)
         return view->report.progress.view_bytes;
     view->measured_signature = draft->signature;
-    ledger_start(&stream->ledger, &stream->blocks, true);
+    if (is_published)
+        return view->outbox.used_bytes;
+    ledger_start(&stream->ledger, &stream->blocks, COST_KNOWN);
     VECTOR_EACH (shown, &draft->shown)
         ledger_charge(&stream->ledger, shown->block, false);
     return stream->ledger.all_bytes;
@@ -236,11 +238,11 @@ void view_serve(struct view *view, const struct prospects *prospects)
                                          .keeps_stand_ins = !is_starved});
     struct absentees absentees = absentees_of(view);
     struct report report = assess(view, prospects, draft, &absentees);
-    report.progress.view_bytes = view_bytes(view, draft);
 
     bool has_frames = !(view->request.flags & OPEN_FRAMELESS);
     view->is_withheld = has_frames && should_withhold(view, prospects, &report, &absentees);
     bool is_answered = !has_frames || (!view->is_withheld && publish(view, draft, &report));
+    report.progress.view_bytes = view_bytes(view, draft, has_frames && is_answered);
     if (!is_answered) {
         report.progress.state &= ~(uint32_t)(WC_STATE_ANSWERED | WC_STATE_PLAYABLE | WC_STATE_COMPLETE);
         report.progress.state &= report.progress.state & WC_STATE_FAILED ? UINT32_MAX : ~(uint32_t)WC_STATE_SETTLED;

@@ -97,7 +97,9 @@ struct contents {
 
 struct need {
     struct block_key key;
-    bool shown; /* its contents go into frames with this block's own; otherwise this block only refers to it */
+    /* Its contents go into frames with this block's own; otherwise this block only refers to it. It must then have no
+     * tree, and no other block of the same frame may show it. */
+    bool shown;
 };
 
 struct plan {

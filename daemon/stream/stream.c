@@ -1,5 +1,6 @@
 /* The pass, and when it runs. */
 #include "base/clock.h"
+#include "stream/priority.h"
 #include "stream/state.h"
 
 /* While blocks keep finishing, frames for them are this far apart at least. */
@@ -10,7 +11,11 @@
 #define TRIM_STEP_BYTES (2 * MIB)
 
 enum {
-    IDLE_TICKS = 4
+    IDLE_TICKS = 4,
+    /* While workers are busy, the loop rests this many times as long as a pass takes: longer where nobody is close to
+     * what has changed. */
+    RESTS_PER_PASS = 6,
+    FAR_RESTS_PER_PASS = 20,
 };
 
 void stream_pass_within(struct stream *stream, uint64_t delay_ns)
@@ -37,8 +42,10 @@ static void block_changed(struct scheduler *scheduler, const struct block *block
     const struct stream_world *world = block ? block->shelf->world : NULL;
     if (world && block->fault == FAULT_FAILED)
         world->listener->fault(world->listener, block->why);
+    bool is_far = block && priority_tier(block->priority) >= TIER_FAR_DETAIL;
+    uint64_t busy_rest_ns = (is_far ? FAR_RESTS_PER_PASS : RESTS_PER_PASS) * stream->pass_took_ns;
     /* With no job running, waiting would only leave the workers idle. */
-    pass_after_rest(stream, scheduler->running ? max_u64(LOADING_GAP_NS, 6 * stream->pass_took_ns)
+    pass_after_rest(stream, scheduler->running ? max_u64(LOADING_GAP_NS, busy_rest_ns)
                                                : less_or_zero(2 * stream->pass_took_ns, NS_PER_MS / 2));
 }
 
@@ -170,13 +177,12 @@ void stream_free(struct stream *stream)
 {
     if (!stream)
         return;
-    stream->blocks.pass++;
+    ledger_free(&stream->ledger);
     scheduler_stop(&stream->scheduler);
     drain_old_shelves(stream);
     timer_stop(&stream->pass_timer);
     timer_stop(&stream->idle_timer);
     timer_stop(&stream->trim_timer);
-    VECTOR_FREE(&stream->ledger.touched);
     VECTOR_FREE(&stream->views);
     draft_free(&stream->draft);
     free(stream);
@@ -186,10 +192,9 @@ struct stream_status stream_status(struct stream *stream)
 {
     struct blocks *blocks = &stream->blocks;
     collect_releases(stream);
-    ledger_start(&stream->ledger, blocks, true);
-    LIST_EACH (block, &blocks->resident, struct block, link)
-        if (block_is_wanted(block))
-            ledger_charge(&stream->ledger, block, false);
+    ledger_start(&stream->ledger, blocks, COST_KNOWN);
+    LIST_EACH (block, &blocks->wanted, struct block, link)
+        ledger_charge(&stream->ledger, block, false);
     VECTOR_EACH (view, &stream->views)
         for (int slot = 0; slot < FRAME_SLOTS; slot++)
             if ((*view)->outbox.slots[slot])

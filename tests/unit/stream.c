@@ -377,6 +377,62 @@ TEST(a_damaged_cell_is_the_only_hole_and_is_not_tried_again)
     assert_string_equal(player->reader.page.report.message, "this cell is damaged");
 }
 
+/* Of a cell within 312 m, where it has needs: its coarsest level, its finest, and the trim. */
+#define NEAR_CELL_BYTES ((1 + 16 + 1) * STRIP_BLOCK_BYTES)
+
+TEST(needs_are_drawn_and_counted_once_and_wanted_for_as_long_as_any_cell_needs_them)
+{
+    start(64 * MIB);
+    rig.strip->has_needs = true;
+    struct player *player = join();
+    const struct {
+        double x_m, reach_m;
+        uint64_t cells;
+    } stops[] = {{50, 100, 2}, {250, 100, 3}, {250, 10, 1}, {5050, 100, 3}, {-5000, 10, 0}, {250, 100, 3}};
+    for (size_t i = 0; i < COUNT_OF(stops); i++) {
+        move(player, stops[i].x_m, 0, stops[i].reach_m);
+        uint64_t cells = stops[i].cells;
+        uint64_t common_bytes = cells ? STRIP_BLOCK_BYTES : 0;
+        assert_int_equal(settle(player)->draws.count, 2 * cells);
+        assert_int_equal(rig.stream->blocks.wanted_bytes, cells * NEAR_CELL_BYTES + common_bytes);
+        assert_int_equal(player->reader.page.report.progress.view_bytes,
+                         cells * (NEAR_CELL_BYTES - STRIP_BLOCK_BYTES) + common_bytes);
+    }
+}
+
+TEST(the_cell_that_was_left_first_is_evicted_first_with_its_needs)
+{
+    start(8 * MIB);
+    rig.strip->has_needs = true;
+    struct player *player = join();
+    /* Five cells fit in the 6 MiB for detail. */
+    for (int cell = 0; cell < 8; cell++) {
+        move(player, (cell + 0.5) * STRIP_CELL_M, 0, 10);
+        assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    }
+    struct shelf *shelf = rig.strip->source.shelf;
+    for (uint64_t cell = 0; cell < 8; cell++)
+        assert_int_equal(block_of(shelf, (struct block_key){0, cell})->presence, cell < 3 ? BLOCK_ABSENT : BLOCK_WHOLE);
+    assert_int_equal(block_of(shelf, (struct block_key){STRIP_TRIM, 1})->presence, BLOCK_ABSENT);
+    assert_int_equal(block_of(shelf, (struct block_key){STRIP_TRIM, 3})->presence, BLOCK_WHOLE);
+}
+
+TEST(needs_count_against_the_budget_when_a_view_grows_past_it)
+{
+    /* Its 6.3 MiB for detail would hold six finest levels, but for their needs. */
+    start(8576 * KIB);
+    rig.strip->has_needs = true;
+    struct player *player = join();
+    move(player, 300, 0, 150);
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    move(player, 300, 0, 250);
+    const wc_frame *frame = settle(player);
+    assert_true(frame->state & WC_STATE_GAVE_UP_DETAIL);
+    assert_int_equal(frame->holes, 0);
+    assert_int_equal(count_at_level(frame, 0), 5);
+    assert_false(rig.stream->scheduler.starved);
+}
+
 #define STREAM_TEST(name) cmocka_unit_test_teardown(name, stop)
 
 int main(void)
@@ -394,6 +450,9 @@ int main(void)
         STREAM_TEST(came_and_went_lead_from_the_frame_last_taken_however_many_were_missed),
         STREAM_TEST(a_new_source_comes_in_one_frame_and_the_old_goes_when_its_frames_do),
         STREAM_TEST(a_damaged_cell_is_the_only_hole_and_is_not_tried_again),
+        STREAM_TEST(needs_are_drawn_and_counted_once_and_wanted_for_as_long_as_any_cell_needs_them),
+        STREAM_TEST(the_cell_that_was_left_first_is_evicted_first_with_its_needs),
+        STREAM_TEST(needs_count_against_the_budget_when_a_view_grows_past_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

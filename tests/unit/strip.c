@@ -62,6 +62,8 @@ static struct block_key level_key(struct source *source, enum layer layer, const
 
 static uint64_t bytes_of(struct block_key key)
 {
+    if (key.what >= STRIP_TRIM)
+        return STRIP_BLOCK_BYTES;
     return key.what == STRIP_COLLISION ? 0 : STRIP_BLOCK_BYTES << 2 * (STRIP_LEVELS - 1 - key.what);
 }
 
@@ -90,6 +92,10 @@ static bool plan(struct task *general, struct plan *plan, struct error *error)
 {
     const struct strip_task *task = (struct strip_task *)general;
     plan->bytes = bytes_of(task->key);
+    if (task->strip->has_needs && task->key.what == 0) {
+        VECTOR_PUSH(&plan->needs, (struct need){{STRIP_TRIM, task->key.which}, true});
+        VECTOR_PUSH(&plan->needs, (struct need){{STRIP_COMMON, 0}, false});
+    }
     return task->key.which + 1 != task->strip->damaged_cell || FAIL(error, "this cell is damaged");
 }
 

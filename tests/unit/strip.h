@@ -11,7 +11,9 @@
 
 enum {
     STRIP_LEVELS = 3,
-    STRIP_COLLISION = STRIP_LEVELS, /* as a key's `what` */
+    STRIP_COLLISION = STRIP_LEVELS, /* this and the next two as a key's `what` */
+    STRIP_TRIM,
+    STRIP_COMMON,
 };
 
 struct strip {
@@ -20,6 +22,9 @@ struct strip {
     /* With a depth, cells have one level and halve that many times. A half's number is its parent's times 2, or that
      * plus 1, and a whole cell's starts with a 1 bit above any index. */
     unsigned depth;
+    /* Level 0 then shows a trim of its own, and refers to one block that all cells have in common. Each is as large as
+     * a coarsest level. */
+    bool has_needs;
     double estimate_scale; /* how wrong its estimates are */
 
     unsigned held_levels;  /* a bit for each `what` whose inputs do not arrive */

@@ -1,0 +1,13 @@
+/* What blocks add to frames, as whole sets of lists. */
+#ifndef STREAM_CONTENTS_H
+#define STREAM_CONTENTS_H
+
+#include "stream/source.h"
+
+/* `more` must have no tree. */
+void contents_append(struct contents *contents, const struct contents *more);
+/* Gives back the room that its lists had to grow in. */
+void contents_trim(struct contents *contents);
+void contents_free(struct contents *contents);
+
+#endif
