@@ -1,6 +1,10 @@
-noinst_PROGRAMS += %D%/frames
+noinst_PROGRAMS += %D%/frames %D%/server
 %C%_frames_SOURCES = %D%/frames.c
 %C%_frames_LDADD = libworldcache.la
+%C%_server_SOURCES = %D%/server.c
+%C%_server_LDADD = libworldcache.la -lm
 
 examplesdir = $(docdir)/examples
-dist_examples_DATA = %D%/frames.c %D%/vertices.py
+dist_examples_DATA = %D%/frames.c %D%/server.c %D%/vertices.py
+
+SCENARIO_TESTS += tests/scenario/game_server.py
