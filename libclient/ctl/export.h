@@ -10,6 +10,7 @@
 /* A draw, with its instances laid end to end as one mesh. It lasts as long as the frame. */
 struct triangles {
     const wc_draw *draw;
+    const wc_material *material;
     wc_mesh mesh;
     wc_instances instances;
     uint64_t vertex_count, triangle_count;

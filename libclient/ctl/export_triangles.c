@@ -25,7 +25,7 @@ static struct placing placing_of(const wc_instances *instances, uint32_t index)
 
 struct triangles triangles_of(const wc_frame *frame, const wc_draw *draw)
 {
-    struct triangles triangles = {.draw = draw};
+    struct triangles triangles = {.draw = draw, .material = wc_frame_material(frame, draw)};
     wc_frame_mesh(frame, draw, &triangles.mesh, sizeof triangles.mesh);
     wc_frame_instances(frame, draw, &triangles.instances, sizeof triangles.instances);
     uint64_t copies = triangles.instances.format == WC_INSTANCES_NONE ? 1 : draw->instance_count;
@@ -63,6 +63,8 @@ struct vertex triangles_vertex(const struct triangles *triangles, uint64_t index
     index %= draw->vertex_count;
     const float *position = attribute_of(&triangles->mesh, WC_POSITIONS, index, zero);
     const float *color = attribute_of(&triangles->mesh, WC_COLORS, index, white);
+    if (color[0] == 1 && color[1] == 1 && color[2] == 1 && !(triangles->material->flags & WC_MATERIAL_DEFAULT))
+        color = triangles->material->color;
 
     struct vertex vertex;
     for (int k = 0; k < 3; k++) {

@@ -12,7 +12,8 @@ def read_obj(path):
     return sorted([points[int(index) - 1] for index in row[1:]] for row in rows if row[0] == "f")
 
 
-def read_glb(path):
+def open_glb(path):
+    """Its JSON, and a function that reads an accessor."""
     data = path.read_bytes()
     magic, version, length, json_length = struct.unpack_from("<4s3I", data)
     assert (magic, version, length) == (b"glTF", 2, len(data))
@@ -24,6 +25,11 @@ def read_glb(path):
         start = 28 + json_length + view["byteOffset"] + accessor["byteOffset"]
         return [struct.unpack_from(form, data, start + i * view.get("byteStride", 4)) for i in range(accessor["count"])]
 
+    return gltf, read
+
+
+def read_glb(path):
+    gltf, read = open_glb(path)
     found = []
     for node in gltf.get("nodes", []):
         primitive, = gltf["meshes"][node["mesh"]]["primitives"]
@@ -50,6 +56,15 @@ class Exporting(Scenario):
                                                         [(x + 5, 0, 0), (x + 5, 1, 0), (x + 4, 0, 0)]])
             daemon.ctl("export", "far", "--box", "0,0,0,1,1,1", "-o", self.folder / name)
             self.assertEqual(read(self.folder / name), [])
+
+    def test_a_white_vertex_takes_its_materials_colour(self):
+        file = drft.File()
+        file.mesh(*TRIANGLE, colors=[1, 1, 1, 0.5, 0.5, 0.5, 1, 1, 0])
+        file.materials([("paint", (0.25, 0.5, 0.75), -1)])
+        self.serve(file).ctl("export", "town", "--box", "-1,-1,-1,1,1,1", "-o", self.folder / "out.glb")
+        gltf, read = open_glb(self.folder / "out.glb")
+        self.assertEqual(read(gltf["meshes"][0]["primitives"][0]["attributes"]["COLOR_0"], "<3f"),
+                         [(0.25, 0.5, 0.75), (0.5, 0.5, 0.5), (1, 1, 0)])
 
     def test_a_box_larger_than_the_budget_has_each_cell_once(self):
         daemon = self.serve(drft.town(6, copies=25, vertices=1000), cache={"memory": "16MiB"})
