@@ -5,6 +5,10 @@
 
 #include "view.h"
 
+enum {
+    ASK_AGAIN_MS = 1000
+};
+
 static void link_free(struct link *link)
 {
     munmap(link->page, sizeof *link->page);
@@ -44,6 +48,7 @@ void views_receive(wc_client *client, const struct message *message)
         wc_error error;
         view->refusal =
             type == MESSAGE_OPENED ? link_open(view, message->fds[0], &error) : message_refusal(message, &error);
+        view->ask_again_ms = deadline_after(ASK_AGAIN_MS);
         if (view->refusal != WC_OK)
             copy_out(view->report.message, sizeof view->report.message, error.message, sizeof error.message);
     }
@@ -102,9 +107,20 @@ static bool try_to_open(wc_view *view)
     uint32_t ticket = client_new_ticket(view->client);
     struct open_view request = view->request;
     request.flags |= view->newest ? OPEN_RESUMED : 0;
-    if (channel_send(&view->client->channel, MESSAGE_OPEN, ticket, &request, sizeof request))
+    bool sent = channel_send(&view->client->channel, MESSAGE_OPEN, ticket, &request, sizeof request);
+    if (sent)
         view->ticket = ticket;
-    return view->ticket != 0;
+    return sent;
+}
+
+/* A reload may add the world, and other views may close. The refusal stands until the daemon says otherwise. */
+static bool asks_again(wc_view *view)
+{
+    if (view->closed || (view->refusal != WC_ERROR_NOT_FOUND && view->refusal != WC_ERROR_LIMIT))
+        return false;
+    if (deadline_left_ms(view->ask_again_ms) == 0 && try_to_open(view))
+        view->ask_again_ms = UINT64_MAX;
+    return true;
 }
 
 /* The daemon frees a closed view's frames, so it hears of the close only once none is held. */
@@ -125,6 +141,7 @@ bool views_tend(wc_client *client)
             continue;
         }
         waits |= view->closed || (client->mapping && !view->ticket && !try_to_open(view));
+        waits |= asks_again(view);
         waits |= free_old_links(view);
         at = &view->next;
     }

@@ -32,8 +32,9 @@ struct wc_view {
     uint32_t ticket;   /* by which the present daemon knows it; 0 while it does not */
     struct link *live; /* to the present daemon, once that has answered; also in `links` */
     struct link *links;
-    wc_result refusal;    /* why the present daemon will not serve it, with the message in `report` */
-    struct report report; /* the last whole one */
+    wc_result refusal;     /* why the present daemon will not serve it, with the message in `report` */
+    uint64_t ask_again_ms; /* when to, after a refusal */
+    struct report report;  /* the last whole one */
 
     struct lease *newest; /* the view holds it, so that it can be taken again */
     bool skipped;         /* the program has not seen the frame that the newest's changes count from */

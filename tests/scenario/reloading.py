@@ -66,6 +66,16 @@ class Reloading(Scenario):
         wait_until(lambda: self.view.progress().state & COMPLETE, "the view to be served again")
         self.assertEqual(held.checksum(), checksum)
 
+    def test_a_view_that_was_opened_too_early_is_served_once_its_world_is_added(self):
+        early = self.game.view("village")
+        early.move((0, 2, 0), 2000)
+        with self.assertRaisesRegex(Refused, "there is no world"):
+            early.wait(COMPLETE)
+        self.config["worlds"]["village"] = self.town
+        self.reload()
+        wait_until(lambda: early.progress().state & COMPLETE, "the view to be served")
+        self.assertEqual(len(early.look().cells), 9)
+
     def test_a_key_that_takes_a_restart_is_refused_by_name(self):
         self.config["workers"] += 1
         self.save()
