@@ -14,13 +14,19 @@
  *          faces wind counter-clockwise, colours are linear, and the texture origin is top left. Bounds and boxes
  *          are min x, y, z, then max x, y, z. Matrices are column-major.
  * Threads  A client and its views belong to one thread at a time. Every call that takes a wc_frame may be made from
- *          any number of threads at once, while the frame is held. Clients share nothing with each other.
- * Waiting  Only calls with a timeout wait. A timeout of 0 does not, and a negative one has no limit.
- * Errors   A call that can fail returns a wc_result, and describes the cause in `error` unless that is NULL. The
- *          library never prints, exits or aborts, and starts no thread.
+ *          any number of threads at once, while the frame is held. Clients share nothing with each other. The child
+ *          of a fork() must make a client of its own.
+ * Waiting  Only calls with a timeout wait, and they pump meanwhile. A timeout of 0 does not wait, and a negative one
+ *          has no limit. A question that the daemon has to answer is dropped when it times out, so give it some time.
+ * Errors   A call that can fail returns a wc_result, or a wc_answer if it is a query. On failure it describes the
+ *          cause in `error` unless that is NULL, and sets the handle that it would have given to NULL. The library
+ *          never prints, exits or aborts, and starts no thread.
+ * Memory   Arguments are copied, and need not outlive the call. A call that takes a `capacity` stores at most that
+ *          many items, and their number in `count`.
  * Growth   Later versions add fields at the end of structs and values to enums. Start options from their defaults
  *          function, step through lists by their stride, pass sizeof where a size is asked for, and skip values and
- *          flags that you do not know. A program that does so keeps working without being built again. */
+ *          flags that you do not know. Leave `reserved` fields 0. A program that does so keeps working without being
+ *          built again. The comment on an option ends with its default. */
 #ifndef WORLDCACHE_H
 #define WORLDCACHE_H
 
@@ -55,11 +61,12 @@ enum {
     WC_MESSAGE_BYTES = 512
 };
 
+/* This struct will not grow. */
 typedef struct wc_error {
     char message[WC_MESSAGE_BYTES]; /* UTF-8 */
 } wc_error;
 
-/* An array whose items may be larger than this header says. */
+/* An array whose items may be larger than this header says. This struct will not grow. */
 typedef struct wc_list {
     const void *items;
     uint32_t count;
@@ -96,7 +103,7 @@ typedef struct wc_client_options {
 
 void wc_client_defaults(wc_client_options *options, size_t size);
 
-/* `options` may be NULL. */
+/* `options` may be NULL. It fails with WC_ERROR_NO_DAEMON if none has answered by the timeout. */
 wc_result wc_connect(const wc_client_options *options, wc_client **client, wc_error *error);
 
 /* Closes the client's views, and ends the life of every frame, held or not. It waits for a private daemon to exit, and
@@ -106,7 +113,8 @@ void wc_disconnect(wc_client *client);
 /* Does all the socket work, without waiting. Call it each tick, or when wc_client_fd() is readable.
  *
  * If the daemon dies it returns WC_ERROR_NO_DAEMON and reconnects when it can. There is nothing else to do: held
- * frames stay valid, and each view repeats its last frame, marked stale, until the new daemon can serve it. */
+ * frames stay valid, and each view repeats its last frame, marked stale, until the new daemon can serve it. To put the
+ * cause in words, call wc_view_wait() for WC_STATE_ANSWERED with a timeout of 0. */
 wc_result wc_pump(wc_client *client);
 
 /* For poll(): readable when wc_pump() has work. It stays the same across reconnects. */
@@ -145,16 +153,16 @@ typedef struct wc_spawn_point {
     char name[WC_NAME_BYTES];
     double position[3];
     float radius_m;
-    uint32_t world; /* index into the catalog's worlds */
-    uint32_t state; /* WC_SPAWN_* */
-    uint32_t delivery;
+    uint32_t world;    /* index into the catalog's worlds */
+    uint32_t state;    /* WC_SPAWN_* */
+    uint32_t delivery; /* WC_DELIVERY_* */
 } wc_spawn_point;
 
 /* A .drft file that is open. */
 typedef struct wc_file {
-    uint32_t world; /* index into the catalog's worlds */
-    uint32_t source;
-    double origin[3];
+    uint32_t world;   /* index into the catalog's worlds */
+    uint32_t source;  /* which of that world's sources */
+    double origin[3]; /* the config's `at` */
     uint64_t byte_count;
     uint32_t version_major, version_minor;
     uint32_t mesh_count, outline_count, image_count, region_count;
@@ -167,7 +175,7 @@ typedef struct wc_catalog {
 } wc_catalog;
 
 /* A snapshot, which lives until wc_catalog_free(). That takes NULL, on any thread. */
-wc_result wc_catalog_get(wc_client *client, int32_t timeout_ms, const wc_catalog **catalog, wc_error *error);
+wc_result wc_catalog_get(wc_client *client, const wc_catalog **catalog, int32_t timeout_ms, wc_error *error);
 void wc_catalog_free(const wc_catalog *catalog);
 
 /* ---- Views. The client's thread. ---- */
@@ -272,7 +280,8 @@ typedef struct wc_progress {
 void wc_view_defaults(wc_view_options *options, size_t size);
 
 /* Opens a view with no focus yet. It does not wait, and works while the daemon is away: a name that is not in the
- * daemon's config shows later, as WC_STATE_FAILED and in wc_view_wait(). `options` may be NULL. */
+ * daemon's config shows later, as WC_STATE_FAILED and in wc_view_wait(), until about a second after a reload has added
+ * it. `options` may be NULL. */
 wc_result wc_view_open(wc_client *client, const char *world, const wc_view_options *options, wc_view **view,
                        wc_error *error);
 
@@ -283,21 +292,26 @@ void wc_view_close(wc_view *view);
 wc_result wc_view_set_options(wc_view *view, const wc_view_options *options, wc_error *error);
 
 /* Gives the view one focus; `velocity` may be NULL. At most one system call, which wakes the daemon and does not
- * block. Positions lie within 1e9 m of the origin, reaches within 1e9 m, and speeds within 1e6 m/s. */
+ * block. Positions lie within 1e9 m of the origin, reaches within 1e9 m, and speeds within 1e6 m/s; anything
+ * else is WC_ERROR_INVALID, and leaves the view where it was. Giving the same focus again is not a move. */
 wc_result wc_view_move(wc_view *view, const double position[3], const double velocity[3], double reach_m);
 
-/* The same with any number of foci. A frame serves them all. */
+/* The same with up to WC_MAX_FOCI foci, in any order, which replace those that it had. A frame serves them all. The
+ * first call with more than one allocates. To prepare one player's teleport, add a focus there, and ask each frame
+ * with wc_frame_has_collision(). */
 wc_result wc_view_set_foci(wc_view *view, const wc_focus *foci, uint32_t count);
 
 /* Gives the newest frame, to be released once for each take. That is the last frame again when there is no newer
- * one, and an empty frame before the first. No system call, allocation or lock, and the same cost for any size of
- * frame. It fails only with WC_ERROR_LIMIT, while WC_MAX_HELD_FRAMES are held. */
+ * one, and an empty frame before the first, in which every query is WC_NOT_RESIDENT. No system call, allocation or
+ * lock, and the same cost for any size of frame. It fails only with WC_ERROR_LIMIT, while WC_MAX_HELD_FRAMES are held.
+ */
 wc_result wc_view_take(wc_view *view, const wc_frame **frame);
 
 /* Returns the view's WC_STATE_* flags, and fills `progress` unless that is NULL. No system call. */
 uint32_t wc_view_progress(wc_view *view, wc_progress *progress, size_t size);
 
-/* Pumps until all the WC_STATE_* flags in `until` are set, or it is known that they will not be. */
+/* Pumps until all the WC_STATE_* flags in `until` are set, or it is known that they will not be: then it gives
+ * WC_ERROR_TOO_LARGE, WC_ERROR_FAILED, or the daemon's reason for refusing the view. It waits through a reconnect. */
 wc_result wc_view_wait(wc_view *view, uint32_t until, int32_t timeout_ms, wc_error *error);
 
 /* Prepares a place ahead of a teleport: all that `view` would want there, out to `reach_m`. `place` is a view whose
@@ -439,6 +453,7 @@ enum {
     WC_FORMAT_U32 = 2
 };
 
+/* This struct will not grow. */
 typedef struct wc_array {
     const void *data; /* aligned to 64 bytes; NULL when absent */
     uint16_t format;  /* WC_FORMAT_*. Attributes are F32 and indices U32 unless a view asks otherwise */
@@ -452,6 +467,7 @@ typedef struct wc_mesh {
     wc_array attributes[WC_ATTRIBUTE_SLOTS];
 } wc_mesh;
 
+/* The arrays lie in shared memory, and last while the frame is held. So do those of the other wc_frame_ calls. */
 void wc_frame_mesh(const wc_frame *frame, const wc_draw *draw, wc_mesh *mesh, size_t size);
 
 enum {
@@ -506,20 +522,27 @@ enum {
     WC_MATERIAL_DEFAULT = 1 << 2 /* the file has no materials: these are the format's defaults */
 };
 
+/* A file may keep the same value in both its vertices and its material, so the two are not multiplied:
+ *   colour    the vertex's; or, where that is 1, 1, 1, the material's, unless it is WC_MATERIAL_DEFAULT. Multiply it
+ *             by albedo_map (or else by the source's image whose index is the vertex's layer) and an instance's tint
+ *   emissive  the vertex's; or the material's where that is 0. Multiply it by emissive_color and emissive_map
+ *   alpha     opacity x the channel's opacity x the albedo's alpha
+ * specular, roughness and emissive_color stand in for a mesh that lacks the attribute. */
 typedef struct wc_material {
     wc_id albedo_map, emissive_map; /* ids of sRGB images, or 0 */
     wc_id normal_map, orm_map;      /* ids of linear images, or 0. ORM is occlusion, roughness, metal */
     uint32_t flags;                 /* WC_MATERIAL_* */
     float color[3];
     float specular, roughness, emissive;
-    float emissive_color[3];
+    float emissive_color[3]; /* -1, -1, -1 means the colour */
     float opacity, reflectivity;
-    float roughness_scale, metallic_scale, occlusion_strength;
-    float cutout; /* leave out fragments whose alpha is below it */
-    float transmission, frost;
-    float tint[3];
-    float shadow_m; /* casts a shadow within this distance; infinite unless scattered */
-    float leaf;     /* how far to bend normals toward up, 0 to 1 */
+    float roughness_scale, metallic_scale; /* multiply orm_map's green and blue */
+    float occlusion_strength;              /* how much of its red counts, 0 to 1 */
+    float cutout;                          /* leave out fragments whose alpha is below it */
+    float transmission, frost;             /* of glass: the share of light that passes, and how much it is blurred */
+    float tint[3];                         /* multiplies that light */
+    float shadow_m;                        /* casts a shadow within this distance; infinite unless scattered */
+    float leaf;                            /* how far to bend normals toward up, 0 to 1 */
     float coverage; /* multiply alpha by 1 + mip level x coverage, which keeps distant foliage full */
 } wc_material;
 
@@ -572,10 +595,11 @@ typedef struct wc_light {
     uint32_t reserved;
 } wc_light;
 
+/* A chunk of a .drft file, in the frame of a WC_ASSET_CHUNK. */
 typedef struct wc_chunk {
     wc_ref bytes; /* for wc_frame_at() */
     uint64_t byte_count;
-    char code[4];
+    char code[4]; /* with no NUL */
     uint32_t index;
 } wc_chunk;
 
@@ -638,7 +662,7 @@ void wc_frame_shape(const wc_frame *frame, const wc_shape *shape, wc_shape_data 
 /* ---- Collision queries. Any thread. No system call, allocation or lock. ----
  *
  * Space whose collision is not in the frame is never taken for empty; space that no cell of the world covers is
- * empty. A direction may have any length but 0, and `max_m` may be infinite. */
+ * empty. A direction may have any length but 0, and `max_m` may be infinite. `kinds` is a mask of WC_KIND_*. */
 
 typedef int32_t wc_answer;
 enum {
@@ -719,14 +743,16 @@ void wc_walker_defaults(wc_walker_options *options, size_t size);
 
 /* Moves the capsule from `feet` by `motion`, which includes any fall: it slides along walls and climbs steps. The
  * answer is WC_HIT if it touched anything. It stops short of missing space, with WC_NOT_RESIDENT, and so never falls
- * through a floor that has yet to arrive. `options` may be NULL. */
+ * through a floor that has yet to arrive. result->feet is where it ends, whatever the answer, and may be passed as
+ * `feet`. `options` may be NULL. */
 wc_answer wc_walk(const wc_frame *frame, const wc_walker_options *options, const double feet[3], const double motion[3],
                   wc_walk_result *result);
 
 /* ---- Collision queries that wait. The client's thread. ----
  *
  * As above, anywhere in the view's world. The daemon builds what they need ahead of all other work. When the answer
- * is still WC_NOT_RESIDENT, `error` says why. They leave the view's own frames alone. */
+ * is still WC_NOT_RESIDENT, `error` says why. They leave the view's own frames alone, and count as one more
+ * view against the daemon's limit. */
 
 wc_answer wc_view_raycast(wc_view *view, const double from[3], const double direction[3], double max_m, uint32_t kinds,
                           wc_hit *hit, int32_t timeout_ms, wc_error *error);
@@ -777,14 +803,14 @@ typedef struct wc_solid {
     uint32_t reserved;
 } wc_solid;
 
-/* The solids that reach within `radius_m` of a point, seen from above. `count` is how many there are, of which the
- * nearest `capacity` are stored, nearest first. With WC_NOT_RESIDENT, they are those that are known. */
+/* The nearest `capacity` solids that reach within `radius_m` of a point, seen from above, nearest first. With
+ * WC_NOT_RESIDENT, they are those that are known. */
 wc_answer wc_solids_near(const wc_frame *frame, double x, double z, double radius_m, wc_solid *solids,
                          uint32_t capacity, uint32_t *count);
 
 /* A box in which no plant or rock should be drawn, such as a car's body. This struct will not grow. */
 typedef struct wc_hollow {
-    double centre[3];
+    double position[3];    /* of its centre */
     float half_axes[3][3]; /* from the centre to the middles of three faces, at right angles to each other */
     uint32_t reserved;
 } wc_hollow;

@@ -86,7 +86,7 @@ static wc_result read_catalog(const char *reply, size_t reply_bytes, const wc_ca
     return WC_OK;
 }
 
-wc_result wc_catalog_get(wc_client *client, int32_t timeout_ms, const wc_catalog **catalog, wc_error *error)
+wc_result wc_catalog_get(wc_client *client, const wc_catalog **catalog, int32_t timeout_ms, wc_error *error)
 {
     if (!client || !catalog)
         return fail(error, WC_ERROR_INVALID, "wc_catalog_get needs a client, and somewhere to put the catalog");

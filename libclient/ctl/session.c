@@ -95,7 +95,7 @@ static const wc_catalog *catalog_with(struct ctl *ctl, const char *name, uint32_
 {
     const wc_catalog *catalog;
     wc_error error;
-    if (!ctl_check(ctl, wc_catalog_get(ctl->client, ctl_time_left_ms(ctl), &catalog, &error), &error))
+    if (!ctl_check(ctl, wc_catalog_get(ctl->client, &catalog, ctl_time_left_ms(ctl), &error), &error))
         return NULL;
     char others[256] = "";
     for (*index = 0; *index < catalog->worlds.count; ++*index) {

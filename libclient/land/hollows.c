@@ -15,7 +15,7 @@ static void consider(struct nearest *nearest, uint32_t most, const wc_hollow *ho
 {
     double distance = 0;
     for (int k = 0; k < 3; k++)
-        distance += (hollow->centre[k] - eye[k]) * (hollow->centre[k] - eye[k]);
+        distance += (hollow->position[k] - eye[k]) * (hollow->position[k] - eye[k]);
     if (isnan(distance) || (nearest->count == most && distance >= nearest->distances[most - 1]))
         return;
     uint32_t place = nearest->count < most ? nearest->count++ : most - 1;
@@ -32,7 +32,7 @@ static bool meets(const wc_hollow *hollow, const wc_draw *draw)
     /* Heights are left out: an instance's point may lie under its mesh. */
     for (int k = 0; k < 3; k += 2) {
         double reach = fabsf(hollow->half_axes[0][k]) + fabsf(hollow->half_axes[1][k]) + fabsf(hollow->half_axes[2][k]);
-        double centre = hollow->centre[k] - draw->origin[k];
+        double centre = hollow->position[k] - draw->origin[k];
         if (!(centre + reach >= draw->bounds[k] && centre - reach <= draw->bounds[k + 3]))
             return false;
     }
@@ -45,7 +45,7 @@ static bool holds(const wc_hollow *hollow, const double origin[3], const float p
         const float *half = hollow->half_axes[axis];
         double along = 0, length = 0;
         for (int k = 0; k < 3; k++) {
-            along += (origin[k] - hollow->centre[k] + point[k]) * half[k];
+            along += (origin[k] - hollow->position[k] + point[k]) * half[k];
             length += (double)half[k] * half[k];
         }
         if (!(length > 0 && fabs(along) <= length))

@@ -156,7 +156,7 @@ wc_answer wc_solids_near(const wc_frame *frame, double x, double z, double radiu
         return WC_BAD_QUERY;
     struct gathering gathering = {frame, x, z, radius_m, solids, capacity, 0};
     gather(&gathering);
-    *count = gathering.count;
+    *count = gathering.count < capacity ? gathering.count : capacity;
     /* A chunk's box is widened by its widest solid. */
     if (!wc_frame_has_collision(frame, (double[]){x, 0, z}, radius_m))
         return WC_NOT_RESIDENT;

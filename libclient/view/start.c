@@ -144,7 +144,7 @@ int start_find(wc_client *client, const struct options *options, struct start *s
     do {
         const wc_catalog *catalog;
         wc_error error;
-        wc_result result = wc_catalog_get(client, start_patience_ms(start) + REPLY_MS, &catalog, &error);
+        wc_result result = wc_catalog_get(client, &catalog, start_patience_ms(start) + REPLY_MS, &error);
         if (result != WC_OK)
             return give_up(result, &error);
         code = choose_place(client, catalog, options, start);

@@ -20,7 +20,7 @@ int main()
 {
     wc_client *client;
     const wc_catalog *catalog;
-    if (wc_connect(nullptr, &client, nullptr) != WC_OK || wc_catalog_get(client, -1, &catalog, nullptr) != WC_OK)
+    if (wc_connect(nullptr, &client, nullptr) != WC_OK || wc_catalog_get(client, &catalog, -1, nullptr) != WC_OK)
         return fail();
     std::cout << static_cast<const wc_world *>(wc_list_at(&catalog->worlds, 0))->name;
 }
@@ -55,6 +55,8 @@ class Installation(Scenario):
 
         self.sh("cc -std=c99 {} $(pkg-config --cflags --libs worldcache) -o frames", next(root.rglob("frames.c")))
         self.assertRegex(self.sh("./frames city"), r"[1-9]\d* triangles, 0 holes\n$")
+        self.sh("cc {} $(pkg-config --cflags --libs worldcache) -lm -o server && ./server city </dev/null",
+                next(root.rglob("server.c")))
         (self.folder / "game.cpp").write_text(CPP_PROGRAM)
         self.sh("c++ -c game.cpp $(pkg-config --cflags worldcache)")
         for flags in ("$(pkg-config --libs worldcache)", "-static $(pkg-config --static --libs worldcache)"):

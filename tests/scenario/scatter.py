@@ -68,7 +68,7 @@ class Scatter(Scenario):
         for radius, capacity in (25, 1000), (60, 5), (60, 0):
             found = frame.survey("solids", x, z, radius, capacity)
             expected = sorted((key for key in gaps if gaps[key] <= radius), key=gaps.get)
-            self.assertEqual((found.answer, found.count), (HIT, len(expected)))
+            self.assertEqual((found.answer, found.count), (HIT, min(len(expected), capacity)))
             self.assertEqual([solid.id for solid in found.solids], expected[:capacity])
         self.assertEqual(frame.survey("solids", x, z, 1e5, 0).answer, NOT_RESIDENT)
 

@@ -225,7 +225,7 @@ static json_t *do_upload(struct puppet *puppet)
 static json_t *do_catalog(struct puppet *puppet)
 {
     const wc_catalog *catalog;
-    wc_result result = wc_catalog_get(puppet->client, -1, &catalog, &puppet->error);
+    wc_result result = wc_catalog_get(puppet->client, &catalog, -1, &puppet->error);
     json_t *value = catalog ? describe_catalog(catalog) : NULL;
     wc_catalog_free(catalog);
     return outcome(puppet, result, value);

@@ -73,7 +73,7 @@ static json_t *survey_solids(const wc_frame *frame, const double *numbers, UNUSE
     wc_solid *solids = memory_new(capacity, sizeof *solids);
     wc_answer answer = wc_solids_near(frame, numbers[0], numbers[1], numbers[2], solids, capacity, &found);
     json_t *list = json_array();
-    for (const wc_solid *solid = solids; solid < solids + min_u64(found, capacity); solid++)
+    for (const wc_solid *solid = solids; solid < solids + found; solid++)
         json_array_append_new(list, json_pack("{so sf so sf}", "id", id_text(solid->id), "radius", solid->radius_m,
                                               "height", real(solid->height_m), "distance", solid->distance_m));
     free(solids);

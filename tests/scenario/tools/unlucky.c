@@ -105,7 +105,7 @@ static int open_descriptors(void)
 static wc_result use(wc_client *client, const char *world, wc_error *error)
 {
     const wc_catalog *catalog;
-    TRY(wc_catalog_get(client, PATIENCE_MS, &catalog, error));
+    TRY(wc_catalog_get(client, &catalog, PATIENCE_MS, error));
     wc_catalog_free(catalog);
     wc_view *view, *place, *asset;
     const wc_focus foci[2] = {{.position = {0, 2, 0}, .reach_m = 50}, {.position = {9, 2, 0}, .reach_m = 50}};
