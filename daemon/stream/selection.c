@@ -154,6 +154,8 @@ static uint32_t priority_for(const struct selector *selector, const struct entry
         tier = TIER_UNDERFOOT;
     else if (entry->layer == LAYER_COLLISION && (nearby || nearness.ahead_m <= UNDERFOOT_M))
         tier = TIER_NEAR_ESSENTIAL;
+    else if (!is_detail && entry->cell.flags & CELL_DIVIDES)
+        tier = TIER_NEAR_ESSENTIAL; /* roots are few, and a late one is a very wide hole */
     else if (!is_needed_now)
         tier = is_detail || !nearness.is_near ? TIER_AHEAD : tier;
     else if (nearby && entry->layer == LAYER_IMAGES)
