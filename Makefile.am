@@ -54,6 +54,7 @@ include daemon/commands/local.mk
 include daemon/bake/local.mk
 include daemon/local.mk
 include libclient/local.mk
+include libclient/abi.mk
 include libclient/archive.mk
 include libclient/query/local.mk
 include libclient/land/local.mk
