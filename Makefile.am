@@ -5,7 +5,7 @@ ARFLAGS = cr
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/daemon -I$(srcdir)/libclient -I$(srcdir)/tests \
 	$(CURL_CFLAGS) $(URING_CFLAGS) $(ZSTD_CFLAGS) $(XXHASH_CFLAGS) $(YAML_CFLAGS) $(JANSSON_CFLAGS) $(PNG_CFLAGS) \
-	$(SYSTEMD_CFLAGS) $(CMOCKA_CFLAGS)
+	$(SQLITE_CFLAGS) $(SYSTEMD_CFLAGS) $(CMOCKA_CFLAGS)
 # Contraction is off so that every compiler and instruction set computes the same floats.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wwrite-strings $(WERROR_CFLAGS)
@@ -26,7 +26,7 @@ UNINSTALL_HOOKS =
 noinst_LIBRARIES = libdaemon.a
 libdaemon_a_SOURCES =
 DAEMON_LIBS = libdaemon.a $(CURL_LIBS) $(URING_LIBS) $(ZSTD_LIBS) $(XXHASH_LIBS) $(YAML_LIBS) $(JANSSON_LIBS) \
-	$(PNG_LIBS) $(SYSTEMD_LIBS) -lm
+	$(PNG_LIBS) $(SQLITE_LIBS) $(SYSTEMD_LIBS) -lm
 
 # Tests and benchmarks, by kind: tests/local.mk builds and runs what the folders add to these.
 UNIT_TESTS =
@@ -46,6 +46,7 @@ include daemon/collision/local.mk
 include daemon/fetch/local.mk
 include daemon/store/local.mk
 include daemon/land/local.mk
+include daemon/save/local.mk
 include daemon/arena/local.mk
 include daemon/stream/local.mk
 include daemon/sources/local.mk
@@ -58,6 +59,7 @@ include libclient/abi.mk
 include libclient/archive.mk
 include libclient/query/local.mk
 include libclient/land/local.mk
+include libclient/edit/local.mk
 include libclient/ctl/local.mk
 include libclient/view/local.mk
 include libclient/examples/local.mk

@@ -28,6 +28,7 @@ PKG_CHECK_MODULES([ZSTD], [libzstd])
 PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
 PKG_CHECK_MODULES([YAML], [yaml-0.1])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.12])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.31])
 PKG_CHECK_MODULES([PNG], [libpng >= 1.6])
 
 WC_OPTIONAL([systemd], [socket activation, readiness and the units], [libsystemd],

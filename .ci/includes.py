@@ -16,17 +16,19 @@ MAY_INCLUDE = {
     "daemon/fetch": "daemon/base daemon/store",
     "daemon/store": "daemon/base",
     "daemon/land": "daemon/base daemon/drft daemon/geometry include/private",
+    "daemon/save": "daemon/base daemon/land include/private",
     "daemon/arena": "daemon/base include/private",
     "daemon/stream": "daemon/arena daemon/base daemon/collision include/private",
     "daemon/sources": "daemon/base daemon/collision daemon/config daemon/drft daemon/fetch daemon/geometry daemon/land "
-                      "daemon/store daemon/stream include/private",
+                      "daemon/save daemon/store daemon/stream include/private",
     "daemon/server": "daemon/arena daemon/base daemon/config daemon/stream include/private",
     "daemon/bake": "daemon/base daemon/config daemon/drft daemon/geometry include/private",
     "daemon/commands": "daemon/base daemon/config daemon/fetch daemon/land daemon/server daemon/sources daemon/stream "
-                       "include/private",
+                       "daemon/save include/private",
     "daemon": "daemon/arena daemon/base daemon/commands daemon/config daemon/fetch daemon/server daemon/sources daemon/store "
               "daemon/stream",
     "libclient": "include/private",
+    "libclient/edit": "libclient include/private",
     "libclient/query": "libclient include/private",
     "libclient/land": "libclient include/private",
     "libclient/ctl": "daemon/bake daemon/base daemon/drft daemon/land libclient libclient/land include/private",

@@ -15,6 +15,9 @@
 #include "server/manager.h"
 #include "server/socket.h"
 
+/* A world uses one at a time, so a slow batch in one leaves another for the rest. */
+#define SAVE_WORKERS 2
+
 struct daemon {
     struct options options;
     struct config *config;
@@ -66,7 +69,8 @@ static bool check_new_config(const struct daemon *daemon, const struct config *c
     const char *key = needs_restart(daemon, config);
     if (key)
         return FAIL(error, "%s: changing %s takes a restart", daemon->options.config_path, key);
-    return cgroup_check_budget(cgroup_memory_limit(""), config->cache.memory_bytes, error);
+    return worlds_allow(&daemon->worlds, config, error) &&
+           cgroup_check_budget(cgroup_memory_limit(""), config->cache.memory_bytes, error);
 }
 
 static bool reload(struct commands *commands, struct error *error)
@@ -184,12 +188,15 @@ static bool start(struct daemon *daemon, struct error *error)
     if (!(daemon->arena = arena_new(config->cache.memory_bytes, error)) ||
         !(context->pool = pool_new(context->loop, config->workers, "worker", error)) ||
         !(context->chores = pool_new(context->loop, 1, "chores", error)) ||
+        !(context->saves = pool_new(context->loop, SAVE_WORKERS, "saves", error)) ||
+        !(context->copies = pool_new(context->loop, 1, "copies", error)) ||
         !(context->fetcher = fetcher_new(context->loop, &fetcher, error))) {
         if (listening_fd >= 0)
             close(listening_fd);
         return false;
     }
     context->stream = stream_new(context->loop, context->pool, daemon->arena, &stream);
+    context->state_dir = text_copy(config->state_dir);
     inputs_init(&context->inputs, config->cache.inputs_bytes);
     worlds_configure(&daemon->worlds, config);
 
@@ -213,6 +220,9 @@ static void stop(struct daemon *daemon)
     stream_free(context->stream);
     pool_free(context->pool);
     pool_free(context->chores);
+    pool_free(context->copies);
+    pool_free(context->saves);
+    free(context->state_dir);
     if (context->fetcher)
         fetcher_free(context->fetcher);
     arena_free(daemon->arena);

@@ -45,12 +45,12 @@ enum {
     WC_ERROR_INVALID = 1,   /* an argument is missing, not finite or out of range */
     WC_ERROR_TIMED_OUT = 2, /* not yet: it may still happen */
     WC_ERROR_NO_DAEMON = 3, /* nothing answers on the socket; wc_pump() keeps trying */
-    WC_ERROR_DENIED = 4,    /* this user may not do that */
+    WC_ERROR_DENIED = 4,    /* this user may not do that, or the world is not editable */
     WC_ERROR_VERSION = 5,   /* library and daemon share no protocol version; retries end */
-    WC_ERROR_NOT_FOUND = 6, /* no such world, mesh, image or chunk */
-    WC_ERROR_LIMIT = 7,     /* too many clients, views, foci or held frames */
+    WC_ERROR_NOT_FOUND = 6, /* no such world, mesh, image, chunk, object or kind */
+    WC_ERROR_LIMIT = 7,     /* too many clients, views, foci or held frames; an edit past a limit */
     WC_ERROR_TOO_LARGE = 8, /* it cannot fit in the daemon's memory budget, or under the view's max_bytes */
-    WC_ERROR_FAILED = 9,    /* the world, or the part that was asked for, is damaged or cannot be fetched */
+    WC_ERROR_FAILED = 9,    /* the world, or the part that was asked for, is damaged, or cannot be fetched or saved */
     WC_ERROR_SYSTEM = 10    /* this process is out of memory or descriptors */
 };
 
@@ -275,6 +275,7 @@ typedef struct wc_progress {
     uint64_t used_bytes;        /* shared memory in use by anyone, or kept in case it will be, of */
     uint64_t budget_bytes;
     uint64_t fetched_bytes; /* of this world, since the daemon started */
+    uint64_t revision;      /* of the view's newest frame; 0 before the first */
 } wc_progress;
 
 void wc_view_defaults(wc_view_options *options, size_t size);
@@ -357,7 +358,7 @@ struct wc_frame {
     uint32_t missing_collision;
     float whole_reach_m;
     uint32_t moves_behind; /* how many times the view had moved since those foci, when the frame was taken */
-    uint64_t revision;     /* of the world; it rises when a file changes. All of a frame is of one revision */
+    uint64_t revision;     /* of the world; edits and new files raise it. All of a frame is of one revision */
 
     wc_list draws;     /* wc_draw, nearest cell first. Frustum culling is up to the renderer */
     wc_list cells;     /* wc_cell: those that are drawn, empty ones included. A few may lie just beyond reach */
@@ -407,7 +408,8 @@ enum {
     WC_CELL_REGION = 1,  /* `number` is the region's id in its file */
     WC_CELL_MODEL = 2,   /* all of a file that lies in no region */
     WC_CELL_TERRAIN = 3, /* a chunk of land, with all that stands on it but scatter packs */
-    WC_CELL_SCATTER = 4  /* a square of one scatter pack */
+    WC_CELL_SCATTER = 4, /* a square of one scatter pack */
+    WC_CELL_OBJECTS = 5  /* the placed objects of one chunk */
 };
 
 typedef struct wc_cell {
@@ -499,7 +501,7 @@ typedef struct wc_surface {
     float roughness, grain, relief, layer;
 } wc_surface;
 
-/* One plant or rock. */
+/* One plant, rock, shelter or placed object. */
 typedef struct wc_scattered {
     wc_id id;
     float matrix[12]; /* three columns, then the translation */
@@ -844,7 +846,8 @@ typedef struct wc_shelter {
     int32_t square[2];  /* of the world map */
     uint32_t kind;      /* one WC_SHELTER_* */
     float yaw_rad;      /* its opening faces sin(yaw), 0, cos(yaw) */
-    uint64_t reserved[2];
+    uint64_t owner;     /* see wc_batch_claim(); 0 for none */
+    uint64_t reserved;
 } wc_shelter;
 
 /* The nearest `capacity` shelters of some kinds within `radius_m`, which is at most 100 km, nearest first. */
@@ -900,6 +903,181 @@ typedef struct wc_square {
 /* The square that holds a point. */
 wc_result wc_land_square(wc_client *client, const char *world, double x, double z, wc_square *square, size_t size,
                          int32_t timeout_ms, wc_error *error);
+
+/* ---- Edits, in a world that is `editable`. The client's thread. ----
+ *
+ * Edits go in a batch, which is applied in order, and whole or not at all:
+ *
+ *     wc_batch_new(client, "valley", &batch, &error);
+ *     wc_batch_remove(batch, hit.owner_id);
+ *     wc_batch_add_object(batch, &log);
+ *     if (wc_batch_commit(batch, 1000, &receipt, sizeof receipt, &error) == WC_OK)
+ *         wc_view_wait_revision(view, receipt.revision, 1000, &error);
+ *     wc_batch_free(batch);
+ *
+ * A call that adds to a batch only copies. If one fails, the commit fails with its cause, so they need no checking. */
+
+enum {
+    WC_KIND_NAME_BYTES = 64, /* with the NUL, as is the next */
+    WC_KEY_BYTES = 64,
+    WC_OBJECT_DATA_BYTES = 256,
+    WC_MAX_BATCH_BYTES = 1 << 20, /* some 9,000 new objects */
+    WC_MAX_OBJECTS_ASKED = 16384,
+    WC_MAX_YAW_RAD = 10000,
+    WC_MAX_STROKE_RADIUS_M = 512,
+    WC_MAX_STROKE_LENGTH_M = 4096,
+    WC_MAX_DAYS = 366
+};
+
+typedef struct wc_batch wc_batch;
+
+wc_result wc_batch_new(wc_client *client, const char *world, wc_batch **batch, wc_error *error);
+
+/* Before or after wc_disconnect(). A batch that has been committed carries on while the client lasts. Takes NULL. */
+void wc_batch_free(wc_batch *batch);
+
+/* The world applies one key once, within its last 100,000 revisions. Every batch starts with a random key, which covers
+ * reconnects; set your own to be safe across restarts of your program too. */
+wc_result wc_batch_set_key(wc_batch *batch, const char *key);
+
+enum {
+    /* It goes once no client's view is near, unless it lies inside a shelter that has an owner. */
+    WC_OBJECT_TRANSIENT = 1 << 0,
+    WC_OBJECT_SHELTER = 1 << 1 /* of a kind only */
+};
+
+typedef struct wc_object_options {
+    uint32_t size;
+    uint32_t flags;      /* WC_OBJECT_TRANSIENT, or none */
+    const char *kind;    /* "crate", "hut", "item", or one from the config; "crate" */
+    double position[3];  /* of the centre of its bottom */
+    float yaw_rad;       /* its front faces sin(yaw), 0, cos(yaw) */
+    uint32_t data_bytes; /* at most WC_OBJECT_DATA_BYTES */
+    const void *data;    /* the game's own */
+    uint64_t owner;      /* the game's own; 0 for none */
+} wc_object_options;
+
+void wc_object_defaults(wc_object_options *options, size_t size);
+
+/* Its id is in the receipt. */
+wc_result wc_batch_add_object(wc_batch *batch, const wc_object_options *options);
+/* `yaw_rad` may be NULL, to keep it. */
+wc_result wc_batch_move_object(wc_batch *batch, wc_id id, const double position[3], const float *yaw_rad);
+wc_result wc_batch_set_data(wc_batch *batch, wc_id id, const void *data, uint32_t data_bytes);
+
+/* Removes an object, plant, rock, scatter instance or shelter, by the id that a wc_scattered or a hit's owner_id has.
+ * One that is not there refuses the batch, so of two players who fell one tree, only one gets the log. */
+wc_result wc_batch_remove(wc_batch *batch, wc_id id);
+/* Gives a shelter or an object an owner, or none with 0. */
+wc_result wc_batch_claim(wc_batch *batch, wc_id id, uint64_t owner);
+
+enum {
+    WC_SQUARE_VEGETATION = 1 << 0,
+    WC_SQUARE_WATER = 1 << 1,
+    WC_SQUARE_FEATURES = 1 << 2
+};
+
+typedef struct wc_square_change {
+    uint32_t size;
+    uint32_t fields; /* WC_SQUARE_*: which of the values to set; none */
+    double at[2];    /* x and z of any point in the square */
+    float vegetation;
+    uint32_t water; /* as in wc_square, but that the sea stays where it is */
+    uint32_t features;
+    uint32_t reserved;
+} wc_square_change;
+
+void wc_square_change_defaults(wc_square_change *change, size_t size);
+wc_result wc_batch_change_square(wc_batch *batch, const wc_square_change *change);
+
+enum {
+    WC_STROKE_RAISE = 1, /* by `amount` metres on its path, and smoothly less out to its radius */
+    WC_STROKE_LOWER = 2,
+    WC_STROKE_LEVEL = 3, /* to a height of `amount` within half its radius, and blended over the rest */
+    WC_STROKE_PAINT = 4  /* a road, on which nothing grows, where `amount` is 1; 0 takes paint away */
+};
+
+typedef struct wc_stroke {
+    uint32_t size;
+    uint32_t type;         /* WC_STROKE_*; raise */
+    double from[2], to[2]; /* x and z of the ends of its path: equal for a dab */
+    float radius_m;        /* 5 */
+    float amount;          /* 1 */
+} wc_stroke;
+
+void wc_stroke_defaults(wc_stroke *stroke, size_t size);
+wc_result wc_batch_stroke(wc_batch *batch, const wc_stroke *stroke);
+
+/* Plants grow back, lakes fill and dry, and huts are built and abandoned, at the config's rates. */
+wc_result wc_batch_advance_days(wc_batch *batch, uint32_t days);
+
+enum {
+    WC_RECEIPT_REPEATED = 1 << 0 /* its key had been applied already, and this is the receipt from then */
+};
+
+typedef struct wc_receipt {
+    uint64_t revision; /* frames of this revision and later have the batch, also after the daemon restarts */
+    wc_id first_id;    /* of the objects that it added, whose ids follow each other in the batch's order; or 0 */
+    uint32_t added;
+    uint32_t flags; /* WC_RECEIPT_* */
+} wc_receipt;
+
+/* Sends the batch, and waits until it is on disk or has been refused. WC_ERROR_TIMED_OUT means not yet: wc_pump()
+ * carries on, and sends it again after a reconnect. Call this again for the answer; with a timeout of 0 it never
+ * stalls a tick. A client's batches are applied in the order of their first commits. `receipt` may be NULL. */
+wc_result wc_batch_commit(wc_batch *batch, int32_t timeout_ms, wc_receipt *receipt, size_t size, wc_error *error);
+
+/* Pumps until the view's next take will give a frame of at least that revision. */
+wc_result wc_view_wait_revision(wc_view *view, uint64_t revision, int32_t timeout_ms, wc_error *error);
+
+/* ---- What has been saved. The client's thread. These ask the daemon, and need no view. ---- */
+
+typedef struct wc_object {
+    wc_id id; /* counted from 1 and never reused; as in wc_scattered, and in a hit's owner_id */
+    double position[3];
+    double distance_m; /* from the point, for wc_objects_near() */
+    uint64_t owner;
+    float yaw_rad;
+    uint32_t flags; /* WC_OBJECT_* */
+    uint32_t data_bytes;
+    uint32_t reserved;
+    char kind[WC_KIND_NAME_BYTES];
+    uint8_t data[WC_OBJECT_DATA_BYTES];
+} wc_object;
+
+/* The first objects whose ids are above `after`, by id: start at 0, and go on until `count` is 0. In this call and the
+ * next two, `size` is that of one item, and at most `capacity` and WC_MAX_OBJECTS_ASKED are given. */
+wc_result wc_objects_list(wc_client *client, const char *world, wc_id after, wc_object *objects, size_t size,
+                          uint32_t capacity, uint32_t *count, int32_t timeout_ms, wc_error *error);
+
+/* The nearest objects whose positions are within `radius_m`, which may be infinite, nearest first. */
+wc_result wc_objects_near(wc_client *client, const char *world, const double point[3], double radius_m,
+                          wc_object *objects, size_t size, uint32_t capacity, uint32_t *count, int32_t timeout_ms,
+                          wc_error *error);
+
+typedef struct wc_object_kind {
+    char name[WC_KIND_NAME_BYTES];
+    float bounds[6];   /* relative to an object's position, before its yaw */
+    uint32_t obstacle; /* WC_OBSTACLE_* */
+    uint32_t flags;    /* WC_OBJECT_* */
+} wc_object_kind;
+
+wc_result wc_object_kinds(wc_client *client, const char *world, wc_object_kind *kinds, size_t size, uint32_t capacity,
+                          uint32_t *count, int32_t timeout_ms, wc_error *error);
+
+typedef struct wc_save {
+    uint64_t fingerprint; /* of all that edits depend on: equal on machines that generate the same world */
+    uint64_t edits_hash;  /* of what edits have made of it: equal where they have come to the same state */
+    uint64_t revision;    /* of the last batch, or 0 */
+    uint64_t day;
+    uint64_t object_count;
+    double bounds[6]; /* within which edits are taken */
+    uint32_t kind_count;
+    uint32_t editable; /* 0 or 1 */
+} wc_save;
+
+wc_result wc_save_get(wc_client *client, const char *world, wc_save *save, size_t size, int32_t timeout_ms,
+                      wc_error *error);
 
 #ifdef __cplusplus
 }

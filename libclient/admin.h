@@ -7,5 +7,8 @@
 /* Sends a JSON object with a "command", and waits for the JSON reply, which the caller frees with free(). */
 wc_result client_command(wc_client *client, const char *request_json, int32_t timeout_ms, char **reply_json,
                          wc_error *error);
+/* The same, for a reply that comes with a descriptor, which the caller closes; else it is -1. */
+wc_result client_command_file(wc_client *client, const char *request_json, int32_t timeout_ms, char **reply_json,
+                              int *fd, wc_error *error);
 
 #endif

@@ -15,6 +15,10 @@ bool call_receive(struct call *call, struct message *message)
         call->reply = message->body;
         call->reply_bytes = message->header.body_bytes;
         message->body = NULL;
+        if (call->fd) {
+            *call->fd = message->fds[0];
+            message->fds[0] = -1;
+        }
     } else {
         call->result = message_refusal(message, &call->error);
     }
@@ -34,10 +38,9 @@ static wc_result await_reply(wc_client *client, uint64_t deadline_ms, wc_error *
     return fail(error, WC_ERROR_TIMED_OUT, "the daemon did not reply in time");
 }
 
-wc_result call_make(wc_client *client, uint32_t type, const void *body, size_t length, int32_t timeout_ms,
-                    wc_error *error)
+static wc_result send_and_wait(wc_client *client, uint32_t type, const void *body, size_t length, int32_t timeout_ms,
+                               wc_error *error)
 {
-    client->call = (struct call){0};
     if (length > MAX_REQUEST_BYTES)
         return fail(error, WC_ERROR_LIMIT, "the request is longer than %d bytes", MAX_REQUEST_BYTES);
     uint64_t deadline_ms = deadline_after(timeout_ms);
@@ -52,6 +55,23 @@ wc_result call_make(wc_client *client, uint32_t type, const void *body, size_t l
     client->call.ticket = ticket;
     result = await_reply(client, deadline_ms, error);
     client->call.ticket = 0;
+    return result;
+}
+
+wc_result call_make(wc_client *client, uint32_t type, const void *body, size_t length, int32_t timeout_ms,
+                    wc_error *error)
+{
+    client->call = (struct call){0};
+    return send_and_wait(client, type, body, length, timeout_ms, error);
+}
+
+wc_result client_command_file(wc_client *client, const char *request_json, int32_t timeout_ms, char **reply_json,
+                              int *fd, wc_error *error)
+{
+    *fd = -1;
+    client->call = (struct call){.fd = fd};
+    wc_result result = send_and_wait(client, MESSAGE_COMMAND, request_json, strlen(request_json), timeout_ms, error);
+    *reply_json = client->call.reply;
     return result;
 }
 

@@ -53,6 +53,7 @@ static void hang_up(wc_client *client, wc_result trouble)
     client->trouble = trouble;
     client->retry_at_ms = deadline_after(RETRY_MS);
     views_lose_daemon(client);
+    batches_lose_daemon(client);
 }
 
 static void say_hello(wc_client *client)
@@ -106,7 +107,7 @@ static void dispatch(wc_client *client, struct message *message)
         client->trouble = accept_welcome(client, message, &client->trouble_error);
         if (client->trouble != WC_OK)
             hang_up(client, client->trouble);
-    } else if (!call_receive(&client->call, message)) {
+    } else if (!call_receive(&client->call, message) && !batches_receive(client, message)) {
         views_receive(client, message);
     }
 }
@@ -139,6 +140,7 @@ void client_tend(wc_client *client)
     if (client->owes_wake)
         client_wake_daemon(client);
     bool runs = views_tend(client) || retries(client) || client->owes_wake || channel_is_stalled(&client->channel);
+    runs |= batches_tend(client);
     channel_flush(&client->channel);
     struct timespec period = {.tv_nsec = runs ? RETRY_MS * 1000000L : 0};
     if (runs != client->timer_runs &&
@@ -227,6 +229,7 @@ void wc_disconnect(wc_client *client)
     if (!client)
         return;
     views_free(client);
+    batches_orphan(client);
     hang_up(client, WC_ERROR_NO_DAEMON);
     child_free(&client->child);
     if (client->timer_fd >= 0)

@@ -26,6 +26,11 @@ struct call {
     wc_error error;
     char *reply;
     size_t reply_bytes;
+    int *fd; /* where a descriptor that comes with the reply goes, or NULL */
+};
+
+struct batch_list {
+    wc_batch *first, *last;
 };
 
 struct wc_client {
@@ -47,7 +52,8 @@ struct wc_client {
 
     struct wc_view *views;
     struct call call;
-    struct traversal traversal; /* for this processor */
+    struct batch_list sent, resting; /* those that await an answer, in order; and the others */
+    struct traversal traversal;      /* for this processor */
 };
 
 /* Fills `error` unless it is NULL, and returns `result`. */
@@ -79,5 +85,14 @@ wc_result call_make(wc_client *client, uint32_t type, const void *body, size_t l
                     wc_error *error);
 /* Hands a REPLY or REFUSED to the waiting call. False if it is not for that. */
 bool call_receive(struct call *call, struct message *message);
+
+/* Sends the batches that are due. True while one could not be, for want of memory. */
+bool batches_tend(wc_client *client);
+/* False if the message is for no batch. */
+bool batches_receive(wc_client *client, const struct message *message);
+/* Those that are unanswered will be sent again. */
+void batches_lose_daemon(wc_client *client);
+/* They outlive the client, as failures. */
+void batches_orphan(wc_client *client);
 
 #endif

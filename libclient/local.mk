@@ -1,5 +1,6 @@
 include_HEADERS = include/worldcache.h
-noinst_HEADERS = include/private/blocks.h include/private/land.h include/private/protocol.h include/private/view_page.h
+noinst_HEADERS = include/private/blocks.h include/private/edits.h include/private/land.h include/private/protocol.h \
+	include/private/view_page.h
 pkgconfig_DATA = %D%/worldcache.pc
 
 # worldcachectl links this directly, for the calls that the symbol map hides.

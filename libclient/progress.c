@@ -51,10 +51,10 @@ static wc_result explain_timeout(const wc_view *view, wc_error *error)
                 report->progress.wanted);
 }
 
-wc_result wc_view_wait(wc_view *view, uint32_t until, int32_t timeout_ms, wc_error *error)
+static wc_result wait_for(wc_view *view, uint32_t until, uint64_t revision, int32_t timeout_ms, wc_error *error)
 {
     if (!view)
-        return fail(error, WC_ERROR_INVALID, "wc_view_wait needs a view");
+        return fail(error, WC_ERROR_INVALID, "there is no view to wait for");
     wc_client *client = view->client;
     uint64_t deadline_ms = deadline_after(timeout_ms);
     do {
@@ -65,7 +65,7 @@ wc_result wc_view_wait(wc_view *view, uint32_t until, int32_t timeout_ms, wc_err
         if (view->live)
             atomic_store(&view->live->page->client_waits, 1);
         uint32_t lacking = until & ~wc_view_progress(view, NULL, 0);
-        if (!lacking)
+        if (!lacking && view->report.progress.revision >= revision)
             return WC_OK;
         if (report_is_current(view) && (lacking & view->report.unreachable))
             return fail(error, view->report.result, "%s", view->report.message);
@@ -73,4 +73,14 @@ wc_result wc_view_wait(wc_view *view, uint32_t until, int32_t timeout_ms, wc_err
             view_skip_to_newest(view);
     } while (client_sleep(client, deadline_ms));
     return explain_timeout(view, error);
+}
+
+wc_result wc_view_wait(wc_view *view, uint32_t until, int32_t timeout_ms, wc_error *error)
+{
+    return wait_for(view, until, 0, timeout_ms, error);
+}
+
+wc_result wc_view_wait_revision(wc_view *view, uint64_t revision, int32_t timeout_ms, wc_error *error)
+{
+    return wait_for(view, 0, revision, timeout_ms, error);
 }

@@ -40,6 +40,20 @@ static inline void box_add(struct box *box, const struct box *other)
     }
 }
 
+static inline struct box box_of_point(const double point[3])
+{
+    return (struct box){{point[0], point[1], point[2]}, {point[0], point[1], point[2]}};
+}
+
+/* Boxes that only touch meet too. An empty one meets none but the endless. */
+static inline bool box_meets(const struct box *a, const struct box *b)
+{
+    for (int k = 0; k < 3; k++)
+        if (a->min[k] > b->max[k] || b->min[k] > a->max[k])
+            return false;
+    return true;
+}
+
 /* 0 inside. */
 static inline double box_distance_squared(const struct box *box, const double point[3])
 {

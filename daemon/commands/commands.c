@@ -60,6 +60,9 @@ static const struct command {
     {"cache", command_cache, 0},
     {"cache_clear", command_cache_clear, ADMINISTERS},
     {"residents", command_residents, NEEDS_WORLD},
+    {"save_backup", command_save_backup, NEEDS_WORLD},
+    {"save_receive", command_save_receive, NEEDS_WORLD | ADMINISTERS},
+    {"save_restore", command_save_restore, NEEDS_WORLD | ADMINISTERS},
     {"reload", command_reload, ADMINISTERS},
 };
 
@@ -102,5 +105,6 @@ static void explain_unknown_world(struct service *service, const char *name, str
 
 void commands_init(struct commands *commands)
 {
-    commands->service = (struct service){send_catalog, run_command, ask_land, explain_unknown_world};
+    commands->service =
+        (struct service){send_catalog, run_command, ask_land, take_batch, ask_saved, explain_unknown_world};
 }

@@ -37,6 +37,11 @@ bool json_place(const json_t *array, double *place, size_t count);
 
 void send_catalog(struct service *service, struct request request);
 void ask_land(struct service *service, struct request request, const void *body, size_t length);
+void take_batch(struct service *service, struct request request, const void *body, size_t length);
+void ask_saved(struct service *service, struct request request, const void *body, size_t length);
+void command_save_backup(const struct call *call);
+void command_save_receive(const struct call *call);
+void command_save_restore(const struct call *call);
 void command_residents(const struct call *call);
 void command_status(const struct call *call);
 void command_refresh(const struct call *call);

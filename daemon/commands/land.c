@@ -1,4 +1,5 @@
 /* Questions about land, and what `worldcachectl map` draws over it. */
+#include "commands/asker.h"
 #include "commands/commands.h"
 
 enum {
@@ -7,51 +8,16 @@ enum {
     MOST_RESIDENTS = 200000,
 };
 
-/* One client's unanswered questions. It outlives the client while there are any. */
-struct asker {
-    struct attachment attachment;
-    struct peer *peer; /* NULL once it has gone */
-    unsigned unanswered;
-};
-
 struct inquiry {
     struct land_asking asking;
-    struct asker *asker;
-    uint32_t ticket;
+    struct promise promise;
 };
-
-static void drop_asker(struct attachment *attachment)
-{
-    struct asker *asker = CONTAINER_OF(attachment, struct asker, attachment);
-    list_remove(&attachment->link);
-    asker->peer = NULL;
-    if (!asker->unanswered)
-        free(asker);
-}
-
-static struct asker *asker_of(struct peer *peer)
-{
-    struct attachment *attachment = peer_attachment(peer, drop_asker);
-    if (attachment)
-        return CONTAINER_OF(attachment, struct asker, attachment);
-    struct asker *asker = NEW(struct asker);
-    *asker = (struct asker){.attachment.drop = drop_asker, .peer = peer};
-    peer_attach(peer, &asker->attachment);
-    return asker;
-}
 
 static void answered(struct land_asking *asking, wc_result result, const struct answer *answer,
                      const struct error *error)
 {
     struct inquiry *inquiry = CONTAINER_OF(asking, struct inquiry, asking);
-    struct asker *asker = inquiry->asker;
-    struct request request = {asker->peer, inquiry->ticket};
-    if (asker->peer && result == WC_OK)
-        request_reply(request, answer->bytes, answer->length);
-    else if (asker->peer)
-        request_refuse(request, result, "%s", error->text);
-    if (--asker->unanswered == 0 && !asker->peer)
-        free(asker);
+    promise_keep(inquiry->promise, result, answer->bytes, answer->length, error);
     free(inquiry);
 }
 
@@ -64,19 +30,17 @@ void ask_land(struct service *service, struct request request, const void *body,
     }
     struct error error;
     struct world *world = worlds_find(CONTAINER_OF(service, struct commands, service)->worlds, name, &error);
-    struct asker *asker = asker_of(request.peer);
     if (!world) {
         request_refuse(request, WC_ERROR_NOT_FOUND, "%s", error.text);
-    } else if (!world->land) {
+    } else if (!world->land || world->config->land->groundless) {
         request_refuse(request, WC_ERROR_NOT_FOUND, "%s has no terrain; for a file's ground, cast a ray down", name);
-    } else if (asker->unanswered == MOST_QUESTIONS_A_CLIENT) {
+    } else if (promises_owed(request.peer, ASKER_OF_LAND) == MOST_QUESTIONS_A_CLIENT) {
         request_refuse(request, WC_ERROR_LIMIT,
                        "%d earlier questions about land are still unanswered; allow them longer",
                        MOST_QUESTIONS_A_CLIENT);
     } else {
         struct inquiry *inquiry = NEW(struct inquiry);
-        *inquiry = (struct inquiry){{answered}, asker, request.ticket};
-        asker->unanswered++;
+        *inquiry = (struct inquiry){{answered}, promise_make(request, ASKER_OF_LAND)};
         land_keeper_ask(world->land, body, length, &inquiry->asking);
     }
 }

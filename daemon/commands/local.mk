@@ -1,7 +1,9 @@
 libdaemon_a_SOURCES += \
+	%D%/asker.c %D%/asker.h \
 	%D%/cache.c \
 	%D%/catalog.c \
 	%D%/commands.c %D%/commands.h \
+	%D%/edits.c \
 	%D%/land.c \
 	%D%/prefetch.c \
 	%D%/refresh.c \

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/vector.h"
+#include "land/settings.h"
 
 enum {
     CONFIG_MAX_WORKERS = 256,
@@ -48,6 +49,15 @@ struct config_spawn_point {
     bool hold_on_disk; /* it takes no memory */
 };
 
+struct config_editing {
+    bool has_save; /* `editable` is there: with false, what has been saved is shown and cannot be changed */
+    bool is_editable;
+    struct day_rates rates;
+    double near_m; /* a view this near keeps a transient object */
+    uint64_t linger_ms;
+    uint64_t carry_over; /* a save's fingerprint, or 0 */
+};
+
 struct config_world {
     char *name;
     VECTOR(struct config_file) files;
@@ -56,8 +66,9 @@ struct config_world {
     uint64_t check_interval_ms; /* 0 for never */
     bool keep_all;
     bool visible_collision;
-    struct land_settings *land;    /* NULL without `terrain` */
+    struct land_settings *land;    /* NULL with neither `terrain` nor `editable` */
     struct config_file land_route; /* how to fetch the files that it names; it has no URL */
+    struct config_editing editing;
 };
 
 struct config_cache {

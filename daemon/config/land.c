@@ -81,8 +81,7 @@ static void read_heightmap(struct land_settings *settings, struct setting *map)
         setting_fail(map, "high, %g, must be above low, %g", heightmap->high_m, heightmap->low_m);
 }
 
-/* Digits alone are an ordinal, and {material: NAME} is for a name that looks like one. */
-static struct replacement read_replacement(struct setting *setting)
+struct replacement config_read_replacement(struct setting *setting)
 {
     if (setting_is_map(setting))
         return (struct replacement){text_copy(setting_text(setting_require(setting, "material"), "")), 0};
@@ -102,12 +101,12 @@ static void read_models(struct land_settings *settings, struct setting *models)
         if (count > PROP_MAX_VARIANTS)
             setting_fail(setting, "it has %zu variants, and the limit is %d", count, PROP_MAX_VARIANTS);
         for (size_t i = 0; i < count; i++)
-            VECTOR_PUSH(&settings->props[prop], read_replacement(listed ? setting_at(setting, i) : setting));
+            VECTOR_PUSH(&settings->props[prop], config_read_replacement(listed ? setting_at(setting, i) : setting));
     }
     for (int tile = 0; tile < TILE_COUNT; tile++) {
         struct setting *setting = setting_get(models, tile_names[tile]);
         if (setting)
-            VECTOR_PUSH(&settings->tiles[tile], read_replacement(setting));
+            VECTOR_PUSH(&settings->tiles[tile], config_read_replacement(setting));
     }
 }
 

@@ -114,8 +114,7 @@ static void read_look(struct land_settings *settings, struct pack *pack, struct 
         setting_fail(colour ? colour : surface, "it is for a shape; an asset brings its own materials");
     pack->asset = config_land_file(settings, asset);
 
-    static const char *const obstacles[] = {"none", "rock", "tree", "building", "water", "object", NULL};
-    pack->obstacle = (uint32_t)setting_choice(setting_get(entry, "obstacle"), obstacles,
+    pack->obstacle = (uint32_t)setting_choice(setting_get(entry, "obstacle"), obstacle_names,
                                               asset ? WC_OBSTACLE_TREE : WC_OBSTACLE_ROCK);
 
     struct boulder *boulder = &pack->boulder;

@@ -1,5 +1,6 @@
 #include "config/world.h"
 
+#include "config/editing.h"
 #include "config/file.h"
 #include "config/land.h"
 #include "worldcache.h"
@@ -119,6 +120,7 @@ static struct config_world read_world(struct setting *map, const struct config_f
     struct config_world world = {.name = checked_name(map, setting_key(map))};
     read_files(&world, map, route);
     world.land = config_read_land(map);
+    config_read_editing(&world, map);
     read_spawn_points(&world, setting_get(map, "spawn_points"), cache);
     world.manual_update = setting_choice(setting_get(map, "update"), updates, 0) == 1;
     world.check_interval_ms = setting_duration_ms(setting_get(map, "check_interval"), 0, CONFIG_LONGEST_MS,
@@ -126,7 +128,7 @@ static struct config_world read_world(struct setting *map, const struct config_f
     world.keep_all = read_disk_choice(setting_get(map, "keep"), keeps, cache);
     world.visible_collision = setting_choice(setting_get(map, "collision"), collisions, 0) == 1;
     if (world.files.count == 0 && !world.land)
-        setting_fail_missing(map, "\"url\", \"files\" or \"terrain\"");
+        setting_fail_missing(map, "\"url\", \"files\", \"terrain\" or \"editable\"");
     return world;
 }
 

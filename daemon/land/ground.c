@@ -182,7 +182,7 @@ float ground_highest_m(const struct land *land, const struct rect *rect)
     VECTOR_EACH (level, &settings->levels)
         if (!rect || level_touches(level, rect))
             highest = greater(highest, level->height_m);
-    return highest + (land->edits ? land->edits->reach_m : 0);
+    return highest;
 }
 
 float ground_lowest_m(const struct land *land)
@@ -193,7 +193,7 @@ float ground_lowest_m(const struct land *land)
                                      : settings->sea_level_m + RELIEF_LOWEST_M;
     VECTOR_EACH (level, &settings->levels)
         lowest = lesser(lowest, level->height_m);
-    return lowest - (land->edits ? land->edits->reach_m : 0);
+    return lowest;
 }
 
 float ground_deepest_dip_m(const struct land *land, const struct rect *rect, float apart_m, float top_m)
@@ -206,7 +206,8 @@ float ground_deepest_dip_m(const struct land *land, const struct rect *rect, flo
     VECTOR_EACH (level, &land->settings->levels)
         if (level_touches(level, rect))
             pit_m = greater(pit_m, fabsf(top_m - level->height_m));
-    if (land->edits && land->edits->hash(land->edits, rect))
-        pit_m += 2 * land->edits->reach_m;
+    float drop_m;
+    if (land->edits && land->edits->reshapes(land->edits, rect, &drop_m))
+        return top_m - lesser(ground_lowest_m(land), 0) + drop_m;
     return lesser(dip_m + pit_m, top_m - ground_lowest_m(land));
 }

@@ -40,10 +40,10 @@ float site_wet(const struct site *site);
 /* The part of a site's cover that the config and edits paint. */
 float ground_painted_cover(const struct land *land, double x, double z);
 
-/* No ground in the rectangle is higher. Its cost grows with the number of map squares there, so NULL stands for the
- * whole land. */
+/* No unedited ground in the rectangle is higher. Its cost grows with the number of map squares there, so NULL stands
+ * for the whole land. */
 float ground_highest_m(const struct land *land, const struct rect *rect);
-/* No ground anywhere is lower. */
+/* No unedited ground anywhere is lower. */
 float ground_lowest_m(const struct land *land);
 /* How far the ground along a side of the rectangle can dip below a line between two of its points, `apart_m` apart, of
  * which none is above `top_m`. */

@@ -185,3 +185,18 @@ bool import_models(struct library *library, const struct land_settings *settings
     model_file_close(&file);
     return ok;
 }
+
+bool import_model(struct library *library, const struct replacement *wanted, const struct land_file *source,
+                  struct model *model, struct error *error)
+{
+    struct model_file file = {0};
+    struct replacement only = *wanted;
+    struct prop_looks looks = {0};
+    ordinal_list found = {0};
+    bool ok = model_file_open(&file, source, error) &&
+              import_prop(library, &file, &(replacement_list){&only, 1, 1}, &looks, &found, error);
+    *model = looks.variants[0].lods[0];
+    VECTOR_FREE(&found);
+    model_file_close(&file);
+    return ok;
+}

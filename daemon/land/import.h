@@ -12,4 +12,8 @@ bool import_pack(struct library *library, const struct pack *pack, const struct 
 bool import_models(struct library *library, const struct land_settings *settings, const struct land_file *file,
                    struct error *error);
 
+/* One model, with the centre of its bottom at the origin. */
+bool import_model(struct library *library, const struct replacement *wanted, const struct land_file *file,
+                  struct model *model, struct error *error);
+
 #endif

@@ -27,3 +27,15 @@ struct land land_make(const struct land_settings *settings, const struct heightm
     land.ground.groves = noise_rolling(hash_number(seed, 119), 900, 4, 0.6f);
     return land;
 }
+
+struct rect land_bounds(const struct land *land)
+{
+    const struct land_settings *settings = land->settings;
+    struct rect bounds;
+    for (int k = 0; k < 2; k++) {
+        double half_m = land->heightmap ? land->heightmap->half_m[k] : settings->squares[k] * settings->square_m / 2;
+        bounds.max[k] = half_m < LAND_REACH_M && !settings->flat && !settings->groundless ? half_m : LAND_REACH_M;
+        bounds.min[k] = -bounds.max[k];
+    }
+    return bounds;
+}

@@ -22,16 +22,18 @@ struct rect {
 
 /* Changes that are laid over what the seed gives. They never change themselves: more edits make another land. */
 struct edits {
-    /* Reshapes the ground at whole metres, each x then z. It stays within `reach_m` of where it was. */
+    /* Reshapes the ground at whole metres, each x then z. */
     void (*shape)(const struct edits *edits, const int32_t (*places)[2], size_t count, float *heights);
-    float reach_m;
+    /* Whether it does so within a rectangle. None of that is then `*drop_m` below both 0 and the lowest natural ground.
+     */
+    bool (*reshapes)(const struct edits *edits, const struct rect *rect, float *drop_m);
     /* From 0 on a painted road to 1 on untouched ground. */
     float (*cover)(const struct edits *edits, double x, double z);
     /* Whether a plant, rock or shelter has been taken away. */
     bool (*removed)(const struct edits *edits, wc_id id);
+    /* Gives a plot's shelter its owner, and its kind if one has been built there. */
+    void (*change_shelter)(const struct edits *edits, wc_shelter *shelter);
     void (*change_square)(const struct edits *edits, int32_t i, int32_t j, struct square *square);
-    /* Of the edits that matter within a rectangle; 0 when none does. */
-    uint64_t (*hash)(const struct edits *edits, const struct rect *rect);
 };
 
 /* A value that owns nothing. What it points to must outlive it. */
@@ -51,6 +53,9 @@ struct land {
 };
 
 struct land land_make(const struct land_settings *settings, const struct heightmap *heightmap, enum simd simd);
+
+/* Of its map, or all its reach where it is flat or has no ground. */
+struct rect land_bounds(const struct land *land);
 
 static inline bool rect_holds(const struct rect *rect, double x, double z)
 {

@@ -3,6 +3,7 @@
 #include "geometry/bounds.h"
 #include "land/boulder.h"
 #include "land/import.h"
+#include "land/kinds.h"
 #include "land/maths.h"
 #include "land/palette.h"
 #include "land/props.h"
@@ -131,14 +132,26 @@ struct library *library_new(const struct land_settings *settings, const struct l
 {
     struct library *library = NEW(struct library);
     library->packs = memory_new(settings->packs.count, sizeof *library->packs);
-    add_ground(library, settings);
-    if (!add_props(library, settings, files, error) || !add_packs(library, settings, files, error)) {
+    if (!settings->groundless)
+        add_ground(library, settings);
+    if (!(settings->groundless || add_props(library, settings, files, error)) ||
+        !add_packs(library, settings, files, error) || !kinds_add(library, settings, files, error)) {
         library_free(library);
         return NULL;
     }
     VECTOR_EACH (part, &library->parts)
         seal(part);
     return library;
+}
+
+struct box library_model_box(const struct library *library, const struct model *model)
+{
+    struct box box = box_empty();
+    for (uint32_t n = 0; n < model->part_count; n++) {
+        struct box part = box_from_bounds(library->parts.items[model->first_part + n].bounds, (double[]){0, 0, 0});
+        box_add(&box, &part);
+    }
+    return box;
 }
 
 void library_free(struct library *library)
@@ -159,5 +172,6 @@ void library_free(struct library *library)
     VECTOR_FREE(&library->parts);
     VECTOR_FREE(&library->pictures);
     free(library->packs);
+    free(library->kinds);
     free(library);
 }

@@ -3,6 +3,7 @@
 #ifndef LAND_LIBRARY_H
 #define LAND_LIBRARY_H
 
+#include "base/box.h"
 #include "base/error.h"
 #include "geometry/mesh_block.h"
 #include "land/scatter.h"
@@ -62,6 +63,9 @@ struct library {
     struct prop_looks props[PROP_COUNT];
     struct model prop_parts;  /* all of theirs */
     struct pack_looks *packs; /* as in the settings */
+    struct model *kinds;      /* likewise */
+    struct model kind_parts;
+    float kind_reach_m, kind_height_m; /* the most by which any reaches from its position: sideways, and up or down */
     struct finish tiles[TILE_COUNT], water;
     /* The built-in tiles are nearly grey, and the ground's vertices colour them. Once any tile is the user's, vertices
      * are white and each tile has its own colour. */
@@ -80,6 +84,9 @@ struct land_file {
 struct library *library_new(const struct land_settings *settings, const struct land_file *files, struct error *error);
 /* Takes NULL. */
 void library_free(struct library *library);
+
+/* The bounds of all its parts. */
+struct box library_model_box(const struct library *library, const struct model *model);
 
 /* A figure's last LOD stands in for any that it lacks. */
 static inline const struct model *figure_lod(const struct figure *figure, unsigned lod)

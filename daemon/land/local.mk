@@ -9,6 +9,7 @@ libdaemon_a_SOURCES += \
 	%D%/growth.c %D%/growth.h \
 	%D%/heightmap.c %D%/heightmap.h \
 	%D%/import.c %D%/import.h \
+	%D%/kinds.c %D%/kinds.h \
 	%D%/land.c %D%/land.h \
 	%D%/library.c %D%/library.h \
 	%D%/maths.c %D%/maths.h \

@@ -10,6 +10,9 @@ const char *const prop_names[] = {"conifer", "broadleaf", "cactus",       "fruit
                                   "tuft",    "cave",      "rock_shelter", "hut",        NULL};
 const char *const tile_names[] = {"grass", "meadow", "litter", "soil", "sand", "gravel", "stone", "snow", NULL};
 
+const char *const collider_names[] = {"box", "mesh", "none", NULL};
+const char *const obstacle_names[] = {"none", "rock", "tree", "building", "water", "object", NULL};
+
 struct land_settings *land_settings_new(void)
 {
     struct land_settings *settings = NEW(struct land_settings);
@@ -80,6 +83,11 @@ struct land_settings *land_settings_copy(const struct land_settings *settings)
         VECTOR_EACH (row, &pack->rows)
             row->name = text_copy(row->name);
     }
+    UNSHARE(&copy->kinds);
+    VECTOR_EACH (kind, &copy->kinds) {
+        kind->name = text_copy(kind->name);
+        kind->mesh.material = kind->mesh.material ? text_copy(kind->mesh.material) : NULL;
+    }
     UNSHARE(&copy->files);
     VECTOR_EACH (file, &copy->files)
         *file = text_copy(*file);
@@ -110,10 +118,23 @@ void land_settings_free(struct land_settings *settings)
         VECTOR_FREE(&pack->rules);
     }
     VECTOR_FREE(&settings->packs);
+    VECTOR_EACH (kind, &settings->kinds) {
+        free(kind->name);
+        free(kind->mesh.material);
+    }
+    VECTOR_FREE(&settings->kinds);
     VECTOR_EACH (file, &settings->files)
         free(*file);
     VECTOR_FREE(&settings->files);
     free(settings);
+}
+
+const struct object_kind *land_settings_kind(const struct land_settings *settings, const char *name)
+{
+    VECTOR_EACH (kind, &settings->kinds)
+        if (strcmp(kind->name, name) == 0)
+            return kind;
+    return NULL;
 }
 
 /* Fields go in as doubles, so that no padding is hashed. */
@@ -167,10 +188,21 @@ uint64_t land_settings_hash_models(const struct land_settings *settings, uint64_
     return hash_replacements(hash, settings->tiles, TILE_COUNT);
 }
 
+uint64_t land_settings_hash_kinds(const struct land_settings *settings, uint64_t hash)
+{
+    VECTOR_EACH (kind, &settings->kinds)
+        hash = HASH_NUMBERS(hash_text(hash_text(hash, kind->name), kind->mesh.material), kind->look, kind->size_m[0],
+                            kind->size_m[1], kind->size_m[2], kind->colour[0], kind->colour[1], kind->colour[2],
+                            kind->file, kind->mesh.ordinal, kind->collider, kind->obstacle, kind->is_shelter,
+                            kind->is_transient);
+    return hash;
+}
+
 uint64_t land_settings_hash(const struct land_settings *settings)
 {
     uint64_t hash = land_settings_hash_models(settings, land_settings_hash_terrain(settings));
     for (size_t i = 0; i < settings->packs.count; i++)
         hash = HASH_NUMBERS(land_settings_hash_pack(settings, i, hash), settings->packs.items[i].asset);
-    return HASH_NUMBERS(hash, settings->heightmap.file, settings->models, (double)settings->files.count);
+    return HASH_NUMBERS(land_settings_hash_kinds(settings, hash), settings->groundless, settings->heightmap.file,
+                        settings->models, (double)settings->files.count);
 }

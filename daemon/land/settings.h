@@ -133,7 +133,45 @@ struct pack {
     uint32_t obstacle; /* WC_OBSTACLE_*, for its solid rows */
 };
 
+enum {
+    BUILT_IN_KINDS = 3, /* they come first */
+};
+
+enum look {
+    LOOK_BOX,
+    LOOK_HUT,
+    LOOK_FILE,
+};
+
+enum collider {
+    COLLIDER_BOX, /* the bounds of its mesh */
+    COLLIDER_MESH,
+    COLLIDER_NONE,
+};
+
+extern const char *const collider_names[];
+extern const char *const obstacle_names[]; /* by WC_OBSTACLE_* */
+
+/* Of object that players place. */
+struct object_kind {
+    char *name;
+    enum look look;
+    float size_m[3], colour[3]; /* of a box; linear */
+    int file;                   /* index into the settings' files, or NO_FILE */
+    struct replacement mesh;
+    enum collider collider;
+    uint32_t obstacle; /* WC_OBSTACLE_* */
+    bool is_shelter, is_transient;
+};
+
+/* Chances a day: for each thing that has been felled, and for each map square. */
+struct day_rates {
+    float regrowth;
+    float water, huts_built, huts_abandoned;
+};
+
 struct land_settings {
+    bool groundless; /* the world has no terrain, and these settings only for its kinds */
     uint32_t generator;
     uint64_t seed;
     bool flat;
@@ -153,6 +191,8 @@ struct land_settings {
     float cutout, coverage;
     uint32_t hollows;
 
+    VECTOR(struct object_kind) kinds; /* none in a world that has no save */
+
     VECTOR(char *) files; /* URLs and absolute paths, each once */
 };
 
@@ -162,6 +202,9 @@ struct land_settings *land_settings_copy(const struct land_settings *settings);
 /* Takes NULL. */
 void land_settings_free(struct land_settings *settings);
 
+/* NULL where there is none of that name. */
+const struct object_kind *land_settings_kind(const struct land_settings *settings, const char *name);
+
 /* A pack with every default and no rows. It takes `name`. */
 struct pack pack_default(char *name);
 
@@ -170,7 +213,8 @@ struct pack pack_default(char *name);
 uint64_t land_settings_hash_terrain(const struct land_settings *settings);
 uint64_t land_settings_hash_models(const struct land_settings *settings, uint64_t hash);
 uint64_t land_settings_hash_pack(const struct land_settings *settings, size_t index, uint64_t hash);
-/* Of all three, and of which file is for what. */
+uint64_t land_settings_hash_kinds(const struct land_settings *settings, uint64_t hash);
+/* Of all of those, and of which file is for what. */
 uint64_t land_settings_hash(const struct land_settings *settings);
 
 #endif

@@ -35,9 +35,11 @@ static double place_in_plot(double start_m, double side_m, uint64_t hash)
                     (int64_t)(hash_number(hash, 0) % (CHUNK_QUADS - 2 * SHELTER_CLEARING_M)));
 }
 
-/* Puts it on the ground, if the ground there will have it. */
-static bool settle(const struct land *land, wc_shelter *shelter)
+/* Natural ground decides, so that no edit beside a shelter does away with it. */
+bool shelter_settle(const struct land *land, wc_shelter *shelter)
 {
+    struct land natural = *land;
+    natural.edits = NULL;
     static const double offsets[][2] = {{0, 0}, {6, 0}, {-6, 0}, {0, 6}, {0, -6}};
     double places[COUNT_OF(offsets)][2];
     struct site sites[COUNT_OF(offsets)];
@@ -45,20 +47,54 @@ static bool settle(const struct land *land, wc_shelter *shelter)
         places[k][0] = shelter->position[0] + offsets[k][0];
         places[k][1] = shelter->position[2] + offsets[k][1];
     }
-    ground_sites(land, (const double(*)[2])places, COUNT_OF(offsets), sites);
+    ground_sites(&natural, (const double(*)[2])places, COUNT_OF(offsets), sites);
     shelter->position[1] = sites[0].height;
     for (size_t k = 0; k < COUNT_OF(offsets); k++)
         if (sites[k].cover < 1 || sites[k].above_water_m < 0.5f || site_slope(&sites[k]) > STEEPEST_SLOPE ||
             fabsf(sites[k].height - sites[0].height) > 1)
             return false;
+    if (land->edits) {
+        ground_sites(land, (const double(*)[2])places, 1, sites);
+        shelter->position[1] = sites[0].height;
+    }
     return true;
+}
+
+static int64_t plots_along(const struct land *land)
+{
+    return floor_whole(land->settings->square_m / PLOT_M);
+}
+
+uint64_t shelter_plot_count(const struct land *land)
+{
+    return (uint64_t)(plots_along(land) * plots_along(land));
+}
+
+wc_shelter shelter_of_plot(const struct land *land, const struct square *square, int32_t i, int32_t j, uint64_t plot)
+{
+    struct rect whole = square_rect(land, i, j);
+    int64_t plots = plots_along(land), column = (int64_t)plot % plots, row = (int64_t)plot / plots;
+    double plot_m = land->settings->square_m / (double)plots;
+    uint64_t hash = hash_place(land->seed + GRID_SHELTERS, i * plots + column, j * plots + row);
+    double x = place_in_plot(whole.min[0] + (double)column * plot_m, plot_m, hash_number(hash, 1));
+    double z = place_in_plot(whole.min[1] + (double)row * plot_m, plot_m, hash_number(hash, 2));
+    wc_shelter shelter = {
+        .id = land_id(GRID_SHELTERS, floor_whole(x / CHUNK_QUADS), floor_whole(z / CHUNK_QUADS)),
+        .position = {x, 0, z},
+        .square = {i, j},
+        .kind = kind_of(square, chance(hash, 0)),
+        .yaw_rad = (float)(chance(hash, 3) * TURN_RAD),
+    };
+    if (land->edits)
+        land->edits->change_shelter(land->edits, &shelter);
+    return shelter;
 }
 
 static void add_square(const struct land *land, int32_t i, int32_t j, const struct rect *rect, shelter_list *list)
 {
     struct square square = square_at(land, i, j);
     struct rect whole = square_rect(land, i, j);
-    int64_t plots = floor_whole(land->settings->square_m / PLOT_M);
+    int64_t plots = plots_along(land);
     double plot_m = land->settings->square_m / (double)plots;
     int64_t first[2], last[2];
     for (int k = 0; k < 2; k++) {
@@ -67,17 +103,9 @@ static void add_square(const struct land *land, int32_t i, int32_t j, const stru
     }
     for (int64_t row = first[1]; row <= last[1]; row++) {
         for (int64_t column = first[0]; column <= last[0]; column++) {
-            uint64_t hash = hash_place(land->seed + GRID_SHELTERS, i * plots + column, j * plots + row);
-            double x = place_in_plot(whole.min[0] + (double)column * plot_m, plot_m, hash_number(hash, 1));
-            double z = place_in_plot(whole.min[1] + (double)row * plot_m, plot_m, hash_number(hash, 2));
-            wc_shelter shelter = {
-                .id = land_id(GRID_SHELTERS, floor_whole(x / CHUNK_QUADS), floor_whole(z / CHUNK_QUADS)),
-                .position = {x, 0, z},
-                .square = {i, j},
-                .kind = kind_of(&square, chance(hash, 0)),
-                .yaw_rad = (float)(chance(hash, 3) * TURN_RAD),
-            };
-            if (shelter.kind && rect_holds(rect, x, z) && !land_has_removed(land, shelter.id) && settle(land, &shelter))
+            wc_shelter shelter = shelter_of_plot(land, &square, i, j, (uint64_t)(row * plots + column));
+            if (shelter.kind && rect_holds(rect, shelter.position[0], shelter.position[2]) &&
+                !land_has_removed(land, shelter.id) && shelter_settle(land, &shelter))
                 VECTOR_PUSH(list, shelter);
         }
     }

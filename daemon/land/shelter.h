@@ -18,6 +18,12 @@ void shelters_in(const struct land *land, const struct rect *rect, shelter_list 
 void shelters_near(const struct land *land, double x, double z, double radius_m, uint32_t kinds, size_t most,
                    shelter_list *list);
 
+/* A map square is cut into plots, each with a place for one shelter. Its kind is 0 where none belongs there. */
+uint64_t shelter_plot_count(const struct land *land);
+wc_shelter shelter_of_plot(const struct land *land, const struct square *square, int32_t i, int32_t j, uint64_t plot);
+/* Puts it on the ground, if the ground there will have it. */
+bool shelter_settle(const struct land *land, wc_shelter *shelter);
+
 struct standing shelter_standing(const wc_shelter *shelter);
 
 #endif

@@ -64,6 +64,11 @@ void request_reply(struct request request, const void *bytes, size_t length)
         send_message(request, MESSAGE_REPLY, bytes, length, NULL, 0);
 }
 
+void request_reply_with(struct request request, const void *bytes, size_t length, int fd)
+{
+    send_message(request, MESSAGE_REPLY, bytes, length, &fd, 1);
+}
+
 void request_refuse(struct request request, wc_result result, const char *format, ...)
 {
     char text[2 * WC_MESSAGE_BYTES];
@@ -254,6 +259,12 @@ static bool handle(struct peer *peer, const char *body)
         return true;
     case MESSAGE_LAND:
         service->land(service, request, body, header.body_bytes);
+        return true;
+    case MESSAGE_BATCH:
+        service->batch(service, request, body, header.body_bytes);
+        return true;
+    case MESSAGE_SAVED:
+        service->saved(service, request, body, header.body_bytes);
         return true;
     default:
         return false;

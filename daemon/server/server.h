@@ -31,6 +31,8 @@ struct service {
     void (*catalog)(struct service *service, struct request request);
     void (*command)(struct service *service, struct request request, const char *text, size_t length);
     void (*land)(struct service *service, struct request request, const void *body, size_t length);
+    void (*batch)(struct service *service, struct request request, const void *body, size_t length);
+    void (*saved)(struct service *service, struct request request, const void *body, size_t length);
     void (*explain_unknown_world)(struct service *service, const char *name, struct error *error);
 };
 
@@ -52,6 +54,8 @@ struct server_status {
 struct server_status server_status(const struct server *server);
 
 void request_reply(struct request request, const void *bytes, size_t length);
+/* A short reply with a descriptor, which stays the caller's. */
+void request_reply_with(struct request request, const void *bytes, size_t length, int fd);
 void request_refuse(struct request request, wc_result result, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* Whether it runs as root or as the daemon's own user. */

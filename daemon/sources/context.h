@@ -9,6 +9,9 @@ struct context {
     struct loop *loop;
     struct pool *pool;
     struct pool *chores; /* for slow work that builds no block */
+    struct pool *saves;  /* for what edits wait for */
+    struct pool *copies; /* for reading whole saves; it has one worker */
+    char *state_dir;
     struct fetcher *fetcher;
     struct stream *stream;
     struct inputs inputs;

@@ -16,7 +16,8 @@ struct watcher {
 struct question {
     struct job job;
     struct land_asking *asking;
-    struct realm *realm; /* NULL where the land has none to give */
+    struct realm *realm;     /* NULL where the land has none to give */
+    struct edition *edition; /* or NULL */
     void *request;
     size_t length;
     wc_result result;
@@ -46,6 +47,12 @@ struct land_keeper {
     bool has_fault;
     struct error fault;
 
+    struct editor *editor; /* or NULL */
+    struct editor_listener editor_listener;
+    struct config_editing editing;
+    struct realm *candidate; /* loaded, and waiting for the save to agree */
+    bool is_superseded;      /* the settings have changed since that was loaded */
+
     struct realm *realm;
     bool is_current; /* it was made from these settings */
     VECTOR(struct source *) sources;
@@ -58,8 +65,10 @@ static void answer_question(struct job *job)
 {
     struct question *question = CONTAINER_OF(job, struct question, job);
     const struct realm *realm = question->realm;
-    if (realm && !land_answer(&realm->land, realm->library, question->request, question->length, &question->answer,
-                              &question->error))
+    if (!realm)
+        return;
+    struct land land = edition_land(question->edition, &realm->land);
+    if (!land_answer(&land, realm->library, question->request, question->length, &question->answer, &question->error))
         question->result = WC_ERROR_INVALID;
 }
 
@@ -68,6 +77,7 @@ static void finish_question(struct job *job)
     struct question *question = CONTAINER_OF(job, struct question, job);
     question->asking->done(question->asking, question->result, &question->answer, &question->error);
     realm_release(question->realm);
+    edition_release(question->edition);
     free(question->answer.bytes);
     free(question->request);
     free(question);
@@ -79,6 +89,7 @@ static void submit_questions(struct land_keeper *keeper, const char *refusal)
     VECTOR_EACH (waiting, &keeper->waiting) {
         struct question *question = *waiting;
         question->realm = keeper->realm ? realm_hold(keeper->realm) : NULL;
+        question->edition = keeper->editor ? edition_hold(keeper->editor->edition) : NULL;
         question->result = keeper->realm ? WC_OK : WC_ERROR_FAILED;
         if (!keeper->realm)
             error_set(&question->error, "%s", refusal);
@@ -92,6 +103,8 @@ static void serve_questions(struct land_keeper *keeper)
     struct land_status status = land_keeper_status(keeper);
     if (status.state != WC_WORLD_OPENING)
         submit_questions(keeper, status.error);
+    if (status.state == WC_WORLD_FAILED && keeper->editor && !keeper->candidate)
+        editor_give_up(keeper->editor, status.error);
 }
 
 void land_keeper_ask(struct land_keeper *keeper, const void *request, size_t length, struct land_asking *asking)
@@ -123,22 +136,27 @@ static struct source *unless_known(const struct land_keeper *keeper, struct sour
             return *known;
         }
     }
+    land_source_take_editor(land_source_of(source), keeper->editor);
     return source;
 }
 
 static void take_realm(struct land_keeper *keeper, struct realm *realm)
 {
     __typeof__(keeper->sources) sources = {0};
-    VECTOR_PUSH(&sources, unless_known(keeper, land_chunks_new(realm)));
-    VECTOR_PUSH(&sources, unless_known(keeper, land_solids_new(realm)));
+    if (!realm->settings->groundless) {
+        VECTOR_PUSH(&sources, unless_known(keeper, land_chunks_new(realm)));
+        VECTOR_PUSH(&sources, unless_known(keeper, land_solids_new(realm)));
+    }
     VECTOR_PUSH(&sources, unless_known(keeper, land_images_new(realm)));
     for (size_t pack = 0; pack < realm->settings->packs.count; pack++)
         VECTOR_PUSH(&sources, unless_known(keeper, land_pack_new(realm, pack)));
+    if (keeper->editor)
+        VECTOR_PUSH(&sources, unless_known(keeper, land_objects_new(realm)));
     VECTOR_FREE(&keeper->sources);
     keeper->sources = sources;
     realm_release(keeper->realm);
     keeper->realm = realm;
-    keeper->is_current = true;
+    keeper->is_current = !keeper->is_superseded;
 
     release_versions(&keeper->served);
     VECTOR_EACH (version, &keeper->tried) {
@@ -147,20 +165,49 @@ static void take_realm(struct land_keeper *keeper, struct realm *realm)
     }
 }
 
-static void loaded(struct load_listener *listener, struct realm *realm, const struct error *error, bool may_pass)
+static void conclude(struct land_keeper *keeper, struct realm *realm, const struct error *error, bool may_pass)
 {
-    struct land_keeper *keeper = CONTAINER_OF(listener, struct land_keeper, load_listener);
-    keeper->load = NULL;
     if (!realm && !(keeper->has_fault && strcmp(keeper->fault.text, error->text) == 0))
         log_error("%s", error->text);
-    keeper->has_fault = !realm;
-    keeper->has_tried = !may_pass;
+    keeper->has_fault = !realm && !keeper->is_superseded;
+    keeper->has_tried = !may_pass && !keeper->is_superseded;
     if (realm)
         take_realm(keeper, realm);
     else
         keeper->fault = *error;
     timer_start(keeper->loop, &keeper->review, may_pass ? RETRY_NS : 0);
     serve_questions(keeper);
+    keeper->listener->changed(keeper->listener);
+}
+
+static void loaded(struct load_listener *listener, struct realm *realm, const struct error *error, bool may_pass)
+{
+    struct land_keeper *keeper = CONTAINER_OF(listener, struct land_keeper, load_listener);
+    keeper->load = NULL;
+    keeper->is_superseded = false;
+    if (realm && keeper->editor)
+        editor_open(keeper->editor, keeper->candidate = realm);
+    else
+        conclude(keeper, realm, error, may_pass);
+}
+
+static void save_opened(struct editor_listener *listener, const struct error *refusal)
+{
+    struct land_keeper *keeper = CONTAINER_OF(listener, struct land_keeper, editor_listener);
+    struct realm *realm = keeper->candidate;
+    keeper->candidate = NULL;
+    if (refusal)
+        realm_release(realm);
+    conclude(keeper, refusal ? NULL : realm, refusal, false);
+}
+
+static void save_restored(struct editor_listener *listener)
+{
+    struct land_keeper *keeper = CONTAINER_OF(listener, struct land_keeper, editor_listener);
+    if (!keeper->has_fault)
+        return;
+    keeper->has_tried = keeper->has_fault = false;
+    timer_start(keeper->loop, &keeper->review, 0);
     keeper->listener->changed(keeper->listener);
 }
 
@@ -178,7 +225,7 @@ static bool should_load(const struct land_keeper *keeper)
 
 static void load_if_due(struct land_keeper *keeper)
 {
-    if (keeper->load)
+    if (keeper->load || keeper->candidate)
         return;
     if (should_load(keeper)) {
         release_versions(&keeper->tried);
@@ -232,11 +279,16 @@ void land_keeper_configure(struct land_keeper *keeper, const struct config_world
         watchers[i] = (struct watcher){{.changed = origin_changed}, keeper};
         origins[i] = origin_open(keeper->fetcher, &options, &watchers[i].listener);
     }
-    if (!keeper->settings || land_settings_hash(keeper->settings) != land_settings_hash(config->land) ||
+    /* A save that was refused may have been moved away since. */
+    bool reopens = keeper->editor && (keeper->has_fault || keeper->editing.is_editable != config->editing.is_editable ||
+                                      keeper->editing.carry_over != config->editing.carry_over);
+    keeper->editing = config->editing;
+    if (!keeper->settings || reopens || land_settings_hash(keeper->settings) != land_settings_hash(config->land) ||
         memcmp(origins, keeper->origins, count * sizeof(struct origin *)) != 0) {
         land_load_cancel(keeper->load);
         keeper->load = NULL;
         keeper->has_tried = keeper->has_fault = keeper->is_current = false;
+        keeper->is_superseded = true;
     }
     close_origins(keeper);
     keeper->settings = land_settings_copy(config->land);
@@ -246,16 +298,20 @@ void land_keeper_configure(struct land_keeper *keeper, const struct config_world
     load_if_due(keeper);
 }
 
-struct land_keeper *land_keeper_open(struct loop *loop, struct pool *pool, struct fetcher *fetcher,
-                                     const struct config_world *config, struct land_listener *listener)
+struct land_keeper *land_keeper_open(struct context *context, const struct config_world *config, struct editor *editor,
+                                     struct land_listener *listener)
 {
     struct land_keeper *keeper = NEW(struct land_keeper);
-    *keeper = (struct land_keeper){.loop = loop,
-                                   .pool = pool,
-                                   .fetcher = fetcher,
+    *keeper = (struct land_keeper){.loop = context->loop,
+                                   .pool = context->chores,
+                                   .fetcher = context->fetcher,
                                    .listener = listener,
                                    .review = {.fire = review},
-                                   .load_listener = {loaded}};
+                                   .load_listener = {loaded},
+                                   .editor = editor,
+                                   .editor_listener = {save_opened, save_restored}};
+    if (editor)
+        editor->listener = &keeper->editor_listener;
     land_keeper_configure(keeper, config);
     return keeper;
 }
@@ -271,6 +327,7 @@ void land_keeper_close(struct land_keeper *keeper)
     release_versions(&keeper->tried);
     release_versions(&keeper->served);
     realm_release(keeper->realm);
+    realm_release(keeper->candidate);
     VECTOR_FREE(&keeper->sources);
     VECTOR_FREE(&keeper->waiting);
     free(keeper);
@@ -282,7 +339,7 @@ struct land_status land_keeper_status(const struct land_keeper *keeper)
         .sources = keeper->sources.items,
         .source_count = keeper->sources.count,
         .error = keeper->has_fault ? keeper->fault.text : NULL,
-        .is_loading = keeper->load != NULL,
+        .is_loading = keeper->load || keeper->candidate,
         .is_stored = keeper->realm != NULL,
     };
     bool is_offline = false, is_stuck = keeper->has_fault;
@@ -292,6 +349,8 @@ struct land_status land_keeper_status(const struct land_keeper *keeper)
         is_offline |= origin.state == ORIGIN_OFFLINE;
         is_stuck |= origin.state == ORIGIN_FAILED;
     }
+    if (!status.error && keeper->editor && keeper->realm && keeper->editor->has_trouble)
+        status.error = keeper->editor->trouble.text;
     VECTOR_EACH (version, &keeper->served)
         status.is_stored &= version_status(*version).whole;
     VECTOR_EACH (source, &keeper->sources)

@@ -8,7 +8,7 @@
 #include "config/config.h"
 #include "fetch/fetch.h"
 #include "land/answer.h"
-#include "stream/source.h"
+#include "sources/editor.h"
 
 struct land_keeper;
 
@@ -27,9 +27,10 @@ struct land_status {
     bool is_stored; /* every byte of its files is on this machine */
 };
 
-/* `pool` does the slow work. `config` has land, and is copied. */
-struct land_keeper *land_keeper_open(struct loop *loop, struct pool *pool, struct fetcher *fetcher,
-                                     const struct config_world *config, struct land_listener *listener);
+/* `config` has land, and is copied. With an editor, which outlasts the keeper, no realm is served until the save has
+ * agreed to it, and there is a source of objects too. */
+struct land_keeper *land_keeper_open(struct context *context, const struct config_world *config, struct editor *editor,
+                                     struct land_listener *listener);
 /* Sources that the new settings leave as they were stay in place. */
 void land_keeper_configure(struct land_keeper *keeper, const struct config_world *config);
 /* Takes NULL. Questions that are under way are still answered. */

@@ -1,5 +1,6 @@
 /* The source of a land's drawn chunks: a tree of levels under each root. */
 #include "base/hash.h"
+#include "sources/land_edits.h"
 #include "sources/land_models.h"
 
 #define LARGEST_PATTERN_SCALE 1.7f
@@ -43,7 +44,7 @@ static struct block_key level_key(struct source *source, UNUSED enum layer layer
                                   UNUSED unsigned level, const struct form *form)
 {
     uint32_t attributes = form->attributes & (land_source_of(source)->attributes | GROUND_ATTRIBUTES);
-    return land_key_write(land_key_of_cell(cell, cell->slot, attributes));
+    return land_key_stamped(land_source_of(source), land_key_of_cell(cell, cell->slot, attributes));
 }
 
 static struct estimate estimate(struct source *source, struct block_key written)
@@ -74,7 +75,7 @@ static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *e
         return true;
     }
     task->chunk =
-        chunk_survey(&realm->land, realm->library, (struct chunk_place){task->key.i, task->key.j, task->key.level});
+        chunk_survey(&task->land, realm->library, (struct chunk_place){task->key.i, task->key.j, task->key.level});
     uint32_t attributes = task->key.attributes & GROUND_ATTRIBUTES;
     plan->bytes = mesh_block_bytes(task->chunk->vertex_count, task->chunk->index_count, attributes);
     for (int n = 0; n < TILES_IN_SET; n++)
@@ -123,7 +124,7 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
     wc_draw draw;
     struct ground_range ranges[TILES_IN_SET];
     struct mesh_arrays mesh = start_mesh(task, chunk->vertex_count, chunk->index_count, fill, &offset, &draw);
-    chunk_ground_mesh(chunk, &realm->land, realm->library, &mesh, ranges, draw.bounds);
+    chunk_ground_mesh(chunk, &task->land, realm->library, &mesh, ranges, draw.bounds);
     for (int n = 0; n < TILES_IN_SET; n++) {
         draw.first_index = ranges[n].first_index;
         draw.index_count = ranges[n].index_count;
@@ -131,7 +132,7 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
     }
     if (chunk->water_index_count) {
         mesh = start_mesh(task, chunk->water_vertex_count, chunk->water_index_count, fill, &offset, &draw);
-        chunk_water_mesh(chunk, &realm->land, &mesh, draw.bounds);
+        chunk_water_mesh(chunk, &task->land, &mesh, draw.bounds);
         add_draw(&realm->library->water, fill, &offset, draw);
     }
     struct rect rect = chunk_rect(chunk->place);
@@ -149,6 +150,7 @@ struct source *land_chunks_new(struct realm *realm)
         .estimate = estimate,
         .least_bytes = least_bytes,
         .start = land_task_start,
+        .gather = land_task_gather,
         .plan = plan,
         .fill = fill,
         .end = land_task_end,
@@ -157,6 +159,7 @@ struct source *land_chunks_new(struct realm *realm)
     struct land_source source = {
         .source = {.ops = &ops, .identity = realm->chunks_id},
         .realm = realm,
+        .role = ROLE_CHUNKS,
         .divides = true,
         .side_m = CHUNK_QUADS << CHUNK_TOP_LEVEL,
     };

@@ -15,6 +15,9 @@ static uint64_t picture_bytes(const struct picture *picture)
 static void walk(struct source *source, enum layer layer, struct visitor *visitor)
 {
     struct cell cell = {.box = source->box, .kind = WC_CELL_TERRAIN, .level_count = 1};
+    if (land_source_of(source)->realm->settings->groundless)
+        cell.box = (struct box){{-LAND_REACH_M, -EDIT_MAX_HEIGHT_M, -LAND_REACH_M},
+                                {LAND_REACH_M, EDIT_MAX_HEIGHT_M, LAND_REACH_M}};
     cell.box.max[1] += LAND_MAX_HEIGHT_M;
     for (; layer == LAYER_IMAGES && cell.number < land_source_of(source)->realm->library->pictures.count; cell.number++)
         visitor->visit(visitor, &cell);

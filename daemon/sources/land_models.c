@@ -106,7 +106,7 @@ void land_crowds_fill(const struct land_task *task, const crowd_list *crowds, co
             .items_offset = round_up(sizeof record, ARRAY_ALIGNMENT),
             .item_count = (uint32_t)crowd->instances.count,
             .item_stride = sizeof(wc_scattered),
-            .hollows = task->source->realm->settings->hollows,
+            .hollows = task->source->role == ROLE_OBJECTS ? 0 : task->source->realm->settings->hollows,
         };
         char *at = memcpy((char *)fill->bytes + offset, &record, sizeof record);
         memcpy(at + record.items_offset, crowd->instances.items, items_bytes);

@@ -1,4 +1,5 @@
 /* The source of one scatter pack's drawn instances, in squares of one size. */
+#include "sources/land_edits.h"
 #include "sources/land_models.h"
 
 enum {
@@ -27,7 +28,8 @@ static void walk(struct source *walked, enum layer layer, struct visitor *visito
 static struct block_key level_key(struct source *source, UNUSED enum layer layer, const struct cell *cell,
                                   unsigned level, const struct form *form)
 {
-    return land_key_write(land_key_of_cell(cell, level, form->attributes & land_source_of(source)->attributes));
+    return land_key_stamped(land_source_of(source),
+                            land_key_of_cell(cell, level, form->attributes & land_source_of(source)->attributes));
 }
 
 static struct estimate estimate(struct source *estimated, struct block_key written)
@@ -52,8 +54,7 @@ static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *e
         return true;
     }
     struct rect square = rect_of_cell(task->key.i, task->key.j, source->side_m);
-    crowds_add_pack(&task->crowds, &source->realm->land, source->realm->library, source->pack, &square,
-                    task->key.level);
+    crowds_add_pack(&task->crowds, &task->land, source->realm->library, source->pack, &square, task->key.level);
     land_crowds_plan(task, &task->crowds, plan);
     return true;
 }
@@ -91,6 +92,7 @@ struct source *land_pack_new(struct realm *realm, size_t index)
         .locate = land_source_locate,
         .estimate = estimate,
         .start = land_task_start,
+        .gather = land_task_gather,
         .plan = plan,
         .fill = fill,
         .end = land_task_end,
@@ -100,6 +102,7 @@ struct source *land_pack_new(struct realm *realm, size_t index)
     struct land_source source = {
         .source = {.ops = &ops, .identity = realm->pack_ids[index]},
         .realm = realm,
+        .role = ROLE_PACK,
         .pack = index,
         .side_m = choose_side_m(pack),
     };

@@ -23,6 +23,22 @@ static void identify(struct realm *realm, const struct land_file *files)
         if (scatter_widest_solid_m(pack) > 0)
             realm->solids_id = hash_number(realm->solids_id, realm->pack_ids[i]) | 1;
     }
+    realm->heightmap_id = with_file(0, files, settings->heightmap.file);
+}
+
+/* Obstacle maps have objects in them, so the solids depend on the kinds too. */
+static void identify_objects(struct realm *realm)
+{
+    const struct library *library = realm->library;
+    uint64_t hash = land_settings_hash_kinds(realm->settings, WC_CELL_OBJECTS);
+    for (uint32_t n = 0; n < library->kind_parts.part_count; n++) {
+        const struct part *part = &library->parts.items[library->kind_parts.first_part + n];
+        hash = hash_bytes(hash_number(hash, part->id), &part->finish.material, sizeof part->finish.material);
+        hash = hash_bytes(hash, part->finish.name, strlen(part->finish.name));
+    }
+    realm->objects_id = hash | 1;
+    if (realm->settings->kinds.count)
+        realm->solids_id = hash_number(realm->solids_id, hash) | 1;
 }
 
 static bool read_files(struct realm *realm, struct land_file *files, struct error *error)
@@ -53,6 +69,7 @@ struct realm *realm_new(struct land_settings *settings, struct land_file *files,
         realm_release(realm);
         return NULL;
     }
+    identify_objects(realm);
     realm->land = land_make(settings, realm->heightmap_bytes ? &realm->heightmap : NULL, cpu_simd());
     realm->overhang = obstacles_overhang(&realm->land, realm->library);
     realm->lowest_m = ground_lowest_m(&realm->land);

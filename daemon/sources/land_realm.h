@@ -16,7 +16,9 @@ struct realm {
     struct library *library;
     struct overhang overhang;
     /* Hashes of all that the ground, the drawn chunks, the solids and each pack depend on. */
-    wc_id ground_id, chunks_id, solids_id, pack_ids[LAND_MAX_PACKS];
+    wc_id ground_id, chunks_id, solids_id, objects_id, pack_ids[LAND_MAX_PACKS];
+
+    wc_id heightmap_id; /* of that file alone */
 
     struct land_settings *settings;
     struct heightmap heightmap;

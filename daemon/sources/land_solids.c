@@ -1,8 +1,9 @@
 /* The source of a land's collision and obstacle maps: one block for each chunk of level 0. */
 #include "base/hash.h"
 #include "collision/tree.h"
+#include "land/kinds.h"
 #include "private/collision.h"
-#include "sources/land_source.h"
+#include "sources/land_edits.h"
 
 enum {
     RECORD_BYTES = (sizeof(struct ground_record) + ARRAY_ALIGNMENT - 1) / ARRAY_ALIGNMENT * ARRAY_ALIGNMENT,
@@ -16,10 +17,10 @@ static void walk(struct source *source, enum layer layer, struct visitor *visito
                          (struct cell){.reach_m = LAND_HORIZON_M, .kind = WC_CELL_TERRAIN, .level_count = 1}, visitor);
 }
 
-static struct block_key level_key(UNUSED struct source *source, UNUSED enum layer layer, const struct cell *cell,
+static struct block_key level_key(struct source *source, UNUSED enum layer layer, const struct cell *cell,
                                   UNUSED unsigned level, UNUSED const struct form *form)
 {
-    return land_key_write(land_key_of_cell(cell, 0, 0));
+    return land_key_stamped(land_source_of(source), land_key_of_cell(cell, 0, 0));
 }
 
 static struct estimate estimate(UNUSED struct source *source, UNUSED struct block_key key)
@@ -58,7 +59,10 @@ static bool plan(struct task *planned, struct plan *plan, struct error *error)
     struct land_task *task = land_task_of(planned);
     const struct realm *realm = task->source->realm;
     const struct obstacles *obstacles = task->obstacles =
-        obstacles_survey(&realm->land, realm->library, task->key.i, task->key.j);
+        obstacles_survey(&task->land, realm->library, task->key.i, task->key.j);
+    struct rect chunk = rect_of_cell(task->key.i, task->key.j, CHUNK_QUADS);
+    VECTOR_EACH (object, &task->objects)
+        object_mark(object, realm->settings, realm->library, &chunk, task->obstacles->codes);
     shape_list shapes = {0};
     VECTOR_PUSH(&shapes, (struct shape_input){.type = WC_SHAPE_HEIGHTS,
                                               .kind = WC_KIND_TERRAIN,
@@ -100,7 +104,7 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
     };
     memcpy(record->codes, task->obstacles->codes, sizeof record->codes);
     VECTOR_PUSH(&contents->obstacle_maps, (wc_obstacle_map){
-                                              .id = task->id,
+                                              .id = hash_bytes(task->id, record->codes, sizeof record->codes) | 1,
                                               .origin = {shapes[0].origin[0], shapes[0].origin[2]},
                                               .codes = fill->ref + offsetof(struct ground_record, codes),
                                               .side = CHUNK_QUADS,
@@ -119,6 +123,7 @@ struct source *land_solids_new(struct realm *realm)
         .estimate = estimate,
         .least_bytes = least_bytes,
         .start = land_task_start,
+        .gather = land_task_gather,
         .plan = plan,
         .fill = fill,
         .end = land_task_end,
@@ -126,6 +131,7 @@ struct source *land_solids_new(struct realm *realm)
     };
     return land_source_new((struct land_source){.source = {.ops = &ops, .identity = realm->solids_id},
                                                 .realm = realm,
+                                                .role = ROLE_SOLIDS,
                                                 .overhang = realm->overhang,
                                                 .side_m = CHUNK_QUADS});
 }

@@ -1,5 +1,6 @@
 libdaemon_a_SOURCES += \
 	%D%/box_tree.c %D%/box_tree.h \
+	%D%/census.c %D%/census.h \
 	%D%/context.h \
 	%D%/drft_chunk.c \
 	%D%/drft_collision.c \
@@ -17,9 +18,11 @@ libdaemon_a_SOURCES += \
 	%D%/drft_prefix.c %D%/drft_prefix.h \
 	%D%/drft_stored.c \
 	%D%/drft_task.c %D%/drft_task.h \
+	%D%/editor.c %D%/editor.h %D%/editor_commit.c %D%/editor_open.c \
 	%D%/inputs.c %D%/inputs.h \
 	%D%/land.c %D%/land.h \
-	%D%/land_chunks.c %D%/land_images.c %D%/land_pack.c %D%/land_solids.c \
+	%D%/land_chunks.c %D%/land_images.c %D%/land_objects.c %D%/land_pack.c %D%/land_solids.c \
+	%D%/land_edits.c %D%/land_edits.h \
 	%D%/land_load.c %D%/land_load.h \
 	%D%/land_models.c %D%/land_models.h \
 	%D%/land_realm.c %D%/land_realm.h \

@@ -98,18 +98,27 @@ static struct world_file *take_match(struct world_file **files, size_t count, co
     return NULL;
 }
 
+static void close_land(struct world *world)
+{
+    land_keeper_close(world->land);
+    editor_close(world->editor);
+    world->land = NULL;
+    world->editor = NULL;
+}
+
 static void configure_land(struct world *world)
 {
-    struct context *context = world->context;
-    if (!world->config->land) {
-        land_keeper_close(world->land);
-        world->land = NULL;
-    } else if (world->land) {
-        land_keeper_configure(world->land, world->config);
-    } else {
-        world->land =
-            land_keeper_open(context->loop, context->chores, context->fetcher, world->config, &world->land_listener);
-    }
+    const struct config_world *config = world->config;
+    if (!config->land || config->editing.has_save != (world->editor != NULL))
+        close_land(world);
+    if (world->editor)
+        editor_configure(world->editor, config);
+    else if (config->editing.has_save)
+        world->editor = editor_new(world->context, world->streamed, config);
+    if (world->land)
+        land_keeper_configure(world->land, config);
+    else if (config->land)
+        world->land = land_keeper_open(world->context, config, world->editor, &world->land_listener);
 }
 
 void world_configure(struct world *world, const struct config *whole, const struct config_world *config)
@@ -158,7 +167,7 @@ void world_close(struct world *world)
     VECTOR_EACH (file, &world->files)
         world_file_close(*file);
     VECTOR_FREE(&world->files);
-    land_keeper_close(world->land);
+    close_land(world);
     stream_world_close(world->streamed);
     free(world->fault);
     free(world);

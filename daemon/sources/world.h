@@ -15,7 +15,8 @@ struct world {
     struct world_listener world_listener;
     struct file_listener file_listener;
     VECTOR(struct world_file *) files;
-    struct land_keeper *land; /* NULL without terrain */
+    struct land_keeper *land; /* NULL with neither terrain nor a save */
+    struct editor *editor;    /* NULL without a save */
     struct land_listener land_listener;
     VECTOR(struct spawn *) spawns;
     struct stocking *keeping; /* for `keep: all` */

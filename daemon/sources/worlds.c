@@ -28,6 +28,16 @@ void worlds_configure(struct worlds *worlds, const struct config *config)
     free(old);
 }
 
+bool worlds_allow(const struct worlds *worlds, const struct config *config, struct error *error)
+{
+    VECTOR_EACH (wanted, &config->worlds) {
+        struct world **kept = place_of(worlds->list.items, worlds->list.count, wanted->name);
+        if (kept && (*kept)->editor && !editor_allows((*kept)->editor, wanted, error))
+            return false;
+    }
+    return true;
+}
+
 struct world *worlds_find(const struct worlds *worlds, const char *name, struct error *error)
 {
     struct world **place = place_of(worlds->list.items, worlds->list.count, name);

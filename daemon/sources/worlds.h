@@ -14,5 +14,7 @@ void worlds_configure(struct worlds *worlds, const struct config *config);
 
 /* NULL, with the names that there are in `error`, for one that there is not. */
 struct world *worlds_find(const struct worlds *worlds, const char *name, struct error *error);
+/* False where the config would move the ground under a world's saved edits. */
+bool worlds_allow(const struct worlds *worlds, const struct config *config, struct error *error);
 
 #endif

@@ -96,6 +96,26 @@ static void note_gap(struct composer *composer, const struct entry *entry, uint3
         composer->draft->whole_reach_m = entry->distance_m;
 }
 
+/* Whether the claim is for a cell that edits may have changed, and will be met. */
+static bool is_awaited(const struct composer *composer, const struct claim *claim)
+{
+    return composer->options.edited && claim && claim->verdict == GRANTED && claim->block->fault == FAULT_NONE &&
+           claim->block->shelf->source->takes_edits &&
+           box_meets(&composer->selection->entries.items[claim->entry].cell.box, composer->options.edited);
+}
+
+static void note_edited(struct composer *composer, const struct entry *entry, const struct claim *aim,
+                        const struct block *drawn)
+{
+    if (!is_awaited(composer, aim))
+        return;
+    const struct entry *child = entry->divides ? &composer->selection->entries.items[entry->first_child] : NULL;
+    if (!drawn && entry->is_within)
+        composer->draft->edited_gaps++;
+    else if (drawn != aim->block || (child && claim_at(composer, child->first_claim)->verdict == GRANTED))
+        composer->draft->edited_stand_ins++;
+}
+
 static void list_drawn(struct composer *composer, uint32_t index)
 {
     const struct entry *entry = &composer->selection->entries.items[index];
@@ -125,6 +145,7 @@ static void draw(struct composer *composer, uint32_t index)
         note_gap(composer, entry, &draft->holes);
     }
     const struct claim *aim = aim_of(composer, entry);
+    note_edited(composer, entry, aim, choice.block);
     if (composer->options.is_progressive && aim && (!choice.block || (cell->flags & CELL_OUTLINED)))
         show(composer, aim->block, cell_index, entry->source);
     if (!choice.block && draft->shown.count == shown_before)
@@ -173,6 +194,7 @@ static void compose_collision(struct composer *composer, const struct entry *ent
     if (claim->verdict != GRANTED || !is_whole(claim->block)) {
         add_missing(draft, &entry->cell.box);
         note_gap(composer, entry, &draft->missing_collision);
+        draft->edited_gaps += entry->is_within && is_awaited(composer, claim);
         return;
     }
     size_t shown_before = draft->shown.count;
@@ -190,6 +212,7 @@ void draft_compose(struct draft *draft, struct selection *selection, struct bloc
     draft->cells.count = draft->shown.count = draft->scene.count = draft->choices.count = 0;
     draft->signature = draft->scene_signature = draft->holes = draft->missing_collision = 0;
     draft->images_signature = draft->image_count = 0;
+    draft->edited_gaps = draft->edited_stand_ins = 0;
     draft->whole_reach_m = selection->whole_reach_m;
     struct composer composer = {draft, selection, options, ++blocks->last_stamp, {0}};
     compose_drawing(&composer);

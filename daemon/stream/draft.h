@@ -27,12 +27,14 @@ struct draft {
     uint64_t signature, scene_signature, images_signature; /* equal for equal contents */
     size_t image_count;
     uint32_t holes, missing_collision;
+    uint32_t edited_gaps, edited_stand_ins; /* cells in `edited` that have nothing yet, and less than they will */
     float whole_reach_m;
 };
 
 struct draft_options {
     bool is_progressive;
-    bool keeps_stand_ins; /* a level that is no longer granted may stay until its successor is whole */
+    bool keeps_stand_ins;     /* a level that is no longer granted may stay until its successor is whole */
+    const struct box *edited; /* or NULL */
 };
 
 /* Keeps the memory of an earlier draft. All zeroes will do for the first. */

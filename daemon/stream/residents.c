@@ -37,3 +37,13 @@ struct residents stream_world_residents(struct stream_world *world)
     add_located(world, &world->stream->blocks.unwanted, &residents);
     return residents;
 }
+
+struct residents stream_world_clients(struct stream_world *world)
+{
+    struct residents residents = {0};
+    VECTOR_EACH (view, &world->stream->views)
+        if ((*view)->world == world && (*view)->owner->rank == 0)
+            VECTOR_EACH (focus, &(*view)->foci)
+                VECTOR_PUSH(&residents.foci, *focus);
+    return residents;
+}

@@ -26,10 +26,23 @@ static uint32_t gave_up_flag(const struct view *view, const struct claim *claim)
     return is_image ? WC_STATE_GAVE_UP_IMAGES : WC_STATE_GAVE_UP_DETAIL;
 }
 
+/* The cells that a frame is waiting for after an edit go ahead of the coarser ones that would only stand in for them.
+ */
+static uint32_t priority_now(const struct view *view, const struct claim *claim)
+{
+    if (!view->edited_since_ns || !claim->block->shelf->source->takes_edits)
+        return claim->priority;
+    const struct entry *entry = &view->selection.entries.items[claim->entry];
+    uint32_t sooner = priority_of(TIER_UNDERFOOT, entry->distance_m);
+    bool is_awaited = claim->required && !entry->divides && box_meets(&entry->cell.box, &view->edited);
+    return is_awaited && sooner < claim->priority ? sooner : claim->priority;
+}
+
 static void request_claim(struct view *view, const struct claim *claim, struct prospects *prospects)
 {
     bool watched = view->interest.options.flags & WC_VIEW_PROGRESSIVE;
-    struct outlook outlook = scheduler_request(&view->world->stream->scheduler, claim->block, claim->priority, watched);
+    struct outlook outlook =
+        scheduler_request(&view->world->stream->scheduler, claim->block, priority_now(view, claim), watched);
     unsigned tier = priority_tier(claim->priority);
     prospects->pending += outlook.pending;
     prospects->pending_now += outlook.pending && tier != TIER_AHEAD;
@@ -165,7 +178,7 @@ static bool should_withhold(struct view *view, const struct prospects *prospects
                             const struct absentees *absentees)
 {
     const struct published *latest = view->outbox.latest;
-    if (latest ? latest->revision == view->world->revision : !(view->request.flags & OPEN_RESUMED))
+    if (latest ? view->published_epoch == view->world->epoch : !(view->request.flags & OPEN_RESUMED))
         return false;
     bool is_offline = prospects->faulty_essential && prospects->faulty_essential->fault == FAULT_UNAVAILABLE;
     if (view->fault != WC_OK || absentees->opening || (absentees->failed && !absentees->open) || is_offline)
@@ -178,6 +191,14 @@ static bool should_withhold(struct view *view, const struct prospects *prospects
     if (!view->playable_since_ns)
         view->playable_since_ns = now_ns;
     return now_ns - view->playable_since_ns < (prospects->pending_nearby ? NEARBY_PATIENCE_NS : FAR_PATIENCE_NS);
+}
+
+/* After an edit it waits only for the cells that the edit may have changed. */
+static bool awaits_edits(const struct view *view, const struct draft *draft)
+{
+    uint64_t waited_ns = less_or_zero(view->world->stream->now_ns, view->edited_since_ns);
+    return (draft->edited_gaps && waited_ns < NEARBY_PATIENCE_NS) ||
+           (draft->edited_stand_ins && waited_ns < FAR_PATIENCE_NS);
 }
 
 static bool publish(struct view *view, const struct draft *draft, const struct report *report)
@@ -198,7 +219,8 @@ static bool publish(struct view *view, const struct draft *draft, const struct r
         return false;
     stream->frames_published += view->outbox.latest != before;
     draft_commit(draft, &view->selection);
-    view->playable_since_ns = 0;
+    view->playable_since_ns = view->edited_since_ns = 0;
+    view->published_epoch = view->world->epoch;
     return true;
 }
 
@@ -235,12 +257,14 @@ void view_serve(struct view *view, const struct prospects *prospects)
     bool is_starved = stream->starved_since_ns && stream->now_ns - stream->starved_since_ns > STAND_IN_PATIENCE_NS;
     draft_compose(draft, &view->selection, &stream->blocks,
                   (struct draft_options){.is_progressive = view->interest.options.flags & WC_VIEW_PROGRESSIVE,
-                                         .keeps_stand_ins = !is_starved});
+                                         .keeps_stand_ins = !is_starved,
+                                         .edited = view->edited_since_ns ? &view->edited : NULL});
     struct absentees absentees = absentees_of(view);
     struct report report = assess(view, prospects, draft, &absentees);
 
     bool has_frames = !(view->request.flags & OPEN_FRAMELESS);
-    view->is_withheld = has_frames && should_withhold(view, prospects, &report, &absentees);
+    view->is_withheld =
+        has_frames && (should_withhold(view, prospects, &report, &absentees) || awaits_edits(view, draft));
     bool is_answered = !has_frames || (!view->is_withheld && publish(view, draft, &report));
     report.progress.view_bytes = view_bytes(view, draft, has_frames && is_answered);
     if (!is_answered) {
@@ -249,6 +273,7 @@ void view_serve(struct view *view, const struct prospects *prospects)
         report.wants_release |= !view->is_withheld;
         stream->awaits_release = true;
     }
+    report.progress.revision = !has_frames ? world->revision : view->outbox.latest ? view->outbox.latest->revision : 0;
     report.progress.used_bytes = stream->blocks.arena->used_bytes;
     report.progress.budget_bytes = stream->options.budget_bytes;
     report.progress.fetched_bytes = world->listener ? world->listener->fetched_bytes(world->listener) : 0;

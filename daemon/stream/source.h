@@ -177,6 +177,7 @@ struct source {
     wc_id identity; /* a hash of all that its content depends on; cells' ids come from it */
     struct box box;
     bool is_partial;     /* more cells are to come, and may lie anywhere: see source_touch() */
+    bool takes_edits;    /* its keys change with stream_world_revise(), and its blocks need no network */
     struct shelf *shelf; /* the stream's */
 };
 

@@ -35,6 +35,8 @@ struct stream_world {
     struct world_listener *listener; /* NULL once closed */
     VECTOR(struct member) members;   /* it owns the failures' text */
     uint64_t revision;
+    bool is_reserved, owes_revision;
+    uint64_t epoch;   /* rises with the revision, but for edits */
     uint64_t edition; /* rises with any change that views must select again for */
     size_t view_count;
 };
@@ -53,7 +55,7 @@ struct view {
     struct error fault_error;
 
     struct selection selection, spare;
-    uint64_t selected_edition, selected_revision;
+    uint64_t selected_edition, selected_revision, selected_epoch;
     uint64_t next_selection_ns; /* a view that is slow to select may not hog the loop */
 
     /* From granting. */
@@ -67,6 +69,9 @@ struct view {
     bool is_stale; /* its frame and report are, or may be */
     bool is_withheld;
     uint64_t playable_since_ns; /* while withheld */
+    uint64_t published_epoch;
+    uint64_t edited_since_ns; /* of the first edit that its frame lacks, or 0 */
+    struct box edited;        /* takes in the effect of all of those */
     uint64_t measured_signature;
     struct outbox outbox;
     struct report report;
@@ -93,8 +98,6 @@ struct prospects view_request(struct view *view);
 /* Publishes a frame if there is a new one to be had, and then a report. */
 void view_serve(struct view *view, const struct prospects *prospects);
 
-/* Has its views select again. */
-void stream_world_touch(struct stream_world *world, bool new_revision);
 /* Frees a world that is closed and has no view. */
 void stream_world_tidy(struct stream_world *world);
 

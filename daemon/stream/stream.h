@@ -59,6 +59,17 @@ struct stream_world *stream_world_open(struct stream *stream, const char *name, 
 void stream_world_close(struct stream_world *world);
 uint64_t stream_world_revision(const struct stream_world *world);
 
+/* Has its views select again. With `new_revision`, each keeps its frame until all of the new one is about as good. */
+void stream_world_touch(struct stream_world *world, bool new_revision);
+
+/* Edits have brought it to at least that revision. Each view keeps its frame until the cells that they may have
+ * changed, which meet `effect`, are as good again. That may be NULL. */
+void stream_world_revise(struct stream_world *world, uint64_t revision, const struct box *effect);
+/* While edits are being saved under the next revisions, nothing else may use those numbers, and its rise waits. */
+void stream_world_reserve(struct stream_world *world, bool is_reserved);
+/* The longest that any view has now been keeping its frame for edits. */
+uint64_t stream_world_lag_ns(const struct stream_world *world);
+
 /* One of a world's sources, which frames name by its index. Both are NULL while it opens. */
 struct member {
     struct source *source;
@@ -76,6 +87,8 @@ struct residents {
 };
 
 struct residents stream_world_residents(struct stream_world *world);
+/* Only the foci, and only of clients' views. */
+struct residents stream_world_clients(struct stream_world *world);
 
 /* ---- Views ---- */
 

@@ -140,9 +140,11 @@ void view_select(struct view *view, bool forced)
     if ((!read_interest(view) && !forced) || !view->interest_sequence)
         return;
     /* One frame never mixes revisions. */
-    if (view->selected_revision != world->revision)
+    bool is_renewed = view->selected_epoch != world->epoch;
+    if (is_renewed || view->selected_revision != world->revision)
         VECTOR_EACH (entry, &view->selection.entries)
-            entry->shown_block = NULL;
+            if (is_renewed || box_meets(&entry->cell.box, &view->edited))
+                entry->shown_block = NULL;
     select_into_spare(view);
     struct selection last = view->selection;
     view->selection = view->spare;
@@ -151,6 +153,7 @@ void view_select(struct view *view, bool forced)
         view->is_too_large = false;
     view->selected_edition = world->edition;
     view->selected_revision = world->revision;
+    view->selected_epoch = world->epoch;
     view->is_stale = true;
     view->next_selection_ns = started_ns + REST_NS_PER_EFFORT * less_or_zero(view->selection.effort, FREE_EFFORT);
 }

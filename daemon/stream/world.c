@@ -1,4 +1,5 @@
 /* A world as the stream sees it: a name, a list of sources and a revision. */
+#include "base/clock.h"
 #include "stream/state.h"
 
 struct stream_world *stream_world_open(struct stream *stream, const char *name, struct world_listener *listener)
@@ -43,8 +44,44 @@ uint64_t stream_world_revision(const struct stream_world *world)
 void stream_world_touch(struct stream_world *world, bool new_revision)
 {
     world->edition++;
-    world->revision += new_revision;
+    world->epoch += new_revision;
+    world->revision += new_revision && !world->is_reserved;
+    world->owes_revision |= new_revision && world->is_reserved;
     stream_pass_within(world->stream, 0);
+}
+
+void stream_world_revise(struct stream_world *world, uint64_t revision, const struct box *effect)
+{
+    world->revision = max_u64(world->revision, revision);
+    VECTOR_EACH (each, &world->stream->views) {
+        struct view *view = *each;
+        if (view->world != world || !effect || !view->outbox.latest)
+            continue;
+        if (!view->edited_since_ns) {
+            view->edited_since_ns = clock_now_ns();
+            view->edited = box_empty();
+        }
+        box_add(&view->edited, effect);
+    }
+    stream_world_touch(world, false);
+}
+
+void stream_world_reserve(struct stream_world *world, bool is_reserved)
+{
+    world->is_reserved = is_reserved;
+    if (is_reserved || !world->owes_revision)
+        return;
+    world->owes_revision = false;
+    stream_world_revise(world, world->revision + 1, NULL);
+}
+
+uint64_t stream_world_lag_ns(const struct stream_world *world)
+{
+    uint64_t now_ns = clock_now_ns(), lag_ns = 0;
+    VECTOR_EACH (view, &world->stream->views)
+        if ((*view)->world == world && (*view)->edited_since_ns && (*view)->is_withheld)
+            lag_ns = max_u64(lag_ns, now_ns - (*view)->edited_since_ns);
+    return lag_ns;
 }
 
 void source_touch(struct source *source, bool new_revision)

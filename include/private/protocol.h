@@ -29,6 +29,8 @@ enum message_type {
     MESSAGE_CATALOG = 4, /* nothing; the reply is a struct catalog_head and its arrays */
     MESSAGE_COMMAND = 5, /* JSON text, and so is the reply */
     MESSAGE_LAND = 6,    /* struct land_question; private/land.h has the replies */
+    MESSAGE_BATCH = 7,   /* see private/edits.h, */
+    MESSAGE_SAVED = 8,   /* and for this too */
 
     /* From the daemon. */
     MESSAGE_WELCOME = 101, /* struct welcome, with the arena and the eventfd that wakes the daemon */

@@ -41,7 +41,7 @@ static const struct metric world_metrics[] = {
     {"world_state", "state", "1 for the state that the world is in.",
      (const char *const[]){"opening", "ready", "offline", "failed", NULL}},
     {"world_fetched_bytes_total", "bytes_fetched", "Bytes fetched from the world's origins.", NULL},
-    {"world_revision", "revision", "Rises when a file of the world changes.", NULL},
+    {"world_revision", "revision", "Rises with each batch of edits, and when a file of the world changes.", NULL},
     {"world_offline_ready", "offline_ready", "1 when the world could run with its origins down.", NULL},
 };
 

@@ -265,16 +265,21 @@ static void make_lush(UNUSED const struct edits *edits, UNUSED int32_t i, UNUSED
     square->vegetation = 1;
 }
 
-static uint64_t always_edited(UNUSED const struct edits *edits, UNUSED const struct rect *rect)
+static void leave_shelter(UNUSED const struct edits *edits, UNUSED wc_shelter *shelter)
 {
-    return 1;
+}
+
+static bool always_edited(UNUSED const struct edits *edits, UNUSED const struct rect *rect, float *drop_m)
+{
+    *drop_m = 0;
+    return true;
 }
 
 TEST(edits_move_the_ground_and_what_stands_on_it)
 {
     struct landscape world = landscape_open("terrain: {seed: 7}");
     struct land edited = world.land;
-    edited.edits = &(struct edits){raise_all, 3, road_to_the_north, is_rock, make_lush, always_edited};
+    edited.edits = &(struct edits){raise_all, always_edited, road_to_the_north, is_rock, leave_shelter, make_lush};
     assert_true(height_at(&edited, -500, 70) == height_at(&world.land, -500, 70) + 3);
     assert_true(site_at(&edited, -500, 70).life.vegetation == 1);
     for (int32_t j = -1; j <= 0; j++) {

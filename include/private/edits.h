@@ -1,0 +1,76 @@
+/* What the daemon and the library say about edits: MESSAGE_BATCH and MESSAGE_SAVED. */
+#ifndef PRIVATE_EDITS_H
+#define PRIVATE_EDITS_H
+
+#include "worldcache.h"
+
+enum {
+    EDIT_ALIGNMENT = 8,
+    BATCH_WINDOW = 32, /* batches that the library has sent and the daemon has not answered */
+};
+
+/* ---- MESSAGE_BATCH: a head, then its edits. The reply is a wc_receipt. ---- */
+
+struct batch_head {
+    char world[WC_NAME_BYTES];
+    char key[WC_KEY_BYTES];
+};
+
+/* Its body follows, padded to EDIT_ALIGNMENT. */
+struct edit_head {
+    uint32_t type, body_bytes;
+};
+
+enum edit_type {
+    EDIT_ADD = 1,    /* struct edit_add, then the object's data */
+    EDIT_MOVE = 2,   /* struct edit_move */
+    EDIT_DATA = 3,   /* a wc_id, then the object's data */
+    EDIT_REMOVE = 4, /* a wc_id */
+    EDIT_CLAIM = 5,  /* struct edit_claim */
+    EDIT_SQUARE = 6, /* wc_square_change */
+    EDIT_STROKE = 7, /* wc_stroke */
+    EDIT_DAYS = 8,   /* a uint32_t */
+};
+
+struct edit_add {
+    char kind[WC_KIND_NAME_BYTES];
+    double position[3];
+    uint64_t owner;
+    float yaw_rad;
+    uint32_t flags;
+};
+
+struct edit_move {
+    wc_id id;
+    double position[3];
+    float yaw_rad;
+    uint32_t keeps_yaw;
+};
+
+struct edit_claim {
+    wc_id id;
+    uint64_t owner;
+};
+
+/* ---- MESSAGE_SAVED ---- */
+
+enum saved_topic {
+    SAVED_SUMMARY = 1, /* the reply is a wc_save */
+    SAVED_KINDS = 2,   /* the reply is up to `count` wc_object_kind */
+    SAVED_OBJECTS = 3, /* the reply is the first `count` wc_object whose ids are above `id` */
+    SAVED_NEAR = 4,    /* numbers: a point and a radius; the reply is the nearest `count` wc_object */
+};
+
+struct saved_question {
+    char world[WC_NAME_BYTES];
+    uint32_t topic, count;
+    wc_id id;
+    double numbers[6];
+};
+
+/* A reply about what is saved starts with this, and its items follow. */
+struct saved_answer {
+    uint32_t count, stride;
+};
+
+#endif
