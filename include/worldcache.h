@@ -911,14 +911,14 @@ wc_result wc_land_square(wc_client *client, const char *world, double x, double 
  *     wc_batch_new(client, "valley", &batch, &error);
  *     wc_batch_remove(batch, hit.owner_id);
  *     wc_batch_add_object(batch, &log);
- *     if (wc_batch_commit(batch, 1000, &receipt, sizeof receipt, &error) == WC_OK)
+ *     if (wc_batch_commit(batch, &receipt, sizeof receipt, 1000, &error) == WC_OK)
  *         wc_view_wait_revision(view, receipt.revision, 1000, &error);
  *     wc_batch_free(batch);
  *
  * A call that adds to a batch only copies. If one fails, the commit fails with its cause, so they need no checking. */
 
 enum {
-    WC_KIND_NAME_BYTES = 64, /* with the NUL, as is the next */
+    WC_OBJECT_KIND_BYTES = 64, /* with the NUL, as is the next */
     WC_KEY_BYTES = 64,
     WC_OBJECT_DATA_BYTES = 256,
     WC_MAX_BATCH_BYTES = 1 << 20, /* some 9,000 new objects */
@@ -1025,7 +1025,7 @@ typedef struct wc_receipt {
 /* Sends the batch, and waits until it is on disk or has been refused. WC_ERROR_TIMED_OUT means not yet: wc_pump()
  * carries on, and sends it again after a reconnect. Call this again for the answer; with a timeout of 0 it never
  * stalls a tick. A client's batches are applied in the order of their first commits. `receipt` may be NULL. */
-wc_result wc_batch_commit(wc_batch *batch, int32_t timeout_ms, wc_receipt *receipt, size_t size, wc_error *error);
+wc_result wc_batch_commit(wc_batch *batch, wc_receipt *receipt, size_t size, int32_t timeout_ms, wc_error *error);
 
 /* Pumps until the view's next take will give a frame of at least that revision. */
 wc_result wc_view_wait_revision(wc_view *view, uint64_t revision, int32_t timeout_ms, wc_error *error);
@@ -1041,7 +1041,7 @@ typedef struct wc_object {
     uint32_t flags; /* WC_OBJECT_* */
     uint32_t data_bytes;
     uint32_t reserved;
-    char kind[WC_KIND_NAME_BYTES];
+    char kind[WC_OBJECT_KIND_BYTES];
     uint8_t data[WC_OBJECT_DATA_BYTES];
 } wc_object;
 
@@ -1056,7 +1056,7 @@ wc_result wc_objects_near(wc_client *client, const char *world, const double poi
                           wc_error *error);
 
 typedef struct wc_object_kind {
-    char name[WC_KIND_NAME_BYTES];
+    char name[WC_OBJECT_KIND_BYTES];
     float bounds[6];   /* relative to an object's position, before its yaw */
     uint32_t obstacle; /* WC_OBSTACLE_* */
     uint32_t flags;    /* WC_OBJECT_* */

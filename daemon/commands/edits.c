@@ -95,7 +95,8 @@ void ask_saved(struct service *service, struct request request, const void *body
     if (!editor)
         return;
     struct inquiry *inquiry = NEW(struct inquiry);
-    *inquiry = (struct inquiry){.errand = {.run = run_inquiry, .done = inquiry_done}, .promise = promise_make(request, ASKER_OF_SAVES)};
+    *inquiry = (struct inquiry){.errand = {.run = run_inquiry, .done = inquiry_done},
+                                .promise = promise_make(request, ASKER_OF_SAVES)};
     memcpy(&inquiry->question, body, sizeof inquiry->question);
     editor_run(editor, &inquiry->errand);
 }

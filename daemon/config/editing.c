@@ -65,8 +65,8 @@ static void read_kinds(struct land_settings *settings, struct setting *kinds)
     for (size_t i = 0; i < count && i < MOST_KINDS; i++) {
         struct setting *entry = setting_at(kinds, i);
         struct object_kind kind = {.name = text_copy(setting_key(entry))};
-        if (!*kind.name || strlen(kind.name) >= WC_KIND_NAME_BYTES)
-            setting_fail(entry, "a kind's name must have from 1 to %d bytes", WC_KIND_NAME_BYTES - 1);
+        if (!*kind.name || strlen(kind.name) >= WC_OBJECT_KIND_BYTES)
+            setting_fail(entry, "a kind's name must have from 1 to %d bytes", WC_OBJECT_KIND_BYTES - 1);
         if (land_settings_kind(settings, kind.name))
             setting_fail(entry, "that kind is built in; give yours another name");
         read_look(settings, &kind, entry);

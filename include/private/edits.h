@@ -33,7 +33,7 @@ enum edit_type {
 };
 
 struct edit_add {
-    char kind[WC_KIND_NAME_BYTES];
+    char kind[WC_OBJECT_KIND_BYTES];
     double position[3];
     uint64_t owner;
     float yaw_rad;

@@ -38,6 +38,8 @@ struct command {
     unsigned least_operands, most_operands;
     const struct command_option *options; /* ended by one with no name; may be NULL */
     bool (*run)(struct ctl *ctl);
+    /* Of a command that edits: checks its options, and adds its edit to the batch, which may be NULL. */
+    bool (*edit)(struct ctl *ctl, wc_batch *batch);
 };
 
 struct given_option {

@@ -7,6 +7,7 @@
 
 #include "ctl/arguments.h"
 #include "ctl/commands.h"
+#include "ctl/edit.h"
 #include "ctl/output.h"
 #include "ctl/session.h"
 #include "land/settings.h"
@@ -108,6 +109,9 @@ const struct command height_command = {
 
 /* ---- square ---- */
 
+const char *const water_names[] = {"sea", "rivers", "lakes"};
+const char *const feature_names[] = {"outcrops", "fruit_trees", "berry_bushes", "tar_pits"};
+
 static const char *name_of(const char *const *names, size_t count, uint32_t value)
 {
     return value < count ? names[value] : "unknown";
@@ -139,8 +143,6 @@ static void print_square_text(json_t *square)
 static bool print_square(struct ctl *ctl, const double *place, UNUSED void *context)
 {
     static const char *const elevations[] = {"sea", "coast", "plain", "hills", "mountains", "canyon"};
-    static const char *const waters[] = {"sea", "rivers", "lakes"};
-    static const char *const features[] = {"outcrops", "fruit_trees", "berry_bushes", "tar_pits"};
     wc_square square;
     wc_error error;
     wc_result result = wc_land_square(ctl->client, ctl_operand(ctl, 0), place[0], place[1], &square, sizeof square,
@@ -151,8 +153,8 @@ static bool print_square(struct ctl *ctl, const double *place, UNUSED void *cont
                                   "rect", square.rect[0], square.rect[1], square.rect[2], square.rect[3], "elevation",
                                   name_of(elevations, COUNT_OF(elevations), square.elevation), "biome",
                                   name_of(biome_names, BIOME_COUNT, square.biome), "water",
-                                  names_of_flags(waters, COUNT_OF(waters), square.water), "features",
-                                  names_of_flags(features, COUNT_OF(features), square.features), "vegetation",
+                                  names_of_flags(water_names, COUNT_OF(water_names), square.water), "features",
+                                  names_of_flags(feature_names, COUNT_OF(feature_names), square.features), "vegetation",
                                   square.vegetation),
                         print_square_text);
 }
@@ -183,11 +185,12 @@ static void print_shelter(const struct ctl *ctl, const wc_shelter *shelter)
     char id[17];
     snprintf(id, sizeof id, "%016" PRIx64, shelter->id);
     if (ctl->json)
-        output_json(json_pack("{ss ss s[fff] sf sf s[ii]}", "id", id, "kind", kind, "at", at[0], at[1], at[2], "yaw",
+        output_json(json_pack("{ss ss s[fff] sf sf s[ii] so}", "id", id, "kind", kind, "at", at[0], at[1], at[2], "yaw",
                               shelter->yaw_rad, "distance", shelter->distance_m, "square", shelter->square[0],
-                              shelter->square[1]));
+                              shelter->square[1], "owner", json_owner(shelter->owner)));
     else
-        printf("%-12s at %.0f,%.1f,%.0f, %.0f m away\n", kind, at[0], at[1], at[2], shelter->distance_m);
+        printf("%-12s at %.0f,%.1f,%.0f, %.0f m away, id %s%s\n", kind, at[0], at[1], at[2], shelter->distance_m, id,
+               shelter->owner ? ", claimed" : "");
 }
 
 static bool run_shelters(struct ctl *ctl)

@@ -15,4 +15,8 @@ bool land_outline_get(struct ctl *ctl, struct land_reply *outline);
 /* X0,Z0,X1,Z1: two opposite corners in either order, as the least and then the greatest. */
 bool option_rect(struct ctl *ctl, const char *name, double rect[4]);
 
+/* By bit of WC_WATER_* and WC_FEATURE_*. */
+extern const char *const water_names[3];
+extern const char *const feature_names[4];
+
 #endif

@@ -6,14 +6,17 @@ worldcachectl_SOURCES = \
 	%D%/commands.c %D%/commands.h \
 	%D%/ctl.h %D%/main.c \
 	%D%/dump.c %D%/dump.h %D%/dump_json.c \
+	%D%/edit.c %D%/edit.h %D%/edit_land.c \
 	%D%/export.c %D%/export.h %D%/export_glb.c %D%/export_obj.c %D%/export_triangles.c \
 	%D%/land.c %D%/land.h %D%/map.c %D%/scatter.c \
 	%D%/metrics.c \
 	%D%/numbers.c %D%/numbers.h \
+	%D%/objects.c \
 	%D%/output.c %D%/output.h \
 	%D%/raycast.c \
 	%D%/refresh.c \
 	%D%/reload.c \
+	%D%/save.c \
 	%D%/session.c %D%/session.h \
 	%D%/status.c \
 	%D%/wait.c \

@@ -1,18 +1,35 @@
 /* raycast: answers rays from standard input, one at a time. */
+#include <inttypes.h>
+
 #include "base/clock.h"
 #include "ctl/arguments.h"
 #include "ctl/commands.h"
 #include "ctl/output.h"
 #include "ctl/session.h"
 
+/* As the commands that edit take it; NULL for what they cannot remove. */
+static json_t *id_json(const wc_hit *hit)
+{
+    if (hit->kind == WC_KIND_OBJECT)
+        return json_integer((json_int_t)hit->owner_id);
+    return hit->kind & (WC_KIND_SCATTER | WC_KIND_SHELTER) ? json_sprintf("%016" PRIx64, hit->owner_id) : NULL;
+}
+
 static void print_hit(const struct ctl *ctl, const wc_hit *hit)
 {
     const float *normal = hit->normal;
-    if (ctl->json)
-        output_json(json_pack("{sb sf s[fff] s[fff]}", "hit", true, "distance", hit->distance_m, "normal", normal[0],
-                              normal[1], normal[2], "point", hit->point[0], hit->point[1], hit->point[2]));
-    else
-        printf("hit at %.4f m, normal %.4f,%.4f,%.4f\n", hit->distance_m, normal[0], normal[1], normal[2]);
+    json_t *id = id_json(hit);
+    if (ctl->json) {
+        output_json(json_pack("{sb sf s[fff] s[fff] so*}", "hit", true, "distance", hit->distance_m, "normal",
+                              normal[0], normal[1], normal[2], "point", hit->point[0], hit->point[1], hit->point[2],
+                              "id", id));
+        return;
+    }
+    printf("hit at %.4f m, normal %.4f,%.4f,%.4f", hit->distance_m, normal[0], normal[1], normal[2]);
+    if (id)
+        printf(json_is_string(id) ? ", id %016" PRIx64 : ", id %" PRIu64, hit->owner_id);
+    putchar('\n');
+    json_decref(id);
 }
 
 /* `ray` is the origin, the direction and the greatest distance. */

@@ -204,7 +204,7 @@ void batches_orphan(wc_client *client)
     }
 }
 
-wc_result wc_batch_commit(wc_batch *batch, int32_t timeout_ms, wc_receipt *receipt, size_t size, wc_error *error)
+wc_result wc_batch_commit(wc_batch *batch, wc_receipt *receipt, size_t size, int32_t timeout_ms, wc_error *error)
 {
     if (!batch)
         return fail(error, WC_ERROR_INVALID, "wc_batch_commit needs a batch");
