@@ -25,8 +25,8 @@ MAY_INCLUDE = {
     "daemon/bake": "daemon/base daemon/config daemon/drft daemon/geometry include/private",
     "daemon/commands": "daemon/base daemon/config daemon/fetch daemon/land daemon/server daemon/sources daemon/stream "
                        "daemon/save include/private",
-    "daemon": "daemon/arena daemon/base daemon/commands daemon/config daemon/fetch daemon/server daemon/sources daemon/store "
-              "daemon/stream",
+    "daemon": "daemon/arena daemon/base daemon/commands daemon/config daemon/fetch daemon/server daemon/sources "
+              "daemon/store daemon/stream",
     "libclient": "include/private",
     "libclient/edit": "libclient include/private",
     "libclient/query": "libclient include/private",
