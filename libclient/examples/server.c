@@ -7,6 +7,7 @@
  *     go PLAYER X Y Z        joins or teleports, to the ground below that point
  *     run PLAYER VX VZ       in metres a second
  *     shoot PLAYER TARGET
+ *     build PLAYER X Y Z     places a hut, in a world that is editable
  *     where PLAYER
  *     leave PLAYER */
 #include <math.h>
@@ -33,6 +34,7 @@ struct player {
     bool is_present, is_travelling;
     double feet[3], velocity[3];
     double destination[3];
+    wc_batch *building; /* until it is refused, or in the frame */
 };
 
 struct server {
@@ -75,7 +77,9 @@ static void arrive(const wc_frame *frame, struct player *player, int number)
         printf("%d finds no ground there\n", number);
         return;
     }
-    *player = (struct player){.is_present = true, .feet = {ground.point[0], ground.point[1], ground.point[2]}};
+    player->is_present = true;
+    memcpy(player->feet, ground.point, sizeof player->feet);
+    memset(player->velocity, 0, sizeof player->velocity);
     printf("%d arrives\n", number);
 }
 
@@ -108,6 +112,40 @@ static void shoot(const struct server *server, int number, int target)
         printf("%d misses\n", number);
 }
 
+static bool start_building(const struct server *server, struct player *player, const double at[3])
+{
+    if (player->building || wc_batch_new(server->client, server->world, &player->building, NULL) != WC_OK)
+        return false;
+    wc_object_options hut;
+    wc_object_defaults(&hut, sizeof hut);
+    hut.kind = "hut";
+    memcpy(hut.position, at, sizeof hut.position);
+    wc_batch_add_object(player->building, &hut);
+    return true;
+}
+
+/* The first commit sends the batch, and later ones only ask after it. */
+static void go_on_building(const wc_frame *frame, struct player *player, int number)
+{
+    wc_receipt receipt;
+    wc_error error;
+    wc_result result = wc_batch_commit(player->building, &receipt, sizeof receipt, 0, &error);
+    if (result == WC_ERROR_TIMED_OUT || (result == WC_OK && frame->revision < receipt.revision))
+        return;
+    if (result == WC_OK)
+        printf("%d builds hut %llu\n", number, (unsigned long long)receipt.first_id);
+    else
+        printf("%d cannot build: %s\n", number, error.message);
+    wc_batch_free(player->building);
+    player->building = NULL;
+}
+
+static void leave(struct player *player)
+{
+    wc_batch_free(player->building);
+    *player = (struct player){0};
+}
+
 static bool is_player(double number)
 {
     return number >= 0 && number < MAX_PLAYERS && number == floor(number);
@@ -137,11 +175,13 @@ static bool obey(struct server *server, const char *verb, const double numbers[4
         return true;
     }
     if (strcmp(verb, "leave") == 0) {
-        *player = (struct player){0};
+        leave(player);
         return true;
     }
     if (!player->is_present)
         return false;
+    if (strcmp(verb, "build") == 0)
+        return count == 4 && start_building(server, player, numbers + 1);
     if (strcmp(verb, "run") == 0 && count == 3 && hypot(numbers[1], numbers[2]) <= FASTEST_M_PER_S) {
         player->velocity[0] = numbers[1];
         player->velocity[2] = numbers[2];
@@ -200,6 +240,8 @@ static bool tick(struct server *server)
             arrive(server->frame, player, number);
         if (player->is_present)
             move(server->frame, player);
+        if (player->building)
+            go_on_building(server->frame, player, number);
     }
     bool goes_on = read_orders(server);
     wc_frame_release(server->frame);
@@ -238,6 +280,8 @@ int main(int count, char **words)
         fprintf(stderr, "%s\n", error.message);
     for (uint64_t ticks; result == WC_OK && tick(&server) && read(timer_fd, &ticks, sizeof ticks) > 0;)
         continue;
+    for (int number = 0; number < MAX_PLAYERS; number++)
+        leave(&server.players[number]);
     wc_disconnect(server.client);
     return result != WC_OK;
 }

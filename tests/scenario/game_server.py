@@ -69,11 +69,27 @@ class Playing(Scenario):
         self.server.finish()
         self.assertEqual(self.server.errors().splitlines(), ["no daemon", "reconnected"])
 
+    def test_a_hut_that_is_ordered_while_the_daemon_is_away_is_built_once_and_gives_cover(self):
+        self.start(editable=True)
+        for player, x in enumerate([-40, 0]):
+            self.assertEqual(self.ask(f"go {player} {x} 9 0"), f"{player} arrives")
+        self.assertEqual(self.ask("shoot 0 1"), "0 hits 1")
+        self.world.kill()
+        self.server.tell("build 1 -20 0 0")
+        self.assertEqual(self.ask("build 1 -30 0 0"), "cannot build")
+        self.world.start()
+        self.assertEqual(self.server.line(), "1 builds hut 1")
+        self.assertRegex(self.ask("shoot 0 1"), r"0 hits cover at 1\d\.\d m")
+        self.assertEqual([hut["at"] for hut in self.world.ask_list("object", "list", "town")], [[-20, 0, 0]])
+        self.server.finish()
+
     def test_bad_orders_and_worlds_are_refused(self):
         self.start()
         self.assertEqual(self.ask("go 0 500 9 0"), "0 finds no ground there")
         for order in "where 0", "go 512 0 9 0", "go -1 0 9 0", "go 0 nan 9 0", "go 0 0 9", "go 0 0 9 0 0", "fly 0":
             self.assertEqual(self.ask(order), f"cannot {order.split()[0]}")
+        self.assertEqual(self.ask("go 0 0 9 0"), "0 arrives")
+        self.assertRegex(self.ask("build 0 5 0 0"), "0 cannot build: .*editable")
         self.server.finish()
         self.assertIn("twon", self.world.run(SERVER, "twon", code=1).stderr)
 
