@@ -10,7 +10,8 @@ from harness import BUILD, SOURCE, Scenario, drft, main, program, run, sanitized
 
 INCLUDE = SOURCE / "include"
 EXAMPLES = SOURCE / "libclient" / "examples"
-DECLARATIONS = re.sub(r"/\*.*?\*/", "", (INCLUDE / "worldcache.h").read_text(), flags=re.DOTALL)
+HEADER = (INCLUDE / "worldcache.h").read_text()
+DECLARATIONS = re.sub(r"/\*.*?\*/", "", HEADER, flags=re.DOTALL)
 STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror", "-I", INCLUDE]
 
 unsanitized = unittest.skipIf(sanitized(), "a sanitizer brings its own runtime")
@@ -37,12 +38,13 @@ def symbols(which):
 
 
 def layout_program():
-    """C that prints each struct's size and its fields' offsets, and each constant's value."""
+    """C that prints each struct's size and its fields' offsets and types, and each constant's value."""
     lines = []
     for name, body in re.findall(r"struct (wc_\w+) \{(.*?)\}", DECLARATIONS, re.DOTALL):
         lines.append(f'printf("{name} %zu:", sizeof({name}));')
-        for field in re.findall(r"(\w+)(?:\[\w+\])*[,;]", body):
-            lines.append(f'printf(" {field}=%zu", offsetof({name}, {field}));')
+        for kind, fields in re.findall(r"(?:const )?(\w+) (.*?);", body, re.DOTALL):
+            for star, field in re.findall(r"(\*?)(\w+)(?:\[.*?\])*", fields):
+                lines.append(f'printf(" {field}:{kind}{star}=%zu", offsetof({name}, {field}));')
         lines.append('puts("");')
     for body in re.findall(r"enum \{(.*?)\}", DECLARATIONS, re.DOTALL):
         lines.append('printf("enum:");')
@@ -71,6 +73,15 @@ class Header(Building):
         source = '#include <worldcache.h>\n#include <cstdio>\nint main() { std::puts(wc_version()); }\n'
         self.build("CXX", "-std=c++11", "-x", "c++", source=source)
         self.assertRegex(run(self.folder / "program").stdout, r"^\d+\.\d+\.\d+\n$")
+
+    @unittest.skipIf(struct.calcsize("P") != 8, "the layout is pinned for 64-bit machines")
+    def test_no_struct_has_hidden_padding_in_which_a_new_field_could_go_unnoticed(self):
+        output(*compiler("CC"), *STRICT, "-Wpadded", "-x", "c", "-", "-o", self.folder / "a", stdin=layout_program())
+
+    def test_just_the_structs_that_will_not_grow_are_kept_from_it_by_abidiff(self):
+        commented = re.findall(r"/\*((?:(?!\*/).)*)\*/\ntypedef struct wc_(\w+) \{", HEADER, re.DOTALL)
+        listed = re.search(r"wc_\((.*)\)", (SOURCE / "libclient" / "worldcache.abignore").read_text())[1]
+        self.assertCountEqual(listed.split("|"), [name for comment, name in commented if "will not grow" in comment])
 
     def test_its_contract_has_no_macro_or_inline_function(self):
         self.assertEqual(re.findall(r"#\s*define (\w+)|\binline\b", DECLARATIONS), ["WORLDCACHE_H"])
