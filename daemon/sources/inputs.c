@@ -46,9 +46,11 @@ static void recount(struct input *input)
 {
     struct inputs *inputs = input->supply->inputs;
     const struct piece *piece = input->piece;
+    uint64_t bytes = sizeof *input + input->read.length +
+                     (piece ? piece_bytes(piece->vertex_count, piece->index_count, piece->attributes) : 0);
     inputs->used_bytes -= input->counted_bytes;
-    input->counted_bytes = sizeof *input + input->read.length +
-                           (piece ? piece_bytes(piece->vertex_count, piece->index_count, piece->attributes) : 0);
+    /* Inputs of all sizes come and go, which leaves holes in the heap of about a third as much again. */
+    input->counted_bytes = bytes + bytes / 3;
     inputs->used_bytes += input->counted_bytes;
 }
 
