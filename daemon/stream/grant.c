@@ -250,8 +250,9 @@ static bool grant_in_turn(struct stream *stream, struct limits limits)
     return true;
 }
 
-static void note_verdicts(struct stream *stream, struct view *view)
+void view_note_verdicts(struct view *view)
 {
+    struct stream *stream = view->world->stream;
     bool was_too_large = view->is_too_large;
     view->is_too_large = view->essentials_too_large = view->selection.halvings;
     if (lacks_required(view))
@@ -284,6 +285,4 @@ void grant(struct stream *stream)
 
     stream->stuck_frames_cost = !grant_all(stream, limits) && grant_in_turn(stream, limits);
     ledger_commit(&stream->ledger);
-    VECTOR_EACH (view, &stream->views)
-        note_verdicts(stream, *view);
 }

@@ -49,6 +49,13 @@ static const struct source_ops *ops_of(const struct block *block)
     return block->shelf->source->ops;
 }
 
+static void announce(const struct block *block)
+{
+    struct scheduler *scheduler = scheduler_of(block);
+    scheduler->has_news = true;
+    scheduler->changed(scheduler, block);
+}
+
 static void advance_soon(struct scheduler *scheduler)
 {
     timer_start(scheduler->loop, &scheduler->timer, 0);
@@ -88,7 +95,7 @@ static void work_fail(struct work *work, enum fault fault)
         work_pause(work);
     else
         work_end(work);
-    scheduler_of(block)->changed(scheduler_of(block), block);
+    announce(block);
 }
 
 static void work_start(struct block *block, uint64_t input_bytes)
@@ -167,7 +174,7 @@ static void finish_step(struct work *work)
     } else {
         take_contents(work);
     }
-    scheduler_of(block)->changed(scheduler_of(block), block);
+    announce(block);
 }
 
 static void job_done(struct job *job)
@@ -329,7 +336,7 @@ static void advance(struct timer *timer)
         timer_start(scheduler->loop, timer, scheduler->next_sweep_ns - now_ns);
     }
     scheduler->starved |= shortage.essential || shortage.detail;
-    if (scheduler->starved && !was_starved)
+    if ((scheduler->starved && !was_starved) || (scheduler->has_news && !scheduler->running))
         scheduler->changed(scheduler, NULL);
 }
 
@@ -352,6 +359,7 @@ void scheduler_stop(struct scheduler *scheduler)
 void scheduler_begin(struct scheduler *scheduler)
 {
     scheduler->queue.count = scheduler->first = 0;
+    scheduler->has_news = false;
 }
 
 struct outlook scheduler_request(struct scheduler *scheduler, struct block *block, uint32_t priority, bool watched)

@@ -16,13 +16,15 @@ struct scheduler {
     struct loop *loop;
     struct pool *pool;
     uint64_t window_bytes; /* of inputs, that one source's tasks may have on their way or in hand */
-    /* A block has been planned, has grown, is whole or has a fault; or there was no room for one. */
+    /* A block has been planned, has grown, is whole or has a fault. With NULL: there was no room for one, or one has
+     * changed and no job is left to run. */
     void (*changed)(struct scheduler *scheduler, const struct block *block);
     bool starved; /* a block waits for memory */
 
     VECTOR(struct queued) queue;
     size_t first; /* of those that are still in it */
     uint64_t next_sweep_ns;
+    bool has_news; /* a block has changed since the last pass */
     struct list works;
     unsigned running;
     struct timer timer;

@@ -55,7 +55,7 @@ struct view {
     struct error fault_error;
 
     struct selection selection, spare;
-    uint64_t selected_edition, selected_revision, selected_epoch;
+    uint64_t selected_pass, selected_edition, selected_revision, selected_epoch;
     uint64_t next_selection_ns; /* a view that is slow to select may not hog the loop */
 
     /* From granting. */
@@ -85,6 +85,8 @@ void view_select(struct view *view, bool forced);
 
 /* Gives every claim of every view its verdict, and marks the blocks that are wanted. */
 void grant(struct stream *stream);
+/* After that, finds out whether it is too large, and whether its verdicts have changed. */
+void view_note_verdicts(struct view *view);
 
 /* What one view's claims are waiting for. */
 struct prospects {

@@ -43,10 +43,11 @@ static void block_changed(struct scheduler *scheduler, const struct block *block
     if (world && block->fault == FAULT_FAILED)
         world->listener->fault(world->listener, block->why);
     bool is_far = block && priority_tier(block->priority) >= TIER_FAR_DETAIL;
-    uint64_t busy_rest_ns = (is_far ? FAR_RESTS_PER_PASS : RESTS_PER_PASS) * stream->pass_took_ns;
-    /* With no job running, waiting would only leave the workers idle. */
-    pass_after_rest(stream, scheduler->running ? max_u64(LOADING_GAP_NS, busy_rest_ns)
-                                               : less_or_zero(2 * stream->pass_took_ns, NS_PER_MS / 2));
+    uint64_t rest_ns = max_u64(LOADING_GAP_NS, (is_far ? FAR_RESTS_PER_PASS : RESTS_PER_PASS) * stream->pass_took_ns);
+    /* Waiting would only leave the workers idle. */
+    if (!block && !scheduler->running)
+        rest_ns = less_or_zero(2 * stream->pass_took_ns, NS_PER_MS / 2);
+    pass_after_rest(stream, rest_ns);
 }
 
 static void collect_releases(struct stream *stream)
@@ -56,18 +57,27 @@ static void collect_releases(struct stream *stream)
             stream->poll_ns = FIRST_POLL_NS;
 }
 
-static void request_and_serve(struct stream *stream)
+static void request_and_serve(struct view *view)
 {
-    struct prospects *prospects = memory_new(stream->views.count, sizeof *prospects);
+    view_note_verdicts(view);
+    if (!view->is_stale)
+        return;
+    struct prospects prospects = view_request(view);
+    if (view->interest_sequence)
+        view_serve(view, &prospects);
+}
+
+/* Somebody is waiting for each view that has moved, so those go first. Frames go out before work is started, so that
+ * the loop is not made to wait for a core by its own workers. */
+static void serve_views(struct stream *stream)
+{
     scheduler_begin(&stream->scheduler);
-    for (size_t i = 0; i < stream->views.count; i++)
-        if (stream->views.items[i]->is_stale)
-            prospects[i] = view_request(stream->views.items[i]);
-    /* Frames go out before work is started, so that the loop is not made to wait for a core by its own workers. */
-    for (size_t i = 0; i < stream->views.count; i++)
-        if (stream->views.items[i]->is_stale && stream->views.items[i]->interest_sequence)
-            view_serve(stream->views.items[i], &prospects[i]);
-    free(prospects);
+    VECTOR_EACH (view, &stream->views)
+        if ((*view)->selected_pass == stream->blocks.pass)
+            request_and_serve(*view);
+    VECTOR_EACH (view, &stream->views)
+        if ((*view)->selected_pass != stream->blocks.pass)
+            request_and_serve(*view);
     scheduler_commit(&stream->scheduler);
 }
 
@@ -105,7 +115,7 @@ static void pass(struct timer *timer)
     VECTOR_EACH (view, &stream->views)
         view_select(*view, forgets);
     grant(stream);
-    request_and_serve(stream);
+    serve_views(stream);
     drain_old_shelves(stream);
     /* The budget may have been lowered. */
     if (arena_resident_bytes(stream->blocks.arena) > stream->options.budget_bytes) {
