@@ -16,9 +16,8 @@ struct image_batch {
 struct gallery {
     struct box_tree placed;
     VECTOR(uint32_t) batched; /* every image's index */
-    VECTOR(struct image_batch)
-        batches; /* the last are of the placed images, for a file that turns out to have layers */
-    size_t unplaced_batches;
+    VECTOR(struct image_batch) batches;
+    size_t unplaced_batches; /* the rest are of the placed images, for a file that turns out to have layers */
 };
 
 /* Once the images' boxes are known. */

@@ -147,15 +147,15 @@ static uint32_t priority_for(const struct selector *selector, const struct entry
                              bool is_detail, bool is_needed_now)
 {
     bool nearby = nearness.distance_m <= NEARBY_M && nearness.is_within;
+    /* Roots are few, and a late one is a very wide hole. */
+    bool is_root = !is_detail && entry->cell.flags & CELL_DIVIDES;
     unsigned tier = is_detail ? TIER_FAR_DETAIL : TIER_FAR_ESSENTIAL;
     if (entry->layer == LAYER_COLLISION && selector->wish->is_urgent)
         tier = TIER_URGENT;
     else if (entry->layer == LAYER_COLLISION && nearness.distance_m <= UNDERFOOT_M)
         tier = TIER_UNDERFOOT;
-    else if (entry->layer == LAYER_COLLISION && (nearby || nearness.ahead_m <= UNDERFOOT_M))
+    else if (is_root || (entry->layer == LAYER_COLLISION && (nearby || nearness.ahead_m <= UNDERFOOT_M)))
         tier = TIER_NEAR_ESSENTIAL;
-    else if (!is_detail && entry->cell.flags & CELL_DIVIDES)
-        tier = TIER_NEAR_ESSENTIAL; /* roots are few, and a late one is a very wide hole */
     else if (!is_needed_now)
         tier = is_detail || !nearness.is_near ? TIER_AHEAD : tier;
     else if (nearby && entry->layer == LAYER_IMAGES)
@@ -379,9 +379,10 @@ void select_cells(struct selection *selection, const struct selection *last, con
         .form = {options->delivery, options->attributes},
         .metres_per_error = options->height_px / (2 * tanf(options->fov_y_rad / 2)) / options->tolerance_px,
     };
-    selection->halvings = last->halvings - (last->halvings && last->entries.count < MAX_ENTRIES / 16);
+    /* The whole reach is always tried, since the view may never move again. After that, what served last time. */
+    unsigned likely = last->halvings - (last->halvings && last->entries.count < MAX_ENTRIES / 16);
     uint64_t effort = 0;
-    for (;; selection->halvings += 2) {
+    for (selection->halvings = 0;; selection->halvings = (unsigned)max_u64(selection->halvings + 2, likely)) {
         selection_clear(selection);
         selector.reach.effort = selector.image_bytes = 0;
         for (enum layer layer = 0; layer < LAYER_COUNT; layer++)

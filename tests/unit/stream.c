@@ -433,6 +433,24 @@ TEST(needs_count_against_the_budget_when_a_view_grows_past_it)
     assert_false(rig.stream->scheduler.starved);
 }
 
+TEST(a_view_that_had_too_many_cells_is_whole_again_after_one_move)
+{
+    start(64 * MIB);
+    serve(strip_new(70000, 2));
+    strip_hold(rig.strip, ALL_LEVELS);
+    struct player *player = join();
+    /* It asks for less, and then goes where there is less. */
+    const struct {
+        double x_m, reach_m;
+        bool is_halved;
+    } stops[] = {{0, 1e7, true}, {0, 3e6, false}, {0, 1e7, true}, {-2e7, 1e7, false}};
+    for (size_t i = 0; i < COUNT_OF(stops); i++) {
+        player->view->next_selection_ns = 0;
+        move(player, stops[i].x_m, 0, stops[i].reach_m);
+        assert_int_equal(strstr(player->reader.page.report.message, "too many cells") != NULL, stops[i].is_halved);
+    }
+}
+
 #define STREAM_TEST(name) cmocka_unit_test_teardown(name, stop)
 
 int main(void)
@@ -453,6 +471,7 @@ int main(void)
         STREAM_TEST(needs_are_drawn_and_counted_once_and_wanted_for_as_long_as_any_cell_needs_them),
         STREAM_TEST(the_cell_that_was_left_first_is_evicted_first_with_its_needs),
         STREAM_TEST(needs_count_against_the_budget_when_a_view_grows_past_it),
+        STREAM_TEST(a_view_that_had_too_many_cells_is_whole_again_after_one_move),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
