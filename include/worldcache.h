@@ -754,7 +754,8 @@ wc_answer wc_walk(const wc_frame *frame, const wc_walker_options *options, const
  *
  * As above, anywhere in the view's world. The daemon builds what they need ahead of all other work. When the answer
  * is still WC_NOT_RESIDENT, `error` says why. They leave the view's own frames alone, and count as one more
- * view against the daemon's limit. */
+ * view against the daemon's limit. They see every batch that this client has a receipt for, and a world no older than
+ * the view's newest frame. */
 
 wc_answer wc_view_raycast(wc_view *view, const double from[3], const double direction[3], double max_m, uint32_t kinds,
                           wc_hit *hit, int32_t timeout_ms, wc_error *error);

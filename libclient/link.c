@@ -1,6 +1,7 @@
 /* Keeps each view open at whichever daemon there is, and lets go of old daemons' memory. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "view.h"
@@ -54,11 +55,19 @@ void views_receive(wc_client *client, const struct message *message)
     }
 }
 
+void views_note_edit(wc_client *client, const char *world, uint64_t revision)
+{
+    for (wc_view *view = client->views; view; view = view->next)
+        if (revision > view->edited_revision && strcmp(view->request.world, world) == 0)
+            view->edited_revision = revision;
+}
+
 void views_lose_daemon(wc_client *client)
 {
     for (wc_view *view = client->views; view; view = view->next) {
         view->ticket = 0;
         view->live = NULL;
+        view->edited_revision = 0;
         view->refusal = WC_OK;
         view->report = (struct report){0};
     }

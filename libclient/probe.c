@@ -81,6 +81,18 @@ static wc_result open_probe(wc_view *view, wc_error *error)
     return view_create(view->client, &request, &options, &view->probe, error);
 }
 
+/* The probe keeps its frame between queries, and that may be older than what the program has already seen or done. */
+static wc_result catch_up(wc_view *view, uint64_t deadline_ms, wc_error *error)
+{
+    wc_progress progress;
+    wc_view_progress(view, &progress, sizeof progress);
+    uint64_t revision = progress.revision > view->edited_revision ? progress.revision : view->edited_revision;
+    const struct lease *newest = view->probe->newest;
+    if (!newest || newest->record->revision >= revision)
+        return WC_OK;
+    return wc_view_wait_revision(view->probe, revision, deadline_left_ms(deadline_ms), error);
+}
+
 static wc_answer refuse(wc_error *error)
 {
     fail(error, WC_ERROR_INVALID, "an argument of the query is missing, NaN or out of range");
@@ -89,9 +101,9 @@ static wc_answer refuse(wc_error *error)
 
 static wc_answer follow(wc_view *view, const struct query *query, int32_t timeout_ms, wc_error *error)
 {
-    if (!view->probe && open_probe(view, error) != WC_OK)
-        return WC_NOT_RESIDENT;
     uint64_t deadline_ms = deadline_after(timeout_ms);
+    if ((view->probe ? catch_up(view, deadline_ms, error) : open_probe(view, error)) != WC_OK)
+        return WC_NOT_RESIDENT;
     double missing_m = 0;
     wc_result waited = WC_OK;
     for (bool first = true;; first = false) {

@@ -39,7 +39,8 @@ struct wc_view {
     struct lease *newest; /* the view holds it, so that it can be taken again */
     bool skipped;         /* the program has not seen the frame that the newest's changes count from */
     struct frame frames[WC_MAX_HELD_FRAMES];
-    wc_view *probe; /* serves the queries that wait */
+    wc_view *probe;           /* serves the queries that wait */
+    uint64_t edited_revision; /* the newest that the present daemon has given this client in a receipt */
     bool closed;
 };
 
@@ -56,6 +57,7 @@ void view_skip_to_newest(wc_view *view);
 bool views_tend(wc_client *client);
 /* Ignores a message that is for no view. */
 void views_receive(wc_client *client, const struct message *message);
+void views_note_edit(wc_client *client, const char *world, uint64_t revision);
 void views_lose_daemon(wc_client *client);
 void views_free(wc_client *client);
 

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "view.h"
+
 enum batch_state {
     BATCH_OPEN,
     BATCH_SENT,
@@ -83,7 +85,7 @@ wc_result wc_batch_new(wc_client *client, const char *world, wc_batch **batch, w
     if (!make_key(head.key))
         return fail_errno(error, WC_ERROR_SYSTEM, "cannot make a key for the batch", errno);
     wc_batch *made = malloc(sizeof *made);
-    char *bytes = malloc(sizeof head);
+    void *bytes = malloc(sizeof head);
     if (!made || !bytes) {
         free(made);
         free(bytes);
@@ -176,6 +178,7 @@ bool batches_receive(wc_client *client, const struct message *message)
         copy_out(&batch->receipt, sizeof batch->receipt, message->body, message->header.body_bytes);
     else
         batch->result = message_refusal(message, &batch->error);
+    views_note_edit(client, batch->bytes + offsetof(struct batch_head, world), batch->receipt.revision);
     set_state(batch, BATCH_OVER);
     if (batch->is_abandoned)
         destroy(batch);

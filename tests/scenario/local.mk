@@ -9,6 +9,11 @@ SCENARIO_TOOLS += %D%/tools/puppet %D%/tools/scribbler
 %C%_tools_scribbler_SOURCES = %D%/tools/scribbler.c
 %C%_tools_scribbler_LDADD = libclient.la
 
+SCENARIO_TOOLS += %D%/tools/mounder
+%C%_tools_mounder_SOURCES = %D%/tools/mounder.c
+%C%_tools_mounder_LDADD = libclient.la
+SCENARIO_TESTS += %D%/query_after_edit.py
+
 SCENARIO_TOOLS += %D%/tools/unlucky
 %C%_tools_unlucky_SOURCES = %D%/tools/unlucky.c
 %C%_tools_unlucky_LDADD = libclient.la
