@@ -8,7 +8,7 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/daemon -I$(srcdi
 	$(SQLITE_CFLAGS) $(SYSTEMD_CFLAGS) $(CMOCKA_CFLAGS)
 # Contraction is off so that every compiler and instruction set computes the same floats.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wstrict-prototypes \
-	-Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wwrite-strings $(WERROR_CFLAGS)
+	-Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wwrite-strings -Wno-missing-field-initializers $(WERROR_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed
 
 bin_PROGRAMS =
