@@ -54,8 +54,25 @@ static bool press(struct controls controls, SDL_Scancode key)
     return true;
 }
 
+/* Strokes repeat while their key is held. */
+static void press_to_build(struct builder *builder, SDL_Scancode key, bool is_repeat)
+{
+    static const SDL_Scancode keys[] = {
+        [TOOL_CRATE] = SDL_SCANCODE_C, [TOOL_HUT] = SDL_SCANCODE_B,   [TOOL_REMOVE] = SDL_SCANCODE_X,
+        [TOOL_RAISE] = SDL_SCANCODE_R, [TOOL_LOWER] = SDL_SCANCODE_T, [TOOL_LEVEL] = SDL_SCANCODE_L,
+        [TOOL_PAINT] = SDL_SCANCODE_V,
+    };
+    for (enum tool tool = is_repeat ? TOOL_RAISE : TOOL_CRATE; tool < LENGTH(keys); tool++)
+        if (key == keys[tool])
+            builder_use(builder, tool);
+    if (key == SDL_SCANCODE_LEFTBRACKET || key == SDL_SCANCODE_RIGHTBRACKET)
+        builder_scale_brush(builder, key == SDL_SCANCODE_LEFTBRACKET ? 0.5f : 2);
+}
+
 static bool handle(struct controls controls, const SDL_Event *event)
 {
+    if (event->type == SDL_KEYDOWN && !(event->key.keysym.mod & (KMOD_ALT | KMOD_GUI | KMOD_CTRL)))
+        press_to_build(controls.builder, event->key.keysym.scancode, event->key.repeat);
     if (event->type == SDL_KEYDOWN && !event->key.repeat && !(event->key.keysym.mod & (KMOD_ALT | KMOD_GUI)))
         return press(controls, event->key.keysym.scancode);
     if (event->type == SDL_MOUSEMOTION && (event->motion.state || SDL_GetRelativeMouseMode()))

@@ -2,6 +2,7 @@
 #ifndef VIEW_INPUT_H
 #define VIEW_INPUT_H
 
+#include "builder.h"
 #include "player.h"
 #include "settings.h"
 
@@ -10,6 +11,7 @@ struct controls {
     struct camera *camera;
     struct settings *settings;
     struct player *player;
+    struct builder *builder;
 };
 
 /* Acts on the events that are waiting. False when the user has asked to quit. */

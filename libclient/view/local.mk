@@ -14,6 +14,7 @@ BUILT_SOURCES += %D%/shaders.inc
 endif
 
 worldcache_view_SOURCES = \
+	%D%/builder.c %D%/builder.h \
 	%D%/camera.c %D%/camera.h \
 	%D%/common.c %D%/common.h \
 	%D%/decode.c %D%/decode.h \

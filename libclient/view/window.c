@@ -21,6 +21,7 @@ struct window {
     struct target target, resolved;
     struct viewer viewer;
     struct player player;
+    struct builder builder;
     struct figures figures;
     wc_error told; /* the fault that was last reported */
 };
@@ -117,6 +118,7 @@ static bool tick(struct window *window, double time_s, double elapsed_s)
     int width, height;
     SDL_GL_GetDrawableSize(window->sdl, &width, &height);
     report_faults(window);
+    builder_tend(&window->builder);
     if (!target_fit(&window->target, SDL_max(width, 1), SDL_max(height, 1), window->samples) ||
         !viewer_follow(viewer, window->target.height))
         return false;
@@ -128,12 +130,13 @@ static bool tick(struct window *window, double time_s, double elapsed_s)
     if (figures_count(&window->figures, &viewer->progress))
         set_title(window);
     figures_draw(&window->figures, viewer, &window->target, 1);
+    builder_draw(&window->builder, &window->target);
     return present(window);
 }
 
 static bool loop(struct window *window)
 {
-    struct controls controls = {&window->viewer.camera, &window->viewer.settings, &window->player};
+    struct controls controls = {&window->viewer.camera, &window->viewer.settings, &window->player, &window->builder};
     double opened_s = now_s(), last_s = opened_s;
     while (input_handle_events(controls)) {
         double began_s = now_s();
@@ -152,7 +155,9 @@ int window_run(wc_client *client, const struct options *options, const struct st
         open_window(&window) && viewer_open(&window.viewer, client, options->world, &start->camera, &start->settings);
     if (well) {
         choose_quality(&window);
+        builder_open(&window.builder, &window.viewer, options->world);
         well = loop(&window);
+        builder_close(&window.builder);
         target_close(&window.resolved);
         target_close(&window.target);
         viewer_close(&window.viewer);

@@ -53,6 +53,28 @@ class InAWindow(Scenario):
         window.finish()
         self.assertEqual(window.errors(), "")
 
+    def test_keys_place_remove_and_sculpt(self):
+        daemon = self.daemon({"town": {"editable": True, "terrain": {"flat": 0}}})
+        window = self.window(daemon, "--at", "0,10,10", "--look", "0,0,0", "--reach", 50)
+        window.wait(lambda: " 0 pending" in window.title() and " 0 draws" not in window.title(), "the ground")
+
+        def press_until(key, condition):
+            self.display.xdotool("key", key)
+            window.wait(condition, f"the effect of {key}")
+
+        def height():
+            return daemon.ask("height", "town", stdin="0 0")["height"]
+        press_until("c", lambda: daemon.ask_list("object", "list", "town"))
+        self.assertLess(max(map(abs, daemon.ask("object", "list", "town")["at"])), .01)
+
+        def removed():
+            """The key does nothing until the crate is in the viewer's frame."""
+            self.display.xdotool("key", "x")
+            return not daemon.ask_list("object", "list", "town")
+        window.wait(removed, "the crate to go")
+        press_until("r", lambda: height() > .3)
+        press_until("t", lambda: height() < .1)
+
     def test_the_walker_lands_climbs_a_step_and_stops_at_a_wall(self):
         window = self.window(self.serve(room()), "--at", "0,4,9", "--look", "0,4,0", "--walk")
         window.wait(lambda: abs(window.camera()[0][1] - 1.65) < .03, "the landing")

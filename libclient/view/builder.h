@@ -1,0 +1,40 @@
+/* Editing the world at what the camera looks at. It never waits for the daemon. */
+#ifndef VIEW_BUILDER_H
+#define VIEW_BUILDER_H
+
+#include "viewer.h"
+
+enum tool {
+    TOOL_CRATE,
+    TOOL_HUT,
+    TOOL_REMOVE,
+    TOOL_RAISE,
+    TOOL_LOWER,
+    TOOL_LEVEL,
+    TOOL_PAINT,
+};
+
+struct builder {
+    struct viewer *viewer;
+    const char *world;
+    bool is_editable;
+    float brush_m;           /* a stroke's radius */
+    wc_batch *unanswered[8]; /* NULL where free */
+    wc_error told;           /* the refusal that was last reported */
+};
+
+void builder_open(struct builder *builder, struct viewer *viewer, const char *world);
+void builder_close(struct builder *builder);
+
+/* An empty batch, which builder_tend() sends; or NULL while the daemon is too far behind. */
+wc_batch *builder_batch(struct builder *builder);
+void builder_use(struct builder *builder, enum tool tool);
+void builder_scale_brush(struct builder *builder, float by);
+
+/* Once a tick: sends new batches, and reports those that were refused. */
+void builder_tend(struct builder *builder);
+
+/* Marks the middle of the picture, where the world is editable. */
+void builder_draw(const struct builder *builder, const struct target *target);
+
+#endif
