@@ -11,3 +11,19 @@ libdaemon_a_SOURCES += \
 	%D%/objects.c %D%/objects.h \
 	%D%/save.c %D%/save.h \
 	%D%/transient.c
+
+SCENARIO_TESTS += tests/scenario/editing.py tests/scenario/saving.py
+CONCURRENT_TESTS += tests/scenario/editing.py
+SCENARIO_TOOLS += tests/scenario/tools/mason
+tests_scenario_tools_mason_SOURCES = tests/scenario/tools/mason.c
+tests_scenario_tools_mason_LDADD = libclient.la
+EXTRA_DIST += tests/scenario/harness/editing.py tests/scenario/saves tests/bench/edits.py
+
+UNIT_TESTS += tests/unit/save
+tests_unit_save_SOURCES = tests/unit/save.c tests/unit/landscape.c tests/unit/landscape.h
+tests_unit_save_LDADD = $(UNIT_LIBS)
+
+BENCHES += tests/bench/edits.py
+BENCH_TOOLS += tests/bench/editor
+tests_bench_editor_SOURCES = tests/bench/editor.c tests/bench/client.h
+tests_bench_editor_LDADD = libclient.la

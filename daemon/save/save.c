@@ -115,6 +115,12 @@ static bool is_missing(const char *path)
     return access(path, F_OK) != 0 && errno == ENOENT;
 }
 
+static bool has_file(const struct database *database)
+{
+    const char *name = sqlite3_db_filename(database->connection, "main");
+    return name && *name;
+}
+
 static bool connect_to_file(struct save *save, bool is_editable, struct error *error)
 {
     struct database *database = &save->database;
@@ -180,7 +186,7 @@ bool save_is_damaged(const struct save *save, struct error *error)
 
 bool save_open(struct save *save, const struct save_terms *terms, struct error *error)
 {
-    bool stays_connected = save->edition && (save->folder_fd >= 0 || !terms->is_editable);
+    bool stays_connected = save->edition && (has_file(&save->database) || !terms->is_editable);
     struct database before = save->database;
     if (!stays_connected)
         save->database = (struct database){0};
