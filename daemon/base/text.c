@@ -78,3 +78,8 @@ char *text_size(char out[TEXT_SIZE_BYTES], uint64_t bytes)
     snprintf(out, TEXT_SIZE_BYTES, "%.1f %s", value, units[unit]);
     return out;
 }
+
+bool text_equal(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}

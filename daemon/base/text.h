@@ -19,4 +19,7 @@ enum {
 };
 char *text_size(char out[TEXT_SIZE_BYTES], uint64_t bytes);
 
+/* NULL equals only NULL. */
+bool text_equal(const char *a, const char *b);
+
 #endif

@@ -92,12 +92,6 @@ void drft_lights_free(struct drft_lights *lights)
     *lights = (struct drft_lights){0};
 }
 
-struct drft_text drft_light_name(const struct drft_lights *lights, uint32_t index)
-{
-    uint32_t name = lights->items[index].name;
-    return name < lights->name_count ? lights->names[name] : no_text;
-}
-
 bool drft_texture_read(struct drft_texture *texture, const void *bytes, uint32_t chunk_bytes, struct error *error)
 {
     struct cursor cursor = cursor_within(bytes, 0, DRFT_TEXTURE_HEAD_BYTES, chunk_bytes, error);

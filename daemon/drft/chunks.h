@@ -47,8 +47,6 @@ struct drft_lights {
 /* After a failure there is nothing to free. */
 bool drft_lights_read(struct drft_lights *lights, const void *bytes, size_t length, struct error *error);
 void drft_lights_free(struct drft_lights *lights);
-/* Empty where the light names no string that the chunk has. */
-struct drft_text drft_light_name(const struct drft_lights *lights, uint32_t index);
 
 enum {
     DRFT_TEXTURE_HEAD_BYTES = 16 /* the image follows them */

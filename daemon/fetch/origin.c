@@ -1,6 +1,7 @@
 /* What local and remote origins have in common: their state, their listeners and their checks. */
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "fetch/parts.h"
 
 static void move_all(struct list *to, struct list *from)
@@ -173,18 +174,13 @@ void origin_check_cancel(struct origin_check *check)
 
 /* ---- Opening and closing ---- */
 
-static bool same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 static bool has_options(const struct origin *origin, const struct origin_options *options)
 {
-    bool same = same_text(origin->location, options->location) && same_text(origin->ca_file, options->ca_file) &&
-                same_text(origin->proxy, options->proxy) && origin->check_interval_ms == options->check_interval_ms &&
+    bool same = text_equal(origin->location, options->location) && text_equal(origin->ca_file, options->ca_file) &&
+                text_equal(origin->proxy, options->proxy) && origin->check_interval_ms == options->check_interval_ms &&
                 origin->headers.count == options->header_count;
     for (size_t i = 0; same && i < options->header_count; i++)
-        same = same_text(origin->headers.items[i], options->headers[i]);
+        same = text_equal(origin->headers.items[i], options->headers[i]);
     return same;
 }
 

@@ -1,11 +1,7 @@
 #include "sources/world_file.h"
 
 #include "base/log.h"
-
-static bool same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
+#include "base/text.h"
 
 static void set_text(char **text, const char *value)
 {
@@ -23,7 +19,7 @@ static void announce(struct world_file *file)
 {
     struct origin_status status = origin_status(file->origin);
     const char *trouble = status.error ? status.error : file->refusal ? file->refusal : file->stall;
-    if (trouble && !same_text(trouble, file->trouble))
+    if (trouble && !text_equal(trouble, file->trouble))
         log_warning("world %s: %s", file->world_config->name, trouble);
     set_text(&file->trouble, trouble);
     bool has_failed = status.state == ORIGIN_FAILED || (file->refusal && !file->opener);
@@ -151,12 +147,12 @@ bool world_file_matches(const struct world_file *file, const struct config_world
                         const struct config_file *config)
 {
     const struct config_file *old = file->config;
-    bool same = same_text(old->url, config->url) && same_text(old->ca_file, config->ca_file) &&
-                same_text(old->proxy, config->proxy) && old->headers.count == config->headers.count &&
+    bool same = text_equal(old->url, config->url) && text_equal(old->ca_file, config->ca_file) &&
+                text_equal(old->proxy, config->proxy) && old->headers.count == config->headers.count &&
                 file->world_config->check_interval_ms == world->check_interval_ms &&
                 file->world_config->visible_collision == world->visible_collision;
     for (size_t i = 0; same && i < old->headers.count; i++)
-        same = same_text(old->headers.items[i], config->headers.items[i]);
+        same = text_equal(old->headers.items[i], config->headers.items[i]);
     for (int k = 0; k < 3; k++)
         same &= old->at[k] == config->at[k];
     return same;

@@ -196,8 +196,8 @@ static bool read_lights(const uint8_t *bytes, uint32_t length, struct error *err
 {
     struct drft_lights lights;
     bool sound = drft_lights_read(&lights, bytes, length, error);
-    for (uint32_t i = 0; i < lights.count; i++)
-        free(drft_text_clean(drft_light_name(&lights, i)));
+    for (uint32_t i = 0; i < lights.name_count; i++)
+        free(drft_text_clean(lights.names[i]));
     drft_lights_free(&lights);
     return sound;
 }

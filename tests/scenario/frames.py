@@ -67,6 +67,13 @@ class Contents(Scenario):
             self.assertEqual(set(view.settle((0, 2, 0), 500).levels().values()), {0})
         self.assertLess(placed.progress().view_bytes, expanded.progress().view_bytes / 10)
 
+    def test_a_light_that_names_no_string_has_an_empty_name(self):
+        file = drft.File()
+        file.mesh(*TRIANGLE)
+        file.add("LITE", drft.u32(1, 0) + drft.u32(0, 5) + drft.f32(*[0] * 14))
+        frame = self.client(self.serve(file)).view("town").settle((0, 0, 0), 100, depth=CONTENTS)
+        self.assertEqual([light.name for light in frame.lights], [""])
+
     def test_a_local_file_without_regions_has_draws_materials_images_and_lights(self):
         daemon = self.daemon({"model": {"files": [{"url": model().write(self.folder / "a.drft"), "at": [1e6, 0, 0]}]}})
         frame = self.client(daemon).view("model").settle((1e6, 0, 0), 50, depth=CONTENTS)

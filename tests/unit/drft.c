@@ -309,9 +309,7 @@ TEST(hulls_lights_and_images_are_read)
     struct drft_lights lights;
     assert_read(drft_lights_read(&lights, specimen_chunk(&file, "LITE", 0), file.table.lights->length, &error));
     assert_true(lights.count == 1 && lights.items[0].kind == WC_LIGHT_SPOT && lights.items[0].range_m == 9);
-    assert_text(drft_light_name(&lights, 0), "lamp");
-    specimen_chunk(&file, "LITE", 0)[20] = 1;
-    assert_text(drft_light_name(&lights, 0), "");
+    assert_text(lights.names[lights.items[0].name], "lamp");
     drft_lights_free(&lights);
 
     /* Old files end with the image, padded or not. */

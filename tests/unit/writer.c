@@ -275,7 +275,7 @@ TEST(the_other_chunks_come_back_in_the_order_of_the_format)
     assert_true(drft_lights_read(&lights, file.bytes + file.table.lights->offset, file.table.lights->length, &error));
     assert_true(lights.items[1].kind == WC_LIGHT_SPOT && lights.items[1].position[2] == 3 &&
                 lights.items[1].outer_cone_rad == 0.5f);
-    assert_text(drft_light_name(&lights, 1), "porch");
+    assert_text(lights.names[lights.items[1].name], "porch");
     drft_lights_free(&lights);
     close_file(&file, writer);
 }
