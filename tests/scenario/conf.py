@@ -41,12 +41,6 @@ class Configs(Scenario):
         hits = self.example("game-server.yaml").ask_list("raycast", "arena", stdin="400 2 0 0 -1 0 5\n")
         self.assertTrue(hits[0]["hit"])
 
-    def test_the_manual_s_examples_are_sound(self):
-        examples = re.findall(r"^```yaml\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL)
-        self.assertGreaterEqual(len(examples), 3)
-        for example in examples:
-            self.check(example)
-
     def test_the_manual_quotes_a_real_message(self):
         message = re.search(r"^```text\n(.*)", MANUAL, re.MULTILINE)[1]
         self.assertIn(message, self.check("cache: {memroy: 1GiB}\nworlds:", code=1).stderr)

@@ -1,11 +1,10 @@
 """Generated land through the running daemon: its chunks, its heights and obstacles, its files, and its commands."""
 import math
 import random
-import re
 import struct
 import zlib
 
-from harness import SOURCE, Scenario, client, drft, main, run, wait_until
+from harness import Scenario, client, drft, main, wait_until
 
 MISS, HIT, NOT_RESIDENT = range(3)
 NONE, ROCK, TREE, BUILDING, WATER = range(5)
@@ -225,13 +224,6 @@ class Land(Scenario):
             result = daemon.ctl("wait", "land", "--at", "0,2,0", "--radius", 3000, "--need", need, code=1)
             self.assertIn("does not fit", result.stderr)
         self.assertLess(daemon.status()["blocks_built"], 2000)
-
-    def test_the_manuals_configs_are_sound(self):
-        examples = re.findall(r"```yaml\n(.*?)```", (SOURCE / "docs/land.md").read_text(encoding="utf-8"), re.DOTALL)
-        self.assertGreaterEqual(len(examples), 5)
-        for example in examples:
-            (self.folder / "example.yaml").write_text(example, encoding="utf-8")
-            run("worldcached", "--config", self.folder / "example.yaml", "--check-config")
 
 
 if __name__ == "__main__":

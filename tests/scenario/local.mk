@@ -22,6 +22,7 @@ SCENARIO_TOOLS += %D%/tools/unlucky
 	-Wl,--wrap=recvmsg,--wrap=epoll_create1,--wrap=epoll_ctl,--wrap=timerfd_create,--wrap=timerfd_settime \
 	-Wl,--wrap=eventfd_write,--wrap=poll,--wrap=read,--wrap=getcwd,--wrap=posix_spawnp
 
+SCENARIO_TESTS += %D%/manual.py
 SCENARIO_TESTS += %D%/client_faults.py %D%/images.py %D%/private_daemon.py %D%/reloading.py %D%/soak.py
 SCENARIO_TESTS += %D%/walking.py %D%/bad_files.py %D%/commands.py %D%/exporting.py %D%/frames.py %D%/library.py \
 	%D%/restarts.py %D%/sharing.py %D%/spawn_points.py %D%/streaming.py
