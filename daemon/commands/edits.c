@@ -57,7 +57,7 @@ void take_batch(struct service *service, struct request request, const void *bod
     if (!editor)
         return;
     struct sent_batch *sent = NEW(struct sent_batch);
-    *sent = (struct sent_batch){{.batch = {memory_copy(body, length), length}, .done = batch_done},
+    *sent = (struct sent_batch){{.batch = {.bytes = memory_copy(body, length), .length = length}, .done = batch_done},
                                 promise_make(request, ASKER_OF_SAVES)};
     editor_submit(editor, &sent->submission);
 }

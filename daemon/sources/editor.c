@@ -195,7 +195,8 @@ bool editor_knows(struct editor *editor, struct district *district)
     if (district->is_known || district->is_asked || !editor->world)
         return district->is_known;
     struct survey *survey = NEW(struct survey);
-    *survey = (struct survey){.errand = {run_survey, surveyed}, .editor = editor, .key = district->quarter.key};
+    *survey = (struct survey){
+        .errand = {.run = run_survey, .done = surveyed}, .editor = editor, .key = district->quarter.key};
     district->is_asked = true;
     editor_run(editor, &survey->errand);
     return false;

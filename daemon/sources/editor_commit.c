@@ -66,7 +66,7 @@ struct errand *commit_errand_new(struct editor *editor)
 {
     struct committing *committing = NEW(struct committing);
     *committing = (struct committing){
-        .errand = {run_commit, committed},
+        .errand = {.run = run_commit, .done = committed},
         .editor = editor,
         .commit = {.rates = editor->config.rates, .revision = stream_world_revision(editor->world)},
         .near_m = editor->config.near_m,

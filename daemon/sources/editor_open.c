@@ -90,7 +90,7 @@ static struct opening *opening_new(struct editor *editor, struct realm *realm)
 {
     struct opening *opening = NEW(struct opening);
     *opening = (struct opening){
-        .errand = {run_opening, opened, .needs_no_save = true},
+        .errand = {.run = run_opening, .done = opened, .needs_no_save = true},
         .editor = editor,
         .realm = realm_hold(realm),
         .terms = {{&realm->land, realm->library, realm->heightmap_id},
@@ -166,7 +166,7 @@ void editor_check(struct timer *timer)
     struct editor *editor = CONTAINER_OF(timer, struct editor, check);
     struct checking *checking = NEW(struct checking);
     *checking = (struct checking){.job = {.run = run_check, .done = checked},
-                                  .errand = {mark_damaged, end_check},
+                                  .errand = {.run = mark_damaged, .done = end_check},
                                   .editor = editor_hold(editor),
                                   .restores = editor->restores};
     pool_submit(editor->context->copies, &checking->job);

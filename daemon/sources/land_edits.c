@@ -192,7 +192,8 @@ static enum gathering gather_objects(struct land_task *task, const struct source
     if (read)
         read_free(read);
     task->read = NEW(struct object_read);
-    *task->read = (struct object_read){.errand = {run_read, read_done}, .task = task, .sources = *sources};
+    *task->read =
+        (struct object_read){.errand = {.run = run_read, .done = read_done}, .task = task, .sources = *sources};
     editor_run(task->source->editor, &task->read->errand);
     return GATHER_WAITING;
 }

@@ -44,8 +44,9 @@ static void block_changed(struct scheduler *scheduler, const struct block *block
         world->listener->fault(world->listener, block->why);
     bool is_far = block && priority_tier(block->priority) >= TIER_FAR_DETAIL;
     uint64_t rest_ns = max_u64(LOADING_GAP_NS, (is_far ? FAR_RESTS_PER_PASS : RESTS_PER_PASS) * stream->pass_took_ns);
-    /* Waiting would only leave the workers idle. */
-    if (!block && !scheduler->running)
+    /* Waiting would only leave the workers idle, or keep an edit from being seen. */
+    if (block ? world && priority_tier(block->priority) <= TIER_UNDERFOOT && stream_world_lag_ns(world)
+              : !scheduler->running)
         rest_ns = less_or_zero(2 * stream->pass_took_ns, NS_PER_MS / 2);
     pass_after_rest(stream, rest_ns);
 }
