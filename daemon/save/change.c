@@ -223,8 +223,13 @@ static bool end(struct save *save, struct edition *before, struct commit *commit
 void save_commit(struct save *save, struct batch *const *batches, size_t count, struct commit *commit)
 {
     struct edition *before = begin(save, commit);
-    for (size_t i = 0; i < count; i++)
-        apply_batch(save, batches[i], commit);
+    for (size_t i = 0; i < count; i++) {
+        batches[i]->result = WC_ERROR_DENIED;
+        if (save->terms.is_editable)
+            apply_batch(save, batches[i], commit);
+        else
+            error_set(&batches[i]->error, "the world is not editable in the settings that it is being served with");
+    }
     struct error error;
     if (end(save, before, commit, &error))
         return;

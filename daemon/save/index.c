@@ -152,6 +152,6 @@ void index_place(uint64_t key, unsigned bits, int32_t place[2])
         int64_t value = 0;
         for (unsigned bit = 0; bit < bits; bit++)
             value |= (int64_t)(key >> (2 * bit + k) & 1) << bit;
-        place[k] = (int32_t)(value - ((int64_t)1 << (bits - 1)));
+        place[k] = (int32_t)(value - ((int64_t)1 << bits) / 2);
     }
 }

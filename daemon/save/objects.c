@@ -7,6 +7,16 @@
 #define OBJECT_COLUMNS "id, kind, x, y, z, yaw, owner, flags, data"
 #define QUARTER_COLUMNS "key, count, hash, x0, y0, z0, x1, y1, z1"
 
+struct box objects_box(const struct library *library, const struct quarter *quarter)
+{
+    struct box box = quarter->box;
+    for (int k = 0; k < 3; k++) {
+        box.min[k] -= k == 1 ? library->kind_height_m : library->kind_reach_m;
+        box.max[k] += k == 1 ? library->kind_height_m : library->kind_reach_m;
+    }
+    return box;
+}
+
 uint64_t quarter_of_object(const wc_object *object)
 {
     return quarter_of_chunk(floor_whole(object->position[0] / CHUNK_QUADS),

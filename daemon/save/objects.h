@@ -43,6 +43,9 @@ static inline uint64_t quarter_parent(uint64_t key)
     return (uint64_t)(quarter_level(key) + 1) << QUARTER_LEVEL_SHIFT | place >> QUARTER_FAN_BITS;
 }
 
+/* Takes in a quarter's objects, whatever their kinds. */
+struct box objects_box(const struct library *library, const struct quarter *quarter);
+
 uint64_t quarter_of_object(const wc_object *object);
 uint64_t object_hash(const wc_object *object);
 

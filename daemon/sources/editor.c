@@ -46,11 +46,16 @@ static void refuse_waiting(struct editor *editor, const struct error *why)
     }
 }
 
+static bool is_serving(const struct editor *editor)
+{
+    return editor->realm && !editor->is_paused;
+}
+
 /* One that needs no save may change it, and so has a job to itself. */
 static void take_errands(struct editor *editor)
 {
     LIST_EACH (errand, &editor->errands, struct errand, link) {
-        if (errand->needs_no_save ? !list_is_empty(&editor->running) : !editor->realm)
+        if (errand->needs_no_save ? !list_is_empty(&editor->running) : !is_serving(editor))
             continue;
         list_remove(&errand->link);
         list_push_back(&editor->running, &errand->link);
@@ -61,7 +66,7 @@ static void take_errands(struct editor *editor)
 
 static bool may_commit(struct editor *editor)
 {
-    if (!editor->realm || (list_is_empty(&editor->submissions) && !editor->owes_sweep))
+    if (!is_serving(editor) || (list_is_empty(&editor->submissions) && !editor->owes_sweep))
         return false;
     uint64_t lag_ns = stream_world_lag_ns(editor->world);
     if (lag_ns < VIEW_PATIENCE_NS || lag_ns > BATCH_PATIENCE_NS)
@@ -253,6 +258,25 @@ void editor_give_up(struct editor *editor, const char *why)
     editor->has_trouble = true;
     error_set(&editor->trouble, "%s", why);
     editor_stir(editor);
+}
+
+void editor_pause(struct editor *editor, bool is_paused)
+{
+    editor->is_paused = is_paused;
+    editor_stir(editor);
+}
+
+void editor_widen(struct editor *editor, struct box *box)
+{
+    const struct index *patches = editor->edition->layers[RECORDS_HEIGHTS];
+    if (patches) {
+        box->min[1] += patches->box.min[1];
+        box->max[1] += patches->box.max[1];
+    }
+    VECTOR_EACH (district, &census_root(&editor->census)->children) {
+        struct box objects = editor->realm ? objects_box(editor->realm->library, &(*district)->quarter) : box_empty();
+        box_add(box, &objects);
+    }
 }
 
 void editor_close(struct editor *editor)

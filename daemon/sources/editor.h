@@ -55,6 +55,7 @@ struct editor {
 
     struct job job;
     bool is_busy, has_committed; /* in its last job */
+    bool is_paused;
     bool owes_sweep;
     uint64_t restores;
     struct list errands, running, submissions;
@@ -75,6 +76,11 @@ void editor_close(struct editor *editor);
 void editor_open(struct editor *editor, struct realm *realm);
 /* There will be no realm for now, so what waits for the save to open is refused. */
 void editor_give_up(struct editor *editor, const char *why);
+
+/* While new settings are on their way to the save, what is asked of it waits for them. */
+void editor_pause(struct editor *editor, bool is_paused);
+/* Widens a box of the unedited world to take in its objects and its sculpted ground. */
+void editor_widen(struct editor *editor, struct box *box);
 
 /* ---- For commands ---- */
 

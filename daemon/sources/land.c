@@ -103,6 +103,8 @@ static void serve_questions(struct land_keeper *keeper)
     struct land_status status = land_keeper_status(keeper);
     if (status.state != WC_WORLD_OPENING)
         submit_questions(keeper, status.error);
+    if (keeper->editor)
+        editor_pause(keeper->editor, status.state == WC_WORLD_OPENING);
     if (status.state == WC_WORLD_FAILED && keeper->editor && !keeper->candidate)
         editor_give_up(keeper->editor, status.error);
 }
@@ -198,7 +200,7 @@ static void save_opened(struct editor_listener *listener, const struct error *re
     keeper->candidate = NULL;
     if (refusal)
         realm_release(realm);
-    conclude(keeper, refusal ? NULL : realm, refusal, false);
+    conclude(keeper, refusal ? NULL : realm, refusal ? refusal : &keeper->fault, false);
 }
 
 static void save_restored(struct editor_listener *listener)
@@ -208,6 +210,7 @@ static void save_restored(struct editor_listener *listener)
         return;
     keeper->has_tried = keeper->has_fault = false;
     timer_start(keeper->loop, &keeper->review, 0);
+    serve_questions(keeper);
     keeper->listener->changed(keeper->listener);
 }
 
@@ -296,6 +299,7 @@ void land_keeper_configure(struct land_keeper *keeper, const struct config_world
     keeper->watchers = watchers;
     keeper->is_manual = config->manual_update;
     load_if_due(keeper);
+    serve_questions(keeper);
 }
 
 struct land_keeper *land_keeper_open(struct context *context, const struct config_world *config, struct editor *editor,

@@ -16,11 +16,8 @@ static void walk_district(struct land_source *source, struct district *district,
     const struct library *library = source->realm->library;
     VECTOR_EACH (each, &district->children) {
         struct district *child = *each;
-        struct cell cell = {child->quarter.key, child->quarter.box, .kind = WC_CELL_OBJECTS, .level_count = 1};
-        for (int k = 0; k < 3; k++) {
-            cell.box.min[k] -= k == 1 ? library->kind_height_m : library->kind_reach_m;
-            cell.box.max[k] += k == 1 ? library->kind_height_m : library->kind_reach_m;
-        }
+        struct cell cell = {child->quarter.key, objects_box(library, &child->quarter), .kind = WC_CELL_OBJECTS,
+                            .level_count = 1};
         bool is_chunk = quarter_level(cell.number) == 0;
         if (!is_chunk && !visitor->enter(visitor, &cell.box))
             continue;

@@ -226,6 +226,8 @@ struct box world_box(const struct world *world)
         if (member->source)
             box_add(&box, &member->source->box);
     VECTOR_FREE(&members);
+    if (world->editor)
+        editor_widen(world->editor, &box);
     return box;
 }
 

@@ -57,7 +57,7 @@ static json_t *receipt_json(const struct ctl *ctl, const wc_receipt *receipt)
     if (ctl->command == &batch_command) {
         json_t *ids = json_array();
         for (uint32_t i = 0; i < receipt->added; i++)
-            json_array_append_new(ids, json_integer((json_int_t)(receipt->first_id + i)));
+            json_array_append_new(ids, json_integer((json_int_t)receipt->first_id + i));
         json_object_set_new(reply, "ids", ids);
     } else if (receipt->added) {
         json_object_set_new(reply, "id", json_integer((json_int_t)receipt->first_id));

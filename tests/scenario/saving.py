@@ -106,7 +106,6 @@ class Refusals(Editing):
         self.open({**world, "terrain": {"seed": 1}}).world("yard", "ready")
         self.configure(world)
         self.yard.ctl("reload")
-        self.yard.world("yard", "ready")
         self.add((0, 0, 0), "post")
         fingerprint = self.do("save info")["fingerprint"]
         self.do("save backup", self.folder / "backup")
@@ -138,7 +137,6 @@ class Refusals(Editing):
         self.assertEqual(self.do("save info"), before)
         self.configure({**recoloured, "kinds": {"post": {"box": [1, 2, 1]}}})
         self.yard.ctl("reload")
-        self.yard.world("yard", "ready")
         self.assertEqual((self.add((5, 50, 5), "post"), self.below(5, 5)["point"][1]), (2, 52))
 
     def test_a_new_heightmap_is_refused_while_the_old_one_serves(self):
