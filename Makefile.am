@@ -47,6 +47,7 @@ include daemon/fetch/local.mk
 include daemon/store/local.mk
 include daemon/land/local.mk
 include daemon/save/local.mk
+include daemon/tiles/local.mk
 include daemon/arena/local.mk
 include daemon/stream/local.mk
 include daemon/sources/local.mk

@@ -9,18 +9,19 @@ MAY_INCLUDE = {
     "include": "",
     "include/private": "",
     "daemon/base": "",
-    "daemon/config": "daemon/base daemon/land",
+    "daemon/config": "daemon/base daemon/land daemon/tiles",
     "daemon/geometry": "daemon/base include/private",
     "daemon/collision": "daemon/base include/private",
     "daemon/drft": "daemon/base daemon/geometry include/private",
     "daemon/fetch": "daemon/base daemon/store",
     "daemon/store": "daemon/base",
-    "daemon/land": "daemon/base daemon/drft daemon/geometry include/private",
-    "daemon/save": "daemon/base daemon/land include/private",
+    "daemon/land": "daemon/base daemon/drft daemon/geometry daemon/tiles include/private",
+    "daemon/tiles": "daemon/base daemon/geometry",
+    "daemon/save": "daemon/base daemon/land daemon/tiles include/private",
     "daemon/arena": "daemon/base include/private",
     "daemon/stream": "daemon/arena daemon/base daemon/collision include/private",
     "daemon/sources": "daemon/base daemon/collision daemon/config daemon/drft daemon/fetch daemon/geometry daemon/land "
-                      "daemon/save daemon/store daemon/stream include/private",
+                      "daemon/save daemon/store daemon/stream daemon/tiles include/private",
     "daemon/server": "daemon/arena daemon/base daemon/config daemon/stream include/private",
     "daemon/bake": "daemon/base daemon/config daemon/drft daemon/geometry include/private",
     "daemon/commands": "daemon/base daemon/config daemon/fetch daemon/land daemon/server daemon/sources daemon/stream "
@@ -31,7 +32,8 @@ MAY_INCLUDE = {
     "libclient/edit": "libclient include/private",
     "libclient/query": "libclient include/private",
     "libclient/land": "libclient include/private",
-    "libclient/ctl": "daemon/bake daemon/base daemon/drft daemon/land libclient libclient/land include/private",
+    "libclient/ctl": "daemon/bake daemon/base daemon/drft daemon/land daemon/tiles libclient libclient/edit "
+                     "libclient/land include/private",
     "libclient/view": "",
     "libclient/examples": "",
 }

@@ -409,7 +409,8 @@ enum {
     WC_CELL_MODEL = 2,   /* all of a file that lies in no region */
     WC_CELL_TERRAIN = 3, /* a chunk of land, with all that stands on it but scatter packs */
     WC_CELL_SCATTER = 4, /* a square of one scatter pack */
-    WC_CELL_OBJECTS = 5  /* the placed objects of one chunk */
+    WC_CELL_OBJECTS = 5, /* the placed objects of one chunk */
+    WC_CELL_TILES = 6    /* a chunk of 16 x 16 x 16 tiles; its box is the least that holds them */
 };
 
 typedef struct wc_cell {
@@ -1079,6 +1080,69 @@ typedef struct wc_save {
 
 wc_result wc_save_get(wc_client *client, const char *world, wc_save *save, size_t size, int32_t timeout_ms,
                       wc_error *error);
+
+/* ---- Tiles: structures built from 1 m blocks, in an editable world. ----
+ *
+ * The tile at x, y, z fills the cube from there to x + 1, y + 1, z + 1. A box of tiles is its least x, y and z, and
+ * then each greatest plus 1. In an array of a box, x runs fastest, then z, then y. */
+
+/* Within a tile's cube, from 0 to 1, in orientation 0. */
+enum {
+    WC_TILE_EMPTY = 0,
+    WC_TILE_CUBE = 1,
+    WC_TILE_WEDGE = 2,        /* y + z <= 1: a ramp that falls toward +z */
+    WC_TILE_OUTER_CORNER = 3, /* x + y + z <= 1 */
+    WC_TILE_INNER_CORNER = 4, /* x + y + z <= 2 */
+    WC_TILE_SLAB = 5,         /* y <= 1/2 */
+    WC_TILE_FIRST_COMPOSITE = 256
+};
+
+enum {
+    WC_MAX_TILE_PLACE = 1 << 23, /* x and z are from minus this up to it, and within the world's bounds */
+    WC_TILE_MATERIALS = 256,
+    WC_MAX_TILES_READ = 1 << 20,
+    WC_MAX_COMPOSITE_BLOCKS = 16 * 16 * 16
+};
+
+/* A tile, or a sub-block of a composite. This struct will not grow. */
+typedef struct wc_tile {
+    uint16_t shape; /* WC_TILE_*, or the number of a composite */
+    /* 24 m + 4 u + t, about its centre: x is mirrored if m is 1; then come t quarter turns about y, from +z toward +x;
+     * then its top is tipped toward +y, -y (about x), +x, -x, +z or -z, by u from 0 to 5. */
+    uint8_t orientation;
+    uint8_t material; /* from the config. A composite's sub-blocks have their own, and its tiles read as 0 */
+} wc_tile;
+
+/* Edits, as for any batch. A batch may touch 65,536 chunks of 16 x 16 x 16 tiles. */
+
+/* `tiles` is an array of the box; empty ones remove what is there. */
+wc_result wc_batch_put_tiles(wc_batch *batch, const int32_t box[6], const wc_tile *tiles);
+wc_result wc_batch_fill_tiles(wc_batch *batch, const int32_t box[6], const wc_tile *tile);
+wc_result wc_batch_remove_tiles(wc_batch *batch, const int32_t box[6]);
+
+/* Defines a composite for good: `blocks` is an array of a box whose every edge is `side`, which is 2, 4, 8 or 16.
+ * `shape` is a number of your choosing, from WC_TILE_FIRST_COMPOSITE to 65535. To define it again as the same thing
+ * does nothing, and as anything else fails. */
+wc_result wc_batch_define_composite(wc_batch *batch, uint32_t shape, uint32_t side, const wc_tile *blocks);
+
+/* These three ask the daemon, and need no view. The client's thread. */
+
+/* Fills an array of the box, which has at most WC_MAX_TILES_READ places. */
+wc_result wc_tiles_read(wc_client *client, const char *world, const int32_t box[6], wc_tile *tiles, int32_t timeout_ms,
+                        wc_error *error);
+
+/* `blocks` has room for WC_MAX_COMPOSITE_BLOCKS. */
+wc_result wc_composite_read(wc_client *client, const char *world, uint32_t shape, uint32_t *side, wc_tile *blocks,
+                            int32_t timeout_ms, wc_error *error);
+
+typedef struct wc_tile_material {
+    float color[3];
+    float opacity; /* below 1 it is blended, and hides only faces of its own material */
+} wc_tile_material;
+
+/* Fills WC_TILE_MATERIALS items of `size` bytes each. */
+wc_result wc_tile_materials(wc_client *client, const char *world, wc_tile_material *materials, size_t size,
+                            int32_t timeout_ms, wc_error *error);
 
 #ifdef __cplusplus
 }

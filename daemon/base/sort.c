@@ -1,5 +1,7 @@
 #include "base/sort.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 
 static void spread_by_byte(const uint64_t *from, uint64_t *to, size_t count, unsigned shift)
@@ -15,12 +17,21 @@ static void spread_by_byte(const uint64_t *from, uint64_t *to, size_t count, uns
 
 void sort_by_high_half(uint64_t *words, size_t count)
 {
-    if (count < 2)
+    uint64_t differing = 0;
+    for (size_t i = 1; i < count; i++)
+        differing |= (words[i] ^ words[0]) >> 32 << 32;
+    if (!differing)
         return;
-    uint64_t *spare = memory_new(count, sizeof *spare);
-    for (unsigned shift = 32; shift < 64; shift += 16) {
-        spread_by_byte(words, spare, count, shift);
-        spread_by_byte(spare, words, count, shift + 8);
+    uint64_t *spare = memory_resize(NULL, count, sizeof *spare);
+    uint64_t *from = words;
+    while (differing) {
+        unsigned shift = (unsigned)__builtin_ctzll(differing);
+        uint64_t *to = from == words ? spare : words;
+        spread_by_byte(from, to, count, shift);
+        from = to;
+        differing &= ~((uint64_t)255 << shift);
     }
+    if (from != words)
+        memcpy(words, from, count * sizeof *words);
     free(spare);
 }

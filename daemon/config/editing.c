@@ -3,6 +3,7 @@
 #include "config/file.h"
 #include "config/land.h"
 #include "config/land_scatter.h"
+#include "config/tiles.h"
 #include "config/world.h"
 #include "land/maths.h"
 
@@ -103,7 +104,7 @@ void config_read_editing(struct config_world *world, struct setting *map)
     struct config_editing *editing = &world->editing;
     struct setting *editable = setting_get(map, "editable"), *kinds = setting_get(map, "kinds");
     struct setting *rates = setting_get(map, "rates"), *transient = setting_get(map, "transient");
-    struct setting *carry_over = setting_get(map, "carry_over");
+    struct setting *carry_over = setting_get(map, "carry_over"), *tiles = setting_get(map, "tiles");
     editing->has_save = editable != NULL;
     editing->is_editable = setting_bool(editable, false);
     editing->rates = read_rates(rates);
@@ -111,7 +112,7 @@ void config_read_editing(struct config_world *world, struct setting *map)
     editing->linger_ms = setting_duration_ms(setting_get(transient, "linger"), 10, CONFIG_LONGEST_MS, 5000);
     editing->carry_over = read_fingerprint(carry_over);
 
-    struct setting *const dependants[] = {kinds, rates, transient, carry_over};
+    struct setting *const dependants[] = {kinds, rates, transient, carry_over, tiles};
     for (size_t i = 0; i < COUNT_OF(dependants); i++)
         if (dependants[i] && !editable)
             setting_fail(dependants[i], "it is for a world that takes edits; add editable: true");
@@ -123,4 +124,5 @@ void config_read_editing(struct config_world *world, struct setting *map)
     }
     add_built_in_kinds(world->land);
     read_kinds(world->land, kinds);
+    world->land->tile_style = config_read_tiles(tiles);
 }

@@ -1,7 +1,7 @@
 libdaemon_a_SOURCES += \
 	%D%/config.c %D%/config.h \
 	%D%/document.c %D%/location.c %D%/path.c %D%/setting.c %D%/setting.h \
-	%D%/editing.c %D%/editing.h \
+	%D%/editing.c %D%/editing.h %D%/tiles.c %D%/tiles.h \
 	%D%/encoding.c %D%/encoding.h \
 	%D%/file.c %D%/file.h \
 	%D%/land.c %D%/land.h %D%/land_scatter.c %D%/land_scatter.h \

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/hash.h"
+#include "tiles/style.h"
 
 const char *const biome_names[] = {"grassland", "forest", "taiga",  "tundra", "desert",
                                    "savanna",   "swamp",  "alpine", NULL};
@@ -88,6 +89,7 @@ struct land_settings *land_settings_copy(const struct land_settings *settings)
         kind->name = text_copy(kind->name);
         kind->mesh.material = kind->mesh.material ? text_copy(kind->mesh.material) : NULL;
     }
+    tile_style_hold(copy->tile_style);
     UNSHARE(&copy->files);
     VECTOR_EACH (file, &copy->files)
         *file = text_copy(*file);
@@ -123,6 +125,7 @@ void land_settings_free(struct land_settings *settings)
         free(kind->mesh.material);
     }
     VECTOR_FREE(&settings->kinds);
+    tile_style_release(settings->tile_style);
     VECTOR_EACH (file, &settings->files)
         free(*file);
     VECTOR_FREE(&settings->files);
@@ -203,6 +206,7 @@ uint64_t land_settings_hash(const struct land_settings *settings)
     uint64_t hash = land_settings_hash_models(settings, land_settings_hash_terrain(settings));
     for (size_t i = 0; i < settings->packs.count; i++)
         hash = HASH_NUMBERS(land_settings_hash_pack(settings, i, hash), settings->packs.items[i].asset);
+    hash += settings->tile_style ? settings->tile_style->hash : 0;
     return HASH_NUMBERS(land_settings_hash_kinds(settings, hash), settings->groundless, settings->heightmap.file,
                         settings->models, (double)settings->files.count);
 }

@@ -192,6 +192,7 @@ struct land_settings {
     uint32_t hollows;
 
     VECTOR(struct object_kind) kinds; /* none in a world that has no save */
+    struct tile_style *tile_style;    /* held; NULL in such a world */
 
     VECTOR(char *) files; /* URLs and absolute paths, each once */
 };

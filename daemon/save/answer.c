@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "save/save.h"
+#include "save/tiles.h"
 
 struct reply {
     void *bytes;
@@ -73,6 +74,16 @@ static struct reply objects(struct save *save, const struct saved_question *ques
     return reply;
 }
 
+static struct reply tiles(const struct save *save, const struct saved_question *question, struct error *error)
+{
+    size_t count, stride;
+    void *items =
+        tiles_answer(save->edition, save->terms.backdrop.land->settings->tile_style, question, &count, &stride, error);
+    struct reply reply = items ? reply_of(items, count, stride) : (struct reply){0};
+    free(items);
+    return reply;
+}
+
 static struct reply answer(struct save *save, const struct saved_question *question, struct error *error)
 {
     switch (question->topic) {
@@ -83,6 +94,11 @@ static struct reply answer(struct save *save, const struct saved_question *quest
     case SAVED_OBJECTS:
     case SAVED_NEAR:
         return objects(save, question, error);
+    case SAVED_TILES:
+    case SAVED_TILE_CHUNKS:
+    case SAVED_COMPOSITE:
+    case SAVED_TILE_MATERIALS:
+        return tiles(save, question, error);
     default:
         error_set(error, "this daemon does not know question %u about saves; it may be older than the library",
                   question->topic);

@@ -4,8 +4,10 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "tiles/style.h"
 
 #define KINDS_PREFIX "kinds."
+#define COMPOSITES_PREFIX "tiles.composites."
 /* Both take over their text. */
 #define ADD_LINE(lines, key, ...) VECTOR_PUSH(lines, ((struct basis_line){key, text_format(__VA_ARGS__)}))
 #define ADD(lines, key, ...) ADD_LINE(lines, text_copy(key), __VA_ARGS__)
@@ -104,6 +106,11 @@ basis basis_of(const struct land_settings *settings, wc_id heightmap_id)
         add_pack(&lines, &settings->packs.items[i], i);
     for (size_t i = BUILT_IN_KINDS; i < settings->kinds.count; i++)
         add_kind(&lines, &settings->kinds.items[i]);
+    for (size_t i = 0; settings->tile_style && i < settings->tile_style->composites.count; i++) {
+        const struct named_composite *named = &settings->tile_style->composites.items[i];
+        ADD_LINE(&lines, text_format(COMPOSITES_PREFIX "%u", named->shape), "size %u, blocks %016" PRIx64,
+                 1u << named->composite->level, named->composite->hash);
+    }
     VECTOR_SORT(&lines, by_key);
     return lines;
 }
@@ -151,7 +158,8 @@ bool basis_allows(const basis *saved, const basis *wanted, uint64_t carry_over, 
         if (order < 0)
             return refuse(saved, saved->items[s].key, saved->items[s].value, "none", error);
         const struct basis_line *line = &wanted->items[w++];
-        if (order > 0 && strncmp(line->key, KINDS_PREFIX, strlen(KINDS_PREFIX)) != 0)
+        if (order > 0 && strncmp(line->key, KINDS_PREFIX, strlen(KINDS_PREFIX)) != 0 &&
+            strncmp(line->key, COMPOSITES_PREFIX, strlen(COMPOSITES_PREFIX)) != 0)
             return refuse(saved, line->key, "none", line->value, error);
         if (order == 0 && strcmp(saved->items[s++].value, line->value) != 0)
             return refuse(saved, line->key, saved->items[s - 1].value, line->value, error);

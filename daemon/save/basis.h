@@ -20,8 +20,8 @@ void basis_free(basis *lines);
 
 uint64_t basis_fingerprint(const basis *lines);
 
-/* Whether edits made on `saved` may be laid over `wanted`: nothing differs but that there are more kinds, or else
- * `carry_over` is the fingerprint of `saved`. The error gives the first difference and the ways out. */
+/* Whether edits made on `saved` may be laid over `wanted`: nothing differs but that there are more kinds or composites,
+ * or else `carry_over` is the fingerprint of `saved`. The error gives the first difference and the ways out. */
 bool basis_allows(const basis *saved, const basis *wanted, uint64_t carry_over, struct error *error);
 
 #endif

@@ -22,6 +22,9 @@ static const struct edit_kind {
     [EDIT_SQUARE] = {"square", edit_square, sizeof(wc_square_change)},
     [EDIT_STROKE] = {"stroke", edit_stroke, sizeof(wc_stroke)},
     [EDIT_DAYS] = {"days", edit_days, sizeof(uint32_t)},
+    [EDIT_TILES] = {"tiles", edit_tiles, sizeof(struct edit_tiles)},
+    [EDIT_NAMED_TILES] = {"tiles", edit_named_tiles, sizeof(struct edit_named_tiles)},
+    [EDIT_COMPOSITE] = {"composite", edit_composite, sizeof(struct edit_composite)},
 };
 
 /* ---- For edits ---- */

@@ -46,6 +46,9 @@ bool edit_claim(struct change *change, const void *body, size_t length);
 bool edit_square(struct change *change, const void *body, size_t length);
 bool edit_stroke(struct change *change, const void *body, size_t length);
 bool edit_days(struct change *change, const void *body, size_t length);
+bool edit_tiles(struct change *change, const void *body, size_t length);
+bool edit_named_tiles(struct change *change, const void *body, size_t length);
+bool edit_composite(struct change *change, const void *body, size_t length);
 
 /* ---- What they use of each other ---- */
 

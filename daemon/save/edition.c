@@ -3,6 +3,7 @@
 #include "land/maths.h"
 #include "land/pattern.h"
 #include "land/square.h"
+#include "save/tiles.h"
 
 /* A square's traits blend out to its neighbours' centres, and the borders between them wander. */
 #define SQUARE_EFFECT_SQUARES 0.85
@@ -195,6 +196,10 @@ bool record_describe(enum record_layer layer, struct index *record, const struct
         return record->length == sizeof(struct paint_patch) && describe_paint(record, place);
     case RECORDS_SQUARES:
         return record->length == sizeof(struct square_record) && describe_square(record, place, backdrop->land);
+    case RECORDS_TILES:
+        return describe_tiles(record);
+    case RECORDS_COMPOSITES:
+        return describe_composite(record);
     case RECORDS_REMOVED:
     case RECORDS_HUTS:
     case RECORDS_OWNERS:

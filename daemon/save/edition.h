@@ -8,12 +8,14 @@
 
 /* Each is a set of records. The numbers, keys and bytes are in saves, and never change. */
 enum record_layer {
-    RECORDS_HEIGHTS = 0, /* struct height_patch, by patch_key() */
-    RECORDS_PAINT = 1,   /* struct paint_patch, by patch_key() */
-    RECORDS_REMOVED = 2, /* nothing, by thing_key() */
-    RECORDS_HUTS = 3,    /* nothing, by thing_key(): those that days have built */
-    RECORDS_OWNERS = 4,  /* a uint64_t, by thing_key() */
-    RECORDS_SQUARES = 5, /* struct square_record, by square_key() */
+    RECORDS_HEIGHTS = 0,    /* struct height_patch, by patch_key() */
+    RECORDS_PAINT = 1,      /* struct paint_patch, by patch_key() */
+    RECORDS_REMOVED = 2,    /* nothing, by thing_key() */
+    RECORDS_HUTS = 3,       /* nothing, by thing_key(): those that days have built */
+    RECORDS_OWNERS = 4,     /* a uint64_t, by thing_key() */
+    RECORDS_SQUARES = 5,    /* struct square_record, by square_key() */
+    RECORDS_TILES = 6,      /* struct tile_run, each in turn, by chunk_number_of() */
+    RECORDS_COMPOSITES = 7, /* wc_tile, for each sub-block, by shape number */
     RECORD_LAYERS,
 };
 

@@ -10,6 +10,7 @@ libdaemon_a_SOURCES += \
 	%D%/index.c %D%/index.h \
 	%D%/objects.c %D%/objects.h \
 	%D%/save.c %D%/save.h \
+	%D%/tiles.c %D%/tiles.h %D%/edit_tiles.c \
 	%D%/transient.c
 
 SCENARIO_TESTS += tests/scenario/editing.py tests/scenario/saving.py

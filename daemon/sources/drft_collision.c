@@ -1,8 +1,8 @@
 /* Builds the collision tree of a region or of the file's model: from its own triangles or hulls, or under
  * `collision: visible`, where it has none, from its finest meshes and props. */
 #include "base/hash.h"
-#include "collision/tree.h"
 #include "sources/drft_draw.h"
+#include "sources/solid.h"
 
 enum {
     TREE_RATIO = 4,    /* a tree's bytes, over those of its triangles in the file */
@@ -215,13 +215,8 @@ static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
 
 static bool fill(struct drft_task *task, struct fill *fill, UNUSED struct error *error)
 {
-    const struct tree *tree = ((struct colliding *)task)->tree;
-    if (!fill->bytes)
-        return true;
-    struct contents *contents = fill->contents;
-    VECTOR_RESERVE(&contents->shapes, tree_shape_count(tree));
-    contents->shapes.count = tree_shape_count(tree);
-    contents->tree = tree_write(tree, fill->bytes, fill->ref, contents->shapes.items);
+    if (fill->bytes)
+        fill_tree(fill, ((struct colliding *)task)->tree);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "sources/land_load.h"
 #include "sources/land_source.h"
+#include "sources/tiles.h"
 
 #define RETRY_NS (2 * NS_PER_S)
 
@@ -130,7 +131,7 @@ static void release_versions(version_list *versions)
 }
 
 /* A source that is the same as one in service gives way to it, so its blocks stay. */
-static struct source *unless_known(const struct land_keeper *keeper, struct source *source)
+static struct source *known_or(const struct land_keeper *keeper, struct source *source)
 {
     VECTOR_EACH (known, &keeper->sources) {
         if ((*known)->ops == source->ops && (*known)->identity == source->identity) {
@@ -138,8 +139,13 @@ static struct source *unless_known(const struct land_keeper *keeper, struct sour
             return *known;
         }
     }
-    land_source_take_editor(land_source_of(source), keeper->editor);
     return source;
+}
+
+static struct source *unless_known(const struct land_keeper *keeper, struct source *source)
+{
+    land_source_take_editor(land_source_of(source), keeper->editor);
+    return known_or(keeper, source);
 }
 
 static void take_realm(struct land_keeper *keeper, struct realm *realm)
@@ -152,8 +158,10 @@ static void take_realm(struct land_keeper *keeper, struct realm *realm)
     VECTOR_PUSH(&sources, unless_known(keeper, land_images_new(realm)));
     for (size_t pack = 0; pack < realm->settings->packs.count; pack++)
         VECTOR_PUSH(&sources, unless_known(keeper, land_pack_new(realm, pack)));
-    if (keeper->editor)
+    if (keeper->editor) {
         VECTOR_PUSH(&sources, unless_known(keeper, land_objects_new(realm)));
+        VECTOR_PUSH(&sources, known_or(keeper, tiles_source_new(keeper->editor, realm->settings->tile_style)));
+    }
     VECTOR_FREE(&keeper->sources);
     keeper->sources = sources;
     realm_release(keeper->realm);

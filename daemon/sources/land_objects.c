@@ -1,9 +1,9 @@
 /* The source of placed objects: a cell of drawing and one of collision for each chunk that has any. */
 #include "base/hash.h"
-#include "collision/tree.h"
 #include "land/kinds.h"
 #include "sources/land_edits.h"
 #include "sources/land_models.h"
+#include "sources/solid.h"
 
 enum {
     LEVEL_DRAWING = 0,
@@ -158,13 +158,10 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
 {
     const struct land_task *task = land_task_of(filled);
     struct rect chunk = rect_of_cell(task->key.i, task->key.j, CHUNK_QUADS);
-    struct contents *contents = fill->contents;
     if (task->key.is_models) {
         land_models_fill(task, fill);
     } else if (task->tree) {
-        VECTOR_RESERVE(&contents->shapes, tree_shape_count(task->tree));
-        contents->shapes.count = tree_shape_count(task->tree);
-        contents->tree = tree_write(task->tree, fill->bytes, fill->ref, contents->shapes.items);
+        fill_tree(fill, task->tree);
     } else {
         land_crowds_fill(task, &task->crowds, &chunk, 0, fill);
     }

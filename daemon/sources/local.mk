@@ -21,6 +21,7 @@ libdaemon_a_SOURCES += \
 	%D%/editor.c %D%/editor.h %D%/editor_commit.c %D%/editor_open.c \
 	%D%/inputs.c %D%/inputs.h \
 	%D%/land.c %D%/land.h \
+	%D%/solid.h %D%/tiles.c %D%/tiles.h %D%/tiles_mirror.c %D%/tiles_mirror.h %D%/tiles_task.c \
 	%D%/land_chunks.c %D%/land_images.c %D%/land_objects.c %D%/land_pack.c %D%/land_solids.c \
 	%D%/land_edits.c %D%/land_edits.h \
 	%D%/land_load.c %D%/land_load.h \

@@ -222,9 +222,12 @@ struct box world_box(const struct world *world)
 {
     struct box box = box_empty();
     member_list members = members_of(world);
-    VECTOR_EACH (member, &members)
+    VECTOR_EACH (member, &members) {
+        if (member->source && member->source->ops->catch_up)
+            member->source->ops->catch_up(member->source);
         if (member->source)
             box_add(&box, &member->source->box);
+    }
     VECTOR_FREE(&members);
     if (world->editor)
         editor_widen(world->editor, &box);

@@ -1,7 +1,5 @@
 #include "stream/contents.h"
 
-#include <assert.h>
-
 #define EACH_LIST(DO) \
     DO(draws);        \
     DO(images);       \
@@ -13,7 +11,6 @@
 
 void contents_append(struct contents *contents, const struct contents *more)
 {
-    assert(!more->tree);
 #define APPEND(list)                \
     VECTOR_EACH (item, &more->list) \
     VECTOR_PUSH(&contents->list, *item)

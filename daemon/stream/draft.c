@@ -187,6 +187,17 @@ static void add_missing(struct draft *draft, const struct box *box)
     draft->scene_signature = hash_bytes(draft->scene_signature, box, sizeof *box);
 }
 
+static void add_trees(struct draft *draft, const struct block *block)
+{
+    if (block->contents.tree) {
+        VECTOR_PUSH(&draft->scene, (struct scene_entry){.tree = block->contents.tree});
+        draft->scene_signature = hash_number(draft->scene_signature, block->contents.tree);
+    }
+    VECTOR_EACH (need, &block->needs)
+        if (need->shown)
+            add_trees(draft, need->block);
+}
+
 static void compose_collision(struct composer *composer, const struct entry *entry)
 {
     struct draft *draft = composer->draft;
@@ -199,11 +210,8 @@ static void compose_collision(struct composer *composer, const struct entry *ent
     }
     size_t shown_before = draft->shown.count;
     show(composer, claim->block, NO_INDEX, entry->source);
-    wc_ref tree = claim->block->contents.tree;
-    if (tree && draft->shown.count > shown_before) {
-        VECTOR_PUSH(&draft->scene, (struct scene_entry){.tree = tree});
-        draft->scene_signature = hash_number(draft->scene_signature, tree);
-    }
+    if (draft->shown.count > shown_before)
+        add_trees(draft, claim->block);
 }
 
 void draft_compose(struct draft *draft, struct selection *selection, struct blocks *blocks,

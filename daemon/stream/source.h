@@ -97,8 +97,8 @@ struct contents {
 
 struct need {
     struct block_key key;
-    /* Its contents go into frames with this block's own; otherwise this block only refers to it. It must then have no
-     * tree, and no other block of the same frame may show it. */
+    /* Its contents go into frames with this block's own; otherwise this block only refers to it. No other block of the
+     * same frame may then show it. */
     bool shown;
 };
 
@@ -142,6 +142,8 @@ enum gathering {
 struct source;
 
 struct source_ops {
+    /* Brings `box` up to date, in a source that follows edits only when it is looked at. May be NULL. */
+    void (*catch_up)(struct source *source);
     /* Offers a layer's cells, children aside. In LAYER_COLLISION, space that no box covers counts as empty. */
     void (*walk)(struct source *source, enum layer layer, struct visitor *visitor);
     /* For CELL_DIVIDES. Returns their number. */

@@ -22,14 +22,17 @@ struct edit_head {
 };
 
 enum edit_type {
-    EDIT_ADD = 1,    /* struct edit_add, then the object's data */
-    EDIT_MOVE = 2,   /* struct edit_move */
-    EDIT_DATA = 3,   /* a wc_id, then the object's data */
-    EDIT_REMOVE = 4, /* a wc_id */
-    EDIT_CLAIM = 5,  /* struct edit_claim */
-    EDIT_SQUARE = 6, /* wc_square_change */
-    EDIT_STROKE = 7, /* wc_stroke */
-    EDIT_DAYS = 8,   /* a uint32_t */
+    EDIT_ADD = 1,          /* struct edit_add, then the object's data */
+    EDIT_MOVE = 2,         /* struct edit_move */
+    EDIT_DATA = 3,         /* a wc_id, then the object's data */
+    EDIT_REMOVE = 4,       /* a wc_id */
+    EDIT_CLAIM = 5,        /* struct edit_claim */
+    EDIT_SQUARE = 6,       /* wc_square_change */
+    EDIT_STROKE = 7,       /* wc_stroke */
+    EDIT_DAYS = 8,         /* a uint32_t */
+    EDIT_TILES = 9,        /* struct edit_tiles, then one wc_tile that fills its box, or an array of it */
+    EDIT_NAMED_TILES = 10, /* struct edit_named_tiles */
+    EDIT_COMPOSITE = 11,   /* struct edit_composite, then its sub-blocks */
 };
 
 struct edit_add {
@@ -52,13 +55,32 @@ struct edit_claim {
     uint64_t owner;
 };
 
+struct edit_tiles {
+    int32_t box[6];
+};
+
+/* Fills a box with a composite of the config. */
+struct edit_named_tiles {
+    int32_t box[6];
+    wc_tile tile; /* but for its shape */
+    char name[WC_OBJECT_KIND_BYTES];
+};
+
+struct edit_composite {
+    uint32_t shape, size;
+};
+
 /* ---- MESSAGE_SAVED ---- */
 
 enum saved_topic {
-    SAVED_SUMMARY = 1, /* the reply is a wc_save */
-    SAVED_KINDS = 2,   /* the reply is up to `count` wc_object_kind */
-    SAVED_OBJECTS = 3, /* the reply is the first `count` wc_object whose ids are above `id` */
-    SAVED_NEAR = 4,    /* numbers: a point and a radius; the reply is the nearest `count` wc_object */
+    SAVED_SUMMARY = 1,     /* the reply is a wc_save */
+    SAVED_KINDS = 2,       /* the reply is up to `count` wc_object_kind */
+    SAVED_OBJECTS = 3,     /* the reply is the first `count` wc_object whose ids are above `id` */
+    SAVED_NEAR = 4,        /* numbers: a point and a radius; the reply is the nearest `count` wc_object */
+    SAVED_TILES = 5,       /* numbers: a box of tiles; the reply is an array of it */
+    SAVED_TILE_CHUNKS = 6, /* numbers: such a box; the reply is the first `count` of its chunks' numbers above `id` */
+    SAVED_COMPOSITE = 7,   /* the reply is the sub-blocks of shape `id`, or none */
+    SAVED_TILE_MATERIALS = 8, /* the reply is each wc_tile_material */
 };
 
 struct saved_question {

@@ -67,7 +67,7 @@ static json_t *receipt_json(const struct ctl *ctl, const wc_receipt *receipt)
     return reply;
 }
 
-static bool send_batch(struct ctl *ctl, bool (*fill)(struct ctl *ctl, wc_batch *batch))
+bool send_batch(struct ctl *ctl, bool (*fill)(struct ctl *ctl, wc_batch *batch))
 {
     wc_batch *batch = NULL;
     wc_receipt receipt;

@@ -11,6 +11,9 @@
 /* The `run` of every command that has an `edit`. */
 bool run_edit(struct ctl *ctl);
 
+/* Connects, commits what `fill` puts in a batch, and prints the receipt. */
+bool send_batch(struct ctl *ctl, bool (*fill)(struct ctl *ctl, wc_batch *batch));
+
 /* The second operand: an object's number, or a generated thing's 16 hexadecimal digits. */
 bool operand_id(struct ctl *ctl, wc_id *id);
 /* --owner, which is required. */

@@ -37,6 +37,7 @@ struct exporting {
     wc_view *view;
     VECTOR(struct part) parts;
     struct map written; /* cells' ids */
+    VECTOR(uint64_t) tile_chunks;
     double done_share;
 };
 
@@ -90,6 +91,16 @@ static bool is_due(const struct exporting *job, const wc_cell *cell)
     return cell->finest && meets(cell->box, &job->model.box) && !map_get_number(&job->written, cell->id);
 }
 
+bool model_add(struct model *model, const struct model_format *format, const char *name,
+               const struct triangles *triangles, struct error *error)
+{
+    if (!format->add(model, name, triangles, error))
+        return false;
+    model->vertex_count += triangles->vertex_count;
+    model->triangle_count += triangles->triangle_count;
+    return !ferror(model->spool) || FAIL_ERRNO(error, "cannot write the file");
+}
+
 static bool write_draws(struct ctl *ctl, struct exporting *job, const wc_frame *frame)
 {
     struct model *model = &job->model;
@@ -97,17 +108,13 @@ static bool write_draws(struct ctl *ctl, struct exporting *job, const wc_frame *
         const wc_draw *draw = wc_list_at(&frame->draws, i);
         const wc_cell *cell = wc_list_at(&frame->cells, draw->cell);
         struct triangles triangles = triangles_of(frame, draw);
-        if (!is_due(job, cell) || triangles.triangle_count == 0)
+        if (!is_due(job, cell) || cell->kind == WC_CELL_TILES || triangles.triangle_count == 0)
             continue;
         char name[80];
         snprintf(name, sizeof name, "%s_%" PRIu64 "_%016" PRIx64, cell->kind == WC_CELL_REGION ? "region" : "cell",
                  cell->number, draw->id);
-        if (!job->format->add(model, name, &triangles, &ctl->error))
-            return false;
-        if (ferror(model->spool))
-            return FAIL_ERRNO(&ctl->error, "cannot write %s", job->path);
-        model->vertex_count += triangles.vertex_count;
-        model->triangle_count += triangles.triangle_count;
+        if (!model_add(model, job->format, name, &triangles, &ctl->error))
+            return FAIL_AT(&ctl->error, "%s", job->path);
         progress_show(job->done_share, 1, "%" PRIu64 " triangles", model->triangle_count);
     }
     return true;
@@ -123,6 +130,8 @@ static bool write_frame(struct ctl *ctl, struct exporting *job, const struct box
     bool lacking = frame->holes > 0 || frame->state & WC_STATE_GAVE_UP_REACH;
     for (uint32_t i = 0; i < frame->cells.count; i++) {
         const wc_cell *cell = wc_list_at(&frame->cells, i);
+        if (is_due(job, cell) && cell->kind == WC_CELL_TILES)
+            VECTOR_PUSH(&job->tile_chunks, cell->number);
         if (is_due(job, cell))
             map_put_number(&job->written, cell->id, 1);
         lacking |= meets(cell->box, part) && !map_get_number(&job->written, cell->id);
@@ -174,7 +183,7 @@ static bool export_cells(struct ctl *ctl, struct exporting *job)
     wc_view_defaults(&options, sizeof options);
     options.wants = WC_WANT_DRAWING;
     options.detail = WC_DETAIL_FINEST;
-    options.attributes = 1 << WC_POSITIONS | (job->format == &glb_format ? 1 << WC_NORMALS | 1 << WC_COLORS : 0);
+    options.attributes = 1 << WC_POSITIONS | (job->format != &obj_format ? 1 << WC_NORMALS | 1 << WC_COLORS : 0);
     if (!view_open(ctl, job->world.name, &options, &job->view))
         return false;
 
@@ -183,7 +192,7 @@ static bool export_cells(struct ctl *ctl, struct exporting *job)
     for (size_t i = 0; i < job->parts.count; i++)
         if (!export_part(ctl, job, job->parts.items[i]))
             return false;
-    return true;
+    return export_tiles(ctl, job->world.name, job->tile_chunks.items, job->tile_chunks.count, &job->model, job->format);
 }
 
 /* The spool lies beside the file, where there must be room anyway, and has no name that could be left behind. */
@@ -234,12 +243,12 @@ static bool save(struct ctl *ctl, struct exporting *job)
 
 static bool choose_format(struct ctl *ctl, struct exporting *job)
 {
-    const struct model_format *const formats[] = {&obj_format, &glb_format};
+    const struct model_format *const formats[] = {&obj_format, &glb_format, &drft_format};
     const char *extension = strrchr(job->path, '.');
     for (size_t i = 0; extension && i < COUNT_OF(formats); i++)
         if (strcasecmp(extension, formats[i]->extension) == 0)
             job->format = formats[i];
-    return job->format || FAIL_USAGE(ctl, "-o needs a name that ends in .obj or .glb, not '%s'", job->path);
+    return job->format || FAIL_USAGE(ctl, "-o needs a name that ends in .obj, .glb or .drft, not '%s'", job->path);
 }
 
 static void print_summary(json_t *summary)
@@ -262,6 +271,9 @@ static bool run_export(struct ctl *ctl)
                      print_summary);
     if (job.model.spool)
         fclose(job.model.spool);
+    if (job.format && job.format->end)
+        job.format->end(&job.model);
+    VECTOR_FREE(&job.tile_chunks);
     json_decref(job.model.description);
     world_free(&job.world);
     map_free(&job.written);
@@ -278,7 +290,7 @@ const struct command export_command = {
     .options =
         (const struct command_option[]){
             {"box", "X0,Y0,Z0,X1,Y1,Z1", "two opposite corners", 0},
-            {"output", "FILE", "a name that ends in .obj or .glb", 'o'},
+            {"output", "FILE", "a name that ends in .obj, .glb or .drft", 'o'},
             {0},
         },
     .run = run_export,

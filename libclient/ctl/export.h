@@ -13,6 +13,7 @@ struct triangles {
     const wc_material *material;
     wc_mesh mesh;
     wc_instances instances;
+    const char *material_name;
     uint64_t vertex_count, triangle_count;
 };
 
@@ -34,6 +35,7 @@ struct model {
     struct box box; /* that was asked for, within the world's */
     uint64_t vertex_count, triangle_count;
     json_t *description; /* the format's own, or NULL */
+    void *state;         /* likewise */
 };
 
 struct model_format {
@@ -41,8 +43,17 @@ struct model_format {
     bool (*add)(struct model *model, const char *name, const struct triangles *triangles, struct error *error);
     /* Gives the bytes that go in front of the spool's, for free(). May be NULL. */
     void *(*head)(struct model *model, size_t *length, struct error *error);
+    void (*end)(struct model *model); /* frees `state`; may be NULL */
 };
 
-extern const struct model_format obj_format, glb_format;
+extern const struct model_format obj_format, glb_format, drft_format;
+
+/* Adds them through the format, and counts them. */
+bool model_add(struct model *model, const struct model_format *format, const char *name,
+               const struct triangles *triangles, struct error *error);
+
+/* Adds the tiles of those chunks, by their cells' numbers. */
+bool export_tiles(struct ctl *ctl, const char *world, const uint64_t *chunks, size_t count, struct model *model,
+                  const struct model_format *format);
 
 #endif

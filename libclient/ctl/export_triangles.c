@@ -25,7 +25,8 @@ static struct placing placing_of(const wc_instances *instances, uint32_t index)
 
 struct triangles triangles_of(const wc_frame *frame, const wc_draw *draw)
 {
-    struct triangles triangles = {.draw = draw, .material = wc_frame_material(frame, draw)};
+    struct triangles triangles = {
+        .draw = draw, .material = wc_frame_material(frame, draw), .material_name = wc_frame_material_name(frame, draw)};
     wc_frame_mesh(frame, draw, &triangles.mesh, sizeof triangles.mesh);
     wc_frame_instances(frame, draw, &triangles.instances, sizeof triangles.instances);
     uint64_t copies = triangles.instances.format == WC_INSTANCES_NONE ? 1 : draw->instance_count;

@@ -8,6 +8,7 @@ worldcachectl_SOURCES = \
 	%D%/dump.c %D%/dump.h %D%/dump_json.c \
 	%D%/edit.c %D%/edit.h %D%/edit_land.c \
 	%D%/export.c %D%/export.h %D%/export_glb.c %D%/export_obj.c %D%/export_triangles.c \
+	%D%/export_drft.c %D%/export_tiles.c \
 	%D%/land.c %D%/land.h %D%/map.c %D%/scatter.c \
 	%D%/metrics.c \
 	%D%/numbers.c %D%/numbers.h \
@@ -19,6 +20,7 @@ worldcachectl_SOURCES = \
 	%D%/save.c \
 	%D%/session.c %D%/session.h \
 	%D%/status.c \
+	%D%/tiles.c \
 	%D%/wait.c \
 	%D%/walk.c
 worldcachectl_LDADD = libclient.la $(DAEMON_LIBS)

@@ -60,16 +60,20 @@ void builder_tend(struct builder *builder)
     }
 }
 
-/* False where it finds nothing, with a point in mid-air. */
-static bool aim(const struct builder *builder, uint32_t kinds, wc_hit *hit)
+bool builder_aim(const struct builder *builder, const double direction[3], uint32_t kinds, wc_hit *hit)
 {
     const struct camera *camera = &builder->viewer->camera;
-    struct axes axes = heading_axes(camera->heading);
-    if (wc_raycast(builder->viewer->newest, camera->position, axes.forward, ARM_M, kinds, hit) == WC_HIT)
+    if (wc_raycast(builder->viewer->newest, camera->position, direction, ARM_M, kinds, hit) == WC_HIT)
         return true;
     for (int k = 0; k < 3; k++)
-        hit->point[k] = camera->position[k] + MID_AIR_M * axes.forward[k];
+        hit->point[k] = camera->position[k] + MID_AIR_M * direction[k];
     return false;
+}
+
+static bool aim(const struct builder *builder, uint32_t kinds, wc_hit *hit)
+{
+    struct axes axes = heading_axes(builder->viewer->camera.heading);
+    return builder_aim(builder, axes.forward, kinds, hit);
 }
 
 static void place(struct builder *builder, const char *kind)

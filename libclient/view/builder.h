@@ -18,6 +18,8 @@ struct builder {
     struct viewer *viewer;
     const char *world;
     bool is_editable;
+    wc_tile tile;            /* in hand */
+    int dragged_px;          /* since a button went down */
     float brush_m;           /* a stroke's radius */
     wc_batch *unanswered[8]; /* NULL where free */
     wc_error told;           /* the refusal that was last reported */
@@ -28,6 +30,8 @@ void builder_close(struct builder *builder);
 
 /* An empty batch, which builder_tend() sends; or NULL while the daemon is too far behind. */
 wc_batch *builder_batch(struct builder *builder);
+/* What lies that way from the eye. False where nothing does, with a point in mid-air. */
+bool builder_aim(const struct builder *builder, const double direction[3], uint32_t kinds, wc_hit *hit);
 void builder_use(struct builder *builder, enum tool tool);
 void builder_scale_brush(struct builder *builder, float by);
 

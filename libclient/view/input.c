@@ -4,8 +4,11 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "tiler.h"
+
 #define KEY_TURN_RAD_PER_S 1.5
 #define MOUSE_TURN_RAD_PER_PX 0.003
+#define CLICK_PX 4 /* a button that moves farther is dragged */
 #define WHEEL_STEP 1.3
 #define WHEEL_MIN_M_PER_S 0.01
 #define WHEEL_MAX_M_PER_S 5000.0
@@ -69,10 +72,40 @@ static void press_to_build(struct builder *builder, SDL_Scancode key, bool is_re
         builder_scale_brush(builder, key == SDL_SCANCODE_LEFTBRACKET ? 0.5f : 2);
 }
 
+static void press_for_tiles(struct builder *builder, SDL_Scancode key, bool goes_back)
+{
+    int step = goes_back ? -1 : 1;
+    if (key == SDL_SCANCODE_G)
+        tiler_next_shape(builder);
+    else if (key == SDL_SCANCODE_O || key == SDL_SCANCODE_N)
+        tiler_change(builder, key == SDL_SCANCODE_O ? step : 0, key == SDL_SCANCODE_N ? step : 0);
+}
+
+static void use_mouse(struct builder *builder, const SDL_Event *event)
+{
+    const SDL_MouseButtonEvent *button = &event->button;
+    if (event->type == SDL_MOUSEBUTTONDOWN)
+        builder->dragged_px = 0;
+    if (event->type == SDL_MOUSEMOTION && event->motion.state)
+        builder->dragged_px += abs(event->motion.xrel) + abs(event->motion.yrel);
+    if (event->type != SDL_MOUSEBUTTONUP || (button->button != SDL_BUTTON_LEFT && button->button != SDL_BUTTON_RIGHT))
+        return;
+    int width = 1, height = 1;
+    SDL_GetWindowSize(SDL_GetWindowFromID(button->windowID), &width, &height);
+    if (SDL_GetRelativeMouseMode())
+        tiler_click(builder, 0, 0, button->button == SDL_BUTTON_RIGHT);
+    else if (builder->dragged_px <= CLICK_PX)
+        tiler_click(builder, (2.0 * button->x + 1 - width) / height, (height - 1 - 2.0 * button->y) / height,
+                    button->button == SDL_BUTTON_RIGHT);
+}
+
 static bool handle(struct controls controls, const SDL_Event *event)
 {
-    if (event->type == SDL_KEYDOWN && !(event->key.keysym.mod & (KMOD_ALT | KMOD_GUI | KMOD_CTRL)))
+    use_mouse(controls.builder, event);
+    if (event->type == SDL_KEYDOWN && !(event->key.keysym.mod & (KMOD_ALT | KMOD_GUI | KMOD_CTRL))) {
+        press_for_tiles(controls.builder, event->key.keysym.scancode, event->key.keysym.mod & KMOD_SHIFT);
         press_to_build(controls.builder, event->key.keysym.scancode, event->key.repeat);
+    }
     if (event->type == SDL_KEYDOWN && !event->key.repeat && !(event->key.keysym.mod & (KMOD_ALT | KMOD_GUI)))
         return press(controls, event->key.keysym.scancode);
     if (event->type == SDL_MOUSEMOTION && (event->motion.state || SDL_GetRelativeMouseMode()))

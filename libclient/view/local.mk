@@ -40,6 +40,7 @@ worldcache_view_SOURCES = \
 	%D%/target.c %D%/target.h \
 	%D%/text.c %D%/text.h \
 	%D%/texture.c %D%/texture.h \
+	%D%/tiler.c %D%/tiler.h \
 	%D%/viewer.c %D%/viewer.h \
 	%D%/window.c %D%/window.h \
 	%D%/wire.c %D%/wire.h

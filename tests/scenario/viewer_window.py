@@ -75,6 +75,21 @@ class InAWindow(Scenario):
         press_until("r", lambda: height() > .3)
         press_until("t", lambda: height() < .1)
 
+    def test_the_mouse_puts_and_removes_tiles(self):
+        daemon = self.daemon({"town": {"editable": True}})
+        daemon.ctl("tiles", "fill", "town", "--box", "-9,-9,-1,9,9,0", "--shape", "cube", "--material", 8)
+        window = self.window(daemon)
+        window.wait_to_see(lambda picture: picture.colour(3, 3) == "red", "the wall")
+        self.display.xdotool("key", "g", "key", "n", "mousemove", 101, 45)
+
+        def tiles(box):
+            return daemon.ask_list("tiles", "list", "town", "--box", box)
+        self.display.xdotool("click", 3)
+        window.wait(lambda: not tiles("3,2,-1,4,3,0"), "the tile to go")
+        self.display.xdotool("mousemove", 59, 45, "click", 1)
+        window.wait(lambda: tiles("-9,-9,0,9,9,9"), "the new tile")
+        self.assertEqual(tiles("-9,-9,0,9,9,9"), [{"at": [-4, 2, 0], "shape": "cube", "orientation": 0, "material": 1}])
+
     def test_the_walker_lands_climbs_a_step_and_stops_at_a_wall(self):
         window = self.window(self.serve(room()), "--at", "0,4,9", "--look", "0,4,0", "--walk")
         window.wait(lambda: abs(window.camera()[0][1] - 1.65) < .03, "the landing")

@@ -1,0 +1,11 @@
+/* A world's `tiles:`. */
+#ifndef CONFIG_TILES_H
+#define CONFIG_TILES_H
+
+#include "config/setting.h"
+#include "tiles/style.h"
+
+/* Sealed, and held once. `map` may be NULL. */
+struct tile_style *config_read_tiles(struct setting *map);
+
+#endif

@@ -1,0 +1,17 @@
+/* Mends T-junctions, where one polygon has a corner on another's edge and a renderer would show a crack. */
+#ifndef TILES_STITCH_H
+#define TILES_STITCH_H
+
+#include "tiles/merge.h"
+
+/* Gives each edge a point at every corner that lies on it.
+ *
+ * With a grid, the surface is of the tiles in `box`, and meets others whose corners are unknown. On the box's border
+ * each edge then gets every point at which a tile that touches it could have a corner, as it does from the other side.
+ */
+void stitch(struct tile_surface *surface, const struct tile_grid *grid, const struct tile_box *box);
+
+/* Writes three indices into the polygon's points for each of its point_count - 2 triangles. None is without area. */
+void triangulate(const struct tile_surface *surface, const struct tile_polygon *polygon, uint32_t *indices);
+
+#endif
