@@ -63,7 +63,9 @@ class Soak(Scenario):
         self.games = []
         self.addCleanup(self.end_games)
         self.truths = [self.truth(number) for number in range(len(self.versions))]
-        self.server = self.daemon({"town": {"url": self.origin.url(), "check_interval": "1s"}}, log_level="error",
+        self.crates = []
+        town = {"url": self.origin.url(), "check_interval": "1s", "editable": True}
+        self.server = self.daemon({"town": town}, log_level="error",
                                   cache={"memory": BUDGET, "inputs": "4MiB", "disk": "2MiB"})
 
     def misbehave(self, _request, reply):
@@ -107,6 +109,15 @@ class Soak(Scenario):
         self.server.config_path.write_text(json.dumps(config))
         self.server.ctl("reload")
 
+    def edit(self):
+        """Well away from PLACE."""
+        x, z = self.dice.randrange(150, 200), self.dice.randrange(150, 200)
+        self.server.ctl("tiles", "fill", "town", "--box", f"{x},0,{z},{x + 9},9,{z + 9}",
+                        "--shape", self.dice.choice(["cube", "slab", "empty"]))
+        self.crates.append(self.server.ask("object", "add", "town", "--kind", "crate", "--at", f"{x},0,{-z}")["id"])
+        if len(self.crates) > 20:
+            self.server.ctl("object", "remove", "town", self.crates.pop(0))
+
     def disturb(self):
         roll = self.dice.random()
         if len(self.games) < 2 or (roll < 0.05 and len(self.games) < 5):
@@ -119,6 +130,8 @@ class Soak(Scenario):
             self.swap(1 - self.serving)
         elif roll < 0.23:
             self.reload()
+        elif roll < 0.30:
+            self.edit()
 
     def storm(self):
         self.flakiness = 0.1
@@ -144,6 +157,7 @@ class Soak(Scenario):
         self.server.world("town", "ready")
         self.server.ctl("refresh", "town")
         self.assertEqual(self.digests(self.server), self.truths[self.serving])
+        self.assertEqual([item["id"] for item in self.server.ask_list("object", "list", "town")], self.crates)
         self.assertLessEqual(self.server.status()["memory"]["resident"], BUDGET)
         return self.server.private_bytes(), len(list(pathlib.Path(f"/proc/{self.server.process.pid}/fd").iterdir()))
 
