@@ -11,6 +11,8 @@
 #define FAR_PATIENCE_NS (1 * NS_PER_S)
 /* How long work may wait for memory before stand-ins make way for it. */
 #define STAND_IN_PATIENCE_NS (100 * NS_PER_MS)
+/* How long the stand-ins of edited cells leave the workers to the cells themselves. */
+#define PUT_OFF_NS (50 * NS_PER_MS)
 
 static void note_fault(const struct block **worst, const struct block *faulty)
 {
@@ -38,11 +40,22 @@ static uint32_t priority_now(const struct view *view, const struct claim *claim)
     return is_awaited && sooner < claim->priority ? sooner : claim->priority;
 }
 
+/* Those coarser ones do not take up the workers at all, unless the frame is long in coming. */
+static bool is_put_off(const struct view *view, const struct claim *claim)
+{
+    if (!view->edited_since_ns || !claim->block->shelf->source->takes_edits ||
+        view->world->stream->now_ns > view->edited_since_ns + PUT_OFF_NS)
+        return false;
+    const struct entry *entries = view->selection.entries.items, *entry = &entries[claim->entry];
+    return entry->divides && view->selection.claims.items[entries[entry->first_child].first_claim].verdict == GRANTED;
+}
+
 static void request_claim(struct view *view, const struct claim *claim, struct prospects *prospects)
 {
     bool watched = view->interest.options.flags & WC_VIEW_PROGRESSIVE;
-    struct outlook outlook =
-        scheduler_request(&view->world->stream->scheduler, claim->block, priority_now(view, claim), watched);
+    struct outlook outlook = is_put_off(view, claim) ? (struct outlook){.pending = true}
+                                                     : scheduler_request(&view->world->stream->scheduler, claim->block,
+                                                                         priority_now(view, claim), watched);
     unsigned tier = priority_tier(claim->priority);
     prospects->pending += outlook.pending;
     prospects->pending_now += outlook.pending && tier != TIER_AHEAD;
@@ -219,6 +232,8 @@ static bool publish(struct view *view, const struct draft *draft, const struct r
         return false;
     stream->frames_published += view->outbox.latest != before;
     draft_commit(draft, &view->selection);
+    if (view->edited_since_ns)
+        stream_pass_within(stream, NS_PER_MS);
     view->playable_since_ns = view->edited_since_ns = 0;
     view->published_epoch = view->world->epoch;
     return true;

@@ -242,7 +242,8 @@ TEST(an_obstacle_map_has_the_heights_and_the_solids_that_are_drawn)
     landscape_close(&world);
 }
 
-/* ---- Edits: the ground is raised by 3 m, all with z < -8 m is road, and every rock is gone. ---- */
+/* ---- Edits: the ground is raised by 3 m, all with z < -8 m is road, which spares only shelters, and every rock is
+ * gone. ---- */
 
 static void raise_all(UNUSED const struct edits *edits, UNUSED const int32_t (*at)[2], size_t count, float *heights)
 {
@@ -287,7 +288,8 @@ TEST(edits_move_the_ground_and_what_stands_on_it)
         assert_true(j < 0 || chunk->crowds.count > 0);
         VECTOR_EACH (crowd, &chunk->crowds)
             VECTOR_EACH (instance, &crowd->instances)
-                assert_true(instance->id >> 56 != GRID_ROCKS && 256.0 * j + instance->matrix[11] >= -8);
+                assert_true(instance->id >> 56 == GRID_SHELTERS ||
+                            (instance->id >> 56 != GRID_ROCKS && 256.0 * j + instance->matrix[11] >= -8));
         chunk_free(chunk);
     }
     landscape_close(&world);
