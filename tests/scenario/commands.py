@@ -31,7 +31,7 @@ class Usage(Scenario):
                                ("wait town --spawn a --need all", "collision, coarse or finest"),
                                ("wait town --spawn a --radius 1", "--spawn"), ("status --timeout soon", "soon"),
                                ("walk town --from 0,0,0 --to 1,1,1 --speed 0", "--speed"), ("status --socket", "value"),
-                               ("export town --box 0,0,0,1,1,1 -o a.stl", ".obj or .glb")):
+                               ("export town --box 0,0,0,1,1,1 -o a.stl", ".obj, .glb or .drft")):
             with self.subTest(words):
                 self.assertIn(message, run("worldcachectl", *words.split(), code=2).stderr)
 

@@ -39,8 +39,8 @@ int main(int count, char **words)
 {
     require(count == 3);
     bool is_own = strcmp(words[2], "own") == 0;
-    wc_client *client, *other;
-    wc_view *view;
+    wc_client *client = NULL, *other = NULL;
+    wc_view *view = NULL;
     require(wc_connect(NULL, &client, &error) == WC_OK && wc_connect(NULL, &other, &error) == WC_OK &&
             wc_view_open(client, words[1], NULL, &view, &error) == WC_OK);
     /* Far from the strokes, so that this view has each revision before their ground is built. */
