@@ -6,6 +6,11 @@ from harness import SOURCE, Scenario, main, run
 PAGES = {path: path.read_text(encoding="utf-8") for path in [SOURCE / "README.md", *(SOURCE / "docs").glob("*.md")]}
 
 
+def anchors(text):
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+            for heading in re.findall(r"^#+ (.*)", text, re.MULTILINE)}
+
+
 def everywhere(pattern):
     """Each page with each match in it."""
     found = [(page, match) for page, text in PAGES.items() for match in re.findall(pattern, text, re.M | re.S)]
@@ -14,6 +19,14 @@ def everywhere(pattern):
 
 
 class Manual(Scenario):
+    def test_every_link_leads_somewhere(self):
+        for page, (name, anchor) in everywhere(r"\]\((?!https?:)([^#)]*)#?([^)]*)\)"):
+            with self.subTest(page=page.name, link=name, anchor=anchor):
+                target = page.parent / name if name else page
+                self.assertTrue(target.exists())
+                if anchor:
+                    self.assertIn(anchor, anchors(target.read_text(encoding="utf-8")))
+
     def test_the_readme_leads_to_every_page(self):
         self.assertEqual([page.name for page in (SOURCE / "docs").glob("*.md")
                           if f"(docs/{page.name})" not in PAGES[SOURCE / "README.md"]], [])
