@@ -31,6 +31,10 @@ class Materials(Importing):
                         roughness=0.125, emissive=1, emissive_color=(1, 0.5, 0), albedo=-1, cutout=0)
         self.assertEqual({key: world.meshes[0].material[key] for key in expected}, expected)
 
+    def test_a_material_has_two_sides_only_where_it_says_so(self):
+        for given, expected in ({}, False), ({"doubleSided": False}, False), ({"doubleSided": True}, True):
+            self.assertIs(self.wall(Gltf(), **given).meshes[0].material["double_sided"], expected)
+
     def test_alpha_counts_only_in_the_modes_that_use_it(self):
         half = {"baseColorFactor": [1, 1, 1, 0.5]}
         for mode, expected in ("OPAQUE", (1, 0, False)), ("MASK", (0.5, 0.25, False)):

@@ -7,10 +7,19 @@
 static float number_of(const struct aiMaterial *material, const char *key, unsigned type, unsigned index,
                        float fallback)
 {
-    float number;
+    float number = NAN; /* Assimp reports success for a value that is too short, and writes nothing */
     unsigned count = 1;
-    bool found = aiGetMaterialFloatArray(material, key, type, index, &number, &count) == aiReturn_SUCCESS;
-    return found && isfinite(number) ? number : fallback;
+    aiGetMaterialFloatArray(material, key, type, index, &number, &count);
+    return isfinite(number) ? number : fallback;
+}
+
+/* Some of Assimp's readers store a flag in one byte, which only the call for integers reads. */
+static bool is_set(const struct aiMaterial *material, const char *key, unsigned type, unsigned index)
+{
+    int flag = 0;
+    unsigned count = 1;
+    aiGetMaterialIntegerArray(material, key, type, index, &flag, &count);
+    return flag != 0;
 }
 
 static float share(float number)
@@ -22,7 +31,7 @@ static float share(float number)
 static void read_color(const struct aiMaterial *material, const char *key, unsigned type, unsigned index,
                        float color[3])
 {
-    struct aiColor4D found;
+    struct aiColor4D found = {NAN, NAN, NAN, NAN};
     if (aiGetMaterialColor(material, key, type, index, &found) == aiReturn_SUCCESS &&
         isfinite(found.r + found.g + found.b))
         memcpy(color, (const float[]){fmaxf(0, found.r), fmaxf(0, found.g), fmaxf(0, found.b)}, sizeof(float[3]));
@@ -153,7 +162,7 @@ const struct material *reading_material(struct reading *reading, unsigned index)
     struct aiString name = text_of(material, AI_MATKEY_NAME);
     *read = (struct material){text_copy(name.data), material_default()};
     wc_material *values = &read->values;
-    values->flags = number_of(material, AI_MATKEY_TWOSIDED, 0) != 0 ? WC_MATERIAL_DOUBLE_SIDED : 0;
+    values->flags = is_set(material, AI_MATKEY_TWOSIDED) ? WC_MATERIAL_DOUBLE_SIDED : 0;
     read_maps(reading, material, values);
     read_color(material, AI_MATKEY_BASE_COLOR, values->color);
     if (reading->is_gltf || !aiGetMaterialTextureCount(material, aiTextureType_BASE_COLOR))
