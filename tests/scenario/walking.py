@@ -28,8 +28,9 @@ class Walking(Scenario):
         return not drft.within((self.regions[cell.number] for cell in cells if cell.level > 0), at, 100)
 
     def test_a_walk_at_30_m_per_s_is_whole_and_fine_nearby(self):
-        # From this corner the far one is out of reach, so regions enter the view as well as change their level.
-        path = [(-900 + 0.3 * step, 2, -900 + 0.4 * step) for step in range(400)]
+        # From here the far corner is out of reach, so regions enter the view. Nearer to a corner, the budget would
+        # keep so wide a quarter circle fine that the walk changed no level.
+        path = [(-600 + 0.3 * step, 2, -600 + 0.4 * step) for step in range(400)]
         velocity = (18, 0, 24)
         first = self.view.settle(path[0], REACH_M, velocity)
         fine_frames = private_bytes = 0
