@@ -85,7 +85,7 @@ static struct tree_record *record_of(const struct tree *tree)
 static bool store_shapes(struct tree *tree, const double origin[3], const struct shape_input *shapes, size_t count,
                          const struct totals *totals, struct error *error)
 {
-    size_t parts = __builtin_popcount(totals->kinds[0]) + __builtin_popcount(totals->kinds[1]);
+    size_t parts = (totals->kinds[PART_TRIANGLES] != 0) + (size_t)__builtin_popcount(totals->kinds[PART_PIECES]);
     uint64_t firsts_offset = round_up(totals->shapes * sizeof(uint32_t), 8);
     uint64_t shapes_offset = firsts_offset + totals->shapes * sizeof(struct shape_record);
     tree->record_offset = round_up(totals->array_bytes + shapes_offset, 64);
@@ -123,8 +123,8 @@ static bool store_shapes(struct tree *tree, const double origin[3], const struct
     return true;
 }
 
-/* Builds the hierarchy over the shapes of one kind and type, and measures them. Returns their extent. */
-static struct extent add_part(struct tree *tree, uint32_t kind, enum part_type type, struct item *items)
+/* Builds the hierarchy over the shapes of some kinds and one type, and measures them. Returns their extent. */
+static struct extent add_part(struct tree *tree, uint32_t kinds, enum part_type type, struct item *items)
 {
     struct tree_record *record = record_of(tree);
     const uint32_t *firsts = (const void *)((char *)record - record->firsts_offset);
@@ -132,7 +132,7 @@ static struct extent add_part(struct tree *tree, uint32_t kind, enum part_type t
     uint32_t count = 0;
     for (size_t i = 0; i < tree->shape_count; i++) {
         wc_shape *shape = &tree->shapes[i];
-        if (shape->kind != kind || part_type_of(shape->type) != type)
+        if (!(shape->kind & kinds) || part_type_of(shape->type) != type)
             continue;
         struct extent extent = extent_empty();
         count += shape_items((const void *)(tree->block + shape->data), firsts[i], items + count, &extent);
@@ -140,7 +140,7 @@ static struct extent add_part(struct tree *tree, uint32_t kind, enum part_type t
         whole = extent_join(whole, extent);
     }
     struct part_record *part = &record->parts[record->part_count++];
-    part->kind = kind;
+    part->kinds = kinds;
     part->type = type;
     struct hierarchy hierarchy = {.block = (void *)record,
                                   .used_bytes = tree->bytes - tree->record_offset,
@@ -157,15 +157,16 @@ static void pad_block(struct tree *tree, uint64_t least_bytes)
     tree->bytes = bytes;
 }
 
+/* Triangles of all kinds share a part, since a ray pays for each part that it enters and most take every kind. */
 static void add_parts(struct tree *tree, const struct totals *totals, struct item *items)
 {
     struct extent extent = extent_empty();
     pad_block(tree, 0);
+    if (totals->kinds[PART_TRIANGLES])
+        extent = add_part(tree, totals->kinds[PART_TRIANGLES], PART_TRIANGLES, items);
     for (int bit = 0; bit < KIND_COUNT; bit++) {
-        for (int type = PART_TRIANGLES; type <= PART_PIECES; type++) {
-            if (totals->kinds[type] & 1U << bit)
-                extent = extent_join(extent, add_part(tree, 1U << bit, type, items));
-        }
+        if (totals->kinds[PART_PIECES] & 1U << bit)
+            extent = extent_join(extent, add_part(tree, 1U << bit, PART_PIECES, items));
     }
     extent_store(extent, record_of(tree)->bounds);
     pad_block(tree, TAIL_BYTES);
@@ -173,7 +174,7 @@ static void add_parts(struct tree *tree, const struct totals *totals, struct ite
 
 static uint64_t most_bytes(const struct totals *totals)
 {
-    uint64_t fixed = sizeof(struct tree_record) + sizeof(struct part_record) * 2 * KIND_COUNT + 512;
+    uint64_t fixed = sizeof(struct tree_record) + sizeof(struct part_record) * (1 + KIND_COUNT) + 512;
     uint64_t shapes = totals->shapes * (sizeof(uint32_t) + sizeof(struct shape_record)) + totals->array_bytes;
     uint64_t leaves = totals->items * round_up(QUAD_ROWS * sizeof(float), LEAF_ALIGNMENT);
     return fixed + shapes + leaves + hierarchy_max_bytes(totals->items);

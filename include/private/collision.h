@@ -48,7 +48,7 @@ enum {
 };
 
 struct part_record {
-    uint32_t kind; /* one WC_KIND_* */
+    uint32_t kinds; /* of its shapes: a mask of WC_KIND_* */
     uint32_t type;
     uint32_t reserved[6];
     struct node_record root;

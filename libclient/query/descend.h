@@ -8,6 +8,8 @@
 #include "query/ray.h"
 
 #define KERNEL TARGET INLINE
+/* A whole walk. Each has a function to itself, since it needs all the registers. */
+#define ENTRY TARGET __attribute__((noinline, aligned(64))) static
 
 /* Stands for 1 / 0. Times any place or bound it is still finite. */
 #define STEEPEST 1e20F
@@ -28,7 +30,8 @@ typedef uint64_t pending;
 
 enum {
     MAX_PENDING = NODE_MAX_DEPTH * (NODE_WIDTH - 1) + NODE_WIDTH,
-    PREFETCH_BYTES = 320, /* a node, or most of a leaf */
+    PREFETCH_BYTES = 320,       /* a node, or most of a leaf */
+    HASTY_PREFETCH_BYTES = 192, /* where any hit will do, since the child may never be entered */
 };
 
 /* Known when a walk is compiled. */
@@ -47,8 +50,10 @@ KERNEL unsigned node_test(const struct node_record *node, const struct slabs *sl
                           uint32_t distances[NODE_WIDTH]);
 
 /* Returns a bit for each triangle that could be the ray's nearest hit, by its slot. Where it is certain of some hit
- * within the limit, it lowers `*certain_m` to a distance that the hit does not exceed. */
-KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads, float *certain_m);
+ * within `trusted_m`, it leaves out what lies behind, and lowers `*certain_m` to a distance that the hit does not
+ * exceed. */
+KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads, float trusted_m,
+                           float *certain_m);
 
 /* slabs_set() in plain C. */
 KERNEL void slabs_set_by_axis(struct slabs *slabs, const struct search *search, const double half[3],
@@ -92,7 +97,7 @@ KERNEL uint32_t child_in(const struct descent *descent, const struct node_record
 {
     uint32_t child = node->children[slot];
     if (descent->is_tree)
-        prefetch(descent->base + child, PREFETCH_BYTES);
+        prefetch(descent->base + child, descent->nearest_first ? PREFETCH_BYTES : HASTY_PREFETCH_BYTES);
     return child;
 }
 
@@ -177,20 +182,25 @@ KERNEL const double *half_of(const struct search *search, enum purpose purpose)
     return purpose == FOR_VOLUME ? ((const struct volume *)search)->half : NULL;
 }
 
-KERNEL void meet_leaf(struct search *search, const struct slabs *slabs, enum part_type type, uint32_t leaf,
+KERNEL void meet_leaf(struct search *search, const struct slabs *slabs, const struct part_record *part, uint32_t leaf,
                       enum purpose purpose)
 {
-    if (purpose == FOR_VOLUME || RARELY(type != PART_TRIANGLES)) {
-        search_leaf(search, type, leaf);
+    if (purpose == FOR_VOLUME || RARELY(part->type != PART_TRIANGLES)) {
+        search_leaf(search, part, leaf);
         return;
     }
     struct ray *ray = (struct ray *)search;
+    struct quads quads = quads_of(search->tree, leaf);
+    bool sifts = search_sifts(search, part);
     float certain_m = INFINITY;
-    unsigned mask = quads_test(ray, slabs, quads_of(search->tree, leaf), &certain_m);
+    unsigned mask = quads_test(ray, slabs, quads, sifts ? 0 : limit_of(search), &certain_m);
     if (purpose == FOR_WHETHER && certain_m < INFINITY && search_takes(search, certain_m, 0, 0))
         return;
     for (; mask; mask &= mask - 1) {
-        ray_meet_quad(ray, leaf, (unsigned)__builtin_ctz(mask));
+        unsigned slot = (unsigned)__builtin_ctz(mask);
+        if (sifts && !search_wants_quad(search, quads, slot % LEAF_MAX_QUADS))
+            continue;
+        ray_meet_quad(ray, leaf, slot);
         if (has_enough(search, purpose))
             return;
     }
@@ -204,7 +214,7 @@ KERNEL void walk_part(struct search *search, const struct part_record *part, con
                               purpose == FOR_VOLUME || purpose == FOR_NEAREST};
     const struct node_record *root = &part->root;
     for (uint32_t leaf; (leaf = next_leaf(&descent, root, slabs, limit_of(search))); root = NULL) {
-        meet_leaf(search, slabs, part->type, leaf, purpose);
+        meet_leaf(search, slabs, part, leaf, purpose);
         if (has_enough(search, purpose))
             return;
     }
@@ -226,7 +236,7 @@ KERNEL void walk_tree(struct search *search, const struct frame *frame, wc_ref r
     }
     const struct part_record *part = tree->parts;
     do {
-        if (part->kind & search->kinds)
+        if (part->kinds & search->kinds)
             walk_part(search, part, slabs, purpose);
     } while (!has_enough(search, purpose) && ++part < tree->parts + tree->part_count);
 }
@@ -247,6 +257,8 @@ KERNEL bool walk_scene(struct search *search, const struct frame *frame, enum pu
     const struct scene_record *scene = (const void *)(frame->arena + frame->scene);
     struct slabs slabs;
     slabs_set(&slabs, search, half_of(search, purpose), scene->origin);
+    if (purpose != FOR_VOLUME)
+        ray_set_shear((struct ray *)search); /* after the slabs, which are needed sooner */
     pending stack[MAX_PENDING];
     struct descent descent = {(const char *)scene, stack, stack, false, true};
     const struct node_record *root = &scene->root;
@@ -264,9 +276,8 @@ KERNEL bool walk_scene(struct search *search, const struct frame *frame, enum pu
     return !had_enough || search->answer == WC_HIT;
 }
 
-TARGET __attribute__((noinline)) static wc_answer cast_nearest(const struct frame *frame, const double from[3],
-                                                               const double direction[3], double max_m, uint32_t kinds,
-                                                               wc_hit *hit)
+ENTRY wc_answer cast_nearest(const struct frame *frame, const double from[3], const double direction[3], double max_m,
+                             uint32_t kinds, wc_hit *hit)
 {
     struct ray ray;
     if (!ray_start(&ray, from, direction, max_m, kinds))
@@ -275,15 +286,35 @@ TARGET __attribute__((noinline)) static wc_answer cast_nearest(const struct fram
     return ray_finish(&ray, hit);
 }
 
-TARGET static wc_answer cast_any(const struct frame *frame, const double from[3], const double direction[3],
-                                 double max_m, uint32_t kinds, wc_hit *hit)
+/* For FOR_ANY or FOR_WHETHER. */
+KERNEL wc_answer cast_for(enum purpose purpose, const struct frame *frame, const double from[3],
+                          const double direction[3], double max_m, uint32_t kinds, wc_hit *hit)
 {
     struct ray ray;
     if (!ray_start(&ray, from, direction, max_m, kinds))
         return hit_clear(hit, WC_BAD_QUERY);
-    if (!(hit ? walk_scene(&ray.search, frame, FOR_ANY) : walk_scene(&ray.search, frame, FOR_WHETHER)))
+    if (!walk_scene(&ray.search, frame, purpose))
         return cast_nearest(frame, from, direction, max_m, kinds, hit);
     return ray_finish(&ray, hit);
+}
+
+ENTRY wc_answer cast_whether(const struct frame *frame, const double from[3], const double direction[3], double max_m,
+                             uint32_t kinds)
+{
+    return cast_for(FOR_WHETHER, frame, from, direction, max_m, kinds, NULL);
+}
+
+ENTRY wc_answer cast_which(const struct frame *frame, const double from[3], const double direction[3], double max_m,
+                           uint32_t kinds, wc_hit *hit)
+{
+    return cast_for(FOR_ANY, frame, from, direction, max_m, kinds, hit);
+}
+
+TARGET static wc_answer cast_any(const struct frame *frame, const double from[3], const double direction[3],
+                                 double max_m, uint32_t kinds, wc_hit *hit)
+{
+    return hit ? cast_which(frame, from, direction, max_m, kinds, hit)
+               : cast_whether(frame, from, direction, max_m, kinds);
 }
 
 TARGET static void search_volume(const struct frame *frame, struct volume *volume)

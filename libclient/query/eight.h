@@ -123,7 +123,8 @@ KERNEL struct sheared shear_quads(const struct ray *ray, const struct slabs *sla
     return (struct sheared){a, b, c, d, far_m - near_m, error_m, (size_m + error_m) * error_m};
 }
 
-KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads, float *certain_m)
+KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads, float trusted_m,
+                           float *certain_m)
 {
     struct sheared q = shear_quads(ray, slabs, quads);
     float8 used = below((float8){0, 1, 2, 3, 4, 5, 6, 7}, all((float)quads.count));
@@ -154,7 +155,7 @@ KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, str
     float8 high_m = distance_m + doubt_m;
 
     float8 limit_m = all(limit_of(&ray->search));
-    float8 in_range = both(below(all(0), low_m), below(high_m, limit_m));
+    float8 in_range = both(below(all(0), low_m), below(high_m, all(trusted_m)));
     float8 certain = both(both(used, below(min8(first, second), -q.slack)), in_range);
     float8 bound_m = least_lane(choose(all(INFINITY), high_m, certain));
     *certain_m = bound_m[0];

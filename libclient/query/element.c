@@ -41,9 +41,11 @@ bool hull_holds(const struct element *hull, vec point, double margin_m)
     return planes >= 4;
 }
 
-static void meet_quads(struct search *search, struct quads quads)
+static void meet_quads(struct search *search, struct quads quads, bool sifts)
 {
     for (size_t i = 0; i < quads.count; i++) {
+        if (sifts && !search_wants_quad(search, quads, i))
+            continue;
         for (uint32_t half = 0; half < (quads_number(quads, i) & QUAD_IS_PAIR ? 2 : 1); half++) {
             struct element triangle = quads_triangle(quads, i + half * LEAF_MAX_QUADS, XYZ_AXES);
             search->meet(search, &triangle);
@@ -78,10 +80,10 @@ static void meet_patch(struct search *search, const struct shape_record *grid, u
     }
 }
 
-void search_leaf(struct search *search, enum part_type type, uint32_t child)
+void search_leaf(struct search *search, const struct part_record *part, uint32_t child)
 {
-    if (type == PART_TRIANGLES) {
-        meet_quads(search, quads_of(search->tree, child));
+    if (part->type == PART_TRIANGLES) {
+        meet_quads(search, quads_of(search->tree, child), search_sifts(search, part));
         return;
     }
     uint32_t number = child >> CHILD_COUNT_BITS;

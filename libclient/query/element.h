@@ -26,6 +26,13 @@ static inline uint32_t quads_number(struct quads quads, size_t index)
     return ((const uint32_t *)(const void *)quads_row(quads, 4, 0))[index];
 }
 
+static inline bool search_wants_quad(const struct search *search, struct quads quads, size_t index)
+{
+    uint32_t within;
+    uint32_t number = quads_number(quads, index) & ~(uint32_t)QUAD_IS_PAIR;
+    return shape_of_number(search->tree, number, &within)->kind & search->kinds;
+}
+
 #define XYZ_AXES ((const size_t[]){0, 1, 2})
 
 /* `slot` is a quad's index, plus LEAF_MAX_QUADS for its second half, which has no area unless the quad is a pair. Each

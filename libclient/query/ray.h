@@ -23,9 +23,13 @@ void ray_meet(struct search *search, const struct element *element);
 /* Returns false for bad input. */
 INLINE bool ray_start(struct ray *ray, const double from[3], const double direction[3], double max_m, uint32_t kinds)
 {
+    return search_start(&ray->search, from, direction, max_m, kinds, ray_meet);
+}
+
+/* Comes after ray_start(), and before it meets any triangle. */
+INLINE void ray_set_shear(struct ray *ray)
+{
     const struct search *search = &ray->search;
-    if (!search_start(&ray->search, from, direction, max_m, kinds, ray_meet))
-        return false;
     /* z is the axis along which it goes fastest. No branch chooses it, since none could be predicted. */
     uint64_t largest = largest_bits(search->heading);
     size_t past_x = magnitude_bits(search->heading[0]) != largest;
@@ -35,7 +39,6 @@ INLINE bool ray_start(struct ray *ray, const double from[3], const double direct
     ray->axes[2] = past_x + past_y;
     ray->shear = vec_scale((vec){search->heading[ray->axes[0]], search->heading[ray->axes[1]], search->heading_length},
                            1 / search->heading[ray->axes[2]]);
-    return true;
 }
 
 INLINE vec ray_permuted(const struct ray *ray, const double v[3])

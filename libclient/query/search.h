@@ -169,7 +169,13 @@ INLINE bool search_takes(struct search *search, double distance_m, double depth_
     return true;
 }
 
-/* Shows the search each element of a leaf of the tree that it is in. */
-void search_leaf(struct search *search, enum part_type type, uint32_t child);
+/* Whether the part has kinds that the search must pass over. */
+INLINE bool search_sifts(const struct search *search, const struct part_record *part)
+{
+    return RARELY(part->kinds & ~search->kinds);
+}
+
+/* Shows the search each element of its kinds in a leaf of the tree that it is in. */
+void search_leaf(struct search *search, const struct part_record *part, uint32_t child);
 
 #endif

@@ -30,10 +30,12 @@ KERNEL unsigned node_test(const struct node_record *node, const struct slabs *sl
     return mask;
 }
 
-KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads, float *certain_m)
+KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads, float trusted_m,
+                           float *certain_m)
 {
     (void)ray;
     (void)slabs;
+    (void)trusted_m;
     (void)certain_m;
     return quads_all(quads);
 }

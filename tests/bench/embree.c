@@ -20,7 +20,7 @@
 
 enum {
     RAY_COUNT = 200000,
-    RAY_ROUNDS = 7,
+    RAY_ROUNDS = 25,
     BUILD_ROUNDS = 3,
 };
 

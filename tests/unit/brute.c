@@ -295,7 +295,8 @@ const char *brute_check_ray(const struct brute *brute, vec from, vec direction, 
     wc_answer expected = isfinite(expected_m) && expected_m <= max_m ? WC_HIT : WC_MISS;
     const double start[] = {from.x, from.y, from.z};
     const double way[] = {direction.x, direction.y, direction.z};
-    if (wc_raycast_any(brute->frame, start, way, max_m, brute->kinds, hit) != expected)
+    if (wc_raycast_any(brute->frame, start, way, max_m, brute->kinds, NULL) != expected ||
+        wc_raycast_any(brute->frame, start, way, max_m, brute->kinds, hit) != expected)
         return "line of sight has the wrong answer";
     if (expected == WC_HIT && (!solid_of(brute, hit) || hit->distance_m > max_m))
         return "line of sight names the wrong thing";

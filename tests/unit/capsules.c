@@ -48,7 +48,8 @@ TEST(random_sweeps_and_overlaps_agree_with_brute_force)
         vec place = round % 2 ? (vec){2e6 + 0.3, -40.7, -2e6 + 0.9} : (vec){0};
         struct stage *stage = stage_new();
         stage_add_clutter(stage, place, &seed);
-        struct brute *brute = brute_new(stage_frame(stage), round < 2 ? WC_KIND_ALL : WC_KIND_HULL | WC_KIND_SCATTER);
+        struct brute *brute =
+            brute_new(stage_frame(stage), round < 2 ? WC_KIND_ALL : WC_KIND_HULL | WC_KIND_SCATTER | WC_KIND_PROP);
         int stops = 0;
         int overlaps = 0;
         for (int i = 0; i < 500; i++) {
