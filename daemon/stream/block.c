@@ -12,7 +12,8 @@ void blocks_init(struct blocks *blocks, struct arena *arena)
     *blocks = (struct blocks){.arena = arena, .pass = 1};
     list_init(&blocks->shelves);
     list_init(&blocks->wanted);
-    list_init(&blocks->unwanted);
+    list_init(&blocks->unwanted[false]);
+    list_init(&blocks->unwanted[true]);
 }
 
 /* ---- Records ---- */
@@ -153,14 +154,20 @@ void block_want(struct block *block, bool is_detail)
     keep(block);
 }
 
+static void queue_for_eviction(struct block *block)
+{
+    struct blocks *blocks = block->shelf->blocks;
+    block->ticket = ++blocks->last_ticket;
+    list_remove(&block->link);
+    list_push_back(&blocks->unwanted[block->is_detail], &block->link);
+}
+
 void block_unwant(struct block *block)
 {
     if (--block->wants || !has_memory(block))
         return;
-    struct blocks *blocks = block->shelf->blocks;
-    blocks->wanted_bytes -= block->run.bytes;
-    list_remove(&block->link);
-    list_push_back(&blocks->unwanted, &block->link);
+    block->shelf->blocks->wanted_bytes -= block->run.bytes;
+    queue_for_eviction(block);
     VECTOR_EACH (need, &block->needs)
         block_unwant(need->block);
 }
@@ -203,21 +210,29 @@ static bool lacks(const struct blocks *blocks, struct room room)
            (room.detail_bytes && blocks->detail_bytes + room.detail_bytes > blocks->limits.detail_bytes);
 }
 
+static struct block *longest_unwanted(const struct blocks *blocks, bool detail_only)
+{
+    struct block *detail = LIST_FIRST_OF(&blocks->unwanted[true], struct block, link);
+    struct block *essential = detail_only ? NULL : LIST_FIRST_OF(&blocks->unwanted[false], struct block, link);
+    return essential && (!detail || essential->ticket < detail->ticket) ? essential : detail;
+}
+
+/* A block that is held goes to the back, so that the next search need not pass it again. It gets another turn after
+ * any eviction, which may have let go of it. */
 static bool make_room(struct blocks *blocks, struct room room)
 {
-    /* Evicting a block lets go of its needs, which may lie earlier in the list. */
-    for (bool progress = true; progress && lacks(blocks, room);) {
-        progress = false;
-        LIST_EACH (block, &blocks->unwanted, struct block, link) {
-            if (!is_evictable(block) || !(block->is_detail || lacks_any_kind(blocks, room)))
-                continue;
+    for (uint64_t last_untried = blocks->last_ticket; lacks(blocks, room);) {
+        struct block *block = longest_unwanted(blocks, !lacks_any_kind(blocks, room));
+        if (!block || block->ticket > last_untried)
+            return false;
+        if (is_evictable(block)) {
             evict(block);
-            progress = true;
-            if (!lacks(blocks, room))
-                return true;
+            last_untried = blocks->last_ticket;
+        } else {
+            queue_for_eviction(block);
         }
     }
-    return !lacks(blocks, room);
+    return true;
 }
 
 static bool allot(struct blocks *blocks, struct room room, struct allotment *allotment)
@@ -270,35 +285,35 @@ void blocks_shrink(struct blocks *blocks)
     make_room(blocks, (struct room){0});
 }
 
-bool blocks_age(struct blocks *blocks, unsigned ticks)
+/* Evicts the unwanted blocks of a shelf, or with none those that have been idle for `ticks`. */
+static void evict_all(struct blocks *blocks, const struct shelf *shelf, unsigned ticks)
 {
-    bool left = false;
-    for (int round = 0, progress = true; progress; round++) {
-        progress = left = false;
-        LIST_EACH (block, &blocks->unwanted, struct block, link) {
-            block->idle_ticks += round == 0 && block->idle_ticks < ticks;
-            if (block->idle_ticks == ticks && is_evictable(block)) {
-                evict(block);
-                progress = true;
-            } else {
-                left = true;
+    /* Evicting a block lets go of its needs, which may have been passed already. */
+    for (bool progress = true; progress;) {
+        progress = false;
+        for (size_t i = 0; i < COUNT_OF(blocks->unwanted); i++) {
+            LIST_EACH (block, &blocks->unwanted[i], struct block, link) {
+                if ((shelf ? block->shelf == shelf : block->idle_ticks == ticks) && is_evictable(block)) {
+                    evict(block);
+                    progress = true;
+                }
             }
         }
     }
-    return left;
+}
+
+bool blocks_age(struct blocks *blocks, unsigned ticks)
+{
+    for (size_t i = 0; i < COUNT_OF(blocks->unwanted); i++)
+        LIST_EACH (block, &blocks->unwanted[i], struct block, link)
+            block->idle_ticks += block->idle_ticks < ticks;
+    evict_all(blocks, NULL, ticks);
+    return longest_unwanted(blocks, false);
 }
 
 void shelf_drain(struct shelf *shelf)
 {
-    for (bool progress = true; progress;) {
-        progress = false;
-        LIST_EACH (block, &shelf->blocks->unwanted, struct block, link) {
-            if (block->shelf == shelf && is_evictable(block)) {
-                evict(block);
-                progress = true;
-            }
-        }
-    }
+    evict_all(shelf->blocks, shelf, 0);
     MAP_EACH (slot, &shelf->table)
         for (const struct block *block = slot->pointer; block; block = block->same_hash)
             if (has_memory(block) || block->work || block->wants)

@@ -45,6 +45,7 @@ struct block {
     uint64_t seen_pass; /* the last in which it was looked up */
     uint64_t stamp;     /* for whoever is walking blocks now */
     struct list link;   /* in `wanted` or `unwanted`, from when it has memory */
+    uint64_t ticket;    /* taken when it joined `unwanted` */
     struct run run;
     struct contents contents; /* with those of the needs that it shows */
     uint32_t edition;         /* rises as the contents grow */
@@ -84,8 +85,9 @@ struct blocks {
     struct arena *arena;
     struct limits limits;
     struct list shelves;
-    struct list wanted, unwanted; /* the second has the least recently wanted first */
-    uint64_t pass, last_stamp;
+    struct list wanted;
+    struct list unwanted[2]; /* by `is_detail`, and in the order of their tickets */
+    uint64_t pass, last_stamp, last_ticket;
     uint64_t all_bytes, detail_bytes, wanted_bytes; /* in the arena */
     size_t count, count_after_forgetting;
     uint64_t built, evicted, hits;

@@ -34,7 +34,8 @@ struct residents stream_world_residents(struct stream_world *world)
             add_cells_of_view(*view, &residents);
     }
     add_located(world, &world->stream->blocks.wanted, &residents);
-    add_located(world, &world->stream->blocks.unwanted, &residents);
+    add_located(world, &world->stream->blocks.unwanted[false], &residents);
+    add_located(world, &world->stream->blocks.unwanted[true], &residents);
     return residents;
 }
 
