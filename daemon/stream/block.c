@@ -33,11 +33,16 @@ static uint64_t hash_of(struct block_key key)
     return hash_number(key.what, key.which);
 }
 
+static bool has_key(const struct block *block, struct block_key key)
+{
+    return block->key.what == key.what && block->key.which == key.which;
+}
+
 struct block *block_of(struct shelf *shelf, struct block_key key)
 {
     struct block *first = map_get(&shelf->table, hash_of(key));
     struct block *block = first;
-    while (block && (block->key.what != key.what || block->key.which != key.which))
+    while (block && !has_key(block, key))
         block = block->same_hash;
     if (!block) {
         block = NEW(struct block);
@@ -50,6 +55,14 @@ struct block *block_of(struct shelf *shelf, struct block_key key)
     }
     block->seen_pass = shelf->blocks->pass;
     return block;
+}
+
+struct block *block_of_likely(struct shelf *shelf, struct block_key key, struct block *likely)
+{
+    if (!likely || likely->shelf != shelf || !has_key(likely, key))
+        return block_of(shelf, key);
+    likely->seen_pass = shelf->blocks->pass;
+    return likely;
 }
 
 void block_take_plan(struct block *block, const struct plan *plan)

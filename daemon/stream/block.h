@@ -101,6 +101,8 @@ void shelf_drain(struct shelf *shelf);
 
 /* Finds a block's record, or makes it. */
 struct block *block_of(struct shelf *shelf, struct block_key key);
+/* The same, and quicker if it is `likely`, which may be NULL. */
+struct block *block_of_likely(struct shelf *shelf, struct block_key key, struct block *likely);
 void block_take_plan(struct block *block, const struct plan *plan);
 void block_set_fault(struct block *block, enum fault fault, const char *why);
 /* They are counted. A block in the arena passes them on to its needs, so that wanting it again costs one step. */

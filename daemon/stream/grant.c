@@ -182,6 +182,7 @@ static void enter_claims(struct stream *stream, struct view *view)
     VECTOR_EACH (claim, &view->selection.claims)
         claim->verdict = takes_detail || !claim->is_detail ? GRANTED : DENIED;
     view->probe = NULL;
+    view->is_granted = true;
     if (view->interest.options.max_bytes) {
         ledger_start(&stream->ledger, &stream->blocks, COST_ESTIMATED);
         share(&stream->ledger, limits_of(view, stream->blocks.limits), &view, 1);
@@ -213,16 +214,21 @@ static bool charge_all(struct ledger *ledger, struct view *view, bool is_detail,
     return true;
 }
 
+static void mark_replaced(struct view *view)
+{
+    struct claim *claims = view->selection.claims.items;
+    VECTOR_EACH (claim, &view->selection.claims)
+        if (claim->replaces && claim->verdict != DENIED)
+            claims[claim->after].verdict = REPLACED;
+}
+
 /* Where everything fits in the room for detail alone, neither turns nor classes can change a verdict. */
 static bool grant_all(struct stream *stream, struct limits limits)
 {
     struct ledger *ledger = &stream->ledger;
     ledger_start(ledger, &stream->blocks, COST_AT_MOST);
     VECTOR_EACH (view, &stream->views) {
-        struct claim *claims = (*view)->selection.claims.items;
-        VECTOR_EACH (claim, &(*view)->selection.claims)
-            if (claim->replaces && claim->verdict != DENIED)
-                claims[claim->after].verdict = REPLACED;
+        mark_replaced(*view);
         if (!charge_all(ledger, *view, false, limits.detail_bytes))
             return false;
     }
@@ -261,10 +267,27 @@ void view_note_verdicts(struct view *view)
     if (view->owner->rank && view->is_too_large != was_too_large)
         stream_pass_within(stream, 0);
     uint64_t verdicts = view->is_too_large + 2u * stream->stuck_frames_cost;
-    VECTOR_EACH (claim, &view->selection.claims)
+    view->has_all = true;
+    VECTOR_EACH (claim, &view->selection.claims) {
         verdicts = verdicts * 0x9E3779B97F4A7C15u + claim->verdict;
+        view->has_all &= claim->verdict != DENIED;
+    }
     view->is_stale |= verdicts != view->verdicts || view->probe;
     view->verdicts = verdicts;
+}
+
+bool grant_resident(struct view *view)
+{
+    if (view->interest.options.max_bytes)
+        return false;
+    VECTOR_EACH (claim, &view->selection.claims)
+        claim->verdict = GRANTED;
+    mark_replaced(view);
+    VECTOR_EACH (claim, &view->selection.claims)
+        if (claim->verdict == GRANTED && claim->block->presence != BLOCK_WHOLE)
+            return false;
+    view->is_granted = true;
+    return true;
 }
 
 void grant(struct stream *stream)

@@ -4,7 +4,7 @@ libdaemon_a_SOURCES += \
 	%D%/contents.c %D%/contents.h \
 	%D%/draft.c %D%/draft.h \
 	%D%/frame_writer.c %D%/frame_writer.h \
-	%D%/grant.c \
+	%D%/early.c %D%/grant.c \
 	%D%/ledger.c %D%/ledger.h \
 	%D%/mailbox.c %D%/mailbox.h \
 	%D%/outbox.c %D%/outbox.h \

@@ -25,7 +25,9 @@ enum {
 struct selector {
     struct visitor visitor;
     struct selection *selection;
-    const struct selection *last;
+    struct selection *last;
+    /* A selection is mostly like the last, so these follow it through that, and save most look-ups. */
+    size_t last_entry, last_claim;
     const struct wish *wish;
     struct reach reach;
     struct form form;
@@ -72,14 +74,31 @@ static struct history history_of(const struct selection *last, const struct entr
     return history;
 }
 
+/* NULL for a cell that the last selection did not have. */
+static const struct entry *entry_before(struct selector *selector, wc_id id)
+{
+    struct selection *last = selector->last;
+    size_t place = selector->last_entry + 1;
+    if (place > last->entries.count || last->entries.items[place - 1].id != id) {
+        if (!last->index.count)
+            for (size_t i = 0; i < last->entries.count; i++)
+                map_put_number(&last->index, last->entries.items[i].id, i + 1);
+        place = map_get_number(&last->index, id);
+    }
+    if (!place)
+        return NULL;
+    selector->last_entry = place;
+    selector->last_claim = last->entries.items[place - 1].first_claim;
+    return &last->entries.items[place - 1];
+}
+
 static uint32_t add_entry(struct selector *selector, const struct cell *cell, struct nearness nearness,
                           struct history *history)
 {
     struct selection *selection = selector->selection;
     uint64_t sort = (uint64_t)selector->source_index << 16 | (uint64_t)selector->layer << 8 | cell->kind;
     wc_id id = hash_number(hash_number(selector->source->identity, sort), cell->number) | 1;
-    uintptr_t place = map_get_number(&selector->last->index, id);
-    const struct entry *before = place ? &selector->last->entries.items[place - 1] : NULL;
+    const struct entry *before = entry_before(selector, id);
     *history = history_of(selector->last, before);
     VECTOR_PUSH(&selection->entries, (struct entry){
                                          .cell = *cell,
@@ -93,7 +112,6 @@ static uint32_t add_entry(struct selector *selector, const struct cell *cell, st
                                          .shown_level = before ? before->shown_level : 0,
                                          .shown_block = before ? before->shown_block : NULL,
                                      });
-    map_put_number(&selection->index, id, selection->entries.count);
     return (uint32_t)selection->entries.count - 1;
 }
 
@@ -169,8 +187,11 @@ static uint32_t add_claim(struct selector *selector, struct claim claim)
 {
     struct source *source = selector->source;
     const struct cell *cell = &entry_at(selector, claim.entry)->cell;
-    claim.block =
-        block_of(source->shelf, source->ops->level_key(source, selector->layer, cell, claim.level, &selector->form));
+    struct block_key key = source->ops->level_key(source, selector->layer, cell, claim.level, &selector->form);
+    const struct selection *last = selector->last;
+    struct block *likely =
+        selector->last_claim < last->claims.count ? last->claims.items[selector->last_claim++].block : NULL;
+    claim.block = block_of_likely(source->shelf, key, likely);
     VECTOR_PUSH(&selector->selection->claims, claim);
     return (uint32_t)selector->selection->claims.count - 1;
 }
@@ -368,7 +389,7 @@ void selection_clear(struct selection *selection)
     map_clear(&selection->index);
 }
 
-void select_cells(struct selection *selection, const struct selection *last, const struct wish *wish)
+void select_cells(struct selection *selection, struct selection *last, const struct wish *wish)
 {
     const wc_view_options *options = wish->options;
     struct selector selector = {

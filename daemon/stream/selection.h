@@ -62,7 +62,7 @@ struct selection {
     VECTOR(struct claim) claims;
     VECTOR(uint64_t) order;     /* each group's first claim in the low half: essentials first, then by falling value */
     VECTOR(struct box) unknown; /* space whose collision was not looked into */
-    struct map index;           /* from an entry's id to its place + 1 */
+    struct map index;           /* from an entry's id to its place + 1, once the next selection has needed it */
     /* Reach is halved this many times where there would be too many cells. */
     unsigned halvings;
     float whole_reach_m; /* what is left of it then */
@@ -83,7 +83,7 @@ struct wish {
 };
 
 /* Fills `selection` anew. `last` is the view's one before, and gives the hysteresis. */
-void select_cells(struct selection *selection, const struct selection *last, const struct wish *wish);
+void select_cells(struct selection *selection, struct selection *last, const struct wish *wish);
 /* The same for one asset. `source` may be NULL, which leaves it empty. */
 bool select_asset(struct selection *selection, const struct open_view *request, struct source *source,
                   struct error *error);

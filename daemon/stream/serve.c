@@ -292,6 +292,7 @@ void view_serve(struct view *view, const struct prospects *prospects)
     report.progress.used_bytes = stream->blocks.arena->used_bytes;
     report.progress.budget_bytes = stream->options.budget_bytes;
     report.progress.fetched_bytes = world->listener ? world->listener->fetched_bytes(world->listener) : 0;
+    view->has_moved = false;
     view->is_stale = !is_answered || prospects->pending || prospects->faulty;
     send_report(view, &report);
 }

@@ -17,9 +17,11 @@ struct stream {
     struct list worlds;
     VECTOR(struct view *) views; /* by rank */
 
-    struct timer pass_timer, idle_timer, trim_timer;
+    struct timer move_timer, pass_timer, idle_timer, trim_timer;
     uint64_t now_ns; /* of the pass */
     uint64_t pass_ended_ns, pass_took_ns;
+    uint64_t pass_paused_ns; /* for early answers */
+    uint64_t answered_early_ns;
     uint64_t starved_since_ns;
     uint64_t poll_ns;       /* until the next look at releases, which come with no system call */
     bool awaits_release;    /* something in this pass does */
@@ -55,10 +57,13 @@ struct view {
     struct error fault_error;
 
     struct selection selection, spare;
-    uint64_t selected_pass, selected_edition, selected_revision, selected_epoch;
+    bool has_moved; /* it was selected again, and not served since */
+    uint64_t selected_edition, selected_revision, selected_epoch;
     uint64_t next_selection_ns; /* a view that is slow to select may not hog the loop */
 
     /* From granting. */
+    bool is_granted; /* its claims have their verdicts */
+    bool has_all;    /* none is denied */
     size_t cursor;
     bool has_misfit;
     uint64_t verdicts; /* a hash of them */
@@ -67,6 +72,7 @@ struct view {
 
     /* From serving. */
     bool is_stale; /* its frame and report are, or may be */
+    uint64_t served_pass;
     bool is_withheld;
     uint64_t playable_since_ns; /* while withheld */
     uint64_t published_epoch;
@@ -85,7 +91,9 @@ void view_select(struct view *view, bool forced);
 
 /* Gives every claim of every view its verdict, and marks the blocks that are wanted. */
 void grant(struct stream *stream);
-/* After that, finds out whether it is too large, and whether its verdicts have changed. */
+/* Grants all of one view's claims if their blocks are whole. They are marked as wanted only by the next grant(). */
+bool grant_resident(struct view *view);
+/* After either, finds out whether it is too large, and whether its verdicts have changed. */
 void view_note_verdicts(struct view *view);
 
 /* What one view's claims are waiting for. */
@@ -99,6 +107,9 @@ struct prospects {
 struct prospects view_request(struct view *view);
 /* Publishes a frame if there is a new one to be had, and then a report. */
 void view_serve(struct view *view, const struct prospects *prospects);
+
+/* Serves the moves that need no pass: between passes, or between the steps of one. False if others are waiting. */
+bool answer_early(struct stream *stream);
 
 /* Frees a world that is closed and has no view. */
 void stream_world_tidy(struct stream_world *world);

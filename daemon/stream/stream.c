@@ -5,6 +5,8 @@
 
 /* While blocks keep finishing, frames for them are this far apart at least. */
 #define LOADING_GAP_NS (4 * NS_PER_MS)
+/* A pass looks for moves this often. */
+#define MOVE_GAP_NS (NS_PER_MS / 2)
 #define FIRST_POLL_NS (2 * NS_PER_MS)
 #define LAST_POLL_NS (256 * NS_PER_MS)
 /* Punching this much takes a fraction of a millisecond. */
@@ -30,10 +32,30 @@ static void pass_after_rest(struct stream *stream, uint64_t rest_ns)
     stream_pass_within(stream, less_or_zero(stream->pass_ended_ns + rest_ns, clock_now_ns()));
 }
 
+static uint64_t loading_rest_ns(const struct stream *stream, unsigned rests_per_pass)
+{
+    return max_u64(LOADING_GAP_NS, rests_per_pass * stream->pass_took_ns);
+}
+
+static bool waits_for_memory(const struct stream *stream)
+{
+    return stream->awaits_release || stream->scheduler.starved || stream->stuck_frames_cost;
+}
+
+/* A pass follows in any case, to mark what the views want now. */
+static void answer_moves(struct timer *timer)
+{
+    struct stream *stream = CONTAINER_OF(timer, struct stream, move_timer);
+    stream->now_ns = clock_now_ns();
+    bool can_wait = answer_early(stream) && !waits_for_memory(stream);
+    /* The loop's timers count in milliseconds, so a short rest would be a long one. */
+    uint64_t short_rest_ns = stream->pass_took_ns > 2 * NS_PER_MS ? stream->pass_took_ns / 2 : 0;
+    pass_after_rest(stream, can_wait ? loading_rest_ns(stream, RESTS_PER_PASS) : short_rest_ns);
+}
+
 void stream_wake(struct stream *stream)
 {
-    /* The loop's timers count in milliseconds, so a short rest would be a long one. */
-    pass_after_rest(stream, stream->pass_took_ns > 2 * NS_PER_MS ? stream->pass_took_ns / 2 : 0);
+    timer_start(stream->loop, &stream->move_timer, 0);
 }
 
 static void block_changed(struct scheduler *scheduler, const struct block *block)
@@ -43,7 +65,7 @@ static void block_changed(struct scheduler *scheduler, const struct block *block
     if (world && block->fault == FAULT_FAILED)
         world->listener->fault(world->listener, block->why);
     bool is_far = block && priority_tier(block->priority) >= TIER_FAR_DETAIL;
-    uint64_t rest_ns = max_u64(LOADING_GAP_NS, (is_far ? FAR_RESTS_PER_PASS : RESTS_PER_PASS) * stream->pass_took_ns);
+    uint64_t rest_ns = loading_rest_ns(stream, is_far ? FAR_RESTS_PER_PASS : RESTS_PER_PASS);
     /* Waiting would only leave the workers idle, or keep an edit from being seen. */
     if (block ? world && priority_tier(block->priority) <= TIER_UNDERFOOT && stream_world_lag_ns(world)
               : !scheduler->running)
@@ -58,10 +80,22 @@ static void collect_releases(struct stream *stream)
             stream->poll_ns = FIRST_POLL_NS;
 }
 
+/* So that a long pass keeps no move waiting for all of it. */
+static void make_way_for_moves(struct stream *stream)
+{
+    uint64_t started_ns = clock_now_ns();
+    if (started_ns < stream->answered_early_ns + MOVE_GAP_NS)
+        return;
+    answer_early(stream);
+    stream->pass_paused_ns += stream->answered_early_ns - started_ns;
+}
+
 static void request_and_serve(struct view *view)
 {
-    view_note_verdicts(view);
-    if (!view->is_stale)
+    struct stream *stream = view->world->stream;
+    make_way_for_moves(stream);
+    view->served_pass = stream->blocks.pass;
+    if (!view->is_granted || !view->is_stale)
         return;
     struct prospects prospects = view_request(view);
     if (view->interest_sequence)
@@ -72,13 +106,16 @@ static void request_and_serve(struct view *view)
  * the loop is not made to wait for a core by its own workers. */
 static void serve_views(struct stream *stream)
 {
+    VECTOR_EACH (view, &stream->views)
+        view_note_verdicts(*view);
     scheduler_begin(&stream->scheduler);
     VECTOR_EACH (view, &stream->views)
-        if ((*view)->selected_pass == stream->blocks.pass)
+        if ((*view)->has_moved)
             request_and_serve(*view);
     VECTOR_EACH (view, &stream->views)
-        if ((*view)->selected_pass != stream->blocks.pass)
+        if ((*view)->served_pass != stream->blocks.pass)
             request_and_serve(*view);
+    make_way_for_moves(stream);
     scheduler_commit(&stream->scheduler);
 }
 
@@ -97,7 +134,7 @@ static void set_timers(struct stream *stream)
         stream->starved_since_ns = 0;
     else if (!stream->starved_since_ns)
         stream->starved_since_ns = stream->now_ns;
-    if (stream->awaits_release || stream->scheduler.starved || stream->stuck_frames_cost) {
+    if (waits_for_memory(stream)) {
         stream_pass_within(stream, stream->poll_ns);
         stream->poll_ns = min_u64(2 * stream->poll_ns, LAST_POLL_NS);
     }
@@ -109,12 +146,15 @@ static void pass(struct timer *timer)
 {
     struct stream *stream = CONTAINER_OF(timer, struct stream, pass_timer);
     stream->now_ns = clock_now_ns();
+    stream->pass_paused_ns = 0;
     stream->awaits_release = false;
     stream->blocks.pass++;
     bool forgets = blocks_should_forget(&stream->blocks);
     collect_releases(stream);
+    answer_early(stream);
     VECTOR_EACH (view, &stream->views)
         view_select(*view, forgets);
+    make_way_for_moves(stream);
     grant(stream);
     serve_views(stream);
     drain_old_shelves(stream);
@@ -128,7 +168,7 @@ static void pass(struct timer *timer)
         blocks_forget(&stream->blocks);
     set_timers(stream);
     stream->pass_ended_ns = clock_now_ns();
-    stream->pass_took_ns = stream->pass_ended_ns - stream->now_ns;
+    stream->pass_took_ns = stream->pass_ended_ns - stream->now_ns - stream->pass_paused_ns;
 }
 
 static void trim(struct timer *timer)
@@ -172,6 +212,7 @@ struct stream *stream_new(struct loop *loop, struct pool *pool, struct arena *ar
     *stream = (struct stream){
         .loop = loop,
         .scheduler = {.blocks = &stream->blocks, .loop = loop, .pool = pool, .changed = block_changed},
+        .move_timer.fire = answer_moves,
         .pass_timer.fire = pass,
         .idle_timer.fire = idle_tick,
         .trim_timer.fire = trim,
@@ -191,6 +232,7 @@ void stream_free(struct stream *stream)
     ledger_free(&stream->ledger);
     scheduler_stop(&stream->scheduler);
     drain_old_shelves(stream);
+    timer_stop(&stream->move_timer);
     timer_stop(&stream->pass_timer);
     timer_stop(&stream->idle_timer);
     timer_stop(&stream->trim_timer);

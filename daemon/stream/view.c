@@ -151,7 +151,8 @@ void view_select(struct view *view, bool forced)
     view->spare = last;
     if (view->selected_edition != world->edition)
         view->is_too_large = false;
-    view->selected_pass = world->stream->blocks.pass;
+    view->has_moved = true;
+    view->is_granted = false;
     view->selected_edition = world->edition;
     view->selected_revision = world->revision;
     view->selected_epoch = world->epoch;
