@@ -451,6 +451,47 @@ TEST(a_view_that_had_too_many_cells_is_whole_again_after_one_move)
     }
 }
 
+/* Moves as the server would pass it on. Returns whether its frame was there before any pass. */
+static bool is_answered_early(struct player *player, double x_m)
+{
+    uint64_t pass = rig.stream->blocks.pass;
+    timer_stop(&rig.stream->pass_timer);
+    assert_int_equal(wc_view_move(&player->reader.view, (double[]){x_m, 0, 0}, NULL, 10), WC_OK);
+    stream_wake(rig.stream);
+    loop_turn(rig.loop, 0);
+    assert_int_equal(rig.stream->blocks.pass, pass);
+    assert_true(timer_is_running(&rig.stream->pass_timer));
+    return look(player)->moves_behind == 0;
+}
+
+TEST(a_move_needs_no_pass_if_all_that_it_claims_is_in_the_arena)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    move(player, 0.5 * STRIP_CELL_M, 0, 10);
+    settle(player);
+    assert_false(is_answered_early(player, 5.5 * STRIP_CELL_M));
+    turn();
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+
+    struct block *first = block_of(rig.strip->source.shelf, (struct block_key){0, 0});
+    assert_false(block_is_wanted(first));
+    assert_true(is_answered_early(player, 0.5 * STRIP_CELL_M));
+    assert_true(player->frame->state & WC_STATE_COMPLETE);
+    assert_int_equal(((const wc_cell *)wc_list_at(&player->frame->cells, 0))->number, 0);
+    turn();
+    assert_true(block_is_wanted(first));
+}
+
+TEST(a_view_that_was_denied_something_waits_for_a_pass)
+{
+    start(8 * MIB);
+    struct player *player = join();
+    move(player, 1000, 0, 600);
+    assert_true(settle(player)->state & WC_STATE_GAVE_UP_DETAIL);
+    assert_false(is_answered_early(player, 1050));
+}
+
 #define STREAM_TEST(name) cmocka_unit_test_teardown(name, stop)
 
 int main(void)
@@ -472,6 +513,8 @@ int main(void)
         STREAM_TEST(the_cell_that_was_left_first_is_evicted_first_with_its_needs),
         STREAM_TEST(needs_count_against_the_budget_when_a_view_grows_past_it),
         STREAM_TEST(a_view_that_had_too_many_cells_is_whole_again_after_one_move),
+        STREAM_TEST(a_move_needs_no_pass_if_all_that_it_claims_is_in_the_arena),
+        STREAM_TEST(a_view_that_was_denied_something_waits_for_a_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
