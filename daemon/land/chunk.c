@@ -25,6 +25,10 @@ static const int last_levels[] = {
 void chunk_sites(const struct land *land, const struct rect *rect, int spacing_m, struct site *sites)
 {
     int points = (int)(rect->max[0] - rect->min[0]) / spacing_m + 1;
+    if (spacing_m == 1) {
+        ground_sites_by_metre(land, (int32_t[]){(int32_t)rect->min[0], (int32_t)rect->min[1]}, points, sites);
+        return;
+    }
     double(*places)[2] = memory_resize(NULL, (size_t)points * (size_t)points, sizeof *places);
     for (int row = 0; row < points; row++) {
         for (int column = 0; column < points; column++) {

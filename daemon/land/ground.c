@@ -1,5 +1,6 @@
 #include "land/ground.h"
 
+#include "base/memory.h"
 #include "land/relief.h"
 
 #define WET_M 6.0f
@@ -35,21 +36,24 @@ static bool level_touches(const struct levelled *level, const struct rect *rect)
            wide.max[1] >= level->min[1];
 }
 
-static void find_levels(const struct land *land, struct batch *batch)
+static void find_levels_in(const struct land *land, const struct rect *rect, struct batch *batch)
 {
     batch->level_count = 0;
-    if (land->settings->levels.count == 0)
-        return;
+    VECTOR_EACH (level, &land->settings->levels)
+        if (level_touches(level, rect))
+            batch->levels[batch->level_count++] = level;
+}
+
+static void find_levels(const struct land *land, struct batch *batch)
+{
     struct rect rect = {{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
-    for (size_t i = 0; i < batch->relief.count; i++) {
+    for (size_t i = 0; i < batch->relief.count && land->settings->levels.count; i++) {
         for (int k = 0; k < 2; k++) {
             rect.min[k] = batch->relief.places[i][k] < rect.min[k] ? batch->relief.places[i][k] : rect.min[k];
             rect.max[k] = batch->relief.places[i][k] > rect.max[k] ? batch->relief.places[i][k] : rect.max[k];
         }
     }
-    VECTOR_EACH (level, &land->settings->levels)
-        if (level_touches(level, &rect))
-            batch->levels[batch->level_count++] = level;
+    find_levels_in(land, &rect, batch);
 }
 
 static void finish_heights(const struct land *land, const struct batch *batch, float *heights)
@@ -103,6 +107,7 @@ static void run_triangles(const struct land *land, struct blender *blender, stru
         bool along_x = places[i][0] - x >= places[i][1] - z;
         memcpy(corners[3 * i], (int32_t[]){x, z, x + along_x, z + !along_x, x + 1, z + 1}, 3 * sizeof *corners);
     }
+    batch->relief.places_per_site = 3;
     run_batch(land, blender, batch, (const int32_t(*)[2])corners, 3 * count, heights, sites);
     batch->relief.places = NULL;
     for (size_t i = 0; i < count; i++)
@@ -166,6 +171,42 @@ void ground_sites(const struct land *land, const double (*places)[2], size_t cou
         for (size_t i = 0; i < step; i++)
             describe(land, &batch, places[done + i], &surfaces[i], &sites[done + i]);
     }
+}
+
+/* Each site's triangle has its other two corners at its neighbours, so this takes one more row and column. */
+void ground_sites_by_metre(const struct land *land, const int32_t first[2], int points, struct site *sites)
+{
+    size_t side = (size_t)points + 1, count = side * side;
+    float *heights = memory_resize(NULL, count, sizeof *heights);
+    struct blender blender = {0};
+    struct batch batch;
+    batch.relief.places_per_site = 1;
+    for (size_t done = 0; done < count; done += BATCH) {
+        size_t step = min_u64(BATCH, count - done);
+        int32_t places[BATCH][2];
+        struct site begun[BATCH];
+        for (size_t i = 0; i < step; i++) {
+            places[i][0] = first[0] + (int32_t)((done + i) % side);
+            places[i][1] = first[1] + (int32_t)((done + i) / side);
+        }
+        run_batch(land, &blender, &batch, (const int32_t(*)[2])places, step, heights + done, begun);
+        batch.relief.places = NULL;
+        for (size_t i = 0; i < step; i++) {
+            int32_t column = places[i][0] - first[0], row = places[i][1] - first[1];
+            if (column < points && row < points)
+                sites[row * points + column] = begun[i];
+        }
+    }
+    find_levels_in(land, &(struct rect){{first[0], first[1]}, {first[0] + points, first[1] + points}}, &batch);
+    for (int row = 0; row < points; row++) {
+        for (int column = 0; column < points; column++) {
+            const float *corner = heights + row * side + column;
+            struct surface surface;
+            surface.height = quad_height(corner[0], corner[1], corner[side + 1], 0, 0, surface.slopes);
+            describe(land, &batch, (double[]){first[0] + column, first[1] + row}, &surface, sites++);
+        }
+    }
+    free(heights);
 }
 
 float site_wet(const struct site *site)

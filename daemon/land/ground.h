@@ -28,6 +28,8 @@ struct site {
 };
 
 void ground_sites(const struct land *land, const double (*places)[2], size_t count, struct site *sites);
+/* The same for a square of whole metres, row by row, in a third of the time. */
+void ground_sites_by_metre(const struct land *land, const int32_t first[2], int points, struct site *sites);
 
 static inline float site_slope(const struct site *site)
 {

@@ -47,18 +47,18 @@ static inline float tar_at(const struct relief *batch, size_t i)
 
 static void describe(const struct land *land, const struct relief *batch, struct site *sites)
 {
-    uint32_t x[RELIEF_BATCH / 3] = {0}, z[RELIEF_BATCH / 3] = {0};
-    float groves[RELIEF_BATCH / 3];
-    size_t count = batch->count / 3;
+    uint32_t x[RELIEF_BATCH] = {0}, z[RELIEF_BATCH] = {0};
+    float groves[RELIEF_BATCH];
+    size_t step = batch->places_per_site, count = batch->count / step;
     for (size_t i = 0; i < count; i++) {
-        x[i] = batch->x[3 * i];
-        z[i] = batch->z[3 * i];
+        x[i] = batch->x[step * i];
+        z[i] = batch->z[step * i];
     }
     noise_fill(&land->ground.groves, land->simd, x, z, count, groves);
     for (size_t i = 0; i < count; i++) {
         sites[i].groves = clamp_unit(0.5f + 1.6f * groves[i]);
-        sites[i].outcrop = outcrop_at(batch, 3 * i);
-        sites[i].tar = tar_at(batch, 3 * i);
+        sites[i].outcrop = outcrop_at(batch, step * i);
+        sites[i].tar = tar_at(batch, step * i);
     }
 }
 
@@ -81,8 +81,9 @@ void relief_prepare(const struct land *land, struct blender *blender, struct rel
         u[i] = batch->places[i][0] * squares_per_m + middle[0] + WARP_SQUARES * warp[0][i];
         v[i] = batch->places[i][1] * squares_per_m + middle[1] + WARP_SQUARES * warp[1][i];
     }
-    for (size_t i = 0; i < count; i++)
-        traits_blend(land, blender, u[i], v[i], &batch->forms[i], sites && i % 3 == 0 ? &sites[i / 3].life : NULL);
+    for (size_t i = 0, site = 0; i < count; i++)
+        traits_blend(land, blender, u[i], v[i], &batch->forms[i],
+                     sites && i == site * batch->places_per_site ? &sites[site++].life : NULL);
 
     float peaks = 0, rivers = 0, lakes = 0, spots = 0;
     for (size_t i = 0; i < count; i++) {

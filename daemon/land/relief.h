@@ -12,10 +12,11 @@ enum {
 #define RELIEF_STEEPEST 6.0f   /* above any slope, canyon walls included */
 #define RELIEF_LOWEST_M (-450) /* the deepest sea's base, less the tallest hills' roll */
 
-/* The caller sets the first two. */
+/* The caller sets the first three. */
 struct relief {
     size_t count;
     const int32_t (*places)[2];
+    size_t places_per_site;
 
     float home_scale; /* above 1 where the origin's surroundings must shrink to fit on the map */
     uint32_t x[RELIEF_BATCH], z[RELIEF_BATCH];
@@ -24,7 +25,7 @@ struct relief {
     float spots[RELIEF_BATCH], detail[RELIEF_BATCH];
 };
 
-/* With `sites`, places come in threes, and the first of each gives a site its life, groves, outcrop and tar. */
+/* With `sites`, the first of each one's places gives it its life, groves, outcrop and tar. */
 void relief_prepare(const struct land *land, struct blender *blender, struct relief *batch, struct site *sites);
 /* After that, on land that is neither flat nor a heightmap. */
 void relief_heights(const struct relief *batch, float *heights);
