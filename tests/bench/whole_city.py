@@ -4,7 +4,7 @@ import time
 from harness import run
 from measuring import MIB, report, serving
 
-ROUNDS = 3
+ROUNDS = 5
 EVERYTHING = {"name": "all", "at": [0, 0, 0], "radius": 1e6}
 
 
