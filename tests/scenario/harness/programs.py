@@ -118,8 +118,14 @@ class Process:
         self._errors.seek(0)
         return self._errors.read()
 
+    def _ended(self):
+        return AssertionError(f"{self.name} ended with {self.process.wait(PATIENCE_S)}:\n{self.errors()}")
+
     def tell(self, line):
-        print(line, file=self.process.stdin, flush=True)
+        try:
+            print(line, file=self.process.stdin, flush=True)
+        except BrokenPipeError:
+            raise self._ended() from None
 
     def line(self):
         """Waits for its next line of output."""
@@ -128,7 +134,7 @@ class Process:
         except queue.Empty:
             raise AssertionError(f"{self.name} said nothing for {PATIENCE_S} s:\n{self.errors()}") from None
         if line is None:
-            raise AssertionError(f"{self.name} ended with {self.process.wait(PATIENCE_S)}:\n{self.errors()}")
+            raise self._ended()
         return line
 
     def finish(self, code=0):
