@@ -17,7 +17,7 @@
 #include "drft/validate.h"
 
 enum {
-    ROUNDS = 7,
+    ROUNDS = 25,
     TARGET_PERCENT = 75,
 };
 

@@ -13,7 +13,7 @@
 #include "bench/client.h"
 
 enum {
-    BATCHES = 100,
+    BATCHES = 5000,
     REPEATS = 10 * 1000,
     NEW_FRAMES = 301,
 };
