@@ -28,10 +28,26 @@ static uint32_t gave_up_flag(const struct view *view, const struct claim *claim)
     return is_image ? WC_STATE_GAVE_UP_IMAGES : WC_STATE_GAVE_UP_DETAIL;
 }
 
+/* Whether its cell divides, so that it would only stand in for the children. */
+static bool is_stand_in(const struct view *view, const struct claim *claim)
+{
+    const struct entry *entries = view->selection.entries.items, *entry = &entries[claim->entry];
+    return entry->divides && view->selection.claims.items[entries[entry->first_child].first_claim].verdict == GRANTED;
+}
+
+/* Far away, such a one is of use only once the view has moved off. Within reach, its children are required. */
+static bool is_spare(const struct view *view, const struct claim *claim)
+{
+    return priority_tier(claim->priority) == TIER_FAR_DETAIL && view->selection.entries.items[claim->entry].is_within &&
+           is_stand_in(view, claim);
+}
+
 /* The cells that a frame is waiting for after an edit go ahead of the coarser ones that would only stand in for them.
  */
 static uint32_t priority_now(const struct view *view, const struct claim *claim)
 {
+    if (is_spare(view, claim))
+        return priority_of(TIER_AHEAD, view->selection.entries.items[claim->entry].distance_m);
     if (!view->edited_since_ns || !claim->block->shelf->source->takes_edits)
         return claim->priority;
     const struct entry *entry = &view->selection.entries.items[claim->entry];
@@ -43,11 +59,8 @@ static uint32_t priority_now(const struct view *view, const struct claim *claim)
 /* Those coarser ones do not take up the workers at all, unless the frame is long in coming. */
 static bool is_put_off(const struct view *view, const struct claim *claim)
 {
-    if (!view->edited_since_ns || !claim->block->shelf->source->takes_edits ||
-        view->world->stream->now_ns > view->edited_since_ns + PUT_OFF_NS)
-        return false;
-    const struct entry *entries = view->selection.entries.items, *entry = &entries[claim->entry];
-    return entry->divides && view->selection.claims.items[entries[entry->first_child].first_claim].verdict == GRANTED;
+    return view->edited_since_ns && claim->block->shelf->source->takes_edits &&
+           view->world->stream->now_ns <= view->edited_since_ns + PUT_OFF_NS && is_stand_in(view, claim);
 }
 
 static void request_claim(struct view *view, const struct claim *claim, struct prospects *prospects)
@@ -60,7 +73,7 @@ static void request_claim(struct view *view, const struct claim *claim, struct p
     prospects->pending += outlook.pending;
     prospects->pending_now += outlook.pending && tier != TIER_AHEAD;
     prospects->pending_nearby += outlook.pending && tier <= TIER_IMAGES;
-    if (!claim->required)
+    if (!claim->required || is_spare(view, claim))
         return;
     prospects->lacks_required = true;
     note_fault(&prospects->faulty, outlook.faulty);
