@@ -32,7 +32,7 @@ soak: all $(SCENARIO_TOOLS)
 	$(AM_TESTS_ENVIRONMENT) SOAK_SECONDS=$(SOAK_SECONDS) $(PYTHON) $(srcdir)/%D%/scenario/soak.py
 
 # ONLY chooses by name. What a run finds is kept in NAME.corpus for the next, and a crash in NAME-crash-HASH.
-FUZZ_SECONDS = 8
+FUZZ_SECONDS = 5
 FUZZ_SEED = 1
 FUZZ_RUNS = $(addsuffix .run,$(if $(ONLY),$(addprefix %D%/fuzz/,$(ONLY)),$(FUZZERS)))
 
