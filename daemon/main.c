@@ -1,6 +1,5 @@
 /* worldcached: reads its options, wires the parts together, and runs the loop until it is told to stop. */
 #include <dirent.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -117,10 +116,7 @@ static bool prepare_process(struct daemon *daemon, struct error *error)
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-#ifdef M_ARENA_MAX
-    /* Workers allocate what the loop frees, so a heap each would only hold on to more. */
-    mallopt(M_ARENA_MAX, 2);
-#endif
+    memory_tune_heap();
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, SIGHUP);

@@ -1,8 +1,27 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+
+void memory_tune_heap(void)
+{
+#ifdef __GLIBC__
+    /* Workers allocate what the loop frees, so a heap each would only hold on to more. */
+    mallopt(M_ARENA_MAX, 2);
+    /* Otherwise each task gives its scratch memory back, and the next spends a third of its time on page faults. */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+#endif
+}
+
+void memory_trim_heap(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
 
 static void *or_die(void *memory)
 {

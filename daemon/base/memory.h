@@ -9,6 +9,11 @@
 
 #define NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
 
+/* Suits the heap to workers that make and free a few megabytes for each task. Before any thread starts. */
+void memory_tune_heap(void);
+/* Gives the system what the heap holds unused. */
+void memory_trim_heap(void);
+
 /* Zeroed. A count of 0 is allowed. */
 NEVER_NULL void *memory_new(size_t count, size_t item_bytes);
 NEVER_NULL void *memory_new_aligned(size_t alignment, size_t bytes);

@@ -4,6 +4,7 @@
 
 enum {
     LEVEL_SHIFT = 62,
+    FIRST_PORTION = 8,
     /* Of a usual chunk. */
     COARSE_BYTES = 4096,
     BYTES_PER_RUN = 160,
@@ -12,30 +13,38 @@ enum {
 /* The optional attributes, in the order of their bits in a key. */
 static const unsigned optional_attributes[] = {WC_NORMALS, WC_COLORS, WC_UVS};
 
+/* 0 for no part; from 1, the side of its box as a power of two; and from FIRST_PORTION, the portions of one tile. */
+static unsigned size_code(const struct tiles_key *key)
+{
+    if (!key->is_part)
+        return 0;
+    if (key->part.portion != PORTION_ALL)
+        return FIRST_PORTION + key->part.portion;
+    return 1u + (unsigned)__builtin_ctz((unsigned)(key->part.box.high[0] - key->part.box.low[0]));
+}
+
 struct block_key tiles_key_pack(struct tiles_key key)
 {
-    uint64_t which = key.hash & TILES_KEY_HASH;
+    uint64_t which = key.part.hash & TILES_KEY_HASH;
     for (int k = 0; k < 3; k++)
-        which = which << 5 | (uint64_t)key.part.low[k] << 1 | (key.attributes >> optional_attributes[k] & 1);
-    /* The part's side as a power of two, plus 1. */
-    which =
-        which << 4 | (key.is_part ? 1u + (unsigned)__builtin_ctz((unsigned)(key.part.high[0] - key.part.low[0])) : 0);
-    return (struct block_key){key.chunk | (uint64_t)key.level << LEVEL_SHIFT, which};
+        which = which << 5 | (uint64_t)key.part.box.low[k] << 1 | (key.attributes >> optional_attributes[k] & 1);
+    return (struct block_key){key.chunk | (uint64_t)key.level << LEVEL_SHIFT, which << 4 | size_code(&key)};
 }
 
 struct tiles_key tiles_key_unpack(struct block_key packed)
 {
+    unsigned code = packed.which % 16;
     struct tiles_key key = {
         .chunk = packed.what & (((uint64_t)1 << LEVEL_SHIFT) - 1),
         .level = (uint8_t)(packed.what >> LEVEL_SHIFT),
-        .is_part = packed.which % 16,
+        .is_part = code,
         .attributes = 1 << WC_POSITIONS,
-        .hash = packed.which >> 4,
+        .part = {.portion = code > FIRST_PORTION ? code - FIRST_PORTION : PORTION_ALL, .hash = packed.which >> 4},
     };
-    for (int k = 3; k-- > 0; key.hash >>= 5) {
-        key.attributes |= (uint32_t)(key.hash & 1) << optional_attributes[k];
-        key.part.low[k] = (int32_t)(key.hash >> 1 & 15);
-        key.part.high[k] = key.part.low[k] + (1 << packed.which % 16) / 2;
+    for (int k = 3; k-- > 0; key.part.hash >>= 5) {
+        key.attributes |= (uint32_t)(key.part.hash & 1) << optional_attributes[k];
+        key.part.box.low[k] = (int32_t)(key.part.hash >> 1 & 15);
+        key.part.box.high[k] = key.part.box.low[k] + (code > FIRST_PORTION ? 1 : (1 << code) / 2);
     }
     return key;
 }
@@ -92,10 +101,11 @@ static struct block_key level_key(struct source *source, enum layer layer, const
                                   const struct form *form)
 {
     bool is_drawn = layer == LAYER_DRAWING;
-    return tiles_key_pack((struct tiles_key){.chunk = cell->number,
-                                             .level = (uint8_t)(is_drawn ? level : TILE_LEVELS),
-                                             .attributes = is_drawn ? form->attributes : 0,
-                                             .hash = tiles_chunk_hash(&tiles_of(source)->mirror, cell->number, level)});
+    return tiles_key_pack(
+        (struct tiles_key){.chunk = cell->number,
+                           .level = (uint8_t)(is_drawn ? level : TILE_LEVELS),
+                           .attributes = is_drawn ? form->attributes : 0,
+                           .part.hash = tiles_chunk_hash(&tiles_of(source)->mirror, cell->number, level)});
 }
 
 static struct estimate estimate(struct source *source, struct block_key packed)

@@ -23,9 +23,8 @@ struct tiles_key {
     uint64_t chunk;
     uint8_t level; /* or TILE_LEVELS, for collision */
     bool is_part;
-    struct tile_box part;
+    struct tile_part part; /* or only a hash, of all the chunk's tiles; either is within TILES_KEY_HASH */
     uint32_t attributes;
-    uint64_t hash; /* of its tiles, within TILES_KEY_HASH */
 };
 
 #define TILES_KEY_HASH (((uint64_t)1 << 45) - 1)

@@ -44,12 +44,12 @@ static struct tile_grid *grid_of(const struct tiles_task *task, const struct til
     const struct tiles_key *key = &task->key;
     struct tile_chunk *around[CHUNK_AROUND];
     octree_around(&mirror->tree, key->chunk, around);
-    if (!around[CHUNK_ITSELF] || (!key->is_part && tiles_chunk_hash(mirror, key->chunk, key->level) != key->hash))
+    if (!around[CHUNK_ITSELF] || (!key->is_part && tiles_chunk_hash(mirror, key->chunk, key->level) != key->part.hash))
         return NULL;
     if (is_coarse(task))
         return grid_new_coarse(around[CHUNK_ITSELF], key->level, &mirror->palette->palette);
     struct tile_grid *grid = grid_new(around, &mirror->palette->palette);
-    if (!key->is_part || (grid_part_hash(grid, &key->part) & TILES_KEY_HASH) == key->hash)
+    if (!key->is_part || (grid_part_hash(grid, &key->part) & TILES_KEY_HASH) == key->part.hash)
         return grid;
     free(grid);
     return NULL;
@@ -76,7 +76,7 @@ static void plan_parts(const struct tiles_task *task, struct plan *plan)
 {
     tile_parts parts = grid_parts(task->grid);
     VECTOR_EACH (part, &parts) {
-        struct tiles_key key = {task->key.chunk, task->key.level, true, part->box, task->key.attributes, part->hash};
+        struct tiles_key key = {task->key.chunk, task->key.level, true, *part, task->key.attributes};
         VECTOR_PUSH(&plan->needs, (struct need){tiles_key_pack(key), true});
     }
     VECTOR_FREE(&parts);
@@ -127,7 +127,7 @@ bool tiles_task_plan(struct task *general, struct plan *plan, struct error *erro
         return true;
     }
     bool is_solid = task->key.level == TILE_LEVELS;
-    task->meshes = mesh_part(task->grid, is_coarse(task) ? &whole_chunk : &task->key.part,
+    task->meshes = mesh_part(task->grid, is_coarse(task) ? &(struct tile_part){.box = whole_chunk} : &task->key.part,
                              is_solid ? UINT32_MAX : task->source->mirror.style->vertex_limit);
     if (is_solid)
         return plan_collision(task, plan, error);

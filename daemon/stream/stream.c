@@ -191,8 +191,10 @@ static void idle_tick(struct timer *timer)
     if (blocks_age(&stream->blocks, IDLE_TICKS) || is_busy)
         timer_start(stream->loop, timer, tick_ns);
     /* Free pages are worth keeping while blocks are being built: fresh ones cost more than filling them does. */
-    if (!is_busy)
+    if (!is_busy) {
         trim(&stream->trim_timer);
+        memory_trim_heap();
+    }
 }
 
 void stream_configure(struct stream *stream, const struct stream_options *options)

@@ -11,11 +11,13 @@ struct culler {
     const struct tile_tables *tables;
     const struct palette *palette;
     enum culling culling;
+    enum portion portion;
     patch_list *patches;
 
     /* The tile that is being looked at. */
     int32_t corner[3];
     struct placed_tile self, neighbours[TILE_SIDES];
+    ptrdiff_t steps[TILE_SIDES]; /* from one of its sub-blocks to that which lands beside it */
 };
 
 /* A square of the plane between a face and what lies against it: one block at that level, counted in its tile. */
@@ -56,8 +58,8 @@ static inline wc_tile block_at(const struct tile_tables *tables, const struct pl
 
 static inline unsigned hiding_cover(const struct culler *culler, wc_tile block, unsigned side, unsigned material)
 {
-    bool hides = block.material == material || !culler->palette->is_clear[block.material];
-    return hides ? culler->tables->shapes[block.shape][block.orientation].covers[side] : 0;
+    bool hides = (block.material == material) | !culler->palette->is_clear[block.material];
+    return hides * culler->tables->shapes[block.shape][block.orientation].covers[side];
 }
 
 /* For a square that is no larger than the facing tile's blocks. */
@@ -121,19 +123,18 @@ static unsigned compare(const struct culler *culler, const struct facing *facing
     return found;
 }
 
-static struct patch patch_of(const struct culler *culler, const struct face *face, const int32_t at[3],
-                             uint8_t material)
+static inline void place_face(const struct culler *culler, const struct face *face, const int32_t at[3],
+                              uint8_t material, struct patch *patch)
 {
     const struct normal *normal = &culler->tables->normals[face->normal];
-    int32_t size = TILE_UNITS >> culler->self.level;
-    int32_t corner[3];
-    struct patch patch = {.plane = face->plane * size / 2, .normal = face->normal, .material = material};
-    for (int k = 0; k < 3; k++) {
-        corner[k] = culler->corner[k] + at[k] * size;
-        patch.plane += normal->direction[k] * corner[k];
-    }
-    patch.outline = trapezoid_placed(&face->outline, size / 2, corner[normal->u], corner[normal->v]);
-    return patch;
+    int32_t half = TILE_UNITS / 2 >> culler->self.level;
+    const int32_t corner[3] = {culler->corner[0] + 2 * half * at[0], culler->corner[1] + 2 * half * at[1],
+                               culler->corner[2] + 2 * half * at[2]};
+    patch->outline = trapezoid_placed(&face->outline, half, corner[normal->u], corner[normal->v]);
+    patch->plane = face->plane * half + normal->direction[0] * corner[0] + normal->direction[1] * corner[1] +
+                   normal->direction[2] * corner[2];
+    patch->normal = face->normal;
+    patch->material = material;
 }
 
 /* For a face that is not simply hidden or shown: its neighbour is of another resolution, or it has to be clipped. */
@@ -141,8 +142,11 @@ static void cull_in_detail(const struct culler *culler, const struct face *face,
 {
     const struct normal *normal = &culler->tables->normals[face->normal];
     unsigned cover = culler->tables->shapes[block.shape][block.orientation].covers[face->side];
-    struct facing facing = {&culler->self, at[normal->w] + normal->direction[normal->w], face->side ^ 1u, normal,
-                            patch_of(culler, face, at, block.material)};
+    struct facing facing = {.tile = &culler->self,
+                            .layer = at[normal->w] + normal->direction[normal->w],
+                            .side = face->side ^ 1u,
+                            .normal = normal};
+    place_face(culler, face, at, block.material, &facing.patch);
     if (facing.layer < 0 || facing.layer >> culler->self.level) {
         facing.tile = &culler->neighbours[face->side];
         facing.layer = facing.layer < 0 ? (1 << facing.tile->level) - 1 : 0;
@@ -155,28 +159,55 @@ static void cull_in_detail(const struct culler *culler, const struct face *face,
         VECTOR_PUSH(culler->patches, facing.patch);
 }
 
-static void cull_block(const struct culler *culler, const int32_t at[3], wc_tile block)
+/* Each has a bit for each of a block's faces. They are found without branching, since nothing predicts them. */
+struct verdict {
+    unsigned shown, touched; /* some of it shows; some of it is hidden */
+    unsigned unlike;         /* it lies against blocks of another size */
+};
+
+static inline void judge(const struct culler *culler, const struct oriented_shape *shape, unsigned material,
+                         unsigned side, wc_tile other, struct verdict *verdict)
 {
+    unsigned hidden = shape->covers[side] & hiding_cover(culler, other, side ^ 1u, material);
+    verdict->shown |= (unsigned)(hidden != shape->covers[side]) << side;
+    verdict->touched |= (unsigned)(hidden != 0) << side;
+}
+
+/* `stored` is the block before its tile is turned. `outer` has a bit for each of its sides that is the tile's too. */
+static void cull_block(const struct culler *culler, const int32_t at[3], const wc_tile *stored, unsigned outer)
+{
+    const uint8_t *turned = culler->tables->compose[culler->self.blocks ? culler->self.tile.orientation : 0];
+    wc_tile block = {stored->shape, turned[stored->orientation], stored->material};
     const struct oriented_shape *shape = &culler->tables->shapes[block.shape][block.orientation];
-    int32_t last = (1 << culler->self.level) - 1;
-    for (const struct face *face = shape->faces; face < shape->faces + shape->face_count; face++) {
-        if (face->side != NO_SIDE && culler->culling != CULL_NOTHING) {
-            const int8_t *way = culler->tables->neighbours[face->side];
-            const int32_t x = at[0] + way[0], y = at[1] + way[1], z = at[2] + way[2];
-            const struct placed_tile *tile = (x | y | z) & ~last ? &culler->neighbours[face->side] : &culler->self;
-            bool is_alike = tile->level == culler->self.level;
-            wc_tile other = is_alike ? block_at(culler->tables, tile, (const int32_t[]){x & last, y & last, z & last})
-                                     : (wc_tile){0};
-            unsigned hidden = shape->covers[face->side] & hiding_cover(culler, other, face->side ^ 1u, block.material);
-            if (hidden == shape->covers[face->side])
-                continue;
-            if ((!is_alike && tile->tile.shape) || (hidden && culler->culling == CULL_AND_CLIP)) {
-                cull_in_detail(culler, face, at, block);
-                continue;
-            }
-        }
-        VECTOR_PUSH(culler->patches, patch_of(culler, face, at, block.material));
+    unsigned wanted = culler->portion == PORTION_ALL ? ~0u : culler->portion == PORTION_SKIN ? outer : ~outer;
+    struct verdict verdict = {.shown = 1 << NO_SIDE};
+    for (unsigned left = wanted & ~outer & ((1 << TILE_SIDES) - 1); left; left &= left - 1) {
+        unsigned side = (unsigned)__builtin_ctz(left);
+        wc_tile other = stored[culler->steps[side]];
+        other.orientation = turned[other.orientation];
+        judge(culler, shape, block.material, side, other, &verdict);
     }
+    for (unsigned left = wanted & outer; left; left &= left - 1) {
+        unsigned side = (unsigned)__builtin_ctz(left);
+        const struct placed_tile *tile = &culler->neighbours[side];
+        int32_t across[3] = {at[0], at[1], at[2]};
+        across[side / 2] ^= (1 << culler->self.level) - 1;
+        bool is_alike = tile->level == culler->self.level;
+        judge(culler, shape, block.material, side, is_alike ? block_at(culler->tables, tile, across) : (wc_tile){0},
+              &verdict);
+        verdict.unlike |= (unsigned)(!is_alike && tile->tile.shape) << side;
+    }
+    if (culler->culling == CULL_NOTHING)
+        verdict = (struct verdict){.shown = ~0u};
+    unsigned shown = verdict.shown & wanted & shape->sides;
+    unsigned detailed = shown & (verdict.unlike | (culler->culling == CULL_AND_CLIP ? verdict.touched : 0));
+    patch_list *patches = culler->patches;
+    if (patches->count + COUNT_OF(shape->faces) > patches->capacity)
+        VECTOR_RESERVE(patches, patches->count + COUNT_OF(shape->faces));
+    for (unsigned left = shown & ~detailed; left; left &= left - 1)
+        place_face(culler, &shape->faces[__builtin_ctz(left)], at, block.material, &patches->items[patches->count++]);
+    for (; detailed; detailed &= detailed - 1)
+        cull_in_detail(culler, &shape->faces[__builtin_ctz(detailed)], at, block);
 }
 
 static inline bool is_walled_off(const struct culler *culler, wc_tile neighbour, wc_tile block)
@@ -194,25 +225,40 @@ static inline bool is_buried(const struct culler *culler, const wc_tile *block, 
            block->shape == WC_TILE_CUBE && culler->culling != CULL_NOTHING;
 }
 
-static void cull_composite(const struct culler *culler)
+static unsigned outer_sides(int32_t at, int32_t last, int axis)
 {
-    int32_t size = 1 << culler->self.level;
+    return (unsigned)((at == 0) | (at == last) << 1) << 2 * axis;
+}
+
+static void cull_composite(struct culler *culler)
+{
+    int32_t last = (1 << culler->self.level) - 1;
     const uint16_t(*axes)[1 << TILE_MAX_LEVEL] =
         culler->tables->sub_blocks[culler->self.level][culler->self.tile.orientation];
-    struct tile_box all = {{0, 0, 0}, {size, size, size}};
-    TILE_BOX_EACH (at, &all) {
-        const wc_tile *block = &culler->self.blocks[axes[0][at[0]] + axes[1][at[1]] + axes[2][at[2]]];
-        bool is_inner = at[0] && at[1] && at[2] && at[0] < size - 1 && at[1] < size - 1 && at[2] < size - 1;
-        if (block->shape && !(is_inner && is_buried(culler, block, size)))
-            cull_block(culler, at, block_at(culler->tables, &culler->self, at));
+    for (int side = 0; side < TILE_SIDES; side++)
+        culler->steps[side] = axes[side / 2][side % 2] - axes[side / 2][!(side % 2)];
+    for (int32_t y = 0; y <= last; y++) {
+        for (int32_t z = 0; z <= last; z++) {
+            unsigned of_row = outer_sides(y, last, 1) | outer_sides(z, last, 2);
+            for (int32_t x = 0; x <= last; x += culler->portion == PORTION_SKIN && !of_row ? last : 1) {
+                const wc_tile *block = &culler->self.blocks[axes[0][x] + axes[1][y] + axes[2][z]];
+                unsigned outer = of_row | outer_sides(x, last, 0);
+                if (block->shape && (outer || culler->portion == PORTION_CORE || !is_buried(culler, block, last + 1)))
+                    cull_block(culler, (const int32_t[]){x, y, z}, block, outer);
+            }
+        }
     }
 }
 
-void cull(const struct tile_grid *grid, const struct tile_box *box, const int32_t origin[3], enum culling culling,
+void cull(const struct tile_grid *grid, const struct tile_part *part, const int32_t origin[3], enum culling culling,
           patch_list *patches)
 {
-    struct culler culler = {.tables = tile_tables(), .palette = grid->palette, .culling = culling, .patches = patches};
-    TILE_BOX_EACH (at, box) {
+    struct culler culler = {.tables = tile_tables(),
+                            .palette = grid->palette,
+                            .culling = culling,
+                            .portion = part->portion,
+                            .patches = patches};
+    TILE_BOX_EACH (at, &part->box) {
         const wc_tile *tile = grid_place(grid, at[0], at[1], at[2]);
         if (!tile->shape || is_buried(&culler, tile, GRID_SIDE))
             continue;
@@ -227,6 +273,6 @@ void cull(const struct tile_grid *grid, const struct tile_box *box, const int32_
         if (culler.self.blocks)
             cull_composite(&culler);
         else
-            cull_block(&culler, (const int32_t[]){0, 0, 0}, *tile);
+            cull_block(&culler, (const int32_t[]){0, 0, 0}, tile, (1 << TILE_SIDES) - 1);
     }
 }

@@ -20,8 +20,8 @@ enum culling {
     CULL_NOTHING,     /* to compare with */
 };
 
-/* Adds those of the tiles in `box`. `origin` is where the grid's chunk lies, in tiles. */
-void cull(const struct tile_grid *grid, const struct tile_box *box, const int32_t origin[3], enum culling culling,
+/* Adds those of a part. `origin` is where the grid's chunk lies, in tiles. */
+void cull(const struct tile_grid *grid, const struct tile_part *part, const int32_t origin[3], enum culling culling,
           patch_list *patches);
 
 #endif

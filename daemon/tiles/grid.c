@@ -46,10 +46,11 @@ struct tile_grid *grid_new_coarse(const struct tile_chunk *chunk, unsigned level
     return grid;
 }
 
-uint64_t grid_part_hash(const struct tile_grid *grid, const struct tile_box *box)
+uint64_t grid_part_hash(const struct tile_grid *grid, const struct tile_part *part)
 {
-    uint64_t hash = hash_bytes(0, box, sizeof *box);
-    struct tile_box all = tile_box_grown(*box);
+    const struct tile_box *box = &part->box;
+    uint64_t hash = hash_bytes(part->portion, box, sizeof *box);
+    struct tile_box all = part->portion == PORTION_CORE ? *box : tile_box_grown(*box);
     TILE_BOX_EACH (at, &all) {
         wc_tile tile = grid_at(grid, at[0], at[1], at[2]);
         if (!tile.shape)
@@ -73,15 +74,30 @@ uint64_t grid_part_hash(const struct tile_grid *grid, const struct tile_box *box
     return hash;
 }
 
+static void add_part(const struct tile_grid *grid, struct tile_box box, enum portion portion, tile_parts *parts)
+{
+    struct tile_part part = {.box = box, .portion = portion};
+    part.hash = grid_part_hash(grid, &part);
+    VECTOR_PUSH(parts, part);
+}
+
 static void divide(const struct tile_grid *grid, struct tile_box box, tile_parts *parts)
 {
     uint64_t weight = 0;
-    TILE_BOX_EACH (at, &box)
-        weight += palette_weight(grid->palette, grid_at(grid, at[0], at[1], at[2]));
+    bool has_intricate = false;
+    TILE_BOX_EACH (at, &box) {
+        wc_tile tile = grid_at(grid, at[0], at[1], at[2]);
+        const struct composite *composite = palette_composite(grid->palette, tile);
+        weight += tile.shape ? palette_weight(grid->palette, tile) : 0;
+        has_intricate |= composite && composite->is_intricate;
+    }
     int32_t half = (box.high[0] - box.low[0]) / 2;
-    if (weight && (weight <= PART_WEIGHT || !half))
-        VECTOR_PUSH(parts, (struct tile_part){box, grid_part_hash(grid, &box)});
-    for (int i = 0; weight > PART_WEIGHT && half && i < 8; i++) {
+    bool divides = half && (has_intricate || weight > PART_WEIGHT);
+    if (!divides && has_intricate)
+        add_part(grid, box, PORTION_CORE, parts);
+    if (!divides && weight)
+        add_part(grid, box, has_intricate ? PORTION_SKIN : PORTION_ALL, parts);
+    for (int i = 0; divides && i < 8; i++) {
         struct tile_box eighth;
         for (int k = 0; k < 3; k++) {
             eighth.low[k] = box.low[k] + (i >> k & 1) * half;

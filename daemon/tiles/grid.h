@@ -37,9 +37,17 @@ extern const float tile_level_errors_m[TILE_LEVELS];
 /* The chunk alone, as cubes that hold all its tiles. So whatever a neighbour's finest level hides stays hidden. */
 struct tile_grid *grid_new_coarse(const struct tile_chunk *chunk, unsigned level, const struct palette *palette);
 
+/* Which of the faces in a box. An intricate composite is two parts, so that an edit beside it leaves its core alone. */
+enum portion {
+    PORTION_ALL,
+    PORTION_CORE, /* those that lie in none of its tile's sides */
+    PORTION_SKIN, /* those that do */
+};
+
 /* A cube within a chunk that is meshed on its own. */
 struct tile_part {
     struct tile_box box;
+    enum portion portion;
     uint64_t hash; /* of all that its mesh depends on, but which materials are clear */
 };
 
@@ -47,6 +55,7 @@ typedef VECTOR(struct tile_part) tile_parts;
 
 /* A chunk is one part, unless it has so many composites or slopes that an edit would be slow to show. */
 tile_parts grid_parts(const struct tile_grid *grid);
-uint64_t grid_part_hash(const struct tile_grid *grid, const struct tile_box *box);
+/* What the part's hash is in this grid. */
+uint64_t grid_part_hash(const struct tile_grid *grid, const struct tile_part *part);
 
 #endif

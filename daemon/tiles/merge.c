@@ -10,52 +10,100 @@ static bool same_plane(const struct patch *a, const struct patch *b)
     return a->plane == b->plane && a->normal == b->normal && a->material == b->material;
 }
 
-/* From the least significant. Each counts from the least that there is, so that its high bytes cost nothing. */
-static int64_t sort_key(const struct patch *patch, int which)
+enum {
+    SORT_KEYS = 5
+};
+
+/* From the least significant. */
+static inline void sort_keys(const struct patch *patch, int64_t keys[SORT_KEYS])
 {
-    const struct trapezoid *outline = &patch->outline;
-    const int64_t keys[] = {(int64_t)outline->left[0] + outline->left[1], outline->top - outline->bottom,
-                            outline->bottom, patch->plane, patch->material * 256 + patch->normal};
-    return keys[which];
+    keys[0] = (int64_t)patch->outline.left[0] + patch->outline.left[1];
+    keys[1] = patch->outline.top - patch->outline.bottom;
+    keys[2] = patch->outline.bottom;
+    keys[3] = patch->plane;
+    keys[4] = patch->material * 32 + patch->normal;
 }
 
-static void sort_patches(patch_list *patches)
+/* Of one key: the bits in which it varies, once the least is taken off. */
+struct key_span {
+    int64_t least;
+    unsigned first_bit, bit_count;
+};
+
+static void find_spans(const patch_list *patches, struct key_span spans[SORT_KEYS])
 {
-    size_t count = patches->count;
-    uint64_t *order = memory_new(count, sizeof *order);
-    for (size_t i = 0; i < count; i++)
-        order[i] = i;
-    for (int which = 0; which < 5; which++) {
-        int64_t least = INT64_MAX;
-        VECTOR_EACH (patch, patches)
-            least = sort_key(patch, which) < least ? sort_key(patch, which) : least;
-        for (size_t i = 0; i < count; i++)
-            order[i] =
-                (uint64_t)(sort_key(&patches->items[(uint32_t)order[i]], which) - least) << 32 | (uint32_t)order[i];
-        sort_by_high_half(order, count);
+    int64_t first[SORT_KEYS], least[SORT_KEYS], most[SORT_KEYS], differing[SORT_KEYS] = {0};
+    sort_keys(patches->items, first);
+    sort_keys(patches->items, least);
+    sort_keys(patches->items, most);
+    VECTOR_EACH (patch, patches) {
+        int64_t keys[SORT_KEYS];
+        sort_keys(patch, keys);
+#pragma GCC unroll 5
+        for (int k = 0; k < SORT_KEYS; k++) {
+            least[k] = keys[k] < least[k] ? keys[k] : least[k];
+            most[k] = keys[k] > most[k] ? keys[k] : most[k];
+            differing[k] |= keys[k] ^ first[k];
+        }
     }
-    struct patch *sorted = memory_resize(NULL, count, sizeof *sorted);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = patches->items[(uint32_t)order[i]];
-    free(patches->items);
-    free(order);
-    *patches = (patch_list){sorted, count, count};
+    for (int k = 0; k < SORT_KEYS; k++) {
+        spans[k] = (struct key_span){.least = least[k]};
+        if (differing[k]) {
+            spans[k].first_bit = (unsigned)__builtin_ctzll((uint64_t)differing[k]);
+            spans[k].bit_count = 64 - (unsigned)__builtin_clzll((uint64_t)(most[k] - least[k])) - spans[k].first_bit;
+        }
+    }
+}
+
+/* The patches' indices, in the low halves. As many keys as fit in a high half are sorted at once, which is most often
+ * all of them. */
+static uint64_t *sorted_order(const patch_list *patches)
+{
+    struct key_span spans[SORT_KEYS];
+    find_spans(patches, spans);
+    uint64_t *order = memory_resize(NULL, patches->count, sizeof *order);
+    for (size_t i = 0; i < patches->count; i++)
+        order[i] = i;
+    for (int next = 0; next < SORT_KEYS;) {
+        uint64_t worths[SORT_KEYS] = {0};
+        for (unsigned used = 0; next < SORT_KEYS && (!used || used + spans[next].bit_count <= 32); next++) {
+            worths[next] = (uint64_t)1 << used;
+            used += spans[next].bit_count;
+        }
+        for (size_t i = 0; i < patches->count; i++) {
+            int64_t keys[SORT_KEYS];
+            sort_keys(&patches->items[(uint32_t)order[i]], keys);
+            uint64_t packed = 0;
+#pragma GCC unroll 5
+            for (int k = 0; k < SORT_KEYS; k++)
+                packed += ((uint64_t)(keys[k] - spans[k].least) >> spans[k].first_bit) * worths[k];
+            order[i] = packed << 32 | (uint32_t)order[i];
+        }
+        sort_by_high_half(order, patches->count);
+    }
+    return order;
 }
 
 void join_rows(patch_list *patches)
 {
-    sort_patches(patches);
+    if (!patches->count)
+        return;
+    uint64_t *order = sorted_order(patches);
+    struct patch *rows = memory_resize(NULL, patches->count, sizeof *rows);
     size_t kept = 0;
-    VECTOR_EACH (patch, patches) {
-        struct patch *last = kept ? &patches->items[kept - 1] : NULL;
+    for (size_t i = 0; i < patches->count; i++) {
+        const struct patch *patch = &patches->items[(uint32_t)order[i]];
+        struct patch *last = kept ? &rows[kept - 1] : NULL;
         const struct trapezoid *next = &patch->outline;
         if (last && same_plane(last, patch) && last->outline.bottom == next->bottom && last->outline.top == next->top &&
             memcmp(last->outline.right, next->left, sizeof next->left) == 0)
             memcpy(last->outline.right, next->right, sizeof next->right);
         else
-            patches->items[kept++] = *patch;
+            rows[kept++] = *patch;
     }
-    patches->count = kept;
+    free(order);
+    free(patches->items);
+    *patches = (patch_list){rows, kept, patches->count};
 }
 
 static int32_t slope_of(const int32_t side[2])
@@ -102,45 +150,54 @@ static bool continues(const struct trapezoid *lower, const struct trapezoid *upp
 
 struct stacking {
     uint32_t below, above;
+    uint32_t earlier; /* the next in its bucket */
 };
 
-static uint64_t corner_key(int32_t u, int32_t v)
+static size_t bucket_of(int32_t u, int32_t v, unsigned bits)
 {
-    return (uint64_t)(uint32_t)u << 32 | (uint32_t)v;
+    return ((uint64_t)(uint32_t)u << 32 | (uint32_t)v) * 0x9E3779B97F4A7C15u >> (64 - bits);
 }
 
-/* Patches are in order of plane and then of height, so the one below is always met first. */
+/* Patches are in order of plane and then of height, so the one below is always met first. Buckets list them by their
+ * top left corners, the latest first, so a search ends at the first that is of another plane or too low. */
 static struct stacking *stack_rows(const patch_list *patches)
 {
+    const struct patch *rows = patches->items;
     struct stacking *stackings = memory_resize(NULL, patches->count, sizeof *stackings);
-    struct map tops = {0};
+    unsigned bits = 64 - (unsigned)__builtin_clzll(patches->count / 4 + 512);
+    uint32_t *buckets = memset(memory_resize(NULL, (size_t)1 << bits, sizeof *buckets), 0xFF, sizeof *buckets << bits);
     for (uint32_t i = 0, first = 0; i < patches->count; i++) {
-        const struct trapezoid *outline = &patches->items[i].outline;
-        if (!same_plane(&patches->items[first], &patches->items[i])) {
-            first = i;
-            /* Emptying a table costs its whole size, and most planes are small. */
-            (tops.capacity > 256 ? map_free : map_clear)(&tops);
+        const struct trapezoid *outline = &rows[i].outline;
+        first = same_plane(&rows[first], &rows[i]) ? first : i;
+        stackings[i] = (struct stacking){NO_PATCH, NO_PATCH, NO_PATCH};
+        for (uint32_t below = buckets[bucket_of(outline->left[0], outline->bottom, bits)];
+             below - first < i - first && rows[below].outline.bottom >= outline->bottom - TILE_UNITS;
+             below = stackings[below].earlier) {
+            if (continues(&rows[below].outline, outline)) {
+                stackings[i].below = below;
+                stackings[below].above = i;
+                break;
+            }
         }
-        uint32_t below = (uint32_t)map_get_number(&tops, corner_key(outline->left[0], outline->bottom)) - 1;
-        bool joins = below != NO_PATCH && continues(&patches->items[below].outline, outline);
-        stackings[i] = (struct stacking){joins ? below : NO_PATCH, NO_PATCH};
-        if (joins)
-            stackings[below].above = i;
-        if (outline->left[1] < outline->right[1])
-            map_put_number(&tops, corner_key(outline->left[1], outline->top), i + 1);
+        uint32_t *bucket = &buckets[bucket_of(outline->left[1], outline->top, bits)];
+        stackings[i].earlier = *bucket;
+        *bucket = i;
     }
-    map_free(&tops);
+    free(buckets);
     return stackings;
 }
 
-static void add_corner(struct tile_surface *surface, const struct normal *normal, int32_t plane, int32_t u, int32_t v)
+/* The points have room. */
+static inline void add_corner(struct tile_surface *surface, const struct normal *normal, const struct patch *patch,
+                              int32_t u, int32_t v)
 {
-    struct tile_point point;
-    point.at[normal->u] = u;
-    point.at[normal->v] = v;
-    point.at[normal->w] =
-        (plane - normal->direction[normal->u] * u - normal->direction[normal->v] * v) * normal->direction[normal->w];
-    VECTOR_PUSH(&surface->points, point);
+    int32_t w = (patch->plane - normal->direction[normal->u] * u - normal->direction[normal->v] * v) *
+                normal->direction[normal->w];
+    struct tile_vertex *vertex = &surface->points.items[surface->points.count++];
+    vertex->point.at[normal->u] = u;
+    vertex->point.at[normal->v] = v;
+    vertex->point.at[normal->w] = w;
+    vertex->normal = patch->normal;
 }
 
 /* Up the right side of a stack and down its left, with a corner wherever a side turns. */
@@ -150,31 +207,31 @@ static void add_polygon(struct tile_surface *surface, const struct normal *norma
     const struct patch *patch = &patches[lowest];
     const struct normal *normal = &normals[patch->normal];
     size_t first = surface->points.count;
-    add_corner(surface, normal, patch->plane, patch->outline.right[0], patch->outline.bottom);
+    add_corner(surface, normal, patch, patch->outline.right[0], patch->outline.bottom);
     uint32_t highest = lowest;
     for (uint32_t i = lowest; i != NO_PATCH; highest = i, i = stackings[i].above) {
         const struct trapezoid *outline = &patches[i].outline;
         uint32_t above = stackings[i].above;
         if (above == NO_PATCH || slope_of(patches[above].outline.right) != slope_of(outline->right))
-            add_corner(surface, normal, patch->plane, outline->right[1], outline->top);
+            add_corner(surface, normal, patch, outline->right[1], outline->top);
     }
     for (uint32_t i = highest; i != NO_PATCH; i = stackings[i].below) {
         const struct trapezoid *outline = &patches[i].outline;
         if (i == highest ? outline->left[1] < outline->right[1]
                          : slope_of(patches[stackings[i].above].outline.left) != slope_of(outline->left))
-            add_corner(surface, normal, patch->plane, outline->left[1], outline->top);
+            add_corner(surface, normal, patch, outline->left[1], outline->top);
     }
     if (patch->outline.left[0] < patch->outline.right[0])
-        add_corner(surface, normal, patch->plane, patch->outline.left[0], patch->outline.bottom);
+        add_corner(surface, normal, patch, patch->outline.left[0], patch->outline.bottom);
 
-    struct tile_point *points = surface->points.items;
+    struct tile_vertex *points = surface->points.items;
     for (size_t a = first, b = surface->points.count - 1; a < b && normal->direction[normal->w] < 0; a++, b--) {
-        struct tile_point kept = points[a];
+        struct tile_vertex kept = points[a];
         points[a] = points[b];
         points[b] = kept;
     }
-    VECTOR_PUSH(&surface->polygons, (struct tile_polygon){(uint32_t)first, (uint32_t)(surface->points.count - first),
-                                                          patch->normal, patch->material});
+    VECTOR_PUSH(&surface->polygons,
+                (struct tile_polygon){(uint32_t)first, (uint32_t)(surface->points.count - first), patch->material});
 }
 
 struct tile_surface merge(patch_list *patches, bool across_sizes)
@@ -185,6 +242,8 @@ struct tile_surface merge(patch_list *patches, bool across_sizes)
         join_rows(patches);
     }
     struct tile_surface surface = {0};
+    VECTOR_RESERVE(&surface.points, 4 * patches->count);
+    VECTOR_RESERVE(&surface.polygons, patches->count);
     struct stacking *stackings = stack_rows(patches);
     const struct normal *normals = tile_tables()->normals;
     for (uint32_t i = 0; i < patches->count; i++)
@@ -193,10 +252,4 @@ struct tile_surface merge(patch_list *patches, bool across_sizes)
     free(stackings);
     VECTOR_FREE(patches);
     return surface;
-}
-
-void tile_surface_free(struct tile_surface *surface)
-{
-    VECTOR_FREE(&surface->points);
-    VECTOR_FREE(&surface->polygons);
 }

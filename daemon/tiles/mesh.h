@@ -17,20 +17,15 @@ struct tile_mesh {
     uint8_t material;
 };
 
-struct tile_vertex {
-    struct tile_point point;
-    uint32_t normal;
-};
-
 struct tile_meshes {
     VECTOR(struct tile_mesh) meshes;
-    VECTOR(struct tile_vertex) vertices;
+    tile_vertices vertices;   /* some may be in no mesh */
     VECTOR(uint32_t) indices; /* each from its own mesh's first vertex */
 };
 
-/* For live drawing: the tiles in `box`, from the chunk's corner. No mesh has more than `vertex_limit` vertices, which
+/* For live drawing: a part, from the chunk's corner. No mesh has more than `vertex_limit` vertices, which
  * is 3 or more. */
-struct tile_meshes mesh_part(const struct tile_grid *grid, const struct tile_box *box, uint32_t vertex_limit);
+struct tile_meshes mesh_part(const struct tile_grid *grid, const struct tile_part *part, uint32_t vertex_limit);
 
 /* For export: all of a tree, from the world's origin, with hidden parts clipped away and merged across chunks. */
 struct tile_meshes mesh_whole(const struct octree *tree, const struct palette *palette, uint32_t vertex_limit);

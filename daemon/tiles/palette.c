@@ -4,7 +4,8 @@
 #include "base/memory.h"
 
 enum {
-    SLOPED_WEIGHT = 4 /* such a shape is seldom hidden, and seldom merges */
+    SLOPED_WEIGHT = 4, /* such a shape is seldom hidden, and seldom merges */
+    INTRICATE_FACES = 2048,
 };
 
 static const struct palette no_composites;
@@ -30,6 +31,23 @@ uint32_t palette_weight(const struct palette *palette, wc_tile tile)
     return composite ? composite->weight : tile.shape > WC_TILE_CUBE ? SLOPED_WEIGHT : tile.shape;
 }
 
+/* Roughly: between two blocks, each that is there has a face unless the other is a cube. */
+static size_t inner_face_count(const struct composite *composite)
+{
+    size_t faces = 0;
+    for (size_t i = 0; i < composite_block_count(composite); i++) {
+        unsigned shape = composite->blocks[i].shape;
+        faces += shape > WC_TILE_CUBE;
+        for (unsigned shift = 0; shift < 3u * composite->level; shift += composite->level) {
+            if ((i >> shift) % (1u << composite->level) == 0)
+                continue;
+            unsigned before = composite->blocks[i - (1u << shift)].shape;
+            faces += (size_t)(shape && before != WC_TILE_CUBE) + (before && shape != WC_TILE_CUBE);
+        }
+    }
+    return faces;
+}
+
 static void summarise(struct composite *composite)
 {
     size_t count = composite_block_count(composite);
@@ -44,7 +62,8 @@ static void summarise(struct composite *composite)
             composite->material = block->material;
     }
     composite->is_empty = !uses[composite->material];
-    composite->grain = (uint8_t)(grain >> composite->level);
+    composite->is_intricate = composite->level == TILE_MAX_LEVEL && inner_face_count(composite) > INTRICATE_FACES;
+    composite->grain = (uint8_t)((composite->is_intricate ? TILE_UNITS / 2 : grain) >> composite->level);
     composite->hash = hash_bytes(0, composite->blocks, count * sizeof(wc_tile));
 }
 

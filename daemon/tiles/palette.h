@@ -12,6 +12,9 @@ struct composite {
     uint8_t grain;    /* in TILE_UNITS: every corner of it lies on a multiple */
     uint8_t material; /* that it has most of */
     bool is_empty;
+    /* It has so many faces inside that they are meshed apart from those on its sides. Its grain is then the finest,
+     * so that no neighbour adds a point to them. */
+    bool is_intricate;
     wc_tile blocks[]; /* in the order of tile_box_index() */
 };
 

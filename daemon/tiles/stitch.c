@@ -1,17 +1,76 @@
 #include "tiles/stitch.h"
 
-struct stitcher {
-    const struct tile_grid *grid;
-    const struct tile_box *box;
-    struct map corners;
-    int32_t grain; /* every corner lies on a multiple, and so does every point that the border needs */
+enum {
+    MOST_LATTICE_POINTS = 1 << 22
 };
 
-/* Two points with one key would only add a point to an edge that does not need it. */
-static uint64_t key_of(const struct tile_point *point)
+/* A vertex, all of whose numbers are worked on at once. */
+typedef int32_t lanes __attribute__((vector_size(sizeof(struct tile_vertex))));
+
+/* A set of points, by keys: a bit for each point that there could be, if those are few.
+ * In the map, two points with one key would only add a point to an edge that does not need it. */
+struct point_set {
+    uint64_t strides[2];
+    unsigned shift;
+    uint64_t first_key;
+    uint8_t *bits;
+    struct map map;
+};
+
+struct stitcher {
+    lanes low, high; /* the box's border, or where no point is */
+    const struct tile_grid *grid;
+    struct point_set corners;
+    int32_t grain;      /* every corner lies on a multiple, and so does every point that the border needs */
+    int32_t sure_grain; /* the border needs every multiple */
+};
+
+static inline lanes lanes_of(const struct tile_vertex *vertex)
 {
-    return (uint32_t)point->at[0] * 0x9E3779B97F4A7C15u + (uint32_t)point->at[1] * 0xC2B2AE3D27D4EB4Fu +
-           (uint32_t)point->at[2];
+    lanes all;
+    memcpy(&all, vertex, sizeof all);
+    return all;
+}
+
+static lanes lanes_of_place(const int32_t place[3])
+{
+    return (lanes){place[0], place[1], place[2]} * TILE_UNITS;
+}
+
+static inline uint64_t key_of(const struct point_set *set, lanes point)
+{
+    point >>= set->shift;
+    return (uint64_t)point[0] * set->strides[0] + (uint64_t)point[1] * set->strides[1] + (uint64_t)point[2];
+}
+
+/* `box` holds them, or is NULL. */
+static struct point_set set_of_corners(const tile_vertices *corners, const struct tile_box *box, int32_t grain)
+{
+    struct point_set set = {.strides = {0x9E3779B97F4A7C15u, 0xC2B2AE3D27D4EB4Fu},
+                            .shift = (unsigned)__builtin_ctz((unsigned)grain)};
+    uint64_t side = box ? ((uint64_t)(box->high[0] - box->low[0]) * TILE_UNITS >> set.shift) + 1 : 0;
+    if (box && side * side * side <= MOST_LATTICE_POINTS) {
+        set.strides[0] = side * side;
+        set.strides[1] = side;
+        set.first_key = key_of(&set, lanes_of_place(box->low));
+        set.bits = memory_new(side * side * side / 8 + 1, 1);
+    }
+    struct map map = {0};
+    VECTOR_EACH (corner, corners) {
+        uint64_t key = key_of(&set, lanes_of(corner)) - set.first_key;
+        if (set.bits)
+            set.bits[key / 8] |= 1 << key % 8;
+        else
+            map_put_number(&map, key, 1);
+    }
+    set.map = map;
+    return set;
+}
+
+static inline bool set_has(const struct point_set *set, lanes point)
+{
+    uint64_t key = key_of(set, point) - set->first_key;
+    return set->bits ? set->bits[key / 8] >> key % 8 & 1 : map_get_number(&set->map, key);
 }
 
 static int32_t grain_in(const struct tile_grid *grid, const struct tile_box *box)
@@ -25,92 +84,104 @@ static int32_t grain_in(const struct tile_grid *grid, const struct tile_box *box
     return (int32_t)grain;
 }
 
-static bool border_needs(const struct stitcher *stitcher, const struct tile_point *point)
+static bool is_on_touching_grain(const struct tile_grid *grid, lanes point)
 {
     struct tile_box touching;
-    bool is_on_border = false;
     for (int k = 0; k < 3; k++) {
-        int32_t at = point->at[k];
-        is_on_border |= at == stitcher->box->low[k] * TILE_UNITS || at == stitcher->box->high[k] * TILE_UNITS;
-        touching.low[k] = at / TILE_UNITS - (at % TILE_UNITS == 0);
-        touching.high[k] = at / TILE_UNITS + 1;
+        touching.low[k] = point[k] / TILE_UNITS - (point[k] % TILE_UNITS == 0);
+        touching.high[k] = point[k] / TILE_UNITS + 1;
     }
-    int32_t bits = point->at[0] | point->at[1] | point->at[2];
-    return is_on_border && (bits % TILE_UNITS == 0 || bits % grain_in(stitcher->grid, &touching) == 0);
+    return (point[0] | point[1] | point[2]) % grain_in(grid, &touching) == 0;
 }
 
-static void add_edge(const struct stitcher *stitcher, struct tile_surface *out, struct tile_point from,
-                     const struct tile_point *to)
+static inline bool border_needs(const struct stitcher *stitcher, lanes point)
 {
-    int32_t step[3];
-    int32_t length = 0;
-    for (int k = 0; k < 3; k++) {
-        int32_t difference = to->at[k] - from.at[k];
-        step[k] = ((difference > 0) - (difference < 0)) * stitcher->grain;
-        length = difference ? abs(difference) : length;
+    return !((point[0] | point[1] | point[2]) & (stitcher->sure_grain - 1)) ||
+           is_on_touching_grain(stitcher->grid, point);
+}
+
+static inline void add_edge(const struct stitcher *stitcher, tile_vertices *out, lanes from, lanes to)
+{
+    lanes way = (to < from) - (to > from), lengths = ((to - from) ^ (to < from)) - (to < from);
+    /* It goes equally far along each axis that it moves on. */
+    size_t steps = (size_t)(lengths[0] | lengths[1] | lengths[2]) >> stitcher->corners.shift;
+    if (out->count + steps > out->capacity)
+        VECTOR_RESERVE(out, out->count + steps);
+    lanes in_border = (to == from) & ((from == stitcher->low) | (from == stitcher->high));
+    bool is_on_border = in_border[0] | in_border[1] | in_border[2];
+    struct tile_vertex *next = out->items + out->count;
+    memcpy(next++, &from, sizeof from);
+    for (lanes step = way * stitcher->grain; --steps;) {
+        from += step;
+        memcpy(next, &from, sizeof from);
+        next += is_on_border ? border_needs(stitcher, from) : set_has(&stitcher->corners, from);
     }
-    VECTOR_PUSH(&out->points, from);
-    for (int32_t along = stitcher->grain; along < length; along += stitcher->grain) {
-        for (int k = 0; k < 3; k++)
-            from.at[k] += step[k];
-        if (map_get_number(&stitcher->corners, key_of(&from)) || (stitcher->grid && border_needs(stitcher, &from)))
-            VECTOR_PUSH(&out->points, from);
+    out->count = (size_t)(next - out->items);
+}
+
+static struct stitcher stitcher_for(const tile_vertices *corners, const struct tile_grid *grid,
+                                    const struct tile_box *box)
+{
+    struct stitcher stitcher = {.low = (lanes){0} + INT32_MIN, .high = (lanes){0} + INT32_MIN, .grid = grid};
+    lanes bits = {TILE_UNITS};
+    if (grid) {
+        struct tile_box surroundings = tile_box_grown(*box);
+        bits[0] = grain_in(grid, &surroundings);
+        stitcher.low = lanes_of_place(box->low);
+        stitcher.high = lanes_of_place(box->high);
+        stitcher.sure_grain = tile_box_volume(box) == 1 ? grain_in(grid, box) : TILE_UNITS;
     }
+    VECTOR_EACH (corner, corners)
+        bits |= lanes_of(corner);
+    stitcher.grain = 1 << __builtin_ctz((unsigned)(bits[0] | bits[1] | bits[2]));
+    stitcher.corners = set_of_corners(corners, box, stitcher.grain);
+    return stitcher;
 }
 
 void stitch(struct tile_surface *surface, const struct tile_grid *grid, const struct tile_box *box)
 {
-    struct stitcher stitcher = {.grid = grid, .box = box};
-    struct tile_box surroundings = grid ? tile_box_grown(*box) : (struct tile_box){0};
-    int32_t bits = grid && surface->points.count ? grain_in(grid, &surroundings) : TILE_UNITS;
-    VECTOR_EACH (point, &surface->points) {
-        map_put_number(&stitcher.corners, key_of(point), 1);
-        bits |= point->at[0] | point->at[1] | point->at[2];
-    }
-    stitcher.grain = 1 << __builtin_ctz((unsigned)bits);
-
-    struct tile_surface out = {0};
-    VECTOR_RESERVE(&out.points, 2 * surface->points.count);
+    if (!surface->points.count)
+        return;
+    struct stitcher stitcher = stitcher_for(&surface->points, grid, box);
+    tile_vertices out = {0};
+    VECTOR_RESERVE(&out, 3 * surface->points.count / 2);
     VECTOR_EACH (polygon, &surface->polygons) {
-        const struct tile_point *corners = surface->points.items + polygon->first_point;
-        polygon->first_point = (uint32_t)out.points.count;
-        for (uint32_t i = 0; i < polygon->point_count; i++)
-            add_edge(&stitcher, &out, corners[i], &corners[i + 1 < polygon->point_count ? i + 1 : 0]);
-        polygon->point_count = (uint32_t)out.points.count - polygon->first_point;
+        const struct tile_vertex *corners = surface->points.items + polygon->first_point;
+        polygon->first_point = (uint32_t)out.count;
+        for (uint32_t i = 0, count = polygon->point_count; i < count; i++)
+            add_edge(&stitcher, &out, lanes_of(&corners[i]), lanes_of(&corners[(i + 1) * (i + 1 < count)]));
+        polygon->point_count = (uint32_t)out.count - polygon->first_point;
     }
     VECTOR_FREE(&surface->points);
-    memcpy(&surface->points, &out.points, sizeof out.points);
-    map_free(&stitcher.corners);
+    surface->points = out;
+    free(stitcher.corners.bits);
+    map_free(&stitcher.corners.map);
 }
 
-/* Twice that, as it looks down the normal's axis. */
-static int64_t area_of(const struct normal *normal, const struct tile_point *a, const struct tile_point *b,
-                       const struct tile_point *c)
+static inline bool are_in_line(unsigned u, unsigned v, const struct tile_vertex *a, const struct tile_vertex *b,
+                               const struct tile_vertex *c)
 {
-    int64_t area = ((int64_t)b->at[normal->u] - a->at[normal->u]) * ((int64_t)c->at[normal->v] - a->at[normal->v]) -
-                   ((int64_t)b->at[normal->v] - a->at[normal->v]) * ((int64_t)c->at[normal->u] - a->at[normal->u]);
-    return area < 0 ? -area : area;
+    return ((int64_t)b->point.at[u] - a->point.at[u]) * ((int64_t)c->point.at[v] - a->point.at[v]) ==
+           ((int64_t)b->point.at[v] - a->point.at[v]) * ((int64_t)c->point.at[u] - a->point.at[u]);
 }
 
 /* Zigzags in from the first point. A step is taken from the other side where it would have no area, or leave none. */
-void triangulate(const struct tile_surface *surface, const struct tile_polygon *polygon, uint32_t *indices)
+void triangulate(const struct tile_vertex *points, uint32_t count, uint32_t first_index, uint32_t *indices)
 {
-    const struct normal *normal = &tile_tables()->normals[polygon->normal];
-    const struct tile_point *points = surface->points.items + polygon->first_point;
-    int64_t area_left = 0;
-    for (uint32_t i = 2; i < polygon->point_count; i++)
-        area_left += area_of(normal, &points[0], &points[i - 1], &points[i]);
-    bool is_low = false;
-    for (uint32_t low = 0, high = polygon->point_count - 1; high - low > 1; indices += 3) {
-        is_low = !is_low;
-        int64_t area = area_of(normal, &points[low], &points[is_low ? low + 1 : high - 1], &points[high]);
-        if (!area || (area == area_left && high - low > 2)) {
-            is_low = !is_low;
-            area = area_of(normal, &points[low], &points[is_low ? low + 1 : high - 1], &points[high]);
-        }
-        area_left -= area;
-        indices[0] = low;
-        indices[2] = high;
-        indices[1] = is_low ? ++low : --high;
+    const unsigned u = tile_tables()->normals[points->normal].u, v = (u + 1) % 3;
+    uint32_t low = 0, high = count - 1;
+    for (bool is_low = true; high - low > 2; is_low = !is_low, indices += 3) {
+        uint32_t next = is_low ? low + 1 : high - 1, other = is_low ? high : low;
+        /* What is left is convex, so it is all one line when its first two points and its last are in line. */
+        bool is_flat = are_in_line(u, v, &points[low], &points[next], &points[high]);
+        bool leaves_flat = are_in_line(u, v, &points[next], &points[is_low ? next + 1 : next - 1], &points[other]);
+        is_low ^= is_flat | leaves_flat;
+        indices[0] = first_index + low;
+        indices[2] = first_index + high;
+        low += is_low;
+        high -= !is_low;
+        indices[1] = first_index + (is_low ? low : high);
     }
+    for (uint32_t i = 0; i < 3; i++)
+        indices[i] = first_index + low + i;
 }

@@ -6,12 +6,14 @@
 
 /* Gives each edge a point at every corner that lies on it.
  *
- * With a grid, the surface is of the tiles in `box`, and meets others whose corners are unknown. On the box's border
- * each edge then gets every point at which a tile that touches it could have a corner, as it does from the other side.
+ * With a grid, the surface is of the tiles in `box`, a cube, and meets others whose corners are unknown. On the box's
+ * border each edge then gets every point at which a tile that touches it could have a corner, as it does from the other
+ * side.
  */
 void stitch(struct tile_surface *surface, const struct tile_grid *grid, const struct tile_box *box);
 
-/* Writes three indices into the polygon's points for each of its point_count - 2 triangles. None is without area. */
-void triangulate(const struct tile_surface *surface, const struct tile_polygon *polygon, uint32_t *indices);
+/* Writes three indices for each of a polygon's count - 2 triangles, where its first point is `first_index`. None is
+ * without area. */
+void triangulate(const struct tile_vertex *points, uint32_t count, uint32_t first_index, uint32_t *indices);
 
 #endif

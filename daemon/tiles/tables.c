@@ -182,7 +182,8 @@ static void derive_shape(struct oriented_shape *shape, const char *text, const s
             face.side = (uint8_t)(2 * normal->w + is_high);
             shape->covers[face.side] = cover_of(&face.outline);
         }
-        shape->faces[shape->face_count++] = face;
+        shape->faces[face.side] = face;
+        shape->sides |= 1u << face.side;
     }
 }
 

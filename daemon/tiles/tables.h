@@ -8,7 +8,6 @@ enum {
     TILE_NORMALS = 27, /* (x + 1) + 3 (y + 1) + 9 (z + 1), each from -1 to 1; the middle one is not used */
     TILE_SIDES = 6,    /* twice the axis, plus 1 at its high end */
     NO_SIDE = TILE_SIDES,
-    SHAPE_MAX_FACES = 7,
 };
 
 /* A polygon is kept as it looks down the first axis that its normal has, w. The next two axes are u and v. */
@@ -50,8 +49,8 @@ enum cover_bit {
 
 struct oriented_shape {
     uint16_t covers[TILE_SIDES];
-    uint8_t face_count;
-    struct face faces[SHAPE_MAX_FACES];
+    uint8_t sides;                  /* a bit for each of the faces that it has */
+    struct face faces[NO_SIDE + 1]; /* by side: no shape has two that lie in none */
 };
 
 /* Axis k of the result is axis from[k] of the original, times sign[k]. */

@@ -47,7 +47,7 @@ static void mesh_chunk(struct bench *bench, uint64_t number)
     tile_parts parts = grid_parts(grid);
     VECTOR_EACH (part, &parts)
         if (is_new(bench, number, part->hash))
-            write_out(bench, mesh_part(grid, &part->box, VERTEX_LIMIT));
+            write_out(bench, mesh_part(grid, part, VERTEX_LIMIT));
     VECTOR_FREE(&parts);
     free(grid);
 }
@@ -79,24 +79,31 @@ static double median_ms(struct bench *bench, const int32_t at[3], uint16_t shape
     return times_ms[ROUNDS / 2];
 }
 
-/* A block with a round arch through it and a second material for its lining; or else blocks of every shape at random.
- */
-static uint16_t define_composite(struct structure *structure, bool is_noise)
+enum pattern {
+    ARCH,         /* a block with a round arch through it, and a second material for its lining */
+    CHECKERBOARD, /* of cubes, so that no face inside is hidden or merges */
+    NOISE,        /* every shape and orientation at random */
+    PATTERNS
+};
+
+static uint16_t define_composite(struct structure *structure, enum pattern pattern)
 {
     wc_tile blocks[CHUNK_TILES];
     TILE_BOX_EACH (at, &whole_chunk) {
         size_t index = tile_box_index(&whole_chunk, at[0], at[1], at[2]);
         double radius = hypot(at[0] - 7.5, fmax(at[1] - 6.5, 0));
         uint64_t dice = hash_number(1, index);
-        blocks[index] =
-            is_noise ? (wc_tile){dice % TILE_SHAPES, dice / 8 % 48, 0} : (wc_tile){radius > 5, 0, radius < 7};
+        const wc_tile choices[PATTERNS] = {[ARCH] = {radius > 5, 0, radius < 7},
+                                           [CHECKERBOARD] = {(at[0] + at[1] + at[2]) % 2, 0, 0},
+                                           [NOISE] = {dice % TILE_SHAPES, dice / 8 % 48, 0}};
+        blocks[index] = choices[pattern];
     }
     return structure_define(structure, CHUNK_SIDE, blocks);
 }
 
-static double composite_ms(struct bench *bench, int32_t x, int32_t y, bool is_noise)
+static double composite_ms(struct bench *bench, int32_t x, int32_t y, enum pattern pattern)
 {
-    wc_tile tile = {.shape = define_composite(&bench->structure, is_noise)};
+    wc_tile tile = {.shape = define_composite(&bench->structure, pattern)};
     for (int k = 0; k < 3; k++) {
         struct tile_box slice = {{x - 1, y - 1, 3}, {x + 2, y + 2, 6}};
         slice.low[k]++;
@@ -113,11 +120,14 @@ static void time_edits(int32_t side)
                    (wc_tile){.shape = WC_TILE_CUBE});
     unsigned long long tiles = bench.structure.tree.tile_count;
     double tile_ms = median_ms(&bench, (const int32_t[]){0, 9, 0}, WC_TILE_WEDGE);
-    double arch_ms = composite_ms(&bench, 4, 11, false), noise_ms = composite_ms(&bench, 4, 20, true);
-    printf("%8llu tiles: one tile %.2f ms (target 2: %s); a 16^3 arch among 18 %.2f ms (target 5: %s); 16^3 of random "
-           "shapes among 18 %.1f ms (%s)\n",
-           tiles, tile_ms, tile_ms <= 2 ? "met" : "MISSED", arch_ms, arch_ms <= 5 ? "met" : "MISSED", noise_ms,
-           noise_ms <= 5 ? "met" : "MISSED");
+    printf("%8llu tiles: one tile %.2f ms (target 2: %s); a 16^3 composite among 18 (target 5):", tiles, tile_ms,
+           tile_ms <= 2 ? "met" : "MISSED");
+    const char *const names[PATTERNS] = {"an arch", "a checkerboard", "random shapes"};
+    for (int pattern = 0; pattern < PATTERNS; pattern++) {
+        double ms = composite_ms(&bench, 4, 11 + 9 * pattern, pattern);
+        printf(" %s %.2f ms (%s)%c", names[pattern], ms, ms <= 5 ? "met" : "MISSED",
+               pattern + 1 < PATTERNS ? ',' : '\n');
+    }
     map_free(&bench.meshed);
     structure_free(&bench.structure);
 }
@@ -130,7 +140,7 @@ static uint64_t triangles_of_every_face(const struct structure *structure)
         octree_around(&structure->tree, slot->key, around);
         struct tile_grid *grid = grid_new(around, &structure->palette);
         patch_list patches = {0};
-        cull(grid, &whole_chunk, (const int32_t[]){0, 0, 0}, CULL_NOTHING, &patches);
+        cull(grid, &(struct tile_part){.box = whole_chunk}, (const int32_t[]){0, 0, 0}, CULL_NOTHING, &patches);
         VECTOR_EACH (patch, &patches)
             count +=
                 (patch->outline.left[0] < patch->outline.right[0]) + (patch->outline.left[1] < patch->outline.right[1]);
@@ -173,6 +183,7 @@ static void time_town(void)
 
 int main(void)
 {
+    memory_tune_heap();
     time_edits(10);
     time_edits(216);
     time_town();

@@ -123,13 +123,26 @@ class Frames(Building):
                 old, new = ({item.id for item in getattr(each, name)} for each in (before, frame))
                 self.assertEqual(len(old - new), touched, name)
 
+    def test_a_tile_put_beside_an_intricate_composite_leaves_its_inside_as_it_was(self):
+        bars = [{"box": [x, y, 0, x + 1, y + 1, 16], "shape": "outer_corner"} for x in range(16) for y in range(4)]
+        self.start(composites={"grater": {"number": 256, "size": 16, "blocks": bars}})
+        self.fill("3,0,5,4,1,6", "grater")
+        view = self.client(self.server).view("town")
+        frame = before = self.look(view)
+        revision = self.server.ask("tiles", "put", "town", "--at", "3,-1,5", "--shape", "cube")["revision"]
+        while frame.revision < revision:
+            frame = self.look(view)
+        core, skin = sorted(before.draws, key=lambda draw: -draw.index_count)
+        self.assertEqual([draw.id in {each.id for each in frame.draws} for draw in (core, skin)], [True, False])
+        self.assertEqual(self.drop(3 + 1 / 64, 5 + 1 / 64), round(7 / 32, 4))
+
     def test_meshes_split_at_the_vertex_limit_and_far_ones_are_coarser(self):
         self.start(vertex_limit=100)
         self.fill("0,0,0,16,1,16", "outer_corner")
         self.fill("0,1,0,16,2,1", "cube", "--material", 1)
         client = self.client(self.server)
         fine, coarse = self.look(client.view("town")), self.look(client.view("town", detail=COARSEST))
-        self.assertIn(max(draw.vertex_count for draw in fine.draws), range(98, 101))
+        self.assertIn(max(draw.vertex_count for draw in fine.draws), range(90, 101))
         many, few = (sum(draw.index_count for draw in frame.draws) for frame in (fine, coarse))
         self.assertLess(10 * few, many)
 

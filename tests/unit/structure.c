@@ -195,7 +195,7 @@ triangle_soup structure_live(const struct structure *structure, uint32_t vertex_
         struct tile_grid *grid = grid_new(around, &structure->palette);
         tile_parts parts = grid_parts(grid);
         VECTOR_EACH (part, &parts)
-            pour(&soup, mesh_part(grid, &part->box, vertex_limit), around[CHUNK_ITSELF]->box.low, vertex_limit);
+            pour(&soup, mesh_part(grid, part, vertex_limit), around[CHUNK_ITSELF]->box.low, vertex_limit);
         VECTOR_FREE(&parts);
         free(grid);
     }

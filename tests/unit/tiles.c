@@ -260,7 +260,7 @@ static void note_parts(const struct structure *structure, struct map *meshes_by_
         tile_parts parts = grid_parts(grid);
         uint64_t all = 1;
         VECTOR_EACH (part, &parts) {
-            struct tile_meshes meshes = mesh_part(grid, &part->box, 65535);
+            struct tile_meshes meshes = mesh_part(grid, part, 65535);
             uint64_t mesh =
                 hash_bytes(0, meshes.vertices.items, meshes.vertices.count * sizeof(struct tile_vertex)) | 1;
             uint64_t known = map_get_number(meshes_by_hash, part->hash);
@@ -298,6 +298,57 @@ TEST(hashes_change_with_all_that_a_mesh_depends_on_and_not_with_a_far_tile)
     structure_free(&structure);
 }
 
+static uint16_t define_intricate(struct structure *structure, unsigned shapes, uint64_t *seed)
+{
+    wc_tile blocks[CHUNK_TILES];
+    for (size_t i = 0; i < CHUNK_TILES; i++)
+        blocks[i] = (wc_tile){(uint16_t)random_below(seed, shapes), (uint8_t)random_below(seed, 48), 0};
+    return structure_define(structure, CHUNK_SIDE, blocks);
+}
+
+TEST(an_intricate_composite_keeps_its_core_whatever_is_put_beside_it_and_shows_no_crack)
+{
+    const struct tile_box box = {{15, 0, 0}, {17, 2, 1}};
+    struct structure structure = {0};
+    struct map meshes_by_hash = {0}, cores = {0};
+    uint64_t seed = 5;
+    structure_fill(&structure, one_at(15, 0, 0), (wc_tile){define_intricate(&structure, 2, &seed), 31, 0});
+    const wc_tile others[] = {{0}, {WC_TILE_SLAB, 9, 0}, {define_intricate(&structure, TILE_SHAPES, &seed), 7, 0}};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        structure_fill(&structure, one_at(16, 0, 0), others[i]);
+        structure_fill(&structure, one_at(16, 1, 0), others[i % 2]);
+        note_parts(&structure, &meshes_by_hash);
+        struct tile_chunk *around[CHUNK_AROUND];
+        octree_around(&structure.tree, chunk_number_of((const int32_t[]){0, 0, 0}), around);
+        struct tile_grid *grid = grid_new(around, &structure.palette);
+        tile_parts parts = grid_parts(grid);
+        assert_int_equal(parts.count, 2);
+        map_put_number(&cores, parts.items[parts.items[1].portion == PORTION_CORE].hash, 1);
+        triangle_soup live = structure_live(&structure, 65535);
+        assert_no_t_junction(&live);
+        VECTOR_FREE(&live);
+        VECTOR_FREE(&parts);
+        free(grid);
+    }
+    assert_int_equal(cores.count, 1);
+    assert_rays_agree(&structure, &box, 100, &seed);
+    map_free(&cores);
+    map_free(&meshes_by_hash);
+    structure_free(&structure);
+}
+
+TEST(a_polygon_with_more_points_than_the_vertex_limit_is_shared_out_whole)
+{
+    struct structure structure = {0};
+    structure_fill(&structure, whole_chunk, cube);
+    for (uint32_t limit = 3; limit < 70; limit += 11) {
+        triangle_soup soup = structure_live(&structure, limit);
+        assert_true(fabs(volume_of(&soup) - CHUNK_TILES) < 1e-9);
+        assert_int_equal(count_and_free(soup), 6 * (4 * CHUNK_SIDE - 2));
+    }
+    structure_free(&structure);
+}
+
 TEST(a_chunk_takes_at_most_six_bytes_a_tile_and_refuses_damage)
 {
     struct structure structure = {0};
@@ -332,6 +383,8 @@ int main(void)
         cmocka_unit_test(one_face_hides_64_and_64_hide_one_but_63_do_not),
         cmocka_unit_test(a_clear_material_hides_only_itself),
         cmocka_unit_test(hashes_change_with_all_that_a_mesh_depends_on_and_not_with_a_far_tile),
+        cmocka_unit_test(an_intricate_composite_keeps_its_core_whatever_is_put_beside_it_and_shows_no_crack),
+        cmocka_unit_test(a_polygon_with_more_points_than_the_vertex_limit_is_shared_out_whole),
         cmocka_unit_test(a_chunk_takes_at_most_six_bytes_a_tile_and_refuses_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
