@@ -6,6 +6,13 @@
 /* A picture has no sun of its own, so its colours are raised to look lit. */
 #define EXPOSURE 1.5f
 
+static void paint_ground(const struct site *site, float colour[3])
+{
+    struct ground_look look;
+    palette_ground(palette_set(BIOME_GRASSLAND), site, (const float[LANES]){0.5f}, 1, &look);
+    memcpy(colour, look.colour, sizeof look.colour);
+}
+
 static void paint_water(float colour[3], float depth_share)
 {
     static const float shallow[3] = {0.06f, 0.2f, 0.3f};
@@ -30,7 +37,7 @@ static void paint_square(const struct square *square, float colour[3])
         .groves = 0.44f,
         .life = traits_of(square).life,
     };
-    palette_ground(&site, 0.5f, colour);
+    paint_ground(&site, colour);
     float light = square->elevation == WC_ELEVATION_HILLS ? 0.8f - 0.25f * square->relief : 1;
     for (int k = 0; k < 3; k++)
         colour[k] *= light;
@@ -42,7 +49,7 @@ static void paint_site(const struct site *site, float colour[3])
         paint_water(colour, ease(0, -90, site->above_water_m));
         return;
     }
-    palette_ground(site, 0.5f, colour);
+    paint_ground(site, colour);
     float light = 0.25f + greater(0.75f * site->normal[1] - 0.8f * (site->normal[0] + site->normal[2]), 0);
     for (int k = 0; k < 3; k++)
         colour[k] *= light;

@@ -45,14 +45,16 @@ static void add_grid(const struct land *land, const struct rect *rect, const str
 {
     int cell_m = grid == GRID_TUFTS ? TUFT_CELL_M : PATTERN_CELL_M;
     int quads = (int)(rect->max[0] - rect->min[0]) / spacing_m, step = cell_m > spacing_m ? cell_m / spacing_m : 1;
-    int64_t first_i = (int64_t)rect->min[0] / cell_m, first_j = (int64_t)rect->min[1] / cell_m;
-    ptrdiff_t down = (ptrdiff_t)step * (quads + 1);
+    struct cell_row cells = {.grid = grid,
+                             .i = (int64_t)rect->min[0] / cell_m,
+                             .i_step = step * spacing_m / cell_m,
+                             .count = (size_t)(quads / step),
+                             .across = (size_t)step,
+                             .down = (size_t)step * (size_t)(quads + 1)};
     for (int row = 0; row < quads; row += step) {
-        for (int column = 0; column < quads; column += step) {
-            const struct site *site = &sites[row * (quads + 1) + column];
-            growth_add(land, grid, first_i + column * spacing_m / cell_m, first_j + row * spacing_m / cell_m,
-                       (const struct site *[]){site, site + step, site + down, site + down + step}, list);
-        }
+        cells.j = (int64_t)rect->min[1] / cell_m + row * spacing_m / cell_m;
+        cells.sites = &sites[row * (quads + 1)];
+        growth_add(land, &cells, list);
     }
 }
 

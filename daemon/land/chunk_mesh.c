@@ -6,40 +6,44 @@
 #include "land/pattern.h"
 #include "land/tiles.h"
 
-struct vertex {
-    float position[3], normal[3], colour[3];
-};
-
-static inline void write_vertex(const struct mesh_arrays *out, size_t index, const struct vertex *vertex)
+static inline void write_three(float *array, size_t index, const float values[3])
 {
-    float uv[2] = {vertex->position[0] / TILE_M, vertex->position[2] / TILE_M};
-    memcpy(out->attributes[WC_POSITIONS] + 3 * index, vertex->position, sizeof vertex->position);
+    array[3 * index] = values[0];
+    array[3 * index + 1] = values[1];
+    array[3 * index + 2] = values[2];
+}
+
+static inline void write_vertex(const struct mesh_arrays *out, size_t index, const float position[3],
+                                const float normal[3], const float colour[3])
+{
+    write_three(out->attributes[WC_POSITIONS], index, position);
     if (out->attributes[WC_NORMALS])
-        memcpy(out->attributes[WC_NORMALS] + 3 * index, vertex->normal, sizeof vertex->normal);
+        write_three(out->attributes[WC_NORMALS], index, normal);
     if (out->attributes[WC_COLORS])
-        memcpy(out->attributes[WC_COLORS] + 3 * index, vertex->colour, sizeof vertex->colour);
-    if (out->attributes[WC_UVS])
-        memcpy(out->attributes[WC_UVS] + 2 * index, uv, sizeof uv);
+        write_three(out->attributes[WC_COLORS], index, colour);
+    for (size_t k = 0; k < 2 && out->attributes[WC_UVS]; k++)
+        out->attributes[WC_UVS][2 * index + k] = position[2 * k] / TILE_M;
 }
 
 /* Also chooses the tile of the quad that starts at each vertex. */
-static void write_grid(const struct chunk *chunk, const struct land *land, const struct library *library,
-                       const struct mesh_arrays *out, uint8_t *choices)
+static void write_row(const struct chunk *chunk, const struct land *land, const struct library *library, int row,
+                      const struct mesh_arrays *out, uint8_t *choices)
 {
     struct rect rect = chunk_rect(chunk->place);
-    for (int i = 0; i < CHUNK_VERTICES; i++) {
-        const struct site *site = &chunk->sites[i];
-        int x = (i % CHUNK_POINTS) << chunk->place.level, z = (i / CHUNK_POINTS) << chunk->place.level;
-        float patch = pattern_ground_cover(land, (int64_t)rect.min[0] + x, (int64_t)rect.min[1] + z);
-        struct vertex vertex = {{(float)x, site->height, (float)z}, .colour = {1, 1, 1}};
-        memcpy(vertex.normal, site->normal, sizeof vertex.normal);
-        if (library->ground_is_tinted) {
-            palette_ground(site, patch, vertex.colour);
-            for (int k = 0; k < 3; k++)
-                vertex.colour[k] = lesser(vertex.colour[k] * (1 / TILE_MEAN), 1);
-        }
-        write_vertex(out, (size_t)i, &vertex);
-        choices[i] = (uint8_t)palette_choose(chunk->tiles, site, patch);
+    const size_t first = (size_t)row * CHUNK_POINTS;
+    const int level = (int)chunk->place.level;
+    const struct site *sites = chunk->sites + first;
+    float patches[CHUNK_POINTS + LANES] = {0};
+    struct ground_look looks[CHUNK_POINTS];
+    pattern_ground_cover(land, (int64_t)rect.min[0], (int64_t)rect.min[1] + (row << level), 1 << level, CHUNK_POINTS,
+                         patches);
+    palette_ground(chunk->tiles, sites, patches, CHUNK_POINTS, looks);
+    for (int i = 0; i < CHUNK_POINTS; i++) {
+        lanes tint = {looks[i].colour[0], looks[i].colour[1], looks[i].colour[2]};
+        tint = library->ground_is_tinted ? lanes_lesser(tint * (1 / TILE_MEAN), lanes_all(1)) : lanes_all(1);
+        write_vertex(out, first + (size_t)i, (float[]){(float)(i << level), sites[i].height, (float)(row << level)},
+                     sites[i].normal, (float[]){tint[0], tint[1], tint[2]});
+        choices[first + (size_t)i] = looks[i].tile;
     }
 }
 
@@ -79,7 +83,8 @@ void chunk_ground_mesh(const struct chunk *chunk, const struct land *land, const
                        const struct mesh_arrays *out, struct ground_range ranges[TILES_IN_SET], float bounds[6])
 {
     uint8_t choices[CHUNK_VERTICES];
-    write_grid(chunk, land, library, out, choices);
+    for (int row = 0; row < CHUNK_POINTS; row++)
+        write_row(chunk, land, library, row, out, choices);
     start_ranges(chunk, choices, ranges);
     for (uint32_t row = 0; row < CHUNK_QUADS; row++)
         for (uint32_t i = row * CHUNK_POINTS; i < row * CHUNK_POINTS + CHUNK_QUADS; i++)
@@ -97,8 +102,7 @@ void chunk_ground_mesh(const struct chunk *chunk, const struct land *land, const
         }
     }
     bounds_clear(bounds);
-    for (size_t i = 0; i < chunk->vertex_count; i++)
-        bounds_add_point(bounds, out->attributes[WC_POSITIONS] + 3 * i);
+    bounds_add_points(bounds, out->attributes[WC_POSITIONS], chunk->vertex_count);
 }
 
 /* A fan whose rim has a vertex wherever a neighbour of any level has one, since water can hide no skirt. */
@@ -107,15 +111,15 @@ void chunk_water_mesh(const struct chunk *chunk, const struct land *land, const 
 {
     uint32_t rim = chunk->water_vertex_count - 1, steps = rim / CHUNK_SIDES;
     float side_m = (float)(steps * CHUNK_QUADS), y = land->settings->sea_level_m;
-    struct vertex vertex = {{side_m / 2, y, side_m / 2}, {0, 1, 0}, {0}};
-    memcpy(vertex.colour, palette_water, sizeof vertex.colour);
-    write_vertex(out, rim, &vertex);
+    const float up[3] = {0, 1, 0};
+    float position[3] = {side_m / 2, y, side_m / 2};
+    write_vertex(out, rim, position, up, palette_water);
     for (uint32_t side = 0, i = 0; side < CHUNK_SIDES; side++) {
         for (uint32_t step = 0; step < steps; step++, i++) {
             float on_m = (float)(step * CHUNK_QUADS);
-            vertex.position[0] = (float[]){0, on_m, side_m, side_m - on_m}[side];
-            vertex.position[2] = (float[]){on_m, side_m, side_m - on_m, 0}[side];
-            write_vertex(out, i, &vertex);
+            position[0] = (float[]){0, on_m, side_m, side_m - on_m}[side];
+            position[2] = (float[]){on_m, side_m, side_m - on_m, 0}[side];
+            write_vertex(out, i, position, up, palette_water);
             memcpy(out->indices + (size_t)3 * i, (uint32_t[]){rim, i, i + 1 < rim ? i + 1 : 0},
                    3 * sizeof *out->indices);
         }

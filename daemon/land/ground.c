@@ -3,8 +3,6 @@
 #include "base/memory.h"
 #include "land/relief.h"
 
-#define WET_M 6.0f
-
 enum {
     BATCH = RELIEF_BATCH
 };
@@ -92,6 +90,7 @@ void ground_heights(const struct land *land, const int32_t (*places)[2], size_t 
 {
     struct blender blender = {0};
     struct batch batch;
+    batch.relief.places_per_site = 1;
     for (size_t done = 0; done < count; done += BATCH)
         run_batch(land, &blender, &batch, places + done, min_u64(BATCH, count - done), heights + done, NULL);
 }
@@ -105,7 +104,11 @@ static void run_triangles(const struct land *land, struct blender *blender, stru
     for (size_t i = 0; i < count; i++) {
         int32_t x = (int32_t)floor_whole(places[i][0]), z = (int32_t)floor_whole(places[i][1]);
         bool along_x = places[i][0] - x >= places[i][1] - z;
-        memcpy(corners[3 * i], (int32_t[]){x, z, x + along_x, z + !along_x, x + 1, z + 1}, 3 * sizeof *corners);
+#pragma GCC unroll 3
+        for (size_t k = 0; k < 3; k++) {
+            corners[3 * i + k][0] = x + (k == 1 ? along_x : k > 0);
+            corners[3 * i + k][1] = z + (k == 1 ? !along_x : k > 0);
+        }
     }
     batch->relief.places_per_site = 3;
     run_batch(land, blender, batch, (const int32_t(*)[2])corners, 3 * count, heights, sites);
@@ -207,11 +210,6 @@ void ground_sites_by_metre(const struct land *land, const int32_t first[2], int 
         }
     }
     free(heights);
-}
-
-float site_wet(const struct site *site)
-{
-    return clamp_unit(1 - site->above_water_m / WET_M);
 }
 
 float ground_highest_m(const struct land *land, const struct rect *rect)

@@ -29,79 +29,58 @@ static inline struct flora flora_at(const struct site *site)
 {
     struct flora sum = {0};
     for (int biome = 0; biome < BIOME_COUNT; biome++) {
-        float weight = site->life.biomes[biome];
-        if (weight == 0)
-            continue;
-        const struct flora *flora = &floras[biome];
-        sum = (struct flora){
-            sum.woods + weight * flora->woods,   sum.thick + weight * flora->thick,
-            sum.strays + weight * flora->strays, sum.conifer + weight * flora->conifer,
-            sum.rocks + weight * flora->rocks,   sum.tufts + weight * flora->tufts,
-        };
+        sum.conifer += site->life.biomes[biome] * floras[biome].conifer;
+        sum.rocks += site->life.biomes[biome] * floras[biome].rocks;
+        sum.tufts += site->life.biomes[biome] * floras[biome].tufts;
     }
     return sum;
 }
 
-/* The site's height as plants feel it: the lines where they stop are ragged, and lower in the cold. */
-static float altitude_m(const struct site *site)
+static lanes woodedness(const struct site_lanes *sites)
 {
-    if (site->above_water_m == INFINITY)
-        return 0;
-    return site->above_water_m + 260 * (0.5f - site->groves) + 900 * site->life.biomes[BIOME_TUNDRA];
+    lanes woods = {0}, thick = {0}, strays = {0};
+    for (int biome = 0; biome < BIOME_COUNT; biome++) {
+        woods += sites->biomes[biome] * floras[biome].woods;
+        thick += sites->biomes[biome] * floras[biome].thick;
+        strays += sites->biomes[biome] * floras[biome].strays;
+    }
+    return lanes_mix(strays, thick, lanes_ease(0.92f, 1.08f, sites->groves + woods));
 }
 
-float growth_stone(const struct site *site)
+struct growth growth_at(const struct site_lanes *sites)
 {
-    float bare_heights = 0.8f * ease(TREE_LINE_M, SNOW_LINE_M, altitude_m(site));
-    return greater(greater(ease(0.15f, 0.27f, site_slope(site)), ease(0.1f, 0.5f, site->outcrop)), bare_heights);
+    lanes altitude_m =
+        lanes_only(sites->above_water_m != INFINITY,
+                   sites->above_water_m + 260 * (0.5f - sites->groves) + 900 * sites->biomes[BIOME_TUNDRA]);
+    lanes stone =
+        lanes_greater(lanes_greater(lanes_ease(0.15f, 0.27f, sites->slope), lanes_ease(0.1f, 0.5f, sites->outcrop)),
+                      0.8f * lanes_ease(TREE_LINE_M, SNOW_LINE_M, altitude_m));
+    lanes snow = lanes_ease(SNOW_LINE_M - 90, SNOW_LINE_M + 90, altitude_m) * lanes_ease(0.5f, 0.3f, sites->slope);
+    lanes fertility = sites->vegetation * (1 - stone) *
+                      lanes_ease(0.4f, 1.4f, sites->above_water_m + sites->biomes[BIOME_SWAMP]) *
+                      lanes_ease(TREE_LINE_M + 100, TREE_LINE_M - 100, altitude_m);
+    return (struct growth){altitude_m, stone, snow, fertility, woodedness(sites) * fertility * sites->cover};
 }
 
-float growth_snow(const struct site *site)
-{
-    return ease(SNOW_LINE_M - 90, SNOW_LINE_M + 90, altitude_m(site)) * ease(0.5f, 0.3f, site_slope(site));
-}
-
-static float fertility(const struct site *site)
-{
-    return site->life.vegetation * (1 - growth_stone(site)) *
-           ease(0.4f, 1.4f, site->above_water_m + site->life.biomes[BIOME_SWAMP]) *
-           ease(TREE_LINE_M + 100, TREE_LINE_M - 100, altitude_m(site));
-}
-
-float growth_tree_density(const struct site *site)
-{
-    if (site->cover == 0 || altitude_m(site) > TREE_LINE_M + 100)
-        return 0;
-    struct flora flora = flora_at(site);
-    return mix(flora.strays, flora.thick, ease(0.92f, 1.08f, site->groves + flora.woods)) * fertility(site) *
-           site->cover;
-}
-
-/* Most entries are settled by these alone. */
-static const float most_densities[] = {
-    [GRID_TREES] = 0.8f,         [GRID_ROCKS] = 0.43f, [GRID_BERRY_BUSHES] = 0.09f,
-    [GRID_FRUIT_TREES] = 0.025f, [GRID_TUFTS] = 0.9f,
-};
-
-static float density(enum grid grid, const struct site *site)
+static float density(enum grid grid, const struct site *site, const struct growth *growth, size_t lane)
 {
     /* Bushes and fruit trees favour the edges of woods. */
     float edge = 0.25f + ease(0.25f, 0, fabsf(site->groves - 0.55f));
     switch (grid) {
     case GRID_TREES:
-        return growth_tree_density(site);
+        return growth->trees[lane];
     case GRID_ROCKS:
         return (flora_at(site).rocks + 0.35f * site->outcrop) * ease(0.35f, 0.2f, site_slope(site));
     case GRID_BERRY_BUSHES:
-        return 0.07f * edge * site->life.berries * fertility(site);
+        return 0.07f * edge * site->life.berries * growth->fertility[lane];
     case GRID_FRUIT_TREES:
-        return 0.018f * edge * site->life.fruit * fertility(site);
+        return 0.018f * edge * site->life.fruit * growth->fertility[lane];
     default:
-        return flora_at(site).tufts * fertility(site);
+        return flora_at(site).tufts * growth->fertility[lane];
     }
 }
 
-static enum prop prop_of(enum grid grid, const struct site *site, float species)
+static enum prop prop_of(enum grid grid, const struct site *site, float altitude_m, float species)
 {
     static const enum prop props[] = {
         [GRID_ROCKS] = PROP_ROCK,
@@ -113,20 +92,29 @@ static enum prop prop_of(enum grid grid, const struct site *site, float species)
         return props[grid];
     if (site->life.biomes[BIOME_DESERT] > 0.5f)
         return PROP_CACTUS;
-    return species < flora_at(site).conifer + ease(150, 450, altitude_m(site)) ? PROP_CONIFER : PROP_BROADLEAF;
+    return species < flora_at(site).conifer + ease(150, 450, altitude_m) ? PROP_CONIFER : PROP_BROADLEAF;
 }
 
-void growth_add(const struct land *land, enum grid grid, int64_t i, int64_t j, const struct site *const corners[4],
-                standing_list *list)
+static bool is_dry(const struct cell_row *row, const struct site *site)
 {
+    const struct site *corners[] = {site, site + row->across, site + row->down, site + row->down + row->across};
     for (int k = 0; k < 4; k++)
         if (corners[k]->above_water_m < 0.1f || corners[k]->tar > 0.1f)
-            return;
-    float rank = pattern_rank(land, grid, i, j);
-    if (land->settings->flat || rank >= most_densities[grid])
+            return false;
+    return true;
+}
+
+static void add_cell(const struct land *land, const struct cell_row *row, size_t cell, const struct growth *growth,
+                     standing_list *list)
+{
+    const struct site *site = row->sites + cell * row->across;
+    const enum grid grid = row->grid;
+    const int64_t i = row->i + (int64_t)cell * row->i_step, j = row->j;
+    float share = density(grid, site, growth, cell % LANES);
+    if (share <= 0)
         return;
-    float share = density(grid, corners[0]);
-    if (rank >= share)
+    float rank = pattern_rank(land, grid, i, j);
+    if (rank >= share || !is_dry(row, site))
         return;
     struct pattern_entry entry = pattern_entry(land, grid, i, j);
     int64_t cell_m = grid == GRID_TUFTS ? TUFT_CELL_M : PATTERN_CELL_M;
@@ -135,6 +123,17 @@ void growth_add(const struct land *land, enum grid grid, int64_t i, int64_t j, c
     if ((grid != GRID_TUFTS && x * x + z * z < HOME_CLEARING_M * HOME_CLEARING_M) ||
         rank >= share * ground_painted_cover(land, x, z) || land_has_removed(land, id))
         return;
-    VECTOR_PUSH(list, (struct standing){id, x, z, prop_of(grid, corners[0], entry.species), grid, entry.variant,
-                                        entry.scale, entry.yaw_turns, entry.tint});
+    VECTOR_PUSH(list, (struct standing){id, x, z, prop_of(grid, site, growth->altitude_m[cell % LANES], entry.species),
+                                        grid, entry.variant, entry.scale, entry.yaw_turns, entry.tint});
+}
+
+void growth_add(const struct land *land, const struct cell_row *row, standing_list *list)
+{
+    for (size_t first = 0; first < row->count && !land->settings->flat; first += LANES) {
+        struct site_lanes sites;
+        site_lanes_fill(&sites, row->sites + first * row->across, row->across, row->count - first);
+        struct growth growth = growth_at(&sites);
+        for (size_t cell = first; cell < first + LANES && cell < row->count; cell++)
+            add_cell(land, row, cell, &growth, list);
+    }
 }

@@ -16,15 +16,26 @@ struct standing {
 
 typedef VECTOR(struct standing) standing_list;
 
-/* The share of the tree pattern's entries that stand at a site. */
-float growth_tree_density(const struct site *site);
-/* From 0 to 1: how much of the ground at a site is bare stone, and how much is under snow. */
-float growth_stone(const struct site *site);
-float growth_snow(const struct site *site);
+/* What follows from some sites. All but the first run from 0 to 1. */
+struct growth {
+    lanes altitude_m;  /* as plants feel it: the lines where they stop are ragged, and lower in the cold */
+    lanes stone, snow; /* how much of the ground is bare stone, and how much is under snow */
+    lanes fertility;
+    lanes trees; /* the share of the tree pattern's entries that stand there */
+};
 
-/* Adds what stands in one cell of a pattern's grid. `corners` are the sites at the corners of that cell, its least x
- * and z first: the same at every level of detail, and so is the result. */
-void growth_add(const struct land *land, enum grid grid, int64_t i, int64_t j, const struct site *const corners[4],
-                standing_list *list);
+struct growth growth_at(const struct site_lanes *sites);
+
+/* Cells of a pattern's grid along x, with the sites at their corners. Those are the same at every level of detail, and
+ * so is what stands there. */
+struct cell_row {
+    enum grid grid;
+    int64_t i, j, i_step; /* the first cell, and from one to the next */
+    size_t count;
+    const struct site *sites; /* at the first's least x and z */
+    size_t across, down;      /* from there to its other corners; `across` also leads to the next cell's */
+};
+
+void growth_add(const struct land *land, const struct cell_row *row, standing_list *list);
 
 #endif

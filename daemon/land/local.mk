@@ -11,6 +11,7 @@ libdaemon_a_SOURCES += \
 	%D%/import.c %D%/import.h \
 	%D%/kinds.c %D%/kinds.h \
 	%D%/land.c %D%/land.h \
+	%D%/lanes.h \
 	%D%/library.c %D%/library.h \
 	%D%/maths.c %D%/maths.h \
 	%D%/model_file.c %D%/model_file.h \

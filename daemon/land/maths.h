@@ -29,12 +29,6 @@ static inline float mix(float a, float b, float share_of_b)
     return a + (b - a) * share_of_b;
 }
 
-/* The absolute value, with its corner rounded over about `radius`. */
-static inline float soft_abs(float x, float radius)
-{
-    return sqrtf(x * x + radius * radius);
-}
-
 /* 0 at `from` and 1 at `to`, level at both. `from` may be the larger. */
 static inline float ease(float from, float to, float x)
 {

@@ -50,65 +50,74 @@ static const float tile_colours[TILE_COUNT][3] = {
     [TILE_STONE] = {0.19f, 0.18f, 0.17f},   [TILE_SNOW] = {0.62f, 0.62f, 0.62f},
 };
 
-static inline void paint(float colour[3], const float over[3], float share)
-{
-    for (int k = 0; k < 3 && share != 0; k++)
-        colour[k] = mix(colour[k], over[k], share);
-}
-
-/* From 0 to 1. A swamp's grass runs down to the water. */
-static float shore(const struct site *site)
-{
-    return ease(1.1f, 0.3f, site->above_water_m + 1.5f * site->life.biomes[BIOME_SWAMP]);
-}
-
-static bool is_painted_bare(const struct site *site)
-{
-    return site->cover < 0.5f && site->above_water_m >= 0;
-}
-
-void palette_ground(const struct site *site, float patch, float out[3])
-{
-    static const float under_trees[3] = {0.022f, 0.055f, 0.016f}, tar[3] = {0.008f, 0.007f, 0.006f};
-    static const float deep[3] = {0.004f, 0.02f, 0.045f};
-    float stone[3] = {0},
-          lushness = clamp_unit(1.5f * site->groves - 0.25f + 0.5f * (patch - 0.5f) + 0.4f * site_wet(site));
-    float colour[3] = {0};
-    for (int biome = 0; biome < BIOME_COUNT; biome++) {
-        float weight = site->life.biomes[biome];
-        for (int k = 0; k < 3 && weight != 0; k++) {
-            colour[k] += weight * mix(biomes[biome].open[k], biomes[biome].lush[k], lushness);
-            stone[k] += weight * biomes[biome].stone[k] * (0.55f + 0.6f * patch + 0.3f * site->groves);
-        }
-    }
-    /* This is all that shows of a wood beyond the distance at which its trees are drawn. */
-    paint(colour, under_trees, 0.9f * ease(0.03f, 0.45f, growth_tree_density(site)));
-    if (site->above_water_m >= 0)
-        paint(colour, tile_colours[TILE_SOIL], 1 - site->cover);
-    paint(colour, tile_colours[TILE_SAND], shore(site));
-    paint(colour, stone, growth_stone(site));
-    paint(colour, tile_colours[TILE_SNOW], growth_snow(site));
-    paint(colour, tar, ease(0.1f, 0.6f, site->tar));
-    paint(colour, deep, ease(0.3f, -5, site->above_water_m));
-    memcpy(out, colour, sizeof colour);
-}
-
 const enum tile *palette_set(enum biome biome)
 {
     return biomes[biome].set;
 }
 
-unsigned palette_choose(const enum tile *set, const struct site *site, float patch)
+static inline void paint(lanes colour[3], const float over[3], lanes share)
 {
-    float threshold = 0.2f + 0.6f * patch;
-    bool snowy = set[2] == TILE_SNOW;
-    if (growth_snow(site) > threshold)
-        return 2;
-    if (growth_stone(site) > threshold)
-        return 3;
-    if (shore(site) > threshold || is_painted_bare(site))
-        return snowy ? 1 : 2;
-    return patch + 0.6f * (site->groves - 0.5f) > 0.58f;
+    for (int k = 0; k < 3; k++)
+        colour[k] = lanes_mix(colour[k], lanes_all(over[k]), share);
+}
+
+/* From 0 to 1. A swamp's grass runs down to the water. */
+static inline lanes shore(const struct site_lanes *sites)
+{
+    return lanes_ease(1.1f, 0.3f, sites->above_water_m + 1.5f * sites->biomes[BIOME_SWAMP]);
+}
+
+static inline void find_colours(const struct site_lanes *sites, const struct growth *growth, lanes patch,
+                                lanes colour[3])
+{
+    static const float under_trees[3] = {0.022f, 0.055f, 0.016f}, tar[3] = {0.008f, 0.007f, 0.006f};
+    static const float deep[3] = {0.004f, 0.02f, 0.045f};
+    lanes lushness =
+        lanes_clamp_unit(1.5f * sites->groves - 0.25f + 0.5f * (patch - 0.5f) + 0.4f * wetness(sites->above_water_m));
+    lanes stone[3] = {0}, mottle = 0.55f + 0.6f * patch + 0.3f * sites->groves;
+    for (int biome = 0; biome < BIOME_COUNT; biome++) {
+        lanes weight = sites->biomes[biome];
+        for (int k = 0; k < 3 && lanes_any(weight != 0); k++) {
+            colour[k] +=
+                weight * lanes_mix(lanes_all(biomes[biome].open[k]), lanes_all(biomes[biome].lush[k]), lushness);
+            stone[k] += weight * biomes[biome].stone[k] * mottle;
+        }
+    }
+    /* This is all that shows of a wood beyond the distance at which its trees are drawn. */
+    paint(colour, under_trees, 0.9f * lanes_ease(0.03f, 0.45f, growth->trees));
+    paint(colour, tile_colours[TILE_SOIL], lanes_only(sites->above_water_m >= 0, 1 - sites->cover));
+    paint(colour, tile_colours[TILE_SAND], shore(sites));
+    for (int k = 0; k < 3; k++)
+        colour[k] = lanes_mix(colour[k], stone[k], growth->stone);
+    paint(colour, tile_colours[TILE_SNOW], growth->snow);
+    paint(colour, tar, lanes_ease(0.1f, 0.6f, sites->tar));
+    paint(colour, deep, lanes_ease(0.3f, -5, sites->above_water_m));
+}
+
+/* Each rule goes over those before it. */
+static inline lanes choose_tiles(const enum tile *set, const struct site_lanes *sites, const struct growth *growth,
+                                 lanes patch)
+{
+    lanes threshold = 0.2f + 0.6f * patch;
+    lane_mask is_painted_bare = (sites->cover < 0.5f) & (sites->above_water_m >= 0);
+    lanes tiles = lanes_only(patch + 0.6f * (sites->groves - 0.5f) > 0.58f, lanes_all(1));
+    tiles = lanes_choose((shore(sites) > threshold) | is_painted_bare, lanes_all(set[2] == TILE_SNOW ? 1 : 2), tiles);
+    tiles = lanes_choose(growth->stone > threshold, lanes_all(3), tiles);
+    return lanes_choose(growth->snow > threshold, lanes_all(2), tiles);
+}
+
+void palette_ground(const enum tile *set, const struct site *sites, const float *patches, size_t count,
+                    struct ground_look *looks)
+{
+    for (size_t i = 0; i < count; i += LANES) {
+        struct site_lanes some;
+        site_lanes_fill(&some, sites + i, 1, count - i);
+        struct growth growth = growth_at(&some);
+        lanes patch = lanes_load(patches + i), colour[3] = {0}, tiles = choose_tiles(set, &some, &growth, patch);
+        find_colours(&some, &growth, patch, colour);
+        for (size_t k = 0; k < LANES && i + k < count; k++)
+            looks[i + k] = (struct ground_look){{colour[0][k], colour[1][k], colour[2][k]}, (uint8_t)tiles[k]};
+    }
 }
 
 void palette_tile(enum tile tile, float colour[3])

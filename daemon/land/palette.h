@@ -8,13 +8,17 @@ enum {
     TILES_IN_SET = 4
 };
 
-/* As it should look. `patch` is the ground cover's pattern there. */
-void palette_ground(const struct site *site, float patch, float out[3]);
-
 /* A biome's set: open ground, its patches, shore or snow, and steep ground. */
 const enum tile *palette_set(enum biome biome);
-/* Which of a set lies at a site. */
-unsigned palette_choose(const enum tile *set, const struct site *site, float patch);
+
+struct ground_look {
+    float colour[3]; /* as it should look */
+    uint8_t tile;    /* which of the set lies there */
+};
+
+/* `patches` is the ground cover's pattern at each site, and is read in whole vectors. */
+void palette_ground(const enum tile *set, const struct site *sites, const float *patches, size_t count,
+                    struct ground_look *looks);
 
 /* What a built-in tile is multiplied by where the ground does not colour it. */
 void palette_tile(enum tile tile, float colour[3]);

@@ -56,10 +56,28 @@ struct pattern_entry pattern_entry(const struct land *land, enum grid grid, int6
     return entry;
 }
 
-float pattern_ground_cover(const struct land *land, int64_t x, int64_t z)
+/* Smooth noise with a value for each cell's corner, and a little that is rough. */
+void pattern_ground_cover(const struct land *land, int64_t x, int64_t z, int32_t spacing_m, size_t count,
+                          float *patches)
 {
-    int32_t period = (int32_t)land->settings->pattern_m, u = wrap((int32_t)x, period), v = wrap((int32_t)z, period);
-    uint64_t seed = land->seed + GRID_GROUND_COVER;
-    float patches = tiled_noise(seed, (float)u / PATTERN_CELL_M, (float)v / PATTERN_CELL_M, period / PATTERN_CELL_M);
-    return 0.8f * patches + 0.2f * chance(~seed, (unsigned)v << 16 | (unsigned)u);
+    const uint32_t period = land->settings->pattern_m, side = period / PATTERN_CELL_M;
+    const uint32_t v = (uint32_t)wrap((int32_t)z, (int32_t)period), step = (uint32_t)spacing_m % period;
+    const uint32_t top = v / PATTERN_CELL_M * side, bottom = (v / PATTERN_CELL_M + 1) % side * side;
+    const uint64_t seed = land->seed + GRID_GROUND_COVER;
+    const float down = ease(0, 1, (float)(v % PATTERN_CELL_M) / PATTERN_CELL_M);
+    float corners[4] = {0};
+    uint32_t u = (uint32_t)wrap((int32_t)x, (int32_t)period), left = UINT32_MAX;
+    bool is_on_lattice = (u | v | step) % PATTERN_CELL_M == 0;
+    for (size_t i = 0; i < count; i++, u += u + step < period ? step : step - period) {
+        if (left != u / PATTERN_CELL_M) {
+            left = u / PATTERN_CELL_M;
+            uint32_t right = left + 1 < side ? left + 1 : 0;
+            const uint32_t places[] = {top + left, top + right, bottom + left, bottom + right};
+            for (int k = 0; k < (is_on_lattice ? 1 : 4); k++)
+                corners[k] = chance(seed, places[k]);
+        }
+        float across = ease(0, 1, (float)(u % PATTERN_CELL_M) / PATTERN_CELL_M);
+        float smooth = mix(mix(corners[0], corners[1], across), mix(corners[2], corners[3], across), down);
+        patches[i] = 0.8f * smooth + 0.2f * chance(~seed, v << 16 | u);
+    }
 }

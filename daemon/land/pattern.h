@@ -22,8 +22,9 @@ struct pattern_entry {
 float pattern_rank(const struct land *land, enum grid grid, int64_t i, int64_t j);
 struct pattern_entry pattern_entry(const struct land *land, enum grid grid, int64_t i, int64_t j);
 
-/* The ground cover's pattern at a whole metre, in [0, 1): patches a few metres wide. */
-float pattern_ground_cover(const struct land *land, int64_t x, int64_t z);
+/* The ground cover's pattern at whole metres along x, in [0, 1): patches a few metres wide. */
+void pattern_ground_cover(const struct land *land, int64_t x, int64_t z, int32_t spacing_m, size_t count,
+                          float *patches);
 
 /* At a scale of 1; 0 for a kind that is not solid. */
 struct trunk {

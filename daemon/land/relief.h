@@ -6,7 +6,7 @@
 #include "land/ground.h"
 
 enum {
-    RELIEF_BATCH = 192, /* places whose noise is made together: whole vectors, and whole triangles */
+    RELIEF_BATCH = TRAIT_BATCH, /* places whose noise is made together: whole vectors, and whole triangles */
 };
 
 #define RELIEF_STEEPEST 6.0f   /* above any slope, canyon walls included */
@@ -18,9 +18,12 @@ struct relief {
     const int32_t (*places)[2];
     size_t places_per_site;
 
-    float home_scale; /* above 1 where the origin's surroundings must shrink to fit on the map */
+    /* The last place is repeated to fill whole vectors, which `blend` counts. */
+    bool is_near_home;                /* some place is */
+    float from_home[2][RELIEF_BATCH]; /* further than in metres, where the origin's surroundings must shrink to fit on
+                                         the map */
     uint32_t x[RELIEF_BATCH], z[RELIEF_BATCH];
-    struct form_traits forms[RELIEF_BATCH];
+    struct blend blend;
     float rolling[RELIEF_BATCH], peaks[RELIEF_BATCH], rivers[RELIEF_BATCH], lakes[RELIEF_BATCH];
     float spots[RELIEF_BATCH], detail[RELIEF_BATCH];
 };

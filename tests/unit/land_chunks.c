@@ -132,7 +132,10 @@ TEST(patterns_repeat_at_their_size_and_kinds_keep_apart)
         }
         both +=
             pattern_rank(&world.land, GRID_TREES, i, j) < 0.5f && pattern_rank(&world.land, GRID_ROCKS, i, j) < 0.5f;
-        assert_true(pattern_ground_cover(&world.land, i, j) == pattern_ground_cover(&world.land, i - 512, j + 512));
+        float here, row[3];
+        pattern_ground_cover(&world.land, i, j, 1, 1, &here);
+        pattern_ground_cover(&world.land, i - 512 - 600, j + 512, 300, 3, row);
+        assert_true(here == row[2]);
     }
     assert_true(alike < 3);
     assert_near(both, 1024, 130);
