@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 from harness import BUILD, SOURCE, Daemon, Scenario, city, drft, environment, main, run, wait_until
+from harness.pages import examples
 
 CONF = SOURCE / "conf"
 MANUAL = (SOURCE / "docs/config.md").read_text(encoding="utf-8")
@@ -41,8 +42,8 @@ class Configs(Scenario):
         hits = self.example("game-server.yaml").ask_list("raycast", "arena", stdin="400 2 0 0 -1 0 5\n")
         self.assertTrue(hits[0]["hit"])
 
-    def test_the_manual_quotes_a_real_message(self):
-        message = re.search(r"^```text\n(.*)", MANUAL, re.MULTILINE)[1]
+    @examples("config.md", "memroy")
+    def test_the_manual_quotes_a_real_message(self, message):
         self.assertIn(message, self.check("cache: {memroy: 1GiB}\nworlds:", code=1).stderr)
 
     def test_the_manual_names_every_key(self):

@@ -1,35 +1,17 @@
 """libworldcache as other people's programs meet it: its header, symbols, layout and examples."""
 import re
-import shlex
 import struct
-import subprocess
 import sys
 import unittest
 
-from harness import BUILD, SOURCE, Scenario, drft, main, program, run, sanitized
+from harness import BUILD, SOURCE, drft, main, program, run, sanitized
+from harness.building import INCLUDE, STRICT, Building, compiler, library, output
 
-INCLUDE = SOURCE / "include"
 EXAMPLES = SOURCE / "libclient" / "examples"
 HEADER = (INCLUDE / "worldcache.h").read_text()
 DECLARATIONS = re.sub(r"/\*.*?\*/", "", HEADER, flags=re.DOTALL)
-STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror", "-I", INCLUDE]
 
 unsanitized = unittest.skipIf(sanitized(), "a sanitizer brings its own runtime")
-
-
-def output(*command, stdin=None):
-    result = subprocess.run(command, input=stdin, capture_output=True, text=True)
-    if result.returncode != 0:
-        raise AssertionError(f"{command} failed:\n{result.stderr}")
-    return result.stdout
-
-
-def compiler(variable):
-    return shlex.split(re.search(rf"^{variable} = (.*)", (BUILD / "Makefile").read_text(), re.MULTILINE)[1])
-
-
-def library():
-    return program(".libs/libworldcache.so")
 
 
 def symbols(which):
@@ -51,17 +33,6 @@ def layout_program():
         lines += (f'printf(" {name}=%d", {name});' for name in re.findall(r"(WC_\w+) =", body))
         lines.append('puts("");')
     return "#include <stdio.h>\n#include <worldcache.h>\nint main(void) {\n" + "\n".join(lines) + "\n}\n"
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (SOURCE / "docs" / page).read_text(), re.DOTALL | re.MULTILINE)
-
-
-class Building(Scenario):
-    def build(self, variable, *flags, source):
-        """Makes "program" in the test's folder, linked against the shared library."""
-        output(*compiler(variable), *STRICT, *flags, "-", "-x", "none", library(), f"-Wl,-rpath,{library().parent}",
-               "-o", self.folder / "program", stdin=source)
 
 
 class Header(Building):
@@ -130,30 +101,6 @@ class Examples(Building):
         lines = daemon.run(sys.executable, EXAMPLES / "vertices.py", "town", library()).stdout.splitlines()
         self.assertEqual(lines, ["32 vertices, the highest at y = 12.5"] * 4)
         self.assertIn("twon", daemon.run(sys.executable, EXAMPLES / "vertices.py", "twon", library(), code=1).stderr)
-
-    @unsanitized
-    def test_the_readmes_client_draws_and_finds_the_ground(self):
-        self.build("CC", "-std=c99", "-x", "c", source=blocks("../README.md", "c")[0])
-        daemon = self.daemon({"city": drft.town(1).write(self.folder / "city.drft")})
-        self.assertEqual(daemon.run(self.folder / "program").stdout, "1 draws, and ground 2.0 m below\n")
-
-    @unsanitized
-    def test_the_integration_guides_code_draws_and_teleports(self):
-        file = drft.File()
-        for x in 0, 10, 10000:
-            file.region(x, (x, 0, 0, x + 1, 1, 1), [(0, [file.mesh_count])])
-            file.box((x, 0, 0, x + 1, 1, 1))
-        self.build("CC", "-std=c99", SOURCE / "tests" / "scenario" / "tools" / "engine.c", "-x", "c",
-                   source="".join(blocks("integrating.md", "c")))
-        self.assertEqual(self.serve(file).run(self.folder / "program").stdout.splitlines(),
-                         ["2 meshes, 24 triangles", "1 meshes, 12 triangles"])
-
-    def test_the_command_guides_examples_run(self):
-        origin = self.nginx(drft.town(3).write(self.folder / "city.drft").parent)
-        daemon = self.daemon({"city": origin.url("city.drft")})
-        script = f"PATH={shlex.quote(str(BUILD))}:$PATH\n" + "".join(blocks("commands.md", "sh"))
-        self.assertIn("hit at 50", daemon.run("/bin/sh", "-e", stdin=script, cwd=self.folder).stdout)
-        self.assertTrue((self.folder / "block.glb").exists() and (self.folder / "worldcache.prom").exists())
 
 
 if __name__ == "__main__":

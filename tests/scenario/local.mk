@@ -22,7 +22,10 @@ SCENARIO_TOOLS += %D%/tools/unlucky
 	-Wl,--wrap=recvmsg,--wrap=epoll_create1,--wrap=epoll_ctl,--wrap=timerfd_create,--wrap=timerfd_settime \
 	-Wl,--wrap=eventfd_write,--wrap=poll,--wrap=read,--wrap=getcwd,--wrap=posix_spawnp
 
-SCENARIO_TESTS += %D%/manual.py
+SCENARIO_TESTS += %D%/manual.py %D%/examples_code.py %D%/examples_hosting.py %D%/examples_setup.py \
+	%D%/examples_viewer.py %D%/examples_worlds.py
+EXTRA_DIST += %D%/harness/building.py %D%/harness/following.py %D%/harness/pages.py
+
 SCENARIO_TESTS += %D%/client_faults.py %D%/images.py %D%/private_daemon.py %D%/reloading.py %D%/soak.py
 SCENARIO_TESTS += %D%/walking.py %D%/bad_files.py %D%/commands.py %D%/exporting.py %D%/frames.py %D%/library.py \
 	%D%/restarts.py %D%/sharing.py %D%/spawn_points.py %D%/streaming.py

@@ -1,9 +1,9 @@
 """The README and the pages under docs/, against the tree and the programs."""
+import importlib
 import re
 
-from harness import SOURCE, Scenario, main, run
-
-PAGES = {path: path.read_text(encoding="utf-8") for path in [SOURCE / "README.md", *(SOURCE / "docs").glob("*.md")]}
+from harness import BUILD, SOURCE, Scenario, main, run
+from harness.pages import PAGES, blocks, claimed, examples
 
 
 def anchors(text):
@@ -42,6 +42,21 @@ class Manual(Scenario):
                 with self.subTest(page=page.name, config=text):
                     (self.folder / "example.yaml").write_text(text, encoding="utf-8")
                     run("worldcached", "--config", self.folder / "example.yaml", "--check-config")
+
+    def test_every_block_is_claimed_by_a_test_that_make_runs(self):
+        makefile = (BUILD / "Makefile").read_text()
+        for path in (SOURCE / "tests" / "scenario").glob("*.py"):
+            if path.stem != "manual" and re.search(r"^ +@examples\(", path.read_text(encoding="utf-8"), re.MULTILINE):
+                self.assertTrue(f"tests/scenario/{path.name}" in makefile, f"list {path.name} in a local.mk")
+                importlib.import_module(path.stem)
+        self.assertEqual(sorted(f"{block.page}:{block.line}" for block in set(blocks()) - claimed()), [],
+                         "give each a test that runs it: see harness/pages.py")
+
+    @examples("architecture.md", "HTTP origin")
+    def test_the_diagram_joins_folders_of_the_daemon(self, diagram):
+        parts = set(re.findall(r"(?<=─ )\w+(?= [─═])", diagram))
+        self.assertIn("stream", parts)
+        self.assertEqual([part for part in parts if not (SOURCE / "daemon" / part).is_dir()], [])
 
 
 if __name__ == "__main__":

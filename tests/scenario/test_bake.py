@@ -7,6 +7,7 @@ import subprocess
 
 from baked import World, bounds, points_of
 from harness import SOURCE, Scenario, drft, main, program, run
+from harness.pages import examples
 from models import farthest
 
 
@@ -83,8 +84,8 @@ class City(Baking):
         shipped = (SOURCE / "conf" / "city-rules.yaml").read_text()
         self.assertEqual(self.bytes_of(rules=shipped), self.bytes_of())
 
-    def test_the_rules_in_the_guide_are_sound(self):
-        rules = (SOURCE / "docs" / "baking.md").read_text().split("```yaml\n")[-1].split("```")[0]
+    @examples("baking.md", "storeys:")
+    def test_the_rules_in_the_guide_are_sound(self, rules):
         self.assertEqual(json.loads(self.city("--json", rules=rules).stdout)["regions"], 64)
 
     def test_every_rule_changes_it_and_options_outrank_rules(self):

@@ -2,11 +2,11 @@
 import json
 import math
 import pathlib
-import re
 import unittest
 
 from baked import bounds, dot, facing, minus, points_of, unit
-from harness import SOURCE, Process, environment, main, run, wait_until
+from harness import Process, environment, main, run, wait_until
+from harness.pages import commands, examples
 from models import Gltf, Importing, alone, box, ring
 
 SAMPLES = pathlib.Path("/usr/share/assimp/models")
@@ -104,16 +104,15 @@ class Placing(Importing):
 
 
 class Streaming(Importing):
-    def test_the_guide_leads_from_a_model_to_ground_that_rays_hit(self):
-        guide = (SOURCE / "docs" / "baking.md").read_text()
-        commands = [line.split() for line in guide.splitlines() if re.match("worldcache.* harbour", line)]
-        bake, daemon, wait = commands[:3]
+    @examples("baking.md", "import harbour.glb", "url: harbour.drft", "--config harbour.yaml", "wait harbour")
+    def test_the_guide_leads_from_a_model_to_ground_that_rays_hit(self, baking, config, starting, looking):
+        bake, daemon, wait, _ = map(str.split, commands(baking + starting + looking))
         gltf = alone(box((-150, -1, -150, 150, 0, 150)))
         crate = gltf.mesh("crate", box())
         gltf.place(crate, translation=[10, 0, 0])
         gltf.place(crate, translation=[20, 0, 0], scale=[-2, 3, 1])
         gltf.write(self.folder / "harbour.glb")
-        self.write("harbour.yaml", guide.split("```yaml\n")[1].split("```")[0])
+        self.write("harbour.yaml", config)
         env = environment(self.folder)
         run(*bake, cwd=self.folder)
         self.enter(Process(*daemon[:-1], self.folder / daemon[-1], env=env))

@@ -1,9 +1,9 @@
 """Tiles, through the daemon."""
-import re
 import shlex
 
-from harness import BUILD, SOURCE, Daemon, Scenario, main, run
+from harness import BUILD, Daemon, Scenario, main, run
 from harness.client import COARSEST, COMPLETE, LISTS
+from harness.pages import examples
 from harness.picture import needs_viewer, screenshot
 
 STEPS = {"number": 300, "size": 2, "blocks": [{}, {"box": [0, 1, 1, 2, 2, 2], "shape": "empty"}]}
@@ -158,9 +158,8 @@ class Frames(Building):
 
 
 class Guide(Scenario):
-    def test_its_example_builds_a_yard_that_streams_as_a_file(self):
-        page = (SOURCE / "docs" / "tiles.md").read_text()
-        config, script = (re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1] for language in ("yaml", "sh"))
+    @examples("tiles.md", "composites:", "tiles fill")
+    def test_its_example_builds_a_yard_that_streams_as_a_file(self, config, script):
         with Daemon(self.folder, text="socket: ./socket\n" + config) as daemon:
             script = f"PATH={shlex.quote(str(BUILD))}:$PATH\n{script}"
             result = daemon.run("/bin/sh", "-e", stdin=script, cwd=self.folder)

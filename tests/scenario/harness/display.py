@@ -50,10 +50,10 @@ class Display:
 
 
 class Window(Process):
-    """The viewer on the world "town", filling a display. Later arguments win over earlier ones."""
+    """The viewer, filling a display. Later arguments win over earlier ones."""
 
-    def __init__(self, display, daemon, *arguments):
-        super().__init__("worldcache-view", "town", "--size", f"{display.width}x{display.height}", *FACING, *arguments,
+    def __init__(self, display, daemon, *arguments, start=("town", *FACING)):
+        super().__init__("worldcache-view", *start, "--size", f"{display.width}x{display.height}", *arguments,
                          env={**daemon.env, **display.env})
         self.display = display
 

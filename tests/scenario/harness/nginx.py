@@ -31,11 +31,7 @@ http {{
     log_format requests escape=json '["$request_method", "$uri", $status, "$http_range", $body_bytes_sent, '
                                     '"$server_protocol", $connection]';
     access_log access.log requests;
-    server {{
-        listen 127.0.0.1:{port} {listen};
-        root "{root}";
-        {directives}
-    }}
+    {server}
 }}
 """
 
@@ -78,14 +74,17 @@ class Nginx:
                 return
         raise AssertionError(f"nginx did not start:\n{(self._folder / 'error.log').read_text()}")
 
+    def server_block(self, port):
+        """With `http2`, certificate.pem and key.pem lie beside the config."""
+        tls = "ssl http2; ssl_certificate certificate.pem; ssl_certificate_key key.pem" if self.http2 else ""
+        return f'server {{ listen 127.0.0.1:{port} {tls}; root "{self.root}"; {self.directives} }}'
+
     def _start_on(self, port):
         nginx = shutil.which("nginx", path=f"{os.environ.get('PATH', '')}:/usr/sbin:/usr/local/sbin")
         if not nginx:
             raise FileNotFoundError("nginx is not installed: run ./bootstrap")
-        tls = "ssl_certificate certificate.pem; ssl_certificate_key key.pem;" if self.http2 else ""
         config, pid = self._folder / "nginx.conf", self._folder / "nginx.pid"
-        config.write_text(_CONFIG.format(port=port, listen="ssl http2" if self.http2 else "", root=self.root,
-                                         directives=tls + self.directives))
+        config.write_text(_CONFIG.format(server=self.server_block(port)))
         pid.unlink(missing_ok=True)
         with (self._folder / "error.log").open("ab") as log:
             self.process = subprocess.Popen(tied_to_this_process([nginx, "-p", self._folder, "-c", config]),
