@@ -12,7 +12,7 @@ from harness.pages import commands, examples
 # The only commands in the pages that are not run as printed: why not, and the method that does what can be done.
 EXCEPTIONS = [
     (r"(?:env (?:-u \w+ )+)?\./bootstrap(?: (\w+))?", "installs packages and builds everything again", "bootstrap"),
-    (r"\./configure (.*)|make", "builds everything again, as make check-distribution does", "configure"),
+    (r"\./configure(.*)|make", "builds everything again, as make check-distribution does", "configure"),
     (r"\.ci/run", "runs these tests", "ci"),
     (r"make -C build bench (.*)", "takes minutes", "bench"),
     (r"pngquant .* --output (\S+) build/(\S+)", "needs the demo's picture, and writes to the sources", "pngquant"),

@@ -1,4 +1,4 @@
-"""The guides' command lines for worldcache-view."""
+"""The guides' command lines for worldcache-view, with options added that make them quick to draw."""
 import contextlib
 import shlex
 
@@ -51,7 +51,7 @@ class Viewer(Following):
     def test_a_screenshot_needs_no_display(self, script):
         self.city()
         self.env.update(gl_environment())
-        self.sh(f"{commands(script)[-1]} --size 64x48")
+        self.sh(f"{commands(script)[-1]} --size 64x48 --shadows 0")
         picture = read_png(self.folder / "city.png")
         self.assertEqual((picture.colour(0, 0), picture.colour(0, 9)), ("red", "sky"))
 

@@ -70,10 +70,10 @@ class Land(Following):
     @examples("land.md", "valley: {terrain", "map valley")
     def test_a_seed_gives_a_map_and_a_glade_between_a_lake_and_a_range(self, config, script):
         daemon = self.configured(config)
-        _, *asking = commands(script)  # examples_viewer.py opens the window
-        _, height = map(self.sh, asking)
+        _, drawing, asking = commands(script)  # examples_viewer.py opens the window
+        self.sh(f"{drawing} --size 100")
         self.assertEqual((self.folder / "map.png").read_bytes()[:4], b"\x89PNG")
-        self.assertGreater(float(height), 500)
+        self.assertGreater(float(self.sh(asking)), 500)
         glade, lake = heights(daemon, "valley", (0, 0), (-600, 1300))
         self.assertEqual(glade, 0)
         self.assertLess(lake, -8)
