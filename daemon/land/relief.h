@@ -19,11 +19,11 @@ struct relief {
     size_t places_per_site;
 
     /* The last place is repeated to fill whole vectors, which `blend` counts. */
-    bool is_near_home;                /* some place is */
-    float from_home[2][RELIEF_BATCH]; /* further than in metres, where the origin's surroundings must shrink to fit on
-                                         the map */
-    uint32_t x[RELIEF_BATCH], z[RELIEF_BATCH];
     struct blend blend;
+    /* In metres, but scaled up where the origin's surroundings must shrink to fit on the map. */
+    float from_home[2][RELIEF_BATCH];
+    bool is_near_home; /* some place is */
+    uint32_t x[RELIEF_BATCH], z[RELIEF_BATCH];
     float rolling[RELIEF_BATCH], peaks[RELIEF_BATCH], rivers[RELIEF_BATCH], lakes[RELIEF_BATCH];
     float spots[RELIEF_BATCH], detail[RELIEF_BATCH];
 };
