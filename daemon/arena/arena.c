@@ -7,12 +7,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/cpu.h"
+
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
 
 enum {
-    ADDRESSES_PER_BUDGET = 4
+    ADDRESSES_PER_BUDGET = 4,
+    /* Populating holds the address space's lock, for which the loop waits whenever its heap grows. */
+    POPULATE_STEP_BYTES = 256 << 10,
 };
 
 int sealed_memory(const char *name, uint64_t bytes)
@@ -109,11 +113,17 @@ bool arena_prepare(const struct arena *arena, const struct allotment *allotment,
 {
     VECTOR_EACH (run, &allotment->punches)
         punch(arena, *run);
-    if (!allotment->is_fresh ||
-        madvise(arena->bytes + allotment->run.offset, allotment->run.bytes, MADV_POPULATE_WRITE) == 0)
-        return true;
-    /* Before Linux 5.14 the pages come one fault at a time. */
-    return (errno != ENOMEM && errno != EFAULT) || FAIL(error, "the system is out of memory: lower cache.memory");
+    const struct run run = allotment->run;
+    for (uint64_t done = 0; allotment->is_fresh && done < run.bytes; done += POPULATE_STEP_BYTES) {
+        if (done)
+            cpu_offer_core();
+        /* Before Linux 5.14 this fails, and the pages come one fault at a time. */
+        if (madvise(arena->bytes + run.offset + done, min_u64(run.bytes - done, POPULATE_STEP_BYTES),
+                    MADV_POPULATE_WRITE) != 0)
+            return (errno != ENOMEM && errno != EFAULT) ||
+                   FAIL(error, "the system is out of memory: lower cache.memory");
+    }
+    return true;
 }
 
 void arena_settle(struct arena *arena, struct allotment *allotment)

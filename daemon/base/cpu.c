@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum simd cpu_simd(void)
 {
@@ -20,4 +21,11 @@ enum simd cpu_simd(void)
 const char *simd_name(enum simd simd)
 {
     return simd == SIMD_AVX2 ? "avx2" : simd == SIMD_NEON ? "neon" : "scalar";
+}
+
+void cpu_offer_core(void)
+{
+    /* Reading this clock makes the scheduler do its accounts. */
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
 }

@@ -13,6 +13,8 @@ void memory_tune_heap(void)
     /* Otherwise each task gives its scratch memory back, and the next spends a third of its time on page faults. */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
+    /* Growing the heap has to wait for every worker that is populating the arena. */
+    mallopt(M_TOP_PAD, 2 << 20);
 #endif
 }
 

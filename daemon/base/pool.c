@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/cpu.h"
 #include "base/memory.h"
 
 enum {
@@ -55,6 +56,7 @@ static void *work(void *argument)
         /* Waking the loop with the lock held would let it preempt this thread and then wait for it. */
         pthread_mutex_unlock(&pool->lock);
         eventfd_write(pool->finished_watch.fd, 1);
+        cpu_offer_core();
         pthread_mutex_lock(&pool->lock);
     }
     pthread_mutex_unlock(&pool->lock);

@@ -13,6 +13,9 @@ enum {
     RING_ENTRIES = 64,
     FILE_MODE = 0600,
     RESUBMIT_MS = 10,
+    /* The kernel copies to and from its page cache while it takes an entry, so this much at most goes in one turn of
+     * the loop. */
+    TURN_BYTES = 256 << 10,
 };
 
 struct disk {
@@ -23,7 +26,8 @@ struct disk {
     struct watch watch;
     struct timer resubmit;
     unsigned in_ring;
-    struct list waiting; /* for room in the ring */
+    uint64_t turn_bytes;
+    struct list waiting; /* for room in the ring, or for the next turn */
 };
 
 static int open_flags(const struct disk_operation *operation)
@@ -90,10 +94,11 @@ static void done_on_worker(struct job *job)
     operation->done(operation);
 }
 
-static void prepare_step(struct io_uring_sqe *entry, struct disk_operation *operation)
+/* Returns the bytes that it may move. */
+static unsigned prepare_step(struct io_uring_sqe *entry, struct disk_operation *operation)
 {
     char *at = (char *)operation->buffer + operation->moved;
-    unsigned length = (unsigned)min_u64(operation->length - operation->moved, GIB);
+    unsigned length = (unsigned)min_u64(operation->length - operation->moved, TURN_BYTES);
     uint64_t offset = operation->offset + operation->moved;
     if (operation->fd < 0)
         io_uring_prep_openat(entry, AT_FDCWD, operation->path, open_flags(operation), FILE_MODE);
@@ -102,15 +107,16 @@ static void prepare_step(struct io_uring_sqe *entry, struct disk_operation *oper
     else
         io_uring_prep_read(entry, operation->fd, at, length, offset);
     io_uring_sqe_set_data(entry, operation);
+    return operation->fd < 0 ? 0 : length;
 }
 
 static void submit(struct disk *disk)
 {
     struct disk_operation *operation;
-    while (disk->in_ring < RING_ENTRIES &&
+    while (disk->in_ring < RING_ENTRIES && disk->turn_bytes < TURN_BYTES &&
            (operation = LIST_FIRST_OF(&disk->waiting, struct disk_operation, job.link))) {
         list_remove(&operation->job.link);
-        prepare_step(io_uring_get_sqe(&disk->ring), operation);
+        disk->turn_bytes += prepare_step(io_uring_get_sqe(&disk->ring), operation);
         disk->in_ring++;
     }
     if (io_uring_sq_ready(&disk->ring))
@@ -118,11 +124,15 @@ static void submit(struct disk *disk)
     /* A kernel that is short of memory takes only some. */
     if (io_uring_sq_ready(&disk->ring))
         timer_start(disk->loop, &disk->resubmit, RESUBMIT_MS * NS_PER_MS);
+    else if (disk->turn_bytes >= TURN_BYTES && !timer_is_running(&disk->resubmit))
+        timer_start(disk->loop, &disk->resubmit, 0);
 }
 
 static void resubmit(struct timer *timer)
 {
-    submit(CONTAINER_OF(timer, struct disk, resubmit));
+    struct disk *disk = CONTAINER_OF(timer, struct disk, resubmit);
+    disk->turn_bytes = 0;
+    submit(disk);
 }
 
 static void collect(struct watch *watch, UNUSED uint32_t epoll_events)
@@ -204,7 +214,8 @@ void disk_start(struct disk *disk, struct disk_operation *operation)
 
 void disk_drain(struct disk *disk)
 {
-    for (pool_drain(disk->workers); disk->in_ring; pool_drain(disk->workers)) {
+    for (pool_drain(disk->workers); disk->in_ring || !list_is_empty(&disk->waiting); pool_drain(disk->workers)) {
+        resubmit(&disk->resubmit);
         poll(&(struct pollfd){.fd = disk->watch.fd, .events = POLLIN}, 1, RESUBMIT_MS);
         collect(&disk->watch, EPOLLIN);
     }

@@ -4,7 +4,8 @@
 #include "stream/scheduler.h"
 
 enum {
-    FORGET_AFTER_BLOCKS = 16384
+    FORGET_AFTER_BLOCKS = 16384,
+    FORGET_STEP_SLOTS = 2048,
 };
 
 void blocks_init(struct blocks *blocks, struct arena *arena)
@@ -101,39 +102,57 @@ static bool has_memory(const struct block *block)
 static bool is_forgettable(const struct block *block)
 {
     return !has_memory(block) && !block->work && !block->wants && !block->parents &&
-           block->seen_pass != block->shelf->blocks->pass;
+           block->seen_pass < block->shelf->blocks->forgetting_pass;
 }
 
-static void shelf_forget(struct shelf *shelf)
+/* True when that empties the slot, into which another may then have moved. */
+static bool forget_slot(struct shelf *shelf, struct map_slot *slot)
 {
-    struct map kept = {0};
-    MAP_EACH (slot, &shelf->table) {
-        for (struct block *block = slot->pointer, *next; block; block = next) {
-            next = block->same_hash;
-            if (is_forgettable(block)) {
-                VECTOR_EACH (need, &block->needs)
-                    need->block->parents--;
-                record_free(block);
-            } else {
-                block->same_hash = map_get(&kept, slot->key);
-                map_put(&kept, slot->key, block);
-            }
+    struct block *first = slot->pointer;
+    for (struct block **link = &first, *block; (block = *link);) {
+        if (!is_forgettable(block)) {
+            link = &block->same_hash;
+            continue;
         }
+        *link = block->same_hash;
+        VECTOR_EACH (need, &block->needs)
+            need->block->parents--;
+        record_free(block);
     }
-    map_free(&shelf->table);
-    shelf->table = kept;
+    if (first)
+        slot->pointer = first;
+    else
+        map_remove(&shelf->table, slot->key);
+    return !first;
 }
 
 bool blocks_should_forget(const struct blocks *blocks)
 {
-    return blocks->count > blocks->count_after_forgetting * 3 / 2 + FORGET_AFTER_BLOCKS;
+    return !blocks->forgetting_pass && blocks->count > blocks->count_after_forgetting * 3 / 2 + FORGET_AFTER_BLOCKS;
 }
 
-void blocks_forget(struct blocks *blocks)
+void blocks_start_forgetting(struct blocks *blocks)
 {
+    blocks->forgetting_pass = blocks->pass;
     LIST_EACH (shelf, &blocks->shelves, struct shelf, link)
-        shelf_forget(shelf);
+        shelf->next_to_forget = 0;
+}
+
+/* A table may change between steps. A record that is missed for that goes the next time. */
+bool blocks_forget_some(struct blocks *blocks)
+{
+    unsigned looked_at = 0;
+    LIST_EACH (shelf, &blocks->shelves, struct shelf, link) {
+        while (shelf->next_to_forget < shelf->table.capacity) {
+            if (looked_at++ == FORGET_STEP_SLOTS)
+                return true;
+            struct map_slot *slot = &shelf->table.slots[shelf->next_to_forget];
+            shelf->next_to_forget += !slot->pointer || !forget_slot(shelf, slot);
+        }
+    }
     blocks->count_after_forgetting = blocks->count;
+    blocks->forgetting_pass = 0;
+    return false;
 }
 
 /* ---- Memory ---- */

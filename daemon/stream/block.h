@@ -68,6 +68,7 @@ struct shelf {
     struct stream_world *world; /* NULL once that has let go of it */
     struct blocks *blocks;
     struct map table;
+    size_t next_to_forget; /* a slot of that */
     struct list link;
 
     /* The scheduler's. */
@@ -90,6 +91,7 @@ struct blocks {
     uint64_t pass, last_stamp, last_ticket;
     uint64_t all_bytes, detail_bytes, wanted_bytes; /* in the arena */
     size_t count, count_after_forgetting;
+    uint64_t forgetting_pass; /* in which that began, or 0 */
     uint64_t built, evicted, hits;
 };
 
@@ -126,7 +128,9 @@ bool blocks_age(struct blocks *blocks, unsigned ticks);
 
 /* Whether the records of absent blocks have piled up. */
 bool blocks_should_forget(const struct blocks *blocks);
-/* Drops those that were not looked up in this pass, so every view must have been selected in it. */
-void blocks_forget(struct blocks *blocks);
+/* Those that are not looked up from this pass on may go, so every view must have been selected in it. */
+void blocks_start_forgetting(struct blocks *blocks);
+/* Drops a few. True while there are more to look at. */
+bool blocks_forget_some(struct blocks *blocks);
 
 #endif

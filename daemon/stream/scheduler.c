@@ -3,13 +3,19 @@
 #include "base/clock.h"
 #include "stream/priority.h"
 
-/* While the workers have all the jobs that they may, the rest of the queue is gone through only this often. */
+/* While the workers have all the jobs that they may, the rest of the queue is gone through this often at most. */
 #define SWEEP_GAP_NS (5 * NS_PER_MS)
+/* Tasks are started and stepped on the loop for about this long at a time, so that no move waits for all of them. */
+#define TURN_NS (NS_PER_MS / 2)
+/* Each worker is given jobs for about this long: enough to outlast a pass, and so little that new work is soon reached.
+ */
+#define BACKLOG_NS (4 * NS_PER_MS)
 
 enum {
     WINDOW_TASKS = 1024,
-    /* Enough that no worker waits for the loop, and so few that new urgent work is soon reached. */
-    JOBS_PER_WORKER = 3,
+    LEAST_JOBS_PER_WORKER = 3,
+    MOST_JOBS_PER_WORKER = 32,
+    RESTS_PER_SWEEP = 40,
     /* Priorities that differ only below this bit, by a quarter of their rank at most, are not worth passing on. */
     PRIORITY_GRAIN_BITS = 14,
 };
@@ -31,6 +37,7 @@ struct work {
     bool has_memory;
     uint32_t gathered_priority;
     uint64_t input_bytes;
+    uint64_t step_took_ns;
 
     struct plan plan;
     struct allotment allotment;
@@ -111,6 +118,7 @@ static void work_start(struct block *block, uint64_t input_bytes)
 static void gather(struct work *work)
 {
     const struct block *block = work->block;
+    scheduler_of(block)->steps_taken++;
     work->gathered_priority = block->priority;
     work->task->watched = block->watched;
     enum gathering gathering =
@@ -130,11 +138,13 @@ static void run_step(struct job *job)
 {
     struct work *work = CONTAINER_OF(job, struct work, job);
     const struct block *block = work->block;
+    uint64_t started_ns = clock_now_ns();
     if (work->step == STEP_PLAN)
         work->succeeded = ops_of(block)->plan(work->task, &work->plan, &work->error);
     else
         work->succeeded = arena_prepare(block->shelf->blocks->arena, &work->allotment, &work->error) &&
                           ops_of(block)->fill(work->task, &work->fill, &work->error);
+    work->step_took_ns = clock_now_ns() - started_ns;
 }
 
 static void take_contents(struct work *work)
@@ -183,6 +193,8 @@ static void job_done(struct job *job)
     struct scheduler *scheduler = scheduler_of(work->block);
     work->running = false;
     scheduler->running--;
+    scheduler->running_urgent -= job->urgent;
+    scheduler->usual_job_ns = (15 * scheduler->usual_job_ns + work->step_took_ns) / 16;
     finish_step(work);
     advance_soon(scheduler);
 }
@@ -244,7 +256,9 @@ static bool is_urgent(const struct block *block)
 
 static bool has_room_for_job(const struct scheduler *scheduler, const struct block *block)
 {
-    return scheduler->running < JOBS_PER_WORKER * pool_workers(scheduler->pool) * (is_urgent(block) ? 2 : 1);
+    uint64_t each =
+        max_u64(LEAST_JOBS_PER_WORKER, min_u64(BACKLOG_NS / (scheduler->usual_job_ns + 1), MOST_JOBS_PER_WORKER));
+    return (is_urgent(block) ? scheduler->running_urgent : scheduler->running) < each * pool_workers(scheduler->pool);
 }
 
 /* Runs the block's next step or hands it to a worker. True when it ran here, so that another may follow. */
@@ -255,6 +269,7 @@ static bool take_step(struct scheduler *scheduler, struct work *work, struct sho
         return false;
     work->fill.more = false;
     if (quick) {
+        scheduler->steps_taken++;
         run_step(&work->job);
         finish_step(work);
         return true;
@@ -262,6 +277,7 @@ static bool take_step(struct scheduler *scheduler, struct work *work, struct sho
     work->job = (struct job){.run = run_step, .done = job_done, .urgent = is_urgent(work->block)};
     work->running = true;
     scheduler->running++;
+    scheduler->running_urgent += work->job.urgent;
     pool_submit(scheduler->pool, &work->job);
     return false;
 }
@@ -320,29 +336,36 @@ static void advance(struct timer *timer)
     uint64_t now_ns = clock_now_ns();
     struct shortage shortage = {0};
     size_t end = scheduler->first;
-    for (; end < scheduler->queue.count; end++) {
+    bool is_cut_short = false;
+    for (; end < scheduler->queue.count && !is_cut_short; end++) {
         struct block *block = scheduler->queue.items[end].block;
         if (now_ns < scheduler->next_sweep_ns && !has_room_for_job(scheduler, block))
             break;
+        uint64_t steps_before = scheduler->steps_taken;
         if (!is_finished(block))
             advance_block(scheduler, block, &shortage);
+        is_cut_short = scheduler->steps_taken != steps_before && clock_now_ns() > now_ns + TURN_NS;
     }
     close_up(scheduler, end);
     bool was_starved = scheduler->starved;
+    is_cut_short &= end < scheduler->queue.count;
     if (end == scheduler->queue.count) {
-        scheduler->next_sweep_ns = now_ns + SWEEP_GAP_NS;
+        scheduler->next_sweep_ns = now_ns + max_u64(SWEEP_GAP_NS, RESTS_PER_SWEEP * (clock_now_ns() - now_ns));
         scheduler->starved = false;
+    } else if (is_cut_short) {
+        advance_soon(scheduler);
     } else if (!timer_is_running(timer)) {
         timer_start(scheduler->loop, timer, scheduler->next_sweep_ns - now_ns);
     }
     scheduler->starved |= shortage.essential || shortage.detail;
-    if ((scheduler->starved && !was_starved) || (scheduler->has_news && !scheduler->running))
+    if ((scheduler->starved && !was_starved) || (scheduler->has_news && !scheduler->running && !is_cut_short))
         scheduler->changed(scheduler, NULL);
 }
 
 void scheduler_init(struct scheduler *scheduler)
 {
     list_init(&scheduler->works);
+    scheduler->usual_job_ns = BACKLOG_NS / LEAST_JOBS_PER_WORKER;
     scheduler->timer = (struct timer){.fire = advance};
 }
 

@@ -26,7 +26,9 @@ struct scheduler {
     uint64_t next_sweep_ns;
     bool has_news; /* a block has changed since the last pass */
     struct list works;
-    unsigned running;
+    unsigned running, running_urgent; /* jobs */
+    uint64_t steps_taken;             /* on the loop */
+    uint64_t usual_job_ns;
     struct timer timer;
 };
 

@@ -17,9 +17,10 @@ struct stream {
     struct list worlds;
     VECTOR(struct view *) views; /* by rank */
 
-    struct timer move_timer, pass_timer, idle_timer, trim_timer;
+    struct timer move_timer, pass_timer, idle_timer, trim_timer, forget_timer;
     uint64_t now_ns; /* of the pass */
     uint64_t pass_ended_ns, pass_took_ns;
+    bool is_in_pass;
     uint64_t pass_paused_ns; /* for early answers */
     uint64_t answered_early_ns;
     uint64_t starved_since_ns;

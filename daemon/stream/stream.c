@@ -70,6 +70,9 @@ static void block_changed(struct scheduler *scheduler, const struct block *block
     if (block ? world && priority_tier(block->priority) <= TIER_UNDERFOOT && stream_world_lag_ns(world)
               : !scheduler->running)
         rest_ns = less_or_zero(2 * stream->pass_took_ns, NS_PER_MS / 2);
+    /* A block may be finished by the pass itself, whose rest has yet to begin. */
+    else if (is_far && stream->is_in_pass)
+        rest_ns += clock_now_ns() - stream->pass_ended_ns;
     pass_after_rest(stream, rest_ns);
 }
 
@@ -146,6 +149,7 @@ static void pass(struct timer *timer)
 {
     struct stream *stream = CONTAINER_OF(timer, struct stream, pass_timer);
     stream->now_ns = clock_now_ns();
+    stream->is_in_pass = true;
     stream->pass_paused_ns = 0;
     stream->awaits_release = false;
     stream->blocks.pass++;
@@ -164,11 +168,21 @@ static void pass(struct timer *timer)
         timer_start(stream->loop, &stream->trim_timer, 0);
         stream->awaits_release = true;
     }
-    if (forgets)
-        blocks_forget(&stream->blocks);
+    if (forgets) {
+        blocks_start_forgetting(&stream->blocks);
+        timer_start(stream->loop, &stream->forget_timer, 0);
+    }
     set_timers(stream);
+    stream->is_in_pass = false;
     stream->pass_ended_ns = clock_now_ns();
     stream->pass_took_ns = stream->pass_ended_ns - stream->now_ns - stream->pass_paused_ns;
+}
+
+static void forget(struct timer *timer)
+{
+    struct stream *stream = CONTAINER_OF(timer, struct stream, forget_timer);
+    if (blocks_forget_some(&stream->blocks))
+        timer_start(stream->loop, timer, 0);
 }
 
 static void trim(struct timer *timer)
@@ -218,6 +232,7 @@ struct stream *stream_new(struct loop *loop, struct pool *pool, struct arena *ar
         .pass_timer.fire = pass,
         .idle_timer.fire = idle_tick,
         .trim_timer.fire = trim,
+        .forget_timer.fire = forget,
         .poll_ns = FIRST_POLL_NS,
     };
     list_init(&stream->worlds);
@@ -238,6 +253,7 @@ void stream_free(struct stream *stream)
     timer_stop(&stream->pass_timer);
     timer_stop(&stream->idle_timer);
     timer_stop(&stream->trim_timer);
+    timer_stop(&stream->forget_timer);
     VECTOR_FREE(&stream->views);
     draft_free(&stream->draft);
     free(stream);

@@ -8,8 +8,15 @@ ROUNDS = 5
 EVERYTHING = {"name": "all", "at": [0, 0, 0], "radius": 1e6}
 
 
+def warm_up():
+    """In a virtual machine, a page that has been free for some seconds costs a fault in the host as well. Both sides
+    get pages that have just been used, which is when the baseline is at its fastest."""
+    run("tests/bench/filler", 3072 * MIB, MIB)
+
+
 def expand(workers):
     """The seconds that it takes, and the bytes that it makes."""
+    warm_up()
     start = time.monotonic()
     with serving(workers=workers, spawn_points=[EVERYTHING]) as daemon:
         daemon.ctl("wait", "city", "--spawn", "all")
@@ -17,6 +24,7 @@ def expand(workers):
 
 
 def fill(byte_count):
+    warm_up()
     return min(float(run("tests/bench/filler", byte_count, step).stdout) for step in (MIB // 4, 2 * MIB, 16 * MIB))
 
 
