@@ -164,7 +164,7 @@ void setting_notice(const struct setting *setting, const char *format, ...)
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     word_fault(&notice, setting, setting->line, cause);
-    log_warning("%s", notice.text);
+    log_info("%s", notice.text);
 }
 
 /* The first in the file, within `top`. Maps that nobody read a key of are not looked into. */

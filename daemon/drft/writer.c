@@ -55,11 +55,6 @@ void drft_writer_set_unit_scale(struct drft_writer *writer, float unit_scale)
     writer->unit_scale = unit_scale;
 }
 
-void drft_writer_put_images_last(struct drft_writer *writer)
-{
-    writer->images_last = true;
-}
-
 static struct pending_chunk start_chunk(const char code[4])
 {
     return (struct pending_chunk){.code = {code[0], code[1], code[2], code[3]}};

@@ -17,8 +17,6 @@ void drft_writer_free(struct drft_writer *writer);
 
 /* Metres in a unit of the source model, for information; 1. */
 void drft_writer_set_unit_scale(struct drft_writer *writer, float unit_scale);
-/* Puts images after the geometry, not ahead of it. */
-void drft_writer_put_images_last(struct drft_writer *writer);
 
 /* ---- Meshes ----
  *

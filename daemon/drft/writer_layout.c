@@ -18,7 +18,7 @@ typedef VECTOR(struct pending_chunk *) chunk_list;
 
 /* Codes, end to end. */
 static const char codes_before_geometry[] = "HEADLODMLODFMATLSPLTNODEINSTKITSLITESKINANIMDTEXNAVMENTSTEXS";
-static const char codes_after_geometry[] = "LVOLTEXSSUBSSDFVNNETNGRFCOLL";
+static const char codes_after_geometry[] = "LVOLSUBSSDFVNNETNGRFCOLL";
 static const char required_codes[] = "HEADINSTKITSMESHMSHQMSHCREGN";
 
 static bool is_among(const char code[4], const char *codes)
@@ -173,17 +173,17 @@ static void add_hulls(struct drft_writer *writer)
     add_and_free(writer, "COLL", &payload);
 }
 
-static void list_codes(struct drft_writer *writer, chunk_list *list, const char *codes, bool with_images)
+static void list_codes(struct drft_writer *writer, chunk_list *list, const char *codes)
 {
     for (; *codes; codes += 4)
         VECTOR_EACH (chunk, &writer->others)
-            if (!memcmp(chunk->code, codes, 4) && (with_images || !is_among(codes, "TEXS")))
+            if (!memcmp(chunk->code, codes, 4))
                 VECTOR_PUSH(list, chunk);
 }
 
 static void list_chunks(struct drft_writer *writer, chunk_list *list, const uint32_t *handles)
 {
-    list_codes(writer, list, codes_before_geometry, !writer->images_last);
+    list_codes(writer, list, codes_before_geometry);
     size_t ordinal = 0;
     for (size_t region = 0; region <= writer->regions.count; region++) {
         if (region)
@@ -191,7 +191,7 @@ static void list_chunks(struct drft_writer *writer, chunk_list *list, const uint
         while (ordinal < writer->meshes.count && writer->meshes.items[handles[ordinal]].first_region == region)
             VECTOR_PUSH(list, &writer->meshes.items[handles[ordinal++]].chunk);
     }
-    list_codes(writer, list, codes_after_geometry, writer->images_last);
+    list_codes(writer, list, codes_after_geometry);
     VECTOR_EACH (chunk, &writer->others)
         if (!is_among(chunk->code, codes_before_geometry) && !is_among(chunk->code, codes_after_geometry))
             VECTOR_PUSH(list, chunk);

@@ -26,7 +26,6 @@ struct pending_mesh {
 struct drft_writer {
     char *name, *generator;
     float unit_scale;
-    bool images_last;
     struct box placed_box; /* around regions and instances */
 
     VECTOR(struct pending_mesh) meshes;

@@ -24,6 +24,11 @@ UNIT_TESTS += tests/unit/save
 tests_unit_save_SOURCES = tests/unit/save.c tests/unit/landscape.c tests/unit/landscape.h
 tests_unit_save_LDADD = $(UNIT_LIBS)
 
+FUZZERS += tests/fuzz/batches
+tests_fuzz_batches_SOURCES = tests/fuzz/batches.c
+tests_fuzz_batches_LDFLAGS = $(FUZZ_LDFLAGS)
+tests_fuzz_batches_LDADD = $(DAEMON_LIBS)
+
 BENCHES += tests/bench/edits.py
 BENCH_TOOLS += tests/bench/editor
 tests_bench_editor_SOURCES = tests/bench/editor.c tests/bench/client.h

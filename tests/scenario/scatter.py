@@ -136,6 +136,9 @@ class Scatter(Scenario):
         for key in "budget", "remember", "mods":
             self.assertRegex(daemon.log(), f"{key}: it has no effect")
 
+    def test_a_notice_is_not_an_error(self):
+        self.assertIsNone(self.daemon(world({"rocks": ROCKS}, budget=4)).status()["last_error"])
+
     def test_a_reload_rebuilds_only_the_pack_that_changed(self):
         grass = {"shape": {}, "rows": {"tuft": {}}, "cell": 3, "reach": 20}
         daemon = self.daemon(world({"rocks": ROCKS, "grass": grass}))

@@ -417,6 +417,24 @@ TEST(the_cell_that_was_left_first_is_evicted_first_with_its_needs)
     assert_int_equal(block_of(shelf, (struct block_key){STRIP_TRIM, 3})->presence, BLOCK_WHOLE);
 }
 
+TEST(records_of_cells_long_left_are_forgotten_in_steps_and_those_in_view_stay)
+{
+    start(8 * MIB);
+    struct player *player = join();
+    move(player, 0.5 * STRIP_CELL_M, 0, 10);
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    struct blocks *blocks = &rig.stream->blocks;
+    size_t count = blocks->count, filled = rig.strip->filled.count;
+    for (uint64_t cell = 1000; cell < 21000; cell++)
+        block_of(rig.strip->source.shelf, (struct block_key){0, cell});
+    turn();
+    assert_in_range(blocks->count, count + 10000, count + 19999);
+    move(player, 0.6 * STRIP_CELL_M, 0, 10);
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    assert_int_equal(blocks->count, count);
+    assert_int_equal(rig.strip->filled.count, filled);
+}
+
 TEST(needs_count_against_the_budget_when_a_view_grows_past_it)
 {
     /* Its 6.3 MiB for detail would hold six finest levels, but for their needs. */
@@ -511,6 +529,7 @@ int main(void)
         STREAM_TEST(a_damaged_cell_is_the_only_hole_and_is_not_tried_again),
         STREAM_TEST(needs_are_drawn_and_counted_once_and_wanted_for_as_long_as_any_cell_needs_them),
         STREAM_TEST(the_cell_that_was_left_first_is_evicted_first_with_its_needs),
+        STREAM_TEST(records_of_cells_long_left_are_forgotten_in_steps_and_those_in_view_stay),
         STREAM_TEST(needs_count_against_the_budget_when_a_view_grows_past_it),
         STREAM_TEST(a_view_that_had_too_many_cells_is_whole_again_after_one_move),
         STREAM_TEST(a_move_needs_no_pass_if_all_that_it_claims_is_in_the_arena),

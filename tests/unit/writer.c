@@ -222,9 +222,8 @@ TEST(materials_follow_their_meshes_and_name_their_images)
     drft_writer_set_material(writer, second, "caf\xE9", &mapped);
     drft_writer_add_region(
         writer, &(struct drft_new_region){.levels = &(struct drft_new_level){0, &second, 1}, .level_count = 1});
-    drft_writer_put_images_last(writer);
     struct file file = finish(writer);
-    assert_codes(&file, "HEAD MATL MESH REGN MESH TEXS TEXS");
+    assert_codes(&file, "HEAD MATL TEXS TEXS MESH REGN MESH");
 
     struct error error;
     struct drft_materials materials;
