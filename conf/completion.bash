@@ -21,6 +21,21 @@ _worldcache_offer() {
     return 0
 }
 
+# Whether the word $1 is an option to which the help text $2 gives a value.
+_worldcache_takes_value() {
+    [[ $1 =~ ^--?[a-z-]+$ ]] && grep -qE -- "$1(, --[a-z-]+)? ([A-Z0-9]|[a-z]+\|)" <<<"$2"
+}
+
+# Whether every word typed so far is an option, an option's value, or a part of the command $1.
+_worldcache_lacks_operands() {
+    local index words=''
+    for ((index = 1; index < COMP_CWORD; index++)); do
+        local typed=${COMP_WORDS[index]} before=${COMP_WORDS[index - 1]}
+        [[ $typed == -* || $before == = ]] || _worldcache_takes_value "$before" "$2" || words+="$typed "
+    done
+    [[ $words == "$1" ]]
+}
+
 _worldcache() {
     local program=${1/#\~/$HOME} word=$2 previous=$3 commands command='' socket=() index help
     COMPREPLY=()
@@ -35,12 +50,13 @@ _worldcache() {
 
     if [[ $word == -* ]]; then
         _worldcache_offer "$word" < <(grep -oE -- '--[a-z][a-z-]*' <<<"$help" | sort -u)
-    elif [[ $previous =~ ^--?[a-z-]+$ ]] && grep -qE -- "$previous(, --[a-z-]+)? ([A-Z]|[a-z]+\|)" <<<"$help"; then
+    elif _worldcache_takes_value "$previous" "$help"; then
         # An option's value: one of its words, or else a file.
-        _worldcache_offer "$word" < <(grep -oP -- "$previous \K[a-z]+(\|[a-z]+)+" <<<"$help" | tr '|' '\n')
+        _worldcache_offer "$word" < <(grep -oP -- "$previous \K[a-z0-9]+(\|[a-z0-9]+)+" <<<"$help" | tr '|' '\n')
     else
         _worldcache_offer "$word" < <(sed -n "s/^$command\([a-z][a-z]*\).*/\1/p" <<<"$commands" | sort -u)
-        if [[ (-n $command || -z $commands) && ${help%%$'\n'*} == *WORLD* ]]; then
+        if [[ (-n $command || -z $commands) && ${help%%$'\n'*} == *WORLD* ]] &&
+            _worldcache_lacks_operands "$command" "$help"; then
             _worldcache_offer "$word" < <(_worldcache_worlds "${socket[@]}")
         fi
     fi

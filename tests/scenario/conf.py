@@ -70,6 +70,7 @@ class Completion(Scenario):
                                "worldcachectl --json cache c": ["clear"],
                                "worldcachectl wait city --r": ["--radius"],
                                "worldcachectl wait city --need co": ["collision", "coarse"],
+                               "worldcachectl tiles define yard --size 1": ["16"],
                                "worldcachectl export city -o ": [],
                                "worldcache-bake c": ["city"],
                                "worldcached --ch": ["--check-config"]}.items():
@@ -80,6 +81,11 @@ class Completion(Scenario):
         drft.town(side=1).write(self.folder / "town.drft")
         daemon = self.daemon({"town": "town.drft", "t $(exit)": "town.drft", "other": "town.drft"})
         self.assertCountEqual(self.complete("worldcachectl walk t", daemon.env), ["town", r"t\ \$\(exit\)"])
+        for line, expected in {"worldcachectl --json wait --radius 5 o": ["other"],
+                               "worldcachectl save restore town o": [],
+                               "worldcachectl tiles put --orientation o": []}.items():
+            with self.subTest(line):
+                self.assertEqual(self.complete(line, daemon.env), expected)
 
 
 if __name__ == "__main__":
