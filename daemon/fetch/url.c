@@ -128,7 +128,9 @@ static bool is_part_of_a_signature(const char *parameter)
                                          "Policy=",
                                          "sig=",
                                          "se=",
-                                         "st="};
+                                         "st=",
+                                         "ske=",
+                                         "skt="};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         if (strncasecmp(parameter, starts[i], strlen(starts[i])) == 0)
             return true;

@@ -182,6 +182,7 @@ TEST(a_new_password_or_signature_names_the_same_file_and_another_query_does_not)
 {
     uint64_t key = key_of("https://example.org/a?id=1");
     assert_int_equal(key_of("https://ann:pass@example.org/a?X-Amz-Signature=5&id=1&Expires=9#top"), key);
+    assert_int_equal(key_of("https://example.org/a?id=1&st=1&se=2&skt=1&ske=2&sig=5"), key);
     assert_int_not_equal(key_of("https://example.org/a?id=2"), key);
     assert_int_not_equal(key_of("https://example.org/b?id=1"), key);
 }
