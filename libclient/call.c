@@ -108,9 +108,10 @@ static wc_result read_catalog(const char *reply, size_t reply_bytes, const wc_ca
 
 wc_result wc_catalog_get(wc_client *client, const wc_catalog **catalog, int32_t timeout_ms, wc_error *error)
 {
+    if (catalog)
+        *catalog = NULL;
     if (!client || !catalog)
         return fail(error, WC_ERROR_INVALID, "wc_catalog_get needs a client, and somewhere to put the catalog");
-    *catalog = NULL;
     wc_result result = call_make(client, MESSAGE_CATALOG, "", 0, timeout_ms, error);
     if (result == WC_OK)
         result = read_catalog(client->call.reply, client->call.reply_bytes, catalog, error);

@@ -86,9 +86,10 @@ void view_skip_to_newest(wc_view *view)
 
 wc_result wc_view_take(wc_view *view, const wc_frame **taken)
 {
+    if (taken)
+        *taken = NULL;
     if (!view || !taken)
         return WC_ERROR_INVALID;
-    *taken = NULL;
     for (struct frame *frame = view->frames; frame < view->frames + WC_MAX_HELD_FRAMES; frame++) {
         if (atomic_load(&frame->held))
             continue;

@@ -45,6 +45,17 @@ class Header(Building):
         self.build("CXX", "-std=c++11", "-x", "c++", source=source)
         self.assertRegex(run(self.folder / "program").stdout, r"^\d+\.\d+\.\d+\n$")
 
+    @unsanitized
+    def test_a_call_that_fails_clears_the_handle_that_it_would_have_given(self):
+        calls = {"wc_view": 'wc_view_open(NULL, "town", NULL, &handle, NULL)',
+                 "wc_batch": 'wc_batch_new(NULL, "town", &handle, NULL)',
+                 "const wc_frame": "wc_view_take(NULL, &handle)",
+                 "const wc_catalog": "wc_catalog_get(NULL, &handle, 0, NULL)"}
+        body = "".join(f'{{ {kind} *handle = (void *)&handle; if ({call} && !handle) puts("{kind}"); }}\n'
+                       for kind, call in calls.items())
+        self.build("CC", "-x", "c", source=f"#include <stdio.h>\n#include <worldcache.h>\nint main(void) {{{body}}}\n")
+        self.assertEqual(run(self.folder / "program").stdout.splitlines(), list(calls))
+
     @unittest.skipIf(struct.calcsize("P") != 8, "the layout is pinned for 64-bit machines")
     def test_no_struct_has_hidden_padding_in_which_a_new_field_could_go_unnoticed(self):
         output(*compiler("CC"), *STRICT, "-Wpadded", "-x", "c", "-", "-o", self.folder / "a", stdin=layout_program())
