@@ -1,5 +1,5 @@
 ## worldcached's config. Each setting that starts with one # shows its default, or an example where it says so.
-## Relative paths start at this file's folder. "man worldcache.yaml" describes every key.
+## Relative paths start at this file's folder. "man worldcache.yaml" describes the keys.
 ## Check it with: worldcached --config FILE --check-config
 
 ## Who may connect. Under systemd the socket unit decides this instead.

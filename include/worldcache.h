@@ -128,7 +128,7 @@ uint32_t wc_client_reconnects(const wc_client *client);
 enum {
     WC_WORLD_OPENING = 0,
     WC_WORLD_READY = 1,
-    WC_WORLD_OFFLINE = 2, /* serving from the disk cache */
+    WC_WORLD_OFFLINE = 2, /* an origin is down: serving from memory and the disk cache */
     WC_WORLD_FAILED = 3
 };
 
@@ -419,7 +419,7 @@ typedef struct wc_cell {
     double box[6];   /* as declared: its draws have measured bounds */
     uint32_t kind;   /* WC_CELL_* */
     uint32_t source; /* which of the world's sources */
-    uint32_t level;  /* 0 is the finest */
+    uint32_t level;  /* 0 is the finest. A chunk of land has one level, and divides instead */
     uint32_t level_count;
     uint32_t finest; /* 1 when nothing finer exists: level 0, whole, of a cell that does not divide */
     float distance_m;
@@ -614,7 +614,7 @@ enum {
     WC_KIND_PROP = 1 << 1,   /* a file's instanced meshes, under `collision: visible` */
     WC_KIND_HULL = 1 << 2,   /* a file's convex hulls */
     WC_KIND_TERRAIN = 1 << 3,
-    WC_KIND_SCATTER = 1 << 4,
+    WC_KIND_SCATTER = 1 << 4, /* generated trunks and rocks, and the solids of scatter packs */
     WC_KIND_SHELTER = 1 << 5,
     WC_KIND_OBJECT = 1 << 6,
     WC_KIND_TILE = 1 << 7,
