@@ -172,6 +172,14 @@ class Pictures(Scenario):
         self.assertLess(occluded, plain - 10)
         self.assertEqual(picture.colour(*place(6)), "green")
 
+    def test_the_albedo_map_tints_a_glow_only_if_that_has_no_colour_of_its_own(self):
+        grey = [.02] * 3
+        file = board((panel(-5, 0, colour=grey), material(albedo=0, emissive=9, emissive_color=[0, 1, 0])),
+                     (panel(5, 0, colour=grey), material(albedo=0, emissive=9)))
+        file.image("red", 1, 1, bytes([255, 0, 0, 255]))
+        picture = screenshot(self.serve(file))
+        self.assertEqual([picture.colour(x, 0) for x in (-5, 5)], ["green", "red"])
+
 
 if __name__ == "__main__":
     main()

@@ -41,7 +41,8 @@ void main()
 
 #else
 
-centroid in vec3 normal, glow;
+centroid in vec3 normal;
+centroid in vec4 glow;
 centroid in vec3 finish;
 #if NORMAL_MAP
 in vec4 tangent;
@@ -147,13 +148,12 @@ void main()
     metal = clamp(orm.b * METALLIC_SCALE, 0.0, 1.0);
 #endif
     roughness = clamp(roughness, 0.08, 1.0);
+    vec3 emitted = glow.rgb;
 #if EMISSIVE_MAP
-    vec3 emitted = glow * texture(emissive_map, uv).rgb;
+    emitted *= texture(emissive_map, uv).rgb;
 #endif
     vec4 texel = albedo_texel();
-#if !EMISSIVE_MAP
-    vec3 emitted = glow * texel.rgb;
-#endif
+    emitted *= mix(vec3(1.0), texel.rgb, glow.w);
     vec3 albedo = mix(color.rgb * texel.rgb, OVERLAY.rgb, OVERLAY.a);
 
     // Something with neither specular nor reflectivity is quite matt.

@@ -24,7 +24,8 @@ centroid out vec4 color;
 flat out float layer;
 #endif
 #if !DEPTH_ONLY
-centroid out vec3 normal, glow;
+centroid out vec3 normal;
+centroid out vec4 glow;   // w is 1 where it takes the colour, and so the albedo map too
 centroid out vec3 finish; // specular, roughness, and how much of the sky it sees
 #endif
 #if NORMAL_MAP
@@ -63,7 +64,8 @@ void main()
 #endif
 #if !DEPTH_ONLY
     normal = unit(n);
-    glow = (in_emissive > 0.0 ? in_emissive : EMISSIVE) * (in_emissive_color.r < 0.0 ? color.rgb : in_emissive_color);
+    glow = in_emissive_color.r < 0.0 ? vec4(color.rgb, 1.0) : vec4(in_emissive_color, 0.0);
+    glow.rgb *= in_emissive > 0.0 ? in_emissive : EMISSIVE;
     finish = vec3(in_specular, in_roughness, in_channel.y);
 #endif
 #if NORMAL_MAP

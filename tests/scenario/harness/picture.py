@@ -109,8 +109,8 @@ def panel(x, y, z=0, half=2, colour=WHITE):
 
 
 def material(name="", colour=WHITE, opacity=1, albedo=-1, normal_map=-1, orm_map=-1, emissive=0, emissive_map=-1,
-             cutout=0, flags=0, transmission=0, tint=WHITE):
-    return name, (drft.f32(*colour, 0, .5, emissive, -1, -1, -1, opacity)
+             cutout=0, flags=0, transmission=0, tint=WHITE, emissive_color=(-1, -1, -1)):
+    return name, (drft.f32(*colour, 0, .5, emissive, *emissive_color, opacity)
                   + struct.pack("<if3i", albedo, 0, normal_map, orm_map, emissive_map) + drft.f32(1, 1, 1, cutout)
                   + drft.u32(flags) + drft.f32(transmission, 0, *tint))
 
