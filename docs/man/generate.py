@@ -128,8 +128,8 @@ def from_header(path: pathlib.Path) -> Lines:
     yield from verbatim([f"#include <{path.name}>", "", "cc game.c $(pkg-config --cflags --libs worldcache)"])
     yield ".SH DESCRIPTION"
     for index, part in enumerate(re.split(r"^(/\*.*?\*/)\n", text, flags=re.MULTILINE | re.DOTALL)):
-        if heading := re.match(r"/\* ---- (.*?)\.(.*?)-* *\*/", part, re.DOTALL):
-            yield from [f".SH {escaped(heading[1].upper())}", *comment_text(heading[2].lstrip())]
+        if heading := re.match(r"/\* ---- (.*?)\.(.*?) *----(.*)\*/", part, re.DOTALL):
+            yield from [f".SH {escaped(heading[1].upper())}", *comment_text(heading[2].lstrip() + heading[3])]
         elif index % 2:
             yield from comment_text(part)
         elif part.strip():
@@ -147,7 +147,8 @@ def main() -> None:
     options = parser.parse_args()
 
     name, section = options.page.stem, options.page.suffix[1:]
-    lines = [f'.TH {escaped(name.upper())} {section} "" "worldcache {options.version}"', ".nh", ".ad l",
+    # Each .EE turns hyphenation back on, unless HY is 0.
+    lines = [".nr HY 0", f'.TH {escaped(name.upper())} {section} "" "worldcache {options.version}"', ".nh", ".ad l",
              ".SH NAME", rf"{escaped(name)} \- {escaped(options.summary)}"]
     if options.sources[0].suffix == ".md":
         lines.append(".SH DESCRIPTION")

@@ -112,6 +112,7 @@ class Staged(Installation):
         self.assertLessEqual({*programs, "worldcache.yaml", "libworldcache", "wc_view_take"}, pages.keys())
         self.assertIn(r"\-\-check\-config", pages["worldcached"].read_text())
         self.assertIn("wc_result wc_view_take(", pages["wc_view_take"].read_text())
+        self.assertNotIn(4 * r"\-", pages["libworldcache"].read_text())
         for page in pages.values():
             if shutil.which("groff") and not page.is_symlink():
                 self.assertEqual(self.sh("groff -man -ww -Tutf8 -z {} 2>&1", page), "")
