@@ -189,10 +189,10 @@ enum {
     WC_NORMALS = 1,        /* 3; not always of unit length */
     WC_COLORS = 2,         /* 3; else 1, 1, 1 */
     WC_EMISSIVE = 3,       /* 1; else 0 */
-    WC_SPECULAR = 4,       /* 1; else 0 */
+    WC_SPECULAR = 4,       /* 1; else the material's, by default 0 */
     WC_UVS = 5,            /* 2; else 0, 0 */
-    WC_EMISSIVE_COLOR = 6, /* 3; else -1, -1, -1, which means the colour */
-    WC_ROUGHNESS = 7,      /* 1; else 0.4277 */
+    WC_EMISSIVE_COLOR = 6, /* 3; else the material's, by default -1, -1, -1, which means the colour */
+    WC_ROUGHNESS = 7,      /* 1; else the material's, by default 0.4277 */
     WC_GRAIN = 8,          /* 1; else 0 */
     WC_RELIEF = 9,         /* 1; else 0 */
     WC_TANGENTS = 10,      /* 4, the last being handedness; else 1, 0, 0, 1 */
