@@ -337,6 +337,7 @@ static void advance(struct timer *timer)
     struct shortage shortage = {0};
     size_t end = scheduler->first;
     bool is_cut_short = false;
+    uint64_t turn_ends_ns = 0; /* from its first step, since the next turn has to pass the same waiting blocks again */
     for (; end < scheduler->queue.count && !is_cut_short; end++) {
         struct block *block = scheduler->queue.items[end].block;
         if (now_ns < scheduler->next_sweep_ns && !has_room_for_job(scheduler, block))
@@ -344,7 +345,11 @@ static void advance(struct timer *timer)
         uint64_t steps_before = scheduler->steps_taken;
         if (!is_finished(block))
             advance_block(scheduler, block, &shortage);
-        is_cut_short = scheduler->steps_taken != steps_before && clock_now_ns() > now_ns + TURN_NS;
+        if (scheduler->steps_taken == steps_before)
+            continue;
+        uint64_t stepped_ns = clock_now_ns();
+        turn_ends_ns = turn_ends_ns ? turn_ends_ns : stepped_ns + TURN_NS;
+        is_cut_short = stepped_ns > turn_ends_ns;
     }
     close_up(scheduler, end);
     bool was_starved = scheduler->starved;
