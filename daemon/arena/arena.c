@@ -109,7 +109,7 @@ bool arena_allot(struct arena *arena, uint64_t bytes, struct allotment *allotmen
     return allotment->run.bytes != 0;
 }
 
-bool arena_prepare(const struct arena *arena, const struct allotment *allotment, struct error *error)
+bool arena_prepare(const struct arena *arena, const struct allotment *allotment)
 {
     VECTOR_EACH (run, &allotment->punches)
         punch(arena, *run);
@@ -120,8 +120,7 @@ bool arena_prepare(const struct arena *arena, const struct allotment *allotment,
         /* Before Linux 5.14 this fails, and the pages come one fault at a time. */
         if (madvise(arena->bytes + run.offset + done, min_u64(run.bytes - done, POPULATE_STEP_BYTES),
                     MADV_POPULATE_WRITE) != 0)
-            return (errno != ENOMEM && errno != EFAULT) ||
-                   FAIL(error, "the system is out of memory: lower cache.memory");
+            return errno != ENOMEM && errno != EFAULT;
     }
     return true;
 }

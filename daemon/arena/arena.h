@@ -47,8 +47,9 @@ static inline uint64_t arena_max_budget(const struct arena *arena)
 /* Finds whole pages for `bytes`, which is not 0. False when the budget or the addresses have no room. Follow it with
  * arena_prepare(), which is slow and so may run on a worker, and then with arena_settle(). */
 bool arena_allot(struct arena *arena, uint64_t bytes, struct allotment *allotment);
-/* Fails when the system has no memory to give. The run is still the caller's to release. */
-bool arena_prepare(const struct arena *arena, const struct allotment *allotment, struct error *error);
+/* False when the system has no memory to give. The caller then releases the run and trims all, because writing to a
+ * page that was refused would raise SIGBUS. */
+bool arena_prepare(const struct arena *arena, const struct allotment *allotment);
 void arena_settle(struct arena *arena, struct allotment *allotment);
 
 /* Takes an empty run. */

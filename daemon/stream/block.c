@@ -1,7 +1,11 @@
 #include "stream/block.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
+#include "base/log.h"
 #include "stream/scheduler.h"
+
+#define REFUSAL_PAUSE_NS (250 * NS_PER_MS)
 
 enum {
     FORGET_AFTER_BLOCKS = 16384,
@@ -194,14 +198,19 @@ static void queue_for_eviction(struct block *block)
     list_push_back(&blocks->unwanted[block->is_detail], &block->link);
 }
 
-void block_unwant(struct block *block)
+/* Undoes keep(). */
+static void let_go(struct block *block)
 {
-    if (--block->wants || !has_memory(block))
-        return;
     block->shelf->blocks->wanted_bytes -= block->run.bytes;
     queue_for_eviction(block);
     VECTOR_EACH (need, &block->needs)
         block_unwant(need->block);
+}
+
+void block_unwant(struct block *block)
+{
+    if (!--block->wants && has_memory(block))
+        let_go(block);
 }
 
 static bool is_evictable(const struct block *block)
@@ -267,6 +276,11 @@ static bool make_room(struct blocks *blocks, struct room room)
     return true;
 }
 
+static void evict_unwanted(struct blocks *blocks)
+{
+    make_room(blocks, (struct room){.arena_bytes = blocks->arena->budget_bytes});
+}
+
 static bool allot(struct blocks *blocks, struct room room, struct allotment *allotment)
 {
     if (room.block_bytes > blocks->limits.all_bytes || room.detail_bytes > blocks->limits.detail_bytes ||
@@ -275,13 +289,15 @@ static bool allot(struct blocks *blocks, struct room room, struct allotment *all
     if (arena_allot(blocks->arena, room.arena_bytes, allotment))
         return true;
     /* Small blocks are strewn over all the addresses. */
-    make_room(blocks, (struct room){.arena_bytes = blocks->arena->budget_bytes});
+    evict_unwanted(blocks);
     return arena_allot(blocks->arena, room.arena_bytes, allotment);
 }
 
 bool block_allot(struct block *block, struct allotment *allotment)
 {
     struct blocks *blocks = block->shelf->blocks;
+    if (block->bytes && clock_now_ns() < blocks->paused_until_ns)
+        return false;
     VECTOR_EACH (need, &block->needs)
         need->block->holds++;
     struct room room = {block->bytes, block->bytes, block->is_detail ? block->bytes : 0};
@@ -298,17 +314,34 @@ bool block_allot(struct block *block, struct allotment *allotment)
     return true;
 }
 
+/* After the system has refused pages, and their run has been released. */
+static void back_off(struct blocks *blocks)
+{
+    log_warning("the system is out of memory, so loading has to wait: free some, or lower cache.memory");
+    evict_unwanted(blocks);
+    arena_trim(blocks->arena, UINT64_MAX);
+    blocks->paused_until_ns = clock_now_ns() + REFUSAL_PAUSE_NS;
+}
+
+void block_pages_refused(struct block *block)
+{
+    if (block_is_wanted(block))
+        let_go(block);
+    evict(block);
+    back_off(block->shelf->blocks);
+}
+
 struct run blocks_allot_for_frame(struct blocks *blocks, uint64_t bytes)
 {
     struct allotment allotment;
     if (!allot(blocks, (struct room){.arena_bytes = arena_round(blocks->arena, bytes)}, &allotment))
         return (struct run){0};
-    struct error error;
-    bool prepared = arena_prepare(blocks->arena, &allotment, &error);
+    bool prepared = arena_prepare(blocks->arena, &allotment);
     arena_settle(blocks->arena, &allotment);
     if (prepared)
         return allotment.run;
     arena_release(blocks->arena, allotment.run);
+    back_off(blocks);
     return (struct run){0};
 }
 

@@ -92,6 +92,7 @@ struct blocks {
     uint64_t all_bytes, detail_bytes, wanted_bytes; /* in the arena */
     size_t count, count_after_forgetting;
     uint64_t forgetting_pass; /* in which that began, or 0 */
+    uint64_t paused_until_ns; /* no block gets memory before this */
     uint64_t built, evicted, hits;
 };
 
@@ -118,7 +119,10 @@ static inline bool block_is_wanted(const struct block *block)
 
 /* Finds a wanted block's memory, evicting what nobody wants, and holds its needs. False when there is no room now. */
 bool block_allot(struct block *block, struct allotment *allotment);
-/* The same for a frame, ready to be written. The run is empty when there is no room. */
+/* Undoes that and ends the block's work, when arena_prepare() has failed. The system gets back all that nobody wants,
+ * and for a moment there is no room for any block. */
+void block_pages_refused(struct block *block);
+/* Finds memory for a frame, ready to be written. The run is empty when there is no room. */
 struct run blocks_allot_for_frame(struct blocks *blocks, uint64_t bytes);
 
 /* Evicts what nobody wants until the rest is within the limits, or nothing more can go. */

@@ -25,6 +25,7 @@ tests_unit_mailbox_SOURCES = tests/unit/mailbox.c tests/unit/reader.h
 tests_unit_mailbox_LDADD = libclient.la $(UNIT_LIBS)
 tests_unit_stream_SOURCES = tests/unit/stream.c tests/unit/strip.c tests/unit/strip.h
 tests_unit_stream_LDADD = libclient.la $(UNIT_LIBS)
+tests_unit_stream_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=madvise
 
 FUZZERS += tests/fuzz/view_page
 tests_fuzz_view_page_SOURCES = tests/fuzz/view_page.c tests/unit/strip.c

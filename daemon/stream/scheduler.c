@@ -34,7 +34,7 @@ struct work {
     struct task *task;
     enum step step;
     bool running, succeeded;
-    bool has_memory;
+    bool has_memory, lacks_pages;
     uint32_t gathered_priority;
     uint64_t input_bytes;
     uint64_t step_took_ns;
@@ -141,9 +141,10 @@ static void run_step(struct job *job)
     uint64_t started_ns = clock_now_ns();
     if (work->step == STEP_PLAN)
         work->succeeded = ops_of(block)->plan(work->task, &work->plan, &work->error);
+    else if (arena_prepare(block->shelf->blocks->arena, &work->allotment))
+        work->succeeded = ops_of(block)->fill(work->task, &work->fill, &work->error);
     else
-        work->succeeded = arena_prepare(block->shelf->blocks->arena, &work->allotment, &work->error) &&
-                          ops_of(block)->fill(work->task, &work->fill, &work->error);
+        work->lacks_pages = true;
     work->step_took_ns = clock_now_ns() - started_ns;
 }
 
@@ -171,6 +172,11 @@ static void finish_step(struct work *work)
 {
     struct block *block = work->block;
     arena_settle(block->shelf->blocks->arena, &work->allotment);
+    if (work->lacks_pages) {
+        block_pages_refused(block);
+        announce(block);
+        return;
+    }
     if (!work->succeeded) {
         contents_free(&work->contents);
         work_fail(work, FAULT_FAILED);

@@ -18,10 +18,9 @@ static struct arena *arena_of(uint64_t budget_bytes)
 static struct run take(struct arena *arena, uint64_t bytes)
 {
     struct allotment allotment;
-    struct error error;
     if (!arena_allot(arena, bytes, &allotment))
         return (struct run){0};
-    assert_true(arena_prepare(arena, &allotment, &error));
+    assert_true(arena_prepare(arena, &allotment));
     arena_settle(arena, &allotment);
     return allotment.run;
 }

@@ -1,5 +1,9 @@
 /* The stream with a made-up source, read through the library's own view. Nothing here waits on a clock: a test turns
  * the loop until the stream has no more to do at once. */
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
 #include "stream/state.h"
 #include "unit/reader.h"
 #include "unit/strip.h"
@@ -24,7 +28,21 @@ static struct rig {
     struct strip *strip;
     struct player *players[2];
     unsigned faults;
+    size_t refused_from_bytes; /* the system has no memory for a run as long as this, unless it is 0 */
+    unsigned refusals;
 } rig;
+
+int __real_madvise(void *start, size_t bytes, int advice);
+int __wrap_madvise(void *start, size_t bytes, int advice);
+
+int __wrap_madvise(void *start, size_t bytes, int advice)
+{
+    if (!rig.refused_from_bytes || bytes < rig.refused_from_bytes)
+        return __real_madvise(start, bytes, advice);
+    rig.refusals++;
+    errno = ENOMEM;
+    return -1;
+}
 
 static uint64_t no_bytes(UNUSED struct world_listener *listener)
 {
@@ -469,6 +487,51 @@ TEST(a_view_that_had_too_many_cells_is_whole_again_after_one_move)
     }
 }
 
+TEST(blocks_that_the_system_had_no_memory_for_are_built_once_it_has)
+{
+    start(64 * MIB);
+    rig.strip->has_needs = true;
+    struct blocks *blocks = &rig.stream->blocks;
+    struct player *player = join();
+    move(player, 5050, 0, 10);
+    settle(player);
+    rig.refused_from_bytes = 4 * STRIP_BLOCK_BYTES;
+    move(player, 250, 0, 100);
+    for (int i = 0; i < 5; i++) {
+        blocks->paused_until_ns = 0;
+        turn();
+        look(player);
+    }
+    assert_in_range(rig.refusals, 6, 24);
+    assert_int_equal(player->frame->state & (WC_STATE_PLAYABLE | WC_STATE_COMPLETE | WC_STATE_FAILED),
+                     WC_STATE_PLAYABLE);
+    assert_int_equal(block_of(rig.strip->source.shelf, (struct block_key){0, 50})->presence, BLOCK_ABSENT);
+    struct error warning;
+    assert_non_null(strstr(log_last_error(&warning), "out of memory"));
+    assert_true(timer_is_running(&rig.stream->pass_timer));
+
+    rig.refused_from_bytes = 0;
+    blocks->paused_until_ns = 0;
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    assert_int_equal(blocks->wanted_bytes, 3 * NEAR_CELL_BYTES + STRIP_BLOCK_BYTES);
+    assert_int_equal(rig.faults, 0);
+}
+
+TEST(pages_that_were_refused_for_a_frame_are_not_taken_for_touched_ones)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    rig.refused_from_bytes = 1;
+    move(player, -5000, 0, 10);
+    assert_int_not_equal(rig.refusals, 0);
+    struct stat status;
+    assert_int_equal(fstat(rig.arena->fd, &status), 0);
+    assert_int_equal(status.st_blocks, 0);
+    assert_int_equal(arena_resident_bytes(rig.arena), 0);
+    rig.refused_from_bytes = 0;
+    assert_int_equal(settle(player)->moves_behind, 0);
+}
+
 /* Moves as the server would pass it on. Returns whether its frame was there before any pass. */
 static bool is_answered_early(struct player *player, double x_m)
 {
@@ -532,6 +595,8 @@ int main(void)
         STREAM_TEST(records_of_cells_long_left_are_forgotten_in_steps_and_those_in_view_stay),
         STREAM_TEST(needs_count_against_the_budget_when_a_view_grows_past_it),
         STREAM_TEST(a_view_that_had_too_many_cells_is_whole_again_after_one_move),
+        STREAM_TEST(blocks_that_the_system_had_no_memory_for_are_built_once_it_has),
+        STREAM_TEST(pages_that_were_refused_for_a_frame_are_not_taken_for_touched_ones),
         STREAM_TEST(a_move_needs_no_pass_if_all_that_it_claims_is_in_the_arena),
         STREAM_TEST(a_view_that_was_denied_something_waits_for_a_pass),
     };
