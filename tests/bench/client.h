@@ -10,7 +10,8 @@
 #include "worldcache.h"
 
 enum {
-    BENCH_PATIENCE_MS = 120 * 1000
+    BENCH_PATIENCE_MS = 120 * 1000,
+    BENCH_MOVES_PER_S = 240,
 };
 
 static inline void bench_require(wc_result result, const wc_error *error)

@@ -10,7 +10,8 @@ from harness.client import COLLISION, DRAWING, IMAGES
 from measuring import MIB, WORLD, centre_of, report, serving, timed_run, warmed_up
 
 REACH_M = 600  # within the smaller city, so that both frames are of a size
-MOVES = 1000
+MOVES = 400  # once there and back
+ROUNDS = 7
 
 Figures = collections.namedtuple("Figures", "regions opening_s heap_bytes frame_s bare_frame_s")
 
@@ -26,14 +27,18 @@ def opening(path):
         return time.monotonic() - start, heap_bytes(daemon)
 
 
-def move_cpu_s(path, wants):
-    with serving(path) as daemon, warmed_up(daemon, "mover", *centre_of(daemon), REACH_M, MOVES, wants) as mover:
+def move_cpu_s(daemon, wants):
+    with warmed_up(daemon, "mover", *centre_of(daemon), REACH_M, MOVES, wants) as mover:
         return timed_run(daemon, mover)[2] / MOVES
 
 
-def measure(path):
-    figures = Figures(len(drft.regions(path)), *min(opening(path) for _ in range(5)),
-                      move_cpu_s(path, DRAWING | COLLISION | IMAGES), move_cpu_s(path, DRAWING | COLLISION))
+def one_round(path, daemon):
+    return Figures(len(drft.regions(path)), *opening(path), move_cpu_s(daemon, DRAWING | COLLISION | IMAGES),
+                   move_cpu_s(daemon, DRAWING | COLLISION))
+
+
+def best_of(path, rounds):
+    figures = Figures(*map(min, zip(*rounds)))
     pictures = sum(entry.code == "TEXS" for entry in drft.table(path))
     report(f"{figures.regions} regions: start and open, and the heap then",
            f"{1e3 * figures.opening_s:.0f} ms, {figures.heap_bytes / MIB:.1f} MiB")
@@ -42,12 +47,19 @@ def measure(path):
     return figures
 
 
+def compare(small_path, large_path):
+    """They take turns, so that a slow spell of the machine falls on both."""
+    with serving(small_path) as one, serving(large_path) as other:
+        smalls, larges = zip(*((one_round(small_path, one), one_round(large_path, other)) for _ in range(ROUNDS)))
+    return best_of(small_path, smalls), best_of(large_path, larges)
+
+
 if os.environ.get("LARGE_WORLD"):
-    small, large = measure(WORLD), measure(pathlib.Path(os.environ["LARGE_WORLD"]).resolve())
+    small, large = compare(WORLD, pathlib.Path(os.environ["LARGE_WORLD"]).resolve())
 else:
     with Folder() as folder:
         run("worldcache-bake", "city", "--side", 70, "-o", folder / "large.drft")
-        small, large = measure(city()), measure(folder / "large.drft")
+        small, large = compare(city(), folder / "large.drft")
 ratios = Figures(*(after / before for before, after in zip(small, large)))
 report("large over small: CPU time for each frame", f"{ratios.frame_s:.2f}", "about 1", ratios.frame_s < 1.25)
 report("large over small: the same without pictures", f"{ratios.bare_frame_s:.2f}")

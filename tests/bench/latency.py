@@ -1,8 +1,10 @@
 """From a view's move to its new frame, with 2 km of reach and everything resident."""
 import concurrent.futures
 import itertools
+import json
 import threading
 
+from harness import run
 from harness.client import COLLISION, DRAWING, FINEST, IMAGES, SETTLED, Client
 from measuring import MIB, centre_of, percentile, report, serving, timed_run, warmed_up
 
@@ -30,6 +32,9 @@ def measure(what, target_ms, mover):
     report(f"{what}: p99", f"{p99_ms:.2f} ms", f"under {target_ms} ms", p99_ms < target_ms)
 
 
+echoes_ns = json.loads(run("tests/bench/echo", MOVES).stdout)
+report("a process that only answers: median, p99",
+       f"{percentile(echoes_ns, 50) / 1e6:.2f}, {percentile(echoes_ns, 99) / 1e6:.2f} ms")
 with serving(memory="4GiB") as daemon:
     centre = centre_of(daemon)
     with warmed_up(daemon, "mover", *centre, 2000, MOVES, WANTS) as mover:

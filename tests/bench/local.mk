@@ -4,9 +4,10 @@ DAEMON_BENCHES = %D%/frames.py %D%/idle.py %D%/walk.py %D%/latency.py %D%/client
 BENCHES += $(DAEMON_BENCHES)
 EXTRA_DIST += $(DAEMON_BENCHES) %D%/measuring.py
 
-BENCH_TOOLS += %D%/crowd %D%/filler %D%/mover %D%/taker
+BENCH_TOOLS += %D%/crowd %D%/echo %D%/filler %D%/mover %D%/taker
 %C%_crowd_SOURCES = %D%/crowd.c %D%/client.h
 %C%_crowd_LDADD = libclient.la
+%C%_echo_SOURCES = %D%/echo.c %D%/client.h
 %C%_filler_SOURCES = %D%/filler.c
 %C%_mover_SOURCES = %D%/mover.c %D%/client.h
 %C%_mover_LDADD = libclient.la

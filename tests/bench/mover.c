@@ -5,8 +5,7 @@
 #include "bench/client.h"
 
 enum {
-    STEPS = 200,
-    MOVES_PER_S = 240,
+    STEPS = 200
 };
 
 struct mover {
@@ -50,7 +49,7 @@ int main(int count, char **words)
     bench_await_start();
     int moves = (int)strtol(words[5], NULL, 10);
     for (int number = 0; number < moves; number++) {
-        bench_sleep_until(clock_now_ns() + NS_PER_S / MOVES_PER_S);
+        bench_sleep_until(clock_now_ns() + NS_PER_S / BENCH_MOVES_PER_S);
         printf("%c%" PRIu64, number ? ',' : '[', time_move(&mover, number));
     }
     puts("]");

@@ -16,6 +16,12 @@ def processor():
     return next((line.partition(":")[2].strip() for line in lines if line.startswith("model name")), os.uname().machine)
 
 
+def ticks():
+    """How long this machine's cores have worked, and how long a host has kept them waiting."""
+    user, nice, system, _, _, irq, softirq, stolen = map(int, pathlib.Path("/proc/stat").read_text().split()[1:9])
+    return user + nice + system + irq + softirq, stolen
+
+
 def command(bench):
     return [sys.executable, SOURCE / bench] if bench.suffix == ".py" else [BUILD / bench]
 
@@ -41,8 +47,12 @@ def main():
     failed = []
     for name in names:
         print(f"\n==== {name}", flush=True)
+        before = ticks()
         if subprocess.run([*command(benches[name]), world], env=environment).returncode != 0:
             failed.append(name)
+        worked, stolen = (now - then for then, now in zip(before, ticks()))
+        if stolen:
+            print(f"(the host withheld {stolen / (worked + stolen):.0%} of the processor time that was asked for)")
     if failed:
         sys.exit(f"\nthese did not run to their end: {', '.join(failed)}")
 
