@@ -303,9 +303,9 @@ wc_result wc_view_move(wc_view *view, const double position[3], const double vel
 wc_result wc_view_set_foci(wc_view *view, const wc_focus *foci, uint32_t count);
 
 /* Gives the newest frame, to be released once for each take. That is the last frame again when there is no newer
- * one, and an empty frame before the first, in which every query is WC_NOT_RESIDENT. No system call, allocation or
- * lock, and the same cost for any size of frame. It fails only with WC_ERROR_LIMIT, while WC_MAX_HELD_FRAMES are held.
- */
+ * one, and an empty frame before the first, in which every query is WC_NOT_RESIDENT. From a view's first focus until
+ * the daemon has seen it, frames have a hole and are not playable. No system call, allocation or lock, and the same
+ * cost for any size of frame. It fails only with WC_ERROR_LIMIT, while WC_MAX_HELD_FRAMES are held. */
 wc_result wc_view_take(wc_view *view, const wc_frame **frame);
 
 /* Returns the view's WC_STATE_* flags, and fills `progress` unless that is NULL. No system call. */

@@ -29,6 +29,13 @@ static wc_list list_of(const struct lease *lease, enum frame_list which)
     return (wc_list){lease->link->mapping->bytes + list->items, list->count, list->stride};
 }
 
+static void claim_nothing(wc_frame *shown)
+{
+    shown->state &= WC_STATE_FAILED;
+    shown->holes = shown->missing_collision = 1;
+    shown->whole_reach_m = 0;
+}
+
 static void show(struct frame *frame, const wc_view *view, bool is_new)
 {
     struct lease *lease = view->newest;
@@ -40,7 +47,8 @@ static void show(struct frame *frame, const wc_view *view, bool is_new)
     frame->obstacle_index = list_of(lease, FRAME_OBSTACLE_INDEX);
     frame->traversal = view->client->traversal;
     frame->shown = (wc_frame){
-        .flags = (is_new ? WC_FRAME_NEW | record->flags : 0) | (lease->link == view->live ? 0 : WC_FRAME_STALE),
+        .flags = (is_new ? WC_FRAME_NEW | (record->flags & WC_FRAME_RESET) : 0) |
+                 (lease->link == view->live ? 0 : WC_FRAME_STALE),
         .state = record->state,
         .holes = record->holes,
         .missing_collision = record->missing_collision,
@@ -56,6 +64,9 @@ static void show(struct frame *frame, const wc_view *view, bool is_new)
         .chunks = list_of(lease, FRAME_CHUNKS),
         .obstacle_maps = list_of(lease, FRAME_OBSTACLE_MAPS),
     };
+    /* It lacks nothing only because nothing had been asked for. */
+    if (record->flags & FRAME_HAS_NO_FOCUS && view->interest.focus_count)
+        claim_nothing(&frame->shown);
     if (view->skipped) {
         frame->shown.flags |= WC_FRAME_RESET;
     } else if (is_new) {
@@ -73,10 +84,9 @@ static void show_nothing(struct frame *frame, const wc_view *view)
     frame->obstacle_index = (wc_list){0};
     frame->shown = (wc_frame){
         .state = view->refusal == WC_OK ? 0 : WC_STATE_FAILED,
-        .holes = 1,
-        .missing_collision = 1,
         .moves_behind = view->interest.move_count,
     };
+    claim_nothing(&frame->shown);
 }
 
 void view_skip_to_newest(wc_view *view)

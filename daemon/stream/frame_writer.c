@@ -147,7 +147,7 @@ void frame_write_changes(const struct frame_writer *writer, const struct changes
 {
     struct frame_writer tail = *writer;
     struct frame_record *record = record_of(writer);
-    record->flags = changes->is_reset ? WC_FRAME_RESET : 0;
+    record->flags = (record->flags & FRAME_HAS_NO_FOCUS) | (changes->is_reset ? WC_FRAME_RESET : 0);
     open_list(&tail, FRAME_CAME, changes->came.count);
     append(&tail, FRAME_CAME, changes->came.items, changes->came.count);
     open_list(&tail, FRAME_WENT, changes->went.count);

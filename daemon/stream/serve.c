@@ -231,6 +231,7 @@ static bool publish(struct view *view, const struct draft *draft, const struct r
 {
     struct stream *stream = view->world->stream;
     struct frame_record head = {
+        .flags = view->foci.count ? 0 : FRAME_HAS_NO_FOCUS,
         .move_count = report->move_count,
         .state = report->progress.state,
         .holes = report->progress.holes,

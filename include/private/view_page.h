@@ -120,9 +120,13 @@ struct list_record {
     uint32_t count, stride;
 };
 
+enum {
+    FRAME_HAS_NO_FOCUS = 1 << 30
+};
+
 /* The start of a frame's block in the arena. */
 struct frame_record {
-    uint32_t flags; /* WC_FRAME_RESET */
+    uint32_t flags; /* WC_FRAME_RESET and FRAME_HAS_NO_FOCUS */
     uint32_t move_count;
     uint32_t state, holes, missing_collision;
     float whole_reach_m;

@@ -487,6 +487,22 @@ TEST(a_view_that_had_too_many_cells_is_whole_again_after_one_move)
     }
 }
 
+TEST(a_frame_that_was_made_for_no_focus_does_not_pass_for_a_playable_one)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    wc_view *view = &player->reader.view;
+    move(player, 5050, 0, 10);
+    assert_int_equal(wc_view_set_foci(view, NULL, 0), WC_OK);
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    assert_int_equal(wc_view_move(view, (double[]){50, 0, 0}, NULL, 10), WC_OK);
+    const wc_frame *frame = look(player);
+    assert_int_equal(frame->state, 0);
+    assert_true(frame->holes && frame->missing_collision && frame->whole_reach_m == 0);
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    assert_int_equal(player->frame->holes, 0);
+}
+
 TEST(blocks_that_the_system_had_no_memory_for_are_built_once_it_has)
 {
     start(64 * MIB);
@@ -595,6 +611,7 @@ int main(void)
         STREAM_TEST(records_of_cells_long_left_are_forgotten_in_steps_and_those_in_view_stay),
         STREAM_TEST(needs_count_against_the_budget_when_a_view_grows_past_it),
         STREAM_TEST(a_view_that_had_too_many_cells_is_whole_again_after_one_move),
+        STREAM_TEST(a_frame_that_was_made_for_no_focus_does_not_pass_for_a_playable_one),
         STREAM_TEST(blocks_that_the_system_had_no_memory_for_are_built_once_it_has),
         STREAM_TEST(pages_that_were_refused_for_a_frame_are_not_taken_for_touched_ones),
         STREAM_TEST(a_move_needs_no_pass_if_all_that_it_claims_is_in_the_arena),
