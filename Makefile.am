@@ -3,7 +3,8 @@
 ACLOCAL_AMFLAGS = -I m4
 ARFLAGS = cr
 
-AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/daemon -I$(srcdir)/libclient -I$(srcdir)/tests \
+AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/common -I$(srcdir)/daemon -I$(srcdir)/libclient \
+	-I$(srcdir)/tools -I$(srcdir)/tests \
 	$(CURL_CFLAGS) $(URING_CFLAGS) $(ZSTD_CFLAGS) $(XXHASH_CFLAGS) $(YAML_CFLAGS) $(JANSSON_CFLAGS) $(PNG_CFLAGS) \
 	$(SQLITE_CFLAGS) $(SYSTEMD_CFLAGS) $(CMOCKA_CFLAGS)
 # Contraction is off so that every compiler and instruction set computes the same floats.
@@ -22,11 +23,12 @@ TESTS =
 INSTALL_DATA_HOOKS =
 UNINSTALL_HOOKS =
 
-# Every folder of daemon/ adds to this archive, and each program takes from it only what it uses.
-noinst_LIBRARIES = libdaemon.a
+# Every folder of common/ and daemon/ adds to one of these archives, and each program takes only what it uses.
+noinst_LIBRARIES = libcommon.a libdaemon.a
+libcommon_a_SOURCES =
 libdaemon_a_SOURCES =
-DAEMON_LIBS = libdaemon.a $(CURL_LIBS) $(URING_LIBS) $(ZSTD_LIBS) $(XXHASH_LIBS) $(YAML_LIBS) $(JANSSON_LIBS) \
-	$(PNG_LIBS) $(SQLITE_LIBS) $(SYSTEMD_LIBS) -lm
+COMMON_LIBS = libcommon.a $(ZSTD_LIBS) $(XXHASH_LIBS) $(YAML_LIBS) $(JANSSON_LIBS) $(PNG_LIBS) $(CURL_LIBS) -lm
+DAEMON_LIBS = libdaemon.a $(COMMON_LIBS) $(URING_LIBS) $(SQLITE_LIBS) $(SYSTEMD_LIBS)
 
 # Tests and benchmarks, by kind: tests/local.mk builds and runs what the folders add to these.
 UNIT_TESTS =
@@ -38,22 +40,28 @@ BENCH_TOOLS =
 BENCHES =
 FUZZERS =
 
-include daemon/base/local.mk
+include common/base/local.mk
+include common/settings/local.mk
+include common/drft/local.mk
+include common/geometry/local.mk
+include common/tiles/local.mk
 include daemon/config/local.mk
-include daemon/drft/local.mk
-include daemon/geometry/local.mk
 include daemon/collision/local.mk
 include daemon/fetch/local.mk
 include daemon/store/local.mk
 include daemon/land/local.mk
 include daemon/save/local.mk
-include daemon/tiles/local.mk
 include daemon/arena/local.mk
 include daemon/stream/local.mk
-include daemon/sources/local.mk
+include daemon/editing/local.mk
+include daemon/providers/local.mk
+include daemon/providers/file/local.mk
+include daemon/providers/land/local.mk
+include daemon/providers/objects/local.mk
+include daemon/providers/tiles/local.mk
+include daemon/world/local.mk
 include daemon/server/local.mk
 include daemon/commands/local.mk
-include daemon/bake/local.mk
 include daemon/local.mk
 include libclient/local.mk
 include libclient/abi.mk
@@ -61,9 +69,10 @@ include libclient/archive.mk
 include libclient/query/local.mk
 include libclient/land/local.mk
 include libclient/edit/local.mk
-include libclient/ctl/local.mk
-include libclient/view/local.mk
 include libclient/examples/local.mk
+include tools/bake/local.mk
+include tools/ctl/local.mk
+include tools/view/local.mk
 include conf/local.mk
 include debian/local.mk
 include docs/local.mk

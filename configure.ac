@@ -72,6 +72,7 @@ AS_CASE([${with_sanitizer-no}],
     [thread], [CFLAGS="$CFLAGS -fsanitize=thread"],
     [no], [],
     [AC_MSG_ERROR([--with-sanitizer takes address, thread or fuzzer])])
+AS_IF([test "${with_sanitizer-no}" != no], [AC_DEFINE([VALIDATING], [1], [Run the validators.])])
 AC_SUBST([FUZZ_LDFLAGS], ['$(AM_LDFLAGS) -fsanitize=fuzzer'])
 AM_CONDITIONAL([FUZZING], [test "$with_sanitizer" = fuzzer])
 

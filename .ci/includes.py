@@ -1,71 +1,90 @@
-"""Checks that includes point one way: includes.py FILE..., with paths from the top of the tree."""
+"""Checks the product's structure: includes point one way, between folders and within them, and no tag has two meanings.
+
+Which folder may include which is the table under "Folders" in docs/architecture.md.
+"""
+import collections
 import graphlib
 import pathlib
 import re
 import sys
+from collections.abc import Iterator
 
-# What each folder may include beside itself and the public header.
-MAY_INCLUDE = {
-    "include": "",
-    "include/private": "",
-    "daemon/base": "",
-    "daemon/config": "daemon/base daemon/land daemon/tiles",
-    "daemon/geometry": "daemon/base include/private",
-    "daemon/collision": "daemon/base include/private",
-    "daemon/drft": "daemon/base daemon/geometry include/private",
-    "daemon/fetch": "daemon/base daemon/store",
-    "daemon/store": "daemon/base",
-    "daemon/land": "daemon/base daemon/drft daemon/geometry daemon/tiles include/private",
-    "daemon/tiles": "daemon/base daemon/geometry",
-    "daemon/save": "daemon/base daemon/land daemon/tiles include/private",
-    "daemon/arena": "daemon/base include/private",
-    "daemon/stream": "daemon/arena daemon/base daemon/collision include/private",
-    "daemon/sources": "daemon/base daemon/collision daemon/config daemon/drft daemon/fetch daemon/geometry daemon/land "
-                      "daemon/save daemon/store daemon/stream daemon/tiles include/private",
-    "daemon/server": "daemon/arena daemon/base daemon/config daemon/stream include/private",
-    "daemon/bake": "daemon/base daemon/config daemon/drft daemon/geometry include/private",
-    "daemon/commands": "daemon/base daemon/config daemon/fetch daemon/land daemon/server daemon/sources daemon/stream "
-                       "daemon/save include/private",
-    "daemon": "daemon/arena daemon/base daemon/commands daemon/config daemon/fetch daemon/server daemon/sources "
-              "daemon/store daemon/stream",
-    "libclient": "include/private",
-    "libclient/edit": "libclient include/private",
-    "libclient/query": "libclient include/private",
-    "libclient/land": "libclient include/private",
-    "libclient/ctl": "daemon/bake daemon/base daemon/drft daemon/land daemon/tiles libclient libclient/edit "
-                     "libclient/land include/private",
-    "libclient/view": "",
-    "libclient/examples": "",
-}
-SEARCHED = ["include", "daemon", "libclient", "tests"]
+SEARCHED = ["include", "common", "daemon", "libclient", "tools"]
+Graph = dict[str, set[str]]
 
 
-def folder_of(path: pathlib.Path) -> str:
-    """A folder that is not listed counts as the one around it, unless that is daemon/ or libclient/ itself."""
-    return "/".join(path.parent.parts[:2])
+def read_table() -> Graph:
+    """Each folder, and what its row lets it include."""
+    page = pathlib.Path("docs/architecture.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `([\w/]+)` \|.*\|(.*)\|$", page.split("\n## Folders\n")[1].split("\n## ")[0], re.MULTILINE)
+    return {folder: set(re.findall(r"`([\w/]+)`", others)) for folder, others in rows}
 
 
-def faults(source: pathlib.Path) -> list[str]:
-    folder = folder_of(source)
-    if folder not in MAY_INCLUDE:
-        return [f"{source}: add {folder} to the table in {__file__}"]
-    allowed = {folder, "include", *MAY_INCLUDE[folder].split()}
-    found = []
-    for number, line in enumerate(source.read_text(encoding="utf-8").splitlines(), 1):
-        if include := re.match(r'\s*#\s*include\s*["<](.*?)[">]', line):
-            places = (pathlib.Path(start, include[1]) for start in [str(source.parent), *SEARCHED])
-            header = next((place.resolve() for place in places if place.is_file()), None)
-            if header and (target := folder_of(header.relative_to(pathlib.Path.cwd()))) not in allowed:
-                found.append(f"{source}:{number}: {folder} may not include from {target}")
-    return found
+def reachable(table: Graph, folder: str) -> set[str]:
+    """A folder may include those in its row, and whatever they may."""
+    return {folder}.union(*(reachable(table, other) for other in table[folder]))
+
+
+def row_of(table: Graph, path: pathlib.Path) -> str:
+    """A folder that has no row goes by that of the folder around it."""
+    return next((str(folder) for folder in path.parents if str(folder) in table), "")
+
+
+def includes(source: pathlib.Path) -> Iterator[pathlib.Path]:
+    for name in re.findall(r'^\s*#\s*include\s*["<](.*?)[">]', source.read_text(encoding="utf-8"), re.MULTILINE):
+        places = (pathlib.Path(start, name) for start in [str(source.parent), *SEARCHED])
+        if header := next((place for place in places if place.is_file()), None):
+            yield header
+
+
+def wrong_directions(table: Graph, sources: list[pathlib.Path]) -> Iterator[str]:
+    for source in sources:
+        if not (folder := row_of(table, source)):
+            yield f"{source}: add its folder to the table in docs/architecture.md"
+            continue
+        for header in includes(source):
+            if row_of(table, header) not in reachable(table, folder):
+                yield f"{source}: {folder} may not include {header}"
+
+
+def circles(graph: Graph) -> Iterator[str]:
+    """Reports each circle, and cuts it to find the next."""
+    while True:
+        try:
+            graphlib.TopologicalSorter(graph).prepare()
+            return
+        except graphlib.CycleError as error:
+            circle = error.args[1][::-1]
+            yield "a circle of includes: " + " -> ".join(circle)
+            graph[circle[0]].discard(circle[1])
+
+
+def modules(sources: list[pathlib.Path]) -> Graph:
+    """NAME.c and NAME.h are one module, so a circle through a .c file counts too."""
+    graph: Graph = collections.defaultdict(set)
+    for source in sources:
+        module = str(source.with_suffix(""))
+        graph[module] |= {str(header.with_suffix("")) for header in includes(source)} - {module}
+    return graph
+
+
+def repeated_tags(sources: list[pathlib.Path]) -> Iterator[str]:
+    places = collections.defaultdict(list)
+    for source in sources:
+        for tag in re.findall(r"\b(?:struct|union|enum) (\w+) \{", source.read_text(encoding="utf-8")):
+            places[tag].append(str(source))
+    for tag, files in sorted(places.items()):
+        if len(files) > 1:
+            yield f"the tag {tag} has more than one meaning: {' '.join(files)}"
 
 
 def main() -> int:
-    # Raises CycleError if the table itself points both ways.
-    graphlib.TopologicalSorter({folder: others.split() for folder, others in MAY_INCLUDE.items()}).prepare()
-    found = [fault for name in sys.argv[1:] if not name.startswith("tests/") for fault in faults(pathlib.Path(name))]
-    for fault in found:
-        print(fault)
+    table = read_table()
+    sources = sorted(path for top in SEARCHED for kind in ("*.[ch]", "*.cpp") for path in pathlib.Path(top).rglob(kind))
+    found = list(circles(table))
+    found += [*wrong_directions(table, sources), *circles(modules(sources)), *repeated_tags(sources)]
+    for line in found:
+        print(line)
     return 1 if found else 0
 
 

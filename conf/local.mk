@@ -3,7 +3,7 @@
 exampledir = $(docdir)/conf
 dist_example_DATA = %D%/worldcache.yaml %D%/city.yaml %D%/land.yaml %D%/game-server.yaml %D%/city-rules.yaml
 
-SCENARIO_TESTS += tests/scenario/conf.py
+SCENARIO_TESTS += tests/scenario/test_conf.py
 
 DEFAULT_CONFIG = $(srcdir)/%D%/worldcache.yaml
 INSTALLED_CONFIG = $(DESTDIR)$(sysconfdir)/worldcache/worldcache.yaml

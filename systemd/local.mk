@@ -2,10 +2,10 @@ libdaemon_a_SOURCES += \
 	daemon/server/cgroup.c daemon/server/cgroup.h \
 	daemon/server/manager.c daemon/server/manager.h
 
-SCENARIO_TESTS += tests/scenario/service.py
-UNIT_TESTS += tests/unit/cgroup
-tests_unit_cgroup_SOURCES = tests/unit/cgroup.c
-tests_unit_cgroup_LDADD = $(UNIT_LIBS)
+SCENARIO_TESTS += tests/scenario/test_service.py
+UNIT_TESTS += tests/unit/test_cgroup
+tests_unit_test_cgroup_SOURCES = tests/unit/test_cgroup.c
+tests_unit_test_cgroup_LDADD = $(UNIT_LIBS)
 
 # Under the prefix, whatever it is: systemd looks in both /usr and /usr/local.
 systemunitdir = $(prefix)/lib/systemd/system

@@ -1,6 +1,6 @@
 # Builds and runs the tests, fuzz targets and benchmarks that the folders have listed.
 
-EXTRA_DIST += $(SCENARIO_TESTS) %D%/unit/unit.h %D%/scenario/dump_file.py %D%/bench/run.py %D%/fuzz/fuzz.h \
+EXTRA_DIST += $(SCENARIO_TESTS) %D%/support/unit.h %D%/scenario/tools/dump_file.py %D%/bench/run.py %D%/fuzz/fuzz.h \
 	%D%/fuzz/seeds
 EXTRA_PROGRAMS += $(BENCH_TOOLS) $(FUZZERS)
 
@@ -20,16 +20,16 @@ check-concurrent: all
 	$(MAKE) $(AM_MAKEFLAGS) $(SCENARIO_TOOLS) $(filter-out %.py,$(CONCURRENT_TESTS))
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS check_PROGRAMS= TESTS='$(CONCURRENT_TESTS)'
 
-SCENARIO_TESTS += %D%/scenario/install.py
-EXTRA_DIST += %D%/scenario/distribution.py
+SCENARIO_TESTS += %D%/scenario/test_install.py
+EXTRA_DIST += %D%/scenario/test_distribution.py
 
 check-distribution: all
-	$(AM_TESTS_ENVIRONMENT) $(PYTHON) $(srcdir)/%D%/scenario/distribution.py --verbose
+	$(AM_TESTS_ENVIRONMENT) $(PYTHON) $(srcdir)/%D%/scenario/test_distribution.py --verbose
 
 SOAK_SECONDS = 1200
 
 soak: all $(SCENARIO_TOOLS)
-	$(AM_TESTS_ENVIRONMENT) SOAK_SECONDS=$(SOAK_SECONDS) $(PYTHON) $(srcdir)/%D%/scenario/soak.py
+	$(AM_TESTS_ENVIRONMENT) SOAK_SECONDS=$(SOAK_SECONDS) $(PYTHON) $(srcdir)/%D%/scenario/test_soak.py
 
 # ONLY chooses by name. What a run finds is kept in NAME.corpus for the next, and a crash in NAME-crash-HASH.
 FUZZ_SECONDS = 5

@@ -1,6 +1,6 @@
 /* `worldcachectl cache`: shows and clears the disk cache. */
 #include "commands/commands.h"
-#include "sources/stocking.h"
+#include "world/prefetch.h"
 
 struct clearing {
     struct attachment attachment;

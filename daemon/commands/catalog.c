@@ -1,7 +1,7 @@
 /* The reply to wc_catalog_get(). */
 #include "base/text.h"
 #include "commands/commands.h"
-#include "sources/spawn.h"
+#include "world/spawn.h"
 
 struct catalog {
     VECTOR(wc_world) worlds;

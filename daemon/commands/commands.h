@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 #include "server/server.h"
-#include "sources/worlds.h"
+#include "world/worlds.h"
 
 /* The caller fills in all but `service`. */
 struct commands {

@@ -1,7 +1,7 @@
 /* `worldcachectl prefetch`. The first request starts it, each repeat tells how far it is, and it stops with the
  * connection. */
+#include "world/prefetch.h"
 #include "commands/commands.h"
-#include "sources/stocking.h"
 #include "stream/priority.h"
 
 struct order {

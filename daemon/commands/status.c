@@ -2,7 +2,7 @@
 #include "base/cpu.h"
 #include "base/log.h"
 #include "commands/commands.h"
-#include "sources/spawn.h"
+#include "world/spawn.h"
 
 static const char *const world_states[] = {[WC_WORLD_OPENING] = "opening",
                                            [WC_WORLD_READY] = "ready",

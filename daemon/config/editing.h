@@ -3,7 +3,7 @@
 #define CONFIG_EDITING_H
 
 #include "config/config.h"
-#include "config/setting.h"
+#include "settings/setting.h"
 
 /* Call it once the world has its files and land. A world that has a save always gets land settings, for its kinds. */
 void config_read_editing(struct config_world *world, struct setting *map);

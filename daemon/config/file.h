@@ -3,7 +3,7 @@
 #define CONFIG_FILE_H
 
 #include "config/config.h"
-#include "config/setting.h"
+#include "settings/setting.h"
 
 /* How far from the origin anything may be placed: the limit on a view's position. */
 #define CONFIG_FARTHEST_M 1e9

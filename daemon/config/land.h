@@ -2,8 +2,8 @@
 #ifndef CONFIG_LAND_H
 #define CONFIG_LAND_H
 
-#include "config/setting.h"
 #include "land/settings.h"
+#include "settings/setting.h"
 
 /* Asks the map `world` for both keys. NULL when it has no terrain; otherwise for land_settings_free(), also after a
  * fault. */

@@ -2,7 +2,7 @@
 #ifndef CONFIG_TILES_H
 #define CONFIG_TILES_H
 
-#include "config/setting.h"
+#include "settings/setting.h"
 #include "tiles/style.h"
 
 /* Sealed, and held once. `map` may be NULL. */

@@ -3,7 +3,7 @@
 #define CONFIG_WORLD_H
 
 #include "config/config.h"
-#include "config/setting.h"
+#include "settings/setting.h"
 
 #define CONFIG_LONGEST_MS ((uint64_t)365 * 24 * 3600 * 1000)
 

@@ -15,16 +15,16 @@ tests_scenario_tools_reader_SOURCES = tests/scenario/tools/reader.c
 tests_scenario_tools_reader_LDADD = $(DAEMON_LIBS)
 EXTRA_DIST += tests/scenario/harness/link.py tests/scenario/harness/reader.py tests/scenario/harness/reading.py \
 	tests/scenario/harness/quarry.py tests/scenario/harness/scripted.py
-SCENARIO_TESTS += tests/scenario/planning.py tests/scenario/redirects.py tests/scenario/replies.py \
-	tests/scenario/disk_cache.py tests/scenario/growing.py tests/scenario/origins.py tests/scenario/versions.py
-CONCURRENT_TESTS += tests/scenario/versions.py
+SCENARIO_TESTS += tests/scenario/test_planning.py tests/scenario/test_redirects.py tests/scenario/test_replies.py \
+	tests/scenario/test_disk_cache.py tests/scenario/test_growing.py tests/scenario/test_origins.py tests/scenario/test_versions.py
+CONCURRENT_TESTS += tests/scenario/test_versions.py
 BENCHES += tests/bench/slow_link.py
 EXTRA_DIST += tests/bench/slow_link.py
 
-UNIT_TESTS += tests/unit/fetch
-CONCURRENT_TESTS += tests/unit/fetch
-tests_unit_fetch_SOURCES = tests/unit/fetch.c
-tests_unit_fetch_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += tests/unit/test_fetch
+CONCURRENT_TESTS += tests/unit/test_fetch
+tests_unit_test_fetch_SOURCES = tests/unit/test_fetch.c
+tests_unit_test_fetch_LDADD = $(UNIT_LIBS)
 
 FUZZERS += tests/fuzz/multipart
 tests_fuzz_multipart_SOURCES = tests/fuzz/multipart.c

@@ -30,20 +30,20 @@ libdaemon_a_SOURCES += \
 	%D%/tiles.c %D%/tiles.h \
 	%D%/traits.c %D%/traits.h
 
-LANDSCAPE_FILES = tests/unit/landscape.c tests/unit/landscape.h
+LANDSCAPE_FILES = tests/support/landscape.c tests/support/landscape.h
 
-UNIT_TESTS += tests/unit/land_chunks tests/unit/land_golden tests/unit/land_ground tests/unit/land_scatter
-tests_unit_land_chunks_SOURCES = tests/unit/land_chunks.c $(LANDSCAPE_FILES)
-tests_unit_land_chunks_LDADD = $(UNIT_LIBS)
-tests_unit_land_golden_SOURCES = tests/unit/land_golden.c $(LANDSCAPE_FILES)
-tests_unit_land_golden_LDADD = $(UNIT_LIBS)
-tests_unit_land_ground_SOURCES = tests/unit/land_ground.c $(LANDSCAPE_FILES)
-tests_unit_land_ground_LDADD = $(UNIT_LIBS)
-tests_unit_land_scatter_SOURCES = tests/unit/land_scatter.c $(LANDSCAPE_FILES)
-tests_unit_land_scatter_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += tests/unit/test_land_chunks tests/unit/test_land_golden tests/unit/test_land_ground tests/unit/test_land_scatter
+tests_unit_test_land_chunks_SOURCES = tests/unit/test_land_chunks.c $(LANDSCAPE_FILES)
+tests_unit_test_land_chunks_LDADD = $(UNIT_LIBS)
+tests_unit_test_land_golden_SOURCES = tests/unit/test_land_golden.c $(LANDSCAPE_FILES)
+tests_unit_test_land_golden_LDADD = $(UNIT_LIBS)
+tests_unit_test_land_ground_SOURCES = tests/unit/test_land_ground.c $(LANDSCAPE_FILES)
+tests_unit_test_land_ground_LDADD = $(UNIT_LIBS)
+tests_unit_test_land_scatter_SOURCES = tests/unit/test_land_scatter.c $(LANDSCAPE_FILES)
+tests_unit_test_land_scatter_LDADD = $(UNIT_LIBS)
 
-SCENARIO_TESTS += tests/scenario/land.py tests/scenario/scatter.py
-CONCURRENT_TESTS += tests/scenario/scatter.py
+SCENARIO_TESTS += tests/scenario/test_land.py tests/scenario/test_scatter.py
+CONCURRENT_TESTS += tests/scenario/test_scatter.py
 
 BENCHES += tests/bench/noise tests/bench/land.py
 EXTRA_DIST += tests/bench/land.py

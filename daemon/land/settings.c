@@ -5,14 +5,11 @@
 #include "base/hash.h"
 #include "tiles/style.h"
 
-const char *const biome_names[] = {"grassland", "forest", "taiga",  "tundra", "desert",
-                                   "savanna",   "swamp",  "alpine", NULL};
 const char *const prop_names[] = {"conifer", "broadleaf", "cactus",       "fruit_tree", "berry_bush", "rock",
                                   "tuft",    "cave",      "rock_shelter", "hut",        NULL};
 const char *const tile_names[] = {"grass", "meadow", "litter", "soil", "sand", "gravel", "stone", "snow", NULL};
 
 const char *const collider_names[] = {"box", "mesh", "none", NULL};
-const char *const obstacle_names[] = {"none", "rock", "tree", "building", "water", "object", NULL};
 
 struct land_settings *land_settings_new(void)
 {

@@ -61,7 +61,6 @@ enum tile {
 };
 
 /* As the config spells them. Each list ends with NULL. */
-extern const char *const biome_names[BIOME_COUNT + 1];
 extern const char *const prop_names[PROP_COUNT + 1];
 extern const char *const tile_names[TILE_COUNT + 1];
 
@@ -150,7 +149,6 @@ enum collider {
 };
 
 extern const char *const collider_names[];
-extern const char *const obstacle_names[]; /* by WC_OBSTACLE_* */
 
 /* Of object that players place. */
 struct object_kind {

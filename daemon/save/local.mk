@@ -13,16 +13,16 @@ libdaemon_a_SOURCES += \
 	%D%/tiles.c %D%/tiles.h %D%/edit_tiles.c \
 	%D%/transient.c
 
-SCENARIO_TESTS += tests/scenario/editing.py tests/scenario/saving.py
-CONCURRENT_TESTS += tests/scenario/editing.py
+SCENARIO_TESTS += tests/scenario/test_editing.py tests/scenario/test_saving.py
+CONCURRENT_TESTS += tests/scenario/test_editing.py
 SCENARIO_TOOLS += tests/scenario/tools/mason
 tests_scenario_tools_mason_SOURCES = tests/scenario/tools/mason.c
 tests_scenario_tools_mason_LDADD = libclient.la
-EXTRA_DIST += tests/scenario/harness/editing.py tests/scenario/saves tests/bench/edits.py
+EXTRA_DIST += tests/scenario/harness/editing.py tests/fixtures/saves tests/bench/edits.py
 
-UNIT_TESTS += tests/unit/save
-tests_unit_save_SOURCES = tests/unit/save.c tests/unit/landscape.c tests/unit/landscape.h
-tests_unit_save_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += tests/unit/test_save
+tests_unit_test_save_SOURCES = tests/unit/test_save.c tests/support/landscape.c tests/support/landscape.h
+tests_unit_test_save_LDADD = $(UNIT_LIBS)
 
 FUZZERS += tests/fuzz/batches
 tests_fuzz_batches_SOURCES = tests/fuzz/batches.c

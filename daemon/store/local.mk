@@ -7,10 +7,10 @@ libdaemon_a_SOURCES += \
 	%D%/ranges.c %D%/ranges.h \
 	%D%/store.c %D%/store.h
 
-UNIT_TESTS += tests/unit/store
-CONCURRENT_TESTS += tests/unit/store
-tests_unit_store_SOURCES = tests/unit/store.c
-tests_unit_store_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += tests/unit/test_store
+CONCURRENT_TESTS += tests/unit/test_store
+tests_unit_test_store_SOURCES = tests/unit/test_store.c
+tests_unit_test_store_LDADD = $(UNIT_LIBS)
 
 FUZZERS += tests/fuzz/pack
 tests_fuzz_pack_SOURCES = tests/fuzz/pack.c

@@ -20,14 +20,14 @@ libdaemon_a_SOURCES += \
 	%D%/view.c \
 	%D%/world.c
 
-UNIT_TESTS += tests/unit/mailbox tests/unit/stream
-tests_unit_mailbox_SOURCES = tests/unit/mailbox.c tests/unit/reader.h
-tests_unit_mailbox_LDADD = libclient.la $(UNIT_LIBS)
-tests_unit_stream_SOURCES = tests/unit/stream.c tests/unit/strip.c tests/unit/strip.h
-tests_unit_stream_LDADD = libclient.la $(UNIT_LIBS)
-tests_unit_stream_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=madvise
+UNIT_TESTS += tests/unit/test_mailbox tests/unit/test_stream
+tests_unit_test_mailbox_SOURCES = tests/unit/test_mailbox.c tests/support/reader.h
+tests_unit_test_mailbox_LDADD = libclient.la $(UNIT_LIBS)
+tests_unit_test_stream_SOURCES = tests/unit/test_stream.c tests/support/strip.c tests/support/strip.h
+tests_unit_test_stream_LDADD = libclient.la $(UNIT_LIBS)
+tests_unit_test_stream_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=madvise
 
 FUZZERS += tests/fuzz/view_page
-tests_fuzz_view_page_SOURCES = tests/fuzz/view_page.c tests/unit/strip.c
+tests_fuzz_view_page_SOURCES = tests/fuzz/view_page.c tests/support/strip.c
 tests_fuzz_view_page_LDFLAGS = $(FUZZ_LDFLAGS)
 tests_fuzz_view_page_LDADD = $(DAEMON_LIBS)

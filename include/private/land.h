@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "worldcache.h"
 
@@ -13,6 +14,11 @@ enum {
     CHUNK_POINTS = CHUNK_QUADS + 1,
     LAND_REACH_M = 1 << 23, /* there is ground this far from the origin, along x and along z */
 };
+
+/* By WC_BIOME_* and WC_OBSTACLE_*, as the config and worldcachectl spell them. */
+static const char *const biome_names[] = {"grassland", "forest", "taiga",  "tundra", "desert",
+                                          "savanna",   "swamp",  "alpine", NULL};
+static const char *const obstacle_names[] = {"none", "rock", "tree", "building", "water", "object", NULL};
 
 /* The height within a quad, from those of its first corner, the opposite one, and the third of the triangle that holds
  * the point: the next along x where `across` >= `down`, and otherwise the next along z. `slopes` are the triangle's

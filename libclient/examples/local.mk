@@ -7,4 +7,4 @@ noinst_PROGRAMS += %D%/frames %D%/server
 examplesdir = $(docdir)/examples
 dist_examples_DATA = %D%/frames.c %D%/server.c %D%/vertices.py
 
-SCENARIO_TESTS += tests/scenario/game_server.py
+SCENARIO_TESTS += tests/scenario/test_game_server.py

@@ -10,11 +10,11 @@ enum {
 struct capsule_search {
     struct volume volume;
     double centre[3];
-    vec to_b; /* from the centre */
+    dvec3 to_b; /* from the centre */
     double radius_m;
-    vec direction;
-    vec found_point;  /* in world space */
-    wc_hit *contacts; /* these three are an overlap's */
+    dvec3 direction;
+    dvec3 found_point; /* in world space */
+    wc_hit *contacts;  /* these three are an overlap's */
     uint32_t capacity, count;
 };
 
@@ -24,7 +24,7 @@ static const double any_heading[] = {1, 1, 1};
 static void set_radius(struct capsule_search *self, double radius_m)
 {
     self->radius_m = radius_m;
-    vec_store(vec_add(vec_abs(self->to_b), (vec){radius_m, radius_m, radius_m}), self->volume.half);
+    dvec3_store(dvec3_add(dvec3_abs(self->to_b), (dvec3){radius_m, radius_m, radius_m}), self->volume.half);
 }
 
 static bool capsule_start(struct capsule_search *self, const wc_capsule *capsule, const double direction[3],
@@ -34,8 +34,8 @@ static bool capsule_start(struct capsule_search *self, const wc_capsule *capsule
     if (!capsule || !place_is_valid(capsule->a) || !place_is_valid(capsule->b) ||
         !(capsule->radius_m >= 0 && capsule->radius_m <= MAX_PLACE_M))
         return false;
-    self->to_b = vec_scale(vec_sub(vec_of(capsule->b), vec_of(capsule->a)), 0.5);
-    vec_store(vec_add(vec_of(capsule->a), self->to_b), self->centre);
+    self->to_b = dvec3_scale(dvec3_sub(dvec3_of(capsule->b), dvec3_of(capsule->a)), 0.5);
+    dvec3_store(dvec3_add(dvec3_of(capsule->a), self->to_b), self->centre);
     if (!search_start(search, self->centre, direction, max_m, kinds, meet))
         return false;
     self->volume.takes_any = false;
@@ -56,8 +56,8 @@ static wc_answer run(struct capsule_search *self, const wc_frame *shown)
 
 static struct segment axis_after(const struct capsule_search *self, double distance_m)
 {
-    vec centre = vec_along(search_local(&self->volume.search), self->direction, distance_m);
-    return (struct segment){vec_sub(centre, self->to_b), vec_add(centre, self->to_b)};
+    dvec3 centre = dvec3_along(search_local(&self->volume.search), self->direction, distance_m);
+    return (struct segment){dvec3_sub(centre, self->to_b), dvec3_add(centre, self->to_b)};
 }
 
 /* From the capsule's surface, and with its point in world space. */
@@ -67,7 +67,7 @@ static struct gap gap_after(const struct capsule_search *self, const struct elem
     struct gap gap = gap_between(axis_after(self, distance_m), element, search->touch_m);
     gap.width_m -= self->radius_m;
     if (search->tree)
-        gap.point = vec_add(vec_of(search->tree->origin), gap.point);
+        gap.point = dvec3_add(dvec3_of(search->tree->origin), gap.point);
     return gap;
 }
 
@@ -75,7 +75,7 @@ static bool is_out_of_reach(const struct capsule_search *self, const struct elem
 {
     const struct search *search = &self->volume.search;
     return element->type == ELEMENT_TRIANGLE &&
-           triangle_is_clear(element->corners, axis_after(self, 0), vec_scale(self->direction, search->limit_m),
+           triangle_is_clear(element->corners, axis_after(self, 0), dvec3_scale(self->direction, search->limit_m),
                              self->radius_m + 2 * search->touch_m);
 }
 
@@ -112,7 +112,7 @@ static void advance(struct capsule_search *self, const struct element *element)
             offer(self, touch, touch_at_m);
             return;
         }
-        double closing = -vec_dot(gap.normal, self->direction);
+        double closing = -dvec3_dot(gap.normal, self->direction);
         if (closing <= 0)
             return;
         distance_m += (gap.width_m + (touched ? 2 * touch_m : 0)) / closing;

@@ -8,33 +8,33 @@ struct element hull_face(const struct element *hull, uint32_t face)
     const uint32_t *corners = shape_indices(hull->hull) + (size_t)3 * face;
     struct element triangle = {.type = ELEMENT_TRIANGLE, .number = hull->number + face};
     for (int k = 0; k < 3; k++)
-        triangle.corners[k] = vec_of_floats(points + (size_t)3 * corners[k]);
+        triangle.corners[k] = dvec3_of_floats(points + (size_t)3 * corners[k]);
     return triangle;
 }
 
-bool triangle_plane(const vec corners[3], vec *normal)
+bool triangle_plane(const dvec3 corners[3], dvec3 *normal)
 {
-    vec across = triangle_normal(corners);
-    vec u = vec_sub(corners[1], corners[0]);
-    vec v = vec_sub(corners[2], corners[0]);
-    double length = vec_length(across);
-    if (length <= 1e-10 * greater(vec_dot(u, u), vec_dot(v, v)))
+    dvec3 across = triangle_normal(corners);
+    dvec3 u = dvec3_sub(corners[1], corners[0]);
+    dvec3 v = dvec3_sub(corners[2], corners[0]);
+    double length = dvec3_length(across);
+    if (length <= 1e-10 * greater(dvec3_dot(u, u), dvec3_dot(v, v)))
         return false;
-    *normal = vec_scale(across, 1 / length);
+    *normal = dvec3_scale(across, 1 / length);
     return true;
 }
 
-bool hull_holds(const struct element *hull, vec point, double margin_m)
+bool hull_holds(const struct element *hull, dvec3 point, double margin_m)
 {
     if (!hull->hull->solid)
         return false;
     uint32_t planes = 0;
     for (uint32_t i = 0; i < hull_face_count(hull); i++) {
         struct element face = hull_face(hull, i);
-        vec normal;
+        dvec3 normal;
         if (!triangle_plane(face.corners, &normal))
             continue;
-        if (vec_dot(normal, vec_sub(point, face.corners[0])) >= -margin_m)
+        if (dvec3_dot(normal, dvec3_sub(point, face.corners[0])) >= -margin_m)
             return false;
         planes++;
     }
@@ -53,11 +53,11 @@ static void meet_quads(struct search *search, struct quads quads, bool sifts)
     }
 }
 
-static vec grid_point(const struct shape_record *grid, uint32_t column, uint32_t row)
+static dvec3 grid_point(const struct shape_record *grid, uint32_t column, uint32_t row)
 {
     const float *heights = shape_array(grid);
     double spacing_m = grid->spacing_m;
-    return (vec){column * spacing_m, heights[(size_t)row * grid->columns + column], row * spacing_m};
+    return (dvec3){column * spacing_m, heights[(size_t)row * grid->columns + column], row * spacing_m};
 }
 
 /* `first` is the number of the grid's first triangle, and `square` is the patch's first. */
@@ -69,8 +69,8 @@ static void meet_patch(struct search *search, const struct shape_record *grid, u
     uint32_t first_column = square % across;
     for (uint32_t row = first_row; row < first_row + PATCH_SQUARES && row < down; row++) {
         for (uint32_t column = first_column; column < first_column + PATCH_SQUARES && column < across; column++) {
-            vec near = grid_point(grid, column, row);
-            vec far = grid_point(grid, column + 1, row + 1);
+            dvec3 near = grid_point(grid, column, row);
+            dvec3 far = grid_point(grid, column + 1, row + 1);
             uint32_t number = first + 2 * (row * across + column);
             search->meet(search, &(struct element){ELEMENT_TRIANGLE, number,
                                                    .corners = {near, grid_point(grid, column, row + 1), far}});

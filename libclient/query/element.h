@@ -48,7 +48,7 @@ INLINE struct element quads_triangle(struct quads quads, size_t slot, const size
     for (size_t k = 0; k < 3; k++) {
         const float *corner = quads_row(quads, k ? k + half : 0, 0) + index;
         triangle.corners[k] =
-            (vec){corner[axes[0] * quads.count], corner[axes[1] * quads.count], corner[axes[2] * quads.count]};
+            (dvec3){corner[axes[0] * quads.count], corner[axes[1] * quads.count], corner[axes[2] * quads.count]};
     }
     return triangle;
 }
@@ -61,16 +61,16 @@ static inline uint32_t hull_face_count(const struct element *hull)
 struct element hull_face(const struct element *hull, uint32_t face);
 
 /* Whether the hull has an inside, and `point` lies more than `margin_m` within it. */
-bool hull_holds(const struct element *hull, vec point, double margin_m);
+bool hull_holds(const struct element *hull, dvec3 point, double margin_m);
 
 /* Toward the side from which its corners run counter-clockwise. Its length is twice the area. */
-static inline vec triangle_normal(const vec corners[3])
+static inline dvec3 triangle_normal(const dvec3 corners[3])
 {
-    return vec_cross(vec_sub(corners[1], corners[0]), vec_sub(corners[2], corners[0]));
+    return dvec3_cross(dvec3_sub(corners[1], corners[0]), dvec3_sub(corners[2], corners[0]));
 }
 
 /* The same of unit length. False for a triangle so thin that it is only its edges. */
-bool triangle_plane(const vec corners[3], vec *normal);
+bool triangle_plane(const dvec3 corners[3], dvec3 *normal);
 
 static inline double cylinder_bottom(const wc_cylinder *cylinder)
 {

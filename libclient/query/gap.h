@@ -5,13 +5,13 @@
 #include "query/search.h"
 
 struct segment {
-    vec a, b;
+    dvec3 a, b;
 };
 
 struct gap {
     double width_m; /* below 0 by as much as the segment must move to get out */
-    vec point;      /* on the element */
-    vec normal;     /* of unit length: the way in which the gap widens */
+    dvec3 point;    /* on the element */
+    dvec3 normal;   /* of unit length: the way in which the gap widens */
     uint32_t number;
 };
 
@@ -19,6 +19,6 @@ struct gap {
 struct gap gap_between(struct segment segment, const struct element *element, double touch_m);
 
 /* A quick test: true only if the triangle stays more than `radius_m` from the segment all through `motion`. */
-bool triangle_is_clear(const vec corners[3], struct segment segment, vec motion, double radius_m);
+bool triangle_is_clear(const dvec3 corners[3], struct segment segment, dvec3 motion, double radius_m);
 
 #endif

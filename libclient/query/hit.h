@@ -5,10 +5,10 @@
 #include "query/search.h"
 
 /* Field by field, since compilers clear a struct of this size with a string instruction that is slow to start. */
-INLINE void hit_place(wc_hit *hit, double distance_m, vec point, vec normal, double depth_m)
+INLINE void hit_place(wc_hit *hit, double distance_m, dvec3 point, dvec3 normal, double depth_m)
 {
     hit->distance_m = distance_m;
-    vec_store(point, hit->point);
+    dvec3_store(point, hit->point);
     /* Adding 0 turns -0 into 0. */
     hit->normal[0] = (float)normal.x + 0.0F;
     hit->normal[1] = (float)normal.y + 0.0F;
@@ -35,7 +35,7 @@ INLINE void hit_name(wc_hit *hit, const struct tree_record *tree, uint32_t numbe
 INLINE wc_answer hit_clear(wc_hit *hit, wc_answer answer)
 {
     if (hit)
-        hit_place(hit, 0, (vec){0}, (vec){0}, 0);
+        hit_place(hit, 0, (dvec3){0}, (dvec3){0}, 0);
     return answer;
 }
 
@@ -43,7 +43,7 @@ INLINE wc_answer hit_clear(wc_hit *hit, wc_answer answer)
 static inline wc_answer hit_all_missing(wc_hit *hit, const struct search *search)
 {
     if (hit)
-        hit_place(hit, 0, vec_of(search->from), vec_scale(search_direction(search), -1), 0);
+        hit_place(hit, 0, dvec3_of(search->from), dvec3_scale(search_direction(search), -1), 0);
     return WC_NOT_RESIDENT;
 }
 

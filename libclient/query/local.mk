@@ -1,26 +1,26 @@
 libclient_la_SOURCES += \
-	%D%/capsule.c %D%/hit.h %D%/search.h %D%/vec.h %D%/walk.c \
+	%D%/capsule.c %D%/hit.h %D%/search.h %D%/walk.c \
 	%D%/element.c %D%/element.h \
 	%D%/gap.c %D%/gap.h \
 	%D%/ray.c %D%/ray.h \
 	%D%/traverse.c %D%/traverse.h %D%/descend.h %D%/eight.h \
 	%D%/traverse_avx2.c %D%/traverse_neon.c %D%/traverse_scalar.c
 
-STAGE_FILES = tests/unit/stage.c tests/unit/stage.h tests/unit/chance.h
-BRUTE_FILES = tests/unit/brute.c tests/unit/brute.h
+STAGE_FILES = tests/support/stage.c tests/support/stage.h tests/support/chance.h
+BRUTE_FILES = tests/support/brute.c tests/support/brute.h
 
-UNIT_TESTS += tests/unit/capsules tests/unit/rays tests/unit/trees tests/unit/walker
-tests_unit_capsules_SOURCES = tests/unit/capsules.c $(STAGE_FILES) $(BRUTE_FILES)
-tests_unit_capsules_LDADD = libclient.la $(UNIT_LIBS)
-tests_unit_rays_SOURCES = tests/unit/rays.c $(STAGE_FILES) $(BRUTE_FILES)
-tests_unit_rays_LDADD = libclient.la $(UNIT_LIBS)
-tests_unit_trees_SOURCES = tests/unit/trees.c $(STAGE_FILES)
-tests_unit_trees_LDADD = libclient.la $(UNIT_LIBS)
-tests_unit_walker_SOURCES = tests/unit/walker.c $(STAGE_FILES) $(BRUTE_FILES)
-tests_unit_walker_LDADD = libclient.la $(UNIT_LIBS)
+UNIT_TESTS += tests/unit/test_capsules tests/unit/test_rays tests/unit/test_trees tests/unit/test_walker
+tests_unit_test_capsules_SOURCES = tests/unit/test_capsules.c $(STAGE_FILES) $(BRUTE_FILES)
+tests_unit_test_capsules_LDADD = libclient.la $(UNIT_LIBS)
+tests_unit_test_rays_SOURCES = tests/unit/test_rays.c $(STAGE_FILES) $(BRUTE_FILES)
+tests_unit_test_rays_LDADD = libclient.la $(UNIT_LIBS)
+tests_unit_test_trees_SOURCES = tests/unit/test_trees.c $(STAGE_FILES)
+tests_unit_test_trees_LDADD = libclient.la $(UNIT_LIBS)
+tests_unit_test_walker_SOURCES = tests/unit/test_walker.c $(STAGE_FILES) $(BRUTE_FILES)
+tests_unit_test_walker_LDADD = libclient.la $(UNIT_LIBS)
 
-SCENARIO_TESTS += tests/scenario/collision.py tests/scenario/collision_threads.py
-CONCURRENT_TESTS += tests/scenario/collision_threads.py
+SCENARIO_TESTS += tests/scenario/test_collision.py tests/scenario/test_collision_threads.py
+CONCURRENT_TESTS += tests/scenario/test_collision_threads.py
 EXTRA_DIST += tests/scenario/harness/collision.py
 SCENARIO_TOOLS += tests/scenario/tools/collider
 tests_scenario_tools_collider_SOURCES = \

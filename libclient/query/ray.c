@@ -2,10 +2,10 @@
 
 static void meet_triangle(struct ray *ray, const struct element *triangle)
 {
-    vec corners[3];
+    dvec3 corners[3];
     for (int k = 0; k < 3; k++) {
         double corner[3];
-        vec_store(triangle->corners[k], corner);
+        dvec3_store(triangle->corners[k], corner);
         corners[k] = ray_permuted(ray, corner);
     }
     if (ray_takes_triangle(ray, corners, triangle->number))
@@ -15,9 +15,9 @@ static void meet_triangle(struct ray *ray, const struct element *triangle)
 static void meet_hull(struct ray *ray, const struct element *hull)
 {
     struct search *search = &ray->search;
-    if (hull_holds(hull, vec_sub(vec_of(search->from), vec_of(search->tree->origin)), search->touch_m)) {
+    if (hull_holds(hull, dvec3_sub(dvec3_of(search->from), dvec3_of(search->tree->origin)), search->touch_m)) {
         if (search_takes(search, 0, 0, hull->number))
-            ray_set_normal(ray, vec_of(search->heading));
+            ray_set_normal(ray, dvec3_of(search->heading));
         return;
     }
     for (uint32_t i = 0; i < hull_face_count(hull); i++) {
@@ -28,13 +28,13 @@ static void meet_hull(struct ray *ray, const struct element *hull)
 
 /* The part of a ray that lies in a solid, and the normal where it goes in. */
 struct stretch {
-    vec from, direction;
+    dvec3 from, direction;
     double touch_m;
     double in_m, out_m;
-    vec normal;
+    dvec3 normal;
 };
 
-static void cut(struct stretch *stretch, double in_m, double out_m, vec normal)
+static void cut(struct stretch *stretch, double in_m, double out_m, dvec3 normal)
 {
     if (in_m > stretch->in_m) {
         stretch->in_m = in_m;
@@ -45,7 +45,7 @@ static void cut(struct stretch *stretch, double in_m, double out_m, vec normal)
 
 static void cut_to_heights(struct stretch *stretch, double low, double high)
 {
-    const vec up = {0, 1, 0};
+    const dvec3 up = {0, 1, 0};
     double start = stretch->from.y;
     double speed = stretch->direction.y;
     double touch_m = stretch->touch_m;
@@ -59,18 +59,18 @@ static void cut_to_heights(struct stretch *stretch, double low, double high)
 
 static void cut_to_tube(struct stretch *stretch, const wc_cylinder *cylinder)
 {
-    vec start = {stretch->from.x - cylinder->base[0], 0, stretch->from.z - cylinder->base[2]};
-    vec level = {stretch->direction.x, 0, stretch->direction.z};
-    double speed_squared = vec_dot(level, level);
-    double nearest_m = speed_squared > 0 ? -vec_dot(start, level) / speed_squared : 0;
-    double aside_m = vec_length(vec_along(start, level, nearest_m));
+    dvec3 start = {stretch->from.x - cylinder->base[0], 0, stretch->from.z - cylinder->base[2]};
+    dvec3 level = {stretch->direction.x, 0, stretch->direction.z};
+    double speed_squared = dvec3_dot(level, level);
+    double nearest_m = speed_squared > 0 ? -dvec3_dot(start, level) / speed_squared : 0;
+    double aside_m = dvec3_length(dvec3_along(start, level, nearest_m));
     double radius_m = cylinder->radius_m;
     if (aside_m > radius_m + stretch->touch_m) {
         stretch->out_m = -INFINITY;
     } else if (speed_squared > 0) {
         double half_m = sqrt(greater(0, (radius_m - aside_m) * (radius_m + aside_m)) / speed_squared);
         cut(stretch, nearest_m - half_m, nearest_m + half_m + stretch->touch_m,
-            vec_along(start, level, nearest_m - half_m));
+            dvec3_along(start, level, nearest_m - half_m));
     }
 }
 
@@ -78,7 +78,7 @@ static void meet_cylinder(struct ray *ray, const struct element *solid)
 {
     struct search *search = &ray->search;
     double touch_m = search->touch_m;
-    vec direction = search_direction(search);
+    dvec3 direction = search_direction(search);
     struct stretch stretch = {search_local(search), direction, touch_m, -touch_m, search->limit_m + touch_m, direction};
     cut_to_heights(&stretch, cylinder_bottom(solid->cylinder), cylinder_top(solid->cylinder));
     cut_to_tube(&stretch, solid->cylinder);

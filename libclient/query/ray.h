@@ -12,7 +12,7 @@
 struct ray {
     struct search search;
     size_t axes[3]; /* which become x, y and z */
-    vec shear;      /* x and y for each unit of z, and metres along the ray for the same */
+    dvec3 shear;    /* x and y for each unit of z, and metres along the ray for the same */
     /* Where the triangle that was found lies, so that only the last one needs a normal. 0 for anything else. */
     uint32_t found_leaf, found_slot;
 };
@@ -37,40 +37,41 @@ INLINE void ray_set_shear(struct ray *ray)
     ray->axes[0] = 1 - past_x;
     ray->axes[1] = 2 - past_y;
     ray->axes[2] = past_x + past_y;
-    ray->shear = vec_scale((vec){search->heading[ray->axes[0]], search->heading[ray->axes[1]], search->heading_length},
-                           1 / search->heading[ray->axes[2]]);
+    ray->shear =
+        dvec3_scale((dvec3){search->heading[ray->axes[0]], search->heading[ray->axes[1]], search->heading_length},
+                    1 / search->heading[ray->axes[2]]);
 }
 
-INLINE vec ray_permuted(const struct ray *ray, const double v[3])
+INLINE dvec3 ray_permuted(const struct ray *ray, const double v[3])
 {
-    return (vec){v[ray->axes[0]], v[ray->axes[1]], v[ray->axes[2]]};
+    return (dvec3){v[ray->axes[0]], v[ray->axes[1]], v[ray->axes[2]]};
 }
 
-INLINE vec ray_sheared(const struct ray *ray, vec corner, vec start)
+INLINE dvec3 ray_sheared(const struct ray *ray, dvec3 corner, dvec3 start)
 {
-    vec at = vec_sub(corner, start);
-    return (vec){at.x - ray->shear.x * at.z, at.y - ray->shear.y * at.z, at.z};
+    dvec3 at = dvec3_sub(corner, start);
+    return (dvec3){at.x - ray->shear.x * at.z, at.y - ray->shear.y * at.z, at.z};
 }
 
 /* Takes permuted corners. Returns whether the triangle is now what the ray has found. */
-INLINE bool ray_takes_triangle(struct ray *ray, const vec corners[3], uint32_t number)
+INLINE bool ray_takes_triangle(struct ray *ray, const dvec3 corners[3], uint32_t number)
 {
     struct search *search = &ray->search;
-    vec start = vec_sub(ray_permuted(ray, search->from), ray_permuted(ray, search->tree->origin));
-    vec a = ray_sheared(ray, corners[0], start);
-    vec b = ray_sheared(ray, corners[1], start);
-    vec c = ray_sheared(ray, corners[2], start);
-    vec weights = {c.x * b.y - c.y * b.x, a.x * c.y - a.y * c.x, b.x * a.y - b.y * a.x};
-    vec size = vec_max(vec_max(vec_abs(a), vec_abs(b)), vec_abs(c));
+    dvec3 start = dvec3_sub(ray_permuted(ray, search->from), ray_permuted(ray, search->tree->origin));
+    dvec3 a = ray_sheared(ray, corners[0], start);
+    dvec3 b = ray_sheared(ray, corners[1], start);
+    dvec3 c = ray_sheared(ray, corners[2], start);
+    dvec3 weights = {c.x * b.y - c.y * b.x, a.x * c.y - a.y * c.x, b.x * a.y - b.y * a.x};
+    dvec3 size = dvec3_max(dvec3_max(dvec3_abs(a), dvec3_abs(b)), dvec3_abs(c));
     double slack = greater(size.x, size.y) * search->touch_m;
     double area = fabs(weights.x + weights.y + weights.z);
-    weights = vec_abs(weights);
+    weights = dvec3_abs(weights);
     double sum = weights.x + weights.y + weights.z;
     /* The two differ by twice the weights that have the wrong sign. A triangle that is seen edge-on is left to its
      * neighbours, whose slack covers it. */
     if (sum - area > 2 * slack || 4 * area <= slack)
         return false;
-    double distance_m = vec_dot(weights, (vec){a.z, b.z, c.z}) / sum * ray->shear.z;
+    double distance_m = dvec3_dot(weights, (dvec3){a.z, b.z, c.z}) / sum * ray->shear.z;
     return distance_m >= -search->touch_m && distance_m <= search->limit_m + search->touch_m &&
            search_takes(search, greater(distance_m, 0), 0, number);
 }
@@ -86,7 +87,7 @@ INLINE void ray_meet_quad(struct ray *ray, uint32_t leaf, uint32_t slot)
 }
 
 /* `normal` may face either way. */
-INLINE void ray_set_normal(struct ray *ray, vec normal)
+INLINE void ray_set_normal(struct ray *ray, dvec3 normal)
 {
     ray->search.found.normal = normal;
     ray->found_leaf = 0;
@@ -108,7 +109,7 @@ INLINE void ray_meet_missing(struct ray *ray, const double box[6])
         out_m = lesser(greater(low_m, high_m), out_m);
     }
     if (in_m <= out_m + search->touch_m && search_takes(search, in_m, 0, 0))
-        ray_set_normal(ray, vec_of(search->heading));
+        ray_set_normal(ray, dvec3_of(search->heading));
 }
 
 INLINE wc_answer ray_finish(const struct ray *ray, wc_hit *hit)
@@ -117,15 +118,15 @@ INLINE wc_answer ray_finish(const struct ray *ray, wc_hit *hit)
     const struct find *found = &search->found;
     if (!hit || search->answer == WC_MISS)
         return hit_clear(hit, search->answer);
-    vec normal = found->normal;
+    dvec3 normal = found->normal;
     if (ray->found_leaf)
         normal =
             triangle_normal(quads_triangle(quads_of(found->tree, ray->found_leaf), ray->found_slot, XYZ_AXES).corners);
-    vec direction = search_direction(search);
-    double length = vec_length(normal);
-    normal =
-        length > 0 ? vec_scale(normal, copysign(1 / length, -vec_dot(normal, direction))) : vec_scale(direction, -1);
-    hit_place(hit, search->limit_m, vec_along(vec_of(search->from), direction, search->limit_m), normal, 0);
+    dvec3 direction = search_direction(search);
+    double length = dvec3_length(normal);
+    normal = length > 0 ? dvec3_scale(normal, copysign(1 / length, -dvec3_dot(normal, direction)))
+                        : dvec3_scale(direction, -1);
+    hit_place(hit, search->limit_m, dvec3_along(dvec3_of(search->from), direction, search->limit_m), normal, 0);
     if (found->tree)
         hit_name(hit, found->tree, found->number);
     return search->answer;

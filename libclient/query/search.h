@@ -9,9 +9,9 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/vec3.h"
 #include "frame.h"
 #include "private/collision.h"
-#include "query/vec.h"
 
 /* For what lies on the path of every ray. */
 #define INLINE __attribute__((always_inline)) static inline
@@ -31,7 +31,7 @@ struct element {
     } type;
     uint32_t number; /* within its tree; of a hull, that of its first face */
     union {
-        vec corners[3];
+        dvec3 corners[3];
         const struct shape_record *hull;
         const wc_cylinder *cylinder;
         const double *box;
@@ -43,7 +43,7 @@ struct find {
     double distance_m, depth_m;
     const struct tree_record *tree; /* NULL for missing space */
     uint32_t number;
-    vec normal; /* of any length */
+    dvec3 normal; /* of any length */
 };
 
 struct search {
@@ -114,7 +114,7 @@ INLINE bool search_start(struct search *search, const double from[3], const doub
     }
     search->from = from;
     search->heading = heading;
-    search->heading_length = vec_length(vec_of(heading));
+    search->heading_length = dvec3_length(dvec3_of(heading));
     search->limit_m = lesser(fabs(max_m), MAX_PATH_M);
     search->touch_m = 0x1p-28 + 0x1p-49 * largest_magnitude(from);
     search->kinds = kinds;
@@ -123,15 +123,15 @@ INLINE bool search_start(struct search *search, const double from[3], const doub
     return true;
 }
 
-INLINE vec search_direction(const struct search *search)
+INLINE dvec3 search_direction(const struct search *search)
 {
-    return vec_scale(vec_of(search->heading), 1 / search->heading_length);
+    return dvec3_scale(dvec3_of(search->heading), 1 / search->heading_length);
 }
 
 /* Where it starts, relative to the tree that it is in. */
-INLINE vec search_local(const struct search *search)
+INLINE dvec3 search_local(const struct search *search)
 {
-    return search->tree ? vec_sub(vec_of(search->from), vec_of(search->tree->origin)) : vec_of(search->from);
+    return search->tree ? dvec3_sub(dvec3_of(search->from), dvec3_of(search->tree->origin)) : dvec3_of(search->from);
 }
 
 INLINE bool has_scene(const struct frame *frame)

@@ -17,7 +17,7 @@ KERNEL void slabs_set(struct slabs *slabs, const struct search *search, const do
     __m128 heading = _mm256_cvtpd_ps(load_three(search->heading));
     __m128 inverse = 1 / _mm_max_ps(_mm_andnot_ps(sign_bit, heading), _mm_set1_ps(1e-30F));
     /* A rough length comes much sooner. It is too short, so that no box seems to lie beyond the limit. */
-    __m128 square = _mm_set1_ps((float)vec_dot(vec_of(search->heading), vec_of(search->heading)));
+    __m128 square = _mm_set1_ps((float)dvec3_dot(dvec3_of(search->heading), dvec3_of(search->heading)));
     __m128 scale = _mm_min_ps(inverse * (_mm_rsqrt_ps(square) * (square * 0.999F)), _mm_set1_ps(STEEPEST));
     scale = _mm_or_ps(_mm_and_ps(heading, sign_bit), scale);
     __m128 start = _mm256_cvtpd_ps(load_three(search->from) - load_three(origin));

@@ -28,13 +28,13 @@ struct body {
 
 /* A value, so that a move can be tried and thrown away. */
 struct pose {
-    vec feet;
+    dvec3 feet;
     uint32_t flags;
     bool touched, met_missing;
     wc_hit ground; /* when grounded */
 };
 
-static wc_capsule capsule_at(const struct body *body, vec feet)
+static wc_capsule capsule_at(const struct body *body, dvec3 feet)
 {
     return (wc_capsule){{feet.x, feet.y + body->radius_m, feet.z},
                         {feet.x, feet.y + body->height_m - body->radius_m, feet.z},
@@ -42,12 +42,12 @@ static wc_capsule capsule_at(const struct body *body, vec feet)
 }
 
 /* Moves by as much of `motion` as is clear, and leaves the rest in it. */
-static wc_answer advance(const struct body *body, vec *feet, vec *motion, wc_hit *hit)
+static wc_answer advance(const struct body *body, dvec3 *feet, dvec3 *motion, wc_hit *hit)
 {
-    double length_m = vec_length(*motion);
+    double length_m = dvec3_length(*motion);
     if (length_m < 1e-9)
         return WC_MISS;
-    vec direction = vec_scale(*motion, 1 / length_m);
+    dvec3 direction = dvec3_scale(*motion, 1 / length_m);
     wc_capsule capsule = capsule_at(body, *feet);
     wc_answer answer = wc_sweep(body->frame, &capsule, (double[]){direction.x, direction.y, direction.z},
                                 length_m + SKIN_M, body->kinds, hit);
@@ -55,17 +55,17 @@ static wc_answer advance(const struct body *body, vec *feet, vec *motion, wc_hit
         return WC_NOT_RESIDENT; /* it has come to the end of all valid places */
     double clear_m = length_m;
     if (answer != WC_MISS) {
-        double closing = greater(-vec_dot(vec_of_floats(hit->normal), direction), LEAN);
+        double closing = greater(-dvec3_dot(dvec3_of_floats(hit->normal), direction), LEAN);
         clear_m = clamped(hit->distance_m - SKIN_M / closing, 0, length_m);
     }
-    *feet = vec_along(*feet, direction, clear_m);
-    *motion = vec_scale(direction, length_m - clear_m);
+    *feet = dvec3_along(*feet, direction, clear_m);
+    *motion = dvec3_scale(direction, length_m - clear_m);
     return answer;
 }
 
-static vec level_normal(const wc_hit *hit)
+static dvec3 level_normal(const wc_hit *hit)
 {
-    return vec_unit_or((vec){hit->normal[0], 0, hit->normal[2]}, (vec){0});
+    return dvec3_unit_or((dvec3){hit->normal[0], 0, hit->normal[2]}, (dvec3){0});
 }
 
 /* The round foot meets the edge of a ledge at any angle. That is ground too, unless the surface goes on up steeply. */
@@ -95,9 +95,9 @@ static void stand_on(const struct body *body, struct pose *pose, const wc_hit *g
 /* Lowers it onto ground that lies within `drop_m`, if it would touch that within a step of `level_m`. */
 static bool settle(const struct body *body, struct pose *pose, double drop_m, double level_m)
 {
-    vec feet = pose->feet;
+    dvec3 feet = pose->feet;
     wc_hit hit;
-    if (advance(body, &feet, &(vec){0, -drop_m - 2 * SKIN_M, 0}, &hit) != WC_HIT ||
+    if (advance(body, &feet, &(dvec3){0, -drop_m - 2 * SKIN_M, 0}, &hit) != WC_HIT ||
         fabs(hit.point[1] - level_m) > body->step_m + SKIN_M || !is_ground(body, &hit))
         return false;
     pose->feet = feet;
@@ -113,31 +113,31 @@ static bool note_stop(struct pose *pose, wc_answer answer)
     return answer == WC_HIT;
 }
 
-static vec along_surface(vec motion, vec normal)
+static dvec3 along_surface(dvec3 motion, dvec3 normal)
 {
-    return vec_along(motion, normal, LEAN * vec_length(motion) - lesser(vec_dot(motion, normal), 0));
+    return dvec3_along(motion, normal, LEAN * dvec3_length(motion) - lesser(dvec3_dot(motion, normal), 0));
 }
 
 /* Follows ground uphill without turning, and takes anything steeper for an upright wall. Returns whether it met one. */
-static bool slide_across(const struct body *body, struct pose *pose, vec wish)
+static bool slide_across(const struct body *body, struct pose *pose, dvec3 wish)
 {
-    vec motion = wish;
-    vec last_wall = {0};
+    dvec3 motion = wish;
+    dvec3 last_wall = {0};
     bool blocked = false;
     wc_hit hit;
     for (int slide = 0; slide < MAX_SLIDES && note_stop(pose, advance(body, &pose->feet, &motion, &hit)); slide++) {
-        vec normal = vec_of_floats(hit.normal);
+        dvec3 normal = dvec3_of_floats(hit.normal);
         motion.y = 0;
         if (normal.y >= body->least_up) {
-            motion.y = (LEAN * vec_length(motion) - vec_dot(motion, normal)) / normal.y;
+            motion.y = (LEAN * dvec3_length(motion) - dvec3_dot(motion, normal)) / normal.y;
             stand_on(body, pose, &hit);
             continue;
         }
         blocked = true;
         pose->flags |= normal.y <= -body->least_up ? WC_WALK_HIT_CEILING : WC_WALK_HIT_WALL;
-        vec wall = level_normal(&hit);
+        dvec3 wall = level_normal(&hit);
         motion = along_surface(motion, wall);
-        if (vec_dot(wall, wall) == 0 || vec_dot(motion, last_wall) < 0 || vec_dot(motion, wish) <= 0)
+        if (dvec3_dot(wall, wall) == 0 || dvec3_dot(motion, last_wall) < 0 || dvec3_dot(motion, wish) <= 0)
             break;
         last_wall = wall;
     }
@@ -145,16 +145,16 @@ static bool slide_across(const struct body *body, struct pose *pose, vec wish)
 }
 
 /* Where a wall is in the way, it tries the same move a step higher and comes down again. */
-static void move_across(const struct body *body, struct pose *pose, vec wish, bool may_step)
+static void move_across(const struct body *body, struct pose *pose, dvec3 wish, bool may_step)
 {
     const struct pose start = *pose;
     if (!slide_across(body, pose, wish) || !may_step)
         return;
     struct pose stepped = start;
     wc_hit hit;
-    advance(body, &stepped.feet, &(vec){0, body->step_m + SKIN_M, 0}, &hit);
+    advance(body, &stepped.feet, &(dvec3){0, body->step_m + SKIN_M, 0}, &hit);
     bool blocked = slide_across(body, &stepped, wish);
-    bool gains = vec_dot(vec_sub(stepped.feet, pose->feet), wish) > 1e-3 * vec_dot(wish, wish);
+    bool gains = dvec3_dot(dvec3_sub(stepped.feet, pose->feet), wish) > 1e-3 * dvec3_dot(wish, wish);
     if ((gains || !blocked) && settle(body, &stepped, stepped.feet.y - start.feet.y, start.ground.point[1])) {
         *pose = stepped;
         if (stepped.feet.y > start.feet.y + 2 * SKIN_M)
@@ -165,11 +165,11 @@ static void move_across(const struct body *body, struct pose *pose, vec wish, bo
 /* Stops on ground or under a ceiling, and slides along anything steeper. */
 static void move_upright(const struct body *body, struct pose *pose, double rise_m)
 {
-    vec motion = {0, rise_m, 0};
-    vec last = {0};
+    dvec3 motion = {0, rise_m, 0};
+    dvec3 last = {0};
     wc_hit hit;
     for (int slide = 0; note_stop(pose, advance(body, &pose->feet, &motion, &hit)); slide++) {
-        vec normal = vec_of_floats(hit.normal);
+        dvec3 normal = dvec3_of_floats(hit.normal);
         if (rise_m > 0 ? normal.y <= -body->least_up : is_ground(body, &hit)) {
             if (rise_m > 0)
                 pose->flags |= WC_WALK_HIT_CEILING;
@@ -178,12 +178,12 @@ static void move_upright(const struct body *body, struct pose *pose, double rise
             return;
         }
         pose->flags |= WC_WALK_HIT_WALL;
-        vec onward = along_surface(motion, normal);
+        dvec3 onward = along_surface(motion, normal);
         bool is_wedged = slide == MAX_SLIDES;
-        if (vec_dot(onward, last) < 0) {
-            vec crease = vec_unit_or(vec_cross(normal, last), (vec){0});
-            onward =
-                vec_along(vec_scale(crease, vec_dot(motion, crease)), vec_add(normal, last), LEAN * vec_length(motion));
+        if (dvec3_dot(onward, last) < 0) {
+            dvec3 crease = dvec3_unit_or(dvec3_cross(normal, last), (dvec3){0});
+            onward = dvec3_along(dvec3_scale(crease, dvec3_dot(motion, crease)), dvec3_add(normal, last),
+                                 LEAN * dvec3_length(motion));
             is_wedged |= crease.y * crease.y <= 1 - body->least_up * body->least_up;
         }
         if (is_wedged) {
@@ -197,9 +197,9 @@ static void move_upright(const struct body *body, struct pose *pose, double rise
     }
 }
 
-static void stride(const struct body *body, struct pose *pose, vec motion)
+static void stride(const struct body *body, struct pose *pose, dvec3 motion)
 {
-    move_across(body, pose, (vec){motion.x, 0, motion.z}, (pose->flags & WC_WALK_GROUNDED) && motion.y <= 0);
+    move_across(body, pose, (dvec3){motion.x, 0, motion.z}, (pose->flags & WC_WALK_GROUNDED) && motion.y <= 0);
     bool was_grounded = pose->flags & WC_WALK_GROUNDED;
     pose->flags &= ~(uint32_t)WC_WALK_GROUNDED;
     if (!was_grounded || motion.y > 0 || !settle(body, pose, body->step_m, pose->ground.point[1]))
@@ -209,7 +209,7 @@ static void stride(const struct body *body, struct pose *pose, vec motion)
 /* Pushes it out of whatever it starts in. If that cannot be done, it stays where it is. */
 static bool work_free(const struct body *body, struct pose *pose)
 {
-    vec feet = pose->feet;
+    dvec3 feet = pose->feet;
     for (int push = 0; push < MAX_PUSHES; push++) {
         wc_capsule capsule = capsule_at(body, feet);
         wc_hit deepest;
@@ -220,7 +220,7 @@ static bool work_free(const struct body *body, struct pose *pose)
         }
         if (!note_stop(pose, answer))
             return false;
-        feet = vec_along(feet, vec_of_floats(deepest.normal), deepest.depth_m + SKIN_M);
+        feet = dvec3_along(feet, dvec3_of_floats(deepest.normal), deepest.depth_m + SKIN_M);
     }
     pose->flags |= WC_WALK_HIT_WALL;
     return false;
@@ -275,16 +275,16 @@ wc_answer wc_walk(const wc_frame *frame, const wc_walker_options *options, const
     if (!result)
         return WC_BAD_QUERY;
     /* `feet` may well be the result's own. */
-    struct pose pose = {.feet = feet ? vec_of(feet) : (vec){0}};
+    struct pose pose = {.feet = feet ? dvec3_of(feet) : (dvec3){0}};
     struct body body;
-    bool is_valid = place_is_valid(feet) && place_is_valid(motion) && vec_length(vec_of(motion)) <= MAX_MOTION_M &&
+    bool is_valid = place_is_valid(feet) && place_is_valid(motion) && dvec3_length(dvec3_of(motion)) <= MAX_MOTION_M &&
                     body_start(&body, frame, options);
     if (is_valid && work_free(&body, &pose)) {
         find_footing(&body, &pose);
-        vec whole = vec_of(motion);
+        dvec3 whole = dvec3_of(motion);
         int count = (int)clamped(ceil(hypot(whole.x, whole.z) * 2 / body.radius_m), 1, MAX_STRIDES);
         for (int i = 0; i < count; i++)
-            stride(&body, &pose, vec_scale(whole, 1.0 / count));
+            stride(&body, &pose, dvec3_scale(whole, 1.0 / count));
     }
     *result = (wc_walk_result){.feet = {pose.feet.x, pose.feet.y, pose.feet.z}, .flags = pose.flags};
     if (pose.flags & WC_WALK_GROUNDED)

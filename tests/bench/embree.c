@@ -226,8 +226,8 @@ static void compare_rays(const char *name, const wc_frame *frame, RTCScene scene
     static float theirs[RAY_COUNT];
     make_rays(rays, frame, box, origin);
     for (size_t i = 0; i < RAY_COUNT; i++) {
-        vec from = vec_sub(vec_of(rays[i].from), vec_of(origin));
-        vec way = vec_of(rays[i].direction);
+        dvec3 from = dvec3_sub(dvec3_of(rays[i].from), dvec3_of(origin));
+        dvec3 way = dvec3_of(rays[i].direction);
         their_rays[i] = (struct RTCRay){(float)from.x,
                                         (float)from.y,
                                         (float)from.z,

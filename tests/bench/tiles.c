@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "unit/structure.h"
+#include "support/structure.h"
 
 enum {
     ROUNDS = 41,

@@ -4,7 +4,7 @@
 
 #include "fuzz/fuzz.h"
 #include "stream/state.h"
-#include "unit/strip.h"
+#include "support/strip.h"
 
 #define BUDGET_BYTES (8 * MIB)
 

@@ -12,7 +12,7 @@ SCENARIO_TOOLS += %D%/tools/puppet %D%/tools/scribbler
 SCENARIO_TOOLS += %D%/tools/mounder
 %C%_tools_mounder_SOURCES = %D%/tools/mounder.c
 %C%_tools_mounder_LDADD = libclient.la
-SCENARIO_TESTS += %D%/query_after_edit.py
+SCENARIO_TESTS += %D%/test_query_after_edit.py
 
 SCENARIO_TOOLS += %D%/tools/unlucky
 %C%_tools_unlucky_SOURCES = %D%/tools/unlucky.c
@@ -22,15 +22,15 @@ SCENARIO_TOOLS += %D%/tools/unlucky
 	-Wl,--wrap=recvmsg,--wrap=epoll_create1,--wrap=epoll_ctl,--wrap=timerfd_create,--wrap=timerfd_settime \
 	-Wl,--wrap=eventfd_write,--wrap=poll,--wrap=read,--wrap=getcwd,--wrap=posix_spawnp
 
-SCENARIO_TESTS += %D%/manual.py %D%/examples_code.py %D%/examples_hosting.py %D%/examples_setup.py \
-	%D%/examples_viewer.py %D%/examples_worlds.py
+SCENARIO_TESTS += %D%/test_manual.py %D%/test_examples_code.py %D%/test_examples_hosting.py %D%/test_examples_setup.py \
+	%D%/test_examples_viewer.py %D%/test_examples_worlds.py
 EXTRA_DIST += %D%/harness/building.py %D%/harness/following.py %D%/harness/pages.py
 
-SCENARIO_TESTS += %D%/client_faults.py %D%/images.py %D%/private_daemon.py %D%/reloading.py %D%/soak.py
-SCENARIO_TESTS += %D%/walking.py %D%/bad_files.py %D%/commands.py %D%/exporting.py %D%/frames.py %D%/library.py \
-	%D%/restarts.py %D%/sharing.py %D%/spawn_points.py %D%/streaming.py
-CONCURRENT_TESTS += %D%/sharing.py %D%/restarts.py
-EXTRA_DIST += %D%/layout.txt %D%/tools/engine.c
+SCENARIO_TESTS += %D%/test_client_faults.py %D%/test_images.py %D%/test_private_daemon.py %D%/test_reloading.py %D%/test_soak.py
+SCENARIO_TESTS += %D%/test_walking.py %D%/test_bad_files.py %D%/test_commands.py %D%/test_exporting.py %D%/test_frames.py %D%/test_library.py \
+	%D%/test_restarts.py %D%/test_sharing.py %D%/test_spawn_points.py %D%/test_streaming.py
+CONCURRENT_TESTS += %D%/test_sharing.py %D%/test_restarts.py
+EXTRA_DIST += tests/fixtures/layout.txt %D%/tools/engine.c
 CLEANFILES += %D%/layout.found
 
 include tests/bench/local.mk

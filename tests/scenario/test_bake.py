@@ -5,10 +5,10 @@ import pty
 import resource
 import subprocess
 
-from baked import World, bounds, points_of
+from harness.baked import World, bounds, points_of
 from harness import SOURCE, Scenario, drft, main, program, run
 from harness.pages import examples
-from models import farthest
+from harness.models import farthest
 
 
 def bake(*arguments, **options):

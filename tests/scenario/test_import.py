@@ -4,10 +4,10 @@ import math
 import pathlib
 import unittest
 
-from baked import bounds, dot, facing, minus, points_of, unit
+from harness.baked import bounds, dot, facing, minus, points_of, unit
 from harness import Process, environment, main, run, wait_until
 from harness.pages import commands, examples
-from models import Gltf, Importing, alone, box, ring
+from harness.models import Gltf, Importing, alone, box, ring
 
 SAMPLES = pathlib.Path("/usr/share/assimp/models")
 QUARTER_TURN_ABOUT_Y = [0, math.sqrt(0.5), 0, math.sqrt(0.5)]

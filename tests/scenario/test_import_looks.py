@@ -4,7 +4,7 @@ import struct
 import zlib
 
 from harness import drft, main
-from models import Gltf, Importing, alone, box, png
+from harness.models import Gltf, Importing, alone, box, png
 
 # It faces +z, and its picture stands upright.
 WALL = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)], [0, 1, 2, 0, 2, 3]

@@ -3,9 +3,9 @@ import collections
 import math
 import random
 
-from baked import bounds, dot, points_of
+from harness.baked import bounds, dot, points_of
 from harness import drft, main
-from models import Gltf, Importing, alone, box, farthest, hills, ring, sheet
+from harness.models import Gltf, Importing, alone, box, farthest, hills, ring, sheet
 
 
 def bare(triangles):

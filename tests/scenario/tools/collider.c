@@ -125,17 +125,17 @@ static json_t *overlap(const double *n, UNUSED size_t count)
 
 static json_t *agree(const double *n, UNUSED size_t count)
 {
-    return trial_agree(frame, vec_of(n), n[3], (int)n[4]);
+    return trial_agree(frame, dvec3_of(n), n[3], (int)n[4]);
 }
 
 static json_t *roam(const double *n, UNUSED size_t count)
 {
-    return trial_roam(view, vec_of(n), n[3], (int)n[4]);
+    return trial_roam(view, dvec3_of(n), n[3], (int)n[4]);
 }
 
 static json_t *crowd(const double *n, UNUSED size_t count)
 {
-    return trial_crowd(view, frame, vec_of(n), n[3]);
+    return trial_crowd(view, frame, dvec3_of(n), n[3]);
 }
 
 static const struct {

@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "unit/brute.h"
-#include "unit/chance.h"
+#include "support/brute.h"
+#include "support/chance.h"
 
 #define ROAM_REACH_M 30.0
 #define RADIUS_M 0.3
@@ -18,13 +18,13 @@ enum {
 };
 
 /* Most of a world lies near its ground. */
-static vec random_place(uint64_t *seed, vec centre, double spread_m)
+static dvec3 random_place(uint64_t *seed, dvec3 centre, double spread_m)
 {
-    vec offset = random_vec(seed, spread_m);
-    return vec_add(centre, (vec){offset.x, random_between(seed, -3, 6), offset.z});
+    dvec3 offset = random_vec(seed, spread_m);
+    return dvec3_add(centre, (dvec3){offset.x, random_between(seed, -3, 6), offset.z});
 }
 
-json_t *trial_agree(const wc_frame *frame, vec centre, double spread_m, int rounds)
+json_t *trial_agree(const wc_frame *frame, dvec3 centre, double spread_m, int rounds)
 {
     struct brute *brute = brute_new(frame, WC_KIND_ALL);
     uint64_t seed = 1;
@@ -36,9 +36,9 @@ json_t *trial_agree(const wc_frame *frame, vec centre, double spread_m, int roun
     for (; round < rounds && !fault; round++) {
         wc_hit hit;
         uint32_t count = 0;
-        vec from = random_place(&seed, centre, spread_m);
+        dvec3 from = random_place(&seed, centre, spread_m);
         wc_capsule capsule = random_capsule(&seed, from);
-        vec direction = random_direction(&seed);
+        dvec3 direction = random_direction(&seed);
         fault = brute_check_ray(brute, from, direction, 35, &hit);
         rays += hit.shape_id != 0;
         fault = fault ? fault : brute_check_sweep(brute, &capsule, direction, 6, &hit);
@@ -55,8 +55,8 @@ struct roamer {
     wc_view *view;
     const wc_frame *frame;
     struct brute *brute; /* over what lies near `anchor` */
-    vec anchor;
-    vec feet, velocity;
+    dvec3 anchor;
+    dvec3 feet, velocity;
     uint32_t flags;
     uint64_t seed;
 };
@@ -80,11 +80,11 @@ static bool follow(struct roamer *roamer)
 
 static void steer(struct roamer *roamer, double half_m)
 {
-    vec *velocity = &roamer->velocity;
+    dvec3 *velocity = &roamer->velocity;
     if (random_below(&roamer->seed, 60) == 0) {
         double angle = random_between(&roamer->seed, 0, 2 * M_PI);
         double speed = random_between(&roamer->seed, 0.2, 8.5);
-        *velocity = (vec){speed * cos(angle), velocity->y, speed * sin(angle)};
+        *velocity = (dvec3){speed * cos(angle), velocity->y, speed * sin(angle)};
     }
     if (fabs(roamer->feet.x) > half_m)
         velocity->x = copysign(velocity->x, -roamer->feet.x);
@@ -95,23 +95,23 @@ static void steer(struct roamer *roamer, double half_m)
     velocity->y -= 9.8 * TICK_S;
 }
 
-static const char *check_step(const struct roamer *roamer, vec before)
+static const char *check_step(const struct roamer *roamer, dvec3 before)
 {
-    vec feet = roamer->feet;
+    dvec3 feet = roamer->feet;
     wc_capsule body = {{feet.x, feet.y + RADIUS_M, feet.z}, {feet.x, feet.y + HEIGHT_M - RADIUS_M, feet.z}, RADIUS_M};
-    if (brute_clearance(roamer->brute, &body, (vec){0}) < -1e-6)
+    if (brute_clearance(roamer->brute, &body, (dvec3){0}) < -1e-6)
         return "it ended in a wall";
     /* Touching nothing is not enough: it could be wholly within a building. */
-    vec waist = {feet.x, feet.y + HEIGHT_M / 2, feet.z};
-    vec back = vec_sub(before, feet);
-    if (vec_length(back) > 0 && brute_ray(roamer->brute, waist, vec_unit_or(back, back)) <= vec_length(back))
+    dvec3 waist = {feet.x, feet.y + HEIGHT_M / 2, feet.z};
+    dvec3 back = dvec3_sub(before, feet);
+    if (dvec3_length(back) > 0 && brute_ray(roamer->brute, waist, dvec3_unit_or(back, back)) <= dvec3_length(back))
         return "it went through a wall";
-    if (brute_ray(roamer->brute, waist, (vec){0, -1, 0}) == INFINITY)
+    if (brute_ray(roamer->brute, waist, (dvec3){0, -1, 0}) == INFINITY)
         return "it ended under the ground";
     return NULL;
 }
 
-json_t *trial_roam(wc_view *view, vec feet, double half_m, int steps)
+json_t *trial_roam(wc_view *view, dvec3 feet, double half_m, int steps)
 {
     struct roamer roamer = {.view = view, .feet = feet, .seed = 1};
     const char *fault = NULL;
@@ -121,22 +121,22 @@ json_t *trial_roam(wc_view *view, vec feet, double half_m, int steps)
     double walked_m = 0;
     int step = 0;
     for (; step < steps && !fault; step++) {
-        if ((step == 0 || vec_length(vec_sub(roamer.feet, roamer.anchor)) > ROAM_REACH_M / 3) && !follow(&roamer)) {
+        if ((step == 0 || dvec3_length(dvec3_sub(roamer.feet, roamer.anchor)) > ROAM_REACH_M / 3) && !follow(&roamer)) {
             fault = "its collision did not come";
             break;
         }
         steer(&roamer, half_m);
-        vec before = roamer.feet;
-        vec motion = vec_scale(roamer.velocity, TICK_S);
+        dvec3 before = roamer.feet;
+        dvec3 motion = dvec3_scale(roamer.velocity, TICK_S);
         wc_walk_result result;
         wc_answer answer = wc_walk(roamer.frame, NULL, XYZ(before), XYZ(motion), &result);
-        roamer.feet = vec_of(result.feet);
+        roamer.feet = dvec3_of(result.feet);
         roamer.flags = result.flags;
         fault = answer == WC_HIT || answer == WC_MISS ? check_step(&roamer, before) : "it was stopped by missing space";
         walls += (result.flags & WC_WALK_HIT_WALL) != 0;
         climbs += (result.flags & WC_WALK_STEPPED) != 0;
         grounded += (result.flags & WC_WALK_GROUNDED) != 0;
-        walked_m += vec_length(vec_sub(roamer.feet, before));
+        walked_m += dvec3_length(dvec3_sub(roamer.feet, before));
     }
     brute_free(roamer.brute);
     wc_frame_release(roamer.frame);
@@ -146,7 +146,7 @@ json_t *trial_roam(wc_view *view, vec feet, double half_m, int steps)
 
 struct crowd {
     const wc_frame *frame;
-    vec centre;
+    dvec3 centre;
     double spread_m;
     uint64_t expected;
     atomic_int passes, faults;
@@ -159,8 +159,8 @@ static uint64_t ask_everything(const struct crowd *crowd, int *hits)
     uint64_t seed = 1;
     uint64_t hash = 0;
     for (int i = 0; i < CROWD_ROUNDS; i++) {
-        vec from = random_place(&seed, crowd->centre, crowd->spread_m);
-        vec way = random_direction(&seed);
+        dvec3 from = random_place(&seed, crowd->centre, crowd->spread_m);
+        dvec3 way = random_direction(&seed);
         wc_capsule capsule = random_capsule(&seed, from);
         wc_hit found[3] = {0};
         wc_walk_result walked;
@@ -184,7 +184,7 @@ static void *keep_asking(void *argument)
     return NULL;
 }
 
-json_t *trial_crowd(wc_view *view, const wc_frame *frame, vec centre, double spread_m)
+json_t *trial_crowd(wc_view *view, const wc_frame *frame, dvec3 centre, double spread_m)
 {
     struct crowd crowd = {.frame = frame, .centre = centre, .spread_m = spread_m};
     int hits = 0;
@@ -195,7 +195,7 @@ json_t *trial_crowd(wc_view *view, const wc_frame *frame, vec centre, double spr
         started++;
     int moves = 0;
     for (uint64_t seed = 2; moves < CROWD_MOVES; moves++) {
-        vec place = random_place(&seed, centre, 4 * spread_m);
+        dvec3 place = random_place(&seed, centre, 4 * spread_m);
         const wc_frame *other;
         if (wc_view_move(view, XYZ(place), NULL, 20) != WC_OK ||
             wc_view_wait(view, WC_STATE_PLAYABLE, PATIENCE_MS, NULL) != WC_OK || wc_view_take(view, &other) != WC_OK)

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "query/vec.h"
+#include "base/vec3.h"
 #include "worldcache.h"
 
 enum {
@@ -13,13 +13,13 @@ enum {
 
 /* Random rays, sweeps and overlaps against brute force, from up to `spread_m` around `centre`. The frame reaches 40 m
  * farther. */
-json_t *trial_agree(const wc_frame *frame, vec centre, double spread_m, int rounds);
+json_t *trial_agree(const wc_frame *frame, dvec3 centre, double spread_m, int rounds);
 
 /* Walks, runs and jumps at random from `feet`, no farther than `half_m` from the origin along x and z, with the view
  * in tow. Brute force checks every step. */
-json_t *trial_roam(wc_view *view, vec feet, double half_m, int steps);
+json_t *trial_roam(wc_view *view, dvec3 feet, double half_m, int steps);
 
 /* Threads repeat queries on one frame, while this one moves the view about and takes others. */
-json_t *trial_crowd(wc_view *view, const wc_frame *frame, vec centre, double spread_m);
+json_t *trial_crowd(wc_view *view, const wc_frame *frame, dvec3 centre, double spread_m);
 
 #endif

@@ -1,0 +1,14 @@
+/* Saving a file so that nobody ever sees part of it. Any thread. */
+#ifndef BASE_WHOLE_FILE_H
+#define BASE_WHOLE_FILE_H
+
+#include "base/error.h"
+
+/* Writes a hidden file beside `path`, syncs it and renames it. A file that is replaced keeps its permissions, and a
+ * symbolic link keeps leading to it. On failure whatever was at `path` is as it was, and nothing is left behind. */
+bool whole_file_write(const char *path, const void *bytes, size_t length, struct error *error);
+
+/* Finds out ahead of long work whether whole_file_write() could start. */
+bool whole_file_is_writable(const char *path, struct error *error);
+
+#endif

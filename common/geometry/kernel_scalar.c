@@ -1,0 +1,135 @@
+/* Expansion one vertex at a time, for any processor. The other kernels must give the same bytes. */
+#include "geometry/kernel.h"
+
+#include <float.h>
+
+#include "base/vec3.h"
+
+static inline vec3 vector_at(const float components[3][PIECE_GROUP], size_t vertex)
+{
+    size_t lane = vertex % PIECE_GROUP;
+    return (vec3){components[0][lane], components[1][lane], components[2][lane]};
+}
+
+static inline vec3 transform(const float m[9], vec3 v)
+{
+    return (vec3){m[0] * v.x + m[3] * v.y + m[6] * v.z, m[1] * v.x + m[4] * v.y + m[7] * v.z,
+                  m[2] * v.x + m[5] * v.y + m[8] * v.z};
+}
+
+static inline float square_of(vec3 v)
+{
+    return v.x * v.x + v.y * v.y + v.z * v.z;
+}
+
+/* FLT_MIN is too small to change any length but 0, and keeps a zero vector zero. */
+static inline void put_normalised(float out[3], vec3 v)
+{
+    float scale = 1 / sqrtf(square_of(v) + FLT_MIN);
+    out[0] = v.x * scale;
+    out[1] = v.y * scale;
+    out[2] = v.z * scale;
+}
+
+static inline float stretched_length(const float stretch[3], vec3 v)
+{
+    return sqrtf(square_of((vec3){stretch[0] * v.x, stretch[1] * v.y, stretch[2] * v.z}));
+}
+
+static void put_positions(float *restrict out, const struct placement *placement, size_t start, float bounds[6])
+{
+    const struct piece *piece = placement->piece;
+    const float *matrix = placement->copy->matrix;
+    float grown[6] = {bounds[0], bounds[1], bounds[2], bounds[3], bounds[4], bounds[5]};
+    for (size_t i = start; i < piece->vertex_count; i++) {
+        vec3 v = transform(matrix, vector_at(piece->shape[i / PIECE_GROUP].positions, i));
+        out[3 * i] = v.x + matrix[9];
+        out[3 * i + 1] = v.y + matrix[10];
+        out[3 * i + 2] = v.z + matrix[11];
+        bounds_add_point(grown, out + 3 * i);
+    }
+    memcpy(bounds, grown, sizeof grown);
+}
+
+static void put_normals(float *restrict out, const struct placement *placement, size_t start)
+{
+    const struct piece *piece = placement->piece;
+    for (size_t i = start; i < piece->vertex_count; i++)
+        put_normalised(out + 3 * i,
+                       transform(placement->normal_matrix, vector_at(piece->shape[i / PIECE_GROUP].normals, i)));
+}
+
+static void put_tangents(float *restrict out, const struct placement *placement, size_t start)
+{
+    const struct piece *piece = placement->piece;
+    for (size_t i = start; i < piece->vertex_count; i++) {
+        const struct texture_group *group = &piece->texture[i / PIECE_GROUP];
+        float handedness = group->tangents[3][i % PIECE_GROUP];
+        put_normalised(out + 4 * i, transform(placement->tangent_matrix, vector_at(group->tangents, i)));
+        out[4 * i + 3] = placement->mirrors ? -handedness : handedness;
+    }
+}
+
+static void put_uvs(float *restrict out, const struct placement *placement, size_t start)
+{
+    const struct piece *piece = placement->piece;
+    const wc_copy *copy = placement->copy;
+    for (size_t i = start; i < piece->vertex_count; i++) {
+        const struct texture_group *group = &piece->texture[i / PIECE_GROUP];
+        float u = group->uvs[0][i % PIECE_GROUP], v = group->uvs[1][i % PIECE_GROUP];
+        out[2 * i] = u * stretched_length(copy->u_stretch, vector_at(group->tangents, i)) + copy->uv_offset[0];
+        out[2 * i + 1] = v * stretched_length(copy->v_stretch, vector_at(group->bitangents, i)) + copy->uv_offset[1];
+    }
+}
+
+void put_vertices_scalar(struct expansion *expansion, const struct placement *placement, size_t start)
+{
+    float *const *out = expansion->out.attributes;
+    put_positions(out[WC_POSITIONS] + 3 * placement->first, placement, start, expansion->bounds);
+    if (out[WC_NORMALS])
+        put_normals(out[WC_NORMALS] + 3 * placement->first, placement, start);
+    if (out[WC_TANGENTS])
+        put_tangents(out[WC_TANGENTS] + 4 * placement->first, placement, start);
+    if (out[WC_UVS])
+        put_uvs(out[WC_UVS] + 2 * placement->first, placement, start);
+}
+
+static void paint(const struct expansion *expansion, const struct placement *placement)
+{
+    const wc_surface surface = expansion->assembly.surfaces[placement->copy->surface];
+    size_t first = placement->first, end = first + placement->piece->vertex_count;
+    FOR_UNROLLED (int n = 0; n < PAINTED_ARRAYS; n++) {
+        struct painted_array array = painted_arrays[n];
+        float *values = expansion->out.attributes[array.attribute];
+        for (size_t i = first; values && i < end; i++)
+            memcpy(values + i * array.width, painted_value(array, &surface), array.width * sizeof *values);
+    }
+}
+
+static void put_indices(uint32_t *restrict out, const struct placement *placement)
+{
+    const uint32_t *indices = placement->piece->indices[placement->mirrors];
+    uint32_t first = (uint32_t)placement->first;
+    for (size_t i = 0, count = placement->piece->index_count; i < count; i += 3) {
+        out[i] = indices[i] + first;
+        out[i + 1] = indices[i + 1] + first;
+        out[i + 2] = indices[i + 2] + first;
+    }
+}
+
+void expand_scalar(struct expansion *expansion)
+{
+    uint32_t *indices = expansion->out.indices;
+    struct placement placement = {0};
+    for (uint32_t i = 0; i < expansion->assembly.copy_count; i++) {
+        placement.copy = &expansion->assembly.copies[i];
+        placement.piece = map_get(expansion->pieces, placement.copy->piece);
+        work_out_matrices(&placement, expansion);
+        put_vertices_scalar(expansion, &placement, 0);
+        put_channel(expansion, &placement);
+        paint(expansion, &placement);
+        put_indices(indices, &placement);
+        placement.first += placement.piece->vertex_count;
+        indices += placement.piece->index_count;
+    }
+}

@@ -1,0 +1,13 @@
+/* Guessing which word was meant. Pure. */
+#ifndef SETTINGS_SUGGEST_H
+#define SETTINGS_SUGGEST_H
+
+#include "base/base.h"
+
+/* The one of `words` that `word` is most likely a slip for, or NULL where none is near. */
+const char *suggest_nearest(const char *word, const char *const *words, size_t count);
+
+/* Writes `did you mean "x"?`, or where none is near, `use a, b or c`. Returns `out`. */
+char *suggest_advice(char *out, size_t capacity, const char *word, const char *const *words, size_t count);
+
+#endif

@@ -1,0 +1,105 @@
+#include "providers/file/draw.h"
+
+bool assembly_input_read(struct assembly_input *input, const struct drft_file *file, const void *bytes,
+                         struct error *error)
+{
+    if (!drft_assembly_read(&input->assembly, bytes, input->chunk->length, error))
+        return drft_blame(input->chunk, error);
+    if (!drft_catalog_check_assembly(&file->catalog, input->chunk->ordinal, &input->assembly, error))
+        return false;
+    struct map seen = {0};
+    const wc_copy *copies = input->assembly.copies;
+    for (uint32_t i = 0; i < input->assembly.copy_count; i++) {
+        if ((i && copies[i].piece == copies[i - 1].piece) || map_get_number(&seen, copies[i].piece))
+            continue;
+        map_put_number(&seen, copies[i].piece, 1);
+        VECTOR_PUSH(&input->ordinals, copies[i].piece);
+    }
+    map_free(&seen);
+    input->is_read = true;
+    return true;
+}
+
+bool assembly_input_gather(struct assembly_input *input, struct drft_task *task, bool with_pieces, struct error *error)
+{
+    const void *bytes = intake_chunk(&task->intake, input->chunk);
+    if (!bytes)
+        return true;
+    if (!input->is_read && !assembly_input_read(input, task->file, bytes, error))
+        return false;
+    drft_note_attributes(task->file, input->assembly.attributes);
+    for (size_t i = 0; with_pieces && i < input->ordinals.count; i++)
+        intake_chunk(&task->intake, task->file->table.meshes.items[input->ordinals.items[i]]);
+    return true;
+}
+
+bool assembly_input_decode(struct assembly_input *input, const struct drft_task *task, struct assembly_size *size,
+                           struct error *error)
+{
+    VECTOR_EACH (ordinal, &input->ordinals) {
+        const struct piece *piece = intake_piece(&task->intake, task->file->table.meshes.items[*ordinal], error);
+        if (!piece)
+            return false;
+        map_put(&input->pieces, *ordinal, (void *)piece);
+    }
+    return assembly_measure(&input->assembly, &input->pieces, size, error) || drft_blame(input->chunk, error);
+}
+
+void assembly_input_free(struct assembly_input *input)
+{
+    VECTOR_FREE(&input->ordinals);
+    map_free(&input->pieces);
+}
+
+static struct drft_material material_of(const struct drft_file *file, const struct drft_chunk *chunk)
+{
+    static const struct drft_materials none;
+    return drft_material_of(chunk->code == DRFT_LODM ? &none : &file->catalog.materials, chunk->ordinal);
+}
+
+uint64_t drft_material_bytes(const struct drft_file *file, const struct drft_chunk *chunk)
+{
+    char *name = drft_text_clean(material_of(file, chunk).name);
+    uint64_t bytes = material_block_bytes(name);
+    free(name);
+    return bytes;
+}
+
+static wc_id image_id(const struct drft_file *file, int32_t index)
+{
+    return index < 0 ? 0 : drft_id(file, DRFT_BLOCK_IMAGE, (uint64_t)index, 0);
+}
+
+wc_draw drft_draw_start(const struct drft_file *file, const struct drft_chunk *chunk, const struct fill *fill)
+{
+    struct drft_material material = material_of(file, chunk);
+    material.values.albedo_map = image_id(file, material.albedo);
+    material.values.emissive_map = image_id(file, material.emissive_map);
+    material.values.normal_map = image_id(file, material.normal_map);
+    material.values.orm_map = image_id(file, material.orm_map);
+    char *name = drft_text_clean(material.name);
+    wc_draw draw = {
+        .material_id = material_block_write(fill->bytes, &material.values, name),
+        .flags = chunk->code == DRFT_LODM ? WC_DRAW_OUTLINE : 0,
+        .material = fill->ref,
+    };
+    free(name);
+    memcpy(draw.origin, file->origin, sizeof draw.origin);
+    return draw;
+}
+
+void drft_draw_finish(wc_draw draw, const float bounds[6], struct contents *contents)
+{
+    for (int k = 0; k < 6; k++)
+        draw.bounds[k] = bounds_are_empty(bounds) ? 0 : bounds[k];
+    draw.id = draw_id(&draw);
+    VECTOR_PUSH(&contents->draws, draw);
+}
+
+void drft_note_attributes(struct drft_file *file, uint32_t attributes)
+{
+    if (file->has_layers || !(attributes & 1 << WC_LAYERS))
+        return;
+    file->has_layers = true;
+    source_touch(&file->source, false);
+}

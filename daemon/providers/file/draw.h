@@ -1,0 +1,36 @@
+/* What the builders of meshes share: an assembly's inputs, a mesh's material, and its draw. */
+#ifndef PROVIDERS_FILE_DRAW_H
+#define PROVIDERS_FILE_DRAW_H
+
+#include "providers/file/task.h"
+
+/* All zeroes, apart from the chunk, is one of which nothing has arrived. */
+struct assembly_input {
+    const struct drft_chunk *chunk;
+    bool is_read;
+    struct assembly assembly;
+    VECTOR(uint32_t) ordinals; /* of its pieces, each once, in order of first use */
+    struct map pieces;         /* from assembly_input_decode() */
+};
+
+/* Reads and checks an MSHC chunk, and lists its pieces. */
+bool assembly_input_read(struct assembly_input *input, const struct drft_file *file, const void *bytes,
+                         struct error *error);
+/* On the loop. False for a bad chunk, and not for one that has yet to arrive. */
+bool assembly_input_gather(struct assembly_input *input, struct drft_task *task, bool with_pieces, struct error *error);
+/* On a worker. */
+bool assembly_input_decode(struct assembly_input *input, const struct drft_task *task, struct assembly_size *size,
+                           struct error *error);
+void assembly_input_free(struct assembly_input *input);
+
+/* The room that the material of a MESH, MSHQ, MSHC or LODM chunk takes. */
+uint64_t drft_material_bytes(const struct drft_file *file, const struct drft_chunk *chunk);
+/* Writes it at the start of the block, and returns a draw that has it and the file's origin. */
+wc_draw drft_draw_start(const struct drft_file *file, const struct drft_chunk *chunk, const struct fill *fill);
+/* Gives the draw its bounds and its id, and adds it to the contents. */
+void drft_draw_finish(wc_draw draw, const float bounds[6], struct contents *contents);
+
+/* On the loop, for the attributes of any mesh that has been read. */
+void drft_note_attributes(struct drft_file *file, uint32_t attributes);
+
+#endif

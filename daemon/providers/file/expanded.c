@@ -1,0 +1,77 @@
+/* Builds an assembly as one ordinary mesh. */
+#include "providers/file/draw.h"
+
+/* What a real city's assemblies come to, for each byte of their chunks: expanded, and with their pieces as inputs. */
+enum {
+    FIRST_GUESS_RATIO = 32,
+    INPUT_RATIO = 6,
+};
+
+struct expansion {
+    struct drft_task task;
+    struct assembly_input input;
+    struct assembly_size size;
+    uint64_t block_bytes;
+};
+
+static struct estimate estimate(const struct drft_file *file, struct drft_key key)
+{
+    uint64_t length = file->table.meshes.items[key.which]->length;
+    double ratio =
+        (double)(file->assembly_block_bytes + FIRST_GUESS_RATIO * MIB) / (double)(file->assembly_chunk_bytes + MIB);
+    return (struct estimate){(uint64_t)((double)length * ratio), length * INPUT_RATIO};
+}
+
+static enum gathering gather(struct drft_task *task, struct error *error)
+{
+    struct expansion *expansion = (struct expansion *)task;
+    expansion->input.chunk = task->file->table.meshes.items[task->key.which];
+    return assembly_input_gather(&expansion->input, task, true, error) ? GATHER_DONE : GATHER_FAILED;
+}
+
+static uint32_t attributes_of_block(const struct expansion *expansion)
+{
+    return expansion->input.assembly.attributes & expansion->task.key.attributes;
+}
+
+static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
+{
+    struct expansion *expansion = (struct expansion *)task;
+    if (!assembly_input_decode(&expansion->input, task, &expansion->size, error))
+        return false;
+    plan->bytes = expansion->block_bytes =
+        drft_material_bytes(task->file, expansion->input.chunk) +
+        mesh_block_bytes(expansion->size.vertex_count, expansion->size.index_count, attributes_of_block(expansion));
+    return true;
+}
+
+static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
+{
+    struct expansion *expansion = (struct expansion *)task;
+    const struct assembly_input *input = &expansion->input;
+    uint64_t mesh_offset = drft_material_bytes(task->file, input->chunk);
+    struct mesh_arrays arrays = mesh_block_start((char *)fill->bytes + mesh_offset, expansion->size.vertex_count,
+                                                 expansion->size.index_count, attributes_of_block(expansion));
+    float bounds[6];
+    if (!assembly_expand(&input->assembly, &input->pieces, task->file->simd, &arrays, bounds, error))
+        return drft_blame(input->chunk, error);
+    wc_draw draw = drft_draw_start(task->file, input->chunk, fill);
+    draw.mesh_id = drft_id(task->file, DRFT_BLOCK_MESH, task->key.which, attributes_of_block(expansion));
+    draw.mesh = fill->ref + mesh_offset;
+    draw.vertex_count = arrays.vertex_count;
+    draw.index_count = arrays.index_count;
+    drft_draw_finish(draw, bounds, fill->contents);
+    return true;
+}
+
+static void end(struct drft_task *task)
+{
+    struct expansion *expansion = (struct expansion *)task;
+    if (expansion->block_bytes) {
+        task->file->assembly_chunk_bytes += expansion->input.chunk->length;
+        task->file->assembly_block_bytes += expansion->block_bytes;
+    }
+    assembly_input_free(&expansion->input);
+}
+
+const struct drft_builder drft_expanded_builder = {sizeof(struct expansion), false, estimate, gather, plan, fill, end};

@@ -1,0 +1,95 @@
+/* sources: joins each kind of content to the stream, and the config's worlds to both. Everything here belongs to the
+ * loop's thread, apart from tasks' `plan` and `fill`.
+ *
+ * This header is one version of a .drft file as a source: its cells, and the names of its blocks. */
+#ifndef PROVIDERS_FILE_FILE_H
+#define PROVIDERS_FILE_FILE_H
+
+#include "drft/catalog.h"
+#include "drft/mesh.h"
+#include "providers/file/box_tree.h"
+#include "providers/file/texture_index.h"
+#include "providers/inputs.h"
+
+struct drft_placing {
+    const char *name; /* for messages */
+    double origin[3];
+    bool visible_collision;
+};
+
+struct drft_file {
+    struct source source;
+    struct supply supply;
+    char *name;
+    double origin[3];
+    bool visible_collision;
+    enum simd simd;
+
+    struct drft_table table;
+    struct drft_catalog catalog;
+    struct box_tree regions;            /* those whose heads have arrived */
+    VECTOR(struct drft_range) openings; /* all that opening it reads */
+
+    /* The model is all that lies in no region. These are set once the file is open. */
+    VECTOR(uint32_t) loose_meshes;
+    struct box model_box;
+    struct box *image_boxes; /* where each is used; empty for anywhere */
+    struct gallery gallery;
+
+    /* Learnt from blocks as they are built. */
+    bool has_layers; /* a mesh may show any image */
+    uint64_t assembly_chunk_bytes, assembly_block_bytes;
+    uint64_t *image_name_hashes;
+};
+
+enum drft_block {
+    DRFT_BLOCK_MESH,    /* by ordinal, expanded */
+    DRFT_BLOCK_OUTLINE, /* by index */
+    DRFT_BLOCK_COPIES,  /* an assembly as placements */
+    DRFT_BLOCK_LEVEL,   /* this and the next three by region */
+    DRFT_BLOCK_PROPS,
+    DRFT_BLOCK_OCCLUDERS,
+    DRFT_BLOCK_COLLISION,
+    DRFT_BLOCK_MODEL,
+    DRFT_BLOCK_INSTANCES,
+    DRFT_BLOCK_LIGHTS,
+    DRFT_BLOCK_MODEL_COLLISION,
+    DRFT_BLOCK_IMAGE,
+    DRFT_BLOCK_NAMED_IMAGE, /* by the hash of its name */
+    DRFT_BLOCK_CHUNK,       /* by its place in the table */
+    DRFT_BLOCK_IMAGE_BATCH,
+    DRFT_BLOCK_KINDS,
+};
+
+/* A block_key, taken apart. */
+struct drft_key {
+    uint8_t kind, level, delivery;
+    uint32_t attributes;
+    uint64_t which;
+};
+
+static inline struct block_key drft_key_pack(struct drft_key key)
+{
+    return (struct block_key){(uint64_t)key.attributes << 32 | key.delivery << 16 | key.level << 8 | key.kind,
+                              key.which};
+}
+
+static inline struct drft_key drft_key_unpack(struct block_key key)
+{
+    return (struct drft_key){(uint8_t)key.what, (uint8_t)(key.what >> 8), (uint8_t)(key.what >> 16),
+                             (uint32_t)(key.what >> 32), key.which};
+}
+
+/* It has read nothing yet: see drft_opener.h. Until the stream has it, free it with its `destroy`. */
+struct drft_file *drft_file_new(struct inputs *inputs, struct version *version, const struct drft_placing *placing);
+
+/* The id of something in the file, wherever that is placed. */
+wc_id drft_id(const struct drft_file *file, enum drft_block kind, uint64_t which, uint64_t variant);
+uint64_t drft_name_hash(const char *name);
+
+struct box drft_region_box(const struct drft_file *file, uint32_t ordinal);
+struct box drft_image_box(const struct drft_file *file, uint32_t index);
+/* Outlines stand in only where the model is all of the file. */
+uint32_t drft_outline_count(const struct drft_file *file);
+
+#endif

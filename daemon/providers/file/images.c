@@ -1,0 +1,121 @@
+/* Builds an image, and finds one by its name. */
+#include "providers/file/task.h"
+
+struct picture {
+    struct drft_task task;
+    struct drft_texture texture;
+    char *name;
+};
+
+static struct estimate estimate_image(const struct drft_file *file, struct drft_key key)
+{
+    uint64_t length = file->table.textures.items[key.which]->length;
+    return (struct estimate){round_up(length, 4 * KIB), length};
+}
+
+static enum gathering gather_image(struct drft_task *task, UNUSED struct error *error)
+{
+    intake_chunk(&task->intake, task->file->table.textures.items[task->key.which]);
+    task->task.quick_plan = true;
+    return GATHER_DONE;
+}
+
+static bool plan_image(struct drft_task *task, struct plan *plan, struct error *error)
+{
+    struct picture *picture = (struct picture *)task;
+    const struct drft_chunk *chunk = task->file->table.textures.items[task->key.which];
+    const char *bytes = intake_held(&task->intake, chunk);
+    if (!drft_texture_read(&picture->texture, bytes, chunk->length, error))
+        return drft_blame(chunk, error);
+    picture->name = drft_text_clean(drft_texture_name(&picture->texture, bytes + picture->texture.tail_offset));
+    plan->bytes = picture->texture.image_bytes + strlen(picture->name) + 1;
+    return true;
+}
+
+static bool fill_image(struct drft_task *task, struct fill *fill, UNUSED struct error *error)
+{
+    const struct picture *picture = (struct picture *)task;
+    const struct drft_texture *texture = &picture->texture;
+    const char *bytes = intake_held(&task->intake, task->file->table.textures.items[task->key.which]);
+    memcpy(mempcpy(fill->bytes, bytes + DRFT_TEXTURE_HEAD_BYTES, texture->image_bytes), picture->name,
+           strlen(picture->name) + 1);
+    VECTOR_PUSH(&fill->contents->images, (wc_image){
+                                             .id = drft_id(task->file, DRFT_BLOCK_IMAGE, task->key.which, 0),
+                                             .bytes = fill->ref,
+                                             .byte_count = texture->image_bytes,
+                                             .name = fill->ref + texture->image_bytes,
+                                             .codec = texture->codec,
+                                             .width = texture->width,
+                                             .height = texture->height,
+                                             .index = (uint32_t)task->key.which,
+                                         });
+    return true;
+}
+
+static void end_image(struct drft_task *task)
+{
+    free(((struct picture *)task)->name);
+}
+
+const struct drft_builder drft_image_builder = {
+    sizeof(struct picture), false, estimate_image, gather_image, plan_image, fill_image, end_image};
+
+/* A name follows its image, so finding one takes each image's head and then its tail. The file keeps their hashes. */
+struct search {
+    struct drft_task task;
+    uint32_t index;
+};
+
+static struct estimate estimate_search(UNUSED const struct drft_file *file, UNUSED struct drft_key key)
+{
+    return (struct estimate){0};
+}
+
+/* False while its bytes are on their way. A damaged image has no name. */
+static bool read_name_hash(struct intake *intake, const struct drft_chunk *chunk, uint64_t *hash)
+{
+    const void *head = intake_get(intake, chunk->offset, (uint32_t)min_u64(chunk->length, DRFT_TEXTURE_HEAD_BYTES));
+    struct drft_texture texture;
+    struct error ignored;
+    if (!head || !drft_texture_read(&texture, head, chunk->length, &ignored))
+        return head != NULL;
+    const void *tail = intake_get(intake, chunk->offset + texture.tail_offset, texture.tail_bytes);
+    if (!tail)
+        return false;
+    char *name = drft_text_clean(drft_texture_name(&texture, tail));
+    *hash = drft_name_hash(name);
+    free(name);
+    return true;
+}
+
+static enum gathering gather_search(struct drft_task *task, struct error *error)
+{
+    struct search *search = (struct search *)task;
+    struct drft_file *file = task->file;
+    const struct drft_chunks *textures = &file->table.textures;
+    if (!file->image_name_hashes) {
+        uint64_t *hashes = memory_new(textures->count, sizeof *hashes);
+        bool all_read = true;
+        for (uint32_t i = 0; i < textures->count; i++)
+            all_read &= read_name_hash(&task->intake, textures->items[i], &hashes[i]);
+        if (!all_read) {
+            free(hashes);
+            return GATHER_DONE;
+        }
+        file->image_name_hashes = hashes;
+    }
+    for (search->index = 0; search->index < textures->count; search->index++)
+        if (file->image_name_hashes[search->index] == task->key.which)
+            return GATHER_DONE;
+    error_set(error, "none of its %u images has that name", textures->count);
+    return GATHER_NOT_FOUND;
+}
+
+static bool plan_search(struct drft_task *task, struct plan *plan, UNUSED struct error *error)
+{
+    drft_plan_need(plan, (struct drft_key){.kind = DRFT_BLOCK_IMAGE, .which = ((struct search *)task)->index}, true);
+    return true;
+}
+
+const struct drft_builder drft_named_image_builder = {
+    sizeof(struct search), true, estimate_search, gather_search, plan_search, NULL, NULL};

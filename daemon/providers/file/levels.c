@@ -1,0 +1,64 @@
+/* Builds a region's level and the file's model, which only list the blocks that they show. */
+#include "providers/file/task.h"
+
+/* Either adds up estimates, or fills a plan. */
+struct listing {
+    const struct drft_file *file;
+    struct drft_key key;
+    struct plan *plan;
+    uint64_t bytes;
+};
+
+static void list(struct listing *listing, enum drft_block kind, uint64_t which, bool has_meshes)
+{
+    struct drft_key key = {.kind = kind, .attributes = has_meshes ? listing->key.attributes : 0, .which = which};
+    if (listing->plan)
+        drft_plan_need(listing->plan, key, true);
+    else
+        listing->bytes += drft_estimate(listing->file, key).bytes;
+}
+
+static void list_mesh(struct listing *listing, uint32_t ordinal)
+{
+    bool is_placed = listing->key.delivery == WC_DELIVERY_PLACEMENTS &&
+                     listing->file->table.meshes.items[ordinal]->code == DRFT_MSHC;
+    list(listing, is_placed ? DRFT_BLOCK_COPIES : DRFT_BLOCK_MESH, ordinal, true);
+}
+
+static void list_level(struct listing *listing)
+{
+    const struct drft_region_head *head = &listing->file->catalog.regions[listing->key.which];
+    unsigned level = listing->key.level;
+    for (uint32_t i = head->starts[level]; i < head->starts[level + 1]; i++)
+        list_mesh(listing, head->meshes[i]);
+    if (level == 0)
+        list(listing, DRFT_BLOCK_PROPS, listing->key.which, true);
+    list(listing, DRFT_BLOCK_OCCLUDERS, listing->key.which, false);
+}
+
+static void list_model(struct listing *listing)
+{
+    VECTOR_EACH (ordinal, &listing->file->loose_meshes)
+        list_mesh(listing, *ordinal);
+    if (listing->file->catalog.instances.count)
+        list(listing, DRFT_BLOCK_INSTANCES, 0, true);
+    if (listing->file->table.lights)
+        list(listing, DRFT_BLOCK_LIGHTS, 0, false);
+}
+
+static struct estimate estimate(const struct drft_file *file, struct drft_key key)
+{
+    struct listing listing = {.file = file, .key = key};
+    (key.kind == DRFT_BLOCK_LEVEL ? list_level : list_model)(&listing);
+    return (struct estimate){listing.bytes, 0};
+}
+
+static bool plan(struct drft_task *task, struct plan *plan, UNUSED struct error *error)
+{
+    struct listing listing = {.file = task->file, .key = task->key, .plan = plan};
+    (task->key.kind == DRFT_BLOCK_LEVEL ? list_level : list_model)(&listing);
+    return true;
+}
+
+const struct drft_builder drft_level_builder = {
+    .task_bytes = sizeof(struct drft_task), .is_quick = true, .estimate = estimate, .plan = plan};

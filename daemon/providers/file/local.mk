@@ -1,0 +1,20 @@
+libdaemon_a_SOURCES += \
+	%D%/box_tree.c %D%/box_tree.h \
+	%D%/chunk.c \
+	%D%/collision.c \
+	%D%/copies.c \
+	%D%/draw.c %D%/draw.h \
+	%D%/expanded.c \
+	%D%/extras.c \
+	%D%/file.c %D%/file.h \
+	%D%/images.c \
+	%D%/levels.c \
+	%D%/model.c %D%/model.h \
+	%D%/opener.c %D%/opener.h \
+	%D%/placed.c \
+	%D%/prefetch.c %D%/prefetch.h \
+	%D%/prefix.c %D%/prefix.h \
+	%D%/provider.c %D%/provider.h \
+	%D%/stored.c \
+	%D%/task.c %D%/task.h \
+	%D%/texture_index.c %D%/texture_index.h

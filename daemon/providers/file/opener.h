@@ -1,0 +1,27 @@
+/* Opens a .drft file by reading as little of it as tells where everything lies: the table, the chunks that give
+ * meshes their roles, and the head of each region. */
+#ifndef PROVIDERS_FILE_OPENER_H
+#define PROVIDERS_FILE_OPENER_H
+
+#include "providers/file/file.h"
+
+struct drft_opener;
+
+enum opening {
+    OPENING_PARTLY,  /* it is taking long, and the file can serve the regions that it has so far */
+    OPENING_STALLED, /* the origin is in trouble; drft_opener_resume() tries again */
+    OPENING_DONE,
+    OPENING_FAILED,
+};
+
+struct opener_listener {
+    /* It may free the opener, and must after the last two. `error` is for STALLED and FAILED. */
+    void (*tell)(struct opener_listener *listener, enum opening opening, const struct error *error);
+};
+
+struct drft_opener *drft_opener_new(struct loop *loop, struct drft_file *file, struct opener_listener *listener);
+void drft_opener_resume(struct drft_opener *opener);
+/* Leaves the file. Takes NULL. */
+void drft_opener_free(struct drft_opener *opener);
+
+#endif

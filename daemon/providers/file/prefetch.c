@@ -1,0 +1,265 @@
+#include "providers/file/prefetch.h"
+
+#include "providers/file/draw.h"
+#include "stream/priority.h"
+
+enum {
+    READS_AT_ONCE = 512,
+    BYTES_AT_ONCE = 8 << 20,
+    STEP_BYTES = 256 << 10, /* of a whole file */
+};
+
+struct errand {
+    struct drft_range range;
+    const struct drft_chunk *chunk; /* where its bytes name more chunks; else NULL */
+};
+
+struct running {
+    struct fetch_read read;
+    struct prefetch *prefetch;
+    struct errand errand;
+    struct list link;
+};
+
+struct prefetch {
+    const struct drft_file *file;
+    struct prefetch_options options;
+    struct keep *keep; /* NULL unless the options ask for it */
+    VECTOR(struct errand) errands;
+    size_t started;
+    VECTOR(struct drft_range) stored;
+    bool *is_listed; /* by place in the table */
+    struct list running;
+    size_t running_count;
+    uint64_t running_bytes, done_bytes, total_bytes;
+    char *error;
+    bool is_stalled;
+};
+
+/* ---- What is needed ---- */
+
+static void list_range(struct prefetch *prefetch, struct drft_range range, const struct drft_chunk *chunk)
+{
+    if (range.length)
+        VECTOR_PUSH(&prefetch->errands, (struct errand){range, chunk});
+    if (prefetch->keep)
+        keep_add(prefetch->keep, range.offset, range.length);
+    prefetch->total_bytes += range.length;
+}
+
+static void list_chunk(struct prefetch *prefetch, const struct drft_chunk *chunk)
+{
+    if (!chunk || prefetch->is_listed[chunk - prefetch->file->table.chunks])
+        return;
+    prefetch->is_listed[chunk - prefetch->file->table.chunks] = true;
+    list_range(prefetch, (struct drft_range){chunk->offset, chunk->length},
+               chunk->code == DRFT_MSHC || chunk->code == DRFT_REGN ? chunk : NULL);
+}
+
+static void list_meshes(struct prefetch *prefetch, const uint32_t *ordinals, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        list_chunk(prefetch, prefetch->file->table.meshes.items[ordinals[i]]);
+}
+
+static void list_groups(struct prefetch *prefetch, struct drft_groups groups)
+{
+    const struct drft_group *group = groups.first;
+    for (uint32_t i = 0; i < groups.count; i++, group = drft_group_next(group))
+        list_meshes(prefetch, &group->mesh, 1);
+}
+
+static void list_region(struct prefetch *prefetch, const struct drft_chunk *chunk, const void *bytes)
+{
+    const struct drft_file *file = prefetch->file;
+    const struct drft_region_head *head = &file->catalog.regions[chunk->ordinal];
+    enum config_need need = prefetch->options.need;
+    struct drft_region region;
+    struct error ignored;
+    if (drft_region_read(&region, DRFT_STAGE_COLLISION, bytes, chunk->length, chunk->length, &ignored) != DRFT_DONE ||
+        !drft_catalog_check_props(&file->catalog, chunk->ordinal, &region, &ignored))
+        return;
+    for (uint32_t level = head->level_count; level-- > 0;) {
+        bool is_solid = level == 0 && file->visible_collision && !region.index_count;
+        if (need != CONFIG_NEED_FINEST && !(need == CONFIG_NEED_COARSE && level == head->level_count - 1) && !is_solid)
+            continue;
+        list_meshes(prefetch, head->meshes + head->starts[level], head->starts[level + 1] - head->starts[level]);
+        if (level == 0)
+            list_groups(prefetch, region.props);
+    }
+}
+
+/* A damaged chunk names nothing: whoever builds it will say why. */
+static void list_named(struct prefetch *prefetch, const struct drft_chunk *chunk, const void *bytes)
+{
+    if (chunk->code == DRFT_REGN) {
+        list_region(prefetch, chunk, bytes);
+        return;
+    }
+    struct assembly_input input = {.chunk = chunk};
+    struct error ignored;
+    if (assembly_input_read(&input, prefetch->file, bytes, &ignored))
+        list_meshes(prefetch, input.ordinals.items, input.ordinals.count);
+    assembly_input_free(&input);
+}
+
+static bool reaches(const struct prefetch *prefetch, struct box box)
+{
+    return box_distance_squared(&box, prefetch->options.at) <= prefetch->options.radius_m * prefetch->options.radius_m;
+}
+
+static void list_model(struct prefetch *prefetch)
+{
+    const struct drft_file *file = prefetch->file;
+    enum config_need need = prefetch->options.need;
+    for (uint32_t i = 0; i < drft_outline_count(file) && need != CONFIG_NEED_COLLISION; i++)
+        list_chunk(prefetch, file->table.outlines.items[i]);
+    bool is_drawn = need == CONFIG_NEED_FINEST || (need == CONFIG_NEED_COARSE && !drft_outline_count(file));
+    if (!is_drawn && !(file->visible_collision && !file->table.hulls))
+        return;
+    list_meshes(prefetch, file->loose_meshes.items, file->loose_meshes.count);
+    list_groups(prefetch, file->catalog.instances);
+    list_chunk(prefetch, file->table.lights);
+}
+
+static void list_place(struct prefetch *prefetch)
+{
+    const struct drft_file *file = prefetch->file;
+    prefetch->is_listed = memory_new(file->table.header.chunk_count, sizeof *prefetch->is_listed);
+    VECTOR_EACH (range, &file->openings)
+        list_range(prefetch, *range, NULL);
+    VECTOR_EACH (leaf, &file->regions.leaves)
+        if (reaches(prefetch, leaf->box))
+            list_chunk(prefetch, file->table.regions.items[leaf->item]);
+    if (reaches(prefetch, file->model_box))
+        list_model(prefetch);
+    for (uint32_t i = 0; i < file->table.textures.count && prefetch->options.need == CONFIG_NEED_FINEST; i++)
+        if (reaches(prefetch, drft_image_box(file, i)))
+            list_chunk(prefetch, file->table.textures.items[i]);
+}
+
+/* ---- Fetching it ---- */
+
+static void running_free(struct running *running)
+{
+    running->prefetch->running_count--;
+    running->prefetch->running_bytes -= running->read.length;
+    fetch_cancel(&running->read);
+    list_remove(&running->link);
+    free(running->read.buffer);
+    free(running);
+}
+
+static void start_reads(struct prefetch *prefetch);
+
+static void arrived(struct fetch_read *read, enum fetch_result result, const struct error *error)
+{
+    struct running *running = CONTAINER_OF(read, struct running, read);
+    struct prefetch *prefetch = running->prefetch;
+    struct errand errand = running->errand;
+    if (result != FETCH_DONE) {
+        VECTOR_PUSH(&prefetch->errands, errand);
+        prefetch->is_stalled = result == FETCH_UNAVAILABLE;
+        free(prefetch->error);
+        prefetch->error = text_copy(error->text);
+    } else if (read->buffer) {
+        /* Only a read without a buffer says whether the bytes were stored. */
+        list_named(prefetch, errand.chunk, read->buffer);
+        VECTOR_PUSH(&prefetch->errands, (struct errand){errand.range, NULL});
+    } else {
+        prefetch->done_bytes += read->length;
+        VECTOR_PUSH(&prefetch->stored, errand.range);
+    }
+    running_free(running);
+    start_reads(prefetch);
+}
+
+static void start_reads(struct prefetch *prefetch)
+{
+    while (!prefetch->error && prefetch->started < prefetch->errands.count && prefetch->running_count < READS_AT_ONCE &&
+           prefetch->running_bytes < BYTES_AT_ONCE) {
+        struct running *running = NEW(struct running);
+        struct errand errand = prefetch->errands.items[prefetch->started++];
+        *running = (struct running){
+            .read = {.offset = errand.range.offset,
+                     .length = errand.range.length,
+                     .buffer = errand.chunk ? malloc(errand.range.length) : NULL,
+                     .priority = priority_of(prefetch->options.tier, 0),
+                     .done = arrived},
+            .prefetch = prefetch,
+            .errand = errand,
+        };
+        list_push_back(&prefetch->running, &running->link);
+        prefetch->running_count++;
+        prefetch->running_bytes += errand.range.length;
+        fetch_start(prefetch->file->supply.version, &running->read);
+    }
+}
+
+struct prefetch *prefetch_new(const struct drft_file *file, const struct prefetch_options *options)
+{
+    struct prefetch *prefetch = NEW(struct prefetch);
+    prefetch->file = file;
+    prefetch->options = *options;
+    prefetch->keep = options->keeps ? keep_new(file->supply.version) : NULL;
+    list_init(&prefetch->running);
+    uint64_t file_bytes = min_u64(version_size(file->supply.version), UINT32_MAX);
+    for (uint64_t offset = 0; options->is_whole && offset < file_bytes; offset += STEP_BYTES)
+        list_range(prefetch, (struct drft_range){(uint32_t)offset, (uint32_t)min_u64(STEP_BYTES, file_bytes - offset)},
+                   NULL);
+    if (!options->is_whole)
+        list_place(prefetch);
+    start_reads(prefetch);
+    return prefetch;
+}
+
+struct prefetch_status prefetch_status(const struct prefetch *prefetch)
+{
+    return (struct prefetch_status){
+        .is_done = prefetch->started == prefetch->errands.count && !prefetch->running_count,
+        .done_bytes = prefetch->done_bytes,
+        .total_bytes = prefetch->total_bytes,
+        .error = prefetch->error,
+        .is_stalled = prefetch->is_stalled,
+    };
+}
+
+/* Damage that one read finds takes the bytes stored beside it too. */
+static void list_lost(struct prefetch *prefetch)
+{
+    size_t left = 0;
+    VECTOR_EACH (range, &prefetch->stored) {
+        if (version_stored_bytes(prefetch->file->supply.version, range->offset, range->length) == range->length) {
+            prefetch->stored.items[left++] = *range;
+        } else {
+            prefetch->done_bytes -= range->length;
+            VECTOR_PUSH(&prefetch->errands, (struct errand){*range, NULL});
+        }
+    }
+    prefetch->stored.count = left;
+}
+
+void prefetch_resume(struct prefetch *prefetch)
+{
+    if (!prefetch)
+        return;
+    list_lost(prefetch);
+    free(prefetch->error);
+    prefetch->error = NULL;
+    prefetch->is_stalled = false;
+    start_reads(prefetch);
+}
+
+void prefetch_free(struct prefetch *prefetch)
+{
+    if (!prefetch)
+        return;
+    LIST_EACH (running, &prefetch->running, struct running, link)
+        running_free(running);
+    keep_free(prefetch->keep);
+    VECTOR_FREE(&prefetch->errands);
+    VECTOR_FREE(&prefetch->stored);
+    free(prefetch->is_listed);
+    free(prefetch->error);
+    free(prefetch);
+}

@@ -1,0 +1,212 @@
+/* Builds a MESH, MSHQ or LODM chunk. A large one comes in slices, which keeps the heap small and lets it be drawn while
+ * it arrives: each slice has the same share of the vertices as of the indices. */
+#include "providers/file/draw.h"
+
+enum {
+    WHOLE_BYTES = 4 << 20,
+    /* For a view that is watching. Enough is on its way to keep a slow link full, and little enough to arrive in turn.
+     */
+    WATCHED_WHOLE_BYTES = 256 << 10,
+    WATCHED_SLICES = 64,
+    SHORTEST_SLICE_BYTES = 16 << 10,
+    SLICES_AHEAD = 4,
+    LAYOUT_READ_BYTES = 256,
+    QUANTISED_RATIO = 3,
+};
+
+struct slice_input {
+    struct intake intake;
+    struct task *task;
+    struct drft_slice slice;
+    const void *parts[DRFT_SLICE_PARTS];
+};
+
+struct stored {
+    struct drft_task task;
+    const struct drft_chunk *chunk;
+    bool is_sliced;
+    struct drft_mesh mesh;
+
+    /* Of a sliced mesh. Slice n is in slices[n % SLICES_AHEAD]. */
+    struct slice_input slices[SLICES_AHEAD];
+    uint32_t asked_slices, filled_slices, freed_slices;
+    uint64_t asked_bytes;
+    bool has_block;
+    struct mesh_arrays arrays;
+    wc_draw draw;
+    float bounds[6];
+};
+
+static const struct drft_chunk *chunk_of(const struct drft_file *file, struct drft_key key)
+{
+    return (key.kind == DRFT_BLOCK_OUTLINE ? file->table.outlines : file->table.meshes).items[key.which];
+}
+
+static struct estimate estimate(const struct drft_file *file, struct drft_key key)
+{
+    const struct drft_chunk *chunk = chunk_of(file, key);
+    return (struct estimate){(uint64_t)chunk->length * (chunk->code == DRFT_MSHQ ? QUANTISED_RATIO : 1),
+                             min_u64(chunk->length, WHOLE_BYTES)};
+}
+
+static uint32_t attributes_of_block(const struct stored *stored)
+{
+    return stored->mesh.attributes & stored->task.key.attributes;
+}
+
+/* ---- Gathering slices ---- */
+
+static bool gather_layout(struct stored *stored, struct error *error)
+{
+    while (stored->mesh.wanted.length) {
+        struct drft_range range = stored->mesh.wanted;
+        range.length =
+            (uint32_t)min_u64(max_u64(range.length, LAYOUT_READ_BYTES), stored->chunk->length - range.offset);
+        const void *bytes = intake_get(&stored->task.intake, stored->chunk->offset + range.offset, range.length);
+        if (!bytes)
+            return true;
+        if (!drft_mesh_feed(&stored->mesh, bytes, range, error))
+            return drft_blame(stored->chunk, error);
+    }
+    return true;
+}
+
+static void slice_arrived(struct intake *intake)
+{
+    task_wake(CONTAINER_OF(intake, struct slice_input, intake)->task);
+}
+
+static uint32_t share_of(uint32_t count, uint64_t bytes, uint32_t of_bytes)
+{
+    return (uint32_t)(count * bytes / of_bytes);
+}
+
+static void add_slice(struct stored *stored)
+{
+    uint32_t length = stored->chunk->length;
+    uint64_t step = WHOLE_BYTES / SLICES_AHEAD;
+    if (stored->task.task.watched)
+        step = min_u64(max_u64(length / WATCHED_SLICES, SHORTEST_SLICE_BYTES), step);
+    uint32_t first_vertex = share_of(stored->mesh.vertex_count, stored->asked_bytes, length);
+    uint32_t first_triangle = share_of(stored->mesh.index_count / 3, stored->asked_bytes, length);
+    stored->asked_bytes = min_u64(stored->asked_bytes + step, length);
+    stored->slices[stored->asked_slices++ % SLICES_AHEAD] = (struct slice_input){
+        .intake = {.supply = &stored->task.file->supply, .wake = slice_arrived},
+        .task = &stored->task.task,
+        .slice = {first_vertex, share_of(stored->mesh.vertex_count, stored->asked_bytes, length) - first_vertex,
+                  3 * first_triangle,
+                  3 * (share_of(stored->mesh.index_count / 3, stored->asked_bytes, length) - first_triangle)},
+    };
+}
+
+static enum gathering gather_slices(struct stored *stored, struct error *error)
+{
+    for (; stored->freed_slices < stored->filled_slices; stored->freed_slices++)
+        intake_free(&stored->slices[stored->freed_slices % SLICES_AHEAD].intake);
+    while (stored->asked_slices - stored->filled_slices < SLICES_AHEAD && stored->asked_bytes < stored->chunk->length)
+        add_slice(stored);
+    enum gathering first = GATHER_DONE;
+    for (uint32_t n = stored->filled_slices; n < stored->asked_slices; n++) {
+        struct slice_input *input = &stored->slices[n % SLICES_AHEAD];
+        struct drft_range ranges[DRFT_SLICE_PARTS];
+        drft_slice_ranges(&stored->mesh, input->slice, attributes_of_block(stored), ranges);
+        intake_set_priority(&input->intake, stored->task.intake.priority + n - stored->filled_slices);
+        for (int i = 0; i < DRFT_SLICE_PARTS; i++)
+            input->parts[i] = intake_get(&input->intake, stored->chunk->offset + ranges[i].offset, ranges[i].length);
+        enum gathering verdict = intake_verdict(&input->intake, error);
+        if (n == stored->filled_slices || verdict > GATHER_WAITING)
+            first = verdict;
+    }
+    return first;
+}
+
+static enum gathering gather(struct drft_task *task, struct error *error)
+{
+    struct stored *stored = (struct stored *)task;
+    if (!stored->chunk) {
+        stored->chunk = chunk_of(task->file, task->key);
+        stored->is_sliced = stored->chunk->length > (task->task.watched ? WATCHED_WHOLE_BYTES : WHOLE_BYTES);
+        task->task.quick_plan = true;
+        if (stored->is_sliced && !drft_mesh_start(&stored->mesh, stored->chunk, error)) {
+            drft_blame(stored->chunk, error);
+            return GATHER_FAILED;
+        }
+    }
+    if (stored->has_block)
+        return gather_slices(stored, error);
+    if (stored->is_sliced)
+        return gather_layout(stored, error) ? GATHER_DONE : GATHER_FAILED;
+    intake_chunk(&task->intake, stored->chunk);
+    return GATHER_DONE;
+}
+
+/* ---- Building ---- */
+
+static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
+{
+    struct stored *stored = (struct stored *)task;
+    if (!stored->is_sliced &&
+        !drft_mesh_read(&stored->mesh, stored->chunk, intake_held(&task->intake, stored->chunk), error))
+        return drft_blame(stored->chunk, error);
+    drft_note_attributes(task->file, stored->mesh.attributes);
+    plan->bytes = drft_material_bytes(task->file, stored->chunk) +
+                  mesh_block_bytes(stored->mesh.vertex_count, stored->mesh.index_count, attributes_of_block(stored));
+    return true;
+}
+
+static void start_block(struct stored *stored, const struct fill *fill)
+{
+    const struct drft_task *task = &stored->task;
+    uint64_t mesh_offset = drft_material_bytes(task->file, stored->chunk);
+    stored->arrays = mesh_block_start((char *)fill->bytes + mesh_offset, stored->mesh.vertex_count,
+                                      stored->mesh.index_count, attributes_of_block(stored));
+    stored->draw = drft_draw_start(task->file, stored->chunk, fill);
+    stored->draw.mesh_id = drft_id(task->file, task->key.kind, task->key.which, attributes_of_block(stored));
+    stored->draw.mesh = fill->ref + mesh_offset;
+    bounds_clear(stored->bounds);
+    stored->has_block = true;
+}
+
+static bool fill_slice(struct stored *stored, struct fill *fill, struct error *error)
+{
+    const struct slice_input *input = &stored->slices[stored->filled_slices++ % SLICES_AHEAD];
+    struct drft_slice slice = input->slice;
+    if (!drft_slice_decode(&stored->mesh, slice, input->parts, &stored->arrays, stored->bounds, error))
+        return drft_blame(stored->chunk, error);
+    wc_draw *draw = &stored->draw;
+    draw->vertex_count = slice.first_vertex + slice.vertex_count;
+    draw->index_count = drft_drawable_indices(stored->arrays.indices, draw->index_count,
+                                              slice.first_index + slice.index_count, draw->vertex_count);
+    fill->more = stored->filled_slices < stored->asked_slices || stored->asked_bytes < stored->chunk->length;
+    draw->flags = (draw->flags & ~(uint32_t)WC_DRAW_GROWING) | (fill->more ? WC_DRAW_GROWING : 0);
+    if (draw->index_count || !fill->more)
+        drft_draw_finish(*draw, stored->bounds, fill->contents);
+    return true;
+}
+
+static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
+{
+    struct stored *stored = (struct stored *)task;
+    if (stored->has_block)
+        return fill_slice(stored, fill, error);
+    start_block(stored, fill);
+    fill->more = stored->is_sliced;
+    if (stored->is_sliced)
+        return true;
+    if (!drft_mesh_decode(&stored->mesh, intake_held(&task->intake, stored->chunk), &stored->arrays, stored->bounds,
+                          error))
+        return drft_blame(stored->chunk, error);
+    stored->draw.vertex_count = stored->mesh.vertex_count;
+    stored->draw.index_count = stored->mesh.index_count;
+    drft_draw_finish(stored->draw, stored->bounds, fill->contents);
+    return true;
+}
+
+static void end(struct drft_task *task)
+{
+    struct stored *stored = (struct stored *)task;
+    for (int i = 0; i < SLICES_AHEAD; i++)
+        intake_free(&stored->slices[i].intake);
+}
+
+const struct drft_builder drft_stored_builder = {sizeof(struct stored), false, estimate, gather, plan, fill, end};

@@ -1,0 +1,168 @@
+/* The source of a land's drawn chunks: a tree of levels under each root. */
+#include "base/hash.h"
+#include "providers/land/edits.h"
+#include "providers/land/models.h"
+
+#define LARGEST_PATTERN_SCALE 1.7f
+
+enum {
+    /* For the instances of a chunk in a wood, and the materials. */
+    DRESSING_BYTES = 48 << 10,
+};
+
+/* About a seventh of each level's spacing. At the default tolerance, a chunk then divides within 1.2 to 1.5 times its
+ * own width, which keeps level 0 for nearly 200 m and the whole view under 300 chunks. */
+static const float errors_m[CHUNK_TOP_LEVEL + 1] = {0, 0.31f, 0.52f, 1, 2, 4.4f, 9.5f, 19};
+
+static struct cell cell_of_level(unsigned level)
+{
+    return (struct cell){.errors_m = &errors_m[level],
+                         .reach_m = LAND_HORIZON_M,
+                         .kind = WC_CELL_TERRAIN,
+                         .level_count = 1,
+                         .flags = level > 0 ? CELL_DIVIDES : 0,
+                         .slot = level};
+}
+
+static void walk(struct source *source, enum layer layer, struct visitor *visitor)
+{
+    if (layer == LAYER_DRAWING)
+        land_source_walk(land_source_of(source), cell_of_level(CHUNK_TOP_LEVEL), visitor);
+}
+
+static size_t children(struct source *source, const struct cell *cell, struct cell cells[CELL_MAX_CHILDREN])
+{
+    struct land_key parent = land_key_of_cell(cell, 0, 0);
+    unsigned level = cell->slot - 1;
+    for (int k = 0; k < 4; k++)
+        cells[k] = land_source_cell(land_source_of(source), cell_of_level(level), 2 * parent.i + k % 2,
+                                    2 * parent.j + k / 2, CHUNK_QUADS << level);
+    return 4;
+}
+
+static struct block_key level_key(struct source *source, UNUSED enum layer layer, const struct cell *cell,
+                                  UNUSED unsigned level, const struct form *form)
+{
+    uint32_t attributes = form->attributes & (land_source_of(source)->attributes | GROUND_ATTRIBUTES);
+    return land_key_stamped(land_source_of(source), land_key_of_cell(cell, cell->slot, attributes));
+}
+
+static struct estimate estimate(struct source *source, struct block_key written)
+{
+    struct land_key key = land_key_read(written);
+    if (key.is_models)
+        return (struct estimate){land_models_bytes(land_source_of(source), key.attributes), 0};
+    uint64_t bytes =
+        mesh_block_bytes(CHUNK_VERTICES + CHUNK_SIDES * CHUNK_POINTS, 6 * CHUNK_QUADS * (CHUNK_QUADS + CHUNK_SIDES),
+                         key.attributes & GROUND_ATTRIBUTES);
+    return (struct estimate){bytes + DRESSING_BYTES, sizeof(struct chunk)};
+}
+
+static uint64_t least_bytes(UNUSED struct source *source, struct block_key written)
+{
+    struct land_key key = land_key_read(written);
+    return key.is_models
+               ? 0
+               : mesh_block_bytes(CHUNK_VERTICES, 6 * CHUNK_QUADS * CHUNK_QUADS, key.attributes & GROUND_ATTRIBUTES);
+}
+
+static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *error)
+{
+    struct land_task *task = land_task_of(planned);
+    const struct realm *realm = task->source->realm;
+    if (task->key.is_models) {
+        plan->bytes = land_models_bytes(task->source, task->key.attributes);
+        return true;
+    }
+    task->chunk =
+        chunk_survey(&task->land, realm->library, (struct chunk_place){task->key.i, task->key.j, task->key.level});
+    uint32_t attributes = task->key.attributes & GROUND_ATTRIBUTES;
+    plan->bytes = mesh_block_bytes(task->chunk->vertex_count, task->chunk->index_count, attributes);
+    for (int n = 0; n < TILES_IN_SET; n++)
+        plan->bytes += material_block_bytes(realm->library->tiles[task->chunk->tiles[n]].name);
+    if (task->chunk->water_index_count)
+        plan->bytes += mesh_block_bytes(task->chunk->water_vertex_count, task->chunk->water_index_count, attributes) +
+                       material_block_bytes(realm->library->water.name);
+    land_crowds_plan(task, &task->chunk->crowds, plan);
+    return true;
+}
+
+/* Starts a mesh at `*offset`, which moves on, and a draw of all of it. */
+static struct mesh_arrays start_mesh(const struct land_task *task, uint32_t vertex_count, uint32_t index_count,
+                                     struct fill *fill, uint64_t *offset, wc_draw *draw)
+{
+    uint32_t attributes = task->key.attributes & GROUND_ATTRIBUTES;
+    struct rect rect = chunk_rect(task->chunk->place);
+    *draw = (wc_draw){.mesh_id = hash_number(task->id, *offset) | 1,
+                      .origin = {rect.min[0], 0, rect.min[1]},
+                      .index_count = index_count,
+                      .vertex_count = vertex_count,
+                      .mesh = fill->ref + *offset};
+    void *at = (char *)fill->bytes + *offset;
+    *offset += mesh_block_bytes(vertex_count, index_count, attributes);
+    return mesh_block_start(at, vertex_count, index_count, attributes);
+}
+
+static void add_draw(const struct finish *finish, struct fill *fill, uint64_t *offset, wc_draw draw)
+{
+    land_finish_write(finish, fill, offset, &draw);
+    draw.id = draw_id(&draw);
+    if (draw.index_count)
+        VECTOR_PUSH(&fill->contents->draws, draw);
+}
+
+static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *error)
+{
+    const struct land_task *task = land_task_of(filled);
+    const struct realm *realm = task->source->realm;
+    const struct chunk *chunk = task->chunk;
+    if (task->key.is_models) {
+        land_models_fill(task, fill);
+        return true;
+    }
+    uint64_t offset = 0;
+    wc_draw draw;
+    struct ground_range ranges[TILES_IN_SET];
+    struct mesh_arrays mesh = start_mesh(task, chunk->vertex_count, chunk->index_count, fill, &offset, &draw);
+    chunk_ground_mesh(chunk, &task->land, realm->library, &mesh, ranges, draw.bounds);
+    for (int n = 0; n < TILES_IN_SET; n++) {
+        draw.first_index = ranges[n].first_index;
+        draw.index_count = ranges[n].index_count;
+        add_draw(&realm->library->tiles[chunk->tiles[n]], fill, &offset, draw);
+    }
+    if (chunk->water_index_count) {
+        mesh = start_mesh(task, chunk->water_vertex_count, chunk->water_index_count, fill, &offset, &draw);
+        chunk_water_mesh(chunk, &task->land, &mesh, draw.bounds);
+        add_draw(&realm->library->water, fill, &offset, draw);
+    }
+    struct rect rect = chunk_rect(chunk->place);
+    land_crowds_fill(task, &chunk->crowds, &rect, offset, fill);
+    return true;
+}
+
+struct source *land_chunks_new(struct realm *realm)
+{
+    static const struct source_ops ops = {
+        .walk = walk,
+        .children = children,
+        .level_key = level_key,
+        .locate = land_source_locate,
+        .estimate = estimate,
+        .least_bytes = least_bytes,
+        .start = land_task_start,
+        .gather = land_task_gather,
+        .plan = plan,
+        .fill = fill,
+        .end = land_task_end,
+        .destroy = land_source_destroy,
+    };
+    struct land_source source = {
+        .source = {.ops = &ops, .identity = realm->chunks_id},
+        .realm = realm,
+        .role = ROLE_CHUNKS,
+        .divides = true,
+        .side_m = CHUNK_QUADS << CHUNK_TOP_LEVEL,
+    };
+    land_models_take(&source, realm->library->prop_parts, LARGEST_PATTERN_SCALE);
+    return land_source_new(source);
+}

@@ -1,0 +1,111 @@
+/* The source of one scatter pack's drawn instances, in squares of one size. */
+#include "providers/land/edits.h"
+#include "providers/land/models.h"
+
+enum {
+    LEAST_SIDE_M = 4,
+    MOST_SIDE_CELLS = 128,
+};
+
+static const struct pack *pack_of(const struct land_source *source)
+{
+    return &source->realm->settings->packs.items[source->pack];
+}
+
+static void walk(struct source *walked, enum layer layer, struct visitor *visitor)
+{
+    struct land_source *source = land_source_of(walked);
+    const struct pack *pack = pack_of(source);
+    struct cell pattern = {.errors_m = pack->lods_m,
+                           .reach_m = pack->reach_m,
+                           .kind = WC_CELL_SCATTER,
+                           .level_count = (uint8_t)pack->lod_count,
+                           .flags = CELL_BY_DISTANCE | CELL_OPTIONAL};
+    if (layer == LAYER_DRAWING)
+        land_source_walk(source, pattern, visitor);
+}
+
+static struct block_key level_key(struct source *source, UNUSED enum layer layer, const struct cell *cell,
+                                  unsigned level, const struct form *form)
+{
+    return land_key_stamped(land_source_of(source),
+                            land_key_of_cell(cell, level, form->attributes & land_source_of(source)->attributes));
+}
+
+static struct estimate estimate(struct source *estimated, struct block_key written)
+{
+    const struct land_source *source = land_source_of(estimated);
+    const struct pack *pack = pack_of(source);
+    struct land_key key = land_key_read(written);
+    if (key.is_models)
+        return (struct estimate){land_models_bytes(source, key.attributes), 0};
+    double across = source->side_m / pack->cell_m;
+    uint64_t bytes =
+        (uint64_t)(across * across * fmin(pack->density, 1) + (double)pack->rows.count) * sizeof(wc_scattered);
+    return (struct estimate){bytes, 3 * bytes};
+}
+
+static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *error)
+{
+    struct land_task *task = land_task_of(planned);
+    const struct land_source *source = task->source;
+    if (task->key.is_models) {
+        plan->bytes = land_models_bytes(source, task->key.attributes);
+        return true;
+    }
+    struct rect square = rect_of_cell(task->key.i, task->key.j, source->side_m);
+    crowds_add_pack(&task->crowds, &task->land, source->realm->library, source->pack, &square, task->key.level);
+    land_crowds_plan(task, &task->crowds, plan);
+    return true;
+}
+
+static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *error)
+{
+    const struct land_task *task = land_task_of(filled);
+    struct rect square = rect_of_cell(task->key.i, task->key.j, task->source->side_m);
+    if (task->key.is_models)
+        land_models_fill(task, fill);
+    else
+        land_crowds_fill(task, &task->crowds, &square, 0, fill);
+    return true;
+}
+
+/* A square changes LOD and leaves as a whole, so smaller ones follow `lods` and `reach` more closely, and larger ones
+ * make fewer draws. */
+static double choose_side_m(const struct pack *pack)
+{
+    double most_m = pack->reach_m / 3;
+    if (pack->lod_count > 1)
+        most_m = fmin(most_m, fmax(pack->lods_m[1], pack->reach_m / 6));
+    most_m = fmin(most_m, fmin(MOST_SIDE_CELLS * pack->cell_m, CHUNK_QUADS << CHUNK_TOP_LEVEL));
+    double side_m = LEAST_SIDE_M;
+    while (2 * side_m <= most_m)
+        side_m *= 2;
+    return side_m;
+}
+
+struct source *land_pack_new(struct realm *realm, size_t index)
+{
+    static const struct source_ops ops = {
+        .walk = walk,
+        .level_key = level_key,
+        .locate = land_source_locate,
+        .estimate = estimate,
+        .start = land_task_start,
+        .gather = land_task_gather,
+        .plan = plan,
+        .fill = fill,
+        .end = land_task_end,
+        .destroy = land_source_destroy,
+    };
+    const struct pack *pack = &realm->settings->packs.items[index];
+    struct land_source source = {
+        .source = {.ops = &ops, .identity = realm->pack_ids[index]},
+        .realm = realm,
+        .role = ROLE_PACK,
+        .pack = index,
+        .side_m = choose_side_m(pack),
+    };
+    land_models_take(&source, realm->library->packs[index].parts, pack->size[0] + pack->size[1]);
+    return land_source_new(source);
+}

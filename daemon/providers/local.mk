@@ -1,0 +1,5 @@
+libdaemon_a_SOURCES += \
+	%D%/context.h \
+	%D%/inputs.c %D%/inputs.h \
+	%D%/provider.h \
+	%D%/solid.h

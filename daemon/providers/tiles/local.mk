@@ -1,0 +1,4 @@
+libdaemon_a_SOURCES += \
+	%D%/mirror.c %D%/mirror.h \
+	%D%/source.c %D%/source.h \
+	%D%/task.c

@@ -1,0 +1,5 @@
+libdaemon_a_SOURCES += \
+	%D%/prefetch.c %D%/prefetch.h \
+	%D%/spawn.c %D%/spawn.h \
+	%D%/world.c %D%/world.h \
+	%D%/worlds.c %D%/worlds.h

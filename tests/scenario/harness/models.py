@@ -1,0 +1,156 @@
+"""Small models for the importer's tests, and a test case that imports them."""
+import base64
+import itertools
+import json
+import math
+import struct
+import zlib
+
+from .baked import World, cross, dot, minus, unit
+from harness import Scenario, drft, run
+
+
+def png(width, height, pixel=(200, 30, 30, 255)):
+    def chunk(code, data):
+        return struct.pack(">I", len(data)) + code + data + struct.pack(">I", zlib.crc32(code + data))
+    return (b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">II5B", width, height, 8, 6, 0, 0, 0))
+            + chunk(b"IDAT", zlib.compress((b"\0" + bytes(pixel) * width) * height)) + chunk(b"IEND", b""))
+
+
+def box(bounds=(0, 0, 0, 1, 1, 1)):
+    """Positions and indices, as the other shapes here are."""
+    positions, indices = drft.box_triangles(bounds)
+    return list(zip(*[iter(positions)] * 3)), indices
+
+
+def sheet(steps, place):
+    """steps x steps squares. `place` takes two numbers from 0 to 1; with those as x and z the sheet faces up."""
+    row = steps + 1
+    corners = (j * row + i for j in range(steps) for i in range(steps))
+    return ([place(i / steps, j / steps) for j in range(row) for i in range(row)],
+            [index for n in corners for index in (n, n + row, n + 1, n + 1, n + row, n + row + 1)])
+
+
+def hills(steps, width, height=4):
+    return sheet(steps, lambda u, v: (width * u, height * math.sin(7 * u) * math.cos(5 * v + u), width * v))
+
+
+def ring(steps):
+    """A torus around the y axis, 3 m across."""
+    def place(u, v):
+        around, across = 2 * math.pi * (u % 1), 2 * math.pi * (v % 1)
+        radius = 1.1 + 0.4 * math.cos(across)
+        return radius * math.cos(around), 0.4 * math.sin(across), radius * math.sin(around)
+    return sheet(steps, place)
+
+
+def distance_to_triangle(point, triangle):
+    a, b, c = triangle
+    edges = (a, b), (b, c), (c, a)
+    normal = unit(cross(minus(b, a), minus(c, a)))
+    if all(dot(cross(minus(end, start), minus(point, start)), normal) > 0 for start, end in edges):
+        return abs(dot(minus(point, a), normal))
+
+    def to_edge(start, end):
+        way = minus(end, start)
+        share = min(1, max(0, dot(minus(point, start), way) / (dot(way, way) or 1)))
+        return math.dist(point, [s + share * w for s, w in zip(start, way)])
+    return min(to_edge(*edge) for edge in edges)
+
+
+def farthest(points, triangles):
+    """The greatest distance from any of the points to the nearest of the triangles."""
+    worst = 0
+    for point in points:
+        nearest = math.inf
+        for triangle in sorted(triangles, key=lambda corners: math.dist(corners[0], point)):
+            nearest = min(nearest, distance_to_triangle(point, triangle))
+            if nearest <= worst:
+                break
+        worst = max(worst, nearest)
+    return worst
+
+
+class Gltf:
+    """`json` is the document, for whatever the calls do not cover. Those that add something return its index."""
+
+    def __init__(self):
+        self.json = {"asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": []}]}
+        self.buffer = b""
+
+    def add(self, kind, **fields):
+        self.json.setdefault(kind, []).append(fields)
+        return len(self.json[kind]) - 1
+
+    def _view(self, data):
+        self.buffer += drft.padded(data)
+        return self.add("bufferViews", buffer=0, byteOffset=len(self.buffer) - len(drft.padded(data)),
+                        byteLength=len(data))
+
+    def mesh(self, name, shape, material=None, **attributes):
+        """Attributes go by glTF's names, each as a list of tuples."""
+        positions, indices = shape
+        accessors = {key: self.add("accessors", bufferView=self._view(drft.f32(*itertools.chain(*rows))),
+                                   componentType=5126, count=len(rows), type=f"VEC{len(rows[0])}")
+                     for key, rows in dict(attributes, POSITION=positions).items()}
+        index = self.add("accessors", bufferView=self._view(drft.u32(*indices)), componentType=5125,
+                         count=len(indices), type="SCALAR")
+        chosen = {} if material is None else {"material": material}
+        return self.add("meshes", name=name, primitives=[dict(attributes=accessors, indices=index, **chosen)])
+
+    def texture(self, source, **fields):
+        """`source` is a URI, or a PNG to embed. Returns what a material refers to it by."""
+        image = {"uri": source} if isinstance(source, str) else {"bufferView": self._view(source),
+                                                                 "mimeType": "image/png"}
+        return {"index": self.add("textures", source=self.add("images", **image)), **fields}
+
+    def place(self, mesh=None, **fields):
+        """Adds a node to the scene."""
+        self.json["scenes"][0]["nodes"].append(self.add("nodes", **fields, **({} if mesh is None else {"mesh": mesh})))
+
+    def write(self, path):
+        buffer = {"byteLength": len(self.buffer)}
+        if path.suffix == ".gltf":
+            buffer["uri"] = "data:application/octet-stream;base64," + base64.b64encode(self.buffer).decode()
+        text = json.dumps(dict(self.json, buffers=[buffer])).encode()
+        if path.suffix == ".glb":
+            text += b" " * (-len(text) % 4)
+            chunks = drft.u32(len(text)) + b"JSON" + text + drft.u32(len(self.buffer)) + b"BIN\0" + self.buffer
+            text = b"glTF" + drft.u32(2, 12 + len(chunks)) + chunks
+        path.write_bytes(text)
+        return path
+
+
+def alone(shape, **attributes):
+    """A model of one mesh in one place."""
+    gltf = Gltf()
+    gltf.place(gltf.mesh("shape", shape, **attributes))
+    return gltf
+
+
+class Importing(Scenario):
+    def attempt(self, model, *options, code):
+        """`model` is a path or a Gltf. What was printed on standard error is left in `warnings`."""
+        self.output = self.folder / "out.drft"
+        path = model.write(self.folder / "model.glb") if isinstance(model, Gltf) else model
+        result = run("worldcache-bake", "import", path, "-o", self.output, "--quiet", *options, code=code)
+        self.warnings = result.stderr
+        return result
+
+    def imported(self, model, *options):
+        self.attempt(model, *options, code=0)
+        return World(self.output)
+
+    def assert_refused(self, model, cause):
+        self.assertRegex(self.attempt(model, code=1).stderr, cause)
+        self.assertFalse(self.output.exists())
+
+    def assert_close(self, got, expected, tolerance=1e-4):
+        self.assertEqual(len(got), len(expected))
+        self.assertTrue(all(abs(a - b) <= tolerance for a, b in zip(got, expected)), f"{got} is not {expected}")
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path

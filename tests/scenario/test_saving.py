@@ -1,0 +1,217 @@
+"""Saves: what survives, what is refused, and backups. $KILL_ROUNDS=200 runs the whole of the first test."""
+import contextlib
+import json
+import os
+import random
+import resource
+import shutil
+import sqlite3
+import time
+
+from harness import SOURCE, Daemon, main, wait_until
+from harness.client import LISTS
+from harness.editing import FLAT, ROCKS, VALLEY, Editing
+
+FIXTURES = SOURCE / "tests" / "fixtures" / "saves"
+
+
+def run_sql(path, statement):
+    with contextlib.closing(sqlite3.connect(path)) as database, database:
+        database.execute(statement)
+
+
+class Durability(Editing):
+    def check_whole_batches(self, least):
+        """Of the mason's. Gives how many there are."""
+        numbers = [int(item["data"]) for item in self.each("object list")]
+        count = len(numbers) // 2
+        self.assertEqual(numbers, [number for number in range(1, count + 1) for _ in range(2)])
+        self.assertEqual(self.heights((0, 0)), [count / 64])
+        self.assertGreaterEqual(count, least)
+        return count
+
+    def test_sigkill_loses_no_acknowledged_batch_halves_none_and_doubles_none(self):
+        chance = random.Random(1)
+        acknowledged = 0
+        with self.open(FLAT).spawn("tests/scenario/tools/mason") as mason:
+            for _ in range(int(os.environ.get("KILL_ROUNDS", 15))):
+                count = self.do("save info")["objects"] // 2
+                while acknowledged <= count:
+                    acknowledged = int(mason.line())
+                time.sleep(chance.uniform(0, 0.01))
+                self.yard.kill()
+                # It is held still, so that the save is seen before anything is sent again.
+                mason.pause()
+                self.yard.start()
+                info = self.do("save info")
+                self.assertGreaterEqual(info["objects"], 2 * acknowledged)
+                self.assertEqual([info["objects"] / 128], self.heights((0, 0)))
+                mason.resume()
+            mason.finish()
+            while not (line := mason.line()).startswith("done"):
+                acknowledged = int(line)
+        self.assertEqual(self.check_whole_batches(acknowledged), acknowledged)
+
+    def test_a_key_is_applied_once_and_revisions_outlast_the_daemon(self):
+        self.open(FLAT)
+        first = self.do("object add", kind="crate", at=(0, 0, 0), key="order 7")
+        self.yard.kill()
+        self.yard.start()
+        self.assertEqual(self.do("object add", kind="crate", at=(0, 0, 0), key="order 7"), {**first, "repeated": True})
+        self.assertIn("used for other edits", self.refusal("object add", kind="hut", at=(0, 0, 0), key="order 7"))
+        self.assertEqual(self.client(self.yard).view("yard").settle((0, 2, 0), 9).revision, first["revision"])
+        self.assertEqual((self.ids(), self.do("advance day")["revision"]), ([1], first["revision"] + 1))
+
+    def test_a_full_disk_fails_the_edit_and_loses_nothing(self):
+        self.open(FLAT)
+        self.add((100, 0, 0))
+        limits = resource.prlimit(self.yard.process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(self.yard.process.pid, resource.RLIMIT_FSIZE, (256 << 10, limits[1]))
+        self.assertIn("cannot be saved", self.refusal("ground raise", at=(0, 0), radius=200, by=1))
+        self.assertEqual((self.ids(), self.heights((0, 0))), ([1], [0]))
+        resource.prlimit(self.yard.process.pid, resource.RLIMIT_FSIZE, limits)
+        self.add((101, 0, 0))
+        self.yard.kill()
+        self.yard.start()
+        self.assertEqual((self.ids(), self.heights((0, 0))), ([1, 2], [0]))
+
+    def test_a_backup_taken_during_edits_is_whole_and_views_follow_its_restoring(self):
+        backup = self.folder / "backup"
+        with self.open(FLAT).spawn("tests/scenario/tools/mason") as mason:
+            acknowledged = int(mason.line())
+            self.do("save backup", backup)
+            mason.finish()
+        hut = self.add((0, 9, 0), "hut")
+        view = self.client(self.yard).view("yard")
+        before = view.settle((0, 2, 0), 50, depth=LISTS)
+        restored = self.do("save restore", backup)
+        after = self.shown(view, restored, LISTS)
+        self.assertEqual([any(draw.material_name == "hut" for draw in frame.draws) for frame in (before, after)],
+                         [True, False])
+        self.assertGreater(restored["revision"], before.revision)
+        self.restart()
+        self.check_whole_batches(acknowledged)
+        self.assertGreater(self.add((0, 0, 0)), hut)
+
+        for content in b"", b"not a save", backup.read_bytes()[:-4096]:
+            (self.folder / "bad").write_bytes(content)
+            self.assertIn("damaged", self.refusal("save restore", self.folder / "bad"))
+        self.do("save restore", self.save.with_name("before-restore.sqlite"))
+        self.assertIn(hut, self.ids())
+
+
+class Refusals(Editing):
+    def test_a_config_that_would_move_the_ground_is_refused_with_the_ways_out(self):
+        world = {**VALLEY, "kinds": {"post": {"box": [1, 2, 1]}}}
+        self.open({**world, "terrain": {"seed": 1}}).world("yard", "ready")
+        self.configure(world)
+        self.yard.ctl("reload")
+        self.add((0, 0, 0), "post")
+        fingerprint = self.do("save info")["fingerprint"]
+        self.do("save backup", self.folder / "backup")
+        for cause, change in (("kinds.post: box 1 x 2 x 1", {"kinds": {}}),
+                              ("rocks.density: 1,", {"scatter": {"packs": {"rocks": {**ROCKS, "density": 0.5}}}}),
+                              ("terrain.seed: 7, and the config now has 8", {"terrain": {"seed": 8}})):
+            self.configure({**world, **change})
+            self.assertRegex(self.yard.ctl("reload", code=1).stderr, f'{cause}.*Put that back.*"{fingerprint}"')
+        self.yard.stop()
+        saved = self.save.read_bytes()
+        self.yard.start()
+        self.assertRegex(self.yard.world("yard", "failed")["error"], f'terrain.seed: 7.*"{fingerprint}"')
+        self.assertIn("terrain.seed", self.refusal("object add", kind="crate", at=(0, 0, 0)))
+        self.assertIn("terrain.seed", self.refusal("save restore", self.folder / "backup"))
+        self.assertEqual(self.save.read_bytes(), saved)
+
+        self.configure({**world, "terrain": {"seed": 8}, "carry_over": fingerprint})
+        self.yard.ctl("reload")
+        self.assertEqual(self.ids(), [1])
+        self.assertNotEqual(self.do("save info")["fingerprint"], fingerprint)
+
+    def test_looks_and_new_kinds_are_free_to_change(self):
+        self.open(VALLEY)
+        self.add((0, 0, 0))
+        before = self.do("save info")
+        recoloured = {**VALLEY, "scatter": {"packs": {"rocks": {**ROCKS, "colour": "#f00", "reach": 99}}}}
+        self.configure(recoloured)
+        self.restart()
+        self.assertEqual(self.do("save info"), before)
+        self.configure({**recoloured, "kinds": {"post": {"box": [1, 2, 1]}}})
+        self.yard.ctl("reload")
+        self.assertEqual((self.add((5, 50, 5), "post"), self.below(5, 5)["point"][1]), (2, 52))
+
+    def test_a_new_heightmap_is_refused_while_the_old_one_serves(self):
+        heights = self.folder / "heights.raw"
+        heights.write_bytes(bytes(2 * 64 * 64))
+        self.open({"editable": True, "terrain": {"heightmap": {"url": "heights.raw"}}, "check_interval": "20ms"})
+        self.add((0, 0, 0))
+        (self.folder / "new").write_bytes(b"\x7f" * (2 * 64 * 64))
+        (self.folder / "new").replace(heights)
+        wait_until(lambda: "terrain.heightmap.url" in (self.yard.world("yard")["error"] or ""), "the refusal")
+        self.assertEqual((self.heights((3, 3)), self.add((1, 0, 1))), ([0], 2))
+
+    def test_a_newer_or_damaged_save_is_left_untouched_and_can_be_restored_over(self):
+        self.open(FLAT)
+        self.add((0, 0, 0), data="landmark")
+        self.do("ground raise", at=(50, 0), radius=5, by=1)
+        self.do("save backup", self.folder / "backup")
+
+        def rewrite(change):
+            return lambda: self.save.write_bytes(change(self.save.read_bytes()))
+        for cause, spoil in (("newer", lambda: run_sql(self.save, "PRAGMA user_version = 2")),
+                             ("damaged", lambda: run_sql(self.save, "DELETE FROM records")),
+                             ("damaged", lambda: run_sql(self.save, "DROP TABLE quarters")),
+                             ("damaged", rewrite(lambda old: old.replace(b"landmark", b"landmine"))),
+                             ("damaged", rewrite(lambda old: old[:len(old) // 2])),
+                             ("damaged", rewrite(lambda old: b"\xff" * 100 + old[100:])),
+                             ("damaged", rewrite(lambda old: b""))):
+            self.yard.stop()
+            spoil()
+            spoiled = {path: path.read_bytes() for path in self.save.parent.iterdir()}
+            self.yard.start()
+            self.assertIn(cause, self.yard.world("yard", "failed")["error"])
+            self.assertIn(cause, self.refusal("object add", kind="crate", at=(0, 0, 0)))
+            self.assertEqual({path: path.read_bytes() for path in self.save.parent.iterdir()}, spoiled)
+            self.do("save restore", self.folder / "backup")
+            self.assertEqual((self.ids(), self.heights((50, 0))), ([1], [1]))
+
+    def test_damage_deep_in_a_large_save_is_found_and_stops_edits(self):
+        self.open(FLAT)
+        self.batch(*({"edit": "object add", "kind": "crate", "at": [1000 + x, 0, 0]} for x in range(500)))
+        self.do("ground raise", at=(0, 0), radius=400, by=1)
+        self.yard.stop()
+        with contextlib.closing(sqlite3.connect(self.save)) as database:
+            page, = database.execute("SELECT rootpage FROM sqlite_master WHERE name = 'objects_by_chunk'").fetchone()
+        spoiled = bytearray(self.save.read_bytes())
+        self.assertGreater(len(spoiled), 4 << 20)
+        spoiled[(page - 1) * 4096:page * 4096] = b"\xff" * 4096
+        self.save.write_bytes(spoiled)
+        self.yard.start()
+        wait_until(lambda: "damaged" in (self.yard.world("yard")["error"] or ""), "the damage to be found")
+        self.assertIn("damaged", self.refusal("ground raise", at=(0, 0), radius=4, by=1))
+        self.yard.stop()
+        self.assertEqual(self.save.read_bytes(), spoiled)
+
+    def test_two_daemons_do_not_share_a_save(self):
+        self.open(FLAT).world("yard", "ready")
+        with Daemon(self.folder, {"yard": FLAT}, name="other", state_dir=self.folder / "state") as other:
+            self.assertIn("another worldcached", other.world("yard", "failed")["error"])
+
+
+class Fixtures(Editing):
+    def test_the_save_of_every_version_opens_as_it_was(self):
+        """Each folder has a save, its world's config, and what commands printed when it was made."""
+        self.open(FLAT)
+        for version in sorted(FIXTURES.iterdir()):
+            self.yard.stop()
+            self.save.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(version / "save.sqlite", self.save)
+            expected = json.loads((version / "expected.json").read_text())
+            self.configure(expected["world"])
+            self.yard.start()
+            for question in expected["questions"]:
+                self.assertEqual(self.yard.ask_list(*question["command"], stdin=question["input"]), question["answer"])
+            self.add((0, 0, 0))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,201 @@
+/* The save by itself: its index, and batches that no library would send. */
+#include "support/landscape.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "save/file.h"
+
+enum {
+    SIDE = 12,
+    SQUARES = SIDE * SIDE,
+};
+
+static struct box box_of_square(uint64_t square)
+{
+    uint64_t row = square / SIDE;
+    return column_of(rect_of_cell((int64_t)(square % SIDE) - SIDE / 2, (int64_t)row - SIDE / 2, 1));
+}
+
+static uint64_t key_of_square(uint64_t square)
+{
+    return index_key((int64_t)box_of_square(square).min[0], (int64_t)box_of_square(square).min[2], PLACE_KEY_BITS);
+}
+
+static void assert_holds(const struct index *index, const uint64_t hashes[SQUARES], uint64_t *seed)
+{
+    struct box box = box_of_square(random_below(seed, SQUARES)), other = box_of_square(random_below(seed, SQUARES));
+    box_add(&box, &other);
+    uint64_t sum = 0;
+    for (uint64_t square = 0; square < SQUARES; square++) {
+        const struct index *record = index_get(index, key_of_square(square));
+        struct box own = box_of_square(square);
+        assert_true((record ? record->hash : 0) == hashes[square]);
+        sum += box_meets(&own, &box) ? hashes[square] : 0;
+    }
+    assert_true(index_sum(index, 0, UINT64_MAX, &box).hash == sum);
+}
+
+TEST(an_index_agrees_with_an_array_and_its_snapshots_never_change)
+{
+    struct index *index = NULL, *snapshot = NULL;
+    uint64_t seed = 1, hashes[SQUARES] = {0}, old_hashes[SQUARES] = {0};
+    for (int step = 0; step < 2000; step++) {
+        uint64_t square = random_below(&seed, SQUARES);
+        struct index *record = step % 3 ? index_record_new(0, key_of_square(square), &step, sizeof step) : NULL;
+        hashes[square] = record ? record->hash : 0;
+        if (record)
+            record->box = box_of_square(square);
+        index = record ? index_put(index, record) : index_remove(index, key_of_square(square));
+        assert_holds(index, hashes, &seed);
+        assert_holds(snapshot, old_hashes, &seed);
+        if (step % 100 == 0) {
+            index_release(snapshot);
+            snapshot = index_hold(index);
+            memcpy(old_hashes, hashes, sizeof hashes);
+        }
+    }
+    index_release(index);
+    index_release(snapshot);
+}
+
+struct yard {
+    struct landscape landscape;
+    struct save_terms terms;
+    struct save *save;
+    char *folder;
+    uint64_t keys;
+};
+
+static void yard_open(struct yard *yard)
+{
+    struct error error;
+    *yard = (struct yard){.landscape = landscape_open("editable: true, terrain: {seed: 7, map: {squares: 8}}"),
+                          .folder = text_format("%s/wcXXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp")};
+    assert_non_null(mkdtemp(yard->folder));
+    yard->terms = (struct save_terms){{&yard->landscape.land, yard->landscape.library, 0}, true, 0};
+    yard->save = save_new(yard->folder, "w");
+    assert_true(save_open(yard->save, &yard->terms, &error));
+}
+
+/* What is on disk must then be sound, and be what was in memory. */
+static void yard_close(struct yard *yard)
+{
+    struct error error;
+    struct tally tally = yard->save->edition->tally;
+    uint64_t hash = edition_records_hash(yard->save->edition);
+    save_free(yard->save);
+    struct save *save = save_new(yard->folder, "w");
+    if (!save_open(save, &yard->terms, &error))
+        fail_msg("%s", error.text);
+    assert_memory_equal(&save->edition->tally, &tally, sizeof tally);
+    assert_true(edition_records_hash(save->edition) == hash);
+    file_delete(save->path);
+    rmdir(save->folder);
+    save_free(save);
+    rmdir(yard->folder);
+    free(yard->folder);
+    landscape_close(&yard->landscape);
+}
+
+static struct batch commit_one(struct yard *yard, uint32_t type, const void *body, size_t length)
+{
+    struct batch_head head = {0};
+    struct edit_head edit = {type, (uint32_t)length};
+    snprintf(head.key, sizeof head.key, "%llu", (unsigned long long)++yard->keys);
+    char *bytes = memory_new(1, sizeof head + sizeof edit + length);
+    memcpy(bytes, &head, sizeof head);
+    memcpy(bytes + sizeof head, &edit, sizeof edit);
+    memcpy(bytes + sizeof head + sizeof edit, body, length);
+    struct batch batch = {.bytes = bytes, .length = sizeof head + sizeof edit + length};
+    struct commit commit = {.rates = {0.5f, 0.5f, 0.5f, 0.5f}};
+    save_commit(yard->save, (struct batch *[]){&batch}, 1, &commit);
+    VECTOR_FREE(&commit.quarters);
+    free(bytes);
+    batch.bytes = NULL;
+    return batch;
+}
+
+#define COMMIT(yard, type, ...) commit_one(yard, type, &(__VA_ARGS__), sizeof(__VA_ARGS__))
+
+TEST(nan_is_refused_wherever_it_stands)
+{
+    struct yard yard;
+    yard_open(&yard);
+    assert_int_equal(COMMIT(&yard, EDIT_ADD, (struct edit_add){.kind = "crate"}).result, WC_OK);
+    const struct batch refused[] = {
+        COMMIT(&yard, EDIT_ADD, (struct edit_add){.kind = "crate", .position = {0, NAN, 0}}),
+        COMMIT(&yard, EDIT_ADD, (struct edit_add){.kind = "crate", .yaw_rad = NAN}),
+        COMMIT(&yard, EDIT_MOVE, (struct edit_move){.id = 1, .position = {NAN, 0, 0}}),
+        COMMIT(&yard, EDIT_STROKE, (wc_stroke){.type = WC_STROKE_RAISE, .to = {0, NAN}, .radius_m = 1}),
+        COMMIT(&yard, EDIT_STROKE, (wc_stroke){.type = WC_STROKE_PAINT, .radius_m = NAN}),
+        COMMIT(&yard, EDIT_STROKE, (wc_stroke){.type = WC_STROKE_LEVEL, .radius_m = 1, .amount = NAN}),
+        COMMIT(&yard, EDIT_SQUARE, (wc_square_change){.fields = WC_SQUARE_VEGETATION, .vegetation = NAN}),
+    };
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        assert_true(refused[i].result == WC_ERROR_INVALID && strcasestr(refused[i].error.text, "nan"));
+    assert_int_equal(yard.save->edition->tally.revision, 1);
+    yard_close(&yard);
+}
+
+TEST(any_bytes_are_applied_or_refused_and_leave_the_save_sound)
+{
+    static const union {
+        struct edit_add add;
+        struct edit_move move;
+        struct edit_claim claim;
+        wc_square_change square;
+        wc_stroke stroke;
+        uint32_t days;
+    } sound[] = {
+        [EDIT_ADD].add = {.kind = "hut", .position = {1, 0, -1}},
+        [EDIT_MOVE].move = {.id = 2, .position = {-70, 0, 9}},
+        [EDIT_DATA].claim = {2, 7},
+        [EDIT_REMOVE].claim = {3, 0},
+        [EDIT_CLAIM].claim = {2, 7},
+        [EDIT_SQUARE].square = {.fields = WC_SQUARE_WATER},
+        [EDIT_STROKE].stroke = {.type = WC_STROKE_RAISE, .to = {9, 9}, .radius_m = 3, .amount = 1},
+        [EDIT_DAYS].days = 1,
+    };
+    struct yard yard;
+    uint64_t seed = 2, applied = 0;
+    yard_open(&yard);
+    database_script(&yard.save->database, "PRAGMA synchronous = OFF");
+    for (int round = 0; round < 1500; round++) {
+        unsigned char body[sizeof sound[0]];
+        uint32_t type = (uint32_t)random_below(&seed, COUNT_OF(sound));
+        memcpy(body, &sound[type], sizeof body);
+        for (int n = 0; n < 3; n++)
+            body[random_below(&seed, sizeof body)] = (unsigned char)random_below(&seed, 256);
+        struct batch batch = commit_one(&yard, type, body, round % 8 ? sizeof body : random_below(&seed, sizeof body));
+        assert_int_not_equal(batch.result, WC_ERROR_FAILED);
+        applied += batch.result == WC_OK;
+    }
+    assert_in_range(applied, 300, 1400);
+    assert_int_equal(yard.save->edition->tally.revision, applied);
+    yard_close(&yard);
+}
+
+TEST(a_full_database_fails_the_batch_and_takes_the_next)
+{
+    struct yard yard;
+    wc_stroke stroke = {.type = WC_STROKE_RAISE, .radius_m = 100, .amount = 1};
+    yard_open(&yard);
+    database_script(&yard.save->database, "PRAGMA max_page_count = 30");
+    struct batch batch = COMMIT(&yard, EDIT_STROKE, stroke);
+    assert_true(batch.result == WC_ERROR_FAILED && strstr(batch.error.text, "the disk is full"));
+    assert_null(yard.save->edition->layers[RECORDS_HEIGHTS]);
+    assert_int_equal(COMMIT(&yard, EDIT_ADD, (struct edit_add){.kind = "crate"}).receipt.revision, 1);
+    yard_close(&yard);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_index_agrees_with_an_array_and_its_snapshots_never_change),
+        cmocka_unit_test(nan_is_refused_wherever_it_stands),
+        cmocka_unit_test(any_bytes_are_applied_or_refused_and_leave_the_save_sound),
+        cmocka_unit_test(a_full_database_fails_the_batch_and_takes_the_next),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

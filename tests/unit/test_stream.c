@@ -1,0 +1,621 @@
+/* The stream with a made-up source, read through the library's own view. Nothing here waits on a clock: a test turns
+ * the loop until the stream has no more to do at once. */
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "stream/state.h"
+#include "support/reader.h"
+#include "support/strip.h"
+#include "support/unit.h"
+
+#define ALL_LEVELS 0xFu
+
+struct player {
+    struct reader reader;
+    struct owner owner;
+    struct view *view;
+    const wc_frame *frame;
+};
+
+static struct rig {
+    struct loop *loop;
+    struct pool *pool;
+    struct arena *arena;
+    struct stream *stream;
+    struct stream_world *world;
+    struct world_listener listener;
+    struct strip *strip;
+    struct player *players[2];
+    unsigned faults;
+    size_t refused_from_bytes; /* the system has no memory for a run as long as this, unless it is 0 */
+    unsigned refusals;
+} rig;
+
+int __real_madvise(void *start, size_t bytes, int advice);
+int __wrap_madvise(void *start, size_t bytes, int advice);
+
+int __wrap_madvise(void *start, size_t bytes, int advice)
+{
+    if (!rig.refused_from_bytes || bytes < rig.refused_from_bytes)
+        return __real_madvise(start, bytes, advice);
+    rig.refusals++;
+    errno = ENOMEM;
+    return -1;
+}
+
+static uint64_t no_bytes(UNUSED struct world_listener *listener)
+{
+    return 0;
+}
+
+static void count_fault(UNUSED struct world_listener *listener, UNUSED const char *why)
+{
+    rig.faults++;
+}
+
+static void serve(struct strip *strip)
+{
+    rig.strip = strip;
+    stream_world_set(rig.world, &(struct member){&strip->source, NULL}, 1);
+}
+
+static void start(uint64_t budget_bytes)
+{
+    struct error error;
+    rig = (struct rig){.loop = loop_new(&error), .listener = {no_bytes, count_fault}};
+    rig.pool = pool_new(rig.loop, 1, "worker", &error);
+    rig.arena = arena_new(budget_bytes, &error);
+    rig.stream = stream_new(rig.loop, rig.pool, rig.arena,
+                            &(struct stream_options){budget_bytes, budget_bytes / 4, 64 * MIB, 0});
+    rig.world = stream_world_open(rig.stream, "strip", &rig.listener);
+    serve(strip_new(200, 1));
+}
+
+static int stop(UNUSED void **state)
+{
+    for (size_t i = 0; i < COUNT_OF(rig.players) && rig.players[i]; i++) {
+        view_close(rig.players[i]->view);
+        free(rig.players[i]);
+    }
+    stream_world_close(rig.world);
+    stream_free(rig.stream);
+    uint64_t left_bytes = rig.arena->used_bytes;
+    arena_free(rig.arena);
+    pool_free(rig.pool);
+    loop_free(rig.loop);
+    return left_bytes != 0;
+}
+
+static struct player *join(void)
+{
+    struct player *player = memory_new_aligned(_Alignof(struct player), sizeof *player);
+    reader_init(&player->reader, rig.arena->bytes);
+    player->view = view_open(rig.stream, &(struct open_view){.world = "strip"}, &player->owner, &player->reader.page);
+    rig.players[rig.players[0] != NULL] = player;
+    return player;
+}
+
+static void turn(void)
+{
+    for (int i = 0; i < 4; i++) {
+        /* As if work had been waiting for memory for a long time. */
+        rig.stream->starved_since_ns = rig.stream->starved_since_ns != 0;
+        timer_start(rig.loop, &rig.stream->pass_timer, 0);
+        loop_turn(rig.loop, 0);
+    }
+}
+
+static void move(struct player *player, double x_m, double speed, double reach_m)
+{
+    assert_int_equal(wc_view_move(&player->reader.view, (double[]){x_m, 0, 0}, (double[]){speed, 0, 0}, reach_m),
+                     WC_OK);
+    turn();
+}
+
+/* Takes the newest frame, and checks that each of its blocks still holds what it was filled with. */
+static const wc_frame *look(struct player *player)
+{
+    wc_frame_release(player->frame);
+    assert_int_equal(wc_view_take(&player->reader.view, &player->frame), WC_OK);
+    for (uint32_t i = 0; i < player->frame->draws.count; i++) {
+        const wc_draw *draw = wc_list_at(&player->frame->draws, i);
+        assert_memory_equal(wc_frame_at(player->frame, draw->mesh), &draw->id, sizeof draw->id);
+    }
+    return player->frame;
+}
+
+static const wc_frame *settle(struct player *player)
+{
+    for (int i = 0; i < 50; i++) {
+        turn();
+        for (size_t k = 0; k < COUNT_OF(rig.players) && rig.players[k]; k++)
+            look(rig.players[k]);
+    }
+    assert_true(player->frame->state & WC_STATE_SETTLED);
+    return player->frame;
+}
+
+/* -1 for a cell that the frame lacks. */
+static int level_of(const wc_frame *frame, uint64_t number)
+{
+    for (uint32_t i = 0; i < frame->cells.count; i++) {
+        const wc_cell *cell = wc_list_at(&frame->cells, i);
+        if (cell->number == number)
+            return (int)cell->level;
+    }
+    return -1;
+}
+
+static unsigned count_at_level(const wc_frame *frame, uint32_t level)
+{
+    unsigned count = 0;
+    for (uint32_t i = 0; i < frame->cells.count; i++)
+        count += ((const wc_cell *)wc_list_at(&frame->cells, i))->level == level;
+    return count;
+}
+
+TEST(levels_follow_screen_error_and_change_only_past_the_hysteresis)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    move(player, 0, 0, 950);
+    const wc_frame *frame = settle(player);
+    const int expected[] = {0, 0, 0, 0, 1, 1, 1, 2, 2, 2, -1};
+    for (uint64_t i = 0; i < COUNT_OF(expected); i++)
+        assert_int_equal(level_of(frame, i), expected[i]);
+    /* Cell 4 starts at 400 m, and its boundary is 312 m, give or take 47. */
+    const struct {
+        double x_m;
+        int level;
+    } steps[] = {{130, 1}, {140, 0}, {45, 0}, {35, 1}};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        move(player, steps[i].x_m, 0, 950);
+        assert_int_equal(level_of(settle(player), 4), steps[i].level);
+    }
+}
+
+TEST(work_goes_from_collision_underfoot_to_coarse_nearby_to_fine_to_the_horizon)
+{
+    start(64 * MIB);
+    move(join(), 50, 0, 260);
+    const struct block_key expected[] = {{STRIP_COLLISION, 0},
+                                         {2, 0},
+                                         {STRIP_COLLISION, 1},
+                                         {2, 1},
+                                         {STRIP_COLLISION, 2},
+                                         {2, 2},
+                                         {0, 0},
+                                         {0, 1},
+                                         {0, 2},
+                                         {2, 3},
+                                         {0, 3}};
+    assert_int_equal(rig.strip->filled.count, COUNT_OF(expected));
+    assert_memory_equal(rig.strip->filled.items, expected, sizeof expected);
+}
+
+TEST(the_level_that_is_shown_stands_in_until_the_next_is_whole)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    move(player, 0, 0, 950);
+    assert_int_equal(level_of(settle(player), 5), 1);
+    strip_hold(rig.strip, 1 << 0);
+    move(player, 450, 0, 950);
+    assert_int_equal(level_of(look(player), 5), 1);
+    assert_false(player->frame->state & WC_STATE_COMPLETE);
+    strip_hold(rig.strip, 0);
+    assert_int_equal(level_of(settle(player), 5), 0);
+}
+
+TEST(a_teleport_ends_the_tasks_that_nobody_wants)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    strip_hold(rig.strip, ALL_LEVELS);
+    move(player, 0, 0, 950);
+    assert_true(rig.strip->task_count > 10);
+    move(player, 10050, 0, 10);
+    assert_int_equal(rig.strip->task_count, 3);
+    strip_hold(rig.strip, 0);
+    settle(player);
+    VECTOR_EACH (key, &rig.strip->filled)
+        assert_int_equal(key->which, 100);
+}
+
+TEST(look_ahead_builds_along_the_velocity_and_shows_none_of_it_yet)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    move(player, 5050, 200, 60);
+    assert_int_equal(level_of(settle(player), 54), -1);
+    strip_hold(rig.strip, ALL_LEVELS);
+    move(player, 5450, 0, 40);
+    assert_int_equal(level_of(look(player), 54), 0);
+    move(player, 4650, 0, 40);
+    assert_int_equal(look(player)->holes, 1);
+}
+
+TEST(under_pressure_the_farthest_detail_goes_and_standing_still_builds_nothing)
+{
+    const double estimate_scales[] = {1, 0.01, 100};
+    for (size_t i = 0; i < COUNT_OF(estimate_scales); i++) {
+        if (i)
+            assert_int_equal(stop(NULL), 0);
+        start(6 * MIB);
+        rig.strip->estimate_scale = estimate_scales[i];
+        struct player *player = join();
+        move(player, 1050, 0, 500);
+        const wc_frame *frame = settle(player);
+        assert_int_equal(frame->state & (WC_STATE_PLAYABLE | WC_STATE_GAVE_UP_DETAIL | WC_STATE_GAVE_UP_REACH),
+                         WC_STATE_PLAYABLE | WC_STATE_GAVE_UP_DETAIL);
+        /* 4.5 MiB is for detail: three finest levels, and not a fourth with its neighbours' middle ones. */
+        assert_int_equal(count_at_level(frame, 0), 3);
+        assert_int_equal(level_of(frame, 9) + level_of(frame, 10) + level_of(frame, 11), 0);
+        size_t built = rig.strip->filled.count;
+        for (int sway = 0; sway < 20; sway++) {
+            move(player, 1050 + (sway % 2 ? 5 : -5), 0, 500);
+            look(player);
+        }
+        assert_int_equal(rig.strip->filled.count, built);
+    }
+}
+
+TEST(two_clients_share_the_detail_evenly)
+{
+    start(16 * MIB);
+    struct player *first = join();
+    move(first, 1050, 0, 700);
+    assert_int_equal(count_at_level(settle(first), 0), 7);
+    struct player *second = join();
+    move(second, 9050, 0, 700);
+    settle(second);
+    assert_in_range(count_at_level(first->frame, 0), 4, 5);
+    assert_in_range(count_at_level(second->frame, 0), 4, 5);
+}
+
+TEST(reach_shrinks_when_even_the_coarsest_levels_do_not_fit)
+{
+    start(4 * MIB);
+    struct player *player = join();
+    move(player, 0, 0, 20000);
+    const wc_frame *frame = settle(player);
+    assert_true(frame->state & WC_STATE_GAVE_UP_REACH);
+    assert_true(frame->state & WC_STATE_TOO_LARGE);
+    assert_in_range(frame->cells.count, 48, 64);
+    assert_true(frame->whole_reach_m == frame->cells.count * STRIP_CELL_M);
+}
+
+static void assert_covers_once(const wc_frame *frame, double from_m, double to_m)
+{
+    for (int x_m = (int)from_m + 1; x_m < to_m; x_m += 3) {
+        unsigned covers = 0;
+        for (uint32_t i = 0; i < frame->cells.count; i++) {
+            const wc_cell *cell = wc_list_at(&frame->cells, i);
+            covers += cell->box[0] <= x_m && x_m < cell->box[3];
+        }
+        assert_int_equal(covers, 1);
+    }
+}
+
+TEST(children_replace_their_parent_with_no_gap_or_overlap)
+{
+    start(4 * MIB);
+    rig.strip->depth = 4;
+    struct player *player = join();
+    uint64_t seed = 1;
+    double x_m = 5000;
+    move(player, x_m, 0, 600);
+    assert_true(((const wc_cell *)wc_list_at(&settle(player)->cells, 0))->finest);
+    for (int i = 0; i < 300; i++) {
+        strip_hold(rig.strip, random_below(&seed, 3) ? 0 : ALL_LEVELS);
+        x_m += random_between(&seed, -20, 30);
+        move(player, x_m, random_between(&seed, -50, 50), 600);
+        assert_covers_once(look(player), x_m - 400, x_m + 400);
+    }
+}
+
+static void apply(struct map *ids, const wc_list *changes, bool came)
+{
+    for (uint32_t i = 0; i < changes->count; i++) {
+        const wc_change *change = wc_list_at(changes, i);
+        assert_int_equal(map_get_number(ids, change->id) == 0, came);
+        if (came)
+            map_put_number(ids, change->id, change->kind);
+        else
+            map_remove(ids, change->id);
+    }
+}
+
+TEST(came_and_went_lead_from_the_frame_last_taken_however_many_were_missed)
+{
+    start(8 * MIB);
+    struct player *player = join();
+    struct map known = {0};
+    uint64_t seed = 2;
+    for (int i = 0; i < 400; i++) {
+        move(player, random_between(&seed, 0, 1500), 0, random_between(&seed, 0, 500));
+        if (random_below(&seed, 3))
+            continue;
+        const wc_frame *frame = look(player);
+        struct map listed = {0};
+        for (uint32_t k = 0; k < frame->draws.count; k++) {
+            const wc_draw *draw = wc_list_at(&frame->draws, k);
+            map_put_number(&listed, draw->id, WC_ID_DRAW);
+            map_put_number(&listed, draw->material_id, WC_ID_MATERIAL);
+        }
+        assert_int_equal(!!(frame->flags & WC_FRAME_RESET), !known.slots);
+        if (known.slots) {
+            apply(&known, &frame->came, true);
+            apply(&known, &frame->went, false);
+            assert_int_equal(known.count, listed.count);
+            MAP_EACH (slot, &listed)
+                assert_int_equal(map_get_number(&known, slot->key), slot->number);
+        }
+        map_free(&known);
+        known = listed;
+    }
+    map_free(&known);
+}
+
+TEST(a_new_source_comes_in_one_frame_and_the_old_goes_when_its_frames_do)
+{
+    start(64 * MIB);
+    bool destroyed = false;
+    rig.strip->destroyed = &destroyed;
+    struct player *player = join();
+    move(player, 0, 0, 450);
+    uint64_t revision = settle(player)->revision;
+    serve(strip_new(200, 2));
+    strip_hold(rig.strip, 1 << 0);
+    turn();
+    assert_false(look(player)->flags & WC_FRAME_NEW);
+    strip_hold(rig.strip, 0);
+    turn();
+    assert_false(destroyed);
+    const wc_frame *frame = look(player);
+    assert_int_equal(frame->revision, revision + 1);
+    assert_true(frame->state & WC_STATE_COMPLETE);
+    assert_int_equal(frame->went.count, 5);
+    turn();
+    assert_true(destroyed);
+}
+
+TEST(a_damaged_cell_is_the_only_hole_and_is_not_tried_again)
+{
+    start(64 * MIB);
+    rig.strip->damaged_cell = 8 + 1;
+    struct player *player = join();
+    move(player, 0, 0, 950);
+    const wc_frame *frame = settle(player);
+    assert_true(frame->state & WC_STATE_FAILED);
+    assert_int_equal(frame->holes, 1);
+    assert_int_equal(frame->cells.count, 9);
+    assert_int_equal(rig.faults, 1);
+    assert_string_equal(player->reader.page.report.message, "this cell is damaged");
+}
+
+/* Of a cell within 312 m, where it has needs: its coarsest level, its finest, and the trim. */
+#define NEAR_CELL_BYTES ((1 + 16 + 1) * STRIP_BLOCK_BYTES)
+
+TEST(needs_are_drawn_and_counted_once_and_wanted_for_as_long_as_any_cell_needs_them)
+{
+    start(64 * MIB);
+    rig.strip->has_needs = true;
+    struct player *player = join();
+    const struct {
+        double x_m, reach_m;
+        uint64_t cells;
+    } stops[] = {{50, 100, 2}, {250, 100, 3}, {250, 10, 1}, {5050, 100, 3}, {-5000, 10, 0}, {250, 100, 3}};
+    for (size_t i = 0; i < COUNT_OF(stops); i++) {
+        move(player, stops[i].x_m, 0, stops[i].reach_m);
+        uint64_t cells = stops[i].cells;
+        uint64_t common_bytes = cells ? STRIP_BLOCK_BYTES : 0;
+        assert_int_equal(settle(player)->draws.count, 2 * cells);
+        assert_int_equal(rig.stream->blocks.wanted_bytes, cells * NEAR_CELL_BYTES + common_bytes);
+        assert_int_equal(player->reader.page.report.progress.view_bytes,
+                         cells * (NEAR_CELL_BYTES - STRIP_BLOCK_BYTES) + common_bytes);
+    }
+}
+
+TEST(the_cell_that_was_left_first_is_evicted_first_with_its_needs)
+{
+    start(8 * MIB);
+    rig.strip->has_needs = true;
+    struct player *player = join();
+    /* Five cells fit in the 6 MiB for detail. */
+    for (int cell = 0; cell < 8; cell++) {
+        move(player, (cell + 0.5) * STRIP_CELL_M, 0, 10);
+        assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    }
+    struct shelf *shelf = rig.strip->source.shelf;
+    for (uint64_t cell = 0; cell < 8; cell++)
+        assert_int_equal(block_of(shelf, (struct block_key){0, cell})->presence, cell < 3 ? BLOCK_ABSENT : BLOCK_WHOLE);
+    assert_int_equal(block_of(shelf, (struct block_key){STRIP_TRIM, 1})->presence, BLOCK_ABSENT);
+    assert_int_equal(block_of(shelf, (struct block_key){STRIP_TRIM, 3})->presence, BLOCK_WHOLE);
+}
+
+TEST(records_of_cells_long_left_are_forgotten_in_steps_and_those_in_view_stay)
+{
+    start(8 * MIB);
+    struct player *player = join();
+    move(player, 0.5 * STRIP_CELL_M, 0, 10);
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    struct blocks *blocks = &rig.stream->blocks;
+    size_t count = blocks->count, filled = rig.strip->filled.count;
+    for (uint64_t cell = 1000; cell < 21000; cell++)
+        block_of(rig.strip->source.shelf, (struct block_key){0, cell});
+    turn();
+    assert_in_range(blocks->count, count + 10000, count + 19999);
+    move(player, 0.6 * STRIP_CELL_M, 0, 10);
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    assert_int_equal(blocks->count, count);
+    assert_int_equal(rig.strip->filled.count, filled);
+}
+
+TEST(needs_count_against_the_budget_when_a_view_grows_past_it)
+{
+    /* Its 6.3 MiB for detail would hold six finest levels, but for their needs. */
+    start(8576 * KIB);
+    rig.strip->has_needs = true;
+    struct player *player = join();
+    move(player, 300, 0, 150);
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    move(player, 300, 0, 250);
+    const wc_frame *frame = settle(player);
+    assert_true(frame->state & WC_STATE_GAVE_UP_DETAIL);
+    assert_int_equal(frame->holes, 0);
+    assert_int_equal(count_at_level(frame, 0), 5);
+    assert_false(rig.stream->scheduler.starved);
+}
+
+TEST(a_view_that_had_too_many_cells_is_whole_again_after_one_move)
+{
+    start(64 * MIB);
+    serve(strip_new(70000, 2));
+    strip_hold(rig.strip, ALL_LEVELS);
+    struct player *player = join();
+    /* It asks for less, and then goes where there is less. */
+    const struct {
+        double x_m, reach_m;
+        bool is_halved;
+    } stops[] = {{0, 1e7, true}, {0, 3e6, false}, {0, 1e7, true}, {-2e7, 1e7, false}};
+    for (size_t i = 0; i < COUNT_OF(stops); i++) {
+        player->view->next_selection_ns = 0;
+        move(player, stops[i].x_m, 0, stops[i].reach_m);
+        assert_int_equal(strstr(player->reader.page.report.message, "too many cells") != NULL, stops[i].is_halved);
+    }
+}
+
+TEST(a_frame_that_was_made_for_no_focus_does_not_pass_for_a_playable_one)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    wc_view *view = &player->reader.view;
+    move(player, 5050, 0, 10);
+    assert_int_equal(wc_view_set_foci(view, NULL, 0), WC_OK);
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    assert_int_equal(wc_view_move(view, (double[]){50, 0, 0}, NULL, 10), WC_OK);
+    const wc_frame *frame = look(player);
+    assert_int_equal(frame->state, 0);
+    assert_true(frame->holes && frame->missing_collision && frame->whole_reach_m == 0);
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    assert_int_equal(player->frame->holes, 0);
+}
+
+TEST(blocks_that_the_system_had_no_memory_for_are_built_once_it_has)
+{
+    start(64 * MIB);
+    rig.strip->has_needs = true;
+    struct blocks *blocks = &rig.stream->blocks;
+    struct player *player = join();
+    move(player, 5050, 0, 10);
+    settle(player);
+    rig.refused_from_bytes = 4 * STRIP_BLOCK_BYTES;
+    move(player, 250, 0, 100);
+    for (int i = 0; i < 5; i++) {
+        blocks->paused_until_ns = 0;
+        turn();
+        look(player);
+    }
+    assert_in_range(rig.refusals, 6, 24);
+    assert_int_equal(player->frame->state & (WC_STATE_PLAYABLE | WC_STATE_COMPLETE | WC_STATE_FAILED),
+                     WC_STATE_PLAYABLE);
+    assert_int_equal(block_of(rig.strip->source.shelf, (struct block_key){0, 50})->presence, BLOCK_ABSENT);
+    struct error warning;
+    assert_non_null(strstr(log_last_error(&warning), "out of memory"));
+    assert_true(timer_is_running(&rig.stream->pass_timer));
+
+    rig.refused_from_bytes = 0;
+    blocks->paused_until_ns = 0;
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    assert_int_equal(blocks->wanted_bytes, 3 * NEAR_CELL_BYTES + STRIP_BLOCK_BYTES);
+    assert_int_equal(rig.faults, 0);
+}
+
+TEST(pages_that_were_refused_for_a_frame_are_not_taken_for_touched_ones)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    rig.refused_from_bytes = 1;
+    move(player, -5000, 0, 10);
+    assert_int_not_equal(rig.refusals, 0);
+    struct stat status;
+    assert_int_equal(fstat(rig.arena->fd, &status), 0);
+    assert_int_equal(status.st_blocks, 0);
+    assert_int_equal(arena_resident_bytes(rig.arena), 0);
+    rig.refused_from_bytes = 0;
+    assert_int_equal(settle(player)->moves_behind, 0);
+}
+
+/* Moves as the server would pass it on. Returns whether its frame was there before any pass. */
+static bool is_answered_early(struct player *player, double x_m)
+{
+    uint64_t pass = rig.stream->blocks.pass;
+    timer_stop(&rig.stream->pass_timer);
+    assert_int_equal(wc_view_move(&player->reader.view, (double[]){x_m, 0, 0}, NULL, 10), WC_OK);
+    stream_wake(rig.stream);
+    loop_turn(rig.loop, 0);
+    assert_int_equal(rig.stream->blocks.pass, pass);
+    assert_true(timer_is_running(&rig.stream->pass_timer));
+    return look(player)->moves_behind == 0;
+}
+
+TEST(a_move_needs_no_pass_if_all_that_it_claims_is_in_the_arena)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    move(player, 0.5 * STRIP_CELL_M, 0, 10);
+    settle(player);
+    assert_false(is_answered_early(player, 5.5 * STRIP_CELL_M));
+    turn();
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+
+    struct block *first = block_of(rig.strip->source.shelf, (struct block_key){0, 0});
+    assert_false(block_is_wanted(first));
+    assert_true(is_answered_early(player, 0.5 * STRIP_CELL_M));
+    assert_true(player->frame->state & WC_STATE_COMPLETE);
+    assert_int_equal(((const wc_cell *)wc_list_at(&player->frame->cells, 0))->number, 0);
+    turn();
+    assert_true(block_is_wanted(first));
+}
+
+TEST(a_view_that_was_denied_something_waits_for_a_pass)
+{
+    start(8 * MIB);
+    struct player *player = join();
+    move(player, 1000, 0, 600);
+    assert_true(settle(player)->state & WC_STATE_GAVE_UP_DETAIL);
+    assert_false(is_answered_early(player, 1050));
+}
+
+#define STREAM_TEST(name) cmocka_unit_test_teardown(name, stop)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        STREAM_TEST(levels_follow_screen_error_and_change_only_past_the_hysteresis),
+        STREAM_TEST(work_goes_from_collision_underfoot_to_coarse_nearby_to_fine_to_the_horizon),
+        STREAM_TEST(the_level_that_is_shown_stands_in_until_the_next_is_whole),
+        STREAM_TEST(a_teleport_ends_the_tasks_that_nobody_wants),
+        STREAM_TEST(look_ahead_builds_along_the_velocity_and_shows_none_of_it_yet),
+        STREAM_TEST(under_pressure_the_farthest_detail_goes_and_standing_still_builds_nothing),
+        STREAM_TEST(two_clients_share_the_detail_evenly),
+        STREAM_TEST(reach_shrinks_when_even_the_coarsest_levels_do_not_fit),
+        STREAM_TEST(children_replace_their_parent_with_no_gap_or_overlap),
+        STREAM_TEST(came_and_went_lead_from_the_frame_last_taken_however_many_were_missed),
+        STREAM_TEST(a_new_source_comes_in_one_frame_and_the_old_goes_when_its_frames_do),
+        STREAM_TEST(a_damaged_cell_is_the_only_hole_and_is_not_tried_again),
+        STREAM_TEST(needs_are_drawn_and_counted_once_and_wanted_for_as_long_as_any_cell_needs_them),
+        STREAM_TEST(the_cell_that_was_left_first_is_evicted_first_with_its_needs),
+        STREAM_TEST(records_of_cells_long_left_are_forgotten_in_steps_and_those_in_view_stay),
+        STREAM_TEST(needs_count_against_the_budget_when_a_view_grows_past_it),
+        STREAM_TEST(a_view_that_had_too_many_cells_is_whole_again_after_one_move),
+        STREAM_TEST(a_frame_that_was_made_for_no_focus_does_not_pass_for_a_playable_one),
+        STREAM_TEST(blocks_that_the_system_had_no_memory_for_are_built_once_it_has),
+        STREAM_TEST(pages_that_were_refused_for_a_frame_are_not_taken_for_touched_ones),
+        STREAM_TEST(a_move_needs_no_pass_if_all_that_it_claims_is_in_the_arena),
+        STREAM_TEST(a_view_that_was_denied_something_waits_for_a_pass),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

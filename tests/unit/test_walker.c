@@ -1,0 +1,331 @@
+#include "support/brute.h"
+#include "support/stage.h"
+#include "support/unit.h"
+
+#define FALL_M 0.05
+
+/* With a floor at y = 0. */
+static struct stage *yard(void)
+{
+    struct stage *stage = stage_new();
+    stage_add_box(stage, WC_SHAPE_TRIANGLES, (dvec3){-50, -1, -50}, (dvec3){50, 0, 50});
+    return stage;
+}
+
+/* It rises from x = 0, for 20 m of its own length. */
+static void add_ramp(struct stage *stage, double degrees)
+{
+    float x = (float)(20 * cos(degrees * M_PI / 180));
+    float y = (float)(20 * sin(degrees * M_PI / 180));
+    stage_add_triangles(stage, (dvec3){0}, (float[]){0, 0, -40, 0, 0, 40, x, y, 40, 0, 0, -40, x, y, 40, x, y, -40}, 2);
+}
+
+struct trip {
+    wc_walk_result end;
+    wc_answer answer;
+    uint32_t ever, always; /* flags */
+};
+
+static struct trip go(const wc_frame *frame, const wc_walker_options *options, dvec3 feet, dvec3 motion, int ticks)
+{
+    struct trip trip = {.always = UINT32_MAX};
+    dvec3_store(feet, trip.end.feet);
+    for (int i = 0; i < ticks; i++) {
+        trip.answer = wc_walk(frame, options, trip.end.feet, XYZ(motion), &trip.end);
+        trip.ever |= trip.end.flags;
+        trip.always &= trip.end.flags;
+    }
+    return trip;
+}
+
+static void assert_ends_at(const struct trip *trip, double x, double y, double z)
+{
+    assert_near(trip->end.feet[0], x, 0.005);
+    assert_near(trip->end.feet[1], y, 0.005);
+    assert_near(trip->end.feet[2], z, 0.005);
+}
+
+TEST(it_falls_lands_walks_and_jumps)
+{
+    struct stage *stage = yard();
+    const wc_frame *frame = stage_frame(stage);
+    struct trip trip = go(frame, NULL, (dvec3){0, 5, 0}, (dvec3){1, -1, 0}, 1);
+    assert_true(trip.answer == WC_MISS && trip.ever == 0);
+    assert_ends_at(&trip, 1, 4, 0);
+    trip = go(frame, NULL, (dvec3){0, 5, 0}, (dvec3){0, -1000, 0}, 1);
+    assert_true(trip.answer == WC_HIT && trip.ever == WC_WALK_GROUNDED);
+    assert_ends_at(&trip, 0, 0, 0);
+    assert_xyz(trip.end.ground.normal, 0, 1, 0);
+    assert_int_equal(trip.end.ground.shape_id, 1);
+    for (int falls = 0; falls < 2; falls++) {
+        trip = go(frame, NULL, (dvec3){-5, 0, 3}, (dvec3){0.1, -FALL_M * falls, -0.05}, 100);
+        assert_true(trip.always == WC_WALK_GROUNDED && trip.ever == WC_WALK_GROUNDED);
+        assert_ends_at(&trip, 5, 0, -2);
+    }
+    trip = go(frame, NULL, (dvec3){0}, (dvec3){0, 0.1, 0}, 1);
+    assert_int_equal(trip.ever, 0);
+    assert_ends_at(&trip, 0, 0.1, 0);
+    stage_free(stage);
+}
+
+TEST(it_slides_along_a_wall_and_stops_in_a_corner_at_any_speed)
+{
+    struct stage *stage = yard();
+    stage_add_triangles(stage, (dvec3){0}, (float[]){2, -9, -99, 2, -9, 99, 2, 99, 0}, 1);
+    stage_add_box(stage, WC_SHAPE_HULL, (dvec3){-9, 0, 8}, (dvec3){9, 9, 9});
+    const wc_frame *frame = stage_frame(stage);
+    struct trip trip = go(frame, NULL, (dvec3){0}, (dvec3){0.1, -FALL_M, 0.1}, 50);
+    assert_int_equal(trip.end.flags, WC_WALK_GROUNDED | WC_WALK_HIT_WALL);
+    assert_ends_at(&trip, 1.7, 0, 5);
+    trip = go(frame, NULL, (dvec3){0}, (dvec3){5000, -FALL_M, 5000}, 2);
+    assert_ends_at(&trip, 1.7, 0, 7.7);
+    stage_free(stage);
+}
+
+TEST(it_climbs_a_ledge_up_to_its_step_and_no_higher_at_any_speed)
+{
+    static const double heights_m[] = {0.05, 0.2, 0.3, 0.39, 0.4, 0.41, 0.5, 0.69};
+    static const double strides_m[] = {0.004, 0.02, 0.1, 0.5, 4};
+    for (size_t i = 0; i < 2 * COUNT_OF(heights_m); i++) {
+        double height_m = heights_m[i / 2];
+        struct stage *stage = yard();
+        stage_add_box(stage, i % 2 ? WC_SHAPE_HULL : WC_SHAPE_TRIANGLES, (dvec3){0, 0, -9}, (dvec3){9, height_m, 9});
+        const wc_frame *frame = stage_frame(stage);
+        for (size_t k = 0; k < COUNT_OF(strides_m); k++) {
+            struct trip trip = go(frame, NULL, (dvec3){-2.003, 0, 0}, (dvec3){strides_m[k], -FALL_M, 0},
+                                  (int)lround(4 / strides_m[k]));
+            bool climbs = height_m <= 0.4;
+            assert_ends_at(&trip, climbs ? 2 : -0.3, climbs ? height_m : 0, 0);
+            assert_true(trip.always & WC_WALK_GROUNDED);
+            if (height_m > 0.15)
+                assert_int_equal(trip.ever & (WC_WALK_STEPPED | WC_WALK_HIT_WALL),
+                                 climbs ? WC_WALK_STEPPED : WC_WALK_HIT_WALL);
+        }
+        stage_free(stage);
+    }
+}
+
+TEST(it_keeps_its_feet_up_and_down_stairs_and_leaves_a_cliff)
+{
+    struct stage *stage = yard();
+    for (int i = 0; i < 10; i++)
+        stage_add_box(stage, WC_SHAPE_TRIANGLES, (dvec3){0.28 * i, 0, -2}, (dvec3){6, 0.2 * (i + 1), 2});
+    const wc_frame *frame = stage_frame(stage);
+    for (int ticks = 2; ticks <= 250; ticks *= 5) {
+        struct trip trip = go(frame, NULL, (dvec3){-1, 0, 0}, (dvec3){5.0 / ticks, -FALL_M, 0.5 / ticks}, ticks);
+        assert_ends_at(&trip, 4, 2, 0.5);
+        assert_true(trip.always & WC_WALK_GROUNDED);
+        trip = go(frame, NULL, (dvec3){4, 2, 0}, (dvec3){-5.0 / ticks, 0, 0}, ticks);
+        assert_ends_at(&trip, -1, 0, 0);
+        assert_true(trip.always & WC_WALK_GROUNDED);
+    }
+    struct trip trip = go(frame, NULL, (dvec3){5, 2, 0}, (dvec3){0.1, 0, 0}, 20);
+    assert_true(trip.end.flags == 0 && trip.end.feet[1] > 1.69);
+    stage_free(stage);
+}
+
+TEST(it_stands_on_slopes_up_to_its_limit_and_slides_down_steeper_ones)
+{
+    static const double slopes[] = {10, 45, 49.5, 50.5, 60, 85};
+    for (size_t i = 0; i < COUNT_OF(slopes); i++) {
+        struct stage *stage = yard();
+        add_ramp(stage, slopes[i]);
+        const wc_frame *frame = stage_frame(stage);
+        double angle = slopes[i] * M_PI / 180;
+        struct trip up = go(frame, NULL, (dvec3){-1, 0, 0}, (dvec3){0.05, -FALL_M, 0.02}, 100);
+        struct trip dropped = go(frame, NULL, (dvec3){1, tan(angle) + 4, 0}, (dvec3){0, -0.2, 0}, 200);
+        assert_true(up.always & dropped.end.flags & WC_WALK_GROUNDED);
+        if (slopes[i] < 50) {
+            double lift_m = 0.3 / cos(angle) - 0.3;
+            assert_ends_at(&up, 4, 4 * tan(angle) + lift_m, 2);
+            assert_ends_at(&dropped, 1, tan(angle) + lift_m, 0);
+            assert_true(go(frame, NULL, dvec3_of(up.end.feet), (dvec3){-0.5, 0, 0}, 10).always & WC_WALK_GROUNDED);
+        } else {
+            assert_ends_at(&up, -0.3 * tan(angle / 2), 0, 2);
+            assert_near(dropped.end.feet[1], 0, 0.005);
+        }
+        stage_free(stage);
+    }
+}
+
+TEST(it_keeps_its_speed_and_its_feet_on_rough_ground)
+{
+    enum {
+        SAMPLES = 65
+    };
+    uint64_t seed = 2;
+    float heights[SAMPLES * SAMPLES];
+    for (size_t i = 0; i < COUNT_OF(heights); i++)
+        heights[i] = (float)random_between(&seed, 0, 0.7);
+    struct stage *stage = stage_new();
+    const dvec3 origin = {-2e6, 0, 2e6};
+    stage_add(stage, origin,
+              (struct shape_input){
+                  .type = WC_SHAPE_HEIGHTS, .heights = heights, .columns = SAMPLES, .rows = SAMPLES, .spacing_m = 1});
+    const wc_frame *frame = stage_frame(stage);
+    dvec3 middle = dvec3_of(go(frame, NULL, dvec3_add(origin, (dvec3){32, 2, 32}), (dvec3){0, -5, 0}, 1).end.feet);
+    for (int i = 0; i < 40; i++) {
+        int ticks = i % 2 ? 400 : 30;
+        dvec3 way = {25 * cos(i * M_PI / 20), 0, 25 * sin(i * M_PI / 20)};
+        struct trip trip = go(frame, NULL, middle, (dvec3){way.x / ticks, -FALL_M, way.z / ticks}, ticks);
+        assert_true(trip.always == WC_WALK_GROUNDED && trip.ever == WC_WALK_GROUNDED);
+        assert_ends_at(&trip, middle.x + way.x, trip.end.feet[1], middle.z + way.z);
+    }
+    stage_free(stage);
+}
+
+TEST(it_slides_past_the_seams_of_a_slanted_wall_and_round_a_post)
+{
+    struct stage *stage = yard();
+    for (int i = 0; i < 40; i++) {
+        float x = 0.3F * (float)i;
+        float z = 0.4F * (float)i;
+        float far_x = 0.3F * (float)(i + 1);
+        float far_z = 0.4F * (float)(i + 1);
+        stage_add_triangles(stage, (dvec3){0},
+                            (float[]){x, 0, z, far_x, 0, far_z, far_x, 3, far_z, x, 0, z, far_x, 3, far_z, x, 3, z}, 2);
+    }
+    wc_cylinder post = {.base = {-20, 0, 0}, .radius_m = 1, .height_m = INFINITY};
+    stage_add(stage, (dvec3){0},
+              (struct shape_input){.type = WC_SHAPE_CYLINDERS, .cylinders = &post, .cylinder_count = 1});
+    const wc_frame *frame = stage_frame(stage);
+    struct trip trip = go(frame, NULL, (dvec3){0.24, 0, -0.18}, (dvec3){0, -FALL_M, 0.1}, 200);
+    assert_ends_at(&trip, 0.24 + 16 * 0.6, 0, -0.18 + 16 * 0.8);
+    trip = go(frame, NULL, (dvec3){-19.8, 0, -3}, (dvec3){0, -FALL_M, 0.1}, 100);
+    assert_near(trip.end.feet[0], -18.7, 0.02);
+    assert_true(trip.end.feet[2] > 3);
+    stage_free(stage);
+}
+
+TEST(a_ceiling_ends_a_jump_and_bars_a_step_but_not_a_lower_one)
+{
+    struct stage *stage = yard();
+    stage_add_box(stage, WC_SHAPE_TRIANGLES, (dvec3){-9, 2, -9}, (dvec3){9, 3, 9});
+    stage_add_box(stage, WC_SHAPE_TRIANGLES, (dvec3){1, 0, -9}, (dvec3){9, 0.15, 9});
+    stage_add_box(stage, WC_SHAPE_TRIANGLES, (dvec3){3, 0, -9}, (dvec3){9, 0.5, 9});
+    const wc_frame *frame = stage_frame(stage);
+    struct trip trip = go(frame, NULL, (dvec3){0}, (dvec3){0, 1, 0}, 1);
+    assert_int_equal(trip.ever, WC_WALK_HIT_CEILING);
+    assert_ends_at(&trip, 0, 0.2, 0);
+    trip = go(frame, NULL, (dvec3){0}, (dvec3){0.1, -FALL_M, 0}, 60);
+    assert_near(trip.end.feet[0], 2.7, 0.005);
+    assert_in_range(trip.end.feet[1] * 100, 15, 20);
+    stage_free(stage);
+}
+
+TEST(steep_sides_that_hold_it_up_count_as_ground)
+{
+    struct stage *stage = stage_new();
+    add_ramp(stage, 70);
+    add_ramp(stage, 110);
+    struct trip trip = go(stage_frame(stage), NULL, (dvec3){0.5, 6, 0}, (dvec3){0, -0.2, 0}, 60);
+    assert_true(trip.end.flags & WC_WALK_GROUNDED);
+    assert_ends_at(&trip, 0, 0.3 / cos(70 * M_PI / 180) - 0.3, 0);
+    stage_free(stage);
+}
+
+TEST(it_is_pushed_out_of_what_it_starts_in)
+{
+    struct stage *stage = yard();
+    stage_add_box(stage, WC_SHAPE_HULL, (dvec3){5, -5, -9}, (dvec3){9, 9, 9});
+    struct trip trip = go(stage_frame(stage), NULL, (dvec3){5.5, -0.6, 0}, (dvec3){0}, 1);
+    assert_true(trip.answer == WC_HIT && (trip.ever & WC_WALK_GROUNDED));
+    assert_ends_at(&trip, 4.7, 0, 0);
+    stage_free(stage);
+}
+
+TEST(it_stops_short_of_missing_space_and_can_turn_back)
+{
+    struct stage *stage = yard();
+    assert_int_equal(go(&stage->best.shown, NULL, (dvec3){0}, (dvec3){1, -1, 0}, 1).answer, WC_NOT_RESIDENT);
+    stage_add_missing(stage, (dvec3){50, -1, -50}, (dvec3){150, 10, 50});
+    const wc_frame *frame = stage_frame(stage);
+    struct trip trip = go(frame, NULL, (dvec3){48, 0, 0}, (dvec3){0.1, -FALL_M, 0}, 50);
+    assert_true(trip.answer == WC_NOT_RESIDENT && (trip.always & WC_WALK_GROUNDED));
+    assert_ends_at(&trip, 49.7, 0, 0);
+    assert_int_equal(go(frame, NULL, dvec3_of(trip.end.feet), (dvec3){-0.1, -FALL_M, 0}, 1).answer, WC_HIT);
+    trip = go(frame, NULL, (dvec3){70, 20, 0}, (dvec3){0, -7, 0}, 5);
+    assert_int_equal(trip.answer, WC_NOT_RESIDENT);
+    assert_ends_at(&trip, 70, 10, 0);
+    trip = go(frame, NULL, (dvec3){70, 5, 0}, (dvec3){1, -7, 0}, 5);
+    assert_int_equal(trip.answer, WC_NOT_RESIDENT);
+    assert_ends_at(&trip, 70, 5, 0);
+    stage_free(stage);
+}
+
+TEST(its_options_are_followed_and_checked)
+{
+    struct stage *stage = yard();
+    stage_add_box(stage, WC_SHAPE_TRIANGLES, (dvec3){0, 0, -9}, (dvec3){9, 0.9, 9});
+    const wc_frame *frame = stage_frame(stage);
+    wc_walker_options options;
+    wc_walker_defaults(&options, sizeof options);
+    options.radius_m = 0.5F;
+    struct trip trip = go(frame, &options, (dvec3){-2, 0, 0}, (dvec3){0.1, -FALL_M, 0}, 40);
+    assert_ends_at(&trip, -0.5, 0, 0);
+    options.step_m = 1;
+    trip = go(frame, &options, (dvec3){-2, 0, 0}, (dvec3){0.1, -FALL_M, 0}, 40);
+    assert_ends_at(&trip, 2, 0.9, 0);
+    options.kinds = WC_KIND_TERRAIN;
+    assert_int_equal(go(frame, &options, (dvec3){0}, (dvec3){1, -1, 0}, 1).answer, WC_MISS);
+
+    float *fields[] = {&options.radius_m, &options.height_m, &options.step_m, &options.max_slope_rad};
+    for (size_t i = 0; i < 2 * COUNT_OF(fields); i++) {
+        wc_walker_defaults(&options, sizeof options);
+        *fields[i / 2] = i % 2 ? NAN : -1;
+        trip = go(frame, &options, (dvec3){-2, 0, 0}, (dvec3){1, 0, 0}, 1);
+        assert_int_equal(trip.answer, WC_BAD_QUERY);
+        assert_ends_at(&trip, -2, 0, 0);
+    }
+    assert_int_equal(go(frame, NULL, (dvec3){NAN, 0, 0}, (dvec3){0}, 1).answer, WC_BAD_QUERY);
+    assert_int_equal(go(frame, NULL, (dvec3){0}, (dvec3){0, NAN, 0}, 1).answer, WC_BAD_QUERY);
+    assert_int_equal(go(NULL, NULL, (dvec3){0}, (dvec3){0}, 1).answer, WC_BAD_QUERY);
+    stage_free(stage);
+}
+
+TEST(it_never_ends_in_any_type_of_shape)
+{
+    uint64_t seed = 1;
+    struct stage *stage = stage_new();
+    stage_add_clutter(stage, (dvec3){1e6, 0, -1e6}, &seed);
+    const wc_frame *frame = stage_frame(stage);
+    struct brute *brute = brute_new(frame, WC_KIND_ALL);
+    int touches = 0;
+    for (int start = 0; start < 300; start++) {
+        dvec3 feet = dvec3_add((dvec3){1e6, 0, -1e6}, random_vec(&seed, 12));
+        dvec3 motion = dvec3_add(random_vec(&seed, 0.3), (dvec3){0, -0.15, 0});
+        for (int tick = 0; tick < 60; tick++) {
+            wc_capsule body = {{feet.x, feet.y + 0.3, feet.z}, {feet.x, feet.y + 1.5, feet.z}, 0.3};
+            double gap_m = brute_clearance(brute, &body, (dvec3){0});
+            if (gap_m < 0 && tick == 0)
+                break;
+            assert_true(gap_m > -1e-6);
+            struct trip trip = go(frame, NULL, feet, motion, 1);
+            touches += trip.answer == WC_HIT;
+            feet = dvec3_of(trip.end.feet);
+        }
+    }
+    assert_true(touches > 1000);
+    brute_free(brute);
+    stage_free(stage);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(it_falls_lands_walks_and_jumps),
+        cmocka_unit_test(it_slides_along_a_wall_and_stops_in_a_corner_at_any_speed),
+        cmocka_unit_test(it_climbs_a_ledge_up_to_its_step_and_no_higher_at_any_speed),
+        cmocka_unit_test(it_keeps_its_feet_up_and_down_stairs_and_leaves_a_cliff),
+        cmocka_unit_test(it_stands_on_slopes_up_to_its_limit_and_slides_down_steeper_ones),
+        cmocka_unit_test(it_keeps_its_speed_and_its_feet_on_rough_ground),
+        cmocka_unit_test(it_slides_past_the_seams_of_a_slanted_wall_and_round_a_post),
+        cmocka_unit_test(a_ceiling_ends_a_jump_and_bars_a_step_but_not_a_lower_one),
+        cmocka_unit_test(steep_sides_that_hold_it_up_count_as_ground),
+        cmocka_unit_test(it_is_pushed_out_of_what_it_starts_in),
+        cmocka_unit_test(it_stops_short_of_missing_space_and_can_turn_back),
+        cmocka_unit_test(its_options_are_followed_and_checked),
+        cmocka_unit_test(it_never_ends_in_any_type_of_shape),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

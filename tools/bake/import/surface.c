@@ -1,0 +1,143 @@
+#include "bake/import/surface.h"
+
+#include <meshoptimizer.h>
+
+#include "base/map.h"
+
+void surface_free(struct surface *surface)
+{
+    VECTOR_FREE(&surface->vertices);
+    VECTOR_FREE(&surface->indices);
+}
+
+struct box surface_box(const struct surface *surface, const struct transform *transform)
+{
+    struct box box = box_empty();
+    VECTOR_EACH (vertex, &surface->vertices) {
+        dvec3 position = dvec3_of_floats(vertex->position);
+        box_add_point(&box, transform ? transform_point(transform, position) : position);
+    }
+    return box;
+}
+
+static void move_vertices(struct vertex *vertices, size_t count, const struct transform *transform, float handedness)
+{
+    /* The inverse transpose but for its size, which a flat transform has too. */
+    const struct transform cofactors = {.x = dvec3_cross(transform->y, transform->z),
+                                        .y = dvec3_cross(transform->z, transform->x),
+                                        .z = dvec3_cross(transform->x, transform->y)};
+    for (struct vertex *vertex = vertices; vertex < vertices + count; vertex++) {
+        dvec3 normal = dvec3_of_floats(vertex->normal), tangent = dvec3_of_floats(vertex->tangent);
+        dvec3_store_floats(transform_point(transform, dvec3_of_floats(vertex->position)), vertex->position);
+        dvec3_store_floats(dvec3_unit_or(transform_direction(&cofactors, dvec3_scale(normal, handedness)), normal),
+                           vertex->normal);
+        dvec3_store_floats(dvec3_unit_or(transform_direction(transform, tangent), tangent), vertex->tangent);
+        vertex->tangent[3] *= handedness;
+    }
+}
+
+void surface_append(struct surface *surface, const struct surface *other, const struct transform *transform)
+{
+    size_t first = surface->vertices.count;
+    bool mirrors = transform && transform_determinant(transform) < 0;
+    surface->attributes |= other->attributes;
+    VECTOR_EACH (vertex, &other->vertices)
+        VECTOR_PUSH(&surface->vertices, *vertex);
+    if (transform && other->vertices.count)
+        move_vertices(surface->vertices.items + first, other->vertices.count, transform, mirrors ? -1 : 1);
+    for (size_t i = 0; i < other->indices.count; i++) {
+        size_t corner = mirrors ? (3 - i % 3) % 3 : i % 3;
+        VECTOR_PUSH(&surface->indices, (uint32_t)first + other->indices.items[i - i % 3 + corner]);
+    }
+}
+
+struct surface surface_select(const struct surface *surface, const uint32_t *indices, size_t index_count)
+{
+    struct surface selected = {.attributes = surface->attributes};
+    /* A map, as the selection may be a very small share of the surface. */
+    struct map places = {0};
+    for (size_t i = 0; i < index_count; i++) {
+        uintptr_t place = map_get_number(&places, indices[i]);
+        if (!place) {
+            VECTOR_PUSH(&selected.vertices, surface->vertices.items[indices[i]]);
+            map_put_number(&places, indices[i], place = selected.vertices.count);
+        }
+        VECTOR_PUSH(&selected.indices, (uint32_t)place - 1);
+    }
+    map_free(&places);
+    return selected;
+}
+
+void surface_weld(struct surface *surface, enum weld weld)
+{
+    if (!surface->indices.count)
+        return;
+    uint32_t *indices = surface->indices.items;
+    struct vertex *vertices = surface->vertices.items;
+    meshopt_generateShadowIndexBuffer(indices, indices, surface->indices.count, vertices, surface->vertices.count, weld,
+                                      sizeof *vertices);
+    surface->vertices.count = meshopt_optimizeVertexFetch(vertices, indices, surface->indices.count, vertices,
+                                                          surface->vertices.count, sizeof *vertices);
+    surface->vertices.items = memory_resize(vertices, surface->vertices.count, sizeof *vertices);
+    surface->vertices.capacity = surface->vertices.count;
+}
+
+static float *gather(const struct surface *surface, size_t offset, size_t width)
+{
+    float *numbers = memory_new(surface->vertices.count, width * sizeof *numbers);
+    for (size_t i = 0; i < surface->vertices.count; i++)
+        memcpy(numbers + i * width, (const char *)&surface->vertices.items[i] + offset, width * sizeof *numbers);
+    return numbers;
+}
+
+float *surface_positions(const struct surface *surface)
+{
+    return gather(surface, offsetof(struct vertex, position), 3);
+}
+
+static void paint(struct mesh_arrays *mesh, const wc_material *material)
+{
+    for (size_t i = 0; i < 3 * (size_t)mesh->vertex_count; i++)
+        mesh->attributes[WC_COLORS][i] *= material->color[i % 3];
+    if (material->emissive == 0)
+        return;
+    mesh->attributes[WC_EMISSIVE] = memory_new(mesh->vertex_count, sizeof(float));
+    mesh->attributes[WC_EMISSIVE_COLOR] = memory_new(mesh->vertex_count, sizeof(float[3]));
+    for (size_t i = 0; i < mesh->vertex_count; i++) {
+        mesh->attributes[WC_EMISSIVE][i] = material->emissive;
+        memcpy(mesh->attributes[WC_EMISSIVE_COLOR] + 3 * i, material->emissive_color, sizeof(float[3]));
+    }
+}
+
+uint32_t surface_write(const struct surface *surface, const char *name, const wc_material *material,
+                       struct drft_writer *writer, uint32_t flags)
+{
+    uint32_t *indices = memory_new(surface->indices.count, sizeof *indices);
+    meshopt_optimizeVertexCache(indices, surface->indices.items, surface->indices.count, surface->vertices.count);
+    struct surface ordered = surface_select(surface, indices, surface->indices.count);
+    free(indices);
+
+    struct mesh_arrays mesh = {(uint32_t)ordered.vertices.count,
+                               (uint32_t)ordered.indices.count,
+                               {surface_positions(&ordered)},
+                               ordered.indices.items};
+    mesh.attributes[WC_NORMALS] = gather(&ordered, offsetof(struct vertex, normal), 3);
+    mesh.attributes[WC_COLORS] = gather(&ordered, offsetof(struct vertex, color), 3);
+    if (surface->attributes & 1 << WC_UVS)
+        mesh.attributes[WC_UVS] = gather(&ordered, offsetof(struct vertex, uv), 2);
+    if (surface->attributes & 1 << WC_TANGENTS)
+        mesh.attributes[WC_TANGENTS] = gather(&ordered, offsetof(struct vertex, tangent), 4);
+    if (surface->attributes & 1 << WC_CHANNEL) {
+        float *channel = mesh.attributes[WC_CHANNEL] = memory_new(mesh.vertex_count, sizeof(float[4]));
+        for (size_t i = 0; i < mesh.vertex_count; i++)
+            memcpy(channel + 4 * i, (const float[]){0, 1, ordered.vertices.items[i].color[3], 1}, sizeof(float[4]));
+    }
+    if (!(flags & DRFT_WRITE_PIECE))
+        paint(&mesh, material);
+    uint32_t handle = drft_writer_add_mesh(writer, &mesh, flags);
+    drft_writer_set_material(writer, handle, name, material);
+    for (int attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++)
+        free(mesh.attributes[attribute]);
+    surface_free(&ordered);
+    return handle;
+}

@@ -1,0 +1,64 @@
+/* Indexed triangles, as the importer works on them. */
+#ifndef BAKE_IMPORT_SURFACE_H
+#define BAKE_IMPORT_SURFACE_H
+
+#include "bake/import/space.h"
+#include "base/vector.h"
+#include "drft/writer.h"
+
+/* What a surface does not have is 0, or 1 in `color`. */
+struct vertex {
+    float position[3];
+    float uv[2], color[4];
+    float normal[3], tangent[4];
+};
+
+/* How many of a vertex's first bytes must match. */
+enum weld {
+    WELD_POSITIONS = offsetof(struct vertex, uv),
+    WELD_CREASES = offsetof(struct vertex, normal),
+    WELD_EQUALS = sizeof(struct vertex),
+};
+
+/* All zeroes is an empty one. */
+struct surface {
+    VECTOR(struct vertex) vertices;
+    VECTOR(uint32_t) indices;
+    uint32_t attributes; /* of 1 << WC_UVS, 1 << WC_TANGENTS, and 1 << WC_CHANNEL for alpha */
+};
+
+void surface_free(struct surface *surface);
+
+static inline size_t surface_triangles(const struct surface *surface)
+{
+    return surface->indices.count / 3;
+}
+
+/* The position that an entry of `indices` names. */
+static inline dvec3 surface_corner(const struct surface *surface, size_t index)
+{
+    return dvec3_of_floats(surface->vertices.items[surface->indices.items[index]].position);
+}
+
+/* `transform` may be NULL here and below. */
+struct box surface_box(const struct surface *surface, const struct transform *transform);
+
+/* Adds all of `other`, moved. Triangles keep facing out under a mirror. */
+void surface_append(struct surface *surface, const struct surface *other, const struct transform *transform);
+/* The triangles that `indices` make of a surface's vertices, with just the vertices that they use. */
+struct surface surface_select(const struct surface *surface, const uint32_t *indices, size_t index_count);
+
+void surface_weld(struct surface *surface, enum weld weld);
+/* Makes the normals that are 0, or all of them: smooth, except across creases. */
+void surface_make_normals(struct surface *surface, bool all);
+/* Makes the tangents that are 0, from the normals and the uvs. */
+void surface_make_tangents(struct surface *surface);
+
+/* Adds it as a mesh, with triangles in an order that suits a GPU and vertices in the order of first use. Returns the
+ * handle. Renderers shade from vertices, so the material's colour and glow go into them, unless it is a piece. */
+uint32_t surface_write(const struct surface *surface, const char *name, const wc_material *material,
+                       struct drft_writer *writer, uint32_t flags);
+/* Packed as x, y, z, for free(). */
+float *surface_positions(const struct surface *surface);
+
+#endif

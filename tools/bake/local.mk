@@ -1,0 +1,32 @@
+bin_PROGRAMS += worldcache-bake
+worldcache_bake_SOURCES = \
+	%D%/main.c \
+	%D%/load.c %D%/load.h \
+	%D%/options.c %D%/options.h \
+	%D%/progress.c %D%/progress.h \
+	%D%/summary.c %D%/summary.h \
+	%D%/city/city.c %D%/city/city.h %D%/city/rules.c \
+	%D%/city/block.c %D%/city/block.h %D%/city/buildings.c %D%/city/streets.c \
+	%D%/city/kit.c %D%/city/kit.h %D%/city/pictures.c \
+	%D%/city/shape.c %D%/city/shape.h \
+	%D%/import/import.h
+worldcache_bake_CPPFLAGS = $(AM_CPPFLAGS)
+worldcache_bake_LDADD = $(COMMON_LIBS)
+
+if HAVE_IMPORT
+worldcache_bake_SOURCES += \
+	%D%/import/import.c %D%/import/model.h %D%/import/space.h \
+	%D%/import/reading.h %D%/import/open.c %D%/import/scene.c %D%/import/mesh.c %D%/import/material.c \
+	%D%/import/files.c %D%/import/files.h %D%/import/image.c %D%/import/picture.c %D%/import/picture.h \
+	%D%/import/surface.c %D%/import/surface.h %D%/import/shading.c \
+	%D%/import/distance.c %D%/import/distance.h \
+	%D%/import/ladder.c %D%/import/ladder.h \
+	%D%/import/cut.c %D%/import/cut.h \
+	%D%/import/region.c %D%/import/region.h %D%/import/level.c
+worldcache_bake_CPPFLAGS += $(ASSIMP_CFLAGS)
+worldcache_bake_LDADD += $(ASSIMP_LIBS) -lmeshoptimizer
+SCENARIO_TESTS += tests/scenario/test_import.py tests/scenario/test_import_looks.py tests/scenario/test_import_regions.py
+endif
+
+EXTRA_DIST += tests/scenario/harness/baked.py tests/scenario/harness/models.py
+SCENARIO_TESTS += tests/scenario/test_bake.py
