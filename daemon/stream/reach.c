@@ -25,7 +25,7 @@ static struct traveller traveller_of(const wc_focus *focus, const struct reach_o
         traveller.swept.max[k] = focus->position[k] - smaller(-traveller.way[k], 0);
     }
     if (options->has_margin)
-        traveller.margin_m = MARGIN_M + smaller(speed * MARGIN_S, traveller.reach_m / 4);
+        traveller.margin_m = MARGIN_M + options->extra_margin_m + smaller(speed * MARGIN_S, traveller.reach_m / 4);
     return traveller;
 }
 

@@ -38,6 +38,7 @@ struct reach_options {
     double most_m;
     double lookahead_s;
     bool has_margin;
+    double extra_margin_m; /* with `has_margin` */
 };
 
 /* Keeps the memory and the effort of an earlier start. All zeroes will do for the first. */

@@ -14,6 +14,11 @@
  * take that from. */
 #define IMAGE_WORTH_M 20000.0f
 #define MOST_WORTH_M 1e9f
+/* Opening a file takes a few round trips before its first cell can be asked for. So it starts this much sooner than
+ * look-ahead does, and this much farther out, which also covers a game that gives no velocity. */
+#define OPENING_S 3.0
+#define OPENING_SCALE 1.25
+#define OPENING_MARGIN_M 32.0
 
 enum {
     MAX_ENTRIES = 1 << 17,
@@ -343,6 +348,44 @@ static void visit(struct visitor *visitor, const struct cell *cell)
         refine(selector, index, nearness, &history);
 }
 
+static void note_absent(struct selector *selector, const struct member *member)
+{
+    struct selection *selection = selector->selection;
+    struct box box = member->has_box ? member->box : box_everywhere();
+    if (box.min[0] > box.max[0])
+        return;
+    if (selector->layer == LAYER_COLLISION)
+        VECTOR_PUSH(&selection->unknown, box);
+    struct nearness nearness =
+        member->has_box ? reach_measure(&selector->reach, &box, 0) : (struct nearness){.is_within = true};
+    if (nearness.is_within)
+        VECTOR_PUSH(&selection->absent,
+                    (struct absent_member){selector->source_index, (uint8_t)selector->layer, nearness.distance_m});
+}
+
+static void find_approached(struct selector *selector)
+{
+    const struct wish *wish = selector->wish;
+    struct reach_options reach = {
+        .scale = ldexp(wish->has_margin ? OPENING_SCALE : 1, -(int)selector->selection->halvings),
+        .most_m = INFINITY,
+        .lookahead_s = wish->options->lookahead_s + OPENING_S,
+        .has_margin = wish->has_margin,
+        .extra_margin_m = OPENING_MARGIN_M,
+    };
+    bool has_started = false;
+    for (uint32_t i = 0; i < wish->member_count; i++) {
+        const struct member *member = &wish->members[i];
+        if (!member->is_deferred)
+            continue;
+        if (!has_started)
+            reach_start(&selector->reach, wish->foci, wish->focus_count, &reach);
+        has_started = true;
+        if (!member->has_box || reach_measure(&selector->reach, &member->box, 0).is_ahead)
+            VECTOR_PUSH(&selector->selection->approached, i);
+    }
+}
+
 static void walk_layer(struct selector *selector, enum layer layer)
 {
     static const uint32_t wants[LAYER_COUNT] = {
@@ -358,14 +401,15 @@ static void walk_layer(struct selector *selector, enum layer layer)
         .has_margin = wish->has_margin,
     };
     selector->layer = layer;
+    reach_start(&selector->reach, wish->foci, wish->focus_count, &reach);
     for (selector->source_index = 0; selector->source_index < wish->member_count; selector->source_index++) {
-        selector->source = wish->members[selector->source_index].source;
+        const struct member *member = &wish->members[selector->source_index];
+        selector->source = member->source;
         selector->visitor.reach_m = 0;
-        reach_start(&selector->reach, wish->foci, wish->focus_count, &reach);
-        if (selector->source)
-            selector->source->ops->walk(selector->source, layer, &selector->visitor);
-        if (layer == LAYER_COLLISION && (!selector->source || selector->source->is_partial))
-            VECTOR_PUSH(&selector->selection->unknown, box_everywhere());
+        if (member->source)
+            member->source->ops->walk(member->source, layer, &selector->visitor);
+        if (!member->source || member->source->is_partial)
+            note_absent(selector, member);
     }
 }
 
@@ -384,6 +428,7 @@ static void put_in_order(struct selection *selection)
 void selection_clear(struct selection *selection)
 {
     selection->entries.count = selection->claims.count = selection->order.count = selection->unknown.count = 0;
+    selection->absent.count = selection->approached.count = 0;
     selection->whole_reach_m = INFINITY;
     selection->effort = 0;
     map_clear(&selection->index);
@@ -415,17 +460,23 @@ void select_cells(struct selection *selection, struct selection *last, const str
     for (size_t i = 0; i < wish->focus_count && selection->halvings; i++)
         selection->whole_reach_m =
             fminf(selection->whole_reach_m, (float)ldexp(wish->foci[i].reach_m, -(int)selection->halvings));
+    find_approached(&selector);
     selection->effort = effort;
     reach_free(&selector.reach);
     put_in_order(selection);
 }
 
-bool select_asset(struct selection *selection, const struct open_view *request, struct source *source,
+bool select_asset(struct selection *selection, const struct open_view *request, const struct member *member,
                   struct error *error)
 {
     selection_clear(selection);
-    if (!source || source->is_partial)
+    struct source *source = member->source;
+    if (member->is_deferred)
+        VECTOR_PUSH(&selection->approached, request->asset_source);
+    if (!source || source->is_partial) {
+        VECTOR_PUSH(&selection->absent, (struct absent_member){request->asset_source, LAYER_IMAGES, 0});
         return true;
+    }
     struct asset_request asset = {request->asset_kind, request->asset_index, request->asset_attributes,
                                   request->asset_name};
     struct block_key key;
@@ -453,5 +504,7 @@ void selection_free(struct selection *selection)
     VECTOR_FREE(&selection->claims);
     VECTOR_FREE(&selection->order);
     VECTOR_FREE(&selection->unknown);
+    VECTOR_FREE(&selection->absent);
+    VECTOR_FREE(&selection->approached);
     map_free(&selection->index);
 }

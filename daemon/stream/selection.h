@@ -57,12 +57,21 @@ struct entry {
     struct block *shown_block;
 };
 
+/* A member that the view needs cells or an asset of, and that has no source or a partial one. */
+struct absent_member {
+    uint32_t index;
+    uint8_t layer;
+    float distance_m;
+};
+
 struct selection {
     VECTOR(struct entry) entries; /* children come after their parent */
     VECTOR(struct claim) claims;
     VECTOR(uint64_t) order;     /* each group's first claim in the low half: essentials first, then by falling value */
     VECTOR(struct box) unknown; /* space whose collision was not looked into */
-    struct map index;           /* from an entry's id to its place + 1, once the next selection has needed it */
+    VECTOR(struct absent_member) absent; /* once for each layer */
+    VECTOR(uint32_t) approached;         /* deferred members that it is time to open */
+    struct map index; /* from an entry's id to its place + 1, once the next selection has needed it */
     /* Reach is halved this many times where there would be too many cells. */
     unsigned halvings;
     float whole_reach_m; /* what is left of it then */
@@ -84,8 +93,8 @@ struct wish {
 
 /* Fills `selection` anew. `last` is the view's one before, and gives the hysteresis. */
 void select_cells(struct selection *selection, struct selection *last, const struct wish *wish);
-/* The same for one asset. `source` may be NULL, which leaves it empty. */
-bool select_asset(struct selection *selection, const struct open_view *request, struct source *source,
+/* The same for one asset. */
+bool select_asset(struct selection *selection, const struct open_view *request, const struct member *member,
                   struct error *error);
 void selection_clear(struct selection *selection);
 void selection_free(struct selection *selection);

@@ -98,26 +98,26 @@ struct prospects view_request(struct view *view)
     return prospects;
 }
 
-/* The sources that a view depends on and that cannot serve it yet. */
+/* The members that a view depends on and that cannot serve it yet. */
 struct absentees {
-    uint32_t opening, failed, open;
+    uint32_t in_layer[LAYER_COUNT];
+    uint32_t opening, failed; /* in the layer that has most */
+    float nearest_m;
     const char *failure;
 };
 
 static struct absentees absentees_of(const struct view *view)
 {
-    struct absentees absentees = {0};
-    const struct stream_world *world = view->world;
-    for (size_t i = 0; i < world->members.count; i++) {
-        const struct member *member = &world->members.items[i];
-        if (view->request.asset_kind && i != view->request.asset_source)
-            continue;
-        if (member->source && !member->source->is_partial)
-            absentees.open++;
-        else if (!member->failure)
-            absentees.opening++;
-        else if (absentees.failed++ == 0)
-            absentees.failure = member->failure;
+    struct absentees absentees = {.nearest_m = INFINITY};
+    uint32_t opening[LAYER_COUNT] = {0};
+    VECTOR_EACH (absent, &view->selection.absent) {
+        const char *failure = view->world->members.items[absent->index].failure;
+        absentees.in_layer[absent->layer]++;
+        opening[absent->layer] += !failure;
+        absentees.opening = (uint32_t)max_u64(absentees.opening, opening[absent->layer]);
+        absentees.failed += failure != NULL;
+        absentees.failure = absentees.failure ? absentees.failure : failure;
+        absentees.nearest_m = fminf(absentees.nearest_m, absent->distance_m);
     }
     return absentees;
 }
@@ -165,16 +165,18 @@ static struct report assess(const struct view *view, const struct prospects *pro
                             const struct absentees *absentees)
 {
     uint32_t wants = view->interest.options.wants;
-    uint32_t unknown = absentees->opening + absentees->failed + (view->fault != WC_OK);
+    bool is_refused = view->fault != WC_OK;
+    bool unknown = view->selection.absent.count || is_refused;
     struct report report = {.move_count = view->interest.move_count};
     wc_progress *progress = &report.progress;
     *progress = (wc_progress){
         .state = WC_STATE_ANSWERED | prospects->gave_up,
-        .holes = draft->holes + (wants & WC_WANT_DRAWING ? unknown : 0),
-        .missing_collision = draft->missing_collision + (wants & WC_WANT_COLLISION ? unknown : 0),
+        .holes = draft->holes + absentees->in_layer[LAYER_DRAWING] + (is_refused && (wants & WC_WANT_DRAWING)),
+        .missing_collision = draft->missing_collision + absentees->in_layer[LAYER_COLLISION] +
+                             (is_refused && (wants & WC_WANT_COLLISION)),
         .pending = prospects->pending + absentees->opening,
         .wanted = prospects->wanted + absentees->opening,
-        .whole_reach_m = unknown ? 0 : draft->whole_reach_m,
+        .whole_reach_m = is_refused ? 0 : fminf(draft->whole_reach_m, absentees->nearest_m),
     };
     bool is_playable = !progress->holes && !progress->missing_collision && !view->selection.halvings;
     bool is_complete = is_playable && !unknown && !prospects->lacks_required && !prospects->gave_up;
@@ -207,7 +209,8 @@ static bool should_withhold(struct view *view, const struct prospects *prospects
     if (latest ? view->published_epoch == view->world->epoch : !(view->request.flags & OPEN_RESUMED))
         return false;
     bool is_offline = prospects->faulty_essential && prospects->faulty_essential->fault == FAULT_UNAVAILABLE;
-    if (view->fault != WC_OK || absentees->opening || (absentees->failed && !absentees->open) || is_offline)
+    if (view->fault != WC_OK || absentees->opening || (absentees->failed && !view->selection.entries.count) ||
+        is_offline)
         return true;
     if (!prospects->pending_now)
         return false;

@@ -42,6 +42,8 @@ struct stream_world {
     uint64_t epoch;   /* rises with the revision, but for edits */
     uint64_t edition; /* rises with any change that views must select again for */
     size_t view_count;
+    struct map wanted_members; /* the indices + 1 of deferred members that the listener has yet to hear of */
+    struct timer wanted_timer;
 };
 
 struct view {
@@ -112,6 +114,8 @@ void view_serve(struct view *view, const struct prospects *prospects);
 /* Serves the moves that need no pass: between passes, or between the steps of one. False if others are waiting. */
 bool answer_early(struct stream *stream);
 
+/* Has the listener told, soon, that a deferred member is wanted. */
+void stream_world_want_member(struct stream_world *world, uint32_t index);
 /* Frees a world that is closed and has no view. */
 void stream_world_tidy(struct stream_world *world);
 

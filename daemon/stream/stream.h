@@ -47,10 +47,19 @@ void stream_wake(struct stream *stream);
 
 /* ---- Worlds ---- */
 
+/* All but the first two may be NULL. */
 struct world_listener {
+    /* Asked for every report, so it must be cheap. */
     uint64_t (*fetched_bytes)(struct world_listener *listener);
-    /* A block cannot be built. */
+    /* A block cannot be built. A transient error is told once, and not at each retry. */
     void (*fault)(struct world_listener *listener, const char *why);
+    /* Every block error that was told has healed, or is of a block that nobody wants any more. */
+    void (*healed)(struct world_listener *listener);
+    /* A view is getting near a deferred member, or asks for an asset of it. Called from the loop, outside any pass, so
+     * it may set the members. It is repeated for as long as the member stays deferred and views keep moving. */
+    void (*member_wanted)(struct world_listener *listener, size_t index);
+    /* The revision has risen, and no frame has carried the new number yet. It must not call the stream. */
+    void (*revised)(struct world_listener *listener, uint64_t revision);
 };
 
 /* It has no source yet. Views that outlived an earlier world of this name move to it. */
@@ -58,6 +67,9 @@ struct stream_world *stream_world_open(struct stream *stream, const char *name, 
 /* Its views fail, and keep their last frames. */
 void stream_world_close(struct stream_world *world);
 uint64_t stream_world_revision(const struct stream_world *world);
+
+/* Raises the revision to at least that, as when a world goes on from where it was before a restart. */
+void stream_world_start_at(struct stream_world *world, uint64_t revision);
 
 /* Has its views select again. With `new_revision`, each keeps its frame until all of the new one is about as good. */
 void stream_world_touch(struct stream_world *world, bool new_revision);
@@ -70,15 +82,23 @@ void stream_world_reserve(struct stream_world *world, bool is_reserved);
 /* The longest that any view has now been keeping its frame for edits. */
 uint64_t stream_world_lag_ns(const struct stream_world *world);
 
-/* One of a world's sources, which frames name by its index. Both are NULL while it opens. */
+/* A place in a world's list of sources, which frames name by its index. */
 struct member {
-    struct source *source;
-    const char *failure; /* why there is no source */
+    struct source *source; /* NULL while it opens, and if it cannot */
+    const char *failure;   /* why there is no source; NULL while it opens */
+    /* Where the cells lie that it does not offer yet: all of them without a source, and the rest of a partial one's.
+     * Only views that reach this box have a hole, and only in it is collision not resident. An empty box means that
+     * nothing is missing. Without `has_box` they may lie anywhere. */
+    bool has_box;
+    struct box box;
+    bool is_deferred; /* it has no source, and is left unopened until member_wanted() is called */
 };
 
-/* Takes over the sources that are new, and lets go of those that are no longer listed, which raises the revision: each
- * view then keeps its frame until the new sources can serve it. */
+/* Takes over the sources that are new, and lets go of those that are no longer listed. Losing a source, or moving one
+ * to another index, raises the revision; gaining one does not. Takes time in step with `count`. */
 void stream_world_set(struct stream_world *world, const struct member *members, size_t count);
+/* The same for one member, in constant time. Its source is new, or the one that it had. */
+void stream_world_set_member(struct stream_world *world, size_t index, const struct member *member);
 
 /* For the caller to free. */
 struct residents {

@@ -122,8 +122,7 @@ static void select_into_spare(struct view *view)
     } else if (request->asset_source >= world->members.count) {
         error_set(&view->fault_error, "world %s has no source %u", world->name, request->asset_source);
         refuse(view, WC_ERROR_NOT_FOUND);
-    } else if (!select_asset(&view->spare, request, world->members.items[request->asset_source].source,
-                             &view->fault_error)) {
+    } else if (!select_asset(&view->spare, request, &world->members.items[request->asset_source], &view->fault_error)) {
         refuse(view, WC_ERROR_NOT_FOUND);
     }
 }
@@ -149,6 +148,8 @@ void view_select(struct view *view, bool forced)
     struct selection last = view->selection;
     view->selection = view->spare;
     view->spare = last;
+    VECTOR_EACH (index, &view->selection.approached)
+        stream_world_want_member(view->world, *index);
     if (view->selected_edition != world->edition)
         view->is_too_large = false;
     view->has_moved = true;

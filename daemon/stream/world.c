@@ -2,6 +2,27 @@
 #include "base/clock.h"
 #include "stream/state.h"
 
+static void tell_wanted_members(struct timer *timer)
+{
+    struct stream_world *world = CONTAINER_OF(timer, struct stream_world, wanted_timer);
+    struct map wanted = world->wanted_members;
+    world->wanted_members = (struct map){0};
+    MAP_EACH (slot, &wanted) {
+        size_t index = slot->key - 1;
+        if (index < world->members.count && world->members.items[index].is_deferred)
+            world->listener->member_wanted(world->listener, index);
+    }
+    map_free(&wanted);
+}
+
+void stream_world_want_member(struct stream_world *world, uint32_t index)
+{
+    if (!world->listener->member_wanted)
+        return;
+    map_put_number(&world->wanted_members, (uint64_t)index + 1, 1);
+    timer_start(world->stream->loop, &world->wanted_timer, 0);
+}
+
 struct stream_world *stream_world_open(struct stream *stream, const char *name, struct world_listener *listener)
 {
     struct stream_world *world = NULL;
@@ -11,6 +32,7 @@ struct stream_world *stream_world_open(struct stream *stream, const char *name, 
     if (!world) {
         world = NEW(struct stream_world);
         *world = (struct stream_world){.stream = stream, .name = text_copy(name), .revision = 1};
+        world->wanted_timer.fire = tell_wanted_members;
         list_push_back(&stream->worlds, &world->link);
     }
     world->listener = listener;
@@ -24,15 +46,17 @@ void stream_world_tidy(struct stream_world *world)
         return;
     list_remove(&world->link);
     VECTOR_FREE(&world->members);
+    map_free(&world->wanted_members);
     free(world->name);
     free(world);
 }
 
 void stream_world_close(struct stream_world *world)
 {
+    world->listener = NULL;
+    timer_stop(&world->wanted_timer);
     stream_world_set(world, NULL, 0);
     stream_world_touch(world, true);
-    world->listener = NULL;
     stream_world_tidy(world);
 }
 
@@ -41,18 +65,32 @@ uint64_t stream_world_revision(const struct stream_world *world)
     return world->revision;
 }
 
+static void raise_revision(struct stream_world *world, uint64_t revision)
+{
+    if (revision <= world->revision)
+        return;
+    world->revision = revision;
+    if (world->listener && world->listener->revised)
+        world->listener->revised(world->listener, revision);
+}
+
+void stream_world_start_at(struct stream_world *world, uint64_t revision)
+{
+    stream_world_revise(world, revision, NULL);
+}
+
 void stream_world_touch(struct stream_world *world, bool new_revision)
 {
     world->edition++;
     world->epoch += new_revision;
-    world->revision += new_revision && !world->is_reserved;
+    raise_revision(world, world->revision + (new_revision && !world->is_reserved));
     world->owes_revision |= new_revision && world->is_reserved;
     stream_pass_within(world->stream, 0);
 }
 
 void stream_world_revise(struct stream_world *world, uint64_t revision, const struct box *effect)
 {
-    world->revision = max_u64(world->revision, revision);
+    raise_revision(world, revision);
     VECTOR_EACH (each, &world->stream->views) {
         struct view *view = *each;
         if (view->world != world || !effect || !view->outbox.latest)
@@ -90,35 +128,43 @@ void source_touch(struct source *source, bool new_revision)
         stream_world_touch(source->shelf->world, new_revision);
 }
 
-static bool lists(const struct member *members, size_t count, const struct source *source)
+static void let_go(const struct member *member)
 {
-    for (size_t i = 0; i < count; i++)
-        if (members[i].source == source)
-            return true;
-    return false;
+    if (member->source)
+        member->source->shelf->world = NULL;
+    free((char *)member->failure);
+}
+
+static struct member take_over(struct stream_world *world, struct member member)
+{
+    member.failure = member.failure ? text_copy(member.failure) : NULL;
+    if (member.source && !member.source->shelf)
+        shelf_new(&world->stream->blocks, member.source)->scheduler = &world->stream->scheduler;
+    if (member.source)
+        member.source->shelf->world = world;
+    return member;
 }
 
 void stream_world_set(struct stream_world *world, const struct member *members, size_t count)
 {
-    struct stream *stream = world->stream;
-    bool lets_go = false;
+    bool loses_source = false;
     for (size_t i = 0; i < world->members.count; i++) {
         const struct member *old = &world->members.items[i];
-        bool stays_put = i < count && members[i].source == old->source;
-        lets_go |= old->source && !stays_put;
-        if (old->source && !stays_put && !lists(members, count, old->source))
-            old->source->shelf->world = NULL;
-        free((char *)old->failure);
+        loses_source |= old->source && (i >= count || members[i].source != old->source);
+        let_go(old);
     }
     world->members.count = 0;
-    for (const struct member *member = members; member && member < members + count; member++) {
-        VECTOR_PUSH(&world->members,
-                    (struct member){member->source, member->failure ? text_copy(member->failure) : NULL});
-        if (member->source && !member->source->shelf) {
-            struct shelf *shelf = shelf_new(&stream->blocks, member->source);
-            shelf->world = world;
-            shelf->scheduler = &stream->scheduler;
-        }
-    }
-    stream_world_touch(world, lets_go);
+    for (size_t i = 0; i < count; i++)
+        VECTOR_PUSH(&world->members, take_over(world, members[i]));
+    stream_world_touch(world, loses_source);
+}
+
+void stream_world_set_member(struct stream_world *world, size_t index, const struct member *member)
+{
+    assert(index < world->members.count);
+    struct member *old = &world->members.items[index];
+    bool loses_source = old->source && old->source != member->source;
+    let_go(old);
+    *old = take_over(world, *member);
+    stream_world_touch(world, loses_source);
 }

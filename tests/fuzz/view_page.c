@@ -50,7 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     struct stream_world *world = stream_world_open(stream, "strip", &listener);
     struct strip *strips[] = {strip_new(30, 1), strip_new(4, 2)};
     strips[1]->depth = 3;
-    stream_world_set(world, (struct member[]){{&strips[0]->source, NULL}, {&strips[1]->source, NULL}}, 2);
+    stream_world_set(world, (struct member[]){{.source = &strips[0]->source}, {.source = &strips[1]->source}}, 2);
     memset(&page, 0, sizeof page);
     struct owner owner = {0};
     struct view *view = view_open(stream, &(struct open_view){.world = "strip"}, &owner, &page);

@@ -57,13 +57,13 @@ static void count_fault(UNUSED struct world_listener *listener, UNUSED const cha
 static void serve(struct strip *strip)
 {
     rig.strip = strip;
-    stream_world_set(rig.world, &(struct member){&strip->source, NULL}, 1);
+    stream_world_set(rig.world, &(struct member){.source = &strip->source}, 1);
 }
 
 static void start(uint64_t budget_bytes)
 {
     struct error error;
-    rig = (struct rig){.loop = loop_new(&error), .listener = {no_bytes, count_fault}};
+    rig = (struct rig){.loop = loop_new(&error), .listener = {.fetched_bytes = no_bytes, .fault = count_fault}};
     rig.pool = pool_new(rig.loop, 1, "worker", &error);
     rig.arena = arena_new(budget_bytes, &error);
     rig.stream = stream_new(rig.loop, rig.pool, rig.arena,
@@ -591,6 +591,42 @@ TEST(a_view_that_was_denied_something_waits_for_a_pass)
 
 #define STREAM_TEST(name) cmocka_unit_test_teardown(name, stop)
 
+static size_t wanted_member;
+
+static void note_wanted(UNUSED struct world_listener *listener, size_t index)
+{
+    wanted_member = index;
+}
+
+TEST(a_member_without_a_source_is_missing_only_in_its_box_and_is_asked_for_before_it_is_reached)
+{
+    start(64 * MIB);
+    rig.listener.member_wanted = note_wanted;
+    struct member members[] = {
+        {.source = &rig.strip->source},
+        {.failure = "it is dead", .has_box = true, .box = {{5000, -10, -10}, {5100, 10, 10}}},
+        {.is_deferred = true, .has_box = true, .box = {{9000, -10, -10}, {9100, 10, 10}}},
+        {.failure = "it has not joined", .has_box = true, .box = box_empty()},
+    };
+    stream_world_set(rig.world, members, COUNT_OF(members));
+    struct player *player = join();
+    move(player, 0, 0, 200);
+    assert_int_equal(settle(player)->state & (WC_STATE_COMPLETE | WC_STATE_FAILED), WC_STATE_COMPLETE);
+    move(player, 4850, 0, 200);
+    assert_int_equal(settle(player)->state & (WC_STATE_PLAYABLE | WC_STATE_FAILED), WC_STATE_FAILED);
+    assert_int_equal(player->frame->holes, 1);
+    assert_true(player->frame->whole_reach_m == 150);
+    assert_int_equal(wanted_member, 0);
+
+    move(player, 8600, 40, 200);
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    assert_int_equal(wanted_member, 2);
+    stream_world_set_member(rig.world, 2, &(struct member){.source = &strip_new(1, 2)->source});
+    move(player, 9000, 0, 200);
+    assert_true(settle(player)->state & WC_STATE_COMPLETE);
+    assert_int_equal(player->frame->revision, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -616,6 +652,7 @@ int main(void)
         STREAM_TEST(pages_that_were_refused_for_a_frame_are_not_taken_for_touched_ones),
         STREAM_TEST(a_move_needs_no_pass_if_all_that_it_claims_is_in_the_arena),
         STREAM_TEST(a_view_that_was_denied_something_waits_for_a_pass),
+        STREAM_TEST(a_member_without_a_source_is_missing_only_in_its_box_and_is_asked_for_before_it_is_reached),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
