@@ -18,7 +18,7 @@
 #define SAVE_WORKERS 2
 
 struct daemon {
-    struct options options;
+    struct daemon_options options;
     struct config *config;
     char *own_socket_path; /* to remove on the way out */
     struct arena *arena;
@@ -117,6 +117,7 @@ static bool prepare_process(struct daemon *daemon, struct error *error)
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     memory_tune_heap();
+    json_set_alloc_funcs(memory_allocate, free);
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, SIGHUP);
@@ -193,7 +194,7 @@ static bool start(struct daemon *daemon, struct error *error)
     }
     context->stream = stream_new(context->loop, context->pool, daemon->arena, &stream);
     context->state_dir = text_copy(config->state_dir);
-    inputs_init(&context->inputs, config->cache.inputs_bytes);
+    input_cache_init(&context->inputs, config->cache.inputs_bytes);
     worlds_configure(&daemon->worlds, config);
 
     daemon->server = server_new(context->loop, context->stream, daemon->arena, &daemon->commands.service, listening_fd);

@@ -34,14 +34,14 @@ static bool read_socket(const char *text, int *fd)
     return end != text && !*end && number == *fd && fstat(*fd, &status) == 0 && S_ISSOCK(status.st_mode);
 }
 
-int options_read(struct options *options, int argc, char **argv)
+int options_read(struct daemon_options *options, int argc, char **argv)
 {
     static const struct option known[] = {
         {"config", required_argument, NULL, 'c'},    {"check-config", no_argument, NULL, 'k'},
         {"client-fd", required_argument, NULL, 'f'}, {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'v'},         {0},
     };
-    *options = (struct options){.client_fd = -1};
+    *options = (struct daemon_options){.client_fd = -1};
     for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (option == 'c')
             options->config_path = optarg;

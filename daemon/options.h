@@ -4,13 +4,13 @@
 
 #include <stdbool.h>
 
-struct options {
+struct daemon_options {
     const char *config_path;
     bool checks_config;
     int client_fd; /* of a private daemon's one connection, or -1 */
 };
 
 /* Negative to go on. Otherwise it has printed what there is to say, and this is the exit status. */
-int options_read(struct options *options, int argc, char **argv);
+int options_read(struct daemon_options *options, int argc, char **argv);
 
 #endif

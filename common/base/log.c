@@ -19,7 +19,7 @@ enum {
 };
 
 /* The lines of one place in the code, which its format stands for. */
-struct place {
+struct log_site {
     const char *format;
     uint64_t window_started_ns;
     unsigned lines;
@@ -27,7 +27,7 @@ struct place {
 
 static _Atomic enum log_level most_detailed = LOG_LEVEL_INFO;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the next two */
-static struct place places[PLACES];
+static struct log_site places[PLACES];
 static struct error last_error;
 
 void log_set_level(enum log_level level)
@@ -56,13 +56,13 @@ static void print(enum log_level level, const char *message, const char *remark)
 /* Counts a line, and says how many its place has written in this window. */
 static unsigned count_line(const char *format, unsigned *dropped)
 {
-    struct place *place = places;
+    struct log_site *place = places;
     while (place < places + PLACES - 1 && place->format && place->format != format)
         place++;
     uint64_t now_ns = clock_now_ns();
     if (!place->format || now_ns - place->window_started_ns > WINDOW_NS) {
         *dropped = (unsigned)less_or_zero(place->lines, LINES_PER_WINDOW);
-        *place = (struct place){format, now_ns, 0};
+        *place = (struct log_site){format, now_ns, 0};
     }
     return ++place->lines;
 }

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
+
 void memory_tune_heap(void)
 {
 #ifdef __GLIBC__
@@ -25,47 +27,81 @@ void memory_trim_heap(void)
 #endif
 }
 
-static void *or_die(void *memory)
+/* Bookkeeping cannot be left half done, so its caller waits for memory. A shortage is usually another thread's scratch
+ * space or another process's, and passes in a moment. After a minute the process is better off restarted. */
+static void wait_for_memory(unsigned *waits)
 {
-    if (!memory) {
+    enum {
+        WAIT_MS = 2,
+        MOST_WAITS = 60000 / WAIT_MS
+    };
+    if (++*waits > MOST_WAITS) {
         fputs("out of memory\n", stderr);
         abort();
     }
-    return memory;
+    memory_trim_heap();
+    nanosleep(&(struct timespec){.tv_nsec = WAIT_MS * NS_PER_MS}, NULL);
+}
+
+/* A size that overflows is our own mistake, and no wait would help. */
+static size_t bytes_of(size_t count, size_t item_bytes)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, item_bytes, &bytes) || bytes > PTRDIFF_MAX)
+        abort();
+    return bytes ? bytes : 1;
 }
 
 void *memory_new(size_t count, size_t item_bytes)
 {
-    return or_die(calloc(count ? count : 1, item_bytes));
+    void *memory;
+    for (unsigned waits = 0; !(memory = calloc(1, bytes_of(count, item_bytes)));)
+        wait_for_memory(&waits);
+    return memory;
 }
 
 void *memory_new_aligned(size_t alignment, size_t bytes)
 {
-    return memset(or_die(aligned_alloc(alignment, round_up(bytes, alignment))), 0, bytes);
+    void *memory;
+    for (unsigned waits = 0; !(memory = aligned_alloc(alignment, round_up(bytes, alignment)));)
+        wait_for_memory(&waits);
+    return memset(memory, 0, bytes);
 }
 
 void *memory_resize(void *memory, size_t count, size_t item_bytes)
 {
-    return or_die(reallocarray(memory, count ? count : 1, item_bytes));
+    void *resized;
+    for (unsigned waits = 0; !(resized = realloc(memory, bytes_of(count, item_bytes)));)
+        wait_for_memory(&waits);
+    return resized;
+}
+
+void *memory_allocate(size_t bytes)
+{
+    return memory_resize(NULL, 1, bytes);
 }
 
 void *memory_copy(const void *bytes, size_t length)
 {
-    void *copy = or_die(malloc(length ? length : 1));
+    void *copy = memory_allocate(length);
     return length ? memcpy(copy, bytes, length) : copy;
 }
 
 char *text_copy(const char *text)
 {
-    return or_die(strdup(text));
+    return memory_copy(text, strlen(text) + 1);
 }
 
 char *text_format(const char *format, ...)
 {
-    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    int length = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    return or_die(length < 0 ? NULL : text);
+    assert(length >= 0);
+    char *text = memory_allocate((size_t)length + 1);
+    va_start(arguments, format);
+    vsnprintf(text, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    return text;
 }

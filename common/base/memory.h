@@ -1,5 +1,6 @@
-/* Heap memory for our own bookkeeping, freed with free(). These end the process when the heap is exhausted, so a
- * large size that came from a file or a peer goes through plain malloc() and becomes an error. Any thread. */
+/* Heap memory for our own bookkeeping, freed with free(). When the heap is exhausted these wait until it is not, so
+ * a large size that came from a file or a peer goes through plain malloc() and becomes a transient error. Any thread.
+ */
 #ifndef BASE_MEMORY_H
 #define BASE_MEMORY_H
 
@@ -17,6 +18,8 @@ void memory_trim_heap(void);
 /* Zeroed. A count of 0 is allowed. */
 NEVER_NULL void *memory_new(size_t count, size_t item_bytes);
 NEVER_NULL void *memory_new_aligned(size_t alignment, size_t bytes);
+/* Not zeroed. It can stand in for malloc() in a library. */
+NEVER_NULL void *memory_allocate(size_t bytes);
 NEVER_NULL void *memory_resize(void *memory, size_t count, size_t item_bytes);
 NEVER_NULL void *memory_copy(const void *bytes, size_t length);
 NEVER_NULL char *text_copy(const char *text);

@@ -5,10 +5,7 @@
 void reply_json(struct request request, json_t *reply)
 {
     char *text = json_dumps(reply, JSON_COMPACT);
-    if (text)
-        request_reply(request, text, strlen(text));
-    else
-        request_refuse(request, WC_ERROR_FAILED, "the daemon is out of memory for its reply");
+    request_reply(request, text, strlen(text));
     free(text);
     json_decref(reply);
 }
@@ -49,7 +46,7 @@ enum command_flags {
     ADMINISTERS = 1 << 1,
 };
 
-static const struct command {
+static const struct command_entry {
     const char *name;
     void (*run)(const struct call *call);
     unsigned flags;
@@ -70,7 +67,7 @@ static void dispatch(struct call *call)
 {
     const char *name = json_string_value(json_object_get(call->body, "command"));
     const char *world = json_string_value(json_object_get(call->body, "world"));
-    const struct command *command = NULL;
+    const struct command_entry *command = NULL;
     for (size_t i = 0; name && i < COUNT_OF(table); i++)
         command = strcmp(table[i].name, name) == 0 ? &table[i] : command;
     struct error error;

@@ -37,7 +37,7 @@ static json_t *file_json(const struct world_file *file)
     json_t *object = json_pack("{so ss so sb}", "url", json_text(origin_status(file->origin).name), "state",
                                world_states[world_file_state(file)], "error", json_text(file->trouble),
                                "update_waiting", world_file_update_waits(file));
-    const struct version *version = file->serving ? file->serving->supply.version : NULL;
+    const struct version *version = file->serving ? file->serving->reader.version : NULL;
     set_count(object, "bytes", version ? version_size(version) : 0);
     set_count(object, "bytes_on_disk", version ? version_status(version).stored_bytes : 0);
     return object;

@@ -29,18 +29,18 @@ static const char *folder_in_environment(const char *variable)
 }
 
 /* Where a folder lies by default: the first of these that there is. */
-struct places {
+struct default_folders {
     const char *systemd_variable; /* names the folder itself, or several between colons */
     const char *xdg_variable;
     const char *under_home; /* may be NULL */
     const char *system;
 };
 
-static const struct places cache_places = {"CACHE_DIRECTORY", "XDG_CACHE_HOME", ".cache", "/var/cache"};
-static const struct places state_places = {"STATE_DIRECTORY", "XDG_STATE_HOME", ".local/state", "/var/lib"};
-static const struct places runtime_places = {"RUNTIME_DIRECTORY", "XDG_RUNTIME_DIR", NULL, "/run"};
+static const struct default_folders cache_places = {"CACHE_DIRECTORY", "XDG_CACHE_HOME", ".cache", "/var/cache"};
+static const struct default_folders state_places = {"STATE_DIRECTORY", "XDG_STATE_HOME", ".local/state", "/var/lib"};
+static const struct default_folders runtime_places = {"RUNTIME_DIRECTORY", "XDG_RUNTIME_DIR", NULL, "/run"};
 
-static char *default_folder(const struct places *places)
+static char *default_folder(const struct default_folders *places)
 {
     const char *managed = folder_in_environment(places->systemd_variable);
     const char *base = folder_in_environment(places->xdg_variable), *home = folder_in_environment("HOME");
@@ -51,7 +51,7 @@ static char *default_folder(const struct places *places)
     return text_format("%s/worldcache", base ? base : places->system);
 }
 
-static char *read_folder(struct setting *setting, const struct places *places)
+static char *read_folder(struct setting *setting, const struct default_folders *places)
 {
     char *given = setting_path(setting);
     return given ? given : default_folder(places);

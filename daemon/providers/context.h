@@ -14,7 +14,7 @@ struct context {
     char *state_dir;
     struct fetcher *fetcher;
     struct stream *stream;
-    struct inputs inputs;
+    struct input_cache inputs;
 };
 
 #endif

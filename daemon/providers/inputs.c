@@ -6,12 +6,12 @@
 
 struct input {
     struct fetch_read read;
-    struct supply *supply;
+    struct input_reader *reader;
     _Atomic(struct piece *) piece; /* set by whichever worker decodes it first */
     uint64_t counted_bytes;
-    unsigned holds;
-    VECTOR(struct intake *) waiters;
-    struct list link; /* in `unheld` */
+    unsigned references;
+    VECTOR(struct input_set *) waiters;
+    struct list link; /* in `lru` */
 };
 
 static uint64_t key_of(uint64_t offset, uint64_t length)
@@ -19,16 +19,16 @@ static uint64_t key_of(uint64_t offset, uint64_t length)
     return offset << 32 | length;
 }
 
-void inputs_init(struct inputs *inputs, uint64_t limit_bytes)
+void input_cache_init(struct input_cache *cache, uint64_t limit_bytes)
 {
-    *inputs = (struct inputs){.limit_bytes = limit_bytes};
-    list_init(&inputs->unheld);
+    *cache = (struct input_cache){.limit_bytes = limit_bytes};
+    list_init(&cache->lru);
 }
 
 static void input_free(struct input *input)
 {
     fetch_cancel(&input->read);
-    input->supply->inputs->used_bytes -= input->counted_bytes;
+    input->reader->cache->used_bytes -= input->counted_bytes;
     list_remove(&input->link);
     piece_free(input->piece);
     VECTOR_FREE(&input->waiters);
@@ -38,65 +38,66 @@ static void input_free(struct input *input)
 
 static void input_forget(struct input *input)
 {
-    map_remove(&input->supply->table, key_of(input->read.offset, input->read.length));
+    map_remove(&input->reader->table, key_of(input->read.offset, input->read.length));
     input_free(input);
 }
 
 static void recount(struct input *input)
 {
-    struct inputs *inputs = input->supply->inputs;
+    struct input_cache *cache = input->reader->cache;
     const struct piece *piece = input->piece;
     uint64_t bytes = sizeof *input + input->read.length +
                      (piece ? piece_bytes(piece->vertex_count, piece->index_count, piece->attributes) : 0);
-    inputs->used_bytes -= input->counted_bytes;
+    cache->used_bytes -= input->counted_bytes;
     /* Inputs of all sizes come and go, which leaves holes in the heap of about a third as much again. */
     input->counted_bytes = bytes + bytes / 3;
-    inputs->used_bytes += input->counted_bytes;
+    cache->used_bytes += input->counted_bytes;
 }
 
-static void keep_to_limit(struct inputs *inputs)
+static void evict_to_limit(struct input_cache *cache)
 {
-    LIST_EACH (input, &inputs->unheld, struct input, link) {
-        if (inputs->used_bytes <= inputs->limit_bytes)
+    LIST_EACH (input, &cache->lru, struct input, link) {
+        if (cache->used_bytes <= cache->limit_bytes)
             return;
         input_forget(input);
     }
 }
 
-void supply_open(struct supply *supply, struct inputs *inputs, struct version *version)
+void input_reader_open(struct input_reader *reader, struct input_cache *cache, struct version *version)
 {
-    *supply = (struct supply){.inputs = inputs, .version = version_hold(version)};
+    *reader = (struct input_reader){.cache = cache, .version = version_hold(version)};
 }
 
-void supply_close(struct supply *supply)
+void input_reader_close(struct input_reader *reader)
 {
-    MAP_EACH (slot, &supply->table)
+    MAP_EACH (slot, &reader->table)
         input_free(slot->pointer);
-    map_free(&supply->table);
-    version_release(supply->version);
+    map_free(&reader->table);
+    version_release(reader->version);
 }
 
-static void note_trouble(struct intake *intake, enum gathering trouble, const char *why)
+/* The gravest one is kept. */
+static void note_error(struct input_set *set, enum gathering outcome, const struct error *error)
 {
-    if (intake->trouble >= trouble)
+    if (set->outcome >= outcome)
         return;
-    free(intake->why);
-    intake->trouble = trouble;
-    intake->why = text_copy(why);
+    free(set->error);
+    set->outcome = outcome;
+    set->error = memory_copy(error, sizeof *error);
 }
 
 static void arrived(struct fetch_read *read, enum fetch_result result, const struct error *error)
 {
     struct input *input = CONTAINER_OF(read, struct input, read);
     VECTOR_EACH (waiter, &input->waiters) {
-        struct intake *intake = *waiter;
-        intake->waiting--;
+        struct input_set *set = *waiter;
+        set->waiting--;
         if (result != FETCH_DONE) {
-            map_remove(&intake->held, key_of(read->offset, read->length));
-            note_trouble(intake, result == FETCH_UNAVAILABLE ? GATHER_UNAVAILABLE : GATHER_FAILED, error->text);
+            map_remove(&set->held, key_of(read->offset, read->length));
+            note_error(set, result == FETCH_UNAVAILABLE ? GATHER_UNAVAILABLE : GATHER_FAILED, error);
         }
-        if (!intake->waiting || intake->trouble)
-            intake->wake(intake);
+        if (!set->waiting || set->outcome)
+            set->wake(set);
     }
     VECTOR_FREE(&input->waiters);
     if (result != FETCH_DONE)
@@ -112,90 +113,90 @@ static void take_waiters_priority(struct input *input)
         fetch_set_priority(&input->read, priority);
 }
 
-void intake_set_priority(struct intake *intake, uint32_t priority)
+void inputs_set_priority(struct input_set *set, uint32_t priority)
 {
-    if (intake->priority == priority)
+    if (set->priority == priority)
         return;
-    intake->priority = priority;
-    for (struct map_slot *slot = NULL; intake->waiting && (slot = map_next(&intake->held, slot));) {
+    set->priority = priority;
+    for (struct map_slot *slot = NULL; set->waiting && (slot = map_next(&set->held, slot));) {
         struct input *input = slot->pointer;
         if (input->waiters.count)
             take_waiters_priority(input);
     }
 }
 
-static struct input *input_start(struct intake *intake, uint32_t offset, uint32_t length)
+static struct input *input_start(struct input_set *set, uint32_t offset, uint32_t length)
 {
-    struct supply *supply = intake->supply;
+    struct input_reader *reader = set->reader;
     void *buffer = malloc(length);
     if (!buffer) {
-        note_trouble(intake, GATHER_FAILED, "the daemon is out of memory for a chunk of the file");
+        note_error(set, GATHER_FAILED, &(struct error){"the daemon is out of memory for a chunk of the file", true});
         return NULL;
     }
     struct input *input = NEW(struct input);
     input->read = (struct fetch_read){
-        .offset = offset, .length = length, .buffer = buffer, .priority = intake->priority, .done = arrived};
-    input->supply = supply;
+        .offset = offset, .length = length, .buffer = buffer, .priority = set->priority, .done = arrived};
+    input->reader = reader;
     list_init(&input->link);
-    map_put(&supply->table, key_of(offset, length), input);
+    map_put(&reader->table, key_of(offset, length), input);
     recount(input);
-    keep_to_limit(supply->inputs);
-    fetch_start(supply->version, &input->read);
+    evict_to_limit(reader->cache);
+    fetch_start(reader->version, &input->read);
     return input;
 }
 
 static const max_align_t no_bytes;
 
-const void *intake_get(struct intake *intake, uint32_t offset, uint32_t length)
+const void *inputs_get(struct input_set *set, uint32_t offset, uint32_t length)
 {
     if (!length)
         return &no_bytes;
-    struct input *input = map_get(&intake->held, key_of(offset, length));
+    struct input *input = map_get(&set->held, key_of(offset, length));
     if (input)
         return input->read.pending ? NULL : input->read.buffer;
-    if (intake->trouble)
+    if (set->outcome)
         return NULL;
-    input = map_get(&intake->supply->table, key_of(offset, length));
-    if (!input && !(input = input_start(intake, offset, length)))
+    input = map_get(&set->reader->table, key_of(offset, length));
+    if (!input && !(input = input_start(set, offset, length)))
         return NULL;
-    map_put(&intake->held, key_of(offset, length), input);
-    input->holds++;
+    map_put(&set->held, key_of(offset, length), input);
+    input->references++;
     list_remove(&input->link);
     if (!input->read.pending)
         return input->read.buffer;
-    VECTOR_PUSH(&input->waiters, intake);
-    intake->waiting++;
-    if (intake->priority < input->read.priority)
-        fetch_set_priority(&input->read, intake->priority);
+    VECTOR_PUSH(&input->waiters, set);
+    set->waiting++;
+    if (set->priority < input->read.priority)
+        fetch_set_priority(&input->read, set->priority);
     return NULL;
 }
 
-bool intake_holds(const struct intake *intake, uint32_t offset, uint32_t length)
+bool inputs_holds(const struct input_set *set, uint32_t offset, uint32_t length)
 {
-    return map_get(&intake->held, key_of(offset, length)) != NULL;
+    return map_get(&set->held, key_of(offset, length)) != NULL;
 }
 
-enum gathering intake_verdict(struct intake *intake, struct error *error)
+enum gathering inputs_check(struct input_set *set, struct error *error)
 {
-    enum gathering trouble = intake->trouble;
-    if (!trouble)
-        return intake->waiting ? GATHER_WAITING : GATHER_DONE;
-    error_set(error, "%s", intake->why);
-    free(intake->why);
-    intake->why = NULL;
-    intake->trouble = GATHER_DONE;
-    return trouble;
+    enum gathering outcome = set->outcome;
+    if (!outcome)
+        return set->waiting ? GATHER_WAITING : GATHER_DONE;
+    *error = *set->error;
+    free(set->error);
+    set->error = NULL;
+    set->outcome = GATHER_DONE;
+    return outcome;
 }
 
-const void *intake_held(const struct intake *intake, const struct drft_chunk *chunk)
+const void *inputs_held(const struct input_set *set, const struct drft_chunk *chunk)
 {
-    const struct input *input = map_get(&intake->held, key_of(chunk->offset, chunk->length));
+    const struct input *input = map_get(&set->held, key_of(chunk->offset, chunk->length));
     return input ? input->read.buffer : (const void *)&no_bytes;
 }
 
-const struct piece *intake_piece(const struct intake *intake, const struct drft_chunk *chunk, struct error *error)
+const struct piece *inputs_piece(const struct input_set *set, const struct drft_chunk *chunk, struct error *error)
 {
-    struct input *input = map_get(&intake->held, key_of(chunk->offset, chunk->length));
+    struct input *input = map_get(&set->held, key_of(chunk->offset, chunk->length));
     if (!input) {
         error_set(error, "it is empty");
         drft_blame(chunk, error);
@@ -213,43 +214,43 @@ const struct piece *intake_piece(const struct intake *intake, const struct drft_
     return known;
 }
 
-static void let_go(struct intake *intake, struct input *input)
+static void release_input(struct input_set *set, struct input *input)
 {
     for (size_t i = 0; i < input->waiters.count; i++) {
-        if (input->waiters.items[i] == intake) {
+        if (input->waiters.items[i] == set) {
             VECTOR_REMOVE(&input->waiters, i);
-            intake->waiting--;
+            set->waiting--;
             break;
         }
     }
-    if (--input->holds) {
+    if (--input->references) {
         if (input->waiters.count)
             take_waiters_priority(input);
     } else if (input->read.pending) {
         input_forget(input);
     } else {
         recount(input);
-        list_push_back(&input->supply->inputs->unheld, &input->link);
+        list_push_back(&input->reader->cache->lru, &input->link);
     }
 }
 
-void intake_drop(struct intake *intake, uint32_t offset, uint32_t length)
+void inputs_drop(struct input_set *set, uint32_t offset, uint32_t length)
 {
-    struct input *input = map_get(&intake->held, key_of(offset, length));
+    struct input *input = map_get(&set->held, key_of(offset, length));
     if (!input)
         return;
-    map_remove(&intake->held, key_of(offset, length));
-    let_go(intake, input);
+    map_remove(&set->held, key_of(offset, length));
+    release_input(set, input);
 }
 
-void intake_free(struct intake *intake)
+void inputs_free(struct input_set *set)
 {
-    if (!intake->supply)
+    if (!set->reader)
         return;
-    MAP_EACH (slot, &intake->held)
-        let_go(intake, slot->pointer);
-    map_free(&intake->held);
-    free(intake->why);
-    *intake = (struct intake){.supply = intake->supply, .wake = intake->wake};
-    keep_to_limit(intake->supply->inputs);
+    MAP_EACH (slot, &set->held)
+        release_input(set, slot->pointer);
+    map_free(&set->held);
+    free(set->error);
+    *set = (struct input_set){.reader = set->reader, .wake = set->wake};
+    evict_to_limit(set->reader->cache);
 }

@@ -244,7 +244,7 @@ size_t world_source_count(const struct world *world)
 bool world_is_offline_ready(const struct world *world)
 {
     VECTOR_EACH (file, &world->files)
-        if (!(*file)->serving || !version_status((*file)->serving->supply.version).whole)
+        if (!(*file)->serving || !version_status((*file)->serving->reader.version).whole)
             return false;
     return !world->land || world_land_status(world).is_stored;
 }

@@ -35,7 +35,7 @@ static void start(void)
     context->stream =
         stream_new(context->loop, context->pool, arena,
                    &(struct stream_options){config->cache.memory_bytes, config->cache.reserve_bytes, MIB, 0});
-    inputs_init(&context->inputs, MIB);
+    input_cache_init(&context->inputs, MIB);
     worlds_configure(&worlds, config);
     server = server_new(context->loop, context->stream, arena, &commands.service, -1);
     commands = (struct commands){.worlds = &worlds, .server = server, .config = config, .reload = refuse_reload};

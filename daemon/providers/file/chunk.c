@@ -9,7 +9,7 @@ static struct estimate estimate(const struct drft_file *file, struct drft_key ke
 
 static enum gathering gather(struct drft_task *task, UNUSED struct error *error)
 {
-    intake_chunk(&task->intake, &task->file->table.chunks[task->key.which]);
+    inputs_chunk(&task->inputs, &task->file->table.chunks[task->key.which]);
     return GATHER_DONE;
 }
 
@@ -61,7 +61,7 @@ static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
     const struct drft_chunk *chunk = &task->file->table.chunks[task->key.which];
     struct drft_region region;
     plan->bytes = max_u64(chunk->length, 1);
-    if (!check_alone(chunk, intake_held(&task->intake, chunk), &region, error))
+    if (!check_alone(chunk, inputs_held(&task->inputs, chunk), &region, error))
         return drft_blame(chunk, error);
     return chunk->code != DRFT_REGN || drft_catalog_check_props(&task->file->catalog, chunk->ordinal, &region, error);
 }
@@ -70,7 +70,7 @@ static bool fill(struct drft_task *task, struct fill *fill, UNUSED struct error 
 {
     const struct drft_chunk *chunks = task->file->table.chunks;
     const struct drft_chunk *chunk = &chunks[task->key.which];
-    memcpy(fill->bytes, intake_held(&task->intake, chunk), chunk->length);
+    memcpy(fill->bytes, inputs_held(&task->inputs, chunk), chunk->length);
     wc_chunk listed = {.bytes = fill->ref, .byte_count = chunk->length};
     memcpy(listed.code, &chunk->code, sizeof listed.code);
     for (const struct drft_chunk *earlier = chunks; earlier < chunk; earlier++)

@@ -58,7 +58,7 @@ static void list_solids(struct colliding *colliding, const uint32_t *meshes, siz
 static bool read_region(const struct colliding *colliding, struct drft_region *region, struct error *error)
 {
     const struct drft_chunk *chunk = colliding->chunk;
-    const void *bytes = intake_held(&colliding->task.intake, chunk);
+    const void *bytes = inputs_held(&colliding->task.inputs, chunk);
     return drft_region_read(region, DRFT_STAGE_COLLISION, bytes, chunk->length, chunk->length, error) == DRFT_DONE ||
            drft_blame(chunk, error);
 }
@@ -85,13 +85,13 @@ static enum gathering gather(struct drft_task *task, struct error *error)
 {
     struct colliding *colliding = (struct colliding *)task;
     colliding->chunk = chunk_of(task->file, task->key);
-    if ((colliding->chunk && !intake_chunk(&task->intake, colliding->chunk)) || !task->file->visible_collision)
+    if ((colliding->chunk && !inputs_chunk(&task->inputs, colliding->chunk)) || !task->file->visible_collision)
         return GATHER_DONE;
     if (!colliding->is_listed && !list_visible(colliding, error))
         return GATHER_FAILED;
     VECTOR_EACH (solid, &colliding->solids) {
         if (solid->input.chunk->code != DRFT_MSHC)
-            intake_chunk(&task->intake, solid->input.chunk);
+            inputs_chunk(&task->inputs, solid->input.chunk);
         else if (!assembly_input_gather(&solid->input, task, true, error))
             return GATHER_FAILED;
     }
@@ -124,7 +124,7 @@ static bool add_own_shapes(struct colliding *colliding, struct error *error)
         return true;
     }
     struct drft_hulls hulls;
-    if (!drft_hulls_read(&hulls, intake_held(&colliding->task.intake, chunk), chunk->length, error))
+    if (!drft_hulls_read(&hulls, inputs_held(&colliding->task.inputs, chunk), chunk->length, error))
         return drft_blame(chunk, error);
     for (uint32_t i = 0; i < hulls.count; i++) {
         struct shape_input *shape = add_shape(colliding, WC_SHAPE_HULL, WC_KIND_HULL);
@@ -160,7 +160,7 @@ static bool decode(struct solid *solid, const struct drft_task *task, uint64_t *
                  assembly_expand(&input->assembly, &input->pieces, task->file->simd, &solid->arrays, bounds, error)) ||
                 drft_blame(input->chunk, error));
     }
-    const void *bytes = intake_held(&task->intake, input->chunk);
+    const void *bytes = inputs_held(&task->inputs, input->chunk);
     struct drft_mesh mesh;
     return (drft_mesh_read(&mesh, input->chunk, bytes, error) &&
             allocate(solid, (struct assembly_size){mesh.vertex_count, mesh.index_count}, room, error) &&

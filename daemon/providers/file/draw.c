@@ -22,14 +22,14 @@ bool assembly_input_read(struct assembly_input *input, const struct drft_file *f
 
 bool assembly_input_gather(struct assembly_input *input, struct drft_task *task, bool with_pieces, struct error *error)
 {
-    const void *bytes = intake_chunk(&task->intake, input->chunk);
+    const void *bytes = inputs_chunk(&task->inputs, input->chunk);
     if (!bytes)
         return true;
     if (!input->is_read && !assembly_input_read(input, task->file, bytes, error))
         return false;
     drft_note_attributes(task->file, input->assembly.attributes);
     for (size_t i = 0; with_pieces && i < input->ordinals.count; i++)
-        intake_chunk(&task->intake, task->file->table.meshes.items[input->ordinals.items[i]]);
+        inputs_chunk(&task->inputs, task->file->table.meshes.items[input->ordinals.items[i]]);
     return true;
 }
 
@@ -37,7 +37,7 @@ bool assembly_input_decode(struct assembly_input *input, const struct drft_task 
                            struct error *error)
 {
     VECTOR_EACH (ordinal, &input->ordinals) {
-        const struct piece *piece = intake_piece(&task->intake, task->file->table.meshes.items[*ordinal], error);
+        const struct piece *piece = inputs_piece(&task->inputs, task->file->table.meshes.items[*ordinal], error);
         if (!piece)
             return false;
         map_put(&input->pieces, *ordinal, (void *)piece);

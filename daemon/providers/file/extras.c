@@ -16,7 +16,7 @@ static struct estimate estimate_occluders(UNUSED const struct drft_file *file, U
 static enum gathering gather_occluders(struct drft_task *task, struct error *error)
 {
     struct occluding *occluding = (struct occluding *)task;
-    enum drft_result result = drft_prefix_read(&task->intake, task->file->table.regions.items[task->key.which],
+    enum drft_result result = drft_prefix_read(&task->inputs, task->file->table.regions.items[task->key.which],
                                                DRFT_STAGE_PROPS, &occluding->prefix_bytes, &occluding->region, error);
     return result == DRFT_REFUSED ? GATHER_FAILED : GATHER_DONE;
 }
@@ -50,7 +50,7 @@ static struct estimate estimate_lights(const struct drft_file *file, UNUSED stru
 
 static enum gathering gather_lights(struct drft_task *task, UNUSED struct error *error)
 {
-    intake_chunk(&task->intake, task->file->table.lights);
+    inputs_chunk(&task->inputs, task->file->table.lights);
     return GATHER_DONE;
 }
 
@@ -59,7 +59,7 @@ static bool plan_lights(struct drft_task *task, struct plan *plan, struct error 
     struct lighting *lighting = (struct lighting *)task;
     const struct drft_chunk *chunk = task->file->table.lights;
     struct drft_lights lights;
-    if (!drft_lights_read(&lights, intake_held(&task->intake, chunk), chunk->length, error))
+    if (!drft_lights_read(&lights, inputs_held(&task->inputs, chunk), chunk->length, error))
         return drft_blame(chunk, error);
     lighting->lights = lights;
     plan->bytes = 1;

@@ -10,7 +10,7 @@ static struct drft_file *file_of(struct source *source)
 
 wc_id drft_id(const struct drft_file *file, enum drft_block kind, uint64_t which, uint64_t variant)
 {
-    return hash_number(hash_number(hash_number(version_identity(file->supply.version), kind), which), variant) | 1;
+    return hash_number(hash_number(hash_number(version_identity(file->reader.version), kind), which), variant) | 1;
 }
 
 uint64_t drft_name_hash(const char *name)
@@ -156,7 +156,7 @@ static bool asset_key(struct source *source, const struct asset_request *request
 static void destroy(struct source *source)
 {
     struct drft_file *file = file_of(source);
-    supply_close(&file->supply);
+    input_reader_close(&file->reader);
     drft_catalog_free(&file->catalog);
     drft_table_free(&file->table);
     box_tree_free(&file->regions);
@@ -169,7 +169,7 @@ static void destroy(struct source *source)
     free(file);
 }
 
-struct drft_file *drft_file_new(struct inputs *inputs, struct version *version, const struct drft_placing *placing)
+struct drft_file *drft_file_new(struct input_cache *inputs, struct version *version, const struct drft_placing *placing)
 {
     static const struct source_ops ops = {
         .walk = walk,
@@ -189,7 +189,7 @@ struct drft_file *drft_file_new(struct inputs *inputs, struct version *version, 
                                    .identity = hash_bytes(content, placing->origin, sizeof placing->origin),
                                    .box = box_empty(),
                                    .is_partial = true};
-    supply_open(&file->supply, inputs, version);
+    input_reader_open(&file->reader, inputs, version);
     file->name = text_copy(placing->name);
     memcpy(file->origin, placing->origin, sizeof file->origin);
     file->visible_collision = placing->visible_collision;

@@ -19,7 +19,7 @@ struct drft_placing {
 
 struct drft_file {
     struct source source;
-    struct supply supply;
+    struct input_reader reader;
     char *name;
     double origin[3];
     bool visible_collision;
@@ -81,7 +81,8 @@ static inline struct drft_key drft_key_unpack(struct block_key key)
 }
 
 /* It has read nothing yet: see drft_opener.h. Until the stream has it, free it with its `destroy`. */
-struct drft_file *drft_file_new(struct inputs *inputs, struct version *version, const struct drft_placing *placing);
+struct drft_file *drft_file_new(struct input_cache *inputs, struct version *version,
+                                const struct drft_placing *placing);
 
 /* The id of something in the file, wherever that is placed. */
 wc_id drft_id(const struct drft_file *file, enum drft_block kind, uint64_t which, uint64_t variant);

@@ -15,7 +15,7 @@ static struct estimate estimate_image(const struct drft_file *file, struct drft_
 
 static enum gathering gather_image(struct drft_task *task, UNUSED struct error *error)
 {
-    intake_chunk(&task->intake, task->file->table.textures.items[task->key.which]);
+    inputs_chunk(&task->inputs, task->file->table.textures.items[task->key.which]);
     task->task.quick_plan = true;
     return GATHER_DONE;
 }
@@ -24,7 +24,7 @@ static bool plan_image(struct drft_task *task, struct plan *plan, struct error *
 {
     struct picture *picture = (struct picture *)task;
     const struct drft_chunk *chunk = task->file->table.textures.items[task->key.which];
-    const char *bytes = intake_held(&task->intake, chunk);
+    const char *bytes = inputs_held(&task->inputs, chunk);
     if (!drft_texture_read(&picture->texture, bytes, chunk->length, error))
         return drft_blame(chunk, error);
     picture->name = drft_text_clean(drft_texture_name(&picture->texture, bytes + picture->texture.tail_offset));
@@ -36,7 +36,7 @@ static bool fill_image(struct drft_task *task, struct fill *fill, UNUSED struct 
 {
     const struct picture *picture = (struct picture *)task;
     const struct drft_texture *texture = &picture->texture;
-    const char *bytes = intake_held(&task->intake, task->file->table.textures.items[task->key.which]);
+    const char *bytes = inputs_held(&task->inputs, task->file->table.textures.items[task->key.which]);
     memcpy(mempcpy(fill->bytes, bytes + DRFT_TEXTURE_HEAD_BYTES, texture->image_bytes), picture->name,
            strlen(picture->name) + 1);
     VECTOR_PUSH(&fill->contents->images, (wc_image){
@@ -72,14 +72,14 @@ static struct estimate estimate_search(UNUSED const struct drft_file *file, UNUS
 }
 
 /* False while its bytes are on their way. A damaged image has no name. */
-static bool read_name_hash(struct intake *intake, const struct drft_chunk *chunk, uint64_t *hash)
+static bool read_name_hash(struct input_set *inputs, const struct drft_chunk *chunk, uint64_t *hash)
 {
-    const void *head = intake_get(intake, chunk->offset, (uint32_t)min_u64(chunk->length, DRFT_TEXTURE_HEAD_BYTES));
+    const void *head = inputs_get(inputs, chunk->offset, (uint32_t)min_u64(chunk->length, DRFT_TEXTURE_HEAD_BYTES));
     struct drft_texture texture;
     struct error ignored;
     if (!head || !drft_texture_read(&texture, head, chunk->length, &ignored))
         return head != NULL;
-    const void *tail = intake_get(intake, chunk->offset + texture.tail_offset, texture.tail_bytes);
+    const void *tail = inputs_get(inputs, chunk->offset + texture.tail_offset, texture.tail_bytes);
     if (!tail)
         return false;
     char *name = drft_text_clean(drft_texture_name(&texture, tail));
@@ -97,7 +97,7 @@ static enum gathering gather_search(struct drft_task *task, struct error *error)
         uint64_t *hashes = memory_new(textures->count, sizeof *hashes);
         bool all_read = true;
         for (uint32_t i = 0; i < textures->count; i++)
-            all_read &= read_name_hash(&task->intake, textures->items[i], &hashes[i]);
+            all_read &= read_name_hash(&task->inputs, textures->items[i], &hashes[i]);
         if (!all_read) {
             free(hashes);
             return GATHER_DONE;

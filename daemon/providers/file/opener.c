@@ -31,7 +31,7 @@ struct drft_opener {
     struct loop *loop;
     struct drft_file *file;
     struct opener_listener *listener;
-    struct intake intake;
+    struct input_set inputs;
     struct timer step_timer, partial_timer;
     enum stage stage;
     bool has_roles, is_stalled;
@@ -41,10 +41,10 @@ struct drft_opener {
 /* Remembers the range, so that it can be kept on disk. */
 static const void *read_range(struct drft_opener *opener, uint32_t offset, uint32_t length)
 {
-    bool is_new = !intake_holds(&opener->intake, offset, length);
+    bool is_new = !inputs_holds(&opener->inputs, offset, length);
     if (is_new && length)
         VECTOR_PUSH(&opener->file->openings, (struct drft_range){offset, length});
-    return intake_get(&opener->intake, offset, length);
+    return inputs_get(&opener->inputs, offset, length);
 }
 
 static const void *read_chunk(struct drft_opener *opener, const struct drft_chunk *chunk)
@@ -61,7 +61,7 @@ static void list_all_regions(struct drft_opener *opener)
 static bool read_table(struct drft_opener *opener, struct error *error)
 {
     struct drft_file *file = opener->file;
-    uint64_t file_bytes = version_size(file->supply.version);
+    uint64_t file_bytes = version_size(file->reader.version);
     uint32_t length = (uint32_t)min_u64(file_bytes, DRFT_HEADER_BYTES);
     const void *bytes = read_range(opener, 0, length);
     struct drft_header header;
@@ -70,7 +70,7 @@ static bool read_table(struct drft_opener *opener, struct error *error)
     bytes = read_range(opener, 0, header.table_end);
     if (!bytes || !drft_table_read(&file->table, bytes, header.table_end, file_bytes, error))
         return !bytes;
-    intake_free(&opener->intake);
+    inputs_free(&opener->inputs);
     list_all_regions(opener);
     opener->stage = STAGE_HEADS;
     return drft_catalog_start(&file->catalog, &file->table, error);
@@ -100,7 +100,7 @@ static enum drft_result read_region(struct drft_opener *opener, struct region_re
     const struct drft_chunk *chunk = file->table.regions.items[read->ordinal];
     enum drft_stage stage = opener->stage == STAGE_HEADS ? DRFT_STAGE_HEAD : DRFT_STAGE_PROPS;
     struct drft_region region;
-    enum drft_result result = drft_prefix_read(&opener->intake, chunk, stage, &read->prefix_bytes, &region, error);
+    enum drft_result result = drft_prefix_read(&opener->inputs, chunk, stage, &read->prefix_bytes, &region, error);
     if (result != DRFT_DONE)
         return result;
     bool added = stage == DRFT_STAGE_HEAD ? drft_catalog_add_region(&file->catalog, read->ordinal, &region, error)
@@ -108,7 +108,7 @@ static enum drft_result read_region(struct drft_opener *opener, struct region_re
     if (added && stage == DRFT_STAGE_HEAD)
         VECTOR_PUSH(&file->regions.leaves, (struct boxed){drft_region_box(file, read->ordinal), read->ordinal});
     VECTOR_PUSH(&file->openings, (struct drft_range){chunk->offset, read->prefix_bytes});
-    intake_drop(&opener->intake, chunk->offset, read->prefix_bytes);
+    inputs_drop(&opener->inputs, chunk->offset, read->prefix_bytes);
     return added ? DRFT_DONE : DRFT_REFUSED;
 }
 
@@ -156,10 +156,10 @@ static bool advance(struct drft_opener *opener, struct error *error)
     if (opener->stage == STAGE_TABLE && !read_table(opener, error))
         return false;
     while (opener->stage != STAGE_TABLE && opener->stage != STAGE_OVER) {
-        intake_set_priority(&opener->intake, priority_of(TIER_URGENT, 0));
+        inputs_set_priority(&opener->inputs, priority_of(TIER_URGENT, 0));
         if (!read_roles(opener, error) || !read_regions(opener, error))
             return false;
-        if (opener->intake.waiting || opener->intake.trouble || opener->unread.count)
+        if (opener->inputs.waiting || opener->inputs.outcome || opener->unread.count)
             return true;
         if (++opener->stage != STAGE_OVER)
             list_prop_regions(opener);
@@ -185,7 +185,7 @@ static void step(struct drft_opener *opener, bool offers_part)
         listener->tell(listener, OPENING_FAILED, &error);
         return;
     }
-    enum gathering verdict = intake_verdict(&opener->intake, &error);
+    enum gathering verdict = inputs_check(&opener->inputs, &error);
     /* A file that is being walked must not have leaves outside its tree. */
     bool has_part = (offers_part || file->source.shelf) && opener->has_roles && file->regions.leaves.count;
     if (has_part || opener->stage == STAGE_OVER)
@@ -215,9 +215,9 @@ static void offer_part(struct timer *timer)
     step(opener, true);
 }
 
-static void wake(struct intake *intake)
+static void wake(struct input_set *inputs)
 {
-    struct drft_opener *opener = CONTAINER_OF(intake, struct drft_opener, intake);
+    struct drft_opener *opener = CONTAINER_OF(inputs, struct drft_opener, inputs);
     if (!opener->is_stalled)
         timer_start(opener->loop, &opener->step_timer, 0);
 }
@@ -229,7 +229,7 @@ struct drft_opener *drft_opener_new(struct loop *loop, struct drft_file *file, s
         .loop = loop,
         .file = file,
         .listener = listener,
-        .intake = {.supply = &file->supply, .wake = wake},
+        .inputs = {.reader = &file->reader, .wake = wake},
         .step_timer.fire = step_now,
         .partial_timer.fire = offer_part,
         .is_stalled = true,
@@ -243,7 +243,7 @@ void drft_opener_resume(struct drft_opener *opener)
     if (!opener->is_stalled)
         return;
     struct error old_trouble;
-    intake_verdict(&opener->intake, &old_trouble);
+    inputs_check(&opener->inputs, &old_trouble);
     opener->is_stalled = false;
     timer_start(opener->loop, &opener->step_timer, 0);
     timer_start(opener->loop, &opener->partial_timer, PARTIAL_AFTER_NS);
@@ -255,7 +255,7 @@ void drft_opener_free(struct drft_opener *opener)
         return;
     timer_stop(&opener->step_timer);
     timer_stop(&opener->partial_timer);
-    intake_free(&opener->intake);
+    inputs_free(&opener->inputs);
     VECTOR_FREE(&opener->unread);
     free(opener);
 }

@@ -34,7 +34,7 @@ static enum gathering gather(struct drft_task *task, struct error *error)
     placed->chunk = file->table.regions.items[task->key.which];
     struct drft_region region;
     enum drft_result result =
-        drft_prefix_read(&task->intake, placed->chunk, DRFT_STAGE_PROPS, &placed->prefix_bytes, &region, error);
+        drft_prefix_read(&task->inputs, placed->chunk, DRFT_STAGE_PROPS, &placed->prefix_bytes, &region, error);
     if (result != DRFT_DONE)
         return result == DRFT_SHORT ? GATHER_DONE : GATHER_FAILED;
     placed->groups = region.props;

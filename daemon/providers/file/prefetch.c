@@ -192,7 +192,7 @@ static void start_reads(struct prefetch *prefetch)
         list_push_back(&prefetch->running, &running->link);
         prefetch->running_count++;
         prefetch->running_bytes += errand.range.length;
-        fetch_start(prefetch->file->supply.version, &running->read);
+        fetch_start(prefetch->file->reader.version, &running->read);
     }
 }
 
@@ -201,9 +201,9 @@ struct prefetch *prefetch_new(const struct drft_file *file, const struct prefetc
     struct prefetch *prefetch = NEW(struct prefetch);
     prefetch->file = file;
     prefetch->options = *options;
-    prefetch->keep = options->keeps ? keep_new(file->supply.version) : NULL;
+    prefetch->keep = options->keeps ? keep_new(file->reader.version) : NULL;
     list_init(&prefetch->running);
-    uint64_t file_bytes = min_u64(version_size(file->supply.version), UINT32_MAX);
+    uint64_t file_bytes = min_u64(version_size(file->reader.version), UINT32_MAX);
     for (uint64_t offset = 0; options->is_whole && offset < file_bytes; offset += STEP_BYTES)
         list_range(prefetch, (struct drft_range){(uint32_t)offset, (uint32_t)min_u64(STEP_BYTES, file_bytes - offset)},
                    NULL);
@@ -229,7 +229,7 @@ static void list_lost(struct prefetch *prefetch)
 {
     size_t left = 0;
     VECTOR_EACH (range, &prefetch->stored) {
-        if (version_stored_bytes(prefetch->file->supply.version, range->offset, range->length) == range->length) {
+        if (version_stored_bytes(prefetch->file->reader.version, range->offset, range->length) == range->length) {
             prefetch->stored.items[left++] = *range;
         } else {
             prefetch->done_bytes -= range->length;

@@ -12,7 +12,7 @@ static void set_text(char **text, const char *value)
 
 static bool is_of(const struct drft_file *file, const struct version *version)
 {
-    return file && file->supply.version == version;
+    return file && file->reader.version == version;
 }
 
 static void announce(struct world_file *file)
@@ -50,7 +50,7 @@ static void opener_told(struct opener_listener *listener, enum opening opening, 
     } else if (opening == OPENING_STALLED) {
         set_text(&file->stall, error->text);
     } else if (opening == OPENING_FAILED) {
-        file->refused_identity = version_identity(next->supply.version);
+        file->refused_identity = version_identity(next->reader.version);
         set_text(&file->refusal, error->text);
         stop_opening(file);
     } else {
@@ -59,7 +59,7 @@ static void opener_told(struct opener_listener *listener, enum opening opening, 
         file->next = NULL;
         stop_opening(file);
         file->serving = next;
-        version_adopt(next->supply.version);
+        version_adopt(next->reader.version);
     }
     announce(file);
 }

@@ -15,7 +15,7 @@ enum {
 };
 
 struct slice_input {
-    struct intake intake;
+    struct input_set inputs;
     struct task *task;
     struct drft_slice slice;
     const void *parts[DRFT_SLICE_PARTS];
@@ -62,7 +62,7 @@ static bool gather_layout(struct stored *stored, struct error *error)
         struct drft_range range = stored->mesh.wanted;
         range.length =
             (uint32_t)min_u64(max_u64(range.length, LAYOUT_READ_BYTES), stored->chunk->length - range.offset);
-        const void *bytes = intake_get(&stored->task.intake, stored->chunk->offset + range.offset, range.length);
+        const void *bytes = inputs_get(&stored->task.inputs, stored->chunk->offset + range.offset, range.length);
         if (!bytes)
             return true;
         if (!drft_mesh_feed(&stored->mesh, bytes, range, error))
@@ -71,9 +71,9 @@ static bool gather_layout(struct stored *stored, struct error *error)
     return true;
 }
 
-static void slice_arrived(struct intake *intake)
+static void slice_arrived(struct input_set *inputs)
 {
-    task_wake(CONTAINER_OF(intake, struct slice_input, intake)->task);
+    task_wake(CONTAINER_OF(inputs, struct slice_input, inputs)->task);
 }
 
 static uint32_t share_of(uint32_t count, uint64_t bytes, uint32_t of_bytes)
@@ -91,7 +91,7 @@ static void add_slice(struct stored *stored)
     uint32_t first_triangle = share_of(stored->mesh.index_count / 3, stored->asked_bytes, length);
     stored->asked_bytes = min_u64(stored->asked_bytes + step, length);
     stored->slices[stored->asked_slices++ % SLICES_AHEAD] = (struct slice_input){
-        .intake = {.supply = &stored->task.file->supply, .wake = slice_arrived},
+        .inputs = {.reader = &stored->task.file->reader, .wake = slice_arrived},
         .task = &stored->task.task,
         .slice = {first_vertex, share_of(stored->mesh.vertex_count, stored->asked_bytes, length) - first_vertex,
                   3 * first_triangle,
@@ -102,7 +102,7 @@ static void add_slice(struct stored *stored)
 static enum gathering gather_slices(struct stored *stored, struct error *error)
 {
     for (; stored->freed_slices < stored->filled_slices; stored->freed_slices++)
-        intake_free(&stored->slices[stored->freed_slices % SLICES_AHEAD].intake);
+        inputs_free(&stored->slices[stored->freed_slices % SLICES_AHEAD].inputs);
     while (stored->asked_slices - stored->filled_slices < SLICES_AHEAD && stored->asked_bytes < stored->chunk->length)
         add_slice(stored);
     enum gathering first = GATHER_DONE;
@@ -110,10 +110,10 @@ static enum gathering gather_slices(struct stored *stored, struct error *error)
         struct slice_input *input = &stored->slices[n % SLICES_AHEAD];
         struct drft_range ranges[DRFT_SLICE_PARTS];
         drft_slice_ranges(&stored->mesh, input->slice, attributes_of_block(stored), ranges);
-        intake_set_priority(&input->intake, stored->task.intake.priority + n - stored->filled_slices);
+        inputs_set_priority(&input->inputs, stored->task.inputs.priority + n - stored->filled_slices);
         for (int i = 0; i < DRFT_SLICE_PARTS; i++)
-            input->parts[i] = intake_get(&input->intake, stored->chunk->offset + ranges[i].offset, ranges[i].length);
-        enum gathering verdict = intake_verdict(&input->intake, error);
+            input->parts[i] = inputs_get(&input->inputs, stored->chunk->offset + ranges[i].offset, ranges[i].length);
+        enum gathering verdict = inputs_check(&input->inputs, error);
         if (n == stored->filled_slices || verdict > GATHER_WAITING)
             first = verdict;
     }
@@ -136,7 +136,7 @@ static enum gathering gather(struct drft_task *task, struct error *error)
         return gather_slices(stored, error);
     if (stored->is_sliced)
         return gather_layout(stored, error) ? GATHER_DONE : GATHER_FAILED;
-    intake_chunk(&task->intake, stored->chunk);
+    inputs_chunk(&task->inputs, stored->chunk);
     return GATHER_DONE;
 }
 
@@ -146,7 +146,7 @@ static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
 {
     struct stored *stored = (struct stored *)task;
     if (!stored->is_sliced &&
-        !drft_mesh_read(&stored->mesh, stored->chunk, intake_held(&task->intake, stored->chunk), error))
+        !drft_mesh_read(&stored->mesh, stored->chunk, inputs_held(&task->inputs, stored->chunk), error))
         return drft_blame(stored->chunk, error);
     drft_note_attributes(task->file, stored->mesh.attributes);
     plan->bytes = drft_material_bytes(task->file, stored->chunk) +
@@ -193,7 +193,7 @@ static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
     fill->more = stored->is_sliced;
     if (stored->is_sliced)
         return true;
-    if (!drft_mesh_decode(&stored->mesh, intake_held(&task->intake, stored->chunk), &stored->arrays, stored->bounds,
+    if (!drft_mesh_decode(&stored->mesh, inputs_held(&task->inputs, stored->chunk), &stored->arrays, stored->bounds,
                           error))
         return drft_blame(stored->chunk, error);
     stored->draw.vertex_count = stored->mesh.vertex_count;
@@ -206,7 +206,7 @@ static void end(struct drft_task *task)
 {
     struct stored *stored = (struct stored *)task;
     for (int i = 0; i < SLICES_AHEAD; i++)
-        intake_free(&stored->slices[i].intake);
+        inputs_free(&stored->slices[i].inputs);
 }
 
 const struct drft_builder drft_stored_builder = {sizeof(struct stored), false, estimate, gather, plan, fill, end};

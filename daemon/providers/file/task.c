@@ -44,9 +44,9 @@ struct estimate drft_task_estimate(struct source *source, struct block_key key)
     return drft_estimate(CONTAINER_OF(source, struct drft_file, source), drft_key_unpack(key));
 }
 
-static void wake(struct intake *intake)
+static void wake(struct input_set *inputs)
 {
-    task_wake(&CONTAINER_OF(intake, struct drft_task, intake)->task);
+    task_wake(&CONTAINER_OF(inputs, struct drft_task, inputs)->task);
 }
 
 struct task *drft_task_start(struct source *source, struct block_key packed)
@@ -59,7 +59,7 @@ struct task *drft_task_start(struct source *source, struct block_key packed)
         .task = {.quick_plan = builder->is_quick, .quick_fill = builder->is_quick},
         .file = file,
         .key = key,
-        .intake = {.supply = &file->supply, .wake = wake},
+        .inputs = {.reader = &file->reader, .wake = wake},
     };
     return &task->task;
 }
@@ -68,11 +68,11 @@ enum gathering drft_task_gather(struct task *general, uint32_t priority, struct 
 {
     struct drft_task *task = task_of(general);
     const struct drft_builder *builder = builder_of(task->file, task->key);
-    intake_set_priority(&task->intake, priority);
+    inputs_set_priority(&task->inputs, priority);
     enum gathering gathering = builder->gather ? builder->gather(task, error) : GATHER_DONE;
     if (gathering == GATHER_FAILED || gathering == GATHER_NOT_FOUND)
         error_prefix(error, "%s", task->file->name);
-    return gathering == GATHER_DONE ? intake_verdict(&task->intake, error) : gathering;
+    return gathering == GATHER_DONE ? inputs_check(&task->inputs, error) : gathering;
 }
 
 bool drft_task_plan(struct task *general, struct plan *plan, struct error *error)
@@ -95,6 +95,6 @@ void drft_task_end(struct task *general)
     const struct drft_builder *builder = builder_of(task->file, task->key);
     if (builder->end)
         builder->end(task);
-    intake_free(&task->intake);
+    inputs_free(&task->inputs);
     free(task);
 }

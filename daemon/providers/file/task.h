@@ -9,7 +9,7 @@ struct drft_task {
     struct task task;
     struct drft_file *file;
     struct drft_key key;
-    struct intake intake;
+    struct input_set inputs;
 };
 
 /* Errors name the chunk, and the file is put in front of them. Only `task_bytes` and `estimate` are needed. */
@@ -17,7 +17,7 @@ struct drft_builder {
     size_t task_bytes;
     bool is_quick;
     struct estimate (*estimate)(const struct drft_file *file, struct drft_key key);
-    /* Asks the task's intake for all that is known to be needed. GATHER_DONE leaves the verdict to that. */
+    /* Asks the task's inputs for all that is known to be needed. GATHER_DONE leaves the verdict to that. */
     enum gathering (*gather)(struct drft_task *task, struct error *error);
     bool (*plan)(struct drft_task *task, struct plan *plan, struct error *error);
     bool (*fill)(struct drft_task *task, struct fill *fill, struct error *error);
