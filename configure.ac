@@ -8,6 +8,8 @@ AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+# One file is C++, for Draco. Sanitizers need both languages from one compiler.
+AS_CASE([$CXX:$CC], [:*clang*], [CXX=$(echo "$CC" | sed 's/\(.*\)clang/\1clang++/')])
 AC_PROG_CXX
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
@@ -37,10 +39,13 @@ WC_OPTIONAL([systemd], [socket activation, readiness and the units], [libsystemd
 WC_OPTIONAL([viewer], [worldcache-view], [SDL2, libepoxy, EGL, libjpeg and libwebp],
     [PKG_CHECK_MODULES([VIEWER], [sdl2 epoxy egl libjpeg libwebp], [found=yes], [found=no])])
 
-WC_OPTIONAL([import], [worldcache-bake import], [Assimp, meshoptimizer and stb],
-    [PKG_CHECK_MODULES([ASSIMP], [assimp >= 5.2 stb], [found=yes], [found=no])
+WC_OPTIONAL([import], [worldcache-bake import], [Assimp, Draco, meshoptimizer, libwebp and stb],
+    [PKG_CHECK_MODULES([ASSIMP], [assimp >= 5.2 draco libwebp stb], [found=yes], [found=no])
      AC_CHECK_LIB([meshoptimizer], [meshopt_simplify], [:], [found=no])
      AC_CHECK_DECL([meshopt_SimplifyLockBorder], [], [found=no], [#include <meshoptimizer.h>])])
+
+WC_OPTIONAL([heights], [worldcache-bake heights], [libtiff],
+    [PKG_CHECK_MODULES([TIFF], [libtiff-4 >= 4.1], [found=yes], [found=no])])
 
 WC_OPTIONAL([man], [the man pages], [Python 3.9, and a machine that can run the programs],
     [AS_IF([test "$cross_compiling" = no && "$PYTHON" -c '"".removeprefix' 2>/dev/null], [found=yes])])
@@ -63,16 +68,21 @@ AS_CASE([$prefix], [/ | /usr | /usr/], [], [AC_SUBST([PC_RPATH], ['-Wl,-rpath,${
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
 
+AC_SUBST([AM_CXXFLAGS], ['-std=c++17 -pthread -ffp-contract=off -Wall -Wextra -Wshadow $(WERROR_CFLAGS)'])
+
 AC_ARG_WITH([sanitizer], [AS_HELP_STRING([--with-sanitizer=KIND],
     [address (with undefined behaviour), thread, or fuzzer (address, ready for make fuzz; needs clang)])])
 undefined="-fsanitize=undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer"
 AS_CASE([${with_sanitizer-no}],
-    [address], [CFLAGS="$CFLAGS -fsanitize=address $undefined"],
-    [fuzzer], [CFLAGS="$CFLAGS -fsanitize=address,fuzzer-no-link $undefined"],
-    [thread], [CFLAGS="$CFLAGS -fsanitize=thread"],
-    [no], [],
+    [address], [sanitize="-fsanitize=address $undefined"],
+    [fuzzer], [sanitize="-fsanitize=address,fuzzer-no-link $undefined"],
+    [thread], [sanitize=-fsanitize=thread],
+    [no], [sanitize=],
     [AC_MSG_ERROR([--with-sanitizer takes address, thread or fuzzer])])
-AS_IF([test "${with_sanitizer-no}" != no], [AC_DEFINE([VALIDATING], [1], [Run the validators.])])
+AS_IF([test -n "$sanitize"],
+    [CFLAGS="$CFLAGS $sanitize"
+     CXXFLAGS="$CXXFLAGS $sanitize"
+     AC_DEFINE([VALIDATING], [1], [Run the validators.])])
 AC_SUBST([FUZZ_LDFLAGS], ['$(AM_LDFLAGS) -fsanitize=fuzzer'])
 AM_CONDITIONAL([FUZZING], [test "$with_sanitizer" = fuzzer])
 

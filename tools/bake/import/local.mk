@@ -1,0 +1,12 @@
+# The reading half of import: model files to a struct model. Each reader has a folder.
+if HAVE_IMPORT
+noinst_LIBRARIES += libimport.a
+libimport_a_CPPFLAGS = $(AM_CPPFLAGS) $(ASSIMP_CFLAGS)
+libimport_a_SOURCES = \
+	%D%/model.h %D%/space.h \
+	%D%/reading.h %D%/open.c %D%/scene.c %D%/mesh.c %D%/material.c \
+	%D%/files.c %D%/files.h %D%/image.c %D%/picture.c %D%/picture.h \
+	%D%/surface.c %D%/surface.h %D%/shading.c
+IMPORT_LIBS = libimport.a $(ASSIMP_LIBS) -lmeshoptimizer -lstdc++
+SCENARIO_TESTS += tests/scenario/test_import.py tests/scenario/test_import_looks.py
+endif
