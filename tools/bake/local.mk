@@ -9,23 +9,21 @@ worldcache_bake_SOURCES = \
 	%D%/city/block.c %D%/city/block.h %D%/city/buildings.c %D%/city/streets.c \
 	%D%/city/kit.c %D%/city/kit.h %D%/city/pictures.c \
 	%D%/city/shape.c %D%/city/shape.h \
-	%D%/import/import.h
+	%D%/import/import.h %D%/import/options.h
 worldcache_bake_CPPFLAGS = $(AM_CPPFLAGS)
 worldcache_bake_LDADD = $(COMMON_LIBS)
 
+include tools/bake/import/local.mk
+
 if HAVE_IMPORT
 worldcache_bake_SOURCES += \
-	%D%/import/import.c %D%/import/model.h %D%/import/space.h \
-	%D%/import/reading.h %D%/import/open.c %D%/import/scene.c %D%/import/mesh.c %D%/import/material.c \
-	%D%/import/files.c %D%/import/files.h %D%/import/image.c %D%/import/picture.c %D%/import/picture.h \
-	%D%/import/surface.c %D%/import/surface.h %D%/import/shading.c \
+	%D%/import/import.c \
 	%D%/import/distance.c %D%/import/distance.h \
 	%D%/import/ladder.c %D%/import/ladder.h \
 	%D%/import/cut.c %D%/import/cut.h \
 	%D%/import/region.c %D%/import/region.h %D%/import/level.c
-worldcache_bake_CPPFLAGS += $(ASSIMP_CFLAGS)
-worldcache_bake_LDADD += $(ASSIMP_LIBS) -lmeshoptimizer
-SCENARIO_TESTS += tests/scenario/test_import.py tests/scenario/test_import_looks.py tests/scenario/test_import_regions.py
+worldcache_bake_LDADD += $(IMPORT_LIBS) $(COMMON_LIBS)
+SCENARIO_TESTS += tests/scenario/test_import_regions.py
 endif
 
 EXTRA_DIST += tests/scenario/harness/baked.py tests/scenario/harness/models.py

@@ -36,7 +36,7 @@ static uint64_t cell_at(const struct grid *grid, const struct box *box)
     return key;
 }
 
-static struct grid make_grid(const struct model *model, double region_m)
+static struct grid make_grid(const struct imported_model *model, double region_m)
 {
     struct grid grid = {.box = box_empty(), .region_m = region_m};
     VECTOR_EACH (placement, &model->placements)
@@ -46,20 +46,21 @@ static struct grid make_grid(const struct model *model, double region_m)
     return grid;
 }
 
-static struct box scrap_box(const struct model *model, const struct scrap *scrap)
+static struct box scrap_box(const struct imported_model *model, const struct scrap *scrap)
 {
-    const struct placement *placement = &model->placements.items[scrap->placement];
+    const struct model_placement *placement = &model->placements.items[scrap->placement];
     if (scrap->triangle == WHOLE_PLACEMENT)
         return placement->box;
     struct box box = box_empty();
     for (size_t k = 0; k < 3; k++) {
-        dvec3 corner = surface_corner(&placement->part->form->ladder.finest.surface, 3 * (size_t)scrap->triangle + k);
+        dvec3 corner =
+            surface_corner(&placement->part->geometry->ladder.finest.surface, 3 * (size_t)scrap->triangle + k);
         box_add_point(&box, transform_point(&placement->transform, corner));
     }
     return box;
 }
 
-static void add_scrap(struct cut *cut, const struct model *model, const struct grid *grid, struct scrap scrap)
+static void add_scrap(struct cut *cut, const struct imported_model *model, const struct grid *grid, struct scrap scrap)
 {
     struct box box = scrap_box(model, &scrap);
     scrap.cell = cell_at(grid, &box);
@@ -67,10 +68,10 @@ static void add_scrap(struct cut *cut, const struct model *model, const struct g
     VECTOR_PUSH(&cut->scraps, scrap);
 }
 
-static void add_scraps(struct cut *cut, const struct model *model, const struct grid *grid, uint32_t index)
+static void add_scraps(struct cut *cut, const struct imported_model *model, const struct grid *grid, uint32_t index)
 {
-    const struct placement *placement = &model->placements.items[index];
-    uint32_t triangles = (uint32_t)surface_triangles(&placement->part->form->ladder.finest.surface);
+    const struct model_placement *placement = &model->placements.items[index];
+    uint32_t triangles = (uint32_t)surface_triangles(&placement->part->geometry->ladder.finest.surface);
     struct scrap scrap = {.placement = index, .triangle = WHOLE_PLACEMENT, .weight = triangles};
     if (placement->storage != STORED_AS_VERTICES)
         scrap.weight = (uint32_t)min_u64(triangles, HEAVIEST_REPEAT);
@@ -122,7 +123,7 @@ static size_t halve(struct scrap *scraps, size_t count)
     return front;
 }
 
-static void add_cells(struct cut *cut, const struct model *model, const double spawn[3], struct scrap *scraps,
+static void add_cells(struct cut *cut, const struct imported_model *model, const double spawn[3], struct scrap *scraps,
                       size_t count)
 {
     for (size_t front; (front = halve(scraps, count)); scraps += front, count -= front)
@@ -148,7 +149,7 @@ static int compare_cells(const void *left, const void *right)
     return order(a->id, b->id);
 }
 
-struct cut cut_model(const struct model *model, const struct import_options *options)
+struct cut cut_model(const struct imported_model *model, const struct import_options *options)
 {
     struct cut cut = {0};
     struct grid grid = make_grid(model, options->region_m);

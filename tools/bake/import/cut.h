@@ -28,7 +28,7 @@ struct cut {
     VECTOR(struct cell) cells; /* nearest to the spawn point first */
 };
 
-struct cut cut_model(const struct model *model, const struct import_options *options);
+struct cut cut_model(const struct imported_model *model, const struct import_options *options);
 void cut_free(struct cut *cut);
 
 #endif

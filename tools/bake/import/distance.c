@@ -20,7 +20,7 @@ struct ruler {
     size_t last; /* the last answer's triangle: the next point tends to be near it too */
 };
 
-struct ruler *ruler_new(const struct surface *surface)
+struct ruler *ruler_new(const struct import_surface *surface)
 {
     struct ruler *ruler = NEW(struct ruler);
     ruler->count = surface_triangles(surface);
@@ -34,7 +34,8 @@ struct ruler *ruler_new(const struct surface *surface)
     uint32_t *sorted = memory_new(surface->indices.count, sizeof *sorted);
     if (ruler->count)
         meshopt_spatialSortTriangles(sorted, surface->indices.items, surface->indices.count,
-                                     surface->vertices.items->position, surface->vertices.count, sizeof(struct vertex));
+                                     surface->vertices.items->position, surface->vertices.count,
+                                     sizeof(struct surface_vertex));
     for (size_t i = 0; i < 3 * ruler->count; i++) {
         const float *position = surface->vertices.items[sorted[i]].position;
         memcpy(ruler->triangles[i / 3].corners[i % 3], position, sizeof(float[3]));
@@ -131,7 +132,7 @@ static double sample(struct ruler *to, dvec3 point, double farthest)
 }
 
 /* At points between a triangle's corners, about `spacing` apart. */
-static double sample_triangle(const struct surface *from, size_t first_index, struct ruler *to, double spacing,
+static double sample_triangle(const struct import_surface *from, size_t first_index, struct ruler *to, double spacing,
                               double farthest)
 {
     dvec3 a = surface_corner(from, first_index);
@@ -144,7 +145,7 @@ static double sample_triangle(const struct surface *from, size_t first_index, st
     return sample(to, dvec3_along(dvec3_along(a, ab, 1.0 / 3), ac, 1.0 / 3), farthest);
 }
 
-static double sample_surface(const struct surface *from, struct ruler *to, double spacing, double farthest,
+static double sample_surface(const struct import_surface *from, struct ruler *to, double spacing, double farthest,
                              double limit)
 {
     for (size_t i = 0; i < from->vertices.count && farthest <= limit; i++)
@@ -155,7 +156,7 @@ static double sample_surface(const struct surface *from, struct ruler *to, doubl
 }
 
 /* That of the triangles, on average; but small enough to look closely at a surface that has few. */
-static double sample_spacing(const struct surface *surface)
+static double sample_spacing(const struct import_surface *surface)
 {
     double sum = 0;
     for (size_t i = 0; i < surface->indices.count; i += 3) {
@@ -166,7 +167,8 @@ static double sample_spacing(const struct surface *surface)
     return sqrt(sum / (double)(surface_triangles(surface) + 100));
 }
 
-double distance_between(const struct surface *fine, struct ruler *ruler, const struct surface *coarse, double limit)
+double distance_between(const struct import_surface *fine, struct ruler *ruler, const struct import_surface *coarse,
+                        double limit)
 {
     double spacing = sample_spacing(fine);
     struct ruler *coarse_ruler = ruler_new(coarse);

@@ -7,7 +7,7 @@
 /* A surface's triangles, sorted for finding the nearest. It keeps nothing of the surface. */
 struct ruler;
 
-struct ruler *ruler_new(const struct surface *surface);
+struct ruler *ruler_new(const struct import_surface *surface);
 /* Takes NULL. */
 void ruler_free(struct ruler *ruler);
 
@@ -17,6 +17,7 @@ double ruler_distance(struct ruler *ruler, dvec3 point, double enough);
 
 /* The farthest that either surface stands from the other, sampled at each vertex and across each triangle. `ruler`
  * is `fine`'s. It says no less than a quarter of `limit`, and stops once it is past `limit`. */
-double distance_between(const struct surface *fine, struct ruler *ruler, const struct surface *coarse, double limit);
+double distance_between(const struct import_surface *fine, struct ruler *ruler, const struct import_surface *coarse,
+                        double limit);
 
 #endif

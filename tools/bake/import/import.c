@@ -1,3 +1,5 @@
+#include "bake/import/import.h"
+
 #include "bake/import/region.h"
 
 enum {
@@ -5,33 +7,35 @@ enum {
     HEAVIEST_REPEATED_PIECE = 1024, /* vertices */
 };
 
+/* From here on, one float is 1.6 cm from the next. */
+static const double farthest_exact_m = 1 << 17;
 /* Ten times the least that the format allows a copy. */
 static const double least_determinant = 1e-11;
 
 /* A piece takes its colour from the copy, and a prop has one name and one material. */
-static enum storage choose_storage(const struct placement *placement)
+static enum storage choose_storage(const struct model_placement *placement)
 {
-    const struct part *part = placement->part;
-    const struct surface *surface = &part->form->ladder.finest.surface;
-    if (part->form->placement_count < 2 || fabs(transform_determinant(&placement->transform)) < least_determinant)
+    const struct model_part *part = placement->part;
+    const struct import_surface *surface = &part->geometry->ladder.finest.surface;
+    if (part->geometry->placement_count < 2 || fabs(transform_determinant(&placement->transform)) < least_determinant)
         return STORED_AS_VERTICES;
     bool can_be_piece =
-        !part->form->colors_vary &&
+        !part->geometry->colors_vary &&
         max_u64(surface->vertices.count, surface_triangles(surface)) * part->placement_count <= MOST_COPIED_VERTICES;
     if (part->placement_count < 2)
         return can_be_piece ? STORED_AS_COPY : STORED_AS_VERTICES;
     return can_be_piece && surface->vertices.count <= HEAVIEST_REPEATED_PIECE ? STORED_AS_COPY : STORED_AS_PROP;
 }
 
-static bool write_regions(struct model *model, const struct import_options *options, struct drft_writer *writer,
-                          struct progress *progress, struct error *error)
+static bool write_regions(struct imported_model *model, const struct import_options *options,
+                          struct drft_writer *writer, struct progress *progress, struct error *error)
 {
     progress_show(progress, "cutting it into regions", 0, 0);
     VECTOR_EACH (placement, &model->placements) {
         placement->storage = choose_storage(placement);
         /* Repeated tiles of ground must keep meeting. */
         if (dvec3_length(box_size(&placement->box)) > options->region_m / 4)
-            placement->part->form->ladder.keeps_border = true;
+            placement->part->geometry->ladder.keeps_border = true;
     }
     struct cut cut = cut_model(model, options);
     size_t done = 0;
@@ -47,7 +51,7 @@ static bool write_regions(struct model *model, const struct import_options *opti
 }
 
 /* The vertices that lie farthest towards a cube's faces, edges and corners. */
-static void write_hull(const struct surface *surface, struct drft_writer *writer)
+static void write_hull(const struct import_surface *surface, struct drft_writer *writer)
 {
     float points[26][3];
     size_t count = 0;
@@ -72,13 +76,14 @@ static void write_hull(const struct surface *surface, struct drft_writer *writer
     drft_writer_add_hull(writer, (const float *)points, count);
 }
 
-static void write_asset(const struct model *model, const struct import_options *options, struct drft_writer *writer)
+static void write_asset(const struct imported_model *model, const struct import_options *options,
+                        struct drft_writer *writer)
 {
-    struct surface all = {0};
+    struct import_surface all = {0};
     VECTOR_EACH (placement, &model->placements) {
-        const struct part *part = placement->part;
-        struct surface placed = {0};
-        surface_append(&placed, &part->form->ladder.finest.surface, &placement->transform);
+        const struct model_part *part = placement->part;
+        struct import_surface placed = {0};
+        surface_append(&placed, &part->geometry->ladder.finest.surface, &placement->transform);
         surface_write(&placed, part->name, &part->material->values, writer,
                       options->quantise ? DRFT_WRITE_QUANTISED : 0);
         surface_append(&all, &placed, NULL);
@@ -92,8 +97,17 @@ static void write_asset(const struct model *model, const struct import_options *
 bool import_model(const char *path, const struct import_options *options, struct drft_writer *writer,
                   struct progress *progress, struct error *error)
 {
-    struct model model;
+    struct imported_model model = {0};
     bool imported = model_read(&model, path, options, writer, progress, error);
+    VECTOR_EACH (light, &model.lights)
+        drft_writer_add_light(writer, light->node->name, &light->values);
+    VECTOR_EACH (placement, &model.placements)
+        if (dvec3_length(box_middle(&placement->box)) > farthest_exact_m)
+            progress_warn(progress,
+                          "it reaches so far from the origin that positions are rounded by centimetres or more; "
+                          "move it nearer, and place it with `at` in the config");
+    if (imported && !model.placements.count)
+        imported = FAIL(error, "its scene has no triangles");
     if (imported && options->as_asset)
         write_asset(&model, options, writer);
     else if (imported)

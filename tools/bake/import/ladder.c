@@ -26,10 +26,11 @@ void ladder_free(struct ladder *ladder)
     free(ladder->bare);
 }
 
-static struct surface simplify(const struct surface *from, enum method method, bool keeps_border, double aim)
+static struct import_surface simplify(const struct import_surface *from, enum method method, bool keeps_border,
+                                      double aim)
 {
     const float *positions = from->vertices.items->position;
-    size_t count = from->indices.count, vertex_count = from->vertices.count, stride = sizeof(struct vertex);
+    size_t count = from->indices.count, vertex_count = from->vertices.count, stride = sizeof(struct surface_vertex);
     const uint32_t *indices = from->indices.items;
     uint32_t *kept = memory_new(count, sizeof *kept);
     float share = (float)fmin(1, aim / meshopt_simplifyScale(positions, vertex_count, stride));
@@ -42,14 +43,14 @@ static struct surface simplify(const struct surface *from, enum method method, b
     else
         count = meshopt_simplify(kept, indices, count, positions, vertex_count, stride, 0, share,
                                  keeps_border ? meshopt_SimplifyLockBorder : 0, NULL);
-    struct surface simpler = surface_select(from, kept, count);
+    struct import_surface simpler = surface_select(from, kept, count);
     free(kept);
     return simpler;
 }
 
 /* meshoptimizer's error is an estimate, and often well short. So measure, and aim lower until the result fits.
  * Returns whether that gave fewer than `triangles_to_beat`, and then replaces `best`. */
-static bool try_method(struct ladder *ladder, const struct surface *from, enum method method, double tolerance,
+static bool try_method(struct ladder *ladder, const struct import_surface *from, enum method method, double tolerance,
                        size_t triangles_to_beat, struct rung *best)
 {
     static const double aims[] = {0.5, 0.35, 0.2, 0.05};
@@ -82,7 +83,7 @@ static struct rung *climb(struct ladder *ladder, struct rung *start, double tole
         fewest = surface_triangles(&best.surface);
 
     if (fewest > before / 3 && !ladder->is_bare) {
-        struct surface joined = {0};
+        struct import_surface joined = {0};
         surface_append(&joined, &start->surface, NULL);
         surface_weld(&joined, WELD_CREASES);
         bool is_remade = joined.vertices.count < start->surface.vertices.count &&

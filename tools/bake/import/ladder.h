@@ -5,7 +5,7 @@
 #include "bake/import/distance.h"
 
 struct rung {
-    struct surface surface;
+    struct import_surface surface;
     double error;   /* how far it was measured to stand from the first rung, in the surface's units */
     uint32_t piece; /* its handle plus 1, once the writer has it as a piece */
 };

@@ -3,8 +3,8 @@
 
 static uint32_t write_mesh(const struct draft *draft, const struct thing *const *things, size_t count)
 {
-    const struct part *part = things[0]->placement->part;
-    struct surface merged = {0};
+    const struct model_part *part = things[0]->placement->part;
+    struct import_surface merged = {0};
     for (size_t i = 0; i < count; i++)
         surface_append(&merged, &things[i]->rung->surface, NULL);
     const char *name = things[count - 1]->placement->part == part ? part->name : part->material->name;
@@ -14,7 +14,7 @@ static uint32_t write_mesh(const struct draft *draft, const struct thing *const 
 }
 
 /* An assembly can carry uvs only together with tangents. */
-static uint32_t copied_attributes(const struct surface *surface)
+static uint32_t copied_attributes(const struct import_surface *surface)
 {
     return surface->attributes | (surface->attributes & 1 << WC_UVS ? 1 << WC_TANGENTS : 0);
 }
@@ -23,11 +23,11 @@ static uint32_t piece_of(const struct draft *draft, const struct thing *thing)
 {
     struct rung *rung = thing->rung;
     if (!rung->piece) {
-        struct surface piece = {0};
+        struct import_surface piece = {0};
         surface_append(&piece, &rung->surface, NULL);
         if (copied_attributes(&piece) != piece.attributes)
             surface_make_tangents(&piece);
-        const struct part *part = thing->placement->part;
+        const struct model_part *part = thing->placement->part;
         rung->piece = 1 + surface_write(&piece, part->name, &part->material->values, draft->writer,
                                         draft->write_flags | DRFT_WRITE_PIECE);
         surface_free(&piece);
@@ -37,16 +37,15 @@ static uint32_t piece_of(const struct draft *draft, const struct thing *thing)
 
 static uint32_t write_assembly(const struct draft *draft, const struct thing *const *things, size_t count)
 {
-    const struct part *part = things[0]->placement->part;
+    const struct model_part *part = things[0]->placement->part;
     const wc_material *material = &part->material->values;
     wc_surface surface = {
         .emissive = material->emissive, .specular = material->specular, .roughness = material->roughness};
     for (int k = 0; k < 3; k++) {
-        surface.color[k] = part->form->mean_color[k] * material->color[k];
+        surface.color[k] = part->geometry->mean_color[k] * material->color[k];
         surface.emissive_color[k] = material->emissive_color[k];
     }
-    uint32_t attributes =
-        copied_attributes(&things[0]->rung->surface) | (material->emissive > 0 ? 1 << WC_EMISSIVE_COLOR : 0);
+    uint32_t attributes = copied_attributes(&things[0]->rung->surface) | surface_painted_attributes(material);
     wc_copy *copies = memory_new(count, sizeof *copies);
     for (size_t i = 0; i < count; i++) {
         copies[i] = (wc_copy){.piece = piece_of(draft, things[i]), .u_stretch = {1, 1, 1}, .v_stretch = {1, 1, 1}};
@@ -90,11 +89,11 @@ struct drft_new_level level_write(const struct draft *draft, bool is_finest)
 /* Mirrored placements get a mirrored mesh, as the format does not promise that a renderer turns a prop's winding. */
 static const struct transform mirror = {.x = {-1, 0, 0}, .y = {0, 1, 0}, .z = {0, 0, 1}};
 
-static uint32_t prop_of(const struct draft *draft, struct part *part, bool mirrored)
+static uint32_t prop_of(const struct draft *draft, struct model_part *part, bool mirrored)
 {
     if (!part->props[mirrored]) {
-        struct surface prop = {0};
-        surface_append(&prop, &part->form->ladder.finest.surface, mirrored ? &mirror : NULL);
+        struct import_surface prop = {0};
+        surface_append(&prop, &part->geometry->ladder.finest.surface, mirrored ? &mirror : NULL);
         part->props[mirrored] =
             1 + surface_write(&prop, part->name, &part->material->values, draft->writer, draft->write_flags);
         surface_free(&prop);

@@ -3,10 +3,14 @@ if HAVE_IMPORT
 noinst_LIBRARIES += libimport.a
 libimport_a_CPPFLAGS = $(AM_CPPFLAGS) $(ASSIMP_CFLAGS)
 libimport_a_SOURCES = \
-	%D%/model.h %D%/space.h \
-	%D%/reading.h %D%/open.c %D%/scene.c %D%/mesh.c %D%/material.c \
-	%D%/files.c %D%/files.h %D%/image.c %D%/picture.c %D%/picture.h \
-	%D%/surface.c %D%/surface.h %D%/shading.c
+	%D%/model.h %D%/read.c %D%/space.h \
+	%D%/builder.c %D%/builder.h %D%/source.h \
+	%D%/files.c %D%/files.h \
+	%D%/image.c %D%/image.h %D%/picture.c %D%/picture.h \
+	%D%/surface.c %D%/surface.h %D%/shading.c \
+	%D%/texturing.c %D%/texturing.h
 IMPORT_LIBS = libimport.a $(ASSIMP_LIBS) -lmeshoptimizer -lstdc++
 SCENARIO_TESTS += tests/scenario/test_import.py tests/scenario/test_import_looks.py
+
+include tools/bake/import/assimp/local.mk
 endif

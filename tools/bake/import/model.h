@@ -1,30 +1,49 @@
-/* A model as it was read, in metres with y up, and with nothing of Assimp left in it. */
+/* What the readers make of one or more model files, whatever their formats: in metres, with y up.
+ * It owns all that it points to. One thread. */
 #ifndef BAKE_IMPORT_MODEL_H
 #define BAKE_IMPORT_MODEL_H
 
-#include "bake/import/import.h"
 #include "bake/import/ladder.h"
+#include "bake/import/options.h"
+#include "bake/progress.h"
+#include "base/map.h"
 
 /* Triangles in their own space. Meshes with equal triangles share one. */
-struct form {
+struct model_geometry {
     struct ladder ladder;
     size_t placement_count;
+    struct box box;
     float mean_color[3];
     bool colors_vary;
 };
 
-struct material {
+struct model_material {
     char *name;
     wc_material values;
+    char *extras; /* JSON text, or NULL */
+    size_t index; /* in the order of reading, to sort by */
 };
 
-/* One of the model's meshes. */
-struct part {
+/* A mesh of one material. */
+struct model_part {
     char *name;
-    struct form *form;
-    const struct material *material;
+    struct model_geometry *geometry;
+    const struct model_material *material;
+    size_t index;     /* in the order of reading, to sort by */
+    dvec3 origin;     /* taken off its vertices so that they fit floats. Its placements' transforms put it back */
+    bool is_numbered; /* its name ends in "-N" only because it is one of a mesh's several materials */
     size_t placement_count;
     uint32_t props[2]; /* handles plus 1, once the writer has it as a prop: as it is, and mirrored */
+};
+
+/* A node of a file's scene. */
+struct model_node {
+    char *name;                      /* "" where it has none */
+    char *extras;                    /* JSON text, or NULL */
+    const struct model_node *parent; /* NULL at the top of a scene */
+    struct transform transform;      /* to the world */
+    size_t index, child_count;
+    bool is_empty; /* it has no mesh, light or camera of its own, and is not a skin's joint */
 };
 
 /* How the finest level holds a placement. */
@@ -34,24 +53,37 @@ enum storage {
     STORED_AS_PROP,
 };
 
-struct placement {
-    struct part *part;
+struct model_placement {
+    struct model_part *part;
     struct transform transform;
     struct box box;
     enum storage storage;
+    const struct model_node *node;
 };
 
-struct model {
-    VECTOR(struct form *) forms;
-    struct material *materials; /* by Assimp's index, as are the parts. Those that are not used are all zeroes */
-    struct part *parts;
-    size_t material_count, part_count;
-    VECTOR(struct placement) placements; /* at least one, each with triangles */
+struct model_light {
+    const struct model_node *node; /* which names it */
+    wc_light values;               /* in the world */
 };
 
-/* Images, lights and the unit go straight to the writer. Free the model whether this fails or not. */
-bool model_read(struct model *model, const char *path, const struct import_options *options, struct drft_writer *writer,
-                struct progress *progress, struct error *error);
-void model_free(struct model *model);
+/* All zeroes is an empty one. */
+struct imported_model {
+    VECTOR(struct model_placement) placements; /* each with triangles */
+    VECTOR(struct model_node *) nodes;         /* parents first */
+    VECTOR(struct model_light) lights;
+    VECTOR(struct model_geometry *) geometries;
+    VECTOR(struct model_part *) parts;
+    VECTOR(struct model_material *) materials;
+
+    /* So that what is equal is kept once, across files too. Each is keyed by a hash of the content. */
+    struct map geometries_by_hash, materials_by_hash, image_ids_by_hash;
+    uint64_t placed_triangles;
+};
+
+/* Adds a file's scene to the model. Its images and its unit go straight to the writer. The error does not name `path`.
+ * Free the model whether this fails or not. */
+bool model_read(struct imported_model *model, const char *path, const struct import_options *options,
+                struct drft_writer *writer, struct progress *progress, struct error *error);
+void model_free(struct imported_model *model);
 
 #endif

@@ -23,20 +23,20 @@ static uint32_t u32_at(const uint8_t *bytes, size_t offset)
     return number;
 }
 
-static struct picture measure_webp(const uint8_t *bytes)
+static struct encoded_picture measure_webp(const uint8_t *bytes)
 {
     if (bytes[15] == 'X')
-        return (struct picture){
+        return (struct encoded_picture){
             .codec = WC_CODEC_WEBP, .width = (u32_at(bytes, 23) >> 8) + 1, .height = (u32_at(bytes, 26) >> 8) + 1};
     if (bytes[15] == 'L')
-        return (struct picture){.codec = WC_CODEC_WEBP,
-                                .width = (u32_at(bytes, 21) & 0x3FFF) + 1,
-                                .height = (u32_at(bytes, 21) >> 14 & 0x3FFF) + 1};
-    return (struct picture){
+        return (struct encoded_picture){.codec = WC_CODEC_WEBP,
+                                        .width = (u32_at(bytes, 21) & 0x3FFF) + 1,
+                                        .height = (u32_at(bytes, 21) >> 14 & 0x3FFF) + 1};
+    return (struct encoded_picture){
         .codec = WC_CODEC_WEBP, .width = u32_at(bytes, 26) & 0x3FFF, .height = u32_at(bytes, 26) >> 16 & 0x3FFF};
 }
 
-static bool read_dds(struct picture *picture, const uint8_t *bytes, size_t length, struct error *error)
+static bool read_dds(struct encoded_picture *picture, const uint8_t *bytes, size_t length, struct error *error)
 {
     /* A file names its kind by four letters, or by "DX10" and one of three numbers, of which the last is for sRGB. */
     static const struct {
@@ -64,15 +64,15 @@ static bool read_dds(struct picture *picture, const uint8_t *bytes, size_t lengt
                (format == 1 || format == 4 ? 8 : 16);
     if (end > length)
         return FAIL(error, "it is cut short");
-    *picture = (struct picture){WC_CODEC_BC, width, height, memory_new(BC_HEAD_BYTES + end - start, 1),
-                                BC_HEAD_BYTES + end - start};
+    *picture = (struct encoded_picture){WC_CODEC_BC, width, height, memory_new(BC_HEAD_BYTES + end - start, 1),
+                                        BC_HEAD_BYTES + end - start};
     memcpy(picture->bytes, (const uint32_t[]){format, is_srgb, levels, 0}, BC_HEAD_BYTES);
     memcpy(picture->bytes + BC_HEAD_BYTES, bytes + start, end - start);
     return true;
 }
 
-bool picture_from_pixels(struct picture *picture, const void *pixels, uint32_t width, uint32_t height, uint32_t format,
-                         struct error *error)
+bool picture_from_pixels(struct encoded_picture *picture, const void *pixels, uint32_t width, uint32_t height,
+                         uint32_t format, struct error *error)
 {
     png_image image = {.version = PNG_IMAGE_VERSION, .width = width, .height = height, .format = format};
     png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(image);
@@ -81,11 +81,11 @@ bool picture_from_pixels(struct picture *picture, const void *pixels, uint32_t w
         free(bytes);
         return FAIL(error, "cannot encode it as PNG: %s", image.message);
     }
-    *picture = (struct picture){WC_CODEC_PNG, width, height, bytes, length};
+    *picture = (struct encoded_picture){WC_CODEC_PNG, width, height, bytes, length};
     return true;
 }
 
-static bool convert(struct picture *picture, const uint8_t *bytes, int length, struct error *error)
+static bool convert(struct encoded_picture *picture, const uint8_t *bytes, int length, struct error *error)
 {
     static const uint32_t formats[] = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB, PNG_FORMAT_RGBA};
     int width, height, channels;
@@ -98,7 +98,7 @@ static bool convert(struct picture *picture, const uint8_t *bytes, int length, s
     return converted;
 }
 
-bool picture_from_file(struct picture *picture, const uint8_t *bytes, size_t length, struct error *error)
+bool picture_from_file(struct encoded_picture *picture, const uint8_t *bytes, size_t length, struct error *error)
 {
     if (length < 4 || length > INT_MAX)
         return FAIL(error, "it is %zu bytes long", length);
@@ -109,7 +109,7 @@ bool picture_from_file(struct picture *picture, const uint8_t *bytes, size_t len
     if (length >= WEBP_HEAD_BYTES && !memcmp(bytes, "RIFF", 4) && !memcmp(bytes + 8, "WEBPVP8", 7))
         *picture = measure_webp(bytes);
     else if ((is_png || is_jpeg) && stbi_info_from_memory(bytes, (int)length, &width, &height, NULL))
-        *picture = (struct picture){
+        *picture = (struct encoded_picture){
             .codec = is_png ? WC_CODEC_PNG : WC_CODEC_JPEG, .width = (uint32_t)width, .height = (uint32_t)height};
     else
         return convert(picture, bytes, (int)length, error);

@@ -22,14 +22,14 @@ static double stretch_of(const struct thing *thing)
     return thing->transform ? transform_stretch(thing->transform) : 1;
 }
 
-static struct thing make_thing(const struct placement *placement, const struct scrap *scraps, size_t count,
+static struct thing make_thing(const struct model_placement *placement, const struct scrap *scraps, size_t count,
                                double region_m)
 {
-    struct ladder *shared = &placement->part->form->ladder;
+    struct ladder *shared = &placement->part->geometry->ladder;
     if (placement->storage != STORED_AS_VERTICES)
         return (struct thing){placement, shared, &placement->transform, placement->box, &shared->finest};
 
-    const struct surface *whole = &shared->finest.surface;
+    const struct import_surface *whole = &shared->finest.surface;
     struct ladder *own = NEW(struct ladder);
     if (scraps->triangle == WHOLE_PLACEMENT) {
         surface_append(&own->finest.surface, whole, &placement->transform);
@@ -37,7 +37,7 @@ static struct thing make_thing(const struct placement *placement, const struct s
         uint32_t *indices = memory_new(count, sizeof(uint32_t[3]));
         for (size_t i = 0; i < count; i++)
             memcpy(indices + 3 * i, whole->indices.items + 3 * (size_t)scraps[i].triangle, sizeof(uint32_t[3]));
-        struct surface selected = surface_select(whole, indices, 3 * count);
+        struct import_surface selected = surface_select(whole, indices, 3 * count);
         surface_append(&own->finest.surface, &selected, &placement->transform);
         surface_free(&selected);
         free(indices);
@@ -49,15 +49,17 @@ static struct thing make_thing(const struct placement *placement, const struct s
 
 static int compare_things(const void *left, const void *right)
 {
-    const struct placement *a = ((const struct thing *)left)->placement, *b = ((const struct thing *)right)->placement;
+    const struct model_placement *a = ((const struct thing *)left)->placement,
+                                 *b = ((const struct thing *)right)->placement;
     if (a->part->material != b->part->material)
-        return a->part->material < b->part->material ? -1 : 1;
+        return a->part->material->index < b->part->material->index ? -1 : 1;
     if (a->part != b->part)
-        return a->part < b->part ? -1 : 1;
+        return a->part->index < b->part->index ? -1 : 1;
     return (a > b) - (a < b);
 }
 
-static void gather_things(struct draft *draft, const struct model *model, const struct cell *cell, double region_m)
+static void gather_things(struct draft *draft, const struct imported_model *model, const struct cell *cell,
+                          double region_m)
 {
     for (size_t first = 0, end = 0; first < cell->scrap_count; first = end) {
         const struct scrap *scraps = cell->scraps + first;
@@ -77,7 +79,7 @@ static bool is_tiny(const struct thing *thing, double tolerance_m)
 /* Leaves out the tiny things that lie near to what stays, such as a door's handle. Returns how far they lie. */
 static double drop_tiny_things(struct draft *draft, double tolerance_m)
 {
-    struct surface staying = {0};
+    struct import_surface staying = {0};
     VECTOR_EACH (thing, &draft->things)
         if (!is_tiny(thing, tolerance_m))
             surface_append(&staying, &thing->rung->surface, thing->transform);
@@ -159,7 +161,7 @@ static size_t write_levels(struct draft *draft, int64_t most, struct drft_new_le
     return count;
 }
 
-static void add_collision(struct surface *collision, const struct thing *thing, double error_m)
+static void add_collision(struct import_surface *collision, const struct thing *thing, double error_m)
 {
     if (error_m < 0)
         error_m = thing->transform ? fmin(repeat_collision_error_m, repeat_collision_share * size_of(&thing->box)) : 0;
@@ -169,7 +171,7 @@ static void add_collision(struct surface *collision, const struct thing *thing, 
     surface_append(collision, &ladder_rung(ladder_bare(thing->ladder), tolerance)->surface, thing->transform);
 }
 
-void region_write(const struct model *model, const struct cell *cell, const struct import_options *options,
+void region_write(const struct imported_model *model, const struct cell *cell, const struct import_options *options,
                   struct drft_writer *writer)
 {
     struct draft draft = {.writer = writer, .write_flags = options->quantise ? DRFT_WRITE_QUANTISED : 0};
@@ -180,7 +182,7 @@ void region_write(const struct model *model, const struct cell *cell, const stru
     struct drft_new_group *props = level_write_props(&draft, &region.prop_count);
     region.props = props;
 
-    struct surface collision = {0};
+    struct import_surface collision = {0};
     VECTOR_EACH (thing, &draft.things) {
         if (options->collides)
             add_collision(&collision, thing, options->collision_error_m);

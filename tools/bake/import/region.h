@@ -12,8 +12,8 @@ enum {
 
 /* A placement, or as much of one as a cell has. */
 struct thing {
-    const struct placement *placement;
-    struct ladder *ladder;             /* its form's for a repeat; else its own, in world space */
+    const struct model_placement *placement;
+    struct ladder *ladder;             /* its geometry's for a repeat; else its own, in world space */
     const struct transform *transform; /* NULL in world space */
     struct box box;
     struct rung *rung; /* in the level that is being made, or NULL where that leaves it out */
@@ -25,7 +25,7 @@ struct draft {
     uint32_t write_flags;
 };
 
-void region_write(const struct model *model, const struct cell *cell, const struct import_options *options,
+void region_write(const struct imported_model *model, const struct cell *cell, const struct import_options *options,
                   struct drft_writer *writer);
 
 /* ---- level.c ---- */

@@ -19,14 +19,14 @@ struct meetings {
     uint32_t *starts, *corners;
 };
 
-static struct meetings find_meetings(const struct surface *surface)
+static struct meetings find_meetings(const struct import_surface *surface)
 {
     size_t count = surface->indices.count;
     struct meetings meetings = {memory_new(count, sizeof(uint32_t)),
                                 memory_new(surface->vertices.count + 2, sizeof(uint32_t)),
                                 memory_new(count, sizeof(uint32_t))};
     meshopt_generateShadowIndexBuffer(meetings.places, surface->indices.items, count, surface->vertices.items,
-                                      surface->vertices.count, WELD_POSITIONS, sizeof(struct vertex));
+                                      surface->vertices.count, WELD_POSITIONS, sizeof(struct surface_vertex));
     for (size_t i = 0; i < count; i++)
         meetings.starts[meetings.places[i] + 2]++;
     for (size_t i = 2; i < surface->vertices.count + 2; i++)
@@ -36,42 +36,42 @@ static struct meetings find_meetings(const struct surface *surface)
     return meetings;
 }
 
-struct face {
+struct face_plane {
     dvec3 normal;
     double area;
 };
 
-static dvec3 corner_normal(const struct meetings *meetings, const struct face *faces, size_t corner)
+static dvec3 corner_normal(const struct meetings *meetings, const struct face_plane *faces, size_t corner)
 {
-    const struct face *own = &faces[corner / 3];
+    const struct face_plane *own = &faces[corner / 3];
     const uint32_t *start = &meetings->starts[meetings->places[corner]];
     dvec3 sum = {0};
     for (uint32_t i = start[0]; i < start[1] && start[1] - start[0] <= most_smooth_corners; i++) {
-        const struct face *other = &faces[meetings->corners[i] / 3];
+        const struct face_plane *other = &faces[meetings->corners[i] / 3];
         if (own->area == 0 || dvec3_dot(own->normal, other->normal) > crease_cosine)
             sum = dvec3_along(sum, other->normal, other->area);
     }
     return dvec3_unit_or(sum, own->normal);
 }
 
-void surface_make_normals(struct surface *surface, bool all)
+void surface_make_normals(struct import_surface *surface, bool all)
 {
     bool lacks_any = false;
     VECTOR_EACH (vertex, &surface->vertices)
         lacks_any = lacks_any || all || is_zero(vertex->normal);
     if (!lacks_any)
         return;
-    struct face *faces = memory_new(surface_triangles(surface), sizeof *faces);
+    struct face_plane *faces = memory_new(surface_triangles(surface), sizeof *faces);
     for (size_t i = 0; i < surface->indices.count; i += 3) {
         dvec3 a = surface_corner(surface, i);
         dvec3 across =
             dvec3_cross(dvec3_sub(surface_corner(surface, i + 1), a), dvec3_sub(surface_corner(surface, i + 2), a));
-        faces[i / 3] = (struct face){dvec3_unit_or(across, (dvec3){0, 1, 0}), dvec3_length(across) / 2};
+        faces[i / 3] = (struct face_plane){dvec3_unit_or(across, (dvec3){0, 1, 0}), dvec3_length(across) / 2};
     }
     struct meetings meetings = find_meetings(surface);
-    struct surface apart = {.attributes = surface->attributes};
+    struct import_surface apart = {.attributes = surface->attributes};
     for (size_t i = 0; i < surface->indices.count; i++) {
-        struct vertex vertex = surface->vertices.items[surface->indices.items[i]];
+        struct surface_vertex vertex = surface->vertices.items[surface->indices.items[i]];
         if (all || is_zero(vertex.normal))
             dvec3_store_floats(corner_normal(&meetings, faces, i), vertex.normal);
         VECTOR_PUSH(&apart.vertices, vertex);
@@ -91,11 +91,11 @@ struct bearing {
     dvec3 right, up;
 };
 
-static void add_bearing(const struct surface *surface, size_t first_index, struct bearing *sums)
+static void add_bearing(const struct import_surface *surface, size_t first_index, struct bearing *sums)
 {
     const uint32_t *corners = surface->indices.items + first_index;
-    const struct vertex *vertices = surface->vertices.items;
-    const struct vertex *a = &vertices[corners[0]], *b = &vertices[corners[1]], *c = &vertices[corners[2]];
+    const struct surface_vertex *vertices = surface->vertices.items;
+    const struct surface_vertex *a = &vertices[corners[0]], *b = &vertices[corners[1]], *c = &vertices[corners[2]];
     dvec3 ab = dvec3_sub(dvec3_of_floats(b->position), dvec3_of_floats(a->position));
     dvec3 ac = dvec3_sub(dvec3_of_floats(c->position), dvec3_of_floats(a->position));
     double ub = b->uv[0] - a->uv[0], vb = b->uv[1] - a->uv[1], uc = c->uv[0] - a->uv[0], vc = c->uv[1] - a->uv[1];
@@ -107,7 +107,7 @@ static void add_bearing(const struct surface *surface, size_t first_index, struc
     }
 }
 
-void surface_make_tangents(struct surface *surface)
+void surface_make_tangents(struct import_surface *surface)
 {
     struct bearing *sums = memory_new(surface->vertices.count, sizeof *sums);
     for (size_t i = 0; i < surface->indices.count; i += 3)

@@ -4,13 +4,13 @@
 
 #include "base/map.h"
 
-void surface_free(struct surface *surface)
+void surface_free(struct import_surface *surface)
 {
     VECTOR_FREE(&surface->vertices);
     VECTOR_FREE(&surface->indices);
 }
 
-struct box surface_box(const struct surface *surface, const struct transform *transform)
+struct box surface_box(const struct import_surface *surface, const struct transform *transform)
 {
     struct box box = box_empty();
     VECTOR_EACH (vertex, &surface->vertices) {
@@ -20,13 +20,14 @@ struct box surface_box(const struct surface *surface, const struct transform *tr
     return box;
 }
 
-static void move_vertices(struct vertex *vertices, size_t count, const struct transform *transform, float handedness)
+static void move_vertices(struct surface_vertex *vertices, size_t count, const struct transform *transform,
+                          float handedness)
 {
     /* The inverse transpose but for its size, which a flat transform has too. */
     const struct transform cofactors = {.x = dvec3_cross(transform->y, transform->z),
                                         .y = dvec3_cross(transform->z, transform->x),
                                         .z = dvec3_cross(transform->x, transform->y)};
-    for (struct vertex *vertex = vertices; vertex < vertices + count; vertex++) {
+    for (struct surface_vertex *vertex = vertices; vertex < vertices + count; vertex++) {
         dvec3 normal = dvec3_of_floats(vertex->normal), tangent = dvec3_of_floats(vertex->tangent);
         dvec3_store_floats(transform_point(transform, dvec3_of_floats(vertex->position)), vertex->position);
         dvec3_store_floats(dvec3_unit_or(transform_direction(&cofactors, dvec3_scale(normal, handedness)), normal),
@@ -36,7 +37,8 @@ static void move_vertices(struct vertex *vertices, size_t count, const struct tr
     }
 }
 
-void surface_append(struct surface *surface, const struct surface *other, const struct transform *transform)
+void surface_append(struct import_surface *surface, const struct import_surface *other,
+                    const struct transform *transform)
 {
     size_t first = surface->vertices.count;
     bool mirrors = transform && transform_determinant(transform) < 0;
@@ -51,9 +53,9 @@ void surface_append(struct surface *surface, const struct surface *other, const 
     }
 }
 
-struct surface surface_select(const struct surface *surface, const uint32_t *indices, size_t index_count)
+struct import_surface surface_select(const struct import_surface *surface, const uint32_t *indices, size_t index_count)
 {
-    struct surface selected = {.attributes = surface->attributes};
+    struct import_surface selected = {.attributes = surface->attributes};
     /* A map, as the selection may be a very small share of the surface. */
     struct map places = {0};
     for (size_t i = 0; i < index_count; i++) {
@@ -68,12 +70,12 @@ struct surface surface_select(const struct surface *surface, const uint32_t *ind
     return selected;
 }
 
-void surface_weld(struct surface *surface, enum weld weld)
+void surface_weld(struct import_surface *surface, enum weld weld)
 {
     if (!surface->indices.count)
         return;
     uint32_t *indices = surface->indices.items;
-    struct vertex *vertices = surface->vertices.items;
+    struct surface_vertex *vertices = surface->vertices.items;
     meshopt_generateShadowIndexBuffer(indices, indices, surface->indices.count, vertices, surface->vertices.count, weld,
                                       sizeof *vertices);
     surface->vertices.count = meshopt_optimizeVertexFetch(vertices, indices, surface->indices.count, vertices,
@@ -82,7 +84,7 @@ void surface_weld(struct surface *surface, enum weld weld)
     surface->vertices.capacity = surface->vertices.count;
 }
 
-static float *gather(const struct surface *surface, size_t offset, size_t width)
+static float *gather(const struct import_surface *surface, size_t offset, size_t width)
 {
     float *numbers = memory_new(surface->vertices.count, width * sizeof *numbers);
     for (size_t i = 0; i < surface->vertices.count; i++)
@@ -90,43 +92,57 @@ static float *gather(const struct surface *surface, size_t offset, size_t width)
     return numbers;
 }
 
-float *surface_positions(const struct surface *surface)
+float *surface_positions(const struct import_surface *surface)
 {
-    return gather(surface, offsetof(struct vertex, position), 3);
+    return gather(surface, offsetof(struct surface_vertex, position), 3);
+}
+
+uint32_t surface_painted_attributes(const wc_material *material)
+{
+    return (material->roughness != material_default().roughness ? 1 << WC_ROUGHNESS : 0) |
+           (material->specular != 0 ? 1 << WC_SPECULAR : 0) | (material->emissive > 0 ? 1 << WC_EMISSIVE_COLOR : 0);
+}
+
+static void fill(struct mesh_arrays *mesh, int attribute, const float *value, size_t width)
+{
+    float *numbers = mesh->attributes[attribute] = memory_new(mesh->vertex_count, width * sizeof *numbers);
+    for (size_t i = 0; i < mesh->vertex_count; i++)
+        memcpy(numbers + i * width, value, width * sizeof *numbers);
 }
 
 static void paint(struct mesh_arrays *mesh, const wc_material *material)
 {
     for (size_t i = 0; i < 3 * (size_t)mesh->vertex_count; i++)
         mesh->attributes[WC_COLORS][i] *= material->color[i % 3];
-    if (material->emissive == 0)
-        return;
-    mesh->attributes[WC_EMISSIVE] = memory_new(mesh->vertex_count, sizeof(float));
-    mesh->attributes[WC_EMISSIVE_COLOR] = memory_new(mesh->vertex_count, sizeof(float[3]));
-    for (size_t i = 0; i < mesh->vertex_count; i++) {
-        mesh->attributes[WC_EMISSIVE][i] = material->emissive;
-        memcpy(mesh->attributes[WC_EMISSIVE_COLOR] + 3 * i, material->emissive_color, sizeof(float[3]));
+    uint32_t attributes = surface_painted_attributes(material);
+    if (attributes & 1 << WC_ROUGHNESS)
+        fill(mesh, WC_ROUGHNESS, &material->roughness, 1);
+    if (attributes & 1 << WC_SPECULAR)
+        fill(mesh, WC_SPECULAR, &material->specular, 1);
+    if (attributes & 1 << WC_EMISSIVE_COLOR) {
+        fill(mesh, WC_EMISSIVE, &material->emissive, 1);
+        fill(mesh, WC_EMISSIVE_COLOR, material->emissive_color, 3);
     }
 }
 
-uint32_t surface_write(const struct surface *surface, const char *name, const wc_material *material,
+uint32_t surface_write(const struct import_surface *surface, const char *name, const wc_material *material,
                        struct drft_writer *writer, uint32_t flags)
 {
     uint32_t *indices = memory_new(surface->indices.count, sizeof *indices);
     meshopt_optimizeVertexCache(indices, surface->indices.items, surface->indices.count, surface->vertices.count);
-    struct surface ordered = surface_select(surface, indices, surface->indices.count);
+    struct import_surface ordered = surface_select(surface, indices, surface->indices.count);
     free(indices);
 
     struct mesh_arrays mesh = {(uint32_t)ordered.vertices.count,
                                (uint32_t)ordered.indices.count,
                                {surface_positions(&ordered)},
                                ordered.indices.items};
-    mesh.attributes[WC_NORMALS] = gather(&ordered, offsetof(struct vertex, normal), 3);
-    mesh.attributes[WC_COLORS] = gather(&ordered, offsetof(struct vertex, color), 3);
+    mesh.attributes[WC_NORMALS] = gather(&ordered, offsetof(struct surface_vertex, normal), 3);
+    mesh.attributes[WC_COLORS] = gather(&ordered, offsetof(struct surface_vertex, color), 3);
     if (surface->attributes & 1 << WC_UVS)
-        mesh.attributes[WC_UVS] = gather(&ordered, offsetof(struct vertex, uv), 2);
+        mesh.attributes[WC_UVS] = gather(&ordered, offsetof(struct surface_vertex, uv), 2);
     if (surface->attributes & 1 << WC_TANGENTS)
-        mesh.attributes[WC_TANGENTS] = gather(&ordered, offsetof(struct vertex, tangent), 4);
+        mesh.attributes[WC_TANGENTS] = gather(&ordered, offsetof(struct surface_vertex, tangent), 4);
     if (surface->attributes & 1 << WC_CHANNEL) {
         float *channel = mesh.attributes[WC_CHANNEL] = memory_new(mesh.vertex_count, sizeof(float[4]));
         for (size_t i = 0; i < mesh.vertex_count; i++)

@@ -7,7 +7,7 @@
 #include "drft/writer.h"
 
 /* What a surface does not have is 0, or 1 in `color`. */
-struct vertex {
+struct surface_vertex {
     float position[3];
     float uv[2], color[4];
     float normal[3], tangent[4];
@@ -15,50 +15,55 @@ struct vertex {
 
 /* How many of a vertex's first bytes must match. */
 enum weld {
-    WELD_POSITIONS = offsetof(struct vertex, uv),
-    WELD_CREASES = offsetof(struct vertex, normal),
-    WELD_EQUALS = sizeof(struct vertex),
+    WELD_POSITIONS = offsetof(struct surface_vertex, uv),
+    WELD_CREASES = offsetof(struct surface_vertex, normal),
+    WELD_EQUALS = sizeof(struct surface_vertex),
 };
 
 /* All zeroes is an empty one. */
-struct surface {
-    VECTOR(struct vertex) vertices;
+struct import_surface {
+    VECTOR(struct surface_vertex) vertices;
     VECTOR(uint32_t) indices;
     uint32_t attributes; /* of 1 << WC_UVS, 1 << WC_TANGENTS, and 1 << WC_CHANNEL for alpha */
 };
 
-void surface_free(struct surface *surface);
+void surface_free(struct import_surface *surface);
 
-static inline size_t surface_triangles(const struct surface *surface)
+static inline size_t surface_triangles(const struct import_surface *surface)
 {
     return surface->indices.count / 3;
 }
 
 /* The position that an entry of `indices` names. */
-static inline dvec3 surface_corner(const struct surface *surface, size_t index)
+static inline dvec3 surface_corner(const struct import_surface *surface, size_t index)
 {
     return dvec3_of_floats(surface->vertices.items[surface->indices.items[index]].position);
 }
 
 /* `transform` may be NULL here and below. */
-struct box surface_box(const struct surface *surface, const struct transform *transform);
+struct box surface_box(const struct import_surface *surface, const struct transform *transform);
 
 /* Adds all of `other`, moved. Triangles keep facing out under a mirror. */
-void surface_append(struct surface *surface, const struct surface *other, const struct transform *transform);
+void surface_append(struct import_surface *surface, const struct import_surface *other,
+                    const struct transform *transform);
 /* The triangles that `indices` make of a surface's vertices, with just the vertices that they use. */
-struct surface surface_select(const struct surface *surface, const uint32_t *indices, size_t index_count);
+struct import_surface surface_select(const struct import_surface *surface, const uint32_t *indices, size_t index_count);
 
-void surface_weld(struct surface *surface, enum weld weld);
+void surface_weld(struct import_surface *surface, enum weld weld);
 /* Makes the normals that are 0, or all of them: smooth, except across creases. */
-void surface_make_normals(struct surface *surface, bool all);
+void surface_make_normals(struct import_surface *surface, bool all);
 /* Makes the tangents that are 0, from the normals and the uvs. */
-void surface_make_tangents(struct surface *surface);
+void surface_make_tangents(struct import_surface *surface);
+
+/* The optional attributes that a mesh of this material needs. DriftEngine shades from vertices, and takes the format's
+ * defaults for those that are absent, whatever the material says. */
+uint32_t surface_painted_attributes(const wc_material *material);
 
 /* Adds it as a mesh, with triangles in an order that suits a GPU and vertices in the order of first use. Returns the
- * handle. Renderers shade from vertices, so the material's colour and glow go into them, unless it is a piece. */
-uint32_t surface_write(const struct surface *surface, const char *name, const wc_material *material,
+ * handle. The material's colour, glow, roughness and specular go into the vertices, unless it is a piece. */
+uint32_t surface_write(const struct import_surface *surface, const char *name, const wc_material *material,
                        struct drft_writer *writer, uint32_t flags);
 /* Packed as x, y, z, for free(). */
-float *surface_positions(const struct surface *surface);
+float *surface_positions(const struct import_surface *surface);
 
 #endif

@@ -4,11 +4,10 @@
 #include <jansson.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "bake/import/assimp/reading.h"
 #include "bake/import/files.h"
-#include "bake/import/reading.h"
 #include "base/text.h"
 
 enum {
@@ -85,16 +84,8 @@ static void warn_of_textures(const json_t *gltf, struct progress *progress)
     }
 }
 
-static bool check_file(struct reading *reading, struct error *error)
+static bool check_file(struct assimp_reading *reading, struct error *error)
 {
-    struct stat status;
-    if (stat(reading->path, &status))
-        return FAIL_ERRNO(error, "cannot read it");
-    if (!S_ISREG(status.st_mode) || !status.st_size)
-        return FAIL(error, "it is %s",
-                    S_ISDIR(status.st_mode)   ? "a folder"
-                    : S_ISREG(status.st_mode) ? "empty"
-                                              : "not a plain file");
     struct aiFileIO files = files_for_assimp();
     struct aiFile *file = files.OpenProc(&files, reading->path, "rb");
     if (!file)
@@ -155,7 +146,7 @@ static const struct aiScene *import_guarded(const char *path)
     return scene;
 }
 
-const struct aiScene *reading_open(struct reading *reading, struct error *error)
+const struct aiScene *reading_open(struct assimp_reading *reading, struct error *error)
 {
     if (!check_file(reading, error))
         return NULL;

@@ -2,7 +2,7 @@
 #include <assimp/GltfMaterial.h>
 #include <assimp/material.h>
 
-#include "bake/import/reading.h"
+#include "bake/import/assimp/reading.h"
 
 static float number_of(const struct aiMaterial *material, const char *key, unsigned type, unsigned index,
                        float fallback)
@@ -85,24 +85,49 @@ static bool have_same_picture(const struct aiMaterial *material, enum aiTextureT
     return first.length && !strcmp(first.data, second.data);
 }
 
-static wc_id read_map(struct reading *reading, const struct aiMaterial *material, enum aiTextureType type)
+static struct source_texture read_map(struct assimp_reading *reading, const struct aiMaterial *material,
+                                      enum aiTextureType type)
 {
     struct aiString reference = picture_of(material, type);
-    return reference.length ? reading_image(reading, reference.data) : 0;
+    struct source_texture texture = {.image = reference.length ? reading_image(reading, reference.data) : NULL};
+    int channel = 0;
+    aiGetMaterialIntegerArray(material, AI_MATKEY_UVWSRC(type, 0), &channel, NULL);
+    texture.uv_set = (unsigned)channel;
+
+    const struct aiMaterialProperty *property;
+    struct aiUVTransform given;
+    if (aiGetMaterialProperty(material, AI_MATKEY_UVTRANSFORM(type, 0), &property) != aiReturn_SUCCESS ||
+        property->mDataLength != sizeof given)
+        return texture;
+    memcpy(&given, property->mData, sizeof given);
+    /* Assimp turns about the picture's middle with v up, and has moved the offset to suit. This moves it back. */
+    double cosine = cosf(given.mRotation), sine = -sinf(given.mRotation), across = given.mScaling.x,
+           down = given.mScaling.y;
+    const double rows[2][3] = {
+        {cosine * across, sine * down, given.mTranslation.x - across * (1 - cosine + sine) / 2},
+        {-sine * across, cosine * down, down * (sine + cosine - 1) / 2 + 1 - down - given.mTranslation.y}};
+    memcpy(texture.transform, rows, sizeof rows);
+    texture.has_transform = true;
+    return texture;
 }
 
-static void read_maps(struct reading *reading, const struct aiMaterial *material, wc_material *values)
+static void read_maps(struct assimp_reading *reading, const struct aiMaterial *material, struct source_material *source)
 {
     struct slots slots = choose_slots(material);
-    values->albedo_map = read_map(reading, material, slots.albedo);
-    values->normal_map = read_map(reading, material, slots.normal);
-    values->emissive_map = read_map(reading, material, slots.emissive);
-    values->orm_map = read_map(reading, material, slots.orm);
-    if (values->orm_map && have_same_picture(material, slots.orm, aiTextureType_LIGHTMAP))
-        values->occlusion_strength =
+    struct source_texture *textures = source->textures;
+    textures[TEXTURE_COLOR] = read_map(reading, material, slots.albedo);
+    textures[TEXTURE_NORMAL] = read_map(reading, material, slots.normal);
+    textures[TEXTURE_EMISSIVE] = read_map(reading, material, slots.emissive);
+    textures[TEXTURE_ROUGHNESS] = textures[TEXTURE_METAL] = read_map(reading, material, slots.orm);
+    textures[TEXTURE_ROUGHNESS].channel = 1;
+    textures[TEXTURE_METAL].channel = 2;
+    if (have_same_picture(material, slots.orm, aiTextureType_LIGHTMAP)) {
+        textures[TEXTURE_OCCLUSION] = read_map(reading, material, slots.orm);
+        source->values.occlusion_strength =
             share(number_of(material, AI_MATKEY_GLTF_TEXTURE_STRENGTH(aiTextureType_LIGHTMAP, 0), 1));
-    if (values->albedo_map && have_same_picture(material, slots.albedo, aiTextureType_OPACITY))
-        values->cutout = 0.5f;
+    }
+    if (textures[TEXTURE_COLOR].image && have_same_picture(material, slots.albedo, aiTextureType_OPACITY))
+        source->values.cutout = 0.5f;
 
     for (enum aiTextureType type = aiTextureType_DIFFUSE; type <= AI_TEXTURE_TYPE_MAX; type++) {
         struct aiString reference = picture_of(material, type);
@@ -124,17 +149,16 @@ static void read_finish(const struct aiMaterial *material, wc_material *values)
                               1 - number_of(material, AI_MATKEY_ROUGHNESS_FACTOR, roughness));
     values->roughness = values->roughness_scale = share(roughness);
     values->metallic_scale = share(number_of(material, AI_MATKEY_METALLIC_FACTOR, 0));
-    values->reflectivity = values->orm_map ? 0 : values->metallic_scale * (1 - values->roughness);
     read_color(material, AI_MATKEY_COLOR_SPECULAR, specular);
     values->specular = share(brightest(specular) * number_of(material, AI_MATKEY_SHININESS_STRENGTH, 1));
     values->transmission = share(number_of(material, AI_MATKEY_TRANSMISSION_FACTOR, 0));
 }
 
-static void read_glow(const struct aiMaterial *material, bool is_gltf, wc_material *values)
+static void read_glow(const struct aiMaterial *material, bool means_white, wc_material *values)
 {
     float glow[3] = {0};
     read_color(material, AI_MATKEY_COLOR_EMISSIVE, glow);
-    if (values->emissive_map && !is_gltf && brightest(glow) == 0)
+    if (means_white && brightest(glow) == 0)
         glow[0] = glow[1] = glow[2] = 1;
     if (brightest(glow) > 0) {
         values->emissive = fmaxf(0, number_of(material, AI_MATKEY_EMISSIVE_INTENSITY, 1));
@@ -153,50 +177,20 @@ static void read_alpha(const struct aiMaterial *material, wc_material *values)
         values->flags |= WC_MATERIAL_BLEND;
 }
 
-const struct material *reading_material(struct reading *reading, unsigned index)
+struct source_material reading_material(struct assimp_reading *reading, const struct aiMaterial *material)
 {
-    struct material *read = &reading->model->materials[index];
-    if (read->name)
-        return read;
-    const struct aiMaterial *material = reading->scene->mMaterials[index];
-    struct aiString name = text_of(material, AI_MATKEY_NAME);
-    *read = (struct material){text_copy(name.data), material_default()};
-    wc_material *values = &read->values;
+    struct source_material source = source_material_default();
+    wc_material *values = &source.values;
     values->flags = is_set(material, AI_MATKEY_TWOSIDED) ? WC_MATERIAL_DOUBLE_SIDED : 0;
-    read_maps(reading, material, values);
+    read_maps(reading, material, &source);
     read_color(material, AI_MATKEY_BASE_COLOR, values->color);
     if (reading->is_gltf || !aiGetMaterialTextureCount(material, aiTextureType_BASE_COLOR))
         read_color(material, AI_MATKEY_COLOR_DIFFUSE, values->color);
     /* In glTF the colour tints the picture. Programs that write the older formats mean the picture to replace it. */
-    if (values->albedo_map && !reading->is_gltf)
+    if (source.textures[TEXTURE_COLOR].image && !reading->is_gltf)
         values->color[0] = values->color[1] = values->color[2] = 1;
     read_finish(material, values);
-    read_glow(material, reading->is_gltf, values);
+    read_glow(material, source.textures[TEXTURE_EMISSIVE].image && !reading->is_gltf, values);
     read_alpha(material, values);
-    return read;
-}
-
-struct mapping material_mapping(const struct aiMaterial *material)
-{
-    struct slots slots = choose_slots(material);
-    enum aiTextureType type = first_with_picture(material, slots.emissive, slots.orm);
-    type = first_with_picture(material, slots.albedo, first_with_picture(material, slots.normal, type));
-    struct mapping mapping = {.u = {1, 0, 0}, .v = {0, 1, 0}};
-    int channel = 0;
-    aiGetMaterialIntegerArray(material, AI_MATKEY_UVWSRC(type, 0), &channel, NULL);
-    mapping.channel = (unsigned)channel;
-
-    const struct aiMaterialProperty *property;
-    struct aiUVTransform given;
-    if (aiGetMaterialProperty(material, AI_MATKEY_UVTRANSFORM(type, 0), &property) != aiReturn_SUCCESS ||
-        property->mDataLength != sizeof given)
-        return mapping;
-    memcpy(&given, property->mData, sizeof given);
-    /* Assimp turns about the picture's middle with v up, and has moved the offset to suit. This moves it back. */
-    double cosine = cosf(given.mRotation), sine = -sinf(given.mRotation), across = given.mScaling.x,
-           down = given.mScaling.y;
-    return (struct mapping){
-        mapping.channel,
-        {cosine * across, sine * down, given.mTranslation.x - across * (1 - cosine + sine) / 2},
-        {-sine * across, cosine * down, down * (sine + cosine - 1) / 2 + 1 - down - given.mTranslation.y}};
+    return source;
 }
