@@ -1,0 +1,1 @@
+libcommon_a_SOURCES += %D%/heights.c %D%/heights.h
