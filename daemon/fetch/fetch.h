@@ -30,6 +30,7 @@ struct fetcher_options {
     uint64_t retry_ms;              /* the first wait after a fault, of which later ones are multiples; 0 for 100 */
     const char *cache_dir;          /* created if need be; NULL for no disk cache */
     uint64_t cache_bytes;           /* 0 for no disk cache */
+    unsigned first_bulk_tier;       /* reads from this tier on wait while a lower one's are in flight; 0 for none */
     bool without_uring;             /* use threads, as where the kernel refuses io_uring */
 };
 
@@ -77,7 +78,16 @@ struct origin_options {
     const char *ca_file;        /* NULL for the system's */
     const char *proxy;          /* NULL for the environment's, "" for none */
     uint64_t check_interval_ms; /* 0 for never */
+    /* Names the config entry, the same in every run. A renewed token looks just like another tenant's, so what is
+     * fetched with a secret is cached for its entry alone. Entries of one origin_path_hash() need different names. */
+    const char *entry;
+    bool has_own_proxy; /* `proxy` is not the daemon's usual one, and so may lead to other bytes */
+    bool is_manual;     /* `adopted` is this entry's own, whatever other entries with the same URL adopt */
+    bool must_store;    /* the config asks to keep it on disk, which overrules Cache-Control: no-store */
 };
+
+/* The same for locations that differ only in their login and query. */
+uint64_t origin_path_hash(const char *location);
 
 enum origin_state {
     ORIGIN_OPENING, /* no version yet */
@@ -94,6 +104,9 @@ struct origin_status {
     uint64_t bytes_fetched;  /* of the file, from the server or the local disk; the cache's do not count */
     uint64_t cache_bytes;    /* that all its versions take on disk */
     struct version *version; /* the newest, or NULL; version_hold() it to use it past this turn */
+    /* The last that was given to version_adopt(): in this run or, for a URL with something in the disk cache, in an
+     * earlier one. NULL for none, and while `version` is. Unless it is `version`, only what is cached of it serves. */
+    struct version *adopted;
 };
 
 struct origin_listener {
@@ -136,9 +149,16 @@ uint64_t version_identity(const struct version *version);
  * then the one before, which may be whole on disk, stays in that place. */
 void version_adopt(struct version *version);
 
+/* Marks bytes that the rest is useless without, such as a table of contents. While anyone holds the version they are
+ * not evicted, and if they are lost all the same, they are fetched again. */
+void version_keep(struct version *version, uint64_t offset, uint64_t length);
+
 struct version_status {
     uint64_t stored_bytes; /* of the file's bytes, how many are on disk; all, for a local file */
     bool whole;            /* that is every byte */
+    /* Set once a read has needed bytes that are gone for good, as a newer version has taken their place; the origin's
+     * listeners are told. Whoever still serves it has holes. NULL otherwise; lasts until the loop turns. */
+    const char *error;
 };
 
 struct version_status version_status(const struct version *version);

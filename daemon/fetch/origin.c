@@ -1,5 +1,6 @@
 /* What local and remote origins have in common: their state, their listeners and their checks. */
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "fetch/parts.h"
@@ -110,6 +111,7 @@ struct origin_status origin_status(const struct origin *origin)
         .bytes_fetched = origin->bytes_fetched,
         .cache_bytes = origin->is_local ? 0 : store_file_bytes(origin->fetcher->store, origin->file_key),
         .version = origin->version,
+        .adopted = origin->version ? origin->adopted : NULL,
     };
 }
 
@@ -173,6 +175,17 @@ void origin_check_cancel(struct origin_check *check)
 }
 
 /* ---- Opening and closing ---- */
+
+uint64_t origin_path_hash(const char *location)
+{
+    struct url url;
+    struct error ignored;
+    if (!is_url(location) || !url_parse(&url, location, &ignored))
+        return hash_bytes(0, location, strlen(location));
+    uint64_t hash = hash_bytes(0, url.text, strcspn(url.text, "?"));
+    url_free(&url);
+    return hash;
+}
 
 static bool has_options(const struct origin *origin, const struct origin_options *options)
 {
@@ -240,7 +253,9 @@ void origin_close(struct origin *origin, struct origin_listener *listener)
         }
         if (origin->version)
             version_release(origin->version);
-        origin->version = NULL;
+        if (origin->adopted)
+            version_release(origin->adopted);
+        origin->version = origin->adopted = NULL;
         timer_stop(&origin->check_timer);
         list_remove(&origin->wait_link);
         list_remove(&origin->news_link);

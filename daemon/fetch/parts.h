@@ -71,6 +71,7 @@ struct origin {
 
     struct version *version;  /* the newest */
     struct version *fallback; /* the disk cache's, until the server has answered or failed to */
+    struct version *adopted;
     struct list versions;
     bool in_trouble;
     struct error error; /* the latest, whether or not it came to trouble */

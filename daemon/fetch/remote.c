@@ -220,8 +220,10 @@ void remote_open(struct origin *origin)
 void remote_start(struct origin *origin)
 {
     origin->fallback = version_from_label(origin);
-    if (origin->fallback)
+    if (origin->fallback) {
+        origin->adopted = version_hold(origin->fallback);
         timer_start(origin->fetcher->loop, &origin->patience_timer, retries_ns(origin, PATIENCE));
+    }
     origin_want_check(origin);
 }
 

@@ -68,6 +68,18 @@ void version_adopt(struct version *version)
     struct label_bytes label = {version->identity, version->stamp};
     if (is_cached(version))
         store_set_label(version->fetcher->store, version->file_key, &label, sizeof label);
+    if (version->origin) {
+        version_hold(version);
+        if (version->origin->adopted)
+            version_release(version->origin->adopted);
+        version->origin->adopted = version;
+    }
+}
+
+void version_keep(struct version *version, uint64_t offset, uint64_t length)
+{
+    if (is_cached(version))
+        stock_keep(&version->stock, (struct range){offset, offset + length});
 }
 
 struct version *version_hold(struct version *version)
