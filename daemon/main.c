@@ -134,7 +134,7 @@ static void describe(void *context, char line[MANAGER_STATUS_BYTES])
     const struct daemon *daemon = context;
     size_t ready = 0;
     VECTOR_EACH (world, &daemon->worlds.list)
-        ready += world_state(*world) == WC_WORLD_READY;
+        ready += world_status(*world).state == WC_WORLD_READY;
     char sizes[2][TEXT_SIZE_BYTES];
     snprintf(line, MANAGER_STATUS_BYTES, "%zu of %zu worlds ready, %zu clients, %s of %s", ready,
              daemon->worlds.list.count, server_status(daemon->server).clients,

@@ -67,7 +67,7 @@ static unsigned count_line(const char *format, unsigned *dropped)
     return ++place->lines;
 }
 
-void log_write(enum log_level level, const char *format, ...)
+void log_write(enum log_level level, bool is_error, const char *format, ...)
 {
     char message[2 * sizeof last_error.text];
     va_list arguments;
@@ -77,7 +77,7 @@ void log_write(enum log_level level, const char *format, ...)
 
     unsigned dropped = 0;
     pthread_mutex_lock(&lock);
-    if (level <= LOG_LEVEL_WARNING)
+    if (is_error)
         error_set(&last_error, "%s", message);
     unsigned lines = level <= LOG_LEVEL_WARNING ? count_line(format, &dropped) : 0;
     pthread_mutex_unlock(&lock);

@@ -1,5 +1,5 @@
-/* A growing array of any type. All zeroes is an empty one. Growing moves the items, and ends the process when the
- * heap is exhausted. The macros evaluate `vector` more than once. One thread at a time. */
+/* A growing array of any type. All zeroes is an empty one. Growing moves the items, and waits for memory as
+ * memory_new() does. The macros evaluate `vector` more than once. One thread at a time. */
 #ifndef BASE_VECTOR_H
 #define BASE_VECTOR_H
 

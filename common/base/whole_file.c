@@ -82,6 +82,19 @@ bool whole_file_write(const char *path, const void *bytes, size_t length, struct
     return saved;
 }
 
+bool whole_file_make_folders(const char *path, struct error *error)
+{
+    char *folder = text_copy(path);
+    bool made = true;
+    for (char *slash = strchr(folder + 1, '/'); made && slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        made = mkdir(folder, 0700) == 0 || errno == EEXIST || FAIL_ERRNO(error, "cannot make %s", folder);
+        *slash = '/';
+    }
+    free(folder);
+    return made;
+}
+
 bool whole_file_is_writable(const char *path, struct error *error)
 {
     struct temporary_file temporary;

@@ -8,6 +8,9 @@
  * symbolic link keeps leading to it. On failure whatever was at `path` is as it was, and nothing is left behind. */
 bool whole_file_write(const char *path, const void *bytes, size_t length, struct error *error);
 
+/* Makes the folders above `path` that are missing, for their owner alone. */
+bool whole_file_make_folders(const char *path, struct error *error);
+
 /* Finds out ahead of long work whether whole_file_write() could start. */
 bool whole_file_is_writable(const char *path, struct error *error);
 

@@ -6,7 +6,8 @@ struct clearing {
     struct attachment attachment;
     struct world_watcher watcher;
     struct cache_clearing step;
-    struct call call; /* without its body */
+    struct call call;    /* without its body */
+    origin_list origins; /* of its world */
     size_t next_file;
 };
 
@@ -17,8 +18,10 @@ void command_cache(const struct call *call)
     json_t *worlds = json_object();
     VECTOR_EACH (world, &commands->worlds->list) {
         json_int_t bytes = 0;
-        for (size_t i = 0; world_origin(*world, i); i++)
-            bytes += (json_int_t)origin_status(world_origin(*world, i)).cache_bytes;
+        origin_list origins = world_origins(*world);
+        VECTOR_EACH (origin, &origins)
+            bytes += (json_int_t)origin_status(*origin).cache_bytes;
+        VECTOR_FREE(&origins);
         if (!call->world || call->world == *world)
             json_object_set_new(worlds, (*world)->config->name, json_pack("{sI}", "bytes", bytes));
     }
@@ -35,6 +38,7 @@ static void clearing_free(struct attachment *attachment)
     cache_clearing_cancel(&clearing->step);
     list_remove(&clearing->watcher.link);
     list_remove(&attachment->link);
+    VECTOR_FREE(&clearing->origins);
     free(clearing);
 }
 
@@ -45,7 +49,7 @@ static void take_step(struct cache_clearing *step, const struct error *error)
     const struct call *call = &clearing->call;
     const struct worlds *worlds = call->commands->worlds;
     size_t file = clearing->next_file++;
-    struct origin *origin = call->world ? world_origin(call->world, file) : NULL;
+    struct origin *origin = file < clearing->origins.count ? clearing->origins.items[file] : NULL;
     if (!error && (call->world ? origin != NULL : file == 0)) {
         fetcher_clear_cache(worlds->context.fetcher, origin, step);
         return;
@@ -56,14 +60,14 @@ static void take_step(struct cache_clearing *step, const struct error *error)
         command_cache(call);
     VECTOR_EACH (world, &worlds->list)
         if (!call->world || call->world == *world)
-            stockings_restart(*world);
+            world_prefetch_restart_all(*world);
     clearing_free(&clearing->attachment);
 }
 
-static void world_changed(struct world_watcher *watcher, bool is_closing)
+static void world_changed(struct world_watcher *watcher, struct provider *provider)
 {
     struct clearing *clearing = CONTAINER_OF(watcher, struct clearing, watcher);
-    if (!is_closing)
+    if (provider)
         return;
     request_refuse(clearing->call.request, WC_ERROR_FAILED, "the config was reloaded meanwhile: clear it again");
     clearing_free(&clearing->attachment);
@@ -79,8 +83,10 @@ void command_cache_clear(const struct call *call)
         .call = {call->commands, call->request, NULL, call->world},
     };
     list_init(&clearing->watcher.link);
-    if (call->world)
+    if (call->world) {
+        clearing->origins = world_origins(call->world);
         list_push_back(&call->world->watchers, &clearing->watcher.link);
+    }
     peer_attach(call->request.peer, &clearing->attachment);
     take_step(&clearing->step, NULL);
 }

@@ -1,6 +1,7 @@
 /* The reply to wc_catalog_get(). */
 #include "base/text.h"
 #include "commands/commands.h"
+#include "providers/file/provider.h"
 #include "world/spawn.h"
 
 struct catalog {
@@ -23,7 +24,7 @@ static void add_spawn_point(struct catalog *catalog, struct spawn_status status)
         .delivery = status.config->delivery,
     };
     copy_text(point.name, sizeof point.name, status.config->name);
-    memcpy(point.position, status.config->at, sizeof point.position);
+    memcpy(point.position, status.at, sizeof point.position);
     VECTOR_PUSH(&catalog->spawn_points, point);
 }
 
@@ -49,20 +50,19 @@ static void add_world(struct catalog *catalog, const struct world *world)
 {
     VECTOR_EACH (spawn, &world->spawns)
         add_spawn_point(catalog, spawn_status(*spawn));
-    for (size_t i = 0; i < world->files.count; i++) {
-        const struct drft_file *file = world->files.items[i]->serving;
-        if (file && !file->source.is_partial)
-            add_file(catalog, file, i);
-    }
+    struct file_status file;
+    VECTOR_EACH (part, &world->parts)
+        if (file_provider_status(part->provider, &file) && file.open)
+            add_file(catalog, file.open, part->first_member);
     wc_world listed = {
-        .state = world_state(world),
+        .state = world_status(world).state,
         .source_count = (uint32_t)world_source_count(world),
-        .revision = stream_world_revision(world->streamed),
+        .revision = stream_world_revision(world->host.streamed),
     };
     struct box box = world_box(world);
     memcpy(listed.box, &box, sizeof listed.box);
     copy_text(listed.name, sizeof listed.name, world->config->name);
-    copy_text(listed.error, sizeof listed.error, world_error(world));
+    copy_text(listed.error, sizeof listed.error, spawns_world_error(world));
     VECTOR_PUSH(&catalog->worlds, listed);
 }
 

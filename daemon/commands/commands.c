@@ -41,6 +41,13 @@ static void command_reload(const struct call *call)
         request_refuse(call->request, WC_ERROR_FAILED, "%s", error.text);
 }
 
+/* For a client that is about to list a world's files, some of which may have been left unopened. */
+static void command_open(const struct call *call)
+{
+    world_wake(call->world, NULL, 0);
+    reply_json(call->request, json_object());
+}
+
 enum command_flags {
     NEEDS_WORLD = 1 << 0,
     ADMINISTERS = 1 << 1,
@@ -53,6 +60,7 @@ static const struct command_entry {
 } table[] = {
     {"status", command_status, 0},
     {"refresh", command_refresh, 0},
+    {"open", command_open, NEEDS_WORLD},
     {"prefetch", command_prefetch, NEEDS_WORLD},
     {"cache", command_cache, 0},
     {"cache_clear", command_cache_clear, ADMINISTERS},

@@ -3,6 +3,7 @@
 
 #include "commands/asker.h"
 #include "commands/commands.h"
+#include "editing/editor.h"
 
 enum {
     MOST_UNANSWERED = 2 * BATCH_WINDOW,
@@ -12,14 +13,14 @@ enum {
 static struct editor *editor_for(struct request request, struct world *world, bool edits)
 {
     const char *name = world->config->name;
-    if (!world->editor || (edits && !world->config->editing.is_editable))
+    if (!world->host.editor || (edits && !world->config->editing.is_editable))
         request_refuse(request, WC_ERROR_DENIED, "world %s is not editable; give it editable: true in the config",
                        name);
     else if (promises_owed(request.peer, ASKER_OF_SAVES) >= MOST_UNANSWERED)
         request_refuse(request, WC_ERROR_LIMIT, "%d earlier requests about saves are still unanswered",
                        MOST_UNANSWERED);
     else
-        return world->editor;
+        return world->host.editor;
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 /* Questions about land, and what `worldcachectl map` draws over it. */
 #include "commands/asker.h"
 #include "commands/commands.h"
+#include "providers/land/provider.h"
 
 enum {
     /* A client asks one at a time, but may have given up on earlier ones that are still being worked on. */
@@ -32,7 +33,7 @@ void ask_land(struct service *service, struct request request, const void *body,
     struct world *world = worlds_find(CONTAINER_OF(service, struct commands, service)->worlds, name, &error);
     if (!world) {
         request_refuse(request, WC_ERROR_NOT_FOUND, "%s", error.text);
-    } else if (!world->land || world->config->land->groundless) {
+    } else if (!world->config->land || world->config->land->groundless) {
         request_refuse(request, WC_ERROR_NOT_FOUND, "%s has no terrain; for a file's ground, cast a ray down", name);
     } else if (promises_owed(request.peer, ASKER_OF_LAND) == MOST_QUESTIONS_A_CLIENT) {
         request_refuse(request, WC_ERROR_LIMIT,
@@ -41,13 +42,13 @@ void ask_land(struct service *service, struct request request, const void *body,
     } else {
         struct inquiry *inquiry = NEW(struct inquiry);
         *inquiry = (struct inquiry){{answered}, promise_make(request, ASKER_OF_LAND)};
-        land_keeper_ask(world->land, body, length, &inquiry->asking);
+        land_provider_ask(world_provider_of(world, &land_provider_kind), body, length, &inquiry->asking);
     }
 }
 
 void command_residents(const struct call *call)
 {
-    struct residents residents = stream_world_residents(call->world->streamed);
+    struct residents residents = stream_world_residents(call->world->host.streamed);
     json_t *foci = json_array(), *cells = json_array();
     residents.foci.count = min_u64(residents.foci.count, MOST_RESIDENTS);
     residents.boxes.count = min_u64(residents.boxes.count, MOST_RESIDENTS);

@@ -4,17 +4,17 @@
 #include "commands/commands.h"
 #include "stream/priority.h"
 
-struct order {
+struct prefetch_order {
     struct attachment attachment;
     struct world_watcher watcher;
     json_t *body;
-    struct stocking *stocking;
+    struct world_prefetch *prefetch;
 };
 
 static void order_free(struct attachment *attachment)
 {
-    struct order *order = CONTAINER_OF(attachment, struct order, attachment);
-    stocking_free(order->stocking);
+    struct prefetch_order *order = CONTAINER_OF(attachment, struct prefetch_order, attachment);
+    world_prefetch_free(order->prefetch);
     json_decref(order->body);
     list_remove(&order->watcher.link);
     list_remove(&attachment->link);
@@ -22,13 +22,13 @@ static void order_free(struct attachment *attachment)
 }
 
 /* The next repeat starts it again, under the new config. */
-static void world_changed(struct world_watcher *watcher, bool is_closing)
+static void world_changed(struct world_watcher *watcher, struct provider *provider)
 {
-    if (is_closing)
-        order_free(&CONTAINER_OF(watcher, struct order, watcher)->attachment);
+    if (!provider)
+        order_free(&CONTAINER_OF(watcher, struct prefetch_order, watcher)->attachment);
 }
 
-static struct order *order_new(const struct call *call)
+static struct prefetch_order *order_new(const struct call *call)
 {
     const json_t *at = json_object_get(call->body, "at");
     const json_t *radius = json_object_get(call->body, "radius");
@@ -36,11 +36,11 @@ static struct order *order_new(const struct call *call)
         .is_whole = !at, .radius_m = json_number_value(radius), .need = CONFIG_NEED_FINEST, .tier = TIER_BULK + 1};
     if (at && !(json_place(at, options.at, 3) && json_is_number(radius) && options.radius_m >= 0))
         return NULL;
-    struct order *order = NEW(struct order);
-    *order = (struct order){.attachment.drop = order_free,
-                            .watcher.changed = world_changed,
-                            .body = json_deep_copy(call->body),
-                            .stocking = stocking_new(call->world, &options)};
+    struct prefetch_order *order = NEW(struct prefetch_order);
+    *order = (struct prefetch_order){.attachment.drop = order_free,
+                                     .watcher.changed = world_changed,
+                                     .body = json_deep_copy(call->body),
+                                     .prefetch = world_prefetch_new(call->world, &options)};
     peer_attach(call->request.peer, &order->attachment);
     list_push_back(&call->world->watchers, &order->watcher.link);
     return order;
@@ -49,13 +49,13 @@ static struct order *order_new(const struct call *call)
 /* What was fetched first may have been evicted for what came last. */
 static bool outgrew_cache(const struct call *call, const struct prefetch_status *status)
 {
-    return status->is_done && !json_object_get(call->body, "at") && !world_is_offline_ready(call->world);
+    return status->is_done && !json_object_get(call->body, "at") && !world_status(call->world).is_stored;
 }
 
 void command_prefetch(const struct call *call)
 {
     struct attachment *attachment = peer_attachment(call->request.peer, order_free);
-    struct order *order = attachment ? CONTAINER_OF(attachment, struct order, attachment) : NULL;
+    struct prefetch_order *order = attachment ? CONTAINER_OF(attachment, struct prefetch_order, attachment) : NULL;
     if (order && !json_equal(order->body, call->body)) {
         order_free(attachment);
         order = NULL;
@@ -64,7 +64,7 @@ void command_prefetch(const struct call *call)
         request_refuse(call->request, WC_ERROR_INVALID, "a place needs `at` as three numbers, and a `radius`");
         return;
     }
-    struct prefetch_status status = stocking_status(order->stocking);
+    struct prefetch_status status = world_prefetch_status(order->prefetch);
     if (status.error && !status.is_stalled)
         request_refuse(call->request, WC_ERROR_FAILED, "%s", status.error);
     else if (outgrew_cache(call, &status))

@@ -4,17 +4,16 @@
 struct file_check {
     struct origin_check check;
     struct world_check *world_check;
-    struct world_file *file; /* NULL for one of the land's */
-    wc_id identity;          /* of what was served before */
+    struct provider *provider;
+    struct origin *origin;
 };
 
 struct world_check {
     struct world_watcher watcher;
     struct refresh *refresh;
     struct world *world;
-    struct file_check *files;
-    size_t file_count;
-    uint64_t land_version; /* that was served before */
+    VECTOR(struct file_check) files;
+    uint64_t version; /* that was served before */
 };
 
 struct refresh {
@@ -30,10 +29,10 @@ static void refresh_free(struct attachment *attachment)
 {
     struct refresh *refresh = CONTAINER_OF(attachment, struct refresh, attachment);
     for (struct world_check *world = refresh->worlds; world < refresh->worlds + refresh->world_count; world++) {
-        for (size_t i = 0; i < world->file_count; i++)
-            origin_check_cancel(&world->files[i].check);
+        VECTOR_EACH (file, &world->files)
+            origin_check_cancel(&file->check);
         list_remove(&world->watcher.link);
-        free(world->files);
+        VECTOR_FREE(&world->files);
     }
     timer_stop(&refresh->timer);
     list_remove(&attachment->link);
@@ -41,22 +40,13 @@ static void refresh_free(struct attachment *attachment)
     free(refresh);
 }
 
-static wc_id served_identity(const struct world_file *file)
+static json_t *result_of(const struct world_check *check)
 {
-    return file->serving ? file->serving->source.identity : 0;
-}
-
-static json_t *result_of(const struct world_check *world)
-{
-    struct land_status land = world_land_status(world->world);
-    bool changed = land.version != world->land_version;
-    const char *error = land.error;
-    for (size_t i = 0; i < world->world->files.count; i++) {
-        const struct file_check *file = &world->files[i];
-        changed |= served_identity(file->file) != file->identity;
-        error = error ? error : file->file->trouble;
-    }
-    return json_pack("{sb so}", "changed", changed, "error", json_text(error));
+    const char *error = NULL;
+    VECTOR_EACH (part, &check->world->parts)
+        error = error ? error : part->provider->ops->status(part->provider).error;
+    return json_pack("{sb so}", "changed", world_status(check->world).version != check->version, "error",
+                     json_text(error));
 }
 
 static void answer_if_over(struct timer *timer)
@@ -64,13 +54,9 @@ static void answer_if_over(struct timer *timer)
     struct refresh *refresh = CONTAINER_OF(timer, struct refresh, timer);
     if (refresh->unanswered)
         return;
-    for (size_t i = 0; i < refresh->world_count; i++) {
-        if (world_land_status(refresh->worlds[i].world).is_loading)
+    for (size_t i = 0; i < refresh->world_count; i++)
+        if (world_status(refresh->worlds[i].world).is_loading)
             return;
-        VECTOR_EACH (file, &refresh->worlds[i].world->files)
-            if ((*file)->opener && !(*file)->stall)
-                return;
-    }
     json_t *worlds = json_object();
     for (size_t i = 0; i < refresh->world_count; i++)
         json_object_set_new(worlds, refresh->worlds[i].world->config->name, result_of(&refresh->worlds[i]));
@@ -78,10 +64,10 @@ static void answer_if_over(struct timer *timer)
     refresh_free(&refresh->attachment);
 }
 
-static void world_changed(struct world_watcher *watcher, bool is_closing)
+static void world_changed(struct world_watcher *watcher, struct provider *provider)
 {
     struct refresh *refresh = CONTAINER_OF(watcher, struct world_check, watcher)->refresh;
-    if (!is_closing) {
+    if (provider) {
         timer_start(refresh->loop, &refresh->timer, 0);
         return;
     }
@@ -93,31 +79,29 @@ static void checked(struct origin_check *check, UNUSED const struct error *error
 {
     struct file_check *file = CONTAINER_OF(check, struct file_check, check);
     file->world_check->refresh->unanswered--;
-    if (file->file) {
-        world_file_update(file->file);
-        return;
-    }
-    land_keeper_update(file->world_check->world->land);
-    world_changed(&file->world_check->watcher, false);
+    file->provider->ops->update(file->provider);
+    world_changed(&file->world_check->watcher, file->provider);
 }
 
 static void check_world(struct refresh *refresh, struct world *world)
 {
     struct world_check *check = &refresh->worlds[refresh->world_count++];
-    *check = (struct world_check){.watcher.changed = world_changed,
-                                  .refresh = refresh,
-                                  .world = world,
-                                  .land_version = world_land_status(world).version};
-    while (world_origin(world, check->file_count))
-        check->file_count++;
-    check->files = memory_new(check->file_count, sizeof *check->files);
+    *check = (struct world_check){
+        .watcher.changed = world_changed, .refresh = refresh, .world = world, .version = world_status(world).version};
     list_push_back(&world->watchers, &check->watcher.link);
-    for (size_t i = 0; i < check->file_count; i++) {
-        struct world_file *file = i < world->files.count ? world->files.items[i] : NULL;
-        check->files[i] = (struct file_check){{.done = checked}, check, file, file ? served_identity(file) : 0};
-        refresh->unanswered++;
-        origin_check(world_origin(world, i), &check->files[i].check);
+    VECTOR_EACH (part, &world->parts) {
+        struct provider *provider = part->provider;
+        struct origin *origin;
+        /* One that is unopened has nothing to check, and only takes note that it may open at its newest. */
+        if (provider->ops->status(provider).is_unopened)
+            provider->ops->update(provider);
+        else
+            for (size_t i = 0; provider->ops->origin && (origin = provider->ops->origin(provider, i)); i++)
+                VECTOR_PUSH(&check->files, (struct file_check){{.done = checked}, check, provider, origin});
     }
+    refresh->unanswered += check->files.count;
+    VECTOR_EACH (file, &check->files)
+        origin_check(file->origin, &file->check);
 }
 
 void command_refresh(const struct call *call)

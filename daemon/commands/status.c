@@ -2,6 +2,7 @@
 #include "base/cpu.h"
 #include "base/log.h"
 #include "commands/commands.h"
+#include "providers/file/provider.h"
 #include "world/spawn.h"
 
 static const char *const world_states[] = {[WC_WORLD_OPENING] = "opening",
@@ -20,8 +21,8 @@ static json_t *spawn_json(struct spawn_status status)
         [CONFIG_NEED_COLLISION] = "collision", [CONFIG_NEED_COARSE] = "coarse", [CONFIG_NEED_FINEST] = "finest"};
     const struct config_spawn_point *point = status.config;
     return json_pack("{sb ss so s[fff] sf ss ss ss si si si sb}", "ready", status.state == WC_SPAWN_READY, "state",
-                     states[status.state], "error", json_text(status.error), "at", point->at[0], point->at[1],
-                     point->at[2], "radius", point->radius_m, "need", needs[point->need], "delivery",
+                     states[status.state], "error", json_text(status.error), "at", status.at[0], status.at[1],
+                     status.at[2], "radius", point->radius_m, "need", needs[point->need], "delivery",
                      point->delivery == WC_DELIVERY_PLACEMENTS ? "placements" : "expanded", "hold",
                      point->hold_on_disk ? "disk" : "memory", "priority", point->priority, "wanted", (int)status.wanted,
                      "pending", (int)status.pending, "on_disk", status.is_on_disk);
@@ -32,32 +33,35 @@ static void set_count(json_t *object, const char *key, uint64_t count)
     json_object_set_new(object, key, json_integer((json_int_t)count));
 }
 
-static json_t *file_json(const struct world_file *file)
+static json_t *file_json(struct provider_status status, const struct file_status *file)
 {
     json_t *object = json_pack("{so ss so sb}", "url", json_text(origin_status(file->origin).name), "state",
-                               world_states[world_file_state(file)], "error", json_text(file->trouble),
-                               "update_waiting", world_file_update_waits(file));
-    const struct version *version = file->serving ? file->serving->reader.version : NULL;
+                               status.is_unopened ? "unopened" : world_states[status.state], "error",
+                               json_text(status.error), "update_waiting", file->update_waits);
+    const struct version *version = file->version;
     set_count(object, "bytes", version ? version_size(version) : 0);
     set_count(object, "bytes_on_disk", version ? version_status(version).stored_bytes : 0);
     return object;
 }
 
-static json_t *world_json(const struct world *world)
+static json_t *world_json(struct world *world)
 {
     json_t *spawn_points = json_object();
     VECTOR_EACH (spawn, &world->spawns) {
-        struct spawn_status status = spawn_status(*spawn);
-        json_object_set_new(spawn_points, status.config->name, spawn_json(status));
+        struct spawn_status point = spawn_status(*spawn);
+        json_object_set_new(spawn_points, point.config->name, spawn_json(point));
     }
     json_t *files = json_array();
-    VECTOR_EACH (file, &world->files)
-        json_array_append_new(files, file_json(*file));
-    json_t *object =
-        json_pack("{ss so so so sb}", "state", world_states[world_state(world)], "error", json_text(world_error(world)),
-                  "spawn_points", spawn_points, "files", files, "offline_ready", world_is_offline_ready(world));
+    struct file_status file;
+    VECTOR_EACH (part, &world->parts)
+        if (file_provider_status(part->provider, &file))
+            json_array_append_new(files, file_json(part->provider->ops->status(part->provider), &file));
+    struct provider_status status = world_status(world);
+    json_t *object = json_pack("{ss so so so sb}", "state", world_states[status.state], "error",
+                               json_text(spawns_world_error(world)), "spawn_points", spawn_points, "files", files,
+                               "offline_ready", status.is_stored);
     set_count(object, "bytes_fetched", world_fetched_bytes(world));
-    set_count(object, "revision", stream_world_revision(world->streamed));
+    set_count(object, "revision", stream_world_revision(world->host.streamed));
     return object;
 }
 

@@ -8,6 +8,7 @@
 
 #include <sys/types.h>
 
+#include "base/box.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/vector.h"
@@ -26,8 +27,10 @@ enum {
 
 /* What the world and `network` say is already folded in. The URL, headers and proxy may hold secrets. */
 struct config_file {
-    char *url;              /* starts with "http://" or "https://", or else is an absolute path */
-    double at[3];           /* where the file's origin lies in the world */
+    char *url;    /* starts with "http://" or "https://", or else is an absolute path */
+    double at[3]; /* where the file's origin lies in the world */
+    bool has_box;
+    struct box box;         /* where it lies, before `at` */
     VECTOR(char *) headers; /* each "Name: value", on one line, with a value that is not empty */
     char *ca_file;          /* NULL for the system's certificates */
     char *proxy;            /* NULL for the environment's; empty for none */

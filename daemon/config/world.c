@@ -70,6 +70,16 @@ static void read_spawn_points(struct config_world *world, struct setting *list, 
     }
 }
 
+static void read_box(struct config_file *file, struct setting *setting)
+{
+    double bounds[6] = {NAN};
+    setting_numbers(setting, COUNT_OF(bounds), -CONFIG_FARTHEST_M, CONFIG_FARTHEST_M, bounds);
+    file->has_box = !isnan(bounds[0]);
+    memcpy(&file->box, bounds, sizeof bounds);
+    if (file->has_box && !box_meets(&file->box, &file->box))
+        setting_fail(setting, "give the lowest x, y and z, and then the highest");
+}
+
 /* `item` is a map with a URL in it, or just the URL. */
 static void add_file(struct config_world *world, struct setting *item, const struct config_file *shared)
 {
@@ -77,6 +87,7 @@ static void add_file(struct config_world *world, struct setting *item, const str
     if (setting_is_map(item)) {
         file.url = setting_location(setting_require(item, "url"));
         config_file_read_options(&file, item);
+        read_box(&file, setting_get(item, "box"));
     } else {
         file.url = setting_location(item);
     }
@@ -96,6 +107,8 @@ static void read_files(struct config_world *world, struct setting *map, const st
         setting_fail(url, "cannot stand beside \"files\"; move it into that list");
     else if (setting_text(url, NULL))
         add_file(world, url, &shared);
+    if (world->files.count == 1 && count == 0)
+        read_box(world->files.items, setting_get(map, "box"));
     world->land_route = shared;
 }
 

@@ -13,6 +13,7 @@
 
 struct editor;
 struct provider;
+struct record;
 struct world_change;
 
 typedef VECTOR(struct member) member_list;
@@ -27,6 +28,7 @@ struct provider_host {
     struct context *context;
     struct provider_listener listener;
     struct stream_world *streamed;
+    struct record *record;
     struct editor *editor; /* NULL in a world without a save */
 };
 
@@ -36,6 +38,7 @@ struct provider_status {
     uint64_t version;  /* a hash of what it serves, edits aside; the same across restarts */
     bool is_loading;   /* a version is being opened, and is making progress */
     bool is_stored;    /* all that it serves is on this machine */
+    bool is_unopened;  /* it is ready in that it opens when it is woken */
 };
 
 struct provider_ops {

@@ -1,4 +1,5 @@
 libdaemon_a_SOURCES += \
+	%D%/kinds.c %D%/kinds.h \
 	%D%/prefetch.c %D%/prefetch.h \
 	%D%/spawn.c %D%/spawn.h \
 	%D%/world.c %D%/world.h \

@@ -1,20 +1,20 @@
-/* A prefetch over all of a world's files, which follows them from version to version. */
+/* Brings a place, or all of a world, into the disk cache: a prefetch of each of its files, which follows them from
+ * version to version. The caller owns it, and only the loop's thread may call it. */
 #ifndef WORLD_PREFETCH_H
 #define WORLD_PREFETCH_H
 
+#include "providers/file/prefetch.h"
 #include "world/world.h"
 
-struct stocking;
+struct world_prefetch;
 
 /* Free it before the world is closed or configured again. */
-struct stocking *stocking_new(struct world *world, const struct prefetch_options *options);
+struct world_prefetch *world_prefetch_new(struct world *world, const struct prefetch_options *options);
 /* Takes NULL. */
-void stocking_free(struct stocking *stocking);
-struct prefetch_status stocking_status(const struct stocking *stocking);
+void world_prefetch_free(struct world_prefetch *prefetch);
+struct prefetch_status world_prefetch_status(const struct world_prefetch *prefetch);
 
-/* The world's files have changed. */
-void stockings_follow(struct world *world);
-/* The disk cache has been cleared. */
-void stockings_restart(struct world *world);
+/* Starts all of a world's prefetches again, as after the disk cache has been cleared. */
+void world_prefetch_restart_all(struct world *world);
 
 #endif

@@ -8,7 +8,7 @@ struct spawn {
     struct owner owner;
     struct view_page *page; /* this and the view are NULL for `hold: disk` */
     struct view *view;
-    struct stocking *stocking; /* NULL where there is no disk cache to keep anything in */
+    struct world_prefetch *prefetch; /* NULL where there is no disk cache to keep anything in */
 };
 
 /* Ranks follow priority and then the config's order. Those of one priority share their tiers. */
@@ -56,10 +56,10 @@ static void open_view(struct spawn *spawn, const struct world *world)
     page->interest_sequence = 2;
     struct open_view request = {.flags = OPEN_FRAMELESS};
     memcpy(request.world, world->config->name, strnlen(world->config->name, sizeof request.world - 1));
-    spawn->view = view_open(world->context->stream, &request, &spawn->owner, page);
+    spawn->view = view_open(world->host.context->stream, &request, &spawn->owner, page);
 }
 
-struct spawn *spawn_open(struct world *world, const struct config *whole, const struct config_spawn_point *point)
+static struct spawn *spawn_open(struct world *world, const struct config *whole, const struct config_spawn_point *point)
 {
     struct spawn *spawn = NEW(struct spawn);
     spawn->config = point;
@@ -74,17 +74,38 @@ struct spawn *spawn_open(struct world *world, const struct config *whole, const 
     };
     memcpy(options.at, point->at, sizeof options.at);
     if (whole->cache.disk_bytes || point->hold_on_disk)
-        spawn->stocking = stocking_new(world, &options);
+        spawn->prefetch = world_prefetch_new(world, &options);
     return spawn;
 }
 
-void spawn_close(struct spawn *spawn)
+void spawns_open(struct world *world, const struct config *whole)
 {
-    if (spawn->view)
-        view_close(spawn->view);
-    stocking_free(spawn->stocking);
-    free(spawn->page);
-    free(spawn);
+    VECTOR_EACH (point, &world->config->spawn_points)
+        VECTOR_PUSH(&world->spawns, spawn_open(world, whole, point));
+    if (world->config->keep_all)
+        world->keep_all = world_prefetch_new(
+            world, &(struct prefetch_options){.is_whole = true, .keeps = true, .tier = TIER_BULK + 2});
+}
+
+void spawns_close(struct world *world)
+{
+    VECTOR_EACH (each, &world->spawns) {
+        struct spawn *spawn = *each;
+        if (spawn->view)
+            view_close(spawn->view);
+        world_prefetch_free(spawn->prefetch);
+        free(spawn->page);
+        free(spawn);
+    }
+    VECTOR_FREE(&world->spawns);
+    world_prefetch_free(world->keep_all);
+    world->keep_all = NULL;
+}
+
+const char *spawns_world_error(const struct world *world)
+{
+    const char *error = world_status(world).error;
+    return error || !world->keep_all ? error : world_prefetch_status(world->keep_all).error;
 }
 
 static uint32_t state_in_memory(const struct report *report)
@@ -101,8 +122,10 @@ static uint32_t state_in_memory(const struct report *report)
 
 struct spawn_status spawn_status(const struct spawn *spawn)
 {
-    struct prefetch_status disk = spawn->stocking ? stocking_status(spawn->stocking) : (struct prefetch_status){0};
+    struct prefetch_status disk =
+        spawn->prefetch ? world_prefetch_status(spawn->prefetch) : (struct prefetch_status){0};
     struct spawn_status status = {.config = spawn->config, .is_on_disk = disk.is_done, .error = disk.error};
+    memcpy(status.at, spawn->config->at, sizeof status.at);
     if (!spawn->page) {
         status.state = disk.is_done ? WC_SPAWN_READY : disk.error ? WC_SPAWN_FAILED : WC_SPAWN_LOADING;
         return status;

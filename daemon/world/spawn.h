@@ -1,4 +1,5 @@
-/* A spawn point: a standing view with no client behind it, and its bytes kept in the disk cache. */
+/* What a world keeps ready with no client asking: its spawn points, each a standing view whose bytes also stay in the
+ * disk cache, and all of its files under `keep: all`. They belong to the world, and to the loop's thread. */
 #ifndef WORLD_SPAWN_H
 #define WORLD_SPAWN_H
 
@@ -6,15 +7,20 @@
 
 struct spawn_status {
     const struct config_spawn_point *config;
+    double at[3];
     uint32_t state; /* WC_SPAWN_* */
     uint32_t wanted, pending;
     bool is_on_disk;
     const char *error; /* why it is not ready, or NULL; lasts until the loop turns */
 };
 
-/* `whole` is the config that `point` is a part of, and ranks it. */
-struct spawn *spawn_open(struct world *world, const struct config *whole, const struct config_spawn_point *point);
-void spawn_close(struct spawn *spawn);
+/* `whole` is the config that the world's is a part of, and ranks its spawn points among all others. */
+void spawns_open(struct world *world, const struct config *whole);
+/* Before the world is closed or configured again. */
+void spawns_close(struct world *world);
+
 struct spawn_status spawn_status(const struct spawn *spawn);
+/* The world's error, or else what stops `keep: all`; or NULL. */
+const char *spawns_world_error(const struct world *world);
 
 #endif

@@ -1,250 +1,366 @@
 #include "world/world.h"
 
+#include "base/hash.h"
 #include "base/log.h"
-#include "stream/priority.h"
-#include "world/prefetch.h"
-#include "world/spawn.h"
+#include "base/map.h"
+#include "editing/editor.h"
+#include "world/kinds.h"
 
-typedef VECTOR(struct member) member_list;
+typedef VECTOR(struct world_part) part_list;
 
-struct land_status world_land_status(const struct world *world)
+static struct provider_status status_of(const struct world_part *part)
 {
-    return world->land ? land_keeper_status(world->land) : (struct land_status){.state = WC_WORLD_READY};
+    return part->provider->ops->status(part->provider);
 }
 
-static member_list members_of(const struct world *world)
+/* ---- Handing sources to the stream ---- */
+
+static bool is_missing(const struct member *member)
+{
+    return !member->source || member->source->is_partial;
+}
+
+static void add_members(struct world_part *part, member_list *members)
+{
+    size_t first = members->count;
+    bool lacks_any = false;
+    part->provider->ops->sources(part->provider, members);
+    for (struct member *member = members->items + first; part->is_joining && member < members->items + members->count;
+         member++) {
+        lacks_any |= is_missing(member);
+        member->has_box = true;
+        member->box = part->vacated;
+    }
+    part->is_joining &= lacks_any;
+    part->member_count = members->count - first;
+}
+
+static void offer_all(struct world *world)
 {
     member_list members = {0};
-    VECTOR_EACH (file, &world->files)
-        VECTOR_PUSH(&members, (struct member){(*file)->serving ? &(*file)->serving->source : NULL, (*file)->failure});
-    struct land_status land = world_land_status(world);
-    for (size_t i = 0; i < land.source_count; i++)
-        VECTOR_PUSH(&members, (struct member){land.sources[i], NULL});
-    if (world->land && land.source_count == 0)
-        VECTOR_PUSH(&members, (struct member){NULL, land.error});
-    return members;
-}
-
-/* Tells the stream what the world's sources are now. */
-static void offer(struct world *world)
-{
-    member_list members = members_of(world);
-    uint64_t revision = stream_world_revision(world->streamed);
-    stream_world_set(world->streamed, members.items, members.count);
-    VECTOR_FREE(&members);
-    if (revision != stream_world_revision(world->streamed)) {
-        free(world->fault);
-        world->fault = NULL;
+    VECTOR_EACH (part, &world->parts) {
+        part->first_member = members.count;
+        add_members(part, &members);
     }
-    stockings_follow(world);
+    stream_world_set(world->host.streamed, members.items, members.count);
+    VECTOR_FREE(&members);
 }
 
-static void tell_watchers(struct world *world, bool is_closing)
+/* A world may have a thousand files that open at once, so one file's news does not go through them all. */
+static void offer(struct world *world, struct world_part *part)
+{
+    member_list members = {0};
+    size_t count_before = part->member_count;
+    add_members(part, &members);
+    if (count_before == 1 && members.count == 1)
+        stream_world_set_member(world->host.streamed, part->first_member, members.items);
+    else
+        offer_all(world);
+    VECTOR_FREE(&members);
+}
+
+static void tell_watchers(struct world *world, struct provider *provider)
 {
     LIST_EACH (watcher, &world->watchers, struct world_watcher, link)
-        watcher->changed(watcher, is_closing);
+        watcher->changed(watcher, provider);
 }
 
-static void file_changed(struct file_listener *listener, UNUSED struct world_file *file)
+static void provider_has_changed(struct provider_listener *listener, struct provider *provider)
 {
-    struct world *world = CONTAINER_OF(listener, struct world, file_listener);
-    offer(world);
-    tell_watchers(world, false);
+    struct world *world = CONTAINER_OF(listener, struct world, host.listener);
+    world->knows_fetching = false;
+    VECTOR_EACH (part, &world->parts)
+        if (part->provider == provider)
+            offer(world, part);
+    tell_watchers(world, provider);
 }
 
-static void land_changed(struct land_listener *listener)
+/* Where its sources lie, or would if they were open. */
+static struct box box_of(struct provider *provider, bool unknown_is_everywhere)
 {
-    struct world *world = CONTAINER_OF(listener, struct world, land_listener);
-    offer(world);
-    tell_watchers(world, false);
-}
-
-static void cell_failed(struct world_listener *listener, const char *why)
-{
-    struct world *world = CONTAINER_OF(listener, struct world, world_listener);
-    log_error("world %s: %s", world->config->name, why);
-    free(world->fault);
-    world->fault = text_copy(why);
-}
-
-static uint64_t fetched_bytes(struct world_listener *listener)
-{
-    return world_fetched_bytes(CONTAINER_OF(listener, struct world, world_listener));
-}
-
-static void drop_standing_orders(struct world *world)
-{
-    tell_watchers(world, true);
-    VECTOR_EACH (spawn, &world->spawns)
-        spawn_close(*spawn);
-    VECTOR_FREE(&world->spawns);
-    stocking_free(world->keeping);
-    world->keeping = NULL;
-}
-
-/* Takes it out of `files`. */
-static struct world_file *take_match(struct world_file **files, size_t count, const struct config_world *world,
-                                     const struct config_file *config)
-{
-    for (size_t i = 0; i < count; i++) {
-        struct world_file *file = files[i];
-        if (file && world_file_matches(file, world, config)) {
-            files[i] = NULL;
-            file->world_config = world;
-            file->config = config;
-            return file;
-        }
-    }
-    return NULL;
-}
-
-static void close_land(struct world *world)
-{
-    land_keeper_close(world->land);
-    editor_close(world->editor);
-    world->land = NULL;
-    world->editor = NULL;
-}
-
-static void configure_land(struct world *world)
-{
-    const struct config_world *config = world->config;
-    if (!config->land || config->editing.has_save != (world->editor != NULL))
-        close_land(world);
-    if (world->editor)
-        editor_configure(world->editor, config);
-    else if (config->editing.has_save)
-        world->editor = editor_new(world->context, world->streamed, config);
-    if (world->land)
-        land_keeper_configure(world->land, config);
-    else if (config->land)
-        world->land = land_keeper_open(world->context, config, world->editor, &world->land_listener);
-}
-
-void world_configure(struct world *world, const struct config *whole, const struct config_world *config)
-{
-    drop_standing_orders(world);
-    struct world_file **old = world->files.items;
-    size_t old_count = world->files.count;
-    memset(&world->files, 0, sizeof world->files);
-    world->config = config;
-    VECTOR_EACH (wanted, &config->files) {
-        struct world_file *file = take_match(old, old_count, config, wanted);
-        VECTOR_PUSH(&world->files,
-                    file ? file : world_file_open(world->context, config, wanted, &world->file_listener));
-    }
-    configure_land(world);
-    offer(world);
-    for (size_t i = 0; i < old_count; i++)
-        if (old[i])
-            world_file_close(old[i]);
-    free(old);
-
-    VECTOR_EACH (point, &config->spawn_points)
-        VECTOR_PUSH(&world->spawns, spawn_open(world, whole, point));
-    if (config->keep_all)
-        world->keeping =
-            stocking_new(world, &(struct prefetch_options){.is_whole = true, .keeps = true, .tier = TIER_BULK + 2});
-}
-
-struct world *world_open(struct context *context, const struct config *whole, const struct config_world *config)
-{
-    struct world *world = NEW(struct world);
-    world->context = context;
-    world->world_listener = (struct world_listener){fetched_bytes, cell_failed};
-    world->file_listener.changed = file_changed;
-    world->land_listener.changed = land_changed;
-    list_init(&world->stockings);
-    list_init(&world->watchers);
-    world->streamed = stream_world_open(context->stream, config->name, &world->world_listener);
-    world_configure(world, whole, config);
-    return world;
-}
-
-void world_close(struct world *world)
-{
-    drop_standing_orders(world);
-    VECTOR_EACH (file, &world->files)
-        world_file_close(*file);
-    VECTOR_FREE(&world->files);
-    close_land(world);
-    stream_world_close(world->streamed);
-    free(world->fault);
-    free(world);
-}
-
-uint32_t world_state(const struct world *world)
-{
-    static const uint32_t worst_first[] = {WC_WORLD_FAILED, WC_WORLD_OPENING, WC_WORLD_OFFLINE};
-    uint32_t states = 1u << world_land_status(world).state;
-    VECTOR_EACH (file, &world->files)
-        states |= 1u << world_file_state(*file);
-    for (size_t i = 0; i < COUNT_OF(worst_first); i++)
-        if (states >> worst_first[i] & 1)
-            return worst_first[i];
-    return WC_WORLD_READY;
-}
-
-const char *world_error(const struct world *world)
-{
-    const char *error = world->keeping && !world->fault ? stocking_status(world->keeping).error : world->fault;
-    VECTOR_EACH (file, &world->files) {
-        if ((*file)->failure)
-            return (*file)->failure;
-        error = (*file)->trouble ? (*file)->trouble : error;
-    }
-    return world_land_status(world).error ? world_land_status(world).error : error;
-}
-
-struct origin *world_origin(const struct world *world, size_t index)
-{
-    if (index < world->files.count)
-        return world->files.items[index]->origin;
-    return world->land ? land_keeper_origin(world->land, index - world->files.count) : NULL;
-}
-
-uint64_t world_fetched_bytes(const struct world *world)
-{
-    uint64_t bytes = 0;
-    struct map counted = {0};
-    struct origin *origin;
-    for (size_t i = 0; (origin = world_origin(world, i)); i++) {
-        if (!map_get(&counted, (uintptr_t)origin))
-            bytes += origin_status(origin).bytes_fetched;
-        if (world_origin(world, 1))
-            map_put(&counted, (uintptr_t)origin, origin);
-    }
-    map_free(&counted);
-    return bytes;
-}
-
-struct box world_box(const struct world *world)
-{
-    struct box box = box_empty();
-    member_list members = members_of(world);
+    struct box box = box_empty(), everywhere = box_everywhere();
+    member_list members = {0};
+    provider->ops->sources(provider, &members);
     VECTOR_EACH (member, &members) {
         if (member->source && member->source->ops->catch_up)
             member->source->ops->catch_up(member->source);
         if (member->source)
             box_add(&box, &member->source->box);
+        if (is_missing(member) && (member->has_box || unknown_is_everywhere))
+            box_add(&box, member->has_box ? &member->box : &everywhere);
     }
     VECTOR_FREE(&members);
-    if (world->editor)
-        editor_widen(world->editor, &box);
+    if (provider->ops->box)
+        provider->ops->box(provider, &box);
     return box;
+}
+
+bool provider_may_reach(struct provider *provider, const double at[3], double radius_m)
+{
+    struct box box = box_of(provider, true);
+    return box_distance_squared(&box, at) <= radius_m * radius_m;
+}
+
+static void wake(struct world *world, struct world_part *part)
+{
+    part->provider->ops->wake(part->provider);
+    world->knows_fetching = false;
+    offer(world, part);
+}
+
+void world_wake(struct world *world, const double at[3], double radius_m)
+{
+    VECTOR_EACH (part, &world->parts)
+        if (status_of(part).is_unopened && (!at || provider_may_reach(part->provider, at, radius_m)))
+            wake(world, part);
+}
+
+/* ---- What the stream tells and asks ---- */
+
+static struct world *world_of(struct world_listener *listener)
+{
+    return CONTAINER_OF(listener, struct world, stream_listener);
+}
+
+static uint64_t fetched_bytes(struct world_listener *listener)
+{
+    return world_fetched_bytes(world_of(listener));
+}
+
+static void block_healed(struct world_listener *listener)
+{
+    free(world_of(listener)->block_error);
+    world_of(listener)->block_error = NULL;
+}
+
+static void block_failed(struct world_listener *listener, const char *why)
+{
+    log_error("world %s: %s", world_of(listener)->config->name, why);
+    block_healed(listener);
+    world_of(listener)->block_error = text_copy(why);
+}
+
+static void member_wanted(struct world_listener *listener, size_t index)
+{
+    struct world *world = world_of(listener);
+    VECTOR_EACH (part, &world->parts)
+        if (index - part->first_member < part->member_count)
+            wake(world, part);
+}
+
+static void revised(struct world_listener *listener, uint64_t revision)
+{
+    block_healed(listener);
+    record_set_revision(world_of(listener)->host.record, (struct recorded_revision){revision, revision});
+}
+
+static void take_recorded_revision(struct record_listener *listener)
+{
+    struct world *world = CONTAINER_OF(listener, struct world, record_listener);
+    stream_world_start_at(world->host.streamed, record_revision(world->host.record).revision);
+}
+
+/* ---- Configuring ---- */
+
+/* Takes the provider that can serve that part of the config out of `old`. Most stay in their order, so the search
+ * starts after the last that was taken. */
+static struct world_part take_match(part_list *old, size_t *cursor, const struct provider_kind *kind,
+                                    const struct config_world *config, size_t index)
+{
+    for (size_t tries = 0; tries < old->count; tries++) {
+        struct world_part *part = &old->items[(*cursor)++ % old->count], match = *part;
+        if (part->provider && part->provider->ops == kind->ops &&
+            kind->ops->reconfigure(part->provider, config, index)) {
+            part->provider = NULL;
+            return match;
+        }
+    }
+    return (struct world_part){0};
+}
+
+/* A provider that would be left unopened joins only if a player is there already. To later ones it is like any other.
+ */
+static void let_join(struct world_part *part, const struct residents *players)
+{
+    bool is_unopened = status_of(part).is_unopened;
+    part->is_joining = !is_unopened;
+    VECTOR_EACH (focus, &players->foci)
+        part->is_joining |= is_unopened && provider_may_reach(part->provider, focus->position, focus->reach_m);
+    if (is_unopened && part->is_joining)
+        part->provider->ops->wake(part->provider);
+}
+
+static struct editor *configure_editor(struct world *world)
+{
+    struct editor *editor = world->host.editor;
+    if (!world->config->editing.has_save)
+        return NULL;
+    if (!editor)
+        return editor_new(world->host.context, world->host.streamed, world->config);
+    editor_configure(editor, world->config);
+    return editor;
+}
+
+static void close_parts(part_list *parts)
+{
+    VECTOR_EACH (part, parts)
+        if (part->provider)
+            part->provider->ops->close(part->provider);
+    VECTOR_FREE(parts);
+}
+
+void world_configure(struct world *world, const struct config_world *config)
+{
+    tell_watchers(world, NULL);
+    struct editor *old_editor = world->host.editor;
+    part_list old = {world->parts.items, world->parts.count};
+    memset(&world->parts, 0, sizeof world->parts);
+    world->config = config;
+    world->host.editor = configure_editor(world);
+    world->knows_fetching = false;
+
+    VECTOR(size_t) added = {0};
+    size_t cursor = 0;
+    for (const struct provider_kind *const *kind = provider_kinds; *kind; kind++) {
+        for (size_t i = 0; i < (*kind)->count(config); i++) {
+            struct world_part part = take_match(&old, &cursor, *kind, config, i);
+            if (!part.provider) {
+                part.provider = (*kind)->open(&world->host, config, i);
+                VECTOR_PUSH(&added, world->parts.count);
+            }
+            VECTOR_PUSH(&world->parts, part);
+        }
+    }
+
+    struct box vacated = box_empty();
+    VECTOR_EACH (part, &old) {
+        if (part->provider) {
+            struct box box = part->is_joining ? part->vacated : box_of(part->provider, true);
+            box_add(&vacated, &box);
+        }
+    }
+    /* Where nothing is kept there is no world in play to join: the new one opens as it would at the start. */
+    struct residents players = stream_world_clients(world->host.streamed);
+    for (size_t i = 0; i < added.count && added.count < world->parts.count; i++) {
+        world->parts.items[added.items[i]].vacated = vacated;
+        let_join(&world->parts.items[added.items[i]], &players);
+    }
+    VECTOR_FREE(&players.foci);
+    VECTOR_FREE(&added);
+
+    offer_all(world);
+    close_parts(&old);
+    if (old_editor != world->host.editor)
+        editor_close(old_editor);
+}
+
+struct world *world_open(struct context *context, const struct config_world *config)
+{
+    struct world *world = NEW(struct world);
+    *world = (struct world){
+        .host = {.context = context, .listener.changed = provider_has_changed},
+        .stream_listener = {fetched_bytes, block_failed, block_healed, member_wanted, revised},
+        .record_listener.read = take_recorded_revision,
+    };
+    list_init(&world->watchers);
+    world->host.record = record_open(context, config->name, &world->record_listener);
+    world->host.streamed = stream_world_open(context->stream, config->name, &world->stream_listener);
+    take_recorded_revision(&world->record_listener);
+    world_configure(world, config);
+    return world;
+}
+
+void world_close(struct world *world)
+{
+    tell_watchers(world, NULL);
+    close_parts(&(part_list){world->parts.items, world->parts.count});
+    editor_close(world->host.editor);
+    stream_world_close(world->host.streamed);
+    record_close(world->host.record);
+    VECTOR_FREE(&world->fetching);
+    free(world->block_error);
+    free(world);
+}
+
+/* ---- Questions ---- */
+
+struct provider_status world_status(const struct world *world)
+{
+    static const uint8_t gravity[] = {
+        [WC_WORLD_READY] = 0, [WC_WORLD_OFFLINE] = 1, [WC_WORLD_OPENING] = 2, [WC_WORLD_FAILED] = 3};
+    struct provider_status all = {.state = WC_WORLD_READY, .error = world->block_error, .is_stored = true};
+    VECTOR_EACH (part, &world->parts) {
+        struct provider_status one = status_of(part);
+        if (one.error && all.state != WC_WORLD_FAILED)
+            all.error = one.error;
+        if (gravity[one.state] > gravity[all.state])
+            all.state = one.state;
+        all.version = hash_number(all.version, one.version);
+        all.is_loading |= one.is_loading;
+        all.is_stored &= one.is_stored;
+    }
+    return all;
+}
+
+static origin_list origins_of(const struct world *world, bool with_unopened)
+{
+    origin_list origins = {0};
+    struct map listed = {0};
+    VECTOR_EACH (part, &world->parts) {
+        struct provider *provider = part->provider;
+        if (!provider->ops->origin || (!with_unopened && status_of(part).is_unopened))
+            continue;
+        struct origin *origin;
+        for (size_t i = 0; (origin = provider->ops->origin(provider, i)); i++) {
+            if (!map_get(&listed, (uintptr_t)origin))
+                VECTOR_PUSH(&origins, origin);
+            map_put(&listed, (uintptr_t)origin, origin);
+        }
+    }
+    map_free(&listed);
+    return origins;
+}
+
+origin_list world_origins(const struct world *world)
+{
+    return origins_of(world, true);
+}
+
+uint64_t world_fetched_bytes(struct world *world)
+{
+    if (!world->knows_fetching) {
+        VECTOR_FREE(&world->fetching);
+        world->fetching = origins_of(world, false);
+        world->knows_fetching = true;
+    }
+    uint64_t bytes = 0;
+    VECTOR_EACH (origin, &world->fetching)
+        bytes += origin_status(*origin).bytes_fetched;
+    return bytes;
+}
+
+struct box world_box(const struct world *world)
+{
+    struct box all = box_empty();
+    VECTOR_EACH (part, &world->parts) {
+        struct box box = box_of(part->provider, false);
+        box_add(&all, &box);
+    }
+    return all;
 }
 
 size_t world_source_count(const struct world *world)
 {
-    member_list members = members_of(world);
-    free(members.items);
-    return members.count;
+    size_t count = 0;
+    VECTOR_EACH (part, &world->parts)
+        count += part->member_count;
+    return count;
 }
 
-bool world_is_offline_ready(const struct world *world)
+struct provider *world_provider_of(const struct world *world, const struct provider_kind *kind)
 {
-    VECTOR_EACH (file, &world->files)
-        if (!(*file)->serving || !version_status((*file)->serving->reader.version).whole)
-            return false;
-    return !world->land || world_land_status(world).is_stored;
+    VECTOR_EACH (part, &world->parts)
+        if (part->provider->ops == kind->ops)
+            return part->provider;
+    return NULL;
 }

@@ -1,56 +1,71 @@
-/* A world of the config: its files, its land, its spawn points, and what is being brought to disk for it. */
+/* world: the config's worlds and their spawn points. A world is a list of providers (providers/provider.h), an editor
+ * if it has a save, and a revision. It hands its providers' sources to the stream, and knows no kind of content by
+ * name.
+ *
+ * `struct worlds` owns the worlds, and each owns its providers and its editor. Only the loop's thread may call them. */
 #ifndef WORLD_WORLD_H
 #define WORLD_WORLD_H
 
-#include "providers/file/prefetch.h"
-#include "providers/file/provider.h"
-#include "providers/land/provider.h"
+#include "providers/provider.h"
+#include "providers/record.h"
 
 struct spawn;
+struct world_prefetch;
 
-struct world {
-    struct context *context;
-    const struct config_world *config;
-    struct stream_world *streamed;
-    struct world_listener world_listener;
-    struct file_listener file_listener;
-    VECTOR(struct world_file *) files;
-    struct land_keeper *land; /* NULL with neither terrain nor a save */
-    struct editor *editor;    /* NULL without a save */
-    struct land_listener land_listener;
-    VECTOR(struct spawn *) spawns;
-    struct stocking *keeping; /* for `keep: all` */
-    struct list stockings;
-    struct list watchers;
-    char *fault; /* of the cell that failed last */
+typedef VECTOR(struct origin *) origin_list;
+
+/* A provider, and its place among the world's sources. */
+struct world_part {
+    struct provider *provider;
+    size_t first_member, member_count;
+    /* A reload added it to a world that was in play. Until it has opened, nothing is missing for its sake but
+     * `vacated`: the space that the same reload took from other providers. */
+    bool is_joining;
+    struct box vacated;
 };
 
-/* Told of every change to a world's files. */
+struct world {
+    struct provider_host host;
+    const struct config_world *config;
+    VECTOR(struct world_part) parts;
+    VECTOR(struct spawn *) spawns; /* these two are spawn.h's */
+    struct world_prefetch *keep_all;
+    struct list watchers;
+    char *block_error; /* of the block that failed last, or NULL */
+
+    origin_list fetching; /* each origin in use, once; made when it is needed */
+    bool knows_fetching;
+    struct world_listener stream_listener;
+    struct record_listener record_listener;
+};
+
 struct world_watcher {
-    /* With `is_closing`, the world or some of its files are about to go, and the watcher must leave. */
-    void (*changed)(struct world_watcher *watcher, bool is_closing);
+    /* That provider has changed. With NULL, the world is about to be closed or configured again, and the watcher must
+     * leave. */
+    void (*changed)(struct world_watcher *watcher, struct provider *provider);
     struct list link;
 };
 
-/* `whole` is the config that `config` is a part of. Both last until the world is configured again or closed. */
-struct world *world_open(struct context *context, const struct config *whole, const struct config_world *config);
-/* Keeps the files that are the same, and all that was built from them. */
-void world_configure(struct world *world, const struct config *whole, const struct config_world *config);
+/* The config lasts until the world is configured again or closed. */
+struct world *world_open(struct context *context, const struct config_world *config);
+/* Keeps the providers that can take on the new config, and all that was built from them. */
+void world_configure(struct world *world, const struct config_world *config);
 void world_close(struct world *world);
 
-/* WC_WORLD_* */
-uint32_t world_state(const struct world *world);
-/* The latest trouble, or NULL. */
-const char *world_error(const struct world *world);
-uint64_t world_fetched_bytes(const struct world *world);
-/* Of the sources that are open. */
+/* Its providers' together: the worst state, the gravest error, and a version that changes when any of theirs does. */
+struct provider_status world_status(const struct world *world);
+uint64_t world_fetched_bytes(struct world *world);
+/* Of the sources that are open, and of where the others are known to lie. */
 struct box world_box(const struct world *world);
 size_t world_source_count(const struct world *world);
-/* Ready, with no sources, where it has no terrain. */
-struct land_status world_land_status(const struct world *world);
-/* Of its files, and then of its land's. NULL past the last. */
-struct origin *world_origin(const struct world *world, size_t index);
-/* Every byte of every file is on this machine. */
-bool world_is_offline_ready(const struct world *world);
+/* Its first provider of that kind, or NULL. */
+struct provider *world_provider_of(const struct world *world, const struct provider_kind *kind);
+
+/* Of all its files, each once. For the caller to free. */
+origin_list world_origins(const struct world *world);
+/* Whether any of a provider's content may lie within that distance of a place. */
+bool provider_may_reach(struct provider *provider, const double at[3], double radius_m);
+/* Opens what has been left unopened within that distance of a place, or everywhere for NULL. */
+void world_wake(struct world *world, const double at[3], double radius_m);
 
 #endif

@@ -1,5 +1,8 @@
 #include "world/worlds.h"
 
+#include "editing/editor.h"
+#include "world/spawn.h"
+
 static struct world **place_of(struct world **list, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++)
@@ -16,15 +19,21 @@ void worlds_configure(struct worlds *worlds, const struct config *config)
     for (size_t i = 0; config && i < config->worlds.count; i++) {
         const struct config_world *wanted = &config->worlds.items[i];
         struct world **kept = place_of(old, old_count, wanted->name);
-        VECTOR_PUSH(&worlds->list, kept ? *kept : world_open(&worlds->context, config, wanted));
+        struct world *world = kept ? *kept : world_open(&worlds->context, wanted);
+        VECTOR_PUSH(&worlds->list, world);
         if (kept) {
-            world_configure(*kept, config, wanted);
+            spawns_close(world);
+            world_configure(world, wanted);
             *kept = NULL;
         }
+        spawns_open(world, config);
     }
-    for (size_t i = 0; i < old_count; i++)
-        if (old[i])
+    for (size_t i = 0; i < old_count; i++) {
+        if (old[i]) {
+            spawns_close(old[i]);
             world_close(old[i]);
+        }
+    }
     free(old);
 }
 
@@ -32,7 +41,7 @@ bool worlds_allow(const struct worlds *worlds, const struct config *config, stru
 {
     VECTOR_EACH (wanted, &config->worlds) {
         struct world **kept = place_of(worlds->list.items, worlds->list.count, wanted->name);
-        if (kept && (*kept)->editor && !editor_allows((*kept)->editor, wanted, error))
+        if (kept && (*kept)->host.editor && !editor_allows((*kept)->host.editor, wanted, error))
             return false;
     }
     return true;

@@ -30,12 +30,12 @@ static void start(void)
     context->loop = loop_new(&error);
     context->pool = pool_new(context->loop, 1, "worker", &error);
     context->chores = context->saves = context->copies = context->pool;
-    context->state_dir = config->state_dir;
     context->fetcher = fetcher_new(context->loop, &(struct fetcher_options){0}, &error);
     context->stream =
         stream_new(context->loop, context->pool, arena,
                    &(struct stream_options){config->cache.memory_bytes, config->cache.reserve_bytes, MIB, 0});
     input_cache_init(&context->inputs, MIB);
+    context->state_dir = config->state_dir;
     worlds_configure(&worlds, config);
     server = server_new(context->loop, context->stream, arena, &commands.service, -1);
     commands = (struct commands){.worlds = &worlds, .server = server, .config = config, .reload = refuse_reload};

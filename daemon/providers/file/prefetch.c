@@ -1,5 +1,6 @@
 #include "providers/file/prefetch.h"
 
+#include "base/backoff.h"
 #include "providers/file/draw.h"
 #include "stream/priority.h"
 
@@ -9,15 +10,15 @@ enum {
     STEP_BYTES = 256 << 10, /* of a whole file */
 };
 
-struct errand {
+struct prefetch_range {
     struct drft_range range;
     const struct drft_chunk *chunk; /* where its bytes name more chunks; else NULL */
 };
 
-struct running {
+struct prefetch_read {
     struct fetch_read read;
     struct prefetch *prefetch;
-    struct errand errand;
+    struct prefetch_range wanted;
     struct list link;
 };
 
@@ -25,7 +26,7 @@ struct prefetch {
     const struct drft_file *file;
     struct prefetch_options options;
     struct keep *keep; /* NULL unless the options ask for it */
-    VECTOR(struct errand) errands;
+    VECTOR(struct prefetch_range) ranges;
     size_t started;
     VECTOR(struct drft_range) stored;
     bool *is_listed; /* by place in the table */
@@ -34,6 +35,9 @@ struct prefetch {
     uint64_t running_bytes, done_bytes, total_bytes;
     char *error;
     bool is_stalled;
+    struct loop *loop;
+    struct timer retry; /* after a transient error */
+    struct backoff backoff;
 };
 
 /* ---- What is needed ---- */
@@ -41,7 +45,7 @@ struct prefetch {
 static void list_range(struct prefetch *prefetch, struct drft_range range, const struct drft_chunk *chunk)
 {
     if (range.length)
-        VECTOR_PUSH(&prefetch->errands, (struct errand){range, chunk});
+        VECTOR_PUSH(&prefetch->ranges, (struct prefetch_range){range, chunk});
     if (prefetch->keep)
         keep_add(prefetch->keep, range.offset, range.length);
     prefetch->total_bytes += range.length;
@@ -140,7 +144,7 @@ static void list_place(struct prefetch *prefetch)
 
 /* ---- Fetching it ---- */
 
-static void running_free(struct running *running)
+static void running_free(struct prefetch_read *running)
 {
     running->prefetch->running_count--;
     running->prefetch->running_bytes -= running->read.length;
@@ -154,21 +158,24 @@ static void start_reads(struct prefetch *prefetch);
 
 static void arrived(struct fetch_read *read, enum fetch_result result, const struct error *error)
 {
-    struct running *running = CONTAINER_OF(read, struct running, read);
+    struct prefetch_read *running = CONTAINER_OF(read, struct prefetch_read, read);
     struct prefetch *prefetch = running->prefetch;
-    struct errand errand = running->errand;
+    struct prefetch_range wanted = running->wanted;
     if (result != FETCH_DONE) {
-        VECTOR_PUSH(&prefetch->errands, errand);
+        VECTOR_PUSH(&prefetch->ranges, wanted);
         prefetch->is_stalled = result == FETCH_UNAVAILABLE;
         free(prefetch->error);
         prefetch->error = text_copy(error->text);
+        if (result == FETCH_FAILED && error->is_transient && !timer_is_running(&prefetch->retry))
+            timer_start(prefetch->loop, &prefetch->retry, backoff_next_ns(&prefetch->backoff));
     } else if (read->buffer) {
         /* Only a read without a buffer says whether the bytes were stored. */
-        list_named(prefetch, errand.chunk, read->buffer);
-        VECTOR_PUSH(&prefetch->errands, (struct errand){errand.range, NULL});
+        list_named(prefetch, wanted.chunk, read->buffer);
+        VECTOR_PUSH(&prefetch->ranges, (struct prefetch_range){wanted.range, NULL});
     } else {
         prefetch->done_bytes += read->length;
-        VECTOR_PUSH(&prefetch->stored, errand.range);
+        prefetch->backoff = (struct backoff){0};
+        VECTOR_PUSH(&prefetch->stored, wanted.range);
     }
     running_free(running);
     start_reads(prefetch);
@@ -176,29 +183,38 @@ static void arrived(struct fetch_read *read, enum fetch_result result, const str
 
 static void start_reads(struct prefetch *prefetch)
 {
-    while (!prefetch->error && prefetch->started < prefetch->errands.count && prefetch->running_count < READS_AT_ONCE &&
+    /* While the disk is full, say, a retry fetches one range in vain and not hundreds. */
+    size_t most_reads = prefetch->backoff.retries ? 1 : READS_AT_ONCE;
+    while (!prefetch->error && prefetch->started < prefetch->ranges.count && prefetch->running_count < most_reads &&
            prefetch->running_bytes < BYTES_AT_ONCE) {
-        struct running *running = NEW(struct running);
-        struct errand errand = prefetch->errands.items[prefetch->started++];
-        *running = (struct running){
-            .read = {.offset = errand.range.offset,
-                     .length = errand.range.length,
-                     .buffer = errand.chunk ? malloc(errand.range.length) : NULL,
+        struct prefetch_read *running = NEW(struct prefetch_read);
+        struct prefetch_range wanted = prefetch->ranges.items[prefetch->started++];
+        *running = (struct prefetch_read){
+            .read = {.offset = wanted.range.offset,
+                     .length = wanted.range.length,
+                     .buffer = wanted.chunk ? memory_allocate(wanted.range.length) : NULL,
                      .priority = priority_of(prefetch->options.tier, 0),
                      .done = arrived},
             .prefetch = prefetch,
-            .errand = errand,
+            .wanted = wanted,
         };
         list_push_back(&prefetch->running, &running->link);
         prefetch->running_count++;
-        prefetch->running_bytes += errand.range.length;
+        prefetch->running_bytes += wanted.range.length;
         fetch_start(prefetch->file->reader.version, &running->read);
     }
 }
 
-struct prefetch *prefetch_new(const struct drft_file *file, const struct prefetch_options *options)
+static void retry(struct timer *timer)
+{
+    prefetch_resume(CONTAINER_OF(timer, struct prefetch, retry));
+}
+
+struct prefetch *prefetch_new(struct loop *loop, const struct drft_file *file, const struct prefetch_options *options)
 {
     struct prefetch *prefetch = NEW(struct prefetch);
+    prefetch->loop = loop;
+    prefetch->retry.fire = retry;
     prefetch->file = file;
     prefetch->options = *options;
     prefetch->keep = options->keeps ? keep_new(file->reader.version) : NULL;
@@ -216,7 +232,7 @@ struct prefetch *prefetch_new(const struct drft_file *file, const struct prefetc
 struct prefetch_status prefetch_status(const struct prefetch *prefetch)
 {
     return (struct prefetch_status){
-        .is_done = prefetch->started == prefetch->errands.count && !prefetch->running_count,
+        .is_done = prefetch->started == prefetch->ranges.count && !prefetch->running_count,
         .done_bytes = prefetch->done_bytes,
         .total_bytes = prefetch->total_bytes,
         .error = prefetch->error,
@@ -233,7 +249,7 @@ static void list_lost(struct prefetch *prefetch)
             prefetch->stored.items[left++] = *range;
         } else {
             prefetch->done_bytes -= range->length;
-            VECTOR_PUSH(&prefetch->errands, (struct errand){*range, NULL});
+            VECTOR_PUSH(&prefetch->ranges, (struct prefetch_range){*range, NULL});
         }
     }
     prefetch->stored.count = left;
@@ -254,10 +270,11 @@ void prefetch_free(struct prefetch *prefetch)
 {
     if (!prefetch)
         return;
-    LIST_EACH (running, &prefetch->running, struct running, link)
+    LIST_EACH (running, &prefetch->running, struct prefetch_read, link)
         running_free(running);
+    timer_stop(&prefetch->retry);
     keep_free(prefetch->keep);
-    VECTOR_FREE(&prefetch->errands);
+    VECTOR_FREE(&prefetch->ranges);
     VECTOR_FREE(&prefetch->stored);
     free(prefetch->is_listed);
     free(prefetch->error);

@@ -1,4 +1,5 @@
-/* Brings what a place needs of one file, or all of it, into the disk cache, without building anything. */
+/* Brings what a place needs of one file, or all of it, into the disk cache, without building anything. It goes on
+ * by itself after a transient error. The caller owns it, and only the loop's thread may call it. */
 #ifndef PROVIDERS_FILE_PREFETCH_H
 #define PROVIDERS_FILE_PREFETCH_H
 
@@ -23,7 +24,7 @@ struct prefetch_status {
 };
 
 /* The file is open, and outlives it. */
-struct prefetch *prefetch_new(const struct drft_file *file, const struct prefetch_options *options);
+struct prefetch *prefetch_new(struct loop *loop, const struct drft_file *file, const struct prefetch_options *options);
 struct prefetch_status prefetch_status(const struct prefetch *prefetch);
 /* These two take NULL. */
 void prefetch_resume(struct prefetch *prefetch);

@@ -1,7 +1,43 @@
 #include "providers/file/provider.h"
 
+#include "base/backoff.h"
+#include "base/hash.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "providers/file/opener.h"
+#include "providers/record.h"
+
+/* An origin that has said nothing for this long may never, so the file is taken to lie where it last did. */
+#define SILENT_AFTER_NS (500 * NS_PER_MS)
+
+struct file_provider {
+    struct provider provider;
+    const struct config_world *world_config;
+    const struct config_file *config;
+    uint64_t record_key;
+
+    struct origin *origin;
+    struct origin_listener origin_listener;
+    bool is_unopened, is_silent;
+    struct timer silence;
+    struct drft_file *serving; /* the stream's, or NULL */
+    char *error;               /* with the origin or the newest version, whether or not one is served; or NULL */
+
+    struct drft_file *next; /* being opened */
+    struct drft_opener *opener;
+    struct opener_listener opener_listener;
+    char *stall;                /* why the opener is waiting for the origin, or NULL */
+    uint64_t allowed_identity;  /* of the version that `refresh` has let in under `update: manual` */
+    uint64_t rejected_identity; /* of the version that failed to open */
+    char *rejection;            /* and why; NULL if none has */
+    struct timer retry;         /* runs while that was for a transient cause */
+    struct backoff backoff;
+};
+
+static struct file_provider *file_of(const struct provider *provider)
+{
+    return CONTAINER_OF(provider, struct file_provider, provider);
+}
 
 static void set_text(char **text, const char *value)
 {
@@ -15,19 +51,25 @@ static bool is_of(const struct drft_file *file, const struct version *version)
     return file && file->reader.version == version;
 }
 
-static void announce(struct world_file *file)
+static bool has_failed(const struct file_provider *file)
 {
-    struct origin_status status = origin_status(file->origin);
-    const char *trouble = status.error ? status.error : file->refusal ? file->refusal : file->stall;
-    if (trouble && !text_equal(trouble, file->trouble))
-        log_warning("world %s: %s", file->world_config->name, trouble);
-    set_text(&file->trouble, trouble);
-    bool has_failed = status.state == ORIGIN_FAILED || (file->refusal && !file->opener);
-    file->failure = !file->serving && has_failed ? file->trouble : NULL;
-    file->listener->changed(file->listener, file);
+    return !file->serving && file->error &&
+           (origin_status(file->origin).state == ORIGIN_FAILED || (file->rejection && !file->opener));
 }
 
-static void stop_opening(struct world_file *file)
+static void announce(struct file_provider *file)
+{
+    struct origin_status status = origin_status(file->origin);
+    const char *error = status.error ? status.error : file->rejection ? file->rejection : file->stall;
+    if (error && !text_equal(error, file->error))
+        log_warning("world %s: %s", file->world_config->name, error);
+    set_text(&file->error, error);
+    provider_changed(&file->provider);
+}
+
+/* ---- Versions ---- */
+
+static void stop_opening(struct file_provider *file)
 {
     drft_opener_free(file->opener);
     if (file->next && file->next == file->serving)
@@ -39,53 +81,113 @@ static void stop_opening(struct world_file *file)
     set_text(&file->stall, NULL);
 }
 
+static struct box configured_box(const struct config_file *config)
+{
+    struct box box = config->box;
+    for (int k = 0; k < 3; k++) {
+        box.min[k] += config->at[k];
+        box.max[k] += config->at[k];
+    }
+    return box;
+}
+
+/* The file's own bounds count once it is open, but until then a player outside the config's box finds no floor. */
+static void check_box(const struct file_provider *file)
+{
+    const double slack_m = 1, *at = file->config->at;
+    const struct box *real = &file->serving->source.box;
+    struct box given = configured_box(file->config);
+    for (int k = 0; k < 3 && file->config->has_box; k++) {
+        if (real->min[k] < given.min[k] - slack_m || real->max[k] > given.max[k] + slack_m) {
+            log_warning("world %s: %s reaches outside its box; give it box: [%.0f, %.0f, %.0f, %.0f, %.0f, %.0f]",
+                        file->world_config->name, file->serving->name, floor(real->min[0] - at[0]),
+                        floor(real->min[1] - at[1]), floor(real->min[2] - at[2]), ceil(real->max[0] - at[0]),
+                        ceil(real->max[1] - at[1]), ceil(real->max[2] - at[2]));
+            return;
+        }
+    }
+}
+
+static void serve_next(struct file_provider *file)
+{
+    struct provider_host *host = file->provider.host;
+    struct drft_file *next = file->next;
+    bool replaces = file->serving && file->serving != next;
+    log_info("world %s: %s %s", file->world_config->name, replaces ? "serving a new version of" : "opened", next->name);
+    file->next = NULL;
+    stop_opening(file);
+    set_text(&file->rejection, NULL);
+    file->backoff = (struct backoff){0};
+    file->serving = next;
+    version_adopt(next->reader.version);
+    check_box(file);
+
+    struct recorded_file now = {file->record_key, version_identity(next->reader.version), next->source.box};
+    const struct recorded_file *before = record_file(host->record, file->record_key);
+    /* The stream raises the revision when one source replaces another, but cannot know of an earlier run's. */
+    if (!replaces && before && before->version != now.version)
+        stream_world_touch(host->streamed, true);
+    record_set_file(host->record, &now);
+}
+
 static void opener_told(struct opener_listener *listener, enum opening opening, const struct error *error)
 {
-    struct world_file *file = CONTAINER_OF(listener, struct world_file, opener_listener);
-    struct drft_file *next = file->next;
-    if (opening == OPENING_PARTLY && file->serving && file->serving != next)
+    struct file_provider *file = CONTAINER_OF(listener, struct file_provider, opener_listener);
+    if (opening == OPENING_PARTLY && file->serving && file->serving != file->next)
         return;
     if (opening == OPENING_PARTLY) {
-        file->serving = next;
+        file->serving = file->next;
     } else if (opening == OPENING_STALLED) {
         set_text(&file->stall, error->text);
     } else if (opening == OPENING_FAILED) {
-        file->refused_identity = version_identity(next->reader.version);
-        set_text(&file->refusal, error->text);
+        file->rejected_identity = version_identity(file->next->reader.version);
+        set_text(&file->rejection, error->text);
         stop_opening(file);
+        if (error->is_transient)
+            timer_start(file->provider.host->context->loop, &file->retry, backoff_next_ns(&file->backoff));
     } else {
-        log_info("world %s: %s %s", file->world_config->name,
-                 file->serving && file->serving != next ? "serving a new version of" : "opened", next->name);
-        file->next = NULL;
-        stop_opening(file);
-        file->serving = next;
-        version_adopt(next->reader.version);
+        serve_next(file);
     }
     announce(file);
 }
 
-bool world_file_update_waits(const struct world_file *file)
+static bool is_untried(const struct file_provider *file, const struct version *version)
 {
-    const struct version *newest = origin_status(file->origin).version;
-    return newest && !is_of(file->serving, newest) && !is_of(file->next, newest) &&
-           !(file->refusal && version_identity(newest) == file->refused_identity);
+    return version && !is_of(file->serving, version) && !is_of(file->next, version) &&
+           !(file->rejection && version_identity(version) == file->rejected_identity);
 }
 
-static void follow_origin(struct world_file *file)
+/* The version that should be in service, or NULL to leave things as they are. */
+static struct version *wanted_version(const struct file_provider *file)
 {
+    struct version *newest = origin_status(file->origin).version;
+    bool is_held_back = file->world_config->manual_update && file->serving && file->serving != file->next &&
+                        !(newest && version_identity(newest) == file->allowed_identity);
+    return is_held_back ? NULL : newest;
+}
+
+static void start_opening(struct file_provider *file, struct version *version)
+{
+    struct context *context = file->provider.host->context;
+    struct drft_placing placing = {.name = origin_status(file->origin).name,
+                                   .visible_collision = file->world_config->visible_collision};
+    memcpy(placing.origin, file->config->at, sizeof placing.origin);
+    stop_opening(file);
+    set_text(&file->rejection, NULL);
+    file->next = drft_file_new(&context->inputs, version, &placing);
+    file->opener = drft_opener_new(context->loop, file->next, &file->opener_listener);
+}
+
+static void follow_origin(struct file_provider *file)
+{
+    if (file->is_unopened)
+        return;
     struct origin_status status = origin_status(file->origin);
-    bool may_swap = !file->world_config->manual_update || !file->serving || file->serving == file->next ||
-                    (status.version && version_identity(status.version) == file->allowed_identity);
     if (is_of(file->serving, status.version) && file->serving != file->next) {
         stop_opening(file);
-        set_text(&file->refusal, NULL);
-    } else if (may_swap && world_file_update_waits(file)) {
-        stop_opening(file);
-        set_text(&file->refusal, NULL);
-        struct drft_placing placing = {.name = status.name, .visible_collision = file->world_config->visible_collision};
-        memcpy(placing.origin, file->config->at, sizeof placing.origin);
-        file->next = drft_file_new(&file->context->inputs, status.version, &placing);
-        file->opener = drft_opener_new(file->context->loop, file->next, &file->opener_listener);
+        set_text(&file->rejection, NULL);
+    } else if (is_untried(file, wanted_version(file))) {
+        start_opening(file, wanted_version(file));
     }
     if (status.state == ORIGIN_READY && file->opener) {
         set_text(&file->stall, NULL);
@@ -98,29 +200,173 @@ static void follow_origin(struct world_file *file)
 
 static void origin_changed(struct origin_listener *listener)
 {
-    follow_origin(CONTAINER_OF(listener, struct world_file, origin_listener));
+    follow_origin(CONTAINER_OF(listener, struct file_provider, origin_listener));
 }
 
-void world_file_update(struct world_file *file)
+static void retry_opening(struct timer *timer)
 {
-    const struct version *newest = origin_status(file->origin).version;
-    file->allowed_identity = newest ? version_identity(newest) : 0;
-    /* A version that was refused for a passing cause deserves another try. */
-    file->refused_identity = 0;
+    struct file_provider *file = CONTAINER_OF(timer, struct file_provider, retry);
+    file->rejected_identity = 0;
     follow_origin(file);
 }
 
-struct world_file *world_file_open(struct context *context, const struct config_world *world,
-                                   const struct config_file *config, struct file_listener *listener)
+static void fall_silent(struct timer *timer)
 {
-    struct world_file *file = NEW(struct world_file);
-    *file = (struct world_file){
-        .context = context,
-        .listener = listener,
+    struct file_provider *file = CONTAINER_OF(timer, struct file_provider, silence);
+    file->is_silent = true;
+    if (!file->serving)
+        provider_changed(&file->provider);
+}
+
+/* ---- As a provider ---- */
+
+static void update(struct provider *provider)
+{
+    struct file_provider *file = file_of(provider);
+    const struct version *newest = origin_status(file->origin).version;
+    file->allowed_identity = newest ? version_identity(newest) : 0;
+    retry_opening(&file->retry);
+}
+
+static void wake(struct provider *provider)
+{
+    struct file_provider *file = file_of(provider);
+    if (!file->is_unopened)
+        return;
+    file->is_unopened = false;
+    timer_start(provider->host->context->loop, &file->retry, 0);
+    timer_start(provider->host->context->loop, &file->silence, SILENT_AFTER_NS);
+}
+
+/* Where a file lay when it last opened is only a guess at where another version lies, and a wrong guess would let a
+ * player fall through a new floor. So it is used only for that same version, or when no better answer is on its way. */
+static const struct box *last_box(const struct file_provider *file)
+{
+    const struct recorded_file *before = record_file(file->provider.host->record, file->record_key);
+    const struct version *opening = file->next ? file->next->reader.version : NULL;
+    if (!before)
+        return NULL;
+    bool holds = opening ? version_identity(opening) == before->version : file->is_silent || file->is_unopened;
+    return holds || file->error ? &before->box : NULL;
+}
+
+static void sources(struct provider *provider, member_list *members)
+{
+    const struct file_provider *file = file_of(provider);
+    const struct box *last = last_box(file);
+    struct member member = {
+        .source = file->serving ? &file->serving->source : NULL,
+        .failure = has_failed(file) ? file->error : NULL,
+        .has_box = file->config->has_box || last,
+        .box = file->config->has_box ? configured_box(file->config) : box_empty(),
+        .is_deferred = file->is_unopened,
+    };
+    if (last)
+        box_add(&member.box, last);
+    VECTOR_PUSH(members, member);
+}
+
+static struct version *served_version(const struct file_provider *file)
+{
+    return file->serving ? file->serving->reader.version : NULL;
+}
+
+static uint32_t state_of(const struct file_provider *file)
+{
+    if (file->is_unopened)
+        return WC_WORLD_READY;
+    if (has_failed(file))
+        return WC_WORLD_FAILED;
+    if (!file->serving || file->serving->source.is_partial)
+        return WC_WORLD_OPENING;
+    return origin_status(file->origin).state == ORIGIN_READY ? WC_WORLD_READY : WC_WORLD_OFFLINE;
+}
+
+static struct provider_status status(const struct provider *provider)
+{
+    const struct file_provider *file = file_of(provider);
+    return (struct provider_status){
+        .state = state_of(file),
+        .error = file->error,
+        .version = file->serving ? file->serving->source.identity : 0,
+        .is_loading = file->opener && !file->stall,
+        .is_stored = served_version(file) && version_status(served_version(file)).whole,
+        .is_unopened = file->is_unopened,
+    };
+}
+
+static struct origin *origin(const struct provider *provider, size_t index)
+{
+    return index == 0 ? file_of(provider)->origin : NULL;
+}
+
+static uint64_t hash_text(uint64_t seed, const char *text)
+{
+    return hash_bytes(seed, text, text ? strlen(text) + 1 : 0);
+}
+
+/* Of all that decides which bytes the file has, and where they lie. */
+static uint64_t record_key(const struct config_file *config)
+{
+    uint64_t key = hash_text(hash_bytes(0, config->at, sizeof config->at), config->url);
+    VECTOR_EACH (header, &config->headers)
+        key = hash_text(key, *header);
+    return key;
+}
+
+static bool reconfigure(struct provider *provider, const struct config_world *world, size_t index)
+{
+    struct file_provider *file = file_of(provider);
+    const struct config_file *config = &world->files.items[index];
+    if (!text_equal(file->config->url, config->url) || record_key(config) != file->record_key ||
+        !text_equal(file->config->ca_file, config->ca_file) || !text_equal(file->config->proxy, config->proxy) ||
+        file->world_config->check_interval_ms != world->check_interval_ms ||
+        file->world_config->visible_collision != world->visible_collision)
+        return false;
+    bool stops_waiting = file->world_config->manual_update && !world->manual_update;
+    file->world_config = world;
+    file->config = config;
+    if (!config->has_box)
+        wake(provider);
+    if (stops_waiting)
+        timer_start(provider->host->context->loop, &file->retry, 0);
+    return true;
+}
+
+static void close_file(struct provider *provider)
+{
+    struct file_provider *file = file_of(provider);
+    stop_opening(file);
+    timer_stop(&file->retry);
+    timer_stop(&file->silence);
+    origin_close(file->origin, &file->origin_listener);
+    free(file->error);
+    free(file->rejection);
+    free(file);
+}
+
+static const struct provider_ops ops = {.reconfigure = reconfigure,
+                                        .close = close_file,
+                                        .status = status,
+                                        .sources = sources,
+                                        .origin = origin,
+                                        .update = update,
+                                        .wake = wake};
+
+static struct provider *open_file(struct provider_host *host, const struct config_world *world, size_t index)
+{
+    const struct config_file *config = &world->files.items[index];
+    struct file_provider *file = NEW(struct file_provider);
+    *file = (struct file_provider){
+        .provider = {&ops, host},
         .world_config = world,
         .config = config,
+        .record_key = record_key(config),
         .origin_listener.changed = origin_changed,
+        .is_unopened = true,
+        .silence.fire = fall_silent,
         .opener_listener.tell = opener_told,
+        .retry.fire = retry_opening,
     };
     struct origin_options options = {
         .location = config->url,
@@ -130,39 +376,29 @@ struct world_file *world_file_open(struct context *context, const struct config_
         .proxy = config->proxy,
         .check_interval_ms = world->check_interval_ms,
     };
-    file->origin = origin_open(context->fetcher, &options, &file->origin_listener);
-    return file;
+    file->origin = origin_open(host->context->fetcher, &options, &file->origin_listener);
+    if (!config->has_box)
+        wake(&file->provider);
+    return &file->provider;
 }
 
-void world_file_close(struct world_file *file)
+static size_t count_files(const struct config_world *config)
 {
-    stop_opening(file);
-    origin_close(file->origin, &file->origin_listener);
-    free(file->trouble);
-    free(file->refusal);
-    free(file);
+    return config->files.count;
 }
 
-bool world_file_matches(const struct world_file *file, const struct config_world *world,
-                        const struct config_file *config)
-{
-    const struct config_file *old = file->config;
-    bool same = text_equal(old->url, config->url) && text_equal(old->ca_file, config->ca_file) &&
-                text_equal(old->proxy, config->proxy) && old->headers.count == config->headers.count &&
-                file->world_config->check_interval_ms == world->check_interval_ms &&
-                file->world_config->visible_collision == world->visible_collision;
-    for (size_t i = 0; same && i < old->headers.count; i++)
-        same = text_equal(old->headers.items[i], config->headers.items[i]);
-    for (int k = 0; k < 3; k++)
-        same &= old->at[k] == config->at[k];
-    return same;
-}
+const struct provider_kind file_provider_kind = {count_files, open_file, &ops};
 
-uint32_t world_file_state(const struct world_file *file)
+bool file_provider_status(const struct provider *provider, struct file_status *status)
 {
-    if (file->failure)
-        return WC_WORLD_FAILED;
-    if (!file->serving || file->serving->source.is_partial)
-        return WC_WORLD_OPENING;
-    return origin_status(file->origin).state == ORIGIN_READY ? WC_WORLD_READY : WC_WORLD_OFFLINE;
+    if (provider->ops != &ops)
+        return false;
+    const struct file_provider *file = file_of(provider);
+    *status = (struct file_status){
+        .open = file->serving && !file->serving->source.is_partial ? file->serving : NULL,
+        .version = served_version(file),
+        .origin = file->origin,
+        .update_waits = !file->is_unopened && is_untried(file, origin_status(file->origin).version),
+    };
+    return true;
 }

@@ -29,10 +29,10 @@ struct question {
 typedef VECTOR(struct version *) version_list;
 
 struct land_keeper {
+    struct provider provider;
     struct loop *loop;
     struct pool *pool;
     struct fetcher *fetcher;
-    struct land_listener *listener;
     struct timer review;
 
     struct land_settings *settings;
@@ -59,6 +59,13 @@ struct land_keeper {
     VECTOR(struct source *) sources;
     VECTOR(struct question *) waiting;
 };
+
+static struct land_keeper *keeper_of(const struct provider *provider)
+{
+    return CONTAINER_OF(provider, struct land_keeper, provider);
+}
+
+static struct provider_status status_of(const struct provider *provider);
 
 /* ---- Questions ---- */
 
@@ -101,7 +108,7 @@ static void submit_questions(struct land_keeper *keeper, const char *refusal)
 
 static void serve_questions(struct land_keeper *keeper)
 {
-    struct land_status status = land_keeper_status(keeper);
+    struct provider_status status = status_of(&keeper->provider);
     if (status.state != WC_WORLD_OPENING)
         submit_questions(keeper, status.error);
     if (keeper->editor)
@@ -110,8 +117,9 @@ static void serve_questions(struct land_keeper *keeper)
         editor_give_up(keeper->editor, status.error);
 }
 
-void land_keeper_ask(struct land_keeper *keeper, const void *request, size_t length, struct land_asking *asking)
+void land_provider_ask(struct provider *provider, const void *request, size_t length, struct land_asking *asking)
 {
+    struct land_keeper *keeper = keeper_of(provider);
     struct question *question = NEW(struct question);
     *question = (struct question){.job = {.run = answer_question, .done = finish_question},
                                   .asking = asking,
@@ -187,7 +195,7 @@ static void conclude(struct land_keeper *keeper, struct realm *realm, const stru
         keeper->fault = *error;
     timer_start(keeper->loop, &keeper->review, may_pass ? RETRY_NS : 0);
     serve_questions(keeper);
-    keeper->listener->changed(keeper->listener);
+    provider_changed(&keeper->provider);
 }
 
 static void loaded(struct load_listener *listener, struct realm *realm, const struct error *error, bool may_pass)
@@ -219,7 +227,7 @@ static void save_restored(struct editor_listener *listener)
     keeper->has_tried = keeper->has_fault = false;
     timer_start(keeper->loop, &keeper->review, 0);
     serve_questions(keeper);
-    keeper->listener->changed(keeper->listener);
+    provider_changed(&keeper->provider);
 }
 
 static bool should_load(const struct land_keeper *keeper)
@@ -257,7 +265,7 @@ static void origin_changed(struct origin_listener *listener)
     struct land_keeper *keeper = CONTAINER_OF(listener, struct watcher, listener)->keeper;
     load_if_due(keeper);
     serve_questions(keeper);
-    keeper->listener->changed(keeper->listener);
+    provider_changed(&keeper->provider);
 }
 
 /* ---- The keeper ---- */
@@ -271,8 +279,11 @@ static void close_origins(struct land_keeper *keeper)
     free(keeper->watchers);
 }
 
-void land_keeper_configure(struct land_keeper *keeper, const struct config_world *config)
+static bool reconfigure(struct provider *provider, const struct config_world *config, UNUSED size_t index)
 {
+    struct land_keeper *keeper = keeper_of(provider);
+    if (keeper->editor != provider->host->editor)
+        return false;
     /* The new ones open first, so that an origin which both use stays open. */
     size_t count = config->land->files.count;
     struct origin **origins = memory_new(count, sizeof(struct origin *));
@@ -308,30 +319,12 @@ void land_keeper_configure(struct land_keeper *keeper, const struct config_world
     keeper->is_manual = config->manual_update;
     load_if_due(keeper);
     serve_questions(keeper);
+    return true;
 }
 
-struct land_keeper *land_keeper_open(struct context *context, const struct config_world *config, struct editor *editor,
-                                     struct land_listener *listener)
+static void close_land(struct provider *provider)
 {
-    struct land_keeper *keeper = NEW(struct land_keeper);
-    *keeper = (struct land_keeper){.loop = context->loop,
-                                   .pool = context->chores,
-                                   .fetcher = context->fetcher,
-                                   .listener = listener,
-                                   .review = {.fire = review},
-                                   .load_listener = {loaded},
-                                   .editor = editor,
-                                   .editor_listener = {save_opened, save_restored}};
-    if (editor)
-        editor->listener = &keeper->editor_listener;
-    land_keeper_configure(keeper, config);
-    return keeper;
-}
-
-void land_keeper_close(struct land_keeper *keeper)
-{
-    if (!keeper)
-        return;
+    struct land_keeper *keeper = keeper_of(provider);
     submit_questions(keeper, "the world has been removed");
     timer_stop(&keeper->review);
     land_load_cancel(keeper->load);
@@ -345,11 +338,10 @@ void land_keeper_close(struct land_keeper *keeper)
     free(keeper);
 }
 
-struct land_status land_keeper_status(const struct land_keeper *keeper)
+static struct provider_status status_of(const struct provider *provider)
 {
-    struct land_status status = {
-        .sources = keeper->sources.items,
-        .source_count = keeper->sources.count,
+    const struct land_keeper *keeper = keeper_of(provider);
+    struct provider_status status = {
         .error = keeper->has_fault ? keeper->fault.text : NULL,
         .is_loading = keeper->load || keeper->candidate,
         .is_stored = keeper->realm != NULL,
@@ -374,13 +366,61 @@ struct land_status land_keeper_status(const struct land_keeper *keeper)
     return status;
 }
 
-struct origin *land_keeper_origin(const struct land_keeper *keeper, size_t index)
+static void sources(struct provider *provider, member_list *members)
 {
+    const struct land_keeper *keeper = keeper_of(provider);
+    VECTOR_EACH (source, &keeper->sources)
+        VECTOR_PUSH(members, (struct member){*source});
+    if (!keeper->sources.count)
+        VECTOR_PUSH(members, (struct member){NULL, status_of(provider).error});
+}
+
+static void widen(struct provider *provider, struct box *box)
+{
+    if (keeper_of(provider)->editor)
+        editor_widen(keeper_of(provider)->editor, box);
+}
+
+static struct origin *origin(const struct provider *provider, size_t index)
+{
+    const struct land_keeper *keeper = keeper_of(provider);
     return index < keeper->settings->files.count ? keeper->origins[index] : NULL;
 }
 
-void land_keeper_update(struct land_keeper *keeper)
+static void update(struct provider *provider)
 {
-    keeper->may_update = true;
-    load_if_due(keeper);
+    keeper_of(provider)->may_update = true;
+    load_if_due(keeper_of(provider));
 }
+
+static const struct provider_ops ops = {.reconfigure = reconfigure,
+                                        .close = close_land,
+                                        .status = status_of,
+                                        .sources = sources,
+                                        .box = widen,
+                                        .origin = origin,
+                                        .update = update};
+
+static struct provider *open_land(struct provider_host *host, const struct config_world *config, size_t index)
+{
+    struct land_keeper *keeper = NEW(struct land_keeper);
+    *keeper = (struct land_keeper){.provider = {&ops, host},
+                                   .loop = host->context->loop,
+                                   .pool = host->context->chores,
+                                   .fetcher = host->context->fetcher,
+                                   .review = {.fire = review},
+                                   .load_listener = {loaded},
+                                   .editor = host->editor,
+                                   .editor_listener = {save_opened, save_restored}};
+    if (host->editor)
+        host->editor->listener = &keeper->editor_listener;
+    reconfigure(&keeper->provider, config, index);
+    return &keeper->provider;
+}
+
+static size_t count(const struct config_world *config)
+{
+    return config->land != NULL;
+}
+
+const struct provider_kind land_provider_kind = {count, open_land, &ops};
