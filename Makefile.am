@@ -45,6 +45,7 @@ include common/settings/local.mk
 include common/drft/local.mk
 include common/geometry/local.mk
 include common/tiles/local.mk
+include common/heights/local.mk
 include daemon/config/local.mk
 include daemon/collision/local.mk
 include daemon/fetch/local.mk

@@ -184,7 +184,7 @@ static bool start(struct daemon *daemon, struct error *error)
         return false;
     if (!(daemon->arena = arena_new(config->cache.memory_bytes, error)) ||
         !(context->pool = pool_new(context->loop, config->workers, "worker", error)) ||
-        !(context->chores = pool_new(context->loop, 1, "chores", error)) ||
+        !(context->chores = pool_new_growing(context->loop, "background", error)) ||
         !(context->saves = pool_new(context->loop, SAVE_WORKERS, "saves", error)) ||
         !(context->copies = pool_new(context->loop, 1, "copies", error)) ||
         !(context->fetcher = fetcher_new(context->loop, &fetcher, error))) {

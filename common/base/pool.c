@@ -11,7 +11,8 @@
 #include "base/memory.h"
 
 enum {
-    WORKER_NICENESS = 10
+    WORKER_NICENESS = 10,
+    EXTRA_WORKER_IDLE_S = 5,
 };
 
 struct pool {
@@ -19,10 +20,14 @@ struct pool {
     struct watch finished_watch;
     pthread_t *threads;
     unsigned workers;
+    const char *name;
+    bool grows;
     size_t outstanding; /* submitted and not done; the loop's alone */
 
     pthread_mutex_t lock; /* guards what follows */
-    pthread_cond_t work_waits;
+    pthread_cond_t work_waits, extra_left;
+    size_t unfinished;      /* jobs that are waiting or running */
+    unsigned extra_workers; /* detached */
     struct list urgent, ordinary, finished;
     bool stopping;
 };
@@ -35,9 +40,19 @@ static struct job *pop(struct list *queue)
     return job;
 }
 
-static void *work(void *argument)
+/* False when an extra worker has been idle for long enough to leave. */
+static bool wait_for_work(struct pool *pool, bool is_extra)
 {
-    struct pool *pool = argument;
+    if (!is_extra)
+        return pthread_cond_wait(&pool->work_waits, &pool->lock) == 0;
+    struct timespec until = {.tv_sec = time(NULL) + EXTRA_WORKER_IDLE_S};
+    return pthread_cond_timedwait(&pool->work_waits, &pool->lock, &until) == 0 ||
+           pool->unfinished >= pool->workers + pool->extra_workers;
+}
+
+static void *run_jobs(struct pool *pool, bool is_extra)
+{
+    pthread_setname_np(pthread_self(), pool->name);
     /* On Linux niceness belongs to the thread. */
     id_t self = (id_t)gettid();
     setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + WORKER_NICENESS);
@@ -45,13 +60,14 @@ static void *work(void *argument)
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping) {
         struct job *job = pop(list_is_empty(&pool->urgent) ? &pool->ordinary : &pool->urgent);
-        if (!job) {
-            pthread_cond_wait(&pool->work_waits, &pool->lock);
+        if (!job && wait_for_work(pool, is_extra))
             continue;
-        }
+        if (!job)
+            break;
         pthread_mutex_unlock(&pool->lock);
         job->run(job);
         pthread_mutex_lock(&pool->lock);
+        pool->unfinished--;
         list_push_back(&pool->finished, &job->link);
         /* Waking the loop with the lock held would let it preempt this thread and then wait for it. */
         pthread_mutex_unlock(&pool->lock);
@@ -59,8 +75,20 @@ static void *work(void *argument)
         cpu_offer_core();
         pthread_mutex_lock(&pool->lock);
     }
+    pool->extra_workers -= is_extra;
+    pthread_cond_signal(&pool->extra_left);
     pthread_mutex_unlock(&pool->lock);
     return NULL;
+}
+
+static void *work(void *pool)
+{
+    return run_jobs(pool, false);
+}
+
+static void *work_extra(void *pool)
+{
+    return run_jobs(pool, true);
 }
 
 static void collect(struct watch *watch, UNUSED uint32_t epoll_events)
@@ -79,7 +107,7 @@ static void collect(struct watch *watch, UNUSED uint32_t epoll_events)
     }
 }
 
-static bool start(struct pool *pool, unsigned workers, const char *name, struct error *error)
+static bool start(struct pool *pool, unsigned workers, struct error *error)
 {
     if (pool->finished_watch.fd < 0 || !loop_watch(pool->loop, &pool->finished_watch, EPOLLIN))
         return FAIL_ERRNO(error, "cannot start workers");
@@ -87,7 +115,6 @@ static bool start(struct pool *pool, unsigned workers, const char *name, struct 
         errno = pthread_create(&pool->threads[pool->workers], NULL, work, pool);
         if (errno)
             return FAIL_ERRNO(error, "cannot start worker %u of %u", pool->workers + 1, workers);
-        pthread_setname_np(pool->threads[pool->workers], name);
     }
     return true;
 }
@@ -96,17 +123,27 @@ struct pool *pool_new(struct loop *loop, unsigned workers, const char *name, str
 {
     struct pool *pool = NEW(struct pool);
     pool->loop = loop;
+    pool->name = name;
     pool->threads = memory_new(workers, sizeof *pool->threads);
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->work_waits, NULL);
+    pthread_cond_init(&pool->extra_left, NULL);
     list_init(&pool->urgent);
     list_init(&pool->ordinary);
     list_init(&pool->finished);
     pool->finished_watch = (struct watch){eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), collect};
-    if (start(pool, workers, name, error))
+    if (start(pool, workers, error))
         return pool;
     pool_free(pool);
     return NULL;
+}
+
+struct pool *pool_new_growing(struct loop *loop, const char *name, struct error *error)
+{
+    struct pool *pool = pool_new(loop, 1, name, error);
+    if (pool)
+        pool->grows = true;
+    return pool;
 }
 
 void pool_free(struct pool *pool)
@@ -116,8 +153,10 @@ void pool_free(struct pool *pool)
     pool_drain(pool);
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
-    pthread_mutex_unlock(&pool->lock);
     pthread_cond_broadcast(&pool->work_waits);
+    while (pool->extra_workers)
+        pthread_cond_wait(&pool->extra_left, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
     for (unsigned i = 0; i < pool->workers; i++)
         pthread_join(pool->threads[i], NULL);
     if (pool->finished_watch.fd >= 0) {
@@ -125,6 +164,7 @@ void pool_free(struct pool *pool)
         close(pool->finished_watch.fd);
     }
     pthread_cond_destroy(&pool->work_waits);
+    pthread_cond_destroy(&pool->extra_left);
     pthread_mutex_destroy(&pool->lock);
     free(pool->threads);
     free(pool);
@@ -135,6 +175,14 @@ void pool_submit(struct pool *pool, struct job *job)
     pool->outstanding++;
     pthread_mutex_lock(&pool->lock);
     list_push_back(job->urgent ? &pool->urgent : &pool->ordinary, &job->link);
+    pool->unfinished++;
+    /* If the system has no thread to give, the job waits for one that there is. */
+    pthread_t extra;
+    if (pool->grows && pool->unfinished > pool->workers + pool->extra_workers &&
+        !pthread_create(&extra, NULL, work_extra, pool)) {
+        pool->extra_workers++;
+        pthread_detach(extra);
+    }
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_signal(&pool->work_waits);
 }

@@ -14,8 +14,12 @@ struct job {
     struct list link;
 };
 
-/* The workers run below the caller's CPU priority, so that they yield to the game. `name` shows in top(1). */
+/* The workers run below the caller's CPU priority, so that they yield to the game. `name` shows in top(1), and lasts.
+ */
 struct pool *pool_new(struct loop *loop, unsigned workers, const char *name, struct error *error);
+/* For jobs that may block for long, such as a save's: none waits for another. It has one worker, starts another
+ * whenever none is idle, and lets the extra ones go once they have been idle for a while. */
+struct pool *pool_new_growing(struct loop *loop, const char *name, struct error *error);
 /* Drains it first. */
 void pool_free(struct pool *pool);
 

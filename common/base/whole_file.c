@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -13,18 +14,19 @@
 
 struct temporary_file {
     char *path, *final_path;
-    int fd;
+    int fd, write_errno;
     sigset_t earlier_mask;
 };
 
-/* Signals that would end the program wait until the temporary is renamed or removed. */
+/* Signals that would end the program wait until the temporary file is renamed or removed. */
+static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+
 static bool temporary_open(struct temporary_file *temporary, const char *path, struct error *error)
 {
     sigset_t endings;
     sigemptyset(&endings);
-    const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        sigaddset(&endings, signals[i]);
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
+        sigaddset(&endings, ending_signals[i]);
     *temporary = (struct temporary_file){.final_path = realpath(path, NULL), .fd = -1};
     pthread_sigmask(SIG_BLOCK, &endings, &temporary->earlier_mask);
 
@@ -57,29 +59,71 @@ static void temporary_close(struct temporary_file *temporary, bool renamed)
     pthread_sigmask(SIG_SETMASK, &temporary->earlier_mask, NULL);
 }
 
-static bool write_all(int fd, const uint8_t *bytes, size_t length)
+/* One that the program had blocked already is its own business. */
+static bool is_ending(const struct temporary_file *temporary)
 {
-    while (length) {
-        ssize_t written = write(fd, bytes, length);
-        if (written < 0 && errno == EINTR)
-            continue;
-        if (written < 0)
-            return false;
-        bytes += written;
-        length -= (size_t)written;
+    sigset_t pending;
+    sigpending(&pending);
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
+        if (sigismember(&pending, ending_signals[i]) && !sigismember(&temporary->earlier_mask, ending_signals[i]))
+            return true;
+    return false;
+}
+
+static ssize_t write_some(void *cookie, const char *bytes, size_t length)
+{
+    struct temporary_file *temporary = cookie;
+    size_t done = 0;
+    while (done < length && !temporary->write_errno) {
+        ssize_t written = write(temporary->fd, bytes + done, min_u64(length - done, 64 * MIB));
+        if (written < 0 && errno != EINTR)
+            temporary->write_errno = errno;
+        else if (is_ending(temporary))
+            temporary->write_errno = EINTR;
+        done += written > 0 ? (size_t)written : 0;
     }
+    return temporary->write_errno ? 0 : (ssize_t)done;
+}
+
+static int seek(void *cookie, off64_t *offset, int whence)
+{
+    *offset = lseek(((struct temporary_file *)cookie)->fd, *offset, whence);
+    return *offset < 0 ? -1 : 0;
+}
+
+bool whole_file_print(const char *path, bool (*print)(FILE *out, void *context, struct error *error), void *context,
+                      struct error *error)
+{
+    struct temporary_file temporary;
+    bool saved = temporary_open(&temporary, path, error);
+    FILE *out = saved ? fopencookie(&temporary, "w", (cookie_io_functions_t){.write = write_some, .seek = seek}) : NULL;
+    if (saved && !out)
+        saved = FAIL_ERRNO(error, "cannot write %s", path);
+    if (out) {
+        char *buffer = memory_allocate(MIB);
+        setvbuf(out, buffer, _IOFBF, MIB);
+        saved = print(out, context, error);
+        fclose(out);
+        free(buffer);
+        errno = temporary.write_errno;
+        if (errno || (saved && (fsync(temporary.fd) || rename(temporary.path, temporary.final_path))))
+            saved = FAIL_ERRNO(error, "cannot write %s", path);
+    }
+    temporary_close(&temporary, saved);
+    return saved;
+}
+
+static bool print_bytes(FILE *out, void *bytes, UNUSED struct error *error)
+{
+    const struct iovec *all = bytes;
+    if (all->iov_len)
+        fwrite(all->iov_base, 1, all->iov_len, out);
     return true;
 }
 
 bool whole_file_write(const char *path, const void *bytes, size_t length, struct error *error)
 {
-    struct temporary_file temporary;
-    bool saved = temporary_open(&temporary, path, error);
-    if (saved && !(write_all(temporary.fd, bytes, length) && !fsync(temporary.fd) &&
-                   !rename(temporary.path, temporary.final_path)))
-        saved = FAIL_ERRNO(error, "cannot write %s", path);
-    temporary_close(&temporary, saved);
-    return saved;
+    return whole_file_print(path, print_bytes, &(struct iovec){(void *)bytes, length}, error);
 }
 
 bool whole_file_make_folders(const char *path, struct error *error)

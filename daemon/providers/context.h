@@ -8,7 +8,7 @@
 struct context {
     struct loop *loop;
     struct pool *pool;
-    struct pool *chores; /* for slow work that builds no block */
+    struct pool *chores; /* for slow work that builds no block; no job waits for another */
     struct pool *saves;  /* for what edits wait for */
     struct pool *copies; /* for reading whole saves; it has one worker */
     char *state_dir;
