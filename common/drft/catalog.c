@@ -20,7 +20,7 @@ bool drft_catalog_start(struct drft_catalog *catalog, const struct drft_table *t
         .regions = calloc((size_t)table->regions.count + 1, sizeof *catalog->regions),
     };
     return (catalog->claims && catalog->regions) ||
-           FAIL(error, "table: out of memory for %u meshes and %u regions", table->meshes.count, table->regions.count);
+           FAIL_TRANSIENT(error, "table: out of memory for %u meshes and %u regions", table->meshes.count, table->regions.count);
 }
 
 void drft_catalog_free(struct drft_catalog *catalog)
@@ -112,7 +112,7 @@ static bool keep(void **kept, const void *bytes, size_t length, struct error *er
 {
     *kept = malloc(length + 1);
     if (!*kept)
-        return FAIL(error, "out of memory for its %zu bytes", length);
+        return FAIL_TRANSIENT(error, "out of memory for its %zu bytes", length);
     if (length)
         memcpy(*kept, bytes, length);
     return true;
@@ -150,7 +150,7 @@ static bool keep_levels(struct drft_region_head *head, const struct drft_region 
     size_t words = (size_t)region->level_count + 1 + mesh_count;
     head->errors_m = malloc(region->level_count * sizeof(float) + words * sizeof(uint32_t));
     if (!head->errors_m)
-        return FAIL(error, "out of memory for a list of %u meshes", mesh_count);
+        return FAIL_TRANSIENT(error, "out of memory for a list of %u meshes", mesh_count);
     head->level_count = region->level_count;
     head->starts = (void *)(head->errors_m + head->level_count);
     head->meshes = head->starts + head->level_count + 1;

@@ -1,6 +1,6 @@
 /* What spans a file's chunks: each mesh's role, the regions' heads, the instances and the materials, with the rules
  * between them. It copies what it keeps. Feed it from one thread, in any order and each chunk once; any thread may
- * then make the const calls. After a refusal, the only thing left to do is free it. */
+ * then make the const calls. After an error, the only thing left to do is free it. */
 #ifndef DRFT_CATALOG_H
 #define DRFT_CATALOG_H
 

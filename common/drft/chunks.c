@@ -77,7 +77,7 @@ bool drft_lights_read(struct drft_lights *lights, const void *bytes, size_t leng
         return false;
     found.names = calloc((size_t)found.name_count + 1, sizeof *found.names);
     if (!found.names)
-        return FAIL(error, "out of memory for %u names", found.name_count);
+        return FAIL_TRANSIENT(error, "out of memory for %u names", found.name_count);
     if (!read_names_and_lights(&found, &cursor)) {
         drft_lights_free(&found);
         return false;

@@ -5,12 +5,6 @@
 #include "drft/drft.h"
 #include "worldcache.h"
 
-/* A string as the file has it: not terminated, and perhaps not UTF-8. At most DRFT_MAX_NAME_BYTES long. */
-struct drft_text {
-    const char *bytes;
-    uint32_t length;
-};
-
 /* Terminated, valid UTF-8, for the caller to free(). Never NULL. */
 char *drft_text_clean(struct drft_text text);
 
@@ -44,7 +38,7 @@ struct drft_lights {
     struct drft_text *names; /* on the heap */
 };
 
-/* After a failure there is nothing to free. */
+/* After an error there is nothing to free. */
 bool drft_lights_read(struct drft_lights *lights, const void *bytes, size_t length, struct error *error);
 void drft_lights_free(struct drft_lights *lights);
 
@@ -75,7 +69,7 @@ struct drft_material {
     struct drft_text name;
 };
 
-/* After a failure there is nothing to free. */
+/* After an error there is nothing to free. */
 bool drft_materials_read(struct drft_materials *materials, const void *bytes, size_t length, uint32_t mesh_count,
                          uint32_t texture_count, struct error *error);
 void drft_materials_free(struct drft_materials *materials);

@@ -3,7 +3,7 @@
 #ifndef DRFT_CURSOR_H
 #define DRFT_CURSOR_H
 
-#include "drft/chunks.h"
+#include "drft/drft.h"
 
 /* Places count from the start of the chunk. */
 struct cursor {

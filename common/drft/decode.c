@@ -13,7 +13,7 @@ enum {
 };
 
 /* One attribute of a slice. Its bytes may lie at any alignment. */
-struct column {
+struct stored_column {
     const struct drft_array *array;
     size_t width;
     const uint8_t *values, *signs;
@@ -26,7 +26,7 @@ static uint16_t u16_at(const uint8_t *bytes, size_t index)
     return number;
 }
 
-static void decode_range(const struct column *column, size_t first, size_t count, float *out)
+static void decode_range(const struct stored_column *column, size_t first, size_t count, float *out)
 {
     for (size_t k = 0, width = column->width; k < width; k++) {
         double low = column->array->low[k], span = column->array->high[k] - low;
@@ -52,7 +52,7 @@ static void unfold_run(int16_t codes[RUN][2], float out[restrict 3][RUN])
     }
 }
 
-static void decode_octahedral(const struct column *column, size_t first, size_t count, float *out)
+static void decode_octahedral(const struct stored_column *column, size_t first, size_t count, float *out)
 {
     int16_t codes[RUN][2] = {{0}};
     float directions[3][RUN];
@@ -74,7 +74,7 @@ static void decode_octahedral(const struct column *column, size_t first, size_t 
 }
 
 /* `first` counts from the start of the slice. */
-static void decode(const struct column *column, size_t first, size_t count, float *out)
+static void decode(const struct stored_column *column, size_t first, size_t count, float *out)
 {
     size_t vertex_bytes = column->width * sizeof *out;
     switch (column->array->encoding) {
@@ -108,7 +108,7 @@ static bool check_values(int attribute, const float *values, uint32_t count, uin
 }
 
 /* `out` may be NULL. Nothing reaches it until it has been checked. */
-static bool decode_checked(int attribute, const struct column *column, struct drft_slice slice, float *out,
+static bool decode_checked(int attribute, const struct stored_column *column, struct drft_slice slice, float *out,
                            float bounds[6], struct error *error)
 {
     /* One look at a constant is enough, so that checking takes no longer than the bytes are long. */
@@ -161,7 +161,7 @@ bool drft_slice_decode(const struct drft_mesh *mesh, struct drft_slice slice, co
         if (!has_attribute(mesh->attributes, attribute))
             continue;
         const void *const *own = parts + 2 * (size_t)attribute;
-        struct column column = {&mesh->arrays[attribute], attribute_widths[attribute], own[0], own[1]};
+        struct stored_column column = {&mesh->arrays[attribute], attribute_widths[attribute], own[0], own[1]};
         float *values = out->attributes[attribute];
         if (values)
             values += slice.first_vertex * column.width;
@@ -215,7 +215,7 @@ struct piece *drft_piece_read(const struct drft_chunk *chunk, const void *bytes,
     uint32_t attributes = mesh.attributes & PIECE_ATTRIBUTES;
     void *block = malloc(mesh_block_bytes(mesh.vertex_count, mesh.index_count, attributes));
     if (!block) {
-        error_set(error, "out of memory for a piece of %u vertices", mesh.vertex_count);
+        error_set_transient(error, "out of memory for a piece of %u vertices", mesh.vertex_count);
         return NULL;
     }
     struct mesh_arrays arrays = mesh_block_start(block, mesh.vertex_count, mesh.index_count, attributes);

@@ -28,6 +28,23 @@ enum drft_code {
     DRFT_MSHQ = DRFT_CODE('M', 'S', 'H', 'Q'),
     DRFT_REGN = DRFT_CODE('R', 'E', 'G', 'N'),
     DRFT_TEXS = DRFT_CODE('T', 'E', 'X', 'S'),
+
+    /* Our own, which are optional: markers, and the material names of a region and of the rest of the file. */
+    DRFT_WCMK = DRFT_CODE('W', 'C', 'M', 'K'),
+    DRFT_WCRM = DRFT_CODE('W', 'C', 'R', 'M'),
+    DRFT_WCFM = DRFT_CODE('W', 'C', 'F', 'M'),
+};
+
+/* Each of our own chunks starts with its version. */
+enum {
+    DRFT_MARKERS_VERSION = 1,
+    DRFT_MATERIAL_NAMES_VERSION = 1,
+};
+
+/* What WCRM and WCFM may say of a mesh. */
+enum {
+    DRFT_MESH_NOT_SOLID = 1 << 0, /* `collision: visible` leaves it out */
+    DRFT_MESH_NUMBERED = 1 << 1,  /* the "-N" that ends its name in MATL is a primitive's number, added on import */
 };
 
 /* docs/format.md lists these, with those of geometry/piece.h and geometry/expand.h. */
@@ -42,12 +59,20 @@ enum {
     DRFT_MAX_LEVELS = 254,
     DRFT_MAX_HULLS = 32,
     DRFT_MAX_HULL_POINTS = 64,
+    DRFT_MAX_MARKERS = 1 << 20,
+    DRFT_MAX_MATERIAL_NAMES = 1 << 20, /* in one chunk */
     DRFT_MAX_NAME_BYTES = 1 << 16, /* a longer name is cut */
 };
 
 enum {
     DRFT_HEADER_BYTES = 32,
     DRFT_ENTRY_BYTES = 16,
+};
+
+/* A string as the file has it: not terminated, and perhaps not UTF-8. A name is at most DRFT_MAX_NAME_BYTES long. */
+struct drft_text {
+    const char *bytes;
+    uint32_t length;
 };
 
 struct drft_header {
@@ -74,8 +99,8 @@ struct drft_table {
     struct drft_chunks meshes, textures; /* by ordinal */
     struct drft_chunks outlines;         /* coarsest first */
     struct drft_chunks regions;          /* in the table's order */
-    /* HEAD, and then KITS, INST, MATL, COLL and LITE, which are NULL when absent. */
-    const struct drft_chunk *head, *kit, *instances, *materials, *hulls, *lights;
+    /* HEAD, and then KITS, INST, MATL, COLL, LITE, WCMK and WCFM, which are NULL when absent. */
+    const struct drft_chunk *head, *kit, *instances, *materials, *hulls, *lights, *markers, *material_names;
 };
 
 /* `bytes` are the file's first `length`: DRFT_HEADER_BYTES or more, unless the file is shorter. `file_bytes` is its
@@ -84,7 +109,7 @@ bool drft_header_read(struct drft_header *header, const void *bytes, size_t leng
                       struct error *error);
 
 /* The same, given the header's `table_end` bytes or more. The table keeps none of them. It may be moved, and after
- * a failure there is nothing to free. */
+ * an error there is nothing to free. */
 bool drft_table_read(struct drft_table *table, const void *bytes, size_t length, uint64_t file_bytes,
                      struct error *error);
 /* Takes one that is all zeroes, and leaves it so. */
@@ -96,6 +121,10 @@ const struct drft_chunk *drft_table_find(const struct drft_table *table, const c
 /* The last REGN ahead of `chunk` in the table, or NULL. The writer puts a prop after the first region that uses it,
  * and meshes that are always drawn ahead of every region. */
 const struct drft_chunk *drft_table_region_before(const struct drft_table *table, const struct drft_chunk *chunk);
+
+/* The chunk that names the materials of a REGN, or with any other chunk or NULL, of what lies in no region. NULL where
+ * there is none. A region's lies right behind it, so that one range brings both. */
+const struct drft_chunk *drft_table_material_names(const struct drft_table *table, const struct drft_chunk *chunk);
 
 /* Writes a printable name, such as "MSHC mesh 17" or "REGN at byte 4096". Returns `out`. */
 enum {

@@ -3,6 +3,8 @@ libcommon_a_SOURCES += \
 	%D%/catalog.c %D%/catalog.h \
 	%D%/chunks.c %D%/materials.c %D%/chunks.h \
 	%D%/cursor.c %D%/cursor.h \
+	%D%/markers.c %D%/markers.h \
+	%D%/material_names.c %D%/material_names.h \
 	%D%/mesh.c %D%/decode.c %D%/assembly.c %D%/mesh.h \
 	%D%/region.c %D%/region.h \
 	%D%/rules.c %D%/rules.h \

@@ -90,7 +90,7 @@ bool drft_materials_read(struct drft_materials *materials, const void *bytes, si
         return false;
     found.names = calloc((size_t)found.count + 1, sizeof *found.names);
     if (!found.names)
-        return FAIL(error, "out of memory for %u names", found.count);
+        return FAIL_TRANSIENT(error, "out of memory for %u names", found.count);
 
     /* Past a name that cannot be read, there is no telling where the next one starts. */
     struct error ignored;

@@ -12,18 +12,18 @@ enum {
 
 static bool run_is_finite(const float *numbers)
 {
-    int faults = 0;
+    int misses = 0;
     for (int i = 0; i < RUN; i++)
-        faults |= !(fabsf(numbers[i]) < INFINITY);
-    return !faults;
+        misses |= !(fabsf(numbers[i]) < INFINITY);
+    return !misses;
 }
 
 static bool run_is_below(const uint32_t *numbers, uint32_t limit)
 {
-    int faults = 0;
+    int misses = 0;
     for (int i = 0; i < RUN; i++)
-        faults |= numbers[i] >= limit;
-    return !faults;
+        misses |= numbers[i] >= limit;
+    return !misses;
 }
 
 bool check_finite(const float *items, uint32_t count, uint32_t width, const char *what, uint32_t first,

@@ -114,6 +114,10 @@ static const struct drft_chunk **single_for(struct drft_table *table, uint32_t c
         return &table->hulls;
     case DRFT_LITE:
         return &table->lights;
+    case DRFT_WCMK:
+        return &table->markers;
+    case DRFT_WCFM:
+        return &table->material_names;
     default:
         return NULL;
     }
@@ -208,7 +212,7 @@ bool drft_table_read(struct drft_table *table, const void *bytes, size_t length,
         return FAIL_AT(error, "table");
     table->chunks = calloc((size_t)count + 1, sizeof(struct drft_chunk) + sizeof(struct drft_chunk *));
     if (!table->chunks)
-        return FAIL(error, "table: out of memory for %u chunks", count);
+        return FAIL_TRANSIENT(error, "table: out of memory for %u chunks", count);
     if (!add_entries(table, entries, error)) {
         drft_table_free(table);
         return false;
@@ -242,6 +246,14 @@ const struct drft_chunk *drft_table_region_before(const struct drft_table *table
             high = middle;
     }
     return low ? table->regions.items[low - 1] : NULL;
+}
+
+const struct drft_chunk *drft_table_material_names(const struct drft_table *table, const struct drft_chunk *chunk)
+{
+    if (!chunk || chunk->code != DRFT_REGN)
+        return table->material_names;
+    const struct drft_chunk *next = chunk + 1;
+    return next < table->chunks + table->header.chunk_count && next->code == DRFT_WCRM ? next : NULL;
 }
 
 char *drft_chunk_name(char out[DRFT_CHUNK_NAME_BYTES], const struct drft_chunk *chunk)

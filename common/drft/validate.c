@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "drft/catalog.h"
+#include "drft/markers.h"
+#include "drft/material_names.h"
 #include "drft/mesh.h"
 
 struct validation {
@@ -12,6 +15,7 @@ struct validation {
     struct drft_catalog catalog;
     struct piece *meshes; /* by ordinal: each mesh's counts, attributes and bounds, and none of its arrays */
     struct map pieces;    /* into `meshes` */
+    struct map material_names; /* a set of hashes */
     struct drft_summary *summary;
     struct error *error;
 };
@@ -109,7 +113,7 @@ static bool check_meshes(struct validation *validation)
     const struct drft_table *table = &validation->table;
     validation->meshes = calloc((size_t)table->meshes.count + 1, sizeof *validation->meshes);
     if (!validation->meshes)
-        return FAIL(validation->error, "table: out of memory for %u meshes", table->meshes.count);
+        return FAIL_TRANSIENT(validation->error, "table: out of memory for %u meshes", table->meshes.count);
     for (uint32_t i = 0; i < table->meshes.count; i++)
         if (!check_mesh(validation, table->meshes.items[i]))
             return false;
@@ -152,10 +156,26 @@ static bool check_instances_and_props(const struct validation *validation)
     return check_groups(validation, table->instances, validation->catalog.instances, &validation->summary->instances);
 }
 
-/* Those that no other chunk has a bearing on. */
-static bool check_lone_chunk(const struct drft_chunk *chunk, const void *bytes, struct drft_summary *summary,
-                             struct error *error)
+static bool check_material_names(struct validation *validation, const struct drft_chunk *chunk)
 {
+    struct drft_material_names found;
+    if (!drft_material_names_read(&found, bytes_of(validation, chunk), chunk->length, validation->error))
+        return false;
+    for (uint32_t i = 0; i < found.name_count; i++)
+        if (found.names[i].length)
+            map_put_number(&validation->material_names, hash_bytes(0, found.names[i].bytes, found.names[i].length), 1);
+    validation->summary->collision_materials = (uint32_t)validation->material_names.count;
+    drft_material_names_free(&found);
+    return true;
+}
+
+/* Those that no other chunk has a bearing on. */
+static bool check_lone_chunk(struct validation *validation, const struct drft_chunk *chunk)
+{
+    const void *bytes = bytes_of(validation, chunk);
+    struct drft_summary *summary = validation->summary;
+    struct error *error = validation->error;
+    struct drft_markers markers = {0};
     struct drft_hulls hulls = {0};
     struct drft_lights lights = {0};
     struct drft_texture texture = {0};
@@ -168,6 +188,11 @@ static bool check_lone_chunk(const struct drft_chunk *chunk, const void *bytes, 
         sound = drft_lights_read(&lights, bytes, chunk->length, error);
     else if (chunk->code == DRFT_TEXS)
         sound = drft_texture_read(&texture, bytes, chunk->length, error);
+    else if (chunk->code == DRFT_WCMK)
+        sound = drft_markers_read(&markers, bytes, chunk->length, error);
+    else if (chunk->code == DRFT_WCRM || chunk->code == DRFT_WCFM)
+        sound = check_material_names(validation, chunk);
+    summary->markers += markers.count;
     summary->hulls += hulls.count;
     summary->lights += lights.count;
     summary->image_bytes += texture.image_bytes;
@@ -180,7 +205,7 @@ static bool check_chunks(struct validation *validation)
     const struct drft_table *table = &validation->table;
     struct drft_summary *summary = validation->summary;
     for (uint32_t i = 0; i < table->header.chunk_count; i++)
-        if (!check_lone_chunk(&table->chunks[i], bytes_of(validation, &table->chunks[i]), summary, validation->error))
+        if (!check_lone_chunk(validation, &table->chunks[i]))
             return false;
     if (!fill_catalog(validation) || !check_meshes(validation) || !check_instances_and_props(validation))
         return false;
@@ -199,6 +224,7 @@ bool drft_validate(const void *bytes, size_t length, struct drft_summary *summar
     *summary = (struct drft_summary){0};
     bool sound = drft_table_read(&validation.table, bytes, length, length, error) && check_chunks(&validation);
     map_free(&validation.pieces);
+    map_free(&validation.material_names);
     free(validation.meshes);
     drft_catalog_free(&validation.catalog);
     drft_table_free(&validation.table);

@@ -9,7 +9,8 @@ struct drft_summary {
     struct drft_header header;
     struct drft_head head; /* a view of the file's bytes */
     uint32_t meshes;       /* pieces and assemblies included */
-    uint32_t pieces, assemblies, outlines, regions, materials, textures, hulls, lights;
+    uint32_t pieces, assemblies, outlines, regions, materials, textures, hulls, lights, markers;
+    uint32_t collision_materials; /* distinct names that a hit can give, by WCRM and WCFM */
     uint64_t copies;    /* in assemblies */
     uint64_t instances; /* matrices in INST */
     uint64_t props;     /* matrices in regions */

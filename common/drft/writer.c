@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "base/hash.h"
 #include "drft/writer_state.h"
 
 static_assert(sizeof(wc_copy) == 88 && sizeof(wc_surface) == 48, "copies and surfaces are written as they are");
@@ -22,6 +23,22 @@ void pending_chunk_free(struct pending_chunk *chunk)
     VECTOR_FREE(&chunk->handle_offsets);
 }
 
+static uint32_t string_index(struct string_table *table, const char *text)
+{
+    uint64_t hash = hash_bytes(0, text, strlen(text));
+    if (!map_get_number(&table->indices, hash)) {
+        map_put_number(&table->indices, hash, table->indices.count + 1);
+        payload_put_string(&table->payload, text);
+    }
+    return (uint32_t)map_get_number(&table->indices, hash) - 1;
+}
+
+static void string_table_free(struct string_table *table)
+{
+    VECTOR_FREE(&table->payload);
+    map_free(&table->indices);
+}
+
 void drft_writer_free(struct drft_writer *writer)
 {
     if (!writer)
@@ -31,17 +48,17 @@ void drft_writer_free(struct drft_writer *writer)
         VECTOR_FREE(&mesh->positions);
         free(mesh->material_name);
     }
-    VECTOR_EACH (chunk, &writer->regions)
-        pending_chunk_free(chunk);
+    VECTOR_EACH (region, &writer->regions) {
+        pending_chunk_free(&region->chunk);
+        pending_chunk_free(&region->material_names);
+    }
     VECTOR_EACH (chunk, &writer->others)
         pending_chunk_free(chunk);
-    VECTOR_EACH (name, &writer->light_names)
-        free(*name);
-    pending_chunk_free(&writer->groups);
     VECTOR_FREE(&writer->meshes);
     VECTOR_FREE(&writer->regions);
     VECTOR_FREE(&writer->others);
-    VECTOR_FREE(&writer->light_names);
+    VECTOR_FREE(&writer->markers);
+    string_table_free(&writer->light_names);
     VECTOR_FREE(&writer->lights);
     VECTOR_FREE(&writer->hull_ends);
     VECTOR_FREE(&writer->hull_points);
@@ -127,7 +144,7 @@ uint32_t drft_writer_add_mesh(struct drft_writer *writer, const struct mesh_arra
                                  .box = box_empty(),
                                  .is_piece = flags & DRFT_WRITE_PIECE};
     if (flags & DRFT_WRITE_QUANTISED)
-        payload_put_quantised_mesh(&added.chunk.payload, mesh);
+        payload_put_quantised_mesh(&added.chunk.payload, mesh, flags & DRFT_WRITE_EXACT_POSITIONS ? 1 << WC_POSITIONS : 0);
     else
         payload_put_mesh(&added.chunk.payload, mesh);
     added.positions.count = added.positions.capacity = 3 * (size_t)mesh->vertex_count;
@@ -154,13 +171,6 @@ uint32_t drft_writer_add_assembly(struct drft_writer *writer, uint32_t attribute
         box_add_placed(&added.box, piece, copies[i].matrix, 3);
     }
     return keep_mesh(writer, &added);
-}
-
-void drft_writer_add_outline(struct drft_writer *writer, const struct mesh_arrays *mesh)
-{
-    struct pending_chunk chunk = start_chunk("LODM");
-    payload_put_mesh(&chunk.payload, mesh);
-    VECTOR_PUSH(&writer->others, chunk);
 }
 
 wc_id drft_writer_add_image(struct drft_writer *writer, const char *name, uint32_t codec, uint32_t width,
@@ -216,6 +226,33 @@ static void put_collision(drft_payload *payload, const struct mesh_arrays *colli
     box_add_points(box, collision->attributes[WC_POSITIONS], collision->vertex_count);
 }
 
+static struct pending_chunk material_names_chunk(const char code[4], const struct drft_new_material_names *names)
+{
+    struct pending_chunk chunk = start_chunk(code);
+    if (!names->run_count && !names->mesh_count)
+        return chunk;
+    struct string_table strings = {0};
+    for (size_t i = 0; i < names->run_count; i++)
+        string_index(&strings, names->runs[i].material);
+    for (size_t i = 0; i < names->mesh_count; i++)
+        string_index(&strings, names->meshes[i].material);
+    const uint32_t head[] = {DRFT_MATERIAL_NAMES_VERSION, (uint32_t)strings.indices.count, (uint32_t)names->run_count,
+                             (uint32_t)names->mesh_count};
+    payload_put(&chunk.payload, head, sizeof head);
+    payload_put(&chunk.payload, strings.payload.items, strings.payload.count);
+    for (size_t i = 0; i < names->run_count; i++) {
+        payload_put_u32(&chunk.payload, names->runs[i].first);
+        payload_put_u32(&chunk.payload, string_index(&strings, names->runs[i].material));
+    }
+    for (size_t i = 0; i < names->mesh_count; i++) {
+        put_handle(&chunk, names->meshes[i].mesh);
+        payload_put_u32(&chunk.payload, string_index(&strings, names->meshes[i].material));
+        payload_put_u32(&chunk.payload, names->meshes[i].flags);
+    }
+    string_table_free(&strings);
+    return chunk;
+}
+
 void drft_writer_add_region(struct drft_writer *writer, const struct drft_new_region *region)
 {
     struct pending_chunk chunk = start_chunk("REGN");
@@ -244,17 +281,24 @@ void drft_writer_add_region(struct drft_writer *writer, const struct drft_new_re
     payload->count = length;
     box_add(&writer->placed_box, &box);
     writer->geometry_bytes += length;
-    VECTOR_PUSH(&writer->regions, chunk);
+    VECTOR_PUSH(&writer->regions, (struct pending_region){chunk, material_names_chunk("WCRM", &region->material_names)});
 }
 
-void drft_writer_add_instances(struct drft_writer *writer, const struct drft_new_group *group)
+void drft_writer_set_material_names(struct drft_writer *writer, const struct drft_new_material_names *names)
 {
-    if (!writer->group_count++) {
-        writer->groups = start_chunk("INST");
-        payload_put_u32(&writer->groups.payload, 0);
-    }
-    memcpy(writer->groups.payload.items, &writer->group_count, sizeof writer->group_count);
-    put_group(writer, &writer->groups, group, &writer->placed_box);
+    struct pending_chunk chunk = material_names_chunk("WCFM", names);
+    if (chunk.payload.count)
+        VECTOR_PUSH(&writer->others, chunk);
+}
+
+void drft_writer_add_marker(struct drft_writer *writer, const char *name, const double position[3], const float axes[9],
+                            const char *extras)
+{
+    writer->marker_count++;
+    payload_put(&writer->markers, position, sizeof(double[3]));
+    payload_put_floats(&writer->markers, axes, 9);
+    payload_put_string(&writer->markers, name);
+    payload_put_string(&writer->markers, extras);
 }
 
 void drft_writer_add_hull(struct drft_writer *writer, const float *points, size_t point_count)
@@ -263,21 +307,12 @@ void drft_writer_add_hull(struct drft_writer *writer, const float *points, size_
     VECTOR_PUSH(&writer->hull_ends, (uint32_t)(writer->hull_points.count / (3 * sizeof(float))));
 }
 
-static uint32_t light_name_index(struct drft_writer *writer, const char *name)
-{
-    for (size_t i = writer->light_names.count; i-- > 0;)
-        if (!strcmp(writer->light_names.items[i], name))
-            return (uint32_t)i;
-    VECTOR_PUSH(&writer->light_names, text_copy(name));
-    return (uint32_t)writer->light_names.count - 1;
-}
-
 void drft_writer_add_light(struct drft_writer *writer, const char *name, const wc_light *light)
 {
     const float position[] = {(float)light->position[0], (float)light->position[1], (float)light->position[2]};
     const float rest[] = {light->intensity, light->range_m, light->inner_cone_rad, light->outer_cone_rad, 0};
     payload_put_u32(&writer->lights, light->kind);
-    payload_put_u32(&writer->lights, light_name_index(writer, name));
+    payload_put_u32(&writer->lights, string_index(&writer->light_names, name));
     payload_put_floats(&writer->lights, position, 3);
     payload_put_floats(&writer->lights, light->direction, 3);
     payload_put_floats(&writer->lights, light->color, 3);
@@ -294,9 +329,4 @@ void drft_writer_add_chunk(struct drft_writer *writer, const char code[4], const
 uint64_t drft_writer_bytes(const struct drft_writer *writer)
 {
     return writer->geometry_bytes;
-}
-
-uint32_t drft_writer_ordinal(const struct drft_writer *writer, uint32_t mesh)
-{
-    return mesh_of(writer, mesh)->ordinal;
 }

@@ -6,7 +6,7 @@
 #ifndef DRFT_WRITER_H
 #define DRFT_WRITER_H
 
-#include "base/error.h"
+#include "drft/drft.h"
 #include "geometry/mesh_block.h"
 
 struct drft_writer;
@@ -26,6 +26,7 @@ void drft_writer_set_unit_scale(struct drft_writer *writer, float unit_scale);
 enum {
     DRFT_WRITE_QUANTISED = 1 << 0, /* as MSHQ: 16 bits a number, where that keeps its meaning */
     DRFT_WRITE_PIECE = 1 << 1,     /* for assemblies to copy */
+    DRFT_WRITE_EXACT_POSITIONS = 1 << 2, /* quantising leaves positions as floats */
 };
 
 /* Only positions must be there: absent normals point up, colours are white and emissive is 0. */
@@ -34,9 +35,6 @@ uint32_t drft_writer_add_mesh(struct drft_writer *writer, const struct mesh_arra
 /* `attributes` has bit 1 << WC_UVS and so on. Each copy's `piece` is a piece's handle. */
 uint32_t drft_writer_add_assembly(struct drft_writer *writer, uint32_t attributes, const wc_surface *surfaces,
                                   size_t surface_count, const wc_copy *copies, size_t copy_count);
-
-/* Coarsest first. */
-void drft_writer_add_outline(struct drft_writer *writer, const struct mesh_arrays *mesh);
 
 /* Returns the image's index plus 1, which is what a material's maps hold. `codec` is a WC_CODEC_*. */
 wc_id drft_writer_add_image(struct drft_writer *writer, const char *name, uint32_t codec, uint32_t width,
@@ -59,6 +57,26 @@ struct drft_new_group {
     size_t matrix_count;
 };
 
+/* A region's collision triangles, or the file's hulls, from `first` up to the next run's. */
+struct drft_new_run {
+    uint32_t first;
+    const char *material;
+};
+
+struct drft_new_mesh_material {
+    uint32_t mesh;
+    uint32_t flags; /* DRFT_MESH_* */
+    const char *material;
+};
+
+/* What a hit says that it met. All zeroes writes no chunk. */
+struct drft_new_material_names {
+    const struct drft_new_run *runs; /* by ascending `first` */
+    size_t run_count;
+    const struct drft_new_mesh_material *meshes; /* for `collision: visible` */
+    size_t mesh_count;
+};
+
 struct drft_new_region {
     uint32_t id;
     const float *bounds;                 /* NULL: measured around its levels, props and collision */
@@ -69,16 +87,21 @@ struct drft_new_region {
     const float *occluders; /* 6 floats each */
     size_t occluder_count;
     struct mesh_arrays collision; /* its positions and indices */
+    struct drft_new_material_names material_names;
 };
 
 /* The file has regions in the order of adding. */
 void drft_writer_add_region(struct drft_writer *writer, const struct drft_new_region *region);
 
-/* Instances outside any region. */
-void drft_writer_add_instances(struct drft_writer *writer, const struct drft_new_group *group);
-
 /* A convex hull, as x, y, z for each point. */
 void drft_writer_add_hull(struct drft_writer *writer, const float *points, size_t point_count);
+
+/* For the hulls, and the meshes that lie in no region. Call it at most once. */
+void drft_writer_set_material_names(struct drft_writer *writer, const struct drft_new_material_names *names);
+
+/* `axes` are three columns. `extras` is JSON, or "". */
+void drft_writer_add_marker(struct drft_writer *writer, const char *name, const double position[3], const float axes[9],
+                            const char *extras);
 
 /* `light->name` is not used. */
 void drft_writer_add_light(struct drft_writer *writer, const char *name, const wc_light *light);
@@ -92,10 +115,7 @@ void drft_writer_add_chunk(struct drft_writer *writer, const char code[4], const
 uint64_t drft_writer_bytes(const struct drft_writer *writer);
 
 /* Returns its bytes, for free(); or NULL where it would reach 4 GiB or memory is short. Call it once: afterwards the
- * writer is good only for drft_writer_ordinal() and drft_writer_free(). */
+ * writer is good only for drft_writer_free(). */
 uint8_t *drft_writer_finish(struct drft_writer *writer, size_t *length, struct error *error);
-
-/* Where a mesh ended up. */
-uint32_t drft_writer_ordinal(const struct drft_writer *writer, uint32_t mesh);
 
 #endif

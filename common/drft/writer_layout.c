@@ -1,9 +1,8 @@
 /* Numbers the meshes, makes the chunks that speak of the whole file, and lays everything out. */
-#include "base/map.h"
+#include "drft/writer.h"
 #include "drft/writer_state.h"
 
 enum {
-    HEADER_BYTES = 32,
     MATERIAL_STRIDE = 100,
     LIGHT_BYTES = 64,
 };
@@ -18,7 +17,7 @@ typedef VECTOR(struct pending_chunk *) chunk_list;
 
 /* Codes, end to end. */
 static const char codes_before_geometry[] = "HEADLODMLODFMATLSPLTNODEINSTKITSLITESKINANIMDTEXNAVMENTSTEXS";
-static const char codes_after_geometry[] = "LVOLSUBSSDFVNNETNGRFCOLL";
+static const char codes_after_geometry[] = "LVOLSUBSSDFVNNETNGRFCOLLWCFM";
 static const char required_codes[] = "HEADINSTKITSMESHMSHQMSHCREGN";
 
 static bool is_among(const char code[4], const char *codes)
@@ -40,8 +39,8 @@ static struct pending_mesh *mesh_at(struct drft_writer *writer, const struct pen
 static void find_first_regions(struct drft_writer *writer)
 {
     for (size_t i = writer->regions.count; i-- > 0;)
-        VECTOR_EACH (offset, &writer->regions.items[i].handle_offsets)
-            mesh_at(writer, &writer->regions.items[i], *offset)->first_region = (uint32_t)i + 1;
+        VECTOR_EACH (offset, &writer->regions.items[i].chunk.handle_offsets)
+            mesh_at(writer, &writer->regions.items[i].chunk, *offset)->first_region = (uint32_t)i + 1;
     bool *copied = memory_new(writer->meshes.count, sizeof *copied);
     VECTOR_EACH (mesh, &writer->meshes) {
         VECTOR_EACH (offset, &mesh->chunk.handle_offsets) {
@@ -153,9 +152,8 @@ static void add_lights(struct drft_writer *writer)
         return;
     drft_payload payload = {0};
     payload_put_u32(&payload, (uint32_t)(writer->lights.count / LIGHT_BYTES));
-    payload_put_u32(&payload, (uint32_t)writer->light_names.count);
-    VECTOR_EACH (name, &writer->light_names)
-        payload_put_string(&payload, *name);
+    payload_put_u32(&payload, (uint32_t)writer->light_names.indices.count);
+    payload_put(&payload, writer->light_names.payload.items, writer->light_names.payload.count);
     payload_put(&payload, writer->lights.items, writer->lights.count);
     add_and_free(writer, "LITE", &payload);
 }
@@ -173,6 +171,24 @@ static void add_hulls(struct drft_writer *writer)
     add_and_free(writer, "COLL", &payload);
 }
 
+static void add_markers(struct drft_writer *writer)
+{
+    if (!writer->marker_count)
+        return;
+    drft_payload payload = {0};
+    payload_put_u32(&payload, DRFT_MARKERS_VERSION);
+    payload_put_u32(&payload, writer->marker_count);
+    payload_put(&payload, writer->markers.items, writer->markers.count);
+    add_and_free(writer, "WCMK", &payload);
+}
+
+static void list_region(chunk_list *list, struct pending_region *region)
+{
+    VECTOR_PUSH(list, &region->chunk);
+    if (region->material_names.payload.count)
+        VECTOR_PUSH(list, &region->material_names);
+}
+
 static void list_codes(struct drft_writer *writer, chunk_list *list, const char *codes)
 {
     for (; *codes; codes += 4)
@@ -187,7 +203,7 @@ static void list_chunks(struct drft_writer *writer, chunk_list *list, const uint
     size_t ordinal = 0;
     for (size_t region = 0; region <= writer->regions.count; region++) {
         if (region)
-            VECTOR_PUSH(list, &writer->regions.items[region - 1]);
+            list_region(list, &writer->regions.items[region - 1]);
         while (ordinal < writer->meshes.count && writer->meshes.items[handles[ordinal]].first_region == region)
             VECTOR_PUSH(list, &writer->meshes.items[handles[ordinal++]].chunk);
     }
@@ -207,7 +223,7 @@ static void fill_file(struct drft_writer *writer, const chunk_list *list, uint8_
     memcpy(file + 12, sizes, sizeof sizes);
 
     struct map counts_by_code = {0};
-    size_t offset = HEADER_BYTES + list->count * sizeof(struct table_entry);
+    size_t offset = DRFT_HEADER_BYTES + list->count * sizeof(struct table_entry);
     for (size_t i = 0; i < list->count; i++) {
         struct pending_chunk *chunk = list->items[i];
         uint32_t code;
@@ -219,7 +235,7 @@ static void fill_file(struct drft_writer *writer, const chunk_list *list, uint8_
                                     .flags = is_among(chunk->code, required_codes),
                                     .index = (uint16_t)index};
         memcpy(entry.code, chunk->code, sizeof entry.code);
-        memcpy(file + HEADER_BYTES + i * sizeof entry, &entry, sizeof entry);
+        memcpy(file + DRFT_HEADER_BYTES + i * sizeof entry, &entry, sizeof entry);
         if (entry.length)
             memcpy(file + offset, chunk->payload.items, entry.length);
         VECTOR_EACH (at, &chunk->handle_offsets)
@@ -238,13 +254,11 @@ uint8_t *drft_writer_finish(struct drft_writer *writer, size_t *length, struct e
     add_kit(writer, handles);
     add_lights(writer);
     add_hulls(writer);
-    if (writer->group_count)
-        VECTOR_PUSH(&writer->others, writer->groups);
-    writer->groups = (struct pending_chunk){0};
+    add_markers(writer);
 
     chunk_list list = {0};
     list_chunks(writer, &list, handles);
-    uint64_t total_bytes = HEADER_BYTES;
+    uint64_t total_bytes = DRFT_HEADER_BYTES;
     VECTOR_EACH (chunk, &list)
         total_bytes += sizeof(struct table_entry) + round_up((*chunk)->payload.count, 4);
 

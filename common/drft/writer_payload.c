@@ -3,14 +3,8 @@
 #include <math.h>
 
 #include "base/text.h"
-
-enum encoding {
-    ENCODING_RAW,
-    ENCODING_CONSTANT,
-    ENCODING_RANGE,
-    ENCODING_OCTAHEDRAL,
-    ENCODING_OCTAHEDRAL_SIGNED,
-};
+#include "drft/mesh.h"
+#include "geometry/attribute.h"
 
 /* What stands in for the attributes that every mesh in a file has. */
 static const float stand_ins[WC_SPECULAR][4] = {[WC_NORMALS] = {0, 1, 0}, [WC_COLORS] = {1, 1, 1}};
@@ -60,10 +54,7 @@ uint32_t payload_attribute_bits(uint32_t attributes)
 
 static void put_mesh_head(drft_payload *payload, const struct mesh_arrays *mesh, uint32_t flags)
 {
-    uint32_t attributes = 0;
-    for (int attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++)
-        attributes |= mesh->attributes[attribute] ? 1u << attribute : 0;
-    const uint32_t head[] = {mesh->vertex_count, mesh->index_count, payload_attribute_bits(attributes), flags};
+    const uint32_t head[] = {mesh->vertex_count, mesh->index_count, payload_attribute_bits(attributes_of(mesh)), flags};
     payload_put(payload, head, sizeof head);
 }
 
@@ -82,16 +73,16 @@ void payload_put_mesh(drft_payload *payload, const struct mesh_arrays *mesh)
 }
 
 /* One attribute's numbers. */
-struct column {
+struct float_column {
     const float *values;
     size_t count, width;
     float low[4], high[4];
     bool finite;
 };
 
-static struct column measure_column(const float *values, size_t count, size_t width)
+static struct float_column measure_column(const float *values, size_t count, size_t width)
 {
-    struct column column = {.values = values, .count = count, .width = width, .finite = true};
+    struct float_column column = {.values = values, .count = count, .width = width, .finite = true};
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < width; k++) {
             float value = values[i * width + k];
@@ -103,7 +94,7 @@ static struct column measure_column(const float *values, size_t count, size_t wi
     return column;
 }
 
-static float widest_span(const struct column *column)
+static float widest_span(const struct float_column *column)
 {
     float span = 0;
     for (size_t k = 0; k < column->width; k++)
@@ -112,7 +103,7 @@ static float widest_span(const struct column *column)
 }
 
 /* The octahedral encodings keep only a direction, and the sign of a fourth number. */
-static bool holds_only_directions(const struct column *column)
+static bool holds_only_directions(const struct float_column *column)
 {
     for (size_t i = 0; i < column->count; i++) {
         const float *v = column->values + i * column->width;
@@ -122,31 +113,31 @@ static bool holds_only_directions(const struct column *column)
     return true;
 }
 
-static enum encoding choose_encoding(int attribute, const struct column *column)
+static enum drft_encoding choose_encoding(int attribute, const struct float_column *column)
 {
     if (!column->finite || !column->count)
-        return ENCODING_RAW;
+        return DRFT_RAW;
     if (widest_span(column) == 0)
-        return ENCODING_CONSTANT;
+        return DRFT_CONSTANT;
     switch (attribute) {
     case WC_NORMALS:
-        return holds_only_directions(column) ? ENCODING_OCTAHEDRAL : ENCODING_RAW;
+        return holds_only_directions(column) ? DRFT_OCTAHEDRAL : DRFT_RAW;
     case WC_TANGENTS:
-        return holds_only_directions(column) ? ENCODING_OCTAHEDRAL_SIGNED : ENCODING_RAW;
+        return holds_only_directions(column) ? DRFT_OCTAHEDRAL_SIGNED : DRFT_RAW;
     case WC_UVS:
-        return widest_span(column) <= widest_quantised_uvs ? ENCODING_RANGE : ENCODING_RAW;
+        return widest_span(column) <= widest_quantised_uvs ? DRFT_RANGE : DRFT_RAW;
     case WC_EMISSIVE_COLOR: /* below 0 means "take the colour", and rounding could carry a 0 there */
-        return column->low[0] < 0 || column->low[1] < 0 || column->low[2] < 0 ? ENCODING_RAW : ENCODING_RANGE;
+        return column->low[0] < 0 || column->low[1] < 0 || column->low[2] < 0 ? DRFT_RAW : DRFT_RANGE;
     case WC_JOINTS:
     case WC_JOINTS2:
     case WC_LAYERS: /* these must stay whole */
-        return ENCODING_RAW;
+        return DRFT_RAW;
     default:
-        return ENCODING_RANGE;
+        return DRFT_RANGE;
     }
 }
 
-static void put_range(drft_payload *payload, const struct column *column)
+static void put_range(drft_payload *payload, const struct float_column *column)
 {
     payload_put_floats(payload, column->low, column->width);
     payload_put_floats(payload, column->high, column->width);
@@ -161,7 +152,7 @@ static void put_range(drft_payload *payload, const struct column *column)
     }
 }
 
-static void put_octahedral(drft_payload *payload, const struct column *column)
+static void put_octahedral(drft_payload *payload, const struct float_column *column)
 {
     for (size_t i = 0; i < column->count; i++) {
         const float *v = column->values + i * column->width;
@@ -177,22 +168,21 @@ static void put_octahedral(drft_payload *payload, const struct column *column)
         payload_put(payload, &(uint8_t){column->values[4 * i + 3] < 0}, 1);
 }
 
-static void put_column(drft_payload *payload, int attribute, const struct column *column)
+static void put_column(drft_payload *payload, enum drft_encoding encoding, const struct float_column *column)
 {
-    enum encoding encoding = choose_encoding(attribute, column);
     payload_put_u32(payload, encoding | (uint32_t)column->width << 8);
-    if (encoding == ENCODING_RAW)
+    if (encoding == DRFT_RAW)
         payload_put_floats(payload, column->values, column->count * column->width);
-    else if (encoding == ENCODING_CONSTANT)
+    else if (encoding == DRFT_CONSTANT)
         payload_put_floats(payload, column->values, column->width);
-    else if (encoding == ENCODING_RANGE)
+    else if (encoding == DRFT_RANGE)
         put_range(payload, column);
     else
         put_octahedral(payload, column);
     payload_pad(payload);
 }
 
-void payload_put_quantised_mesh(drft_payload *payload, const struct mesh_arrays *mesh)
+void payload_put_quantised_mesh(drft_payload *payload, const struct mesh_arrays *mesh, uint32_t exact)
 {
     bool short_indices = mesh->vertex_count <= UINT16_MAX;
     put_mesh_head(payload, mesh, short_indices);
@@ -200,9 +190,9 @@ void payload_put_quantised_mesh(drft_payload *payload, const struct mesh_arrays 
         const float *values = mesh->attributes[attribute];
         if (!values && attribute >= WC_SPECULAR)
             continue;
-        struct column column = values ? measure_column(values, mesh->vertex_count, attribute_widths[attribute])
+        struct float_column column = values ? measure_column(values, mesh->vertex_count, attribute_widths[attribute])
                                       : measure_column(stand_ins[attribute], 1, attribute_widths[attribute]);
-        put_column(payload, attribute, &column);
+        put_column(payload, has_attribute(exact, attribute) ? DRFT_RAW : choose_encoding(attribute, &column), &column);
     }
     for (uint32_t i = 0; i < mesh->index_count; i++)
         payload_put(payload, &mesh->indices[i], short_indices ? sizeof(uint16_t) : sizeof(uint32_t));

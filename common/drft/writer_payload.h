@@ -20,7 +20,7 @@ uint32_t payload_attribute_bits(uint32_t attributes);
 
 /* The whole of a MESH or LODM. */
 void payload_put_mesh(drft_payload *payload, const struct mesh_arrays *mesh);
-/* The whole of an MSHQ. */
-void payload_put_quantised_mesh(drft_payload *payload, const struct mesh_arrays *mesh);
+/* The whole of an MSHQ. The attributes in the mask `exact` stay floats. */
+void payload_put_quantised_mesh(drft_payload *payload, const struct mesh_arrays *mesh, uint32_t exact);
 
 #endif

@@ -3,7 +3,7 @@
 #define DRFT_WRITER_STATE_H
 
 #include "base/box.h"
-#include "drft/writer.h"
+#include "base/map.h"
 #include "drft/writer_payload.h"
 
 struct pending_chunk {
@@ -23,20 +23,31 @@ struct pending_mesh {
     uint32_t ordinal;
 };
 
+struct pending_region {
+    struct pending_chunk chunk;
+    struct pending_chunk material_names; /* with no payload where it has none */
+};
+
+/* Strings as the file holds them, each once. */
+struct string_table {
+    drft_payload payload;
+    struct map indices; /* from a string's hash to its index plus 1 */
+};
+
 struct drft_writer {
     char *name, *generator;
     float unit_scale;
-    struct box placed_box; /* around regions and instances */
+    struct box placed_box; /* around the regions */
 
     VECTOR(struct pending_mesh) meshes;
-    VECTOR(struct pending_chunk) regions;
+    VECTOR(struct pending_region) regions;
     VECTOR(struct pending_chunk) others;
     uint32_t image_count;
     uint64_t geometry_bytes;
 
-    struct pending_chunk groups; /* INST */
-    uint32_t group_count;
-    VECTOR(char *) light_names;
+    uint32_t marker_count;
+    drft_payload markers;
+    struct string_table light_names;
     drft_payload lights;
     VECTOR(uint32_t) hull_ends;
     drft_payload hull_points;

@@ -7,6 +7,8 @@
 #include "base/memory.h"
 #include "collision/tree.h"
 #include "drft/catalog.h"
+#include "drft/markers.h"
+#include "drft/material_names.h"
 #include "drft/mesh.h"
 #include "drft/validate.h"
 #include "fuzz/fuzz.h"
@@ -14,7 +16,7 @@
 /* Of all the meshes of one input. Past it they are still checked, but no longer built. */
 static const uint64_t most_built_bytes = 1 * MIB;
 
-struct reading {
+struct fuzzed_file {
     struct drft_table table;
     struct drft_catalog catalog;
     bool catalog_sound;
@@ -23,22 +25,22 @@ struct reading {
     struct error error;
 };
 
-struct block {
+struct built_mesh {
     void *bytes;
     size_t length;
     struct mesh_arrays mesh;
     float bounds[6];
 };
 
-static bool may_build(struct reading *reading, uint32_t vertex_count, uint32_t index_count, uint32_t attributes)
+static bool may_build(struct fuzzed_file *reading, uint32_t vertex_count, uint32_t index_count, uint32_t attributes)
 {
     reading->built_bytes += mesh_block_bytes(vertex_count, index_count, attributes);
     return reading->built_bytes <= most_built_bytes;
 }
 
-static struct block block_new(uint32_t vertex_count, uint32_t index_count, uint32_t attributes)
+static struct built_mesh block_new(uint32_t vertex_count, uint32_t index_count, uint32_t attributes)
 {
-    struct block block = {.length = mesh_block_bytes(vertex_count, index_count, attributes)};
+    struct built_mesh block = {.length = mesh_block_bytes(vertex_count, index_count, attributes)};
     block.bytes = memset(aligned_alloc(ARRAY_ALIGNMENT, block.length), 0, block.length);
     block.mesh = mesh_block_start(block.bytes, vertex_count, index_count, attributes);
     bounds_clear(block.bounds);
@@ -64,7 +66,7 @@ static void build_tree(uint32_t type, const float *points, uint32_t point_count,
 }
 
 /* Both are one mesh, made in two ways. */
-static void check_blocks(const struct block *block, const struct block *twin)
+static void check_blocks(const struct built_mesh *block, const struct built_mesh *twin)
 {
     const struct mesh_arrays *mesh = &block->mesh;
     assert(memcmp(block->bytes, twin->bytes, block->length) == 0);
@@ -91,7 +93,7 @@ static bool lay_out_in_parts(struct drft_mesh *mesh, const struct drft_chunk *ch
     return sound;
 }
 
-static bool decode_in_halves(const struct drft_mesh *mesh, const uint8_t *bytes, struct block *block,
+static bool decode_in_halves(const struct drft_mesh *mesh, const uint8_t *bytes, struct built_mesh *block,
                              struct error *error)
 {
     uint32_t vertices = mesh->vertex_count / 2, indices = mesh->index_count / 2;
@@ -109,7 +111,7 @@ static bool decode_in_halves(const struct drft_mesh *mesh, const uint8_t *bytes,
     return true;
 }
 
-static bool read_mesh(struct reading *reading, const struct drft_chunk *chunk, const uint8_t *bytes)
+static bool read_mesh(struct fuzzed_file *reading, const struct drft_chunk *chunk, const uint8_t *bytes)
 {
     struct error *error = &reading->error;
     struct drft_mesh mesh, in_parts;
@@ -118,8 +120,8 @@ static bool read_mesh(struct reading *reading, const struct drft_chunk *chunk, c
     if (!sound || !may_build(reading, mesh.vertex_count, mesh.index_count, mesh.attributes))
         return sound;
 
-    struct block whole = block_new(mesh.vertex_count, mesh.index_count, mesh.attributes);
-    struct block sliced = block_new(mesh.vertex_count, mesh.index_count, mesh.attributes);
+    struct built_mesh whole = block_new(mesh.vertex_count, mesh.index_count, mesh.attributes);
+    struct built_mesh sliced = block_new(mesh.vertex_count, mesh.index_count, mesh.attributes);
     sound = drft_mesh_decode(&mesh, bytes, &whole.mesh, whole.bounds, error);
     assert(sound == decode_in_halves(&in_parts, bytes, &sliced, error));
     assert(sound == drft_mesh_decode(&mesh, bytes, &(struct mesh_arrays){0}, (float[6]){0}, error));
@@ -133,7 +135,7 @@ static bool read_mesh(struct reading *reading, const struct drft_chunk *chunk, c
     return sound;
 }
 
-static bool read_assembly(struct reading *reading, const struct drft_chunk *chunk, const uint8_t *bytes)
+static bool read_assembly(struct fuzzed_file *reading, const struct drft_chunk *chunk, const uint8_t *bytes)
 {
     struct error *error = &reading->error;
     struct assembly assembly;
@@ -149,8 +151,8 @@ static bool read_assembly(struct reading *reading, const struct drft_chunk *chun
     if (!may_build(reading, size.vertex_count, size.index_count, assembly.attributes))
         return sound;
 
-    struct block scalar = block_new(size.vertex_count, size.index_count, assembly.attributes);
-    struct block vector = block_new(size.vertex_count, size.index_count, assembly.attributes);
+    struct built_mesh scalar = block_new(size.vertex_count, size.index_count, assembly.attributes);
+    struct built_mesh vector = block_new(size.vertex_count, size.index_count, assembly.attributes);
     assert(sound == assembly_expand(&assembly, &reading->pieces, SIMD_SCALAR, &scalar.mesh, scalar.bounds, error));
     assert(sound == assembly_expand(&assembly, &reading->pieces, cpu_simd(), &vector.mesh, vector.bounds, error));
     if (sound)
@@ -160,7 +162,7 @@ static bool read_assembly(struct reading *reading, const struct drft_chunk *chun
     return sound;
 }
 
-static bool read_region(struct reading *reading, const struct drft_chunk *chunk, const uint8_t *bytes)
+static bool read_region(struct fuzzed_file *reading, const struct drft_chunk *chunk, const uint8_t *bytes)
 {
     struct error *error = &reading->error;
     struct drft_region region;
@@ -212,7 +214,32 @@ static bool read_texture(const uint8_t *bytes, uint32_t length, struct error *er
     return true;
 }
 
-static bool read_chunk(struct reading *reading, const struct drft_chunk *chunk, const uint8_t *bytes)
+static bool read_markers(const uint8_t *bytes, uint32_t length, struct error *error)
+{
+    struct drft_markers markers;
+    bool sound = drft_markers_read(&markers, bytes, length, error);
+    for (struct drft_marker marker; drft_markers_next(&markers, &marker);) {
+        assert(isfinite(marker.position[0]) && isfinite(marker.axes[8]));
+        free(drft_text_clean(marker.name));
+        free(drft_text_clean(marker.extras));
+    }
+    assert(markers.count == 0);
+    return sound;
+}
+
+static bool read_material_names(const uint8_t *bytes, uint32_t length, struct error *error)
+{
+    struct drft_material_names found;
+    bool sound = drft_material_names_read(&found, bytes, length, error);
+    for (uint32_t i = 0; i < found.run_count; i++)
+        free(drft_text_clean(found.names[found.runs[i].name]));
+    for (uint32_t i = 0; i < found.mesh_count; i++)
+        free(drft_text_clean(found.names[found.meshes[i].name]));
+    drft_material_names_free(&found);
+    return sound;
+}
+
+static bool read_chunk(struct fuzzed_file *reading, const struct drft_chunk *chunk, const uint8_t *bytes)
 {
     struct error *error = &reading->error;
     switch (chunk->code) {
@@ -233,6 +260,11 @@ static bool read_chunk(struct reading *reading, const struct drft_chunk *chunk, 
         return read_hulls(bytes, chunk->length, error);
     case DRFT_LITE:
         return read_lights(bytes, chunk->length, error);
+    case DRFT_WCMK:
+        return read_markers(bytes, chunk->length, error);
+    case DRFT_WCRM:
+    case DRFT_WCFM:
+        return read_material_names(bytes, chunk->length, error);
     case DRFT_TEXS:
         return read_texture(bytes, chunk->length, error);
     default:
@@ -242,7 +274,7 @@ static bool read_chunk(struct reading *reading, const struct drft_chunk *chunk, 
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
-    struct reading reading = {0};
+    struct fuzzed_file reading = {0};
     bool valid = drft_validate(bytes, length, &(struct drft_summary){0}, &reading.error);
     assert(valid || (strstr(reading.error.text, ": ") && !strchr(reading.error.text, '\n')));
     if (!drft_table_read(&reading.table, bytes, length, length, &reading.error))

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "drft/writer.h"
+#include "drft/writer_payload.h"
 #include "support/unit.h"
 
 static float value_of(int attribute, size_t vertex, size_t component, uint64_t *seed)
@@ -72,9 +73,14 @@ static void add_placements(struct drft_writer *writer, const struct mesh_arrays 
     static const struct drft_new_level levels[] = {{0.5f, meshes, 1}, {4, meshes + 1, 1}, {0, meshes + 2, 1}};
     static const struct drft_new_group props[] = {{MESH_PROP, matrices, 1}, {MESH_OTHER_PROP, matrices + 16, 1}};
     static const float bounds[] = {-50, -40, -30, 50, 40, 30}, occluder[] = {1, 2, 3, 4, 5, 6};
-    drft_writer_add_instances(writer, &(struct drft_new_group){MESH_PROTOTYPE, matrices, 2});
-    drft_writer_add_region(writer, &(struct drft_new_region){7, bounds, levels, 2, props, 2, occluder, 1, *bare});
-    drft_writer_add_region(writer, &(struct drft_new_region){2001004, NULL, levels + 2, 1, props, 1, NULL, 0, {0}});
+    static const struct drft_new_run runs[] = {{0, "stone"}, {2, "wood"}, {3, "stone"}};
+    static const struct drft_new_mesh_material named[] = {{MESH_PLAIN, DRFT_MESH_NOT_SOLID, "leaves"}};
+    uint32_t instances[3 + COUNT_OF(matrices)] = {1, MESH_PROTOTYPE, 2};
+    memcpy(instances + 3, matrices, sizeof matrices);
+    drft_writer_add_chunk(writer, "INST", instances, sizeof instances);
+    drft_writer_set_material_names(writer, &(struct drft_new_material_names){runs, 1, named, 1});
+    drft_writer_add_region(writer, &(struct drft_new_region){7, bounds, levels, 2, props, 2, occluder, 1, *bare, {runs, 3, NULL, 0}});
+    drft_writer_add_region(writer, &(struct drft_new_region){2001004, NULL, levels + 2, 1, props, 1, NULL, 0, {0}, {0}});
 }
 
 struct specimen specimen_new(void)
@@ -83,8 +89,14 @@ struct specimen specimen_new(void)
     struct mesh_arrays bare = specimen_mesh(SPECIMEN_VERTICES, SPECIMEN_INDICES, 0);
     add_meshes(writer, &bare);
     add_placements(writer, &bare);
-    for (uint32_t vertices = 3; vertices <= 4; vertices++)
-        drft_writer_add_outline(writer, &(struct mesh_arrays){vertices, 3, {bare.attributes[0]}, bare.indices});
+    for (uint32_t vertices = 3; vertices <= 4; vertices++) {
+        drft_payload outline = {0};
+        payload_put_mesh(&outline, &(struct mesh_arrays){vertices, 3, {bare.attributes[0]}, bare.indices});
+        drft_writer_add_chunk(writer, "LODM", outline.items, outline.count);
+        VECTOR_FREE(&outline);
+    }
+    drft_writer_add_marker(writer, "start", (double[]){1, 2, 3}, (float[]){0, 0, -1, 0, 2, 0, 1, 0, 0}, "{\"team\":1}");
+    drft_writer_add_marker(writer, "end", (double[]){5e6 + 0.001, 0, 0}, (float[]){1, 0, 0, 0, 1, 0, 0, 0, 1}, "");
     drft_writer_add_hull(writer, bare.attributes[WC_POSITIONS], 4);
     drft_writer_add_hull(writer, (float[]){1, 2, 3}, 1);
     drft_writer_add_light(writer, "lamp", &(wc_light){.kind = WC_LIGHT_SPOT, .position = {1, 2, 3}, .range_m = 9});

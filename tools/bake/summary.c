@@ -14,7 +14,7 @@ struct count {
 };
 
 enum {
-    COUNT_ROWS = 17
+    COUNT_ROWS = 19
 };
 
 static void list_counts(const struct drft_summary *summary, struct count counts[COUNT_ROWS])
@@ -36,7 +36,9 @@ static void list_counts(const struct drft_summary *summary, struct count counts[
         {"hulls", "hulls", summary->hulls},
         {"occluders", "occluders", summary->occluders},
         {"lights", "lights", summary->lights},
+        {"markers", "markers", summary->markers},
         {"materials", "materials", summary->materials},
+        {"collision_materials", "collision materials", summary->collision_materials},
     };
     memcpy(counts, rows, sizeof rows);
 }
