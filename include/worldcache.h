@@ -178,6 +178,22 @@ typedef struct wc_catalog {
 wc_result wc_catalog_get(wc_client *client, const wc_catalog **catalog, int32_t timeout_ms, wc_error *error);
 void wc_catalog_free(const wc_catalog *catalog);
 
+/* A named place that a designer put in the scene, such as a spawn, a camera or a trigger: an empty node of a model. */
+typedef struct wc_marker {
+    const char *name;   /* UTF-8. Several markers may have the same one */
+    const char *extras; /* the node's properties as JSON text, or "{}". Like an image, it is passed on unchecked */
+    double position[3]; /* in the world, with the file's `at` added */
+    float axes[3][3];   /* the node's x, y and z axes in the world. Their lengths are its scale */
+    uint32_t source;    /* which of the world's files it is in */
+} wc_marker;
+
+/* Gives a list of wc_marker: those of all the world's files, in the config's order and then in each file's own. It
+ * needs no view, and waits for files that are still opening. If one file cannot be read, the whole call fails. The list
+ * and its text live until wc_markers_free(), which takes NULL, on any thread. */
+wc_result wc_markers_get(wc_client *client, const char *world, const wc_list **markers, int32_t timeout_ms,
+                         wc_error *error);
+void wc_markers_free(const wc_list *markers);
+
 /* ---- Views. The client's thread. ---- */
 
 typedef struct wc_view wc_view;
@@ -662,6 +678,9 @@ typedef struct wc_shape_data {
 
 void wc_frame_shape(const wc_frame *frame, const wc_shape *shape, wc_shape_data *data, size_t size);
 
+/* The name of the material of one of the shape's triangles or cylinders, as wc_hit_material() gives it. */
+const char *wc_shape_material(const wc_frame *frame, const wc_shape *shape, uint32_t triangle);
+
 /* ---- Collision queries. Any thread. No system call, allocation or lock. ----
  *
  * Space whose collision is not in the frame is never taken for empty; space that no cell of the world covers is
@@ -713,6 +732,11 @@ wc_answer wc_overlap(const wc_frame *frame, const wc_capsule *capsule, uint32_t 
 
 /* The first surface straight below `point`. */
 wc_answer wc_ground(const wc_frame *frame, const double point[3], double max_m, uint32_t kinds, wc_hit *hit);
+
+/* The name of the material that a hit, a contact or a walker's ground is on, for footsteps and bullet marks. It is
+ * UTF-8, and lasts while the frame is held. It is "" where the surface has no named material, and for a hit on a shape
+ * that this frame does not have. Each call costs about as much as a short ray. */
+const char *wc_hit_material(const wc_frame *frame, const wc_hit *hit);
 
 /* 1 when no collision is missing within `radius_m` of `point`, else 0. */
 int wc_frame_has_collision(const wc_frame *frame, const double point[3], double radius_m);
@@ -766,6 +790,10 @@ wc_answer wc_view_overlap(wc_view *view, const wc_capsule *capsule, uint32_t kin
                           uint32_t *count, int32_t timeout_ms, wc_error *error);
 wc_answer wc_view_ground(wc_view *view, const double point[3], double max_m, uint32_t kinds, wc_hit *hit,
                          int32_t timeout_ms, wc_error *error);
+
+/* wc_hit_material() for a hit from the view's latest waiting query. It does not wait. The name lasts until the next
+ * call of this section on that view, or until the view is closed. */
+const char *wc_view_hit_material(wc_view *view, const wc_hit *hit);
 
 /* ---- Land, from a frame. Any thread. No system call, allocation or lock. ----
  *

@@ -20,7 +20,8 @@ bool drft_catalog_start(struct drft_catalog *catalog, const struct drft_table *t
         .regions = calloc((size_t)table->regions.count + 1, sizeof *catalog->regions),
     };
     return (catalog->claims && catalog->regions) ||
-           FAIL_TRANSIENT(error, "table: out of memory for %u meshes and %u regions", table->meshes.count, table->regions.count);
+           FAIL_TRANSIENT(error, "table: out of memory for %u meshes and %u regions", table->meshes.count,
+                          table->regions.count);
 }
 
 void drft_catalog_free(struct drft_catalog *catalog)

@@ -61,7 +61,7 @@ enum {
     DRFT_MAX_HULL_POINTS = 64,
     DRFT_MAX_MARKERS = 1 << 20,
     DRFT_MAX_MATERIAL_NAMES = 1 << 20, /* in one chunk */
-    DRFT_MAX_NAME_BYTES = 1 << 16, /* a longer name is cut */
+    DRFT_MAX_NAME_BYTES = 1 << 16,     /* a longer name is cut */
 };
 
 enum {

@@ -13,8 +13,8 @@ struct validation {
     const uint8_t *file;
     struct drft_table table;
     struct drft_catalog catalog;
-    struct piece *meshes; /* by ordinal: each mesh's counts, attributes and bounds, and none of its arrays */
-    struct map pieces;    /* into `meshes` */
+    struct piece *meshes;      /* by ordinal: each mesh's counts, attributes and bounds, and none of its arrays */
+    struct map pieces;         /* into `meshes` */
     struct map material_names; /* a set of hashes */
     struct drft_summary *summary;
     struct error *error;

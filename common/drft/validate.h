@@ -11,9 +11,9 @@ struct drft_summary {
     uint32_t meshes;       /* pieces and assemblies included */
     uint32_t pieces, assemblies, outlines, regions, materials, textures, hulls, lights, markers;
     uint32_t collision_materials; /* distinct names that a hit can give, by WCRM and WCFM */
-    uint64_t copies;    /* in assemblies */
-    uint64_t instances; /* matrices in INST */
-    uint64_t props;     /* matrices in regions */
+    uint64_t copies;              /* in assemblies */
+    uint64_t instances;           /* matrices in INST */
+    uint64_t props;               /* matrices in regions */
     uint64_t levels, occluders, collision_triangles;
     /* Of each mesh that is not a piece, once, decoded or expanded with all its attributes. */
     uint64_t vertices, triangles, expanded_bytes;

@@ -144,7 +144,8 @@ uint32_t drft_writer_add_mesh(struct drft_writer *writer, const struct mesh_arra
                                  .box = box_empty(),
                                  .is_piece = flags & DRFT_WRITE_PIECE};
     if (flags & DRFT_WRITE_QUANTISED)
-        payload_put_quantised_mesh(&added.chunk.payload, mesh, flags & DRFT_WRITE_EXACT_POSITIONS ? 1 << WC_POSITIONS : 0);
+        payload_put_quantised_mesh(&added.chunk.payload, mesh,
+                                   flags & DRFT_WRITE_EXACT_POSITIONS ? 1 << WC_POSITIONS : 0);
     else
         payload_put_mesh(&added.chunk.payload, mesh);
     added.positions.count = added.positions.capacity = 3 * (size_t)mesh->vertex_count;
@@ -281,7 +282,8 @@ void drft_writer_add_region(struct drft_writer *writer, const struct drft_new_re
     payload->count = length;
     box_add(&writer->placed_box, &box);
     writer->geometry_bytes += length;
-    VECTOR_PUSH(&writer->regions, (struct pending_region){chunk, material_names_chunk("WCRM", &region->material_names)});
+    VECTOR_PUSH(&writer->regions,
+                (struct pending_region){chunk, material_names_chunk("WCRM", &region->material_names)});
 }
 
 void drft_writer_set_material_names(struct drft_writer *writer, const struct drft_new_material_names *names)

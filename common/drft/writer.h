@@ -24,8 +24,8 @@ void drft_writer_set_unit_scale(struct drft_writer *writer, float unit_scale);
  * added as the file holds them: first those that no region needs, then each region's. */
 
 enum {
-    DRFT_WRITE_QUANTISED = 1 << 0, /* as MSHQ: 16 bits a number, where that keeps its meaning */
-    DRFT_WRITE_PIECE = 1 << 1,     /* for assemblies to copy */
+    DRFT_WRITE_QUANTISED = 1 << 0,       /* as MSHQ: 16 bits a number, where that keeps its meaning */
+    DRFT_WRITE_PIECE = 1 << 1,           /* for assemblies to copy */
     DRFT_WRITE_EXACT_POSITIONS = 1 << 2, /* quantising leaves positions as floats */
 };
 

@@ -191,7 +191,7 @@ void payload_put_quantised_mesh(drft_payload *payload, const struct mesh_arrays 
         if (!values && attribute >= WC_SPECULAR)
             continue;
         struct float_column column = values ? measure_column(values, mesh->vertex_count, attribute_widths[attribute])
-                                      : measure_column(stand_ins[attribute], 1, attribute_widths[attribute]);
+                                            : measure_column(stand_ins[attribute], 1, attribute_widths[attribute]);
         put_column(payload, has_attribute(exact, attribute) ? DRFT_RAW : choose_encoding(attribute, &column), &column);
     }
     for (uint32_t i = 0; i < mesh->index_count; i++)

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "collision/tree.h"
-
 enum {
     GRID_BITS = 40, /* three such factors and their sums fit in 128 bits */
     MAX_FACES = 2 * (HULL_MAX_POINTS + 1),
@@ -14,14 +12,14 @@ enum {
 
 typedef __int128 wide;
 
-struct face {
+struct hull_face {
     uint32_t corners[3];
 };
 
 struct hull {
     int64_t points[HULL_MAX_POINTS + 1][3]; /* with room for the apex that gives a polygon an inside */
     uint32_t point_count;
-    struct face faces[MAX_FACES];
+    struct hull_face faces[MAX_FACES];
     uint32_t face_count;
 };
 
@@ -38,7 +36,7 @@ static void snap_points(struct hull *hull, const float *points, uint32_t count)
     hull->point_count = count;
 }
 
-static wide normal_along(const struct hull *hull, struct face face, int axis)
+static wide normal_along(const struct hull *hull, struct hull_face face, int axis)
 {
     const int64_t *a = hull->points[face.corners[0]];
     const int64_t *b = hull->points[face.corners[1]];
@@ -49,7 +47,7 @@ static wide normal_along(const struct hull *hull, struct face face, int axis)
 }
 
 /* Above 0 where the point is in front of the face. */
-static wide height_over(const struct hull *hull, struct face face, uint32_t point)
+static wide height_over(const struct hull *hull, struct hull_face face, uint32_t point)
 {
     wide height = 0;
     for (int k = 0; k < 3; k++)
@@ -57,9 +55,9 @@ static wide height_over(const struct hull *hull, struct face face, uint32_t poin
     return height;
 }
 
-static struct face reversed(struct face face)
+static struct hull_face reversed(struct hull_face face)
 {
-    return (struct face){{face.corners[0], face.corners[2], face.corners[1]}};
+    return (struct hull_face){{face.corners[0], face.corners[2], face.corners[1]}};
 }
 
 static uint32_t farthest_from(const struct hull *hull, uint32_t from)
@@ -79,12 +77,12 @@ static uint32_t farthest_from(const struct hull *hull, uint32_t from)
 }
 
 /* Finds a face with area, and an axis that does not lie in it. Where there is none, `base` joins the line's ends. */
-static bool find_base(const struct hull *hull, struct face *base, int *axis)
+static bool find_base(const struct hull *hull, struct hull_face *base, int *axis)
 {
     uint32_t first = farthest_from(hull, 0);
     uint32_t second = farthest_from(hull, first);
     for (uint32_t third = 0; third < hull->point_count; third++) {
-        *base = (struct face){{first, second, third}};
+        *base = (struct hull_face){{first, second, third}};
         for (*axis = 0; *axis < 3; ++*axis) {
             if (normal_along(hull, *base, *axis) != 0)
                 return true;
@@ -94,7 +92,7 @@ static bool find_base(const struct hull *hull, struct face *base, int *axis)
     return false;
 }
 
-static bool any_has_edge(const struct face *faces, uint32_t count, uint32_t from, uint32_t to)
+static bool any_has_edge(const struct hull_face *faces, uint32_t count, uint32_t from, uint32_t to)
 {
     for (uint32_t i = 0; i < count; i++) {
         for (int k = 0; k < 3; k++) {
@@ -107,7 +105,7 @@ static bool any_has_edge(const struct face *faces, uint32_t count, uint32_t from
 
 static void add_point(struct hull *hull, uint32_t point)
 {
-    struct face seen[MAX_FACES];
+    struct hull_face seen[MAX_FACES];
     uint32_t seen_count = 0;
     uint32_t count = 0;
     for (uint32_t i = 0; i < hull->face_count; i++) {
@@ -121,7 +119,7 @@ static void add_point(struct hull *hull, uint32_t point)
             uint32_t from = seen[i].corners[k];
             uint32_t to = seen[i].corners[(k + 1) % 3];
             if (!any_has_edge(seen, seen_count, to, from))
-                hull->faces[count++] = (struct face){{from, to, point}};
+                hull->faces[count++] = (struct hull_face){{from, to, point}};
         }
     }
     hull->face_count = count;
@@ -132,7 +130,7 @@ static uint32_t write_polygon(const struct hull *hull, uint32_t apex, uint32_t *
 {
     size_t count = 0;
     for (uint32_t i = 0; i < hull->face_count; i++) {
-        struct face sides[2] = {hull->faces[i], reversed(hull->faces[i])};
+        struct hull_face sides[2] = {hull->faces[i], reversed(hull->faces[i])};
         if (sides[0].corners[0] != apex && sides[0].corners[1] != apex && sides[0].corners[2] != apex) {
             memcpy(indices + 3 * count, sides, sizeof sides);
             count += 2;
@@ -145,7 +143,7 @@ uint32_t hull_faces(const float *points, uint32_t point_count, uint32_t *indices
 {
     struct hull hull = {0};
     snap_points(&hull, points, point_count);
-    struct face base = {{0}};
+    struct hull_face base = {{0}};
     int axis = 0;
     *solid = false;
     if (!find_base(&hull, &base, &axis)) {
@@ -169,6 +167,6 @@ uint32_t hull_faces(const float *points, uint32_t point_count, uint32_t *indices
         add_point(&hull, i);
     if (!*solid)
         return write_polygon(&hull, apex, indices);
-    memcpy(indices, hull.faces, hull.face_count * sizeof(struct face));
+    memcpy(indices, hull.faces, hull.face_count * sizeof(struct hull_face));
     return hull.face_count;
 }

@@ -4,6 +4,10 @@
 
 #include "base/base.h"
 
+enum {
+    HULL_MAX_POINTS = 256
+};
+
 /* The most faces that `point_count` points can have. */
 static inline uint32_t hull_max_faces(uint32_t point_count)
 {

@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "collision/hierarchy.h"
+#include "collision/bvh.h"
 
 /* Rounding to floats may shrink it by less than NODE_SLACK gives back. */
-static struct item item_of_box(const struct scene_record *scene, const struct box *box, uint32_t number)
+static struct bvh_item item_of_box(const struct scene_record *scene, const struct box *box, uint32_t number)
 {
-    struct extent extent = {{0}, {0}};
+    struct aabb extent = {{0}, {0}};
     for (int k = 0; k < 3; k++) {
         extent.min[k] = (float)(box->min[k] - scene->origin[k]);
         extent.max[k] = (float)(box->max[k] - scene->origin[k]);
@@ -21,8 +21,8 @@ static bool covers_space(const struct box *box)
     return box->min[0] <= box->max[0] && box->min[1] <= box->max[1] && box->min[2] <= box->max[2];
 }
 
-static void list_trees(struct scene_record *scene, struct item *items, const struct scene_entry *entries, size_t count,
-                       const unsigned char *arena)
+static void list_trees(struct scene_record *scene, struct bvh_item *items, const struct scene_entry *entries,
+                       size_t count, const unsigned char *arena)
 {
     for (size_t i = 0; i < count; i++) {
         if (!entries[i].tree)
@@ -39,7 +39,7 @@ static void list_trees(struct scene_record *scene, struct item *items, const str
     }
 }
 
-static void list_missing(struct scene_record *scene, struct item *items, const struct scene_entry *entries,
+static void list_missing(struct scene_record *scene, struct bvh_item *items, const struct scene_entry *entries,
                          size_t count)
 {
     struct box *boxes = (void *)((char *)scene + scene->missing_offset);
@@ -52,15 +52,15 @@ static void list_missing(struct scene_record *scene, struct item *items, const s
     }
 }
 
-/* Queries start among the trees, so that is where the hierarchy has to be good. Sorted by their whole size, the far
+/* Queries start among the trees, so that is where the BVH has to be good. Sorted by their whole size, the far
  * boxes of missing space would take the top of it. */
-static void clip_to_trees(const struct scene_record *scene, const struct item *items, struct item *clipped)
+static void clip_to_trees(const struct scene_record *scene, const struct bvh_item *items, struct bvh_item *clipped)
 {
-    struct extent trees = extent_empty();
+    struct aabb trees = aabb_empty();
     for (uint32_t i = 0; i < scene->tree_count + scene->missing_count; i++) {
-        struct extent extent = items[i].extent;
+        struct aabb extent = items[i].extent;
         if (i < scene->tree_count) {
-            trees = extent_join(trees, extent);
+            trees = aabb_join(trees, extent);
         } else if (scene->tree_count > 0) {
             extent.min = float4_min(float4_max(extent.min, trees.min), trees.max);
             extent.max = float4_min(float4_max(extent.max, trees.min), trees.max);
@@ -71,21 +71,21 @@ static void clip_to_trees(const struct scene_record *scene, const struct item *i
 
 uint64_t scene_bytes(size_t count)
 {
-    return round_up(sizeof(struct scene_record) + count * sizeof(struct box) + hierarchy_max_bytes(count), 64);
+    return round_up(sizeof(struct scene_record) + count * sizeof(struct box) + bvh_max_bytes(count), 64);
 }
 
 void scene_build(void *at, const struct scene_entry *entries, size_t count, const void *arena)
 {
     struct scene_record *scene = at;
     *scene = (struct scene_record){0};
-    struct item *items = memory_resize(NULL, 2 * count + 1, sizeof *items);
+    struct bvh_item *items = memory_resize(NULL, 2 * count + 1, sizeof *items);
     list_trees(scene, items, entries, count, arena);
     scene->missing_offset = (uint32_t)(sizeof *scene + scene->tree_count * sizeof(wc_ref));
     list_missing(scene, items, entries, count);
-    struct hierarchy hierarchy = {.block = at,
+    struct bvh_builder builder = {.block = at,
                                   .used_bytes = scene->missing_offset + scene->missing_count * sizeof(struct box),
                                   .whole_items = items};
     clip_to_trees(scene, items, items + count);
-    hierarchy_build(&hierarchy, &scene->root, items + count, scene->tree_count + scene->missing_count);
+    bvh_build(&builder, &scene->root, items + count, scene->tree_count + scene->missing_count);
     free(items);
 }

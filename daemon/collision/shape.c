@@ -195,9 +195,9 @@ bool shape_quad(const struct shape_record *record, uint32_t face, const float *c
     return false;
 }
 
-static struct extent rounded_outward(const double min[3], const double max[3])
+static struct aabb rounded_outward(const double min[3], const double max[3])
 {
-    struct extent extent = {{0}, {0}};
+    struct aabb extent = {{0}, {0}};
     for (int k = 0; k < 3; k++) {
         float low = (float)min[k];
         float high = (float)max[k];
@@ -207,7 +207,7 @@ static struct extent rounded_outward(const double min[3], const double max[3])
     return extent;
 }
 
-static struct extent cylinder_extent(const wc_cylinder *cylinder)
+static struct aabb cylinder_extent(const wc_cylinder *cylinder)
 {
     const float *base = cylinder->base;
     double radius = cylinder->radius_m;
@@ -216,7 +216,7 @@ static struct extent cylinder_extent(const wc_cylinder *cylinder)
                            (double[]){base[0] + radius, (double)base[1] + cylinder->height_m, base[2] + radius});
 }
 
-static struct extent patch_extent(const struct shape_record *record, uint32_t column, uint32_t row)
+static struct aabb patch_extent(const struct shape_record *record, uint32_t column, uint32_t row)
 {
     const float *heights = shape_array(record);
     uint64_t last_column = min_u64(column + PATCH_SQUARES, record->columns - 1);
@@ -235,40 +235,40 @@ static struct extent patch_extent(const struct shape_record *record, uint32_t co
                            (double[]){(double)last_column * spacing, high, (double)last_row * spacing});
 }
 
-struct listing {
-    struct item *items;
+struct item_list {
+    struct bvh_item *items;
     uint32_t count;
-    struct extent extent;
+    struct aabb extent;
 };
 
-static inline void list_item(struct listing *listing, struct extent extent, uint32_t number)
+static inline void list_item(struct item_list *listing, struct aabb extent, uint32_t number)
 {
     listing->items[listing->count++] = item_new(extent, number);
-    listing->extent = extent_join(listing->extent, extent);
+    listing->extent = aabb_join(listing->extent, extent);
 }
 
-static void list_quads(struct listing *listing, const struct shape_record *record, uint32_t first)
+static void list_quads(struct item_list *listing, const struct shape_record *record, uint32_t first)
 {
     for (uint32_t face = 0; face < record->index_count / 3;) {
         const float *corners[4];
         bool is_pair = shape_quad(record, face, corners);
-        struct extent extent = extent_of_point(corners[0]);
+        struct aabb extent = aabb_of_point(corners[0]);
         for (int k = 1; k < 4; k++)
-            extent = extent_join(extent, extent_of_point(corners[k]));
+            extent = aabb_join(extent, aabb_of_point(corners[k]));
         list_item(listing, extent, first + face);
         face += 1 + is_pair;
     }
 }
 
-uint32_t shape_items(const struct shape_record *record, uint32_t first, struct item *items, struct extent *extent)
+uint32_t shape_items(const struct shape_record *record, uint32_t first, struct bvh_item *items, struct aabb *extent)
 {
-    struct listing listing = {items, 0, *extent};
+    struct item_list listing = {items, 0, *extent};
     if (record->type == WC_SHAPE_TRIANGLES) {
         list_quads(&listing, record, first);
     } else if (record->type == WC_SHAPE_HULL) {
-        struct extent whole = extent_empty();
+        struct aabb whole = aabb_empty();
         for (size_t i = 0; i < record->item_count; i++)
-            whole = extent_join(whole, extent_of_point((const float *)shape_array(record) + 3 * i));
+            whole = aabb_join(whole, aabb_of_point((const float *)shape_array(record) + 3 * i));
         list_item(&listing, whole, first);
     } else if (record->type == WC_SHAPE_CYLINDERS) {
         const wc_cylinder *cylinders = shape_array(record);

@@ -2,7 +2,7 @@
 #ifndef COLLISION_SHAPE_H
 #define COLLISION_SHAPE_H
 
-#include "collision/hierarchy.h"
+#include "collision/bvh.h"
 #include "collision/tree.h"
 
 /* What a shape will take, at most. */
@@ -22,6 +22,6 @@ bool shape_store(const struct shape_input *input, struct shape_record *record, u
 bool shape_quad(const struct shape_record *record, uint32_t face, const float *corners[4]);
 
 /* Writes an item for each leaf's worth of it, numbered from `first`, and joins them into `extent`. Returns how many. */
-uint32_t shape_items(const struct shape_record *record, uint32_t first, struct item *items, struct extent *extent);
+uint32_t shape_items(const struct shape_record *record, uint32_t first, struct bvh_item *items, struct aabb *extent);
 
 #endif

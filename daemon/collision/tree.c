@@ -1,11 +1,13 @@
-/* A block is the shapes' arrays, their records, their first numbers, the tree's record with its parts, and then each
- * part's nodes and leaves. It is built on the heap, in room for the worst case, of which only what is used is touched.
+/* A block is the materials' names, each shape's arrays and runs of materials, their records, their first numbers, the
+ * tree's record with its parts, and then each part's nodes and leaves. It is built on the heap, in room for the worst
+ * case, of which only what is used is touched.
  */
 #include "collision/tree.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/map.h"
 #include "base/memory.h"
 #include "collision/shape.h"
 
@@ -26,9 +28,11 @@ struct tree {
     size_t shape_count;
 };
 
-struct totals {
+struct tree_totals {
     uint64_t shapes, numbers, items, array_bytes;
-    uint32_t kinds[2]; /* by enum part_type */
+    uint64_t name_bytes; /* of the materials */
+    struct map names;    /* from a name's address to its offset in the block, plus 1 */
+    uint32_t kinds[2];   /* by enum part_type */
 };
 
 static enum part_type part_type_of(uint32_t shape_type)
@@ -36,7 +40,30 @@ static enum part_type part_type_of(uint32_t shape_type)
     return shape_type == WC_SHAPE_TRIANGLES ? PART_TRIANGLES : PART_PIECES;
 }
 
-static bool add_up(const struct shape_input *shapes, size_t count, struct totals *totals, struct error *error)
+/* `whole` is room for the one run of a shape that has one material. */
+static const struct material_run *runs_of(const struct shape_input *shape, struct material_run *whole, uint32_t *count)
+{
+    *whole = (struct material_run){0, shape->material};
+    *count = shape->material ? 1 : shape->material_run_count;
+    return shape->material ? whole : shape->material_runs;
+}
+
+/* Gives each new name its place, and returns the bytes of the shape's materials_record. */
+static uint64_t add_up_materials(const struct shape_input *shape, struct tree_totals *totals)
+{
+    uint32_t count;
+    struct material_run whole;
+    const struct material_run *runs = runs_of(shape, &whole, &count);
+    for (uint32_t i = 0; i < count; i++) {
+        if (map_get_number(&totals->names, (uintptr_t)runs[i].name))
+            continue;
+        map_put_number(&totals->names, (uintptr_t)runs[i].name, totals->name_bytes + 1);
+        totals->name_bytes += strlen(runs[i].name) + 1;
+    }
+    return count ? round_up(sizeof(struct materials_record) + count * sizeof(struct run_record), 8) : 0;
+}
+
+static bool add_up(const struct shape_input *shapes, size_t count, struct tree_totals *totals, struct error *error)
 {
     for (size_t i = 0; i < count; i++) {
         struct shape_size size;
@@ -47,22 +74,23 @@ static bool add_up(const struct shape_input *shapes, size_t count, struct totals
         totals->shapes++;
         totals->numbers += size.numbers;
         totals->items += size.items;
-        totals->array_bytes += size.bytes;
+        totals->array_bytes += size.bytes + add_up_materials(&shapes[i], totals);
         totals->kinds[part_type_of(shapes[i].type)] |= shapes[i].kind;
-        if (totals->numbers > TREE_MAX_PRIMITIVES || totals->array_bytes > GIB)
+        if (totals->numbers > TREE_MAX_PRIMITIVES || totals->array_bytes + totals->name_bytes > GIB)
             return FAIL(error, "a cell's collision is over the limit of %d triangles or 1 GiB; use smaller regions",
                         TREE_MAX_PRIMITIVES);
     }
+    totals->array_bytes += round_up(totals->name_bytes, 8);
     return true;
 }
 
-static uint32_t store_quads(struct hierarchy *hierarchy, const struct item *items, uint32_t count)
+static uint32_t store_quads(struct bvh_builder *builder, const struct bvh_item *items, uint32_t count)
 {
-    const struct tree_record *record = (const void *)hierarchy->block;
-    uint64_t offset = hierarchy->used_bytes;
-    hierarchy->used_bytes += round_up(sizeof(float) * QUAD_ROWS * count, LEAF_ALIGNMENT);
-    memset(hierarchy->block + hierarchy->used_bytes - LEAF_ALIGNMENT, 0, LEAF_ALIGNMENT);
-    float *rows = (void *)(hierarchy->block + offset);
+    const struct tree_record *record = (const void *)builder->block;
+    uint64_t offset = builder->used_bytes;
+    builder->used_bytes += round_up(sizeof(float) * QUAD_ROWS * count, LEAF_ALIGNMENT);
+    memset(builder->block + builder->used_bytes - LEAF_ALIGNMENT, 0, LEAF_ALIGNMENT);
+    float *rows = (void *)(builder->block + offset);
     uint32_t *numbers = (void *)(rows + (size_t)(QUAD_ROWS - 1) * count);
     for (size_t i = 0; i < count; i++) {
         uint32_t face;
@@ -81,9 +109,40 @@ static struct tree_record *record_of(const struct tree *tree)
     return (void *)(tree->block + tree->record_offset);
 }
 
+/* Returns the first byte after them. */
+static unsigned char *store_names(const struct tree *tree, const struct tree_totals *totals)
+{
+    memset(tree->block, 0, round_up(totals->name_bytes, 8));
+    MAP_EACH (slot, &totals->names) {
+        const char *name = (const char *)(uintptr_t)slot->key; // NOLINT(performance-no-int-to-ptr)
+        memcpy(tree->block + slot->number - 1, name, strlen(name) + 1);
+    }
+    return tree->block + round_up(totals->name_bytes, 8);
+}
+
+static void store_materials(const struct tree *tree, const struct tree_totals *totals, const struct shape_input *shape,
+                            struct shape_record *stored, unsigned char **at)
+{
+    uint32_t count;
+    struct material_run whole;
+    const struct material_run *runs = runs_of(shape, &whole, &count);
+    if (!count)
+        return;
+    size_t bytes = round_up(sizeof(struct materials_record) + count * sizeof(struct run_record), 8);
+    struct materials_record *materials = memset(*at, 0, bytes);
+    materials->run_count = count;
+    for (uint32_t i = 0; i < count; i++) {
+        assert(i == 0 || runs[i].first > runs[i - 1].first);
+        const unsigned char *name = tree->block + map_get_number(&totals->names, (uintptr_t)runs[i].name) - 1;
+        materials->runs[i] = (struct run_record){runs[i].first, (uint32_t)((unsigned char *)stored - name)};
+    }
+    stored->materials_offset = (uint32_t)((unsigned char *)stored - *at);
+    *at += bytes;
+}
+
 /* Writes the record, with `part_count` still 0, and all that belongs to the shapes. */
 static bool store_shapes(struct tree *tree, const double origin[3], const struct shape_input *shapes, size_t count,
-                         const struct totals *totals, struct error *error)
+                         const struct tree_totals *totals, struct error *error)
 {
     size_t parts = (totals->kinds[PART_TRIANGLES] != 0) + (size_t)__builtin_popcount(totals->kinds[PART_PIECES]);
     uint64_t firsts_offset = round_up(totals->shapes * sizeof(uint32_t), 8);
@@ -99,7 +158,7 @@ static bool store_shapes(struct tree *tree, const double origin[3], const struct
 
     uint32_t *firsts = (void *)((char *)record - firsts_offset);
     struct shape_record *records = (void *)((char *)record - shapes_offset);
-    unsigned char *at = tree->block;
+    unsigned char *at = store_names(tree, totals);
     uint32_t number = 0;
     for (size_t i = 0; i < count; i++) {
         struct shape_size size;
@@ -108,6 +167,7 @@ static bool store_shapes(struct tree *tree, const double origin[3], const struct
         struct shape_record *stored = &records[tree->shape_count];
         if (!shape_store(&shapes[i], stored, &at, error))
             return FAIL_AT(error, "collision shape %zu", i);
+        store_materials(tree, totals, &shapes[i], stored, &at);
         firsts[tree->shape_count] = number;
         number += (uint32_t)size.numbers;
         tree->shapes[tree->shape_count++] = (wc_shape){
@@ -123,30 +183,30 @@ static bool store_shapes(struct tree *tree, const double origin[3], const struct
     return true;
 }
 
-/* Builds the hierarchy over the shapes of some kinds and one type, and measures them. Returns their extent. */
-static struct extent add_part(struct tree *tree, uint32_t kinds, enum part_type type, struct item *items)
+/* Builds the BVH over the shapes of some kinds and one type, and measures them. Returns their extent. */
+static struct aabb add_part(struct tree *tree, uint32_t kinds, enum part_type type, struct bvh_item *items)
 {
     struct tree_record *record = record_of(tree);
     const uint32_t *firsts = (const void *)((char *)record - record->firsts_offset);
-    struct extent whole = extent_empty();
+    struct aabb whole = aabb_empty();
     uint32_t count = 0;
     for (size_t i = 0; i < tree->shape_count; i++) {
         wc_shape *shape = &tree->shapes[i];
         if (!(shape->kind & kinds) || part_type_of(shape->type) != type)
             continue;
-        struct extent extent = extent_empty();
+        struct aabb extent = aabb_empty();
         count += shape_items((const void *)(tree->block + shape->data), firsts[i], items + count, &extent);
-        extent_store(extent, shape->bounds);
-        whole = extent_join(whole, extent);
+        aabb_store(extent, shape->bounds);
+        whole = aabb_join(whole, extent);
     }
     struct part_record *part = &record->parts[record->part_count++];
     part->kinds = kinds;
     part->type = type;
-    struct hierarchy hierarchy = {.block = (void *)record,
+    struct bvh_builder builder = {.block = (void *)record,
                                   .used_bytes = tree->bytes - tree->record_offset,
                                   .store_leaf = type == PART_TRIANGLES ? store_quads : NULL};
-    hierarchy_build(&hierarchy, &part->root, items, count);
-    tree->bytes = tree->record_offset + hierarchy.used_bytes;
+    bvh_build(&builder, &part->root, items, count);
+    tree->bytes = tree->record_offset + builder.used_bytes;
     return whole;
 }
 
@@ -158,36 +218,36 @@ static void pad_block(struct tree *tree, uint64_t least_bytes)
 }
 
 /* Triangles of all kinds share a part, since a ray pays for each part that it enters and most take every kind. */
-static void add_parts(struct tree *tree, const struct totals *totals, struct item *items)
+static void add_parts(struct tree *tree, const struct tree_totals *totals, struct bvh_item *items)
 {
-    struct extent extent = extent_empty();
+    struct aabb extent = aabb_empty();
     pad_block(tree, 0);
     if (totals->kinds[PART_TRIANGLES])
         extent = add_part(tree, totals->kinds[PART_TRIANGLES], PART_TRIANGLES, items);
     for (int bit = 0; bit < KIND_COUNT; bit++) {
         if (totals->kinds[PART_PIECES] & 1U << bit)
-            extent = extent_join(extent, add_part(tree, 1U << bit, PART_PIECES, items));
+            extent = aabb_join(extent, add_part(tree, 1U << bit, PART_PIECES, items));
     }
-    extent_store(extent, record_of(tree)->bounds);
+    aabb_store(extent, record_of(tree)->bounds);
     pad_block(tree, TAIL_BYTES);
 }
 
-static uint64_t most_bytes(const struct totals *totals)
+static uint64_t most_bytes(const struct tree_totals *totals)
 {
     uint64_t fixed = sizeof(struct tree_record) + sizeof(struct part_record) * (1 + KIND_COUNT) + 512;
     uint64_t shapes = totals->shapes * (sizeof(uint32_t) + sizeof(struct shape_record)) + totals->array_bytes;
     uint64_t leaves = totals->items * round_up(QUAD_ROWS * sizeof(float), LEAF_ALIGNMENT);
-    return fixed + shapes + leaves + hierarchy_max_bytes(totals->items);
+    return fixed + shapes + leaves + bvh_max_bytes(totals->items);
 }
 
 static bool build_block(struct tree *tree, const double origin[3], const struct shape_input *shapes, size_t count,
-                        const struct totals *totals, struct error *error)
+                        const struct tree_totals *totals, struct error *error)
 {
-    struct item *items = malloc(totals->items * sizeof *items);
+    struct bvh_item *items = malloc(totals->items * sizeof *items);
     tree->shapes = calloc(totals->shapes, sizeof *tree->shapes);
     tree->block = malloc(most_bytes(totals));
     bool built = (items && tree->shapes && tree->block) ||
-                 FAIL(error, "out of memory for the collision of %" PRIu64 " triangles", totals->numbers);
+                 FAIL_TRANSIENT(error, "out of memory for the collision of %" PRIu64 " triangles", totals->numbers);
     built = built && store_shapes(tree, origin, shapes, count, totals, error);
     if (built)
         add_parts(tree, totals, items);
@@ -201,14 +261,14 @@ struct tree *tree_build(const double origin[3], const struct shape_input *shapes
         error_set(error, "the collision's origin is not within %g m of the world's", MAX_ORIGIN_M);
         return NULL;
     }
-    struct totals totals = {0};
-    if (!add_up(shapes, count, &totals, error))
-        return NULL;
+    struct tree_totals totals = {0};
     struct tree *tree = NEW(struct tree);
-    if (totals.shapes > 0 && !build_block(tree, origin, shapes, count, &totals, error)) {
+    if (!add_up(shapes, count, &totals, error) ||
+        (totals.shapes > 0 && !build_block(tree, origin, shapes, count, &totals, error))) {
         tree_free(tree);
-        return NULL;
+        tree = NULL;
     }
+    map_free(&totals.names);
     return tree;
 }
 

@@ -7,11 +7,17 @@
 #define COLLISION_TREE_H
 
 #include "base/error.h"
+#include "collision/hull.h"
 #include "worldcache.h"
 
 enum {
     TREE_MAX_PRIMITIVES = 1 << 24, /* triangles and cylinders; it keeps every offset within 32 bits */
-    HULL_MAX_POINTS = 256,
+};
+
+/* A shape's triangles or cylinders from `first` up to the next run's. */
+struct material_run {
+    uint32_t first;
+    const char *name; /* UTF-8 */
 };
 
 /* All of it is relative to the tree's origin. Leave what its type does not use at 0. */
@@ -35,12 +41,19 @@ struct shape_input {
     const float *heights;
     uint32_t columns, rows;
     float spacing_m;
+
+    /* What wc_hit_material() says, for any type: one name for all of it, or else runs by ascending `first`, or neither.
+     * Names with the same address are stored once in a tree. */
+    const char *material;
+    const struct material_run *material_runs;
+    uint32_t material_run_count;
 };
 
 struct tree;
 
 /* Builds on the heap, and keeps nothing of `shapes`. Those with nothing in them are left out. It fails for a number
- * that is not finite, an index out of range, a limit, or lack of memory. Equal input gives equal bytes. */
+ * that is not finite, an index out of range, a limit, or, transiently, lack of memory. Equal input gives equal bytes.
+ */
 struct tree *tree_build(const double origin[3], const struct shape_input *shapes, size_t count, struct error *error);
 
 /* The size of its block: a multiple of 64, and 0 when no shape is left. */

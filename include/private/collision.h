@@ -1,8 +1,8 @@
 /* What a frame's `scene` and a shape's `data` lead to in the arena. The daemon writes them and the library reads them.
  * A change here that an older library would misread needs a new LAYOUT_VERSION.
  *
- * A scene has a hierarchy of boxes over its trees and its missing space. A tree has one for each of its parts.
- * Every triangle, hull face and cylinder of a tree has a number, which runs on from one shape to the next. */
+ * A scene has a BVH over its trees and its missing space. A tree is one cell's collision, with a BVH for each of its
+ * parts. Every triangle, hull face and cylinder of a tree has a number, which runs on from one shape to the next. */
 #ifndef PRIVATE_COLLISION_H
 #define PRIVATE_COLLISION_H
 
@@ -63,8 +63,17 @@ struct shape_record {
     uint32_t indices_offset, index_count;
     uint32_t columns;
     float spacing_m;
-    uint32_t solid; /* 1 for a hull that has an inside */
-    uint32_t reserved;
+    uint32_t solid;            /* 1 for a hull that has an inside */
+    uint32_t materials_offset; /* of a materials_record; 0 for none */
+};
+
+/* Which material each of a shape's triangles or cylinders has. It lies apart from all that a query reads. */
+struct materials_record {
+    uint32_t run_count;
+    struct run_record {
+        uint32_t first;       /* ascending; it lasts up to the next run's */
+        uint32_t name_offset; /* of terminated UTF-8, back from the shape's record */
+    } runs[];
 };
 
 /* Its shapes lie before it and its nodes and leaves after it, so that all that a query reads is on few pages. */

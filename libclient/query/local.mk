@@ -2,6 +2,7 @@ libclient_la_SOURCES += \
 	%D%/capsule.c %D%/hit.h %D%/search.h %D%/walk.c \
 	%D%/element.c %D%/element.h \
 	%D%/gap.c %D%/gap.h \
+	%D%/markers.c include/private/markers.h %D%/material.c \
 	%D%/ray.c %D%/ray.h \
 	%D%/traverse.c %D%/traverse.h %D%/descend.h %D%/eight.h \
 	%D%/traverse_avx2.c %D%/traverse_neon.c %D%/traverse_scalar.c

@@ -79,8 +79,10 @@ static void add_placements(struct drft_writer *writer, const struct mesh_arrays 
     memcpy(instances + 3, matrices, sizeof matrices);
     drft_writer_add_chunk(writer, "INST", instances, sizeof instances);
     drft_writer_set_material_names(writer, &(struct drft_new_material_names){runs, 1, named, 1});
-    drft_writer_add_region(writer, &(struct drft_new_region){7, bounds, levels, 2, props, 2, occluder, 1, *bare, {runs, 3, NULL, 0}});
-    drft_writer_add_region(writer, &(struct drft_new_region){2001004, NULL, levels + 2, 1, props, 1, NULL, 0, {0}, {0}});
+    drft_writer_add_region(
+        writer, &(struct drft_new_region){7, bounds, levels, 2, props, 2, occluder, 1, *bare, {runs, 3, NULL, 0}});
+    drft_writer_add_region(writer,
+                           &(struct drft_new_region){2001004, NULL, levels + 2, 1, props, 1, NULL, 0, {0}, {0}});
 }
 
 struct specimen specimen_new(void)

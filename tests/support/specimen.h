@@ -35,7 +35,8 @@ struct specimen {
 struct mesh_arrays specimen_mesh(uint32_t vertex_count, uint32_t index_count, uint32_t attributes);
 
 /* Beside the meshes, it has two outlines of 3 and 4 vertices, two images, two hulls of 4 and 1 points, a light, a
- * material on MESH_PLAIN, and ENTS. Region 7 has an occluder, and collision triangles like a mesh's. */
+ * material on MESH_PLAIN, ENTS, two markers and a WCFM. Region 7 has an occluder, collision triangles like a mesh's,
+ * and a WCRM. */
 struct specimen specimen_new(void);
 void specimen_free(struct specimen *specimen);
 

@@ -72,6 +72,17 @@ static const struct damage {
     {"MESH", 0, PLAIN_INDICES + 32, V, "mesh 0: index 8 is out of range: it names vertex 5 of 5"},
     {"LODM", 1, 16, F_NAN, "position 0"},
 
+    {"WCMK", 0, 4, 1 << 21, "claims 2097152 markers"},
+    {"WCMK", 0, 4, 3, "marker 2: too short for its position"},
+    {"WCMK", 0, 8 + 4, 0x7FF80000, "marker 0: its position is not finite"},
+    {"WCMK", 0, 8 + 24 + 16, F_INFINITY, "marker 0: axis 1 has a number that is not finite"},
+    {"WCMK", 0, 8 + 60 + 12, 0xFFFFFFFF, "too short for its extras"},
+    {"WCRM", 0, 4, 0x40000000, "too short for its names"},
+    {"WCRM", 0, 8, 0x20000003, "too short for its runs"},
+    {"WCRM", 0, 16 + 20 + 8, 0, "its runs are not in ascending order: 0 follows 0"},
+    {"WCRM", 0, 16 + 20 + 12, 2, "run 1 is out of range: it has name 2 of 2"},
+    {"WCFM", 0, 16 + 24 + 8 + 4, 2, "mesh 0 is out of range: it has name 2 of 2"},
+
     {"MSHQ", 0, 0, 60000000, "claims 60000000 vertices in only"},
     {"MSHQ", 0, 16, 0x305, "positions: unknown encoding 5"},
     {"MSHQ", 0, 16, 0x402, "positions: the width is 4, and must be 3"},

@@ -5,6 +5,8 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "drft/markers.h"
+#include "drft/material_names.h"
 #include "drft/mesh.h"
 #include "drft/region.h"
 #include "drft/validate.h"
@@ -176,18 +178,25 @@ TEST(meshes_are_renumbered_to_travel_with_the_first_region_that_needs_them)
     struct drft_writer *writer = drft_writer_new("", "");
     uint32_t piece = drft_writer_add_mesh(writer, &triangle, DRFT_WRITE_PIECE | DRFT_WRITE_QUANTISED);
     uint32_t late = add_copy_at(writer, piece, 100), early = drft_writer_add_mesh(writer, &triangle, 0);
-    uint32_t prop = drft_writer_add_mesh(writer, &triangle, 0), always = drft_writer_add_mesh(writer, &triangle, 0);
+    uint32_t prop = drft_writer_add_mesh(writer, &triangle, 0);
+    drft_writer_add_mesh(writer, &triangle, 0); /* in no region, so it comes first */
     const struct drft_new_level first[] = {{0, &early, 1}}, second[] = {{0.5f, &late, 1}, {4, NULL, 0}};
     const float occluder[] = {98, 0, 0, 99, 1, 1};
     drft_writer_add_region(writer, &(struct drft_new_region){.id = 9, .levels = first, .level_count = 1});
-    drft_writer_add_region(writer,
-                           &(struct drft_new_region){7, NULL, second, 2, &(struct drft_new_group){prop, ten_up, 1}, 1,
-                                                     occluder, 1, triangle});
+    drft_writer_add_region(
+        writer, &(struct drft_new_region){7,
+                                          NULL,
+                                          second,
+                                          2,
+                                          &(struct drft_new_group){prop, ten_up, 1},
+                                          1,
+                                          occluder,
+                                          1,
+                                          triangle,
+                                          {&(struct drft_new_run){0, "stone"}, 1,
+                                           &(struct drft_new_mesh_material){late, DRFT_MESH_NOT_SOLID, "ivy"}, 1}});
     struct file file = finish(writer);
-    assert_codes(&file, "HEAD KITS MESH REGN MESH REGN MSHQ MSHC MESH");
-    const uint32_t by_ordinal[] = {always, early, piece, late, prop};
-    for (uint32_t i = 0; i < COUNT_OF(by_ordinal); i++)
-        assert_int_equal(drft_writer_ordinal(writer, by_ordinal[i]), i);
+    assert_codes(&file, "HEAD KITS MESH REGN MESH REGN WCRM MSHQ MSHC MESH");
 
     struct error error;
     struct drft_region region;
@@ -202,6 +211,14 @@ TEST(meshes_are_renumbered_to_travel_with_the_first_region_that_needs_them)
     assert_memory_equal(region.props.first->matrices, ten_up, sizeof ten_up);
     assert_memory_equal(region.occluders, occluder, sizeof occluder);
     assert_memory_equal(region.positions, corners, sizeof corners);
+    struct drft_material_names names;
+    assert_null(drft_table_material_names(&file.table, file.table.regions.items[0]));
+    chunk = drft_table_material_names(&file.table, chunk);
+    assert_true(drft_material_names_read(&names, file.bytes + chunk->offset, chunk->length, &error));
+    assert_true(names.run_count == 1 && names.meshes->mesh == 3 && names.meshes->flags == DRFT_MESH_NOT_SOLID);
+    assert_text(names.names[names.runs->name], "stone");
+    assert_text(names.names[names.meshes->name], "ivy");
+    drft_material_names_free(&names);
     struct assembly assembly;
     chunk = file.table.meshes.items[3];
     assert_true(drft_assembly_read(&assembly, file.bytes + chunk->offset, chunk->length, &error));
@@ -255,15 +272,15 @@ TEST(the_other_chunks_come_back_in_the_order_of_the_format)
     drft_writer_add_light(writer, "sun", &(wc_light){.kind = WC_LIGHT_DIRECTIONAL});
     drft_writer_add_light(writer, "porch",
                           &(wc_light){.position = {1, 2, 3}, .kind = WC_LIGHT_SPOT, .outer_cone_rad = 0.5f});
-    drft_writer_add_instances(writer, &(struct drft_new_group){drft_writer_add_mesh(writer, &triangle, 0), ten_up, 1});
-    drft_writer_add_outline(writer, &triangle);
+    drft_writer_add_mesh(writer, &triangle, 0);
+    drft_writer_add_marker(writer, "gate", (double[]){5400000.001, 2, 3}, (float[9]){[8] = 4}, "{\"a\":1}");
     drft_writer_set_unit_scale(writer, 0.01f);
     struct file file = finish(writer);
-    assert_codes(&file, "HEAD LODM INST LITE ENTS MESH COLL MINE");
+    assert_codes(&file, "HEAD LITE ENTS MESH COLL MINE WCMK");
     assert_true(file.table.header.version_major == 1 && file.table.header.version_minor == 24);
-    assert_true(file.summary.head.unit_scale == 0.01f && file.summary.instances == 1);
+    assert_true(file.summary.head.unit_scale == 0.01f && file.summary.markers == 1);
     assert_text(file.summary.head.name, "yard");
-    assert_memory_equal(file.summary.head.bounds, ((const float[]){0, 10, 0, 1, 12, 3}), sizeof(float[6]));
+    assert_memory_equal(file.summary.head.bounds, ((const float[]){0, 0, 0, 1, 2, 3}), sizeof(float[6]));
     assert_memory_equal(file.bytes + drft_table_find(&file.table, "ENTS", 0)->offset, "scene", 5);
 
     struct error error;
@@ -276,6 +293,14 @@ TEST(the_other_chunks_come_back_in_the_order_of_the_format)
                 lights.items[1].outer_cone_rad == 0.5f);
     assert_text(lights.names[lights.items[1].name], "porch");
     drft_lights_free(&lights);
+    struct drft_markers markers;
+    struct drft_marker marker;
+    assert_true(
+        drft_markers_read(&markers, file.bytes + file.table.markers->offset, file.table.markers->length, &error));
+    assert_true(drft_markers_next(&markers, &marker) && marker.position[0] == 5400000.001 && marker.axes[8] == 4);
+    assert_text(marker.name, "gate");
+    assert_text(marker.extras, "{\"a\":1}");
+    assert_false(drft_markers_next(&markers, &marker));
     close_file(&file, writer);
 }
 

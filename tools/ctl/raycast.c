@@ -15,14 +15,14 @@ static json_t *id_json(const wc_hit *hit)
     return hit->kind & (WC_KIND_SCATTER | WC_KIND_SHELTER) ? json_sprintf("%016" PRIx64, hit->owner_id) : NULL;
 }
 
-static void print_hit(const struct ctl *ctl, const wc_hit *hit)
+static void print_hit(const struct ctl *ctl, const wc_hit *hit, const char *material)
 {
     const float *normal = hit->normal;
     json_t *id = id_json(hit);
     if (ctl->json) {
-        output_json(json_pack("{sb sf s[fff] s[fff] so*}", "hit", true, "distance", hit->distance_m, "normal",
+        output_json(json_pack("{sb sf s[fff] s[fff] so* ss}", "hit", true, "distance", hit->distance_m, "normal",
                               normal[0], normal[1], normal[2], "point", hit->point[0], hit->point[1], hit->point[2],
-                              "id", id));
+                              "id", id, "material", material));
         return;
     }
     printf("hit at %.4f m, normal %.4f,%.4f,%.4f", hit->distance_m, normal[0], normal[1], normal[2]);
@@ -41,7 +41,7 @@ static bool cast(struct ctl *ctl, const double *ray, void *view)
     uint64_t start_ns = clock_now_ns();
     switch (wc_view_raycast(view, ray, ray + 3, ray[6], WC_KIND_ALL, &hit, timeout_ms, &error)) {
     case WC_HIT:
-        print_hit(ctl, &hit);
+        print_hit(ctl, &hit, wc_view_hit_material(view, &hit));
         return true;
     case WC_MISS:
         puts(ctl->json ? "{\"hit\": false}" : "miss");

@@ -1,4 +1,6 @@
 /* Builds a chunk as the file has it. One that we can read is checked first, so that a client may trust it. */
+#include "drft/markers.h"
+#include "drft/material_names.h"
 #include "providers/file/task.h"
 
 static struct estimate estimate(const struct drft_file *file, struct drft_key key)
@@ -32,6 +34,14 @@ static bool check_lights(const struct drft_chunk *chunk, const void *bytes, stru
     return true;
 }
 
+static bool check_material_names(const struct drft_chunk *chunk, const void *bytes, struct error *error)
+{
+    struct drft_material_names names;
+    bool is_sound = drft_material_names_read(&names, bytes, chunk->length, error);
+    drft_material_names_free(&names);
+    return is_sound;
+}
+
 /* HEAD, KITS, INST and MATL were checked when the file was opened. */
 static bool check_alone(const struct drft_chunk *chunk, const void *bytes, struct drft_region *region,
                         struct error *error)
@@ -51,6 +61,11 @@ static bool check_alone(const struct drft_chunk *chunk, const void *bytes, struc
         return check_lights(chunk, bytes, error);
     case DRFT_TEXS:
         return drft_texture_read(&(struct drft_texture){0}, bytes, chunk->length, error);
+    case DRFT_WCMK:
+        return drft_markers_read(&(struct drft_markers){0}, bytes, chunk->length, error);
+    case DRFT_WCRM:
+    case DRFT_WCFM:
+        return check_material_names(chunk, bytes, error);
     default:
         return true;
     }

@@ -1,6 +1,7 @@
 /* Builds the collision tree of a region or of the file's model: from its own triangles or hulls, or under
  * `collision: visible`, where it has none, from its finest meshes and props. */
 #include "base/hash.h"
+#include "drft/material_names.h"
 #include "providers/file/draw.h"
 #include "providers/solid.h"
 
@@ -10,17 +11,22 @@ enum {
 };
 
 /* A mesh that is collided with, where it lies or at a group's matrices. */
-struct solid {
+struct solid_mesh {
     struct assembly_input input; /* only its chunk, for a stored mesh */
     const struct drft_group *group;
+    const struct drft_mesh_material *named; /* NULL where the file does not say: MATL's name then stands in */
     struct mesh_arrays arrays;
 };
 
-struct colliding {
+struct collision_task {
     struct drft_task task;
-    const struct drft_chunk *chunk; /* the REGN or COLL; NULL for a model without hulls */
+    const struct drft_chunk *chunk;       /* the REGN or COLL; NULL for a model without hulls */
+    const struct drft_chunk *names_chunk; /* the WCRM or WCFM, or NULL */
     bool is_listed;
-    VECTOR(struct solid) solids;
+    struct drft_material_names names;
+    struct map clean_names; /* from where a name lies in its chunk to its copy as UTF-8 */
+    VECTOR(struct material_run) runs;
+    VECTOR(struct solid_mesh) solids;
     VECTOR(struct shape_input) shapes;
     struct tree *tree;
 };
@@ -45,51 +51,77 @@ static struct estimate estimate(const struct drft_file *file, struct drft_key ke
 
 /* ---- Gathering ---- */
 
-static void list_solids(struct colliding *colliding, const uint32_t *meshes, size_t count, struct drft_groups groups)
+static void list_solid(struct collision_task *self, const struct map *named, uint32_t mesh,
+                       const struct drft_group *group)
 {
-    const struct drft_chunk **chunks = colliding->task.file->table.meshes.items;
-    for (size_t i = 0; i < count; i++)
-        VECTOR_PUSH(&colliding->solids, (struct solid){.input.chunk = chunks[meshes[i]]});
-    const struct drft_group *group = groups.first;
-    for (uint32_t i = 0; i < groups.count; i++, group = drft_group_next(group))
-        VECTOR_PUSH(&colliding->solids, (struct solid){.input.chunk = chunks[group->mesh], .group = group});
+    struct solid_mesh solid = {
+        .input.chunk = self->task.file->table.meshes.items[mesh], .group = group, .named = map_get(named, mesh)};
+    if (!solid.named || !(solid.named->flags & DRFT_MESH_NOT_SOLID))
+        VECTOR_PUSH(&self->solids, solid);
 }
 
-static bool read_region(const struct colliding *colliding, struct drft_region *region, struct error *error)
+static void list_solids(struct collision_task *self, const uint32_t *meshes, size_t count, struct drft_groups groups)
 {
-    const struct drft_chunk *chunk = colliding->chunk;
-    const void *bytes = inputs_held(&colliding->task.inputs, chunk);
+    struct map named = {0};
+    for (uint32_t i = 0; i < self->names.mesh_count; i++)
+        map_put(&named, self->names.meshes[i].mesh, (void *)&self->names.meshes[i]);
+    for (size_t i = 0; i < count; i++)
+        list_solid(self, &named, meshes[i], NULL);
+    const struct drft_group *group = groups.first;
+    for (uint32_t i = 0; i < groups.count; i++, group = drft_group_next(group))
+        list_solid(self, &named, group->mesh, group);
+    map_free(&named);
+}
+
+static bool read_names(struct collision_task *self, struct error *error)
+{
+    const struct drft_chunk *chunk = self->names_chunk;
+    return !chunk || self->names.names ||
+           drft_material_names_read(&self->names, inputs_held(&self->task.inputs, chunk), chunk->length, error) ||
+           drft_blame(chunk, error);
+}
+
+static bool read_region(const struct collision_task *self, struct drft_region *region, struct error *error)
+{
+    const struct drft_chunk *chunk = self->chunk;
+    const void *bytes = inputs_held(&self->task.inputs, chunk);
     return drft_region_read(region, DRFT_STAGE_COLLISION, bytes, chunk->length, chunk->length, error) == DRFT_DONE ||
            drft_blame(chunk, error);
 }
 
-static bool list_visible(struct colliding *colliding, struct error *error)
+static bool list_visible(struct collision_task *self, struct error *error)
 {
-    const struct drft_file *file = colliding->task.file;
-    colliding->is_listed = true;
-    if (!colliding->chunk)
-        list_solids(colliding, file->loose_meshes.items, file->loose_meshes.count, file->catalog.instances);
-    if (!colliding->chunk || colliding->chunk->code != DRFT_REGN)
+    const struct drft_file *file = self->task.file;
+    if (!read_names(self, error))
+        return false;
+    self->is_listed = true;
+    if (!self->chunk)
+        list_solids(self, file->loose_meshes.items, file->loose_meshes.count, file->catalog.instances);
+    if (!self->chunk || self->chunk->code != DRFT_REGN)
         return true;
     struct drft_region region;
-    if (!read_region(colliding, &region, error) ||
-        !drft_catalog_check_props(&file->catalog, colliding->chunk->ordinal, &region, error))
+    if (!read_region(self, &region, error) ||
+        !drft_catalog_check_props(&file->catalog, self->chunk->ordinal, &region, error))
         return false;
-    const struct drft_region_head *head = &file->catalog.regions[colliding->chunk->ordinal];
+    const struct drft_region_head *head = &file->catalog.regions[self->chunk->ordinal];
     if (!region.index_count)
-        list_solids(colliding, head->meshes, head->starts[1], region.props);
+        list_solids(self, head->meshes, head->starts[1], region.props);
     return true;
 }
 
 static enum gathering gather(struct drft_task *task, struct error *error)
 {
-    struct colliding *colliding = (struct colliding *)task;
-    colliding->chunk = chunk_of(task->file, task->key);
-    if ((colliding->chunk && !inputs_chunk(&task->inputs, colliding->chunk)) || !task->file->visible_collision)
+    struct collision_task *self = (struct collision_task *)task;
+    self->chunk = chunk_of(task->file, task->key);
+    self->names_chunk = drft_table_material_names(&task->file->table, self->chunk);
+    /* Both are asked for at once, so that the names cost no round trip. */
+    bool has_own = !self->chunk || inputs_chunk(&task->inputs, self->chunk);
+    bool has_names = !self->names_chunk || inputs_chunk(&task->inputs, self->names_chunk);
+    if (!has_own || !has_names || !task->file->visible_collision)
         return GATHER_DONE;
-    if (!colliding->is_listed && !list_visible(colliding, error))
+    if (!self->is_listed && !list_visible(self, error))
         return GATHER_FAILED;
-    VECTOR_EACH (solid, &colliding->solids) {
+    VECTOR_EACH (solid, &self->solids) {
         if (solid->input.chunk->code != DRFT_MSHC)
             inputs_chunk(&task->inputs, solid->input.chunk);
         else if (!assembly_input_gather(&solid->input, task, true, error))
@@ -100,34 +132,66 @@ static enum gathering gather(struct drft_task *task, struct error *error)
 
 /* ---- Shapes ---- */
 
-static struct shape_input *add_shape(struct colliding *colliding, uint32_t type, uint32_t kind)
+static struct shape_input *add_shape(struct collision_task *self, uint32_t type, uint32_t kind)
 {
-    const struct drft_task *task = &colliding->task;
+    const struct drft_task *task = &self->task;
     uint64_t cell = hash_number(hash_number(task->file->source.identity, task->key.kind), task->key.which);
-    VECTOR_PUSH(&colliding->shapes,
-                (struct shape_input){.id = hash_number(cell, colliding->shapes.count) | 1, .type = type, .kind = kind});
-    return &colliding->shapes.items[colliding->shapes.count - 1];
+    VECTOR_PUSH(&self->shapes,
+                (struct shape_input){.id = hash_number(cell, self->shapes.count) | 1, .type = type, .kind = kind});
+    return &self->shapes.items[self->shapes.count - 1];
 }
 
-static bool add_own_shapes(struct colliding *colliding, struct error *error)
+/* It lasts as long as the task, and is the same pointer each time, so that the tree stores it once. */
+static const char *clean_name(struct collision_task *self, struct drft_text name)
 {
-    const struct drft_chunk *chunk = colliding->chunk;
+    char *clean = map_get(&self->clean_names, (uintptr_t)name.bytes);
+    if (!clean)
+        map_put(&self->clean_names, (uintptr_t)name.bytes, clean = drft_text_clean(name));
+    return clean;
+}
+
+/* Runs that start past the last triangle or hull name nothing, and are left out. */
+static void list_runs(struct collision_task *self, uint32_t item_count)
+{
+    const struct drft_material_names *names = &self->names;
+    for (uint32_t i = 0; i < names->run_count && names->runs[i].first < item_count; i++)
+        VECTOR_PUSH(&self->runs,
+                    (struct material_run){names->runs[i].first, clean_name(self, names->names[names->runs[i].name])});
+}
+
+static const char *material_of_solid(struct collision_task *self, const struct solid_mesh *solid)
+{
+    struct drft_text name =
+        solid->named ? self->names.names[solid->named->name]
+                     : drft_material_of(&self->task.file->catalog.materials, solid->input.chunk->ordinal).name;
+    return name.length ? clean_name(self, name) : NULL;
+}
+
+static bool add_own_shapes(struct collision_task *self, struct error *error)
+{
+    const struct drft_chunk *chunk = self->chunk;
     if (chunk->code == DRFT_REGN) {
         struct drft_region region;
-        if (!read_region(colliding, &region, error))
+        if (!read_region(self, &region, error))
             return false;
-        struct shape_input *shape = add_shape(colliding, WC_SHAPE_TRIANGLES, WC_KIND_STATIC);
+        struct shape_input *shape = add_shape(self, WC_SHAPE_TRIANGLES, WC_KIND_STATIC);
         shape->points = region.positions;
         shape->indices = region.indices;
         shape->point_count = region.vertex_count;
         shape->index_count = region.index_count;
+        list_runs(self, region.index_count / 3);
+        shape->material_runs = self->runs.items;
+        shape->material_run_count = (uint32_t)self->runs.count;
         return true;
     }
     struct drft_hulls hulls;
-    if (!drft_hulls_read(&hulls, inputs_held(&colliding->task.inputs, chunk), chunk->length, error))
+    if (!drft_hulls_read(&hulls, inputs_held(&self->task.inputs, chunk), chunk->length, error))
         return drft_blame(chunk, error);
+    list_runs(self, hulls.count);
     for (uint32_t i = 0; i < hulls.count; i++) {
-        struct shape_input *shape = add_shape(colliding, WC_SHAPE_HULL, WC_KIND_HULL);
+        struct shape_input *shape = add_shape(self, WC_SHAPE_HULL, WC_KIND_HULL);
+        VECTOR_EACH (run, &self->runs)
+            shape->material = run->first <= i ? run->name : shape->material;
         shape->points = hulls.points + (size_t)3 * hulls.starts[i];
         shape->point_count = hulls.starts[i + 1] - hulls.starts[i];
     }
@@ -135,7 +199,7 @@ static bool add_own_shapes(struct colliding *colliding, struct error *error)
 }
 
 /* `room` is how many more points and triangles a tree can take. */
-static bool allocate(struct solid *solid, struct assembly_size size, uint64_t *room, struct error *error)
+static bool allocate(struct solid_mesh *solid, struct assembly_size size, uint64_t *room, struct error *error)
 {
     uint64_t cost = max_u64(size.index_count / 3, size.vertex_count / 3) *
                     (solid->group ? max_u64(solid->group->matrix_count, 1) : 1);
@@ -146,10 +210,11 @@ static bool allocate(struct solid *solid, struct assembly_size size, uint64_t *r
     solid->arrays = (struct mesh_arrays){.vertex_count = size.vertex_count, .index_count = size.index_count};
     solid->arrays.attributes[WC_POSITIONS] = malloc(3 * sizeof(float) * size.vertex_count + 1);
     solid->arrays.indices = malloc(sizeof(uint32_t) * size.index_count + 1);
-    return (solid->arrays.attributes[WC_POSITIONS] && solid->arrays.indices) || FAIL(error, "out of memory");
+    return (solid->arrays.attributes[WC_POSITIONS] && solid->arrays.indices) ||
+           FAIL_TRANSIENT(error, "out of memory for %u vertices", size.vertex_count);
 }
 
-static bool decode(struct solid *solid, const struct drft_task *task, uint64_t *room, struct error *error)
+static bool decode(struct solid_mesh *solid, const struct drft_task *task, uint64_t *room, struct error *error)
 {
     struct assembly_input *input = &solid->input;
     float bounds[6];
@@ -169,15 +234,16 @@ static bool decode(struct solid *solid, const struct drft_task *task, uint64_t *
 }
 
 /* `matrices` has room for the group's, without their last rows. */
-static void add_solid_shapes(struct colliding *colliding, const struct solid *solid, float *matrices)
+static void add_solid_shapes(struct collision_task *self, const struct solid_mesh *solid, float *matrices)
 {
+    const char *material = material_of_solid(self, solid);
     for (size_t i = 0; i < (solid->group ? solid->group->matrix_count : 1); i++) {
-        struct shape_input *shape =
-            add_shape(colliding, WC_SHAPE_TRIANGLES, solid->group ? WC_KIND_PROP : WC_KIND_STATIC);
+        struct shape_input *shape = add_shape(self, WC_SHAPE_TRIANGLES, solid->group ? WC_KIND_PROP : WC_KIND_STATIC);
         shape->points = solid->arrays.attributes[WC_POSITIONS];
         shape->indices = solid->arrays.indices;
         shape->point_count = solid->arrays.vertex_count;
         shape->index_count = solid->arrays.index_count;
+        shape->material = material;
         if (!solid->group)
             continue;
         for (size_t column = 0; column < 4; column++)
@@ -189,48 +255,54 @@ static void add_solid_shapes(struct colliding *colliding, const struct solid *so
 
 static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
 {
-    struct colliding *colliding = (struct colliding *)task;
-    if (colliding->chunk && !add_own_shapes(colliding, error))
+    struct collision_task *self = (struct collision_task *)task;
+    if (!read_names(self, error) || (self->chunk && !add_own_shapes(self, error)))
         return false;
     uint64_t room = TREE_MAX_PRIMITIVES;
     size_t matrix_count = 0;
-    VECTOR_EACH (solid, &colliding->solids) {
+    VECTOR_EACH (solid, &self->solids) {
         if (!decode(solid, task, &room, error))
             return false;
         matrix_count += solid->group ? solid->group->matrix_count : 0;
     }
     float *matrices = memory_new(matrix_count, 12 * sizeof *matrices);
     matrix_count = 0;
-    VECTOR_EACH (solid, &colliding->solids) {
-        add_solid_shapes(colliding, solid, matrices + 12 * matrix_count);
+    VECTOR_EACH (solid, &self->solids) {
+        add_solid_shapes(self, solid, matrices + 12 * matrix_count);
         matrix_count += solid->group ? solid->group->matrix_count : 0;
     }
-    colliding->tree = tree_build(task->file->origin, colliding->shapes.items, colliding->shapes.count, error);
+    self->tree = tree_build(task->file->origin, self->shapes.items, self->shapes.count, error);
     free(matrices);
-    if (!colliding->tree)
-        return colliding->chunk ? drft_blame(colliding->chunk, error) : FAIL_AT(error, "the model's collision");
-    plan->bytes = tree_bytes(colliding->tree);
+    if (!self->tree)
+        return self->chunk ? drft_blame(self->chunk, error) : FAIL_AT(error, "the model's collision");
+    plan->bytes = tree_bytes(self->tree);
     return true;
 }
 
 static bool fill(struct drft_task *task, struct fill *fill, UNUSED struct error *error)
 {
     if (fill->bytes)
-        fill_tree(fill, ((struct colliding *)task)->tree);
+        fill_tree(fill, ((struct collision_task *)task)->tree);
     return true;
 }
 
 static void end(struct drft_task *task)
 {
-    struct colliding *colliding = (struct colliding *)task;
-    VECTOR_EACH (solid, &colliding->solids) {
+    struct collision_task *self = (struct collision_task *)task;
+    VECTOR_EACH (solid, &self->solids) {
         assembly_input_free(&solid->input);
         free(solid->arrays.attributes[WC_POSITIONS]);
         free(solid->arrays.indices);
     }
-    VECTOR_FREE(&colliding->solids);
-    VECTOR_FREE(&colliding->shapes);
-    tree_free(colliding->tree);
+    MAP_EACH (slot, &self->clean_names)
+        free(slot->pointer);
+    map_free(&self->clean_names);
+    drft_material_names_free(&self->names);
+    VECTOR_FREE(&self->runs);
+    VECTOR_FREE(&self->solids);
+    VECTOR_FREE(&self->shapes);
+    tree_free(self->tree);
 }
 
-const struct drft_builder drft_collision_builder = {sizeof(struct colliding), false, estimate, gather, plan, fill, end};
+const struct drft_builder drft_collision_builder = {
+    sizeof(struct collision_task), false, estimate, gather, plan, fill, end};

@@ -3,7 +3,7 @@
 #include "base/sort.h"
 #include "providers/file/draw.h"
 
-struct placing {
+struct copies_task {
     struct drft_task task;
     struct assembly_input input;
     uint64_t *order; /* each copy's index, under twice the place of its piece among the needs, plus 1 if it mirrors */
@@ -19,12 +19,12 @@ static struct estimate estimate(const struct drft_file *file, struct drft_key ke
 
 static enum gathering gather(struct drft_task *task, struct error *error)
 {
-    struct placing *placing = (struct placing *)task;
+    struct copies_task *placing = (struct copies_task *)task;
     placing->input.chunk = task->file->table.meshes.items[task->key.which];
     return assembly_input_gather(&placing->input, task, false, error) ? GATHER_DONE : GATHER_FAILED;
 }
 
-static void put_in_order(struct placing *placing)
+static void put_in_order(struct copies_task *placing)
 {
     const struct assembly *assembly = &placing->input.assembly;
     struct map places = {0};
@@ -44,7 +44,7 @@ static void put_in_order(struct placing *placing)
 
 static bool plan(struct drft_task *task, struct plan *plan, UNUSED struct error *error)
 {
-    struct placing *placing = (struct placing *)task;
+    struct copies_task *placing = (struct copies_task *)task;
     const struct assembly *assembly = &placing->input.assembly;
     put_in_order(placing);
     VECTOR_EACH (ordinal, &placing->input.ordinals)
@@ -60,7 +60,7 @@ static bool plan(struct drft_task *task, struct plan *plan, UNUSED struct error 
 }
 
 /* The same verdict as expanding would give. */
-static bool check_pieces(struct placing *placing, const struct fill *fill, struct error *error)
+static bool check_pieces(struct copies_task *placing, const struct fill *fill, struct error *error)
 {
     struct assembly_input *input = &placing->input;
     struct piece *pieces = memory_new(fill->need_count, sizeof *pieces);
@@ -84,7 +84,7 @@ static bool check_pieces(struct placing *placing, const struct fill *fill, struc
     return is_sound || drft_blame(input->chunk, error);
 }
 
-static void add_draw(const struct placing *placing, struct fill *fill, wc_draw draw, uint32_t first, uint32_t end)
+static void add_draw(const struct copies_task *placing, struct fill *fill, wc_draw draw, uint32_t first, uint32_t end)
 {
     const struct drft_task *task = &placing->task;
     const struct assembly *assembly = &placing->input.assembly;
@@ -122,7 +122,7 @@ static void add_draw(const struct placing *placing, struct fill *fill, wc_draw d
 
 static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
 {
-    struct placing *placing = (struct placing *)task;
+    struct copies_task *placing = (struct copies_task *)task;
     const struct assembly *assembly = &placing->input.assembly;
     if (!check_pieces(placing, fill, error))
         return false;
@@ -140,9 +140,9 @@ static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
 
 static void end(struct drft_task *task)
 {
-    struct placing *placing = (struct placing *)task;
+    struct copies_task *placing = (struct copies_task *)task;
     assembly_input_free(&placing->input);
     free(placing->order);
 }
 
-const struct drft_builder drft_copies_builder = {sizeof(struct placing), false, estimate, gather, plan, fill, end};
+const struct drft_builder drft_copies_builder = {sizeof(struct copies_task), false, estimate, gather, plan, fill, end};

@@ -7,7 +7,7 @@ enum {
     INPUT_RATIO = 6,
 };
 
-struct expansion {
+struct expansion_task {
     struct drft_task task;
     struct assembly_input input;
     struct assembly_size size;
@@ -24,19 +24,19 @@ static struct estimate estimate(const struct drft_file *file, struct drft_key ke
 
 static enum gathering gather(struct drft_task *task, struct error *error)
 {
-    struct expansion *expansion = (struct expansion *)task;
+    struct expansion_task *expansion = (struct expansion_task *)task;
     expansion->input.chunk = task->file->table.meshes.items[task->key.which];
     return assembly_input_gather(&expansion->input, task, true, error) ? GATHER_DONE : GATHER_FAILED;
 }
 
-static uint32_t attributes_of_block(const struct expansion *expansion)
+static uint32_t attributes_of_block(const struct expansion_task *expansion)
 {
     return expansion->input.assembly.attributes & expansion->task.key.attributes;
 }
 
 static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
 {
-    struct expansion *expansion = (struct expansion *)task;
+    struct expansion_task *expansion = (struct expansion_task *)task;
     if (!assembly_input_decode(&expansion->input, task, &expansion->size, error))
         return false;
     plan->bytes = expansion->block_bytes =
@@ -47,7 +47,7 @@ static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
 
 static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
 {
-    struct expansion *expansion = (struct expansion *)task;
+    struct expansion_task *expansion = (struct expansion_task *)task;
     const struct assembly_input *input = &expansion->input;
     uint64_t mesh_offset = drft_material_bytes(task->file, input->chunk);
     struct mesh_arrays arrays = mesh_block_start((char *)fill->bytes + mesh_offset, expansion->size.vertex_count,
@@ -66,7 +66,7 @@ static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
 
 static void end(struct drft_task *task)
 {
-    struct expansion *expansion = (struct expansion *)task;
+    struct expansion_task *expansion = (struct expansion_task *)task;
     if (expansion->block_bytes) {
         task->file->assembly_chunk_bytes += expansion->input.chunk->length;
         task->file->assembly_block_bytes += expansion->block_bytes;
@@ -74,4 +74,5 @@ static void end(struct drft_task *task)
     assembly_input_free(&expansion->input);
 }
 
-const struct drft_builder drft_expanded_builder = {sizeof(struct expansion), false, estimate, gather, plan, fill, end};
+const struct drft_builder drft_expanded_builder = {
+    sizeof(struct expansion_task), false, estimate, gather, plan, fill, end};

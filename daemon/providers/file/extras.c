@@ -2,7 +2,7 @@
 #include "providers/file/prefix.h"
 #include "providers/file/task.h"
 
-struct occluding {
+struct occluders_task {
     struct drft_task task;
     uint32_t prefix_bytes;
     struct drft_region region;
@@ -15,7 +15,7 @@ static struct estimate estimate_occluders(UNUSED const struct drft_file *file, U
 
 static enum gathering gather_occluders(struct drft_task *task, struct error *error)
 {
-    struct occluding *occluding = (struct occluding *)task;
+    struct occluders_task *occluding = (struct occluders_task *)task;
     enum drft_result result = drft_prefix_read(&task->inputs, task->file->table.regions.items[task->key.which],
                                                DRFT_STAGE_PROPS, &occluding->prefix_bytes, &occluding->region, error);
     return result == DRFT_REFUSED ? GATHER_FAILED : GATHER_DONE;
@@ -23,7 +23,7 @@ static enum gathering gather_occluders(struct drft_task *task, struct error *err
 
 static bool fill_occluders(struct drft_task *task, struct fill *fill, UNUSED struct error *error)
 {
-    const struct drft_region *region = &((struct occluding *)task)->region;
+    const struct drft_region *region = &((struct occluders_task *)task)->region;
     for (size_t i = 0; i < region->occluder_count; i++) {
         struct box box = box_from_bounds(region->occluders + 6 * i, task->file->origin);
         wc_occluder occluder;
@@ -34,10 +34,10 @@ static bool fill_occluders(struct drft_task *task, struct fill *fill, UNUSED str
 }
 
 const struct drft_builder drft_occluders_builder = {
-    sizeof(struct occluding), true, estimate_occluders, gather_occluders, NULL, fill_occluders, NULL};
+    sizeof(struct occluders_task), true, estimate_occluders, gather_occluders, NULL, fill_occluders, NULL};
 
 /* The block holds each of the chunk's names once, after an empty one. */
-struct lighting {
+struct lights_task {
     struct drft_task task;
     struct drft_lights lights;
     VECTOR(char *) names;
@@ -56,7 +56,7 @@ static enum gathering gather_lights(struct drft_task *task, UNUSED struct error 
 
 static bool plan_lights(struct drft_task *task, struct plan *plan, struct error *error)
 {
-    struct lighting *lighting = (struct lighting *)task;
+    struct lights_task *lighting = (struct lights_task *)task;
     const struct drft_chunk *chunk = task->file->table.lights;
     struct drft_lights lights;
     if (!drft_lights_read(&lights, inputs_held(&task->inputs, chunk), chunk->length, error))
@@ -72,7 +72,7 @@ static bool plan_lights(struct drft_task *task, struct plan *plan, struct error 
 
 static bool fill_lights(struct drft_task *task, struct fill *fill, UNUSED struct error *error)
 {
-    const struct lighting *lighting = (struct lighting *)task;
+    const struct lights_task *lighting = (struct lights_task *)task;
     wc_ref *names = memory_new(lighting->names.count, sizeof *names);
     char *at = stpcpy(fill->bytes, "") + 1;
     for (size_t i = 0; i < lighting->names.count; i++) {
@@ -102,7 +102,7 @@ static bool fill_lights(struct drft_task *task, struct fill *fill, UNUSED struct
 
 static void end_lights(struct drft_task *task)
 {
-    struct lighting *lighting = (struct lighting *)task;
+    struct lights_task *lighting = (struct lights_task *)task;
     VECTOR_EACH (name, &lighting->names)
         free(*name);
     VECTOR_FREE(&lighting->names);
@@ -110,4 +110,4 @@ static void end_lights(struct drft_task *task)
 }
 
 const struct drft_builder drft_lights_builder = {
-    sizeof(struct lighting), false, estimate_lights, gather_lights, plan_lights, fill_lights, end_lights};
+    sizeof(struct lights_task), false, estimate_lights, gather_lights, plan_lights, fill_lights, end_lights};

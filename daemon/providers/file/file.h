@@ -1,20 +1,38 @@
-/* sources: joins each kind of content to the stream, and the config's worlds to both. Everything here belongs to the
- * loop's thread, apart from tasks' `plan` and `fill`.
+/* providers/file: the adapter for .drft files.
  *
- * This header is one version of a .drft file as a source: its cells, and the names of its blocks. */
+ *     provider.h    one file of a world, through all its versions
+ *     opener.h      reads as little of a version as tells where everything lies
+ *     source.h      offers an open version's cells to the stream
+ *     task.h        builds their blocks, with one builder for each kind
+ *
+ * This header is what they share: one version of a file, and the keys of its blocks. The stream owns a file from the
+ * moment that it is served. Only the loop's thread may change one; a task's `plan` and `fill` read it on a worker. */
 #ifndef PROVIDERS_FILE_FILE_H
 #define PROVIDERS_FILE_FILE_H
 
 #include "drft/catalog.h"
 #include "drft/mesh.h"
-#include "providers/file/box_tree.h"
-#include "providers/file/texture_index.h"
+#include "providers/file/box_bvh.h"
 #include "providers/inputs.h"
 
-struct drft_placing {
-    const char *name; /* for messages */
-    double origin[3];
-    bool visible_collision;
+struct image_batch {
+    uint32_t first, count; /* in `batched` */
+    uint64_t bytes;        /* an estimate */
+};
+
+/* See texture_index.h. All zeroes is an empty one. */
+struct texture_index {
+    struct box_bvh placed;
+    VECTOR(uint32_t) batched; /* every image's index */
+    VECTOR(struct image_batch) batches;
+    size_t unplaced_batches; /* the rest are of the placed images, for a file that turns out to have layers */
+};
+
+/* See markers.h. */
+struct marker_lookup {
+    void (*arrived)(void *context); /* these two are for the file's provider to set */
+    void *context;
+    struct input_set inputs;
 };
 
 struct drft_file {
@@ -27,14 +45,16 @@ struct drft_file {
 
     struct drft_table table;
     struct drft_catalog catalog;
-    struct box_tree regions;            /* those whose heads have arrived */
+    struct box_bvh regions;             /* those whose heads have arrived */
     VECTOR(struct drft_range) openings; /* all that opening it reads */
 
     /* The model is all that lies in no region. These are set once the file is open. */
     VECTOR(uint32_t) loose_meshes;
     struct box model_box;
     struct box *image_boxes; /* where each is used; empty for anywhere */
-    struct gallery gallery;
+    struct texture_index textures;
+
+    struct marker_lookup markers;
 
     /* Learnt from blocks as they are built. */
     bool has_layers; /* a mesh may show any image */
@@ -58,6 +78,7 @@ enum drft_block {
     DRFT_BLOCK_NAMED_IMAGE, /* by the hash of its name */
     DRFT_BLOCK_CHUNK,       /* by its place in the table */
     DRFT_BLOCK_IMAGE_BATCH,
+    DRFT_BLOCK_MARKERS,
     DRFT_BLOCK_KINDS,
 };
 
@@ -79,10 +100,6 @@ static inline struct drft_key drft_key_unpack(struct block_key key)
     return (struct drft_key){(uint8_t)key.what, (uint8_t)(key.what >> 8), (uint8_t)(key.what >> 16),
                              (uint32_t)(key.what >> 32), key.which};
 }
-
-/* It has read nothing yet: see drft_opener.h. Until the stream has it, free it with its `destroy`. */
-struct drft_file *drft_file_new(struct input_cache *inputs, struct version *version,
-                                const struct drft_placing *placing);
 
 /* The id of something in the file, wherever that is placed. */
 wc_id drft_id(const struct drft_file *file, enum drft_block kind, uint64_t which, uint64_t variant);

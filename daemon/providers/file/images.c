@@ -1,7 +1,7 @@
 /* Builds an image, and finds one by its name. */
 #include "providers/file/task.h"
 
-struct picture {
+struct image_task {
     struct drft_task task;
     struct drft_texture texture;
     char *name;
@@ -22,7 +22,7 @@ static enum gathering gather_image(struct drft_task *task, UNUSED struct error *
 
 static bool plan_image(struct drft_task *task, struct plan *plan, struct error *error)
 {
-    struct picture *picture = (struct picture *)task;
+    struct image_task *picture = (struct image_task *)task;
     const struct drft_chunk *chunk = task->file->table.textures.items[task->key.which];
     const char *bytes = inputs_held(&task->inputs, chunk);
     if (!drft_texture_read(&picture->texture, bytes, chunk->length, error))
@@ -34,7 +34,7 @@ static bool plan_image(struct drft_task *task, struct plan *plan, struct error *
 
 static bool fill_image(struct drft_task *task, struct fill *fill, UNUSED struct error *error)
 {
-    const struct picture *picture = (struct picture *)task;
+    const struct image_task *picture = (struct image_task *)task;
     const struct drft_texture *texture = &picture->texture;
     const char *bytes = inputs_held(&task->inputs, task->file->table.textures.items[task->key.which]);
     memcpy(mempcpy(fill->bytes, bytes + DRFT_TEXTURE_HEAD_BYTES, texture->image_bytes), picture->name,
@@ -54,14 +54,14 @@ static bool fill_image(struct drft_task *task, struct fill *fill, UNUSED struct 
 
 static void end_image(struct drft_task *task)
 {
-    free(((struct picture *)task)->name);
+    free(((struct image_task *)task)->name);
 }
 
 const struct drft_builder drft_image_builder = {
-    sizeof(struct picture), false, estimate_image, gather_image, plan_image, fill_image, end_image};
+    sizeof(struct image_task), false, estimate_image, gather_image, plan_image, fill_image, end_image};
 
 /* A name follows its image, so finding one takes each image's head and then its tail. The file keeps their hashes. */
-struct search {
+struct named_image_task {
     struct drft_task task;
     uint32_t index;
 };
@@ -90,7 +90,7 @@ static bool read_name_hash(struct input_set *inputs, const struct drft_chunk *ch
 
 static enum gathering gather_search(struct drft_task *task, struct error *error)
 {
-    struct search *search = (struct search *)task;
+    struct named_image_task *search = (struct named_image_task *)task;
     struct drft_file *file = task->file;
     const struct drft_chunks *textures = &file->table.textures;
     if (!file->image_name_hashes) {
@@ -113,9 +113,10 @@ static enum gathering gather_search(struct drft_task *task, struct error *error)
 
 static bool plan_search(struct drft_task *task, struct plan *plan, UNUSED struct error *error)
 {
-    drft_plan_need(plan, (struct drft_key){.kind = DRFT_BLOCK_IMAGE, .which = ((struct search *)task)->index}, true);
+    drft_plan_need(plan, (struct drft_key){.kind = DRFT_BLOCK_IMAGE, .which = ((struct named_image_task *)task)->index},
+                   true);
     return true;
 }
 
 const struct drft_builder drft_named_image_builder = {
-    sizeof(struct search), true, estimate_search, gather_search, plan_search, NULL, NULL};
+    sizeof(struct named_image_task), true, estimate_search, gather_search, plan_search, NULL, NULL};

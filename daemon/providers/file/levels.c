@@ -2,14 +2,14 @@
 #include "providers/file/task.h"
 
 /* Either adds up estimates, or fills a plan. */
-struct listing {
+struct need_list {
     const struct drft_file *file;
     struct drft_key key;
     struct plan *plan;
     uint64_t bytes;
 };
 
-static void list(struct listing *listing, enum drft_block kind, uint64_t which, bool has_meshes)
+static void list(struct need_list *listing, enum drft_block kind, uint64_t which, bool has_meshes)
 {
     struct drft_key key = {.kind = kind, .attributes = has_meshes ? listing->key.attributes : 0, .which = which};
     if (listing->plan)
@@ -18,14 +18,14 @@ static void list(struct listing *listing, enum drft_block kind, uint64_t which, 
         listing->bytes += drft_estimate(listing->file, key).bytes;
 }
 
-static void list_mesh(struct listing *listing, uint32_t ordinal)
+static void list_mesh(struct need_list *listing, uint32_t ordinal)
 {
     bool is_placed = listing->key.delivery == WC_DELIVERY_PLACEMENTS &&
                      listing->file->table.meshes.items[ordinal]->code == DRFT_MSHC;
     list(listing, is_placed ? DRFT_BLOCK_COPIES : DRFT_BLOCK_MESH, ordinal, true);
 }
 
-static void list_level(struct listing *listing)
+static void list_level(struct need_list *listing)
 {
     const struct drft_region_head *head = &listing->file->catalog.regions[listing->key.which];
     unsigned level = listing->key.level;
@@ -36,7 +36,7 @@ static void list_level(struct listing *listing)
     list(listing, DRFT_BLOCK_OCCLUDERS, listing->key.which, false);
 }
 
-static void list_model(struct listing *listing)
+static void list_model(struct need_list *listing)
 {
     VECTOR_EACH (ordinal, &listing->file->loose_meshes)
         list_mesh(listing, *ordinal);
@@ -48,14 +48,14 @@ static void list_model(struct listing *listing)
 
 static struct estimate estimate(const struct drft_file *file, struct drft_key key)
 {
-    struct listing listing = {.file = file, .key = key};
+    struct need_list listing = {.file = file, .key = key};
     (key.kind == DRFT_BLOCK_LEVEL ? list_level : list_model)(&listing);
     return (struct estimate){listing.bytes, 0};
 }
 
 static bool plan(struct drft_task *task, struct plan *plan, UNUSED struct error *error)
 {
-    struct listing listing = {.file = task->file, .key = task->key, .plan = plan};
+    struct need_list listing = {.file = task->file, .key = task->key, .plan = plan};
     (task->key.kind == DRFT_BLOCK_LEVEL ? list_level : list_model)(&listing);
     return true;
 }

@@ -1,5 +1,5 @@
 libdaemon_a_SOURCES += \
-	%D%/box_tree.c %D%/box_tree.h \
+	%D%/box_bvh.c %D%/box_bvh.h \
 	%D%/chunk.c \
 	%D%/collision.c \
 	%D%/copies.c \
@@ -9,12 +9,14 @@ libdaemon_a_SOURCES += \
 	%D%/file.c %D%/file.h \
 	%D%/images.c \
 	%D%/levels.c \
+	%D%/markers.c %D%/markers.h \
 	%D%/model.c %D%/model.h \
 	%D%/opener.c %D%/opener.h \
 	%D%/placed.c \
 	%D%/prefetch.c %D%/prefetch.h \
 	%D%/prefix.c %D%/prefix.h \
 	%D%/provider.c %D%/provider.h \
+	%D%/source.c %D%/source.h \
 	%D%/stored.c \
 	%D%/task.c %D%/task.h \
 	%D%/texture_index.c %D%/texture_index.h

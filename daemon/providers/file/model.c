@@ -1,5 +1,7 @@
 #include "providers/file/model.h"
 
+#include "providers/file/texture_index.h"
+
 static void add_point(struct box *box, const float point[3], const double origin[3])
 {
     struct box around =
@@ -67,6 +69,6 @@ bool drft_model_find(struct drft_file *file, const void *head_bytes, const void 
     VECTOR_EACH (leaf, &file->regions.leaves)
         box_add(&file->source.box, &leaf->box);
     find_image_boxes(file);
-    gallery_build(file);
+    texture_index_build(file);
     return true;
 }

@@ -14,7 +14,7 @@ enum {
     SMALL_REGIONS_BYTES = 1 << 20,
 };
 
-enum stage {
+enum opener_stage {
     STAGE_TABLE,
     STAGE_HEADS,
     STAGE_LIKELY_PROPS,
@@ -33,7 +33,7 @@ struct drft_opener {
     struct opener_listener *listener;
     struct input_set inputs;
     struct timer step_timer, partial_timer;
-    enum stage stage;
+    enum opener_stage stage;
     bool has_roles, is_stalled;
     VECTOR(struct region_read) unread;
 };
@@ -170,7 +170,7 @@ static bool advance(struct drft_opener *opener, struct error *error)
 
 static void index_regions(struct drft_file *file)
 {
-    box_tree_build(&file->regions);
+    box_bvh_build(&file->regions);
     if (file->regions.nodes.count)
         box_add(&file->source.box, &file->regions.nodes.items[0]);
 }
@@ -242,8 +242,8 @@ void drft_opener_resume(struct drft_opener *opener)
 {
     if (!opener->is_stalled)
         return;
-    struct error old_trouble;
-    inputs_check(&opener->inputs, &old_trouble);
+    struct error old_error;
+    inputs_check(&opener->inputs, &old_error);
     opener->is_stalled = false;
     timer_start(opener->loop, &opener->step_timer, 0);
     timer_start(opener->loop, &opener->partial_timer, PARTIAL_AFTER_NS);

@@ -1,15 +1,16 @@
 /* Opens a .drft file by reading as little of it as tells where everything lies: the table, the chunks that give
- * meshes their roles, and the head of each region. */
+ * meshes their roles, and the head of each region. The caller owns the opener and the file. Only the loop's thread
+ * may call it. */
 #ifndef PROVIDERS_FILE_OPENER_H
 #define PROVIDERS_FILE_OPENER_H
 
-#include "providers/file/file.h"
+#include "providers/file/source.h"
 
 struct drft_opener;
 
 enum opening {
     OPENING_PARTLY,  /* it is taking long, and the file can serve the regions that it has so far */
-    OPENING_STALLED, /* the origin is in trouble; drft_opener_resume() tries again */
+    OPENING_STALLED, /* the origin cannot be reached; drft_opener_resume() tries again */
     OPENING_DONE,
     OPENING_FAILED,
 };

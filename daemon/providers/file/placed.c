@@ -8,7 +8,7 @@ enum {
     RECORD_BYTES = ARRAY_ALIGNMENT,
 };
 
-struct placed {
+struct placed_task {
     struct drft_task task;
     const struct drft_chunk *chunk;
     uint32_t prefix_bytes;
@@ -24,7 +24,7 @@ static struct estimate estimate(const struct drft_file *file, struct drft_key ke
 
 static enum gathering gather(struct drft_task *task, struct error *error)
 {
-    struct placed *placed = (struct placed *)task;
+    struct placed_task *placed = (struct placed_task *)task;
     const struct drft_file *file = task->file;
     if (task->key.kind == DRFT_BLOCK_INSTANCES) {
         placed->chunk = file->table.instances;
@@ -45,7 +45,7 @@ static enum gathering gather(struct drft_task *task, struct error *error)
 
 static bool plan(struct drft_task *task, struct plan *plan, UNUSED struct error *error)
 {
-    const struct placed *placed = (struct placed *)task;
+    const struct placed_task *placed = (struct placed_task *)task;
     const struct drft_group *group = placed->groups.first;
     for (uint32_t i = 0; i < placed->groups.count; i++, group = drft_group_next(group)) {
         if (!group->matrix_count)
@@ -87,7 +87,7 @@ static bool add_draw(struct fill *fill, uint64_t *offset, const struct drft_grou
 
 static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
 {
-    const struct placed *placed = (struct placed *)task;
+    const struct placed_task *placed = (struct placed_task *)task;
     const struct drft_group *group = placed->groups.first;
     const struct built *need = fill->needs;
     uint64_t offset = 0;
@@ -104,4 +104,4 @@ static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
     return true;
 }
 
-const struct drft_builder drft_placed_builder = {sizeof(struct placed), false, estimate, gather, plan, fill, NULL};
+const struct drft_builder drft_placed_builder = {sizeof(struct placed_task), false, estimate, gather, plan, fill, NULL};

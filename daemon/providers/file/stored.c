@@ -21,7 +21,7 @@ struct slice_input {
     const void *parts[DRFT_SLICE_PARTS];
 };
 
-struct stored {
+struct stored_task {
     struct drft_task task;
     const struct drft_chunk *chunk;
     bool is_sliced;
@@ -49,14 +49,14 @@ static struct estimate estimate(const struct drft_file *file, struct drft_key ke
                              min_u64(chunk->length, WHOLE_BYTES)};
 }
 
-static uint32_t attributes_of_block(const struct stored *stored)
+static uint32_t attributes_of_block(const struct stored_task *stored)
 {
     return stored->mesh.attributes & stored->task.key.attributes;
 }
 
 /* ---- Gathering slices ---- */
 
-static bool gather_layout(struct stored *stored, struct error *error)
+static bool gather_layout(struct stored_task *stored, struct error *error)
 {
     while (stored->mesh.wanted.length) {
         struct drft_range range = stored->mesh.wanted;
@@ -81,7 +81,7 @@ static uint32_t share_of(uint32_t count, uint64_t bytes, uint32_t of_bytes)
     return (uint32_t)(count * bytes / of_bytes);
 }
 
-static void add_slice(struct stored *stored)
+static void add_slice(struct stored_task *stored)
 {
     uint32_t length = stored->chunk->length;
     uint64_t step = WHOLE_BYTES / SLICES_AHEAD;
@@ -99,7 +99,7 @@ static void add_slice(struct stored *stored)
     };
 }
 
-static enum gathering gather_slices(struct stored *stored, struct error *error)
+static enum gathering gather_slices(struct stored_task *stored, struct error *error)
 {
     for (; stored->freed_slices < stored->filled_slices; stored->freed_slices++)
         inputs_free(&stored->slices[stored->freed_slices % SLICES_AHEAD].inputs);
@@ -122,7 +122,7 @@ static enum gathering gather_slices(struct stored *stored, struct error *error)
 
 static enum gathering gather(struct drft_task *task, struct error *error)
 {
-    struct stored *stored = (struct stored *)task;
+    struct stored_task *stored = (struct stored_task *)task;
     if (!stored->chunk) {
         stored->chunk = chunk_of(task->file, task->key);
         stored->is_sliced = stored->chunk->length > (task->task.watched ? WATCHED_WHOLE_BYTES : WHOLE_BYTES);
@@ -144,7 +144,7 @@ static enum gathering gather(struct drft_task *task, struct error *error)
 
 static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
 {
-    struct stored *stored = (struct stored *)task;
+    struct stored_task *stored = (struct stored_task *)task;
     if (!stored->is_sliced &&
         !drft_mesh_read(&stored->mesh, stored->chunk, inputs_held(&task->inputs, stored->chunk), error))
         return drft_blame(stored->chunk, error);
@@ -154,7 +154,7 @@ static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
     return true;
 }
 
-static void start_block(struct stored *stored, const struct fill *fill)
+static void start_block(struct stored_task *stored, const struct fill *fill)
 {
     const struct drft_task *task = &stored->task;
     uint64_t mesh_offset = drft_material_bytes(task->file, stored->chunk);
@@ -167,7 +167,7 @@ static void start_block(struct stored *stored, const struct fill *fill)
     stored->has_block = true;
 }
 
-static bool fill_slice(struct stored *stored, struct fill *fill, struct error *error)
+static bool fill_slice(struct stored_task *stored, struct fill *fill, struct error *error)
 {
     const struct slice_input *input = &stored->slices[stored->filled_slices++ % SLICES_AHEAD];
     struct drft_slice slice = input->slice;
@@ -186,7 +186,7 @@ static bool fill_slice(struct stored *stored, struct fill *fill, struct error *e
 
 static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
 {
-    struct stored *stored = (struct stored *)task;
+    struct stored_task *stored = (struct stored_task *)task;
     if (stored->has_block)
         return fill_slice(stored, fill, error);
     start_block(stored, fill);
@@ -204,9 +204,9 @@ static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
 
 static void end(struct drft_task *task)
 {
-    struct stored *stored = (struct stored *)task;
+    struct stored_task *stored = (struct stored_task *)task;
     for (int i = 0; i < SLICES_AHEAD; i++)
         inputs_free(&stored->slices[i].inputs);
 }
 
-const struct drft_builder drft_stored_builder = {sizeof(struct stored), false, estimate, gather, plan, fill, end};
+const struct drft_builder drft_stored_builder = {sizeof(struct stored_task), false, estimate, gather, plan, fill, end};

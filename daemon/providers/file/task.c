@@ -18,6 +18,7 @@ static const struct drft_builder *builder_of(const struct drft_file *file, struc
         [DRFT_BLOCK_NAMED_IMAGE] = &drft_named_image_builder,
         [DRFT_BLOCK_IMAGE_BATCH] = &drft_image_batch_builder,
         [DRFT_BLOCK_CHUNK] = &drft_chunk_builder,
+        [DRFT_BLOCK_MARKERS] = &drft_markers_builder,
     };
     if (key.kind == DRFT_BLOCK_MESH && file->table.meshes.items[key.which]->code == DRFT_MSHC)
         return &drft_expanded_builder;

@@ -25,43 +25,43 @@ static bool is_placed(const struct drft_file *file, uint32_t index)
 
 static void add_batches(struct drft_file *file, bool placed)
 {
-    struct gallery *gallery = &file->gallery;
-    size_t first = gallery->batched.count;
+    struct texture_index *textures = &file->textures;
+    size_t first = textures->batched.count;
     uint64_t total_bytes = 0;
     for (uint32_t i = 0; i < file->table.textures.count; i++) {
         if (is_placed(file, i) == placed) {
-            VECTOR_PUSH(&gallery->batched, i);
+            VECTOR_PUSH(&textures->batched, i);
             total_bytes += image_bytes(file, i);
         }
     }
     uint64_t most_bytes = min_u64(total_bytes / MIN_BATCHES, MAX_BATCH_BYTES);
-    for (size_t at = first; at < gallery->batched.count; at++) {
-        uint64_t bytes = image_bytes(file, gallery->batched.items[at]);
-        if (at == first || gallery->batches.items[gallery->batches.count - 1].bytes + bytes > most_bytes)
-            VECTOR_PUSH(&gallery->batches, (struct image_batch){.first = (uint32_t)at});
-        struct image_batch *batch = &gallery->batches.items[gallery->batches.count - 1];
+    for (size_t at = first; at < textures->batched.count; at++) {
+        uint64_t bytes = image_bytes(file, textures->batched.items[at]);
+        if (at == first || textures->batches.items[textures->batches.count - 1].bytes + bytes > most_bytes)
+            VECTOR_PUSH(&textures->batches, (struct image_batch){.first = (uint32_t)at});
+        struct image_batch *batch = &textures->batches.items[textures->batches.count - 1];
         batch->count++;
         batch->bytes += bytes;
     }
 }
 
-void gallery_build(struct drft_file *file)
+void texture_index_build(struct drft_file *file)
 {
-    struct gallery *gallery = &file->gallery;
+    struct texture_index *textures = &file->textures;
     add_batches(file, false);
-    gallery->unplaced_batches = gallery->batches.count;
+    textures->unplaced_batches = textures->batches.count;
     add_batches(file, true);
     for (uint32_t i = 0; i < file->table.textures.count; i++)
         if (is_placed(file, i))
-            VECTOR_PUSH(&gallery->placed.leaves, (struct boxed){drft_image_box(file, i), i});
-    box_tree_build(&gallery->placed);
+            VECTOR_PUSH(&textures->placed.leaves, (struct boxed){drft_image_box(file, i), i});
+    box_bvh_build(&textures->placed);
 }
 
-void gallery_free(struct gallery *gallery)
+void texture_index_free(struct texture_index *textures)
 {
-    box_tree_free(&gallery->placed);
-    VECTOR_FREE(&gallery->batched);
-    VECTOR_FREE(&gallery->batches);
+    box_bvh_free(&textures->placed);
+    VECTOR_FREE(&textures->batched);
+    VECTOR_FREE(&textures->batches);
 }
 
 /* ---- Cells: images by their index, and then batches ---- */
@@ -76,25 +76,25 @@ static void visit_placed(UNUSED void *context, struct visitor *visitor, const st
     visit(visitor, leaf->item, &leaf->box);
 }
 
-void gallery_walk(struct drft_file *file, struct visitor *visitor)
+void texture_index_walk(struct drft_file *file, struct visitor *visitor)
 {
-    const struct gallery *gallery = &file->gallery;
+    const struct texture_index *textures = &file->textures;
     const struct box *box = &file->source.box;
     uint64_t image_count = file->table.textures.count;
     if (!visitor->enter(visitor, box))
         return;
     /* A file that is still opening has no batches. */
-    for (uint64_t i = 0; i < image_count && !gallery->batches.count; i++)
+    for (uint64_t i = 0; i < image_count && !textures->batches.count; i++)
         visit(visitor, i, box);
-    for (size_t i = 0; i < (file->has_layers ? gallery->batches.count : gallery->unplaced_batches); i++) {
-        const struct image_batch *batch = &gallery->batches.items[i];
-        visit(visitor, batch->count == 1 ? gallery->batched.items[batch->first] : image_count + i, box);
+    for (size_t i = 0; i < (file->has_layers ? textures->batches.count : textures->unplaced_batches); i++) {
+        const struct image_batch *batch = &textures->batches.items[i];
+        visit(visitor, batch->count == 1 ? textures->batched.items[batch->first] : image_count + i, box);
     }
     if (!file->has_layers)
-        box_tree_walk(&gallery->placed, visitor, visit_placed, NULL);
+        box_bvh_walk(&textures->placed, visitor, visit_placed, NULL);
 }
 
-struct block_key gallery_key(const struct drft_file *file, const struct cell *cell)
+struct block_key texture_index_key(const struct drft_file *file, const struct cell *cell)
 {
     uint64_t image_count = file->table.textures.count;
     if (cell->number < image_count)
@@ -106,15 +106,15 @@ struct block_key gallery_key(const struct drft_file *file, const struct cell *ce
 
 static struct estimate estimate(const struct drft_file *file, struct drft_key key)
 {
-    return (struct estimate){file->gallery.batches.items[key.which].bytes, 0};
+    return (struct estimate){file->textures.batches.items[key.which].bytes, 0};
 }
 
 static bool plan(struct drft_task *task, struct plan *plan, UNUSED struct error *error)
 {
-    const struct gallery *gallery = &task->file->gallery;
-    const struct image_batch *batch = &gallery->batches.items[task->key.which];
+    const struct texture_index *textures = &task->file->textures;
+    const struct image_batch *batch = &textures->batches.items[task->key.which];
     for (uint32_t i = batch->first; i < batch->first + batch->count; i++)
-        drft_plan_need(plan, (struct drft_key){.kind = DRFT_BLOCK_IMAGE, .which = gallery->batched.items[i]}, true);
+        drft_plan_need(plan, (struct drft_key){.kind = DRFT_BLOCK_IMAGE, .which = textures->batched.items[i]}, true);
     return true;
 }
 

@@ -1,4 +1,4 @@
-#include "providers/file/box_tree.h"
+#include "providers/file/box_bvh.h"
 
 enum {
     LEAVES_PER_NODE = 4
@@ -18,7 +18,7 @@ static int along_axis(const void *a, const void *b, void *axis)
     return difference != 0 ? (difference > 0) - (difference < 0) : (x->item > y->item) - (x->item < y->item);
 }
 
-static void build(struct box_tree *tree, size_t node, struct boxed *leaves, size_t count)
+static void build(struct box_bvh *bvh, size_t node, struct boxed *leaves, size_t count)
 {
     struct box box = box_empty();
     struct box centres = box_empty();
@@ -29,40 +29,40 @@ static void build(struct box_tree *tree, size_t node, struct boxed *leaves, size
         box_add(&box, &leaves[i].box);
         box_add(&centres, &centre);
     }
-    while (tree->nodes.count <= node)
-        VECTOR_PUSH(&tree->nodes, box);
-    tree->nodes.items[node] = box;
+    while (bvh->nodes.count <= node)
+        VECTOR_PUSH(&bvh->nodes, box);
+    bvh->nodes.items[node] = box;
     if (count <= LEAVES_PER_NODE)
         return;
     int axis = 0;
     for (int k = 1; k < 3; k++)
         axis = centres.max[k] - centres.min[k] > centres.max[axis] - centres.min[axis] ? k : axis;
     qsort_r(leaves, count, sizeof *leaves, along_axis, &axis);
-    build(tree, 2 * node + 1, leaves, count / 2);
-    build(tree, 2 * node + 2, leaves + count / 2, count - count / 2);
+    build(bvh, 2 * node + 1, leaves, count / 2);
+    build(bvh, 2 * node + 2, leaves + count / 2, count - count / 2);
 }
 
-void box_tree_build(struct box_tree *tree)
+void box_bvh_build(struct box_bvh *bvh)
 {
-    tree->nodes.count = 0;
-    if (tree->leaves.count)
-        build(tree, 0, tree->leaves.items, tree->leaves.count);
+    bvh->nodes.count = 0;
+    if (bvh->leaves.count)
+        build(bvh, 0, bvh->leaves.items, bvh->leaves.count);
 }
 
-void box_tree_free(struct box_tree *tree)
+void box_bvh_free(struct box_bvh *bvh)
 {
-    VECTOR_FREE(&tree->leaves);
-    VECTOR_FREE(&tree->nodes);
+    VECTOR_FREE(&bvh->leaves);
+    VECTOR_FREE(&bvh->nodes);
 }
 
-struct walk {
+struct bvh_walk {
     const struct box *nodes;
     struct visitor *visitor;
     void (*found)(void *context, struct visitor *visitor, const struct boxed *leaf);
     void *context;
 };
 
-static void descend(const struct walk *walk, size_t node, const struct boxed *leaves, size_t count)
+static void descend(const struct bvh_walk *walk, size_t node, const struct boxed *leaves, size_t count)
 {
     if (!walk->visitor->enter(walk->visitor, &walk->nodes[node]))
         return;
@@ -75,9 +75,9 @@ static void descend(const struct walk *walk, size_t node, const struct boxed *le
         walk->found(walk->context, walk->visitor, &leaves[i]);
 }
 
-void box_tree_walk(const struct box_tree *tree, struct visitor *visitor,
-                   void (*found)(void *context, struct visitor *visitor, const struct boxed *leaf), void *context)
+void box_bvh_walk(const struct box_bvh *bvh, struct visitor *visitor,
+                  void (*found)(void *context, struct visitor *visitor, const struct boxed *leaf), void *context)
 {
-    if (tree->nodes.count)
-        descend(&(struct walk){tree->nodes.items, visitor, found, context}, 0, tree->leaves.items, tree->leaves.count);
+    if (bvh->nodes.count)
+        descend(&(struct bvh_walk){bvh->nodes.items, visitor, found, context}, 0, bvh->leaves.items, bvh->leaves.count);
 }

@@ -1,6 +1,6 @@
 /* Boxes of floats in vector registers, for the builders. It uses only what every x86-64 and aarch64 has. Pure. */
-#ifndef COLLISION_EXTENT_H
-#define COLLISION_EXTENT_H
+#ifndef COLLISION_AABB_H
+#define COLLISION_AABB_H
 
 #include <math.h>
 
@@ -16,7 +16,7 @@
 typedef float float4 __attribute__((vector_size(16)));
 typedef int32_t int4 __attribute__((vector_size(16)));
 
-struct extent {
+struct aabb {
     float4 min, max;
 };
 
@@ -47,31 +47,31 @@ static inline float4 float4_max(float4 a, float4 b)
 #endif
 }
 
-static inline struct extent extent_empty(void)
+static inline struct aabb aabb_empty(void)
 {
-    return (struct extent){float4_all(INFINITY), float4_all(-INFINITY)};
+    return (struct aabb){float4_all(INFINITY), float4_all(-INFINITY)};
 }
 
-static inline struct extent extent_of_point(const float point[3])
+static inline struct aabb aabb_of_point(const float point[3])
 {
     float4 at = {point[0], point[1], point[2], 0};
-    return (struct extent){at, at};
+    return (struct aabb){at, at};
 }
 
-static inline struct extent extent_join(struct extent a, struct extent b)
+static inline struct aabb aabb_join(struct aabb a, struct aabb b)
 {
-    return (struct extent){float4_min(a.min, b.min), float4_max(a.max, b.max)};
+    return (struct aabb){float4_min(a.min, b.min), float4_max(a.max, b.max)};
 }
 
 /* Half the surface area. */
-static inline float extent_area(struct extent extent)
+static inline float aabb_area(struct aabb extent)
 {
     float4 size = extent.max - extent.min;
     return size[0] * (size[1] + size[2]) + size[1] * size[2];
 }
 
 /* As min x, y, z, then max x, y, z. */
-static inline void extent_store(struct extent extent, float bounds[6])
+static inline void aabb_store(struct aabb extent, float bounds[6])
 {
     for (int k = 0; k < 3; k++) {
         bounds[k] = extent.min[k];

@@ -1,0 +1,177 @@
+#include "providers/file/source.h"
+
+#include "base/hash.h"
+#include "private/markers.h"
+#include "providers/file/task.h"
+#include "providers/file/texture_index.h"
+
+static struct drft_file *file_of(struct source *source)
+{
+    return CONTAINER_OF(source, struct drft_file, source);
+}
+
+/* ---- Cells ---- */
+
+static void visit_region(void *context, struct visitor *visitor, const struct boxed *leaf)
+{
+    const struct drft_region_head *head = &((const struct drft_file *)context)->catalog.regions[leaf->item];
+    visitor->visit(visitor, &(struct cell){.number = head->id,
+                                           .box = leaf->box,
+                                           .errors_m = head->errors_m,
+                                           .kind = WC_CELL_REGION,
+                                           .level_count = (uint8_t)head->level_count,
+                                           .slot = leaf->item});
+}
+
+static void visit_region_collision(void *context, struct visitor *visitor, const struct boxed *leaf)
+{
+    const struct drft_region_head *head = &((const struct drft_file *)context)->catalog.regions[leaf->item];
+    visitor->visit(
+        visitor,
+        &(struct cell){
+            .number = head->id, .box = leaf->box, .kind = WC_CELL_REGION, .level_count = 1, .slot = leaf->item});
+}
+
+static void visit_model(const struct drft_file *file, enum layer layer, struct visitor *visitor)
+{
+    bool has_meshes = file->loose_meshes.count || file->catalog.instances.count;
+    bool exists = layer == LAYER_DRAWING ? has_meshes || file->table.lights
+                                         : file->table.hulls || (has_meshes && file->visible_collision);
+    uint32_t outlines = layer == LAYER_DRAWING ? drft_outline_count(file) : 0;
+    if (exists && !file->source.is_partial)
+        visitor->visit(visitor, &(struct cell){.box = file->model_box,
+                                               .kind = WC_CELL_MODEL,
+                                               .level_count = (uint8_t)(1 + outlines),
+                                               .flags = outlines ? CELL_OUTLINED : 0});
+}
+
+static void walk(struct source *source, enum layer layer, struct visitor *visitor)
+{
+    struct drft_file *file = file_of(source);
+    if (layer != LAYER_IMAGES) {
+        box_bvh_walk(&file->regions, visitor, layer == LAYER_DRAWING ? visit_region : visit_region_collision, file);
+        visit_model(file, layer, visitor);
+    } else {
+        texture_index_walk(file, visitor);
+    }
+}
+
+/* ---- Keys ---- */
+
+static uint32_t known_attributes(uint32_t mask)
+{
+    return (mask & ALL_ATTRIBUTES) | 1 << WC_POSITIONS;
+}
+
+static struct block_key level_key(struct source *source, enum layer layer, const struct cell *cell, unsigned level,
+                                  const struct form *form)
+{
+    if (layer == LAYER_IMAGES)
+        return texture_index_key(file_of(source), cell);
+    bool is_region = cell->kind == WC_CELL_REGION;
+    struct drft_key key = {.which = cell->slot};
+    if (layer == LAYER_COLLISION) {
+        key.kind = is_region ? DRFT_BLOCK_COLLISION : DRFT_BLOCK_MODEL_COLLISION;
+    } else if (is_region || level == 0) {
+        key = (struct drft_key){is_region ? DRFT_BLOCK_LEVEL : DRFT_BLOCK_MODEL, (uint8_t)level,
+                                (uint8_t)form->delivery, known_attributes(form->attributes), cell->slot};
+    } else {
+        key = (struct drft_key){.kind = DRFT_BLOCK_OUTLINE,
+                                .attributes = known_attributes(form->attributes),
+                                .which = drft_outline_count(file_of(source)) - level};
+    }
+    return drft_key_pack(key);
+}
+
+static bool chunk_key(const struct drft_file *file, const struct asset_request *request, struct drft_key *key,
+                      struct error *error)
+{
+    const struct drft_chunk *chunk =
+        strlen(request->name) == 4 ? drft_table_find(&file->table, request->name, request->index) : NULL;
+    if (!chunk)
+        return FAIL(error, "%s has no chunk %u with the code \"%s\"", file->name, request->index, request->name);
+    *key = (struct drft_key){.kind = DRFT_BLOCK_CHUNK, .which = (uint64_t)(chunk - file->table.chunks)};
+    return true;
+}
+
+static bool listed_key(const struct drft_file *file, const struct asset_request *request, struct drft_key *key,
+                       struct error *error)
+{
+    const struct {
+        const char *noun;
+        uint8_t kind;
+        uint32_t count, attributes;
+    } lists[] = {
+        [WC_ASSET_MESH] = {"mesh", DRFT_BLOCK_MESH, file->table.meshes.count, known_attributes(request->attributes)},
+        [WC_ASSET_OUTLINE] = {"outline", DRFT_BLOCK_OUTLINE, file->table.outlines.count,
+                              known_attributes(request->attributes)},
+        [WC_ASSET_IMAGE] = {"image", DRFT_BLOCK_IMAGE, file->table.textures.count, 0},
+    };
+    if (request->kind >= COUNT_OF(lists) || !lists[request->kind].noun)
+        return FAIL(error, "this daemon does not know assets of kind %u", request->kind);
+    if (request->index >= lists[request->kind].count)
+        return FAIL(error, "%s has no %s %u: it has %u", file->name, lists[request->kind].noun, request->index,
+                    lists[request->kind].count);
+    *key = (struct drft_key){
+        .kind = lists[request->kind].kind, .attributes = lists[request->kind].attributes, .which = request->index};
+    return true;
+}
+
+static bool asset_key(struct source *source, const struct asset_request *request, struct block_key *packed,
+                      struct error *error)
+{
+    struct drft_key key = {.kind = DRFT_BLOCK_NAMED_IMAGE, .which = drft_name_hash(request->name)};
+    if (request->kind == ASSET_MARKERS)
+        key = (struct drft_key){.kind = DRFT_BLOCK_MARKERS};
+    bool found = request->kind == ASSET_MARKERS || (request->kind == WC_ASSET_IMAGE && request->name[0]) ||
+                 (request->kind == WC_ASSET_CHUNK ? chunk_key : listed_key)(file_of(source), request, &key, error);
+    *packed = drft_key_pack(key);
+    return found;
+}
+
+/* ---- Its life ---- */
+
+static void destroy(struct source *source)
+{
+    struct drft_file *file = file_of(source);
+    inputs_free(&file->markers.inputs);
+    input_reader_close(&file->reader);
+    drft_catalog_free(&file->catalog);
+    drft_table_free(&file->table);
+    box_bvh_free(&file->regions);
+    texture_index_free(&file->textures);
+    VECTOR_FREE(&file->openings);
+    VECTOR_FREE(&file->loose_meshes);
+    free(file->image_boxes);
+    free(file->image_name_hashes);
+    free(file->name);
+    free(file);
+}
+
+struct drft_file *drft_file_new(struct input_cache *inputs, struct version *version, const struct drft_placing *placing)
+{
+    static const struct source_ops ops = {
+        .walk = walk,
+        .level_key = level_key,
+        .asset_key = asset_key,
+        .estimate = drft_task_estimate,
+        .start = drft_task_start,
+        .gather = drft_task_gather,
+        .plan = drft_task_plan,
+        .fill = drft_task_fill,
+        .end = drft_task_end,
+        .destroy = destroy,
+    };
+    struct drft_file *file = NEW(struct drft_file);
+    uint64_t content = hash_number(version_identity(version), placing->visible_collision);
+    file->source = (struct source){.ops = &ops,
+                                   .identity = hash_bytes(content, placing->origin, sizeof placing->origin),
+                                   .box = box_empty(),
+                                   .is_partial = true};
+    input_reader_open(&file->reader, inputs, version);
+    file->name = text_copy(placing->name);
+    memcpy(file->origin, placing->origin, sizeof file->origin);
+    file->visible_collision = placing->visible_collision;
+    file->simd = cpu_simd();
+    return file;
+}
