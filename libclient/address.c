@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client.h"
+#include "basics.h"
+#include "private/protocol.h"
 
 static bool address_from(struct sockaddr_un *address, const char *folder, const char *path)
 {

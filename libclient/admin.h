@@ -4,6 +4,9 @@
 
 #include "worldcache.h"
 
+/* wc_connect() that also works when the daemon has its limit of clients. Such a connection can open no view. */
+wc_result client_connect_tool(const wc_client_options *options, wc_client **client, wc_error *error);
+
 /* Sends a JSON object with a "command", and waits for the JSON reply, which the caller frees with free(). */
 wc_result client_command(wc_client *client, const char *request_json, int32_t timeout_ms, char **reply_json,
                          wc_error *error);

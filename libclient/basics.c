@@ -4,7 +4,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "client.h"
+#include "basics.h"
 
 const char *wc_version(void)
 {

@@ -20,7 +20,7 @@ bool call_receive(struct call *call, struct message *message)
             message->fds[0] = -1;
         }
     } else {
-        call->result = message_refusal(message, &call->error);
+        call->result = message_error(message, &call->error);
     }
     return true;
 }
@@ -29,11 +29,11 @@ static wc_result await_reply(wc_client *client, uint64_t deadline_ms, wc_error *
 {
     const struct call *call = &client->call;
     do {
-        wc_result trouble = wc_pump(client);
+        wc_result result = wc_pump(client);
         if (call->over)
             return call->result == WC_OK ? WC_OK : fail(error, call->result, "%s", call->error.message);
-        if (trouble != WC_OK)
-            return fail(error, trouble, "%s", client->trouble_error.message);
+        if (result != WC_OK)
+            return fail(error, result, "%s", client->error.message);
     } while (client_sleep(client, deadline_ms));
     return fail(error, WC_ERROR_TIMED_OUT, "the daemon did not reply in time");
 }
@@ -47,7 +47,7 @@ static wc_result send_and_wait(wc_client *client, uint32_t type, const void *bod
     wc_result result;
     while ((result = wc_pump(client)) != WC_OK)
         if (result != WC_ERROR_NO_DAEMON || !client_sleep(client, deadline_ms))
-            return fail(error, result, "%s", client->trouble_error.message);
+            return fail(error, result, "%s", client->error.message);
 
     uint32_t ticket = client_new_ticket(client);
     if (!channel_send(&client->channel, type, ticket, body, length))

@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "client.h"
+#include "basics.h"
 
 static const struct message no_message = {.fds = {-1, -1}};
 
@@ -140,10 +140,10 @@ void message_free(struct message *message)
     *message = no_message;
 }
 
-wc_result message_refusal(const struct message *message, wc_error *error)
+wc_result message_error(const struct message *message, wc_error *error)
 {
-    const struct refusal *refusal = (const void *)message->body;
-    if (message->header.body_bytes < sizeof *refusal || refusal->result == WC_OK)
+    const struct error_reply *reply = (const void *)message->body;
+    if (message->header.body_bytes < sizeof *reply || reply->result == WC_OK)
         return fail(error, WC_ERROR_FAILED, "the daemon refused without saying why");
-    return fail(error, refusal->result, "%s", refusal->message);
+    return fail(error, reply->result, "%s", reply->message);
 }

@@ -44,6 +44,7 @@ bool channel_is_stalled(const struct channel *channel);
 void message_free(struct message *message);
 
 /* The result and cause in a REFUSED message. */
-wc_result message_refusal(const struct message *message, wc_error *error);
+wc_result message_error(const struct message *message, wc_error *error);
+#define message_refusal message_error
 
 #endif

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "client.h"
+#include "basics.h"
 
 #define CHILD_FD 3
 #define CHILD_FD_TEXT "3"

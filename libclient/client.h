@@ -6,13 +6,14 @@
 #include <stdbool.h>
 #include <sys/un.h>
 
+#include "basics.h"
 #include "channel.h"
 #include "child.h"
 #include "frame.h"
 #include "worldcache.h"
 
 /* One daemon's arena. It outlives its connection for as long as frames lie in it. */
-struct mapping {
+struct arena_mapping {
     const unsigned char *bytes;
     size_t byte_count;
     unsigned users;
@@ -41,14 +42,17 @@ struct wc_client {
     struct child child; /* in place of an address */
 
     struct channel channel;
-    struct mapping *mapping; /* from the WELCOME until the connection is lost */
+    struct arena_mapping *mapping; /* from the WELCOME until the connection is lost */
     int wake_fd;
     bool owes_wake; /* a write to it has failed */
+    uint32_t hello_flags;
     uint32_t connections;
     uint32_t last_ticket;
     uint64_t retry_at_ms;
-    wc_result trouble; /* why there is no mapping */
-    wc_error trouble_error;
+    wc_result result; /* why there is no mapping */
+    union {
+        wc_error error, trouble_error;
+    };
 
     struct wc_view *views;
     struct call call;
@@ -56,29 +60,13 @@ struct wc_client {
     struct traversal traversal;      /* for this processor */
 };
 
-/* Fills `error` unless it is NULL, and returns `result`. */
-wc_result fail(wc_error *error, wc_result result, const char *format, ...) __attribute__((format(printf, 3, 4)));
-wc_result fail_errno(wc_error *error, wc_result result, const char *what, int number);
-
-/* Writes as much of `ours` as the caller's struct has room for, and zeroes what it has beyond. */
-void copy_out(void *theirs, size_t their_size, const void *ours, size_t our_size);
-/* The same for a defaults function: the struct starts with its size. */
-void copy_defaults(void *theirs, size_t their_size, const void *ours, size_t our_size);
-/* Lays the caller's options, which start with their size, over the defaults in `ours`. NULL leaves the defaults. */
-wc_result copy_options(void *ours, size_t our_size, const void *theirs, wc_error *error);
-
-/* A time on the monotonic clock; UINT64_MAX for a negative timeout. */
-uint64_t deadline_after(int32_t timeout_ms);
-/* The timeout that is left. */
-int32_t deadline_left_ms(uint64_t deadline_ms);
-
 /* Sleeps until wc_pump() has work. False once the deadline has passed. */
 bool client_sleep(wc_client *client, uint64_t deadline_ms);
 void client_wake_daemon(wc_client *client);
 uint32_t client_new_ticket(wc_client *client);
 /* Sends what views have queued, and keeps the timer running while any has something left to tidy. */
 void client_tend(wc_client *client);
-void mapping_release(struct mapping *mapping);
+void mapping_release(struct arena_mapping *mapping);
 
 /* Sends a request and waits. Leaves the reply in `client->call`, for the caller to free. */
 wc_result call_make(wc_client *client, uint32_t type, const void *body, size_t length, int32_t timeout_ms,

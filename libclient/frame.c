@@ -1,7 +1,7 @@
 /* Following a frame's refs into the arena. */
 #include "frame.h"
 
-#include "client.h"
+#include "basics.h"
 #include "private/blocks.h"
 
 const void *wc_frame_at(const wc_frame *frame, wc_ref ref)

@@ -47,10 +47,10 @@ void views_receive(wc_client *client, const struct message *message)
         if (!view->ticket || view->ticket != message->header.ticket || view->live)
             continue;
         wc_error error;
-        view->refusal =
-            type == MESSAGE_OPENED ? link_open(view, message->fds[0], &error) : message_refusal(message, &error);
+        view->open_result =
+            type == MESSAGE_OPENED ? link_open(view, message->fds[0], &error) : message_error(message, &error);
         view->ask_again_ms = deadline_after(ASK_AGAIN_MS);
-        if (view->refusal != WC_OK)
+        if (view->open_result != WC_OK)
             copy_out(view->report.message, sizeof view->report.message, error.message, sizeof error.message);
     }
 }
@@ -68,7 +68,7 @@ void views_lose_daemon(wc_client *client)
         view->ticket = 0;
         view->live = NULL;
         view->edited_revision = 0;
-        view->refusal = WC_OK;
+        view->open_result = WC_OK;
         view->report = (struct report){0};
     }
 }
@@ -122,12 +122,16 @@ static bool try_to_open(wc_view *view)
     return sent;
 }
 
-/* A reload may add the world, and other views may close. The refusal stands until the daemon says otherwise. */
+/* A reload may add the world, other views may close, and memory or descriptors may come free. The error stands until an
+ * attempt succeeds. */
 static bool asks_again(wc_view *view)
 {
-    if (view->closed || (view->refusal != WC_ERROR_NOT_FOUND && view->refusal != WC_ERROR_LIMIT))
+    wc_result result = view->open_result;
+    if (view->closed || (result != WC_ERROR_NOT_FOUND && result != WC_ERROR_LIMIT && result != WC_ERROR_SYSTEM))
         return false;
-    if (deadline_left_ms(view->ask_again_ms) == 0 && try_to_open(view))
+    /* Where it was we who could not take the page, the daemon has the view open. */
+    if (deadline_left_ms(view->ask_again_ms) == 0 &&
+        channel_send(&view->client->channel, MESSAGE_CLOSE, view->ticket, NULL, 0) && try_to_open(view))
         view->ask_again_ms = UINT64_MAX;
     return true;
 }

@@ -8,10 +8,10 @@ noinst_LTLIBRARIES = libclient.la
 libclient_la_SOURCES = \
 	%D%/address.c %D%/address.h \
 	%D%/admin.h %D%/call.c \
-	%D%/basics.c \
+	%D%/basics.c %D%/basics.h \
 	%D%/channel.c %D%/channel.h \
 	%D%/child.c %D%/child.h \
-	%D%/client.c %D%/client.h \
+	%D%/client.h %D%/connection.c \
 	%D%/frame.c %D%/frame.h \
 	%D%/link.c %D%/probe.c %D%/progress.c %D%/take.c \
 	%D%/view.c %D%/view.h

@@ -33,7 +33,7 @@ uint32_t wc_view_progress(wc_view *view, wc_progress *progress, size_t size)
         now = view->report.progress;
     }
     if (view && !report_is_current(view))
-        now.state = view->refusal == WC_OK ? 0 : WC_STATE_FAILED;
+        now.state = view->open_result == WC_OK ? 0 : WC_STATE_FAILED;
     copy_out(progress, size, &now, sizeof now);
     return now.state;
 }
@@ -41,8 +41,8 @@ uint32_t wc_view_progress(wc_view *view, wc_progress *progress, size_t size)
 static wc_result explain_timeout(const wc_view *view, wc_error *error)
 {
     const struct report *report = &view->report;
-    if (view->client->trouble != WC_OK)
-        return fail(error, WC_ERROR_TIMED_OUT, "timed out: %s", view->client->trouble_error.message);
+    if (view->client->result != WC_OK)
+        return fail(error, WC_ERROR_TIMED_OUT, "timed out: %s", view->client->error.message);
     if (!report_is_current(view))
         return fail(error, WC_ERROR_TIMED_OUT, "timed out: the daemon has not answered yet");
     if (report->message[0])
@@ -59,9 +59,9 @@ static wc_result wait_for(wc_view *view, uint32_t until, uint64_t revision, int3
     uint64_t deadline_ms = deadline_after(timeout_ms);
     do {
         if (wc_pump(client) == WC_ERROR_VERSION)
-            return fail(error, WC_ERROR_VERSION, "%s", client->trouble_error.message);
-        if (view->refusal != WC_OK)
-            return fail(error, view->refusal, "%s", view->report.message);
+            return fail(error, WC_ERROR_VERSION, "%s", client->error.message);
+        if (view->open_result != WC_OK)
+            return fail(error, view->open_result, "%s", view->report.message);
         if (view->live)
             atomic_store(&view->live->page->client_waits, 1);
         uint32_t lacking = until & ~wc_view_progress(view, NULL, 0);

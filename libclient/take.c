@@ -3,7 +3,7 @@
 
 void lease_drop(struct lease *lease)
 {
-    if (lease && atomic_fetch_sub(&lease->holds, 1) == 1)
+    if (lease && atomic_fetch_sub(&lease->references, 1) == 1)
         atomic_fetch_or(&lease->link->page->released, 1u << (lease - lease->link->leases));
 }
 
@@ -17,7 +17,7 @@ static bool take_mail(wc_view *view)
     uint64_t slot = mail % FRAME_SLOTS;
     struct lease *lease = &link->leases[slot];
     lease->record = (const void *)(link->mapping->bytes + (mail - slot));
-    atomic_store(&lease->holds, 1);
+    atomic_store(&lease->references, 1);
     lease_drop(view->newest);
     view->newest = lease;
     return true;
@@ -40,7 +40,7 @@ static void show(struct frame *frame, const wc_view *view, bool is_new)
 {
     struct lease *lease = view->newest;
     const struct frame_record *record = lease->record;
-    atomic_fetch_add(&lease->holds, 1);
+    atomic_fetch_add(&lease->references, 1);
     frame->lease = lease;
     frame->arena = lease->link->mapping->bytes;
     frame->scene = record->scene;
@@ -83,7 +83,7 @@ static void show_nothing(struct frame *frame, const wc_view *view)
     frame->scene = 0;
     frame->obstacle_index = (wc_list){0};
     frame->shown = (wc_frame){
-        .state = view->refusal == WC_OK ? 0 : WC_STATE_FAILED,
+        .state = view->open_result == WC_OK ? 0 : WC_STATE_FAILED,
         .moves_behind = view->interest.move_count,
     };
     claim_nothing(&frame->shown);

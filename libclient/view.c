@@ -30,8 +30,8 @@ static wc_result read_options(const wc_view_options *given, wc_view_options *opt
 {
     wc_view_defaults(options, sizeof *options);
     wc_result result = copy_options(options, sizeof *options, given, error);
-    const char *fault = view_options_fault(options);
-    return result == WC_OK && fault ? fail(error, WC_ERROR_INVALID, "view options: %s", fault) : result;
+    const char *cause = view_options_error(options);
+    return result == WC_OK && cause ? fail(error, WC_ERROR_INVALID, "view options: %s", cause) : result;
 }
 
 static wc_result start_request(const wc_client *client, const char *world, wc_view **view, struct open_view *request,

@@ -1,5 +1,5 @@
 /* A view as the library keeps it. It outlives daemons: it has one link for each that has served it and whose frames
- * are still in use. Only a frame's `held` and a lease's `holds` are touched by other threads than the client's. */
+ * are still in use. Only a frame's `held` and a lease's `references` are touched by other threads than the client's. */
 #ifndef LIBCLIENT_VIEW_H
 #define LIBCLIENT_VIEW_H
 
@@ -9,7 +9,7 @@
 
 /* One of the daemon's frames, which goes back to it when the last hold ends. */
 struct lease {
-    atomic_uint holds;
+    atomic_uint references;
     struct link *link;
     const struct frame_record *record;
 };
@@ -17,7 +17,7 @@ struct lease {
 struct link {
     struct link *next;
     struct view_page *page;
-    struct mapping *mapping;
+    struct arena_mapping *mapping;
     struct lease leases[FRAME_SLOTS];
 };
 
@@ -32,8 +32,8 @@ struct wc_view {
     uint32_t ticket;   /* by which the present daemon knows it; 0 while it does not */
     struct link *live; /* to the present daemon, once that has answered; also in `links` */
     struct link *links;
-    wc_result refusal;     /* why the present daemon will not serve it, with the message in `report` */
-    uint64_t ask_again_ms; /* when to, after a refusal */
+    wc_result open_result; /* why the present daemon will not serve it, with the message in `report` */
+    uint64_t ask_again_ms; /* when to, after an error */
     struct report report;  /* the last whole one */
 
     struct lease *newest; /* the view holds it, so that it can be taken again */

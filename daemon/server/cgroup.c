@@ -83,7 +83,7 @@ bool cgroup_check_budget(uint64_t limit_bytes, uint64_t budget_bytes, struct err
                     "limit (MemoryMax= in systemd, --memory for a container)",
                     budget, limit);
     if (limit_bytes - budget_bytes < OVERHEAD_BYTES)
-        log_warning("cache.memory is %s of the %s that this process's cgroup may use; leave %s for the daemon itself",
-                    budget, limit, text_size(overhead, OVERHEAD_BYTES));
+        log_notice("cache.memory is %s of the %s that this process's cgroup may use; leave %s for the daemon itself",
+                   budget, limit, text_size(overhead, OVERHEAD_BYTES));
     return true;
 }

@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "stream/scheduler.h"
 
-#define REFUSAL_PAUSE_NS (250 * NS_PER_MS)
+#define NO_PAGES_PAUSE_NS (250 * NS_PER_MS)
 
 enum {
     FORGET_AFTER_BLOCKS = 16384,
@@ -15,7 +15,7 @@ enum {
 void blocks_init(struct blocks *blocks, struct arena *arena)
 {
     *blocks = (struct blocks){.arena = arena, .pass = 1};
-    list_init(&blocks->shelves);
+    list_init(&blocks->tables);
     list_init(&blocks->wanted);
     list_init(&blocks->unwanted[false]);
     list_init(&blocks->unwanted[true]);
@@ -23,14 +23,14 @@ void blocks_init(struct blocks *blocks, struct arena *arena)
 
 /* ---- Records ---- */
 
-struct shelf *shelf_new(struct blocks *blocks, struct source *source)
+struct block_table *block_table_new(struct blocks *blocks, struct source *source)
 {
-    struct shelf *shelf = NEW(struct shelf);
-    shelf->source = source;
-    shelf->blocks = blocks;
-    list_push_back(&blocks->shelves, &shelf->link);
-    source->shelf = shelf;
-    return shelf;
+    struct block_table *table = NEW(struct block_table);
+    table->source = source;
+    table->blocks = blocks;
+    list_push_back(&blocks->tables, &table->link);
+    source->table = table;
+    return table;
 }
 
 static uint64_t hash_of(struct block_key key)
@@ -43,56 +43,56 @@ static bool has_key(const struct block *block, struct block_key key)
     return block->key.what == key.what && block->key.which == key.which;
 }
 
-struct block *block_of(struct shelf *shelf, struct block_key key)
+struct block *block_of(struct block_table *table, struct block_key key)
 {
-    struct block *first = map_get(&shelf->table, hash_of(key));
+    struct block *first = map_get(&table->records, hash_of(key));
     struct block *block = first;
     while (block && !has_key(block, key))
         block = block->same_hash;
     if (!block) {
         block = NEW(struct block);
-        block->shelf = shelf;
+        block->table = table;
         block->key = key;
         block->same_hash = first;
         list_init(&block->link);
-        map_put(&shelf->table, hash_of(key), block);
-        shelf->blocks->count++;
+        map_put(&table->records, hash_of(key), block);
+        table->blocks->count++;
     }
-    block->seen_pass = shelf->blocks->pass;
+    block->seen_pass = table->blocks->pass;
     return block;
 }
 
-struct block *block_of_likely(struct shelf *shelf, struct block_key key, struct block *likely)
+struct block *block_of_likely(struct block_table *table, struct block_key key, struct block *likely)
 {
-    if (!likely || likely->shelf != shelf || !has_key(likely, key))
-        return block_of(shelf, key);
-    likely->seen_pass = shelf->blocks->pass;
+    if (!likely || likely->table != table || !has_key(likely, key))
+        return block_of(table, key);
+    likely->seen_pass = table->blocks->pass;
     return likely;
 }
 
 void block_take_plan(struct block *block, const struct plan *plan)
 {
-    block->bytes = arena_round(block->shelf->blocks->arena, plan->bytes);
+    block->bytes = arena_round(block->table->blocks->arena, plan->bytes);
     if (block->planned)
         return;
     block->planned = true;
     VECTOR_EACH (need, &plan->needs) {
-        struct block *needed = block_of(block->shelf, need->key);
+        struct block *needed = block_of(block->table, need->key);
         needed->parents++;
         VECTOR_PUSH(&block->needs, (struct needed){needed, need->shown});
     }
 }
 
-void block_set_fault(struct block *block, enum fault fault, const char *why)
+void block_set_error(struct block *block, enum block_error error, const char *why)
 {
     free(block->why);
     block->why = why ? text_copy(why) : NULL;
-    block->fault = (uint8_t)fault;
+    block->error = (uint8_t)error;
 }
 
 static void record_free(struct block *block)
 {
-    block->shelf->blocks->count--;
+    block->table->blocks->count--;
     VECTOR_FREE(&block->needs);
     free(block->why);
     free(block);
@@ -106,11 +106,11 @@ static bool has_memory(const struct block *block)
 static bool is_forgettable(const struct block *block)
 {
     return !has_memory(block) && !block->work && !block->wants && !block->parents &&
-           block->seen_pass < block->shelf->blocks->forgetting_pass;
+           block->seen_pass < block->table->blocks->forgetting_pass;
 }
 
 /* True when that empties the slot, into which another may then have moved. */
-static bool forget_slot(struct shelf *shelf, struct map_slot *slot)
+static bool forget_slot(struct block_table *table, struct map_slot *slot)
 {
     struct block *first = slot->pointer;
     for (struct block **link = &first, *block; (block = *link);) {
@@ -126,7 +126,7 @@ static bool forget_slot(struct shelf *shelf, struct map_slot *slot)
     if (first)
         slot->pointer = first;
     else
-        map_remove(&shelf->table, slot->key);
+        map_remove(&table->records, slot->key);
     return !first;
 }
 
@@ -138,20 +138,20 @@ bool blocks_should_forget(const struct blocks *blocks)
 void blocks_start_forgetting(struct blocks *blocks)
 {
     blocks->forgetting_pass = blocks->pass;
-    LIST_EACH (shelf, &blocks->shelves, struct shelf, link)
-        shelf->next_to_forget = 0;
+    LIST_EACH (table, &blocks->tables, struct block_table, link)
+        table->next_to_forget = 0;
 }
 
 /* A table may change between steps. A record that is missed for that goes the next time. */
 bool blocks_forget_some(struct blocks *blocks)
 {
     unsigned looked_at = 0;
-    LIST_EACH (shelf, &blocks->shelves, struct shelf, link) {
-        while (shelf->next_to_forget < shelf->table.capacity) {
+    LIST_EACH (table, &blocks->tables, struct block_table, link) {
+        while (table->next_to_forget < table->records.capacity) {
             if (looked_at++ == FORGET_STEP_SLOTS)
                 return true;
-            struct map_slot *slot = &shelf->table.slots[shelf->next_to_forget];
-            shelf->next_to_forget += !slot->pointer || !forget_slot(shelf, slot);
+            struct map_slot *slot = &table->records.slots[table->next_to_forget];
+            table->next_to_forget += !slot->pointer || !forget_slot(table, slot);
         }
     }
     blocks->count_after_forgetting = blocks->count;
@@ -165,14 +165,14 @@ static void set_class(struct block *block, bool is_detail)
 {
     if (is_detail == block->is_detail)
         return;
-    block->shelf->blocks->detail_bytes += is_detail ? block->run.bytes : -block->run.bytes;
+    block->table->blocks->detail_bytes += is_detail ? block->run.bytes : -block->run.bytes;
     block->is_detail = is_detail;
 }
 
 /* For a block that has just become both wanted and resident. */
 static void keep(struct block *block)
 {
-    struct blocks *blocks = block->shelf->blocks;
+    struct blocks *blocks = block->table->blocks;
     blocks->wanted_bytes += block->run.bytes;
     block->idle_ticks = 0;
     list_remove(&block->link);
@@ -186,13 +186,13 @@ void block_want(struct block *block, bool is_detail)
     set_class(block, is_detail);
     if (block->wants++ || !has_memory(block))
         return;
-    block->shelf->blocks->hits += block->run.bytes != 0;
+    block->table->blocks->hits += block->run.bytes != 0;
     keep(block);
 }
 
 static void queue_for_eviction(struct block *block)
 {
-    struct blocks *blocks = block->shelf->blocks;
+    struct blocks *blocks = block->table->blocks;
     block->ticket = ++blocks->last_ticket;
     list_remove(&block->link);
     list_push_back(&blocks->unwanted[block->is_detail], &block->link);
@@ -201,7 +201,7 @@ static void queue_for_eviction(struct block *block)
 /* Undoes keep(). */
 static void let_go(struct block *block)
 {
-    block->shelf->blocks->wanted_bytes -= block->run.bytes;
+    block->table->blocks->wanted_bytes -= block->run.bytes;
     queue_for_eviction(block);
     VECTOR_EACH (need, &block->needs)
         block_unwant(need->block);
@@ -215,15 +215,15 @@ void block_unwant(struct block *block)
 
 static bool is_evictable(const struct block *block)
 {
-    return !block->holds && !work_is_running(block->work);
+    return !block->references && !work_is_running(block->work);
 }
 
 static void evict(struct block *block)
 {
-    struct blocks *blocks = block->shelf->blocks;
+    struct blocks *blocks = block->table->blocks;
     work_end(block->work);
     VECTOR_EACH (need, &block->needs)
-        need->block->holds--;
+        need->block->references--;
     blocks->all_bytes -= block->run.bytes;
     blocks->detail_bytes -= block->is_detail ? block->run.bytes : 0;
     blocks->evicted += block->run.bytes != 0;
@@ -295,16 +295,16 @@ static bool allot(struct blocks *blocks, struct room room, struct allotment *all
 
 bool block_allot(struct block *block, struct allotment *allotment)
 {
-    struct blocks *blocks = block->shelf->blocks;
+    struct blocks *blocks = block->table->blocks;
     if (block->bytes && clock_now_ns() < blocks->paused_until_ns)
         return false;
     VECTOR_EACH (need, &block->needs)
-        need->block->holds++;
+        need->block->references++;
     struct room room = {block->bytes, block->bytes, block->is_detail ? block->bytes : 0};
     *allotment = (struct allotment){0};
     if (block->bytes && !allot(blocks, room, allotment)) {
         VECTOR_EACH (need, &block->needs)
-            need->block->holds--;
+            need->block->references--;
         return false;
     }
     block->run = allotment->run;
@@ -320,7 +320,7 @@ static void back_off(struct blocks *blocks)
     log_warning("the system is out of memory, so loading has to wait: free some, or lower cache.memory");
     evict_unwanted(blocks);
     arena_trim(blocks->arena, UINT64_MAX);
-    blocks->paused_until_ns = clock_now_ns() + REFUSAL_PAUSE_NS;
+    blocks->paused_until_ns = clock_now_ns() + NO_PAGES_PAUSE_NS;
 }
 
 void block_pages_refused(struct block *block)
@@ -328,7 +328,7 @@ void block_pages_refused(struct block *block)
     if (block_is_wanted(block))
         let_go(block);
     evict(block);
-    back_off(block->shelf->blocks);
+    back_off(block->table->blocks);
 }
 
 struct run blocks_allot_for_frame(struct blocks *blocks, uint64_t bytes)
@@ -350,15 +350,15 @@ void blocks_shrink(struct blocks *blocks)
     make_room(blocks, (struct room){0});
 }
 
-/* Evicts the unwanted blocks of a shelf, or with none those that have been idle for `ticks`. */
-static void evict_all(struct blocks *blocks, const struct shelf *shelf, unsigned ticks)
+/* Evicts the unwanted blocks of a table, or with none those that have been idle for `ticks`. */
+static void evict_all(struct blocks *blocks, const struct block_table *table, unsigned ticks)
 {
     /* Evicting a block lets go of its needs, which may have been passed already. */
     for (bool progress = true; progress;) {
         progress = false;
         for (size_t i = 0; i < COUNT_OF(blocks->unwanted); i++) {
             LIST_EACH (block, &blocks->unwanted[i], struct block, link) {
-                if ((shelf ? block->shelf == shelf : block->idle_ticks == ticks) && is_evictable(block)) {
+                if ((table ? block->table == table : block->idle_ticks == ticks) && is_evictable(block)) {
                     evict(block);
                     progress = true;
                 }
@@ -376,21 +376,21 @@ bool blocks_age(struct blocks *blocks, unsigned ticks)
     return longest_unwanted(blocks, false);
 }
 
-void shelf_drain(struct shelf *shelf)
+void block_table_drain(struct block_table *table)
 {
-    evict_all(shelf->blocks, shelf, 0);
-    MAP_EACH (slot, &shelf->table)
+    evict_all(table->blocks, table, 0);
+    MAP_EACH (slot, &table->records)
         for (const struct block *block = slot->pointer; block; block = block->same_hash)
             if (has_memory(block) || block->work || block->wants)
                 return;
-    MAP_EACH (slot, &shelf->table) {
+    MAP_EACH (slot, &table->records) {
         for (struct block *block = slot->pointer, *next; block; block = next) {
             next = block->same_hash;
             record_free(block);
         }
     }
-    map_free(&shelf->table);
-    list_remove(&shelf->link);
-    shelf->source->ops->destroy(shelf->source);
-    free(shelf);
+    map_free(&table->records);
+    list_remove(&table->link);
+    table->source->ops->destroy(table->source);
+    free(table);
 }

@@ -14,11 +14,11 @@ enum presence {
 };
 
 /* From the least to the most final. */
-enum fault {
-    FAULT_NONE,
-    FAULT_UNAVAILABLE,
-    FAULT_FAILED,
-    FAULT_NOT_FOUND,
+enum block_error {
+    BLOCK_OK,
+    BLOCK_ERROR_UNAVAILABLE,
+    BLOCK_ERROR_PERMANENT,
+    BLOCK_ERROR_NOT_FOUND,
 };
 
 struct needed {
@@ -33,19 +33,19 @@ struct block {
     bool charged_as_detail;
 
     uint32_t wants; /* by the latest grant, and by wanted blocks in the arena that need it */
-    uint8_t presence, fault;
+    uint8_t presence, error;
     bool planned; /* `bytes` and `needs` are known, and stay so when it is evicted */
     uint64_t bytes;
     VECTOR(struct needed) needs;
 
     bool is_detail;
     uint8_t idle_ticks;
-    uint32_t holds;     /* by frames, and by blocks in the arena that need it */
-    uint32_t parents;   /* blocks that list it in `needs` */
-    uint64_t seen_pass; /* the last in which it was looked up */
-    uint64_t stamp;     /* for whoever is walking blocks now */
-    struct list link;   /* in `wanted` or `unwanted`, from when it has memory */
-    uint64_t ticket;    /* taken when it joined `unwanted` */
+    uint32_t references; /* by frames, and by blocks in the arena that need it */
+    uint32_t parents;    /* blocks that list it in `needs` */
+    uint64_t seen_pass;  /* the last in which it was looked up */
+    uint64_t stamp;      /* for whoever is walking blocks now */
+    struct list link;    /* in `wanted` or `unwanted`, from when it has memory */
+    uint64_t ticket;     /* taken when it joined `unwanted` */
     struct run run;
     struct contents contents; /* with those of the needs that it shows */
     uint32_t edition;         /* rises as the contents grow */
@@ -56,18 +56,18 @@ struct block {
     bool watched;
     struct work *work;
 
-    struct shelf *shelf;
+    struct block_table *table;
     struct block_key key;
     struct block *same_hash;
     char *why; /* of the fault */
 };
 
 /* One source's blocks. */
-struct shelf {
+struct block_table {
     struct source *source;
     struct stream_world *world; /* NULL once that has let go of it */
     struct blocks *blocks;
-    struct map table;
+    struct map records;
     size_t next_to_forget; /* a slot of that */
     struct list link;
 
@@ -85,7 +85,7 @@ struct limits {
 struct blocks {
     struct arena *arena;
     struct limits limits;
-    struct list shelves;
+    struct list tables;
     struct list wanted;
     struct list unwanted[2]; /* by `is_detail`, and in the order of their tickets */
     uint64_t pass, last_stamp, last_ticket;
@@ -98,16 +98,16 @@ struct blocks {
 
 void blocks_init(struct blocks *blocks, struct arena *arena);
 
-struct shelf *shelf_new(struct blocks *blocks, struct source *source);
-/* Evicts what it can. Once nothing is left, it destroys the shelf and its source. No view may still point into it. */
-void shelf_drain(struct shelf *shelf);
+struct block_table *block_table_new(struct blocks *blocks, struct source *source);
+/* Evicts what it can. Once nothing is left, it destroys the table and its source. No view may still point into it. */
+void block_table_drain(struct block_table *table);
 
 /* Finds a block's record, or makes it. */
-struct block *block_of(struct shelf *shelf, struct block_key key);
+struct block *block_of(struct block_table *table, struct block_key key);
 /* The same, and quicker if it is `likely`, which may be NULL. */
-struct block *block_of_likely(struct shelf *shelf, struct block_key key, struct block *likely);
+struct block *block_of_likely(struct block_table *table, struct block_key key, struct block *likely);
 void block_take_plan(struct block *block, const struct plan *plan);
-void block_set_fault(struct block *block, enum fault fault, const char *why);
+void block_set_error(struct block *block, enum block_error error, const char *why);
 /* They are counted. A block in the arena passes them on to its needs, so that wanting it again costs one step. */
 void block_want(struct block *block, bool is_detail);
 void block_unwant(struct block *block);

@@ -79,7 +79,7 @@ size_t changes_growth(const struct changes *changes, const wc_draw *draws, size_
         map_put(&before, portion->mesh_id, portion);
     size_t count = 0;
     for (const wc_draw *draw = draws; draw < draws + draw_count && before.count; draw++) {
-        const struct portion *had = map_get(&before, draw->mesh_id);
+        const struct mesh_portion *had = map_get(&before, draw->mesh_id);
         if (!had || (draw->vertex_count <= had->vertex_count && draw->index_count <= had->index_count))
             continue;
         growth[count++] = (wc_growth){draw->mesh_id, had->vertex_count, draw->vertex_count - had->vertex_count,

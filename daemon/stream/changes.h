@@ -5,7 +5,7 @@
 #include "stream/block.h"
 
 /* How much of a growing mesh a frame has. */
-struct portion {
+struct mesh_portion {
     wc_id mesh_id;
     uint32_t vertex_count, index_count;
 };
@@ -14,7 +14,7 @@ struct portion {
 struct changes {
     bool is_reset; /* there was no earlier frame */
     VECTOR(wc_change) came, went;
-    VECTOR(struct portion) portions; /* of the earlier frame */
+    VECTOR(struct mesh_portion) portions; /* of the earlier frame */
 };
 
 /* No block makes more changes than this. */

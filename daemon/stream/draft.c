@@ -4,7 +4,7 @@
 #include "base/sort.h"
 
 struct composer {
-    struct draft *draft;
+    struct frame_draft *draft;
     struct selection *selection;
     struct draft_options options;
     uint64_t stamp;
@@ -67,7 +67,7 @@ static bool children_cover(const struct composer *composer, const struct entry *
 
 static void show(struct composer *composer, struct block *block, uint32_t cell, uint32_t source)
 {
-    if (block->stamp == composer->stamp || block->fault >= FAULT_FAILED)
+    if (block->stamp == composer->stamp || block->error >= BLOCK_ERROR_PERMANENT)
         return;
     block->stamp = composer->stamp;
     bool has_grown = block->presence == BLOCK_GROWING && block->contents.draws.count;
@@ -77,7 +77,7 @@ static void show(struct composer *composer, struct block *block, uint32_t cell, 
                 show(composer, need->block, cell, source);
         return;
     }
-    struct draft *draft = composer->draft;
+    struct frame_draft *draft = composer->draft;
     uint64_t mark = (uintptr_t)block ^ (uint64_t)block->edition << 48;
     VECTOR_PUSH(&draft->shown, (struct shown){block, cell, source});
     draft->signature = hash_number(draft->signature, mark);
@@ -99,8 +99,8 @@ static void note_gap(struct composer *composer, const struct entry *entry, uint3
 /* Whether the claim is for a cell that edits may have changed, and will be met. */
 static bool is_awaited(const struct composer *composer, const struct claim *claim)
 {
-    return composer->options.edited && claim && claim->verdict == GRANTED && claim->block->fault == FAULT_NONE &&
-           claim->block->shelf->source->takes_edits &&
+    return composer->options.edited && claim && claim->verdict == GRANTED && claim->block->error == BLOCK_OK &&
+           claim->block->table->source->takes_edits &&
            box_meets(&composer->selection->entries.items[claim->entry].cell.box, composer->options.edited);
 }
 
@@ -132,7 +132,7 @@ static void list_drawn(struct composer *composer, uint32_t index)
 
 static void draw(struct composer *composer, uint32_t index)
 {
-    struct draft *draft = composer->draft;
+    struct frame_draft *draft = composer->draft;
     const struct entry *entry = &composer->selection->entries.items[index];
     const struct cell *cell = &entry->cell;
     struct choice choice = choose(composer, index);
@@ -181,13 +181,13 @@ static void compose_drawing(struct composer *composer)
         draw(composer, (uint32_t)*word);
 }
 
-static void add_missing(struct draft *draft, const struct box *box)
+static void add_missing(struct frame_draft *draft, const struct box *box)
 {
     VECTOR_PUSH(&draft->scene, (struct scene_entry){.box = *box});
     draft->scene_signature = hash_bytes(draft->scene_signature, box, sizeof *box);
 }
 
-static void add_trees(struct draft *draft, const struct block *block)
+static void add_trees(struct frame_draft *draft, const struct block *block)
 {
     if (block->contents.tree) {
         VECTOR_PUSH(&draft->scene, (struct scene_entry){.tree = block->contents.tree});
@@ -200,7 +200,7 @@ static void add_trees(struct draft *draft, const struct block *block)
 
 static void compose_collision(struct composer *composer, const struct entry *entry)
 {
-    struct draft *draft = composer->draft;
+    struct frame_draft *draft = composer->draft;
     const struct claim *claim = claim_at(composer, entry->first_claim);
     if (claim->verdict != GRANTED || !is_whole(claim->block)) {
         add_missing(draft, &entry->cell.box);
@@ -214,7 +214,7 @@ static void compose_collision(struct composer *composer, const struct entry *ent
         add_trees(draft, claim->block);
 }
 
-void draft_compose(struct draft *draft, struct selection *selection, struct blocks *blocks,
+void draft_compose(struct frame_draft *draft, struct selection *selection, struct blocks *blocks,
                    struct draft_options options)
 {
     draft->cells.count = draft->shown.count = draft->scene.count = draft->choices.count = 0;
@@ -237,7 +237,7 @@ void draft_compose(struct draft *draft, struct selection *selection, struct bloc
     VECTOR_FREE(&composer.drawn);
 }
 
-void draft_commit(const struct draft *draft, struct selection *selection)
+void draft_commit(const struct frame_draft *draft, struct selection *selection)
 {
     VECTOR_EACH (entry, &selection->entries)
         entry->shown_block = NULL;
@@ -247,7 +247,7 @@ void draft_commit(const struct draft *draft, struct selection *selection)
     }
 }
 
-void draft_free(struct draft *draft)
+void draft_free(struct frame_draft *draft)
 {
     VECTOR_FREE(&draft->cells);
     VECTOR_FREE(&draft->shown);

@@ -19,7 +19,7 @@ struct choice {
     uint8_t level;
 };
 
-struct draft {
+struct frame_draft {
     VECTOR(wc_cell) cells;
     VECTOR(struct shown) shown; /* each block once, nearest cell first */
     VECTOR(struct scene_entry) scene;
@@ -38,10 +38,10 @@ struct draft_options {
 };
 
 /* Keeps the memory of an earlier draft. All zeroes will do for the first. */
-void draft_compose(struct draft *draft, struct selection *selection, struct blocks *blocks,
+void draft_compose(struct frame_draft *draft, struct selection *selection, struct blocks *blocks,
                    struct draft_options options);
 /* Tells the entries that a frame now holds what the draft chose. */
-void draft_commit(const struct draft *draft, struct selection *selection);
-void draft_free(struct draft *draft);
+void draft_commit(const struct frame_draft *draft, struct selection *selection);
+void draft_free(struct frame_draft *draft);
 
 #endif

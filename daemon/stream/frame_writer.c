@@ -21,7 +21,7 @@ static const uint32_t strides[FRAME_LIST_SLOTS] = {
     [FRAME_OBSTACLE_INDEX] = sizeof(uint32_t),
 };
 
-static void count_items(const struct draft *draft, uint64_t counts[FRAME_LIST_SLOTS])
+static void count_items(const struct frame_draft *draft, uint64_t counts[FRAME_LIST_SLOTS])
 {
     memset(counts, 0, FRAME_LIST_SLOTS * sizeof *counts);
     counts[FRAME_CELLS] = draft->cells.count;
@@ -38,7 +38,7 @@ static void count_items(const struct draft *draft, uint64_t counts[FRAME_LIST_SL
         counts[FRAME_OBSTACLE_INDEX] = (uint64_t)1 << (65 - __builtin_clzll(counts[FRAME_OBSTACLE_MAPS]));
 }
 
-uint64_t frame_bytes(const struct draft *draft, size_t change_count, size_t growth_count)
+uint64_t frame_bytes(const struct frame_draft *draft, size_t change_count, size_t growth_count)
 {
     uint64_t counts[FRAME_LIST_SLOTS];
     count_items(draft, counts);
@@ -112,7 +112,7 @@ static int by_id(const void *a, const void *b)
     return (x->id > y->id) - (x->id < y->id);
 }
 
-void frame_write_images(wc_image *images, const struct draft *draft)
+void frame_write_images(wc_image *images, const struct frame_draft *draft)
 {
     size_t count = 0;
     VECTOR_EACH (shown, &draft->shown) {
@@ -125,7 +125,7 @@ void frame_write_images(wc_image *images, const struct draft *draft)
 }
 
 struct frame_writer frame_write(unsigned char *arena, wc_ref ref, const struct frame_record *head,
-                                const struct draft *draft, wc_ref images)
+                                const struct frame_draft *draft, wc_ref images)
 {
     struct frame_writer writer = {arena, ref, ref + sizeof *head};
     struct frame_record *record = memcpy(arena + ref, head, sizeof *head);

@@ -11,14 +11,14 @@ struct frame_writer {
 };
 
 /* Room for the draft, with that many changes and growths. */
-uint64_t frame_bytes(const struct draft *draft, size_t change_count, size_t growth_count);
+uint64_t frame_bytes(const struct frame_draft *draft, size_t change_count, size_t growth_count);
 
 /* The draft's `image_count` images, which lie apart so that frames can share them. */
-void frame_write_images(wc_image *images, const struct draft *draft);
+void frame_write_images(wc_image *images, const struct frame_draft *draft);
 
 /* Writes all but the changes. `images` is 0 for none. */
 struct frame_writer frame_write(unsigned char *arena, wc_ref ref, const struct frame_record *head,
-                                const struct draft *draft, wc_ref images);
+                                const struct frame_draft *draft, wc_ref images);
 
 /* May be repeated, until the frame is handed over. */
 void frame_write_changes(const struct frame_writer *writer, const struct changes *changes);

@@ -45,7 +45,7 @@ static bool is_present(const struct block *block)
 
 static bool is_known(const struct block *block)
 {
-    if (block->fault || block->presence == BLOCK_WHOLE)
+    if (block->error || block->presence == BLOCK_WHOLE)
         return true;
     VECTOR_EACH (need, &block->needs)
         if (!is_known(need->block))

@@ -16,7 +16,7 @@ static uint64_t cost_of(const struct ledger *ledger, const struct block *block)
 {
     if (block->planned)
         return min_u64(block->bytes, MAX_COST_BYTES);
-    struct source *source = block->shelf->source;
+    struct source *source = block->table->source;
     if (ledger->costing == COST_KNOWN)
         return source->ops->least_bytes ? source->ops->least_bytes(source, block->key) : 0;
     return min_u64(source->ops->estimate(source, block->key).bytes, MAX_COST_BYTES);
@@ -24,7 +24,7 @@ static uint64_t cost_of(const struct ledger *ledger, const struct block *block)
 
 void ledger_charge(struct ledger *ledger, struct block *block, bool is_detail)
 {
-    if (block->fault >= FAULT_FAILED)
+    if (block->error >= BLOCK_ERROR_PERMANENT)
         return;
     if (block->ledger_stamp != ledger->stamp) {
         block->ledger_stamp = ledger->stamp;
@@ -45,7 +45,7 @@ void ledger_charge(struct ledger *ledger, struct block *block, bool is_detail)
 
 void ledger_refund(struct ledger *ledger, struct block *block)
 {
-    if (block->fault >= FAULT_FAILED || --block->charges)
+    if (block->error >= BLOCK_ERROR_PERMANENT || --block->charges)
         return;
     ledger->all_bytes -= block->charged_bytes;
     ledger->detail_bytes -= block->charged_as_detail ? block->charged_bytes : 0;

@@ -8,6 +8,7 @@ libdaemon_a_SOURCES += \
 	%D%/ledger.c %D%/ledger.h \
 	%D%/mailbox.c %D%/mailbox.h \
 	%D%/outbox.c %D%/outbox.h \
+	%D%/pass.c \
 	%D%/priority.h \
 	%D%/reach.c %D%/reach.h \
 	%D%/residents.c \
@@ -16,7 +17,7 @@ libdaemon_a_SOURCES += \
 	%D%/serve.c \
 	%D%/source.h \
 	%D%/state.h \
-	%D%/stream.c %D%/stream.h \
+	%D%/stream.h \
 	%D%/view.c \
 	%D%/world.c
 

@@ -3,9 +3,9 @@
 #include "base/hash.h"
 #include "stream/frame_writer.h"
 
-static void part_drop(struct outbox *outbox, struct part *part)
+static void part_drop(struct outbox *outbox, struct frame_part *part)
 {
-    if (!part || --part->holds)
+    if (!part || --part->references)
         return;
     arena_release(outbox->blocks->arena, part->run);
     free(part);
@@ -13,10 +13,10 @@ static void part_drop(struct outbox *outbox, struct part *part)
 
 static void frame_drop(struct outbox *outbox, struct published *frame)
 {
-    if (!frame || --frame->holds)
+    if (!frame || --frame->references)
         return;
     VECTOR_EACH (block, &frame->blocks)
-        (*block)->holds--;
+        (*block)->references--;
     part_drop(outbox, frame->scene);
     part_drop(outbox, frame->images);
     arena_release(outbox->blocks->arena, frame->run);
@@ -51,21 +51,21 @@ void outbox_free(struct outbox *outbox)
 }
 
 /* `last` again if it has the signature, or else a new part to be written. NULL when there is no room. */
-static struct part *part_hold(struct outbox *outbox, struct part *last, uint64_t signature, uint64_t bytes)
+static struct frame_part *part_hold(struct outbox *outbox, struct frame_part *last, uint64_t signature, uint64_t bytes)
 {
     if (last && last->signature == signature) {
-        last->holds++;
+        last->references++;
         return last;
     }
     struct run run = blocks_allot_for_frame(outbox->blocks, bytes);
     if (!run.bytes)
         return NULL;
-    struct part *part = NEW(struct part);
-    *part = (struct part){run, signature, 1};
+    struct frame_part *part = NEW(struct frame_part);
+    *part = (struct frame_part){run, signature, 1};
     return part;
 }
 
-static bool hold_parts(struct outbox *outbox, const struct draft *draft, bool has_scene, struct published *frame)
+static bool hold_parts(struct outbox *outbox, const struct frame_draft *draft, bool has_scene, struct published *frame)
 {
     const struct arena *arena = outbox->blocks->arena;
     struct published last = outbox->latest ? *outbox->latest : (struct published){0};
@@ -122,7 +122,8 @@ static size_t changes_in(const block_list *list)
 }
 
 /* Finds the frame's memory and, only if there is some, moves the view's ids on to it. */
-static bool take_step(struct outbox *outbox, const struct draft *draft, struct published *frame, struct changes *step)
+static bool take_step(struct outbox *outbox, const struct frame_draft *draft, struct published *frame,
+                      struct changes *step)
 {
     block_list came = blocks_beyond(outbox->blocks, frame, outbox->latest);
     block_list went = blocks_beyond(outbox->blocks, outbox->latest, frame);
@@ -152,13 +153,14 @@ static bool take_step(struct outbox *outbox, const struct draft *draft, struct p
     return frame->run.bytes != 0;
 }
 
-static void note_portions(struct outbox *outbox, const struct draft *draft)
+static void note_portions(struct outbox *outbox, const struct frame_draft *draft)
 {
     outbox->portions.count = 0;
     VECTOR_EACH (shown, &draft->shown)
         if (shown->block->presence == BLOCK_GROWING)
             VECTOR_EACH (draw, &shown->block->contents.draws)
-                VECTOR_PUSH(&outbox->portions, (struct portion){draw->mesh_id, draw->vertex_count, draw->index_count});
+                VECTOR_PUSH(&outbox->portions,
+                            (struct mesh_portion){draw->mesh_id, draw->vertex_count, draw->index_count});
 }
 
 /* The changes count from the frame that the client last took, which is known only once the swap has been tried. */
@@ -181,7 +183,7 @@ static void hand_over(struct outbox *outbox, struct frame_writer *writer, int sl
     outbox->unseen = *step;
 }
 
-bool outbox_publish(struct outbox *outbox, const struct draft *draft, struct frame_record head, bool has_scene,
+bool outbox_publish(struct outbox *outbox, const struct frame_draft *draft, struct frame_record head, bool has_scene,
                     uint64_t now_ns)
 {
     uint64_t signature = hash_number(draft->signature, draft->scene_signature + has_scene);
@@ -194,10 +196,10 @@ bool outbox_publish(struct outbox *outbox, const struct draft *draft, struct fra
 
     /* Held first, since finding memory evicts. */
     struct published *frame = NEW(struct published);
-    *frame = (struct published){.holds = 1, .signature = signature, .revision = head.revision};
+    *frame = (struct published){.references = 1, .signature = signature, .revision = head.revision};
     VECTOR_RESERVE(&frame->blocks, draft->shown.count);
     VECTOR_EACH (shown, &draft->shown) {
-        shown->block->holds++;
+        shown->block->references++;
         VECTOR_PUSH(&frame->blocks, shown->block);
     }
     struct changes step = {0};
@@ -212,7 +214,7 @@ bool outbox_publish(struct outbox *outbox, const struct draft *draft, struct fra
     note_portions(outbox, draft);
 
     outbox->slots[slot] = frame;
-    frame->holds++;
+    frame->references++;
     if (outbox->latest)
         outbox->latest->superseded_ns = now_ns;
     frame_drop(outbox, outbox->latest);

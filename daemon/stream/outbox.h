@@ -7,17 +7,17 @@
 #include "stream/mailbox.h"
 
 /* A scene or a list of images. Frames share one for as long as it stays the same. */
-struct part {
+struct frame_part {
     struct run run;
     uint64_t signature;
-    unsigned holds;
+    unsigned references;
 };
 
 struct published {
     struct run run;
-    struct part *scene, *images; /* or NULL */
+    struct frame_part *scene, *images; /* or NULL */
     VECTOR(struct block *) blocks;
-    unsigned holds;         /* by its slot, and as the latest */
+    unsigned references;    /* by its slot, and as the latest */
     uint64_t superseded_ns; /* 0 for the latest */
     uint64_t signature, revision;
 };
@@ -27,19 +27,19 @@ struct outbox {
     struct mailbox mailbox;
     struct published *slots[FRAME_SLOTS];
     struct published *latest;
-    uint64_t frame_bytes, shared_bytes; /* that it last asked for, whether or not there was room */
-    struct map uses;                    /* how often the latest shows each block, or holds it through another */
-    uint64_t used_bytes;                /* of those blocks */
-    struct map ids;                     /* of the latest */
-    VECTOR(struct portion) portions;    /* of the latest */
-    struct changes unseen;              /* since the frame that the client had when the latest was offered */
+    uint64_t frame_bytes, shared_bytes;   /* that it last asked for, whether or not there was room */
+    struct map uses;                      /* how often the latest shows each block, or holds it through another */
+    uint64_t used_bytes;                  /* of those blocks */
+    struct map ids;                       /* of the latest */
+    VECTOR(struct mesh_portion) portions; /* of the latest */
+    struct changes unseen;                /* since the frame that the client had when the latest was offered */
 };
 
 /* Frees the frames that the client has released. True when there were any. */
 bool outbox_collect(struct outbox *outbox);
 
 /* Publishes the draft under `head`, unless that would change nothing. False when there is no room or no slot. */
-bool outbox_publish(struct outbox *outbox, const struct draft *draft, struct frame_record head, bool has_scene,
+bool outbox_publish(struct outbox *outbox, const struct frame_draft *draft, struct frame_record head, bool has_scene,
                     uint64_t now_ns);
 
 void outbox_free(struct outbox *outbox);

@@ -15,7 +15,7 @@ struct nearness {
     bool is_ahead;    /* near to some place on a focus's way */
 };
 
-struct traveller {
+struct focus_path {
     double position[3], way[3];
     struct box swept;
     double way_squared, reach_m, margin_m;
@@ -23,11 +23,11 @@ struct traveller {
 
 struct narrowing {
     struct box box;
-    size_t end; /* of its travellers in `indices`; they start where the last one's end */
+    size_t end; /* of its paths in `indices`; they start where the last one's end */
 };
 
 struct reach {
-    VECTOR(struct traveller) travellers;
+    VECTOR(struct focus_path) paths;
     VECTOR(struct narrowing) stack;
     VECTOR(uint32_t) indices;
     uint64_t effort; /* distances worked out */

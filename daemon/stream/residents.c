@@ -7,7 +7,7 @@ static void add_cells_of_view(const struct view *view, struct residents *residen
         if (entry->first_claim == NO_INDEX || entry->layer == LAYER_IMAGES)
             continue;
         const struct block *block = view->selection.claims.items[entry->first_claim].block;
-        if (block->presence == BLOCK_WHOLE && !block->shelf->source->ops->locate)
+        if (block->presence == BLOCK_WHOLE && !block->table->source->ops->locate)
             VECTOR_PUSH(&residents->boxes, entry->cell.box);
     }
 }
@@ -15,9 +15,9 @@ static void add_cells_of_view(const struct view *view, struct residents *residen
 static void add_located(const struct stream_world *world, const struct list *blocks, struct residents *residents)
 {
     LIST_EACH (block, blocks, struct block, link) {
-        struct source *source = block->shelf->source;
+        struct source *source = block->table->source;
         struct box box;
-        if (block->shelf->world == world && source->ops->locate && source->ops->locate(source, block->key, &box))
+        if (block->table->world == world && source->ops->locate && source->ops->locate(source, block->key, &box))
             VECTOR_PUSH(&residents->boxes, box);
     }
 }

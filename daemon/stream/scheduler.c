@@ -48,12 +48,12 @@ struct work {
 
 static struct scheduler *scheduler_of(const struct block *block)
 {
-    return block->shelf->scheduler;
+    return block->table->scheduler;
 }
 
 static const struct source_ops *ops_of(const struct block *block)
 {
-    return block->shelf->source->ops;
+    return block->table->source->ops;
 }
 
 static void announce(const struct block *block)
@@ -94,11 +94,11 @@ static void work_pause(struct work *work)
         work_end(work);
 }
 
-static void work_fail(struct work *work, enum fault fault)
+static void work_fail(struct work *work, enum block_error error)
 {
     struct block *block = work->block;
-    block_set_fault(block, fault, work->error.text);
-    if (fault == FAULT_UNAVAILABLE)
+    block_set_error(block, error, work->error.text);
+    if (error == BLOCK_ERROR_UNAVAILABLE)
         work_pause(work);
     else
         work_end(work);
@@ -110,7 +110,7 @@ static void work_start(struct block *block, uint64_t input_bytes)
     struct work *work = block->work = NEW(struct work);
     work->block = block;
     work->input_bytes = input_bytes;
-    work->task = ops_of(block)->start(block->shelf->source, block->key);
+    work->task = ops_of(block)->start(block->table->source, block->key);
     work->task->block = block;
     list_push_back(&scheduler_of(block)->works, &work->link);
 }
@@ -129,9 +129,9 @@ static void gather(struct work *work)
     else if (gathering == GATHER_WAITING)
         work->step = STEP_WAIT;
     else if (gathering == GATHER_UNAVAILABLE)
-        work_fail(work, FAULT_UNAVAILABLE);
+        work_fail(work, BLOCK_ERROR_UNAVAILABLE);
     else
-        work_fail(work, gathering == GATHER_NOT_FOUND ? FAULT_NOT_FOUND : FAULT_FAILED);
+        work_fail(work, gathering == GATHER_NOT_FOUND ? BLOCK_ERROR_NOT_FOUND : BLOCK_ERROR_PERMANENT);
 }
 
 static void run_step(struct job *job)
@@ -141,7 +141,7 @@ static void run_step(struct job *job)
     uint64_t started_ns = clock_now_ns();
     if (work->step == STEP_PLAN)
         work->succeeded = ops_of(block)->plan(work->task, &work->plan, &work->error);
-    else if (arena_prepare(block->shelf->blocks->arena, &work->allotment))
+    else if (arena_prepare(block->table->blocks->arena, &work->allotment))
         work->succeeded = ops_of(block)->fill(work->task, &work->fill, &work->error);
     else
         work->lacks_pages = true;
@@ -163,7 +163,7 @@ static void take_contents(struct work *work)
     block->presence = work->fill.more ? BLOCK_GROWING : BLOCK_WHOLE;
     work->step = STEP_GATHER;
     if (block->presence == BLOCK_WHOLE) {
-        block->shelf->blocks->built += block->bytes != 0;
+        block->table->blocks->built += block->bytes != 0;
         work_end(work);
     }
 }
@@ -171,7 +171,7 @@ static void take_contents(struct work *work)
 static void finish_step(struct work *work)
 {
     struct block *block = work->block;
-    arena_settle(block->shelf->blocks->arena, &work->allotment);
+    arena_settle(block->table->blocks->arena, &work->allotment);
     if (work->lacks_pages) {
         block_pages_refused(block);
         announce(block);
@@ -179,7 +179,7 @@ static void finish_step(struct work *work)
     }
     if (!work->succeeded) {
         contents_free(&work->contents);
-        work_fail(work, FAULT_FAILED);
+        work_fail(work, BLOCK_ERROR_PERMANENT);
         return;
     }
     if (work->step == STEP_PLAN) {
@@ -218,7 +218,7 @@ static bool find_memory(struct work *work)
     struct block *block = work->block;
     if (!block_allot(block, &work->allotment))
         return false;
-    unsigned char *arena = block->shelf->blocks->arena->bytes;
+    unsigned char *arena = block->table->blocks->arena->bytes;
     struct built *needs = memory_new(block->needs.count, sizeof *needs);
     for (size_t i = 0; i < block->needs.count; i++) {
         const struct block *need = block->needs.items[i].block;
@@ -293,7 +293,7 @@ static void advance_work(struct scheduler *scheduler, struct block *block, struc
     struct work *work = block->work;
     if (work->step == STEP_WAIT && (work->gathered_priority ^ block->priority) >> PRIORITY_GRAIN_BITS)
         work->step = STEP_GATHER;
-    while (block->work && !block->work->running && !block->fault) {
+    while (block->work && !block->work->running && !block->error) {
         if (block->work->step == STEP_GATHER)
             gather(block->work);
         else if (block->work->step == STEP_WAIT || !take_step(scheduler, block->work, shortage))
@@ -304,23 +304,23 @@ static void advance_work(struct scheduler *scheduler, struct block *block, struc
 /* Tasks start within their source's window, and end once more urgent ones have pushed them as far again past it. */
 static void advance_block(struct scheduler *scheduler, struct block *block, struct shortage *shortage)
 {
-    struct shelf *shelf = block->shelf;
-    uint64_t windows = max_u64(shelf->window_bytes / scheduler->window_bytes, shelf->window_tasks / WINDOW_TASKS);
+    struct block_table *table = block->table;
+    uint64_t windows = max_u64(table->window_bytes / scheduler->window_bytes, table->window_tasks / WINDOW_TASKS);
     if (windows >= 2)
         work_pause(block->work);
     if (!block->work && windows == 0 && (!block->planned || needs_are_whole(block)))
-        work_start(block, ops_of(block)->estimate(shelf->source, block->key).input_bytes);
+        work_start(block, ops_of(block)->estimate(table->source, block->key).input_bytes);
     if (block->work)
         advance_work(scheduler, block, shortage);
     if (block->work) {
-        shelf->window_bytes += block->work->input_bytes;
-        shelf->window_tasks++;
+        table->window_bytes += block->work->input_bytes;
+        table->window_tasks++;
     }
 }
 
 static bool is_finished(const struct block *block)
 {
-    return block->presence == BLOCK_WHOLE || block->fault || (block->planned && !block_is_wanted(block));
+    return block->presence == BLOCK_WHOLE || block->error || (block->planned && !block_is_wanted(block));
 }
 
 /* Drops what is finished before `end`, and leaves the rest of the queue where it lies. */
@@ -337,8 +337,8 @@ static void close_up(struct scheduler *scheduler, size_t end)
 static void advance(struct timer *timer)
 {
     struct scheduler *scheduler = CONTAINER_OF(timer, struct scheduler, timer);
-    LIST_EACH (shelf, &scheduler->blocks->shelves, struct shelf, link)
-        shelf->window_bytes = shelf->window_tasks = 0;
+    LIST_EACH (table, &scheduler->blocks->tables, struct block_table, link)
+        table->window_bytes = table->window_tasks = 0;
     uint64_t now_ns = clock_now_ns();
     struct shortage shortage = {0};
     size_t end = scheduler->first;
@@ -398,16 +398,16 @@ void scheduler_begin(struct scheduler *scheduler)
 
 struct outlook scheduler_request(struct scheduler *scheduler, struct block *block, uint32_t priority, bool watched)
 {
-    if (block->presence == BLOCK_WHOLE || block->fault)
-        return (struct outlook){.faulty = block->fault ? block : NULL};
+    if (block->presence == BLOCK_WHOLE || block->error)
+        return (struct outlook){.failed = block->error ? block : NULL};
     struct outlook outlook = {0};
     VECTOR_EACH (need, &block->needs) {
         struct outlook theirs = scheduler_request(scheduler, need->block, priority, watched && need->shown);
         outlook.pending |= theirs.pending;
-        if (theirs.faulty && (!outlook.faulty || theirs.faulty->fault > outlook.faulty->fault))
-            outlook.faulty = theirs.faulty;
+        if (theirs.failed && (!outlook.failed || theirs.failed->error > outlook.failed->error))
+            outlook.failed = theirs.failed;
     }
-    if (outlook.faulty || is_finished(block))
+    if (outlook.failed || is_finished(block))
         return outlook;
     if (block->requested_pass != scheduler->blocks->pass) {
         block->requested_pass = scheduler->blocks->pass;
@@ -454,11 +454,11 @@ void task_wake(struct task *task)
 
 void source_retry(struct source *source)
 {
-    if (!source->shelf)
+    if (!source->table)
         return;
-    MAP_EACH (slot, &source->shelf->table)
+    MAP_EACH (slot, &source->table->records)
         for (struct block *block = slot->pointer; block; block = block->same_hash)
-            if (block->fault == FAULT_UNAVAILABLE)
-                block_set_fault(block, FAULT_NONE, NULL);
-    source->shelf->scheduler->changed(source->shelf->scheduler, NULL);
+            if (block->error == BLOCK_ERROR_UNAVAILABLE)
+                block_set_error(block, BLOCK_OK, NULL);
+    source->table->scheduler->changed(source->table->scheduler, NULL);
 }

@@ -40,7 +40,7 @@ void scheduler_stop(struct scheduler *scheduler);
 /* What stands between a block and being whole. */
 struct outlook {
     bool pending;               /* work is on its way */
-    const struct block *faulty; /* itself or a need, with the most final fault; or NULL */
+    const struct block *failed; /* itself or a need, with the most final fault; or NULL */
 };
 
 /* A pass calls begin, then request for each block, then commit. A block that is not wanted is only planned, which

@@ -33,7 +33,7 @@ struct selector {
     struct selection *last;
     /* A selection is mostly like the last, so these follow it through that, and save most look-ups. */
     size_t last_entry, last_claim;
-    const struct wish *wish;
+    const struct selection_input *input;
     struct reach reach;
     struct form form;
     float metres_per_error; /* a level is good enough from its error times this */
@@ -135,7 +135,7 @@ static float good_from_m(const struct selector *selector, const struct cell *cel
 static bool is_good_enough(const struct selector *selector, const struct cell *cell, unsigned level, float distance_m,
                            float bias)
 {
-    const wc_view_options *options = selector->wish->options;
+    const wc_view_options *options = selector->input->options;
     float finest_m = ldexpf(options->finest_m, -(int)selector->selection->halvings);
     if (options->detail == WC_DETAIL_FINEST || (finest_m > 0 && distance_m <= finest_m * (bias > 1 ? bias : 1)))
         return false;
@@ -173,7 +173,7 @@ static uint32_t priority_for(const struct selector *selector, const struct entry
     /* Roots are few, and a late one is a very wide hole. */
     bool is_root = !is_detail && entry->cell.flags & CELL_DIVIDES;
     unsigned tier = is_detail ? TIER_FAR_DETAIL : TIER_FAR_ESSENTIAL;
-    if (entry->layer == LAYER_COLLISION && selector->wish->is_urgent)
+    if (entry->layer == LAYER_COLLISION && selector->input->is_urgent)
         tier = TIER_URGENT;
     else if (entry->layer == LAYER_COLLISION && nearness.distance_m <= UNDERFOOT_M)
         tier = TIER_UNDERFOOT;
@@ -185,7 +185,7 @@ static uint32_t priority_for(const struct selector *selector, const struct entry
         tier = TIER_IMAGES;
     else if (nearby)
         tier = is_detail ? TIER_NEAR_DETAIL : TIER_NEAR_ESSENTIAL;
-    return priority_of(selector->wish->first_tier + tier, nearness.distance_m);
+    return priority_of(selector->input->first_tier + tier, nearness.distance_m);
 }
 
 static uint32_t add_claim(struct selector *selector, struct claim claim)
@@ -196,7 +196,7 @@ static uint32_t add_claim(struct selector *selector, struct claim claim)
     const struct selection *last = selector->last;
     struct block *likely =
         selector->last_claim < last->claims.count ? last->claims.items[selector->last_claim++].block : NULL;
-    claim.block = block_of_likely(source->shelf, key, likely);
+    claim.block = block_of_likely(source->table, key, likely);
     VECTOR_PUSH(&selector->selection->claims, claim);
     return (uint32_t)selector->selection->claims.count - 1;
 }
@@ -205,7 +205,7 @@ static float first_worth_m(struct selector *selector, const struct entry *entry,
 {
     if (entry->layer == LAYER_IMAGES) {
         selector->image_bytes += selector->source->ops->estimate(selector->source, block->key).bytes;
-        return selector->image_bytes > selector->wish->image_bytes ? 0 : IMAGE_WORTH_M;
+        return selector->image_bytes > selector->input->image_bytes ? 0 : IMAGE_WORTH_M;
     }
     if (entry->cell.flags & CELL_OPTIONAL)
         return entry->cell.reach_m > 0 ? entry->cell.reach_m : NEARBY_M;
@@ -247,7 +247,7 @@ static uint32_t claim_steps(struct selector *selector, uint32_t index, struct ne
     for (struct claim coarser; (coarser = selector->selection->claims.items[last]).level > level_ahead;) {
         uint8_t level = coarser.level - 1;
         bool is_needed_now = level >= entry->level && entry->is_shown;
-        float worth_m = good_from_m(selector, &entry->cell, coarser.level) + selector->wish->options->finest_m;
+        float worth_m = good_from_m(selector, &entry->cell, coarser.level) + selector->input->options->finest_m;
         float value = value_of(worth_m, nearness.distance_m, history->granted_level <= level);
         last = add_claim(
             selector, (struct claim){
@@ -310,7 +310,7 @@ static void refine(struct selector *selector, uint32_t index, struct nearness ne
         return;
     entry->divides =
         entry->is_shown && entry->level == 0 && !is_good_enough(selector, &entry->cell, 0, nearness.distance_m, bias);
-    float worth_m = good_from_m(selector, &entry->cell, 0) + selector->wish->options->finest_m;
+    float worth_m = good_from_m(selector, &entry->cell, 0) + selector->input->options->finest_m;
     float value = value_of(worth_m, nearness.distance_m, history->children_granted);
     claim_children(selector, index, nearness,
                    (struct claim){
@@ -365,21 +365,21 @@ static void note_absent(struct selector *selector, const struct member *member)
 
 static void find_approached(struct selector *selector)
 {
-    const struct wish *wish = selector->wish;
+    const struct selection_input *input = selector->input;
     struct reach_options reach = {
-        .scale = ldexp(wish->has_margin ? OPENING_SCALE : 1, -(int)selector->selection->halvings),
+        .scale = ldexp(input->has_margin ? OPENING_SCALE : 1, -(int)selector->selection->halvings),
         .most_m = INFINITY,
-        .lookahead_s = wish->options->lookahead_s + OPENING_S,
-        .has_margin = wish->has_margin,
+        .lookahead_s = input->options->lookahead_s + OPENING_S,
+        .has_margin = input->has_margin,
         .extra_margin_m = OPENING_MARGIN_M,
     };
     bool has_started = false;
-    for (uint32_t i = 0; i < wish->member_count; i++) {
-        const struct member *member = &wish->members[i];
+    for (uint32_t i = 0; i < input->member_count; i++) {
+        const struct member *member = &input->members[i];
         if (!member->is_deferred)
             continue;
         if (!has_started)
-            reach_start(&selector->reach, wish->foci, wish->focus_count, &reach);
+            reach_start(&selector->reach, input->foci, input->focus_count, &reach);
         has_started = true;
         if (!member->has_box || reach_measure(&selector->reach, &member->box, 0).is_ahead)
             VECTOR_PUSH(&selector->selection->approached, i);
@@ -390,20 +390,20 @@ static void walk_layer(struct selector *selector, enum layer layer)
 {
     static const uint32_t wants[LAYER_COUNT] = {
         [LAYER_COLLISION] = WC_WANT_COLLISION, [LAYER_DRAWING] = WC_WANT_DRAWING, [LAYER_IMAGES] = WC_WANT_IMAGES};
-    const struct wish *wish = selector->wish;
-    const wc_view_options *options = wish->options;
+    const struct selection_input *input = selector->input;
+    const wc_view_options *options = input->options;
     if (!(options->wants & wants[layer]))
         return;
     struct reach_options reach = {
         .scale = ldexp(1, -(int)selector->selection->halvings),
         .most_m = layer == LAYER_COLLISION && (options->wants & WC_WANT_DRAWING) ? options->collision_m : INFINITY,
         .lookahead_s = options->lookahead_s,
-        .has_margin = wish->has_margin,
+        .has_margin = input->has_margin,
     };
     selector->layer = layer;
-    reach_start(&selector->reach, wish->foci, wish->focus_count, &reach);
-    for (selector->source_index = 0; selector->source_index < wish->member_count; selector->source_index++) {
-        const struct member *member = &wish->members[selector->source_index];
+    reach_start(&selector->reach, input->foci, input->focus_count, &reach);
+    for (selector->source_index = 0; selector->source_index < input->member_count; selector->source_index++) {
+        const struct member *member = &input->members[selector->source_index];
         selector->source = member->source;
         selector->visitor.reach_m = 0;
         if (member->source)
@@ -434,14 +434,14 @@ void selection_clear(struct selection *selection)
     map_clear(&selection->index);
 }
 
-void select_cells(struct selection *selection, struct selection *last, const struct wish *wish)
+void select_cells(struct selection *selection, struct selection *last, const struct selection_input *input)
 {
-    const wc_view_options *options = wish->options;
+    const wc_view_options *options = input->options;
     struct selector selector = {
         .visitor = {.enter = enter, .visit = visit},
         .selection = selection,
         .last = last,
-        .wish = wish,
+        .input = input,
         .form = {options->delivery, options->attributes},
         .metres_per_error = options->height_px / (2 * tanf(options->fov_y_rad / 2)) / options->tolerance_px,
     };
@@ -457,9 +457,9 @@ void select_cells(struct selection *selection, struct selection *last, const str
         if (!overflows(&selector) || selection->halvings >= MAX_HALVINGS)
             break;
     }
-    for (size_t i = 0; i < wish->focus_count && selection->halvings; i++)
+    for (size_t i = 0; i < input->focus_count && selection->halvings; i++)
         selection->whole_reach_m =
-            fminf(selection->whole_reach_m, (float)ldexp(wish->foci[i].reach_m, -(int)selection->halvings));
+            fminf(selection->whole_reach_m, (float)ldexp(input->foci[i].reach_m, -(int)selection->halvings));
     find_approached(&selector);
     selection->effort = effort;
     reach_free(&selector.reach);
@@ -487,7 +487,7 @@ bool select_asset(struct selection *selection, const struct open_view *request, 
     VECTOR_PUSH(
         &selection->entries,
         (struct entry){.source = request->asset_source, .layer = LAYER_IMAGES, .is_within = true, .is_shown = true});
-    VECTOR_PUSH(&selection->claims, (struct claim){.block = block_of(source->shelf, key),
+    VECTOR_PUSH(&selection->claims, (struct claim){.block = block_of(source->table, key),
                                                    .after = NO_INDEX,
                                                    .priority = priority_of(TIER_NEAR_DETAIL, 0),
                                                    .value = INFINITY,

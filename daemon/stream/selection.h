@@ -13,7 +13,7 @@ enum {
     NO_LEVEL = 255
 };
 
-enum verdict {
+enum claim_verdict {
     DENIED,
     GRANTED,
     REPLACED, /* granted, and then a finer level was in its place */
@@ -79,7 +79,7 @@ struct selection {
 };
 
 /* What a selection is made from. */
-struct wish {
+struct selection_input {
     const wc_view_options *options;
     const wc_focus *foci;
     size_t focus_count;
@@ -92,7 +92,7 @@ struct wish {
 };
 
 /* Fills `selection` anew. `last` is the view's one before, and gives the hysteresis. */
-void select_cells(struct selection *selection, struct selection *last, const struct wish *wish);
+void select_cells(struct selection *selection, struct selection *last, const struct selection_input *input);
 /* The same for one asset. */
 bool select_asset(struct selection *selection, const struct open_view *request, const struct member *member,
                   struct error *error);

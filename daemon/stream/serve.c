@@ -14,10 +14,10 @@
 /* How long the stand-ins of edited cells leave the workers to the cells themselves. */
 #define PUT_OFF_NS (50 * NS_PER_MS)
 
-static void note_fault(const struct block **worst, const struct block *faulty)
+static void note_error(const struct block **worst, const struct block *failed)
 {
-    if (faulty && (!*worst || faulty->fault > (*worst)->fault))
-        *worst = faulty;
+    if (failed && (!*worst || failed->error > (*worst)->error))
+        *worst = failed;
 }
 
 static uint32_t gave_up_flag(const struct view *view, const struct claim *claim)
@@ -48,7 +48,7 @@ static uint32_t priority_now(const struct view *view, const struct claim *claim)
 {
     if (is_spare(view, claim))
         return priority_of(TIER_AHEAD, view->selection.entries.items[claim->entry].distance_m);
-    if (!view->edited_since_ns || !claim->block->shelf->source->takes_edits)
+    if (!view->edited_since_ns || !claim->block->table->source->takes_edits)
         return claim->priority;
     const struct entry *entry = &view->selection.entries.items[claim->entry];
     uint32_t sooner = priority_of(TIER_UNDERFOOT, entry->distance_m);
@@ -59,7 +59,7 @@ static uint32_t priority_now(const struct view *view, const struct claim *claim)
 /* Those coarser ones do not take up the workers at all, unless the frame is long in coming. */
 static bool is_put_off(const struct view *view, const struct claim *claim)
 {
-    return view->edited_since_ns && claim->block->shelf->source->takes_edits &&
+    return view->edited_since_ns && claim->block->table->source->takes_edits &&
            view->world->stream->now_ns <= view->edited_since_ns + PUT_OFF_NS && is_stand_in(view, claim);
 }
 
@@ -76,9 +76,9 @@ static void request_claim(struct view *view, const struct claim *claim, struct p
     if (!claim->required || is_spare(view, claim))
         return;
     prospects->lacks_required = true;
-    note_fault(&prospects->faulty, outlook.faulty);
+    note_error(&prospects->failed, outlook.failed);
     if (!claim->is_detail)
-        note_fault(&prospects->faulty_essential, outlook.faulty);
+        note_error(&prospects->failed_essential, outlook.failed);
 }
 
 struct prospects view_request(struct view *view)
@@ -131,13 +131,13 @@ static void explain(struct report *report, uint32_t unreachable, wc_result resul
     report->unreachable |= unreachable;
 }
 
-static void explain_fault(struct report *report, const struct block *faulty, uint32_t unreachable)
+static void explain_error(struct report *report, const struct block *failed, uint32_t unreachable)
 {
-    if (!faulty)
+    if (!failed)
         return;
     report->progress.state |= WC_STATE_FAILED;
-    explain(report, faulty->fault == FAULT_UNAVAILABLE ? 0 : unreachable,
-            faulty->fault == FAULT_NOT_FOUND ? WC_ERROR_NOT_FOUND : WC_ERROR_FAILED, faulty->why);
+    explain(report, failed->error == BLOCK_ERROR_UNAVAILABLE ? 0 : unreachable,
+            failed->error == BLOCK_ERROR_NOT_FOUND ? WC_ERROR_NOT_FOUND : WC_ERROR_FAILED, failed->why);
 }
 
 static void explain_size(struct report *report, const struct view *view)
@@ -161,11 +161,11 @@ static void explain_size(struct report *report, const struct view *view)
             error.text);
 }
 
-static struct report assess(const struct view *view, const struct prospects *prospects, const struct draft *draft,
+static struct report assess(const struct view *view, const struct prospects *prospects, const struct frame_draft *draft,
                             const struct absentees *absentees)
 {
     uint32_t wants = view->interest.options.wants;
-    bool is_refused = view->fault != WC_OK;
+    bool is_refused = view->result != WC_OK;
     bool unknown = view->selection.absent.count || is_refused;
     struct report report = {.move_count = view->interest.move_count};
     wc_progress *progress = &report.progress;
@@ -183,13 +183,13 @@ static struct report assess(const struct view *view, const struct prospects *pro
     progress->state |= (is_playable ? WC_STATE_PLAYABLE : 0) | (progress->pending ? 0 : WC_STATE_SETTLED) |
                        (is_complete ? WC_STATE_COMPLETE : 0);
 
-    if (view->fault != WC_OK || absentees->failure) {
+    if (view->result != WC_OK || absentees->failure) {
         progress->state |= WC_STATE_FAILED;
-        explain(&report, WC_STATE_PLAYABLE | WC_STATE_COMPLETE, view->fault ? view->fault : WC_ERROR_FAILED,
-                view->fault ? view->fault_error.text : absentees->failure);
+        explain(&report, WC_STATE_PLAYABLE | WC_STATE_COMPLETE, view->result ? view->result : WC_ERROR_FAILED,
+                view->result ? view->error.text : absentees->failure);
     }
-    explain_fault(&report, prospects->faulty_essential, WC_STATE_PLAYABLE | WC_STATE_COMPLETE);
-    explain_fault(&report, prospects->faulty, WC_STATE_COMPLETE);
+    explain_error(&report, prospects->failed_essential, WC_STATE_PLAYABLE | WC_STATE_COMPLETE);
+    explain_error(&report, prospects->failed, WC_STATE_COMPLETE);
     if (view->is_too_large)
         explain_size(&report, view);
     if (absentees->opening)
@@ -208,8 +208,8 @@ static bool should_withhold(struct view *view, const struct prospects *prospects
     const struct published *latest = view->outbox.latest;
     if (latest ? view->published_epoch == view->world->epoch : !(view->request.flags & OPEN_RESUMED))
         return false;
-    bool is_offline = prospects->faulty_essential && prospects->faulty_essential->fault == FAULT_UNAVAILABLE;
-    if (view->fault != WC_OK || absentees->opening || (absentees->failed && !view->selection.entries.count) ||
+    bool is_offline = prospects->failed_essential && prospects->failed_essential->error == BLOCK_ERROR_UNAVAILABLE;
+    if (view->result != WC_OK || absentees->opening || (absentees->failed && !view->selection.entries.count) ||
         is_offline)
         return true;
     if (!prospects->pending_now)
@@ -223,14 +223,14 @@ static bool should_withhold(struct view *view, const struct prospects *prospects
 }
 
 /* After an edit it waits only for the cells that the edit may have changed. */
-static bool awaits_edits(const struct view *view, const struct draft *draft)
+static bool awaits_edits(const struct view *view, const struct frame_draft *draft)
 {
     uint64_t waited_ns = less_or_zero(view->world->stream->now_ns, view->edited_since_ns);
     return (draft->edited_gaps && waited_ns < NEARBY_PATIENCE_NS) ||
            (draft->edited_stand_ins && waited_ns < FAR_PATIENCE_NS);
 }
 
-static bool publish(struct view *view, const struct draft *draft, const struct report *report)
+static bool publish(struct view *view, const struct frame_draft *draft, const struct report *report)
 {
     struct stream *stream = view->world->stream;
     struct frame_record head = {
@@ -243,7 +243,7 @@ static bool publish(struct view *view, const struct draft *draft, const struct r
         .revision = view->world->revision,
     };
     bool has_scene =
-        (view->interest.options.wants & WC_WANT_COLLISION) && !view->request.asset_kind && view->fault == WC_OK;
+        (view->interest.options.wants & WC_WANT_COLLISION) && !view->request.asset_kind && view->result == WC_OK;
     const struct published *before = view->outbox.latest;
     if (!outbox_publish(&view->outbox, draft, head, has_scene, stream->now_ns))
         return false;
@@ -256,7 +256,7 @@ static bool publish(struct view *view, const struct draft *draft, const struct r
     return true;
 }
 
-static uint64_t view_bytes(struct view *view, const struct draft *draft, bool is_published)
+static uint64_t view_bytes(struct view *view, const struct frame_draft *draft, bool is_published)
 {
     struct stream *stream = view->world->stream;
     if (view->measured_signature == draft->signature)
@@ -285,7 +285,7 @@ void view_serve(struct view *view, const struct prospects *prospects)
 {
     struct stream_world *world = view->world;
     struct stream *stream = world->stream;
-    struct draft *draft = &stream->draft;
+    struct frame_draft *draft = &stream->draft;
     bool is_starved = stream->starved_since_ns && stream->now_ns - stream->starved_since_ns > STAND_IN_PATIENCE_NS;
     draft_compose(draft, &view->selection, &stream->blocks,
                   (struct draft_options){.is_progressive = view->interest.options.flags & WC_VIEW_PROGRESSIVE,
@@ -310,6 +310,6 @@ void view_serve(struct view *view, const struct prospects *prospects)
     report.progress.budget_bytes = stream->options.budget_bytes;
     report.progress.fetched_bytes = world->listener ? world->listener->fetched_bytes(world->listener) : 0;
     view->has_moved = false;
-    view->is_stale = !is_answered || prospects->pending || prospects->faulty;
+    view->is_stale = !is_answered || prospects->pending || prospects->failed;
     send_report(view, &report);
 }

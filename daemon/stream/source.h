@@ -178,9 +178,11 @@ struct source {
     const struct source_ops *ops;
     wc_id identity; /* a hash of all that its content depends on; cells' ids come from it */
     struct box box;
-    bool is_partial;     /* more cells are to come: see source_touch(), and `box` in struct member */
-    bool takes_edits;    /* its keys change with stream_world_revise(), and its blocks need no network */
-    struct shelf *shelf; /* the stream's */
+    bool is_partial;  /* more cells are to come: see source_touch(), and `box` in struct member */
+    bool takes_edits; /* its keys change with stream_world_revise(), and its blocks need no network */
+    union {
+        struct block_table *table, *shelf;
+    }; /* the stream's */
 };
 
 /* An input of the task has arrived or failed. */

@@ -13,7 +13,7 @@ struct stream {
     struct blocks blocks;
     struct scheduler scheduler;
     struct ledger ledger;
-    struct draft draft;
+    struct frame_draft draft;
     struct list worlds;
     VECTOR(struct view *) views; /* by rank */
 
@@ -42,6 +42,7 @@ struct stream_world {
     uint64_t epoch;   /* rises with the revision, but for edits */
     uint64_t edition; /* rises with any change that views must select again for */
     size_t view_count;
+    struct list watches;
     struct map wanted_members; /* the indices + 1 of deferred members that the listener has yet to hear of */
     struct timer wanted_timer;
 };
@@ -56,8 +57,8 @@ struct view {
     uint32_t interest_sequence;
     struct interest interest;
     VECTOR(wc_focus) foci;
-    wc_result fault; /* of that, or of the asset that it names */
-    struct error fault_error;
+    wc_result result; /* of that, or of the asset that it names */
+    struct error error;
 
     struct selection selection, spare;
     bool has_moved; /* it was selected again, and not served since */
@@ -104,7 +105,7 @@ struct prospects {
     uint32_t wanted, pending, pending_now, pending_nearby;
     uint32_t gave_up; /* WC_STATE_GAVE_UP_* */
     bool lacks_required;
-    const struct block *faulty, *faulty_essential;
+    const struct block *failed, *failed_essential;
 };
 
 struct prospects view_request(struct view *view);

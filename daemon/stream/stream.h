@@ -100,6 +100,19 @@ void stream_world_set(struct stream_world *world, const struct member *members, 
 /* The same for one member, in constant time. Its source is new, or the one that it had. */
 void stream_world_set_member(struct stream_world *world, size_t index, const struct member *member);
 
+/* Is told where a world's content changes, so that a reader can tell whether frames of several revisions agree.
+ * list_remove() its link to end it. A world that closes reports a change everywhere, and takes its watches off. */
+struct change_watch {
+    /* `member` is the index of the source that was replaced, added or removed; SIZE_MAX for an edit. */
+    void (*changed)(struct change_watch *watch, const struct box *where, size_t member);
+    uint64_t pauses_edits_until_ns; /* by clock_now_ns() */
+    struct list link;
+};
+
+void stream_world_watch(struct stream_world *world, struct change_watch *watch);
+/* Whether some watch asks that no edit be committed now. */
+bool stream_world_edits_paused(const struct stream_world *world);
+
 /* For the caller to free. */
 struct residents {
     VECTOR(wc_focus) foci;    /* of every view and spawn point */

@@ -50,14 +50,14 @@ void view_close(struct view *view)
     stream_pass_within(stream, 0);
 }
 
-static const char *interest_fault(const struct view *view)
+static const char *interest_error(const struct view *view)
 {
     if (view->interest.focus_count > WC_MAX_FOCI)
         return "it has too many foci";
     VECTOR_EACH (focus, &view->foci)
         if (!focus_is_valid(focus))
             return "a focus is not finite, or out of range";
-    return view_options_fault(&view->interest.options);
+    return view_options_error(&view->interest.options);
 }
 
 /* True when there is a new, whole copy. A client that is in the middle of a move wakes us when it is done. */
@@ -90,7 +90,7 @@ static bool read_interest(struct view *view)
 
 static void refuse(struct view *view, wc_result result)
 {
-    view->fault = result;
+    view->result = result;
     selection_clear(&view->spare);
 }
 
@@ -98,16 +98,16 @@ static void select_into_spare(struct view *view)
 {
     const struct stream_world *world = view->world;
     const struct open_view *request = &view->request;
-    const char *fault = interest_fault(view);
-    view->fault = WC_OK;
-    if (fault) {
-        error_set(&view->fault_error, "the view's page is not valid: %s", fault);
+    const char *cause = interest_error(view);
+    view->result = WC_OK;
+    if (cause) {
+        error_set(&view->error, "the view's page is not valid: %s", cause);
         refuse(view, WC_ERROR_INVALID);
     } else if (!world->listener) {
-        error_set(&view->fault_error, "world %s is no longer in the daemon's config", world->name);
+        error_set(&view->error, "world %s is no longer in the daemon's config", world->name);
         refuse(view, WC_ERROR_NOT_FOUND);
     } else if (!request->asset_kind) {
-        struct wish wish = {
+        struct selection_input input = {
             .options = &view->interest.options,
             .foci = view->foci.items,
             .focus_count = view->foci.count,
@@ -118,11 +118,11 @@ static void select_into_spare(struct view *view)
             .has_margin = !(request->flags & (OPEN_FRAMELESS | OPEN_URGENT)),
             .image_bytes = (world->stream->options.budget_bytes - world->stream->options.reserve_bytes) / 2,
         };
-        select_cells(&view->spare, &view->selection, &wish);
+        select_cells(&view->spare, &view->selection, &input);
     } else if (request->asset_source >= world->members.count) {
-        error_set(&view->fault_error, "world %s has no source %u", world->name, request->asset_source);
+        error_set(&view->error, "world %s has no source %u", world->name, request->asset_source);
         refuse(view, WC_ERROR_NOT_FOUND);
-    } else if (!select_asset(&view->spare, request, &world->members.items[request->asset_source], &view->fault_error)) {
+    } else if (!select_asset(&view->spare, request, &world->members.items[request->asset_source], &view->error)) {
         refuse(view, WC_ERROR_NOT_FOUND);
     }
 }

@@ -2,6 +2,32 @@
 #include "base/clock.h"
 #include "stream/state.h"
 
+void stream_world_watch(struct stream_world *world, struct change_watch *watch)
+{
+    list_push_back(&world->watches, &watch->link);
+}
+
+bool stream_world_edits_paused(const struct stream_world *world)
+{
+    LIST_EACH (watch, &world->watches, struct change_watch, link)
+        if (watch->pauses_edits_until_ns > clock_now_ns())
+            return true;
+    return false;
+}
+
+static void tell_watches(struct stream_world *world, struct box where, size_t member)
+{
+    LIST_EACH (watch, &world->watches, struct change_watch, link)
+        watch->changed(watch, &where, member);
+}
+
+/* `source` comes or goes at that index. It may be NULL. */
+static void tell_watches_of_source(struct stream_world *world, const struct source *source, size_t member)
+{
+    if (source)
+        tell_watches(world, source->is_partial || source->takes_edits ? box_everywhere() : source->box, member);
+}
+
 static void tell_wanted_members(struct timer *timer)
 {
     struct stream_world *world = CONTAINER_OF(timer, struct stream_world, wanted_timer);
@@ -33,6 +59,7 @@ struct stream_world *stream_world_open(struct stream *stream, const char *name, 
         world = NEW(struct stream_world);
         *world = (struct stream_world){.stream = stream, .name = text_copy(name), .revision = 1};
         world->wanted_timer.fire = tell_wanted_members;
+        list_init(&world->watches);
         list_push_back(&stream->worlds, &world->link);
     }
     world->listener = listener;
@@ -55,6 +82,9 @@ void stream_world_close(struct stream_world *world)
 {
     world->listener = NULL;
     timer_stop(&world->wanted_timer);
+    tell_watches(world, box_everywhere(), 0);
+    LIST_EACH (watch, &world->watches, struct change_watch, link)
+        list_remove(&watch->link);
     stream_world_set(world, NULL, 0);
     stream_world_touch(world, true);
     stream_world_tidy(world);
@@ -91,6 +121,8 @@ void stream_world_touch(struct stream_world *world, bool new_revision)
 void stream_world_revise(struct stream_world *world, uint64_t revision, const struct box *effect)
 {
     raise_revision(world, revision);
+    if (effect)
+        tell_watches(world, *effect, SIZE_MAX);
     VECTOR_EACH (each, &world->stream->views) {
         struct view *view = *each;
         if (view->world != world || !effect || !view->outbox.latest)
@@ -124,35 +156,47 @@ uint64_t stream_world_lag_ns(const struct stream_world *world)
 
 void source_touch(struct source *source, bool new_revision)
 {
-    if (source->shelf && source->shelf->world)
-        stream_world_touch(source->shelf->world, new_revision);
+    if (source->table && source->table->world)
+        stream_world_touch(source->table->world, new_revision);
 }
 
 static void let_go(const struct member *member)
 {
     if (member->source)
-        member->source->shelf->world = NULL;
+        member->source->table->world = NULL;
     free((char *)member->failure);
 }
 
 static struct member take_over(struct stream_world *world, struct member member)
 {
     member.failure = member.failure ? text_copy(member.failure) : NULL;
-    if (member.source && !member.source->shelf)
-        shelf_new(&world->stream->blocks, member.source)->scheduler = &world->stream->scheduler;
+    if (member.source && !member.source->table)
+        block_table_new(&world->stream->blocks, member.source)->scheduler = &world->stream->scheduler;
     if (member.source)
-        member.source->shelf->world = world;
+        member.source->table->world = world;
     return member;
+}
+
+/* Whether the member at `index` has a source, and is to have `next` in its place, which may be NULL. */
+static bool replaces_source(struct stream_world *world, size_t index, const struct source *next)
+{
+    const struct source *old = world->members.items[index].source;
+    if (!old || old == next)
+        return false;
+    tell_watches_of_source(world, old, index);
+    tell_watches_of_source(world, next, index);
+    return true;
 }
 
 void stream_world_set(struct stream_world *world, const struct member *members, size_t count)
 {
     bool loses_source = false;
     for (size_t i = 0; i < world->members.count; i++) {
-        const struct member *old = &world->members.items[i];
-        loses_source |= old->source && (i >= count || members[i].source != old->source);
-        let_go(old);
+        loses_source |= replaces_source(world, i, i < count ? members[i].source : NULL);
+        let_go(&world->members.items[i]);
     }
+    for (size_t i = world->members.count; i < count; i++)
+        tell_watches_of_source(world, members[i].source, i);
     world->members.count = 0;
     for (size_t i = 0; i < count; i++)
         VECTOR_PUSH(&world->members, take_over(world, members[i]));
@@ -163,7 +207,7 @@ void stream_world_set_member(struct stream_world *world, size_t index, const str
 {
     assert(index < world->members.count);
     struct member *old = &world->members.items[index];
-    bool loses_source = old->source && old->source != member->source;
+    bool loses_source = replaces_source(world, index, member->source);
     let_go(old);
     *old = take_over(world, *member);
     stream_world_touch(world, loses_source);

@@ -23,7 +23,7 @@ enum {
 
 enum message_type {
     /* From the client. */
-    MESSAGE_HELLO = 1,   /* struct hello; the first */
+    MESSAGE_HELLO = 1,   /* struct hello, which may be followed by a uint32_t of hello_flags; the first */
     MESSAGE_OPEN = 2,    /* struct open_view */
     MESSAGE_CLOSE = 3,   /* nothing */
     MESSAGE_CATALOG = 4, /* nothing; the reply is a struct catalog_head and its arrays */
@@ -34,7 +34,7 @@ enum message_type {
 
     /* From the daemon. */
     MESSAGE_WELCOME = 101, /* struct welcome, with the arena and the eventfd that wakes the daemon */
-    MESSAGE_REFUSED = 102, /* struct refusal, in place of a WELCOME, an OPENED or a REPLY */
+    MESSAGE_REFUSED = 102, /* struct error_reply, in place of a WELCOME, an OPENED or a REPLY */
     MESSAGE_OPENED = 103,  /* nothing, with the view's page */
     MESSAGE_REPLY = 104,
     MESSAGE_NUDGE = 105, /* nothing: a view that was `waiting` has a new report */
@@ -52,12 +52,17 @@ struct hello {
     uint32_t oldest_layout, newest_layout;
 };
 
+enum hello_flags {
+    /* If the daemon has its limit of clients, a spare connection will do: it can make requests, and open no view. */
+    HELLO_TAKES_SPARE = 1 << 0,
+};
+
 struct welcome {
     uint32_t protocol, layout;
     uint64_t arena_bytes;
 };
 
-struct refusal {
+struct error_reply {
     wc_result result;
     char message[WC_MESSAGE_BYTES];
 };

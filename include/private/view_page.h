@@ -80,7 +80,7 @@ static inline bool focus_is_valid(const wc_focus *focus)
 }
 
 /* What is wrong with the options, or NULL. Unknown bits in masks are not: a newer peer may have set them. */
-static inline const char *view_options_fault(const wc_view_options *options)
+static inline const char *view_options_error(const wc_view_options *options)
 {
     if (options->detail > WC_DETAIL_FINEST)
         return "detail is not a WC_DETAIL_ value";

@@ -7,7 +7,7 @@
 struct reader {
     struct view_page page;
     wc_client client;
-    struct mapping mapping;
+    struct arena_mapping mapping;
     struct link link;
     wc_view view;
     wc_focus foci[WC_MAX_FOCI];
@@ -16,7 +16,7 @@ struct reader {
 static inline void reader_init(struct reader *reader, const void *arena)
 {
     reader->client = (wc_client){.wake_fd = -1};
-    reader->mapping = (struct mapping){.bytes = arena};
+    reader->mapping = (struct arena_mapping){.bytes = arena};
     reader->link = (struct link){.page = &reader->page, .mapping = &reader->mapping};
     for (int i = 0; i < FRAME_SLOTS; i++)
         reader->link.leases[i].link = &reader->link;

@@ -27,7 +27,7 @@ static struct rig {
     struct world_listener listener;
     struct strip *strip;
     struct player *players[2];
-    unsigned faults;
+    unsigned errors;
     size_t refused_from_bytes; /* the system has no memory for a run as long as this, unless it is 0 */
     unsigned refusals;
 } rig;
@@ -49,9 +49,9 @@ static uint64_t no_bytes(UNUSED struct world_listener *listener)
     return 0;
 }
 
-static void count_fault(UNUSED struct world_listener *listener, UNUSED const char *why)
+static void count_error(UNUSED struct world_listener *listener, UNUSED const char *why)
 {
-    rig.faults++;
+    rig.errors++;
 }
 
 static void serve(struct strip *strip)
@@ -63,7 +63,7 @@ static void serve(struct strip *strip)
 static void start(uint64_t budget_bytes)
 {
     struct error error;
-    rig = (struct rig){.loop = loop_new(&error), .listener = {.fetched_bytes = no_bytes, .fault = count_fault}};
+    rig = (struct rig){.loop = loop_new(&error), .listener = {.fetched_bytes = no_bytes, .fault = count_error}};
     rig.pool = pool_new(rig.loop, 1, "worker", &error);
     rig.arena = arena_new(budget_bytes, &error);
     rig.stream = stream_new(rig.loop, rig.pool, rig.arena,
@@ -391,7 +391,7 @@ TEST(a_damaged_cell_is_the_only_hole_and_is_not_tried_again)
     assert_true(frame->state & WC_STATE_FAILED);
     assert_int_equal(frame->holes, 1);
     assert_int_equal(frame->cells.count, 9);
-    assert_int_equal(rig.faults, 1);
+    assert_int_equal(rig.errors, 1);
     assert_string_equal(player->reader.page.report.message, "this cell is damaged");
 }
 
@@ -428,11 +428,11 @@ TEST(the_cell_that_was_left_first_is_evicted_first_with_its_needs)
         move(player, (cell + 0.5) * STRIP_CELL_M, 0, 10);
         assert_true(settle(player)->state & WC_STATE_COMPLETE);
     }
-    struct shelf *shelf = rig.strip->source.shelf;
+    struct block_table *table = rig.strip->source.table;
     for (uint64_t cell = 0; cell < 8; cell++)
-        assert_int_equal(block_of(shelf, (struct block_key){0, cell})->presence, cell < 3 ? BLOCK_ABSENT : BLOCK_WHOLE);
-    assert_int_equal(block_of(shelf, (struct block_key){STRIP_TRIM, 1})->presence, BLOCK_ABSENT);
-    assert_int_equal(block_of(shelf, (struct block_key){STRIP_TRIM, 3})->presence, BLOCK_WHOLE);
+        assert_int_equal(block_of(table, (struct block_key){0, cell})->presence, cell < 3 ? BLOCK_ABSENT : BLOCK_WHOLE);
+    assert_int_equal(block_of(table, (struct block_key){STRIP_TRIM, 1})->presence, BLOCK_ABSENT);
+    assert_int_equal(block_of(table, (struct block_key){STRIP_TRIM, 3})->presence, BLOCK_WHOLE);
 }
 
 TEST(records_of_cells_long_left_are_forgotten_in_steps_and_those_in_view_stay)
@@ -444,7 +444,7 @@ TEST(records_of_cells_long_left_are_forgotten_in_steps_and_those_in_view_stay)
     struct blocks *blocks = &rig.stream->blocks;
     size_t count = blocks->count, filled = rig.strip->filled.count;
     for (uint64_t cell = 1000; cell < 21000; cell++)
-        block_of(rig.strip->source.shelf, (struct block_key){0, cell});
+        block_of(rig.strip->source.table, (struct block_key){0, cell});
     turn();
     assert_in_range(blocks->count, count + 10000, count + 19999);
     move(player, 0.6 * STRIP_CELL_M, 0, 10);
@@ -521,7 +521,7 @@ TEST(blocks_that_the_system_had_no_memory_for_are_built_once_it_has)
     assert_in_range(rig.refusals, 6, 24);
     assert_int_equal(player->frame->state & (WC_STATE_PLAYABLE | WC_STATE_COMPLETE | WC_STATE_FAILED),
                      WC_STATE_PLAYABLE);
-    assert_int_equal(block_of(rig.strip->source.shelf, (struct block_key){0, 50})->presence, BLOCK_ABSENT);
+    assert_int_equal(block_of(rig.strip->source.table, (struct block_key){0, 50})->presence, BLOCK_ABSENT);
     struct error warning;
     assert_non_null(strstr(log_last_error(&warning), "out of memory"));
     assert_true(timer_is_running(&rig.stream->pass_timer));
@@ -530,7 +530,7 @@ TEST(blocks_that_the_system_had_no_memory_for_are_built_once_it_has)
     blocks->paused_until_ns = 0;
     assert_true(settle(player)->state & WC_STATE_COMPLETE);
     assert_int_equal(blocks->wanted_bytes, 3 * NEAR_CELL_BYTES + STRIP_BLOCK_BYTES);
-    assert_int_equal(rig.faults, 0);
+    assert_int_equal(rig.errors, 0);
 }
 
 TEST(pages_that_were_refused_for_a_frame_are_not_taken_for_touched_ones)
@@ -571,7 +571,7 @@ TEST(a_move_needs_no_pass_if_all_that_it_claims_is_in_the_arena)
     turn();
     assert_true(settle(player)->state & WC_STATE_COMPLETE);
 
-    struct block *first = block_of(rig.strip->source.shelf, (struct block_key){0, 0});
+    struct block *first = block_of(rig.strip->source.table, (struct block_key){0, 0});
     assert_false(block_is_wanted(first));
     assert_true(is_answered_early(player, 0.5 * STRIP_CELL_M));
     assert_true(player->frame->state & WC_STATE_COMPLETE);

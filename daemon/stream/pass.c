@@ -61,8 +61,8 @@ void stream_wake(struct stream *stream)
 static void block_changed(struct scheduler *scheduler, const struct block *block)
 {
     struct stream *stream = CONTAINER_OF(scheduler, struct stream, scheduler);
-    const struct stream_world *world = block ? block->shelf->world : NULL;
-    if (world && block->fault == FAULT_FAILED)
+    const struct stream_world *world = block ? block->table->world : NULL;
+    if (world && block->error == BLOCK_ERROR_PERMANENT)
         world->listener->fault(world->listener, block->why);
     bool is_far = block && priority_tier(block->priority) >= TIER_FAR_DETAIL;
     uint64_t rest_ns = loading_rest_ns(stream, is_far ? FAR_RESTS_PER_PASS : RESTS_PER_PASS);
@@ -122,13 +122,13 @@ static void serve_views(struct stream *stream)
     scheduler_commit(&stream->scheduler);
 }
 
-static void drain_old_shelves(struct stream *stream)
+static void drain_old_tables(struct stream *stream)
 {
-    LIST_EACH (shelf, &stream->blocks.shelves, struct shelf, link)
-        if (!shelf->world)
-            shelf_drain(shelf);
-    LIST_EACH (shelf, &stream->blocks.shelves, struct shelf, link)
-        stream->awaits_release |= !shelf->world;
+    LIST_EACH (table, &stream->blocks.tables, struct block_table, link)
+        if (!table->world)
+            block_table_drain(table);
+    LIST_EACH (table, &stream->blocks.tables, struct block_table, link)
+        stream->awaits_release |= !table->world;
 }
 
 static void set_timers(struct stream *stream)
@@ -161,7 +161,7 @@ static void pass(struct timer *timer)
     make_way_for_moves(stream);
     grant(stream);
     serve_views(stream);
-    drain_old_shelves(stream);
+    drain_old_tables(stream);
     /* The budget may have been lowered. */
     if (arena_resident_bytes(stream->blocks.arena) > stream->options.budget_bytes) {
         blocks_shrink(&stream->blocks);
@@ -248,7 +248,7 @@ void stream_free(struct stream *stream)
         return;
     ledger_free(&stream->ledger);
     scheduler_stop(&stream->scheduler);
-    drain_old_shelves(stream);
+    drain_old_tables(stream);
     timer_stop(&stream->move_timer);
     timer_stop(&stream->pass_timer);
     timer_stop(&stream->idle_timer);

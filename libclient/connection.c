@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "address.h"
+#include "admin.h"
 #include "view.h"
 
 enum {
@@ -23,7 +24,7 @@ void wc_client_defaults(wc_client_options *options, size_t size)
     copy_defaults(options, size, &defaults, sizeof defaults);
 }
 
-void mapping_release(struct mapping *mapping)
+void mapping_release(struct arena_mapping *mapping)
 {
     if (!mapping || --mapping->users)
         return;
@@ -41,8 +42,8 @@ static const char *daemon_name(const wc_client *client)
     return client->child.program ? client->child.program : client->address.sun_path;
 }
 
-/* `trouble_error` already says why. */
-static void hang_up(wc_client *client, wc_result trouble)
+/* `error` already says why. */
+static void hang_up(wc_client *client, wc_result result)
 {
     channel_close(&client->channel);
     if (client->wake_fd >= 0)
@@ -50,7 +51,7 @@ static void hang_up(wc_client *client, wc_result trouble)
     client->wake_fd = -1;
     mapping_release(client->mapping);
     client->mapping = NULL;
-    client->trouble = trouble;
+    client->result = result;
     client->retry_at_ms = deadline_after(RETRY_MS);
     views_lose_daemon(client);
     batches_lose_daemon(client);
@@ -58,9 +59,12 @@ static void hang_up(wc_client *client, wc_result trouble)
 
 static void say_hello(wc_client *client)
 {
-    static const struct hello hello = {PROTOCOL_MAGIC, PROTOCOL_VERSION, PROTOCOL_VERSION, LAYOUT_VERSION,
-                                       LAYOUT_VERSION};
-    wc_error *error = &client->trouble_error;
+    const struct {
+        struct hello hello;
+        uint32_t flags;
+    } hello = {{PROTOCOL_MAGIC, PROTOCOL_VERSION, PROTOCOL_VERSION, LAYOUT_VERSION, LAYOUT_VERSION},
+               client->hello_flags};
+    wc_error *error = &client->error;
     int fd;
     wc_result result =
         client->child.program ? child_start(&client->child, &fd, error) : address_connect(&client->address, &fd, error);
@@ -70,13 +74,13 @@ static void say_hello(wc_client *client)
     if (result != WC_OK)
         hang_up(client, result);
     else
-        client->trouble = fail(error, WC_ERROR_NO_DAEMON, "the daemon at %s does not answer", daemon_name(client));
+        client->result = fail(error, WC_ERROR_NO_DAEMON, "the daemon at %s does not answer", daemon_name(client));
 }
 
 static wc_result accept_welcome(wc_client *client, struct message *message, wc_error *error)
 {
     if (message->header.type == MESSAGE_REFUSED)
-        return message_refusal(message, error);
+        return message_error(message, error);
     const struct welcome *welcome = (const void *)message->body;
     if (message->header.type != MESSAGE_WELCOME || message->header.body_bytes < sizeof *welcome ||
         welcome->protocol != PROTOCOL_VERSION || welcome->layout != LAYOUT_VERSION)
@@ -84,7 +88,7 @@ static wc_result accept_welcome(wc_client *client, struct message *message, wc_e
     if (message->fds[0] < 0 || message->fds[1] < 0)
         return fail_errno(error, WC_ERROR_SYSTEM, "cannot receive the daemon's memory", EMFILE);
 
-    struct mapping *mapping = welcome->arena_bytes <= SIZE_MAX / 2 ? malloc(sizeof *mapping) : NULL;
+    struct arena_mapping *mapping = welcome->arena_bytes <= SIZE_MAX / 2 ? malloc(sizeof *mapping) : NULL;
     void *bytes = mapping ? mmap(NULL, welcome->arena_bytes, PROT_READ, MAP_SHARED, message->fds[0], 0) : MAP_FAILED;
     if (bytes == MAP_FAILED) {
         int cause = mapping ? errno : ENOMEM;
@@ -93,7 +97,7 @@ static wc_result accept_welcome(wc_client *client, struct message *message, wc_e
     }
     /* A core dump would fault in every page of the sparse arena. */
     madvise(bytes, welcome->arena_bytes, MADV_DONTDUMP);
-    *mapping = (struct mapping){bytes, welcome->arena_bytes, 1};
+    *mapping = (struct arena_mapping){bytes, welcome->arena_bytes, 1};
     client->mapping = mapping;
     client->wake_fd = message->fds[1];
     message->fds[1] = -1;
@@ -104,9 +108,9 @@ static wc_result accept_welcome(wc_client *client, struct message *message, wc_e
 static void dispatch(wc_client *client, struct message *message)
 {
     if (!client->mapping) {
-        client->trouble = accept_welcome(client, message, &client->trouble_error);
-        if (client->trouble != WC_OK)
-            hang_up(client, client->trouble);
+        client->result = accept_welcome(client, message, &client->error);
+        if (client->result != WC_OK)
+            hang_up(client, client->result);
     } else if (!call_receive(&client->call, message) && !batches_receive(client, message)) {
         views_receive(client, message);
     }
@@ -121,13 +125,12 @@ static void receive_all(wc_client *client)
         message_free(&message);
     }
     if (reception == RECEIVED_END)
-        hang_up(client,
-                fail(&client->trouble_error, WC_ERROR_NO_DAEMON, "the daemon at %s has gone", daemon_name(client)));
+        hang_up(client, fail(&client->error, WC_ERROR_NO_DAEMON, "the daemon at %s has gone", daemon_name(client)));
 }
 
 static bool retries(const wc_client *client)
 {
-    return client->channel.fd < 0 && client->trouble != WC_ERROR_VERSION;
+    return client->channel.fd < 0 && client->result != WC_ERROR_VERSION;
 }
 
 void client_wake_daemon(wc_client *client)
@@ -158,7 +161,7 @@ wc_result wc_pump(wc_client *client)
         say_hello(client);
     receive_all(client);
     client_tend(client);
-    return client->trouble;
+    return client->result;
 }
 
 bool client_sleep(wc_client *client, uint64_t deadline_ms)
@@ -197,10 +200,10 @@ static wc_result connect_first(wc_client *client, const wc_client_options *optio
         }
         result = wc_pump(client);
     } while (result == WC_ERROR_NO_DAEMON && client_sleep(client, deadline_ms));
-    return result == WC_OK ? WC_OK : fail(error, result, "%s", client->trouble_error.message);
+    return result == WC_OK ? WC_OK : fail(error, result, "%s", client->error.message);
 }
 
-wc_result wc_connect(const wc_client_options *options, wc_client **client, wc_error *error)
+static wc_result connect_as(uint32_t hello_flags, const wc_client_options *options, wc_client **client, wc_error *error)
 {
     if (!client)
         return fail(error, WC_ERROR_INVALID, "wc_connect needs somewhere to put the client");
@@ -214,6 +217,7 @@ wc_result wc_connect(const wc_client_options *options, wc_client **client, wc_er
     if (!made)
         return fail_errno(error, WC_ERROR_SYSTEM, "cannot create a client", ENOMEM);
     result = client_start(made, error);
+    made->hello_flags = hello_flags;
     made->traversal = traversal_choose();
     if (result == WC_OK)
         result = connect_first(made, &chosen, error);
@@ -222,6 +226,16 @@ wc_result wc_connect(const wc_client_options *options, wc_client **client, wc_er
     else
         wc_disconnect(made);
     return result;
+}
+
+wc_result wc_connect(const wc_client_options *options, wc_client **client, wc_error *error)
+{
+    return connect_as(0, options, client, error);
+}
+
+wc_result client_connect_tool(const wc_client_options *options, wc_client **client, wc_error *error)
+{
+    return connect_as(HELLO_TAKES_SPARE, options, client, error);
 }
 
 void wc_disconnect(wc_client *client)
