@@ -9,10 +9,12 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "commands/commands.h"
+#include "config/read.h"
 #include "options.h"
 #include "server/cgroup.h"
 #include "server/manager.h"
 #include "server/socket.h"
+#include "stream/priority.h"
 
 /* A world uses one at a time, so a slow batch in one leaves another for the rest. */
 #define SAVE_WORKERS 2
@@ -36,6 +38,7 @@ static struct fetcher_options fetcher_options_of(const struct config *config)
         .bandwidth_bytes_per_s = config->network.bytes_per_s,
         .connections = config->network.connections,
         .stall_ms = config->network.stall_timeout_ms,
+        .first_bulk_tier = TIER_FAR_ESSENTIAL,
         .cache_dir = config->cache.dir,
         .cache_bytes = config->cache.disk_bytes,
     };
@@ -52,7 +55,7 @@ static const char *needs_restart(const struct daemon *daemon, const struct confi
 {
     const struct config *old = daemon->config;
     if (strcmp(old->socket_path, config->socket_path) != 0 || old->socket_mode != config->socket_mode ||
-        old->socket_group != config->socket_group)
+        old->socket_group != config->socket_group || old->private_socket != config->private_socket)
         return "the socket";
     if (old->workers != config->workers)
         return "workers";
@@ -146,10 +149,25 @@ static bool is_private(const struct daemon *daemon)
     return daemon->options.client_fd >= 0;
 }
 
-/* A private daemon has none, and the game's service manager is not its own. */
+/* A game must start even where another copy of it has the socket. */
+static int open_private_socket(struct daemon *daemon)
+{
+    const struct config *config = daemon->config;
+    struct error error;
+    int fd = config->private_socket ? socket_listen(config, &error) : -1;
+    if (fd >= 0)
+        daemon->own_socket_path = text_copy(config->socket_path);
+    else if (config->private_socket)
+        log_notice("this private daemon has no socket: %s", error.text);
+    else if (config->has_socket_key)
+        log_notice("a private daemon listens on %s only with private_socket: true", config->socket_path);
+    return fd;
+}
+
 static bool open_socket(struct daemon *daemon, int *fd, struct error *error)
 {
-    *fd = -1;
+    /* The game's service manager is not a private daemon's own. */
+    *fd = is_private(daemon) ? open_private_socket(daemon) : -1;
     if (is_private(daemon))
         return true;
     if (!manager_take_socket(fd, error))

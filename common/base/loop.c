@@ -65,10 +65,18 @@ void timer_start(struct loop *loop, struct timer *timer, uint64_t delay_ns)
 {
     timer_stop(timer);
     timer->due_ns = clock_now_ns() + delay_ns;
-    struct list *later = loop->timers.next;
-    while (later != &loop->timers && CONTAINER_OF(later, struct timer, link)->due_ns <= timer->due_ns)
-        later = later->next;
-    list_push_back(later, &timer->link);
+    /* From both ends at once: most timers are sooner than all others, or, like a thousand files' checks, later. */
+    struct list *head = &loop->timers, *front = head->next, *back = head->previous;
+    for (;; front = front->next, back = back->previous) {
+        if (front == head || CONTAINER_OF(front, struct timer, link)->due_ns > timer->due_ns) {
+            list_push_back(front, &timer->link);
+            return;
+        }
+        if (CONTAINER_OF(back, struct timer, link)->due_ns <= timer->due_ns) {
+            list_push_front(back, &timer->link);
+            return;
+        }
+    }
 }
 
 static int wait_ms(const struct loop *loop, int timeout_ms)

@@ -1,8 +1,7 @@
 /* config: the daemon's YAML file as a checked struct, with every default filled in and every path absolute.
- * docs/config.md describes the keys, and setting.h is the reader underneath, which other files of settings use too.
+ * docs/config.md describes the keys, and read.h reads them.
  *
- * A config owns all that it points to, and never changes once read, so any thread may read it. Reading one looks at
- * the environment and the group database, and may block. */
+ * A config owns all that it points to, and never changes once read, so any thread may read it. */
 #ifndef CONFIG_CONFIG_H
 #define CONFIG_CONFIG_H
 
@@ -23,6 +22,7 @@ enum {
     CONFIG_MAX_CONNECTIONS = 16,
 };
 
+#define CONFIG_LONGEST_MS ((uint64_t)365 * 24 * 3600 * 1000)
 #define CONFIG_NO_GROUP ((gid_t)-1)
 
 /* What the world and `network` say is already folded in. The URL, headers and proxy may hold secrets. */
@@ -34,6 +34,8 @@ struct config_file {
     VECTOR(char *) headers; /* each "Name: value", on one line, with a value that is not empty */
     char *ca_file;          /* NULL for the system's certificates */
     char *proxy;            /* NULL for the environment's; empty for none */
+    bool has_own_proxy;     /* it is not network.proxy */
+    char *entry; /* tells it from every other file of the config, and stays the same when a token is renewed */
 };
 
 enum config_need {
@@ -68,6 +70,7 @@ struct config_world {
     bool manual_update;
     uint64_t check_interval_ms; /* 0 for never */
     bool keep_all;
+    bool must_store; /* that, or a spawn point that is held on disk */
     bool visible_collision;
     struct land_settings *land;    /* NULL with neither `terrain` nor `editable` */
     struct config_file land_route; /* how to fetch the files that it names; it has no URL */
@@ -91,6 +94,7 @@ struct config_network {
 
 struct config {
     char *socket_path; /* fits in a sockaddr_un; its folder may not exist yet */
+    bool has_socket_key, private_socket;
     mode_t socket_mode;
     gid_t socket_group; /* or CONFIG_NO_GROUP */
     unsigned workers;   /* at least 1 */
@@ -100,12 +104,5 @@ struct config {
     struct config_network network;
     VECTOR(struct config_world) worlds; /* in the file's order */
 };
-
-/* NULL, with the file, line and cause in `error`, unless all of it is good. */
-struct config *config_read(const char *path, struct error *error);
-/* The same from memory. `path` is for messages, and for where relative paths start. */
-struct config *config_parse(const char *path, const void *bytes, size_t length, struct error *error);
-/* Takes NULL. */
-void config_free(struct config *config);
 
 #endif

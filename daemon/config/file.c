@@ -126,6 +126,7 @@ void config_file_free(struct config_file *file)
         free(*line);
     VECTOR_FREE(&file->headers);
     free(file->url);
+    free(file->entry);
     free(file->ca_file);
     free(file->proxy);
 }

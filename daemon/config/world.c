@@ -1,5 +1,8 @@
 #include "config/world.h"
 
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/text.h"
 #include "config/editing.h"
 #include "config/file.h"
 #include "config/land.h"
@@ -112,6 +115,38 @@ static void read_files(struct config_world *world, struct setting *map, const st
     world->land_route = shared;
 }
 
+/* A URL's path, without the login before it and the query after it, where the secrets are. */
+static char *path_of(const char *url)
+{
+    const char *host = strstr(url, "://"), *path = url[0] == '/' || !host ? url : host + 3 + strcspn(host + 3, "/?");
+    return text_format("%.*s", (int)strcspn(path, "?#"), path);
+}
+
+/* A file is known by its world and its path, so that the list may be rearranged. Only where those are not enough do
+ * its place and its order among its twins count too. */
+static void name_entries(struct config_world *world, const struct config_file *route)
+{
+    struct map twins = {0}, named = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        VECTOR_EACH (file, &world->files) {
+            char *path = path_of(file->url ? file->url : "");
+            uint64_t key = hash_bytes(0, path, strlen(path));
+            struct map *counts = pass == 0 ? &twins : &named;
+            map_put_number(counts, key, map_get_number(counts, key) + 1);
+            if (pass == 1 && map_get_number(&twins, key) == 1)
+                file->entry = text_format("%s\n%s", world->name, path);
+            else if (pass == 1)
+                file->entry = text_format("%s\n%s\n%zu %a %a %a", world->name, path,
+                                          (size_t)map_get_number(&named, key), file->at[0], file->at[1], file->at[2]);
+            file->has_own_proxy = !text_equal(file->proxy, route->proxy);
+            free(path);
+        }
+    }
+    map_free(&twins);
+    map_free(&named);
+    world->land_route.has_own_proxy = !text_equal(world->land_route.proxy, route->proxy);
+}
+
 static uint64_t default_check_interval_ms(const struct config_world *world)
 {
     for (size_t i = 0; i < world->files.count; i++)
@@ -132,6 +167,7 @@ static struct config_world read_world(struct setting *map, const struct config_f
 
     struct config_world world = {.name = checked_name(map, setting_key(map))};
     read_files(&world, map, route);
+    name_entries(&world, route);
     world.land = config_read_land(map);
     config_read_editing(&world, map);
     read_spawn_points(&world, setting_get(map, "spawn_points"), cache);
@@ -139,6 +175,9 @@ static struct config_world read_world(struct setting *map, const struct config_f
     world.check_interval_ms = setting_duration_ms(setting_get(map, "check_interval"), 0, CONFIG_LONGEST_MS,
                                                   default_check_interval_ms(&world));
     world.keep_all = read_disk_choice(setting_get(map, "keep"), keeps, cache);
+    world.must_store = world.keep_all;
+    VECTOR_EACH (point, &world.spawn_points)
+        world.must_store |= point->hold_on_disk;
     world.visible_collision = setting_choice(setting_get(map, "collision"), collisions, 0) == 1;
     if (world.files.count == 0 && !world.land)
         setting_fail_missing(map, "\"url\", \"files\", \"terrain\" or \"editable\"");

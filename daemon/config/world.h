@@ -1,11 +1,9 @@
-/* The `worlds` part of the config, for config.c. */
+/* The `worlds` part of the config, for read.c. */
 #ifndef CONFIG_WORLD_H
 #define CONFIG_WORLD_H
 
 #include "config/config.h"
 #include "settings/setting.h"
-
-#define CONFIG_LONGEST_MS ((uint64_t)365 * 24 * 3600 * 1000)
 
 /* Fills `config->worlds`, once `config->cache` is read. `network` gives the proxy and CA file of last resort. */
 void worlds_read(struct config *config, struct setting *worlds, struct setting *network);

@@ -80,6 +80,24 @@ struct provider_kind {
     const struct provider_ops *ops;
 };
 
+/* How to fetch one of a world's files. */
+static inline struct origin_options provider_origin_options(const struct config_world *world,
+                                                            const struct config_file *file)
+{
+    return (struct origin_options){
+        .location = file->url,
+        .headers = (const char *const *)file->headers.items,
+        .header_count = file->headers.count,
+        .ca_file = file->ca_file,
+        .proxy = file->proxy,
+        .check_interval_ms = world->check_interval_ms,
+        .entry = file->entry,
+        .has_own_proxy = file->has_own_proxy,
+        .is_manual = world->manual_update,
+        .must_store = world->must_store,
+    };
+}
+
 static inline void provider_changed(struct provider *provider)
 {
     provider->host->listener.changed(&provider->host->listener, provider);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "config/config.h"
+#include "config/read.h"
 #include "fuzz/fuzz.h"
 #include "save/file.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/un.h>
 
-#include "config/config.h"
+#include "config/read.h"
 #include "fuzz/fuzz.h"
 #include "worldcache.h"
 

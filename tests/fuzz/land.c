@@ -2,7 +2,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "config/config.h"
+#include "config/read.h"
 #include "fuzz/fuzz.h"
 #include "land/answer.h"
 

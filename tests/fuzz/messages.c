@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "commands/commands.h"
+#include "config/read.h"
 #include "fuzz/fuzz.h"
 
 static const char config_text[] = "cache: {memory: 16MiB, disk: 0}\n"

@@ -47,7 +47,7 @@ class Configs(Scenario):
         self.assertIn(message, self.check("cache: {memroy: 1GiB}\nworlds:", code=1).stderr)
 
     def test_the_manual_names_every_key(self):
-        readers = "".join((SOURCE / "daemon/config" / name).read_text() for name in ("config.c", "world.c", "file.c"))
+        readers = "".join((SOURCE / "daemon/config" / name).read_text() for name in ("read.c", "world.c", "file.c"))
         keys = set(re.findall(r'setting_(?:get|require)\(\w+, "(\w+)"\)', readers))
         self.assertIn("spawn_points", keys)
         self.assertEqual({key for key in keys if not re.search(rf"[`.]{key}[`.]", MANUAL)}, set())

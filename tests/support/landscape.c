@@ -1,4 +1,5 @@
 #include "support/landscape.h"
+#include "config/read.h"
 
 struct landscape landscape_open(const char *world)
 {

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "config/config.h"
+#include "config/read.h"
 #include "worldcache.h"
 
 #define WORLDS "worlds: {city: {url: city.drft}}\n"

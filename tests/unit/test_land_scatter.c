@@ -1,6 +1,7 @@
 /* Scatter packs against their formulas, and their config. */
 #include "support/landscape.h"
 
+#include "config/read.h"
 #include "land/maths.h"
 
 #define FLAT "terrain: {flat: 5}, scatter: {packs: {"

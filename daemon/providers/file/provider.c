@@ -30,6 +30,7 @@ struct file_provider {
     uint64_t allowed_identity;  /* of the version that `refresh` has let in under `update: manual` */
     uint64_t rejected_identity; /* of the version that failed to open */
     char *rejection;            /* and why; NULL if none has */
+    bool has_given_up_last;     /* the version that an earlier run served is no longer all there */
     struct timer retry;         /* runs while that was for a transient cause */
     struct backoff backoff;
 };
@@ -57,10 +58,17 @@ static bool has_failed(const struct file_provider *file)
            (origin_status(file->origin).state == ORIGIN_FAILED || (file->rejection && !file->opener));
 }
 
+/* Why the version in service has holes that will not fill, or NULL. */
+static const char *lost_bytes(const struct file_provider *file)
+{
+    return file->serving && !file->next ? version_status(file->serving->reader.version).error : NULL;
+}
+
 static void announce(struct file_provider *file)
 {
     struct origin_status status = origin_status(file->origin);
     const char *error = status.error ? status.error : file->rejection ? file->rejection : file->stall;
+    error = error ? error : lost_bytes(file);
     if (error && !text_equal(error, file->error))
         log_warning("world %s: %s", file->world_config->name, error);
     set_text(&file->error, error);
@@ -116,10 +124,13 @@ static void serve_next(struct file_provider *file)
     log_info("world %s: %s %s", file->world_config->name, replaces ? "serving a new version of" : "opened", next->name);
     file->next = NULL;
     stop_opening(file);
-    set_text(&file->rejection, NULL);
+    if (file->rejected_identity == version_identity(next->reader.version))
+        set_text(&file->rejection, NULL);
     file->backoff = (struct backoff){0};
     file->serving = next;
     version_adopt(next->reader.version);
+    VECTOR_EACH (range, &next->openings)
+        version_keep(next->reader.version, range->offset, range->length);
     check_box(file);
 
     struct recorded_file now = {file->record_key, version_identity(next->reader.version), next->source.box};
@@ -130,12 +141,20 @@ static void serve_next(struct file_provider *file)
     record_set_file(host->record, &now);
 }
 
+static void follow_origin(struct file_provider *file);
+
 static void opener_told(struct opener_listener *listener, enum opening opening, const struct error *error)
 {
     struct file_provider *file = CONTAINER_OF(listener, struct file_provider, opener_listener);
     if (opening == OPENING_PARTLY && file->serving && file->serving != file->next)
         return;
-    if (opening == OPENING_PARTLY) {
+    struct origin_status origin = origin_status(file->origin);
+    bool is_last = is_of(file->next, origin.adopted) && origin.adopted != origin.version;
+    if (is_last && (opening == OPENING_STALLED || (opening == OPENING_FAILED && !error->is_transient))) {
+        file->has_given_up_last = true;
+        stop_opening(file);
+        follow_origin(file);
+    } else if (opening == OPENING_PARTLY) {
         file->serving = file->next;
     } else if (opening == OPENING_STALLED) {
         set_text(&file->stall, error->text);
@@ -145,6 +164,8 @@ static void opener_told(struct opener_listener *listener, enum opening opening, 
         stop_opening(file);
         if (error->is_transient)
             timer_start(file->provider.host->context->loop, &file->retry, backoff_next_ns(&file->backoff));
+        else
+            follow_origin(file);
     } else {
         serve_next(file);
     }
@@ -157,13 +178,23 @@ static bool is_untried(const struct file_provider *file, const struct version *v
            !(file->rejection && version_identity(version) == file->rejected_identity);
 }
 
-/* The version that should be in service, or NULL to leave things as they are. */
+/* The version to open next, or NULL. The newest comes first, and the one that was last in service is there to fall back
+ * on. Under `update: manual` they come the other way round until `refresh`, and nothing replaces what is in service. */
 static struct version *wanted_version(const struct file_provider *file)
 {
-    struct version *newest = origin_status(file->origin).version;
-    bool is_held_back = file->world_config->manual_update && file->serving && file->serving != file->next &&
-                        !(newest && version_identity(newest) == file->allowed_identity);
-    return is_held_back ? NULL : newest;
+    struct origin_status status = origin_status(file->origin);
+    bool is_in_service = file->serving && file->serving != file->next;
+    bool waits = file->world_config->manual_update &&
+                 !(status.version && version_identity(status.version) == file->allowed_identity);
+    struct version *last = is_in_service || file->has_given_up_last ? NULL : status.adopted;
+    struct version *choices[] = {waits ? last : status.version, !waits ? last : is_in_service ? NULL : status.version};
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        if (is_untried(file, choices[i]))
+            return choices[i];
+        if (choices[i] && (is_of(file->next, choices[i]) || timer_is_running(&file->retry)))
+            return NULL;
+    }
+    return NULL;
 }
 
 static void start_opening(struct file_provider *file, struct version *version)
@@ -173,7 +204,8 @@ static void start_opening(struct file_provider *file, struct version *version)
                                    .visible_collision = file->world_config->visible_collision};
     memcpy(placing.origin, file->config->at, sizeof placing.origin);
     stop_opening(file);
-    set_text(&file->rejection, NULL);
+    if (version == origin_status(file->origin).version)
+        set_text(&file->rejection, NULL);
     file->next = drft_file_new(&context->inputs, version, &placing);
     file->opener = drft_opener_new(context->loop, file->next, &file->opener_listener);
 }
@@ -186,7 +218,7 @@ static void follow_origin(struct file_provider *file)
     if (is_of(file->serving, status.version) && file->serving != file->next) {
         stop_opening(file);
         set_text(&file->rejection, NULL);
-    } else if (is_untried(file, wanted_version(file))) {
+    } else if (wanted_version(file)) {
         start_opening(file, wanted_version(file));
     }
     if (status.state == ORIGIN_READY && file->opener) {
@@ -279,7 +311,7 @@ static uint32_t state_of(const struct file_provider *file)
         return WC_WORLD_FAILED;
     if (!file->serving || file->serving->source.is_partial)
         return WC_WORLD_OPENING;
-    return origin_status(file->origin).state == ORIGIN_READY ? WC_WORLD_READY : WC_WORLD_OFFLINE;
+    return origin_status(file->origin).state == ORIGIN_READY && !lost_bytes(file) ? WC_WORLD_READY : WC_WORLD_OFFLINE;
 }
 
 static struct provider_status status(const struct provider *provider)
@@ -318,18 +350,18 @@ static bool reconfigure(struct provider *provider, const struct config_world *wo
 {
     struct file_provider *file = file_of(provider);
     const struct config_file *config = &world->files.items[index];
-    if (!text_equal(file->config->url, config->url) || record_key(config) != file->record_key ||
-        !text_equal(file->config->ca_file, config->ca_file) || !text_equal(file->config->proxy, config->proxy) ||
-        file->world_config->check_interval_ms != world->check_interval_ms ||
-        file->world_config->visible_collision != world->visible_collision)
+    const struct config_file *old = file->config;
+    const struct config_world *old_world = file->world_config;
+    if (!text_equal(old->entry, config->entry) || record_key(config) != file->record_key ||
+        !text_equal(old->ca_file, config->ca_file) || !text_equal(old->proxy, config->proxy) ||
+        old->has_own_proxy != config->has_own_proxy || old_world->check_interval_ms != world->check_interval_ms ||
+        old_world->manual_update != world->manual_update || old_world->must_store != world->must_store ||
+        old_world->visible_collision != world->visible_collision)
         return false;
-    bool stops_waiting = file->world_config->manual_update && !world->manual_update;
     file->world_config = world;
     file->config = config;
     if (!config->has_box)
         wake(provider);
-    if (stops_waiting)
-        timer_start(provider->host->context->loop, &file->retry, 0);
     return true;
 }
 
@@ -368,14 +400,7 @@ static struct provider *open_file(struct provider_host *host, const struct confi
         .opener_listener.tell = opener_told,
         .retry.fire = retry_opening,
     };
-    struct origin_options options = {
-        .location = config->url,
-        .headers = (const char *const *)config->headers.items,
-        .header_count = config->headers.count,
-        .ca_file = config->ca_file,
-        .proxy = config->proxy,
-        .check_interval_ms = world->check_interval_ms,
-    };
+    struct origin_options options = provider_origin_options(world, config);
     file->origin = origin_open(host->context->fetcher, &options, &file->origin_listener);
     if (!config->has_box)
         wake(&file->provider);

@@ -1,5 +1,5 @@
 /* The daemon's own keys, and their defaults. */
-#include "config/config.h"
+#include "config/read.h"
 
 #include <grp.h>
 #include <sched.h>
@@ -169,6 +169,11 @@ static struct config *from_document(struct document *document, struct error *err
     struct setting *root = document_root(document), *worlds = setting_require(root, "worlds");
     struct config *config = NEW(struct config);
     config->socket_path = read_socket_path(root);
+    config->has_socket_key = setting_text(setting_get(root, "socket"), NULL) != NULL;
+    config->private_socket = setting_flag(setting_get(root, "private_socket"), false);
+    if (config->private_socket && !config->has_socket_key)
+        setting_fail(setting_get(root, "private_socket"),
+                     "give \"socket\" too, so that other programs do not find a game's daemon in the usual place");
     config->socket_group = read_group(setting_get(root, "socket_group"));
     config->socket_mode =
         read_mode(setting_get(root, "socket_mode"), config->socket_group == CONFIG_NO_GROUP ? 0600 : 0660);
