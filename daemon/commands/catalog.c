@@ -17,6 +17,8 @@ static void copy_text(char *out, size_t capacity, const char *text)
 
 static void add_spawn_point(struct catalog *catalog, struct spawn_status status)
 {
+    if (!status.at)
+        return;
     wc_spawn_point point = {
         .radius_m = (float)status.config->radius_m,
         .world = (uint32_t)catalog->worlds.count,
@@ -54,15 +56,16 @@ static void add_world(struct catalog *catalog, const struct world *world)
     VECTOR_EACH (part, &world->parts)
         if (file_provider_status(part->provider, &file) && file.open)
             add_file(catalog, file.open, part->first_member);
+    struct provider_status status = spawns_world_status(world);
     wc_world listed = {
-        .state = world_status(world).state,
+        .state = status.state,
         .source_count = (uint32_t)world_source_count(world),
         .revision = stream_world_revision(world->host.streamed),
     };
     struct box box = world_box(world);
     memcpy(listed.box, &box, sizeof listed.box);
     copy_text(listed.name, sizeof listed.name, world->config->name);
-    copy_text(listed.error, sizeof listed.error, spawns_world_error(world));
+    copy_text(listed.error, sizeof listed.error, status.error);
     VECTOR_PUSH(&catalog->worlds, listed);
 }
 

@@ -20,9 +20,10 @@ static json_t *spawn_json(struct spawn_status status)
     static const char *const needs[] = {
         [CONFIG_NEED_COLLISION] = "collision", [CONFIG_NEED_COARSE] = "coarse", [CONFIG_NEED_FINEST] = "finest"};
     const struct config_spawn_point *point = status.config;
-    return json_pack("{sb ss so s[fff] sf ss ss ss si si si sb}", "ready", status.state == WC_SPAWN_READY, "state",
-                     states[status.state], "error", json_text(status.error), "at", status.at[0], status.at[1],
-                     status.at[2], "radius", point->radius_m, "need", needs[point->need], "delivery",
+    json_t *at = status.at ? json_pack("[fff]", status.at[0], status.at[1], status.at[2]) : json_null();
+    return json_pack("{sb ss so so sf ss ss ss si si si sb}", "ready", status.state == WC_SPAWN_READY, "state",
+                     states[status.state], "error", json_text(status.error), "at", at, "radius", point->radius_m,
+                     "need", needs[point->need], "delivery",
                      point->delivery == WC_DELIVERY_PLACEMENTS ? "placements" : "expanded", "hold",
                      point->hold_on_disk ? "disk" : "memory", "priority", point->priority, "wanted", (int)status.wanted,
                      "pending", (int)status.pending, "on_disk", status.is_on_disk);
@@ -56,10 +57,10 @@ static json_t *world_json(struct world *world)
     VECTOR_EACH (part, &world->parts)
         if (file_provider_status(part->provider, &file))
             json_array_append_new(files, file_json(part->provider->ops->status(part->provider), &file));
-    struct provider_status status = world_status(world);
-    json_t *object = json_pack("{ss so so so sb}", "state", world_states[status.state], "error",
-                               json_text(spawns_world_error(world)), "spawn_points", spawn_points, "files", files,
-                               "offline_ready", status.is_stored);
+    struct provider_status status = spawns_world_status(world);
+    json_t *object =
+        json_pack("{ss so so so sb}", "state", world_states[status.state], "error", json_text(status.error),
+                  "spawn_points", spawn_points, "files", files, "offline_ready", status.is_stored);
     set_count(object, "bytes_fetched", world_fetched_bytes(world));
     set_count(object, "revision", stream_world_revision(world->host.streamed));
     return object;

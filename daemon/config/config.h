@@ -46,6 +46,7 @@ enum config_need {
 
 struct config_spawn_point {
     char *name;
+    char *marker; /* it lies at the marker of this name in the world's files; NULL where `at` says */
     double at[3];
     double radius_m;
     enum config_need need;

@@ -170,7 +170,7 @@ static struct config *from_document(struct document *document, struct error *err
     struct config *config = NEW(struct config);
     config->socket_path = read_socket_path(root);
     config->has_socket_key = setting_text(setting_get(root, "socket"), NULL) != NULL;
-    config->private_socket = setting_flag(setting_get(root, "private_socket"), false);
+    config->private_socket = setting_bool(setting_get(root, "private_socket"), false);
     if (config->private_socket && !config->has_socket_key)
         setting_fail(setting_get(root, "private_socket"),
                      "give \"socket\" too, so that other programs do not find a game's daemon in the usual place");

@@ -52,7 +52,13 @@ static struct config_spawn_point read_spawn_point(struct setting *map, const str
 
     struct setting *name = setting_require(map, "name");
     struct config_spawn_point point = {.name = checked_name(name, setting_text(name, ""))};
-    setting_numbers(setting_require(map, "at"), 3, -CONFIG_FARTHEST_M, CONFIG_FARTHEST_M, point.at);
+    struct setting *marker = setting_get(map, "marker");
+    bool has_at = setting_numbers(setting_get(map, "at"), 3, -CONFIG_FARTHEST_M, CONFIG_FARTHEST_M, point.at);
+    point.marker = setting_text(marker, NULL) ? text_copy(setting_text(marker, NULL)) : NULL;
+    if (has_at && point.marker)
+        setting_fail(marker, "cannot stand beside \"at\"; keep one");
+    else if (!has_at && !point.marker)
+        setting_fail_missing(map, "\"at\" or \"marker\"");
     point.radius_m = setting_number(setting_get(map, "radius"), 0, CONFIG_FARTHEST_M, DEFAULT_RADIUS_M);
     point.need = (enum config_need)setting_choice(setting_get(map, "need"), needs, CONFIG_NEED_FINEST);
     point.delivery = (uint32_t)setting_choice(setting_get(map, "delivery"), deliveries, WC_DELIVERY_EXPANDED);
@@ -203,8 +209,10 @@ void worlds_free(struct config *config)
     VECTOR_EACH (world, &config->worlds) {
         VECTOR_EACH (file, &world->files)
             config_file_free(file);
-        VECTOR_EACH (point, &world->spawn_points)
+        VECTOR_EACH (point, &world->spawn_points) {
             free(point->name);
+            free(point->marker);
+        }
         VECTOR_FREE(&world->files);
         VECTOR_FREE(&world->spawn_points);
         land_settings_free(world->land);

@@ -7,8 +7,8 @@
 
 struct spawn_status {
     const struct config_spawn_point *config;
-    double at[3];
-    uint32_t state; /* WC_SPAWN_* */
+    const double *at; /* NULL until its marker has been found */
+    uint32_t state;   /* WC_SPAWN_* */
     uint32_t wanted, pending;
     bool is_on_disk;
     const char *error; /* why it is not ready, or NULL; lasts until the loop turns */
@@ -20,7 +20,8 @@ void spawns_open(struct world *world, const struct config *whole);
 void spawns_close(struct world *world);
 
 struct spawn_status spawn_status(const struct spawn *spawn);
-/* The world's error, or else what stops `keep: all`; or NULL. */
-const char *spawns_world_error(const struct world *world);
+/* world_status() as clients see it: the world is opening until it is known where its spawn points lie, and what stops
+ * those or `keep: all` is an error of the world's. */
+struct provider_status spawns_world_status(const struct world *world);
 
 #endif

@@ -116,6 +116,7 @@ static void list_model(struct prefetch *prefetch)
 {
     const struct drft_file *file = prefetch->file;
     enum config_need need = prefetch->options.need;
+    list_chunk(prefetch, file->table.material_names);
     for (uint32_t i = 0; i < drft_outline_count(file) && need != CONFIG_NEED_COLLISION; i++)
         list_chunk(prefetch, file->table.outlines.items[i]);
     bool is_drawn = need == CONFIG_NEED_FINEST || (need == CONFIG_NEED_COARSE && !drft_outline_count(file));
@@ -132,9 +133,12 @@ static void list_place(struct prefetch *prefetch)
     prefetch->is_listed = memory_new(file->table.header.chunk_count, sizeof *prefetch->is_listed);
     VECTOR_EACH (range, &file->openings)
         list_range(prefetch, *range, NULL);
-    VECTOR_EACH (leaf, &file->regions.leaves)
-        if (reaches(prefetch, leaf->box))
+    VECTOR_EACH (leaf, &file->regions.leaves) {
+        if (reaches(prefetch, leaf->box)) {
             list_chunk(prefetch, file->table.regions.items[leaf->item]);
+            list_chunk(prefetch, drft_table_material_names(&file->table, file->table.regions.items[leaf->item]));
+        }
+    }
     if (reaches(prefetch, file->model_box))
         list_model(prefetch);
     for (uint32_t i = 0; i < file->table.textures.count && prefetch->options.need == CONFIG_NEED_FINEST; i++)

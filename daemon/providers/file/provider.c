@@ -19,7 +19,7 @@ struct file_provider {
     struct origin *origin;
     struct origin_listener origin_listener;
     bool is_unopened, is_silent;
-    struct timer silence;
+    struct timer silence, news;
     struct drft_file *serving; /* the stream's, or NULL */
     char *error;               /* with the origin or the newest version, whether or not one is served; or NULL */
 
@@ -64,6 +64,13 @@ static const char *lost_bytes(const struct file_provider *file)
     return file->serving && !file->next ? version_status(file->serving->reader.version).error : NULL;
 }
 
+/* The stream may keep a version for longer than the provider lasts. */
+static void disown(struct drft_file *version)
+{
+    if (version)
+        version->markers.arrived = NULL;
+}
+
 static void announce(struct file_provider *file)
 {
     struct origin_status status = origin_status(file->origin);
@@ -80,6 +87,7 @@ static void announce(struct file_provider *file)
 static void stop_opening(struct file_provider *file)
 {
     drft_opener_free(file->opener);
+    disown(file->next);
     if (file->next && file->next == file->serving)
         file->serving = NULL;
     else if (file->next)
@@ -127,6 +135,8 @@ static void serve_next(struct file_provider *file)
     if (file->rejected_identity == version_identity(next->reader.version))
         set_text(&file->rejection, NULL);
     file->backoff = (struct backoff){0};
+    if (replaces)
+        disown(file->serving);
     file->serving = next;
     version_adopt(next->reader.version);
     VECTOR_EACH (range, &next->openings)
@@ -197,6 +207,17 @@ static struct version *wanted_version(const struct file_provider *file)
     return NULL;
 }
 
+static void markers_arrived(void *context)
+{
+    struct file_provider *file = context;
+    timer_start(file->provider.host->context->loop, &file->news, 0);
+}
+
+static void tell_news(struct timer *timer)
+{
+    provider_changed(&CONTAINER_OF(timer, struct file_provider, news)->provider);
+}
+
 static void start_opening(struct file_provider *file, struct version *version)
 {
     struct context *context = file->provider.host->context;
@@ -207,6 +228,8 @@ static void start_opening(struct file_provider *file, struct version *version)
     if (version == origin_status(file->origin).version)
         set_text(&file->rejection, NULL);
     file->next = drft_file_new(&context->inputs, version, &placing);
+    file->next->markers.arrived = markers_arrived;
+    file->next->markers.context = file;
     file->opener = drft_opener_new(context->loop, file->next, &file->opener_listener);
 }
 
@@ -371,6 +394,8 @@ static void close_file(struct provider *provider)
     stop_opening(file);
     timer_stop(&file->retry);
     timer_stop(&file->silence);
+    timer_stop(&file->news);
+    disown(file->serving);
     origin_close(file->origin, &file->origin_listener);
     free(file->error);
     free(file->rejection);
@@ -397,6 +422,7 @@ static struct provider *open_file(struct provider_host *host, const struct confi
         .origin_listener.changed = origin_changed,
         .is_unopened = true,
         .silence.fire = fall_silent,
+        .news.fire = tell_news,
         .opener_listener.tell = opener_told,
         .retry.fire = retry_opening,
     };

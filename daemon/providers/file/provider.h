@@ -12,8 +12,8 @@ extern const struct provider_kind file_provider_kind;
 
 /* For those who report on files or prefetch them. It lasts until the provider next changes. */
 struct file_status {
-    const struct drft_file *open; /* the version in service, if all of it has opened; else NULL */
-    struct version *version;      /* in service, or that an unopened file has in the disk cache; or NULL */
+    struct drft_file *open;  /* the version in service, if all of it has opened; else NULL */
+    struct version *version; /* in service, or that an unopened file has in the disk cache; or NULL */
     struct origin *origin;
     bool update_waits; /* under `update: manual`, there is a newer version */
 };
