@@ -1,6 +1,7 @@
 #include "world/spawn.h"
 
 #include "base/backoff.h"
+#include "providers/file/markers.h"
 #include "providers/file/provider.h"
 #include "stream/priority.h"
 #include "world/prefetch.h"
