@@ -5,7 +5,8 @@ libimport_a_CPPFLAGS = $(AM_CPPFLAGS) $(ASSIMP_CFLAGS)
 libimport_a_SOURCES = \
 	%D%/model.h %D%/read.c %D%/space.h \
 	%D%/builder.c %D%/builder.h %D%/source.h \
-	%D%/files.c %D%/files.h \
+	%D%/files.c %D%/files.h %D%/words.c %D%/words.h \
+	%D%/phong.h %D%/polygons.c %D%/polygons.h %D%/triangulate.c %D%/triangulate.h \
 	%D%/image.c %D%/image.h %D%/picture.c %D%/picture.h \
 	%D%/surface.c %D%/surface.h %D%/shading.c \
 	%D%/texturing.c %D%/texturing.h
@@ -13,4 +14,6 @@ IMPORT_LIBS = libimport.a $(ASSIMP_LIBS) -lmeshoptimizer -lstdc++
 SCENARIO_TESTS += tests/scenario/test_import.py tests/scenario/test_import_looks.py
 
 include tools/bake/import/assimp/local.mk
+include tools/bake/import/obj/local.mk
+include tools/bake/import/ply/local.mk
 endif

@@ -1,8 +1,11 @@
 /* Chooses a file's reader. */
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "bake/import/assimp/assimp.h"
+#include "bake/import/obj/obj.h"
+#include "bake/import/ply/ply.h"
 
 static bool check_file(const char *path, struct error *error)
 {
@@ -16,6 +19,11 @@ static bool check_file(const char *path, struct error *error)
 
 static bool read_by_format(struct model_builder *builder, struct error *error)
 {
+    const char *ending = strrchr(builder->path, '.');
+    if (ending && !strcasecmp(ending, ".obj"))
+        return obj_read(builder, error);
+    if (ending && !strcasecmp(ending, ".ply"))
+        return ply_read(builder, error);
     return assimp_read(builder, error);
 }
 

@@ -14,22 +14,15 @@ enum {
     GLTF_FLOAT = 5126
 };
 
-static size_t feed_json(void *out, size_t length, void *context)
-{
-    struct aiFile *file = context;
-    return file->ReadProc(file, out, 1, length);
-}
-
 /* Sets `gltf` to NULL for anything but glTF's JSON, alone or in a GLB. */
-static bool load_gltf(struct aiFile *file, json_t **gltf, struct error *error)
+static bool load_gltf(const char *bytes, size_t length, json_t **gltf, struct error *error)
 {
     uint32_t head[5];
-    bool is_binary = file->ReadProc(file, (char *)head, sizeof head, 1) && !memcmp(head, "glTF", 4);
-    if (is_binary && head[2] > file->FileSizeProc(file))
-        return FAIL(error, "it is cut short: it has %zu of its %u bytes", file->FileSizeProc(file), head[2]);
-    if (!is_binary)
-        file->SeekProc(file, 0, aiOrigin_SET);
-    *gltf = json_load_callback(feed_json, file, JSON_DISABLE_EOF_CHECK, NULL);
+    size_t start = length >= sizeof head && !memcmp(bytes, "glTF", 4) ? sizeof head : 0;
+    memcpy(head, bytes, start);
+    if (start && head[2] > length)
+        return FAIL(error, "it is cut short: it has %zu of its %u bytes", length, head[2]);
+    *gltf = json_loadb(bytes + start, length - start, JSON_DISABLE_EOF_CHECK, NULL);
     return true;
 }
 
@@ -86,13 +79,12 @@ static void warn_of_textures(const json_t *gltf, struct progress *progress)
 
 static bool check_file(struct assimp_reading *reading, struct error *error)
 {
-    struct aiFileIO files = files_for_assimp();
-    struct aiFile *file = files.OpenProc(&files, reading->path, "rb");
-    if (!file)
-        return FAIL_ERRNO(error, "cannot read it");
+    size_t length;
+    char *bytes = files_read(reading->path, &length, error);
     json_t *gltf = NULL;
-    bool is_sound = load_gltf(file, &gltf, error) && check_extensions(gltf, error) && check_coordinates(gltf, error);
-    files.CloseProc(&files, file);
+    bool is_sound = bytes && load_gltf(bytes, length, &gltf, error) && check_extensions(gltf, error) &&
+                    check_coordinates(gltf, error);
+    free(bytes);
     reading->is_gltf = json_object_get(gltf, "asset");
     warn_of_textures(gltf, reading->progress);
     json_decref(gltf);
@@ -138,8 +130,7 @@ static const struct aiScene *import_guarded(const char *path)
     sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, &earlier_stack);
     for (size_t i = 0; i < COUNT_OF(crashes); i++)
         sigaction(crashes[i], &(struct sigaction){.sa_handler = report_crash, .sa_flags = SA_ONSTACK}, &earlier[i]);
-    struct aiFileIO files = files_for_assimp();
-    const struct aiScene *scene = aiImportFileEx(path, aiProcess_Triangulate | aiProcess_GenUVCoords, &files);
+    const struct aiScene *scene = aiImportFile(path, aiProcess_Triangulate | aiProcess_GenUVCoords);
     for (size_t i = 0; i < COUNT_OF(crashes); i++)
         sigaction(crashes[i], &earlier[i], NULL);
     sigaltstack(&earlier_stack, NULL);

@@ -1,0 +1,1 @@
+libimport_a_SOURCES += %D%/obj.c %D%/obj.h %D%/mtl.c %D%/mtl.h

@@ -1,0 +1,1 @@
+libimport_a_SOURCES += %D%/ply.c %D%/ply.h %D%/elements.c %D%/elements.h
