@@ -1,5 +1,6 @@
 libclient_la_SOURCES += \
-	%D%/capsule.c %D%/hit.h %D%/search.h %D%/walk.c \
+	%D%/capsule.c %D%/hit.h %D%/search.h \
+	%D%/walk.c %D%/escape.c %D%/walker.h \
 	%D%/element.c %D%/element.h \
 	%D%/gap.c %D%/gap.h \
 	%D%/markers.c include/private/markers.h %D%/material.c \
@@ -27,6 +28,11 @@ SCENARIO_TOOLS += tests/scenario/tools/collider
 tests_scenario_tools_collider_SOURCES = \
 	tests/scenario/tools/collider.c tests/scenario/tools/trials.c tests/scenario/tools/trials.h $(BRUTE_FILES)
 tests_scenario_tools_collider_LDADD = libclient.la $(DAEMON_LIBS)
+
+SCENARIO_TESTS += tests/scenario/test_walker_escapes.py
+SCENARIO_TOOLS += tests/scenario/tools/stroller
+tests_scenario_tools_stroller_SOURCES = tests/scenario/tools/stroller.c
+tests_scenario_tools_stroller_LDADD = libclient.la
 
 BENCHES += tests/bench/collision.py
 EXTRA_DIST += tests/bench/collision.py

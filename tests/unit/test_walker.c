@@ -4,6 +4,11 @@
 
 #define FALL_M 0.05
 
+enum {
+    TRIALS = 40,
+    PACES = 5,
+};
+
 /* With a floor at y = 0. */
 static struct stage *yard(void)
 {
@@ -310,6 +315,244 @@ TEST(it_never_ends_in_any_type_of_shape)
     stage_free(stage);
 }
 
+/* ---- Speeds and tick rates ---- */
+
+/* The loop of docs/collision.md, toward +x and a little aside, until it has tried to go `way_m`. */
+static dvec3 play(const wc_frame *frame, dvec3 feet, double way_m, double speed, double hz, double aside)
+{
+    wc_walk_result moved;
+    dvec3_store(feet, moved.feet);
+    double fall = 0;
+    for (double left_m = way_m; left_m > 0; left_m -= speed / hz) {
+        double stride_m = fmin(speed / hz, left_m);
+        fall -= 9.8 / hz;
+        wc_walk(frame, NULL, moved.feet, (double[]){stride_m, fall / hz, stride_m * aside}, &moved);
+        fall = moved.flags & (WC_WALK_GROUNDED | WC_WALK_HIT_CEILING) ? 0 : fall;
+    }
+    return dvec3_of(moved.feet);
+}
+
+/* Ground with this outline of x and y, from side to side. */
+static struct stage *profile(const double (*outline)[2], size_t count)
+{
+    struct stage *stage = stage_new();
+    for (size_t i = 0; i + 1 < count; i++) {
+        float x = (float)outline[i][0], y = (float)outline[i][1];
+        float far_x = (float)outline[i + 1][0], far_y = (float)outline[i + 1][1];
+        stage_add_triangles(stage, (dvec3){0},
+                            (float[]){x, y, -9, x, y, 9, far_x, far_y, 9, x, y, -9, far_x, far_y, 9, far_x, far_y, -9},
+                            2);
+    }
+    return stage;
+}
+
+static double tangent_of(double degrees)
+{
+    return tan(degrees * M_PI / 180);
+}
+
+/* Two risers of any height and lean, after ground that is level or slopes either way. Strides are from 0.5 mm to 1 m.
+ * From level ground the outcome is known; from a slope it must be the same at every pace. */
+TEST(what_it_climbs_depends_on_the_shape_alone)
+{
+    uint64_t seed = 3;
+    int climbs = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double rise_m = random_between(&seed, 0.02, 0.6);
+        double lean = random_below(&seed, 2) ? 90 : random_between(&seed, 45, 90);
+        double approach = trial % 2 ? 0 : random_between(&seed, -40, 40), aside = random_between(&seed, -1, 1);
+        double run_m = rise_m / tangent_of(lean), tread_m = random_between(&seed, 0.1, 0.5);
+        const double outline[][2] = {
+            {-3, -3 * tangent_of(approach)},   {0, 0},          {run_m, rise_m}, {run_m + tread_m, rise_m},
+            {2 * run_m + tread_m, 2 * rise_m}, {99, 2 * rise_m}};
+        struct stage *stage = profile(outline, COUNT_OF(outline));
+        const wc_frame *frame = stage_frame(stage);
+        dvec3 start = dvec3_of(go(frame, NULL, (dvec3){-0.7, 2, 0}, (dvec3){0, -5, 0}, 1).end.feet);
+        bool should = rise_m <= 0.4 || lean <= 50;
+        for (int pace = 0; pace < PACES; pace++) {
+            double hz = random_between(&seed, 20, 240);
+            double speed = hz * 5e-4 * pow(2000, (pace + random_between(&seed, 0, 1)) / PACES);
+            dvec3 end = play(frame, start, 1 + 2 * run_m + tread_m + 6 * speed / hz, speed, hz, aside);
+            bool is_on_top = fabs(end.y - 2 * rise_m) < 0.005 && end.x > 2 * run_m + tread_m;
+            should = pace == 0 && (approach != 0 || tread_m < 0.3) ? is_on_top : should;
+            if (is_on_top != should)
+                fail_msg("trial %d: %.3f m at %.1f degrees after %.1f, %.4f m/s at %.0f Hz: it ends at %.3f, %.3f",
+                         trial, rise_m, lean, approach, speed, hz, end.x, end.y);
+        }
+        climbs += should;
+        stage_free(stage);
+    }
+    assert_in_range(climbs, TRIALS / 3, TRIALS - 5);
+}
+
+TEST(it_climbs_a_step_at_a_crawl)
+{
+    for (int i = 0; i < 4; i++) {
+        double height_m = 0.25 + 0.05 * i;
+        struct stage *stage = yard();
+        stage_add_box(stage, i % 2 ? WC_SHAPE_HULL : WC_SHAPE_TRIANGLES, (dvec3){0, 0, -9}, (dvec3){9, height_m, 9});
+        const wc_frame *frame = stage_frame(stage);
+        /* A hundredth of a millimetre a tick, where the edge is level with the middle of its foot. */
+        dvec3 feet = play(frame, (dvec3){-0.305, 0.001, 0}, 0.02, 0.01, 1000, 0);
+        assert_near(feet.x, -0.285, 0.001);
+        assert_near(play(frame, feet, 0.5, 0.1, 120, 0).y, height_m, 0.005);
+        stage_free(stage);
+    }
+}
+
+/* ---- Things put where it stands ---- */
+
+static void add_terrain(struct stage *stage, float height_m)
+{
+    float heights[81];
+    for (size_t i = 0; i < COUNT_OF(heights); i++)
+        heights[i] = height_m;
+    stage_add(stage, (dvec3){-16, 0, -16},
+              (struct shape_input){.type = WC_SHAPE_HEIGHTS,
+                                   .kind = WC_KIND_TERRAIN,
+                                   .heights = heights,
+                                   .columns = 9,
+                                   .rows = 9,
+                                   .spacing_m = 4});
+}
+
+/* It faces up. */
+static void add_sheet(struct stage *stage, float y)
+{
+    stage_add_triangles(stage, (dvec3){0}, (float[]){-9, y, -9, -9, y, 9, 9, y, 9, -9, y, -9, 9, y, 9, 9, y, -9}, 2);
+}
+
+/* From one corner on the ground to the next. Its front is to the right, seen from above with -z at the top. */
+static void add_wall(struct stage *stage, const float from[2], const float to[2])
+{
+    float x = from[0], z = from[1], far_x = to[0], far_z = to[1];
+    stage_add_triangles(stage, (dvec3){0},
+                        (float[]){x, 0, z, far_x, 0, far_z, far_x, 3, far_z, x, 0, z, far_x, 3, far_z, x, 3, z}, 2);
+}
+
+/* Sealed, 4 m wide and 2.5 m high. */
+static void add_room(struct stage *stage, uint32_t type)
+{
+    stage_add_box(stage, type, (dvec3){-3, -1, -3}, (dvec3){3, 0, 3});
+    stage_add_box(stage, type, (dvec3){-3, 2.5, -3}, (dvec3){3, 3, 3});
+    for (int side = -3; side <= 2; side += 5) {
+        stage_add_box(stage, type, (dvec3){side, 0, -3}, (dvec3){side + 1, 2.5, 3});
+        stage_add_box(stage, type, (dvec3){-2, 0, side}, (dvec3){2, 2.5, side + 1});
+    }
+}
+
+/* Where one call leaves a walker that stood at the origin. It must then stay there. */
+static struct trip stand(struct stage *stage)
+{
+    const wc_frame *frame = stage_frame(stage);
+    struct trip trip = go(frame, NULL, (dvec3){0, 0.001, 0}, (dvec3){0, -0.003, 0}, 1);
+    struct trip later = go(frame, NULL, dvec3_of(trip.end.feet), (dvec3){0, -FALL_M, 0}, 10);
+    assert_true(later.always & WC_WALK_GROUNDED);
+    assert_ends_at(&later, trip.end.feet[0], trip.end.feet[1], trip.end.feet[2]);
+    stage_free(stage);
+    return trip;
+}
+
+TEST(it_rises_with_the_ground_by_any_amount)
+{
+    static const float rises_m[] = {0.01F, 0.5F, 0.89F, 0.91F, 1.4F, 1.6F, 1.79F, 1.81F, 3, 100, 16000};
+    for (size_t i = 0; i < 2 * COUNT_OF(rises_m); i++) {
+        struct stage *stage = stage_new();
+        (i % 2 ? add_terrain : add_sheet)(stage, rises_m[i / 2]);
+        struct trip trip = stand(stage);
+        assert_ends_at(&trip, 0, rises_m[i / 2], 0);
+    }
+    struct stage *paved = yard();
+    add_terrain(paved, 3);
+    struct trip trip = stand(paved);
+    assert_ends_at(&trip, 0, 3, 0);
+}
+
+TEST(a_slab_over_nothing_takes_it_up_only_when_it_is_new_or_touches_it)
+{
+    for (int i = 1; i <= 30; i++) {
+        double top_m = 0.1 * i;
+        struct stage *stage = stage_new();
+        stage_add_box(stage, i % 2 ? WC_SHAPE_HULL : WC_SHAPE_TRIANGLES, (dvec3){-9, top_m - 0.25, -9},
+                      (dvec3){9, top_m, 9});
+        if (top_m - 0.25 > 1.8) {
+            assert_int_equal(go(stage_frame(stage), NULL, (dvec3){0}, (dvec3){0, -FALL_M, 0}, 9).answer, WC_MISS);
+            static const wc_change came = {1, WC_ID_SHAPE, 0};
+            stage->best.shown.came = (wc_list){&came, 1, sizeof came};
+        }
+        struct trip trip = stand(stage);
+        assert_ends_at(&trip, 0, top_m, 0);
+    }
+}
+
+TEST(it_comes_out_of_any_box_on_top_or_to_the_side)
+{
+    uint64_t seed = 4;
+    for (int trial = 0; trial < 4 * TRIALS; trial++) {
+        double size_m = pow(80, random_between(&seed, 0, 1));
+        dvec3 low = dvec3_scale(dvec3_abs(random_vec(&seed, size_m / 2)), -1);
+        dvec3 high = dvec3_abs(random_vec(&seed, size_m / 2));
+        low.y = trial % 3 ? trial % 3 == 1 ? 0 : low.y : random_between(&seed, 0, 1.7);
+        high.y += fmax(low.y, 0) + 0.05;
+        struct stage *stage = yard();
+        stage_add_box(stage, trial % 2 ? WC_SHAPE_HULL : WC_SHAPE_TRIANGLES, low, high);
+        struct trip trip = go(stage_frame(stage), NULL, (dvec3){0, 0.001, 0}, (dvec3){0, -0.1, 0}, 5);
+        dvec3 end = dvec3_of(trip.end.feet);
+        bool is_beside = end.x < low.x || end.x > high.x || end.z < low.z || end.z > high.z;
+        if (end.y < 0 || (!is_beside && end.y < high.y))
+            fail_msg("trial %d: it ends at %.3f, %.3f, %.3f", trial, end.x, end.y, end.z);
+        stage_free(stage);
+    }
+}
+
+TEST(a_crate_against_a_wall_puts_it_neither_through_the_wall_nor_on_the_roof)
+{
+    for (uint32_t type = WC_SHAPE_TRIANGLES; type <= WC_SHAPE_HULL; type++) {
+        struct stage *stage = yard();
+        stage_add_box(stage, type, (dvec3){-9, 2, -9}, (dvec3){9, 2.1, 9});
+        add_wall(stage, (float[]){0.31F, 9}, (float[]){0.31F, -9});
+        add_wall(stage, (float[]){0.31F, -9}, (float[]){0.31F, 9});
+        stage_add_box(stage, type, (dvec3){-1.5, 0, -3}, (dvec3){0.1, 1.2, 3});
+        struct trip trip = stand(stage);
+        assert_near(trip.end.feet[0], -1.95, 0.16);
+        assert_near(trip.end.feet[1], 0, 0.005);
+    }
+}
+
+TEST(it_stays_in_a_room_in_a_cave_and_under_a_bridge)
+{
+    /* The walls of an L face outward, and its door is round the corner. */
+    static const float hall[][2] = {{8, 7}, {8, -1}, {-1, -1}, {-1, 1}, {6, 1}, {6, 8}, {8, 8}};
+    for (int scene = 0; scene < 7; scene++) {
+        struct stage *stage = scene < 4 ? stage_new() : yard();
+        if (scene < 4)
+            add_room(stage, scene % 2 ? WC_SHAPE_HULL : WC_SHAPE_TRIANGLES);
+        if (scene == 2 || scene == 3)
+            add_terrain(stage, 30);
+        if (scene == 4)
+            stage_add_box(stage, WC_SHAPE_TRIANGLES, (dvec3){-9, 1.9, -9}, (dvec3){9, 4, 9});
+        if (scene > 4)
+            add_sheet(stage, 3);
+        for (size_t i = 0; scene == 6 && i + 1 < COUNT_OF(hall); i++)
+            add_wall(stage, hall[i], hall[i + 1]);
+        struct trip trip = stand(stage);
+        assert_ends_at(&trip, 0, 0, 0);
+    }
+}
+
+TEST(it_comes_out_of_a_sealed_shell_with_no_floor_and_with_things_inside)
+{
+    static const float corners[][2] = {{8, 8}, {8, -8}, {-8, -8}, {-8, 8}, {8, 8}};
+    struct stage *stage = yard();
+    add_sheet(stage, 3);
+    for (size_t i = 0; i + 1 < COUNT_OF(corners); i++)
+        add_wall(stage, corners[i], corners[i + 1]);
+    stage_add_box(stage, WC_SHAPE_TRIANGLES, (dvec3){2, 0, -1}, (dvec3){3, 2, 1});
+    stage_add_box(stage, WC_SHAPE_HULL, (dvec3){-3, 0, -1}, (dvec3){-2, 2, 1});
+    struct trip trip = stand(stage);
+    assert_ends_at(&trip, 0, 3, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -326,6 +569,14 @@ int main(void)
         cmocka_unit_test(it_stops_short_of_missing_space_and_can_turn_back),
         cmocka_unit_test(its_options_are_followed_and_checked),
         cmocka_unit_test(it_never_ends_in_any_type_of_shape),
+        cmocka_unit_test(what_it_climbs_depends_on_the_shape_alone),
+        cmocka_unit_test(it_climbs_a_step_at_a_crawl),
+        cmocka_unit_test(it_rises_with_the_ground_by_any_amount),
+        cmocka_unit_test(a_slab_over_nothing_takes_it_up_only_when_it_is_new_or_touches_it),
+        cmocka_unit_test(it_comes_out_of_any_box_on_top_or_to_the_side),
+        cmocka_unit_test(a_crate_against_a_wall_puts_it_neither_through_the_wall_nor_on_the_roof),
+        cmocka_unit_test(it_stays_in_a_room_in_a_cave_and_under_a_bridge),
+        cmocka_unit_test(it_comes_out_of_a_sealed_shell_with_no_floor_and_with_things_inside),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
