@@ -4,6 +4,7 @@ libcommon_a_SOURCES += \
 	%D%/expand.c %D%/expand.h \
 	%D%/kernel.h %D%/kernel_scalar.c %D%/kernel_avx2.c %D%/kernel_neon.c \
 	%D%/kernel_vector.h %D%/kernel_palette.h %D%/kernel_twins.h \
+	%D%/hull.c %D%/hull.h \
 	%D%/mesh_block.c %D%/mesh_block.h \
 	%D%/piece.c %D%/piece.h
 

@@ -1,7 +1,6 @@
 libdaemon_a_SOURCES += \
 	include/private/collision.h %D%/aabb.h \
 	%D%/bvh.c %D%/bvh.h \
-	%D%/hull.c %D%/hull.h \
 	%D%/scene.c %D%/scene.h \
 	%D%/shape.c %D%/shape.h \
 	%D%/tree.c %D%/tree.h

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "collision/hull.h"
+#include "geometry/hull.h"
 
 static uint64_t patches_along(uint32_t samples)
 {

@@ -7,7 +7,7 @@
 #define COLLISION_TREE_H
 
 #include "base/error.h"
-#include "collision/hull.h"
+#include "geometry/hull.h"
 #include "worldcache.h"
 
 enum {

@@ -21,6 +21,7 @@ tests_unit_test_trees_LDADD = libclient.la $(UNIT_LIBS)
 tests_unit_test_walker_SOURCES = tests/unit/test_walker.c $(STAGE_FILES) $(BRUTE_FILES)
 tests_unit_test_walker_LDADD = libclient.la $(UNIT_LIBS)
 
+SCENARIO_TESTS += tests/scenario/test_collision_materials.py tests/scenario/test_markers.py
 SCENARIO_TESTS += tests/scenario/test_collision.py tests/scenario/test_collision_threads.py
 CONCURRENT_TESTS += tests/scenario/test_collision_threads.py
 EXTRA_DIST += tests/scenario/harness/collision.py

@@ -26,7 +26,7 @@ class Baking(Scenario):
 
 class Usage(Baking):
     def test_help_and_version(self):
-        self.assertIn("import MODEL -o FILE", bake("--help").stdout)
+        self.assertIn("import MODEL... -o FILE", bake("--help").stdout)
         self.assertRegex(bake("--version").stdout, r"^worldcache-bake \d+\.\d+")
 
     def test_options_may_come_before_the_command(self):

@@ -1,11 +1,10 @@
 """Collision through the real daemon: what frames hold, what queries answer, and what is fetched for them."""
-import json
 import math
 import random
 import subprocess
-import types
 
 from harness import BUILD, PATIENCE_S, Scenario, city, collision, drft, main
+from harness.collision import Collider
 
 STATIC, PROP, HULL, TERRAIN, SCATTER = (1 << bit for bit in range(5))
 DOWN, EAST = (0, -1, 0), (1, 0, 0)
@@ -22,20 +21,6 @@ def yard():
         posts = [drft.translation(x + 20, 0, 50), drft.translation(x + 30, 0, 50)]
         file.region(number, (x, -1, 0, x + 100, 10, 100), [(0, fine), (4, coarse)], [(post, posts)], collision=own)
     return file
-
-
-class Collider:
-    """See tools/collider.c. Each of its words is a method, whose arguments are numbers or tuples of them."""
-
-    def __init__(self, process):
-        self._process = process
-
-    def __getattr__(self, word):
-        def ask(*arguments):
-            numbers = (n for argument in arguments for n in (argument if isinstance(argument, tuple) else [argument]))
-            self._process.tell(" ".join([word, *map(repr, numbers)]))
-            return json.loads(self._process.line(), object_hook=lambda fields: types.SimpleNamespace(**fields))
-        return ask
 
 
 class Collision(Scenario):

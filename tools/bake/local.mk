@@ -13,17 +13,21 @@ worldcache_bake_SOURCES = \
 worldcache_bake_CPPFLAGS = $(AM_CPPFLAGS)
 worldcache_bake_LDADD = $(COMMON_LIBS)
 
+include tools/bake/heights/local.mk
 include tools/bake/import/local.mk
 
 if HAVE_IMPORT
 worldcache_bake_SOURCES += \
 	%D%/import/import.c \
+	%D%/import/asset.c %D%/import/asset.h \
+	%D%/import/convex.c %D%/import/convex.h \
+	%D%/import/roles.c %D%/import/roles.h \
 	%D%/import/distance.c %D%/import/distance.h \
 	%D%/import/ladder.c %D%/import/ladder.h \
 	%D%/import/cut.c %D%/import/cut.h \
 	%D%/import/region.c %D%/import/region.h %D%/import/level.c
 worldcache_bake_LDADD += $(IMPORT_LIBS) $(COMMON_LIBS)
-SCENARIO_TESTS += tests/scenario/test_import_regions.py
+SCENARIO_TESTS += tests/scenario/test_import_regions.py tests/scenario/test_import_levels.py
 endif
 
 EXTRA_DIST += tests/scenario/harness/baked.py tests/scenario/harness/models.py

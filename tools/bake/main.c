@@ -13,47 +13,55 @@
 
 #define NAME_AND_VERSION "worldcache-bake " PACKAGE_VERSION
 
-static bool build_city(const struct options *options, struct drft_writer *writer, struct progress *progress,
+static bool build_city(const struct bake_options *options, struct drft_writer *writer, struct progress *progress,
                        struct error *error)
 {
     struct city_rules rules = city_rules_default();
-    if (options->input && !city_rules_read(&rules, options->input, error))
+    if (options->rules && !city_rules_read(&rules, options->rules, error))
         return false;
     rules.side = options->side < 0 ? rules.side : (int)options->side;
     rules.seed = options->seed < 0 ? rules.seed : (uint64_t)options->seed;
     return city_build(&rules, writer, progress, error);
 }
 
-static bool build(const struct options *options, struct drft_writer *writer, struct progress *progress,
-                  struct error *error)
+/* `at` is for import_models(). */
+static bool build(const struct bake_options *options, struct drft_writer *writer, UNUSED double at[3],
+                  struct progress *progress, struct error *error)
 {
     if (options->command == COMMAND_CITY)
         return build_city(options, writer, progress, error);
 #ifdef HAVE_IMPORT
-    return import_model(options->input, &options->import, writer, progress, error) ||
-           FAIL_AT(error, "%s", options->input);
+    return import_models(options->inputs, options->input_count, &options->import, writer, at, progress, error);
 #else
-    return FAIL(error, "this build cannot import; install Assimp, meshoptimizer and stb, and configure again");
+    return FAIL(error, "this build cannot import; install the libraries that configure names, and configure again");
 #endif
 }
 
-static bool check_output(const struct options *options, struct error *error)
+static bool is_same_file(const char *path, const char *other)
 {
-    struct stat input, output;
-    if (options->input && !stat(options->input, &input) && !stat(options->output, &output) &&
-        input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+    struct stat a, b;
+    return path && !stat(path, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static bool check_output(const struct bake_options *options, struct error *error)
+{
+    bool is_input = is_same_file(options->rules, options->output);
+    for (size_t i = 0; i < options->input_count; i++)
+        is_input |= is_same_file(options->inputs[i], options->output);
+    if (is_input)
         return FAIL(error, "cannot write %s: it is the file to read", options->output);
     return whole_file_is_writable(options->output, error);
 }
 
-static uint8_t *bake(const struct options *options, size_t *length, struct progress *progress, struct error *error)
+static uint8_t *bake(const struct bake_options *options, size_t *length, double at[3], struct progress *progress,
+                     struct error *error)
 {
     if (!check_output(options, error))
         return NULL;
-    const char *name = options->command == COMMAND_CITY ? "city" : basename(options->input);
+    const char *name = options->command == COMMAND_CITY ? "city" : basename(options->inputs[0]);
     struct drft_writer *writer = drft_writer_new(name, NAME_AND_VERSION);
     uint8_t *file = NULL;
-    if (build(options, writer, progress, error)) {
+    if (build(options, writer, at, progress, error)) {
         progress_show(progress, "laying the file out", 0, 0);
         file = drft_writer_finish(writer, length, error);
     }
@@ -61,13 +69,32 @@ static uint8_t *bake(const struct options *options, size_t *length, struct progr
     return file;
 }
 
-static bool run(const struct options *options, struct error *error)
+static bool run_heights(UNUSED const struct bake_options *options, struct error *error)
 {
-    const char *path = options->output ? options->output : options->input;
+#ifdef HAVE_HEIGHTS
+    struct heights_summary summary;
+    struct progress *progress = progress_start(options->quiet);
+    bool done = check_output(options, error) &&
+                heights_convert(options->inputs[0], options->output, &options->heights, &summary, progress, error);
+    progress_stop(progress);
+    if (done && (options->json || !options->quiet))
+        heights_summary_print(options->output, &summary, options->json);
+    return done;
+#else
+    return FAIL(error, "this build cannot convert height maps; install libtiff, and configure again");
+#endif
+}
+
+static bool run(const struct bake_options *options, struct error *error)
+{
+    if (options->command == COMMAND_HEIGHTS)
+        return run_heights(options, error);
+    const char *path = options->output ? options->output : options->inputs[0];
     struct progress *progress = progress_start(options->quiet);
     progress_show(progress, "reading", 0, 0);
     size_t length = 0;
-    uint8_t *file = options->output ? bake(options, &length, progress, error) : load_whole(path, &length, error);
+    double at[3] = {0};
+    uint8_t *file = options->output ? bake(options, &length, at, progress, error) : load_whole(path, &length, error);
     if (!file && !options->output)
         error_prefix(error, "cannot read %s", path);
 
@@ -82,9 +109,12 @@ static bool run(const struct options *options, struct error *error)
     progress_stop(progress);
 
     if (done && options->json)
-        summary_print_json(path, &summary);
+        summary_print_json(path, &summary, options->import.recentre ? at : NULL);
     else if (done && !options->quiet)
         summary_print(path, &summary);
+    /* Even when quiet, since nothing else says where the model was. It is YAML, to paste into the config. */
+    if (done && !options->json && options->import.recentre)
+        printf("at: [%.0f, %.0f, %.0f]\n", at[0], at[1], at[2]);
     free(file);
     return done;
 }
@@ -101,7 +131,7 @@ int main(int count, char **arguments)
 {
     /* A limit on the size of files is then an error like any other. */
     signal(SIGXFSZ, SIG_IGN);
-    struct options options;
+    struct bake_options options;
     struct error error;
     if (!options_read(&options, count, arguments, &error))
         return complain(&error, 2);

@@ -8,7 +8,8 @@
 #include "bake/city/city.h"
 
 const char options_help[] = "Usage: worldcache-bake city -o FILE [OPTION...]\n"
-                            "       worldcache-bake import MODEL -o FILE [OPTION...]\n"
+                            "       worldcache-bake import MODEL... -o FILE [OPTION...]\n"
+                            "       worldcache-bake heights MAP -o FILE [OPTION...]\n"
                             "       worldcache-bake inspect FILE [--json]\n"
                             "\n"
                             "Makes .drft worlds and checks them.\n"
@@ -18,21 +19,31 @@ const char options_help[] = "Usage: worldcache-bake city -o FILE [OPTION...]\n"
                             "  --side N           blocks along each side (22)\n"
                             "  --seed N           another number gives another city (1)\n"
                             "\n"
-                            "import: converts a glTF, GLB, OBJ or FBX model, or another that Assimp reads\n"
+                            "import: makes one world of glTF, GLB, OBJ, PLY, FBX or Collada models\n"
                             "  --spawn X,Y,Z      put the regions nearest to this place first (0,0,0)\n"
                             "  --region-size M    the widest that a region is cut, in metres (100)\n"
                             "  --levels N         the most levels of detail in a region, 1 to 8 (5)\n"
                             "  --collision M      how far collision may stand from the model, in metres, or\n"
                             "                     none (exact, but for up to 0.1 on repeated meshes)\n"
-                            "  --quantise         store vertices in 16 bits a number\n"
+                            "  --quantise         store all of a vertex but its position in 16 bits a number\n"
+                            "  --recentre         move the model to the origin, and print the `at` that\n"
+                            "                     puts it back\n"
                             "  --scale F          metres in one of the model's units (as the model says)\n"
                             "  --up y|z           the model's upward axis (as the model says)\n"
                             "  --asset            plain meshes with no regions, for scatter packs and objects\n"
                             "\n"
+                            "heights: converts a PNG, TIFF, .hgt or raw height map for terrain.heightmap\n"
+                            "  --unit U           what its numbers are: metres, feet, or range for shades of\n"
+                            "                     grey from the config's low to its high (as the file says)\n"
+                            "  --no-data N        the number that marks a void (as the file says)\n"
+                            "  --raw TYPE         it has no header: u8, u16le, u16be, s16le, s16be, f32le or\n"
+                            "                     f32be\n"
+                            "  --samples C,R      a raw file's columns and rows (a square)\n"
+                            "\n"
                             "inspect: checks a file against every rule of the format, and summarises it\n"
                             "\n"
                             "Options:\n"
-                            "  -o, --output FILE  what city or import writes; it is replaced only once whole\n"
+                            "  -o, --output FILE  the file to write; it is replaced only once whole\n"
                             "  --json             print the summary as JSON\n"
                             "  -q, --quiet        print only warnings and errors\n"
                             "  -h, --help\n"
@@ -40,7 +51,7 @@ const char options_help[] = "Usage: worldcache-bake city -o FILE [OPTION...]\n"
                             "\n"
                             "Exit codes: 0 done, 1 failed, 2 bad usage.\n";
 
-enum key {
+enum option_key {
     KEY_HELP = 'h',
     KEY_OUTPUT = 'o',
     KEY_QUIET = 'q',
@@ -57,21 +68,41 @@ enum key {
     KEY_SCALE,
     KEY_UP,
     KEY_ASSET,
+    KEY_RECENTRE,
+    KEY_UNIT, /* those of heights, from here on */
+    KEY_NO_DATA,
+    KEY_RAW,
+    KEY_SAMPLES,
 };
 
 static const struct option known[] = {
-    {"help", no_argument, NULL, KEY_HELP},           {"output", required_argument, NULL, KEY_OUTPUT},
-    {"quiet", no_argument, NULL, KEY_QUIET},         {"version", no_argument, NULL, KEY_VERSION},
-    {"json", no_argument, NULL, KEY_JSON},           {"rules", required_argument, NULL, KEY_RULES},
-    {"side", required_argument, NULL, KEY_SIDE},     {"seed", required_argument, NULL, KEY_SEED},
-    {"spawn", required_argument, NULL, KEY_SPAWN},   {"region-size", required_argument, NULL, KEY_REGION_SIZE},
-    {"levels", required_argument, NULL, KEY_LEVELS}, {"collision", required_argument, NULL, KEY_COLLISION},
-    {"quantise", no_argument, NULL, KEY_QUANTISE},   {"quantize", no_argument, NULL, KEY_QUANTISE},
-    {"scale", required_argument, NULL, KEY_SCALE},   {"up", required_argument, NULL, KEY_UP},
-    {"asset", no_argument, NULL, KEY_ASSET},         {0},
+    {"help", no_argument, NULL, KEY_HELP},
+    {"output", required_argument, NULL, KEY_OUTPUT},
+    {"quiet", no_argument, NULL, KEY_QUIET},
+    {"version", no_argument, NULL, KEY_VERSION},
+    {"json", no_argument, NULL, KEY_JSON},
+    {"rules", required_argument, NULL, KEY_RULES},
+    {"side", required_argument, NULL, KEY_SIDE},
+    {"seed", required_argument, NULL, KEY_SEED},
+    {"spawn", required_argument, NULL, KEY_SPAWN},
+    {"region-size", required_argument, NULL, KEY_REGION_SIZE},
+    {"levels", required_argument, NULL, KEY_LEVELS},
+    {"collision", required_argument, NULL, KEY_COLLISION},
+    {"quantise", no_argument, NULL, KEY_QUANTISE},
+    {"quantize", no_argument, NULL, KEY_QUANTISE},
+    {"scale", required_argument, NULL, KEY_SCALE},
+    {"up", required_argument, NULL, KEY_UP},
+    {"asset", no_argument, NULL, KEY_ASSET},
+    {"recentre", no_argument, NULL, KEY_RECENTRE},
+    {"recenter", no_argument, NULL, KEY_RECENTRE},
+    {"unit", required_argument, NULL, KEY_UNIT},
+    {"no-data", required_argument, NULL, KEY_NO_DATA},
+    {"raw", required_argument, NULL, KEY_RAW},
+    {"samples", required_argument, NULL, KEY_SAMPLES},
+    {0},
 };
 
-static const char *const command_names[] = {"city", "import", "inspect"};
+static const char *const command_names[] = {"city", "import", "heights", "inspect"};
 
 static const char *name_of(int key)
 {
@@ -81,8 +112,10 @@ static const char *name_of(int key)
     return option->name;
 }
 
-static bool is_for(int key, enum command command)
+static bool is_for(int key, enum bake_command command)
 {
+    if (key >= KEY_UNIT)
+        return command == COMMAND_HEIGHTS;
     if (key >= KEY_SPAWN)
         return command == COMMAND_IMPORT;
     if (key >= KEY_RULES)
@@ -123,6 +156,7 @@ static bool read_import_option(struct import_options *import, int key, const cha
 {
     switch (key) {
     case KEY_SPAWN:
+        import->has_spawn = true;
         return read_place(value, import->spawn, error);
     case KEY_REGION_SIZE:
         return read_number(value, 0.01, 1e6, &import->region_m, error);
@@ -139,19 +173,21 @@ static bool read_import_option(struct import_options *import, int key, const cha
         return import->up == IMPORT_UP_Z || !strcasecmp(value, "y") || FAIL(error, "give y or z");
     case KEY_QUANTISE:
         return import->quantise = true;
+    case KEY_RECENTRE:
+        return import->recentre = true;
     default:
         return import->as_asset = true;
     }
 }
 
-static bool read_option(struct options *options, int key, const char *value, struct error *error)
+static bool read_option(struct bake_options *options, int key, const char *value, struct error *error)
 {
     switch (key) {
     case KEY_OUTPUT:
         options->output = value;
         return *value || FAIL(error, "give a file's name");
     case KEY_RULES:
-        options->input = value;
+        options->rules = value;
         return true;
     case KEY_QUIET:
         return options->quiet = true;
@@ -161,32 +197,41 @@ static bool read_option(struct options *options, int key, const char *value, str
         return read_integer(value, 1, CITY_MAX_SIDE, &options->side, error);
     case KEY_SEED:
         return read_integer(value, 0, INT64_MAX, &options->seed, error);
+    case KEY_UNIT:
+    case KEY_NO_DATA:
+    case KEY_RAW:
+    case KEY_SAMPLES:
+#ifdef HAVE_HEIGHTS
+        return heights_options_set(&options->heights, name_of(key), value, error);
+#else
+        return true; /* the command says why it cannot run */
+#endif
     default:
         return read_import_option(&options->import, key, value, error);
     }
 }
 
 /* `words` are what is left once the options are out. */
-static bool read_command(struct options *options, int count, char **words, struct error *error)
+static bool read_command(struct bake_options *options, int count, char **words, struct error *error)
 {
     if (!count)
-        return FAIL(error, "give a command: city, import or inspect");
+        return FAIL(error, "give a command: city, import, heights or inspect");
     while (strcmp(words[0], command_names[options->command]) != 0)
         if (++options->command == COUNT_OF(command_names))
-            return FAIL(error, "unknown command \"%s\"; give city, import or inspect", words[0]);
+            return FAIL(error, "unknown command \"%s\"; give city, import, heights or inspect", words[0]);
     int wanted = options->command == COMMAND_CITY ? 1 : 2;
     if (count < wanted)
         return FAIL(error, "%s needs a file to read", words[0]);
-    if (count > wanted)
+    if (count > wanted && options->command != COMMAND_IMPORT)
         return FAIL(error, "%s has no use for \"%s\"", words[0], words[wanted]);
-    if (wanted == 2)
-        options->input = words[1];
+    options->inputs = words + 1;
+    options->input_count = (size_t)count - 1;
     return options->output || options->command == COMMAND_INSPECT || FAIL(error, "%s needs -o FILE", words[0]);
 }
 
-bool options_read(struct options *options, int count, char **arguments, struct error *error)
+bool options_read(struct bake_options *options, int count, char **arguments, struct error *error)
 {
-    *options = (struct options){.side = -1, .seed = -1, .import = import_options_default()};
+    *options = (struct bake_options){.side = -1, .seed = -1, .import = import_options_default()};
     int misplaced[COUNT_OF(command_names)] = {0};
     for (int key; (key = getopt_long(count, arguments, ":ho:q", known, NULL)) != -1;) {
         if (key == KEY_HELP || key == KEY_VERSION) {

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-struct count {
+struct summary_row {
     const char *key, *label;
     uint64_t value;
 };
@@ -17,9 +17,9 @@ enum {
     COUNT_ROWS = 19
 };
 
-static void list_counts(const struct drft_summary *summary, struct count counts[COUNT_ROWS])
+static void list_counts(const struct drft_summary *summary, struct summary_row counts[COUNT_ROWS])
 {
-    const struct count rows[COUNT_ROWS] = {
+    const struct summary_row rows[COUNT_ROWS] = {
         {"chunks", "chunks", summary->header.chunk_count},
         {"regions", "regions", summary->regions},
         {"levels", "levels", summary->levels},
@@ -63,7 +63,7 @@ void summary_print(const char *path, const struct drft_summary *summary)
     print_text("generator", summary->head.generator);
     const float *bounds = summary->head.bounds;
     printf("%-21s%g,%g,%g to %g,%g,%g\n", "bounds", bounds[0], bounds[1], bounds[2], bounds[3], bounds[4], bounds[5]);
-    struct count counts[COUNT_ROWS];
+    struct summary_row counts[COUNT_ROWS];
     list_counts(summary, counts);
     for (int i = 0; i < COUNT_ROWS; i++)
         if (counts[i].value)
@@ -90,7 +90,7 @@ static json_t *json_from_float(float number)
     return real ? real : json_null();
 }
 
-void summary_print_json(const char *path, const struct drft_summary *summary)
+void summary_print_json(const char *path, const struct drft_summary *summary, const double *at)
 {
     json_t *bounds = json_array();
     for (int k = 0; k < 6; k++)
@@ -99,7 +99,7 @@ void summary_print_json(const char *path, const struct drft_summary *summary)
                                summary->header.version_major, summary->header.version_minor, "name",
                                json_from_text(summary->head.name), "generator", json_from_text(summary->head.generator),
                                "unit_scale", json_from_float(summary->head.unit_scale), "bounds", bounds);
-    struct count counts[COUNT_ROWS];
+    struct summary_row counts[COUNT_ROWS];
     list_counts(summary, counts);
     for (int i = 0; i < COUNT_ROWS; i++)
         json_object_set_new(object, counts[i].key, json_integer((json_int_t)counts[i].value));
@@ -107,6 +107,9 @@ void summary_print_json(const char *path, const struct drft_summary *summary)
     json_object_set_new(object, "image_bytes", json_integer((json_int_t)summary->image_bytes));
     json_object_set_new(object, "file_bytes", json_integer(summary->header.total_bytes));
     json_object_set_new(object, "expanded_bytes", json_integer((json_int_t)summary->expanded_bytes));
+    /* Whole metres, as integers: the precision below is that of floats. */
+    if (at)
+        json_object_set_new(object, "at", json_pack("[III]", (json_int_t)at[0], (json_int_t)at[1], (json_int_t)at[2]));
     json_dumpf(object, stdout, JSON_REAL_PRECISION(9));
     putchar('\n');
     json_decref(object);

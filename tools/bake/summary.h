@@ -5,6 +5,7 @@
 #include "drft/validate.h"
 
 void summary_print(const char *path, const struct drft_summary *summary);
-void summary_print_json(const char *path, const struct drft_summary *summary);
+/* `at` is where a recentred model was, or NULL. */
+void summary_print_json(const char *path, const struct drft_summary *summary, const double *at);
 
 #endif

@@ -187,7 +187,7 @@ static void step(struct drft_opener *opener, bool offers_part)
     }
     enum gathering verdict = inputs_check(&opener->inputs, &error);
     /* A file that is being walked must not have leaves outside its tree. */
-    bool has_part = (offers_part || file->source.shelf) && opener->has_roles && file->regions.leaves.count;
+    bool has_part = (offers_part || file->source.table) && opener->has_roles && file->regions.leaves.count;
     if (has_part || opener->stage == STAGE_OVER)
         index_regions(file);
     if (opener->stage == STAGE_OVER) {

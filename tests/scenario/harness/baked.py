@@ -12,6 +12,7 @@ Region = collections.namedtuple("Region", "id box levels props occluders collisi
 Level = collections.namedtuple("Level", "error meshes")
 Image = collections.namedtuple("Image", "codec width height data name")
 Light = collections.namedtuple("Light", "name kind position direction color intensity range inner outer")
+Marker = collections.namedtuple("Marker", "position axes name extras")
 Corner = collections.namedtuple("Corner", "position normal color uv")
 
 
@@ -131,7 +132,9 @@ class World:
         self.version = struct.unpack_from("<3H", data, 4)
         self.codes = set()
         self.meshes, self.regions, self.images, self.lights, self.hulls = [], [], [], [], []
-        materials = []
+        self.markers, self.hull_materials, self.mesh_flags = [], [], {}
+        self.solid = collections.defaultdict(list)  # the regions' collision triangles, by the name of their material
+        materials, runs = [], {}
         for code, offset, length in drft.table(path):
             self.codes.add(code)
             cursor = _Cursor(data[offset:offset + length])
@@ -150,6 +153,18 @@ class World:
             elif code == "COLL":
                 starts = cursor.take("I", cursor.take("I", 2)[0] + 1)
                 self.hulls = [cursor.rows("f", end - start, 3) for start, end in zip(starts, starts[1:])]
+            elif code == "WCMK":
+                self.markers = [Marker(cursor.take("d", 3), cursor.rows("f", 3, 3), cursor.text(), cursor.text())
+                                for _ in range(cursor.take("I", 2)[1])]
+            elif code == "WCRM":
+                runs[self.regions[-1].id] = self._material_names(cursor)
+            elif code == "WCFM":
+                self.hull_materials = list(self._material_names(cursor).values())
+        for region in self.regions:
+            name = ""
+            for number, triangle in enumerate(region.collision):
+                name = runs.get(region.id, {}).get(number, name)
+                self.solid[name].append(triangle)
         for mesh, material in zip(self.meshes, materials):
             mesh.material = material
 
@@ -172,6 +187,13 @@ class World:
                      opacity=e[9], albedo=e[10], normal_map=e[12], orm_map=e[13], emissive_map=e[14],
                      metallic_scale=e[16], occlusion_strength=e[17], cutout=e[18], blend=bool(e[19] & 1),
                      double_sided=bool(e[19] & 2)) for e in entries]
+
+    def _material_names(self, cursor):
+        _, name_count, run_count, mesh_count = cursor.take("I", 4)
+        names = [cursor.text() for _ in range(name_count)]
+        runs = {first: names[name] for first, name in cursor.rows("I", run_count, 2)}
+        self.mesh_flags.update({mesh: flags for mesh, _, flags in cursor.rows("I", mesh_count, 3)})
+        return runs
 
     @staticmethod
     def _lights(cursor):

@@ -1,8 +1,24 @@
-"""The collision that a .drft file holds, read with no code of the daemon's."""
+"""The collision that a .drft file holds, read with no code of the daemon's; and a client to compare it with."""
+import json
 import math
 import struct
+import types
 
 from . import drft
+
+
+class Collider:
+    """See tools/collider.c. Each of its words is a method, whose arguments are numbers or tuples of them."""
+
+    def __init__(self, process):
+        self._process = process
+
+    def __getattr__(self, word):
+        def ask(*arguments):
+            numbers = (n for argument in arguments for n in (argument if isinstance(argument, tuple) else [argument]))
+            self._process.tell(" ".join([word, *map(repr, numbers)]))
+            return json.loads(self._process.line(), object_hook=lambda fields: types.SimpleNamespace(**fields))
+        return ask
 
 
 def _collision_offset(data, region):

@@ -127,6 +127,17 @@ class File:
         entries = (f32(*color, 0, 0.5, 0, -1, -1, -1, 1) + struct.pack("<i", albedo) for _, color, albedo in materials)
         self.add("MATL", u32(len(materials), 44) + b"".join(entries) + b"".join(string(m[0]) for m in materials))
 
+    def markers(self, markers, version=1):
+        """`markers` holds (name, position, extras as JSON text). Their axes are those of the world, twice as long."""
+        self.add("WCMK", u32(version, len(markers)) + b"".join(
+            struct.pack("<3d", *at) + f32(2, 0, 0, 0, 2, 0, 0, 0, 2) + string(name) + string(extras)
+            for name, at, extras in markers))
+
+    def material_names(self, code, names, runs=(), meshes=(), version=1):
+        """WCRM, right after its region, or WCFM. `runs` holds (first, name's index), `meshes` (ordinal, index, flags)."""
+        self.add(code, u32(version, len(names), len(runs), len(meshes)) + b"".join(map(string, names))
+                 + u32(*itertools.chain(*runs, *meshes)))
+
     def image(self, name, width, height, data, codec=4):
         self.add("TEXS", u32(codec, width, height, len(data)) + padded(data) + string(name))
 

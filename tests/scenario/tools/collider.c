@@ -24,10 +24,12 @@ static json_t *json_of_id(wc_id id)
 static json_t *json_of_hit(wc_answer answer, const wc_hit *hit)
 {
     static const char *const answers[] = {"miss", "hit", "not resident", "bad"};
-    return json_pack("{ss sf s[fff] s[fff] sf so so si si ss}", "answer", answers[answer], "distance", hit->distance_m,
-                     "point", hit->point[0], hit->point[1], hit->point[2], "normal", hit->normal[0], hit->normal[1],
-                     hit->normal[2], "depth", hit->depth_m, "shape", json_of_id(hit->shape_id), "owner",
-                     json_of_id(hit->owner_id), "kind", hit->kind, "triangle", hit->triangle, "error", error.message);
+    return json_pack("{ss sf s[fff] s[fff] sf so so si si ss ss}", "answer", answers[answer], "distance",
+                     hit->distance_m, "point", hit->point[0], hit->point[1], hit->point[2], "normal", hit->normal[0],
+                     hit->normal[1], hit->normal[2], "depth", hit->depth_m, "shape", json_of_id(hit->shape_id), "owner",
+                     json_of_id(hit->owner_id), "kind", hit->kind, "triangle", hit->triangle, "material",
+                     timeout_ms < 0 ? wc_hit_material(frame, hit) : wc_view_hit_material(view, hit), "error",
+                     error.message);
 }
 
 static json_t *json_of_changes(const wc_list *changes)
@@ -51,9 +53,10 @@ static json_t *take(UNUSED const double *numbers, UNUSED size_t count)
         const wc_shape *shape = wc_list_at(&frame->shapes, i);
         wc_shape_data data;
         wc_frame_shape(frame, shape, &data, sizeof data);
-        json_array_append_new(shapes, json_pack("{so so si si si}", "id", json_of_id(shape->id), "owner",
+        json_array_append_new(shapes, json_pack("{so so si si si ss}", "id", json_of_id(shape->id), "owner",
                                                 json_of_id(shape->owner_id), "type", shape->type, "kind", shape->kind,
-                                                "triangles", data.index_count / 3));
+                                                "triangles", data.index_count / 3, "material",
+                                                wc_shape_material(frame, shape, 0)));
     }
     return json_pack("{so so so si si si}", "shapes", shapes, "came", json_of_changes(&frame->came), "went",
                      json_of_changes(&frame->went), "flags", frame->flags, "draws", frame->draws.count, "images",
@@ -123,6 +126,12 @@ static json_t *overlap(const double *n, UNUSED size_t count)
                        contacts);
 }
 
+static json_t *walk(const double *n, UNUSED size_t count)
+{
+    wc_walk_result result;
+    return json_of_hit(wc_walk(frame, NULL, n, n + 3, &result), &result.ground);
+}
+
 static json_t *agree(const double *n, UNUSED size_t count)
 {
     return trial_agree(frame, dvec3_of(n), n[3], (int)n[4]);
@@ -151,6 +160,7 @@ static const struct {
     {"ground", 4, ground},       /* x y z max */
     {"sweep", 8, sweep},         /* x y z radius dx dy dz max */
     {"overlap", 4, overlap},     /* x y z radius: the deepest contact */
+    {"walk", 6, walk},           /* x y z dx dy dz: the ground that it ends on */
     {"agree", 5, agree},         /* these three are as in trials.h */
     {"roam", 5, roam},
     {"crowd", 4, crowd},

@@ -9,7 +9,7 @@ enum {
 };
 
 /* Equal columns that just cover the model, in x and z. */
-struct grid {
+struct cut_grid {
     struct box box;
     double counts[3];
     double region_m;
@@ -22,7 +22,7 @@ static double width_of(const struct box *box)
 
 /* What is much wider than a region goes into a coarser grid, with others of its size. In an ordinary region, one
  * ground plane would stretch the box over the whole world, and all that region's detail would be near to everyone. */
-static uint64_t cell_at(const struct grid *grid, const struct box *box)
+static uint64_t cell_at(const struct cut_grid *grid, const struct box *box)
 {
     uint64_t key = 0;
     while (width_of(box) > ldexp(2 * grid->region_m, 2 * (int)key))
@@ -36,9 +36,9 @@ static uint64_t cell_at(const struct grid *grid, const struct box *box)
     return key;
 }
 
-static struct grid make_grid(const struct imported_model *model, double region_m)
+static struct cut_grid make_grid(const struct imported_model *model, double region_m)
 {
-    struct grid grid = {.box = box_empty(), .region_m = region_m};
+    struct cut_grid grid = {.box = box_empty(), .region_m = region_m};
     VECTOR_EACH (placement, &model->placements)
         box_add(&grid.box, &placement->box);
     for (int k = 0; k < 3; k++)
@@ -46,41 +46,43 @@ static struct grid make_grid(const struct imported_model *model, double region_m
     return grid;
 }
 
-static struct box scrap_box(const struct imported_model *model, const struct scrap *scrap)
+static struct box item_box(const struct imported_model *model, const struct cut_item *item)
 {
-    const struct model_placement *placement = &model->placements.items[scrap->placement];
-    if (scrap->triangle == WHOLE_PLACEMENT)
+    const struct model_placement *placement = &model->placements.items[item->placement];
+    if (item->triangle == WHOLE_PLACEMENT)
         return placement->box;
     struct box box = box_empty();
     for (size_t k = 0; k < 3; k++) {
         dvec3 corner =
-            surface_corner(&placement->part->geometry->ladder.finest.surface, 3 * (size_t)scrap->triangle + k);
+            surface_corner(&placement->part->geometry->ladder.finest.surface, 3 * (size_t)item->triangle + k);
         box_add_point(&box, transform_point(&placement->transform, corner));
     }
     return box;
 }
 
-static void add_scrap(struct cut *cut, const struct imported_model *model, const struct grid *grid, struct scrap scrap)
+static void add_item(struct model_cut *cut, const struct imported_model *model, const struct cut_grid *grid,
+                     struct cut_item item)
 {
-    struct box box = scrap_box(model, &scrap);
-    scrap.cell = cell_at(grid, &box);
-    dvec3_store_floats(box_middle(&box), scrap.middle);
-    VECTOR_PUSH(&cut->scraps, scrap);
+    struct box box = item_box(model, &item);
+    item.cell = cell_at(grid, &box);
+    dvec3_store_floats(box_middle(&box), item.middle);
+    VECTOR_PUSH(&cut->items, item);
 }
 
-static void add_scraps(struct cut *cut, const struct imported_model *model, const struct grid *grid, uint32_t index)
+static void add_items(struct model_cut *cut, const struct imported_model *model, const struct cut_grid *grid,
+                      uint32_t index)
 {
     const struct model_placement *placement = &model->placements.items[index];
     uint32_t triangles = (uint32_t)surface_triangles(&placement->part->geometry->ladder.finest.surface);
-    struct scrap scrap = {.placement = index, .triangle = WHOLE_PLACEMENT, .weight = triangles};
+    struct cut_item item = {.placement = index, .triangle = WHOLE_PLACEMENT, .weight = triangles};
     if (placement->storage != STORED_AS_VERTICES)
-        scrap.weight = (uint32_t)min_u64(triangles, HEAVIEST_REPEAT);
+        item.weight = (uint32_t)min_u64(triangles, HEAVIEST_REPEAT);
     else if (width_of(&placement->box) > 1.0001 * grid->region_m || triangles > HEAVIEST_CELL)
-        scrap = (struct scrap){.placement = index, .weight = 1};
-    if (scrap.triangle == WHOLE_PLACEMENT)
-        add_scrap(cut, model, grid, scrap);
-    for (; scrap.triangle < triangles; scrap.triangle++)
-        add_scrap(cut, model, grid, scrap);
+        item = (struct cut_item){.placement = index, .weight = 1};
+    if (item.triangle == WHOLE_PLACEMENT)
+        add_item(cut, model, grid, item);
+    for (; item.triangle < triangles; item.triangle++)
+        add_item(cut, model, grid, item);
 }
 
 static int order(double a, double b)
@@ -88,85 +90,85 @@ static int order(double a, double b)
     return (a > b) - (a < b);
 }
 
-static int compare_scraps(const void *left, const void *right)
+static int compare_items(const void *left, const void *right)
 {
-    const struct scrap *a = left, *b = right;
+    const struct cut_item *a = left, *b = right;
     if (a->cell != b->cell)
         return a->cell < b->cell ? -1 : 1;
     return a->placement != b->placement ? order(a->placement, b->placement) : order(a->triangle, b->triangle);
 }
 
-/* Moves the scraps on one side of the longest way across to the front, in their order. Returns how many they are, or
+/* Moves the items on one side of the longest way across to the front, in their order. Returns how many they are, or
  * 0 where the cell is light enough. */
-static size_t halve(struct scrap *scraps, size_t count)
+static size_t halve(struct cut_item *items, size_t count)
 {
     uint64_t weight = 0;
     struct box box = box_empty();
     for (size_t i = 0; i < count; i++) {
-        weight += scraps[i].weight;
-        box_add_point(&box, dvec3_of_floats(scraps[i].middle));
+        weight += items[i].weight;
+        box_add_point(&box, dvec3_of_floats(items[i].middle));
     }
     if (weight <= HEAVIEST_CELL)
         return 0;
     dvec3 size = box_size(&box);
     int axis = size.x >= size.y && size.x >= size.z ? 0 : size.z >= size.y ? 2 : 1;
-    struct scrap *later = memory_new(count, sizeof *later);
+    struct cut_item *later = memory_new(count, sizeof *later);
     size_t front = 0;
     for (size_t i = 0; i < count; i++) {
-        if (scraps[i].middle[axis] < (box.min[axis] + box.max[axis]) / 2)
-            scraps[front++] = scraps[i];
+        if (items[i].middle[axis] < (box.min[axis] + box.max[axis]) / 2)
+            items[front++] = items[i];
         else
-            later[i - front] = scraps[i];
+            later[i - front] = items[i];
     }
-    memcpy(scraps + front, later, (count - front) * sizeof *later);
+    memcpy(items + front, later, (count - front) * sizeof *later);
     free(later);
     return front;
 }
 
-static void add_cells(struct cut *cut, const struct imported_model *model, const double spawn[3], struct scrap *scraps,
-                      size_t count)
+static void add_cells(struct model_cut *cut, const struct imported_model *model, const double spawn[3],
+                      struct cut_item *items, size_t count)
 {
-    for (size_t front; (front = halve(scraps, count)); scraps += front, count -= front)
-        add_cells(cut, model, spawn, scraps, front);
+    for (size_t front; (front = halve(items, count)); items += front, count -= front)
+        add_cells(cut, model, spawn, items, front);
     struct box box = box_empty();
     for (size_t i = 0; i < count; i++) {
-        struct box own = scrap_box(model, &scraps[i]);
+        struct box own = item_box(model, &items[i]);
         box_add(&box, &own);
     }
     dvec3 away = dvec3_sub(box_middle(&box), (dvec3){spawn[0], spawn[1], spawn[2]});
-    VECTOR_PUSH(&cut->cells, (struct cell){(uint32_t)cut->cells.count + 1,
-                                           scraps,
-                                           count,
-                                           {box_distance_squared(&box, spawn), dvec3_dot(away, away)}});
+    VECTOR_PUSH(&cut->cells, (struct cut_cell){(uint32_t)cut->cells.count + 1,
+                                               items,
+                                               count,
+                                               {box_distance_squared(&box, spawn), dvec3_dot(away, away)}});
 }
 
 static int compare_cells(const void *left, const void *right)
 {
-    const struct cell *a = left, *b = right;
+    const struct cut_cell *a = left, *b = right;
     for (int k = 0; k < 2; k++)
         if (a->distances[k] != b->distances[k])
             return order(a->distances[k], b->distances[k]);
     return order(a->id, b->id);
 }
 
-struct cut cut_model(const struct imported_model *model, const struct import_options *options)
+struct model_cut cut_model(const struct imported_model *model, const struct import_options *options)
 {
-    struct cut cut = {0};
-    struct grid grid = make_grid(model, options->region_m);
+    struct model_cut cut = {0};
+    struct cut_grid grid = make_grid(model, options->region_m);
     for (uint32_t i = 0; i < model->placements.count; i++)
-        add_scraps(&cut, model, &grid, i);
-    VECTOR_SORT(&cut.scraps, compare_scraps);
-    for (size_t first = 0, end = 0; first < cut.scraps.count; first = end) {
-        while (end < cut.scraps.count && cut.scraps.items[end].cell == cut.scraps.items[first].cell)
+        add_items(&cut, model, &grid, i);
+    VECTOR_SORT(&cut.items, compare_items);
+    for (size_t first = 0, end = 0; first < cut.items.count; first = end) {
+        while (end < cut.items.count && cut.items.items[end].cell == cut.items.items[first].cell)
             end++;
-        add_cells(&cut, model, options->spawn, cut.scraps.items + first, end - first);
+        add_cells(&cut, model, options->spawn, cut.items.items + first, end - first);
     }
     VECTOR_SORT(&cut.cells, compare_cells);
     return cut;
 }
 
-void cut_free(struct cut *cut)
+void cut_free(struct model_cut *cut)
 {
-    VECTOR_FREE(&cut->scraps);
+    VECTOR_FREE(&cut->items);
     VECTOR_FREE(&cut->cells);
 }

@@ -8,7 +8,7 @@
 #define WHOLE_PLACEMENT UINT32_MAX
 
 /* What goes to a cell in one piece. */
-struct scrap {
+struct cut_item {
     uint64_t cell; /* while cutting */
     uint32_t placement;
     uint32_t triangle; /* or WHOLE_PLACEMENT */
@@ -16,19 +16,19 @@ struct scrap {
     uint32_t weight;
 };
 
-struct cell {
-    uint32_t id;                /* it does not change with the spawn point */
-    const struct scrap *scraps; /* by placement */
-    size_t scrap_count;
+struct cut_cell {
+    uint32_t id;                  /* it does not change with the spawn point */
+    const struct cut_item *items; /* by placement */
+    size_t item_count;
     double distances[2]; /* squared, from the spawn point to its box and to the box's middle */
 };
 
-struct cut {
-    VECTOR(struct scrap) scraps;
-    VECTOR(struct cell) cells; /* nearest to the spawn point first */
+struct model_cut {
+    VECTOR(struct cut_item) items;
+    VECTOR(struct cut_cell) cells; /* nearest to the spawn point first */
 };
 
-struct cut cut_model(const struct imported_model *model, const struct import_options *options);
-void cut_free(struct cut *cut);
+struct model_cut cut_model(const struct imported_model *model, const struct import_options *options);
+void cut_free(struct model_cut *cut);
 
 #endif

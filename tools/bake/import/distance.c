@@ -7,17 +7,17 @@ enum {
     MOST_SAMPLE_STEPS = 48, /* along a triangle's edge */
 };
 
-struct triangle {
+struct measured_triangle {
     float corners[3][3];
 };
 
 /* A binary tree over triangles that lie along a space-filling curve. Box 1 is the root, and box n's children are 2n
  * and 2n + 1. */
 struct ruler {
-    struct triangle *triangles;
+    struct measured_triangle *triangles;
     struct box *boxes;
     size_t count, first_leaf;
-    size_t last; /* the last answer's triangle: the next point tends to be near it too */
+    size_t last; /* the last choice's triangle: the next point tends to be near it too */
 };
 
 struct ruler *ruler_new(const struct import_surface *surface)
@@ -56,7 +56,7 @@ void ruler_free(struct ruler *ruler)
     free(ruler);
 }
 
-static double triangle_distance_squared(const struct triangle *triangle, dvec3 point)
+static double triangle_distance_squared(const struct measured_triangle *triangle, dvec3 point)
 {
     dvec3 corners[3], edges[3];
     for (int k = 0; k < 3; k++)
@@ -82,12 +82,12 @@ static double gap_squared(const struct ruler *ruler, size_t node, dvec3 point)
     return box_distance_squared(&ruler->boxes[node], (const double[]){point.x, point.y, point.z});
 }
 
-struct search {
+struct nearest_search {
     dvec3 point;
     double nearest_squared, enough_squared;
 };
 
-static void search_below(struct ruler *ruler, size_t node, struct search *search)
+static void search_below(struct ruler *ruler, size_t node, struct nearest_search *search)
 {
     if (node >= ruler->first_leaf) {
         size_t first = (node - ruler->first_leaf) * LEAF_TRIANGLES;
@@ -114,8 +114,9 @@ double ruler_distance(struct ruler *ruler, dvec3 point, double enough)
 {
     if (!ruler->count)
         return INFINITY;
-    struct search search = {point, triangle_distance_squared(&ruler->triangles[ruler->last], point), enough * enough};
-    /* Outward from the last answer: its leaf, and then the other side of each box above that. */
+    struct nearest_search search = {point, triangle_distance_squared(&ruler->triangles[ruler->last], point),
+                                    enough * enough};
+    /* Outward from the last choice: its leaf, and then the other side of each box above that. */
     size_t node = ruler->first_leaf + ruler->last / LEAF_TRIANGLES;
     if (search.nearest_squared > search.enough_squared)
         search_below(ruler, node, &search);

@@ -12,7 +12,7 @@ struct ruler *ruler_new(const struct import_surface *surface);
 void ruler_free(struct ruler *ruler);
 
 /* The distance from a point to the surface, which is infinite for an empty one. Where that is under `enough`, the
- * answer is only known to lie between the two, and comes much sooner. */
+ * choice is only known to lie between the two, and comes much sooner. */
 double ruler_distance(struct ruler *ruler, dvec3 point, double enough);
 
 /* The farthest that either surface stands from the other, sampled at each vertex and across each triangle. `ruler`

@@ -1,5 +1,6 @@
 #include "bake/import/import.h"
 
+#include "bake/import/asset.h"
 #include "bake/import/region.h"
 
 enum {
@@ -27,91 +28,147 @@ static enum storage choose_storage(const struct model_placement *placement)
     return can_be_piece && surface->vertices.count <= HEAVIEST_REPEATED_PIECE ? STORED_AS_COPY : STORED_AS_PROP;
 }
 
-static bool write_regions(struct imported_model *model, const struct import_options *options,
-                          struct drft_writer *writer, struct progress *progress, struct error *error)
+static bool write_regions(struct imported_model *model, const struct placement_role *roles,
+                          const struct import_options *options, uint32_t write_flags, struct drft_writer *writer,
+                          struct progress *progress, struct error *error)
 {
     progress_show(progress, "cutting it into regions", 0, 0);
     VECTOR_EACH (placement, &model->placements) {
-        placement->storage = choose_storage(placement);
+        bool is_drawn = roles[placement - model->placements.items].is_drawn;
+        placement->storage = is_drawn ? choose_storage(placement) : STORED_AS_VERTICES;
         /* Repeated tiles of ground must keep meeting. */
         if (dvec3_length(box_size(&placement->box)) > options->region_m / 4)
             placement->part->geometry->ladder.keeps_border = true;
     }
-    struct cut cut = cut_model(model, options);
+    struct model_cut cut = cut_model(model, options);
     size_t done = 0;
     for (size_t i = 0; i < cut.cells.count && drft_writer_bytes(writer) <= UINT32_MAX; i++) {
-        progress_show(progress, "making levels and collision", done, cut.scraps.count);
-        region_write(model, &cut.cells.items[i], options, writer);
-        done += cut.cells.items[i].scrap_count;
+        progress_show(progress, "making levels and collision", done, cut.items.count);
+        region_write(model, roles, &cut.cells.items[i], options, write_flags, writer);
+        done += cut.cells.items[i].item_count;
     }
-    bool is_whole = done == cut.scraps.count;
+    bool is_whole = done == cut.items.count;
     cut_free(&cut);
     return is_whole ||
            FAIL(error, "it passes the format's 4 GiB; try --quantise and --collision, or import it in parts");
 }
 
-/* The vertices that lie farthest towards a cube's faces, edges and corners. */
-static void write_hull(const struct import_surface *surface, struct drft_writer *writer)
+static bool read_models(struct imported_model *model, char *const *paths, size_t count,
+                        const struct import_options *options, struct drft_writer *writer, struct progress *progress,
+                        struct error *error)
 {
-    float points[26][3];
-    size_t count = 0;
-    for (int way = 0; way < 27; way++) {
-        const int steps[] = {way % 3 - 1, way / 3 % 3 - 1, way / 9 - 1};
-        dvec3 towards = {steps[0], steps[1], steps[2]};
-        if (dvec3_dot(towards, towards) == 0)
-            continue;
-        double farthest = -INFINITY;
-        VECTOR_EACH (vertex, &surface->vertices) {
-            double reach = dvec3_dot(dvec3_of_floats(vertex->position), towards);
-            if (reach > farthest)
-                memcpy(points[count], vertex->position, sizeof *points);
-            farthest = fmax(farthest, reach);
-        }
-        size_t twin = 0;
-        while (twin < count &&
-               dvec3_length(dvec3_sub(dvec3_of_floats(points[twin]), dvec3_of_floats(points[count]))) > 0)
-            twin++;
-        count += twin == count;
+    for (size_t i = 0; i < count; i++) {
+        size_t placements_before = model->placements.count;
+        if (!model_read(model, paths[i], options, writer, progress, error))
+            return FAIL_AT(error, "%s", paths[i]);
+        if (count > 1 && model->placements.count == placements_before)
+            progress_warn(progress, "%s: its scene has no triangles", paths[i]);
     }
-    drft_writer_add_hull(writer, (const float *)points, count);
+    return true;
 }
 
-static void write_asset(const struct imported_model *model, const struct import_options *options,
-                        struct drft_writer *writer)
+/* Moves the middle of the model to within half a metre of the origin, and returns where that was. Whole metres are
+ * exact as doubles and as text, so the config's `at` undoes it exactly. Vertices are still local to their placements
+ * here, and have lost nothing to floats. */
+static dvec3 recentre(struct imported_model *model)
 {
-    struct import_surface all = {0};
+    struct box whole = box_empty();
+    VECTOR_EACH (placement, &model->placements)
+        box_add(&whole, &placement->box);
+    dvec3 middle = box_middle(&whole);
+    /* Adding 0 turns -0 into 0. */
+    const double shift[] = {round(middle.x) + 0.0, round(middle.y) + 0.0, round(middle.z) + 0.0};
     VECTOR_EACH (placement, &model->placements) {
-        const struct model_part *part = placement->part;
-        struct import_surface placed = {0};
-        surface_append(&placed, &part->geometry->ladder.finest.surface, &placement->transform);
-        surface_write(&placed, part->name, &part->material->values, writer,
-                      options->quantise ? DRFT_WRITE_QUANTISED : 0);
-        surface_append(&all, &placed, NULL);
-        surface_free(&placed);
+        placement->transform.at = dvec3_sub(placement->transform.at, dvec3_of(shift));
+        for (int k = 0; k < 3; k++) {
+            placement->box.min[k] -= shift[k];
+            placement->box.max[k] -= shift[k];
+        }
     }
-    if (options->collides)
-        write_hull(&all, writer);
-    surface_free(&all);
+    VECTOR_EACH (node, &model->nodes)
+        (*node)->transform.at = dvec3_sub((*node)->transform.at, dvec3_of(shift));
+    VECTOR_EACH (light, &model->lights)
+        dvec3_store(dvec3_sub(dvec3_of(light->values.position), dvec3_of(shift)), light->values.position);
+    return dvec3_of(shift);
 }
 
-bool import_model(const char *path, const struct import_options *options, struct drft_writer *writer,
-                  struct progress *progress, struct error *error)
+static void warn_if_far(const struct imported_model *model, bool is_recentred, struct progress *progress)
+{
+    VECTOR_EACH (placement, &model->placements) {
+        if (dvec3_length(box_middle(&placement->box)) > farthest_exact_m) {
+            progress_warn(progress,
+                          "it reaches so far from the origin that positions are rounded by centimetres or more; %s",
+                          is_recentred ? "import it in parts, each with --recentre"
+                                       : "import it with --recentre, and place it with `at` in the config");
+            return;
+        }
+    }
+}
+
+/* A node with neither a name nor extras says nothing that a game could use. */
+static void write_markers(const struct imported_model *model, struct drft_writer *writer, struct progress *progress)
+{
+    VECTOR_EACH (each, &model->nodes) {
+        const struct model_node *node = *each;
+        if (!node->is_empty || (!*node->name && !node->extras))
+            continue;
+        float matrix[12];
+        transform_store(&node->transform, matrix, 3);
+        bool is_finite = true;
+        for (size_t k = 0; k < COUNT_OF(matrix); k++)
+            is_finite &= isfinite(matrix[k]) != 0;
+        double position[3];
+        dvec3_store(node->transform.at, position);
+        if (is_finite)
+            drft_writer_add_marker(writer, node->name, position, matrix, node->extras ? node->extras : "");
+        else
+            progress_warn(progress, "marker \"%s\" is left out: its transform is not finite", node->name);
+    }
+}
+
+static bool write_model(struct imported_model *model, const struct placement_role *roles,
+                        const struct import_options *options, struct drft_writer *writer, struct progress *progress,
+                        struct error *error)
+{
+    warn_if_far(model, options->recentre, progress);
+    write_markers(model, writer, progress);
+    VECTOR_EACH (light, &model->lights)
+        drft_writer_add_light(writer, light->node->name, &light->values);
+    bool has_drawn = false;
+    for (size_t i = 0; i < model->placements.count; i++)
+        has_drawn |= roles[i].is_drawn;
+    /* The format asks for at least one mesh, even of a file that is all collision. */
+    if (!has_drawn)
+        drft_writer_add_mesh(writer, &(struct mesh_arrays){0}, 0);
+    /* Each mesh would round positions to a grid of its own. That parts meshes wherever they meet: at shared corners,
+     * along T-junctions, between copies of a tile and between the two sides of a cut. */
+    uint32_t write_flags = options->quantise ? DRFT_WRITE_QUANTISED | DRFT_WRITE_EXACT_POSITIONS : 0;
+    if (!options->as_asset)
+        return write_regions(model, roles, options, write_flags, writer, progress, error);
+    asset_write(model, roles, options->collides, write_flags, writer, progress);
+    return true;
+}
+
+bool import_models(char *const *paths, size_t count, const struct import_options *options, struct drft_writer *writer,
+                   double at[3], struct progress *progress, struct error *error)
 {
     struct imported_model model = {0};
-    bool imported = model_read(&model, path, options, writer, progress, error);
-    VECTOR_EACH (light, &model.lights)
-        drft_writer_add_light(writer, light->node->name, &light->values);
-    VECTOR_EACH (placement, &model.placements)
-        if (dvec3_length(box_middle(&placement->box)) > farthest_exact_m)
-            progress_warn(progress,
-                          "it reaches so far from the origin that positions are rounded by centimetres or more; "
-                          "move it nearer, and place it with `at` in the config");
-    if (imported && !model.placements.count)
-        imported = FAIL(error, "its scene has no triangles");
-    if (imported && options->as_asset)
-        write_asset(&model, options, writer);
-    else if (imported)
-        imported = write_regions(&model, options, writer, progress, error);
+    if (!read_models(&model, paths, count, options, writer, progress, error)) {
+        model_free(&model);
+        return false;
+    }
+    progress_show(progress, "making collision shapes", 0, 0);
+    struct placement_role *roles = roles_assign(&model, options, progress);
+    dvec3 shift = options->recentre && model.placements.count ? recentre(&model) : (dvec3){0};
+    dvec3_store(shift, at);
+    struct import_options shifted = *options;
+    if (options->has_spawn)
+        dvec3_store(dvec3_sub(dvec3_of(options->spawn), shift), shifted.spawn);
+    bool imported = model.placements.count ? write_model(&model, roles, &shifted, writer, progress, error)
+                                           : FAIL(error, "its scene has no triangles");
+    if (!imported)
+        error_prefix(error, "%s%s", paths[0], count > 1 ? " and the rest" : "");
+    free(roles);
     model_free(&model);
     return imported;
 }

@@ -1,9 +1,11 @@
-/* import: turns a model that Assimp reads into regions with levels of detail and collision.
+/* import: turns model files into regions with levels of detail (LODs), collision and markers.
  *
- *     model.h, reading.h    Assimp's scene to a struct imported_model
+ *     model.h               the files to a struct imported_model, through a reader for each format
+ *     roles.h, convex.h     which meshes are drawn and which are solid, and the convex shapes that names ask for
  *     cut.h                 the model to cells
- *     ladder.h, distance.h  ever coarser versions of a mesh, and how far each stands from it
+ *     ladder.h, distance.h  a mesh's LODs, and how far each stands from it
  *     region.h              a cell to a region in the writer
+ *     asset.h               or the whole model to plain meshes
  *
  * Each struct owns its memory unless it says otherwise. One thread. */
 #ifndef BAKE_IMPORT_IMPORT_H
@@ -13,8 +15,9 @@
 #include "bake/progress.h"
 #include "drft/writer.h"
 
-/* The error does not name `path`. What is left out is a warning to `progress`. */
-bool import_model(const char *path, const struct import_options *options, struct drft_writer *writer,
-                  struct progress *progress, struct error *error);
+/* Makes one world of all the files. `at` is what --recentre took off every place, or zeroes. What is left out is a
+ * warning to `progress`. */
+bool import_models(char *const *paths, size_t count, const struct import_options *options, struct drft_writer *writer,
+                   double at[3], struct progress *progress, struct error *error);
 
 #endif

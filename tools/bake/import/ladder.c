@@ -20,7 +20,7 @@ void ladder_free(struct ladder *ladder)
         free(*rung);
     }
     VECTOR_FREE(&ladder->rungs);
-    VECTOR_FREE(&ladder->answers);
+    VECTOR_FREE(&ladder->choices);
     if (ladder->bare)
         ladder_free(ladder->bare);
     free(ladder->bare);
@@ -105,15 +105,15 @@ static struct rung *climb(struct ladder *ladder, struct rung *start, double tole
 
 struct rung *ladder_rung(struct ladder *ladder, double tolerance)
 {
-    struct answer nearest = {0, &ladder->finest};
-    VECTOR_EACH (answer, &ladder->answers)
-        if (answer->tolerance <= tolerance && answer->tolerance > nearest.tolerance)
-            nearest = *answer;
+    struct lod_choice nearest = {0, &ladder->finest};
+    VECTOR_EACH (choice, &ladder->choices)
+        if (choice->tolerance <= tolerance && choice->tolerance > nearest.tolerance)
+            nearest = *choice;
     if (!(tolerance > nearest.tolerance) || surface_triangles(&nearest.rung->surface) <= 2)
         return nearest.rung;
-    struct answer answer = {tolerance, climb(ladder, nearest.rung, tolerance)};
-    VECTOR_PUSH(&ladder->answers, answer);
-    return answer.rung;
+    struct lod_choice choice = {tolerance, climb(ladder, nearest.rung, tolerance)};
+    VECTOR_PUSH(&ladder->choices, choice);
+    return choice.rung;
 }
 
 struct ladder *ladder_bare(struct ladder *ladder)

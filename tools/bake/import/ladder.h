@@ -10,7 +10,7 @@ struct rung {
     uint32_t piece; /* its handle plus 1, once the writer has it as a piece */
 };
 
-struct answer {
+struct lod_choice {
     double tolerance;
     struct rung *rung;
 };
@@ -22,7 +22,7 @@ struct ladder {
 
     struct ruler *ruler;
     VECTOR(struct rung *) rungs;
-    VECTOR(struct answer) answers;
+    VECTOR(struct lod_choice) choices;
     struct ladder *bare;
     bool is_bare;
 };

@@ -1,7 +1,7 @@
 /* Gives a region's things to the writer: as meshes, as copies of pieces, and as props. */
 #include "bake/import/region.h"
 
-static uint32_t write_mesh(const struct draft *draft, const struct thing *const *things, size_t count)
+static uint32_t write_mesh(const struct region_draft *draft, const struct thing *const *things, size_t count)
 {
     const struct model_part *part = things[0]->placement->part;
     struct import_surface merged = {0};
@@ -19,7 +19,7 @@ static uint32_t copied_attributes(const struct import_surface *surface)
     return surface->attributes | (surface->attributes & 1 << WC_UVS ? 1 << WC_TANGENTS : 0);
 }
 
-static uint32_t piece_of(const struct draft *draft, const struct thing *thing)
+static uint32_t piece_of(const struct region_draft *draft, const struct thing *thing)
 {
     struct rung *rung = thing->rung;
     if (!rung->piece) {
@@ -35,7 +35,7 @@ static uint32_t piece_of(const struct draft *draft, const struct thing *thing)
     return rung->piece - 1;
 }
 
-static uint32_t write_assembly(const struct draft *draft, const struct thing *const *things, size_t count)
+static uint32_t write_assembly(const struct region_draft *draft, const struct thing *const *things, size_t count)
 {
     const struct model_part *part = things[0]->placement->part;
     const wc_material *material = &part->material->values;
@@ -65,7 +65,13 @@ static bool share_a_mesh(const struct thing *a, const struct thing *b, bool is_f
     return a->placement->part->material == b->placement->part->material;
 }
 
-struct drft_new_level level_write(const struct draft *draft, bool is_finest)
+static void name_material(struct region_draft *draft, uint32_t mesh, const struct placement_role *role)
+{
+    VECTOR_PUSH(&draft->finest_meshes,
+                (struct drft_new_mesh_material){mesh, role->is_solid ? 0 : DRFT_MESH_NOT_SOLID, role->material});
+}
+
+struct drft_new_level level_write(struct region_draft *draft, bool is_finest)
 {
     VECTOR(uint32_t) meshes = {0};
     const struct thing **chosen = memory_new(draft->things.count, sizeof(const struct thing *));
@@ -80,6 +86,8 @@ struct drft_new_level level_write(const struct draft *draft, bool is_finest)
                 end++;
             uint32_t mesh = (as_copies ? write_assembly : write_mesh)(draft, chosen + first, end - first);
             VECTOR_PUSH(&meshes, mesh);
+            if (is_finest)
+                name_material(draft, mesh, chosen[first]->role);
         }
     }
     free(chosen);
@@ -89,7 +97,7 @@ struct drft_new_level level_write(const struct draft *draft, bool is_finest)
 /* Mirrored placements get a mirrored mesh, as the format does not promise that a renderer turns a prop's winding. */
 static const struct transform mirror = {.x = {-1, 0, 0}, .y = {0, 1, 0}, .z = {0, 0, 1}};
 
-static uint32_t prop_of(const struct draft *draft, struct model_part *part, bool mirrored)
+static uint32_t prop_of(const struct region_draft *draft, struct model_part *part, bool mirrored)
 {
     if (!part->props[mirrored]) {
         struct import_surface prop = {0};
@@ -101,7 +109,7 @@ static uint32_t prop_of(const struct draft *draft, struct model_part *part, bool
     return part->props[mirrored] - 1;
 }
 
-struct drft_new_group *level_write_props(const struct draft *draft, size_t *count)
+struct drft_new_group *level_write_props(struct region_draft *draft, size_t *count)
 {
     VECTOR(struct drft_new_group) groups = {0};
     for (int mirrored = 0; mirrored < 2; mirrored++) {
@@ -113,6 +121,7 @@ struct drft_new_group *level_write_props(const struct draft *draft, size_t *coun
             uint32_t mesh = prop_of(draft, thing->placement->part, mirrored);
             if (!groups.count || groups.items[groups.count - 1].mesh != mesh) {
                 VECTOR_PUSH(&groups, (struct drft_new_group){.mesh = mesh});
+                name_material(draft, mesh, thing->role);
                 memset(&matrices, 0, sizeof matrices);
             }
             struct transform transform = mirrored ? transform_join(thing->transform, &mirror) : *thing->transform;

@@ -15,14 +15,15 @@ enum import_up {
 };
 
 struct import_options {
-    double spawn[3];
+    double spawn[3]; /* in the model's own coordinates, whether or not it is recentred */
+    bool has_spawn;  /* else it is the file's origin */
     double region_m;
     int64_t levels;
     bool collides;
     double collision_error_m; /* below 0: exact, but for repeated meshes */
     double unit_m;            /* 0: the model's own */
     enum import_up up;
-    bool quantise, as_asset;
+    bool quantise, as_asset, recentre;
 };
 
 static inline struct import_options import_options_default(void)

@@ -22,29 +22,29 @@ static double stretch_of(const struct thing *thing)
     return thing->transform ? transform_stretch(thing->transform) : 1;
 }
 
-static struct thing make_thing(const struct model_placement *placement, const struct scrap *scraps, size_t count,
-                               double region_m)
+static struct thing make_thing(const struct model_placement *placement, const struct placement_role *role,
+                               const struct cut_item *items, size_t count, double region_m)
 {
     struct ladder *shared = &placement->part->geometry->ladder;
     if (placement->storage != STORED_AS_VERTICES)
-        return (struct thing){placement, shared, &placement->transform, placement->box, &shared->finest};
+        return (struct thing){placement, role, shared, &placement->transform, placement->box, &shared->finest};
 
     const struct import_surface *whole = &shared->finest.surface;
     struct ladder *own = NEW(struct ladder);
-    if (scraps->triangle == WHOLE_PLACEMENT) {
+    if (items->triangle == WHOLE_PLACEMENT) {
         surface_append(&own->finest.surface, whole, &placement->transform);
     } else {
         uint32_t *indices = memory_new(count, sizeof(uint32_t[3]));
         for (size_t i = 0; i < count; i++)
-            memcpy(indices + 3 * i, whole->indices.items + 3 * (size_t)scraps[i].triangle, sizeof(uint32_t[3]));
+            memcpy(indices + 3 * i, whole->indices.items + 3 * (size_t)items[i].triangle, sizeof(uint32_t[3]));
         struct import_surface selected = surface_select(whole, indices, 3 * count);
         surface_append(&own->finest.surface, &selected, &placement->transform);
         surface_free(&selected);
         free(indices);
     }
     /* A wide mesh is likely to be ground, or a wall, that meets another. */
-    own->keeps_border = scraps->triangle != WHOLE_PLACEMENT || size_of(&placement->box) > region_m / 4;
-    return (struct thing){placement, own, NULL, surface_box(&own->finest.surface, NULL), &own->finest};
+    own->keeps_border = items->triangle != WHOLE_PLACEMENT || size_of(&placement->box) > region_m / 4;
+    return (struct thing){placement, role, own, NULL, surface_box(&own->finest.surface, NULL), &own->finest};
 }
 
 static int compare_things(const void *left, const void *right)
@@ -58,17 +58,22 @@ static int compare_things(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void gather_things(struct draft *draft, const struct imported_model *model, const struct cell *cell,
-                          double region_m)
+static void gather_things(struct region_draft *draft, const struct imported_model *model,
+                          const struct placement_role *roles, const struct cut_cell *cell, double region_m)
 {
-    for (size_t first = 0, end = 0; first < cell->scrap_count; first = end) {
-        const struct scrap *scraps = cell->scraps + first;
-        while (end < cell->scrap_count && cell->scraps[end].placement == scraps->placement)
+    for (size_t first = 0, end = 0; first < cell->item_count; first = end) {
+        const struct cut_item *items = cell->items + first;
+        while (end < cell->item_count && cell->items[end].placement == items->placement)
             end++;
-        VECTOR_PUSH(&draft->things,
-                    make_thing(&model->placements.items[scraps->placement], scraps, end - first, region_m));
+        struct thing thing = make_thing(&model->placements.items[items->placement], &roles[items->placement], items,
+                                        end - first, region_m);
+        if (thing.role->is_drawn)
+            VECTOR_PUSH(&draft->things, thing);
+        else
+            VECTOR_PUSH(&draft->hidden, thing);
     }
     VECTOR_SORT(&draft->things, compare_things);
+    VECTOR_SORT(&draft->hidden, compare_things);
 }
 
 static bool is_tiny(const struct thing *thing, double tolerance_m)
@@ -77,7 +82,7 @@ static bool is_tiny(const struct thing *thing, double tolerance_m)
 }
 
 /* Leaves out the tiny things that lie near to what stays, such as a door's handle. Returns how far they lie. */
-static double drop_tiny_things(struct draft *draft, double tolerance_m)
+static double drop_tiny_things(struct region_draft *draft, double tolerance_m)
 {
     struct import_surface staying = {0};
     VECTOR_EACH (thing, &draft->things)
@@ -100,26 +105,26 @@ static double drop_tiny_things(struct draft *draft, double tolerance_m)
 }
 
 /* Of the things' rungs. */
-struct tally {
+struct level_size {
     uint64_t triangles, copied_vertices;
     double error_m;
 };
 
-static struct tally take_tally(const struct draft *draft)
+static struct level_size measure_level(const struct region_draft *draft)
 {
-    struct tally tally = {0};
+    struct level_size size = {0};
     VECTOR_EACH (thing, &draft->things) {
         if (!thing->rung)
             continue;
-        tally.triangles += surface_triangles(&thing->rung->surface);
-        tally.copied_vertices += thing->transform ? thing->rung->surface.vertices.count : 0;
-        tally.error_m = fmax(tally.error_m, thing->rung->error * stretch_of(thing));
+        size.triangles += surface_triangles(&thing->rung->surface);
+        size.copied_vertices += thing->transform ? thing->rung->surface.vertices.count : 0;
+        size.error_m = fmax(size.error_m, thing->rung->error * stretch_of(thing));
     }
-    return tally;
+    return size;
 }
 
 /* Gives each thing its rung for a level. */
-static struct tally coarsen(struct draft *draft, double tolerance_m)
+static struct level_size coarsen(struct region_draft *draft, double tolerance_m)
 {
     uint64_t staying_vertices = 0;
     bool any_is_tiny = false;
@@ -132,77 +137,105 @@ static struct tally coarsen(struct draft *draft, double tolerance_m)
     }
     double dropped_m =
         any_is_tiny && staying_vertices <= MOST_COPIED_VERTICES ? drop_tiny_things(draft, tolerance_m) : 0;
-    struct tally tally = take_tally(draft);
-    tally.error_m = fmax(tally.error_m, dropped_m);
-    return tally;
+    struct level_size size = measure_level(draft);
+    size.error_m = fmax(size.error_m, dropped_m);
+    return size;
 }
 
 /* Tolerances grow by fours, up to about a twentieth of the region's size. Returns how many levels there are. */
-static size_t write_levels(struct draft *draft, int64_t most, struct drft_new_level *levels)
+static size_t write_levels(struct region_draft *draft, int64_t most, struct drft_new_level *levels)
 {
     struct box box = box_empty();
     VECTOR_EACH (thing, &draft->things)
         box_add(&box, &thing->box);
     size_t count = 0;
     levels[count++] = level_write(draft, true);
-    uint64_t triangles = take_tally(draft).triangles;
+    if (!draft->things.count)
+        return count;
+    uint64_t triangles = measure_level(draft).triangles;
     for (int step = (int)most - 2; step >= 0; step--) {
         double tolerance_m = ldexp(power_of_two_below(size_of(&box) / 16), -2 * step);
-        struct tally tally = coarsen(draft, tolerance_m);
-        if ((double)tally.triangles > most_kept_share * (double)triangles ||
-            tally.copied_vertices > MOST_COPIED_VERTICES)
+        struct level_size size = coarsen(draft, tolerance_m);
+        if ((double)size.triangles > most_kept_share * (double)triangles || size.copied_vertices > MOST_COPIED_VERTICES)
             continue;
-        triangles = tally.triangles;
+        triangles = size.triangles;
         levels[count] = level_write(draft, false);
         /* Even a level that lies right on the surface has lost normals and colours, which show from near. */
-        levels[count].error_m = (float)fmax(fmax(tally.error_m, tolerance_m / 4), levels[count - 1].error_m);
+        levels[count].error_m = (float)fmax(fmax(size.error_m, tolerance_m / 4), levels[count - 1].error_m);
         count++;
     }
     return count;
 }
 
-static void add_collision(struct import_surface *collision, const struct thing *thing, double error_m)
+struct region_collision {
+    struct import_surface surface;
+    VECTOR(struct drft_new_run) runs;
+};
+
+static void add_collision(struct region_collision *collision, const struct thing *thing, double error_m)
 {
+    /* Triangles ahead of the first run have no name. */
+    const char *before = collision->runs.count ? collision->runs.items[collision->runs.count - 1].material : "";
+    if (strcmp(thing->role->material, before) != 0)
+        VECTOR_PUSH(&collision->runs,
+                    (struct drft_new_run){(uint32_t)surface_triangles(&collision->surface), thing->role->material});
     if (error_m < 0)
-        error_m = thing->transform ? fmin(repeat_collision_error_m, repeat_collision_share * size_of(&thing->box)) : 0;
+        error_m = thing->transform && !thing->role->is_exact
+                      ? fmin(repeat_collision_error_m, repeat_collision_share * size_of(&thing->box))
+                      : 0;
     double tolerance = thing->transform ? power_of_two_below(error_m / stretch_of(thing)) : error_m;
     /* In two steps it gets much further than in one. */
     ladder_rung(ladder_bare(thing->ladder), tolerance / 2);
-    surface_append(collision, &ladder_rung(ladder_bare(thing->ladder), tolerance)->surface, thing->transform);
+    surface_append(&collision->surface, &ladder_rung(ladder_bare(thing->ladder), tolerance)->surface, thing->transform);
 }
 
-void region_write(const struct imported_model *model, const struct cell *cell, const struct import_options *options,
-                  struct drft_writer *writer)
+/* The last use of each thing, so it also frees their LODs. */
+static struct region_collision make_collision(const struct region_draft *draft, const struct import_options *options)
 {
-    struct draft draft = {.writer = writer, .write_flags = options->quantise ? DRFT_WRITE_QUANTISED : 0};
-    gather_things(&draft, model, cell, options->region_m);
-    struct drft_new_level levels[IMPORT_MAX_LEVELS];
-    struct drft_new_region region = {.id = cell->id, .levels = levels};
-    region.level_count = write_levels(&draft, options->levels, levels);
-    struct drft_new_group *props = level_write_props(&draft, &region.prop_count);
-    region.props = props;
-
-    struct import_surface collision = {0};
-    VECTOR_EACH (thing, &draft.things) {
-        if (options->collides)
+    struct region_collision collision = {0};
+    for (size_t i = 0, drawn = draft->things.count; i < drawn + draft->hidden.count; i++) {
+        const struct thing *thing = i < drawn ? &draft->things.items[i] : &draft->hidden.items[i - drawn];
+        if (options->collides && thing->role->is_solid)
             add_collision(&collision, thing, options->collision_error_m);
         if (!thing->transform) {
             ladder_free(thing->ladder);
             free(thing->ladder);
         }
     }
-    region.collision = (struct mesh_arrays){(uint32_t)collision.vertices.count,
-                                            (uint32_t)collision.indices.count,
-                                            {surface_positions(&collision)},
-                                            collision.indices.items};
+    return collision;
+}
+
+void region_write(const struct imported_model *model, const struct placement_role *roles, const struct cut_cell *cell,
+                  const struct import_options *options, uint32_t write_flags, struct drft_writer *writer)
+{
+    struct region_draft draft = {.writer = writer, .write_flags = write_flags};
+    gather_things(&draft, model, roles, cell, options->region_m);
+    struct drft_new_level levels[IMPORT_MAX_LEVELS];
+    struct drft_new_region region = {.id = cell->id, .levels = levels};
+    region.level_count = write_levels(&draft, options->levels, levels);
+    struct drft_new_group *props = level_write_props(&draft, &region.prop_count);
+    region.props = props;
+
+    struct region_collision collision = make_collision(&draft, options);
+    region.collision = (struct mesh_arrays){(uint32_t)collision.surface.vertices.count,
+                                            (uint32_t)collision.surface.indices.count,
+                                            {surface_positions(&collision.surface)},
+                                            collision.surface.indices.items};
+    /* `collision: visible` uses the meshes only of a region that has no triangles of its own. */
+    region.material_names =
+        (struct drft_new_material_names){collision.runs.items, collision.runs.count, draft.finest_meshes.items,
+                                         region.collision.index_count ? 0 : draft.finest_meshes.count};
     drft_writer_add_region(writer, &region);
 
     free(region.collision.attributes[WC_POSITIONS]);
-    surface_free(&collision);
+    surface_free(&collision.surface);
+    VECTOR_FREE(&collision.runs);
     for (size_t i = 0; i < region.prop_count; i++)
         free((void *)props[i].matrices);
     free(props);
     for (size_t i = 0; i < region.level_count; i++)
         free((void *)levels[i].meshes);
     VECTOR_FREE(&draft.things);
+    VECTOR_FREE(&draft.hidden);
+    VECTOR_FREE(&draft.finest_meshes);
 }

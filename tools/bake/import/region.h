@@ -3,6 +3,7 @@
 #define BAKE_IMPORT_REGION_H
 
 #include "bake/import/cut.h"
+#include "bake/import/roles.h"
 
 enum {
     /* The most vertices that copies may expand to: those of one mesh in the finest levels, or those of one coarser
@@ -13,27 +14,30 @@ enum {
 /* A placement, or as much of one as a cell has. */
 struct thing {
     const struct model_placement *placement;
+    const struct placement_role *role;
     struct ladder *ladder;             /* its geometry's for a repeat; else its own, in world space */
     const struct transform *transform; /* NULL in world space */
     struct box box;
     struct rung *rung; /* in the level that is being made, or NULL where that leaves it out */
 };
 
-struct draft {
-    VECTOR(struct thing) things; /* by material, and then by part */
+struct region_draft {
+    VECTOR(struct thing) things;                         /* those that are drawn: by material, and then by part */
+    VECTOR(struct thing) hidden;                         /* those that only collide, in the same order */
+    VECTOR(struct drft_new_mesh_material) finest_meshes; /* with the props, once they are written */
     struct drft_writer *writer;
     uint32_t write_flags;
 };
 
-void region_write(const struct imported_model *model, const struct cell *cell, const struct import_options *options,
-                  struct drft_writer *writer);
+void region_write(const struct imported_model *model, const struct placement_role *roles, const struct cut_cell *cell,
+                  const struct import_options *options, uint32_t write_flags, struct drft_writer *writer);
 
 /* ---- level.c ---- */
 
 /* Adds each thing's rung to the writer, and returns their handles, for free(). The finest level leaves props out. */
-struct drft_new_level level_write(const struct draft *draft, bool is_finest);
+struct drft_new_level level_write(struct region_draft *draft, bool is_finest);
 
 /* Returns groups for free(), as are their matrices. */
-struct drft_new_group *level_write_props(const struct draft *draft, size_t *count);
+struct drft_new_group *level_write_props(struct region_draft *draft, size_t *count);
 
 #endif

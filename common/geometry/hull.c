@@ -1,6 +1,6 @@
 /* Points are added one at a time, each replacing the faces that it sees. They are first put on a fine grid of
  * integers, where every test is exact, so that points in one plane or on one line cannot tear the surface. */
-#include "collision/hull.h"
+#include "geometry/hull.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The faces of a convex hull. Pure. */
-#ifndef COLLISION_HULL_H
-#define COLLISION_HULL_H
+#ifndef GEOMETRY_HULL_H
+#define GEOMETRY_HULL_H
 
 #include "base/base.h"
 
