@@ -13,20 +13,25 @@
  * Space    Right-handed, Y up, in metres. Places are doubles; geometry is floats relative to a double origin. Front
  *          faces wind counter-clockwise, colours are linear, and the texture origin is top left. Bounds and boxes
  *          are min x, y, z, then max x, y, z. Matrices are column-major.
- * Threads  A client and its views belong to one thread at a time. Every call that takes a wc_frame may be made from
- *          any number of threads at once, while the frame is held. Clients share nothing with each other. The child
- *          of a fork() must make a client of its own.
- * Waiting  Only calls with a timeout wait, and they pump meanwhile. A timeout of 0 does not wait, and a negative one
- *          has no limit. A question that the daemon has to answer is dropped when it times out, so give it some time.
- * Errors   A call that can fail returns a wc_result, or a wc_answer if it is a query. On failure it describes the
- *          cause in `error` unless that is NULL, and sets the handle that it would have given to NULL. The library
- *          never prints, exits or aborts, and starts no thread.
+ * Words    A view says what a program wants and where. Each of its foci is a camera or a player, with a reach: the
+ *          radius to load. A world is cut into cells, each with levels of detail (LODs). A frame is an immutable
+ *          snapshot of what the view has so far. A hole is a cell within reach that has no LOD in the frame yet. A
+ *          world's sources are its files and its generated content.
+ * Threads  Use a client and its views from one thread at a time. Any number of threads may use a held frame at once.
+ *          Clients share nothing with each other. The child of a fork() must make a client of its own.
+ * Waiting  Only calls that take a timeout block, and they call wc_pump() while they do. A timeout of 0 does not block,
+ *          and a negative one has no limit. A request to the daemon is abandoned when it times out, so a timeout of 0
+ *          never gets its reply.
+ * Errors   A call that can fail returns a wc_result, or a wc_answer if it is a query. When it fails, it describes the
+ *          cause in `error`, which may be NULL, and sets its output handle to NULL. The library never prints, exits
+ *          or aborts, and starts no thread.
  * Memory   Arguments are copied, and need not outlive the call. A call that takes a `capacity` stores at most that
  *          many items, and their number in `count`.
- * Growth   Later versions add fields at the end of structs and values to enums. Start options from their defaults
- *          function, step through lists by their stride, pass sizeof where a size is asked for, and skip values and
- *          flags that you do not know. Leave `reserved` fields 0. A program that does so keeps working without being
- *          built again. The comment on an option ends with its default. */
+ * Growth   Later versions add fields at the end of structs and values to enums. Your program keeps working with them,
+ *          without being built again, if it starts options from their defaults function, steps through lists by their
+ *          stride, passes sizeof where a size is asked for, ignores values and flags that it does not know, and leaves
+ *          `reserved` fields 0.
+ * Defaults The comment on an option ends with its default value, after a semicolon. */
 #ifndef WORLDCACHE_H
 #define WORLDCACHE_H
 
@@ -43,7 +48,7 @@ typedef int32_t wc_result;
 enum {
     WC_OK = 0,
     WC_ERROR_INVALID = 1,   /* an argument is missing, not finite or out of range */
-    WC_ERROR_TIMED_OUT = 2, /* not yet: it may still happen */
+    WC_ERROR_TIMED_OUT = 2, /* it has not happened yet, and still may */
     WC_ERROR_NO_DAEMON = 3, /* nothing answers on the socket; wc_pump() keeps trying */
     WC_ERROR_DENIED = 4,    /* this user may not do that, or the world is not editable */
     WC_ERROR_VERSION = 5,   /* library and daemon share no protocol version; retries end */
@@ -73,15 +78,15 @@ typedef struct wc_list {
     uint32_t stride; /* bytes from one item to the next */
 } wc_list;
 
-/* A hash of all that went into a thing, never 0: equal ids mean equal contents, across views and restarts. */
+/* A content hash, never 0. Equal ids mean equal contents, across views and restarts, so use them as cache keys. */
 typedef uint64_t wc_id;
 
-/* Where something lies in a frame's memory; 0 for nothing. */
+/* An offset into a frame's shared memory, for wc_frame_at(); 0 for nothing. */
 typedef uint64_t wc_ref;
 
 /* The library's version, such as "0.1.0". */
 const char *wc_version(void);
-/* A few fixed words for a result. */
+/* A short, static description of a result. */
 const char *wc_result_text(wc_result result);
 /* Item `index`, or NULL past the end. */
 const void *wc_list_at(const wc_list *list, uint32_t index);
@@ -106,15 +111,15 @@ void wc_client_defaults(wc_client_options *options, size_t size);
 /* `options` may be NULL. It fails with WC_ERROR_NO_DAEMON if none has answered by the timeout. */
 wc_result wc_connect(const wc_client_options *options, wc_client **client, wc_error *error);
 
-/* Closes the client's views, and ends the life of every frame, held or not. It waits for a private daemon to exit, and
+/* Closes the client's views. Every frame becomes invalid, held or not. It waits for a private daemon to exit, and
  * kills one that takes over 2 s. Takes NULL. */
 void wc_disconnect(wc_client *client);
 
 /* Does all the socket work, without waiting. Call it each tick, or when wc_client_fd() is readable.
  *
  * If the daemon dies it returns WC_ERROR_NO_DAEMON and reconnects when it can. There is nothing else to do: held
- * frames stay valid, and each view repeats its last frame, marked stale, until the new daemon can serve it. To put the
- * cause in words, call wc_view_wait() for WC_STATE_ANSWERED with a timeout of 0. */
+ * frames stay valid, and each view repeats its last frame, marked stale, until the new daemon can serve it. For a
+ * message that says why, call wc_view_wait() for WC_STATE_ANSWERED with a timeout of 0. */
 wc_result wc_pump(wc_client *client);
 
 /* For poll(): readable when wc_pump() has work. It stays the same across reconnects. */
@@ -134,7 +139,7 @@ enum {
 
 typedef struct wc_world {
     char name[WC_NAME_BYTES];
-    char error[WC_MESSAGE_BYTES]; /* the latest fault, of the world or of one cell; or empty */
+    char error[WC_MESSAGE_BYTES]; /* the latest error, of the world or of one cell; or empty */
     uint32_t state;               /* WC_WORLD_* */
     uint32_t source_count;        /* its files in the config's order, then whatever is generated */
     uint64_t revision;            /* as in its frames */
@@ -250,13 +255,13 @@ typedef struct wc_view_options {
     uint32_t flags;      /* WC_VIEW_*; none */
     uint32_t detail;     /* WC_DETAIL_*; by screen */
     uint32_t delivery;   /* WC_DELIVERY_*; expanded */
-    uint32_t attributes; /* those to keep; all. Views share memory, spawn points' included, where masks are equal */
-    float height_px;     /* of the picture; 1080 */
+    uint32_t attributes; /* a mask of those to deliver. Views and spawn points with equal masks share meshes; all */
+    float height_px;     /* of the rendered image; 1080 */
     float fov_y_rad;     /* 60 degrees */
-    float tolerance_px;  /* 1.5 */
-    float finest_m;      /* cells this near are wanted at their finest, whatever `detail` says; 0 */
-    float collision_m;   /* how far collision reaches in a view that draws; 150. In any other, a focus's whole reach */
-    float lookahead_s;   /* how far along each velocity to prepare; 2 */
+    float tolerance_px;  /* the screen-space error that an LOD may have; 1.5 */
+    float finest_m;      /* cells within this distance get their finest LOD, whatever `detail` says; 0 */
+    float collision_m;   /* the radius of collision. A view that does not draw uses each focus's reach instead; 150 */
+    float lookahead_s;   /* how many seconds of travel to prefetch along each velocity; 2 */
     uint64_t max_bytes;  /* a cap on the memory that this view asks for; 0 for none */
 } wc_view_options;
 
@@ -264,10 +269,10 @@ typedef struct wc_view_options {
 typedef struct wc_focus {
     double position[3];
     double velocity[3]; /* metres a second */
-    double reach_m;     /* cells whose box is this near are wanted */
+    double reach_m;     /* cells whose box is within this distance are loaded */
 } wc_focus;
 
-/* How well a view is served. None is set until the daemon has seen the view's latest move. */
+/* How well a view is served. No flag is set until the daemon has seen the view's latest move. */
 enum {
     WC_STATE_ANSWERED = 1 << 0,       /* there is a frame for that move */
     WC_STATE_PLAYABLE = 1 << 1,       /* it has no hole, and all its collision */
@@ -275,9 +280,9 @@ enum {
     WC_STATE_COMPLETE = 1 << 3,       /* it has all that it asks for within reach */
     WC_STATE_TOO_LARGE = 1 << 4,      /* it could not be complete even if it had the daemon to itself */
     WC_STATE_FAILED = 1 << 5,         /* the world, or a cell that it needs, is damaged or cannot be fetched */
-    WC_STATE_GAVE_UP_DETAIL = 1 << 6, /* for lack of memory, some cells are coarser than asked for, */
-    WC_STATE_GAVE_UP_IMAGES = 1 << 7, /* some images are left out, */
-    WC_STATE_GAVE_UP_REACH = 1 << 8   /* or the farthest cells are. */
+    WC_STATE_GAVE_UP_DETAIL = 1 << 6, /* for lack of memory, some cells are coarser than asked for */
+    WC_STATE_GAVE_UP_IMAGES = 1 << 7, /* for lack of memory, some images are left out */
+    WC_STATE_GAVE_UP_REACH = 1 << 8   /* for lack of memory, the farthest cells are left out */
 };
 
 typedef struct wc_progress {
@@ -285,20 +290,20 @@ typedef struct wc_progress {
     uint32_t holes;             /* cells within reach that have no level in the frame */
     uint32_t missing_collision; /* cells within reach whose collision is not in the frame */
     uint32_t pending;           /* levels, images and collision that are on their way */
-    uint32_t wanted;            /* the same, with those that have arrived */
+    uint32_t wanted;            /* `pending`, plus those that have arrived */
     float whole_reach_m;        /* no hole or missing collision is nearer than this; infinite where there is none */
     uint64_t view_bytes;        /* shared memory that serves this view */
-    uint64_t used_bytes;        /* shared memory in use by anyone, or kept in case it will be, of */
-    uint64_t budget_bytes;
-    uint64_t fetched_bytes; /* of this world, since the daemon started */
-    uint64_t revision;      /* of the view's newest frame; 0 before the first */
+    uint64_t used_bytes;        /* shared memory in use by all clients, or cached for them */
+    uint64_t budget_bytes;      /* the limit on `used_bytes` */
+    uint64_t fetched_bytes;     /* of this world, since the daemon started */
+    uint64_t revision;          /* of the view's newest frame; 0 before the first */
 } wc_progress;
 
 void wc_view_defaults(wc_view_options *options, size_t size);
 
-/* Opens a view with no focus yet. It does not wait, and works while the daemon is away: a name that is not in the
- * daemon's config shows later, as WC_STATE_FAILED and in wc_view_wait(), until about a second after a reload has added
- * it. `options` may be NULL. */
+/* Opens a view with no focus yet. It does not wait, and works while the daemon is away, so an unknown world is
+ * reported later: as WC_STATE_FAILED, and by wc_view_wait(). If a reload then adds that world, the view starts to work
+ * about a second later. `options` may be NULL. */
 wc_result wc_view_open(wc_client *client, const char *world, const wc_view_options *options, wc_view **view,
                        wc_error *error);
 
@@ -318,10 +323,12 @@ wc_result wc_view_move(wc_view *view, const double position[3], const double vel
  * with wc_frame_has_collision(). */
 wc_result wc_view_set_foci(wc_view *view, const wc_focus *foci, uint32_t count);
 
-/* Gives the newest frame, to be released once for each take. That is the last frame again when there is no newer
- * one, and an empty frame before the first, in which every query is WC_NOT_RESIDENT. From a view's first focus until
- * the daemon has seen it, frames have a hole and are not playable. No system call, allocation or lock, and the same
- * cost for any size of frame. It fails only with WC_ERROR_LIMIT, while WC_MAX_HELD_FRAMES are held. */
+/* Gives the newest frame. Call wc_frame_release() once for each take. When there is no newer frame, you get the last
+ * one again. Before the first, you get an empty frame in which every query is WC_NOT_RESIDENT. Until the daemon has
+ * seen the view's first focus, frames report a hole and are not playable.
+ *
+ * It makes no system call, allocation or lock, and costs the same for any size of frame. It fails only with
+ * WC_ERROR_LIMIT, while WC_MAX_HELD_FRAMES are held. */
 wc_result wc_view_take(wc_view *view, const wc_frame **frame);
 
 /* Returns the view's WC_STATE_* flags, and fills `progress` unless that is NULL. No system call. */
@@ -331,12 +338,12 @@ uint32_t wc_view_progress(wc_view *view, wc_progress *progress, size_t size);
  * WC_ERROR_TOO_LARGE, WC_ERROR_FAILED, or the daemon's reason for refusing the view. It waits through a reconnect. */
 wc_result wc_view_wait(wc_view *view, uint32_t until, int32_t timeout_ms, wc_error *error);
 
-/* Prepares a place ahead of a teleport: all that `view` would want there, out to `reach_m`. `place` is a view whose
- * frames are empty. Ask it with wc_view_progress() or wc_view_wait(), and close it once `view` has moved there. */
+/* Preloads a teleport's destination: all that `view` would want there, out to `reach_m`. `place` is a new view whose
+ * frames are empty. Follow it with wc_view_progress() or wc_view_wait(), and close it once `view` has moved there. */
 wc_result wc_view_prepare(wc_view *view, const double position[3], double reach_m, wc_view **place, wc_error *error);
 
 enum {
-    WC_ASSET_MESH = 1,    /* by ordinal, expanded: one draw */
+    WC_ASSET_MESH = 1,    /* by its number in the file, expanded: one draw */
     WC_ASSET_OUTLINE = 2, /* by index, coarsest first: one draw */
     WC_ASSET_IMAGE = 3,   /* by index, or by name: one image */
     WC_ASSET_CHUNK = 4    /* the index-th chunk whose four-letter code is `name`, as the file has it: one chunk */
@@ -354,12 +361,12 @@ typedef struct wc_asset_options {
 
 void wc_asset_defaults(wc_asset_options *options, size_t size);
 
-/* Opens a view of one thing in a file, wherever it lies. It takes no foci. Wait for WC_STATE_COMPLETE, then take
- * its frame. */
+/* Opens a view of one mesh, outline, image or chunk of a file, wherever in the world it is used. It takes no foci. Wait
+ * for WC_STATE_COMPLETE, then take its frame. */
 wc_result wc_view_open_asset(wc_client *client, const char *world, const wc_asset_options *options, wc_view **view,
                              wc_error *error);
 
-/* ---- Frames. Any thread. Nothing that a held frame leads to changes, and all of it is read-only. ---- */
+/* ---- Frames. Any thread. A held frame, and all that it refers to, is read-only and never changes. ---- */
 
 enum {
     WC_FRAME_NEW = 1 << 0,   /* it is not the frame that the last take gave */
@@ -392,7 +399,8 @@ struct wc_frame {
     wc_list obstacle_maps; /* wc_obstacle_map: one for each chunk of land whose collision is in the frame */
 };
 
-/* In any order, and also after a reconnect or wc_view_close(). No system call, allocation or lock. Takes NULL. */
+/* Frames may be released in any order, and also after a reconnect or wc_view_close(). No system call, allocation or
+ * lock. Takes NULL. */
 void wc_frame_release(const wc_frame *frame);
 
 /* The bytes or the UTF-8 name that `ref` stands for; NULL for 0. */
@@ -413,7 +421,7 @@ typedef struct wc_change {
     uint32_t reserved;
 } wc_change;
 
-/* The part of a mesh that is new, where the last frame had it too, but less of it. */
+/* The vertices and indices that a growing mesh has gained since the last frame: upload only these. */
 typedef struct wc_growth {
     wc_id mesh_id;
     uint32_t first_vertex, vertex_count;
@@ -432,17 +440,17 @@ enum {
 typedef struct wc_cell {
     wc_id id; /* the same at every level */
     uint64_t number;
-    double box[6];   /* as declared: its draws have measured bounds */
+    double box[6];   /* as the file declares it. For culling, use its draws' measured bounds */
     uint32_t kind;   /* WC_CELL_* */
     uint32_t source; /* which of the world's sources */
-    uint32_t level;  /* 0 is the finest. A chunk of land has one level, and divides instead */
+    uint32_t level;  /* the LOD; 0 is the finest. Land has one, and splits into smaller cells instead */
     uint32_t level_count;
     uint32_t finest; /* 1 when nothing finer exists: level 0, whole, of a cell that does not divide */
     float distance_m;
 } wc_cell;
 
 enum {
-    WC_DRAW_MIRRORED = 1 << 0, /* all its instances mirror, so front faces wind clockwise; without it none does */
+    WC_DRAW_MIRRORED = 1 << 0, /* every instance is mirrored, so front faces wind clockwise. Else none is */
     WC_DRAW_GROWING = 1 << 1,  /* its mesh is still arriving: counts and bounds will grow, and its ids will stay */
     WC_DRAW_OUTLINE = 1 << 2   /* a rough stand-in for a model. A progressive view has it beside what has arrived */
 };
@@ -457,10 +465,10 @@ typedef struct wc_draw {
     float bounds[6];  /* measured, instances included, relative to `origin` */
     uint32_t first_index;
     uint32_t index_count;    /* drawable now */
-    uint32_t vertex_count;   /* readable now; no drawable index reaches it */
+    uint32_t vertex_count;   /* readable now; every drawable index is below it */
     uint32_t instance_count; /* 0 without instances */
     uint32_t flags;          /* WC_DRAW_* */
-    uint32_t source;         /* which of the world's sources: whose images a WC_LAYERS value counts */
+    uint32_t source;         /* which of the world's sources. A WC_LAYERS value is an index into its images */
     uint32_t cell;           /* index into the frame's cells; UINT32_MAX for an asset */
     uint32_t reserved;
     wc_ref mesh, instances, material; /* for the three calls below */
@@ -481,7 +489,7 @@ typedef struct wc_array {
 } wc_array;
 
 typedef struct wc_mesh {
-    uint32_t vertex_count, index_count; /* of the whole mesh. While it grows, read no further than the draw says */
+    uint32_t vertex_count, index_count; /* of the whole mesh. While it grows, read only the draw's counts */
     wc_array indices;                   /* three to a triangle */
     wc_array attributes[WC_ATTRIBUTE_SLOTS];
 } wc_mesh;
@@ -528,7 +536,7 @@ typedef struct wc_scattered {
 
 typedef struct wc_instances {
     uint32_t format;     /* WC_INSTANCES_* */
-    uint32_t attributes; /* for copies: those that the expanded mesh would have. Take the rest as absent */
+    uint32_t attributes; /* for copies: the mask that the expanded mesh would have. Ignore the others */
     wc_list items;
     wc_list surfaces; /* for copies: wc_surface */
 } wc_instances;
@@ -541,7 +549,7 @@ enum {
     WC_MATERIAL_DEFAULT = 1 << 2 /* the file has no materials: these are the format's defaults */
 };
 
-/* A file may keep the same value in both its vertices and its material, so the two are not multiplied:
+/* A file may store the same value in its vertices and in its material, so choose one and do not multiply them:
  *   colour    the vertex's; or, where that is 1, 1, 1, the material's, unless it is WC_MATERIAL_DEFAULT. Multiply it
  *             by albedo_map (or else by the source's image whose index is the vertex's layer) and an instance's tint
  *   emissive  the vertex's; or the material's where that is 0. Multiply it by emissive_color and emissive_map
@@ -592,7 +600,7 @@ typedef struct wc_image {
 /* NULL when the frame does not have it. */
 const wc_image *wc_frame_image(const wc_frame *frame, wc_id id);
 
-/* A box that is solid all through, for occlusion culling. */
+/* A box that is completely opaque, for occlusion culling. */
 typedef struct wc_occluder {
     double box[6];
 } wc_occluder;
@@ -683,8 +691,9 @@ const char *wc_shape_material(const wc_frame *frame, const wc_shape *shape, uint
 
 /* ---- Collision queries. Any thread. No system call, allocation or lock. ----
  *
- * Space whose collision is not in the frame is never taken for empty; space that no cell of the world covers is
- * empty. A direction may have any length but 0, and `max_m` may be infinite. `kinds` is a mask of WC_KIND_*. */
+ * A query that reaches a cell whose collision has not arrived answers WC_NOT_RESIDENT, and never WC_MISS. Space that
+ * no cell of the world covers is empty. A direction may have any length but 0, and `max_m` may be infinite. `kinds` is
+ * a mask of WC_KIND_*. */
 
 typedef int32_t wc_answer;
 enum {
@@ -703,7 +712,7 @@ typedef struct wc_hit {
     wc_id shape_id;
     wc_id owner_id;    /* of the instance or object, or 0 */
     uint32_t kind;     /* one WC_KIND_* */
-    uint32_t triangle; /* within the shape; or which of its cylinders */
+    uint32_t triangle; /* its index within the shape; or the index of the cylinder */
     uint64_t reserved[2];
 } wc_hit;
 
@@ -771,16 +780,19 @@ void wc_walker_defaults(wc_walker_options *options, size_t size);
 /* Moves the capsule from `feet` by `motion`, which includes any fall: it slides along walls and climbs steps. The
  * answer is WC_HIT if it touched anything. It stops short of missing space, with WC_NOT_RESIDENT, and so never falls
  * through a floor that has yet to arrive. result->feet is where it ends, whatever the answer, and may be passed as
- * `feet`. `options` may be NULL. */
+ * `feet`. `options` may be NULL.
+ *
+ * A walker that starts inside something (raised ground, tiles, an object, a new version of a file) first comes out, on
+ * top or to the side, however far that is. What it can climb depends on neither its speed nor the tick rate. */
 wc_answer wc_walk(const wc_frame *frame, const wc_walker_options *options, const double feet[3], const double motion[3],
                   wc_walk_result *result);
 
 /* ---- Collision queries that wait. The client's thread. ----
  *
  * As above, anywhere in the view's world. The daemon builds what they need ahead of all other work. When the answer
- * is still WC_NOT_RESIDENT, `error` says why. They leave the view's own frames alone, and count as one more
- * view against the daemon's limit. They see every batch that this client has a receipt for, and a world no older than
- * the view's newest frame. */
+ * is still WC_NOT_RESIDENT, `error` says why. They use a hidden view, which leaves this view's frames alone and
+ * counts against the daemon's limit on views. They see every edit that this client has a receipt for, and a revision at
+ * least as new as the view's newest frame. */
 
 wc_answer wc_view_raycast(wc_view *view, const double from[3], const double direction[3], double max_m, uint32_t kinds,
                           wc_hit *hit, int32_t timeout_ms, wc_error *error);
@@ -966,14 +978,15 @@ wc_result wc_batch_new(wc_client *client, const char *world, wc_batch **batch, w
 /* Before or after wc_disconnect(). A batch that has been committed carries on while the client lasts. Takes NULL. */
 void wc_batch_free(wc_batch *batch);
 
-/* The world applies one key once, within its last 100,000 revisions. Every batch starts with a random key, which covers
- * reconnects; set your own to be safe across restarts of your program too. */
+/* Sets the batch's idempotency key: the world does not apply a key again if it has done so in its last 100,000
+ * revisions. Every batch starts with a random key, which makes reconnects safe. Set your own to be safe across restarts
+ * of your program too. */
 wc_result wc_batch_set_key(wc_batch *batch, const char *key);
 
 enum {
-    /* It goes once no client's view is near, unless it lies inside a shelter that has an owner. */
+    /* The object is removed once no client's view is near, unless it lies inside a shelter that has an owner. */
     WC_OBJECT_TRANSIENT = 1 << 0,
-    WC_OBJECT_SHELTER = 1 << 1 /* of a kind only */
+    WC_OBJECT_SHELTER = 1 << 1 /* only in a wc_object_kind: objects of this kind are shelters */
 };
 
 typedef struct wc_object_options {
@@ -989,14 +1002,14 @@ typedef struct wc_object_options {
 
 void wc_object_defaults(wc_object_options *options, size_t size);
 
-/* Its id is in the receipt. */
+/* The new object's id is in the batch's receipt. */
 wc_result wc_batch_add_object(wc_batch *batch, const wc_object_options *options);
 /* `yaw_rad` may be NULL, to keep it. */
 wc_result wc_batch_move_object(wc_batch *batch, wc_id id, const double position[3], const float *yaw_rad);
 wc_result wc_batch_set_data(wc_batch *batch, wc_id id, const void *data, uint32_t data_bytes);
 
 /* Removes an object, plant, rock, scatter instance or shelter, by the id that a wc_scattered or a hit's owner_id has.
- * One that is not there refuses the batch, so of two players who fell one tree, only one gets the log. */
+ * If it is no longer there the whole batch fails, so of two players who fell one tree, only one gets the log. */
 wc_result wc_batch_remove(wc_batch *batch, wc_id id);
 /* Gives a shelter or an object an owner, or none with 0. */
 wc_result wc_batch_claim(wc_batch *batch, wc_id id, uint64_t owner);
@@ -1012,7 +1025,7 @@ typedef struct wc_square_change {
     uint32_t fields; /* WC_SQUARE_*: which of the values to set; none */
     double at[2];    /* x and z of any point in the square */
     float vegetation;
-    uint32_t water; /* as in wc_square, but that the sea stays where it is */
+    uint32_t water; /* as in wc_square, except that WC_WATER_SEA cannot be changed */
     uint32_t features;
     uint32_t reserved;
 } wc_square_change;
@@ -1021,7 +1034,7 @@ void wc_square_change_defaults(wc_square_change *change, size_t size);
 wc_result wc_batch_change_square(wc_batch *batch, const wc_square_change *change);
 
 enum {
-    WC_STROKE_RAISE = 1, /* by `amount` metres on its path, and smoothly less out to its radius */
+    WC_STROKE_RAISE = 1, /* by `amount` metres along the path, falling off smoothly to 0 at the radius */
     WC_STROKE_LOWER = 2,
     WC_STROKE_LEVEL = 3, /* to a height of `amount` within half its radius, and blended over the rest */
     WC_STROKE_PAINT = 4  /* a road, on which nothing grows, where `amount` is 1; 0 takes paint away */
@@ -1096,8 +1109,8 @@ wc_result wc_object_kinds(wc_client *client, const char *world, wc_object_kind *
                           uint32_t *count, int32_t timeout_ms, wc_error *error);
 
 typedef struct wc_save {
-    uint64_t fingerprint; /* of all that edits depend on: equal on machines that generate the same world */
-    uint64_t edits_hash;  /* of what edits have made of it: equal where they have come to the same state */
+    uint64_t fingerprint; /* a hash of the generated world: equal on machines that generate the same one */
+    uint64_t edits_hash;  /* a hash of the edited state: equal where edits have led to the same one */
     uint64_t revision;    /* of the last batch, or 0 */
     uint64_t day;
     uint64_t object_count;
@@ -1126,7 +1139,7 @@ enum {
 };
 
 enum {
-    WC_MAX_TILE_PLACE = 1 << 23, /* x and z are from minus this up to it, and within the world's bounds */
+    WC_MAX_TILE_PLACE = 1 << 23, /* the limit on |x| and |z|. They must also be within the world's bounds */
     WC_TILE_MATERIALS = 256,
     WC_MAX_TILES_READ = 1 << 20,
     WC_MAX_COMPOSITE_BLOCKS = 16 * 16 * 16

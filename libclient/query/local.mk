@@ -3,10 +3,11 @@ libclient_la_SOURCES += \
 	%D%/walk.c %D%/escape.c %D%/walker.h \
 	%D%/element.c %D%/element.h \
 	%D%/gap.c %D%/gap.h \
-	%D%/markers.c include/private/markers.h %D%/material.c \
+	%D%/material.c \
 	%D%/ray.c %D%/ray.h \
 	%D%/traverse.c %D%/traverse.h %D%/descend.h %D%/eight.h \
 	%D%/traverse_avx2.c %D%/traverse_neon.c %D%/traverse_scalar.c
+libclient_la_SOURCES += libclient/markers.c include/private/markers.h
 
 STAGE_FILES = tests/support/stage.c tests/support/stage.h tests/support/chance.h
 BRUTE_FILES = tests/support/brute.c tests/support/brute.h

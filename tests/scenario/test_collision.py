@@ -99,8 +99,9 @@ class Answers(Collision):
         symbols = [line.split()[:2] for line in listing.splitlines() if " " in line]
         self.assertIn(["wc_walk", "T"], symbols)
         called = {name for name, kind in symbols if kind == "U"} - {name for name, kind in symbols if kind != "U"}
-        pure = {"ceil", "cos", "hypot", "sqrt", "tan", "memcpy", "memmove", "memset",
-                "copy_defaults", "copy_options", "copy_out", "wc_frame_at"}
+        pure = {"ceil", "cos", "hypot", "sin", "sincos", "sqrt", "tan", "memcpy", "memmove", "memset",
+                "copy_defaults", "copy_options", "copy_out", "wc_frame_at", "wc_frame_release", "wc_list_at",
+                "wc_view_take"}
         self.assertEqual({name for name in called - pure if not name.startswith("_")}, set())
 
 

@@ -31,7 +31,7 @@ class Materials(Scenario):
 
     def below(self, *places):
         hits = self.served.ask_list("raycast", "level", stdin="".join(f"{x} 9 {z} 0 -1 0 20\n" for x, z in places))
-        return [hit["material"] if hit["hit"] else None for hit in hits]
+        return [hit.get("material", "") if hit["hit"] else None for hit in hits]
 
     def test_every_kind_of_query_names_the_run_of_triangles_that_it_met(self):
         server = self.serve(floors(2), FAR)

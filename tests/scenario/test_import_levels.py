@@ -1,10 +1,12 @@
 """worldcache-bake import: markers, collision conventions, materials of hits, several models and map coordinates."""
 import json
 import math
+import re
 
 from harness import collision, main, run
 from harness.baked import World, bounds, cross, dot, minus, points_of
 from harness.models import Gltf, Importing, box, hills, ring, sheet
+from harness.pages import commands, examples
 
 DOWN = (0, -1, 0)
 NOT_SOLID, NUMBERED = 1, 2
@@ -71,6 +73,27 @@ class Markers(Importing):
         self.assertEqual((start.name, json.loads(start.extras)), ("start", extras))
         self.assert_close(start.position, (16, 4, -2))
         self.assert_close(sum(start.axes, ()), (0, 0, -2, 0, 2, 0, 2, 0, 0))
+
+
+class Guide(Importing):
+    @examples("baking.md", "--recentre", "url: survey.drft")
+    def test_a_recentred_survey_is_found_where_it_was(self, script, config):
+        self.write("survey.obj", obj(("wall", box((500000.123, 812.345, 5400000.456, 500030, 814.347, 5400001.5)))))
+        at = run(*script.split(), cwd=self.folder).stdout.splitlines()[-1]
+        self.assertIn(at, config)
+        daemon = self.daemon({"survey": {"files": [{"url": self.folder / re.search(r"url: (.*)", config)[1],
+                                                    "at": json.loads(at.removeprefix("at: "))}]}})
+        hit = daemon.ask("raycast", "survey", stdin="500010 813 5400000 0 0 1 9\n")
+        self.assertAlmostEqual(hit["point"][2], 5400000.456, 5)
+
+    @examples("baking.md", "markers harbour")
+    def test_an_empty_node_is_listed_as_a_marker(self, script):
+        level = Level()
+        level.put("quay", box())
+        level.place(name="start", translation=[1, 2, 3], extras={"team": 1})
+        self.imported(level)
+        marker = json.loads(self.daemon({"harbour": self.output}).run(*commands(script)[0].split()).stdout)
+        self.assertEqual((marker["name"], marker["at"], marker["extras"]), ("start", [1, 2, 3], {"team": 1}))
 
 
 class Conventions(Importing):

@@ -2,6 +2,8 @@
  * inspects before it is saved. */
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "bake/city/city.h"

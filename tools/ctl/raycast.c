@@ -20,9 +20,9 @@ static void print_hit(const struct ctl *ctl, const wc_hit *hit, const char *mate
     const float *normal = hit->normal;
     json_t *id = id_json(hit);
     if (ctl->json) {
-        output_json(json_pack("{sb sf s[fff] s[fff] so* ss}", "hit", true, "distance", hit->distance_m, "normal",
+        output_json(json_pack("{sb sf s[fff] s[fff] so* ss*}", "hit", true, "distance", hit->distance_m, "normal",
                               normal[0], normal[1], normal[2], "point", hit->point[0], hit->point[1], hit->point[2],
-                              "id", id, "material", material));
+                              "id", id, "material", *material ? material : NULL));
         return;
     }
     printf("hit at %.4f m, normal %.4f,%.4f,%.4f", hit->distance_m, normal[0], normal[1], normal[2]);
