@@ -19,8 +19,8 @@ static const char *list_names(char out[NAMES_BYTES], const struct model_file *fi
 {
     size_t used = 0;
     for (uint32_t i = 0; i < file->mesh_count && used < NAMES_BYTES - 50; i++)
-        if (file->names[i] && *file->names[i])
-            used += (size_t)snprintf(out + used, NAMES_BYTES - used, "%s\"%.40s\"", used ? ", " : "", file->names[i]);
+        if (file->meshes[i].name && *file->meshes[i].name)
+            used += (size_t)snprintf(out + used, NAMES_BYTES - used, "%s\"%.40s\"", used ? ", " : "", file->meshes[i].name);
     return used ? out : "no names";
 }
 
@@ -70,24 +70,52 @@ static bool add_to_model(struct model_file *file, uint32_t ordinal, struct libra
     return model_file_part(file, ordinal, library, error);
 }
 
-/* The LOD, where `name` is ROW-LOD or ROW-LOD-PART; otherwise -1. */
-static long lod_in_name(const char *name, const char *row)
+/* The ways in which a mesh may be named for a row, in the order in which they are tried. */
+enum row_naming {
+    BY_MESH_WITH_LOD, /* ROW-LOD or ROW-LOD-PART */
+    BY_MESH,          /* the same, or just ROW for LOD 0 */
+    BY_MATERIAL,      /* any of these, as the name of its material in the model */
+    ROW_NAMINGS
+};
+
+/* The LOD that the mesh is a part of, or -1. */
+static long lod_in_name(const struct named_mesh *mesh, const char *row, enum row_naming naming)
 {
+    const char *name = naming == BY_MATERIAL ? mesh->material : mesh->name;
     size_t length = strlen(row);
-    if (!name || strncmp(name, row, length) != 0 || name[length] != '-')
+    if (!name || strncmp(name, row, length) != 0)
         return -1;
+    if (name[length] != '-')
+        return !name[length] && naming != BY_MESH_WITH_LOD ? 0 : -1;
     const char *digits = name + length + 1;
     size_t count = strspn(digits, "0123456789");
-    return count > 0 && count < 5 && (!digits[count] || digits[count] == '-') ? strtol(digits, NULL, 10) : -1;
+    if (count == 0 || count > 4 || (digits[count] && digits[count] != '-'))
+        return -1;
+    /* The bark and the leaves of a mesh "oak" are "oak-0" and "oak-1" too. */
+    return naming != BY_MATERIAL && mesh->is_numbered && !digits[count] ? 0 : strtol(digits, NULL, 10);
 }
 
 /* "oak-2-0" is LOD 0 of a row "oak-2" if there is one, rather than a part of LOD 2 of "oak". */
-static long lod_of_row(const struct pack *pack, const struct row *row, const char *name)
+static long lod_of_row(const struct pack *pack, const struct row *row, const struct named_mesh *mesh, enum row_naming naming)
 {
+    long lod = lod_in_name(mesh, row->name, naming);
     VECTOR_EACH (other, &pack->rows)
-        if (strlen(other->name) > strlen(row->name) && lod_in_name(name, other->name) >= 0)
+        if (lod >= 0 && strlen(other->name) > strlen(row->name) && lod_in_name(mesh, other->name, naming) >= 0)
             return -1;
-    return lod_in_name(name, row->name);
+    return lod;
+}
+
+/* The first naming that gives the row a LOD 0. */
+static bool choose_naming(const struct model_file *file, const struct pack *pack, const struct row *row,
+                          enum row_naming *naming, struct error *error)
+{
+    for (*naming = 0; *naming < ROW_NAMINGS; ++*naming)
+        for (uint32_t i = 0; i < file->mesh_count; i++)
+            if (lod_of_row(pack, row, &file->meshes[i], *naming) == 0)
+                return true;
+    char names[NAMES_BYTES];
+    return FAIL(error, "no material is named \"%s-0\", \"%s-0-PART\" or \"%s\"; the file has %s", row->name, row->name,
+                row->name, list_names(names, file));
 }
 
 static bool import_row(struct library *library, struct model_file *file, const struct pack *pack, size_t index,
@@ -95,16 +123,16 @@ static bool import_row(struct library *library, struct model_file *file, const s
 {
     const struct row *row = &pack->rows.items[index];
     struct figure *figure = &looks->rows[index];
+    enum row_naming naming;
+    if (!choose_naming(file, pack, row, &naming, error))
+        return false;
     figure->lod_count = pack->lod_count;
     for (uint32_t lod = 0; lod < pack->lod_count; lod++) {
         for (uint32_t i = 0; i < file->mesh_count; i++)
-            if (lod_of_row(pack, row, file->names[i]) == lod &&
+            if (lod_of_row(pack, row, &file->meshes[i], naming) == lod &&
                 !add_to_model(file, i, library, &figure->lods[lod], error))
                 return false;
-        char names[NAMES_BYTES];
-        if (figure->lods[lod].part_count == 0 && lod == 0)
-            return FAIL(error, "no material is named \"%s-0\" or \"%s-0-PART\"; the file has %s", row->name, row->name,
-                        list_names(names, file));
+        assert(lod > 0 || figure->lods[0].part_count > 0);
         if (figure->lods[lod].part_count == 0)
             figure->lods[lod] = figure->lods[lod - 1];
     }
@@ -125,7 +153,8 @@ bool import_pack(struct library *library, const struct pack *pack, const struct 
 
 typedef VECTOR(uint32_t) ordinal_list;
 
-/* A name stands for the meshes that have it or, where none does, for those named NAME-PART. */
+/* A name stands for the meshes that have it or, where none does, for those named NAME-PART; and failing that,
+ * for those whose material had it in the model. */
 static bool find_meshes(const struct model_file *file, const struct replacement *wanted, ordinal_list *found,
                         struct error *error)
 {
@@ -136,11 +165,13 @@ static bool find_meshes(const struct model_file *file, const struct replacement 
                FAIL(error, "there is no mesh %u; the file has %u", wanted->ordinal, file->mesh_count);
     }
     size_t length = strlen(wanted->material);
-    for (int pass = 0; pass < 2 && found->count == 0; pass++)
-        for (uint32_t i = 0; i < file->mesh_count; i++)
-            if (file->names[i] && strncmp(file->names[i], wanted->material, length) == 0 &&
-                file->names[i][length] == (pass ? '-' : '\0'))
+    for (int pass = 0; pass < 4 && found->count == 0; pass++) {
+        for (uint32_t i = 0; i < file->mesh_count; i++) {
+            const char *name = pass < 2 ? file->meshes[i].name : file->meshes[i].material;
+            if (name && strncmp(name, wanted->material, length) == 0 && name[length] == (pass % 2 ? '-' : '\0'))
                 VECTOR_PUSH(found, i);
+        }
+    }
     char names[NAMES_BYTES];
     return found->count > 0 ||
            FAIL(error, "no material is named \"%s\"; the file has %s", wanted->material, list_names(names, file));

@@ -1,10 +1,11 @@
-/* Takes a user's models from a whole .drft file into the library. */
+/* Takes a user's models from a whole .drft file into the library, which then owns copies of all that it needs. For
+ * whichever thread is making the library. */
 #ifndef LAND_IMPORT_H
 #define LAND_IMPORT_H
 
 #include "land/library.h"
 
-/* Each row, from the meshes whose materials are named ROW-LOD or ROW-LOD-PART. */
+/* Each row, from the meshes named ROW-LOD or ROW-LOD-PART, or else just ROW. */
 bool import_pack(struct library *library, const struct pack *pack, const struct land_file *file,
                  struct pack_looks *looks, struct error *error);
 

@@ -1,9 +1,17 @@
-/* A whole .drft file in memory, as a store of named meshes. */
+/* A whole .drft file in memory, as a store of named meshes. It points into the caller's bytes, and owns the rest. One
+ * thread at a time. */
 #ifndef LAND_MODEL_FILE_H
 #define LAND_MODEL_FILE_H
 
 #include "drft/catalog.h"
 #include "land/library.h"
+
+/* Both names are NULL for a piece or a coarser level, which is no model by itself. */
+struct named_mesh {
+    char *name;        /* from MATL, where `worldcache-bake import` puts the name of the model's mesh */
+    char *material;    /* what the model called its material; NULL where the file does not say */
+    bool is_numbered; /* `name` ends in "-N" only because it is one of a mesh's several materials */
+};
 
 struct model_file {
     const char *bytes;
@@ -11,7 +19,7 @@ struct model_file {
     struct drft_catalog catalog;
     struct map pieces;
     uint32_t mesh_count;
-    char **names; /* of each mesh's material; NULL for a piece or a coarser level, which is no model by itself */
+    struct named_mesh *meshes; /* by ordinal */
 };
 
 /* Checks all of it. `file` starts as all zeroes, stays where it is, and is closed whatever the result. */
