@@ -20,7 +20,8 @@ static const char *list_names(char out[NAMES_BYTES], const struct model_file *fi
     size_t used = 0;
     for (uint32_t i = 0; i < file->mesh_count && used < NAMES_BYTES - 50; i++)
         if (file->meshes[i].name && *file->meshes[i].name)
-            used += (size_t)snprintf(out + used, NAMES_BYTES - used, "%s\"%.40s\"", used ? ", " : "", file->meshes[i].name);
+            used +=
+                (size_t)snprintf(out + used, NAMES_BYTES - used, "%s\"%.40s\"", used ? ", " : "", file->meshes[i].name);
     return used ? out : "no names";
 }
 
@@ -96,7 +97,8 @@ static long lod_in_name(const struct named_mesh *mesh, const char *row, enum row
 }
 
 /* "oak-2-0" is LOD 0 of a row "oak-2" if there is one, rather than a part of LOD 2 of "oak". */
-static long lod_of_row(const struct pack *pack, const struct row *row, const struct named_mesh *mesh, enum row_naming naming)
+static long lod_of_row(const struct pack *pack, const struct row *row, const struct named_mesh *mesh,
+                       enum row_naming naming)
 {
     long lod = lod_in_name(mesh, row->name, naming);
     VECTOR_EACH (other, &pack->rows)

@@ -39,7 +39,8 @@ static bool read_material_names(struct model_file *file, struct error *error)
     struct drft_material_names names;
     if (!drft_material_names_read(&names, file->bytes + chunk->offset, chunk->length, error))
         return drft_blame(chunk, error);
-    for (const struct drft_mesh_material *entry = names.meshes; entry && entry < names.meshes + names.mesh_count; entry++) {
+    for (const struct drft_mesh_material *entry = names.meshes; entry && entry < names.meshes + names.mesh_count;
+         entry++) {
         struct named_mesh *mesh = entry->mesh < file->mesh_count ? &file->meshes[entry->mesh] : NULL;
         if (!mesh || !mesh->name || mesh->material)
             continue;
@@ -69,7 +70,8 @@ static uint32_t count_numbered(const struct model_file *file, uint32_t first)
 
 /* A coarser LOD stands where the finest does, is no taller but for an impostor's margin, and has no more triangles than
  * the one before. A crown on its trunk is none of these. */
-static bool could_be_lods(const struct model_file *file, uint32_t first, uint32_t count, bool *could, struct error *error)
+static bool could_be_lods(const struct model_file *file, uint32_t first, uint32_t count, bool *could,
+                          struct error *error)
 {
     float finest[6] = {0}, bounds[6];
     uint32_t most_indices = UINT32_MAX;

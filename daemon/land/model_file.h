@@ -8,8 +8,8 @@
 
 /* Both names are NULL for a piece or a coarser level, which is no model by itself. */
 struct named_mesh {
-    char *name;        /* from MATL, where `worldcache-bake import` puts the name of the model's mesh */
-    char *material;    /* what the model called its material; NULL where the file does not say */
+    char *name;       /* from MATL, where `worldcache-bake import` puts the name of the model's mesh */
+    char *material;   /* what the model called its material; NULL where the file does not say */
     bool is_numbered; /* `name` ends in "-N" only because it is one of a mesh's several materials */
 };
 

@@ -5,15 +5,12 @@ worldcache_bake_SOURCES = \
 	%D%/options.c %D%/options.h \
 	%D%/progress.c %D%/progress.h \
 	%D%/summary.c %D%/summary.h \
-	%D%/city/city.c %D%/city/city.h %D%/city/rules.c \
-	%D%/city/block.c %D%/city/block.h %D%/city/buildings.c %D%/city/streets.c \
-	%D%/city/kit.c %D%/city/kit.h %D%/city/pictures.c \
-	%D%/city/shape.c %D%/city/shape.h \
 	%D%/import/import.h %D%/import/options.h
 worldcache_bake_CPPFLAGS = $(AM_CPPFLAGS)
 worldcache_bake_LDADD = $(COMMON_LIBS)
 
 include tools/bake/heights/local.mk
+include tools/bake/city/local.mk
 include tools/bake/import/local.mk
 
 if HAVE_IMPORT

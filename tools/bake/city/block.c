@@ -2,38 +2,39 @@
 
 #include "base/hash.h"
 
-float block_between(struct block *block, float low, float high)
+float block_between(struct city_block *block, float low, float high)
 {
     return low + (high - low) * (float)(hash_number(block->seed, block->draws++) >> 40) * 0x1p-24f;
 }
 
-int block_among(struct block *block, struct span span)
+int block_among(struct city_block *block, struct int_range range)
 {
-    return span.low + (int)(hash_number(block->seed, block->draws++) % (uint64_t)(span.high - span.low + 1));
+    return range.low + (int)(hash_number(block->seed, block->draws++) % (uint64_t)(range.high - range.low + 1));
 }
 
-bool block_chance(struct block *block, float share)
+bool block_chance(struct city_block *block, float share)
 {
     return block_between(block, 0, 1) < share;
 }
 
-struct paint paint_of(uint32_t hex, enum picture picture)
+struct city_paint paint_of(uint32_t hex, enum city_texture texture)
 {
-    return (struct paint){.color = color_from_hex(hex), .picture = picture};
+    return (struct city_paint){.color = color_from_hex(hex), .texture = texture};
 }
 
 static const float cosines[4] = {1, 0, -1, 0}, sines[4] = {0, 1, 0, -1};
 
-struct frame frame_within(struct frame frame, float x, float z, int turns)
+struct ground_frame frame_within(struct ground_frame frame, float x, float z, int turns)
 {
     float cosine = cosines[frame.turns], sine = sines[frame.turns];
-    return (struct frame){frame.x + cosine * x + sine * z, frame.z - sine * x + cosine * z, (frame.turns + turns) % 4};
+    return (struct ground_frame){frame.x + cosine * x + sine * z, frame.z - sine * x + cosine * z,
+                                 (frame.turns + turns) % 4};
 }
 
-static wc_copy placement(struct frame frame, vec3 at, vec3 size)
+static wc_copy placement(struct ground_frame frame, vec3 at, vec3 size)
 {
     float cosine = cosines[frame.turns], sine = sines[frame.turns];
-    struct frame foot = frame_within(frame, at.x, at.z, 0);
+    struct ground_frame foot = frame_within(frame, at.x, at.z, 0);
     return (wc_copy){.matrix = {cosine * size.x, 0, -sine * size.x, 0, size.y, 0, sine * size.z, 0, cosine * size.z,
                                 foot.x, at.y, foot.z}};
 }
@@ -52,20 +53,20 @@ static struct box placed_box(const struct box *box, const float matrix[12])
     return placed;
 }
 
-static struct box placed_cube(const struct block *block, struct frame frame, vec3 at, vec3 size)
+static struct box placed_cube(const struct city_block *block, struct ground_frame frame, vec3 at, vec3 size)
 {
     wc_copy copy = placement(frame, at, size);
     return placed_box(&block->kit->boxes[PIECE_BOX], copy.matrix);
 }
 
-static uint32_t surface_index(struct part *part, struct paint paint)
+static uint32_t surface_index(struct block_mesh *part, struct city_paint paint)
 {
     const wc_surface surface = {.color = {paint.color.x, paint.color.y, paint.color.z},
                                 .emissive = paint.glow,
                                 .specular = paint.is_glass ? 0.8f : 0.04f,
                                 .emissive_color = {-1, -1, -1},
                                 .roughness = paint.is_glass ? 0.15f : 0.8f,
-                                .layer = (float)paint.picture};
+                                .layer = (float)paint.texture};
     for (size_t i = part->surfaces.count; i-- > 0;) {
         const wc_surface *known = &part->surfaces.items[i];
         if (known->color[0] == surface.color[0] && known->color[1] == surface.color[1] &&
@@ -77,14 +78,14 @@ static uint32_t surface_index(struct part *part, struct paint paint)
     return (uint32_t)part->surfaces.count - 1;
 }
 
-static wc_copy *add_copy(struct part *part, wc_copy copy, struct paint paint)
+static wc_copy *add_copy(struct block_mesh *part, wc_copy copy, struct city_paint paint)
 {
     copy.surface = surface_index(part, paint);
     VECTOR_PUSH(&part->copies, copy);
     return &part->copies.items[part->copies.count - 1];
 }
 
-static void collide_with_box(struct block *block, const struct box *box)
+static void collide_with_box(struct city_block *block, const struct box *box)
 {
     static const uint8_t faces[6][4] = {{0, 4, 6, 2}, {1, 3, 7, 5}, {0, 1, 5, 4},
                                         {2, 6, 7, 3}, {0, 2, 3, 1}, {4, 5, 7, 6}};
@@ -97,7 +98,7 @@ static void collide_with_box(struct block *block, const struct box *box)
         VECTOR_PUSH(&block->collision_indices, first + faces[i / 6][two_triangles[i % 6]]);
 }
 
-static void collide_with_shape(struct block *block, const struct shape *shape, const float m[12])
+static void collide_with_shape(struct city_block *block, const struct shape *shape, const float m[12])
 {
     uint32_t first = (uint32_t)(block->collision_points.count / 3);
     for (size_t i = 0; i < shape->attributes[WC_POSITIONS].count; i += 3) {
@@ -109,15 +110,15 @@ static void collide_with_shape(struct block *block, const struct shape *shape, c
         VECTOR_PUSH(&block->collision_indices, first + *index);
 }
 
-static wc_copy *put(struct block *block, struct frame frame, enum piece piece, struct paint paint, vec3 at, vec3 size,
-                    uint32_t flags)
+static wc_copy *put(struct city_block *block, struct ground_frame frame, enum piece_kind piece, struct city_paint paint,
+                    vec3 at, vec3 size, uint32_t flags)
 {
-    static const float repeat_m[PICTURE_COUNT] = {1, 6, 2.4f, 3, 3.2f, 3.2f, 4, 1, 1};
+    static const float repeat_m[TEXTURE_COUNT] = {1, 6, 2.4f, 3, 3.2f, 3.2f, 4, 1, 1};
     wc_copy copy = placement(frame, at, size), *last = NULL;
     copy.piece = kit_piece(block->kit, piece);
     const float sizes[] = {size.x, size.y, size.z};
     for (int k = 0; k < 3; k++)
-        copy.u_stretch[k] = copy.v_stretch[k] = sizes[k] / repeat_m[paint.picture];
+        copy.u_stretch[k] = copy.v_stretch[k] = sizes[k] / repeat_m[paint.texture];
     if (flags & IN_FINE) {
         int part = piece == PIECE_CROWN ? PART_FOLIAGE : paint.is_glass ? PART_GLASS : PART_MASONRY;
         last = add_copy(&block->parts[part], copy, paint);
@@ -127,10 +128,11 @@ static wc_copy *put(struct block *block, struct frame frame, enum piece piece, s
     return last;
 }
 
-wc_copy *block_put(struct block *block, struct frame frame, enum piece piece, struct paint paint, vec3 at, vec3 size,
-                   uint32_t flags)
+wc_copy *block_put(struct city_block *block, struct ground_frame frame, enum piece_kind piece, struct city_paint paint,
+                   vec3 at, vec3 size, uint32_t flags)
 {
     wc_copy *copy = put(block, frame, piece, paint, at, size, flags);
+    assert(flags & IN_BOTH);
     struct box box = placed_box(&block->kit->boxes[piece], copy->matrix);
     bool is_box = piece == PIECE_BOX || piece == PIECE_WALLS;
     if (!(flags & IN_COARSE))
@@ -146,28 +148,32 @@ wc_copy *block_put(struct block *block, struct frame frame, enum piece piece, st
     return copy;
 }
 
-void block_put_round(struct block *block, struct frame frame, enum piece piece, struct paint paint, vec3 at, vec3 size)
+void block_put_round(struct city_block *block, struct ground_frame frame, enum piece_kind piece,
+                     struct city_paint paint, vec3 at, vec3 size)
 {
     /* How far the twins stand apart in the 1 m cube, at most. */
     float gap = piece == PIECE_CROWN ? 0.25f : 0.08f;
-    enum piece rough = piece + 1;
+    assert(piece == PIECE_DRUM || piece == PIECE_DOME || piece == PIECE_CROWN);
+    enum piece_kind rough = piece == PIECE_DRUM   ? PIECE_ROUGH_DRUM
+                            : piece == PIECE_DOME ? PIECE_ROUGH_DOME
+                                                  : PIECE_ROUGH_CROWN;
     put(block, frame, piece, paint, at, size, IN_FINE);
     block_put(block, frame, rough, paint, at, size, piece == PIECE_CROWN ? IN_COARSE : IN_COARSE | COLLIDES);
     block->error_m = fmaxf(block->error_m, gap * fmaxf(size.x, fmaxf(size.y, size.z)));
 }
 
-void block_put_obstacle(struct block *block, struct frame frame, vec3 at, vec3 size)
+void block_put_obstacle(struct city_block *block, struct ground_frame frame, vec3 at, vec3 size)
 {
     struct box box = placed_cube(block, frame, at, size);
     collide_with_box(block, &box);
 }
 
-void block_note_solid(struct block *block, struct frame frame, vec3 at, vec3 size)
+void block_note_solid(struct city_block *block, struct ground_frame frame, vec3 at, vec3 size)
 {
     VECTOR_PUSH(&block->solids, placed_cube(block, frame, at, size));
 }
 
-void block_put_prop(struct block *block, struct frame frame, enum prop prop, float y)
+void block_put_prop(struct city_block *block, struct ground_frame frame, enum street_prop prop, float y)
 {
     wc_copy copy = placement(frame, VEC3(0, y, 0), VEC3(1, 1, 1));
     for (int i = 0; i < 16; i++)
@@ -183,7 +189,7 @@ static double farthest_squared(const struct box *detail, const struct box *solid
     return box_distance_squared(solid, corner);
 }
 
-static float coarse_error_m(const struct block *block)
+static float coarse_error_m(const struct city_block *block)
 {
     double worst = (double)block->error_m * block->error_m;
     VECTOR_EACH (detail, &block->details) {
@@ -195,10 +201,10 @@ static float coarse_error_m(const struct block *block)
     return (float)(ceil(10 * sqrt(worst)) / 10);
 }
 
-static uint32_t add_part(struct block *block, int index)
+static uint32_t add_part(struct city_block *block, int index)
 {
     static const char *const names[PART_COUNT] = {"masonry", "glass", "foliage", "skyline"};
-    const struct part *part = &block->parts[index];
+    const struct block_mesh *part = &block->parts[index];
     uint32_t attributes = PAINTED_ATTRIBUTES | (index == PART_FOLIAGE ? 1 << WC_CHANNEL : 0);
     uint32_t mesh = drft_writer_add_assembly(block->kit->writer, attributes, part->surfaces.items, part->surfaces.count,
                                              part->copies.items, part->copies.count);
@@ -206,7 +212,7 @@ static uint32_t add_part(struct block *block, int index)
     return mesh;
 }
 
-static void block_free(struct block *block)
+static void block_free(struct city_block *block)
 {
     for (int part = 0; part < PART_COUNT; part++) {
         VECTOR_FREE(&block->parts[part].surfaces);
@@ -221,7 +227,7 @@ static void block_free(struct block *block)
     VECTOR_FREE(&block->solids);
 }
 
-void block_finish(struct block *block, uint32_t region_id)
+void block_finish(struct city_block *block, uint32_t region_id)
 {
     uint32_t fine[PART_COARSE];
     size_t fine_count = 0;

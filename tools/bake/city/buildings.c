@@ -1,24 +1,24 @@
 /* Houses, towers and domes. */
-#include "bake/city/block.h"
+#include "bake/city/buildings.h"
 
 #define ARCADE_DEPTH_M 3.0f
 
 /* A box of storeys. */
 struct mass {
-    struct frame frame;
+    struct ground_frame frame;
     float width_m, depth_m, y, storey_m;
     int storeys;
 };
 
 /* One of its walls: x runs along it, and z out of it. */
 struct wall {
-    struct frame frame;
+    struct ground_frame frame;
     float width_m, bay_m;
     int bays;
 };
 
 struct style {
-    struct paint wall, trim, base, dark_glass, lit_glass[2];
+    struct city_paint wall, trim, base, dark_glass, lit_glass[2];
     bool has_balconies, has_hoods;
 };
 
@@ -27,11 +27,11 @@ static float top_of(const struct mass *mass)
     return mass->y + mass->storey_m * (float)mass->storeys;
 }
 
-static struct wall wall_of(const struct block *block, const struct mass *mass, int side)
+static struct wall wall_of(const struct city_block *block, const struct mass *mass, int side)
 {
     float width_m = side % 2 ? mass->depth_m : mass->width_m, out_m = (side % 2 ? mass->width_m : mass->depth_m) / 2;
     int bays = (int)fmaxf(1, roundf(width_m / block->rules->bay_m));
-    struct frame facing = frame_within(mass->frame, 0, 0, side);
+    struct ground_frame facing = frame_within(mass->frame, 0, 0, side);
     return (struct wall){frame_within(facing, 0, out_m, 0), width_m, width_m / (float)bays, bays};
 }
 
@@ -41,59 +41,60 @@ static float bay_x(const struct wall *wall, float bay)
     return (bay + 0.5f) * wall->bay_m - wall->width_m / 2;
 }
 
-static struct paint glass_of(uint32_t hex, enum picture picture, float glow)
+static struct city_paint glass_of(uint32_t hex, enum city_texture texture, float glow)
 {
-    return (struct paint){color_from_hex(hex), picture, glow, true};
+    return (struct city_paint){color_from_hex(hex), texture, glow, true};
 }
 
-static struct style choose_style(struct block *block)
+static struct style choose_style(struct city_block *block)
 {
     static const uint32_t trims[] = {0xF2ECDE, 0xE6DCC6, 0xEDEAE4}, bases[] = {0xCFC4AE, 0xB3A996, 0x9A958C};
-    vec3 color = block->rules->paints[block_among(block, (struct span){0, (int)block->rules->paint_count - 1})];
+    vec3 color = block->rules->paints[block_among(block, (struct int_range){0, (int)block->rules->paint_count - 1})];
     struct style style = {
-        .wall = {.color = color, .picture = PICTURE_BRICK},
-        .dark_glass = glass_of(0x2C3C4C, PICTURE_PLAIN, 0),
-        .lit_glass = {glass_of(0xFFCF87, PICTURE_PLAIN, 0.8f), glass_of(0xE8A65C, PICTURE_PLAIN, 0.6f)},
+        .wall = {.color = color, .texture = TEXTURE_BRICK},
+        .dark_glass = glass_of(0x2C3C4C, TEXTURE_PLAIN, 0),
+        .lit_glass = {glass_of(0xFFCF87, TEXTURE_PLAIN, 0.8f), glass_of(0xE8A65C, TEXTURE_PLAIN, 0.6f)},
     };
     if (color.y > 0.2f)
-        style.wall.picture = block_chance(block, 0.3f) ? PICTURE_STONE : PICTURE_PLASTER;
-    style.trim = paint_of(BLOCK_PICK(block, trims), PICTURE_PLASTER);
-    style.base = paint_of(BLOCK_PICK(block, bases), PICTURE_STONE);
+        style.wall.texture = block_chance(block, 0.3f) ? TEXTURE_STONE : TEXTURE_PLASTER;
+    style.trim = paint_of(BLOCK_PICK(block, trims), TEXTURE_PLASTER);
+    style.base = paint_of(BLOCK_PICK(block, bases), TEXTURE_STONE);
     style.has_balconies = block_chance(block, 0.45f);
     style.has_hoods = block_chance(block, 0.5f);
     return style;
 }
 
-static struct paint choose_glass(struct block *block, const struct style *style, float lit_share)
+static struct city_paint choose_glass(struct city_block *block, const struct style *style, float lit_share)
 {
     return block_chance(block, lit_share) ? BLOCK_PICK(block, style->lit_glass) : style->dark_glass;
 }
 
 /* A slab that stands `out_m` proud of the mass all round. */
-static void add_band(struct block *block, const struct mass *mass, struct paint paint, float y, float height_m,
-                     float out_m)
+static void add_band(struct city_block *block, const struct mass *mass, struct city_paint paint, float y,
+                     float height_m, float out_m)
 {
     vec3 size = VEC3(mass->width_m + 2 * out_m, height_m, mass->depth_m + 2 * out_m);
     block_put(block, mass->frame, PIECE_BOX, paint, VEC3(0, y, 0), size, IN_FINE);
 }
 
-/* Walls whose picture has one window for each bay and storey. */
-static void add_glazed_walls(struct block *block, const struct mass *mass, struct paint paint, uint32_t flags)
+/* Walls whose texture has one window for each bay and storey. */
+static void add_glazed_walls(struct city_block *block, const struct mass *mass, struct city_paint paint, uint32_t flags)
 {
     vec3 size = VEC3(mass->width_m, top_of(mass) - mass->y, mass->depth_m);
     wc_copy *copy = block_put(block, mass->frame, PIECE_WALLS, paint, VEC3(0, mass->y, 0), size, flags);
-    copy->u_stretch[0] = (float)wall_of(block, mass, 0).bays / PICTURE_WINDOWS;
-    copy->u_stretch[2] = (float)wall_of(block, mass, 1).bays / PICTURE_WINDOWS;
-    copy->v_stretch[1] = (float)mass->storeys / PICTURE_WINDOWS;
+    copy->u_stretch[0] = (float)wall_of(block, mass, 0).bays / TEXTURE_WINDOWS;
+    copy->u_stretch[2] = (float)wall_of(block, mass, 1).bays / TEXTURE_WINDOWS;
+    copy->v_stretch[1] = (float)mass->storeys / TEXTURE_WINDOWS;
 }
 
-static void add_windows(struct block *block, const struct mass *mass, const struct style *style, int side, int hidden)
+static void add_windows(struct city_block *block, const struct mass *mass, const struct style *style, int side,
+                        int hidden)
 {
     struct wall wall = wall_of(block, mass, side);
     vec3 size = VEC3(fminf(0.42f * wall.bay_m, 1.8f), 0.56f * mass->storey_m, 1);
     for (int storey = hidden > 1 ? hidden : 1; storey < mass->storeys; storey++) {
         for (int bay = 0; bay < wall.bays; bay++) {
-            enum piece piece = PIECE_WINDOW;
+            enum piece_kind piece = PIECE_WINDOW;
             if (hidden < 0 && style->has_balconies && storey % 3 == 2 && bay && bay < wall.bays - 1)
                 piece = PIECE_BALCONY_WINDOW;
             else if (hidden < 0 && style->has_hoods && storey < mass->storeys - 1)
@@ -107,11 +108,12 @@ static void add_windows(struct block *block, const struct mass *mass, const stru
     }
 }
 
-static void add_shops(struct block *block, const struct wall *wall, const struct style *style, float height_m,
+static void add_shops(struct city_block *block, const struct wall *wall, const struct style *style, float height_m,
                       bool with_awnings)
 {
     static const uint32_t cloths[] = {0xA8322D, 0x2F5D50, 0x2B4468, 0xD9A441, 0xE8E0CE};
-    struct paint cloth = paint_of(BLOCK_PICK(block, cloths), PICTURE_PLAIN), frame = paint_of(0x33302C, PICTURE_PLAIN);
+    struct city_paint cloth = paint_of(BLOCK_PICK(block, cloths), TEXTURE_PLAIN),
+                      frame = paint_of(0x33302C, TEXTURE_PLAIN);
     for (int bay = 0; bay < wall->bays; bay++) {
         float x = bay_x(wall, (float)bay), y = bay == wall->bays / 2 ? KERB_M : 0.7f;
         vec3 size = VEC3(0.66f * wall->bay_m, 0.76f * height_m - y, 1);
@@ -124,7 +126,7 @@ static void add_shops(struct block *block, const struct wall *wall, const struct
     }
 }
 
-static void add_arcade(struct block *block, const struct wall *wall, const struct style *style, float height_m)
+static void add_arcade(struct city_block *block, const struct wall *wall, const struct style *style, float height_m)
 {
     float spring_m = 0.64f * height_m, end_m = wall->width_m / 2 - 0.35f;
     for (int bay = 0; bay <= wall->bays; bay++) {
@@ -140,7 +142,7 @@ static void add_arcade(struct block *block, const struct wall *wall, const struc
 }
 
 /* It is as high as the mass's first storey and what lies below that. */
-static void add_ground_floor(struct block *block, const struct mass *mass, const struct style *style,
+static void add_ground_floor(struct city_block *block, const struct mass *mass, const struct style *style,
                              const int hidden_storeys[4])
 {
     float height_m = mass->y + mass->storey_m;
@@ -163,7 +165,7 @@ static void add_ground_floor(struct block *block, const struct mass *mass, const
 }
 
 /* All of a house below its roof. Returns its mass, whose top is the top of the cornice. */
-static struct mass add_storeys(struct block *block, const struct lot *lot, const struct style *style, int storeys)
+static struct mass add_storeys(struct city_block *block, const struct lot *lot, const struct style *style, int storeys)
 {
     /* No two neighbours have a cornice or a wall in the same plane. */
     struct mass mass = {lot->frame, lot->width_m, lot->depth_m, 1.2f, block->rules->storey_m, storeys};
@@ -186,41 +188,42 @@ static struct mass add_storeys(struct block *block, const struct lot *lot, const
 
     mass.y = 0;
     mass.storey_m = (top_m + 0.7f) / (float)storeys;
-    add_glazed_walls(block, &mass, (struct paint){.color = style->wall.color, .picture = PICTURE_FACADE}, IN_COARSE);
+    add_glazed_walls(block, &mass, (struct city_paint){.color = style->wall.color, .texture = TEXTURE_FACADE},
+                     IN_COARSE);
     return mass;
 }
 
-static void add_flat_roof(struct block *block, const struct mass *mass, int vents)
+static void add_flat_roof(struct city_block *block, const struct mass *mass, int vents)
 {
     static const uint32_t felts[] = {0x8C8880, 0x74736F, 0xA39C8E};
     float top_m = top_of(mass);
-    block_put(block, mass->frame, PIECE_FLOOR, paint_of(BLOCK_PICK(block, felts), PICTURE_PAVING),
+    block_put(block, mass->frame, PIECE_FLOOR, paint_of(BLOCK_PICK(block, felts), TEXTURE_PAVING),
               VEC3(0, top_m - 1, 0), VEC3(mass->width_m, 1, mass->depth_m), IN_BOTH);
     for (int i = 0; i < vents; i++) {
         float x = block_between(block, -0.3f, 0.3f) * mass->width_m;
         float z = block_between(block, -0.3f, 0.3f) * mass->depth_m;
         float size_m = block_between(block, 1.2f, 2.6f);
-        block_put(block, mass->frame, PIECE_BOX, paint_of(0xC4C2BA, PICTURE_PLASTER), VEC3(x, top_m, z),
+        block_put(block, mass->frame, PIECE_BOX, paint_of(0xC4C2BA, TEXTURE_PLASTER), VEC3(x, top_m, z),
                   VEC3(1.5f * size_m, size_m, size_m), IN_FINE | COLLIDES);
     }
 }
 
-static void add_chimneys(struct block *block, const struct mass *mass, float x, float height_m)
+static void add_chimneys(struct city_block *block, const struct mass *mass, float x, float height_m)
 {
     for (int side = -1; side <= 1; side += 2) {
         vec3 at = VEC3((float)side * x, top_of(mass), block_between(block, -0.25f, 0.25f) * mass->depth_m);
-        block_put(block, mass->frame, PIECE_BOX, paint_of(0xA56A50, PICTURE_BRICK), at, VEC3(0.8, height_m, 2.2),
+        block_put(block, mass->frame, PIECE_BOX, paint_of(0xA56A50, TEXTURE_BRICK), at, VEC3(0.8, height_m, 2.2),
                   IN_FINE);
     }
 }
 
-static void add_mansard(struct block *block, const struct mass *mass, const struct style *style,
+static void add_mansard(struct city_block *block, const struct mass *mass, const struct style *style,
                         const int hidden_storeys[4])
 {
     static const uint32_t slates[] = {0x5A6470, 0x6B7480, 0x4D535C, 0x6E9488};
     const float height_m = 3.2f;
     vec3 at = VEC3(0, top_of(mass), 0);
-    block_put(block, mass->frame, PIECE_MANSARD, paint_of(BLOCK_PICK(block, slates), PICTURE_TILES), at,
+    block_put(block, mass->frame, PIECE_MANSARD, paint_of(BLOCK_PICK(block, slates), TEXTURE_TILES), at,
               VEC3(mass->width_m, height_m, mass->depth_m), IN_BOTH | COLLIDES);
     block_note_solid(block, mass->frame, at,
                      VEC3(MANSARD_TOP_SHARE * mass->width_m, height_m, MANSARD_TOP_SHARE * mass->depth_m));
@@ -236,13 +239,13 @@ static void add_mansard(struct block *block, const struct mass *mass, const stru
     }
 }
 
-void block_add_dome(struct block *block, struct frame frame, float y, float width_m)
+void block_add_dome(struct city_block *block, struct ground_frame frame, float y, float width_m)
 {
     static const uint32_t metals[] = {0x62A896, 0x62A896, 0xD6A94A, 0x66727F};
-    struct paint stone = paint_of(0xEDE5D2, PICTURE_PLASTER),
-                 metal = paint_of(BLOCK_PICK(block, metals), PICTURE_PLAIN);
+    struct city_paint stone = paint_of(0xEDE5D2, TEXTURE_PLASTER),
+                      metal = paint_of(BLOCK_PICK(block, metals), TEXTURE_PLAIN);
     float drum_m = 0.45f * width_m, dome_m = 0.55f * width_m, top_m = y + 1.15f * drum_m + dome_m;
-    block_put_round(block, frame, PIECE_DRUM, paint_of(0xB8AB94, PICTURE_STONE), VEC3(0, y, 0),
+    block_put_round(block, frame, PIECE_DRUM, paint_of(0xB8AB94, TEXTURE_STONE), VEC3(0, y, 0),
                     VEC3(0.8f * width_m, drum_m, 0.8f * width_m));
     block_put_round(block, frame, PIECE_DRUM, stone, VEC3(0, y + drum_m, 0),
                     VEC3(1.04f * width_m, 0.15f * drum_m, 1.04f * width_m));
@@ -258,11 +261,11 @@ void block_add_dome(struct block *block, struct frame frame, float y, float widt
     block_note_solid(block, frame, VEC3(0, y, 0), VEC3(0.01, top_m - y, 0.01));
     block_put(block, frame, PIECE_COLUMN, stone, VEC3(0, top_m - 0.2f, 0), VEC3(lantern_m, lantern_m, lantern_m),
               IN_FINE);
-    block_put(block, frame, PIECE_SPHERE, paint_of(0xE8BC50, PICTURE_PLAIN), VEC3(0, top_m - 0.3f + lantern_m, 0),
+    block_put(block, frame, PIECE_SPHERE, paint_of(0xE8BC50, TEXTURE_PLAIN), VEC3(0, top_m - 0.3f + lantern_m, 0),
               VEC3(0.7f * lantern_m, 0.7f * lantern_m, 0.7f * lantern_m), IN_FINE);
 }
 
-void block_add_house(struct block *block, const struct lot *lot)
+void block_add_house(struct city_block *block, const struct lot *lot)
 {
     static const uint32_t clays[] = {0xB8623F, 0xC4774A, 0xA3553C};
     struct style style = choose_style(block);
@@ -275,7 +278,7 @@ void block_add_house(struct block *block, const struct lot *lot)
     } else if (roof < 0.38f) {
         add_mansard(block, &mass, &style, lot->hidden_storeys);
     } else if (roof < 0.8f) {
-        block_put(block, mass.frame, PIECE_HIPPED_ROOF, paint_of(BLOCK_PICK(block, clays), PICTURE_TILES),
+        block_put(block, mass.frame, PIECE_HIPPED_ROOF, paint_of(BLOCK_PICK(block, clays), TEXTURE_TILES),
                   VEC3(0, top_of(&mass) - 0.1f, 0), VEC3(mass.width_m + 1, 4, mass.depth_m + 1), IN_BOTH | COLLIDES);
         add_chimneys(block, &mass, 0.36f * mass.width_m, 3.2f);
     } else {
@@ -284,13 +287,14 @@ void block_add_house(struct block *block, const struct lot *lot)
 }
 
 /* A core of glass behind piers and a band at each floor: broad ones of stone, or thin ones of metal. */
-static void add_tier(struct block *block, const struct mass *mass, const struct style *style, struct paint glass,
-                     bool is_stone)
+static void add_tier(struct city_block *block, const struct mass *mass, const struct style *style,
+                     struct city_paint glass, bool is_stone)
 {
-    struct paint frame = is_stone ? style->wall : style->trim;
+    struct city_paint frame = is_stone ? style->wall : style->trim;
     float height_m = top_of(mass) - mass->y;
     add_glazed_walls(block, mass, glass, IN_FINE | COLLIDES | OCCLUDES);
-    add_glazed_walls(block, mass, is_stone ? (struct paint){.color = frame.color, .picture = PICTURE_FACADE} : glass,
+    add_glazed_walls(block, mass,
+                     is_stone ? (struct city_paint){.color = frame.color, .texture = TEXTURE_FACADE} : glass,
                      IN_COARSE);
     for (int storey = 0; storey < mass->storeys; storey++)
         add_band(block, mass, is_stone || style->has_hoods ? frame : style->dark_glass,
@@ -312,7 +316,7 @@ static void add_tier(struct block *block, const struct mass *mass, const struct 
 }
 
 /* A spire, a dome, steps, a mast or just vents. */
-static void add_tower_top(struct block *block, const struct mass *mass, const struct style *style, bool is_stone)
+static void add_tower_top(struct city_block *block, const struct mass *mass, const struct style *style, bool is_stone)
 {
     static const uint32_t metals[] = {0x62A896, 0x5A6470, 0xC9A458};
     vec3 top = VEC3(0, top_of(mass), 0);
@@ -321,7 +325,7 @@ static void add_tower_top(struct block *block, const struct mass *mass, const st
     if (kind >= 0.7f)
         return;
     if (is_stone && kind < 0.25f) {
-        block_put(block, mass->frame, PIECE_SPIRE, paint_of(BLOCK_PICK(block, metals), PICTURE_TILES), top,
+        block_put(block, mass->frame, PIECE_SPIRE, paint_of(BLOCK_PICK(block, metals), TEXTURE_TILES), top,
                   VEC3(0.85f * mass->width_m, 1.1f * mass->width_m, 0.85f * mass->depth_m), IN_BOTH | COLLIDES);
         return;
     }
@@ -338,16 +342,16 @@ static void add_tower_top(struct block *block, const struct mass *mass, const st
     block_put(block, mass->frame, PIECE_SPIRE, style->trim, top, VEC3(1.6, 0.18f * top.y, 1.6), IN_BOTH | COLLIDES);
 }
 
-void block_add_tower(struct block *block, const struct lot *lot)
+void block_add_tower(struct city_block *block, const struct lot *lot)
 {
     static const uint32_t tints[] = {0x6F9CBD, 0x5E93A0, 0x8FAEC4, 0x4A6C8F};
     struct style style = choose_style(block);
     bool is_stone = block_chance(block, 0.55f);
-    struct paint glass = glass_of(is_stone ? 0x3C4E60 : BLOCK_PICK(block, tints), PICTURE_CURTAIN, 0);
+    struct city_paint glass = glass_of(is_stone ? 0x3C4E60 : BLOCK_PICK(block, tints), TEXTURE_CURTAIN, 0);
     /* Most towers are of pale stone: a bright paint is too loud at that size. */
     if (!is_stone || block_chance(block, 0.6f))
         style.wall = style.base;
-    struct mass mass = add_storeys(block, lot, &style, block_among(block, (struct span){3, 4}));
+    struct mass mass = add_storeys(block, lot, &style, block_among(block, (struct int_range){3, 4}));
     int left = lot->storeys - mass.storeys;
     for (int tiers = left < 12 ? 1 : is_stone ? 3 : 2; tiers > 0; tiers--) {
         add_flat_roof(block, &mass, 0);

@@ -18,6 +18,7 @@ static const char *const piece_names[PIECE_COUNT] = {
 static void add_globe(struct shape *shape, float from_rad, uint32_t bands, uint32_t sides)
 {
     struct ring rings[16];
+    assert(bands < COUNT_OF(rings));
     for (uint32_t i = 0; i <= bands; i++) {
         float latitude = from_rad + ((float)M_PI_2 - from_rad) * (float)i / (float)bands;
         float radius = cosf(latitude) / 2;
@@ -127,7 +128,7 @@ void kit_name_mesh(struct kit *kit, uint32_t mesh, const char *name, float refle
     drft_writer_set_material(kit->writer, mesh, name, &material);
 }
 
-uint32_t kit_piece(struct kit *kit, enum piece piece)
+uint32_t kit_piece(struct kit *kit, enum piece_kind piece)
 {
     if (!kit->pieces[piece]) {
         uint32_t attributes = PAINTED_ATTRIBUTES | (piece == PIECE_CROWN ? 1 << WC_CHANNEL : 0);
@@ -203,7 +204,7 @@ static void add_car(struct shape *shape, int paint)
     }
 }
 
-uint32_t kit_prop(struct kit *kit, enum prop prop)
+uint32_t kit_prop(struct kit *kit, enum street_prop prop)
 {
     if (!kit->props[prop]) {
         struct shape shape = {0};

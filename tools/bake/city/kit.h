@@ -1,4 +1,4 @@
-/* The pieces, props and pictures that every city is made of. */
+/* The pieces, props and textures that every city is made of. A kit owns its shapes, and not its writer. One thread. */
 #ifndef BAKE_CITY_KIT_H
 #define BAKE_CITY_KIT_H
 
@@ -6,7 +6,7 @@
 #include "drft/writer.h"
 
 /* Each stands on y = 0 and faces +z. Most fill a 1 m cube; a window's opening is 1 m square. */
-enum piece {
+enum piece_kind {
     PIECE_BOX,
     PIECE_WALLS,
     PIECE_FLOOR, /* the cube's top alone */
@@ -31,29 +31,29 @@ enum piece {
     PIECE_COUNT
 };
 
-enum prop {
+enum street_prop {
     PROP_LAMP,
     PROP_BENCH,
     PROP_FIRST_CAR, /* along x, in several paints */
     PROP_COUNT = PROP_FIRST_CAR + 5
 };
 
-/* Layer n is picture n. They are all pale, for paints to tint. */
-enum picture {
-    PICTURE_PLAIN,
-    PICTURE_PLASTER,
-    PICTURE_BRICK,
-    PICTURE_STONE,
-    PICTURE_PAVING,
-    PICTURE_TILES,
-    PICTURE_LEAVES,
-    PICTURE_FACADE,  /* windows in a wall, for the coarse level */
-    PICTURE_CURTAIN, /* a wall of glass */
-    PICTURE_COUNT
+/* Layer n is texture n. They are all pale, for paints to tint. */
+enum city_texture {
+    TEXTURE_PLAIN,
+    TEXTURE_PLASTER,
+    TEXTURE_BRICK,
+    TEXTURE_STONE,
+    TEXTURE_PAVING,
+    TEXTURE_TILES,
+    TEXTURE_LEAVES,
+    TEXTURE_FACADE,  /* windows in a wall, for the coarse level */
+    TEXTURE_CURTAIN, /* a wall of glass */
+    TEXTURE_COUNT
 };
 
 enum {
-    PICTURE_WINDOWS = 8, /* bays and storeys in the facade and the curtain */
+    TEXTURE_WINDOWS = 8, /* bays and storeys in the facade and the curtain */
     PAINTED_ATTRIBUTES = 1 << WC_POSITIONS | 1 << WC_NORMALS | 1 << WC_COLORS | 1 << WC_EMISSIVE | 1 << WC_SPECULAR |
                          1 << WC_UVS | 1 << WC_EMISSIVE_COLOR | 1 << WC_ROUGHNESS | 1 << WC_TANGENTS | 1 << WC_LAYERS,
 };
@@ -72,12 +72,12 @@ struct kit {
 void kit_start(struct kit *kit, struct drft_writer *writer);
 void kit_free(struct kit *kit);
 /* The handle of a piece or a prop. */
-uint32_t kit_piece(struct kit *kit, enum piece piece);
-uint32_t kit_prop(struct kit *kit, enum prop prop);
+uint32_t kit_piece(struct kit *kit, enum piece_kind piece);
+uint32_t kit_prop(struct kit *kit, enum street_prop prop);
 
 /* Gives a mesh a white material, which leaves its colours to its vertices. */
 void kit_name_mesh(struct kit *kit, uint32_t mesh, const char *name, float reflectivity);
 
-bool kit_add_pictures(struct drft_writer *writer, struct error *error);
+bool kit_add_textures(struct drft_writer *writer, struct error *error);
 
 #endif

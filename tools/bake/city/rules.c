@@ -1,4 +1,5 @@
-#include "bake/city/city.h"
+#include "bake/city/rules.h"
+
 #include "settings/setting.h"
 
 static vec3 color_from_srgb(const double srgb[3])
@@ -6,7 +7,7 @@ static vec3 color_from_srgb(const double srgb[3])
     double linear[3];
     for (int k = 0; k < 3; k++)
         linear[k] = srgb[k] <= 0.04045 ? srgb[k] / 12.92 : pow((srgb[k] + 0.055) / 1.055, 2.4);
-    return VEC3(linear[0], linear[1], linear[2]);
+    return (vec3){(float)linear[0], (float)linear[1], (float)linear[2]};
 }
 
 vec3 color_from_hex(uint32_t hex)
@@ -41,16 +42,16 @@ struct city_rules city_rules_default(void)
 }
 
 /* One number, or [least, most]. */
-static void read_span(struct setting *setting, int low, int high, struct span *span)
+static void read_range(struct setting *setting, int low, int high, struct int_range *range)
 {
     if (!setting_is_list(setting)) {
         int both = (int)setting_integer(setting, low, high, 0);
-        *span = both ? (struct span){both, both} : *span;
+        *range = both ? (struct int_range){both, both} : *range;
         return;
     }
-    span->low = (int)setting_integer(setting_at(setting, 0), low, high, span->low);
-    span->high = (int)setting_integer(setting_at(setting, 1), low, high, span->high);
-    if (setting_list(setting) != 2 || span->low > span->high)
+    range->low = (int)setting_integer(setting_at(setting, 0), low, high, range->low);
+    range->high = (int)setting_integer(setting_at(setting, 1), low, high, range->high);
+    if (setting_list(setting) != 2 || range->low > range->high)
         setting_fail(setting, "give one number, or two as [least, most]");
 }
 
@@ -67,7 +68,7 @@ static void read_downtown(struct setting *downtown, struct city_rules *rules)
         rules->downtown_z = (float)at[1];
     }
     read_number(downtown, "radius", 0, 1e5, &rules->downtown_radius_m);
-    read_span(setting_get(downtown, "storeys"), 6, 150, &rules->downtown_storeys);
+    read_range(setting_get(downtown, "storeys"), 6, 150, &rules->downtown_storeys);
 }
 
 static void read_paints(struct setting *paints, struct city_rules *rules)
@@ -95,8 +96,8 @@ bool city_rules_read(struct city_rules *rules, const char *path, struct error *e
     struct setting *root = document_root(document);
     rules->side = (int)setting_integer(setting_get(root, "side"), 1, CITY_MAX_SIDE, rules->side);
     rules->seed = (uint64_t)setting_integer(setting_get(root, "seed"), 0, INT64_MAX, (int64_t)rules->seed);
-    read_span(setting_get(root, "lots"), 2, CITY_MAX_LOTS, &rules->lots);
-    read_span(setting_get(root, "storeys"), 2, 40, &rules->storeys);
+    read_range(setting_get(root, "lots"), 2, CITY_MAX_LOTS, &rules->lots);
+    read_range(setting_get(root, "storeys"), 2, 40, &rules->storeys);
     read_number(root, "storey_height", 2.8, 6, &rules->storey_m);
     read_number(root, "bay_width", 2, 8, &rules->bay_m);
     read_number(root, "arcades", 0, 1, &rules->arcade_share);

@@ -84,7 +84,7 @@ void shape_add_lathe(struct shape *shape, const struct ring *rings, size_t ring_
         float out = count > 1 ? after.y - before.y : 0, up = before.radius - after.radius;
         for (uint32_t s = 0; s < count; s++) {
             float turn = (float)s / (float)sides, x = cosf(2 * (float)M_PI * turn), z = -sinf(2 * (float)M_PI * turn);
-            /* The picture runs half way round and back, which needs no seam. */
+            /* The texture runs half way round and back, which needs no seam. */
             add_vertex(shape, VEC3(rings[r].radius * x, rings[r].y, rings[r].radius * z),
                        unit(VEC3(out * x, up, out * z)), VEC3(z, 0, -x), 3 * fabsf(turn - 0.5f), 1 - rings[r].y);
         }

@@ -1,4 +1,4 @@
-/* Small meshes built from quads, boxes and solids of revolution. One thread at a time. */
+/* Small meshes built from quads, boxes and solids of revolution. A shape owns its vectors. One thread at a time. */
 #ifndef BAKE_CITY_SHAPE_H
 #define BAKE_CITY_SHAPE_H
 
@@ -28,7 +28,7 @@ enum {
     FACES_ALL = FACES_AROUND | FACE_TOP | FACE_BOTTOM,
 };
 
-/* Counter-clockwise from the picture's bottom left. */
+/* Counter-clockwise from the texture's bottom left. */
 void shape_add_quad(struct shape *shape, vec3 a, vec3 b, vec3 c, vec3 d);
 void shape_add_box(struct shape *shape, vec3 low, vec3 high, uint32_t faces);
 /* A box whose top is `top_share` of its bottom's width and depth. */

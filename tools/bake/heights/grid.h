@@ -3,7 +3,7 @@
 #ifndef BAKE_HEIGHTS_GRID_H
 #define BAKE_HEIGHTS_GRID_H
 
-#include "bake/heights/heights.h"
+#include "base/error.h"
 
 #define FOOT_M 0.3048
 

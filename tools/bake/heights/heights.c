@@ -1,3 +1,5 @@
+#include "bake/heights/heights.h"
+
 #include <jansson.h>
 #include <math.h>
 #include <stdio.h>
