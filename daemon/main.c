@@ -16,9 +16,6 @@
 #include "server/socket.h"
 #include "stream/priority.h"
 
-/* A world uses one at a time, so a slow batch in one leaves another for the rest. */
-#define SAVE_WORKERS 2
-
 struct daemon {
     struct daemon_options options;
     struct config *config;
@@ -202,9 +199,7 @@ static bool start(struct daemon *daemon, struct error *error)
         return false;
     if (!(daemon->arena = arena_new(config->cache.memory_bytes, error)) ||
         !(context->pool = pool_new(context->loop, config->workers, "worker", error)) ||
-        !(context->chores = pool_new_growing(context->loop, "background", error)) ||
-        !(context->saves = pool_new(context->loop, SAVE_WORKERS, "saves", error)) ||
-        !(context->copies = pool_new(context->loop, 1, "copies", error)) ||
+        !(context->background = pool_new_growing(context->loop, "background", error)) ||
         !(context->fetcher = fetcher_new(context->loop, &fetcher, error))) {
         if (listening_fd >= 0)
             close(listening_fd);
@@ -234,9 +229,7 @@ static void stop(struct daemon *daemon)
     worlds_configure(&daemon->worlds, NULL);
     stream_free(context->stream);
     pool_free(context->pool);
-    pool_free(context->chores);
-    pool_free(context->copies);
-    pool_free(context->saves);
+    pool_free(context->background);
     free(context->state_dir);
     if (context->fetcher)
         fetcher_free(context->fetcher);

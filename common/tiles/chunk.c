@@ -5,13 +5,10 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
-enum {
-    NUMBER_BITS = 20, /* for each axis */
-    INDEX_BITS = 12,
-};
+const struct tile_box whole_chunk = {{0, 0, 0}, {CHUNK_SIDE, CHUNK_SIDE, CHUNK_SIDE}};
 
 _Static_assert(sizeof(wc_tile) == 4 && sizeof(struct tile_run) == 6, "saves and messages hold these as they are");
-_Static_assert(CHUNK_SIDE << NUMBER_BITS == 2 * WC_MAX_TILE_PLACE, "a number has room for every chunk");
+_Static_assert(CHUNK_SIDE << CHUNK_NUMBER_BITS == 2 * WC_MAX_TILE_PLACE, "a number has room for every chunk");
 
 static int32_t chunk_place_of(int32_t at)
 {
@@ -34,26 +31,18 @@ uint64_t chunk_number_of(const int32_t place[3])
     for (int k = 0; k < 3; k++) {
         if (place[k] < -WC_MAX_TILE_PLACE / CHUNK_SIDE || place[k] >= WC_MAX_TILE_PLACE / CHUNK_SIDE)
             return 0;
-        number = number << NUMBER_BITS | (uint32_t)(place[k] + WC_MAX_TILE_PLACE / CHUNK_SIDE);
+        number = number << CHUNK_NUMBER_BITS | (uint32_t)(place[k] + WC_MAX_TILE_PLACE / CHUNK_SIDE);
     }
     return number;
 }
 
 bool chunk_box_of(uint64_t number, struct tile_box *box)
 {
-    for (int k = 3; k-- > 0; number >>= NUMBER_BITS) {
-        box->low[k] = (int32_t)(number % (1 << NUMBER_BITS)) * CHUNK_SIDE - WC_MAX_TILE_PLACE;
+    for (int k = 3; k-- > 0; number >>= CHUNK_NUMBER_BITS) {
+        box->low[k] = (int32_t)(number % (1 << CHUNK_NUMBER_BITS)) * CHUNK_SIDE - WC_MAX_TILE_PLACE;
         box->high[k] = box->low[k] + CHUNK_SIDE;
     }
     return number == 1;
-}
-
-/* Within its chunk. */
-static struct tile_box box_of_run(struct tile_run run)
-{
-    int32_t index = run.span % CHUNK_TILES;
-    int32_t x = index % CHUNK_SIDE, z = index / CHUNK_SIDE % CHUNK_SIDE, y = index / (CHUNK_SIDE * CHUNK_SIDE);
-    return (struct tile_box){{x, y, z}, {x + 1 + (run.span >> INDEX_BITS), y + 1, z + 1}};
 }
 
 /* A run adds to the hash of each neighbour that it touches, for just the tiles that touch. */
@@ -71,31 +60,26 @@ static void hash_run(struct tile_chunk *chunk, struct tile_run run, const struct
     }
 }
 
-static struct tile_chunk *chunk_new(uint64_t number, const void *runs, size_t count)
+static struct tile_chunk *chunk_new(const void *runs, size_t count)
 {
     struct tile_chunk *chunk = memory_new(1, sizeof *chunk + count * sizeof *chunk->runs);
     memcpy(chunk->runs, runs, count * sizeof *chunk->runs);
     chunk->run_count = (uint32_t)count;
-    chunk_box_of(number, &chunk->box);
     struct tile_box used = {{CHUNK_SIDE, CHUNK_SIDE, CHUNK_SIDE}, {0, 0, 0}};
     for (const struct tile_run *run = chunk->runs; run < chunk->runs + count; run++) {
-        struct tile_box box = box_of_run(*run);
+        struct tile_box box = tile_run_box(*run);
         for (int k = 0; k < 3; k++) {
             used.low[k] = box.low[k] < used.low[k] ? box.low[k] : used.low[k];
             used.high[k] = box.high[k] > used.high[k] ? box.high[k] : used.high[k];
         }
         hash_run(chunk, *run, &box);
         chunk->tile_count += (uint32_t)(box.high[0] - box.low[0]);
-        chunk->has_composites |= tile_is_composite(run->tile);
     }
-    for (int k = 0; k < 3; k++) {
-        chunk->used.low[k] = chunk->box.low[k] + used.low[k];
-        chunk->used.high[k] = chunk->box.low[k] + used.high[k];
-    }
+    chunk->used = used;
     return chunk;
 }
 
-struct tile_chunk *chunk_pack(uint64_t number, const wc_tile *tiles)
+struct tile_chunk *chunk_pack(const wc_tile *tiles)
 {
     struct tile_run runs[CHUNK_TILES];
     size_t count = 0;
@@ -103,11 +87,11 @@ struct tile_chunk *chunk_pack(uint64_t number, const wc_tile *tiles)
         if (!tiles[i].shape)
             continue;
         if (i % CHUNK_SIDE && count && tile_bits(tiles[i]) == tile_bits(tiles[i - 1]))
-            runs[count - 1].span += 1 << INDEX_BITS;
+            runs[count - 1].span += 1 << RUN_INDEX_BITS;
         else
             runs[count++] = (struct tile_run){(uint16_t)i, tiles[i]};
     }
-    return count ? chunk_new(number, runs, count) : NULL;
+    return count ? chunk_new(runs, count) : NULL;
 }
 
 static bool check_runs(const char *bytes, size_t count, struct error *error)
@@ -116,38 +100,33 @@ static bool check_runs(const char *bytes, size_t count, struct error *error)
     for (size_t i = 0; i < count; i++) {
         struct tile_run run;
         memcpy(&run, bytes + i * sizeof run, sizeof run);
-        if (run.span % CHUNK_TILES < end || box_of_run(run).high[0] > CHUNK_SIDE || !run.tile.shape)
+        if (run.span % CHUNK_TILES < end || tile_run_box(run).high[0] > CHUNK_SIDE || !run.tile.shape)
             return FAIL(error, "run %zu is out of place", i);
         if (!tile_check(run.tile, error))
             return false;
-        end = run.span % CHUNK_TILES + 1u + (run.span >> INDEX_BITS);
+        end = run.span % CHUNK_TILES + 1u + (run.span >> RUN_INDEX_BITS);
     }
     return true;
 }
 
-struct tile_chunk *chunk_load(uint64_t number, const void *bytes, size_t length, struct error *error)
+struct tile_chunk *chunk_load(const void *bytes, size_t length, struct error *error)
 {
-    struct tile_box box;
     size_t count = length / sizeof(struct tile_run);
-    bool is_sound = chunk_box_of(number, &box) && count && length % sizeof(struct tile_run) == 0
-                        ? check_runs(bytes, count, error)
-                        : FAIL(error, "its number or length is wrong");
-    if (is_sound)
-        return chunk_new(number, bytes, count);
-    error_prefix(error, "the chunk of tiles at %d,%d,%d", box.low[0], box.low[1], box.low[2]);
-    return NULL;
+    bool is_sound = count && length % sizeof(struct tile_run) == 0 ? check_runs(bytes, count, error)
+                                                                   : FAIL(error, "its length is wrong");
+    return is_sound ? chunk_new(bytes, count) : NULL;
 }
 
 void chunk_unpack(const struct tile_chunk *chunk, const struct tile_box *box, wc_tile *tiles)
 {
     for (uint32_t i = 0; chunk && i < chunk->run_count; i++) {
-        struct tile_box run = box_of_run(chunk->runs[i]);
-        int32_t y = run.low[1] + chunk->box.low[1], z = run.low[2] + chunk->box.low[2];
+        struct tile_box run = tile_run_box(chunk->runs[i]);
+        int32_t y = run.low[1], z = run.low[2];
         if (y >= box->high[1])
             return;
         if (y < box->low[1] || z < box->low[2] || z >= box->high[2])
             continue;
-        int32_t x = run.low[0] + chunk->box.low[0], end = run.high[0] + chunk->box.low[0];
+        int32_t x = run.low[0], end = run.high[0];
         for (x = x > box->low[0] ? x : box->low[0]; x < end && x < box->high[0]; x++)
             tiles[tile_box_index(box, x, y, z)] = chunk->runs[i].tile;
     }

@@ -9,7 +9,11 @@ enum {
     CHUNK_TILES = CHUNK_SIDE * CHUNK_SIDE * CHUNK_SIDE,
     CHUNK_AROUND = 27, /* a chunk and its neighbours, numbered as normals are */
     CHUNK_ITSELF = CHUNK_AROUND / 2,
+    CHUNK_NUMBER_BITS = 20, /* for each axis */
+    RUN_INDEX_BITS = 12,
 };
+
+extern const struct tile_box whole_chunk;
 
 /* Six bytes for up to sixteen tiles, and none for empty space. Saves hold these as they are. */
 struct tile_run {
@@ -17,14 +21,20 @@ struct tile_run {
     wc_tile tile;
 };
 
+/* Within its chunk. */
+static inline struct tile_box tile_run_box(struct tile_run run)
+{
+    int32_t index = run.span % CHUNK_TILES;
+    int32_t x = index % CHUNK_SIDE, z = index / CHUNK_SIDE % CHUNK_SIDE, y = index / (CHUNK_SIDE * CHUNK_SIDE);
+    return (struct tile_box){{x, y, z}, {x + 1 + (run.span >> RUN_INDEX_BITS), y + 1, z + 1}};
+}
+
+/* It does not know where it lies: its places count from its corner. */
 struct tile_chunk {
-    struct tile_box box;  /* all of it */
     struct tile_box used; /* the least that holds its tiles */
     /* Of its tiles that touch each neighbour, or 0 where none does. Its own is of all of them. */
     uint64_t hashes[CHUNK_AROUND];
-    uint64_t known_hash_around; /* its octree's note of hash_around(), or 0 */
     uint32_t tile_count, run_count;
-    bool has_composites;
     struct tile_run runs[];
 };
 
@@ -35,11 +45,11 @@ uint64_t chunk_number_of(const int32_t place[3]);
 /* False for a number that is no chunk's. */
 bool chunk_box_of(uint64_t number, struct tile_box *box);
 
-/* `tiles` is an array of the chunk's box. For free(); NULL when all of them are empty. */
-struct tile_chunk *chunk_pack(uint64_t number, const wc_tile *tiles);
+/* `tiles` is an array of whole_chunk. For free(); NULL when all of them are empty. */
+struct tile_chunk *chunk_pack(const wc_tile *tiles);
 /* From its runs, which need no alignment, and may name any composite. NULL when they are not a chunk's. */
-struct tile_chunk *chunk_load(uint64_t number, const void *bytes, size_t length, struct error *error);
-/* Writes those of its tiles that lie in `box` into an array of that box, and leaves the rest alone. Takes NULL. */
+struct tile_chunk *chunk_load(const void *bytes, size_t length, struct error *error);
+/* Writes those of its tiles that lie in `box`, from its corner, into an array of that box. Takes NULL. */
 void chunk_unpack(const struct tile_chunk *chunk, const struct tile_box *box, wc_tile *tiles);
 
 #endif

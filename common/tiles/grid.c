@@ -1,5 +1,7 @@
 #include "tiles/grid.h"
 
+#include <assert.h>
+
 #include "base/hash.h"
 
 enum {
@@ -8,41 +10,58 @@ enum {
 
 const float tile_level_errors_m[TILE_LEVELS] = {0, 1, 4};
 
-const struct tile_box whole_chunk = {{0, 0, 0}, {CHUNK_SIDE, CHUNK_SIDE, CHUNK_SIDE}};
-
-struct tile_grid *grid_new(struct tile_chunk *const around[CHUNK_AROUND], const struct palette *palette)
+struct tile_grid *grid_new(const struct tile_chunk *const around[CHUNK_AROUND], const struct palette *palette)
 {
     struct tile_grid *grid = NEW(struct tile_grid);
     grid->palette = palette;
-    struct tile_box box = tile_box_grown(around[CHUNK_ITSELF]->box);
-    for (int i = 0; i < CHUNK_AROUND; i++)
+    for (int i = 0; i < CHUNK_AROUND; i++) {
+        const int32_t way[3] = {i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1};
+        struct tile_box box = tile_box_moved(tile_box_grown(whole_chunk), way, -CHUNK_SIDE);
         if (around[i] && around[i]->hashes[CHUNK_AROUND - 1 - i])
             chunk_unpack(around[i], &box, grid->tiles);
+    }
     for (size_t i = 0; i < COUNT_OF(grid->tiles); i++)
         if (tile_is_composite(grid->tiles[i]) && !palette_composite(palette, grid->tiles[i]))
             grid->tiles[i] = (wc_tile){0};
     return grid;
 }
 
-struct tile_grid *grid_new_coarse(const struct tile_chunk *chunk, unsigned level, const struct palette *palette)
+static void add_coarse_run(struct tile_grid *grid, struct tile_box run, wc_tile tile, int32_t scale)
 {
-    wc_tile *tiles = memory_new(CHUNK_TILES, sizeof *tiles);
-    chunk_unpack(chunk, &chunk->box, tiles);
-    struct tile_grid *grid = NEW(struct tile_grid);
-    grid->palette = palette;
+    const struct composite *composite = palette_composite(grid->palette, tile);
+    if (composite ? composite->is_empty : tile_is_composite(tile))
+        return;
+    uint8_t material = composite ? composite->material : tile.material;
     struct tile_box all = tile_box_grown(whole_chunk);
-    int32_t scale = (int32_t)tile_level_errors_m[level];
-    TILE_BOX_EACH (at, &whole_chunk) {
-        wc_tile tile = tiles[tile_box_index(&whole_chunk, at[0], at[1], at[2])];
-        const struct composite *composite = palette_composite(palette, tile);
-        uint8_t material = composite ? composite->material : tile.material;
-        wc_tile *cube = &grid->tiles[tile_box_index(&all, at[0] / scale, at[1] / scale, at[2] / scale)];
+    for (int32_t x = run.low[0] / scale; x * scale < run.high[0]; x++) {
+        wc_tile *cube = &grid->tiles[tile_box_index(&all, x, run.low[1] / scale, run.low[2] / scale)];
         /* The highest tile gives the material, since that is what shows from afar; but a clear one hides nothing. */
-        if ((composite ? !composite->is_empty : tile.shape && !tile_is_composite(tile)) &&
-            !(cube->shape && palette->is_clear[material]))
+        if (!(cube->shape && grid->palette->is_clear[material]))
             *cube = (wc_tile){WC_TILE_CUBE, 0, material};
     }
-    free(tiles);
+}
+
+/* `corner` is the node's, in chunks. */
+static void add_coarse(struct tile_grid *grid, const struct octree_node *node, const int32_t corner[3], int32_t scale)
+{
+    for (uint32_t i = 0; node->chunk && i < node->chunk->run_count; i++) {
+        struct tile_run run = node->chunk->runs[i];
+        add_coarse_run(grid, tile_box_moved(tile_run_box(run), corner, CHUNK_SIDE), run.tile, scale);
+    }
+    for (int i = 0; i < 8; i++) {
+        int32_t half = (1 << node->level) / 2;
+        const int32_t child[3] = {corner[0] + i % 2 * half, corner[1] + i / 2 % 2 * half, corner[2] + i / 4 * half};
+        if (node->children[i])
+            add_coarse(grid, node->children[i], child, scale);
+    }
+}
+
+struct tile_grid *grid_new_coarse(const struct octree_node *node, int32_t scale, const struct palette *palette)
+{
+    assert(scale >= 1 << node->level && scale <= CHUNK_SIDE);
+    struct tile_grid *grid = NEW(struct tile_grid);
+    grid->palette = palette;
+    add_coarse(grid, node, (const int32_t[]){0, 0, 0}, scale);
     return grid;
 }
 

@@ -63,24 +63,53 @@ struct tile_meshes mesh_part(const struct tile_grid *grid, const struct tile_par
     return meshes_of(&surface, vertex_limit);
 }
 
+/* One cube, stretched. */
+struct tile_meshes mesh_box(const struct tile_box *box, uint8_t material, const struct palette *palette,
+                            uint32_t vertex_limit)
+{
+    struct tile_grid *grid = NEW(struct tile_grid);
+    struct tile_box all = tile_box_grown(whole_chunk);
+    grid->palette = palette;
+    grid->tiles[tile_box_index(&all, 0, 0, 0)] = (wc_tile){WC_TILE_CUBE, 0, material};
+    struct tile_meshes meshes = mesh_part(grid, &(struct tile_part){.box = {{0, 0, 0}, {1, 1, 1}}}, vertex_limit);
+    VECTOR_EACH (vertex, &meshes.vertices)
+        for (int k = 0; k < 3; k++)
+            vertex->point.at[k] = (vertex->point.at[k] ? box->high : box->low)[k] * TILE_UNITS;
+    free(grid);
+    return meshes;
+}
+
+void mesh_cull_chunk(const struct octree *tree, const struct palette *palette, uint64_t number, patch_list *all)
+{
+    const struct tile_chunk *around[CHUNK_AROUND];
+    struct tile_box box;
+    octree_around(tree, number, around);
+    chunk_box_of(number, &box);
+    struct tile_grid *grid = grid_new(around, palette);
+    patch_list patches = {0};
+    cull(grid, &(struct tile_part){.box = whole_chunk}, box.low, CULL_AND_CLIP, &patches);
+    join_rows(&patches);
+    VECTOR_EACH (patch, &patches)
+        VECTOR_PUSH(all, *patch);
+    VECTOR_FREE(&patches);
+    free(grid);
+}
+
+struct tile_meshes mesh_patches(patch_list *all, uint32_t vertex_limit)
+{
+    struct tile_surface surface = merge(all, true);
+    stitch(&surface, NULL, NULL);
+    return meshes_of(&surface, vertex_limit);
+}
+
 struct tile_meshes mesh_whole(const struct octree *tree, const struct palette *palette, uint32_t vertex_limit)
 {
     patch_list all = {0};
-    MAP_EACH (slot, &tree->chunks) {
-        struct tile_chunk *around[CHUNK_AROUND];
-        octree_around(tree, slot->key, around);
-        struct tile_grid *grid = grid_new(around, palette);
-        patch_list patches = {0};
-        cull(grid, &(struct tile_part){.box = whole_chunk}, around[CHUNK_ITSELF]->box.low, CULL_AND_CLIP, &patches);
-        join_rows(&patches);
-        VECTOR_EACH (patch, &patches)
-            VECTOR_PUSH(&all, *patch);
-        VECTOR_FREE(&patches);
-        free(grid);
-    }
-    struct tile_surface surface = merge(&all, true);
-    stitch(&surface, NULL, NULL);
-    return meshes_of(&surface, vertex_limit);
+    chunk_numbers numbers = octree_list(tree, NULL, 0, SIZE_MAX);
+    VECTOR_EACH (number, &numbers)
+        mesh_cull_chunk(tree, palette, *number, &all);
+    VECTOR_FREE(&numbers);
+    return mesh_patches(&all, vertex_limit);
 }
 
 /* What a normal decides of a vertex. */

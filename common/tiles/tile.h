@@ -46,6 +46,15 @@ static inline struct box tile_box_in_space(const struct tile_box *box)
     return (struct box){{box->low[0], box->low[1], box->low[2]}, {box->high[0], box->high[1], box->high[2]}};
 }
 
+static inline struct tile_box tile_box_moved(struct tile_box box, const int32_t way[3], int32_t times)
+{
+    for (int k = 0; k < 3; k++) {
+        box.low[k] += way[k] * times;
+        box.high[k] += way[k] * times;
+    }
+    return box;
+}
+
 /* With the tiles that touch it. */
 static inline struct tile_box tile_box_grown(struct tile_box box)
 {

@@ -65,7 +65,7 @@ static const struct command_entry {
     {"cache", command_cache, 0},
     {"cache_clear", command_cache_clear, ADMINISTERS},
     {"residents", command_residents, NEEDS_WORLD},
-    {"save_backup", command_save_backup, NEEDS_WORLD},
+    {"save_send", command_save_backup, NEEDS_WORLD},
     {"save_receive", command_save_receive, NEEDS_WORLD | ADMINISTERS},
     {"save_restore", command_save_restore, NEEDS_WORLD | ADMINISTERS},
     {"reload", command_reload, ADMINISTERS},

@@ -1,12 +1,16 @@
 /* Batches of edits, questions about saves, and backups. */
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "commands/asker.h"
 #include "commands/commands.h"
 #include "editing/editor.h"
+#include "save/sender.h"
 
 enum {
     MOST_UNANSWERED = 2 * BATCH_WINDOW,
+    /* The log cannot be reused while a backup is being read. */
+    BACKUP_STALL_S = 10,
 };
 
 /* The editor of the world that a request names. NULL once the request has been refused. */
@@ -65,29 +69,35 @@ void take_batch(struct service *service, struct request request, const void *bod
 
 /* ---- Questions ---- */
 
-struct inquiry {
-    struct errand errand;
+struct sent_question {
+    struct save_query query;
     struct promise promise;
     struct saved_question question;
-    wc_result result;
-    struct error error;
-    void *bytes;
-    size_t length;
+    struct save_answer answer;
 };
 
-static void run_inquiry(struct errand *errand, struct save *save)
+static void query_release(struct save_query *query)
 {
-    struct inquiry *inquiry = CONTAINER_OF(errand, struct inquiry, errand);
-    inquiry->result = save_answer(save, &inquiry->question, &inquiry->bytes, &inquiry->length, &inquiry->error);
+    rules_release(&query->rules);
+    save_state_release(query->state);
 }
 
-static void inquiry_done(struct errand *errand, const struct error *refusal)
+static bool run_question(struct save_job *job, struct save *save, struct error *error)
 {
-    struct inquiry *inquiry = CONTAINER_OF(errand, struct inquiry, errand);
-    promise_keep(inquiry->promise, refusal ? WC_ERROR_FAILED : inquiry->result, inquiry->bytes, inquiry->length,
-                 refusal ? refusal : &inquiry->error);
-    free(inquiry->bytes);
-    free(inquiry);
+    struct sent_question *sent = CONTAINER_OF(job, struct sent_question, query.job);
+    struct answer_inputs inputs = {&sent->question, &sent->query.rules, sent->query.state, sent->query.revision};
+    return save_answer(save, &inputs, &sent->answer, error);
+}
+
+static void question_done(struct save_job *job, const struct error *error)
+{
+    struct sent_question *sent = CONTAINER_OF(job, struct sent_question, query.job);
+    const struct save_answer *answer = &sent->answer;
+    wc_result result = error ? WC_ERROR_FAILED : answer->bytes ? WC_OK : WC_ERROR_INVALID;
+    promise_keep(sent->promise, result, answer->bytes, answer->length, error ? error : &answer->error);
+    query_release(&sent->query);
+    free(answer->bytes);
+    free(sent);
 }
 
 void ask_saved(struct service *service, struct request request, const void *body, size_t length)
@@ -95,120 +105,119 @@ void ask_saved(struct service *service, struct request request, const void *body
     struct editor *editor = editor_named(service, request, body, length >= sizeof(struct saved_question), false);
     if (!editor)
         return;
-    struct inquiry *inquiry = NEW(struct inquiry);
-    *inquiry = (struct inquiry){.errand = {.run = run_inquiry, .done = inquiry_done},
-                                .promise = promise_make(request, ASKER_OF_SAVES)};
-    memcpy(&inquiry->question, body, sizeof inquiry->question);
-    editor_run(editor, &inquiry->errand);
+    struct sent_question *sent = NEW(struct sent_question);
+    *sent = (struct sent_question){.query.job = {run_question, question_done, REQUEST_RETRIES},
+                                   .promise = promise_make(request, ASKER_OF_SAVES)};
+    memcpy(&sent->question, body, sizeof sent->question);
+    editor_query(editor, &sent->query);
 }
 
 /* ---- Backups. The client is given a descriptor to read one from or write one to, and never names a path. ---- */
 
-struct transfer {
-    struct errand errand;
-    struct job job;
-    struct restoring restoring;
+/* The save is checked first, so that a damaged copy never takes the place of a sound one. */
+struct backup_request {
+    struct save_query query;
     struct promise promise;
-    struct editor *editor; /* held */
-    int fd;
-    uint64_t ticket;
-    struct error error;
+    int sockets[2]; /* ours and the client's */
 };
 
-static struct transfer *transfer_new(const struct call *call)
+static void backup_free(struct backup_request *backup)
 {
-    struct editor *editor = editor_for(call->request, call->world, false);
-    if (!editor)
-        return NULL;
-    struct transfer *transfer = NEW(struct transfer);
-    *transfer = (struct transfer){
-        .promise = promise_make(call->request, ASKER_OF_SAVES), .editor = editor_hold(editor), .fd = -1};
-    return transfer;
+    query_release(&backup->query);
+    free(backup);
 }
 
-static void transfer_end(struct transfer *transfer, const struct error *refusal)
+static bool send_backup(struct save_job *job, struct save *save, struct error *error)
 {
-    char *reply = text_format("{\"ticket\": \"%llu\"}", (unsigned long long)transfer->ticket);
-    transfer->promise.fd = transfer->fd;
-    promise_keep(transfer->promise, refusal ? WC_ERROR_FAILED : WC_OK, reply, strlen(reply), refusal);
-    free(reply);
-    if (transfer->fd >= 0)
-        close(transfer->fd);
-    editor_release(transfer->editor);
-    free(transfer);
+    struct backup_request *backup = CONTAINER_OF(job, struct backup_request, query.job);
+    bool ok = save_send(save, backup->sockets[0], error);
+    sender_end(backup->sockets[0], ok ? NULL : error);
+    return ok;
 }
 
-static void run_copy(struct job *job)
+static void backup_sent(struct save_job *job, UNUSED const struct error *error)
 {
-    struct transfer *transfer = CONTAINER_OF(job, struct transfer, job);
-    transfer->fd = save_copy(transfer->editor->folder, &transfer->error);
+    struct backup_request *backup = CONTAINER_OF(job, struct backup_request, query.job);
+    close(backup->sockets[0]);
+    backup_free(backup);
 }
 
-static void copied(struct job *job)
+static bool prepare_backup(struct save_job *job, struct save *save, struct error *error)
 {
-    struct transfer *transfer = CONTAINER_OF(job, struct transfer, job);
-    transfer_end(transfer, transfer->fd < 0 ? &transfer->error : NULL);
+    int *sockets = CONTAINER_OF(job, struct backup_request, query.job)->sockets;
+    if (!save_check(save, error))
+        return false;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+        return FAIL_ERRNO(error, "cannot make a socket for the backup");
+    setsockopt(sockets[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){BACKUP_STALL_S, 0}, sizeof(struct timeval));
+    return true;
 }
 
-static void await_opening(UNUSED struct errand *errand, UNUSED struct save *save)
+static void backup_prepared(struct save_job *job, const struct error *error)
 {
-}
-
-static void start_copy(struct errand *errand, const struct error *refusal)
-{
-    struct transfer *transfer = CONTAINER_OF(errand, struct transfer, errand);
-    transfer->job = (struct job){.run = run_copy, .done = copied};
-    if (refusal || !transfer->editor->world)
-        transfer_end(transfer, refusal ? refusal : &(struct error){"the world has been closed"});
+    struct backup_request *backup = CONTAINER_OF(job, struct backup_request, query.job);
+    backup->promise.fd = error ? -1 : backup->sockets[1];
+    promise_keep(backup->promise, error ? WC_ERROR_FAILED : WC_OK, "{}", 2, error);
+    if (error) {
+        backup_free(backup);
+        return;
+    }
+    close(backup->sockets[1]);
+    struct save_queue *queue = job->queue;
+    *job = (struct save_job){send_backup, backup_sent, .is_urgent = true};
+    if (queue->is_closed)
+        backup_sent(job, NULL);
     else
-        pool_submit(transfer->editor->context->copies, &transfer->job);
+        save_queue_push(queue, job);
 }
 
 void command_save_backup(const struct call *call)
 {
-    struct transfer *transfer = transfer_new(call);
-    if (!transfer)
+    struct editor *editor = editor_for(call->request, call->world, false);
+    if (!editor)
         return;
-    transfer->errand = (struct errand){.run = await_opening, .done = start_copy};
-    editor_run(transfer->editor, &transfer->errand);
+    struct backup_request *backup = NEW(struct backup_request);
+    *backup = (struct backup_request){.query = {{prepare_backup, backup_prepared, REQUEST_RETRIES}, .is_long = true},
+                                      .promise = promise_make(call->request, ASKER_OF_SAVES)};
+    editor_query(editor, &backup->query);
 }
 
-static void run_receive(struct errand *errand, struct save *save)
+struct restore_request {
+    struct save_transfer transfer;
+    struct promise promise;
+};
+
+static void restore_step_done(struct save_transfer *transfer, const struct error *error)
 {
-    struct transfer *transfer = CONTAINER_OF(errand, struct transfer, errand);
-    transfer->fd = save_receive(save, &transfer->ticket, &transfer->error);
+    struct restore_request *restore = CONTAINER_OF(transfer, struct restore_request, transfer);
+    char *reply = text_format("{\"ticket\": \"%llu\"}", (unsigned long long)transfer->ticket);
+    restore->promise.fd = transfer->fd;
+    promise_keep(restore->promise, error ? WC_ERROR_FAILED : WC_OK, reply, strlen(reply), error);
+    free(reply);
+    if (transfer->fd >= 0)
+        close(transfer->fd);
+    free(restore);
 }
 
-static void ready_to_receive(struct errand *errand, const struct error *refusal)
+static void take_restore_step(const struct call *call, bool is_received)
 {
-    struct transfer *transfer = CONTAINER_OF(errand, struct transfer, errand);
-    transfer_end(transfer, refusal ? refusal : transfer->fd < 0 ? &transfer->error : NULL);
+    struct editor *editor = editor_for(call->request, call->world, false);
+    const char *ticket = json_string_value(json_object_get(call->body, "ticket"));
+    if (!editor)
+        return;
+    struct restore_request *restore = NEW(struct restore_request);
+    *restore =
+        (struct restore_request){{is_received, ticket ? strtoull(ticket, NULL, 10) : 0, .done = restore_step_done},
+                                 promise_make(call->request, ASKER_OF_SAVES)};
+    editor_transfer(editor, &restore->transfer);
 }
 
 void command_save_receive(const struct call *call)
 {
-    struct transfer *transfer = transfer_new(call);
-    if (!transfer)
-        return;
-    transfer->errand = (struct errand){run_receive, ready_to_receive, .needs_no_save = true};
-    editor_run(transfer->editor, &transfer->errand);
-}
-
-static void restored(struct restoring *restoring, const struct error *refusal)
-{
-    transfer_end(CONTAINER_OF(restoring, struct transfer, restoring), refusal);
+    take_restore_step(call, false);
 }
 
 void command_save_restore(const struct call *call)
 {
-    struct transfer *transfer = transfer_new(call);
-    const char *ticket = json_string_value(json_object_get(call->body, "ticket"));
-    if (!transfer)
-        return;
-    transfer->restoring.done = restored;
-    if (transfer->editor->offered)
-        editor_restore(transfer->editor, strtoull(ticket ? ticket : "", NULL, 10), &transfer->restoring);
-    else
-        transfer_end(transfer,
-                     &(struct error){"the world's land has not opened, so no save can be checked against it"});
+    take_restore_step(call, true);
 }

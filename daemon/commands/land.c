@@ -9,15 +9,15 @@ enum {
     MOST_RESIDENTS = 200000,
 };
 
-struct inquiry {
+struct land_inquiry {
     struct land_asking asking;
     struct promise promise;
 };
 
-static void answered(struct land_asking *asking, wc_result result, const struct answer *answer,
+static void answered(struct land_asking *asking, wc_result result, const struct land_answer *answer,
                      const struct error *error)
 {
-    struct inquiry *inquiry = CONTAINER_OF(asking, struct inquiry, asking);
+    struct land_inquiry *inquiry = CONTAINER_OF(asking, struct land_inquiry, asking);
     promise_keep(inquiry->promise, result, answer->bytes, answer->length, error);
     free(inquiry);
 }
@@ -33,15 +33,15 @@ void ask_land(struct service *service, struct request request, const void *body,
     struct world *world = worlds_find(CONTAINER_OF(service, struct commands, service)->worlds, name, &error);
     if (!world) {
         request_refuse(request, WC_ERROR_NOT_FOUND, "%s", error.text);
-    } else if (!world->config->land || world->config->land->groundless) {
+    } else if (!world->config->land) {
         request_refuse(request, WC_ERROR_NOT_FOUND, "%s has no terrain; for a file's ground, cast a ray down", name);
     } else if (promises_owed(request.peer, ASKER_OF_LAND) == MOST_QUESTIONS_A_CLIENT) {
         request_refuse(request, WC_ERROR_LIMIT,
                        "%d earlier questions about land are still unanswered; allow them longer",
                        MOST_QUESTIONS_A_CLIENT);
     } else {
-        struct inquiry *inquiry = NEW(struct inquiry);
-        *inquiry = (struct inquiry){{answered}, promise_make(request, ASKER_OF_LAND)};
+        struct land_inquiry *inquiry = NEW(struct land_inquiry);
+        *inquiry = (struct land_inquiry){{answered}, promise_make(request, ASKER_OF_LAND)};
         land_provider_ask(world_provider_of(world, &land_provider_kind), body, length, &inquiry->asking);
     }
 }

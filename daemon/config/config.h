@@ -11,7 +11,8 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/vector.h"
-#include "land/settings.h"
+#include "config/editing.h"
+#include "config/limits.h"
 
 enum {
     CONFIG_MAX_WORKERS = 256,
@@ -22,7 +23,6 @@ enum {
     CONFIG_MAX_CONNECTIONS = 16,
 };
 
-#define CONFIG_LONGEST_MS ((uint64_t)365 * 24 * 3600 * 1000)
 #define CONFIG_NO_GROUP ((gid_t)-1)
 
 /* What the world and `network` say is already folded in. The URL, headers and proxy may hold secrets. */
@@ -55,15 +55,6 @@ struct config_spawn_point {
     bool hold_on_disk; /* it takes no memory */
 };
 
-struct config_editing {
-    bool has_save; /* `editable` is there: with false, what has been saved is shown and cannot be changed */
-    bool is_editable;
-    struct day_rates rates;
-    double near_m; /* a view this near keeps a transient object */
-    uint64_t linger_ms;
-    uint64_t carry_over; /* a save's fingerprint, or 0 */
-};
-
 struct config_world {
     char *name;
     VECTOR(struct config_file) files;
@@ -73,8 +64,8 @@ struct config_world {
     bool keep_all;
     bool must_store; /* that, or a spawn point that is held on disk */
     bool visible_collision;
-    struct land_settings *land;    /* NULL with neither `terrain` nor `editable` */
-    struct config_file land_route; /* how to fetch the files that it names; it has no URL */
+    struct land_settings *land;    /* NULL without `terrain` */
+    struct config_file land_route; /* how to fetch the files that it and the kinds name; it has no URL */
     struct config_editing editing;
 };
 

@@ -1,10 +1,8 @@
 #include "config/editing.h"
 
-#include "config/file.h"
-#include "config/land.h"
-#include "config/land_scatter.h"
+#include "config/land_file.h"
+#include "config/limits.h"
 #include "config/tiles.h"
-#include "config/world.h"
 #include "land/maths.h"
 
 enum {
@@ -12,30 +10,7 @@ enum {
     FINGERPRINT_DIGITS = 16,
 };
 
-static void add_built_in_kinds(struct land_settings *settings)
-{
-    /* What these are is part of saved worlds, and never changes. */
-    static const struct {
-        const char *name;
-        struct object_kind kind;
-    } built_in[BUILT_IN_KINDS] = {
-        {"crate", {.size_m = {1, 1, 1}, .colour = {0.36f, 0.2f, 0.07f}, .obstacle = WC_OBSTACLE_OBJECT}},
-        {"hut", {.look = LOOK_HUT, .collider = COLLIDER_MESH, .obstacle = WC_OBSTACLE_BUILDING, .is_shelter = true}},
-        {"item",
-         {.size_m = {0.3f, 0.3f, 0.3f},
-          .colour = {0.7f, 0.5f, 0.05f},
-          .collider = COLLIDER_NONE,
-          .is_transient = true}},
-    };
-    for (size_t i = 0; i < BUILT_IN_KINDS; i++) {
-        struct object_kind kind = built_in[i].kind;
-        kind.name = text_copy(built_in[i].name);
-        kind.file = NO_FILE;
-        VECTOR_PUSH(&settings->kinds, kind);
-    }
-}
-
-static void read_look(struct land_settings *settings, struct object_kind *kind, struct setting *entry)
+static void read_look(struct kind_settings *settings, struct object_kind *kind, struct setting *entry)
 {
     struct setting *url = setting_get(entry, "url"), *mesh = setting_get(entry, "mesh");
     struct setting *box = setting_get(entry, "box"), *colour = setting_get(entry, "colour");
@@ -46,7 +21,7 @@ static void read_look(struct land_settings *settings, struct object_kind *kind, 
     if (mesh && !url)
         setting_fail(mesh, "it names a mesh of the file at \"url\", and there is none");
     kind->look = url ? LOOK_FILE : LOOK_BOX;
-    kind->file = config_land_file(settings, url);
+    kind->file = config_land_file(&settings->files, url);
     if (mesh)
         kind->mesh = config_read_replacement(mesh);
     double size_m[3] = {1, 1, 1}, srgb[3] = {0.6, 0.6, 0.6};
@@ -58,7 +33,7 @@ static void read_look(struct land_settings *settings, struct object_kind *kind, 
     }
 }
 
-static void read_kinds(struct land_settings *settings, struct setting *kinds)
+static void read_kinds(struct kind_settings *settings, struct setting *kinds)
 {
     size_t count = setting_entries(kinds);
     if (count > MOST_KINDS)
@@ -68,7 +43,7 @@ static void read_kinds(struct land_settings *settings, struct setting *kinds)
         struct object_kind kind = {.name = text_copy(setting_key(entry))};
         if (!*kind.name || strlen(kind.name) >= WC_OBJECT_KIND_BYTES)
             setting_fail(entry, "a kind's name must have from 1 to %d bytes", WC_OBJECT_KIND_BYTES - 1);
-        if (land_settings_kind(settings, kind.name))
+        if (kind_named(settings, kind.name))
             setting_fail(entry, "that kind is built in; give yours another name");
         read_look(settings, &kind, entry);
         kind.collider = (enum collider)setting_choice(setting_get(entry, "collision"), collider_names, COLLIDER_BOX);
@@ -77,7 +52,7 @@ static void read_kinds(struct land_settings *settings, struct setting *kinds)
                                      kind.collider == COLLIDER_NONE ? WC_OBSTACLE_NONE : WC_OBSTACLE_OBJECT);
         kind.is_shelter = setting_bool(setting_get(entry, "shelter"), false);
         kind.is_transient = setting_bool(setting_get(entry, "transient"), false);
-        VECTOR_PUSH(&settings->kinds, kind);
+        VECTOR_PUSH(&settings->list, kind);
     }
 }
 
@@ -99,30 +74,30 @@ static uint64_t read_fingerprint(struct setting *setting)
     return strtoull(text, NULL, 16);
 }
 
-void config_read_editing(struct config_world *world, struct setting *map)
+struct config_editing config_read_editing(struct setting *world)
 {
-    struct config_editing *editing = &world->editing;
-    struct setting *editable = setting_get(map, "editable"), *kinds = setting_get(map, "kinds");
-    struct setting *rates = setting_get(map, "rates"), *transient = setting_get(map, "transient");
-    struct setting *carry_over = setting_get(map, "carry_over"), *tiles = setting_get(map, "tiles");
-    editing->has_save = editable != NULL;
-    editing->is_editable = setting_bool(editable, false);
-    editing->rates = read_rates(rates);
-    editing->near_m = setting_number(setting_get(transient, "near"), 0, CONFIG_FARTHEST_M, 250);
-    editing->linger_ms = setting_duration_ms(setting_get(transient, "linger"), 10, CONFIG_LONGEST_MS, 5000);
-    editing->carry_over = read_fingerprint(carry_over);
+    struct setting *editable = setting_get(world, "editable"), *kinds = setting_get(world, "kinds");
+    struct setting *rates = setting_get(world, "rates"), *transient = setting_get(world, "transient");
+    struct setting *carry_over = setting_get(world, "carry_over"), *tiles = setting_get(world, "tiles");
+    struct config_editing editing = {.has_save = editable != NULL, .is_editable = setting_bool(editable, false)};
+    editing.rates = read_rates(rates);
+    editing.near_m = setting_number(setting_get(transient, "near"), 0, CONFIG_FARTHEST_M, 250);
+    editing.linger_ms = setting_duration_ms(setting_get(transient, "linger"), 10, CONFIG_LONGEST_MS, 5000);
+    editing.carry_over = read_fingerprint(carry_over);
 
     struct setting *const dependants[] = {kinds, rates, transient, carry_over, tiles};
     for (size_t i = 0; i < COUNT_OF(dependants); i++)
         if (dependants[i] && !editable)
             setting_fail(dependants[i], "it is for a world that takes edits; add editable: true");
-    if (!editable)
-        return;
-    if (!world->land) {
-        world->land = land_settings_new();
-        world->land->groundless = true;
+    if (editable) {
+        read_kinds(editing.kinds = kind_settings_new(), kinds);
+        editing.tile_style = config_read_tiles(tiles);
     }
-    add_built_in_kinds(world->land);
-    read_kinds(world->land, kinds);
-    world->land->tile_style = config_read_tiles(tiles);
+    return editing;
+}
+
+void config_editing_free(struct config_editing *editing)
+{
+    kind_settings_release(editing->kinds);
+    tile_style_release(editing->tile_style);
 }

@@ -2,10 +2,23 @@
 #ifndef CONFIG_EDITING_H
 #define CONFIG_EDITING_H
 
-#include "config/config.h"
+#include "land/kinds.h"
 #include "settings/setting.h"
+#include "tiles/style.h"
 
-/* Call it once the world has its files and land. A world that has a save always gets land settings, for its kinds. */
-void config_read_editing(struct config_world *world, struct setting *map);
+struct config_editing {
+    bool has_save; /* `editable` is there: with false, what has been saved is shown and cannot be changed */
+    bool is_editable;
+    struct day_rates rates;
+    double near_m; /* a view this near keeps a transient object */
+    uint64_t linger_ms;
+    uint64_t carry_over;           /* a save's fingerprint, or 0 */
+    struct kind_settings *kinds;   /* NULL without a save */
+    struct tile_style *tile_style; /* likewise */
+};
+
+/* Asks the map `world` for its keys. For config_editing_free(), also after an error. */
+struct config_editing config_read_editing(struct setting *world);
+void config_editing_free(struct config_editing *editing);
 
 #endif

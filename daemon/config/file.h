@@ -5,9 +5,6 @@
 #include "config/config.h"
 #include "settings/setting.h"
 
-/* How far from the origin anything may be placed: the limit on a view's position. */
-#define CONFIG_FARTHEST_M 1e9
-
 /* Lays `proxy` and `ca_file` from `map` over what `file` has. */
 void config_file_read_route(struct config_file *file, struct setting *map);
 /* The same, with `at` and `headers`. */

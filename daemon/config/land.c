@@ -2,22 +2,8 @@
 
 #include <math.h>
 
+#include "config/land_file.h"
 #include "config/land_scatter.h"
-
-int config_land_file(struct land_settings *settings, struct setting *setting)
-{
-    char *location = setting_location(setting);
-    if (!location)
-        return NO_FILE;
-    for (size_t i = 0; i < settings->files.count; i++) {
-        if (strcmp(settings->files.items[i], location) == 0) {
-            free(location);
-            return (int)i;
-        }
-    }
-    VECTOR_PUSH(&settings->files, location);
-    return (int)settings->files.count - 1;
-}
 
 static float read_height(struct setting *setting, double fallback)
 {
@@ -70,30 +56,21 @@ static void read_heightmap(struct land_settings *settings, struct setting *map)
         return;
     struct heightmap_settings *heightmap = &settings->heightmap;
     uint32_t samples[2] = {0};
-    heightmap->file = config_land_file(settings, setting_require(map, "url"));
+    heightmap->file = config_land_file(&settings->files, setting_require(map, "url"));
     read_pair(setting_get(map, "samples"), 2, 32768, samples);
     heightmap->columns = samples[0];
     heightmap->rows = samples[1];
     heightmap->spacing_m = setting_number(setting_get(map, "spacing"), 0.25, 65536, 1);
+    heightmap->has_spacing = setting_get(map, "spacing") != NULL;
     heightmap->low_m = read_height(setting_get(map, "low"), 0);
     heightmap->high_m = read_height(setting_get(map, "high"), 1000);
     if (heightmap->high_m <= heightmap->low_m)
         setting_fail(map, "high, %g, must be above low, %g", heightmap->high_m, heightmap->low_m);
 }
 
-struct replacement config_read_replacement(struct setting *setting)
-{
-    if (setting_is_map(setting))
-        return (struct replacement){text_copy(setting_text(setting_require(setting, "material"), "")), 0};
-    const char *text = setting_text(setting, "");
-    if (text[strspn(text, "0123456789")])
-        return (struct replacement){text_copy(text), 0};
-    return (struct replacement){NULL, (uint32_t)setting_integer(setting, 0, UINT32_MAX, 0)};
-}
-
 static void read_models(struct land_settings *settings, struct setting *models)
 {
-    settings->models = config_land_file(settings, setting_require(models, "url"));
+    settings->models = config_land_file(&settings->files, setting_require(models, "url"));
     for (int prop = 0; prop < PROP_COUNT; prop++) {
         struct setting *setting = setting_get(models, prop_names[prop]);
         bool listed = setting_is_list(setting);

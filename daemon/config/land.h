@@ -5,10 +5,8 @@
 #include "land/settings.h"
 #include "settings/setting.h"
 
-/* Asks the map `world` for both keys. NULL when it has no terrain; otherwise for land_settings_free(), also after a
- * fault. */
+/* Asks the map `world` for both keys. NULL when it has no terrain; otherwise for land_settings_release(), also after
+ * an error. */
 struct land_settings *config_read_land(struct setting *world);
-/* A mesh of a file. Digits alone are an ordinal, and {material: NAME} is for a name that looks like one. */
-struct replacement config_read_replacement(struct setting *setting);
 
 #endif

@@ -1,5 +1,6 @@
 #include "config/land_scatter.h"
 
+#include "config/land_file.h"
 #include "land/scatter.h"
 
 static bool find_biome(struct setting *setting, const char *name, enum biome *biome)
@@ -112,7 +113,7 @@ static void read_look(struct land_settings *settings, struct pack *pack, struct 
         setting_fail(entry, "a pack needs either an asset or a shape, and this has %s", asset ? "both" : "neither");
     if (asset && (colour || surface))
         setting_fail(colour ? colour : surface, "it is for a shape; an asset brings its own materials");
-    pack->asset = config_land_file(settings, asset);
+    pack->asset = config_land_file(&settings->files, asset);
 
     pack->obstacle = (uint32_t)setting_choice(setting_get(entry, "obstacle"), obstacle_names,
                                               asset ? WC_OBSTACLE_TREE : WC_OBSTACLE_ROCK);

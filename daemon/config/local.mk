@@ -3,8 +3,10 @@ libdaemon_a_SOURCES += \
 	%D%/editing.c %D%/editing.h \
 	%D%/file.c %D%/file.h \
 	%D%/land.c %D%/land.h \
+	%D%/land_file.c %D%/land_file.h \
 	%D%/land_scatter.c %D%/land_scatter.h \
 	%D%/read.c %D%/read.h \
+	%D%/limits.h \
 	%D%/tiles.c %D%/tiles.h \
 	%D%/world.c %D%/world.h
 

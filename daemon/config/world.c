@@ -153,14 +153,22 @@ static void name_entries(struct config_world *world, const struct config_file *r
     world->land_route.has_own_proxy = !text_equal(world->land_route.proxy, route->proxy);
 }
 
+static bool has_url(const location_list *locations)
+{
+    VECTOR_EACH (location, locations)
+        if (**location != '/')
+            return true;
+    return false;
+}
+
 static uint64_t default_check_interval_ms(const struct config_world *world)
 {
     for (size_t i = 0; i < world->files.count; i++)
         if (world->files.items[i].url && world->files.items[i].url[0] != '/')
             return REMOTE_CHECK_MS;
-    for (size_t i = 0; world->land && i < world->land->files.count; i++)
-        if (world->land->files.items[i][0] != '/')
-            return REMOTE_CHECK_MS;
+    if ((world->land && has_url(&world->land->files)) ||
+        (world->editing.kinds && has_url(&world->editing.kinds->files)))
+        return REMOTE_CHECK_MS;
     return LOCAL_CHECK_MS;
 }
 
@@ -175,7 +183,7 @@ static struct config_world read_world(struct setting *map, const struct config_f
     read_files(&world, map, route);
     name_entries(&world, route);
     world.land = config_read_land(map);
-    config_read_editing(&world, map);
+    world.editing = config_read_editing(map);
     read_spawn_points(&world, setting_get(map, "spawn_points"), cache);
     world.manual_update = setting_choice(setting_get(map, "update"), updates, 0) == 1;
     world.check_interval_ms = setting_duration_ms(setting_get(map, "check_interval"), 0, CONFIG_LONGEST_MS,
@@ -185,7 +193,7 @@ static struct config_world read_world(struct setting *map, const struct config_f
     VECTOR_EACH (point, &world.spawn_points)
         world.must_store |= point->hold_on_disk;
     world.visible_collision = setting_choice(setting_get(map, "collision"), collisions, 0) == 1;
-    if (world.files.count == 0 && !world.land)
+    if (world.files.count == 0 && !world.land && !world.editing.has_save)
         setting_fail_missing(map, "\"url\", \"files\", \"terrain\" or \"editable\"");
     return world;
 }
@@ -215,7 +223,8 @@ void worlds_free(struct config *config)
         }
         VECTOR_FREE(&world->files);
         VECTOR_FREE(&world->spawn_points);
-        land_settings_free(world->land);
+        land_settings_release(world->land);
+        config_editing_free(&world->editing);
         config_file_free(&world->land_route);
         free(world->name);
     }

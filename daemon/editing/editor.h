@@ -1,129 +1,145 @@
-/* Joins a world's save to the stream. It has the save's work done on a worker, one job at a time, and keeps on the loop
- * what sources need at once: the edition that is in service, and the census of objects. Since jobs end in order, those
- * always agree with what the last job read.
+/* The editor: the one path by which a world's save changes. It takes a batch, has it decided from the saved state and
+ * the rules (save/rules.h), saves it under the save's next sequence number, and tells the world what changed. Days, the
+ * expiry of transient objects and restores take the same path. It retries after transient errors by itself.
  *
- * Only the loop's thread may call it. Callbacks come from the loop, never from inside one of these calls. */
+ * A world owns its editor. Only the loop's thread may call it. Callbacks come from the loop, never from inside one of
+ * these calls, but for the requests that editor_close() refuses. */
 #ifndef EDITING_EDITOR_H
 #define EDITING_EDITOR_H
 
+#include "base/pool.h"
 #include "config/config.h"
-#include "editing/census.h"
-#include "providers/context.h"
-#include "providers/land/realm.h"
-#include "save/save.h"
+#include "editing/object_read.h"
+#include "editing/object_tree.h"
+#include "editing/writer.h"
 
-/* Something to do with the save. The caller keeps it until `done` has run. */
-struct errand {
-    void (*run)(struct errand *errand, struct save *save); /* on a worker */
-    /* It may free the errand. `refusal` says why it was not run, or is NULL. */
-    void (*done)(struct errand *errand, const struct error *refusal);
-    bool needs_no_save; /* it is run even if the save has been refused */
-    struct list link;
+struct editor;
+
+/* ---- For its world ---- */
+
+/* A step from one saved state to the next. editor_state() and editor_rules() already give the new one. */
+struct world_change {
+    /* The save's own count of batches and restores, which is 0 until the first. It never falls, unless a save has been
+     * removed, or was too damaged to read when a backup took its place. */
+    uint64_t sequence;
+    /* Each takes in what was edited, or is empty. All are empty where only the rules are new or the save has just
+     * opened, and all are endless after a restore. */
+    struct box ground; /* its heights, paint and map squares, and the plants, rocks and shelters on it */
+    struct box objects;
+    struct box tiles;
+    struct box effect; /* takes in every cell that may be built from any of those */
+    /* In order. After a restore, or past SAVE_LISTED_OBJECTS, some are missing: the hashes in editor_objects() tell. */
+    const struct object_change *changed_objects;
+    size_t changed_object_count;
 };
 
-/* A batch on its way to the save. The caller fills in its bytes, and keeps it until `done` has run. */
+struct editor_listener {
+    /* Returns the world's revision that first has the change, for receipts. */
+    uint64_t (*edited)(struct editor_listener *listener, const struct world_change *change);
+    /* Its status has changed, or it knows more of where the objects are: views should select again. */
+    void (*changed)(struct editor_listener *listener);
+    /* The longest that any view has now been keeping its frame for edits. Batches wait for a view that lags. */
+    uint64_t (*view_lag_ns)(struct editor_listener *listener);
+    /* Whether a client has asked for the world to hold still for a moment. */
+    bool (*is_paused)(struct editor_listener *listener);
+    /* Of clients' views, which keep transient objects. The editor frees the list. */
+    focus_list (*foci)(struct editor_listener *listener);
+};
+
+struct editor_status {
+    /* WC_WORLD_OPENING until the latest rules are in service or refused; WC_WORLD_FAILED if none are in service. */
+    uint32_t state;
+    const struct error *error; /* the latest, or NULL; it lasts until the loop turns */
+};
+
+/* `pool` must start a job at once however many are running, or one world's save could hold up another's. Free it
+ * after the last editor is closed: that waits for their files to close. Nothing of `config` is kept. */
+struct editor *editor_open(struct loop *loop, struct pool *pool, const char *state_dir,
+                           const struct config_world *config, struct editor_listener *listener);
+/* Call it before the providers are given the same config, in the same turn of the loop. */
+void editor_configure(struct editor *editor, const struct config_world *config);
+/* Whether the save could go with that config, as far as can be told without the files that it names. */
+bool editor_allows(const struct editor *editor, const struct config_world *config, struct error *error);
+struct editor_status editor_status(const struct editor *editor);
+/* Refuses the requests that have not been started, and calls its listener no more. Takes NULL. */
+void editor_close(struct editor *editor);
+
+/* ---- For the providers that load its rules ---- */
+
+/* The save opens once it has the kinds, and the terrain if the config has any. Parts that are new are put in service
+ * together, if the save's edits allow them, and the world is then told of a change. Until then a provider serves the
+ * part that editor_rules() has. */
+enum rules_part {
+    RULES_TERRAIN,
+    RULES_KINDS,
+    RULES_PARTS,
+};
+
+/* That part is being loaded for a new config. Batches and questions wait for it. */
+void editor_expect(struct editor *editor, enum rules_part part);
+/* That part cannot be loaded for now. The rules in service stay; without any, requests are refused with this error. */
+void editor_do_without(struct editor *editor, enum rules_part part, const struct error *error);
+/* Each holds the part for as long as it needs it. */
+void editor_supply_terrain(struct editor *editor, struct terrain *terrain);
+void editor_supply_kinds(struct editor *editor, struct kinds *kinds);
+
+/* ---- For commands. The caller keeps each request until its `done` has run, which may free it. ---- */
+
+enum {
+    REQUEST_RETRIES = 3, /* after transient errors, before a client is told the cause */
+};
+
+/* The caller fills in the batch's bytes. */
 struct submission {
     struct batch batch;
     void (*done)(struct submission *submission);
     struct list link;
 };
 
-struct editor_listener {
-    /* The answer to editor_open(); `refusal` is NULL where the save now goes with that realm. */
-    void (*opened)(struct editor_listener *listener, const struct error *refusal);
-    /* A save that was refused has been replaced, and is worth opening again. */
-    void (*restored)(struct editor_listener *listener);
-};
-
-struct editor {
-    struct context *context;
-    struct stream_world *world; /* NULL once closed */
-    struct editor_listener *listener;
-    struct config_editing config;
-    unsigned holds;
-
-    struct save *save; /* the worker's */
-    char *folder;
-    struct realm *realm;   /* that the save goes with; NULL until it has opened */
-    struct realm *offered; /* the last that it was asked to go with */
-    basis basis;
-    struct edition *edition; /* never NULL */
-    struct census census;
-    struct list waiting; /* of struct awaited */
-    bool has_trouble;
-    struct error trouble; /* why it has not opened, or what was found wrong with it since */
-
-    struct job job;
-    bool is_busy, has_committed; /* in its last job */
-    bool is_paused;
-    bool owes_sweep;
-    uint64_t restores;
-    struct list errands, running, submissions;
-    struct timer next, sweep, check;
-};
-
-/* ---- For its world ---- */
-
-struct editor *editor_new(struct context *context, struct stream_world *world, const struct config_world *config);
-/* The save takes on the rest at the next editor_open(). */
-void editor_configure(struct editor *editor, const struct config_world *config);
-/* Whether the save could go with that config, as far as can be told without its files. */
-bool editor_allows(const struct editor *editor, const struct config_world *config, struct error *error);
-/* Refuses what has not been started. It lasts until nobody holds it. Takes NULL. */
-void editor_close(struct editor *editor);
-
-/* Opens the save over a realm, or moves it to another. One at a time. */
-void editor_open(struct editor *editor, struct realm *realm);
-/* There will be no realm for now, so what waits for the save to open is refused. */
-void editor_give_up(struct editor *editor, const char *why);
-
-/* While new settings are on their way to the save, what is asked of it waits for them. */
-void editor_pause(struct editor *editor, bool is_paused);
-/* Widens a box of the unedited world to take in its objects and its sculpted ground. */
-void editor_widen(struct editor *editor, struct box *box);
-
-/* ---- For commands ---- */
-
 void editor_submit(struct editor *editor, struct submission *submission);
-void editor_run(struct editor *editor, struct errand *errand);
 
-struct restoring {
-    void (*done)(struct restoring *restoring, const struct error *refusal);
+/* A read that waits for the save to open. */
+struct save_query {
+    struct save_job job;
+    bool is_long; /* it reads the whole file on a connection of its own, so short ones must not wait for it */
+    /* What was in service when it started, held for `done` to release; or zeroes where it was refused. */
+    struct edit_rules rules;
+    struct save_state *state;
+    uint64_t revision; /* the world's at the last batch, or 0 before the first */
 };
 
-/* As save_restore(). */
-void editor_restore(struct editor *editor, uint64_t ticket, struct restoring *restoring);
+void editor_query(struct editor *editor, struct save_query *query);
 
-/* ---- For sources ---- */
-
-/* Both take NULL. */
-struct editor *editor_hold(struct editor *editor);
-void editor_release(struct editor *editor);
-
-/* A task whose key is not that of the edits in service waits, in case they come back to it. list_init() its link, and
- * list_remove() that when the task ends. */
-struct awaited {
-    struct task *task;
+/* One of the two steps of a restore: save_receive(), and then with its ticket save_restore(). */
+struct save_transfer {
+    bool is_received;
+    uint64_t ticket;
+    int fd; /* from the first step, for the caller to close; or -1 */
+    void (*done)(struct save_transfer *transfer, const struct error *error);
     struct list link;
 };
 
-enum gathering editor_await(struct editor *editor, struct awaited *awaited, struct error *error);
+void editor_transfer(struct editor *editor, struct save_transfer *transfer);
 
-/* Whether a district's children are known. If not they are read, and the world's views then select again. */
-bool editor_knows(struct editor *editor, struct district *district);
+/* ---- For sources ---- */
 
-/* ---- For the editor's own files ---- */
+/* A source may outlast its world, so it holds the editor. Reads of a closed one are never done. Both take NULL. */
+struct editor *editor_hold(struct editor *editor);
+void editor_release(struct editor *editor);
 
-/* Has the next job started. */
-void editor_stir(struct editor *editor);
-/* Wakes the tasks that wait. */
-void editor_wake(struct editor *editor);
-void editor_note_trouble(struct editor *editor, const struct error *error);
-/* An errand that sweeps, if that is owed, or else commits the submissions that are waiting. */
-struct errand *commit_errand_new(struct editor *editor);
-/* Keeps the sweep's timer running while there are transient objects. */
-void editor_plan_sweep(struct editor *editor);
-void editor_sweep(struct timer *timer);
-void editor_check(struct timer *timer);
+/* What is in service. Each lasts until the loop turns, unless it is held. */
+const struct edit_rules *editor_rules(const struct editor *editor); /* NULL until the save has opened */
+struct save_state *editor_state(const struct editor *editor);       /* never NULL */
+struct object_tree *editor_objects(struct editor *editor);
+
+/* Whether a node's children are known. If not they are read, and the listener's `changed` follows. */
+bool editor_knows(struct editor *editor, struct object_node *node);
+
+/* Wakes it once, at the next change or error. False, with the cause, where the save is damaged. */
+bool editor_await(struct editor *editor, struct editor_waiter *waiter, struct error *error);
+
+/* As object_read_start(). */
+struct object_read *editor_read_objects(struct editor *editor, const uint64_t *chunks, size_t count,
+                                        struct editor_waiter *waiter);
 
 #endif

@@ -1,5 +1,6 @@
 libdaemon_a_SOURCES += \
-	%D%/census.c %D%/census.h \
-	%D%/commit.c \
 	%D%/editor.c %D%/editor.h \
-	%D%/open.c
+	%D%/object_read.c %D%/object_read.h \
+	%D%/object_tree.c %D%/object_tree.h \
+	%D%/queue.c %D%/queue.h \
+	%D%/writer.c %D%/writer.h

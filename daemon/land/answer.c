@@ -11,14 +11,14 @@ static bool check_place(double x, double z, struct error *error)
     return FAIL(error, "there is no ground at %.10g, %.10g: it ends %d m from the origin", x, z, LAND_REACH_M);
 }
 
-static void *start_answer(struct answer *answer, size_t count, size_t item_bytes)
+static void *start_answer(struct land_answer *answer, size_t count, size_t item_bytes)
 {
-    *answer = (struct answer){memory_new(count, item_bytes), count * item_bytes};
+    *answer = (struct land_answer){memory_new(count, item_bytes), count * item_bytes};
     return answer->bytes;
 }
 
 static bool answer_heights(const struct land *land, const struct land_question *question, size_t length,
-                           struct answer *answer, struct error *error)
+                           struct land_answer *answer, struct error *error)
 {
     const double(*places)[2] = (const void *)(question + 1);
     if (question->count > LAND_MAX_HEIGHTS || length != sizeof *question + question->count * sizeof *places)
@@ -35,7 +35,7 @@ static bool answer_heights(const struct land *land, const struct land_question *
     return true;
 }
 
-static bool answer_shelters(const struct land *land, const struct land_question *question, struct answer *answer,
+static bool answer_shelters(const struct land *land, const struct land_question *question, struct land_answer *answer,
                             struct error *error)
 {
     const double *numbers = question->numbers;
@@ -46,11 +46,12 @@ static bool answer_shelters(const struct land *land, const struct land_question 
     shelter_list list = {0};
     shelters_near(land, numbers[0], numbers[1], numbers[2], question->which,
                   min_u64(question->count, LAND_MAX_SHELTERS), &list);
-    *answer = (struct answer){list.items, list.count * sizeof *list.items};
+    *answer = (struct land_answer){list.items, list.count * sizeof *list.items};
     return true;
 }
 
-static bool answer_square(const struct land *land, const double place[2], struct answer *answer, struct error *error)
+static bool answer_square(const struct land *land, const double place[2], struct land_answer *answer,
+                          struct error *error)
 {
     if (!check_place(place[0], place[1], error))
         return false;
@@ -71,7 +72,7 @@ static bool answer_square(const struct land *land, const double place[2], struct
     return true;
 }
 
-static void append_name(struct answer *answer, const char *name)
+static void append_name(struct land_answer *answer, const char *name)
 {
     size_t bytes = strlen(name) + 1;
     answer->bytes = memory_resize(answer->bytes, answer->length + bytes, 1);
@@ -79,7 +80,7 @@ static void append_name(struct answer *answer, const char *name)
     answer->length += bytes;
 }
 
-static void answer_outline(const struct land *land, struct answer *answer)
+static void answer_outline(const struct land *land, struct land_answer *answer)
 {
     const struct land_settings *settings = land->settings;
     struct land_outline *outline = start_answer(answer, 1, sizeof *outline);
@@ -101,7 +102,7 @@ static void answer_outline(const struct land *land, struct answer *answer)
 }
 
 static bool answer_scatter(const struct land *land, const struct library *library, const struct land_question *question,
-                           struct answer *answer, struct error *error)
+                           struct land_answer *answer, struct error *error)
 {
     const double *numbers = question->numbers;
     if (!check_place(numbers[0], numbers[1], error) || !check_place(numbers[2], numbers[3], error))
@@ -122,7 +123,7 @@ static bool answer_scatter(const struct land *land, const struct library *librar
     return true;
 }
 
-static bool answer_picture(const struct land *land, const struct land_question *question, struct answer *answer,
+static bool answer_picture(const struct land *land, const struct land_question *question, struct land_answer *answer,
                            struct error *error)
 {
     const double *corner = question->numbers, pixel_m = question->numbers[2];
@@ -137,11 +138,10 @@ static bool answer_picture(const struct land *land, const struct land_question *
     return true;
 }
 
-bool land_answer(const struct land *land, const struct library *library, const void *request, size_t length,
-                 struct answer *answer, struct error *error)
+static bool answer_topic(const struct land *land, const struct library *library, const void *request, size_t length,
+                         struct land_answer *answer, struct error *error)
 {
     const struct land_question *question = request;
-    *answer = (struct answer){0};
     if (length < sizeof *question)
         return FAIL(error, "the question is cut short");
     switch (question->topic) {
@@ -162,4 +162,25 @@ bool land_answer(const struct land *land, const struct library *library, const v
         return FAIL(error, "this daemon does not know question %u about land; it may be older than the library",
                     question->topic);
     }
+}
+
+const struct error *land_answer_lacks(const struct land *land, const struct library *library, const void *request,
+                                      size_t length)
+{
+    const struct land_question *question = request;
+    bool is_of_pack =
+        length >= sizeof *question && question->topic == LAND_SCATTER && question->which < land->settings->packs.count;
+    return is_of_pack ? library->packs[question->which].absence : NULL;
+}
+
+wc_result land_answer(const struct land *land, const struct library *library, const void *request, size_t length,
+                      struct land_answer *answer, struct error *error)
+{
+    const struct error *absence = land_answer_lacks(land, library, request, length);
+    *answer = (struct land_answer){0};
+    if (absence) {
+        *error = *absence;
+        return WC_ERROR_FAILED;
+    }
+    return answer_topic(land, library, request, length, answer, error) ? WC_OK : WC_ERROR_INVALID;
 }

@@ -4,13 +4,16 @@
 
 #include "land/library.h"
 
-struct answer {
+struct land_answer {
     void *bytes; /* for the caller to free */
     size_t length;
 };
 
-/* `request` is a struct land_question and what follows it, aligned for a double. False for one that is not valid. */
-bool land_answer(const struct land *land, const struct library *library, const void *request, size_t length,
-                 struct answer *answer, struct error *error);
+/* `request` is a struct land_question and what follows it, aligned for a double. Any thread. */
+wc_result land_answer(const struct land *land, const struct library *library, const void *request, size_t length,
+                      struct land_answer *answer, struct error *error);
+/* The absence that keeps a question from being answered, or NULL. */
+const struct error *land_answer_lacks(const struct land *land, const struct library *library, const void *request,
+                                      size_t length);
 
 #endif

@@ -8,6 +8,83 @@
 /* An edge that lies along a square's side does not reach into it. */
 #define GRAZE_M 1e-3f
 
+/* ---- Settings ---- */
+
+const char *const collider_names[] = {"box", "mesh", "none", NULL};
+
+struct kind_settings *kind_settings_new(void)
+{
+    /* What these are is part of saved worlds, and never changes. */
+    static const struct {
+        const char *name;
+        struct object_kind kind;
+    } built_in[BUILT_IN_KINDS] = {
+        {"crate", {.size_m = {1, 1, 1}, .colour = {0.36f, 0.2f, 0.07f}, .obstacle = WC_OBSTACLE_OBJECT}},
+        {"hut", {.look = LOOK_HUT, .collider = COLLIDER_MESH, .obstacle = WC_OBSTACLE_BUILDING, .is_shelter = true}},
+        {"item",
+         {.size_m = {0.3f, 0.3f, 0.3f},
+          .colour = {0.7f, 0.5f, 0.05f},
+          .collider = COLLIDER_NONE,
+          .is_transient = true}},
+    };
+    struct kind_settings *settings = NEW(struct kind_settings);
+    settings->references = 1;
+    for (size_t i = 0; i < BUILT_IN_KINDS; i++) {
+        struct object_kind kind = built_in[i].kind;
+        kind.name = text_copy(built_in[i].name);
+        kind.file = NO_FILE;
+        VECTOR_PUSH(&settings->list, kind);
+    }
+    return settings;
+}
+
+struct kind_settings *kind_settings_hold(struct kind_settings *settings)
+{
+    settings->references++;
+    return settings;
+}
+
+void kind_settings_release(struct kind_settings *settings)
+{
+    if (!settings || --settings->references)
+        return;
+    VECTOR_EACH (kind, &settings->list) {
+        free(kind->name);
+        free(kind->mesh.material);
+    }
+    VECTOR_EACH (file, &settings->files)
+        free(*file);
+    VECTOR_FREE(&settings->list);
+    VECTOR_FREE(&settings->files);
+    free(settings);
+}
+
+uint64_t kind_settings_hash(const struct kind_settings *settings)
+{
+    uint64_t hash = WC_CELL_OBJECTS;
+    VECTOR_EACH (kind, &settings->list)
+        hash = HASH_NUMBERS(hash_optional_text(hash_optional_text(hash, kind->name), kind->mesh.material), kind->look,
+                            kind->size_m[0], kind->size_m[1], kind->size_m[2], kind->colour[0], kind->colour[1],
+                            kind->colour[2], kind->file, kind->mesh.ordinal, kind->collider, kind->obstacle,
+                            kind->is_shelter, kind->is_transient);
+    return hash;
+}
+
+const struct object_kind *kind_named(const struct kind_settings *settings, const char *name)
+{
+    VECTOR_EACH (kind, &settings->list)
+        if (strcmp(kind->name, name) == 0)
+            return kind;
+    return NULL;
+}
+
+/* ---- Models ---- */
+
+/* What a model that is absent may turn out to be. */
+#define LARGEST_HEIGHT_M 1000
+static const struct box largest_box = {{-KIND_MAX_REACH_M, 0, -KIND_MAX_REACH_M},
+                                       {KIND_MAX_REACH_M, LARGEST_HEIGHT_M, KIND_MAX_REACH_M}};
+
 static void add_box(struct sculpt *sculpt, const float low[3], const float high[3], const float colour[3])
 {
     for (int face = 0; face < 6; face++) {
@@ -34,82 +111,132 @@ static struct model add_box_model(struct library *library, const struct object_k
     return sculpt_finish(&sculpt, library, (struct finish){library_plain_material(), text_copy(kind->name)});
 }
 
-/* The built-in one, whatever stands in for the land's own. */
 static struct model add_hut_model(struct library *library)
 {
-    struct prop_looks lands = library->props[PROP_HUT];
     props_add(library, PROP_HUT);
-    struct model model = library->props[PROP_HUT].variants[0].lods[0];
-    library->props[PROP_HUT] = lands;
-    return model;
+    return library->props[PROP_HUT].variants[0].lods[0];
 }
 
-static bool measure(struct library *library, const struct object_kind *kind, const struct model *model,
-                    struct error *error)
+static bool measure(struct kinds *kinds, const struct object_kind *kind, const struct model *model, struct error *error)
 {
     uint64_t triangles = 0;
     float across = 0, down = 0;
     for (uint32_t n = 0; n < model->part_count; n++) {
-        const struct mesh_arrays *mesh = &library->parts.items[model->first_part + n].mesh;
+        const struct mesh_arrays *mesh = &kinds->library->parts.items[model->first_part + n].mesh;
         triangles += mesh->index_count / 3;
         for (size_t i = 0; i < mesh->vertex_count; i++) {
             const float *place = mesh->attributes[WC_POSITIONS] + 3 * i;
             across = greater(across, fabsf(place[0]));
             down = greater(down, fabsf(place[2]));
-            library->kind_height_m = greater(library->kind_height_m, fabsf(place[1]));
+            kinds->height_m = greater(kinds->height_m, fabsf(place[1]));
         }
     }
     float reach_m = sqrtf(across * across + down * down) + GRAZE_M;
-    library->kind_reach_m = greater(library->kind_reach_m, reach_m);
     if (reach_m >= KIND_MAX_REACH_M)
         return FAIL(error, "it reaches %.0f m from its foot, and the limit is %d; models are in metres", reach_m,
                     KIND_MAX_REACH_M);
+    kinds->reach_m = greater(kinds->reach_m, reach_m);
     return kind->collider != COLLIDER_MESH || triangles <= KIND_MAX_SOLID_TRIANGLES ||
            FAIL(error, "it has %llu triangles, and collision: mesh takes at most %d; use collision: box",
                 (unsigned long long)triangles, KIND_MAX_SOLID_TRIANGLES);
 }
 
-bool kinds_add(struct library *library, const struct land_settings *settings, const struct land_file *files,
-               struct error *error)
+static bool add_kind(struct kinds *kinds, size_t index, const struct land_file *files, struct error *error)
 {
-    uint32_t first = (uint32_t)library->parts.count;
-    library->kinds = memory_new(settings->kinds.count, sizeof *library->kinds);
-    for (size_t i = 0; i < settings->kinds.count; i++) {
-        const struct object_kind *kind = &settings->kinds.items[i];
-        struct model *model = &library->kinds[i];
-        if (kind->look != LOOK_FILE)
-            *model = kind->look == LOOK_HUT ? add_hut_model(library) : add_box_model(library, kind);
-        else if (!import_model(library, &kind->mesh, &files[kind->file], model, error))
-            return FAIL_AT(error, "kinds.%s: %s", kind->name, files[kind->file].name);
-        if (!measure(library, kind, model, error))
-            return FAIL_AT(error, "kinds.%s", kind->name);
+    const struct object_kind *kind = &kinds->settings->list.items[index];
+    struct model *model = &kinds->models[index];
+    if (kind->look == LOOK_FILE && files[kind->file].absence) {
+        *error = *files[kind->file].absence;
+        return false;
     }
-    library->kind_parts = (struct model){first, (uint32_t)library->parts.count - first};
-    return true;
+    if (kind->look != LOOK_FILE)
+        *model = kind->look == LOOK_HUT ? add_hut_model(kinds->library) : add_box_model(kinds->library, kind);
+    else if (!import_model(kinds->library, &kind->mesh, &files[kind->file], model, error))
+        return FAIL_AT(error, "kinds.%s: %s", kind->name, files[kind->file].name);
+    return measure(kinds, kind, model, error) || FAIL_AT(error, "kinds.%s", kind->name);
 }
 
-wc_scattered object_instance(const wc_object *object, const struct rect *chunk)
+struct kinds *kinds_new(struct kind_settings *settings, const struct land_file *files)
 {
-    struct heading yaw = heading_of(object->yaw_rad / TURN_RAD);
+    struct kinds *kinds = NEW(struct kinds);
+    *kinds = (struct kinds){.references = 1,
+                            .settings = kind_settings_hold(settings),
+                            .library = NEW(struct library),
+                            .models = memory_new(settings->list.count, sizeof *kinds->models),
+                            .boxes = memory_new(settings->list.count, sizeof *kinds->boxes),
+                            .absences = memory_new(settings->list.count, sizeof(struct error *)),
+                            .hash = kind_settings_hash(settings)};
+    for (size_t i = 0; i < settings->list.count; i++) {
+        struct error error;
+        if (add_kind(kinds, i, files, &error))
+            continue;
+        kinds->absences[i] = library_add_absence(kinds->library, &error);
+        kinds->hash = hash_optional_text(kinds->hash + i, error.text);
+        kinds->reach_m = greater(kinds->reach_m, KIND_MAX_REACH_M - GRAZE_M);
+        kinds->height_m = greater(kinds->height_m, LARGEST_HEIGHT_M);
+    }
+    library_seal(kinds->library);
+    for (size_t i = 0; i < settings->list.count; i++)
+        kinds->boxes[i] = kinds->absences[i] ? largest_box : library_model_box(kinds->library, &kinds->models[i]);
+    VECTOR_EACH (part, &kinds->library->parts) {
+        const struct finish *finish = &part->finish;
+        kinds->hash = hash_bytes(hash_number(kinds->hash, part->id), &finish->material, sizeof finish->material);
+        kinds->hash = hash_bytes(kinds->hash, finish->name, strlen(finish->name));
+    }
+    return kinds;
+}
+
+struct kinds *kinds_hold(struct kinds *kinds)
+{
+    if (kinds)
+        kinds->references++;
+    return kinds;
+}
+
+void kinds_release(struct kinds *kinds)
+{
+    if (!kinds || --kinds->references)
+        return;
+    kind_settings_release(kinds->settings);
+    library_free(kinds->library);
+    free(kinds->models);
+    free(kinds->boxes);
+    free(kinds->absences);
+    free(kinds);
+}
+
+/* ---- Objects ---- */
+
+struct box kinds_widen(const struct kinds *kinds, struct box positions)
+{
+    for (int k = 0; k < 3; k++) {
+        positions.min[k] -= k == 1 ? kinds->height_m : kinds->reach_m;
+        positions.max[k] += k == 1 ? kinds->height_m : kinds->reach_m;
+    }
+    return positions;
+}
+
+wc_scattered object_instance(wc_id id, const double position[3], float yaw_rad, const struct rect *chunk)
+{
+    struct heading yaw = heading_of(yaw_rad / TURN_RAD);
     return (wc_scattered){
-        .id = object->id,
-        .matrix = {yaw.cos, 0, -yaw.sin, 0, 1, 0, yaw.sin, 0, yaw.cos, (float)(object->position[0] - chunk->min[0]),
-                   (float)object->position[1], (float)(object->position[2] - chunk->min[1])},
+        .id = id,
+        .matrix = {yaw.cos, 0, -yaw.sin, 0, 1, 0, yaw.sin, 0, yaw.cos, (float)(position[0] - chunk->min[0]),
+                   (float)position[1], (float)(position[2] - chunk->min[1])},
         .tint = 1,
     };
 }
 
-void object_mark(const wc_object *object, const struct land_settings *settings, const struct library *library,
-                 const struct rect *chunk, uint8_t codes[CHUNK_QUADS * CHUNK_QUADS])
+void object_mark(const struct kinds *kinds, size_t kind, const wc_scattered *instance,
+                 uint8_t codes[CHUNK_QUADS * CHUNK_QUADS])
 {
-    const struct object_kind *kind = land_settings_kind(settings, object->kind);
-    if (!kind || kind->obstacle == WC_OBSTACLE_NONE)
+    uint8_t code = (uint8_t)kinds->settings->list.items[kind].obstacle;
+    if (code == WC_OBSTACLE_NONE || kinds->absences[kind])
         return;
-    struct box box = library_model_box(library, &library->kinds[kind - settings->kinds.items]);
-    wc_scattered instance = object_instance(object, chunk);
-    float centre[3], cos = instance.matrix[0], sin = instance.matrix[6];
+    struct box box = kinds->boxes[kind];
+    float centre[3], cos = instance->matrix[0], sin = instance->matrix[6];
     float half[2] = {(float)(box.max[0] - box.min[0]) / 2, (float)(box.max[2] - box.min[2]) / 2};
-    transform(centre, instance.matrix, (float[]){(float)box.min[0] + half[0], 0, (float)box.min[2] + half[1]});
+    transform(centre, instance->matrix, (float[]){(float)box.min[0] + half[0], 0, (float)box.min[2] + half[1]});
 
     /* Two rectangles meet unless they are apart along an axis of one of them. */
     float wide = fabsf(cos) * half[0] + fabsf(sin) * half[1] - GRAZE_M;
@@ -120,7 +247,7 @@ void object_mark(const wc_object *object, const struct land_settings *settings, 
              column < clamp_whole(floor_whole(centre[0] + wide) + 1, 0, CHUNK_QUADS); column++) {
             float x = (float)column + 0.5f - centre[0], z = (float)row + 0.5f - centre[2];
             if (fabsf(cos * x - sin * z) < half[0] + square && fabsf(sin * x + cos * z) < half[1] + square)
-                codes[row * CHUNK_QUADS + column] = (uint8_t)kind->obstacle;
+                codes[row * CHUNK_QUADS + column] = code;
         }
     }
 }

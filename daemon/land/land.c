@@ -34,7 +34,7 @@ struct rect land_bounds(const struct land *land)
     struct rect bounds;
     for (int k = 0; k < 2; k++) {
         double half_m = land->heightmap ? land->heightmap->half_m[k] : settings->squares[k] * settings->square_m / 2;
-        bounds.max[k] = half_m < LAND_REACH_M && !settings->flat && !settings->groundless ? half_m : LAND_REACH_M;
+        bounds.max[k] = half_m < LAND_REACH_M && !settings->flat ? half_m : LAND_REACH_M;
         bounds.min[k] = -bounds.max[k];
     }
     return bounds;

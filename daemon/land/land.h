@@ -1,7 +1,7 @@
 /* land: a continent from a seed: the world map, the ground, what stands on it, and how all of it looks. Everything is
  * a pure function of a struct land and a place, so any thread may call anything. Results belong to the caller.
  *
- * What a generator version gives is part of saved worlds, and never changes. tests/unit/land_golden.c pins it. A
+ * What a generator version gives is part of saved worlds, and never changes. tests/unit/test_land_golden.c pins it. A
  * different landscape is a new version, chosen by `settings->generator`, beside the old one.
  *
  * This header holds the land itself, and the ids of what is generated. */
@@ -54,7 +54,7 @@ struct land {
 
 struct land land_make(const struct land_settings *settings, const struct heightmap *heightmap, enum simd simd);
 
-/* Of its map, or all its reach where it is flat or has no ground. */
+/* Of its map, or all its reach where it is flat. */
 struct rect land_bounds(const struct land *land);
 
 static inline bool rect_holds(const struct rect *rect, double x, double z)

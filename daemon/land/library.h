@@ -1,5 +1,5 @@
-/* Every mesh, material and image that a land draws with: the built-in ones, and the user's in their place. It is made
- * once, owns all that it holds, and never changes afterwards. */
+/* Every mesh, material and image that a terrain, or a world's kinds of object, are drawn with: the built-in ones, and
+ * the user's in their place. It owns all that it holds. One thread fills and seals it, and any may then read it. */
 #ifndef LAND_LIBRARY_H
 #define LAND_LIBRARY_H
 
@@ -44,6 +44,13 @@ struct picture {
     char *name;
 };
 
+/* An absence says why a library lacks the models of a file that is dead or damaged. All that does not depend on them
+ * can still be built. One without text is of a file that may yet arrive. */
+static inline bool absence_is_pending(const struct error *absence)
+{
+    return !absence->text[0];
+}
+
 struct prop_looks {
     struct figure variants[PROP_MAX_VARIANTS];
     float foot_radii_m[PROP_MAX_VARIANTS];
@@ -54,34 +61,33 @@ struct prop_looks {
 struct pack_looks {
     struct figure rows[PACK_MAX_ROWS];
     struct foot feet[PACK_MAX_ROWS];
-    struct model parts; /* all of them */
+    struct model parts;          /* all of them */
+    const struct error *absence; /* or NULL. With one, the rest is zeroes */
 };
 
 struct library {
     VECTOR(struct part) parts;
     VECTOR(struct picture) pictures;
     struct prop_looks props[PROP_COUNT];
-    struct model prop_parts;  /* all of theirs */
-    struct pack_looks *packs; /* as in the settings */
-    struct model *kinds;      /* likewise */
-    struct model kind_parts;
-    float kind_reach_m, kind_height_m; /* the most by which any reaches from its position: sideways, and up or down */
+    struct model prop_parts;           /* all of theirs */
+    const struct error *props_absence; /* or NULL. With one, the props are the built-in ones, and are not for drawing */
+    struct pack_looks *packs;          /* as in the settings */
     struct finish tiles[TILE_COUNT], water;
     /* The built-in tiles are nearly grey, and the ground's vertices colour them. Once any tile is the user's, vertices
      * are white and each tile has its own colour. */
     bool ground_is_tinted;
     uint64_t imported_bytes;
+    VECTOR(struct error *) absences;
 };
 
 /* All of one of the settings' files. */
 struct land_file {
-    const char *name; /* for messages */
-    const void *bytes;
+    const char *name;  /* for messages */
+    const void *bytes; /* from malloc() */
     size_t length;
+    const struct error *absence; /* why it could not be read, or NULL */
 };
 
-/* `files` are as in the settings. It keeps nothing of them. */
-struct library *library_new(const struct land_settings *settings, const struct land_file *files, struct error *error);
 /* Takes NULL. */
 void library_free(struct library *library);
 
@@ -94,7 +100,7 @@ static inline const struct model *figure_lod(const struct figure *figure, unsign
     return &figure->lods[lod < figure->lod_count ? lod : figure->lod_count - 1];
 }
 
-/* ---- For the files that stock it. ---- */
+/* ---- Filling one, which starts as all zeroes ---- */
 
 /* Adds a part whose arrays are left to fill, and takes `name`. It lasts until the next is added. */
 struct part *library_add_part(struct library *library, uint32_t vertex_count, uint32_t index_count, uint32_t attributes,
@@ -103,5 +109,9 @@ struct part *library_add_part(struct library *library, uint32_t vertex_count, ui
 wc_id library_add_picture(struct library *library, wc_image image, const void *bytes, const char *name);
 /* White, and rough. */
 wc_material library_plain_material(void);
+/* Returns a copy that it owns. */
+const struct error *library_add_absence(struct library *library, const struct error *absence);
+/* Gives each part its bounds and its id. */
+void library_seal(struct library *library);
 
 #endif

@@ -26,7 +26,9 @@ libdaemon_a_SOURCES += \
 	%D%/sculpt.c %D%/sculpt.h \
 	%D%/settings.c %D%/settings.h \
 	%D%/shelter.c %D%/shelter.h \
+	%D%/site.h \
 	%D%/square.c %D%/square.h \
+	%D%/terrain.c %D%/terrain.h \
 	%D%/tiles.c %D%/tiles.h \
 	%D%/traits.c %D%/traits.h
 

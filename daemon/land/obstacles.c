@@ -57,12 +57,17 @@ static void mark_building(struct obstacles *obstacles, const struct library *lib
     }
 }
 
+static const char *material_of(const struct library *library, const struct figure *figure)
+{
+    return library->parts.items[figure->lods[0].first_part].finish.name;
+}
+
 static void add_standing(struct obstacles *obstacles, const struct library *library, const struct rect *rect,
                          const struct standing *standing)
 {
     wc_scattered instance = standing_instance(standing, library, rect, obstacles->heights);
+    const struct figure *figure = &library->props[standing->prop].variants[standing_variant(standing, library)];
     if (standing->grid == GRID_SHELTERS) {
-        const struct figure *figure = &library->props[standing->prop].variants[standing_variant(standing, library)];
         struct building building = {&figure->lods[0], instance};
         VECTOR_PUSH(&obstacles->buildings, building);
         mark_building(obstacles, library, &building);
@@ -76,6 +81,7 @@ static void add_standing(struct obstacles *obstacles, const struct library *libr
                                                   radius_m,
                                                   trunk.height_m * standing->scale + radius_m,
                                                   0});
+    VECTOR_PUSH(&obstacles->solid_materials, material_of(library, figure));
     mark_disc(obstacles, x, z, radius_m, standing->grid == GRID_ROCKS ? WC_OBSTACLE_ROCK : WC_OBSTACLE_TREE);
 }
 
@@ -88,7 +94,8 @@ static void add_pack(struct obstacles *obstacles, const struct land *land, const
         return;
     struct rect around = rect_widened(*rect, widest_m);
     scattered_list list = {0};
-    scatter_in(land, index, library->packs[index].feet, &around, true, &list);
+    const struct pack_looks *looks = &library->packs[index];
+    scatter_in(land, index, looks->feet, &around, true, &list);
     VECTOR_EACH (scattered, &list) {
         const struct scatter_item *item = &scattered->item;
         const struct row *row = &pack->rows.items[item->row];
@@ -100,8 +107,11 @@ static void add_pack(struct obstacles *obstacles, const struct land *land, const
             .height_m = row->tall_m * item->size,
         };
         mark_disc(obstacles, solid.base[0], solid.base[2], solid.radius_m, (uint8_t)pack->obstacle);
-        if (solid.radius_m > 0 && rect_holds(rect, item->position[0], item->position[2]))
-            VECTOR_PUSH(&obstacles->solids, solid);
+        if (solid.radius_m == 0 || !rect_holds(rect, item->position[0], item->position[2]))
+            continue;
+        VECTOR_PUSH(&obstacles->solids, solid);
+        VECTOR_PUSH(&obstacles->solid_materials,
+                    looks->absence ? row->name : material_of(library, &looks->rows[item->row]));
     }
     VECTOR_FREE(&list);
 }
@@ -130,6 +140,7 @@ void obstacles_free(struct obstacles *obstacles)
     if (!obstacles)
         return;
     VECTOR_FREE(&obstacles->solids);
+    VECTOR_FREE(&obstacles->solid_materials);
     VECTOR_FREE(&obstacles->buildings);
     free(obstacles);
 }

@@ -12,7 +12,8 @@ struct building {
 /* Relative to the chunk's least corner, at a height of 0. */
 struct obstacles {
     float heights[CHUNK_VERTICES];
-    VECTOR(wc_cylinder) solids; /* those whose centres are in the chunk */
+    VECTOR(wc_cylinder) solids;           /* those whose centres are in the chunk */
+    VECTOR(const char *) solid_materials; /* one for each, within the library or the settings */
     VECTOR(struct building) buildings;
     uint8_t codes[CHUNK_QUADS * CHUNK_QUADS]; /* with what reaches in from other chunks */
 };

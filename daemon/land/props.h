@@ -4,7 +4,7 @@
 
 #include "land/library.h"
 
-/* Stocks library->props[prop]. */
+/* Fills library->props[prop]. */
 void props_add(struct library *library, enum prop prop);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef LAND_RELIEF_H
 #define LAND_RELIEF_H
 
-#include "land/ground.h"
+#include "land/site.h"
 
 enum {
     RELIEF_BATCH = TRAIT_BATCH, /* places whose noise is made together: whole vectors, and whole triangles */

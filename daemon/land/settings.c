@@ -2,19 +2,15 @@
 
 #include <math.h>
 
-#include "base/hash.h"
-#include "tiles/style.h"
-
 const char *const prop_names[] = {"conifer", "broadleaf", "cactus",       "fruit_tree", "berry_bush", "rock",
                                   "tuft",    "cave",      "rock_shelter", "hut",        NULL};
 const char *const tile_names[] = {"grass", "meadow", "litter", "soil", "sand", "gravel", "stone", "snow", NULL};
-
-const char *const collider_names[] = {"box", "mesh", "none", NULL};
 
 struct land_settings *land_settings_new(void)
 {
     struct land_settings *settings = NEW(struct land_settings);
     *settings = (struct land_settings){
+        .references = 1,
         .generator = LAND_GENERATOR,
         .squares = {500, 500},
         .square_m = 8047,
@@ -28,18 +24,13 @@ struct land_settings *land_settings_new(void)
     return settings;
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return text ? hash_bytes(hash, text, strlen(text) + 1) : hash_number(hash, 0);
-}
-
 struct pack pack_default(char *name)
 {
     struct pack pack = {
         .name = name,
         .asset = NO_FILE,
         .boulder = {.detail = 1, .lumpy = {1, 0}, .squash = 1, .colours = {{0.2f, 0.2f, 0.2f}, {0.2f, 0.2f, 0.2f}}},
-        .seed = hash_text(0, name),
+        .seed = hash_optional_text(0, name),
         .cell_m = 10,
         .density = 1,
         .size = {1, 0},
@@ -52,45 +43,10 @@ struct pack pack_default(char *name)
     return pack;
 }
 
-/* Gives a vector that was copied by assignment items of its own. */
-#define UNSHARE(vector)                    \
-    ((vector)->capacity = (vector)->count, \
-     (vector)->items =                     \
-         (vector)->count ? memory_copy((vector)->items, (vector)->count * sizeof *(vector)->items) : NULL)
-
-static void unshare_replacements(replacement_list *lists, size_t count)
+struct land_settings *land_settings_hold(struct land_settings *settings)
 {
-    for (replacement_list *list = lists; list < lists + count; list++) {
-        UNSHARE(list);
-        VECTOR_EACH (replacement, list)
-            replacement->material = replacement->material ? text_copy(replacement->material) : NULL;
-    }
-}
-
-struct land_settings *land_settings_copy(const struct land_settings *settings)
-{
-    struct land_settings *copy = memory_copy(settings, sizeof *settings);
-    UNSHARE(&copy->levels);
-    unshare_replacements(copy->props, PROP_COUNT);
-    unshare_replacements(copy->tiles, TILE_COUNT);
-    UNSHARE(&copy->packs);
-    VECTOR_EACH (pack, &copy->packs) {
-        pack->name = text_copy(pack->name);
-        UNSHARE(&pack->rules);
-        UNSHARE(&pack->rows);
-        VECTOR_EACH (row, &pack->rows)
-            row->name = text_copy(row->name);
-    }
-    UNSHARE(&copy->kinds);
-    VECTOR_EACH (kind, &copy->kinds) {
-        kind->name = text_copy(kind->name);
-        kind->mesh.material = kind->mesh.material ? text_copy(kind->mesh.material) : NULL;
-    }
-    tile_style_hold(copy->tile_style);
-    UNSHARE(&copy->files);
-    VECTOR_EACH (file, &copy->files)
-        *file = text_copy(*file);
-    return copy;
+    settings->references++;
+    return settings;
 }
 
 static void free_replacements(replacement_list *lists, size_t count)
@@ -102,9 +58,9 @@ static void free_replacements(replacement_list *lists, size_t count)
     }
 }
 
-void land_settings_free(struct land_settings *settings)
+void land_settings_release(struct land_settings *settings)
 {
-    if (!settings)
+    if (!settings || --settings->references)
         return;
     VECTOR_FREE(&settings->levels);
     free_replacements(settings->props, PROP_COUNT);
@@ -117,28 +73,11 @@ void land_settings_free(struct land_settings *settings)
         VECTOR_FREE(&pack->rules);
     }
     VECTOR_FREE(&settings->packs);
-    VECTOR_EACH (kind, &settings->kinds) {
-        free(kind->name);
-        free(kind->mesh.material);
-    }
-    VECTOR_FREE(&settings->kinds);
-    tile_style_release(settings->tile_style);
     VECTOR_EACH (file, &settings->files)
         free(*file);
     VECTOR_FREE(&settings->files);
     free(settings);
 }
-
-const struct object_kind *land_settings_kind(const struct land_settings *settings, const char *name)
-{
-    VECTOR_EACH (kind, &settings->kinds)
-        if (strcmp(kind->name, name) == 0)
-            return kind;
-    return NULL;
-}
-
-/* Fields go in as doubles, so that no padding is hashed. */
-#define HASH_NUMBERS(hash, ...) hash_bytes(hash, (double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}))
 
 uint64_t land_settings_hash_terrain(const struct land_settings *settings)
 {
@@ -146,6 +85,8 @@ uint64_t land_settings_hash_terrain(const struct land_settings *settings)
     uint64_t hash = HASH_NUMBERS(settings->seed, settings->generator, settings->flat, settings->flat_m,
                                  settings->squares[0], settings->squares[1], settings->square_m, settings->sea_level_m,
                                  settings->pattern_m, map->columns, map->rows, map->spacing_m, map->low_m, map->high_m);
+    /* Only a spacing of 1 could be either the config's or the default. */
+    hash += map->has_spacing && map->spacing_m == 1;
     VECTOR_EACH (level, &settings->levels)
         hash = HASH_NUMBERS(hash, level->min[0], level->min[1], level->max[0], level->max[1], level->height_m,
                             level->blend_m, level->bare);
@@ -162,13 +103,13 @@ uint64_t land_settings_hash_pack(const struct land_settings *settings, size_t in
     const struct pack *pack = &settings->packs.items[index];
     _Static_assert(sizeof pack->boulder == 14 * sizeof(float), "padding would be hashed");
     hash = hash_number(hash_number(hash_dressing(settings, hash), index), pack->seed);
-    hash = hash_bytes(hash_text(hash, pack->name), &pack->boulder, sizeof pack->boulder);
+    hash = hash_bytes(hash_optional_text(hash, pack->name), &pack->boulder, sizeof pack->boulder);
     hash = HASH_NUMBERS(hash, pack->cell_m, pack->density, pack->clearing_m, pack->size[0], pack->size[1], pack->vary,
                         pack->reach_m, pack->shadow_m, pack->leaf, pack->obstacle);
     hash = hash_bytes(hash, pack->biome_weights, sizeof pack->biome_weights);
     hash = hash_bytes(hash, pack->lods_m, pack->lod_count * sizeof *pack->lods_m);
     VECTOR_EACH (row, &pack->rows)
-        hash = HASH_NUMBERS(hash_text(hash, row->name), row->weight, row->solid_m, row->tall_m);
+        hash = HASH_NUMBERS(hash_optional_text(hash, row->name), row->weight, row->solid_m, row->tall_m);
     VECTOR_EACH (rule, &pack->rules)
         hash = HASH_NUMBERS(hash, rule->quantity, rule->biome, rule->low, rule->high);
     return hash;
@@ -178,7 +119,7 @@ static uint64_t hash_replacements(uint64_t hash, const replacement_list *lists, 
 {
     for (size_t i = 0; i < count; i++)
         VECTOR_EACH (replacement, &lists[i])
-            hash = HASH_NUMBERS(hash_text(hash, replacement->material), (double)i, replacement->ordinal);
+            hash = HASH_NUMBERS(hash_optional_text(hash, replacement->material), (double)i, replacement->ordinal);
     return hash_number(hash, count);
 }
 
@@ -188,22 +129,10 @@ uint64_t land_settings_hash_models(const struct land_settings *settings, uint64_
     return hash_replacements(hash, settings->tiles, TILE_COUNT);
 }
 
-uint64_t land_settings_hash_kinds(const struct land_settings *settings, uint64_t hash)
-{
-    VECTOR_EACH (kind, &settings->kinds)
-        hash = HASH_NUMBERS(hash_text(hash_text(hash, kind->name), kind->mesh.material), kind->look, kind->size_m[0],
-                            kind->size_m[1], kind->size_m[2], kind->colour[0], kind->colour[1], kind->colour[2],
-                            kind->file, kind->mesh.ordinal, kind->collider, kind->obstacle, kind->is_shelter,
-                            kind->is_transient);
-    return hash;
-}
-
 uint64_t land_settings_hash(const struct land_settings *settings)
 {
     uint64_t hash = land_settings_hash_models(settings, land_settings_hash_terrain(settings));
     for (size_t i = 0; i < settings->packs.count; i++)
         hash = HASH_NUMBERS(land_settings_hash_pack(settings, i, hash), settings->packs.items[i].asset);
-    hash += settings->tile_style ? settings->tile_style->hash : 0;
-    return HASH_NUMBERS(land_settings_hash_kinds(settings, hash), settings->groundless, settings->heightmap.file,
-                        settings->models, (double)settings->files.count);
+    return HASH_NUMBERS(hash, settings->heightmap.file, settings->models, (double)settings->files.count);
 }

@@ -1,8 +1,12 @@
 /* What a world's `terrain:` and `scatter:` say, checked and with every default filled in. docs/land.md describes the
- * keys. Settings own all that they point to, and never change once read, so any thread may read them. */
+ * keys. Settings own all that they point to, and never change once read, so any thread may read, hold and
+ * release them. */
 #ifndef LAND_SETTINGS_H
 #define LAND_SETTINGS_H
 
+#include <stdatomic.h>
+
+#include "base/hash.h"
 #include "base/vector.h"
 #include "private/land.h"
 
@@ -75,6 +79,7 @@ struct heightmap_settings {
     int file;               /* index into the settings' files, or NO_FILE */
     uint32_t columns, rows; /* 0 where the file's size is to say */
     double spacing_m;
+    bool has_spacing;    /* the config gives it, which outranks the file's own */
     float low_m, high_m; /* what 0 and 65535 stand for */
 };
 
@@ -132,44 +137,17 @@ struct pack {
     uint32_t obstacle; /* WC_OBSTACLE_*, for its solid rows */
 };
 
-enum {
-    BUILT_IN_KINDS = 3, /* they come first */
-};
-
-enum look {
-    LOOK_BOX,
-    LOOK_HUT,
-    LOOK_FILE,
-};
-
-enum collider {
-    COLLIDER_BOX, /* the bounds of its mesh */
-    COLLIDER_MESH,
-    COLLIDER_NONE,
-};
-
-extern const char *const collider_names[];
-
-/* Of object that players place. */
-struct object_kind {
-    char *name;
-    enum look look;
-    float size_m[3], colour[3]; /* of a box; linear */
-    int file;                   /* index into the settings' files, or NO_FILE */
-    struct replacement mesh;
-    enum collider collider;
-    uint32_t obstacle; /* WC_OBSTACLE_* */
-    bool is_shelter, is_transient;
-};
-
 /* Chances a day: for each thing that has been felled, and for each map square. */
 struct day_rates {
     float regrowth;
     float water, huts_built, huts_abandoned;
 };
 
+/* URLs and absolute paths, each once. */
+typedef VECTOR(char *) location_list;
+
 struct land_settings {
-    bool groundless; /* the world has no terrain, and these settings only for its kinds */
+    atomic_uint references;
     uint32_t generator;
     uint64_t seed;
     bool flat;
@@ -189,20 +167,14 @@ struct land_settings {
     float cutout, coverage;
     uint32_t hollows;
 
-    VECTOR(struct object_kind) kinds; /* none in a world that has no save */
-    struct tile_style *tile_style;    /* held; NULL in such a world */
-
-    VECTOR(char *) files; /* URLs and absolute paths, each once */
+    location_list files;
 };
 
-/* As for `terrain: {}`. */
+/* As for `terrain: {}`, and held once. */
 struct land_settings *land_settings_new(void);
-struct land_settings *land_settings_copy(const struct land_settings *settings);
+struct land_settings *land_settings_hold(struct land_settings *settings);
 /* Takes NULL. */
-void land_settings_free(struct land_settings *settings);
-
-/* NULL where there is none of that name. */
-const struct object_kind *land_settings_kind(const struct land_settings *settings, const char *name);
+void land_settings_release(struct land_settings *settings);
 
 /* A pack with every default and no rows. It takes `name`. */
 struct pack pack_default(char *name);
@@ -212,8 +184,16 @@ struct pack pack_default(char *name);
 uint64_t land_settings_hash_terrain(const struct land_settings *settings);
 uint64_t land_settings_hash_models(const struct land_settings *settings, uint64_t hash);
 uint64_t land_settings_hash_pack(const struct land_settings *settings, size_t index, uint64_t hash);
-uint64_t land_settings_hash_kinds(const struct land_settings *settings, uint64_t hash);
 /* Of all of those, and of which file is for what. */
 uint64_t land_settings_hash(const struct land_settings *settings);
+
+/* Fields go in as doubles, so that no padding is hashed. */
+#define HASH_NUMBERS(hash, ...) hash_bytes(hash, (double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}))
+
+/* Takes NULL. */
+static inline uint64_t hash_optional_text(uint64_t hash, const char *text)
+{
+    return text ? hash_bytes(hash, text, strlen(text) + 1) : hash_number(hash, 0);
+}
 
 #endif

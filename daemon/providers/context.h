@@ -7,10 +7,8 @@
 
 struct context {
     struct loop *loop;
-    struct pool *pool;
-    struct pool *chores; /* for slow work that builds no block; no job waits for another */
-    struct pool *saves;  /* for what edits wait for */
-    struct pool *copies; /* for reading whole saves; it has one worker */
+    struct pool *pool;       /* builds blocks */
+    struct pool *background; /* for all other slow work, such as saves; no job waits for another */
     char *state_dir;
     struct fetcher *fetcher;
     struct stream *stream;

@@ -125,7 +125,7 @@ static void act(struct timer *timer)
     } else if (record->is_read && record->is_dirty) {
         record->is_dirty = false;
         record->text = as_text(record);
-        pool_submit(record->context->chores, &record->job);
+        pool_submit(record->context->background, &record->job);
     } else if (!record->listener) {
         MAP_EACH (slot, &record->files)
             free(slot->pointer);
@@ -185,7 +185,7 @@ struct recorded_revision record_revision(const struct record *record)
 
 void record_set_revision(struct record *record, struct recorded_revision revision)
 {
-    if (revision.revision <= record->revision.revision)
+    if (revision.revision < record->revision.revision || !memcmp(&revision, &record->revision, sizeof revision))
         return;
     act_within(record, revision.offset == record->revision.offset ? EDITS_DELAY_NS : 0);
     record->revision = revision;

@@ -1,4 +1,4 @@
-/* What every source's collision blocks share. Any thread. */
+/* Fills a block with a collision BVH, for any source. Any thread. */
 #ifndef PROVIDERS_SOLID_H
 #define PROVIDERS_SOLID_H
 

@@ -1,116 +1,148 @@
-/* Answers to MESSAGE_SAVED. */
+#include "save/answer.h"
+
 #include <stdio.h>
 
 #include "base/hash.h"
-#include "save/save.h"
-#include "save/tiles.h"
+#include "save/fingerprint.h"
+#include "save/objects.h"
 
-struct reply {
-    void *bytes;
-    size_t length;
-};
-
-static struct reply reply_of(const void *items, size_t count, size_t stride)
+static struct save_answer list_of(const void *items, size_t count, size_t stride)
 {
     struct saved_answer *head = memory_new(1, sizeof *head + count * stride);
     *head = (struct saved_answer){(uint32_t)count, (uint32_t)stride};
-    if (count)
+    if (items && count)
         memcpy(head + 1, items, count * stride);
-    return (struct reply){head, sizeof *head + count * stride};
+    return (struct save_answer){.bytes = head, .length = sizeof *head + count * stride};
 }
 
-static struct reply summary(const struct save *save)
+static struct save_answer summary(const struct answer_inputs *inputs)
 {
-    const struct tally *tally = &save->edition->tally;
-    struct rect bounds = land_bounds(save->terms.backdrop.land);
+    const struct save_totals *totals = &inputs->state->totals;
+    struct rect bounds = rules_bounds(inputs->rules);
     wc_save summary = {
-        .fingerprint = basis_fingerprint(&save->basis),
-        .edits_hash = hash_number(hash_number(tally->objects_hash, edition_records_hash(save->edition)), tally->day),
-        .revision = tally->revision,
-        .day = tally->day,
-        .object_count = tally->object_count,
+        .fingerprint = fingerprint_hash_rules(inputs->rules),
+        .edits_hash = hash_number(hash_number(totals->objects_hash, totals->records_hash), totals->day),
+        .revision = inputs->revision,
+        .day = totals->day,
+        .object_count = totals->object_count,
         .bounds = {bounds.min[0], -EDIT_MAX_HEIGHT_M, bounds.min[1], bounds.max[0], EDIT_MAX_HEIGHT_M, bounds.max[1]},
-        .kind_count = (uint32_t)save->terms.backdrop.land->settings->kinds.count,
-        .editable = save->terms.is_editable,
+        .kind_count = (uint32_t)inputs->rules->kinds->settings->list.count,
+        .editable = inputs->rules->is_editable,
     };
-    return reply_of(&summary, 1, sizeof summary);
+    return list_of(&summary, 1, sizeof summary);
 }
 
-static struct reply kinds(const struct backdrop *backdrop, size_t most)
+static struct save_answer list_kinds(const struct kinds *kinds, size_t most)
 {
-    size_t count = min_u64(most, backdrop->land->settings->kinds.count);
+    size_t count = min_u64(most, kinds->settings->list.count);
     wc_object_kind *list = memory_new(count, sizeof *list);
     for (size_t i = 0; i < count; i++) {
-        const struct object_kind *kind = &backdrop->land->settings->kinds.items[i];
-        struct box box = library_model_box(backdrop->library, &backdrop->library->kinds[i]);
+        const struct object_kind *kind = &kinds->settings->list.items[i];
         snprintf(list[i].name, sizeof list[i].name, "%s", kind->name);
         for (int k = 0; k < 3; k++) {
-            list[i].bounds[k] = (float)box.min[k];
-            list[i].bounds[k + 3] = (float)box.max[k];
+            list[i].bounds[k] = (float)kinds->boxes[i].min[k];
+            list[i].bounds[k + 3] = (float)kinds->boxes[i].max[k];
         }
         list[i].obstacle = kind->obstacle;
         list[i].flags = (kind->is_transient ? WC_OBJECT_TRANSIENT : 0) | (kind->is_shelter ? WC_OBJECT_SHELTER : 0);
     }
-    struct reply reply = reply_of(list, count, sizeof *list);
+    struct save_answer answer = list_of(list, count, sizeof *list);
     free(list);
-    return reply;
+    return answer;
 }
 
-static struct reply objects(struct save *save, const struct saved_question *question, struct error *error)
+static struct save_answer list_objects(struct database *database, const struct saved_question *question)
 {
     const double *numbers = question->numbers;
     size_t most = min_u64(question->count, WC_MAX_OBJECTS_ASKED);
     object_list list = {0};
-    if (!isfinite(numbers[0] + numbers[1] + numbers[2]) || !(numbers[3] >= 0)) {
-        error_set(error, "the point must be finite, and the radius 0 or more");
-        return (struct reply){0};
-    }
-    if (question->topic == SAVED_NEAR)
-        objects_near(&save->database, numbers, numbers[3], most, &list);
-    else
-        objects_after(&save->database, question->id, most, &list);
-    struct reply reply = reply_of(list.items, list.count, sizeof *list.items);
+    if (!isfinite(numbers[0] + numbers[1] + numbers[2]) || !(numbers[3] >= 0))
+        return (struct save_answer){.error = {"the point must be finite, and the radius 0 or more"}};
+    if (database && question->topic == SAVED_NEAR)
+        objects_near(database, numbers, numbers[3], most, &list);
+    else if (database)
+        objects_after(database, question->id, most, &list);
+    struct save_answer answer = list_of(list.items, list.count, sizeof *list.items);
     VECTOR_FREE(&list);
-    return reply;
+    return answer;
 }
 
-static struct reply tiles(const struct save *save, const struct saved_question *question, struct error *error)
+/* ---- Tiles ---- */
+
+static bool read_box(const struct saved_question *question, struct tile_box *box, struct error *error)
 {
-    size_t count, stride;
-    void *items =
-        tiles_answer(save->edition, save->terms.backdrop.land->settings->tile_style, question, &count, &stride, error);
-    struct reply reply = items ? reply_of(items, count, stride) : (struct reply){0};
-    free(items);
-    return reply;
+    for (int k = 0; k < 3; k++) {
+        if (!(fabs(question->numbers[k]) <= WC_MAX_TILE_PLACE && fabs(question->numbers[k + 3]) <= WC_MAX_TILE_PLACE))
+            return FAIL(error, "a box of tiles lies within %d m of the origin", WC_MAX_TILE_PLACE);
+        box->low[k] = (int32_t)question->numbers[k];
+        box->high[k] = (int32_t)question->numbers[k + 3];
+    }
+    return question->topic != SAVED_TILES || tile_box_volume(box) <= WC_MAX_TILES_READ ||
+           FAIL(error, "at most %d tiles can be read at once", WC_MAX_TILES_READ);
 }
 
-static struct reply answer(struct save *save, const struct saved_question *question, struct error *error)
+static struct save_answer list_tiles(const struct octree *tree, const struct saved_question *question)
 {
+    struct save_answer answer = {0};
+    struct tile_box box;
+    if (!read_box(question, &box, &answer.error))
+        return answer;
+    if (question->topic == SAVED_TILES) {
+        wc_tile *tiles = memory_new(tile_box_volume(&box), sizeof *tiles);
+        octree_read(tree, &box, tiles);
+        answer = list_of(tiles, min_u64(tile_box_volume(&box), question->count), sizeof *tiles);
+        free(tiles);
+    } else {
+        chunk_numbers numbers = octree_list(tree, &box, question->id, min_u64(question->count, WC_MAX_TILES_READ));
+        answer = list_of(numbers.items, numbers.count, sizeof *numbers.items);
+        VECTOR_FREE(&numbers);
+    }
+    return answer;
+}
+
+/* None for one that is not defined. */
+static struct save_answer list_composite(const struct answer_inputs *inputs)
+{
+    uint64_t shape = inputs->question->id;
+    const struct index *record = index_get(inputs->state->layers[RECORDS_COMPOSITES], shape);
+    const struct named_composite *named =
+        shape <= UINT16_MAX ? tile_style_composite(inputs->rules->tile_style, (uint32_t)shape) : NULL;
+    if (!record && !named)
+        return list_of(NULL, 0, sizeof(wc_tile));
+    size_t count = record ? record->length / sizeof(wc_tile) : composite_block_count(named->composite);
+    const void *blocks = record ? (const void *)record->bytes : named->composite->blocks;
+    return list_of(blocks, min_u64(count, inputs->question->count), sizeof(wc_tile));
+}
+
+bool answer_needs_file(const struct answer_inputs *inputs)
+{
+    uint32_t topic = inputs->question->topic;
+    return (topic == SAVED_OBJECTS || topic == SAVED_NEAR) && inputs->state->totals.object_count;
+}
+
+struct save_answer answer_of(const struct answer_inputs *inputs, struct database *database)
+{
+    const struct saved_question *question = inputs->question;
+    const struct tile_style *style = inputs->rules->tile_style;
+    struct save_answer unknown = {0};
     switch (question->topic) {
     case SAVED_SUMMARY:
-        return summary(save);
+        return summary(inputs);
     case SAVED_KINDS:
-        return kinds(&save->terms.backdrop, question->count);
+        return list_kinds(inputs->rules->kinds, question->count);
     case SAVED_OBJECTS:
     case SAVED_NEAR:
-        return objects(save, question, error);
+        return list_objects(database, question);
     case SAVED_TILES:
     case SAVED_TILE_CHUNKS:
+        return list_tiles(&inputs->state->tiles, question);
     case SAVED_COMPOSITE:
+        return list_composite(inputs);
     case SAVED_TILE_MATERIALS:
-        return tiles(save, question, error);
+        return list_of(style->materials, min_u64(TILE_MATERIALS, question->count), sizeof *style->materials);
     default:
-        error_set(error, "this daemon does not know question %u about saves; it may be older than the library",
+        error_set(&unknown.error, "this daemon does not know question %u about saves; it may be older than the library",
                   question->topic);
-        return (struct reply){0};
+        return unknown;
     }
-}
-
-wc_result save_answer(struct save *save, const struct saved_question *question, void **bytes, size_t *length,
-                      struct error *error)
-{
-    struct reply reply = answer(save, question, error);
-    *bytes = reply.bytes;
-    *length = reply.length;
-    return !save_settle(save, error) ? WC_ERROR_FAILED : reply.bytes ? WC_OK : WC_ERROR_INVALID;
 }

@@ -5,7 +5,7 @@
 #include "land/maths.h"
 #include "land/pattern.h"
 #include "land/shelter.h"
-#include "save/change.h"
+#include "save/staging.h"
 
 static bool pack_has(const struct land *land, const struct library *library, wc_id id, const struct rect *cell)
 {
@@ -39,76 +39,77 @@ static bool chunk_has(const struct land *land, wc_id id, const struct rect *cell
     return found;
 }
 
-static bool check_stands(struct change *change, wc_id id)
+static bool check_stands(struct staging *staging, wc_id id)
 {
-    struct land land = change_land(change);
+    if (!staging->rules->terrain)
+        return REJECT(staging, WC_ERROR_NOT_FOUND, "%016" PRIx64 " is the id of nothing here", id);
+    struct land land = staging_land(staging);
     struct rect cell, reach = rect_widened((struct rect){0}, LAND_REACH_M);
-    if (!change_spend(change, 8 * KIB))
+    if (!staging_spend(staging, 8 * KIB))
         return false;
-    bool stands = !land.settings->groundless && thing_rect(&land, thing_key(id), &cell) &&
-                  rect_holds(&reach, cell.min[0], cell.min[1]) &&
-                  (id >> GRID_SHIFT >= GRID_FIRST_PACK ? pack_has(&land, change->backdrop->library, id, &cell)
+    bool stands = thing_rect(&land, thing_key(id), &cell) && rect_holds(&reach, cell.min[0], cell.min[1]) &&
+                  (id >> GRID_SHIFT >= GRID_FIRST_PACK ? pack_has(&land, staging->rules->terrain->library, id, &cell)
                                                        : chunk_has(&land, id, &cell));
-    return stands || REFUSE(change, WC_ERROR_NOT_FOUND, "%016" PRIx64 " %s", id,
+    return stands || REJECT(staging, WC_ERROR_NOT_FOUND, "%016" PRIx64 " %s", id,
                             land_has_removed(&land, id) ? "has been removed already" : "is the id of nothing here");
 }
 
-bool thing_remove(struct change *change, wc_id id)
+bool thing_remove(struct staging *staging, wc_id id)
 {
     uint64_t key = thing_key(id);
-    if (!check_stands(change, id))
+    if (!check_stands(staging, id))
         return false;
-    change_drop(change, RECORDS_OWNERS, key);
-    if (!index_get(change->edition->layers[RECORDS_HUTS], key))
-        return change_put(change, RECORDS_REMOVED, key, NULL, 0);
-    change_drop(change, RECORDS_HUTS, key);
+    staging_drop(staging, RECORDS_OWNERS, key);
+    if (!index_get(staging->state->layers[RECORDS_HUTS], key))
+        return staging_put(staging, RECORDS_REMOVED, key, NULL, 0);
+    staging_drop(staging, RECORDS_HUTS, key);
     return true;
 }
 
-bool thing_claim(struct change *change, wc_id id, uint64_t owner)
+bool thing_claim(struct staging *staging, wc_id id, uint64_t owner)
 {
     if (id >> GRID_SHIFT != GRID_SHELTERS)
-        return REFUSE(change, WC_ERROR_INVALID, "%016" PRIx64 " is neither a shelter nor a placed object", id);
-    if (!check_stands(change, id))
+        return REJECT(staging, WC_ERROR_INVALID, "%016" PRIx64 " is neither a shelter nor a placed object", id);
+    if (!check_stands(staging, id))
         return false;
     if (owner)
-        return change_put(change, RECORDS_OWNERS, thing_key(id), &owner, sizeof owner);
-    change_drop(change, RECORDS_OWNERS, thing_key(id));
+        return staging_put(staging, RECORDS_OWNERS, thing_key(id), &owner, sizeof owner);
+    staging_drop(staging, RECORDS_OWNERS, thing_key(id));
     return true;
 }
 
-void square_write(struct change *change, int32_t i, int32_t j, const struct square *square)
+void square_write(struct staging *staging, int32_t i, int32_t j, const struct square *square)
 {
-    struct square natural = square_at(change->backdrop->land, i, j);
+    struct square natural = square_at(staging_natural(staging), i, j);
     struct square_record record = {square->vegetation + 0.0f, square->water, square->features};
     if (natural.vegetation == record.vegetation && natural.water == record.water && natural.features == record.features)
-        change_drop(change, RECORDS_SQUARES, square_key(i, j));
+        staging_drop(staging, RECORDS_SQUARES, square_key(i, j));
     else
-        change_put(change, RECORDS_SQUARES, square_key(i, j), &record, sizeof record);
+        staging_put(staging, RECORDS_SQUARES, square_key(i, j), &record, sizeof record);
 }
 
-static bool check_square(struct change *change, const wc_square_change *wanted)
+static bool check_square(struct staging *staging, const wc_square_change *wanted)
 {
     enum {
         ALL_FEATURES = 2 * WC_FEATURE_TAR_PITS - 1,
         ALL_WATER = 2 * WC_WATER_LAKES - 1,
         ALL_FIELDS = 2 * WC_SQUARE_FEATURES - 1,
     };
-    if (!change_check_terrain(change) || !change_check_place(change, wanted->at[0], 0, wanted->at[1]))
+    if (!staging_check_terrain(staging) || !staging_check_place(staging, wanted->at[0], 0, wanted->at[1]))
         return false;
     if (wanted->fields & WC_SQUARE_VEGETATION && !(wanted->vegetation >= 0 && wanted->vegetation <= 1))
-        return REFUSE(change, WC_ERROR_INVALID, "vegetation must be from 0 to 1, not %g", wanted->vegetation);
+        return REJECT(staging, WC_ERROR_INVALID, "vegetation must be from 0 to 1, not %g", wanted->vegetation);
     if (wanted->fields > ALL_FIELDS || wanted->water > ALL_WATER || wanted->features > ALL_FEATURES)
-        return REFUSE(change, WC_ERROR_INVALID, "this daemon does not know some of the square's flags");
-    return change_spend(change, 8 * KIB);
+        return REJECT(staging, WC_ERROR_INVALID, "this daemon does not know some of the square's flags");
+    return staging_spend(staging, 8 * KIB);
 }
 
-bool edit_square(struct change *change, const void *body, UNUSED size_t length)
+bool edit_square(struct staging *staging, const void *body, UNUSED size_t length)
 {
     const wc_square_change *wanted = body;
-    if (!check_square(change, wanted))
+    if (!check_square(staging, wanted))
         return false;
-    struct land land = change_land(change);
+    struct land land = staging_land(staging);
     int32_t i = (int32_t)floor_whole(square_place(&land, 0, wanted->at[0]));
     int32_t j = (int32_t)floor_whole(square_place(&land, 1, wanted->at[1]));
     struct square square = square_at(&land, i, j);
@@ -119,9 +120,9 @@ bool edit_square(struct change *change, const void *body, UNUSED size_t length)
     if (wanted->fields & WC_SQUARE_FEATURES)
         square.features = (uint8_t)wanted->features;
 
-    struct edition *before = edition_copy(change->edition);
-    square_write(change, i, j, &square);
-    bool ok = wanted->fields == WC_SQUARE_VEGETATION || change_resettle(change, before, square_effect(&land, i, j));
-    edition_release(before);
+    struct save_state *before = save_state_copy(staging->state);
+    square_write(staging, i, j, &square);
+    bool ok = wanted->fields == WC_SQUARE_VEGETATION || staging_resettle(staging, before, square_effect(&land, i, j));
+    save_state_release(before);
     return ok;
 }

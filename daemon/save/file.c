@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "save/objects.h"
+
 #define APPLICATION_ID 0x57435356 /* "WCSV" */
 
 bool file_lay_out(struct database *database)
@@ -34,23 +36,43 @@ bool file_lay_out(struct database *database)
         "COMMIT");
 }
 
-bool file_open(struct database *database, const char *path, struct error *error)
+uint64_t file_log_bytes(const char *path)
 {
     char *log_path = text_format("%s-wal", path);
     struct stat log;
-    bool has_log = stat(log_path, &log) == 0 && log.st_size > 0;
+    uint64_t bytes = stat(log_path, &log) == 0 ? (uint64_t)log.st_size : 0;
     free(log_path);
-    if (!database_open(database, path, SQLITE_OPEN_READWRITE))
-        return database_settle(database, error);
-    /* Closing would fold the log into the file, which is not ours to do until we know that we can read it. */
-    sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log, NULL);
-    uint64_t application = database_number(database, "PRAGMA application_id");
-    uint64_t version = database_number(database, "PRAGMA user_version");
-    if (application != APPLICATION_ID || version == 0)
+    return bytes;
+}
+
+static uint64_t connect_through(struct database *database, const char *path, const char *vfs)
+{
+    bool has_log = file_log_bytes(path) > 0;
+    database_open(database, path, SQLITE_OPEN_READWRITE, vfs);
+    /* A log is not ours to fold into the file until we know that we can read it. An empty one is ours to remove. */
+    database_fold_on_close(database, !has_log);
+    return database_number(database, "PRAGMA application_id");
+}
+
+bool file_open(struct database *database, const char *path)
+{
+    uint64_t application = connect_through(database, path, NULL);
+    /* Even reading needs room for the log's index, in a file that other programs can share. This VFS keeps it in memory
+     * instead, and locks them out. */
+    if (database->has_error && database_was_full(database)) {
+        database_close(database);
+        application = connect_through(database, path, "unix-excl");
+    }
+    if (application != APPLICATION_ID || database_number(database, "PRAGMA user_version") == 0)
         database_damaged(database, "it is not a worldcache save");
-    database_script(database, "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216; "
-                              "PRAGMA temp_store = MEMORY; PRAGMA cell_size_check = ON");
-    if (version > SAVE_VERSION && application == APPLICATION_ID)
+    return database_script(database,
+                           "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY; PRAGMA cell_size_check = ON");
+}
+
+bool file_is_readable(struct database *database, struct error *error)
+{
+    uint64_t version = database_number(database, "PRAGMA user_version");
+    if (version > SAVE_VERSION)
         return FAIL(error, "it is from a newer worldcached: its version is %llu, and this one reads up to %d; upgrade",
                     (unsigned long long)version, SAVE_VERSION);
     return database_settle(database, error);
@@ -58,7 +80,7 @@ bool file_open(struct database *database, const char *path, struct error *error)
 
 static void check_objects(struct database *database)
 {
-    quarter_list chunks = {0};
+    group_list chunks = {0};
     object_list objects = {0};
     struct box everywhere = box_everywhere();
     chunks_meeting(database, &everywhere, &chunks);
@@ -68,91 +90,101 @@ static void check_objects(struct database *database)
     }
     VECTOR_FREE(&chunks);
     VECTOR_FREE(&objects);
-    if (database_number(database, "SELECT count(*) FROM objects") != quarter_read(database, QUARTER_ROOT).count)
+    if (database_number(database, "SELECT count(*) FROM objects") != group_read(database, GROUP_ROOT).count)
         database_damaged(database, "it has objects that are not accounted for");
 }
 
 bool file_check(struct database *database, bool is_thorough)
 {
     sqlite3_stmt *row = database_ask(database, is_thorough ? "PRAGMA integrity_check(1)" : "PRAGMA quick_check(1)", "");
-    if (database_row(database, row) && strcmp(column_text(row, 0), "ok") != 0) {
-        const char *last_line = strrchr(column_text(row, 0), '\n');
-        database_damaged(database, last_line ? last_line + 1 : column_text(row, 0));
+    if (database_row(database, row) && strcmp(column_text(database, row, 0), "ok") != 0) {
+        const char *last_line = strrchr(column_text(database, row, 0), '\n');
+        database_damaged(database, last_line ? last_line + 1 : column_text(database, row, 0));
     }
-    sqlite3_reset(row);
     if (is_thorough)
         check_objects(database);
-    return !database->has_fault;
+    return !database->has_error;
 }
 
-static void read_records(struct database *database, const struct backdrop *backdrop, struct edition *edition)
+struct save_totals file_read_totals(struct database *database)
 {
-    sqlite3_stmt *row = database_ask(database, "SELECT layer, key, bytes FROM records", "");
-    while (database_row(database, row)) {
-        unsigned layer = (unsigned)min_u64(column_number(row, 0), RECORD_LAYERS);
-        const void *bytes = sqlite3_column_blob(row, 2);
-        struct index *record =
-            index_record_new(layer, column_number(row, 1), bytes, (size_t)sqlite3_column_bytes(row, 2));
-        if (layer < RECORD_LAYERS && record_describe(layer, record, backdrop)) {
-            edition->layers[layer] = index_put(edition->layers[layer], record);
-        } else {
-            index_release(record);
-            database_damaged(database, "a record of edits is malformed");
-        }
-    }
+    sqlite3_stmt *row = database_ask(
+        database, "SELECT revision, day, next_id, objects, transient, objects_hash, records_hash FROM world", "");
+    struct save_totals totals = {0};
+    if (database_row(database, row))
+        totals = (struct save_totals){column_number(row, 0), column_number(row, 1), column_number(row, 2),
+                                      column_number(row, 3), column_number(row, 4), column_number(row, 5),
+                                      column_number(row, 6)};
+    else
+        database_damaged(database, "its summary is missing");
+    if (totals.sequence > INT64_MAX / 2 || totals.next_id == 0 || totals.next_id >> GRID_SHIFT)
+        database_damaged(database, "its summary is out of range");
+    return totals;
 }
 
-bool file_read(struct database *database, const struct save_terms *terms, struct edition **edition, basis *lines,
-               struct error *error)
+fingerprint_lines file_read_fingerprint(struct database *database)
 {
-    *edition = edition_copy(NULL);
+    fingerprint_lines lines = {0};
+    if (!file_read_totals(database).sequence)
+        return lines;
     sqlite3_stmt *row = database_ask(database, "SELECT key, value FROM basis ORDER BY key, value", "");
     while (database_row(database, row))
-        VECTOR_PUSH(lines, (struct basis_line){text_copy(column_text(row, 0)), text_copy(column_text(row, 1))});
-    row = database_ask(
-        database,
-        "SELECT revision, day, next_id, objects, transient, objects_hash, records_hash, fingerprint FROM world", "");
-    if (!database_row(database, row))
-        return database_damaged(database, "its summary is missing") || database_settle(database, error);
-    struct tally *tally = &(*edition)->tally;
-    *tally = (struct tally){column_number(row, 0), column_number(row, 1), column_number(row, 2),
-                            column_number(row, 3), column_number(row, 4), column_number(row, 5)};
-    uint64_t records_hash = column_number(row, 6);
-    if (tally->revision && column_number(row, 7) != basis_fingerprint(lines))
+        VECTOR_PUSH(&lines, (struct fingerprint_line){text_copy(column_text(database, row, 0)),
+                                                      text_copy(column_text(database, row, 1))});
+    if (database_number(database, "SELECT fingerprint FROM world") != fingerprint_hash(&lines))
         database_damaged(database, "its settings do not match their checksum");
-    if (tally->revision > INT64_MAX / 2 || tally->next_id == 0 || tally->next_id >> GRID_SHIFT)
-        database_damaged(database, "its summary is out of range");
-    if (!database_settle(database, error))
-        return false;
+    return lines;
+}
 
-    basis wanted = basis_of(terms->backdrop.land->settings, terms->backdrop.heightmap_id);
-    bool is_allowed = !tally->revision || basis_allows(lines, &wanted, terms->carry_over, error);
-    basis_free(&wanted);
-    if (!is_allowed)
-        return false;
-    read_records(database, &terms->backdrop, *edition);
-    if (records_hash != edition_records_hash(*edition))
+struct save_state *file_read_state(struct database *database, const struct edit_rules *rules)
+{
+    struct save_state *state = save_state_copy(NULL);
+    struct save_totals totals = file_read_totals(database);
+    struct box touched = box_empty();
+    sqlite3_stmt *row = database_ask(database, "SELECT layer, key, bytes FROM records", "");
+    while (database_row(database, row)) {
+        uint64_t layer = column_number(row, 0), key = column_number(row, 1);
+        size_t length;
+        const void *bytes = column_blob(database, row, 2, &length);
+        if (layer >= RECORD_LAYERS || !save_state_put(state, (enum record_layer)layer, key, bytes, length,
+                                                      rules->terrain ? &rules->terrain->land : NULL, &touched))
+            database_damaged(database, "a record of edits is malformed");
+    }
+    if (state->totals.records_hash != totals.records_hash)
         database_damaged(database, "its edits do not match their checksum");
-    return database_settle(database, error);
+    state->totals = totals;
+    return state;
 }
 
-bool file_write_basis(struct database *database, const basis *lines)
+void file_write_fingerprint(struct database *database, const struct edit_rules *rules)
 {
+    fingerprint_lines lines = fingerprint_of_rules(rules);
     DATABASE_DO(database, "DELETE FROM basis", "");
-    VECTOR_EACH (line, lines)
+    VECTOR_EACH (line, &lines)
         DATABASE_DO(database, "INSERT INTO basis VALUES (?, ?)", "tt", line->key, line->value);
-    return DATABASE_DO(database, "UPDATE world SET fingerprint = ?", "i", basis_fingerprint(lines));
+    DATABASE_DO(database, "UPDATE world SET fingerprint = ?", "i", fingerprint_hash(&lines));
+    fingerprint_free(&lines);
 }
 
-bool file_write_tally(struct database *database, const struct edition *edition)
+/* The objects' count and hash are the root of their tree, and are written with it. */
+void file_write_totals(struct database *database, const struct save_state *state)
 {
-    const struct tally *tally = &edition->tally;
-    return DATABASE_DO(database, "UPDATE world SET revision = ?, day = ?, next_id = ?, transient = ?, records_hash = ?",
-                       "iiiii", tally->revision, tally->day, tally->next_id, tally->transient_count,
-                       edition_records_hash(edition));
+    const struct save_totals *totals = &state->totals;
+    DATABASE_DO(database, "UPDATE world SET revision = ?, day = ?, next_id = ?, transient = ?, records_hash = ?",
+                "iiiii", totals->sequence, totals->day, totals->next_id, totals->transient_count, totals->records_hash);
 }
 
-static const char *const suffixes[] = {"", "-wal", "-shm"};
+void file_write_record(struct database *database, const struct save_state *state, enum record_layer layer, uint64_t key)
+{
+    size_t length;
+    const void *bytes = save_state_get(state, layer, key, &length);
+    if (bytes)
+        DATABASE_DO(database, "REPLACE INTO records VALUES (?, ?, ?)", "iib", (uint64_t)layer, key, bytes, length);
+    else
+        DATABASE_DO(database, "DELETE FROM records WHERE layer = ? AND key = ?", "ii", (uint64_t)layer, key);
+}
+
+static const char *const suffixes[] = {"-wal", "-shm", "-journal", ""};
 
 bool file_rename(const char *from, const char *to, struct error *error)
 {
@@ -166,11 +198,13 @@ bool file_rename(const char *from, const char *to, struct error *error)
     return ok;
 }
 
-void file_delete(const char *path)
+bool file_delete(const char *path, struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(suffixes); i++) {
         char *name = text_format("%s%s", path, suffixes[i]);
-        unlink(name);
+        ok = unlink(name) == 0 || errno == ENOENT || FAIL_ERRNO(error, "cannot delete %s", name);
         free(name);
     }
+    return ok;
 }

@@ -1,30 +1,42 @@
-/* A save's file: its schema, its checks, and reading what is kept in memory. For the folder's own use. */
+/* A save's file: its schema, its checks, and reading and writing what is kept in memory. It knows nothing of the
+ * folder or of threads. A function without an `error` leaves that in the database. One thread at a time. */
 #ifndef SAVE_FILE_H
 #define SAVE_FILE_H
 
-#include "save/save.h"
+#include "save/database.h"
+#include "save/fingerprint.h"
+#include "save/state.h"
 
-#define SAVE_FILE_NAME "save.sqlite"
-
-/* Makes the folder and takes its lock, unless it has it. */
-bool save_lock(struct save *save, struct error *error);
+enum {
+    SAVE_VERSION = 1,
+};
 
 /* Makes the tables in an empty database. */
 bool file_lay_out(struct database *database);
-/* Refuses a file that is no save, or a newer one, without writing to it. Close it whatever the result. */
-bool file_open(struct database *database, const char *path, struct error *error);
+/* It writes nothing to the file. Close it whatever the result. */
+bool file_open(struct database *database, const char *path);
+/* Of an open one: false for a newer version. */
+bool file_is_readable(struct database *database, struct error *error);
 /* Reads every page. With `is_thorough`, it also holds every object to its checksum. */
 bool file_check(struct database *database, bool is_thorough);
 
-/* Reads the edition and the basis, and refuses terms that they do not allow. The caller frees both in any case. */
-bool file_read(struct database *database, const struct save_terms *terms, struct edition **edition, basis *lines,
-               struct error *error);
-bool file_write_basis(struct database *database, const basis *lines);
-bool file_write_tally(struct database *database, const struct edition *edition);
+struct save_totals file_read_totals(struct database *database);
+/* What its edits were made under; none before the first. */
+fingerprint_lines file_read_fingerprint(struct database *database);
+/* For the caller to release, even after an error. */
+struct save_state *file_read_state(struct database *database, const struct edit_rules *rules);
 
-/* Renames a database with its log, if it has one. A file that is not there is no fault. */
+void file_write_fingerprint(struct database *database, const struct edit_rules *rules);
+void file_write_totals(struct database *database, const struct save_state *state);
+/* Writes a record as the state has it, or deletes one that it lacks. */
+void file_write_record(struct database *database, const struct save_state *state, enum record_layer layer,
+                       uint64_t key);
+
+/* The size of its write-ahead log. */
+uint64_t file_log_bytes(const char *path);
+/* Renames a database's log and then the database, so it can be called again after a kill. Neither need be there. */
 bool file_rename(const char *from, const char *to, struct error *error);
 /* Deletes both. */
-void file_delete(const char *path);
+bool file_delete(const char *path, struct error *error);
 
 #endif

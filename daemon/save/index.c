@@ -5,12 +5,17 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
+uint64_t record_hash(unsigned layer, uint64_t key, const void *bytes, size_t length)
+{
+    return hash_bytes(hash_number(layer, key), bytes, length);
+}
+
 struct index *index_record_new(unsigned layer, uint64_t key, const void *bytes, size_t length)
 {
     struct index *record = memory_new(1, sizeof *record + length);
-    atomic_init(&record->holds, 1);
+    atomic_init(&record->references, 1);
     record->first = record->last = key;
-    record->hash = hash_bytes(hash_number(layer, key), bytes, length);
+    record->hash = record_hash(layer, key, bytes, length);
     record->count = 1;
     record->box = box_empty();
     record->length = length;
@@ -22,13 +27,13 @@ struct index *index_record_new(unsigned layer, uint64_t key, const void *bytes, 
 struct index *index_hold(struct index *index)
 {
     if (index)
-        atomic_fetch_add(&index->holds, 1);
+        atomic_fetch_add(&index->references, 1);
     return index;
 }
 
 void index_release(struct index *index)
 {
-    if (!index || atomic_fetch_sub(&index->holds, 1) > 1)
+    if (!index || atomic_fetch_sub(&index->references, 1) > 1)
         return;
     index_release(index->halves[0]);
     index_release(index->halves[1]);
@@ -51,7 +56,7 @@ static struct index *join(struct index *low, struct index *high)
     if (!low || !high)
         return low ? low : high;
     struct index *fork = NEW(struct index);
-    atomic_init(&fork->holds, 1);
+    atomic_init(&fork->references, 1);
     fork->first = low->first;
     fork->last = high->last;
     fork->hash = low->hash + high->hash;

@@ -1,5 +1,6 @@
-/* A sorted set of records that is never changed once it is shared: a change copies one path, so a snapshot costs
- * nothing, and any thread may read, hold and release one. NULL is the empty index. Its shape depends only on its keys.
+/* A sorted set of records, as a persistent binary trie. It is never changed once it is shared: a change copies one
+ * path, so a snapshot costs nothing, and any thread may read, hold and release one. NULL is the empty index. Its shape
+ * depends only on its keys.
  *
  * Every node knows the box and the hash of all that is under it, so with keys that keep neighbours together it is a
  * spatial index too. */
@@ -12,7 +13,7 @@
 
 /* A record, or a fork with two halves. */
 struct index {
-    atomic_uint holds;
+    atomic_uint references;
     uint64_t first, last; /* keys; a record's are equal */
     uint64_t hash;        /* the sum of its records' */
     uint64_t count;
@@ -22,13 +23,15 @@ struct index {
     _Alignas(8) unsigned char bytes[];
 };
 
+/* It is in saves, and never changes. */
+uint64_t record_hash(unsigned layer, uint64_t key, const void *bytes, size_t length);
 /* Copies the bytes. The caller sets its box. */
 struct index *index_record_new(unsigned layer, uint64_t key, const void *bytes, size_t length);
 /* Both take NULL. */
 struct index *index_hold(struct index *index);
 void index_release(struct index *index);
 
-/* Each takes over the holds that it is given, and returns the new index. */
+/* Each takes over the references that it is given, and returns the new index. */
 struct index *index_put(struct index *index, struct index *record);
 struct index *index_remove(struct index *index, uint64_t key);
 

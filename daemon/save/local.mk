@@ -1,17 +1,20 @@
 libdaemon_a_SOURCES += \
-	%D%/answer.c \
-	%D%/basis.c %D%/basis.h \
-	%D%/change.c %D%/change.h \
-	%D%/copies.c \
+	%D%/answer.c %D%/answer.h \
+	%D%/commit.c \
 	%D%/database.c %D%/database.h \
-	%D%/edit_days.c %D%/edit_ground.c %D%/edit_objects.c %D%/edit_things.c \
-	%D%/edition.c %D%/edition.h \
+	%D%/edit_days.c %D%/edit_ground.c %D%/edit_objects.c %D%/edit_things.c %D%/edit_tiles.c \
+	%D%/expiry.c \
 	%D%/file.c %D%/file.h \
+	%D%/fingerprint.c %D%/fingerprint.h \
 	%D%/index.c %D%/index.h \
 	%D%/objects.c %D%/objects.h \
+	%D%/read.c \
+	%D%/restore.c \
+	%D%/rules.h \
 	%D%/save.c %D%/save.h \
-	%D%/tiles.c %D%/tiles.h %D%/edit_tiles.c \
-	%D%/transient.c
+	%D%/sender.c %D%/sender.h \
+	%D%/staging.c %D%/staging.h \
+	%D%/state.c %D%/state.h
 
 SCENARIO_TESTS += tests/scenario/test_editing.py tests/scenario/test_saving.py
 CONCURRENT_TESTS += tests/scenario/test_editing.py
@@ -21,7 +24,7 @@ tests_scenario_tools_mason_LDADD = libclient.la
 EXTRA_DIST += tests/scenario/harness/editing.py tests/fixtures/saves tests/bench/edits.py
 
 UNIT_TESTS += tests/unit/test_save
-tests_unit_test_save_SOURCES = tests/unit/test_save.c tests/support/landscape.c tests/support/landscape.h
+tests_unit_test_save_SOURCES = tests/unit/test_save.c
 tests_unit_test_save_LDADD = $(UNIT_LIBS)
 
 FUZZERS += tests/fuzz/batches

@@ -1,4 +1,6 @@
 /* Finding, making, opening and closing a save. */
+#include "save/save.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,16 +14,15 @@
 
 /* Checking this much takes some tens of milliseconds. */
 #define CHECKED_AT_ONCE_BYTES (4 * MIB)
+/* A log up to this size is written over, since syncing a file that grows takes twice as long. */
+#define KEPT_LOG_BYTES (8 * MIB)
 
 enum {
     FOLDER_NAME_BYTES = 200,
-    /* A daemon that is on its way out may still have the lock. */
-    LOCK_ATTEMPTS = 100,
-    LOCK_PAUSE_US = 20000,
+    CHECKPOINT_PAGES = 1000,
 };
 
-/* Any name stays one folder under state_dir, and no two share one. */
-static char *folder_of(const char *state_dir, const char *world)
+char *save_folder(const char *state_dir, const char *world)
 {
     char name[3 * WC_NAME_BYTES];
     size_t used = 0;
@@ -38,24 +39,57 @@ static char *folder_of(const char *state_dir, const char *world)
 struct save *save_new(const char *state_dir, const char *world)
 {
     struct save *save = NEW(struct save);
-    save->folder = folder_of(state_dir, world);
-    save->path = text_format("%s/" SAVE_FILE_NAME, save->folder);
+    save->folder = save_folder(state_dir, world);
+    save->path = text_format("%s/save.sqlite", save->folder);
     save->folder_fd = -1;
+    pthread_rwlock_init(&save->file_lock, NULL);
     return save;
+}
+
+static void unlock(struct save *save)
+{
+    if (save->folder_fd >= 0)
+        close(save->folder_fd);
+    save->folder_fd = -1;
+}
+
+void save_disconnect(struct save *save)
+{
+    pthread_rwlock_wrlock(&save->file_lock);
+    bool was_in_use = atomic_exchange(&save->has_file, false);
+    database_close(&save->reader);
+    pthread_rwlock_unlock(&save->file_lock);
+    if (atomic_exchange(&save->is_damaged, false) && was_in_use)
+        database_fold_on_close(&save->database, false);
+    database_close(&save->database);
+    save->log_pages = 0;
 }
 
 void save_free(struct save *save)
 {
-    database_close(&save->database);
-    if (save->folder_fd >= 0)
-        close(save->folder_fd);
-    edition_release(save->edition);
-    basis_free(&save->basis);
+    save_disconnect(save);
+    unlock(save);
+    save_state_release(save->state);
     map_free(&save->lonely);
+    pthread_rwlock_destroy(&save->file_lock);
     free(save->folder);
     free(save->path);
     free(save);
 }
+
+bool save_settle(struct save *save, struct database *database, struct error *error)
+{
+    if (database_settle(database, error))
+        return true;
+    if (!error->is_transient) {
+        atomic_store(&save->is_damaged, true);
+        error_set(error, "%s, and has been left as it is; put a backup in its place with worldcachectl save restore",
+                  database->error.text);
+    }
+    return FAIL_AT(error, "%s", save->path);
+}
+
+/* ---- The folder ---- */
 
 /* A new folder's name is synced too, or a power cut could take it and all that is saved in it. */
 static bool make_folder(char *path)
@@ -78,36 +112,21 @@ bool save_lock(struct save *save, struct error *error)
 {
     if (save->folder_fd >= 0)
         return true;
-    int fd = make_folder(save->folder) ? open(save->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (fd < 0)
-        return FAIL_ERRNO(error, "cannot make its folder under state_dir");
-    for (int attempt = 1; flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; attempt++) {
-        if (attempt == LOCK_ATTEMPTS) {
-            close(fd);
-            return FAIL(error, "another worldcached has it open; stop that, or give this one its own state_dir");
-        }
-        usleep(LOCK_PAUSE_US);
+    save->folder_fd = make_folder(save->folder) ? open(save->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (save->folder_fd < 0) {
+        save->lacks_room = errno == ENOSPC || errno == EDQUOT;
+        return FAIL_ERRNO(error, "%s: cannot make its folder under state_dir", save->path);
     }
-    save->folder_fd = fd;
-    return true;
+    if (flock(save->folder_fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return true;
+    unlock(save);
+    return FAIL_TRANSIENT(error, "%s: another worldcached has it open; stop that, or give this one its own state_dir",
+                          save->path);
 }
 
-/* It gets its name only once it is whole, so a save that is empty or cut short is always a damaged one. */
-static bool create(struct save *save, struct error *error)
+static bool sync_folder(const struct save *save, struct error *error)
 {
-    char *fresh = text_format("%s/new.sqlite", save->folder), *stray = text_format("%s/stray.sqlite", save->folder);
-    struct database database;
-    file_delete(fresh);
-    if (database_open(&database, fresh, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE) && file_lay_out(&database))
-        database_script(&database, "PRAGMA journal_mode = WAL");
-    bool ok = database_settle(&database, error);
-    database_close(&database);
-    /* A log that was left behind by a save that was moved away belongs to that save. */
-    ok = ok && file_rename(save->path, stray, error) && file_rename(fresh, save->path, error) &&
-         (fsync(save->folder_fd) == 0 || FAIL_ERRNO(error, "cannot sync its folder"));
-    free(fresh);
-    free(stray);
-    return ok;
+    return fsync(save->folder_fd) == 0 || FAIL_ERRNO(error, "cannot sync %s", save->folder);
 }
 
 static bool is_missing(const char *path)
@@ -115,116 +134,188 @@ static bool is_missing(const char *path)
     return access(path, F_OK) != 0 && errno == ENOENT;
 }
 
-static bool has_file(const struct database *database)
+/* A database and its log cannot be renamed in one step. So a restore is decided by giving the backup this name, and
+ * whoever next connects does the renames that are left. */
+static bool finish_restore(struct save *save, struct error *error)
 {
-    const char *name = sqlite3_db_filename(database->connection, "main");
-    return name && *name;
+    char *restored = save_path_of(save, SAVE_RESTORED_NAME), *kept = save_path_of(save, SAVE_KEPT_NAME);
+    bool ok = access(restored, F_OK) != 0 ? errno == ENOENT || FAIL_ERRNO(error, "cannot look for %s", restored)
+                                          : sync_folder(save, error) && file_rename(save->path, kept, error) &&
+                                                file_rename(restored, save->path, error) && sync_folder(save, error);
+    free(restored);
+    free(kept);
+    return ok;
 }
 
-static bool connect_to_file(struct save *save, bool is_editable, struct error *error)
+bool save_set_stray_log_aside(const struct save *save, struct error *error)
+{
+    char *stray = save_path_of(save, "stray.sqlite");
+    bool ok = file_rename(save->path, stray, error);
+    free(stray);
+    return ok;
+}
+
+/* It gets its name only once it is whole, so a save that is empty or cut short is always a damaged one. */
+static bool create(struct save *save, struct error *error)
+{
+    char *fresh = save_path_of(save, "new.sqlite");
+    struct database database = {0};
+    struct error ignored;
+    bool ok = file_delete(fresh, error);
+    if (ok) {
+        database_open(&database, fresh, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL);
+        database_fold_on_close(&database, true);
+        file_lay_out(&database);
+        database_script(&database, "PRAGMA journal_mode = WAL");
+        save->lacks_room = database_was_full(&database);
+        ok = database_settle(&database, error) || FAIL_AT(error, "%s", save->path);
+    }
+    database_close(&database);
+    ok = ok && save_set_stray_log_aside(save, error) && file_rename(fresh, save->path, error) &&
+         sync_folder(save, error);
+    file_delete(fresh, &ignored);
+    free(fresh);
+    return ok;
+}
+
+/* ---- The writer's connection ---- */
+
+static int note_log_pages(void *save, UNUSED sqlite3 *connection, UNUSED const char *name, int pages)
+{
+    ((struct save *)save)->log_pages = pages;
+    return SQLITE_OK;
+}
+
+bool save_connect(struct save *save, struct error *error)
 {
     struct database *database = &save->database;
-    if (!is_editable && is_missing(save->path)) {
-        if (database_open(database, ":memory:", SQLITE_OPEN_READWRITE))
-            file_lay_out(database);
-        return database_settle(database, error);
-    }
-    if (!save_lock(save, error) || (is_missing(save->path) && !create(save, error)) ||
-        !file_open(database, save->path, error))
+    if (database->connection)
+        return true;
+    save->lacks_room = false;
+    if (!save_lock(save, error) || !finish_restore(save, error) || (is_missing(save->path) && !create(save, error)))
         return false;
+    bool ok = file_open(database, save->path) || save_settle(save, database, error);
+    ok = ok && (file_is_readable(database, error) || FAIL_AT(error, "%s", save->path));
+    if (ok)
+        sqlite3_wal_hook(database->connection, note_log_pages, save);
+    else
+        save_disconnect(save);
+    return ok;
+}
+
+void save_put_to_use(struct save *save)
+{
+    database_fold_on_close(&save->database, true);
+    atomic_store(&save->has_file, true);
+}
+
+bool save_wants_checkpoint(const struct save *save)
+{
+    return atomic_load(&save->has_file) && !atomic_load(&save->is_damaged) &&
+           (save->log_pages >= CHECKPOINT_PAGES || file_log_bytes(save->path) > KEPT_LOG_BYTES);
+}
+
+void save_checkpoint(struct save *save)
+{
+    bool is_large = file_log_bytes(save->path) > KEPT_LOG_BYTES;
+    if (database_checkpoint(&save->database, is_large))
+        save->log_pages = 0;
+    /* So large a batch has left the heap with room for its scratch memory. */
+    if (is_large)
+        memory_trim_heap();
+}
+
+/* ---- Opening ---- */
+
+/* Nothing is written unless something differs, and on a full disk that is left to the next commit. */
+static void note_rules(struct save *save)
+{
+    struct database *database = &save->database;
+    struct error ignored;
+    save->fingerprint = fingerprint_hash_rules(&save->rules);
+    if (!database->connection || !save->state->totals.sequence || save->fingerprint == save->saved_fingerprint)
+        return;
+    database_script(database, "BEGIN IMMEDIATE");
+    file_write_fingerprint(database, &save->rules);
+    if (database_script(database, "COMMIT"))
+        save->saved_fingerprint = save->fingerprint;
+    database_settle(database, &ignored);
+}
+
+void save_take(struct save *save, struct save_state *state, const struct edit_rules *rules)
+{
+    save_state_release(save->state);
+    save->state = state;
+    save->rules = *rules;
+    save->is_stale = false;
+    if (save->database.connection)
+        save_put_to_use(save);
+    note_rules(save);
+}
+
+static bool check_if_small(struct save *save, struct error *error)
+{
+    struct database *database = &save->database;
     uint64_t bytes = database_number(database, "PRAGMA page_count") * database_number(database, "PRAGMA page_size");
     save->is_unchecked = bytes > CHECKED_AT_ONCE_BYTES;
     if (!save->is_unchecked)
         file_check(database, true);
-    return database_settle(database, error);
+    return save_settle(save, database, error);
 }
 
-/* The save is known to be ours and sound. Nothing is written unless something differs, so a full disk can be read. */
-static bool take_terms(struct save *save, const struct save_terms *terms, const basis *saved, bool has_edits,
+static bool read_under(struct save *save, const struct edit_rules *rules, bool is_new, struct save_change *change,
                        struct error *error)
 {
     struct database *database = &save->database;
-    basis wanted = basis_of(terms->backdrop.land->settings, terms->backdrop.heightmap_id);
-    sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
-    database_script(database, "PRAGMA journal_mode = WAL");
-    if (has_edits && basis_fingerprint(&wanted) != basis_fingerprint(saved) && database_script(database, "BEGIN") &&
-        file_write_basis(database, &wanted))
-        database_script(database, "COMMIT");
-    if (!database_settle(database, error)) {
-        basis_free(&wanted);
+    fingerprint_lines saved = file_read_fingerprint(database);
+    bool ok = save_settle(save, database, error) &&
+              (fingerprint_allows_rules(&saved, rules, error) || FAIL_AT(error, "%s", save->path));
+    save->saved_fingerprint = fingerprint_hash(&saved);
+    fingerprint_free(&saved);
+    if (!ok)
+        return false;
+    /* The boxes of its records depend on the terrain, and on nothing else of the rules. */
+    bool is_same = !is_new && rules->terrain == save->rules.terrain;
+    struct save_state *state = is_same ? save_state_hold(save->state) : file_read_state(database, rules);
+    if (is_new) {
+        groups_under(database, GROUP_ROOT, &change->groups);
+        database_script(database, "PRAGMA journal_mode = WAL");
+    }
+    if (!save_settle(save, database, error)) {
+        save_state_release(state);
+        save_change_clear(change);
         return false;
     }
-    basis_free(&save->basis);
-    save->basis = wanted;
-    save->terms = *terms;
+    change->is_whole = is_new;
+    save_take(save, state, rules);
     return true;
 }
 
-static bool name_file(const struct save *save, struct error *error)
+static bool has_nothing_saved(const struct save *save)
 {
-    if (save->database.is_damaged) {
-        struct error cause = *error;
-        error_set(error, "%s, and has been left as it is; put a backup in its place with worldcachectl save restore",
-                  cause.text);
-    }
-    return FAIL_AT(error, "%s", save->path);
+    char *restored = save_path_of(save, SAVE_RESTORED_NAME);
+    bool has_nothing = !save->database.connection && (!save->state || !save->state->totals.sequence) &&
+                       is_missing(restored) && is_missing(save->path);
+    free(restored);
+    return has_nothing;
 }
 
-bool save_settle(struct save *save, struct error *error)
+bool save_open(struct save *save, const struct edit_rules *rules, struct save_change *change, struct error *error)
 {
-    return database_settle(&save->database, error) || name_file(save, error);
-}
-
-bool save_is_damaged(const struct save *save, struct error *error)
-{
-    if (!save->database.is_damaged)
-        return false;
-    *error = save->database.fault;
-    name_file(save, error);
-    return true;
-}
-
-bool save_open(struct save *save, const struct save_terms *terms, struct error *error)
-{
-    bool stays_connected = save->edition && (has_file(&save->database) || !terms->is_editable);
-    struct database before = save->database;
-    if (!stays_connected)
-        save->database = (struct database){0};
-    struct edition *edition = NULL;
-    basis saved = {0};
-    bool ok = (stays_connected || connect_to_file(save, terms->is_editable, error)) &&
-              file_read(&save->database, terms, &edition, &saved, error) &&
-              take_terms(save, terms, &saved, edition->tally.revision != 0, error);
-    basis_free(&saved);
-    if (ok) {
-        edition_release(save->edition);
-        save->edition = edition;
-    } else {
-        edition_release(edition);
-        name_file(save, error);
+    bool is_new = !save->database.connection || save->is_stale;
+    bool needs_file = rules->is_editable || !has_nothing_saved(save);
+    if (needs_file && save_connect(save, error)) {
+        if ((!is_new || check_if_small(save, error)) && read_under(save, rules, is_new, change, error))
+            return true;
+    } else if (!needs_file || (save->lacks_room && has_nothing_saved(save))) {
+        change->is_whole = true;
+        save_take(save, save_state_copy(NULL), rules);
+        return true;
     }
-    if (!stays_connected) {
-        /* Whether closing may write was settled when it opened. */
-        save->database.is_damaged = false;
-        database_close(ok ? &before : &save->database);
-        save->database = ok ? save->database : before;
-    }
+    if (is_new)
+        save_disconnect(save);
     /* Whoever moves a refused save away may take its folder too. */
-    if (!save->edition && save->folder_fd >= 0) {
-        close(save->folder_fd);
-        save->folder_fd = -1;
-    }
-    return ok;
-}
-
-bool save_check_file(const char *folder, struct error *error)
-{
-    char *path = text_format("%s/" SAVE_FILE_NAME, folder);
-    struct database database;
-    if (database_open(&database, path, SQLITE_OPEN_READONLY) && database_script(&database, "BEGIN"))
-        file_check(&database, false);
-    free(path);
-    bool is_sound = database_settle(&database, error) || !database.is_damaged;
-    database_close(&database);
-    return is_sound;
+    if (!save->state)
+        unlock(save);
+    return false;
 }

@@ -1,98 +1,158 @@
-/* save: what players have done to a world, in one SQLite database: applying batches of edits, and answering for what
- * is there. docs/editing.md describes the file.
+/* save: what players have done to a world, in one SQLite database, and the rules that decide a batch of edits.
+ * docs/editing.md describes the file.
  *
- * Every call on a save may wait for the disk, so none is made on the loop; one thread at a time may make them. Editions
- * are what it hands to other threads. */
+ * Any call but the first two may wait for the disk, so none is made on the loop. A save has one writer, one reader and
+ * any number of copiers, each of which is one thread at a time; none waits for another but during a restore. An error
+ * is permanent where the file is damaged, newer or made under other rules, and otherwise transient. */
 #ifndef SAVE_SAVE_H
 #define SAVE_SAVE_H
 
-#include "private/edits.h"
-#include "save/basis.h"
+#include <pthread.h>
+
+#include "save/answer.h"
 #include "save/objects.h"
 
 enum {
-    SAVE_VERSION = 1,
-    SAVE_KEPT_RECEIPTS = 100000, /* a batch is known again for this many revisions */
+    SAVE_KEPT_RECEIPTS = 100000, /* a batch is known again for this many more */
     SAVE_MAX_CHUNK_OBJECTS = 4096,
-};
-
-/* What a save is opened with. What `backdrop` points to must last until it is opened with other terms, or closed. */
-struct save_terms {
-    struct backdrop backdrop;
-    bool is_editable;    /* if not, no file is made for a world that has none */
-    uint64_t carry_over; /* see basis_allows() */
+    SAVE_LISTED_OBJECTS = 4096, /* in one change */
 };
 
 struct save {
     char *folder, *path;
-    int folder_fd; /* locked, so that no other daemon opens it; or -1 */
-    struct database database;
-    struct save_terms terms;
-    basis basis;
-    struct edition *edition; /* NULL while it is not open */
-    bool is_unchecked;       /* it was too large to check all through when it opened: see save_check_file() */
-    struct map lonely;       /* the transient objects that the last sweep found far from every view */
+    atomic_bool is_damaged; /* found so since it opened; closing then leaves the file as it is */
+
+    /* The writer's. */
+    int folder_fd;            /* locked, so that no other daemon opens the save; or -1 */
+    struct database database; /* closed while there is no file */
+    struct edit_rules rules;
+    struct save_state *state;                /* NULL until it has opened */
+    uint64_t fingerprint, saved_fingerprint; /* of the rules, and in the file */
+    bool is_unchecked; /* it was too large to check all through when it opened: see save_check() */
+    bool is_stale;     /* the file is not what `state` was read from, so it must be opened again */
+    bool lacks_room;   /* to make its file */
+    int log_pages;
+    struct map lonely; /* the transient objects that were far from every view at the last look */
+
+    /* The reader and the copiers hold it to read. The writer holds it to write while it puts another file in place. */
+    pthread_rwlock_t file_lock;
+    atomic_bool has_file;
+    struct database reader;
 };
 
-/* Touches no file. */
+/* Where a world's save lies, for the caller to free. Any name gives one folder under `state_dir`, and no two share one.
+ */
+char *save_folder(const char *state_dir, const char *world);
 struct save *save_new(const char *state_dir, const char *world);
+/* Once no other call is under way. */
 void save_free(struct save *save);
 
-/* Opens it, or takes new terms. A save that is newer, damaged, or made for another world is refused, and is left as it
- * was, on disk and here. */
-bool save_open(struct save *save, const struct save_terms *terms, struct error *error);
+/* ---- The writer ---- */
 
-/* Reads a save's whole file on a connection of its own, from any thread. False only where it finds damage. */
-bool save_check_file(const char *folder, struct error *error);
+/* An id of 0 stands for none. */
+struct object_change {
+    wc_object before, after;
+};
 
-/* Ends a piece of work on its database. False, with the cause and the file's name, if there was a fault. */
-bool save_settle(struct save *save, struct error *error);
-/* Whether damage has been found since it opened, and which. It then takes no more edits. */
-bool save_is_damaged(const struct save *save, struct error *error);
+/* What a call has done to save->state. Start it with save_change_empty(). */
+struct save_change {
+    bool is_whole;                     /* the state has been read afresh, and may differ anywhere */
+    struct box ground, objects, tiles; /* take in what was edited */
+    /* Parents come before their children, and a later entry replaces an earlier one. With `is_whole`, the top level. */
+    group_list groups;
+    VECTOR(struct object_change) changed_objects;
+};
 
-/* ---- Edits ---- */
+static inline struct save_change save_change_empty(void)
+{
+    return (struct save_change){.ground = box_empty(), .objects = box_empty(), .tiles = box_empty()};
+}
+
+/* Leaves it empty. */
+static inline void save_change_clear(struct save_change *change)
+{
+    VECTOR_FREE(&change->groups);
+    VECTOR_FREE(&change->changed_objects);
+    *change = save_change_empty();
+}
+
+/* Opens it, or takes new rules, whose parts must last until it takes others. A save that is newer, damaged, or made for
+ * another world is refused, and is left as it was, on disk and here. A full disk does not keep it from opening. */
+bool save_open(struct save *save, const struct edit_rules *rules, struct save_change *change, struct error *error);
 
 struct batch {
     const void *bytes; /* as in MESSAGE_BATCH, with a whole head, and aligned to 8 */
     size_t length;
-    /* What came of it. */
+    bool has_no_key; /* it is the daemon's own, and is never sent again */
+    /* What came of it. The receipt's revision is a sequence number. */
     wc_result result;
     struct error error;
     wc_receipt receipt;
 };
 
-struct commit {
-    struct day_rates rates;
-    uint64_t revision; /* the world's, which each batch raises by 1 */
-    /* What has changed, unless the revision has not. The list is the caller's to free. */
-    struct box touched;
-    quarter_list quarters; /* parents before their children; a later entry replaces an earlier one */
-};
+/* Applies each batch whole or not at all, and returns once they are on disk, with one sync for all. False where they
+ * cannot be saved, and then nothing has changed. */
+bool save_commit(struct save *save, struct batch *const *batches, size_t count, struct save_change *change,
+                 struct error *error);
 
-/* Applies each batch whole or not at all, and returns once they are on disk, with one sync for all. */
-void save_commit(struct save *save, struct batch *const *batches, size_t count, struct commit *commit);
+/* Makes a batch that removes the transient objects which this call and the one before have both found farther than
+ * `near_m` from every focus, and in no shelter that has an owner. Its bytes are the caller's, or NULL for none. */
+bool save_find_expired(struct save *save, const wc_focus *foci, size_t count, double near_m, struct batch *batch,
+                       struct error *error);
 
-/* Removes the transient objects that this sweep and the one before have both found farther than `near_m` from every
- * focus, and in no shelter that has an owner. */
-void save_sweep(struct save *save, const wc_focus *foci, size_t count, double near_m, struct commit *commit);
+/* Whether the write-ahead log has grown enough to be moved into the file. Commits never do that themselves, so that
+ * their receipts do not wait for it. */
+bool save_wants_checkpoint(const struct save *save);
+void save_checkpoint(struct save *save);
 
-/* ---- Questions ---- */
-
-/* `*bytes` is the reply, for the caller to free. */
-wc_result save_answer(struct save *save, const struct saved_question *question, void **bytes, size_t *length,
-                      struct error *error);
-
-/* ---- Copies ---- */
-
-/* Returns a descriptor of a whole copy that has no name, or -1. It reads on a connection of its own, from any thread,
- * while edits go on. */
-int save_copy(const char *folder, struct error *error);
-
-/* Returns a descriptor of an empty file for a copy to be written to, or -1. Only the latest can be restored. */
+/* Returns a descriptor of an empty file for a backup to be written to, or -1. Only the latest can be restored. */
 int save_receive(struct save *save, uint64_t *ticket, struct error *error);
-/* Checks that copy all through, and puts it in the place of the save, which is kept beside it. Its revision becomes
- * higher than `revision`. The save need not be open. */
-bool save_restore(struct save *save, uint64_t ticket, const struct save_terms *terms, uint64_t revision,
+/* Checks that backup all through, and puts it in the place of the save, which is kept beside it, under a sequence
+ * number above both of theirs. A kill at any point leaves one or the other. The save need not be open. */
+bool save_restore(struct save *save, uint64_t ticket, const struct edit_rules *rules, struct save_change *change,
                   struct error *error);
+
+/* ---- The reader. It sees the latest commit. ---- */
+
+/* Each fills a list afresh. */
+bool save_read_groups(struct save *save, uint64_t parent, group_list *children, struct error *error);
+bool save_read_objects(struct save *save, const uint64_t *chunks, size_t count, object_list *objects,
+                       struct error *error);
+
+/* False where the file cannot be read. */
+bool save_answer(struct save *save, const struct answer_inputs *inputs, struct save_answer *answer,
+                 struct error *error);
+
+/* ---- Copiers ---- */
+
+/* Reads every page. */
+bool save_check(struct save *save, struct error *error);
+/* As sender_copy(). The caller ends it with sender_end(). */
+bool save_send(struct save *save, int socket, struct error *error);
+
+/* ---- For this folder's own files ---- */
+
+#define SAVE_RESTORED_NAME "restored.sqlite"
+#define SAVE_KEPT_NAME "before-restore.sqlite"
+
+static inline char *save_path_of(const struct save *save, const char *name)
+{
+    return text_format("%s/%s", save->folder, name);
+}
+
+/* As database_settle() for any of its connections, with the file's name, and for damage what to do. */
+bool save_settle(struct save *save, struct database *database, struct error *error);
+/* Makes the folder and takes its lock, unless it has that. */
+bool save_lock(struct save *save, struct error *error);
+/* A log that was left behind by a save that was moved away belongs to that save. */
+bool save_set_stray_log_aside(const struct save *save, struct error *error);
+/* Opens the writer's connection, unless it is open, and makes the file if there is none. */
+bool save_connect(struct save *save, struct error *error);
+/* The file that it is connected to has been accepted: readers may use it, and closing may write to it. */
+void save_put_to_use(struct save *save);
+/* Takes over a state that goes with its file and those rules. */
+void save_take(struct save *save, struct save_state *state, const struct edit_rules *rules);
+/* Waits for readers and copiers, and closes every connection. */
+void save_disconnect(struct save *save);
 
 #endif

@@ -3,7 +3,6 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/map.h"
-#include "editing/editor.h"
 #include "world/kinds.h"
 
 typedef VECTOR(struct world_part) part_list;
@@ -150,14 +149,72 @@ static void member_wanted(struct world_listener *listener, size_t index)
 
 static void revised(struct world_listener *listener, uint64_t revision)
 {
+    struct world *world = world_of(listener);
+    /* Edits have been recorded by now, so any rise beyond the record has another cause. */
+    struct recorded_revision before = record_revision(world->host.record);
     block_healed(listener);
-    record_set_revision(world_of(listener)->host.record, (struct recorded_revision){revision, revision});
+    record_set_revision(world->host.record,
+                        (struct recorded_revision){revision, before.offset + less_or_zero(revision, before.revision)});
 }
 
 static void take_recorded_revision(struct record_listener *listener)
 {
     struct world *world = CONTAINER_OF(listener, struct world, record_listener);
     stream_world_start_at(world->host.streamed, record_revision(world->host.record).revision);
+}
+
+/* ---- What the editor tells and asks ---- */
+
+static struct world *edited_world(struct editor_listener *listener)
+{
+    return CONTAINER_OF(listener, struct world, editor_listener);
+}
+
+static void editor_changed(struct editor_listener *listener)
+{
+    struct world *world = edited_world(listener);
+    VECTOR_EACH (part, &world->parts) {
+        if (part->provider->ops->edited) {
+            offer(world, part);
+            tell_watchers(world, part->provider);
+        }
+    }
+    stream_world_touch(world->host.streamed, false);
+}
+
+static uint64_t edited(struct editor_listener *listener, const struct world_change *change)
+{
+    struct world *world = edited_world(listener);
+    uint64_t revision = stream_world_revision(world->host.streamed);
+    bool has_effect = box_meets(&change->effect, &change->effect);
+    /* A save that has just opened brings all its edits at once, and one that was removed starts to count again. */
+    uint64_t next = max_u64(record_revision(world->host.record).offset + change->sequence,
+                            revision + (has_effect || (world->has_sequence && change->sequence != world->sequence)));
+    world->sequence = change->sequence;
+    world->has_sequence = true;
+    record_set_revision(world->host.record, (struct recorded_revision){next, next - change->sequence});
+    stream_world_revise(world->host.streamed, next, has_effect ? &change->effect : NULL);
+    VECTOR_EACH (part, &world->parts)
+        if (part->provider->ops->edited)
+            part->provider->ops->edited(part->provider, change);
+    editor_changed(listener);
+    return next;
+}
+
+static uint64_t view_lag_ns(struct editor_listener *listener)
+{
+    return stream_world_lag_ns(edited_world(listener)->host.streamed);
+}
+
+static bool is_paused(struct editor_listener *listener)
+{
+    return stream_world_edits_paused(edited_world(listener)->host.streamed);
+}
+
+static focus_list foci(struct editor_listener *listener)
+{
+    struct residents clients = stream_world_clients(edited_world(listener)->host.streamed);
+    return (focus_list){clients.foci.items, clients.foci.count, clients.foci.capacity};
 }
 
 /* ---- Configuring ---- */
@@ -195,8 +252,12 @@ static struct editor *configure_editor(struct world *world)
     struct editor *editor = world->host.editor;
     if (!world->config->editing.has_save)
         return NULL;
-    if (!editor)
-        return editor_new(world->host.context, world->host.streamed, world->config);
+    const struct context *context = world->host.context;
+    if (!editor) {
+        world->has_sequence = false;
+        return editor_open(context->loop, context->background, context->state_dir, world->config,
+                           &world->editor_listener);
+    }
     editor_configure(editor, world->config);
     return editor;
 }
@@ -260,6 +321,7 @@ struct world *world_open(struct context *context, const struct config_world *con
     *world = (struct world){
         .host = {.context = context, .listener.changed = provider_has_changed},
         .stream_listener = {fetched_bytes, block_failed, block_healed, member_wanted, revised},
+        .editor_listener = {edited, editor_changed, view_lag_ns, is_paused, foci},
         .record_listener.read = take_recorded_revision,
     };
     list_init(&world->watchers);
@@ -284,20 +346,27 @@ void world_close(struct world *world)
 
 /* ---- Questions ---- */
 
-struct provider_status world_status(const struct world *world)
+static void add_status(struct provider_status *all, struct provider_status one)
 {
     static const uint8_t gravity[] = {
         [WC_WORLD_READY] = 0, [WC_WORLD_OFFLINE] = 1, [WC_WORLD_OPENING] = 2, [WC_WORLD_FAILED] = 3};
+    if (one.error && all->state != WC_WORLD_FAILED)
+        all->error = one.error;
+    if (gravity[one.state] > gravity[all->state])
+        all->state = one.state;
+    all->version = hash_number(all->version, one.version);
+    all->is_loading |= one.is_loading;
+    all->is_stored &= one.is_stored;
+}
+
+struct provider_status world_status(const struct world *world)
+{
     struct provider_status all = {.state = WC_WORLD_READY, .error = world->block_error, .is_stored = true};
-    VECTOR_EACH (part, &world->parts) {
-        struct provider_status one = status_of(part);
-        if (one.error && all.state != WC_WORLD_FAILED)
-            all.error = one.error;
-        if (gravity[one.state] > gravity[all.state])
-            all.state = one.state;
-        all.version = hash_number(all.version, one.version);
-        all.is_loading |= one.is_loading;
-        all.is_stored &= one.is_stored;
+    VECTOR_EACH (part, &world->parts)
+        add_status(&all, status_of(part));
+    if (world->host.editor) {
+        struct editor_status save = editor_status(world->host.editor);
+        add_status(&all, (struct provider_status){save.state, save.error ? save.error->text : NULL, .is_stored = true});
     }
     return all;
 }

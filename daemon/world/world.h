@@ -6,6 +6,7 @@
 #ifndef WORLD_WORLD_H
 #define WORLD_WORLD_H
 
+#include "editing/editor.h"
 #include "providers/provider.h"
 #include "providers/record.h"
 
@@ -35,7 +36,10 @@ struct world {
 
     origin_list fetching; /* each origin in use, once; made when it is needed */
     bool knows_fetching;
+    uint64_t sequence; /* of its save. The revision is this plus the record's offset */
+    bool has_sequence; /* the save has opened */
     struct world_listener stream_listener;
+    struct editor_listener editor_listener;
     struct record_listener record_listener;
 };
 

@@ -95,4 +95,13 @@ struct saved_answer {
     uint32_t count, stride;
 };
 
+/* ---- A backup, on the socket that comes with the reply to "save_send": parts of one file, in any order. ---- */
+
+#define BACKUP_END UINT64_MAX
+
+/* Its bytes follow. The last has the offset BACKUP_END, and its bytes are an error's text, or none for a whole copy. */
+struct backup_part {
+    uint64_t offset, length;
+};
+
 #endif

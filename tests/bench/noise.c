@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "land/obstacles.h"
+#include "land/terrain.h"
 
 enum {
     PLACES = 4096,
@@ -60,8 +60,9 @@ int main(void)
 {
     struct error error;
     struct land_settings *settings = land_settings_new();
-    struct library *library = library_new(settings, NULL, &error);
-    struct land land = land_make(settings, NULL, cpu_simd());
+    struct terrain *terrain = terrain_new(settings, NULL, &error);
+    struct library *library = terrain->library;
+    struct land land = terrain->land;
     const struct noise *noises[] = {&land.ground.rolling, &land.ground.peaks};
     for (size_t n = 0; n < COUNT_OF(noises); n++) {
         double scalar_ns = noise_ns(noises[n], SIMD_SCALAR), vector_ns = noise_ns(noises[n], land.simd);
@@ -70,7 +71,7 @@ int main(void)
     }
     printf("a chunk: %.2f ms at level 0, %.2f ms at level 3, %.2f ms for its obstacle map alone\n",
            chunk_ms(&land, library, 0), chunk_ms(&land, library, 3), chunk_ms(&land, library, -1));
-    library_free(library);
-    land_settings_free(settings);
+    terrain_release(terrain);
+    land_settings_release(settings);
     return 0;
 }

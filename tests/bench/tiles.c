@@ -39,7 +39,7 @@ static void write_out(struct bench *bench, struct tile_meshes meshes)
 
 static void mesh_chunk(struct bench *bench, uint64_t number)
 {
-    struct tile_chunk *around[CHUNK_AROUND];
+    const struct tile_chunk *around[CHUNK_AROUND];
     octree_around(&bench->structure.tree, number, around);
     if (!around[CHUNK_ITSELF] || !is_new(bench, number, hash_around(around)))
         return;
@@ -118,7 +118,7 @@ static void time_edits(int32_t side)
     struct bench bench = {0};
     structure_fill(&bench.structure, (struct tile_box){{0, 10 - side, 0}, {side, 10, side}},
                    (wc_tile){.shape = WC_TILE_CUBE});
-    unsigned long long tiles = bench.structure.tree.tile_count;
+    unsigned long long tiles = bench.structure.tree.root->tile_count;
     double tile_ms = median_ms(&bench, (const int32_t[]){0, 9, 0}, WC_TILE_WEDGE);
     printf("%8llu tiles: one tile %.2f ms (target 2: %s); a 16^3 composite among 18 (target 5):", tiles, tile_ms,
            tile_ms <= 2 ? "met" : "MISSED");
@@ -135,9 +135,9 @@ static void time_edits(int32_t side)
 static uint64_t triangles_of_every_face(const struct structure *structure)
 {
     uint64_t count = 0;
-    MAP_EACH (slot, &structure->tree.chunks) {
-        struct tile_chunk *around[CHUNK_AROUND];
-        octree_around(&structure->tree, slot->key, around);
+    STRUCTURE_EACH (number, structure) {
+        const struct tile_chunk *around[CHUNK_AROUND];
+        octree_around(&structure->tree, number, around);
         struct tile_grid *grid = grid_new(around, &structure->palette);
         patch_list patches = {0};
         cull(grid, &(struct tile_part){.box = whole_chunk}, (const int32_t[]){0, 0, 0}, CULL_NOTHING, &patches);
@@ -167,13 +167,13 @@ static void time_town(void)
         }
     }
     uint64_t started_ns = clock_now_ns();
-    MAP_EACH (slot, &town->tree.chunks)
-        mesh_chunk(&bench, slot->key);
+    STRUCTURE_EACH (number, town)
+        mesh_chunk(&bench, number);
     double seconds = clock_seconds_since(started_ns), every = (double)triangles_of_every_face(town);
     triangle_soup exported = structure_exported(town);
     printf("a town of %llu tiles: %.1f M tiles/s; every face is %.0f triangles, live %llu (%.1f%%), exported %zu "
            "(%.1f%%)\n",
-           (unsigned long long)town->tree.tile_count, (double)town->tree.tile_count / seconds / 1e6, every,
+           (unsigned long long)town->tree.root->tile_count, (double)town->tree.root->tile_count / seconds / 1e6, every,
            (unsigned long long)bench.triangles, 100 * (double)bench.triangles / every, exported.count / 3,
            100 * (double)exported.count / 3 / every);
     VECTOR_FREE(&exported);

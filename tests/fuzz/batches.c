@@ -8,6 +8,7 @@
 #include "config/read.h"
 #include "fuzz/fuzz.h"
 #include "save/file.h"
+#include "save/save.h"
 
 enum {
     INPUTS_PER_SAVE = 200
@@ -15,8 +16,7 @@ enum {
 
 static const char config_text[] = "worlds: {w: {editable: true, terrain: {seed: 7, map: {squares: 8}}}}";
 
-static struct land land;
-static struct save_terms terms;
+static struct edit_rules rules;
 static struct save *save;
 static char *folder;
 static uint64_t input_count;
@@ -25,14 +25,17 @@ static void open_save(void)
 {
     struct error error;
     save = save_new(folder, "w");
-    bool is_open = save_open(save, &terms, &error);
+    struct save_change change = save_change_empty();
+    bool is_open = save_open(save, &rules, &change, &error);
+    save_change_clear(&change);
     assert(is_open);
     database_script(&save->database, "PRAGMA synchronous = OFF");
 }
 
 static void delete_save(void)
 {
-    file_delete(save->path);
+    struct error error;
+    file_delete(save->path, &error);
     rmdir(save->folder);
     save_free(save);
 }
@@ -49,9 +52,12 @@ static void start(void)
     struct error error;
     config = config_parse("/worldcache.yaml", config_text, strlen(config_text), &error);
     assert(config);
-    const struct land_settings *settings = config->worlds.items[0].land;
-    land = land_make(settings, NULL, cpu_simd());
-    terms = (struct save_terms){.backdrop = {&land, library_new(settings, NULL, &error), 0}, .is_editable = true};
+    const struct config_world *world = config->worlds.items;
+    rules = (struct edit_rules){terrain_new(world->land, NULL, &error),
+                                kinds_new(world->editing.kinds, NULL),
+                                world->editing.tile_style,
+                                {0.5f, 0.5f, 0.5f, 0.5f},
+                                .is_editable = true};
     folder = text_format("%s/wcXXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
     folder = mkdtemp(folder);
     assert(folder);
@@ -61,10 +67,10 @@ static void start(void)
 
 static void check_and_start_afresh(void)
 {
-    uint64_t hash = edition_records_hash(save->edition), revision = save->edition->tally.revision;
+    struct save_totals totals = save->state->totals;
     save_free(save);
     open_save();
-    assert(edition_records_hash(save->edition) == hash && save->edition->tally.revision == revision);
+    assert(memcmp(&totals, &save->state->totals, sizeof totals) == 0);
     delete_save();
     open_save();
 }
@@ -75,12 +81,13 @@ static void apply(const uint8_t *edits, size_t length)
     snprintf(head->key, sizeof head->key, "%" PRIu64, input_count);
     memcpy(head + 1, edits, length);
     struct batch batch = {.bytes = head, .length = sizeof *head + length};
-    uint64_t revision = save->edition->tally.revision;
-    struct commit commit = {.rates = {0.5f, 0.5f, 0.5f, 0.5f}, .revision = revision};
-    save_commit(save, (struct batch *[]){&batch}, 1, &commit);
-    assert(batch.result != WC_ERROR_FAILED);
-    assert(save->edition->tally.revision == revision + (batch.result == WC_OK));
-    VECTOR_FREE(&commit.quarters);
+    uint64_t sequence = save->state->totals.sequence;
+    struct save_change change = save_change_empty();
+    struct error error;
+    bool is_saved = save_commit(save, (struct batch *[]){&batch}, 1, &change, &error);
+    assert(is_saved && batch.result != WC_ERROR_FAILED);
+    assert(save->state->totals.sequence == sequence + (batch.result == WC_OK));
+    save_change_clear(&change);
     free(head);
 }
 
@@ -98,10 +105,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 
     memcpy((char *)&question + sizeof question.world, bytes, question_bytes);
     struct error error;
-    void *reply = NULL;
-    size_t reply_bytes;
-    wc_result result = save_answer(save, &question, &reply, &reply_bytes, &error);
-    assert(result != WC_ERROR_FAILED);
-    free(reply);
+    struct save_answer answer;
+    bool is_answered = save_answer(save, &(struct answer_inputs){&question, &rules, save->state, 0}, &answer, &error);
+    assert(is_answered);
+    free(answer.bytes);
     return 0;
 }

@@ -5,6 +5,7 @@
 #include "config/read.h"
 #include "fuzz/fuzz.h"
 #include "land/answer.h"
+#include "land/terrain.h"
 
 static const char text[] = "worlds: {w: {terrain: {seed: 7, level: [{rect: [0, 0, 50, 50]}]},"
                            "scatter: {packs: {p: {shape: {}, rows: {a: {}}, cell: 3, density: 0.02}}}}}";
@@ -13,18 +14,17 @@ static const char text[] = "worlds: {w: {terrain: {seed: 7, level: [{rect: [0, 0
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
     static struct config *config;
-    static struct library *library;
-    static struct land land;
+    static struct terrain *terrain;
     struct error error = {""};
     if (!config) {
         config = config_parse("/worldcache.yaml", text, strlen(text), &error);
-        library = library_new(config->worlds.items[0].land, NULL, &error);
-        land = land_make(config->worlds.items[0].land, NULL, cpu_simd());
+        terrain = terrain_new(config->worlds.items[0].land, NULL, &error);
     }
     char *request = memory_new(WC_NAME_BYTES + length, 1);
     memcpy(request + WC_NAME_BYTES, bytes, length);
-    struct answer answer;
-    bool answered = land_answer(&land, library, request, WC_NAME_BYTES + length, &answer, &error);
+    struct land_answer answer;
+    bool answered =
+        land_answer(&terrain->land, terrain->library, request, WC_NAME_BYTES + length, &answer, &error) == WC_OK;
     assert(answered ? answer.bytes || answer.length == 0 : error.text[0] && !answer.bytes);
     free(answer.bytes);
     free(request);

@@ -30,7 +30,7 @@ static void start(void)
     log_set_level(config->log_level);
     context->loop = loop_new(&error);
     context->pool = pool_new(context->loop, 1, "worker", &error);
-    context->chores = context->saves = context->copies = context->pool;
+    context->background = context->pool;
     context->fetcher = fetcher_new(context->loop, &(struct fetcher_options){0}, &error);
     context->stream =
         stream_new(context->loop, context->pool, arena,

@@ -7,18 +7,21 @@ struct landscape landscape_open(const char *world)
     char *text = text_format("worlds: {w: {%s}}", world);
     struct landscape landscape = {.config = config_parse("/srv/worldcache.yaml", text, strlen(text), &error)};
     free(text);
-    const struct land_settings *settings = landscape.config ? landscape.config->worlds.items[0].land : NULL;
-    if (!settings || !(landscape.library = library_new(settings, NULL, &error))) {
+    struct land_settings *settings = landscape.config ? landscape.config->worlds.items[0].land : NULL;
+    if (settings)
+        settings->heightmap.file = NO_FILE;
+    if (!settings || !(landscape.terrain = terrain_new(settings, NULL, &error))) {
         fail_msg("%s", error.text);
         abort();
     }
-    landscape.land = land_make(settings, NULL, cpu_simd());
+    landscape.library = landscape.terrain->library;
+    landscape.land = landscape.terrain->land;
     return landscape;
 }
 
 void landscape_close(struct landscape *landscape)
 {
-    library_free(landscape->library);
+    terrain_release(landscape->terrain);
     config_free(landscape->config);
 }
 

@@ -5,7 +5,7 @@
 #include "support/unit.h"
 
 #include "config/config.h"
-#include "land/obstacles.h"
+#include "land/terrain.h"
 
 #define assert_near(value, expected, tolerance)                                                            \
     do {                                                                                                   \
@@ -16,7 +16,8 @@
 
 struct landscape {
     struct config *config;
-    struct library *library;
+    struct terrain *terrain;
+    struct library *library; /* the terrain's */
     struct land land;
 };
 

@@ -25,6 +25,14 @@ void orientation_matrix(unsigned orientation, int matrix[3][3])
     turn_about(matrix, tilts[orientation % 24 / 4][0], tilts[orientation % 24 / 4][1]);
 }
 
+uint64_t structure_next(const struct structure *structure, uint64_t after)
+{
+    chunk_numbers numbers = octree_list(&structure->tree, NULL, after, 1);
+    uint64_t next = numbers.count ? numbers.items[0] : 0;
+    VECTOR_FREE(&numbers);
+    return next;
+}
+
 void structure_fill(struct structure *structure, struct tile_box box, wc_tile tile)
 {
     struct tile_box chunks = chunks_of_box(&box);
@@ -33,11 +41,11 @@ void structure_fill(struct structure *structure, struct tile_box box, wc_tile ti
         struct tile_box whole;
         wc_tile tiles[CHUNK_TILES] = {0};
         chunk_box_of(number, &whole);
-        chunk_unpack(octree_chunk(&structure->tree, number), &whole, tiles);
+        octree_read(&structure->tree, &whole, tiles);
         struct tile_box overlap = tile_box_overlap(box, &whole);
         TILE_BOX_EACH (at, &overlap)
             tiles[tile_box_index(&whole, at[0], at[1], at[2])] = tile_plain(tile);
-        octree_set(&structure->tree, number, chunk_pack(number, tiles));
+        octree_set(&structure->tree, number, chunk_pack(tiles));
     }
 }
 
@@ -130,12 +138,13 @@ static void add_solid(solid_blocks *solids, wc_tile block, double size, const do
 solid_blocks structure_solids(const struct structure *structure)
 {
     solid_blocks solids = {0};
-    MAP_EACH (slot, &structure->tree.chunks) {
-        const struct tile_chunk *chunk = slot->pointer;
+    STRUCTURE_EACH (number, structure) {
+        struct tile_box box;
         wc_tile tiles[CHUNK_TILES] = {0};
-        chunk_unpack(chunk, &chunk->box, tiles);
-        TILE_BOX_EACH (at, &chunk->box) {
-            wc_tile tile = tiles[tile_box_index(&chunk->box, at[0], at[1], at[2])];
+        chunk_box_of(number, &box);
+        octree_read(&structure->tree, &box, tiles);
+        TILE_BOX_EACH (at, &box) {
+            wc_tile tile = tiles[tile_box_index(&box, at[0], at[1], at[2])];
             const struct composite *composite = palette_composite(&structure->palette, tile);
             int32_t side = composite ? 1 << composite->level : 0;
             struct tile_box all = {{0, 0, 0}, {side, side, side}};
@@ -189,13 +198,15 @@ static void pour(triangle_soup *soup, struct tile_meshes meshes, const int32_t o
 triangle_soup structure_live(const struct structure *structure, uint32_t vertex_limit)
 {
     triangle_soup soup = {0};
-    MAP_EACH (slot, &structure->tree.chunks) {
-        struct tile_chunk *around[CHUNK_AROUND];
-        octree_around(&structure->tree, slot->key, around);
+    STRUCTURE_EACH (number, structure) {
+        const struct tile_chunk *around[CHUNK_AROUND];
+        octree_around(&structure->tree, number, around);
         struct tile_grid *grid = grid_new(around, &structure->palette);
+        struct tile_box box;
+        chunk_box_of(number, &box);
         tile_parts parts = grid_parts(grid);
         VECTOR_EACH (part, &parts)
-            pour(&soup, mesh_part(grid, part, vertex_limit), around[CHUNK_ITSELF]->box.low, vertex_limit);
+            pour(&soup, mesh_part(grid, part, vertex_limit), box.low, vertex_limit);
         VECTOR_FREE(&parts);
         free(grid);
     }

@@ -13,6 +13,10 @@ struct structure {
 /* Rows of an orientation's matrix. */
 void orientation_matrix(unsigned orientation, int matrix[3][3]);
 
+/* The number of its first chunk after that one, or 0. */
+uint64_t structure_next(const struct structure *structure, uint64_t after);
+#define STRUCTURE_EACH(number, structure) for (uint64_t number = 0; (number = structure_next(structure, number));)
+
 void structure_fill(struct structure *structure, struct tile_box box, wc_tile tile);
 /* Returns its shape number. */
 uint16_t structure_define(struct structure *structure, uint32_t size, const wc_tile *blocks);

@@ -1,10 +1,12 @@
 /* The save by itself: its index, and batches that no library would send. */
-#include "support/landscape.h"
+#include "support/unit.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
+#include "config/read.h"
 #include "save/file.h"
+#include "save/save.h"
 
 enum {
     SIDE = 12,
@@ -60,42 +62,54 @@ TEST(an_index_agrees_with_an_array_and_its_snapshots_never_change)
 }
 
 struct yard {
-    struct landscape landscape;
-    struct save_terms terms;
+    struct config *config;
+    struct edit_rules rules;
     struct save *save;
     char *folder;
     uint64_t keys;
 };
 
-static void yard_open(struct yard *yard)
+static void yard_open_save(struct yard *yard)
 {
     struct error error;
-    *yard = (struct yard){.landscape = landscape_open("editable: true, terrain: {seed: 7, map: {squares: 8}}"),
+    struct save_change change = save_change_empty();
+    yard->save = save_new(yard->folder, "w");
+    if (!save_open(yard->save, &yard->rules, &change, &error))
+        fail_msg("%s", error.text);
+    save_change_clear(&change);
+}
+
+static void yard_open(struct yard *yard)
+{
+    static const char text[] = "worlds: {w: {editable: true, terrain: {seed: 7, map: {squares: 8}}}}";
+    struct error error;
+    *yard = (struct yard){.config = config_parse("/worldcache.yaml", text, strlen(text), &error),
                           .folder = text_format("%s/wcXXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp")};
     assert_non_null(mkdtemp(yard->folder));
-    yard->terms = (struct save_terms){{&yard->landscape.land, yard->landscape.library, 0}, true, 0};
-    yard->save = save_new(yard->folder, "w");
-    assert_true(save_open(yard->save, &yard->terms, &error));
+    const struct config_world *world = yard->config->worlds.items;
+    yard->rules = (struct edit_rules){terrain_new(world->land, NULL, &error),
+                                      kinds_new(world->editing.kinds, NULL),
+                                      tile_style_hold(world->editing.tile_style),
+                                      {0.5f, 0.5f, 0.5f, 0.5f},
+                                      .is_editable = true};
+    yard_open_save(yard);
 }
 
 /* What is on disk must then be sound, and be what was in memory. */
 static void yard_close(struct yard *yard)
 {
     struct error error;
-    struct tally tally = yard->save->edition->tally;
-    uint64_t hash = edition_records_hash(yard->save->edition);
+    struct save_totals totals = yard->save->state->totals;
     save_free(yard->save);
-    struct save *save = save_new(yard->folder, "w");
-    if (!save_open(save, &yard->terms, &error))
-        fail_msg("%s", error.text);
-    assert_memory_equal(&save->edition->tally, &tally, sizeof tally);
-    assert_true(edition_records_hash(save->edition) == hash);
-    file_delete(save->path);
-    rmdir(save->folder);
-    save_free(save);
+    yard_open_save(yard);
+    assert_memory_equal(&yard->save->state->totals, &totals, sizeof totals);
+    file_delete(yard->save->path, &error);
+    rmdir(yard->save->folder);
+    save_free(yard->save);
     rmdir(yard->folder);
     free(yard->folder);
-    landscape_close(&yard->landscape);
+    rules_release(&yard->rules);
+    config_free(yard->config);
 }
 
 static struct batch commit_one(struct yard *yard, uint32_t type, const void *body, size_t length)
@@ -108,9 +122,11 @@ static struct batch commit_one(struct yard *yard, uint32_t type, const void *bod
     memcpy(bytes + sizeof head, &edit, sizeof edit);
     memcpy(bytes + sizeof head + sizeof edit, body, length);
     struct batch batch = {.bytes = bytes, .length = sizeof head + sizeof edit + length};
-    struct commit commit = {.rates = {0.5f, 0.5f, 0.5f, 0.5f}};
-    save_commit(yard->save, (struct batch *[]){&batch}, 1, &commit);
-    VECTOR_FREE(&commit.quarters);
+    struct save_change change = save_change_empty();
+    struct error error;
+    if (!save_commit(yard->save, (struct batch *[]){&batch}, 1, &change, &error))
+        batch = (struct batch){.result = WC_ERROR_FAILED, .error = error};
+    save_change_clear(&change);
     free(bytes);
     batch.bytes = NULL;
     return batch;
@@ -134,7 +150,7 @@ TEST(nan_is_refused_wherever_it_stands)
     };
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         assert_true(refused[i].result == WC_ERROR_INVALID && strcasestr(refused[i].error.text, "nan"));
-    assert_int_equal(yard.save->edition->tally.revision, 1);
+    assert_int_equal(yard.save->state->totals.sequence, 1);
     yard_close(&yard);
 }
 
@@ -172,7 +188,7 @@ TEST(any_bytes_are_applied_or_refused_and_leave_the_save_sound)
         applied += batch.result == WC_OK;
     }
     assert_in_range(applied, 300, 1400);
-    assert_int_equal(yard.save->edition->tally.revision, applied);
+    assert_int_equal(yard.save->state->totals.sequence, applied);
     yard_close(&yard);
 }
 
@@ -184,7 +200,7 @@ TEST(a_full_database_fails_the_batch_and_takes_the_next)
     database_script(&yard.save->database, "PRAGMA max_page_count = 30");
     struct batch batch = COMMIT(&yard, EDIT_STROKE, stroke);
     assert_true(batch.result == WC_ERROR_FAILED && strstr(batch.error.text, "the disk is full"));
-    assert_null(yard.save->edition->layers[RECORDS_HEIGHTS]);
+    assert_null(yard.save->state->layers[RECORDS_HEIGHTS]);
     assert_int_equal(COMMIT(&yard, EDIT_ADD, (struct edit_add){.kind = "crate"}).receipt.revision, 1);
     yard_close(&yard);
 }

@@ -253,9 +253,9 @@ TEST(a_clear_material_hides_only_itself)
 /* From each part's hash to that of its mesh. Fails where one hash has had two meshes. */
 static void note_parts(const struct structure *structure, struct map *meshes_by_hash)
 {
-    MAP_EACH (slot, &structure->tree.chunks) {
-        struct tile_chunk *around[CHUNK_AROUND];
-        octree_around(&structure->tree, slot->key, around);
+    STRUCTURE_EACH (number, structure) {
+        const struct tile_chunk *around[CHUNK_AROUND];
+        octree_around(&structure->tree, number, around);
         struct tile_grid *grid = grid_new(around, &structure->palette);
         tile_parts parts = grid_parts(grid);
         uint64_t all = 1;
@@ -318,7 +318,7 @@ TEST(an_intricate_composite_keeps_its_core_whatever_is_put_beside_it_and_shows_n
         structure_fill(&structure, one_at(16, 0, 0), others[i]);
         structure_fill(&structure, one_at(16, 1, 0), others[i % 2]);
         note_parts(&structure, &meshes_by_hash);
-        struct tile_chunk *around[CHUNK_AROUND];
+        const struct tile_chunk *around[CHUNK_AROUND];
         octree_around(&structure.tree, chunk_number_of((const int32_t[]){0, 0, 0}), around);
         struct tile_grid *grid = grid_new(around, &structure.palette);
         tile_parts parts = grid_parts(grid);
@@ -359,7 +359,7 @@ TEST(a_chunk_takes_at_most_six_bytes_a_tile_and_refuses_damage)
     size_t length = chunk->run_count * sizeof *chunk->runs;
     assert_true(length <= 6 * (size_t)chunk->tile_count);
     struct error error;
-    struct tile_chunk *loaded = chunk_load(number, chunk->runs, length, &error);
+    struct tile_chunk *loaded = chunk_load(chunk->runs, length, &error);
     assert_memory_equal(loaded->hashes, chunk->hashes, sizeof chunk->hashes);
     free(loaded);
     const struct tile_run bad[][2] = {{{5, cube}, {5, cube}},
@@ -367,8 +367,8 @@ TEST(a_chunk_takes_at_most_six_bytes_a_tile_and_refuses_damage)
                                       {{0, cube}, {1, {TILE_SHAPES, 0, 0}}},
                                       {{0, cube}, {1, {WC_TILE_CUBE, 48, 0}}}};
     for (size_t i = 0; i < COUNT_OF(bad); i++)
-        assert_null(chunk_load(number, bad[i], sizeof bad[i], &error));
-    assert_null(chunk_load(number, chunk->runs, length - 1, &error));
+        assert_null(chunk_load(bad[i], sizeof bad[i], &error));
+    assert_null(chunk_load(chunk->runs, length - 1, &error));
     structure_free(&structure);
 }
 

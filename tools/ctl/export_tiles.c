@@ -40,7 +40,7 @@ static bool read_chunk(struct ctl *ctl, const char *world, uint64_t number, stru
         if (tile_is_composite(tiles[i]) && !palette_composite(&structure->palette, tiles[i]) &&
             !read_composite(ctl, world, tiles[i].shape, &structure->palette))
             return false;
-    octree_set(&structure->tree, number, chunk_pack(number, tiles));
+    octree_set(&structure->tree, number, chunk_pack(tiles));
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "ctl/commands.h"
 #include "ctl/output.h"
 #include "ctl/session.h"
+#include "private/edits.h"
 
 static void print_info(json_t *info)
 {
@@ -85,16 +87,75 @@ static void sync_folder_of(const char *path)
     free(copy);
 }
 
+static bool receive(struct ctl *ctl, int socket, void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        if (poll(&(struct pollfd){socket, POLLIN, 0}, 1, ctl_time_left_ms(ctl)) == 0)
+            return FAIL(&ctl->error, "timed out waiting for the rest of the backup");
+        ssize_t count = read(socket, (char *)bytes + done, length - done);
+        if (count <= 0)
+            return FAIL(&ctl->error, "the daemon stopped sending the backup before its end");
+        done += (size_t)count;
+        ctl_made_progress(ctl);
+    }
+    return true;
+}
+
+static bool write_at(int fd, const char *bytes, size_t length, uint64_t offset)
+{
+    for (ssize_t step; length; bytes += step, length -= (size_t)step, offset += (uint64_t)step)
+        if ((step = pwrite(fd, bytes, length, (off_t)offset)) < 0)
+            return false;
+    return true;
+}
+
+static bool receive_parts(struct ctl *ctl, int socket, int to, const char *path, uint64_t *size)
+{
+    char bytes[(1 << 16) + 1];
+    for (struct backup_part part; receive(ctl, socket, &part, sizeof part);) {
+        if (part.length >= sizeof bytes)
+            return FAIL(&ctl->error, "the daemon sends backups in another way; it is of another version");
+        if (!receive(ctl, socket, bytes, part.length))
+            return false;
+        if (part.offset == BACKUP_END)
+            return !part.length || FAIL(&ctl->error, "%.*s", (int)part.length, bytes);
+        if (!write_at(to, bytes, part.length, part.offset))
+            return FAIL_ERRNO(&ctl->error, "cannot write %s", path);
+        *size = max_u64(*size, part.offset + part.length);
+    }
+    return false;
+}
+
+/* Parts come in any order, so a pipe or a device is written from a temporary file. */
+static bool write_special(struct ctl *ctl, int socket, const char *path, uint64_t *bytes)
+{
+    const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
+    char *name = text_format("%s/worldcache-XXXXXX", folder);
+    int whole = mkostemp(name, O_CLOEXEC), to = -1;
+    uint64_t size = 0;
+    bool ok = (whole >= 0 && unlink(name) == 0) || FAIL_ERRNO(&ctl->error, "cannot make a file in %s", folder);
+    ok = ok && receive_parts(ctl, socket, whole, name, &size) &&
+         (((to = open(path, O_WRONLY | O_CLOEXEC)) >= 0 && pour(whole, to, bytes)) ||
+          FAIL_ERRNO(&ctl->error, "cannot write %s", path));
+    if (whole >= 0)
+        close(whole);
+    if (to >= 0)
+        close(to);
+    free(name);
+    return ok;
+}
+
 /* An earlier backup of that name is replaced only by a whole one. */
-static bool write_backup(struct ctl *ctl, int from, const char *path, uint64_t *bytes)
+static bool write_backup(struct ctl *ctl, int socket, const char *path, uint64_t *bytes)
 {
     struct stat old;
-    bool is_special = stat(path, &old) == 0 && !S_ISREG(old.st_mode);
+    if (stat(path, &old) == 0 && !S_ISREG(old.st_mode))
+        return write_special(ctl, socket, path, bytes);
     char *partial = text_format("%s.%d.part", path, (int)getpid());
-    int to =
-        is_special ? open(path, O_WRONLY | O_CLOEXEC) : open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    bool ok = (to >= 0 && pour(from, to, bytes) && (is_special || rename(partial, path) == 0)) ||
-              FAIL_ERRNO(&ctl->error, "cannot write %s", path);
+    int to = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool ok = (to >= 0 || FAIL_ERRNO(&ctl->error, "cannot write %s", path)) &&
+              receive_parts(ctl, socket, to, path, bytes) &&
+              ((fsync(to) == 0 && rename(partial, path) == 0) || FAIL_ERRNO(&ctl->error, "cannot write %s", path));
     if (to >= 0)
         close(to);
     if (to >= 0 && !ok)
@@ -118,7 +179,7 @@ static bool run_backup(struct ctl *ctl)
         return FAIL_USAGE(ctl, "save backup needs one file to write");
     int fd = -1;
     uint64_t bytes = 0;
-    json_t *reply = ctl_connect(ctl) ? ask_for_file(ctl, "save_backup", &fd) : NULL;
+    json_t *reply = ctl_connect(ctl) ? ask_for_file(ctl, "save_send", &fd) : NULL;
     bool ok = reply && write_backup(ctl, fd, path, &bytes);
     json_decref(reply);
     if (fd >= 0)

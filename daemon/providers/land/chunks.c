@@ -1,7 +1,5 @@
 /* The source of a land's drawn chunks: a tree of levels under each root. */
-#include "base/hash.h"
-#include "providers/land/edits.h"
-#include "providers/land/models.h"
+#include "providers/land/source.h"
 
 #define LARGEST_PATTERN_SCALE 1.7f
 
@@ -40,10 +38,36 @@ static size_t children(struct source *source, const struct cell *cell, struct ce
     return 4;
 }
 
+/* A finest chunk on a root's border has a skirt that meets the next root, whose vertices are two chunks apart. */
+static uint64_t far_vertices_hash(const struct save_state *state, const struct rect *rect)
+{
+    uint64_t hash = 0;
+    for (int side = 0; side < CHUNK_SIDES; side++) {
+        int along = side % 2;
+        double place[2];
+        place[1 - along] = (side < 2 ? rect->min : rect->max)[1 - along];
+        place[along] = (int64_t)rect->min[along] % (2 * (int64_t)CHUNK_QUADS) ? rect->min[along] - CHUNK_QUADS
+                                                                              : rect->max[along] + CHUNK_QUADS;
+        if ((int64_t)place[1 - along] % ROOT_M == 0)
+            hash += save_state_ground_hash(state, (struct rect){{place[0], place[1]}, {place[0], place[1]}});
+    }
+    return hash;
+}
+
+static struct block_edits edits_of(const struct land_source *source, struct land_key key, struct rect square)
+{
+    const struct save_state *state = editor_state(source->generated.editor);
+    /* A vertex's normal comes from the next metre on. */
+    return (struct block_edits){.land_hash = save_state_ground_hash(state, rect_widened(square, 1)) +
+                                             save_state_things_hash(state, GRID_SHELTERS, GRID_SHELTERS, square) +
+                                             save_state_things_hash(state, GRID_TREES, GRID_TUFTS, square) +
+                                             (key.level == 0 ? far_vertices_hash(state, &square) : 0)};
+}
+
 static struct block_key level_key(struct source *source, UNUSED enum layer layer, const struct cell *cell,
                                   UNUSED unsigned level, const struct form *form)
 {
-    uint32_t attributes = form->attributes & (land_source_of(source)->attributes | GROUND_ATTRIBUTES);
+    uint32_t attributes = form->attributes & (land_source_of(source)->models.attributes | GROUND_ATTRIBUTES);
     return land_key_stamped(land_source_of(source), land_key_of_cell(cell, cell->slot, attributes));
 }
 
@@ -51,7 +75,7 @@ static struct estimate estimate(struct source *source, struct block_key written)
 {
     struct land_key key = land_key_read(written);
     if (key.is_models)
-        return (struct estimate){land_models_bytes(land_source_of(source), key.attributes), 0};
+        return (struct estimate){models_bytes(&land_source_of(source)->models, key.attributes), 0};
     uint64_t bytes =
         mesh_block_bytes(CHUNK_VERTICES + CHUNK_SIDES * CHUNK_POINTS, 6 * CHUNK_QUADS * (CHUNK_QUADS + CHUNK_SIDES),
                          key.attributes & GROUND_ATTRIBUTES);
@@ -69,21 +93,21 @@ static uint64_t least_bytes(UNUSED struct source *source, struct block_key writt
 static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *error)
 {
     struct land_task *task = land_task_of(planned);
-    const struct realm *realm = task->source->realm;
+    const struct terrain *terrain = task->source->terrain;
     if (task->key.is_models) {
-        plan->bytes = land_models_bytes(task->source, task->key.attributes);
+        plan->bytes = models_bytes(&task->source->models, task->key.attributes);
         return true;
     }
     task->chunk =
-        chunk_survey(&task->land, realm->library, (struct chunk_place){task->key.i, task->key.j, task->key.level});
+        chunk_survey(&task->land, terrain->library, (struct chunk_place){task->key.i, task->key.j, task->key.level});
     uint32_t attributes = task->key.attributes & GROUND_ATTRIBUTES;
     plan->bytes = mesh_block_bytes(task->chunk->vertex_count, task->chunk->index_count, attributes);
     for (int n = 0; n < TILES_IN_SET; n++)
-        plan->bytes += material_block_bytes(realm->library->tiles[task->chunk->tiles[n]].name);
+        plan->bytes += material_block_bytes(terrain->library->tiles[task->chunk->tiles[n]].name);
     if (task->chunk->water_index_count)
         plan->bytes += mesh_block_bytes(task->chunk->water_vertex_count, task->chunk->water_index_count, attributes) +
-                       material_block_bytes(realm->library->water.name);
-    land_crowds_plan(task, &task->chunk->crowds, plan);
+                       material_block_bytes(terrain->library->water.name);
+    land_task_plan_crowds(task, &task->chunk->crowds, plan);
     return true;
 }
 
@@ -105,7 +129,7 @@ static struct mesh_arrays start_mesh(const struct land_task *task, uint32_t vert
 
 static void add_draw(const struct finish *finish, struct fill *fill, uint64_t *offset, wc_draw draw)
 {
-    land_finish_write(finish, fill, offset, &draw);
+    finish_write(finish, fill, offset, &draw);
     draw.id = draw_id(&draw);
     if (draw.index_count)
         VECTOR_PUSH(&fill->contents->draws, draw);
@@ -114,33 +138,33 @@ static void add_draw(const struct finish *finish, struct fill *fill, uint64_t *o
 static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *error)
 {
     const struct land_task *task = land_task_of(filled);
-    const struct realm *realm = task->source->realm;
+    const struct terrain *terrain = task->source->terrain;
     const struct chunk *chunk = task->chunk;
     if (task->key.is_models) {
-        land_models_fill(task, fill);
+        models_fill(&task->source->models, task->key.attributes, fill);
         return true;
     }
     uint64_t offset = 0;
     wc_draw draw;
     struct ground_range ranges[TILES_IN_SET];
     struct mesh_arrays mesh = start_mesh(task, chunk->vertex_count, chunk->index_count, fill, &offset, &draw);
-    chunk_ground_mesh(chunk, &task->land, realm->library, &mesh, ranges, draw.bounds);
+    chunk_ground_mesh(chunk, &task->land, terrain->library, &mesh, ranges, draw.bounds);
     for (int n = 0; n < TILES_IN_SET; n++) {
         draw.first_index = ranges[n].first_index;
         draw.index_count = ranges[n].index_count;
-        add_draw(&realm->library->tiles[chunk->tiles[n]], fill, &offset, draw);
+        add_draw(&terrain->library->tiles[chunk->tiles[n]], fill, &offset, draw);
     }
     if (chunk->water_index_count) {
         mesh = start_mesh(task, chunk->water_vertex_count, chunk->water_index_count, fill, &offset, &draw);
         chunk_water_mesh(chunk, &task->land, &mesh, draw.bounds);
-        add_draw(&realm->library->water, fill, &offset, draw);
+        add_draw(&terrain->library->water, fill, &offset, draw);
     }
     struct rect rect = chunk_rect(chunk->place);
-    land_crowds_fill(task, &chunk->crowds, &rect, offset, fill);
+    crowds_fill(&task->source->models, &chunk->crowds, &rect, offset, fill);
     return true;
 }
 
-struct source *land_chunks_new(struct realm *realm)
+struct land_source land_chunks(struct terrain *terrain)
 {
     static const struct source_ops ops = {
         .walk = walk,
@@ -157,12 +181,14 @@ struct source *land_chunks_new(struct realm *realm)
         .destroy = land_source_destroy,
     };
     struct land_source source = {
-        .source = {.ops = &ops, .identity = realm->chunks_id},
-        .realm = realm,
-        .role = ROLE_CHUNKS,
+        .generated.source = {.ops = &ops, .identity = terrain->chunks_id},
+        .terrain = terrain,
+        .edits_of = edits_of,
+        .absence = terrain->library->props_absence,
+        .models = model_set_of(terrain->library, terrain->library->prop_parts, terrain->settings->hollows),
         .divides = true,
-        .side_m = CHUNK_QUADS << CHUNK_TOP_LEVEL,
+        .side_m = ROOT_M,
     };
-    land_models_take(&source, realm->library->prop_parts, LARGEST_PATTERN_SCALE);
-    return land_source_new(source);
+    source.overhang.upward_m = source.models.top_m * LARGEST_PATTERN_SCALE;
+    return source;
 }

@@ -1,6 +1,5 @@
 /* The source of one scatter pack's drawn instances, in squares of one size. */
-#include "providers/land/edits.h"
-#include "providers/land/models.h"
+#include "providers/land/source.h"
 
 enum {
     LEAST_SIDE_M = 4,
@@ -9,7 +8,7 @@ enum {
 
 static const struct pack *pack_of(const struct land_source *source)
 {
-    return &source->realm->settings->packs.items[source->pack];
+    return &source->terrain->settings->packs.items[source->pack];
 }
 
 static void walk(struct source *walked, enum layer layer, struct visitor *visitor)
@@ -25,11 +24,17 @@ static void walk(struct source *walked, enum layer layer, struct visitor *visito
         land_source_walk(source, pattern, visitor);
 }
 
+static struct block_edits edits_of(const struct land_source *source, UNUSED struct land_key key, struct rect square)
+{
+    return (struct block_edits){.land_hash = land_pack_edits_hash(source, source->pack, square)};
+}
+
 static struct block_key level_key(struct source *source, UNUSED enum layer layer, const struct cell *cell,
                                   unsigned level, const struct form *form)
 {
-    return land_key_stamped(land_source_of(source),
-                            land_key_of_cell(cell, level, form->attributes & land_source_of(source)->attributes));
+    return land_key_stamped(
+        land_source_of(source),
+        land_key_of_cell(cell, level, form->attributes & land_source_of(source)->models.attributes));
 }
 
 static struct estimate estimate(struct source *estimated, struct block_key written)
@@ -38,7 +43,7 @@ static struct estimate estimate(struct source *estimated, struct block_key writt
     const struct pack *pack = pack_of(source);
     struct land_key key = land_key_read(written);
     if (key.is_models)
-        return (struct estimate){land_models_bytes(source, key.attributes), 0};
+        return (struct estimate){models_bytes(&source->models, key.attributes), 0};
     double across = source->side_m / pack->cell_m;
     uint64_t bytes =
         (uint64_t)(across * across * fmin(pack->density, 1) + (double)pack->rows.count) * sizeof(wc_scattered);
@@ -50,12 +55,12 @@ static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *e
     struct land_task *task = land_task_of(planned);
     const struct land_source *source = task->source;
     if (task->key.is_models) {
-        plan->bytes = land_models_bytes(source, task->key.attributes);
+        plan->bytes = models_bytes(&source->models, task->key.attributes);
         return true;
     }
     struct rect square = rect_of_cell(task->key.i, task->key.j, source->side_m);
-    crowds_add_pack(&task->crowds, &task->land, source->realm->library, source->pack, &square, task->key.level);
-    land_crowds_plan(task, &task->crowds, plan);
+    crowds_add_pack(&task->crowds, &task->land, source->terrain->library, source->pack, &square, task->key.level);
+    land_task_plan_crowds(task, &task->crowds, plan);
     return true;
 }
 
@@ -64,9 +69,9 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
     const struct land_task *task = land_task_of(filled);
     struct rect square = rect_of_cell(task->key.i, task->key.j, task->source->side_m);
     if (task->key.is_models)
-        land_models_fill(task, fill);
+        models_fill(&task->source->models, task->key.attributes, fill);
     else
-        land_crowds_fill(task, &task->crowds, &square, 0, fill);
+        crowds_fill(&task->source->models, &task->crowds, &square, 0, fill);
     return true;
 }
 
@@ -77,14 +82,14 @@ static double choose_side_m(const struct pack *pack)
     double most_m = pack->reach_m / 3;
     if (pack->lod_count > 1)
         most_m = fmin(most_m, fmax(pack->lods_m[1], pack->reach_m / 6));
-    most_m = fmin(most_m, fmin(MOST_SIDE_CELLS * pack->cell_m, CHUNK_QUADS << CHUNK_TOP_LEVEL));
+    most_m = fmin(most_m, fmin(MOST_SIDE_CELLS * pack->cell_m, ROOT_M));
     double side_m = LEAST_SIDE_M;
     while (2 * side_m <= most_m)
         side_m *= 2;
     return side_m;
 }
 
-struct source *land_pack_new(struct realm *realm, size_t index)
+struct land_source land_pack(struct terrain *terrain, size_t index)
 {
     static const struct source_ops ops = {
         .walk = walk,
@@ -98,14 +103,17 @@ struct source *land_pack_new(struct realm *realm, size_t index)
         .end = land_task_end,
         .destroy = land_source_destroy,
     };
-    const struct pack *pack = &realm->settings->packs.items[index];
+    const struct pack *pack = &terrain->settings->packs.items[index];
+    const struct pack_looks *looks = &terrain->library->packs[index];
     struct land_source source = {
-        .source = {.ops = &ops, .identity = realm->pack_ids[index]},
-        .realm = realm,
-        .role = ROLE_PACK,
+        .generated.source = {.ops = &ops, .identity = terrain->pack_ids[index]},
+        .terrain = terrain,
+        .edits_of = edits_of,
+        .absence = looks->absence,
+        .models = model_set_of(terrain->library, looks->parts, terrain->settings->hollows),
         .pack = index,
         .side_m = choose_side_m(pack),
     };
-    land_models_take(&source, realm->library->packs[index].parts, pack->size[0] + pack->size[1]);
-    return land_source_new(source);
+    source.overhang.upward_m = source.models.top_m * (pack->size[0] + pack->size[1]);
+    return source;
 }

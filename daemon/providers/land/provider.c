@@ -1,421 +1,241 @@
 #include "providers/land/provider.h"
 
-#include "base/clock.h"
-#include "base/hash.h"
-#include "base/log.h"
-#include "providers/land/load.h"
 #include "providers/land/source.h"
-#include "providers/tiles/source.h"
+#include "providers/loader.h"
 
-#define RETRY_NS (2 * NS_PER_S)
-
-struct watcher {
-    struct origin_listener listener;
-    struct land_keeper *keeper;
+/* The pool starts a thread for each job, so that no world waits for another. This bounds one world's share of them. */
+enum {
+    MOST_QUESTIONS_RUNNING = 2
 };
 
 struct question {
     struct job job;
+    struct land_provider *land; /* NULL once that has closed */
     struct land_asking *asking;
-    struct realm *realm;     /* NULL where the land has none to give */
-    struct edition *edition; /* or NULL */
+    struct terrain *terrain;  /* NULL for a question that is refused */
+    struct save_state *state; /* or NULL */
     void *request;
     size_t length;
     wc_result result;
-    struct answer answer;
+    struct land_answer answer;
     struct error error;
+    struct list link;
 };
 
-typedef VECTOR(struct version *) version_list;
-
-struct land_keeper {
+struct land_provider {
     struct provider provider;
-    struct loop *loop;
-    struct pool *pool;
-    struct fetcher *fetcher;
-    struct timer review;
-
-    struct land_settings *settings;
-    struct origin **origins; /* as the settings' files */
-    struct watcher *watchers;
-    bool is_manual;
-    bool may_update; /* once, whatever `is_manual` says */
-
-    struct land_load *load;
-    struct load_listener load_listener;
-    version_list tried, served; /* held: of the latest load, and of the realm */
-    bool has_tried;             /* those versions with these settings */
-    bool has_fault;
-    struct error fault;
-
     struct editor *editor; /* or NULL */
-    struct editor_listener editor_listener;
-    struct config_editing editing;
-    struct realm *candidate; /* loaded, and waiting for the save to agree */
-    bool is_superseded;      /* the settings have changed since that was loaded */
-
-    struct realm *realm;
-    bool is_current; /* it was made from these settings */
-    VECTOR(struct source *) sources;
-    VECTOR(struct question *) waiting;
+    struct loader *loader;
+    VECTOR(struct land_source *) sources;
+    struct list waiting, running; /* of questions */
+    size_t running_count;
+    struct editor_waiter save_opening;
 };
 
-static struct land_keeper *keeper_of(const struct provider *provider)
+static struct land_provider *land_of(const struct provider *provider)
 {
-    return CONTAINER_OF(provider, struct land_keeper, provider);
+    return CONTAINER_OF(provider, struct land_provider, provider);
 }
-
-static struct provider_status status_of(const struct provider *provider);
 
 /* ---- Questions ---- */
 
 static void answer_question(struct job *job)
 {
     struct question *question = CONTAINER_OF(job, struct question, job);
-    const struct realm *realm = question->realm;
-    if (!realm)
+    const struct terrain *terrain = question->terrain;
+    question->result = WC_ERROR_FAILED;
+    if (!terrain)
         return;
-    struct land land = edition_land(question->edition, &realm->land);
-    if (!land_answer(&land, realm->library, question->request, question->length, &question->answer, &question->error))
-        question->result = WC_ERROR_INVALID;
+    struct land land = save_state_land(question->state, &terrain->land);
+    question->result =
+        land_answer(&land, terrain->library, question->request, question->length, &question->answer, &question->error);
 }
+
+static void serve_questions(struct land_provider *land);
 
 static void finish_question(struct job *job)
 {
     struct question *question = CONTAINER_OF(job, struct question, job);
+    list_remove(&question->link);
+    if (question->land) {
+        question->land->running_count--;
+        serve_questions(question->land);
+    }
     question->asking->done(question->asking, question->result, &question->answer, &question->error);
-    realm_release(question->realm);
-    edition_release(question->edition);
+    terrain_release(question->terrain);
+    save_state_release(question->state);
     free(question->answer.bytes);
     free(question->request);
     free(question);
 }
 
-/* Sends off every question that waits, to be answered or, without a realm, refused. */
-static void submit_questions(struct land_keeper *keeper, const char *refusal)
+/* A refusal goes by way of the pool too, so that it never comes from inside a call. */
+static void start_question(struct land_provider *land, struct question *question, const char *refusal)
 {
-    VECTOR_EACH (waiting, &keeper->waiting) {
-        struct question *question = *waiting;
-        question->realm = keeper->realm ? realm_hold(keeper->realm) : NULL;
-        question->edition = keeper->editor ? edition_hold(keeper->editor->edition) : NULL;
-        question->result = keeper->realm ? WC_OK : WC_ERROR_FAILED;
-        if (!keeper->realm)
-            error_set(&question->error, "%s", refusal);
-        pool_submit(keeper->pool, &question->job);
-    }
-    keeper->waiting.count = 0;
+    question->terrain = terrain_hold(loader_terrain(land->loader));
+    question->state = land->editor ? save_state_hold(editor_state(land->editor)) : NULL;
+    error_set(&question->error, "%s", refusal ? refusal : "");
+    list_remove(&question->link);
+    list_push_back(&land->running, &question->link);
+    land->running_count++;
+    pool_submit(land->provider.host->context->background, &question->job);
 }
 
-static void serve_questions(struct land_keeper *keeper)
+static bool is_ready_for(struct land_provider *land, const struct question *question)
 {
-    struct provider_status status = status_of(&keeper->provider);
-    if (status.state != WC_WORLD_OPENING)
-        submit_questions(keeper, status.error);
-    if (keeper->editor)
-        editor_pause(keeper->editor, status.state == WC_WORLD_OPENING);
-    if (status.state == WC_WORLD_FAILED && keeper->editor && !keeper->candidate)
-        editor_give_up(keeper->editor, status.error);
+    const struct terrain *terrain = loader_terrain(land->loader);
+    const struct error *absence =
+        terrain ? land_answer_lacks(&terrain->land, terrain->library, question->request, question->length) : NULL;
+    if (loader_is_opening(land->loader) || (absence && absence_is_pending(absence)))
+        return false;
+    struct error damage;
+    list_remove(&land->save_opening.link);
+    return !land->editor || editor_status(land->editor).state != WC_WORLD_OPENING ||
+           !editor_await(land->editor, &land->save_opening, &damage);
+}
+
+static void serve_questions(struct land_provider *land)
+{
+    LIST_EACH (question, &land->waiting, struct question, link) {
+        if (land->running_count == MOST_QUESTIONS_RUNNING)
+            return;
+        if (is_ready_for(land, question))
+            start_question(land, question, loader_refusal(land->loader));
+    }
+}
+
+static void save_opened(struct editor_waiter *waiter)
+{
+    serve_questions(CONTAINER_OF(waiter, struct land_provider, save_opening));
 }
 
 void land_provider_ask(struct provider *provider, const void *request, size_t length, struct land_asking *asking)
 {
-    struct land_keeper *keeper = keeper_of(provider);
     struct question *question = NEW(struct question);
     *question = (struct question){.job = {.run = answer_question, .done = finish_question},
+                                  .land = land_of(provider),
                                   .asking = asking,
                                   .request = memory_copy(request, length),
                                   .length = length};
-    VECTOR_PUSH(&keeper->waiting, question);
-    serve_questions(keeper);
+    list_push_back(&question->land->waiting, &question->link);
+    serve_questions(question->land);
 }
 
-/* ---- Loading ---- */
+/* ---- Sources ---- */
 
-static void release_versions(version_list *versions)
+/* A source in service that is the same stays, and so do its blocks. */
+static struct land_source *source_for(const struct land_provider *land, struct land_source description)
 {
-    VECTOR_EACH (version, versions)
-        version_release(*version);
-    VECTOR_FREE(versions);
-}
-
-/* A source that is the same as one in service gives way to it, so its blocks stay. */
-static struct source *known_or(const struct land_keeper *keeper, struct source *source)
-{
-    VECTOR_EACH (known, &keeper->sources) {
-        if ((*known)->ops == source->ops && (*known)->identity == source->identity) {
-            source->ops->destroy(source);
+    const struct source *wanted = &description.generated.source;
+    VECTOR_EACH (known, &land->sources)
+        if ((*known)->generated.source.ops == wanted->ops &&
+            generated_source_serves(&(*known)->generated, wanted->identity))
             return *known;
-        }
+    return land_source_new(&description, land->editor);
+}
+
+static void follow_loader(struct provider *provider)
+{
+    struct land_provider *land = land_of(provider);
+    struct terrain *terrain = loader_terrain(land->loader);
+    const struct edit_rules *rules = land->editor ? editor_rules(land->editor) : NULL;
+    if (terrain && (rules || !land->editor)) {
+        __typeof__(land->sources) sources = {0};
+        VECTOR_PUSH(&sources, source_for(land, land_chunks(terrain)));
+        VECTOR_PUSH(&sources, source_for(land, land_solids(terrain, rules ? rules->kinds : NULL)));
+        VECTOR_PUSH(&sources, source_for(land, land_images(terrain)));
+        for (size_t pack = 0; pack < terrain->settings->packs.count; pack++)
+            VECTOR_PUSH(&sources, source_for(land, land_pack(terrain, pack)));
+        VECTOR_FREE(&land->sources);
+        land->sources = sources;
     }
-    return source;
+    serve_questions(land);
 }
 
-static struct source *unless_known(const struct land_keeper *keeper, struct source *source)
+/* ---- The provider ---- */
+
+static void edited(struct provider *provider, const struct world_change *change)
 {
-    land_source_take_editor(land_source_of(source), keeper->editor);
-    return known_or(keeper, source);
-}
-
-static void take_realm(struct land_keeper *keeper, struct realm *realm)
-{
-    __typeof__(keeper->sources) sources = {0};
-    if (!realm->settings->groundless) {
-        VECTOR_PUSH(&sources, unless_known(keeper, land_chunks_new(realm)));
-        VECTOR_PUSH(&sources, unless_known(keeper, land_solids_new(realm)));
-    }
-    VECTOR_PUSH(&sources, unless_known(keeper, land_images_new(realm)));
-    for (size_t pack = 0; pack < realm->settings->packs.count; pack++)
-        VECTOR_PUSH(&sources, unless_known(keeper, land_pack_new(realm, pack)));
-    if (keeper->editor) {
-        VECTOR_PUSH(&sources, unless_known(keeper, land_objects_new(realm)));
-        VECTOR_PUSH(&sources, known_or(keeper, tiles_source_new(keeper->editor, realm->settings->tile_style)));
-    }
-    VECTOR_FREE(&keeper->sources);
-    keeper->sources = sources;
-    realm_release(keeper->realm);
-    keeper->realm = realm;
-    keeper->is_current = !keeper->is_superseded;
-
-    release_versions(&keeper->served);
-    VECTOR_EACH (version, &keeper->tried) {
-        version_adopt(*version);
-        VECTOR_PUSH(&keeper->served, version_hold(*version));
-    }
-}
-
-static void conclude(struct land_keeper *keeper, struct realm *realm, const struct error *error, bool may_pass)
-{
-    if (!realm && !(keeper->has_fault && strcmp(keeper->fault.text, error->text) == 0))
-        log_error("%s", error->text);
-    keeper->has_fault = !realm && !keeper->is_superseded;
-    keeper->has_tried = !may_pass && !keeper->is_superseded;
-    if (realm)
-        take_realm(keeper, realm);
-    else
-        keeper->fault = *error;
-    timer_start(keeper->loop, &keeper->review, may_pass ? RETRY_NS : 0);
-    serve_questions(keeper);
-    provider_changed(&keeper->provider);
-}
-
-static void loaded(struct load_listener *listener, struct realm *realm, const struct error *error, bool may_pass)
-{
-    struct land_keeper *keeper = CONTAINER_OF(listener, struct land_keeper, load_listener);
-    keeper->load = NULL;
-    keeper->is_superseded = false;
-    if (realm && keeper->editor)
-        editor_open(keeper->editor, keeper->candidate = realm);
-    else
-        conclude(keeper, realm, error, may_pass);
-}
-
-static void save_opened(struct editor_listener *listener, const struct error *refusal)
-{
-    struct land_keeper *keeper = CONTAINER_OF(listener, struct land_keeper, editor_listener);
-    struct realm *realm = keeper->candidate;
-    keeper->candidate = NULL;
-    if (refusal)
-        realm_release(realm);
-    conclude(keeper, refusal ? NULL : realm, refusal ? refusal : &keeper->fault, false);
-}
-
-static void save_restored(struct editor_listener *listener)
-{
-    struct land_keeper *keeper = CONTAINER_OF(listener, struct land_keeper, editor_listener);
-    if (!keeper->has_fault)
-        return;
-    keeper->has_tried = keeper->has_fault = false;
-    timer_start(keeper->loop, &keeper->review, 0);
-    serve_questions(keeper);
-    provider_changed(&keeper->provider);
-}
-
-static bool should_load(const struct land_keeper *keeper)
-{
-    bool is_newer = false;
-    for (size_t i = 0; i < keeper->settings->files.count; i++) {
-        const struct version *version = origin_status(keeper->origins[i]).version;
-        if (!version)
-            return false;
-        is_newer |= keeper->has_tried && version != keeper->tried.items[i];
-    }
-    return !keeper->has_tried || (is_newer && (!keeper->is_manual || keeper->may_update || !keeper->realm));
-}
-
-static void load_if_due(struct land_keeper *keeper)
-{
-    if (keeper->load || keeper->candidate)
-        return;
-    if (should_load(keeper)) {
-        release_versions(&keeper->tried);
-        for (size_t i = 0; i < keeper->settings->files.count; i++)
-            VECTOR_PUSH(&keeper->tried, version_hold(origin_status(keeper->origins[i]).version));
-        keeper->load = land_load_start(keeper->pool, keeper->settings, keeper->origins, &keeper->load_listener);
-    }
-    keeper->may_update = false;
-}
-
-static void review(struct timer *timer)
-{
-    load_if_due(CONTAINER_OF(timer, struct land_keeper, review));
-}
-
-static void origin_changed(struct origin_listener *listener)
-{
-    struct land_keeper *keeper = CONTAINER_OF(listener, struct watcher, listener)->keeper;
-    load_if_due(keeper);
-    serve_questions(keeper);
-    provider_changed(&keeper->provider);
-}
-
-/* ---- The keeper ---- */
-
-static void close_origins(struct land_keeper *keeper)
-{
-    for (size_t i = 0; keeper->settings && i < keeper->settings->files.count; i++)
-        origin_close(keeper->origins[i], &keeper->watchers[i].listener);
-    land_settings_free(keeper->settings);
-    free(keeper->origins);
-    free(keeper->watchers);
+    VECTOR_EACH (source, &land_of(provider)->sources)
+        if ((*source)->objects.kinds)
+            object_cache_follow(&(*source)->objects, change);
+    loader_edited(land_of(provider)->loader);
+    follow_loader(provider);
 }
 
 static bool reconfigure(struct provider *provider, const struct config_world *config, UNUSED size_t index)
 {
-    struct land_keeper *keeper = keeper_of(provider);
-    if (keeper->editor != provider->host->editor)
-        return false;
-    /* The new ones open first, so that an origin which both use stays open. */
-    size_t count = config->land->files.count;
-    struct origin **origins = memory_new(count, sizeof(struct origin *));
-    struct watcher *watchers = memory_new(count, sizeof *watchers);
-    for (size_t i = 0; i < count; i++) {
-        const struct config_file *route = &config->land_route;
-        struct origin_options options = {
-            .location = config->land->files.items[i],
-            .headers = (const char *const *)route->headers.items,
-            .header_count = route->headers.count,
-            .ca_file = route->ca_file,
-            .proxy = route->proxy,
-            .check_interval_ms = config->check_interval_ms,
-        };
-        watchers[i] = (struct watcher){{.changed = origin_changed}, keeper};
-        origins[i] = origin_open(keeper->fetcher, &options, &watchers[i].listener);
-    }
-    /* A save that was refused may have been moved away since. */
-    bool reopens = keeper->editor && (keeper->has_fault || keeper->editing.is_editable != config->editing.is_editable ||
-                                      keeper->editing.carry_over != config->editing.carry_over);
-    keeper->editing = config->editing;
-    if (!keeper->settings || reopens || land_settings_hash(keeper->settings) != land_settings_hash(config->land) ||
-        memcmp(origins, keeper->origins, count * sizeof(struct origin *)) != 0) {
-        land_load_cancel(keeper->load);
-        keeper->load = NULL;
-        keeper->has_tried = keeper->has_fault = keeper->is_current = false;
-        keeper->is_superseded = true;
-    }
-    close_origins(keeper);
-    keeper->settings = land_settings_copy(config->land);
-    keeper->origins = origins;
-    keeper->watchers = watchers;
-    keeper->is_manual = config->manual_update;
-    load_if_due(keeper);
-    serve_questions(keeper);
-    return true;
+    return loader_configure(land_of(provider)->loader, config);
 }
 
 static void close_land(struct provider *provider)
 {
-    struct land_keeper *keeper = keeper_of(provider);
-    submit_questions(keeper, "the world has been removed");
-    timer_stop(&keeper->review);
-    land_load_cancel(keeper->load);
-    close_origins(keeper);
-    release_versions(&keeper->tried);
-    release_versions(&keeper->served);
-    realm_release(keeper->realm);
-    realm_release(keeper->candidate);
-    VECTOR_FREE(&keeper->sources);
-    VECTOR_FREE(&keeper->waiting);
-    free(keeper);
+    struct land_provider *land = land_of(provider);
+    LIST_EACH (question, &land->waiting, struct question, link)
+        start_question(land, question, "the world has been removed");
+    LIST_EACH (question, &land->running, struct question, link) {
+        list_remove(&question->link);
+        question->land = NULL;
+    }
+    list_remove(&land->save_opening.link);
+    loader_close(land->loader);
+    VECTOR_FREE(&land->sources);
+    free(land);
 }
 
-static struct provider_status status_of(const struct provider *provider)
+static struct provider_status status(const struct provider *provider)
 {
-    const struct land_keeper *keeper = keeper_of(provider);
-    struct provider_status status = {
-        .error = keeper->has_fault ? keeper->fault.text : NULL,
-        .is_loading = keeper->load || keeper->candidate,
-        .is_stored = keeper->realm != NULL,
-    };
-    bool is_offline = false, is_stuck = keeper->has_fault;
-    for (size_t i = 0; i < keeper->settings->files.count; i++) {
-        struct origin_status origin = origin_status(keeper->origins[i]);
-        status.error = status.error ? status.error : origin.error;
-        is_offline |= origin.state == ORIGIN_OFFLINE;
-        is_stuck |= origin.state == ORIGIN_FAILED;
-    }
-    if (!status.error && keeper->editor && keeper->realm && keeper->editor->has_trouble)
-        status.error = keeper->editor->trouble.text;
-    VECTOR_EACH (version, &keeper->served)
-        status.is_stored &= version_status(*version).whole;
-    VECTOR_EACH (source, &keeper->sources)
-        status.version = hash_number(status.version, (*source)->identity);
-    status.state = !keeper->is_current && !is_stuck ? WC_WORLD_OPENING
-                   : !keeper->realm                 ? WC_WORLD_FAILED
-                   : is_offline                     ? WC_WORLD_OFFLINE
-                                                    : WC_WORLD_READY;
-    return status;
+    return loader_status(land_of(provider)->loader);
 }
 
 static void sources(struct provider *provider, member_list *members)
 {
-    const struct land_keeper *keeper = keeper_of(provider);
-    VECTOR_EACH (source, &keeper->sources)
-        VECTOR_PUSH(members, (struct member){*source});
-    if (!keeper->sources.count)
-        VECTOR_PUSH(members, (struct member){NULL, status_of(provider).error});
+    const struct land_provider *land = land_of(provider);
+    VECTOR_EACH (source, &land->sources)
+        VECTOR_PUSH(members, (struct member){.source = &(*source)->generated.source});
+    if (!land->sources.count)
+        VECTOR_PUSH(members, (struct member){.failure = loader_refusal(land->loader)});
 }
 
+/* The box of sculpted ground runs from the most that is taken away to the most that is added. */
 static void widen(struct provider *provider, struct box *box)
 {
-    if (keeper_of(provider)->editor)
-        editor_widen(keeper_of(provider)->editor, box);
+    const struct land_provider *land = land_of(provider);
+    const struct index *patches = land->editor ? editor_state(land->editor)->layers[RECORDS_HEIGHTS] : NULL;
+    if (patches && land->sources.count) {
+        box->min[1] += patches->box.min[1];
+        box->max[1] += patches->box.max[1];
+    }
 }
 
 static struct origin *origin(const struct provider *provider, size_t index)
 {
-    const struct land_keeper *keeper = keeper_of(provider);
-    return index < keeper->settings->files.count ? keeper->origins[index] : NULL;
+    return loader_origin(land_of(provider)->loader, index);
 }
 
 static void update(struct provider *provider)
 {
-    keeper_of(provider)->may_update = true;
-    load_if_due(keeper_of(provider));
+    loader_update(land_of(provider)->loader);
 }
 
 static const struct provider_ops ops = {.reconfigure = reconfigure,
                                         .close = close_land,
-                                        .status = status_of,
+                                        .status = status,
                                         .sources = sources,
                                         .box = widen,
                                         .origin = origin,
-                                        .update = update};
+                                        .update = update,
+                                        .edited = edited};
 
-static struct provider *open_land(struct provider_host *host, const struct config_world *config, size_t index)
+static struct provider *open_land(struct provider_host *host, const struct config_world *config, UNUSED size_t index)
 {
-    struct land_keeper *keeper = NEW(struct land_keeper);
-    *keeper = (struct land_keeper){.provider = {&ops, host},
-                                   .loop = host->context->loop,
-                                   .pool = host->context->chores,
-                                   .fetcher = host->context->fetcher,
-                                   .review = {.fire = review},
-                                   .load_listener = {loaded},
-                                   .editor = host->editor,
-                                   .editor_listener = {save_opened, save_restored}};
-    if (host->editor)
-        host->editor->listener = &keeper->editor_listener;
-    reconfigure(&keeper->provider, config, index);
-    return &keeper->provider;
+    struct land_provider *land = NEW(struct land_provider);
+    *land = (struct land_provider){.provider = {&ops, host}, .editor = host->editor, .save_opening.wake = save_opened};
+    list_init(&land->waiting);
+    list_init(&land->running);
+    list_init(&land->save_opening.link);
+    land->loader = loader_open(&land->provider, RULES_TERRAIN, config, follow_loader);
+    return &land->provider;
 }
 
 static size_t count(const struct config_world *config)

@@ -1,13 +1,8 @@
-/* Keeps a world's land open: fetches the files that its settings name, makes its sources, makes them again when a file
- * or the settings change, and answers clients' questions. Only the loop's thread may call it. Callbacks come from the
- * loop, never from inside one of these calls. */
+/* The provider of a world's terrain and scatter. It also answers clients' questions about land. Only the loop's thread
+ * may call it, and callbacks come from the loop, never from inside one of these calls. */
 #ifndef PROVIDERS_LAND_PROVIDER_H
 #define PROVIDERS_LAND_PROVIDER_H
 
-#include "base/pool.h"
-#include "config/config.h"
-#include "editing/editor.h"
-#include "fetch/fetch.h"
 #include "land/answer.h"
 #include "providers/provider.h"
 
@@ -16,10 +11,12 @@ extern const struct provider_kind land_provider_kind;
 /* The caller fills in `done`, and keeps it until that has run. */
 struct land_asking {
     /* It may free the asking. The answer's bytes are freed after it. */
-    void (*done)(struct land_asking *asking, wc_result result, const struct answer *answer, const struct error *error);
+    void (*done)(struct land_asking *asking, wc_result result, const struct land_answer *answer,
+                 const struct error *error);
 };
 
-/* `request` is as for land_answer(), and is copied. A question waits while the land opens. */
+/* `request` is as for land_answer(), and is copied. A question waits while the land opens, and is answered even if the
+ * provider is closed meanwhile. */
 void land_provider_ask(struct provider *provider, const void *request, size_t length, struct land_asking *asking);
 
 #endif

@@ -1,9 +1,7 @@
 /* The source of a land's collision and obstacle maps: one block for each chunk of level 0. */
-#include "base/hash.h"
 #include "collision/tree.h"
-#include "land/kinds.h"
 #include "private/collision.h"
-#include "providers/land/edits.h"
+#include "providers/land/source.h"
 
 enum {
     RECORD_BYTES = (sizeof(struct ground_record) + ARRAY_ALIGNMENT - 1) / ARRAY_ALIGNMENT * ARRAY_ALIGNMENT,
@@ -15,6 +13,38 @@ static void walk(struct source *source, enum layer layer, struct visitor *visito
     if (layer == LAYER_COLLISION)
         land_source_walk(land_source_of(source),
                          (struct cell){.reach_m = LAND_HORIZON_M, .kind = WC_CELL_TERRAIN, .level_count = 1}, visitor);
+}
+
+static void find_objects(struct editor *editor, struct object_node *node, const struct box *box,
+                         struct block_edits *edits)
+{
+    if (group_level(node->group.key) == 0) {
+        edits->objects_hash += node->group.hash;
+        if (edits->chunk_count < MOST_OBJECT_CHUNKS)
+            edits->chunks[edits->chunk_count++] = &node->group;
+        return;
+    }
+    edits->is_unknown |= !editor_knows(editor, node);
+    VECTOR_EACH (child, &node->children)
+        if (box_meets(&(*child)->group.box, box))
+            find_objects(editor, *child, box, edits);
+}
+
+static struct block_edits edits_of(const struct land_source *source, UNUSED struct land_key key, struct rect square)
+{
+    struct editor *editor = source->generated.editor;
+    const struct save_state *state = editor_state(editor);
+    const struct land_settings *settings = source->terrain->settings;
+    struct block_edits edits = {.land_hash = save_state_ground_hash(state, rect_widened(square, 1)) +
+                                             save_state_things_hash(state, GRID_SHELTERS, GRID_SHELTERS, square) +
+                                             save_state_things_hash(state, GRID_TREES, GRID_FRUIT_TREES, square)};
+    for (size_t i = 0; i < settings->packs.count; i++) {
+        float widest_m = scatter_widest_solid_m(&settings->packs.items[i]);
+        edits.land_hash += widest_m > 0 ? land_pack_edits_hash(source, i, rect_widened(square, widest_m)) : 0;
+    }
+    struct box around = column_of(rect_widened(square, source->objects.kinds->reach_m));
+    find_objects(editor, object_tree_root(editor_objects(editor)), &around, &edits);
+    return edits;
 }
 
 static struct block_key level_key(struct source *source, UNUSED enum layer layer, const struct cell *cell,
@@ -41,7 +71,8 @@ static void add_buildings(shape_list *shapes, const struct obstacles *obstacles,
 {
     VECTOR_EACH (building, &obstacles->buildings) {
         for (uint32_t n = 0; n < building->model->part_count; n++) {
-            const struct mesh_arrays *mesh = &library->parts.items[building->model->first_part + n].mesh;
+            const struct part *part = &library->parts.items[building->model->first_part + n];
+            const struct mesh_arrays *mesh = &part->mesh;
             VECTOR_PUSH(shapes, (struct shape_input){.owner_id = building->instance.id,
                                                      .type = WC_SHAPE_TRIANGLES,
                                                      .kind = WC_KIND_SHELTER,
@@ -49,37 +80,58 @@ static void add_buildings(shape_list *shapes, const struct obstacles *obstacles,
                                                      .indices = mesh->indices,
                                                      .point_count = mesh->vertex_count,
                                                      .index_count = mesh->index_count,
-                                                     .matrix = building->instance.matrix});
+                                                     .matrix = building->instance.matrix,
+                                                     .material = part->finish.name});
         }
+    }
+}
+
+static void mark_objects(const struct land_task *task, const struct chunk_objects *objects)
+{
+    int32_t place[2];
+    index_place(objects->key, CHUNK_KEY_BITS, place);
+    VECTOR_EACH (object, &objects->list) {
+        wc_scattered instance = object->instance;
+        instance.matrix[9] += (float)((place[0] - task->key.i) * CHUNK_QUADS);
+        instance.matrix[11] += (float)((place[1] - task->key.j) * CHUNK_QUADS);
+        object_mark(task->source->objects.kinds, object->kind, &instance, task->obstacles->codes);
     }
 }
 
 static bool plan(struct task *planned, struct plan *plan, struct error *error)
 {
     struct land_task *task = land_task_of(planned);
-    const struct realm *realm = task->source->realm;
+    const struct terrain *terrain = task->source->terrain;
     const struct obstacles *obstacles = task->obstacles =
-        obstacles_survey(&task->land, realm->library, task->key.i, task->key.j);
-    struct rect chunk = rect_of_cell(task->key.i, task->key.j, CHUNK_QUADS);
-    VECTOR_EACH (object, &task->objects)
-        object_mark(object, realm->settings, realm->library, &chunk, task->obstacles->codes);
+        obstacles_survey(&task->land, terrain->library, task->key.i, task->key.j);
+    for (size_t i = 0; i < MOST_OBJECT_CHUNKS && task->objects[i].objects; i++)
+        mark_objects(task, task->objects[i].objects);
+    struct material_run *runs = memory_new(obstacles->solids.count, sizeof *runs);
+    uint32_t run_count = 0;
+    for (uint32_t i = 0; i < obstacles->solids.count; i++)
+        if (!run_count || runs[run_count - 1].name != obstacles->solid_materials.items[i])
+            runs[run_count++] = (struct material_run){i, obstacles->solid_materials.items[i]};
     shape_list shapes = {0};
     VECTOR_PUSH(&shapes, (struct shape_input){.type = WC_SHAPE_HEIGHTS,
                                               .kind = WC_KIND_TERRAIN,
                                               .heights = obstacles->heights,
                                               .columns = CHUNK_POINTS,
                                               .rows = CHUNK_POINTS,
-                                              .spacing_m = 1});
+                                              .spacing_m = 1,
+                                              .material = "terrain"});
     VECTOR_PUSH(&shapes, (struct shape_input){.type = WC_SHAPE_CYLINDERS,
                                               .kind = WC_KIND_SCATTER,
                                               .cylinders = obstacles->solids.items,
-                                              .cylinder_count = (uint32_t)obstacles->solids.count});
-    add_buildings(&shapes, obstacles, realm->library);
+                                              .cylinder_count = (uint32_t)obstacles->solids.count,
+                                              .material_runs = runs,
+                                              .material_run_count = run_count});
+    add_buildings(&shapes, obstacles, terrain->library);
     for (size_t i = 0; i < shapes.count; i++)
         shapes.items[i].id = hash_number(task->id, i) | 1;
     double origin[3] = {(double)task->key.i * CHUNK_QUADS, 0, (double)task->key.j * CHUNK_QUADS};
     task->tree = tree_build(origin, shapes.items, shapes.count, error);
     VECTOR_FREE(&shapes);
+    free(runs);
     if (!task->tree)
         return FAIL_AT(error, "the land at %.0f, %.0f", origin[0], origin[2]);
     plan->bytes = RECORD_BYTES + tree_bytes(task->tree);
@@ -114,7 +166,7 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
     return true;
 }
 
-struct source *land_solids_new(struct realm *realm)
+struct land_source land_solids(struct terrain *terrain, struct kinds *kinds)
 {
     static const struct source_ops ops = {
         .walk = walk,
@@ -129,9 +181,16 @@ struct source *land_solids_new(struct realm *realm)
         .end = land_task_end,
         .destroy = land_source_destroy,
     };
-    return land_source_new((struct land_source){.source = {.ops = &ops, .identity = realm->solids_id},
-                                                .realm = realm,
-                                                .role = ROLE_SOLIDS,
-                                                .overhang = realm->overhang,
-                                                .side_m = CHUNK_QUADS});
+    /* Obstacle maps have objects in them, so they depend on the kinds too. */
+    wc_id identity = kinds ? hash_number(terrain->solids_id, kinds->hash) | 1 : terrain->solids_id;
+    return (struct land_source){
+        .generated.source = {.ops = &ops, .identity = identity},
+        .terrain = terrain,
+        .edits_of = edits_of,
+        .overhang = terrain->overhang,
+        /* A walker under the ground finds its way out by a ray upward, so the ground is resident from any depth. */
+        .depth_m = 2 * EDIT_MAX_HEIGHT_M,
+        .objects.kinds = kinds,
+        .side_m = CHUNK_QUADS,
+    };
 }

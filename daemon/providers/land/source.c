@@ -1,8 +1,12 @@
 #include "providers/land/source.h"
 
-#include "base/hash.h"
 #include "collision/tree.h"
-#include "providers/land/edits.h"
+#include "land/maths.h"
+
+/* Past where any query can be. */
+#define ENDLESS_M 4e9
+/* The stamp of a block whose objects are still being looked for. Its task waits until views have moved on from it. */
+#define STAMP_UNKNOWN UINT32_MAX
 
 enum {
     PLACE_BITS = 28,
@@ -11,27 +15,33 @@ enum {
     MODELS_SHIFT = 31,
 };
 
-struct source *land_source_new(struct land_source value)
+/* ---- Cells ---- */
+
+static float highest_of_root(struct land_source *source, int32_t i, int32_t j)
 {
-    struct land_source *source = memory_copy(&value, sizeof value);
-    struct rect all = {{-LAND_REACH_M, -LAND_REACH_M}, {LAND_REACH_M, LAND_REACH_M}};
-    struct box column = realm_column(realm_hold(source->realm), &all, (struct overhang){0});
-    bool has_extent = source->role != ROLE_OBJECTS && !source->realm->settings->groundless;
-    source->source.box = has_extent ? column : box_empty();
-    return &source->source;
+    struct root_top *root = &source->roots[obstacle_slot(i, j, REMEMBERED_ROOTS)];
+    if (!root->is_known || root->i != i || root->j != j) {
+        struct rect rect = rect_of_cell(i, j, ROOT_M);
+        *root = (struct root_top){true, i, j, ground_highest_m(&source->terrain->land, &rect)};
+    }
+    return root->highest_m;
 }
 
-void land_source_take_editor(struct land_source *source, struct editor *editor)
+/* A box that holds the unedited ground of a square, which is a chunk's or a power of two times as wide, and what
+ * overhangs it. It always takes in a height of 0, and whatever is under the ground. */
+static struct box column_over(struct land_source *source, const struct rect *square, struct overhang overhang)
 {
-    source->editor = editor_hold(editor);
-    source->source.takes_edits = editor && source->role != ROLE_IMAGES;
-}
-
-void land_source_destroy(struct source *source)
-{
-    editor_release(land_source_of(source)->editor);
-    realm_release(land_source_of(source)->realm);
-    free(land_source_of(source));
+    const struct terrain *terrain = source->terrain;
+    float highest_m = square->max[0] - square->min[0] > ROOT_M
+                          ? terrain->highest_m
+                          : highest_of_root(source, (int32_t)floor_whole(square->min[0] / ROOT_M),
+                                            (int32_t)floor_whole(square->min[1] / ROOT_M));
+    bool endless = overhang.upward_m == INFINITY;
+    struct rect rect = rect_widened(*square, overhang.sideways_m);
+    return (struct box){
+        {rect.min[0], endless ? -ENDLESS_M : lesser(terrain->lowest_m, 0) - CHUNK_QUADS, rect.min[1]},
+        {rect.max[0], endless ? ENDLESS_M : greater(highest_m, 0) + overhang.upward_m, rect.max[1]},
+    };
 }
 
 static uint64_t pack_place(int32_t i, int32_t j)
@@ -49,13 +59,15 @@ struct cell land_source_cell(struct land_source *source, struct cell pattern, in
 {
     struct rect square = rect_of_cell(i, j, side_m);
     pattern.number = (uint64_t)__builtin_ctz((unsigned)side_m) << 2 * PLACE_BITS | pack_place(i, j);
-    pattern.box = realm_column(source->realm, &square, source->overhang);
-    const struct index *patches = source->editor ? source->editor->edition->layers[RECORDS_HEIGHTS] : NULL;
+    pattern.box = column_over(source, &square, source->overhang);
+    struct editor *editor = source->generated.editor;
+    const struct index *patches = editor ? editor_state(editor)->layers[RECORDS_HEIGHTS] : NULL;
     if (patches) {
         struct box column = column_of(square), moved = index_sum(patches, 0, UINT64_MAX, &column).box;
         pattern.box.min[1] += fmin(moved.min[1], 0);
         pattern.box.max[1] += fmax(moved.max[1], 0);
     }
+    pattern.box.min[1] = fmin(pattern.box.min[1], -source->depth_m);
     return pattern;
 }
 
@@ -77,6 +89,8 @@ void land_source_walk(struct land_source *source, struct cell pattern, struct vi
         walk_square(source, &pattern, visitor, k % 2 - 1, k / 2 - 1, LAND_REACH_M);
     visitor->reach_m = 0;
 }
+
+/* ---- Keys ---- */
 
 struct block_key land_key_write(struct land_key key)
 {
@@ -102,34 +116,147 @@ struct land_key land_key_of_cell(const struct cell *cell, unsigned level, uint32
                              0};
 }
 
+static struct rect square_of(const struct land_source *source, struct land_key key)
+{
+    return rect_of_cell(key.i, key.j, source->divides ? CHUNK_QUADS << key.level : source->side_m);
+}
+
 bool land_source_locate(struct source *located, struct block_key written, struct box *box)
 {
     struct land_source *source = land_source_of(located);
     struct land_key key = land_key_read(written);
-    struct rect square = rect_of_cell(key.i, key.j, source->divides ? CHUNK_QUADS << key.level : source->side_m);
-    *box = realm_column(source->realm, &square, (struct overhang){0});
+    struct rect square = square_of(source, key);
+    *box = column_over(source, &square, (struct overhang){0});
     return !key.is_models;
 }
+
+/* ---- Edits ---- */
+
+/* How far from an instance's point the ground has a say in it. */
+static double pack_margin_m(const struct terrain *terrain, size_t index)
+{
+    const struct pack *pack = &terrain->settings->packs.items[index];
+    double foot_m = 0;
+    for (size_t row = 0; row < pack->rows.count; row++)
+        foot_m = fmax(foot_m, terrain->library->packs[index].feet[row].radius_m);
+    return 1.1 * foot_m * (pack->size[0] + pack->size[1]) + 1;
+}
+
+uint64_t land_pack_edits_hash(const struct land_source *source, size_t pack, struct rect rect)
+{
+    const struct save_state *state = editor_state(source->generated.editor);
+    unsigned grid = GRID_FIRST_PACK + (unsigned)pack;
+    return save_state_ground_hash(state, rect_widened(rect, pack_margin_m(source->terrain, pack))) +
+           save_state_things_hash(state, grid, grid, rect);
+}
+
+static uint32_t stamp_of(const struct block_edits *edits)
+{
+    if (edits->is_unknown)
+        return STAMP_UNKNOWN;
+    if (!edits->land_hash && !edits->objects_hash)
+        return 0;
+    return 1 + (uint32_t)(hash_number(edits->land_hash, edits->objects_hash) % (STAMP_UNKNOWN - 1));
+}
+
+struct block_key land_key_stamped(const struct land_source *source, struct land_key key)
+{
+    if (source->generated.editor) {
+        struct block_edits edits = source->edits_of(source, key, square_of(source, key));
+        key.stamp = stamp_of(&edits);
+    }
+    return land_key_write(key);
+}
+
+/* ---- Tasks ---- */
 
 struct task *land_task_start(struct source *source, struct block_key key)
 {
     struct land_task *task = NEW(struct land_task);
+    generated_task_init(&task->generated);
     task->source = land_source_of(source);
     task->key = land_key_read(key);
     task->id = hash_number(hash_number(source->identity, (uint32_t)key.what), key.which) | 1;
-    task->land = task->source->realm->land;
-    task->awaited.task = &task->task;
-    list_init(&task->awaited.link);
-    return &task->task;
+    task->land = task->source->terrain->land;
+    return &task->generated.task;
+}
+
+static enum gathering gather_objects(struct land_task *task, const struct block_edits *edits, struct error *error)
+{
+    enum gathering outcome = GATHER_DONE;
+    for (size_t i = 0; i < edits->chunk_count && outcome != GATHER_FAILED; i++) {
+        enum gathering one =
+            object_cache_gather(&task->source->objects, &task->objects[i], edits->chunks[i], &task->generated, error);
+        outcome = one == GATHER_DONE ? outcome : one;
+    }
+    return outcome;
+}
+
+enum gathering land_task_gather(struct task *gathering, UNUSED uint32_t priority, struct error *error)
+{
+    struct land_task *task = land_task_of(gathering);
+    struct land_source *source = task->source;
+    if (source->absence)
+        return gather_absent(source->absence, error);
+    if (!source->generated.editor || task->key.is_models || task->state)
+        return GATHER_DONE;
+    generated_task_stop_waiting(&task->generated);
+    struct block_edits edits = source->edits_of(source, task->key, square_of(source, task->key));
+    if (edits.is_unknown || stamp_of(&edits) != task->key.stamp)
+        return generated_task_await_edit(&source->generated, &task->generated, error);
+    enum gathering outcome = gather_objects(task, &edits, error);
+    if (outcome != GATHER_DONE)
+        return outcome;
+    task->state = save_state_hold(editor_state(source->generated.editor));
+    task->land = save_state_land(task->state, &source->terrain->land);
+    if (edits.land_hash)
+        task->id = hash_number(task->id, edits.land_hash) | 1;
+    return GATHER_DONE;
+}
+
+void land_task_plan_crowds(const struct land_task *task, const crowd_list *crowds, struct plan *plan)
+{
+    struct land_key models = {.is_models = true, .attributes = task->key.attributes & task->source->models.attributes};
+    crowds_plan(crowds, land_key_write(models), plan);
 }
 
 void land_task_end(struct task *ended)
 {
     struct land_task *task = land_task_of(ended);
-    land_task_drop_edits(task);
+    generated_task_stop_waiting(&task->generated);
+    for (size_t i = 0; i < MOST_OBJECT_CHUNKS && task->source->objects.kinds; i++)
+        object_cache_release(&task->source->objects, &task->objects[i]);
+    save_state_release(task->state);
     chunk_free(task->chunk);
     crowds_free(&task->crowds);
     obstacles_free(task->obstacles);
     tree_free(task->tree);
     free(task);
+}
+
+/* ---- The source ---- */
+
+struct land_source *land_source_new(const struct land_source *description, struct editor *editor)
+{
+    struct land_source *source = memory_copy(description, sizeof *description);
+    struct rect all = {{-LAND_REACH_M, -LAND_REACH_M}, {LAND_REACH_M, LAND_REACH_M}};
+    terrain_hold(source->terrain);
+    source->roots = memory_new(REMEMBERED_ROOTS, sizeof *source->roots);
+    source->generated.editor = editor_hold(editor);
+    source->generated.source.takes_edits = editor && source->edits_of;
+    source->generated.source.box = column_over(source, &all, (struct overhang){0});
+    if (source->objects.kinds)
+        object_cache_init(&source->objects, &source->generated, source->objects.kinds);
+    return source;
+}
+
+void land_source_destroy(struct source *destroyed)
+{
+    struct land_source *source = land_source_of(destroyed);
+    if (source->objects.kinds)
+        object_cache_free(&source->objects);
+    editor_release(source->generated.editor);
+    terrain_release(source->terrain);
+    free(source->roots);
+    free(source);
 }

@@ -1,58 +1,20 @@
-/* A land is several sources, so that a change to one pack rebuilds nothing else: its drawn chunks, its solids, its
- * images, its placed objects, and one for each scatter pack. This is what they have in common. */
+/* Land is several sources, so that a change to one pack rebuilds nothing else: its drawn chunks, its solids, its
+ * images, and one for each scatter pack. This is what they have in common. Each holds its terrain and its editor, and
+ * is called as stream/source.h says. */
 #ifndef PROVIDERS_LAND_SOURCE_H
 #define PROVIDERS_LAND_SOURCE_H
 
-#include "editing/editor.h"
-
-enum land_role {
-    ROLE_IMAGES,
-    ROLE_CHUNKS,
-    ROLE_SOLIDS,
-    ROLE_PACK,
-    ROLE_OBJECTS,
-};
+#include "providers/models.h"
+#include "providers/object_cache.h"
 
 /* Land never ends in any useful sense, so a view of "everything" must stop somewhere. */
 #define LAND_HORIZON_M 100000.0f
 
-struct land_source {
-    struct source source;
-    struct realm *realm;
-    struct editor *editor; /* held, or NULL */
-    enum land_role role;
-    struct overhang overhang; /* of its cells */
-    struct model parts;       /* those of the library that it draws */
-    uint32_t attributes;      /* that any of those has */
-    size_t pack;
-    bool divides;  /* a key's level then says how wide its square is */
-    double side_m; /* of its cells, or of their roots: a power of two */
+enum {
+    ROOT_M = CHUNK_QUADS << CHUNK_TOP_LEVEL, /* the side of the coarsest chunks */
+    REMEMBERED_ROOTS = 4096,
+    MOST_OBJECT_CHUNKS = 9, /* whose objects reach into one */
 };
-
-/* Each holds the realm. */
-struct source *land_chunks_new(struct realm *realm);
-struct source *land_solids_new(struct realm *realm);
-struct source *land_images_new(struct realm *realm);
-struct source *land_pack_new(struct realm *realm, size_t pack);
-struct source *land_objects_new(struct realm *realm);
-
-/* Has edits laid over it. Takes NULL. */
-void land_source_take_editor(struct land_source *source, struct editor *editor);
-
-/* ---- For those five. ---- */
-
-static inline struct land_source *land_source_of(struct source *source)
-{
-    return CONTAINER_OF(source, struct land_source, source);
-}
-
-/* Takes a filled-in value, and completes it. */
-struct source *land_source_new(struct land_source value);
-void land_source_destroy(struct source *source);
-
-/* Offers a cell like `pattern` for each square of the source's side that the visitor wants. */
-void land_source_walk(struct land_source *source, struct cell pattern, struct visitor *visitor);
-struct cell land_source_cell(struct land_source *source, struct cell pattern, int32_t i, int32_t j, double side_m);
 
 /* What a block key stands for. */
 struct land_key {
@@ -60,29 +22,78 @@ struct land_key {
     unsigned level; /* of a chunk, or a pack's LOD */
     uint32_t attributes;
     int32_t i, j;
-    uint32_t stamp; /* see land_edits.h */
+    uint32_t stamp; /* a hash of the edits that it is built from, which is 0 where there are none */
 };
 
-/* The level in the key of a district whose objects are still being looked for. */
-#define LEVEL_UNKNOWN_OBJECTS 15
+/* The edits that one block is built from. */
+struct block_edits {
+    uint64_t land_hash, objects_hash;
+    bool is_unknown; /* the editor is still looking for its objects */
+    const struct object_group *chunks[MOST_OBJECT_CHUNKS];
+    size_t chunk_count;
+};
+
+struct land_source {
+    struct generated_source generated;
+    struct terrain *terrain;
+    /* Of the block for a square, as they are now. NULL for a source that edits do not change. */
+    struct block_edits (*edits_of)(const struct land_source *source, struct land_key key, struct rect square);
+    const struct error *absence; /* or NULL. With one, none of its blocks can be built */
+    struct overhang overhang;    /* of its cells */
+    double depth_m;              /* that its cells reach down to at least */
+    struct model_set models;
+    struct object_cache objects; /* unused without its kinds, which only the solids of a world with a save have */
+    size_t pack;
+    bool divides;  /* a key's level then says how wide its square is */
+    double side_m; /* of its cells, or of their roots: a power of two */
+    struct root_top {
+        bool is_known;
+        int32_t i, j;
+        float highest_m;
+    } * roots; /* REMEMBERED_ROOTS of them */
+};
+
+/* Each describes a source, for land_source_new(). `kinds` is NULL in a world without a save. */
+struct land_source land_chunks(struct terrain *terrain);
+struct land_source land_solids(struct terrain *terrain, struct kinds *kinds);
+struct land_source land_images(struct terrain *terrain);
+struct land_source land_pack(struct terrain *terrain, size_t pack);
+
+/* `editor` may be NULL. */
+struct land_source *land_source_new(const struct land_source *description, struct editor *editor);
+
+/* ---- For those four ---- */
+
+static inline struct land_source *land_source_of(struct source *source)
+{
+    return CONTAINER_OF(source, struct land_source, generated.source);
+}
+
+void land_source_destroy(struct source *source);
+
+/* Offers a cell like `pattern` for each square of the source's side that the visitor wants. */
+void land_source_walk(struct land_source *source, struct cell pattern, struct visitor *visitor);
+struct cell land_source_cell(struct land_source *source, struct cell pattern, int32_t i, int32_t j, double side_m);
+bool land_source_locate(struct source *source, struct block_key key, struct box *box);
+
+/* Of what edits have done to a pack's instances within a rectangle. */
+uint64_t land_pack_edits_hash(const struct land_source *source, size_t pack, struct rect rect);
 
 struct block_key land_key_write(struct land_key key);
 struct land_key land_key_read(struct block_key key);
 /* A cell's number holds its square's place and side. */
 struct land_key land_key_of_cell(const struct cell *cell, unsigned level, uint32_t attributes);
-
-bool land_source_locate(struct source *source, struct block_key key, struct box *box);
+/* Writes a key with the stamp that it has now. */
+struct block_key land_key_stamped(const struct land_source *source, struct land_key key);
 
 struct land_task {
-    struct task task;
-    const struct land_source *source;
+    struct generated_task generated;
+    struct land_source *source;
     struct land_key key;
     wc_id id;         /* of its block: a hash of all that went into it */
-    struct land land; /* with its edition's edits */
-    struct edition *edition;
-    object_list objects; /* within `read` */
-    struct object_read *read;
-    struct awaited awaited;
+    struct land land; /* with the edits of `state` */
+    struct save_state *state;
+    struct object_lease objects[MOST_OBJECT_CHUNKS];
     struct chunk *chunk;
     crowd_list crowds;
     struct obstacles *obstacles;
@@ -90,11 +101,16 @@ struct land_task {
 };
 
 struct task *land_task_start(struct source *source, struct block_key key);
+/* Gives the task its edited land, and its objects. */
+enum gathering land_task_gather(struct task *task, uint32_t priority, struct error *error);
 void land_task_end(struct task *task);
+
+/* Adds its instances to a plan. */
+void land_task_plan_crowds(const struct land_task *task, const crowd_list *crowds, struct plan *plan);
 
 static inline struct land_task *land_task_of(struct task *task)
 {
-    return CONTAINER_OF(task, struct land_task, task);
+    return CONTAINER_OF(task, struct land_task, generated.task);
 }
 
 #endif

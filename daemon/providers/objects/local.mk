@@ -1,2 +1,3 @@
 libdaemon_a_SOURCES += \
-	%D%/objects.c
+	%D%/provider.c %D%/provider.h \
+	%D%/source.c %D%/source.h

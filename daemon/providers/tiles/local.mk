@@ -1,4 +1,4 @@
 libdaemon_a_SOURCES += \
-	%D%/mirror.c %D%/mirror.h \
+	%D%/provider.c %D%/provider.h \
 	%D%/source.c %D%/source.h \
 	%D%/task.c

@@ -1,82 +1,99 @@
-/* Builds the blocks of tiles. A task copies its tiles on the loop, so that edits may go on while it runs. */
-#include "base/hash.h"
+/* Builds the blocks of tiles. A task takes its tiles on the loop, so that edits may go on while it runs. */
 #include "providers/solid.h"
 #include "providers/tiles/source.h"
 #include "tiles/mesh.h"
 
 struct tiles_task {
-    struct task task;
+    struct generated_task generated;
     struct tiles_source *source;
     struct tiles_key key;
-    struct tile_box box; /* the chunk's */
+    struct tile_box box; /* of its chunk, or of its group's least one */
     wc_id id;
-    struct awaited awaited;
-    struct held_palette *palette;
-    struct tile_grid *grid;
+    struct shared_palette *palette;
+    struct octree tiles; /* for a coarse mesh, which is made from a node of it */
+    const struct octree_node *node;
+    struct tile_grid *grid; /* for any other */
+    int32_t scale;          /* metres to a tile of its meshes */
     struct tile_meshes meshes;
     struct tree *tree;
 };
 
 static struct tiles_task *task_of(struct task *task)
 {
-    return CONTAINER_OF(task, struct tiles_task, task);
+    return CONTAINER_OF(task, struct tiles_task, generated.task);
 }
 
 static bool is_coarse(const struct tiles_task *task)
 {
-    return task->key.level % TILE_LEVELS;
+    return task->key.place.level || task->key.level % TILE_LEVELS;
 }
 
 struct task *tiles_task_start(struct source *source, struct block_key key)
 {
     struct tiles_task *task = NEW(struct tiles_task);
-    task->source = CONTAINER_OF(source, struct tiles_source, source);
+    generated_task_init(&task->generated);
+    task->source = CONTAINER_OF(source, struct tiles_source, generated.source);
     task->key = tiles_key_unpack(key);
     task->id = hash_number(hash_number(source->identity, key.what), key.which);
-    chunk_box_of(task->key.chunk, &task->box);
-    list_init(&task->awaited.link);
-    return &task->task;
+    task->scale = 1;
+    chunk_box_of(task->key.place.number, &task->box);
+    return &task->generated.task;
 }
 
-/* NULL where the tiles are no longer those that the key names. */
-static struct tile_grid *grid_of(const struct tiles_task *task, const struct tiles_mirror *mirror)
+/* False where the tiles are no longer those that the key names. */
+static bool take_tiles(struct tiles_task *task)
 {
+    struct tiles_source *source = task->source;
     const struct tiles_key *key = &task->key;
-    struct tile_chunk *around[CHUNK_AROUND];
-    octree_around(&mirror->tree, key->chunk, around);
-    if (!around[CHUNK_ITSELF] || (!key->is_part && tiles_chunk_hash(mirror, key->chunk, key->level) != key->part.hash))
-        return NULL;
-    if (is_coarse(task))
-        return grid_new_coarse(around[CHUNK_ITSELF], key->level, &mirror->palette->palette);
-    struct tile_grid *grid = grid_new(around, &mirror->palette->palette);
-    if (!key->is_part || (grid_part_hash(grid, &key->part) & TILES_KEY_HASH) == key->part.hash)
-        return grid;
-    free(grid);
-    return NULL;
+    const struct octree_node *node = tiles_node(source, key);
+    if (!node || (!key->is_part && tiles_hash(source, key) != key->part.hash))
+        return false;
+    if (is_coarse(task)) {
+        task->tiles = octree_copy(&source->tree);
+        task->node = node;
+        return true;
+    }
+    const struct tile_chunk *around[CHUNK_AROUND];
+    octree_cursor_chunks(&source->cursor, key->place.number, around);
+    free(task->grid);
+    task->grid = grid_new(around, &source->palette->palette);
+    task->generated.task.quick_fill = !key->is_part;
+    task->generated.task.quick_plan = !key->is_part && !node->composite_buckets;
+    return !key->is_part || (grid_part_hash(task->grid, &key->part) & TILES_KEY_HASH) == key->part.hash;
 }
 
 enum gathering tiles_task_gather(struct task *general, UNUSED uint32_t priority, struct error *error)
 {
     struct tiles_task *task = task_of(general);
-    struct tiles_mirror *mirror = &task->source->mirror;
-    mirror_follow(mirror, task->source->editor->edition);
-    if (!(task->grid = grid_of(task, mirror))) {
-        task->awaited.task = general;
-        return editor_await(task->source->editor, &task->awaited, error);
-    }
-    list_remove(&task->awaited.link);
-    task->palette = mirror->palette;
-    task->palette->holds++;
-    general->quick_fill = !task->key.is_part && !is_coarse(task);
-    general->quick_plan = general->quick_fill && !octree_chunk(&mirror->tree, task->key.chunk)->has_composites;
+    generated_task_stop_waiting(&task->generated);
+    if (task->palette)
+        return GATHER_DONE;
+    if (!take_tiles(task))
+        return generated_task_await_edit(&task->source->generated, &task->generated, error);
+    task->palette = task->source->palette;
+    task->palette->references++;
     return GATHER_DONE;
+}
+
+static struct tile_meshes mesh_coarse(struct tiles_task *task, uint32_t vertex_limit)
+{
+    const struct palette *palette = &task->palette->palette;
+    unsigned group_level = task->key.place.level;
+    uint8_t material;
+    if (group_level && octree_is_solid_box(task->node, palette, &material)) {
+        struct tile_box box = tile_box_moved(octree_used(task->node, task->key.place), task->box.low, -1);
+        return mesh_box(&box, material, palette, vertex_limit);
+    }
+    task->scale = group_level ? 1 << group_level : (int32_t)tile_level_errors_m[task->key.level];
+    task->grid = grid_new_coarse(task->node, task->scale, palette);
+    return mesh_part(task->grid, &(struct tile_part){.box = whole_chunk}, vertex_limit);
 }
 
 static void plan_parts(const struct tiles_task *task, struct plan *plan)
 {
     tile_parts parts = grid_parts(task->grid);
     VECTOR_EACH (part, &parts) {
-        struct tiles_key key = {task->key.chunk, task->key.level, true, *part, task->key.attributes};
+        struct tiles_key key = {task->key.place, task->key.level, true, *part, task->key.attributes};
         VECTOR_PUSH(&plan->needs, (struct need){tiles_key_pack(key), true});
     }
     VECTOR_FREE(&parts);
@@ -93,23 +110,27 @@ static bool plan_collision(struct tiles_task *task, struct plan *plan, struct er
     const struct tile_meshes *meshes = &task->meshes;
     float *points = memory_new(meshes->vertices.count, 3 * sizeof *points);
     struct shape_input *shapes = memory_new(meshes->meshes.count, sizeof *shapes);
+    char(*names)[TILE_MATERIAL_NAME_BYTES] = memory_new(meshes->meshes.count, sizeof *names);
     for (size_t i = 0; i < meshes->meshes.count; i++) {
         const struct tile_mesh *mesh = &meshes->meshes.items[i];
         struct mesh_arrays arrays = {.attributes[WC_POSITIONS] = points + 3 * mesh->first_vertex};
         tile_mesh_write(meshes, mesh, &(struct tile_placing){.scale = 1}, &arrays, (float[6]){0});
+        tile_material_drawn(&task->source->style->materials[mesh->material], mesh->material, names[i]);
         shapes[i] = (struct shape_input){.id = hash_number(task->id, i) | 1,
                                          .type = WC_SHAPE_TRIANGLES,
                                          .kind = WC_KIND_TILE,
                                          .points = arrays.attributes[WC_POSITIONS],
                                          .indices = meshes->indices.items + mesh->first_index,
                                          .point_count = mesh->vertex_count,
-                                         .index_count = mesh->index_count};
+                                         .index_count = mesh->index_count,
+                                         .material = names[i]};
     }
     double origin[3];
     origin_of(task, origin);
     task->tree = tree_build(origin, shapes, meshes->meshes.count, error);
     free(points);
     free(shapes);
+    free(names);
     plan->bytes = task->tree ? tree_bytes(task->tree) : 0;
     return task->tree || FAIL_AT(error, "the tiles at %.0f,%.0f,%.0f", origin[0], origin[1], origin[2]);
 }
@@ -127,8 +148,9 @@ bool tiles_task_plan(struct task *general, struct plan *plan, struct error *erro
         return true;
     }
     bool is_solid = task->key.level == TILE_LEVELS;
-    task->meshes = mesh_part(task->grid, is_coarse(task) ? &(struct tile_part){.box = whole_chunk} : &task->key.part,
-                             is_solid ? UINT32_MAX : task->source->mirror.style->vertex_limit);
+    uint32_t vertex_limit = is_solid ? UINT32_MAX : task->source->style->vertex_limit;
+    task->meshes =
+        is_coarse(task) ? mesh_coarse(task, vertex_limit) : mesh_part(task->grid, &task->key.part, vertex_limit);
     if (is_solid)
         return plan_collision(task, plan, error);
     VECTOR_EACH (mesh, &task->meshes.meshes)
@@ -142,7 +164,7 @@ static void fill_meshes(const struct tiles_task *task, struct fill *fill)
     VECTOR_EACH (mesh, &task->meshes.meshes) {
         char name[TILE_MATERIAL_NAME_BYTES];
         wc_material material =
-            tile_material_drawn(&task->source->mirror.style->materials[mesh->material], mesh->material, name);
+            tile_material_drawn(&task->source->style->materials[mesh->material], mesh->material, name);
         wc_draw draw = {
             .mesh_id = hash_number(task->id, offset) | 1,
             .material_id = material_block_write((char *)fill->bytes + offset, &material, name),
@@ -153,7 +175,7 @@ static void fill_meshes(const struct tiles_task *task, struct fill *fill)
         };
         struct mesh_arrays arrays = mesh_block_start((char *)fill->bytes + offset + material_bytes(),
                                                      mesh->vertex_count, mesh->index_count, task->key.attributes);
-        struct tile_placing placing = {.scale = is_coarse(task) ? tile_level_errors_m[task->key.level] : 1};
+        struct tile_placing placing = {.scale = (float)task->scale};
         memcpy(placing.color, material.color, sizeof placing.color);
         tile_mesh_write(&task->meshes, mesh, &placing, &arrays, draw.bounds);
         origin_of(task, draw.origin);
@@ -176,8 +198,9 @@ bool tiles_task_fill(struct task *general, struct fill *fill, UNUSED struct erro
 void tiles_task_end(struct task *general)
 {
     struct tiles_task *task = task_of(general);
-    list_remove(&task->awaited.link);
-    palette_release(task->palette);
+    generated_task_stop_waiting(&task->generated);
+    shared_palette_release(task->palette);
+    octree_free(&task->tiles);
     free(task->grid);
     tile_meshes_free(&task->meshes);
     tree_free(task->tree);

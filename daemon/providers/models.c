@@ -1,0 +1,152 @@
+#include "providers/models.h"
+
+#include "geometry/bounds.h"
+#include "land/maths.h"
+
+static const struct part *part_of(const struct model_set *set, uint32_t index)
+{
+    return &set->library->parts.items[set->parts.first_part + index];
+}
+
+struct model_set model_set_of(const struct library *library, struct model parts, uint32_t hollows)
+{
+    struct model_set set = {.library = library, .parts = parts, .hollows = hollows};
+    for (uint32_t i = 0; i < parts.part_count; i++) {
+        set.attributes |= part_of(&set, i)->attributes;
+        set.top_m = greater(set.top_m, part_of(&set, i)->bounds[4]);
+    }
+    return set;
+}
+
+uint64_t models_bytes(const struct model_set *set, uint32_t attributes)
+{
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < set->parts.part_count; i++) {
+        const struct part *part = part_of(set, i);
+        bytes += mesh_block_bytes(part->mesh.vertex_count, part->mesh.index_count, part->attributes & attributes) +
+                 material_block_bytes(part->finish.name);
+    }
+    return bytes;
+}
+
+void finish_write(const struct finish *finish, struct fill *fill, uint64_t *offset, wc_draw *draw)
+{
+    draw->material = fill->ref + *offset;
+    draw->material_id = material_block_write((char *)fill->bytes + *offset, &finish->material, finish->name);
+    *offset += material_block_bytes(finish->name);
+}
+
+void models_fill(const struct model_set *set, uint32_t wanted, struct fill *fill)
+{
+    uint64_t offset = 0;
+    for (uint32_t i = 0; i < set->parts.part_count; i++) {
+        const struct part *part = part_of(set, i);
+        const struct mesh_arrays *mesh = &part->mesh;
+        uint32_t attributes = part->attributes & wanted;
+        struct mesh_arrays out =
+            mesh_block_start((char *)fill->bytes + offset, mesh->vertex_count, mesh->index_count, attributes);
+        for (int k = 0; k < ATTRIBUTE_COUNT; k++)
+            if (out.attributes[k])
+                memcpy(out.attributes[k], mesh->attributes[k],
+                       sizeof(float) * attribute_widths[k] * mesh->vertex_count);
+        memcpy(out.indices, mesh->indices, mesh->index_count * sizeof *mesh->indices);
+
+        wc_draw draw = {.mesh_id = hash_number(part->id, attributes) | 1,
+                        .index_count = mesh->index_count,
+                        .vertex_count = mesh->vertex_count,
+                        .mesh = fill->ref + offset};
+        memcpy(draw.bounds, part->bounds, sizeof draw.bounds);
+        offset += mesh_block_bytes(mesh->vertex_count, mesh->index_count, attributes);
+        finish_write(&part->finish, fill, &offset, &draw);
+        VECTOR_PUSH(&fill->contents->draws, draw);
+    }
+}
+
+static uint64_t crowd_bytes(const struct crowd *crowd)
+{
+    return round_up(sizeof(struct instances_record), ARRAY_ALIGNMENT) +
+           round_up(crowd->instances.count * sizeof(wc_scattered), ARRAY_ALIGNMENT);
+}
+
+void crowds_plan(const crowd_list *crowds, struct block_key models, struct plan *plan)
+{
+    VECTOR_EACH (crowd, crowds)
+        plan->bytes += crowd_bytes(crowd);
+    if (crowds->count)
+        VECTOR_PUSH(&plan->needs, (struct need){models, false});
+}
+
+/* Around the centre of a model's box, by how far the box reaches along each axis. */
+static void bound_instances(float bounds[6], const struct crowd *crowd)
+{
+    float centre[3], half[3];
+    for (int k = 0; k < 3; k++) {
+        centre[k] = (bounds[k] + bounds[k + 3]) / 2;
+        half[k] = (bounds[k + 3] - bounds[k]) / 2;
+    }
+    bounds_clear(bounds);
+    VECTOR_EACH (instance, &crowd->instances) {
+        const float *m = instance->matrix;
+        for (int k = 0; k < 3; k++) {
+            float middle = m[k] * centre[0] + m[3 + k] * centre[1] + m[6 + k] * centre[2] + m[9 + k];
+            float reach = fabsf(m[k]) * half[0] + fabsf(m[3 + k]) * half[1] + fabsf(m[6 + k]) * half[2] + 0.002f;
+            bounds[k] = lesser(bounds[k], middle - reach);
+            bounds[k + 3] = greater(bounds[k + 3], middle + reach);
+        }
+    }
+}
+
+void crowds_fill(const struct model_set *set, const crowd_list *crowds, const struct rect *square, uint64_t offset,
+                 struct fill *fill)
+{
+    VECTOR_EACH (crowd, crowds) {
+        size_t items_bytes = crowd->instances.count * sizeof(wc_scattered);
+        struct instances_record record = {
+            .format = WC_INSTANCES_SCATTER,
+            .items_offset = round_up(sizeof record, ARRAY_ALIGNMENT),
+            .item_count = (uint32_t)crowd->instances.count,
+            .item_stride = sizeof(wc_scattered),
+            .hollows = set->hollows,
+        };
+        char *at = memcpy((char *)fill->bytes + offset, &record, sizeof record);
+        memcpy(at + record.items_offset, crowd->instances.items, items_bytes);
+        wc_id id = hash_bytes(hash_number(WC_ID_INSTANCES, record.hollows), crowd->instances.items, items_bytes) | 1;
+
+        const wc_draw *patterns = fill->needs[0].contents->draws.items;
+        for (uint32_t n = 0; n < crowd->model->part_count; n++) {
+            wc_draw draw = patterns[crowd->model->first_part + n - set->parts.first_part];
+            if (draw.index_count == 0)
+                continue;
+            draw.instances_id = id;
+            draw.instances = fill->ref + offset;
+            draw.instance_count = record.item_count;
+            draw.origin[0] = square->min[0];
+            draw.origin[2] = square->min[1];
+            bound_instances(draw.bounds, crowd);
+            draw.id = draw_id(&draw);
+            VECTOR_PUSH(&fill->contents->draws, draw);
+        }
+        offset += crowd_bytes(crowd);
+    }
+}
+
+void pictures_walk(const struct library *library, struct cell pattern, struct visitor *visitor)
+{
+    for (pattern.number = 0; pattern.number < library->pictures.count; pattern.number++)
+        visitor->visit(visitor, &pattern);
+}
+
+uint64_t picture_bytes(const struct picture *picture)
+{
+    return picture->image.byte_count + strlen(picture->name) + 1;
+}
+
+void picture_fill(const struct picture *picture, struct fill *fill)
+{
+    wc_image image = picture->image;
+    image.bytes = fill->ref;
+    image.name = fill->ref + image.byte_count;
+    memcpy(fill->bytes, picture->bytes, image.byte_count);
+    memcpy((char *)fill->bytes + image.byte_count, picture->name, strlen(picture->name) + 1);
+    VECTOR_PUSH(&fill->contents->images, image);
+}

@@ -1,0 +1,37 @@
+/* Blocks that come from a library (land/library.h), for land and objects alike. A source's models are one block, which
+ * every block of its instances needs. Its draws are never shown: they are patterns for those of the instances. Each
+ * image is a block of its own. Any thread. */
+#ifndef PROVIDERS_MODELS_H
+#define PROVIDERS_MODELS_H
+
+#include "land/crowd.h"
+#include "stream/source.h"
+
+/* The parts of a library that one source draws. It owns nothing. */
+struct model_set {
+    const struct library *library;
+    struct model parts;
+    uint32_t attributes; /* that any of those has */
+    float top_m;         /* of the tallest, or 0 */
+    uint32_t hollows;    /* for its instances */
+};
+
+struct model_set model_set_of(const struct library *library, struct model parts, uint32_t hollows);
+uint64_t models_bytes(const struct model_set *set, uint32_t attributes);
+void models_fill(const struct model_set *set, uint32_t wanted, struct fill *fill);
+
+/* Adds the crowds' bytes to a plan, and the block of their models as its only need. */
+void crowds_plan(const crowd_list *crowds, struct block_key models, struct plan *plan);
+/* Writes them `offset` bytes into the block, and adds their draws. */
+void crowds_fill(const struct model_set *set, const crowd_list *crowds, const struct rect *square, uint64_t offset,
+                 struct fill *fill);
+
+/* Writes a material at `*offset`, which moves on, and gives it to a draw. */
+void finish_write(const struct finish *finish, struct fill *fill, uint64_t *offset, wc_draw *draw);
+
+/* Offers a cell like `pattern` for each image, numbered by its index. */
+void pictures_walk(const struct library *library, struct cell pattern, struct visitor *visitor);
+uint64_t picture_bytes(const struct picture *picture);
+void picture_fill(const struct picture *picture, struct fill *fill);
+
+#endif

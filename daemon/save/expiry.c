@@ -1,0 +1,158 @@
+/* Which transient objects are to go. It only reads: they go by a batch, like anything else. */
+#include "land/maths.h"
+#include "land/shelter.h"
+#include "save/save.h"
+
+/* As much of a transient object as matters here, since there may be a million. */
+struct far_item {
+    wc_id id;
+    uint64_t chunk;
+    double position[3];
+};
+
+typedef VECTOR(struct far_item) far_items;
+
+struct removal {
+    struct edit_head head;
+    wc_id id;
+};
+
+static bool is_near(const wc_object *item, const wc_focus *foci, size_t count, double near_m)
+{
+    struct box place = box_of_point(item->position);
+    for (size_t i = 0; i < count; i++)
+        if (box_distance_squared(&place, foci[i].position) <= near_m * near_m)
+            return true;
+    return false;
+}
+
+/* Whether it is within the bounds of a model that stands at `base`. */
+static bool is_inside(const struct far_item *item, struct box bounds, const double base[3], float yaw_rad)
+{
+    struct heading yaw = heading_of(yaw_rad / TURN_RAD);
+    double x = item->position[0] - base[0], z = item->position[2] - base[2];
+    double local[3] = {yaw.cos * x - yaw.sin * z, item->position[1] - base[1], yaw.sin * x + yaw.cos * z};
+    bounds.min[1] -= 0.5;
+    return box_distance_squared(&bounds, local) == 0;
+}
+
+static bool is_in_generated_shelter(const struct save *save, const struct far_item *item)
+{
+    const struct terrain *terrain = save->rules.terrain;
+    struct rect around = rect_widened(
+        (struct rect){{item->position[0], item->position[2]}, {item->position[0], item->position[2]}}, CHUNK_QUADS);
+    struct box column = column_of(around);
+    if (!terrain || !index_sum(save->state->layers[RECORDS_OWNERS], 0, UINT64_MAX, &column).hash)
+        return false;
+    struct land land = save_state_land(save->state, &terrain->land);
+    shelter_list list = {0};
+    bool found = false;
+    shelters_in(&land, &around, &list);
+    VECTOR_EACH (shelter, &list) {
+        struct standing standing = shelter_standing(shelter);
+        const struct prop_looks *looks = &terrain->library->props[standing.prop];
+        const struct model *model = &looks->variants[standing.variant % looks->variant_count].lods[0];
+        found |= shelter->owner &&
+                 is_inside(item, library_model_box(terrain->library, model), shelter->position, shelter->yaw_rad);
+    }
+    VECTOR_FREE(&list);
+    return found;
+}
+
+/* The placed shelters with owners that may reach into one chunk. */
+struct nearby_shelters {
+    uint64_t chunk;
+    object_list objects;
+};
+
+static void find_shelters(struct save *save, const struct far_item *item, struct nearby_shelters *shelters)
+{
+    struct rect chunk = rect_of_cell(floor_whole(item->position[0] / CHUNK_QUADS),
+                                     floor_whole(item->position[2] / CHUNK_QUADS), CHUNK_QUADS);
+    struct box column = column_of(rect_widened(chunk, save->rules.kinds->reach_m));
+    object_list *list = &shelters->objects;
+    group_list chunks = {0};
+    shelters->chunk = item->chunk;
+    list->count = 0;
+    chunks_meeting(&save->database, &column, &chunks);
+    VECTOR_EACH (near, &chunks)
+        objects_of_chunk(&save->database, near->key, list);
+    VECTOR_FREE(&chunks);
+    size_t kept = 0;
+    VECTOR_EACH (object, list) {
+        const struct object_kind *kind = object->owner ? kind_named(save->rules.kinds->settings, object->kind) : NULL;
+        if (kind && kind->is_shelter && !(object->flags & WC_OBJECT_TRANSIENT))
+            list->items[kept++] = *object;
+    }
+    list->count = kept;
+}
+
+static bool is_in_placed_shelter(struct save *save, const struct far_item *item, struct nearby_shelters *shelters)
+{
+    const struct kinds *kinds = save->rules.kinds;
+    if (shelters->chunk != item->chunk)
+        find_shelters(save, item, shelters);
+    VECTOR_EACH (object, &shelters->objects) {
+        ptrdiff_t kind = kind_named(kinds->settings, object->kind) - kinds->settings->list.items;
+        if (is_inside(item, kinds->boxes[kind], object->position, object->yaw_rad))
+            return true;
+    }
+    return false;
+}
+
+static int by_chunk(const void *left, const void *right)
+{
+    const struct far_item *a = left, *b = right;
+    return a->chunk != b->chunk ? (a->chunk > b->chunk) - (a->chunk < b->chunk) : (a->id > b->id) - (a->id < b->id);
+}
+
+static far_items find_far(struct database *database, const wc_focus *foci, size_t count, double near_m)
+{
+    far_items items = {0};
+    sqlite3_stmt *row = objects_transient(database);
+    for (wc_object item; objects_next(database, row, &item);)
+        if (!is_near(&item, foci, count, near_m))
+            VECTOR_PUSH(&items, (struct far_item){item.id,
+                                                  group_of_object(&item),
+                                                  {item.position[0], item.position[1], item.position[2]}});
+    VECTOR_SORT(&items, by_chunk);
+    return items;
+}
+
+static struct batch batch_removing(const far_items *items)
+{
+    size_t length = sizeof(struct batch_head) + items->count * sizeof(struct removal);
+    struct batch_head *head = memory_new(1, length);
+    struct removal *removals = (void *)(head + 1);
+    for (size_t i = 0; i < items->count; i++)
+        removals[i] = (struct removal){{EDIT_REMOVE, sizeof(wc_id)}, items->items[i].id};
+    return (struct batch){.bytes = head, .length = length, .has_no_key = true};
+}
+
+bool save_find_expired(struct save *save, const wc_focus *foci, size_t count, double near_m, struct batch *batch,
+                       struct error *error)
+{
+    *batch = (struct batch){0};
+    if (!save->database.connection)
+        return true;
+    far_items items = find_far(&save->database, foci, count, near_m);
+    struct nearby_shelters shelters = {.chunk = UINT64_MAX};
+    struct map lonely = {0};
+    size_t expired = 0;
+    VECTOR_EACH (item, &items) {
+        if (is_in_generated_shelter(save, item) || is_in_placed_shelter(save, item, &shelters))
+            continue;
+        map_put_number(&lonely, item->id, 1);
+        if (map_get_number(&save->lonely, item->id))
+            items.items[expired++] = *item;
+    }
+    items.count = expired;
+    map_free(&save->lonely);
+    save->lonely = lonely;
+    bool ok = save_settle(save, &save->database, error);
+    if (ok && expired)
+        *batch = batch_removing(&items);
+    VECTOR_FREE(&items);
+    VECTOR_FREE(&shelters.objects);
+    return ok;
+}
