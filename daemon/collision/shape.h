@@ -2,8 +2,9 @@
 #ifndef COLLISION_SHAPE_H
 #define COLLISION_SHAPE_H
 
+#include "base/error.h"
 #include "collision/bvh.h"
-#include "collision/tree.h"
+#include "collision/shape_input.h"
 
 /* What a shape will take, at most. */
 struct shape_size {

@@ -38,7 +38,7 @@ class Collision(Scenario):
         self.assertAlmostEqual(hit.distance, distance, 6)
 
     def check_agreement(self, trial):
-        self.assertIsNone(trial.fault, trial)
+        self.assertIsNone(trial.error, trial)
         self.assertGreater(min(trial.rays, trial.sweeps, trial.overlaps), trial.rounds / 20, trial)
 
 
@@ -67,7 +67,7 @@ class Answers(Collision):
 
     def test_a_capsule_that_roams_the_city_never_ends_in_a_wall_or_under_the_ground(self):
         trip = self.alone(city(SIDE)).roam((1, 1, 1), 50 * SIDE - 20, 100000)
-        self.assertIsNone(trip.fault, trip)
+        self.assertIsNone(trip.error, trip)
         self.assertEqual(trip.steps, 100000)
         self.assertGreater(trip.walked, 8000, trip)
         self.assertGreater(trip.walls, 2000, trip)

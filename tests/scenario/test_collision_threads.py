@@ -9,7 +9,7 @@ class Threads(Scenario):
         result = self.daemon({"city": city(6)}).run("tests/scenario/tools/collider", "city",
                                                     stdin="foci 0 2 0 150\ncrowd 0 2 0 60\n")
         crowd = json.loads(result.stdout.splitlines()[1])
-        self.assertIsNone(crowd["fault"])
+        self.assertIsNone(crowd["error"])
         self.assertEqual(crowd["moves"], 10)
         self.assertGreaterEqual(crowd["passes"], 8)
         self.assertGreater(crowd["hits"], 100)

@@ -28,26 +28,26 @@ json_t *trial_agree(const wc_frame *frame, dvec3 centre, double spread_m, int ro
 {
     struct brute *brute = brute_new(frame, WC_KIND_ALL);
     uint64_t seed = 1;
-    const char *fault = NULL;
+    const char *error = NULL;
     int rays = 0;
     int sweeps = 0;
     int overlaps = 0;
     int round = 0;
-    for (; round < rounds && !fault; round++) {
+    for (; round < rounds && !error; round++) {
         wc_hit hit;
         uint32_t count = 0;
         dvec3 from = random_place(&seed, centre, spread_m);
         wc_capsule capsule = random_capsule(&seed, from);
         dvec3 direction = random_direction(&seed);
-        fault = brute_check_ray(brute, from, direction, 35, &hit);
+        error = brute_check_ray(brute, from, direction, 35, &hit);
         rays += hit.shape_id != 0;
-        fault = fault ? fault : brute_check_sweep(brute, &capsule, direction, 6, &hit);
+        error = error ? error : brute_check_sweep(brute, &capsule, direction, 6, &hit);
         sweeps += hit.distance_m > 0;
-        fault = fault ? fault : brute_check_overlap(brute, &capsule, &count);
+        error = error ? error : brute_check_overlap(brute, &capsule, &count);
         overlaps += count > 0;
     }
     brute_free(brute);
-    return json_pack("{ss? si si si si}", "fault", fault, "rounds", round, "rays", rays, "sweeps", sweeps, "overlaps",
+    return json_pack("{ss? si si si si}", "error", error, "rounds", round, "rays", rays, "sweeps", sweeps, "overlaps",
                      overlaps);
 }
 
@@ -114,15 +114,15 @@ static const char *check_step(const struct roamer *roamer, dvec3 before)
 json_t *trial_roam(wc_view *view, dvec3 feet, double half_m, int steps)
 {
     struct roamer roamer = {.view = view, .feet = feet, .seed = 1};
-    const char *fault = NULL;
+    const char *error = NULL;
     int walls = 0;
     int climbs = 0;
     int grounded = 0;
     double walked_m = 0;
     int step = 0;
-    for (; step < steps && !fault; step++) {
+    for (; step < steps && !error; step++) {
         if ((step == 0 || dvec3_length(dvec3_sub(roamer.feet, roamer.anchor)) > ROAM_REACH_M / 3) && !follow(&roamer)) {
-            fault = "its collision did not come";
+            error = "its collision did not come";
             break;
         }
         steer(&roamer, half_m);
@@ -132,7 +132,7 @@ json_t *trial_roam(wc_view *view, dvec3 feet, double half_m, int steps)
         wc_answer answer = wc_walk(roamer.frame, NULL, XYZ(before), XYZ(motion), &result);
         roamer.feet = dvec3_of(result.feet);
         roamer.flags = result.flags;
-        fault = answer == WC_HIT || answer == WC_MISS ? check_step(&roamer, before) : "it was stopped by missing space";
+        error = answer == WC_HIT || answer == WC_MISS ? check_step(&roamer, before) : "it was stopped by missing space";
         walls += (result.flags & WC_WALK_HIT_WALL) != 0;
         climbs += (result.flags & WC_WALK_STEPPED) != 0;
         grounded += (result.flags & WC_WALK_GROUNDED) != 0;
@@ -140,7 +140,7 @@ json_t *trial_roam(wc_view *view, dvec3 feet, double half_m, int steps)
     }
     brute_free(roamer.brute);
     wc_frame_release(roamer.frame);
-    return json_pack("{ss? si si si si sf s[fff]}", "fault", fault, "steps", step, "walls", walls, "climbs", climbs,
+    return json_pack("{ss? si si si si sf s[fff]}", "error", error, "steps", step, "walls", walls, "climbs", climbs,
                      "grounded", grounded, "walked", walked_m, "feet", roamer.feet.x, roamer.feet.y, roamer.feet.z);
 }
 
@@ -149,7 +149,7 @@ struct crowd {
     dvec3 centre;
     double spread_m;
     uint64_t expected;
-    atomic_int passes, faults;
+    atomic_int passes, errors;
     atomic_bool over;
 };
 
@@ -178,7 +178,7 @@ static void *keep_asking(void *argument)
 {
     struct crowd *crowd = argument;
     do {
-        crowd->faults += ask_everything(crowd, &(int){0}) != crowd->expected;
+        crowd->errors += ask_everything(crowd, &(int){0}) != crowd->expected;
         crowd->passes++;
     } while (!crowd->over);
     return NULL;
@@ -205,6 +205,6 @@ json_t *trial_crowd(wc_view *view, const wc_frame *frame, dvec3 centre, double s
     crowd.over = true;
     for (int i = 0; i < started; i++)
         pthread_join(threads[i], NULL);
-    return json_pack("{ss? si si si}", "fault", crowd.faults ? "a thread had other answers" : NULL, "passes",
+    return json_pack("{ss? si si si}", "error", crowd.errors ? "a thread had other answers" : NULL, "passes",
                      (int)crowd.passes, "hits", hits, "moves", moves);
 }

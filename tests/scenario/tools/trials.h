@@ -1,4 +1,4 @@
-/* The collider's long runs. Each gives a JSON object of counts, whose "fault" is null unless something was wrong. */
+/* The collider's long runs. Each gives a JSON object of counts, whose "error" is null unless something was wrong. */
 #ifndef TESTS_TRIALS_H
 #define TESTS_TRIALS_H
 

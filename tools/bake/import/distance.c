@@ -11,49 +11,49 @@ struct measured_triangle {
     float corners[3][3];
 };
 
-/* A binary tree over triangles that lie along a space-filling curve. Box 1 is the root, and box n's children are 2n
+/* A binary BVH over triangles that lie along a space-filling curve. Box 1 is the root, and box n's children are 2n
  * and 2n + 1. */
-struct ruler {
+struct distance_bvh {
     struct measured_triangle *triangles;
     struct box *boxes;
     size_t count, first_leaf;
-    size_t last; /* the last choice's triangle: the next point tends to be near it too */
+    size_t last; /* the last answer's triangle: the next point tends to be near it too */
 };
 
-struct ruler *ruler_new(const struct import_surface *surface)
+struct distance_bvh *distance_bvh_new(const struct import_surface *surface)
 {
-    struct ruler *ruler = NEW(struct ruler);
-    ruler->count = surface_triangles(surface);
-    for (ruler->first_leaf = 1; ruler->first_leaf * LEAF_TRIANGLES < ruler->count;)
-        ruler->first_leaf *= 2;
-    ruler->triangles = memory_new(ruler->count, sizeof *ruler->triangles);
-    ruler->boxes = memory_new(2 * ruler->first_leaf, sizeof *ruler->boxes);
-    for (size_t node = 1; node < 2 * ruler->first_leaf; node++)
-        ruler->boxes[node] = box_empty();
+    struct distance_bvh *bvh = NEW(struct distance_bvh);
+    bvh->count = surface_triangles(surface);
+    for (bvh->first_leaf = 1; bvh->first_leaf * LEAF_TRIANGLES < bvh->count;)
+        bvh->first_leaf *= 2;
+    bvh->triangles = memory_new(bvh->count, sizeof *bvh->triangles);
+    bvh->boxes = memory_new(2 * bvh->first_leaf, sizeof *bvh->boxes);
+    for (size_t node = 1; node < 2 * bvh->first_leaf; node++)
+        bvh->boxes[node] = box_empty();
 
     uint32_t *sorted = memory_new(surface->indices.count, sizeof *sorted);
-    if (ruler->count)
+    if (bvh->count)
         meshopt_spatialSortTriangles(sorted, surface->indices.items, surface->indices.count,
                                      surface->vertices.items->position, surface->vertices.count,
                                      sizeof(struct surface_vertex));
-    for (size_t i = 0; i < 3 * ruler->count; i++) {
+    for (size_t i = 0; i < 3 * bvh->count; i++) {
         const float *position = surface->vertices.items[sorted[i]].position;
-        memcpy(ruler->triangles[i / 3].corners[i % 3], position, sizeof(float[3]));
-        box_add_point(&ruler->boxes[ruler->first_leaf + i / 3 / LEAF_TRIANGLES], dvec3_of_floats(position));
+        memcpy(bvh->triangles[i / 3].corners[i % 3], position, sizeof(float[3]));
+        box_add_point(&bvh->boxes[bvh->first_leaf + i / 3 / LEAF_TRIANGLES], dvec3_of_floats(position));
     }
     free(sorted);
-    for (size_t node = 2 * ruler->first_leaf - 1; node > 1; node--)
-        box_add(&ruler->boxes[node / 2], &ruler->boxes[node]);
-    return ruler;
+    for (size_t node = 2 * bvh->first_leaf - 1; node > 1; node--)
+        box_add(&bvh->boxes[node / 2], &bvh->boxes[node]);
+    return bvh;
 }
 
-void ruler_free(struct ruler *ruler)
+void distance_bvh_free(struct distance_bvh *bvh)
 {
-    if (!ruler)
+    if (!bvh)
         return;
-    free(ruler->triangles);
-    free(ruler->boxes);
-    free(ruler);
+    free(bvh->triangles);
+    free(bvh->boxes);
+    free(bvh);
 }
 
 static double triangle_distance_squared(const struct measured_triangle *triangle, dvec3 point)
@@ -77,9 +77,9 @@ static double triangle_distance_squared(const struct measured_triangle *triangle
     return nearest < INFINITY ? nearest : height * height / normal_squared;
 }
 
-static double gap_squared(const struct ruler *ruler, size_t node, dvec3 point)
+static double gap_squared(const struct distance_bvh *bvh, size_t node, dvec3 point)
 {
-    return box_distance_squared(&ruler->boxes[node], (const double[]){point.x, point.y, point.z});
+    return box_distance_squared(&bvh->boxes[node], (const double[]){point.x, point.y, point.z});
 }
 
 struct nearest_search {
@@ -87,54 +87,53 @@ struct nearest_search {
     double nearest_squared, enough_squared;
 };
 
-static void search_below(struct ruler *ruler, size_t node, struct nearest_search *search)
+static void search_below(struct distance_bvh *bvh, size_t node, struct nearest_search *search)
 {
-    if (node >= ruler->first_leaf) {
-        size_t first = (node - ruler->first_leaf) * LEAF_TRIANGLES;
-        size_t end = min_u64(first + LEAF_TRIANGLES, ruler->count);
+    if (node >= bvh->first_leaf) {
+        size_t first = (node - bvh->first_leaf) * LEAF_TRIANGLES;
+        size_t end = min_u64(first + LEAF_TRIANGLES, bvh->count);
         for (size_t i = first; i < end && search->nearest_squared > search->enough_squared; i++) {
-            double squared = triangle_distance_squared(&ruler->triangles[i], search->point);
+            double squared = triangle_distance_squared(&bvh->triangles[i], search->point);
             if (squared < search->nearest_squared) {
                 search->nearest_squared = squared;
-                ruler->last = i;
+                bvh->last = i;
             }
         }
         return;
     }
-    const double gaps[] = {gap_squared(ruler, 2 * node, search->point),
-                           gap_squared(ruler, 2 * node + 1, search->point)};
+    const double gaps[] = {gap_squared(bvh, 2 * node, search->point), gap_squared(bvh, 2 * node + 1, search->point)};
     for (size_t turn = 0; turn < 2 && search->nearest_squared > search->enough_squared; turn++) {
         size_t child = turn ^ (gaps[1] < gaps[0]);
         if (gaps[child] < search->nearest_squared)
-            search_below(ruler, 2 * node + child, search);
+            search_below(bvh, 2 * node + child, search);
     }
 }
 
-double ruler_distance(struct ruler *ruler, dvec3 point, double enough)
+double distance_to(struct distance_bvh *bvh, dvec3 point, double enough)
 {
-    if (!ruler->count)
+    if (!bvh->count)
         return INFINITY;
-    struct nearest_search search = {point, triangle_distance_squared(&ruler->triangles[ruler->last], point),
+    struct nearest_search search = {point, triangle_distance_squared(&bvh->triangles[bvh->last], point),
                                     enough * enough};
     /* Outward from the last choice: its leaf, and then the other side of each box above that. */
-    size_t node = ruler->first_leaf + ruler->last / LEAF_TRIANGLES;
+    size_t node = bvh->first_leaf + bvh->last / LEAF_TRIANGLES;
     if (search.nearest_squared > search.enough_squared)
-        search_below(ruler, node, &search);
+        search_below(bvh, node, &search);
     for (; node > 1 && search.nearest_squared > search.enough_squared; node /= 2)
-        if (gap_squared(ruler, node ^ 1, point) < search.nearest_squared)
-            search_below(ruler, node ^ 1, &search);
+        if (gap_squared(bvh, node ^ 1, point) < search.nearest_squared)
+            search_below(bvh, node ^ 1, &search);
     return sqrt(search.nearest_squared);
 }
 
-static double sample(struct ruler *to, dvec3 point, double farthest)
+static double sample(struct distance_bvh *to, dvec3 point, double farthest)
 {
-    double distance = ruler_distance(to, point, farthest);
+    double distance = distance_to(to, point, farthest);
     return distance > farthest ? distance : farthest;
 }
 
 /* At points between a triangle's corners, about `spacing` apart. */
-static double sample_triangle(const struct import_surface *from, size_t first_index, struct ruler *to, double spacing,
-                              double farthest)
+static double sample_triangle(const struct import_surface *from, size_t first_index, struct distance_bvh *to,
+                              double spacing, double farthest)
 {
     dvec3 a = surface_corner(from, first_index);
     dvec3 ab = dvec3_sub(surface_corner(from, first_index + 1), a);
@@ -146,8 +145,8 @@ static double sample_triangle(const struct import_surface *from, size_t first_in
     return sample(to, dvec3_along(dvec3_along(a, ab, 1.0 / 3), ac, 1.0 / 3), farthest);
 }
 
-static double sample_surface(const struct import_surface *from, struct ruler *to, double spacing, double farthest,
-                             double limit)
+static double sample_surface(const struct import_surface *from, struct distance_bvh *to, double spacing,
+                             double farthest, double limit)
 {
     for (size_t i = 0; i < from->vertices.count && farthest <= limit; i++)
         farthest = sample(to, dvec3_of_floats(from->vertices.items[i].position), farthest);
@@ -168,12 +167,12 @@ static double sample_spacing(const struct import_surface *surface)
     return sqrt(sum / (double)(surface_triangles(surface) + 100));
 }
 
-double distance_between(const struct import_surface *fine, struct ruler *ruler, const struct import_surface *coarse,
-                        double limit)
+double distance_between(const struct import_surface *fine, struct distance_bvh *bvh,
+                        const struct import_surface *coarse, double limit)
 {
     double spacing = sample_spacing(fine);
-    struct ruler *coarse_ruler = ruler_new(coarse);
+    struct distance_bvh *coarse_ruler = distance_bvh_new(coarse);
     double farthest = sample_surface(fine, coarse_ruler, spacing, limit / 4, limit);
-    ruler_free(coarse_ruler);
-    return sample_surface(coarse, ruler, spacing, farthest, limit);
+    distance_bvh_free(coarse_ruler);
+    return sample_surface(coarse, bvh, spacing, farthest, limit);
 }

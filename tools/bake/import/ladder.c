@@ -14,7 +14,7 @@ enum method {
 void ladder_free(struct ladder *ladder)
 {
     surface_free(&ladder->finest.surface);
-    ruler_free(ladder->ruler);
+    distance_bvh_free(ladder->bvh);
     VECTOR_EACH (rung, &ladder->rungs) {
         surface_free(&(*rung)->surface);
         free(*rung);
@@ -58,8 +58,8 @@ static bool try_method(struct ladder *ladder, const struct import_surface *from,
         struct rung rung = {.surface = simplify(from, method, ladder->keeps_border, aims[i] * tolerance)};
         bool is_fewer = surface_triangles(&rung.surface) < triangles_to_beat;
         if (is_fewer) {
-            ladder->ruler = ladder->ruler ? ladder->ruler : ruler_new(&ladder->finest.surface);
-            rung.error = sampling_margin * distance_between(&ladder->finest.surface, ladder->ruler, &rung.surface,
+            ladder->bvh = ladder->bvh ? ladder->bvh : distance_bvh_new(&ladder->finest.surface);
+            rung.error = sampling_margin * distance_between(&ladder->finest.surface, ladder->bvh, &rung.surface,
                                                             tolerance / sampling_margin);
         }
         if (is_fewer && rung.error <= tolerance) {

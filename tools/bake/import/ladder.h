@@ -20,7 +20,7 @@ struct ladder {
     struct rung finest;
     bool keeps_border; /* so that no crack opens beside its neighbours */
 
-    struct ruler *ruler;
+    struct distance_bvh *bvh;
     VECTOR(struct rung *) rungs;
     VECTOR(struct lod_choice) choices;
     struct ladder *bare;

@@ -17,17 +17,17 @@ static double size_of(const struct box *box)
     return dvec3_length(box_size(box));
 }
 
-static double stretch_of(const struct thing *thing)
+static double stretch_of(const struct region_object *object)
 {
-    return thing->transform ? transform_stretch(thing->transform) : 1;
+    return object->transform ? transform_stretch(object->transform) : 1;
 }
 
-static struct thing make_thing(const struct model_placement *placement, const struct placement_role *role,
-                               const struct cut_item *items, size_t count, double region_m)
+static struct region_object make_object(const struct model_placement *placement, const struct placement_role *role,
+                                        const struct cut_item *items, size_t count, double region_m)
 {
     struct ladder *shared = &placement->part->geometry->ladder;
     if (placement->storage != STORED_AS_VERTICES)
-        return (struct thing){placement, role, shared, &placement->transform, placement->box, &shared->finest};
+        return (struct region_object){placement, role, shared, &placement->transform, placement->box, &shared->finest};
 
     const struct import_surface *whole = &shared->finest.surface;
     struct ladder *own = NEW(struct ladder);
@@ -44,13 +44,13 @@ static struct thing make_thing(const struct model_placement *placement, const st
     }
     /* A wide mesh is likely to be ground, or a wall, that meets another. */
     own->keeps_border = items->triangle != WHOLE_PLACEMENT || size_of(&placement->box) > region_m / 4;
-    return (struct thing){placement, role, own, NULL, surface_box(&own->finest.surface, NULL), &own->finest};
+    return (struct region_object){placement, role, own, NULL, surface_box(&own->finest.surface, NULL), &own->finest};
 }
 
-static int compare_things(const void *left, const void *right)
+static int compare_objects(const void *left, const void *right)
 {
-    const struct model_placement *a = ((const struct thing *)left)->placement,
-                                 *b = ((const struct thing *)right)->placement;
+    const struct model_placement *a = ((const struct region_object *)left)->placement,
+                                 *b = ((const struct region_object *)right)->placement;
     if (a->part->material != b->part->material)
         return a->part->material->index < b->part->material->index ? -1 : 1;
     if (a->part != b->part)
@@ -58,53 +58,53 @@ static int compare_things(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void gather_things(struct region_draft *draft, const struct imported_model *model,
-                          const struct placement_role *roles, const struct cut_cell *cell, double region_m)
+static void gather_objects(struct region_draft *draft, const struct imported_model *model,
+                           const struct placement_role *roles, const struct cut_cell *cell, double region_m)
 {
     for (size_t first = 0, end = 0; first < cell->item_count; first = end) {
         const struct cut_item *items = cell->items + first;
         while (end < cell->item_count && cell->items[end].placement == items->placement)
             end++;
-        struct thing thing = make_thing(&model->placements.items[items->placement], &roles[items->placement], items,
-                                        end - first, region_m);
-        if (thing.role->is_drawn)
-            VECTOR_PUSH(&draft->things, thing);
+        struct region_object object = make_object(&model->placements.items[items->placement], &roles[items->placement],
+                                                  items, end - first, region_m);
+        if (object.role->is_drawn)
+            VECTOR_PUSH(&draft->objects, object);
         else
-            VECTOR_PUSH(&draft->hidden, thing);
+            VECTOR_PUSH(&draft->hidden, object);
     }
-    VECTOR_SORT(&draft->things, compare_things);
-    VECTOR_SORT(&draft->hidden, compare_things);
+    VECTOR_SORT(&draft->objects, compare_objects);
+    VECTOR_SORT(&draft->hidden, compare_objects);
 }
 
-static bool is_tiny(const struct thing *thing, double tolerance_m)
+static bool is_tiny(const struct region_object *object, double tolerance_m)
 {
-    return size_of(&thing->box) < tolerance_m;
+    return size_of(&object->box) < tolerance_m;
 }
 
-/* Leaves out the tiny things that lie near to what stays, such as a door's handle. Returns how far they lie. */
-static double drop_tiny_things(struct region_draft *draft, double tolerance_m)
+/* Leaves out the tiny objects that lie near to what stays, such as a door's handle. Returns how far they lie. */
+static double drop_tiny_objects(struct region_draft *draft, double tolerance_m)
 {
     struct import_surface staying = {0};
-    VECTOR_EACH (thing, &draft->things)
-        if (!is_tiny(thing, tolerance_m))
-            surface_append(&staying, &thing->rung->surface, thing->transform);
-    struct ruler *ruler = ruler_new(&staying);
+    VECTOR_EACH (object, &draft->objects)
+        if (!is_tiny(object, tolerance_m))
+            surface_append(&staying, &object->rung->surface, object->transform);
+    struct distance_bvh *bvh = distance_bvh_new(&staying);
     surface_free(&staying);
     double error_m = 0;
-    VECTOR_EACH (thing, &draft->things) {
-        if (!is_tiny(thing, tolerance_m))
+    VECTOR_EACH (object, &draft->objects) {
+        if (!is_tiny(object, tolerance_m))
             continue;
-        double distance_m = ruler_distance(ruler, box_middle(&thing->box), 0) + size_of(&thing->box) / 2;
+        double distance_m = distance_to(bvh, box_middle(&object->box), 0) + size_of(&object->box) / 2;
         if (distance_m <= tolerance_m) {
-            thing->rung = NULL;
-            error_m = fmax(error_m, fmax(distance_m, size_of(&thing->box)));
+            object->rung = NULL;
+            error_m = fmax(error_m, fmax(distance_m, size_of(&object->box)));
         }
     }
-    ruler_free(ruler);
+    distance_bvh_free(bvh);
     return error_m;
 }
 
-/* Of the things' rungs. */
+/* Of the objects' rungs. */
 struct level_size {
     uint64_t triangles, copied_vertices;
     double error_m;
@@ -113,30 +113,31 @@ struct level_size {
 static struct level_size measure_level(const struct region_draft *draft)
 {
     struct level_size size = {0};
-    VECTOR_EACH (thing, &draft->things) {
-        if (!thing->rung)
+    VECTOR_EACH (object, &draft->objects) {
+        if (!object->rung)
             continue;
-        size.triangles += surface_triangles(&thing->rung->surface);
-        size.copied_vertices += thing->transform ? thing->rung->surface.vertices.count : 0;
-        size.error_m = fmax(size.error_m, thing->rung->error * stretch_of(thing));
+        size.triangles += surface_triangles(&object->rung->surface);
+        size.copied_vertices += object->transform ? object->rung->surface.vertices.count : 0;
+        size.error_m = fmax(size.error_m, object->rung->error * stretch_of(object));
     }
     return size;
 }
 
-/* Gives each thing its rung for a level. */
+/* Gives each object its rung for a level. */
 static struct level_size coarsen(struct region_draft *draft, double tolerance_m)
 {
     uint64_t staying_vertices = 0;
     bool any_is_tiny = false;
-    VECTOR_EACH (thing, &draft->things) {
-        /* A tolerance near to its own size would leave a thing no shape. */
-        double own_m = fmin(tolerance_m, size_of(&thing->box) / 4);
-        thing->rung = ladder_rung(thing->ladder, power_of_two_below(own_m / stretch_of(thing)));
-        any_is_tiny |= is_tiny(thing, tolerance_m);
-        staying_vertices += thing->transform && !is_tiny(thing, tolerance_m) ? thing->rung->surface.vertices.count : 0;
+    VECTOR_EACH (object, &draft->objects) {
+        /* A tolerance near to its own size would leave an object no shape. */
+        double own_m = fmin(tolerance_m, size_of(&object->box) / 4);
+        object->rung = ladder_rung(object->ladder, power_of_two_below(own_m / stretch_of(object)));
+        any_is_tiny |= is_tiny(object, tolerance_m);
+        staying_vertices +=
+            object->transform && !is_tiny(object, tolerance_m) ? object->rung->surface.vertices.count : 0;
     }
     double dropped_m =
-        any_is_tiny && staying_vertices <= MOST_COPIED_VERTICES ? drop_tiny_things(draft, tolerance_m) : 0;
+        any_is_tiny && staying_vertices <= MOST_COPIED_VERTICES ? drop_tiny_objects(draft, tolerance_m) : 0;
     struct level_size size = measure_level(draft);
     size.error_m = fmax(size.error_m, dropped_m);
     return size;
@@ -146,11 +147,11 @@ static struct level_size coarsen(struct region_draft *draft, double tolerance_m)
 static size_t write_levels(struct region_draft *draft, int64_t most, struct drft_new_level *levels)
 {
     struct box box = box_empty();
-    VECTOR_EACH (thing, &draft->things)
-        box_add(&box, &thing->box);
+    VECTOR_EACH (object, &draft->objects)
+        box_add(&box, &object->box);
     size_t count = 0;
     levels[count++] = level_write(draft, true);
-    if (!draft->things.count)
+    if (!draft->objects.count)
         return count;
     uint64_t triangles = measure_level(draft).triangles;
     for (int step = (int)most - 2; step >= 0; step--) {
@@ -172,34 +173,35 @@ struct region_collision {
     VECTOR(struct drft_new_run) runs;
 };
 
-static void add_collision(struct region_collision *collision, const struct thing *thing, double error_m)
+static void add_collision(struct region_collision *collision, const struct region_object *object, double error_m)
 {
     /* Triangles ahead of the first run have no name. */
     const char *before = collision->runs.count ? collision->runs.items[collision->runs.count - 1].material : "";
-    if (strcmp(thing->role->material, before) != 0)
+    if (strcmp(object->role->material, before) != 0)
         VECTOR_PUSH(&collision->runs,
-                    (struct drft_new_run){(uint32_t)surface_triangles(&collision->surface), thing->role->material});
+                    (struct drft_new_run){(uint32_t)surface_triangles(&collision->surface), object->role->material});
     if (error_m < 0)
-        error_m = thing->transform && !thing->role->is_exact
-                      ? fmin(repeat_collision_error_m, repeat_collision_share * size_of(&thing->box))
+        error_m = object->transform && !object->role->is_exact
+                      ? fmin(repeat_collision_error_m, repeat_collision_share * size_of(&object->box))
                       : 0;
-    double tolerance = thing->transform ? power_of_two_below(error_m / stretch_of(thing)) : error_m;
+    double tolerance = object->transform ? power_of_two_below(error_m / stretch_of(object)) : error_m;
     /* In two steps it gets much further than in one. */
-    ladder_rung(ladder_bare(thing->ladder), tolerance / 2);
-    surface_append(&collision->surface, &ladder_rung(ladder_bare(thing->ladder), tolerance)->surface, thing->transform);
+    ladder_rung(ladder_bare(object->ladder), tolerance / 2);
+    surface_append(&collision->surface, &ladder_rung(ladder_bare(object->ladder), tolerance)->surface,
+                   object->transform);
 }
 
-/* The last use of each thing, so it also frees their LODs. */
+/* The last use of each object, so it also frees their LODs. */
 static struct region_collision make_collision(const struct region_draft *draft, const struct import_options *options)
 {
     struct region_collision collision = {0};
-    for (size_t i = 0, drawn = draft->things.count; i < drawn + draft->hidden.count; i++) {
-        const struct thing *thing = i < drawn ? &draft->things.items[i] : &draft->hidden.items[i - drawn];
-        if (options->collides && thing->role->is_solid)
-            add_collision(&collision, thing, options->collision_error_m);
-        if (!thing->transform) {
-            ladder_free(thing->ladder);
-            free(thing->ladder);
+    for (size_t i = 0, drawn = draft->objects.count; i < drawn + draft->hidden.count; i++) {
+        const struct region_object *object = i < drawn ? &draft->objects.items[i] : &draft->hidden.items[i - drawn];
+        if (options->collides && object->role->is_solid)
+            add_collision(&collision, object, options->collision_error_m);
+        if (!object->transform) {
+            ladder_free(object->ladder);
+            free(object->ladder);
         }
     }
     return collision;
@@ -209,7 +211,7 @@ void region_write(const struct imported_model *model, const struct placement_rol
                   const struct import_options *options, uint32_t write_flags, struct drft_writer *writer)
 {
     struct region_draft draft = {.writer = writer, .write_flags = write_flags};
-    gather_things(&draft, model, roles, cell, options->region_m);
+    gather_objects(&draft, model, roles, cell, options->region_m);
     struct drft_new_level levels[IMPORT_MAX_LEVELS];
     struct drft_new_region region = {.id = cell->id, .levels = levels};
     region.level_count = write_levels(&draft, options->levels, levels);
@@ -235,7 +237,7 @@ void region_write(const struct imported_model *model, const struct placement_rol
     free(props);
     for (size_t i = 0; i < region.level_count; i++)
         free((void *)levels[i].meshes);
-    VECTOR_FREE(&draft.things);
+    VECTOR_FREE(&draft.objects);
     VECTOR_FREE(&draft.hidden);
     VECTOR_FREE(&draft.finest_meshes);
 }

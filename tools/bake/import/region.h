@@ -12,7 +12,7 @@ enum {
 };
 
 /* A placement, or as much of one as a cell has. */
-struct thing {
+struct region_object {
     const struct model_placement *placement;
     const struct placement_role *role;
     struct ladder *ladder;             /* its geometry's for a repeat; else its own, in world space */
@@ -22,8 +22,8 @@ struct thing {
 };
 
 struct region_draft {
-    VECTOR(struct thing) things;                         /* those that are drawn: by material, and then by part */
-    VECTOR(struct thing) hidden;                         /* those that only collide, in the same order */
+    VECTOR(struct region_object) objects;                /* those that are drawn: by material, and then by part */
+    VECTOR(struct region_object) hidden;                 /* those that only collide, in the same order */
     VECTOR(struct drft_new_mesh_material) finest_meshes; /* with the props, once they are written */
     struct drft_writer *writer;
     uint32_t write_flags;
@@ -34,7 +34,7 @@ void region_write(const struct imported_model *model, const struct placement_rol
 
 /* ---- level.c ---- */
 
-/* Adds each thing's rung to the writer, and returns their handles, for free(). The finest level leaves props out. */
+/* Adds each object's rung to the writer, and returns their handles, for free(). The finest level leaves props out. */
 struct drft_new_level level_write(struct region_draft *draft, bool is_finest);
 
 /* Returns groups for free(), as are their matrices. */

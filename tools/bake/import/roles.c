@@ -139,11 +139,19 @@ static struct node_facts *learn_nodes(const struct imported_model *model)
 
 struct named_node {
     uint64_t key;
-    double x;
+    double along; /* its middle, along `slant` */
     struct node_facts *facts;
 };
 
 typedef VECTOR(struct named_node) name_index;
+
+/* A direction that streets do not follow, so that sorting along it spreads a row of houses out. */
+static const dvec3 slant = {0.8, 0.36, 0.48};
+
+enum {
+    /* Each way. Only a heap of namesakes in one place comes near it, and there any of them will do. */
+    MOST_NAMESAKES_TRIED = 1024
+};
 
 /* Of two spans joined. */
 static uint64_t key_of(enum name_source source, struct name_span head, struct name_span tail)
@@ -159,7 +167,8 @@ static int compare_named(const void *left, const void *right)
     const struct named_node *a = left, *b = right;
     if (a->key != b->key)
         return a->key < b->key ? -1 : 1;
-    return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : (a->facts > b->facts) - (a->facts < b->facts);
+    return a->along != b->along ? (a->along > b->along) - (a->along < b->along)
+                                : (a->facts > b->facts) - (a->facts < b->facts);
 }
 
 static name_index index_drawn_nodes(struct node_facts *nodes, size_t count)
@@ -172,19 +181,20 @@ static name_index index_drawn_nodes(struct node_facts *nodes, size_t count)
         for (int source = 0; source < NAME_SOURCES; source++)
             if (name_of(facts, source).length)
                 VECTOR_PUSH(&index, (struct named_node){key_of(source, name_of(facts, source), none),
-                                                        box_middle(&facts->box).x, facts});
+                                                        dvec3_dot(box_middle(&facts->box), slant), facts});
     }
     VECTOR_SORT(&index, compare_named);
     return index;
 }
 
-/* Copies of a building often keep their names. They are in order of x, so few need a look. */
+/* Copies of a building often keep their names. They are sorted along a line, so few need a look. */
 static struct node_facts *nearest_named(const name_index *index, uint64_t key, dvec3 place)
 {
+    double along = dvec3_dot(place, slant);
     size_t low = 0;
     for (size_t high = index->count; low < high;) {
         const struct named_node *middle = &index->items[low + (high - low) / 2];
-        if (middle->key < key || (middle->key == key && middle->x < place.x))
+        if (middle->key < key || (middle->key == key && middle->along < along))
             low = (size_t)(middle - index->items) + 1;
         else
             high = (size_t)(middle - index->items);
@@ -193,7 +203,7 @@ static struct node_facts *nearest_named(const name_index *index, uint64_t key, d
     double least = INFINITY;
     for (int way = 1; way >= -1; way -= 2) {
         for (size_t i = low - (way < 0); i < index->count && index->items[i].key == key; i += (size_t)way) {
-            if (fabs(index->items[i].x - place.x) >= least)
+            if (fabs(index->items[i].along - along) >= least || (way > 0 ? i - low : low - i) > MOST_NAMESAKES_TRIED)
                 break;
             double distance = dvec3_length(dvec3_sub(box_middle(&index->items[i].facts->box), place));
             nearest = distance < least ? index->items[i].facts : nearest;
