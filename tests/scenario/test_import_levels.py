@@ -99,7 +99,7 @@ class Guide(Importing):
 class Conventions(Importing):
     def test_godots_suffixes(self):
         level = Level()
-        names = "plain", "a-col", "b-colonly", "c-convcol", "d-convcolonly", "e-colonly.001", "f_ConvColOnly2", "g-color"
+        names = "plain a-col b-colonly c-convcol d-convcolonly e-colonly.001 f_ConvColOnly2 g-color".split()
         for n, name in enumerate(names):
             level.put(name, chair(), 10 * n)
         world = self.imported(level)
@@ -197,7 +197,8 @@ class Conventions(Importing):
             worlds[name] = {"url": self.output.rename(self.folder / f"{name}.drft"), "collision": "visible"}
         daemon = self.daemon(worlds)
         for name in worlds:
-            hits = daemon.ask_list("raycast", name, stdin="".join(f"{x + 0.5} 9 0.5 0 -1 0 20\n" for x in range(0, 40, 10)))
+            rays = "".join(f"{x + 0.5} 9 0.5 0 -1 0 20\n" for x in range(0, 40, 10))
+            hits = daemon.ask_list("raycast", name, stdin=rays)
             self.assertEqual([(hit.get("distance"), hit.get("material")) for hit in hits],
                              [(6, "bark"), (None, None), (None, None), (6, "bark")], name)
 
@@ -238,7 +239,8 @@ class Models(Importing):
         level = Level()
         level.put("house", box((0, 0, 0, 4, 9, 4)))
         level.place(name="door")
-        other = self.write("shapes.obj", obj(("UBX_house_01", box((0, 0, 0, 4, 2, 4))), ("shed", box((9, 0, 0, 10, 1, 1)))))
+        other = self.write("shapes.obj", obj(("UBX_house_01", box((0, 0, 0, 4, 2, 4))),
+                                             ("shed", box((9, 0, 0, 10, 1, 1)))))
         world = self.imported(level, other)
         self.assertEqual((drawn(world), top(world, 1), top(world, 9.5)), ({"house", "shed"}, 2, 1))
         self.assertEqual([marker.name for marker in world.markers], ["door"])

@@ -134,7 +134,7 @@ class File:
             for name, at, extras in markers))
 
     def material_names(self, code, names, runs=(), meshes=(), version=1):
-        """WCRM, right after its region, or WCFM. `runs` holds (first, name's index), `meshes` (ordinal, index, flags)."""
+        """WCRM, right after its region, or WCFM. `runs` holds (first, name), and `meshes` (ordinal, name, flags)."""
         self.add(code, u32(version, len(names), len(runs), len(meshes)) + b"".join(map(string, names))
                  + u32(*itertools.chain(*runs, *meshes)))
 

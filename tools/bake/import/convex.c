@@ -24,6 +24,7 @@ static vec3 narrowed(dvec3 point)
 static dvec3 farthest_towards(const struct import_surface *surface, dvec3 direction)
 {
     const struct surface_vertex *best = surface->vertices.items;
+    assert(best);
     double most = -INFINITY;
     VECTOR_EACH (vertex, &surface->vertices) {
         double reach = dvec3_dot(dvec3_of_floats(vertex->position), direction);

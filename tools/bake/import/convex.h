@@ -1,5 +1,5 @@
-/* Convex shapes around a surface, for collision. Each result is the caller's, for surface_free(), and has positions
- * only. Pure. */
+/* Convex shapes around a surface that has triangles, for collision. Each result is the caller's, for surface_free(),
+ * and has positions only. Pure. */
 #ifndef BAKE_IMPORT_CONVEX_H
 #define BAKE_IMPORT_CONVEX_H
 

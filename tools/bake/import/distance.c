@@ -82,12 +82,12 @@ static double gap_squared(const struct distance_bvh *bvh, size_t node, dvec3 poi
     return box_distance_squared(&bvh->boxes[node], (const double[]){point.x, point.y, point.z});
 }
 
-struct nearest_search {
+struct distance_search {
     dvec3 point;
     double nearest_squared, enough_squared;
 };
 
-static void search_below(struct distance_bvh *bvh, size_t node, struct nearest_search *search)
+static void search_below(struct distance_bvh *bvh, size_t node, struct distance_search *search)
 {
     if (node >= bvh->first_leaf) {
         size_t first = (node - bvh->first_leaf) * LEAF_TRIANGLES;
@@ -113,8 +113,8 @@ double distance_to(struct distance_bvh *bvh, dvec3 point, double enough)
 {
     if (!bvh->count)
         return INFINITY;
-    struct nearest_search search = {point, triangle_distance_squared(&bvh->triangles[bvh->last], point),
-                                    enough * enough};
+    struct distance_search search = {point, triangle_distance_squared(&bvh->triangles[bvh->last], point),
+                                     enough * enough};
     /* Outward from the last choice: its leaf, and then the other side of each box above that. */
     size_t node = bvh->first_leaf + bvh->last / LEAF_TRIANGLES;
     if (search.nearest_squared > search.enough_squared)
