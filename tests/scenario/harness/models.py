@@ -44,6 +44,16 @@ def ring(steps):
     return sheet(steps, place)
 
 
+def smooth_normals(shape):
+    """As an exporter gives a curved shape. glTF draws one that has none flat."""
+    positions, indices = shape
+    sums = dict.fromkeys(positions, (0, 0, 0))
+    for corners in zip(*[(positions[index] for index in indices)] * 3):
+        across = cross(minus(corners[0], corners[1]), minus(corners[2], corners[1]))
+        sums.update({corner: minus(sums[corner], across) for corner in corners})
+    return [unit(sums[position]) for position in positions]
+
+
 def distance_to_triangle(point, triangle):
     a, b, c = triangle
     edges = (a, b), (b, c), (c, a)

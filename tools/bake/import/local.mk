@@ -9,11 +9,16 @@ libimport_a_SOURCES = \
 	%D%/phong.h %D%/polygons.c %D%/polygons.h %D%/triangulate.c %D%/triangulate.h \
 	%D%/image.c %D%/image.h %D%/picture.c %D%/picture.h \
 	%D%/surface.c %D%/surface.h %D%/shading.c \
-	%D%/texturing.c %D%/texturing.h
+	%D%/texturing.c %D%/texturing.h \
+	%D%/appearance.c %D%/appearance.h \
+	%D%/uv_layout.c %D%/uv_layout.h \
+	%D%/atlas.c %D%/atlas.h \
+	%D%/maps.c %D%/maps.h
 IMPORT_LIBS = libimport.a $(ASSIMP_LIBS) -lmeshoptimizer -lstdc++
 SCENARIO_TESTS += tests/scenario/test_import.py tests/scenario/test_import_looks.py
 
 include tools/bake/import/assimp/local.mk
+include tools/bake/import/gltf/local.mk
 include tools/bake/import/obj/local.mk
 include tools/bake/import/ply/local.mk
 endif

@@ -3,13 +3,15 @@
 #include <limits.h>
 #include <png.h>
 #include <stb_image.h>
+#include <stb_image_write.h>
 #include <string.h>
+#include <webp/decode.h>
 
-#include "base/memory.h"
+#include "base/vector.h"
 #include "worldcache.h"
 
 enum {
-    WEBP_HEAD_BYTES = 30,
+    JPEG_QUALITY = 95,
     DDS_HEAD_BYTES = 128,
     DDS_LONG_HEAD_BYTES = 148,
     BC_HEAD_BYTES = 16,
@@ -21,19 +23,6 @@ static uint32_t u32_at(const uint8_t *bytes, size_t offset)
     uint32_t number;
     memcpy(&number, bytes + offset, sizeof number);
     return number;
-}
-
-static struct encoded_picture measure_webp(const uint8_t *bytes)
-{
-    if (bytes[15] == 'X')
-        return (struct encoded_picture){
-            .codec = WC_CODEC_WEBP, .width = (u32_at(bytes, 23) >> 8) + 1, .height = (u32_at(bytes, 26) >> 8) + 1};
-    if (bytes[15] == 'L')
-        return (struct encoded_picture){.codec = WC_CODEC_WEBP,
-                                        .width = (u32_at(bytes, 21) & 0x3FFF) + 1,
-                                        .height = (u32_at(bytes, 21) >> 14 & 0x3FFF) + 1};
-    return (struct encoded_picture){
-        .codec = WC_CODEC_WEBP, .width = u32_at(bytes, 26) & 0x3FFF, .height = u32_at(bytes, 26) >> 16 & 0x3FFF};
 }
 
 static bool read_dds(struct encoded_picture *picture, const uint8_t *bytes, size_t length, struct error *error)
@@ -81,7 +70,7 @@ bool picture_from_pixels(struct encoded_picture *picture, const void *pixels, ui
         free(bytes);
         return FAIL(error, "cannot encode it as PNG: %s", image.message);
     }
-    *picture = (struct encoded_picture){WC_CODEC_PNG, width, height, bytes, length};
+    *picture = (struct encoded_picture){WC_CODEC_PNG, width, height, memory_resize(bytes, length, 1), length};
     return true;
 }
 
@@ -89,6 +78,9 @@ static bool convert(struct encoded_picture *picture, const uint8_t *bytes, int l
 {
     static const uint32_t formats[] = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB, PNG_FORMAT_RGBA};
     int width, height, channels;
+    /* stb makes up the pixels that a file lacks. No run-length code packs them tighter than this. */
+    if (stbi_info_from_memory(bytes, length, &width, &height, NULL) && (width < 1 || llabs(height) * width > (long long)min_u64(MOST_PICTURE_TEXELS, 4096 * (uint64_t)length)))
+        return FAIL(error, "it claims to be %d by %d pixels", width, height);
     uint8_t *pixels = stbi_load_from_memory(bytes, length, &width, &height, &channels, 0);
     if (!pixels)
         return FAIL(error, "it is damaged, or not PNG, JPEG, WebP, DDS, TGA, BMP, GIF, PSD or PNM");
@@ -106,9 +98,11 @@ bool picture_from_file(struct encoded_picture *picture, const uint8_t *bytes, si
         return read_dds(picture, bytes, length, error);
     bool is_png = !memcmp(bytes, "\x89PNG", 4), is_jpeg = !memcmp(bytes, "\xFF\xD8\xFF", 3);
     int width, height;
-    if (length >= WEBP_HEAD_BYTES && !memcmp(bytes, "RIFF", 4) && !memcmp(bytes + 8, "WEBPVP8", 7))
-        *picture = measure_webp(bytes);
-    else if ((is_png || is_jpeg) && stbi_info_from_memory(bytes, (int)length, &width, &height, NULL))
+    if (!memcmp(bytes, "\xABKTX", 4))
+        return FAIL(error, "it is KTX, which cannot be decoded here; convert it to PNG with `ktx extract`");
+    if (!memcmp(bytes, "RIFF", 4) && WebPGetInfo(bytes, length, &width, &height))
+        *picture = (struct encoded_picture){.codec = WC_CODEC_WEBP, .width = (uint32_t)width, .height = (uint32_t)height};
+    else if ((is_png || is_jpeg) && stbi_info_from_memory(bytes, (int)length, &width, &height, NULL) && width > 0 && height > 0)
         *picture = (struct encoded_picture){
             .codec = is_png ? WC_CODEC_PNG : WC_CODEC_JPEG, .width = (uint32_t)width, .height = (uint32_t)height};
     else
@@ -116,4 +110,48 @@ bool picture_from_file(struct encoded_picture *picture, const uint8_t *bytes, si
     picture->bytes = memory_copy(bytes, length);
     picture->length = length;
     return true;
+}
+
+typedef VECTOR(uint8_t) byte_vector;
+
+static void append_bytes(void *context, void *bytes, int length)
+{
+    byte_vector *out = context;
+    VECTOR_RESERVE(out, out->count + (size_t)length);
+    memcpy(out->items + out->count, bytes, (size_t)length);
+    out->count += (size_t)length;
+}
+
+bool picture_from_rgba(struct encoded_picture *picture, uint8_t *pixels, uint32_t width, uint32_t height, bool may_be_lossy, struct error *error)
+{
+    size_t count = (size_t)width * height;
+    for (size_t i = 0; i < count; i++)
+        if (pixels[4 * i + 3] < 255)
+            return picture_from_pixels(picture, pixels, width, height, PNG_FORMAT_RGBA, error);
+    for (size_t i = 0; i < count; i++)
+        memmove(pixels + 3 * i, pixels + 4 * i, 3);
+    if (!may_be_lossy)
+        return picture_from_pixels(picture, pixels, width, height, PNG_FORMAT_RGB, error);
+    byte_vector jpeg = {0};
+    stbi_write_jpg_to_func(append_bytes, &jpeg, (int)width, (int)height, 3, pixels, JPEG_QUALITY);
+    *picture = (struct encoded_picture){WC_CODEC_JPEG, width, height, jpeg.items, jpeg.count};
+    return true;
+}
+
+bool picture_can_decode(const struct encoded_picture *picture)
+{
+    return picture->codec != WC_CODEC_BC && (uint64_t)picture->width * picture->height <= MOST_PICTURE_TEXELS;
+}
+
+uint8_t *picture_decode(const struct encoded_picture *picture)
+{
+    assert(picture_can_decode(picture));
+    /* Both libraries allocate with malloc(). */
+    int width = 0, height = 0;
+    uint8_t *pixels = picture->codec == WC_CODEC_WEBP ? WebPDecodeRGBA(picture->bytes, picture->length, &width, &height)
+                                                      : stbi_load_from_memory(picture->bytes, (int)picture->length, &width, &height, NULL, 4);
+    if ((uint32_t)width == picture->width && (uint32_t)height == picture->height)
+        return pixels;
+    free(pixels);
+    return NULL;
 }

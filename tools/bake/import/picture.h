@@ -4,6 +4,9 @@
 
 #include "base/error.h"
 
+/* No larger picture is decoded or made. */
+#define MOST_PICTURE_TEXELS ((uint64_t)1 << 26)
+
 struct encoded_picture {
     uint32_t codec, width, height;
     uint8_t *bytes; /* for free() */
@@ -15,5 +18,14 @@ bool picture_from_file(struct encoded_picture *picture, const uint8_t *bytes, si
 /* As PNG. `format` is a PNG_FORMAT_*. */
 bool picture_from_pixels(struct encoded_picture *picture, const void *pixels, uint32_t width, uint32_t height,
                          uint32_t format, struct error *error);
+
+/* The same for red, green, blue and alpha. One that is wholly opaque loses its alpha, and is a JPEG if `may_be_lossy`.
+ * It may change the pixels. */
+bool picture_from_rgba(struct encoded_picture *picture, uint8_t *pixels, uint32_t width, uint32_t height, bool may_be_lossy, struct error *error);
+
+/* Whether picture_decode() takes its codec and its size. */
+bool picture_can_decode(const struct encoded_picture *picture);
+/* Rows of red, green, blue and alpha, top first, for free(); or NULL where it is damaged. */
+uint8_t *picture_decode(const struct encoded_picture *picture);
 
 #endif

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "bake/import/assimp/assimp.h"
+#include "bake/import/gltf/gltf.h"
 #include "bake/import/obj/obj.h"
 #include "bake/import/ply/ply.h"
 
@@ -24,7 +25,8 @@ static bool read_by_format(struct model_builder *builder, struct error *error)
         return obj_read(builder, error);
     if (ending && !strcasecmp(ending, ".ply"))
         return ply_read(builder, error);
-    return assimp_read(builder, error);
+    enum gltf_result result = gltf_read(builder, error);
+    return result == GLTF_OTHER_FORMAT ? assimp_read(builder, error) : result == GLTF_READ;
 }
 
 bool model_read(struct imported_model *model, const char *path, const struct import_options *options,

@@ -34,6 +34,16 @@ static inline double transform_determinant(const struct transform *transform)
     return dvec3_dot(transform->x, dvec3_cross(transform->y, transform->z));
 }
 
+/* What a surface's normal becomes, at any length. It is the inverse transpose but for its size, so a flat transform has
+ * one too. */
+static inline dvec3 transform_normal(const struct transform *transform, dvec3 normal)
+{
+    const struct transform cofactors = {.x = dvec3_cross(transform->y, transform->z),
+                                        .y = dvec3_cross(transform->z, transform->x),
+                                        .z = dvec3_cross(transform->x, transform->y)};
+    return transform_direction(&cofactors, dvec3_scale(normal, dvec3_dot(transform->x, cofactors.x) < 0 ? -1 : 1));
+}
+
 /* No distance grows by a larger factor. It is exact unless the transform shears. */
 static inline double transform_stretch(const struct transform *transform)
 {

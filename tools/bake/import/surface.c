@@ -23,15 +23,10 @@ struct box surface_box(const struct import_surface *surface, const struct transf
 static void move_vertices(struct surface_vertex *vertices, size_t count, const struct transform *transform,
                           float handedness)
 {
-    /* The inverse transpose but for its size, which a flat transform has too. */
-    const struct transform cofactors = {.x = dvec3_cross(transform->y, transform->z),
-                                        .y = dvec3_cross(transform->z, transform->x),
-                                        .z = dvec3_cross(transform->x, transform->y)};
     for (struct surface_vertex *vertex = vertices; vertex < vertices + count; vertex++) {
         dvec3 normal = dvec3_of_floats(vertex->normal), tangent = dvec3_of_floats(vertex->tangent);
         dvec3_store_floats(transform_point(transform, dvec3_of_floats(vertex->position)), vertex->position);
-        dvec3_store_floats(dvec3_unit_or(transform_direction(&cofactors, dvec3_scale(normal, handedness)), normal),
-                           vertex->normal);
+        dvec3_store_floats(dvec3_unit_or(transform_normal(transform, normal), normal), vertex->normal);
         dvec3_store_floats(dvec3_unit_or(transform_direction(transform, tangent), tangent), vertex->tangent);
         vertex->tangent[3] *= handedness;
     }
@@ -84,6 +79,81 @@ void surface_weld(struct import_surface *surface, enum weld weld)
     surface->vertices.capacity = surface->vertices.count;
 }
 
+void surface_unweld(struct import_surface *surface)
+{
+    struct surface_vertex *corners = memory_new(surface->indices.count, sizeof *corners);
+    for (size_t i = 0; i < surface->indices.count; i++) {
+        corners[i] = surface->vertices.items[surface->indices.items[i]];
+        surface->indices.items[i] = (uint32_t)i;
+    }
+    free(surface->vertices.items);
+    surface->vertices.items = corners;
+    surface->vertices.count = surface->vertices.capacity = surface->indices.count;
+}
+
+/* The triangles on both sides of an edge get the very same point, as its ends are taken in the order of their uvs. */
+static uint32_t add_crossing(struct import_surface *surface, uint32_t first, uint32_t second, int axis, float limit)
+{
+    bool ascends = surface->vertices.items[first].uv[axis] < limit;
+    struct surface_vertex a = surface->vertices.items[ascends ? first : second];
+    const struct surface_vertex *b = &surface->vertices.items[ascends ? second : first];
+    double share = ((double)limit - a.uv[axis]) / ((double)b->uv[axis] - a.uv[axis]);
+    for (int k = 0; k < 2; k++)
+        a.uv[k] = (float)(a.uv[k] + share * ((double)b->uv[k] - a.uv[k]));
+    for (int k = 0; k < 3; k++) {
+        a.position[k] = (float)(a.position[k] + share * ((double)b->position[k] - a.position[k]));
+        a.normal[k] += (float)share * (b->normal[k] - a.normal[k]);
+        a.tangent[k] += (float)share * (b->tangent[k] - a.tangent[k]);
+    }
+    for (int k = 0; k < 4; k++)
+        a.color[k] += (float)share * (b->color[k] - a.color[k]);
+    dvec3_store_floats(dvec3_unit_or(dvec3_of_floats(a.normal), dvec3_of_floats(b->normal)), a.normal);
+    dvec3_store_floats(dvec3_unit_or(dvec3_of_floats(a.tangent), dvec3_of_floats(b->tangent)), a.tangent);
+    a.uv[axis] = limit;
+    VECTOR_PUSH(&surface->vertices, a);
+    return (uint32_t)surface->vertices.count - 1;
+}
+
+static void cut_at(struct import_surface *surface, int axis, float limit)
+{
+    uint32_t *indices = surface->indices.items;
+    size_t count = surface->indices.count;
+    memset(&surface->indices, 0, sizeof surface->indices);
+    for (const uint32_t *corners = indices; corners < indices + count; corners += 3) {
+        /* The polygons below and above the limit. A corner right on it belongs to both. */
+        uint32_t polygons[2][4];
+        size_t sizes[2] = {0, 0};
+        for (int k = 0; k < 3; k++) {
+            uint32_t from = corners[k], to = corners[(k + 1) % 3];
+            float start = surface->vertices.items[from].uv[axis], end = surface->vertices.items[to].uv[axis];
+            if (start <= limit)
+                polygons[0][sizes[0]++] = from;
+            if (start >= limit)
+                polygons[1][sizes[1]++] = from;
+            if ((start < limit && end > limit) || (start > limit && end < limit))
+                polygons[0][sizes[0]++] = polygons[1][sizes[1]++] = add_crossing(surface, from, to, axis, limit);
+        }
+        bool is_on_limit = sizes[0] == 3 && sizes[1] == 3 && !memcmp(polygons[0], polygons[1], sizeof(uint32_t[3]));
+        for (int side = is_on_limit; side < 2; side++) {
+            for (size_t k = 2; k < sizes[side]; k++) {
+                VECTOR_PUSH(&surface->indices, polygons[side][0]);
+                VECTOR_PUSH(&surface->indices, polygons[side][k - 1]);
+                VECTOR_PUSH(&surface->indices, polygons[side][k]);
+            }
+        }
+    }
+    free(indices);
+}
+
+void surface_clamp_uvs(struct import_surface *surface, int axis, double low, double high)
+{
+    cut_at(surface, axis, (float)low);
+    cut_at(surface, axis, (float)high);
+    VECTOR_EACH (vertex, &surface->vertices)
+        vertex->uv[axis] = (float)clamped(vertex->uv[axis], low, high);
+    surface_weld(surface, WELD_EQUALS);
+}
+
 static float *gather(const struct import_surface *surface, size_t offset, size_t width)
 {
     float *numbers = memory_new(surface->vertices.count, width * sizeof *numbers);
@@ -110,10 +180,8 @@ static void fill(struct mesh_arrays *mesh, int attribute, const float *value, si
         memcpy(numbers + i * width, value, width * sizeof *numbers);
 }
 
-static void paint(struct mesh_arrays *mesh, const wc_material *material)
+static void paint(struct mesh_arrays *mesh, const wc_material *material, bool tints_glow)
 {
-    for (size_t i = 0; i < 3 * (size_t)mesh->vertex_count; i++)
-        mesh->attributes[WC_COLORS][i] *= material->color[i % 3];
     uint32_t attributes = surface_painted_attributes(material);
     if (attributes & 1 << WC_ROUGHNESS)
         fill(mesh, WC_ROUGHNESS, &material->roughness, 1);
@@ -122,6 +190,11 @@ static void paint(struct mesh_arrays *mesh, const wc_material *material)
     if (attributes & 1 << WC_EMISSIVE_COLOR) {
         fill(mesh, WC_EMISSIVE, &material->emissive, 1);
         fill(mesh, WC_EMISSIVE_COLOR, material->emissive_color, 3);
+    }
+    for (size_t i = 0; i < 3 * (size_t)mesh->vertex_count; i++) {
+        if (tints_glow && attributes & 1 << WC_EMISSIVE_COLOR)
+            mesh->attributes[WC_EMISSIVE_COLOR][i] *= mesh->attributes[WC_COLORS][i];
+        mesh->attributes[WC_COLORS][i] *= material->color[i % 3];
     }
 }
 
@@ -149,7 +222,7 @@ uint32_t surface_write(const struct import_surface *surface, const char *name, c
             memcpy(channel + 4 * i, (const float[]){0, 1, ordered.vertices.items[i].color[3], 1}, sizeof(float[4]));
     }
     if (!(flags & DRFT_WRITE_PIECE))
-        paint(&mesh, material);
+        paint(&mesh, material, surface->attributes & 1 << WC_EMISSIVE_COLOR);
     uint32_t handle = drft_writer_add_mesh(writer, &mesh, flags);
     drft_writer_set_material(writer, handle, name, material);
     for (int attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++)

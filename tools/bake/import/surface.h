@@ -24,7 +24,9 @@ enum weld {
 struct import_surface {
     VECTOR(struct surface_vertex) vertices;
     VECTOR(uint32_t) indices;
-    uint32_t attributes; /* of 1 << WC_UVS, 1 << WC_TANGENTS, and 1 << WC_CHANNEL for alpha */
+    /* Of 1 << WC_UVS, 1 << WC_TANGENTS, 1 << WC_CHANNEL for alpha, and 1 << WC_EMISSIVE_COLOR where the vertices' colours
+     * tint the glow. */
+    uint32_t attributes;
 };
 
 void surface_free(struct import_surface *surface);
@@ -50,6 +52,13 @@ void surface_append(struct import_surface *surface, const struct import_surface 
 struct import_surface surface_select(const struct import_surface *surface, const uint32_t *indices, size_t index_count);
 
 void surface_weld(struct import_surface *surface, enum weld weld);
+/* Gives each corner a vertex of its own, whose index is the corner's. */
+void surface_unweld(struct import_surface *surface);
+/* Cuts triangles where one of their uvs crosses a limit, and then clamps it. */
+void surface_clamp_uvs(struct import_surface *surface, int axis, double low, double high);
+
+/* Gives each triangle its own normal. This and the two below keep the triangles' order. */
+void surface_make_flat_normals(struct import_surface *surface);
 /* Makes the normals that are 0, or all of them: smooth, except across creases. */
 void surface_make_normals(struct import_surface *surface, bool all);
 /* Makes the tangents that are 0, from the normals and the uvs. */

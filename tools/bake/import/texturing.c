@@ -2,6 +2,9 @@
 
 #include <float.h>
 
+#include "bake/import/appearance.h"
+#include "bake/import/maps.h"
+
 static float finite_or(double number, float fallback)
 {
     /* Adding 0 turns -0 into 0, so that equal vertices have equal bytes. */
@@ -13,53 +16,77 @@ static void store_direction(const float *given, float *out)
     dvec3_store_floats(dvec3_add(dvec3_unit_or(dvec3_of_floats(given), (dvec3){0}), (dvec3){0}), out);
 }
 
-struct import_surface texturing_make_surface(struct image_set *images, const struct source_mesh *mesh, dvec3 origin,
-                                             wc_material *values, struct progress *progress)
+static struct import_surface gather(const struct source_mesh *mesh, dvec3 origin, const float *uvs, const wc_material *values)
 {
-    const struct source_texture *textures = mesh->material->textures, *first = textures;
-    *values = mesh->material->values;
-    wc_id *maps[TEXTURE_ROLES] = {&values->albedo_map, &values->emissive_map, &values->normal_map, &values->orm_map};
-    for (int role = TEXTURE_ROLES - 1; role >= 0; role--) {
-        const struct source_image *image = textures[role].image;
-        first = image ? &textures[role] : first;
-        if (image && maps[role] && (role != TEXTURE_ROUGHNESS || image == textures[TEXTURE_METAL].image))
-            *maps[role] = image_write(images, image);
-        else if (image && image != textures[TEXTURE_ROUGHNESS].image && image != textures[TEXTURE_COLOR].image)
-            progress_warn(progress, "picture \"%s\" is left out", image_name(image));
-    }
-    if (!values->orm_map || textures[TEXTURE_OCCLUSION].image != textures[TEXTURE_ROUGHNESS].image)
-        values->occlusion_strength = 0;
-    values->reflectivity = values->orm_map ? 0 : values->metallic_scale * (1 - values->roughness);
-    const float *uvs =
-        first->uv_set < SOURCE_UV_SETS && mesh->uvs[first->uv_set] ? mesh->uvs[first->uv_set] : mesh->uvs[0];
-    bool needs_tangents = uvs && values->normal_map,
-         uses_alpha = values->flags & WC_MATERIAL_BLEND || values->cutout > 0;
+    bool uses_alpha = values->flags & WC_MATERIAL_BLEND || values->cutout > 0;
     struct import_surface surface = {.attributes = uvs ? 1 << WC_UVS : 0};
+    VECTOR_RESERVE(&surface.vertices, mesh->vertex_count);
     for (size_t i = 0; i < mesh->vertex_count; i++) {
-        struct surface_vertex vertex = {.color = {1, 1, 1, 1}};
         dvec3 at = dvec3_sub(dvec3_of(mesh->positions + 3 * i), origin);
-        dvec3_store_floats((dvec3){finite_or(at.x, 0), finite_or(at.y, 0), finite_or(at.z, 0)}, vertex.position);
+        struct surface_vertex vertex = {.position = {finite_or(at.x, 0), finite_or(at.y, 0), finite_or(at.z, 0)}, .color = {1, 1, 1, 1}};
         if (mesh->normals)
             store_direction(mesh->normals + 3 * i, vertex.normal);
-        if (mesh->tangents && needs_tangents) {
+        if (mesh->tangents && uvs && values->normal_map) {
             store_direction(mesh->tangents + 4 * i, vertex.tangent);
             vertex.tangent[3] = mesh->tangents[4 * i + 3] < 0 ? -1 : 1;
         }
-        for (int k = 0; uvs && k < 2; k++) {
-            const double *row = first->transform[k];
-            vertex.uv[k] = finite_or(
-                first->has_transform ? row[0] * uvs[2 * i] + row[1] * uvs[2 * i + 1] + row[2] : uvs[2 * i + k], 0);
-        }
+        if (uvs)
+            memcpy(vertex.uv, uvs + 2 * i, sizeof vertex.uv);
         for (int k = 0; mesh->colors && k < 3 + uses_alpha; k++)
             vertex.color[k] = finite_or(mesh->colors[4 * i + k], 1);
         surface.attributes |= vertex.color[3] < 1 ? 1 << WC_CHANNEL : 0;
         VECTOR_PUSH(&surface.vertices, vertex);
     }
-    for (size_t i = 0; i < mesh->index_count; i++)
-        VECTOR_PUSH(&surface.indices, mesh->indices[i]);
+    VECTOR_RESERVE(&surface.indices, mesh->index_count);
+    memcpy(surface.indices.items, mesh->indices, mesh->index_count * sizeof *mesh->indices);
+    surface.indices.count = mesh->index_count;
     surface_weld(&surface, WELD_EQUALS);
+    return surface;
+}
+
+/* The mean of the vertices' colours goes to the material, as a copy of a piece takes its glow from there alone. */
+static void tint_glow(struct import_surface *surface, wc_material *values)
+{
+    for (int k = 0; k < 3; k++) {
+        double sum = 0;
+        VECTOR_EACH (vertex, &surface->vertices)
+            sum += vertex->color[k];
+        float mean = (float)(sum / (double)surface->vertices.count);
+        values->emissive_color[k] *= mean;
+        VECTOR_EACH (vertex, &surface->vertices)
+            vertex->color[k] = mean > 1e-6f ? vertex->color[k] / mean : 1;
+    }
+    surface->attributes |= 1 << WC_EMISSIVE_COLOR;
+}
+
+struct import_surface texturing_make_surface(struct image_set *images, const struct source_mesh *mesh, dvec3 origin,
+                                             wc_material *values, struct progress *progress)
+{
+    struct source_material material = appearance_resolve(mesh, progress);
+    struct uv_layout layout;
+    uv_layout_make(&layout, mesh, &material, progress);
+    *values = maps_write(&layout, progress);
+    image_set_trim(images);
+
+    /* A normal map's texels mean what they did however they have moved, so tangents go by the uvs that it came with. */
+    bool needs_tangents = layout.uvs && values->normal_map, has_moved = needs_tangents && !layout.roles[TEXTURE_NORMAL].is_as_is;
+    struct import_surface surface = gather(mesh, origin, has_moved ? layout.roles[TEXTURE_NORMAL].uvs : layout.uvs, values);
+    if (mesh->is_flat && !mesh->normals)
+        surface_make_flat_normals(&surface);
     surface_make_normals(&surface, false);
     if (needs_tangents)
         surface_make_tangents(&surface);
+    if (has_moved) {
+        surface_unweld(&surface);
+        for (size_t i = 0; i < mesh->index_count; i++)
+            memcpy(surface.vertices.items[i].uv, layout.uvs + 2 * (size_t)mesh->indices[i], sizeof(float[2]));
+        surface_weld(&surface, WELD_EQUALS);
+    }
+    for (int axis = 0; axis < 2; axis++)
+        if (layout.is_clamped[axis])
+            surface_clamp_uvs(&surface, axis, layout.limits[axis][0], layout.limits[axis][1]);
+    if (material.is_unlit && mesh->colors)
+        tint_glow(&surface, values);
+    uv_layout_free(&layout);
     return surface;
 }

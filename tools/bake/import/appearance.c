@@ -1,0 +1,143 @@
+#include "bake/import/appearance.h"
+
+#include <string.h>
+
+#include "bake/import/image.h"
+#include "bake/import/uv_layout.h"
+#include "base/vec3.h"
+
+/* The share of light that a non-metal mirrors head on, and the most that still counts as that after rounding. */
+static const float dielectric = 0.04f, most_dielectric = 0.041f;
+
+float srgb_to_linear(float encoded)
+{
+    return encoded <= 0.04045f ? encoded / 12.92f : powf((encoded + 0.055f) / 1.055f, 2.4f);
+}
+
+float linear_to_srgb(float linear)
+{
+    return linear <= 0.0031308f ? linear * 12.92f : 1.055f * powf(linear, 1 / 2.4f) - 0.055f;
+}
+
+static float brightness(const float color[3])
+{
+    return sqrtf(0.299f * color[0] * color[0] + 0.587f * color[1] * color[1] + 0.114f * color[2] * color[2]);
+}
+
+/* With base colour b and metalness m, a surface scatters b (1 - 0.04) (1 - m) and mirrors 0.04 (1 - m) + b m. Setting
+ * those to what is given, by brightness, leaves a quadratic in m. Each then gives a b, which is trusted as far as m says. */
+float appearance_to_metal(float color[3], const float specular[3])
+{
+    float mirrored = brightness(specular);
+    if (mirrored <= most_dielectric)
+        return 0;
+    float scattering = (float)greater(0, 1 - dvec3_largest(dvec3_of_floats(specular))) / (1 - dielectric);
+    float half = (brightness(color) * scattering + mirrored) / (2 * dielectric) - 1;
+    float metal = (float)clamped(sqrtf(half * half + mirrored / dielectric - 1) - half, 0, 1);
+    for (int k = 0; k < 3; k++) {
+        float by_diffuse = color[k] * scattering / fmaxf(1 - metal, 1e-6f);
+        float by_specular = (specular[k] - dielectric * (1 - metal)) / fmaxf(metal, 1e-6f);
+        color[k] = (float)clamped(by_diffuse + metal * metal * (by_specular - by_diffuse), 0, 1);
+    }
+    return metal;
+}
+
+static void resolve_specular_gloss(struct source_material *material)
+{
+    wc_material *values = &material->values;
+    bool has_own_texture = material->textures[TEXTURE_SPECULAR_GLOSS].image;
+    values->roughness = values->roughness_scale = 1 - material->glossiness;
+    material->is_specular_gloss = has_own_texture || (material->textures[TEXTURE_COLOR].image && brightness(material->specular_color) > most_dielectric);
+    if (!material->is_specular_gloss)
+        values->metallic_scale = appearance_to_metal(values->color, material->specular_color);
+}
+
+/* A glow of its colour, on black so that light adds nothing. The colour map stays for its alpha. */
+static void resolve_unlit(struct source_material *material)
+{
+    wc_material *values = &material->values;
+    material->textures[TEXTURE_EMISSIVE] = material->textures[TEXTURE_COLOR];
+    memcpy(values->emissive_color, values->color, sizeof values->color);
+    memset(values->color, 0, sizeof values->color);
+    values->emissive = values->roughness = values->roughness_scale = 1;
+    values->specular = values->metallic_scale = 0;
+}
+
+/* A texture's mean over the mesh's area, which may be a small part of the image; or 1s where there is none. */
+static void find_mean(const struct source_mesh *mesh, const struct source_texture *texture, bool is_srgb, double mean[4])
+{
+    double sums[4] = {0}, total = 0;
+    int steps = (int)clamped(sqrt(3e4 / (double)mesh->index_count), 1, 32);
+    bool can_sample = texture->image && image_decode(texture->image) && image_set_spend(texture->image->set, mesh->index_count * (uint64_t)(steps * steps) / 6, true);
+    for (const uint32_t *corners = mesh->indices; can_sample && corners < mesh->indices + mesh->index_count; corners += 3) {
+        double uvs[3][2];
+        dvec3 points[3];
+        for (int k = 0; k < 3; k++) {
+            texture_uv(mesh, texture, corners[k], uvs[k]);
+            points[k] = dvec3_of(mesh->positions + 3 * (size_t)corners[k]);
+        }
+        double area = dvec3_length(dvec3_cross(dvec3_sub(points[1], points[0]), dvec3_sub(points[2], points[0])));
+        for (int i = 0; i < steps; i++) {
+            for (int j = 0; i + j < steps; j++) {
+                double b = (i + 1 / 3.0) / steps, c = (j + 1 / 3.0) / steps, a = 1 - b - c;
+                float rgba[4];
+                texture_sample(texture, (const double[]){a * uvs[0][0] + b * uvs[1][0] + c * uvs[2][0], a * uvs[0][1] + b * uvs[1][1] + c * uvs[2][1]}, rgba);
+                for (int k = 0; k < 4; k++)
+                    sums[k] += area * (is_srgb && k < 3 ? srgb_to_linear(rgba[k]) : rgba[k]);
+                total += area;
+            }
+        }
+    }
+    for (int k = 0; k < 4; k++)
+        mean[k] = total > 0 ? sums[k] / total : 1;
+}
+
+static double mean_number(const struct source_mesh *mesh, const struct source_texture *texture)
+{
+    double mean[4];
+    find_mean(mesh, texture, false, mean);
+    return mean[texture->channel];
+}
+
+/* The format's glass has one transmission, one tint and one frost for a whole mesh. */
+static void resolve_glass(const struct source_mesh *mesh, struct source_material *material, struct progress *progress)
+{
+    wc_material *values = &material->values;
+    struct source_texture *textures = material->textures;
+    double clear = mean_number(mesh, &textures[TEXTURE_TRANSMISSION]), color[4];
+    if (clear > 0.03 && clear < 0.97) {
+        progress_warn(progress, "picture \"%s\" says where glass is, and becomes plain opacity: the format has no map for transmission", textures[TEXTURE_TRANSMISSION].image->name);
+        return;
+    }
+    textures[TEXTURE_TRANSMISSION].image = NULL;
+    /* Metal lets no light through. */
+    double metal = values->metallic_scale * mean_number(mesh, &textures[TEXTURE_METAL]);
+    values->transmission *= (float)(round(clear) * (1 - metal));
+    if (values->transmission <= 0)
+        return;
+    values->frost = (float)(values->roughness_scale * mean_number(mesh, &textures[TEXTURE_ROUGHNESS]));
+    find_mean(mesh, &textures[TEXTURE_COLOR], true, color);
+    for (int k = 0; k < 3; k++)
+        values->tint[k] *= (float)lesser(1, values->color[k] * color[k]);
+    if (textures[TEXTURE_COLOR].image)
+        progress_warn(progress, "picture \"%s\" tints glass only by its mean colour: the format has no map for that", textures[TEXTURE_COLOR].image->name);
+}
+
+struct source_material appearance_resolve(const struct source_mesh *mesh, struct progress *progress)
+{
+    struct source_material material = *mesh->material;
+    struct source_texture *textures = material.textures;
+    if (textures[TEXTURE_OPACITY].image == textures[TEXTURE_COLOR].image && textures[TEXTURE_OPACITY].channel == 3)
+        textures[TEXTURE_OPACITY].image = NULL;
+    if (material.values.occlusion_strength == 0)
+        textures[TEXTURE_OCCLUSION].image = NULL;
+    if (material.is_unlit)
+        resolve_unlit(&material);
+    if (material.is_specular_gloss)
+        resolve_specular_gloss(&material);
+    if (material.values.transmission > 0)
+        resolve_glass(mesh, &material, progress);
+    if (material.values.transmission <= 0 || textures[TEXTURE_TRANSMISSION].image)
+        material.values.tint[0] = material.values.tint[1] = material.values.tint[2] = 1;
+    return material;
+}

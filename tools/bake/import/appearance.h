@@ -1,0 +1,19 @@
+/* What the format has no field for, in terms of those that it has: unlit surfaces, specular and glossiness, and coloured
+ * glass. One thread. */
+#ifndef BAKE_IMPORT_APPEARANCE_H
+#define BAKE_IMPORT_APPEARANCE_H
+
+#include "bake/import/source.h"
+#include "bake/progress.h"
+
+/* The mesh's material with all of that worked into its numbers. What varies by texel is left for maps.h: the result is
+ * still `is_specular_gloss`, or has a TEXTURE_TRANSMISSION, only then. */
+struct source_material appearance_resolve(const struct source_mesh *mesh, struct progress *progress);
+
+/* Turns a diffuse colour into the base colour that goes with the metalness that it returns. All are linear. */
+float appearance_to_metal(float color[3], const float specular[3]);
+
+float srgb_to_linear(float encoded);
+float linear_to_srgb(float linear);
+
+#endif
