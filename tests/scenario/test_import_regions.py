@@ -5,7 +5,7 @@ import random
 
 from harness.baked import bounds, dot, points_of
 from harness import drft, main
-from harness.models import Gltf, Importing, alone, box, farthest, hills, ring, sheet
+from harness.models import Gltf, Importing, alone, box, farthest, hills, ring, sheet, smooth_normals
 
 
 def bare(triangles):
@@ -36,7 +36,7 @@ class Repeats(Importing):
             self.assert_close((dot(normal, tangent), dot(tangent, tangent)), (0, 1))
 
     def test_a_heavy_mesh_becomes_one_prop_that_regions_share_and_coarse_levels_stand_in_for(self):
-        world = self.imported(in_rows(ring(40), 40), "--region-size", 25)
+        world = self.imported(in_rows(ring(40), 40, NORMAL=smooth_normals(ring(40))), "--region-size", 25)
         self.assertGreater(len(world.regions), 1)
         self.assertEqual(len({mesh for region in world.regions for mesh, _ in region.props}), 1)
         self.assertEqual(sum(len(matrices) for region in world.regions for _, matrices in region.props), 40)

@@ -99,8 +99,8 @@ class Mesh:
     def __init__(self, code, cursor):
         self.code, self.material, self.copies = code, None, []
         if code == "MSHC":
-            cursor.number()
-            surfaces = cursor.rows("f", cursor.number(), 12)
+            self.bits = cursor.number()
+            self.surfaces = surfaces = cursor.rows("f", cursor.number(), 12)
             for _ in range(cursor.number()):
                 piece, surface = cursor.take("I", 2)
                 self.copies.append((piece, surfaces[surface][:3], cursor.rows("f", 4, 3), cursor.take("f", 8)))
@@ -186,7 +186,8 @@ class World:
         return [dict(name=cursor.text(), color=e[:3], roughness=e[4], emissive=e[5], emissive_color=e[6:9],
                      opacity=e[9], albedo=e[10], normal_map=e[12], orm_map=e[13], emissive_map=e[14],
                      metallic_scale=e[16], occlusion_strength=e[17], cutout=e[18], blend=bool(e[19] & 1),
-                     double_sided=bool(e[19] & 2)) for e in entries]
+                     double_sided=bool(e[19] & 2), specular=e[3], reflectivity=e[11], roughness_scale=e[15],
+                     transmission=e[20], frost=e[21], tint=e[22:25]) for e in entries]
 
     def _material_names(self, cursor):
         _, name_count, run_count, mesh_count = cursor.take("I", 4)
