@@ -138,7 +138,8 @@ static bool read_files(struct terrain *terrain, struct land_file *files, struct 
     struct land_file *heights = settings->heightmap.file == NO_FILE ? NULL : &files[settings->heightmap.file];
     if (heights && !is_read(heights, error))
         return false;
-    if (heights && !heightmap_read(&terrain->heightmap, settings, heights->bytes, heights->length, error))
+    if (heights &&
+        !heightmap_read(&terrain->heightmap, settings, heights->name, heights->bytes, heights->length, error))
         return FAIL_AT(error, "terrain.heightmap: %s", heights->name);
     add_ground(terrain->library, settings);
     if (!add_props(terrain->library, settings, files, error))
@@ -185,6 +186,7 @@ void terrain_release(struct terrain *terrain)
         return;
     library_free(terrain->library);
     land_settings_release(terrain->settings);
+    heightmap_free(&terrain->heightmap);
     free(terrain->heightmap_bytes);
     free(terrain);
 }

@@ -173,7 +173,7 @@ TEST(a_heightmap_passes_through_its_samples_and_sinks_past_its_edge)
         memcpy(bytes + 2 * i, (uint8_t[]){(uint8_t)(i * i), (uint8_t)(40 + i % 4)}, 2);
     struct heightmap heightmap;
     struct error error;
-    assert_true(heightmap_read(&heightmap, world.land.settings, bytes, sizeof bytes, &error));
+    assert_true(heightmap_read(&heightmap, world.land.settings, "h.raw", bytes, sizeof bytes, &error));
     world.land.heightmap = &heightmap;
     for (int i = 0; i < 15; i++)
         assert_near(height_at(&world.land, i % 5 * 10 - 20, i / 5 * 10 - 10),
@@ -181,7 +181,7 @@ TEST(a_heightmap_passes_through_its_samples_and_sinks_past_its_edge)
     assert_true(height_at(&world.land, 1100, 0) < world.land.settings->sea_level_m);
     assert_int_equal(square_at(&world.land, 260, 250).elevation, WC_ELEVATION_SEA);
 
-    assert_false(heightmap_read(&heightmap, world.land.settings, bytes, 28, &error));
+    assert_false(heightmap_read(&heightmap, world.land.settings, "h.raw", bytes, 28, &error));
     assert_contains(error.text, "it has 28 bytes, and 5 x 3 raw 16-bit samples take 30");
     landscape_close(&world);
 }
