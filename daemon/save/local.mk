@@ -23,8 +23,10 @@ tests_scenario_tools_mason_SOURCES = tests/scenario/tools/mason.c
 tests_scenario_tools_mason_LDADD = libclient.la
 EXTRA_DIST += tests/scenario/harness/editing.py tests/fixtures/saves tests/bench/edits.py
 
-UNIT_TESTS += tests/unit/test_save
-tests_unit_test_save_SOURCES = tests/unit/test_save.c
+UNIT_TESTS += tests/unit/test_save tests/unit/test_save_errors
+tests_unit_test_save_errors_SOURCES = tests/unit/test_save_errors.c tests/support/yard.c tests/support/yard.h
+tests_unit_test_save_errors_LDADD = $(UNIT_LIBS)
+tests_unit_test_save_SOURCES = tests/unit/test_save.c tests/support/yard.c tests/support/yard.h
 tests_unit_test_save_LDADD = $(UNIT_LIBS)
 
 FUZZERS += tests/fuzz/batches

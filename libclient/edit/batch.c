@@ -177,7 +177,7 @@ bool batches_receive(wc_client *client, const struct message *message)
     if (message->header.type == MESSAGE_REPLY)
         copy_out(&batch->receipt, sizeof batch->receipt, message->body, message->header.body_bytes);
     else
-        batch->result = message_refusal(message, &batch->error);
+        batch->result = message_error(message, &batch->error);
     views_note_edit(client, batch->bytes + offsetof(struct batch_head, world), batch->receipt.revision);
     set_state(batch, BATCH_OVER);
     if (batch->is_abandoned)
@@ -216,14 +216,14 @@ wc_result wc_batch_commit(wc_batch *batch, wc_receipt *receipt, size_t size, int
         set_state(batch, batch->result == WC_OK ? BATCH_SENT : BATCH_OVER);
     while (batch->state == BATCH_SENT) {
         wc_client *client = batch->client;
-        wc_result trouble = wc_pump(client);
+        wc_result pumped = wc_pump(client);
         if (batch->state != BATCH_SENT)
             break;
-        if (trouble == WC_ERROR_VERSION)
-            return fail(error, trouble, "%s", client->trouble_error.message);
+        if (pumped == WC_ERROR_VERSION)
+            return fail(error, pumped, "%s", client->error.message);
         if (!client_sleep(client, deadline_ms))
             return fail(error, WC_ERROR_TIMED_OUT, "timed out, and the edits may still be applied: %s",
-                        trouble == WC_OK ? "the daemon has not answered yet" : client->trouble_error.message);
+                        pumped == WC_OK ? "the daemon has not answered yet" : client->error.message);
     }
     copy_out(receipt, size, &batch->receipt, sizeof batch->receipt);
     return batch->result == WC_OK ? WC_OK : fail(error, batch->result, "%s", batch->error.message);

@@ -1,12 +1,7 @@
 /* The save by itself: its index, and batches that no library would send. */
-#include "support/unit.h"
+#include "support/yard.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
-#include "config/read.h"
 #include "save/file.h"
-#include "save/save.h"
 
 enum {
     SIDE = 12,
@@ -61,78 +56,21 @@ TEST(an_index_agrees_with_an_array_and_its_snapshots_never_change)
     index_release(snapshot);
 }
 
-struct yard {
-    struct config *config;
-    struct edit_rules rules;
-    struct save *save;
-    char *folder;
-    uint64_t keys;
-};
-
-static void yard_open_save(struct yard *yard)
-{
-    struct error error;
-    struct save_change change = save_change_empty();
-    yard->save = save_new(yard->folder, "w");
-    if (!save_open(yard->save, &yard->rules, &change, &error))
-        fail_msg("%s", error.text);
-    save_change_clear(&change);
-}
-
 static void yard_open(struct yard *yard)
 {
-    static const char text[] = "worlds: {w: {editable: true, terrain: {seed: 7, map: {squares: 8}}}}";
-    struct error error;
-    *yard = (struct yard){.config = config_parse("/worldcache.yaml", text, strlen(text), &error),
-                          .folder = text_format("%s/wcXXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp")};
-    assert_non_null(mkdtemp(yard->folder));
-    const struct config_world *world = yard->config->worlds.items;
-    yard->rules = (struct edit_rules){terrain_new(world->land, NULL, &error),
-                                      kinds_new(world->editing.kinds, NULL),
-                                      tile_style_hold(world->editing.tile_style),
-                                      {0.5f, 0.5f, 0.5f, 0.5f},
-                                      .is_editable = true};
-    yard_open_save(yard);
+    *yard = yard_new("editable: true, terrain: {seed: 7, map: {squares: 8}},"
+                     "rates: {regrowth: 0.5, water: 0.5, huts_built: 0.5, huts_abandoned: 0.5}");
+    yard_reopen(yard);
 }
 
 /* What is on disk must then be sound, and be what was in memory. */
 static void yard_close(struct yard *yard)
 {
-    struct error error;
     struct save_totals totals = yard->save->state->totals;
-    save_free(yard->save);
-    yard_open_save(yard);
+    yard_reopen(yard);
     assert_memory_equal(&yard->save->state->totals, &totals, sizeof totals);
-    file_delete(yard->save->path, &error);
-    rmdir(yard->save->folder);
-    save_free(yard->save);
-    rmdir(yard->folder);
-    free(yard->folder);
-    rules_release(&yard->rules);
-    config_free(yard->config);
+    yard_free(yard);
 }
-
-static struct batch commit_one(struct yard *yard, uint32_t type, const void *body, size_t length)
-{
-    struct batch_head head = {0};
-    struct edit_head edit = {type, (uint32_t)length};
-    snprintf(head.key, sizeof head.key, "%llu", (unsigned long long)++yard->keys);
-    char *bytes = memory_new(1, sizeof head + sizeof edit + length);
-    memcpy(bytes, &head, sizeof head);
-    memcpy(bytes + sizeof head, &edit, sizeof edit);
-    memcpy(bytes + sizeof head + sizeof edit, body, length);
-    struct batch batch = {.bytes = bytes, .length = sizeof head + sizeof edit + length};
-    struct save_change change = save_change_empty();
-    struct error error;
-    if (!save_commit(yard->save, (struct batch *[]){&batch}, 1, &change, &error))
-        batch = (struct batch){.result = WC_ERROR_FAILED, .error = error};
-    save_change_clear(&change);
-    free(bytes);
-    batch.bytes = NULL;
-    return batch;
-}
-
-#define COMMIT(yard, type, ...) commit_one(yard, type, &(__VA_ARGS__), sizeof(__VA_ARGS__))
 
 TEST(nan_is_refused_wherever_it_stands)
 {
@@ -183,7 +121,7 @@ TEST(any_bytes_are_applied_or_refused_and_leave_the_save_sound)
         memcpy(body, &sound[type], sizeof body);
         for (int n = 0; n < 3; n++)
             body[random_below(&seed, sizeof body)] = (unsigned char)random_below(&seed, 256);
-        struct batch batch = commit_one(&yard, type, body, round % 8 ? sizeof body : random_below(&seed, sizeof body));
+        struct batch batch = yard_commit(&yard, type, body, round % 8 ? sizeof body : random_below(&seed, sizeof body));
         assert_int_not_equal(batch.result, WC_ERROR_FAILED);
         applied += batch.result == WC_OK;
     }
@@ -205,6 +143,36 @@ TEST(a_full_database_fails_the_batch_and_takes_the_next)
     yard_close(&yard);
 }
 
+TEST(no_statement_that_is_left_open_keeps_the_log_from_being_reused)
+{
+    struct yard yard;
+    struct error error;
+    yard_open(&yard);
+    struct database *database = &yard.save->database;
+    database_script(database, "BEGIN IMMEDIATE; UPDATE world SET day = 1; UPDATE world SET day = 0");
+    assert_true(database_row(database, database_ask(database, "SELECT day FROM world", "")));
+    assert_true(database_script(database, "COMMIT"));
+    assert_int_equal(sqlite3_txn_state(database->connection, NULL), SQLITE_TXN_NONE);
+    assert_true(database_settle(database, &error));
+    yard_close(&yard);
+}
+
+TEST(a_commit_that_the_state_has_missed_is_found_before_the_next)
+{
+    struct yard yard;
+    struct error error;
+    struct edit_add add = {.kind = "crate"};
+    yard_open(&yard);
+    struct save_state *before = save_state_hold(yard.save->state);
+    assert_int_equal(COMMIT(&yard, EDIT_ADD, add).receipt.first_id, 1);
+    save_state_release(yard.save->state);
+    yard.save->state = before;
+    assert_true(COMMIT(&yard, EDIT_ADD, add).error.is_transient && yard.save->is_stale);
+    assert_true(yard_try_open(&yard, &error));
+    assert_int_equal(COMMIT(&yard, EDIT_ADD, add).receipt.first_id, 2);
+    yard_close(&yard);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -212,6 +180,8 @@ int main(void)
         cmocka_unit_test(nan_is_refused_wherever_it_stands),
         cmocka_unit_test(any_bytes_are_applied_or_refused_and_leave_the_save_sound),
         cmocka_unit_test(a_full_database_fails_the_batch_and_takes_the_next),
+        cmocka_unit_test(no_statement_that_is_left_open_keeps_the_log_from_being_reused),
+        cmocka_unit_test(a_commit_that_the_state_has_missed_is_found_before_the_next),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

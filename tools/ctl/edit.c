@@ -153,9 +153,9 @@ static bool add_lines(struct ctl *ctl, wc_batch *batch)
         const char *text = strncmp(line, "\xEF\xBB\xBF", 3) == 0 ? line + 3 : line;
         if (!text[strspn(text, " \t\r\n")])
             continue;
-        json_error_t fault;
-        json_t *edit = json_loads(text, JSON_REJECT_DUPLICATES, &fault);
-        ok = (edit ? add_line(ctl, edit, batch) : FAIL(&ctl->error, "it is not JSON: %s", fault.text)) ||
+        json_error_t syntax;
+        json_t *edit = json_loads(text, JSON_REJECT_DUPLICATES, &syntax);
+        ok = (edit ? add_line(ctl, edit, batch) : FAIL(&ctl->error, "it is not JSON: %s", syntax.text)) ||
              FAIL_AT(&ctl->error, "nothing is changed: line %zu", number);
         json_decref(edit);
     }
