@@ -21,7 +21,7 @@ CONCURRENT_TESTS += tests/scenario/test_editing.py
 SCENARIO_TOOLS += tests/scenario/tools/mason
 tests_scenario_tools_mason_SOURCES = tests/scenario/tools/mason.c
 tests_scenario_tools_mason_LDADD = libclient.la
-EXTRA_DIST += tests/scenario/harness/editing.py tests/fixtures/saves tests/bench/edits.py
+EXTRA_DIST += tests/scenario/harness/editing.py tests/fixtures/saves tests/bench/edits.py tests/bench/busy_saves.py
 
 UNIT_TESTS += tests/unit/test_save tests/unit/test_save_errors
 tests_unit_test_save_errors_SOURCES = tests/unit/test_save_errors.c tests/support/yard.c tests/support/yard.h
@@ -34,7 +34,7 @@ tests_fuzz_batches_SOURCES = tests/fuzz/batches.c
 tests_fuzz_batches_LDFLAGS = $(FUZZ_LDFLAGS)
 tests_fuzz_batches_LDADD = $(DAEMON_LIBS)
 
-BENCHES += tests/bench/edits.py
+BENCHES += tests/bench/edits.py tests/bench/busy_saves.py
 BENCH_TOOLS += tests/bench/editor
 tests_bench_editor_SOURCES = tests/bench/editor.c tests/bench/client.h
-tests_bench_editor_LDADD = libclient.la
+tests_bench_editor_LDADD = libclient.la -lm

@@ -1,6 +1,11 @@
 /* editor fill COUNT     saves that many crates in the world "city", all over the land but for near the origin
  * editor time WHAT      prints how long each crate or stroke takes to be acknowledged, and to be in a frame
+ * editor crowd          prints how long commits take in a square of 3,750 crates: unwatched, and then watched
+ * editor walk [edit]    walks among crates until told to stop, and prints how many frames it took, how many of them had
+ *                       no collision under its feet, and the longest that an edit of its own took
  * editor open           prints how long a view at the origin takes to be complete */
+#include <math.h>
+#include <poll.h>
 #include <string.h>
 
 #include "bench/client.h"
@@ -10,6 +15,12 @@ enum {
     EDITS = 200,
     REST_MS = 60,
     REACH_M = 2000,
+    CROWD = 3750,
+    CROWD_EDITS = 100,
+    TICKS_PER_S = 60,
+    TICKS_PER_EDIT = 6,
+    WALK_M_PER_S = 30,
+    PATH_M = 4000,
 };
 
 static wc_batch *new_batch(wc_client *client)
@@ -87,12 +98,74 @@ static void time_edits(wc_client *client, const char *what)
     }
 }
 
+static void time_commits(wc_client *client, wc_view *view, int first)
+{
+    for (int n = first; n < first + CROWD_EDITS; n++) {
+        wc_batch *batch = new_batch(client);
+        int row = n / 63;
+        add_crate(batch, 0.5 + n % 63, 0.5 + row);
+        uint64_t start_ns = clock_now_ns();
+        commit(batch);
+        printf("%f\n", clock_seconds_since(start_ns));
+        const wc_frame *frame;
+        if (view && wc_view_take(view, &frame) == WC_OK)
+            wc_frame_release(frame);
+    }
+}
+
+static void crowd(wc_client *client)
+{
+    wc_batch *batch = new_batch(client);
+    for (int n = 0, row = 0; n < CROWD; row = ++n / 63)
+        add_crate(batch, 0.5 + n % 63, 0.5 + row);
+    commit(batch);
+    time_commits(client, NULL, CROWD);
+    time_commits(client, open_view(client), CROWD + CROWD_EDITS);
+}
+
+static void walk(wc_client *client, bool edits)
+{
+    wc_batch *batch = new_batch(client);
+    for (int x = 0; x < PATH_M; x += 16)
+        add_crate(batch, x, 5);
+    commit(batch);
+    wc_view *view = bench_open(client, NULL);
+    double feet[3] = {0}, longest_s = 0;
+    wc_view_move(view, feet, NULL, 100);
+    bench_wait(view, WC_STATE_COMPLETE);
+    bench_await_start();
+    getchar();
+    unsigned ticks = 0, missed = 0;
+    for (uint64_t start_ns = clock_now_ns(); poll(&(struct pollfd){0, POLLIN, 0}, 1, 0) == 0; ticks++) {
+        bench_sleep_until(start_ns + ticks * NS_PER_S / TICKS_PER_S);
+        feet[0] = (double)ticks * WALK_M_PER_S / TICKS_PER_S;
+        wc_view_move(view, feet, NULL, 100);
+        const wc_frame *frame;
+        bench_require(wc_view_take(view, &frame), NULL);
+        wc_terrain_height(frame, feet[0], feet[2], &feet[1], NULL);
+        missed += wc_ground(frame, (double[]){feet[0], feet[1] + 2, feet[2]}, 4, WC_KIND_ALL, NULL) != WC_HIT;
+        wc_frame_release(frame);
+        if (!edits || ticks % TICKS_PER_EDIT)
+            continue;
+        batch = new_batch(client);
+        add_crate(batch, feet[0], -5);
+        uint64_t sent_ns = clock_now_ns();
+        commit(batch);
+        longest_s = fmax(longest_s, clock_seconds_since(sent_ns));
+    }
+    printf("[%u, %u, %f]\n", ticks, missed, longest_s);
+}
+
 int main(int count, char **words)
 {
     wc_client *client = bench_connect();
     uint64_t start_ns = clock_now_ns();
     if (count == 3 && strcmp(words[1], "fill") == 0) {
         fill(client, strtol(words[2], NULL, 10));
+    } else if (strcmp(words[1], "walk") == 0) {
+        walk(client, count == 3);
+    } else if (strcmp(words[1], "crowd") == 0) {
+        crowd(client);
     } else if (count == 3) {
         time_edits(client, words[2]);
     } else {

@@ -1,7 +1,6 @@
 """Edits as players make them and views see them."""
 import math
 import random
-import time
 
 from harness import drft, main, wait_until
 from harness.client import COMPLETE, LISTS
@@ -115,8 +114,9 @@ class Objects(Editing):
         for at in free["at"], (301, 0, 1), (210, 0, 0):
             self.add(at, "item")
         wait_until(lambda: self.ids() == [*huts, seen, *kept], "the forsaken items to go")
-        time.sleep(0.1)
-        self.assertIn(seen, self.ids())
+        last = self.add((210, 0, 0), "item")
+        wait_until(lambda: last not in self.ids(), "two more looks for forsaken items")
+        self.assertEqual(self.ids(), [*huts, seen, *kept])
         view.close()
         wait_until(lambda: self.ids() == [*huts, *kept], "the item that was seen to go")
 
@@ -216,10 +216,9 @@ class Views(Editing):
     def test_every_frame_has_exactly_its_revision_in_drawing_collision_and_obstacles(self):
         with self.open(FLAT).spawn("tests/scenario/tools/mason", "watch") as mason:
             revisions = set()
-            while len(revisions) < 12 and not (line := mason.line()).startswith("done"):
-                revisions.add(line)
+            while len(revisions) < 12:  # edits go on until then, so frames must come while they do
+                revisions.add(int(mason.line()))
             mason.finish()
-            self.assertEqual(len(revisions), 12, "frames must come while edits go on")
 
     def test_only_the_cells_that_an_edit_touches_are_built_again(self):
         self.open(VALLEY)
@@ -227,9 +226,9 @@ class Views(Editing):
         before = view.settle((0, 2, 0), 600, depth=LISTS)
         for edit, most_built in (({"edit": "ground raise", "at": [96, 96], "radius": 9, "by": 2}, 12),
                                  ({"edit": "object add", "kind": "crate", "at": [90, 9, 90]}, 4)):
-            built = self.yard.loads_at_rest()[0]
+            built = self.yard.loads()[0]
             after = self.shown(view, self.batch(edit), LISTS)
-            self.assertIn(self.yard.loads_at_rest()[0] - built, range(1, most_built + 1))
+            self.assertIn(self.yard.loads()[0] - built, range(1, most_built + 1))
             for old, new in (before.draws, after.draws), (before.shapes, after.shapes):
                 changed = {item.id for item in old} ^ {item.id for item in new}
                 self.assertEqual({tuple(item.origin) for item in old + new if item.id in changed}, {(64, 0, 64)})

@@ -1,5 +1,7 @@
 """Saves: what survives, what is refused, and backups. $KILL_ROUNDS=200 runs the whole of the first test."""
+import concurrent.futures
 import contextlib
+import fcntl
 import json
 import os
 import random
@@ -8,7 +10,7 @@ import shutil
 import sqlite3
 import time
 
-from harness import SOURCE, Daemon, main, wait_until
+from harness import SOURCE, Daemon, main, sanitized, wait_until
 from harness.client import LISTS
 from harness.editing import FLAT, ROCKS, VALLEY, Editing
 
@@ -93,11 +95,106 @@ class Durability(Editing):
         self.check_whole_batches(acknowledged)
         self.assertGreater(self.add((0, 0, 0)), hut)
 
+        self.do("save backup", backup)
+        with concurrent.futures.ThreadPoolExecutor(1) as thread:
+            os.mkfifo(self.folder / "pipe")
+            piped = thread.submit((self.folder / "pipe").read_bytes)
+            self.do("save backup", self.folder / "pipe")
+        self.assertEqual(piped.result(), backup.read_bytes())
+
         for content in b"", b"not a save", backup.read_bytes()[:-4096]:
             (self.folder / "bad").write_bytes(content)
             self.assertIn("damaged", self.refusal("save restore", self.folder / "bad"))
         self.do("save restore", self.save.with_name("before-restore.sqlite"))
         self.assertIn(hut, self.ids())
+
+
+class PassingErrors(Editing):
+    def stop_with_a_crate(self):
+        self.open(FLAT)
+        self.add((0, 0, 0))
+        self.yard.stop()
+
+    def test_a_save_that_is_locked_at_the_start_opens_once_it_is_free(self):
+        self.stop_with_a_crate()
+        with contextlib.closing(sqlite3.connect(self.save)) as other:
+            other.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+            self.yard.start()
+            error = wait_until(lambda: self.yard.status()["worlds"]["yard"]["error"], "the cause")
+            self.assertRegex(error, "save.sqlite: another program has the database locked$")
+        self.assertIsNone(self.yard.world("yard", "ready")["error"])
+        self.assertEqual((self.add((5, 0, 5)), self.below(0, 0)["id"]), (2, 1))
+
+    def test_a_full_disk_still_serves_the_save_and_gives_a_backup(self):
+        self.stop_with_a_crate()
+        # The folder's lock holds the daemon back until it can write no file as large as the index of SQLite's log.
+        folder = os.open(self.save.parent, os.O_RDONLY)
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        self.yard.start()
+        limits = resource.prlimit(self.yard.process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(self.yard.process.pid, resource.RLIMIT_FSIZE, (16 << 10, limits[1]))
+        os.close(folder)
+        self.yard.world("yard", "ready")
+        self.assertEqual((self.ids(), self.below(0, 0)["id"]), ([1], 1))
+        self.assertRegex(self.refusal("object add", kind="crate", at=(5, 0, 5)), "cannot be saved.*File too large")
+        self.assertEqual(self.do("save backup", self.folder / "backup")["bytes"], self.save.stat().st_size)
+        resource.prlimit(self.yard.process.pid, resource.RLIMIT_FSIZE, limits)
+        self.assertEqual((self.add((5, 0, 5)), self.yard.world("yard")["error"]), (2, None))
+        self.assertEqual((self.do("save restore", self.folder / "backup")["objects"], self.ids()), (1, [1]))
+
+    def test_commits_that_wait_hold_up_neither_reads_nor_another_world(self):
+        stuck = ["yard", "a", "b"]
+        self.yard = self.daemon({name: FLAT for name in [*stuck, "free"]}, state_dir=self.folder / "state")
+
+        def add(name, x):
+            return self.yard.ask("object", "add", name, "--kind", "crate", "--at", f"{x},0,0")["id"]
+        for name in stuck:
+            add(name, 0)
+        self.restart()
+        with concurrent.futures.ThreadPoolExecutor(len(stuck)) as threads:
+            with contextlib.ExitStack() as locks:
+                for name in stuck:
+                    self.yard.world(name, "ready")
+                    other = sqlite3.connect(self.folder / "state" / name / "save.sqlite")
+                    locks.enter_context(contextlib.closing(other)).execute("BEGIN IMMEDIATE")
+                is_locked = True
+
+                def add_until_free(name):
+                    """Keeps a commit waiting for as long as the lock is held, however long that is."""
+                    while self.yard.ctl("object", "add", name, "--kind", "crate", "--at", "9,0,0",
+                                        code=None if is_locked else 0).returncode:
+                        pass
+                waiting = [threads.submit(add_until_free, name) for name in stuck]
+                for name in stuck:
+                    wait_until(lambda name=name: "locked" in (self.yard.world(name)["error"] or ""), "a commit to wait")
+                self.assertEqual((add("free", 0), self.below(0, 0)["id"], self.ids()), (1, 1, [1]))
+            is_locked = False
+            for commit in waiting:
+                commit.result()
+        self.assertEqual((self.ids(), self.yard.world("yard")["error"]), ([1, 2], None))
+
+
+class Growth(Editing):
+    def log_bytes(self):
+        return self.save.with_name("save.sqlite-wal").stat().st_size
+
+    def test_the_log_is_reused_under_steady_edits(self):
+        with self.open(FLAT).spawn("tests/scenario/tools/mason") as mason:
+            largest = 0
+            while int(mason.line()) < 1500:  # each commit writes some 50 KB, for four batches at most
+                largest = max(largest, self.log_bytes())
+            mason.finish()
+        self.assertLess(largest, 9 << 20)
+
+    def test_the_log_and_the_memory_of_large_batches_come_back(self):
+        self.open({"editable": True}).world("yard", "ready")
+        idle_bytes = self.yard.private_bytes()
+        for material in 1, 2:
+            self.do("tiles fill", box=(0, 0, 0, 1024, 64, 1024), shape="cube", material=material)
+            wait_until(lambda: self.log_bytes() < 1 << 20, "the log to shrink")
+        self.assertGreater(self.save.stat().st_size, 24 << 20)
+        if not sanitized():
+            wait_until(lambda: self.yard.private_bytes() < idle_bytes + (12 << 20), "the memory to come back")
 
 
 class Refusals(Editing):
@@ -188,13 +285,18 @@ class Refusals(Editing):
         self.yard.start()
         wait_until(lambda: "damaged" in (self.yard.world("yard")["error"] or ""), "the damage to be found")
         self.assertIn("damaged", self.refusal("ground raise", at=(0, 0), radius=4, by=1))
+        self.assertIn("damaged", self.refusal("save backup", self.folder / "backup"))
         self.yard.stop()
         self.assertEqual(self.save.read_bytes(), spoiled)
 
-    def test_two_daemons_do_not_share_a_save(self):
+    def test_a_save_is_one_daemons_until_that_leaves(self):
         self.open(FLAT).world("yard", "ready")
         with Daemon(self.folder, {"yard": FLAT}, name="other", state_dir=self.folder / "state") as other:
+            self.add((0, 0, 0))
             self.assertIn("another worldcached", other.world("yard", "failed")["error"])
+            self.yard.stop()
+            other.world("yard", "ready")
+            self.assertEqual(other.ask("save", "info", "yard")["objects"], 1)
 
 
 class Fixtures(Editing):
