@@ -64,7 +64,11 @@ void take_batch(struct service *service, struct request request, const void *bod
     struct sent_batch *sent = NEW(struct sent_batch);
     *sent = (struct sent_batch){{.batch = {.bytes = memory_copy(body, length), .length = length}, .done = batch_done},
                                 promise_make(request, ASKER_OF_SAVES)};
-    editor_submit(editor, &sent->submission);
+    if (editor_submit(editor, &sent->submission))
+        return;
+    sent->submission.batch.result = WC_ERROR_LIMIT;
+    error_set(&sent->submission.batch.error, "too many batches are waiting to be saved in this world; try again later");
+    batch_done(&sent->submission);
 }
 
 /* ---- Questions ---- */

@@ -11,6 +11,8 @@
 #define BATCH_PATIENCE_NS (2 * NS_PER_S)
 /* A daemon that is on its way out may still have the save, which is no reason to fail the world. */
 #define OPENING_PATIENCE_NS (2 * NS_PER_S)
+/* Batches outlive their clients, so the limit on each of those is not enough. */
+#define MOST_WAITING_BYTES (256 * MIB)
 /* Views come first. */
 #define CHECK_DELAY_NS (2 * NS_PER_S)
 /* Cells this near to an edit may be built from it. */
@@ -55,6 +57,7 @@ struct editor {
     struct error damage, part_errors[RULES_PARTS], open_error, write_error, read_error;
 
     struct list submissions, transfers, queries;
+    size_t submitted_bytes; /* of the batches that have not been answered */
     bool owes_opening, owes_expiry, owes_checkpoint, owes_news, is_writing;
     struct save_write write;
     struct save_transfer *transfer; /* that the write is for */
@@ -165,6 +168,29 @@ static struct box effect_of(const struct world_change *change)
     return box_meets(&all, &all) ? column_of(rect_widened(rect_under(&all), EFFECT_M)) : all;
 }
 
+struct state_disposal {
+    struct job job;
+    struct save_state *state;
+};
+
+static void release_state(struct job *job)
+{
+    save_state_release(CONTAINER_OF(job, struct state_disposal, job)->state);
+}
+
+static void free_disposal(struct job *job)
+{
+    free(CONTAINER_OF(job, struct state_disposal, job));
+}
+
+/* A state that was read afresh shares nothing with the one before, and freeing all of that could stall the loop. */
+static void release_on_worker(struct editor *editor, struct save_state *state)
+{
+    struct state_disposal *disposal = NEW(struct state_disposal);
+    *disposal = (struct state_disposal){{.run = release_state, .done = free_disposal}, state};
+    pool_submit(editor->pool, &disposal->job);
+}
+
 static void put_in_service(struct editor *editor, const struct save_write *write)
 {
     const struct save_change *saved = &write->change;
@@ -176,6 +202,7 @@ static void put_in_service(struct editor *editor, const struct save_write *write
         .changed_objects = saved->changed_objects.items,
         .changed_object_count = saved->changed_objects.count,
     };
+    assert(saved->is_whole || change.sequence >= editor->state->totals.sequence);
     if (saved->is_whole) {
         if (editor->rules.kinds && memcmp(&editor->state->totals, &write->state->totals, sizeof write->state->totals))
             change.ground = change.objects = change.tiles = box_everywhere();
@@ -188,9 +215,13 @@ static void put_in_service(struct editor *editor, const struct save_write *write
     if (write->rules.kinds) {
         rules_release(&editor->rules);
         editor->rules = rules_hold(&write->rules);
+        release_on_worker(editor, editor->state);
+    } else {
+        save_state_release(editor->state);
     }
-    save_state_release(editor->state);
     editor->state = save_state_hold(write->state);
+    if (VALIDATING)
+        object_tree_validate(&editor->objects, &editor->state->totals);
     change.effect = effect_of(&change);
     editor->revision_offset = editor->listener->edited(editor->listener, &change) - change.sequence;
     wake_waiters(editor);
@@ -210,10 +241,14 @@ static void end_opening(struct editor *editor, const struct error *error)
         retry_later(&editor->opening);
 }
 
-static void fail_submission(struct submission *submission, const struct error *error)
+/* `error` is NULL where the batch has been decided. */
+static void end_submission(struct editor *editor, struct submission *submission, const struct error *error)
 {
-    submission->batch.result = WC_ERROR_FAILED;
-    submission->batch.error = *error;
+    editor->submitted_bytes -= submission->batch.length;
+    if (error) {
+        submission->batch.result = WC_ERROR_FAILED;
+        submission->batch.error = *error;
+    }
     submission->done(submission);
 }
 
@@ -229,15 +264,11 @@ static void end_batches(struct editor *editor, const struct save_write *write)
         return;
     }
     retry_reset(&editor->committing);
-    struct error error = write->error;
+    struct error error = write->needs_opening && editor->open_error.text[0] ? editor->open_error : write->error;
     error_prefix(&error, "nothing is changed, since it cannot be saved");
     VECTOR_EACH (batch, &write->batches) {
-        struct submission *submission = CONTAINER_OF(*batch, struct submission, batch);
         (*batch)->receipt.revision += editor->revision_offset;
-        if (write->ok)
-            submission->done(submission);
-        else
-            fail_submission(submission, &error);
+        end_submission(editor, CONTAINER_OF(*batch, struct submission, batch), write->ok ? NULL : &error);
     }
 }
 
@@ -363,7 +394,7 @@ static void refuse_submissions(struct editor *editor, const struct error *error)
 {
     LIST_EACH (submission, &editor->submissions, struct submission, link) {
         list_remove(&submission->link);
-        fail_submission(submission, error);
+        end_submission(editor, submission, error);
     }
 }
 
@@ -420,9 +451,13 @@ static void request(struct editor *editor, struct list *list, struct list *link)
     schedule(editor);
 }
 
-void editor_submit(struct editor *editor, struct submission *submission)
+bool editor_submit(struct editor *editor, struct submission *submission)
 {
+    if (editor->submitted_bytes + submission->batch.length > MOST_WAITING_BYTES)
+        return false;
+    editor->submitted_bytes += submission->batch.length;
     request(editor, &editor->submissions, &submission->link);
+    return true;
 }
 
 void editor_transfer(struct editor *editor, struct save_transfer *transfer)

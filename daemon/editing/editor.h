@@ -96,7 +96,8 @@ struct submission {
     struct list link;
 };
 
-void editor_submit(struct editor *editor, struct submission *submission);
+/* False, and it is not taken, where too much is waiting already. */
+bool editor_submit(struct editor *editor, struct submission *submission);
 
 /* A read that waits for the save to open. */
 struct save_query {

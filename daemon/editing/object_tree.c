@@ -125,3 +125,23 @@ void object_tree_read(struct object_tree *tree, struct object_node *node, struct
         .job = {read_children, take_children, RETRY_FOR_EVER, .is_urgent = true}, .tree = tree, .key = node->group.key};
     save_queue_push(queue, &own->job);
 }
+
+void object_tree_validate(struct object_tree *tree, const struct save_totals *totals)
+{
+    size_t child_count = 0;
+    MAP_EACH (slot, &tree->nodes) {
+        const struct object_node *node = slot->pointer;
+        uint64_t count = 0, hash = 0;
+        VECTOR_EACH (child, &node->children) {
+            assert(group_parent((*child)->group.key) == node->group.key && (*child)->group.count);
+            count += (*child)->group.count;
+            hash += (*child)->group.hash;
+        }
+        child_count += node->children.count;
+        if (node->group.key == GROUP_ROOT)
+            assert(count == totals->object_count && hash == totals->objects_hash);
+        else if (node->is_known && group_level(node->group.key) > 0)
+            assert(count == node->group.count && hash == node->group.hash);
+    }
+    assert(child_count + 1 == tree->nodes.count);
+}

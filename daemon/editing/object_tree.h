@@ -31,4 +31,7 @@ void object_tree_learn(struct object_tree *tree, uint64_t parent, const group_li
 /* Takes in what a commit has written. */
 void object_tree_update(struct object_tree *tree, const group_list *groups);
 
+/* Asserts that every known node is the sum of its children, and the root that of the totals. */
+void object_tree_validate(struct object_tree *tree, const struct save_totals *totals);
+
 #endif

@@ -9,6 +9,7 @@
 
 #define APPLICATION_ID 0x57435356 /* "WCSV" */
 
+/* `revision` is the sequence number, `basis` has the fingerprint's lines, and `quarters` has the groups of objects. */
 bool file_lay_out(struct database *database)
 {
     char *marks = text_format("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, SAVE_VERSION);

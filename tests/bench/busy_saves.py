@@ -34,8 +34,8 @@ def in_others(run):
         list(threads.map(run, OTHERS))
 
 
-def pass_a_year(daemon, name):
-    daemon.ctl("advance", "day", name, "--days", 366)
+def pass_days(daemon, name):
+    daemon.ctl("advance", "day", name, "--days", 60)
 
 
 def fill(daemon, name, x=0):
@@ -49,11 +49,11 @@ def edit_while_locked(daemon, name):
         daemon.ctl("object", "add", name, "--kind", "crate", "--at", "0,0,0", code=1)
 
 
-for what, work in ("years", pass_a_year), ("fills", fill), ("locked saves", edit_while_locked):
+for what, work in ("batches of 60 days", pass_days), ("fills", fill), ("locked saves", edit_while_locked):
     with serving(city=LAND, a=LAND, b=LAND) as daemon:
         walk_beside(daemon, f"beside two {what}", lambda: in_others(lambda name: work(daemon, name)))
 with serving(city=LAND) as daemon:
-    walk_beside(daemon, "in a world where a year passes", lambda: pass_a_year(daemon, "city"), edits=False)
+    walk_beside(daemon, "in a world where 60 days pass", lambda: pass_days(daemon, "city"), edits=False)
 
 with serving(city={"editable": True, "terrain": {"flat": 0}}) as daemon:
     times_ms = [1000 * float(line) for line in daemon.run("tests/bench/editor", "crowd").stdout.split()]

@@ -6,6 +6,7 @@
  * editor open           prints how long a view at the origin takes to be complete */
 #include <math.h>
 #include <poll.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "bench/client.h"

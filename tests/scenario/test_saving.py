@@ -131,11 +131,14 @@ class PassingErrors(Editing):
         folder = os.open(self.save.parent, os.O_RDONLY)
         fcntl.flock(folder, fcntl.LOCK_EX)
         self.yard.start()
+        view = self.client(self.yard).view("yard")
+        wait_until(lambda: view.progress() and self.yard.status()["views"], "the view's page, which counts as a file")
         limits = resource.prlimit(self.yard.process.pid, resource.RLIMIT_FSIZE)
         resource.prlimit(self.yard.process.pid, resource.RLIMIT_FSIZE, (16 << 10, limits[1]))
         os.close(folder)
         self.yard.world("yard", "ready")
-        self.assertEqual((self.ids(), self.below(0, 0)["id"]), ([1], 1))
+        frame = view.settle((0, 2, 0), 9, depth=LISTS)
+        self.assertEqual((self.ids(), sum(draw.instance_count for draw in frame.draws)), ([1], 1))
         self.assertRegex(self.refusal("object add", kind="crate", at=(5, 0, 5)), "cannot be saved.*File too large")
         self.assertEqual(self.do("save backup", self.folder / "backup")["bytes"], self.save.stat().st_size)
         resource.prlimit(self.yard.process.pid, resource.RLIMIT_FSIZE, limits)
@@ -301,17 +304,21 @@ class Refusals(Editing):
 
 class Fixtures(Editing):
     def test_the_save_of_every_version_opens_as_it_was(self):
-        """Each folder has a save, its world's config, and what commands printed when it was made."""
+        """Each folder has a save, its world's config, and the fields that commands printed when it was made."""
         self.open(FLAT)
         for version in sorted(FIXTURES.iterdir()):
             self.yard.stop()
-            self.save.parent.mkdir(parents=True, exist_ok=True)
+            shutil.rmtree(self.folder / "state", ignore_errors=True)
+            self.save.parent.mkdir(parents=True)
             shutil.copyfile(version / "save.sqlite", self.save)
             expected = json.loads((version / "expected.json").read_text())
             self.configure(expected["world"])
             self.yard.start()
             for question in expected["questions"]:
-                self.assertEqual(self.yard.ask_list(*question["command"], stdin=question["input"]), question["answer"])
+                lines = self.yard.ask_list(*question["command"], stdin=question["input"])
+                self.assertEqual(len(lines), len(question["answer"]))
+                for line, then in zip(lines, question["answer"]):
+                    self.assertEqual({field: line[field] for field in then}, then)
             self.add((0, 0, 0))
 
 

@@ -13,10 +13,9 @@ struct yard yard_new(const char *world)
     assert(yard.config);
     assert_non_null(mkdtemp(yard.folder));
     const struct config_world *config = yard.config->worlds.items;
-    yard.rules = (struct edit_rules){config->land ? terrain_new(config->land, NULL, &error) : NULL,
-                                     kinds_new(config->editing.kinds, NULL),
-                                     tile_style_hold(config->editing.tile_style), config->editing.rates,
-                                     .is_editable = true};
+    yard.rules = (struct edit_rules){
+        config->land ? terrain_new(config->land, NULL, &error) : NULL, kinds_new(config->editing.kinds, NULL),
+        tile_style_hold(config->editing.tile_style), config->editing.rates, .is_editable = true};
     yard.save = save_new(yard.folder, "w");
     return yard;
 }
