@@ -8,3 +8,9 @@ libdaemon_a_SOURCES += \
 	%D%/provider.h \
 	%D%/record.c %D%/record.h \
 	%D%/solid.h
+
+BENCHES += tests/bench/crowds.py
+EXTRA_DIST += tests/bench/crowds.py
+BENCH_TOOLS += tests/bench/crowds
+tests_bench_crowds_SOURCES = tests/bench/crowds.c tests/bench/client.h
+tests_bench_crowds_LDADD = libclient.la
