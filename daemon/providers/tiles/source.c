@@ -113,11 +113,12 @@ static bool is_buried(struct tiles_source *source, struct octree_place place)
     return octree_is_buried(octree_cursor_nodes(&source->cursor, place), &source->palette->palette);
 }
 
-/* A group has one level: its exact shape if that is a box, and otherwise cubes of 1 << level metres. */
+/* A group has one level: cubes of 1 << level metres, or its exact shape if that is a box. A box keeps its hidden faces
+ * and meets its neighbours in T-junctions, so it is given an error that divides it within about 150 m. */
 static struct cell cell_of(const struct tiles_source *source, const struct octree_node *node, struct octree_place place,
                            enum layer layer)
 {
-    static const float group_errors_m[CUBES_LEVEL + 1] = {0, 2, 4};
+    static const float group_errors_m[CUBES_LEVEL + 1] = {0.25f, 2, 4};
     struct tile_box used = octree_used(node, place);
     struct cell cell = {.number = number_of(place),
                         .box = tile_box_in_space(&used),

@@ -1,6 +1,6 @@
-/* The source of a world's tiles: a cell for each chunk, or for a group of chunks where they are crowded. A chunk's
- * finest level and its collision only list its parts, whose keys hash what they are made from, so an edit leaves the
- * others as they are. It holds its editor and its style, and is called as stream/source.h says. */
+/* The source of a world's tiles: a cell for each chunk, or for a group of chunks where they are crowded. An intricate
+ * chunk's finest level and its collision only list its parts, whose keys hash what they are made from, so an edit
+ * leaves the others as they are. It holds its editor and its style, and is called as stream/source.h says. */
 #ifndef PROVIDERS_TILES_SOURCE_H
 #define PROVIDERS_TILES_SOURCE_H
 

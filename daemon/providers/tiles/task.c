@@ -10,10 +10,10 @@ struct tiles_task {
     struct tile_box box; /* of its chunk, or of its group's least one */
     wc_id id;
     struct shared_palette *palette;
-    struct octree tiles; /* for a coarse mesh, which is made from a node of it */
-    const struct octree_node *node;
-    struct tile_grid *grid; /* for any other */
-    int32_t scale;          /* metres to a tile of its meshes */
+    struct octree tiles;            /* as they were when it gathered */
+    const struct octree_node *node; /* its own, within those */
+    struct tile_grid *grid;
+    int32_t scale; /* metres to a tile of its meshes */
     struct tile_meshes meshes;
     struct tree *tree;
 };
@@ -28,16 +28,29 @@ static bool is_coarse(const struct tiles_task *task)
     return task->key.place.level || task->key.level % TILE_LEVELS;
 }
 
+static wc_id id_of(const struct tiles_task *task, struct block_key key)
+{
+    return hash_number(hash_number(task->source->generated.source.identity, key.what), key.which);
+}
+
 struct task *tiles_task_start(struct source *source, struct block_key key)
 {
     struct tiles_task *task = NEW(struct tiles_task);
     generated_task_init(&task->generated);
     task->source = CONTAINER_OF(source, struct tiles_source, generated.source);
     task->key = tiles_key_unpack(key);
-    task->id = hash_number(hash_number(source->identity, key.what), key.which);
+    task->id = id_of(task, key);
     task->scale = 1;
     chunk_box_of(task->key.place.number, &task->box);
     return &task->generated.task;
+}
+
+static void make_grid(struct tiles_task *task, const struct palette *palette)
+{
+    const struct tile_chunk *around[CHUNK_AROUND];
+    octree_around(&task->tiles, task->key.place.number, around);
+    free(task->grid);
+    task->grid = grid_new(around, palette);
 }
 
 /* False where the tiles are no longer those that the key names. */
@@ -45,21 +58,15 @@ static bool take_tiles(struct tiles_task *task)
 {
     struct tiles_source *source = task->source;
     const struct tiles_key *key = &task->key;
-    const struct octree_node *node = tiles_node(source, key);
-    if (!node || (!key->is_part && tiles_hash(source, key) != key->part.hash))
+    octree_free(&task->tiles);
+    task->node = tiles_node(source, key);
+    if (!task->node || (!key->is_part && tiles_hash(source, key) != key->part.hash))
         return false;
-    if (is_coarse(task)) {
-        task->tiles = octree_copy(&source->tree);
-        task->node = node;
+    task->tiles = octree_copy(&source->tree);
+    if (!key->is_part)
         return true;
-    }
-    const struct tile_chunk *around[CHUNK_AROUND];
-    octree_cursor_chunks(&source->cursor, key->place.number, around);
-    free(task->grid);
-    task->grid = grid_new(around, &source->palette->palette);
-    task->generated.task.quick_fill = !key->is_part;
-    task->generated.task.quick_plan = !key->is_part && !node->composite_buckets;
-    return !key->is_part || (grid_part_hash(task->grid, &key->part) & TILES_KEY_HASH) == key->part.hash;
+    make_grid(task, &source->palette->palette);
+    return (grid_part_hash(task->grid, &key->part) & TILES_KEY_HASH) == key->part.hash;
 }
 
 enum gathering tiles_task_gather(struct task *general, UNUSED uint32_t priority, struct error *error)
@@ -89,12 +96,20 @@ static struct tile_meshes mesh_coarse(struct tiles_task *task, uint32_t vertex_l
     return mesh_part(task->grid, &(struct tile_part){.box = whole_chunk}, vertex_limit);
 }
 
-static void plan_parts(const struct tiles_task *task, struct plan *plan)
+/* Lists a chunk's parts as its needs. But most chunks are one part, and the task then becomes that part's, which saves
+ * a block and a turn of the loop. */
+static void plan_parts(struct tiles_task *task, struct plan *plan)
 {
+    make_grid(task, &task->palette->palette);
     tile_parts parts = grid_parts(task->grid);
     VECTOR_EACH (part, &parts) {
         struct tiles_key key = {task->key.place, task->key.level, true, *part, task->key.attributes};
-        VECTOR_PUSH(&plan->needs, (struct need){tiles_key_pack(key), true});
+        if (parts.count > 1) {
+            VECTOR_PUSH(&plan->needs, (struct need){tiles_key_pack(key), true});
+        } else {
+            task->key = key;
+            task->id = id_of(task, tiles_key_pack(key));
+        }
     }
     VECTOR_FREE(&parts);
 }
@@ -143,10 +158,10 @@ static uint64_t material_bytes(void)
 bool tiles_task_plan(struct task *general, struct plan *plan, struct error *error)
 {
     struct tiles_task *task = task_of(general);
-    if (!task->key.is_part && !is_coarse(task)) {
+    if (!task->key.is_part && !is_coarse(task))
         plan_parts(task, plan);
+    if (!task->key.is_part && !is_coarse(task))
         return true;
-    }
     bool is_solid = task->key.level == TILE_LEVELS;
     uint32_t vertex_limit = is_solid ? UINT32_MAX : task->source->style->vertex_limit;
     task->meshes =
