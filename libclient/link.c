@@ -111,12 +111,34 @@ static void view_free(wc_view *view)
     free(view);
 }
 
+/* A daemon holds its first frame back only while the stale one serves the view, so it is told what that one covers. */
+static bool send_open(wc_view *view, uint32_t ticket)
+{
+    struct channel *channel = &view->client->channel;
+    const struct frame_record *stale = view->newest ? view->newest->record : NULL;
+    if (!stale || (stale->flags & FRAME_HAS_NO_FOCUS && view->interest.focus_count))
+        return channel_send(channel, MESSAGE_OPEN, ticket, &view->request, sizeof view->request);
+    const struct list_record *coverage = &stale->lists[FRAME_COVERAGE];
+    struct {
+        struct open_view request;
+        struct stale_frame frame;
+    } head = {view->request, {stale->move_count, coverage->count}};
+    head.request.flags |= OPEN_RESUMED;
+    size_t coverage_bytes = coverage->count * sizeof(struct coverage);
+    char *body = malloc(sizeof head + coverage_bytes);
+    if (!body)
+        return false;
+    memcpy(body, &head, sizeof head);
+    memcpy(body + sizeof head, view->newest->link->mapping->bytes + coverage->items, coverage_bytes);
+    bool sent = channel_send(channel, MESSAGE_OPEN, ticket, body, sizeof head + coverage_bytes);
+    free(body);
+    return sent;
+}
+
 static bool try_to_open(wc_view *view)
 {
     uint32_t ticket = client_new_ticket(view->client);
-    struct open_view request = view->request;
-    request.flags |= view->newest ? OPEN_RESUMED : 0;
-    bool sent = channel_send(&view->client->channel, MESSAGE_OPEN, ticket, &request, sizeof request);
+    bool sent = send_open(view, ticket);
     if (sent)
         view->ticket = ticket;
     return sent;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/cpu.h"
+#include "base/sort.h"
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
@@ -104,7 +105,9 @@ bool arena_allot(struct arena *arena, uint64_t bytes, struct allotment *allotmen
     arena->used_bytes += allotment->run.bytes;
     while (arena->touched.bytes && arena_resident_bytes(arena) > arena->budget_bytes) {
         uint64_t excess_bytes = arena_round(arena, arena_resident_bytes(arena) - arena->budget_bytes);
-        VECTOR_PUSH(&allotment->punches, runs_take_scrap(&arena->touched, excess_bytes));
+        struct run scrap = runs_take_scrap(&arena->touched, excess_bytes);
+        arena->punching_bytes += scrap.bytes;
+        VECTOR_PUSH(&allotment->punches, scrap);
     }
     return allotment->run.bytes != 0;
 }
@@ -127,8 +130,10 @@ bool arena_prepare(const struct arena *arena, const struct allotment *allotment)
 
 void arena_settle(struct arena *arena, struct allotment *allotment)
 {
-    VECTOR_EACH (run, &allotment->punches)
+    VECTOR_EACH (run, &allotment->punches) {
+        arena->punching_bytes -= run->bytes;
         runs_add(&arena->fresh, *run);
+    }
     VECTOR_FREE(&allotment->punches);
     allotment->is_fresh = false;
 }
@@ -137,6 +142,7 @@ void arena_release(struct arena *arena, struct run run)
 {
     if (!run.bytes)
         return;
+    assert(run.bytes <= arena->used_bytes);
     arena->used_bytes -= run.bytes;
     runs_add(&arena->touched, run);
 }
@@ -149,4 +155,37 @@ void arena_trim(struct arena *arena, uint64_t bytes)
         runs_add(&arena->fresh, run);
         bytes -= run.bytes;
     }
+}
+
+void arena_validate(const struct arena *arena, const struct run *used, size_t used_count)
+{
+    runs_validate(&arena->touched);
+    runs_validate(&arena->fresh);
+    uint64_t page_bytes = arena->page_bytes;
+    assert(page_bytes + arena_resident_bytes(arena) + arena->fresh.bytes + arena->punching_bytes ==
+           arena->address_bytes);
+    VECTOR(struct run) all = {0};
+    uint64_t used_bytes = 0;
+    for (size_t i = 0; i < used_count; i++) {
+        used_bytes += used[i].bytes;
+        VECTOR_PUSH(&all, used[i]);
+    }
+    assert(used_bytes == arena->used_bytes);
+    VECTOR_EACH (run, &arena->touched.list)
+        VECTOR_PUSH(&all, *run);
+    VECTOR_EACH (run, &arena->fresh.list)
+        VECTOR_PUSH(&all, *run);
+    uint64_t *order = memory_new(all.count, sizeof *order);
+    for (size_t i = 0; i < all.count; i++)
+        order[i] = all.items[i].offset / page_bytes << 32 | i;
+    sort_by_high_half(order, all.count);
+    uint64_t end = page_bytes;
+    for (size_t i = 0; i < all.count; i++) {
+        struct run run = all.items[(uint32_t)order[i]];
+        assert(run.offset >= end && run.bytes && (run.offset | run.bytes) % page_bytes == 0);
+        end = run.offset + run.bytes;
+    }
+    assert(end <= arena->address_bytes);
+    free(order);
+    VECTOR_FREE(&all);
 }

@@ -14,6 +14,7 @@ struct arena {
     uint64_t address_bytes, page_bytes;
     uint64_t budget_bytes; /* may be changed, up to arena_max_budget() */
     uint64_t used_bytes;
+    uint64_t punching_bytes; /* in allotments that have not been settled */
     int fd, read_only_fd;
     struct runs touched, fresh; /* the free ones */
 };
@@ -57,6 +58,10 @@ void arena_release(struct arena *arena, struct run run);
 
 /* Gives up to `bytes` of free pages back to the system. */
 void arena_trim(struct arena *arena, uint64_t bytes);
+
+/* Asserts that the free runs are in order and add up, and that with `used`, which are all the runs that callers have,
+ * they never overlap and lose no address. */
+void arena_validate(const struct arena *arena, const struct run *used, size_t used_count);
 
 /* A memfd of a size that nobody can change, so that whoever maps it cannot be sent SIGBUS. -1 with errno set. */
 int sealed_memory(const char *name, uint64_t bytes);

@@ -19,6 +19,8 @@ void runs_add(struct runs *runs, struct run run)
     VECTOR_RESERVE(&runs->list, runs->list.count + 1);
     struct run *items = runs->list.items;
     size_t at = first_after(runs, run.offset);
+    assert(at == runs->list.count || run.offset + run.bytes <= items[at].offset);
+    assert(at == 0 || items[at - 1].offset + items[at - 1].bytes <= run.offset);
     runs->bytes += run.bytes;
     if (at < runs->list.count && items[at].offset == run.offset + run.bytes) {
         run.bytes += items[at].bytes;
@@ -64,4 +66,14 @@ struct run runs_take(struct runs *runs, uint64_t bytes)
 struct run runs_take_scrap(struct runs *runs, uint64_t bytes)
 {
     return cut(runs, shortest_with(runs, 1), bytes);
+}
+
+void runs_validate(const struct runs *runs)
+{
+    uint64_t bytes = 0;
+    VECTOR_EACH (run, &runs->list) {
+        assert(run->bytes && (run == runs->list.items || run[-1].offset + run[-1].bytes < run->offset));
+        bytes += run->bytes;
+    }
+    assert(bytes == runs->bytes);
 }

@@ -1,4 +1,5 @@
-/* A set of free runs of addresses, kept in order with neighbours joined. All zeroes is an empty one. */
+/* A set of free runs of addresses, kept in order with neighbours joined. All zeroes is an empty one. The caller
+ * owns it, and frees its list. One thread at a time. */
 #ifndef ARENA_RUNS_H
 #define ARENA_RUNS_H
 
@@ -21,5 +22,8 @@ struct run runs_take(struct runs *runs, uint64_t bytes);
 
 /* Cuts up to `bytes` from the shortest run of all, which is the least likely to be of use. The set is not empty. */
 struct run runs_take_scrap(struct runs *runs, uint64_t bytes);
+
+/* Asserts that the runs are in order, apart, and add up to `bytes`. */
+void runs_validate(const struct runs *runs);
 
 #endif

@@ -253,6 +253,16 @@ static void open_on_page(struct request request, const struct open_view *wanted,
     send_message(request, MESSAGE_OPENED, NULL, 0, &page_fd, 1);
 }
 
+static void pass_on_stale_frame(const struct peer_view *open, const char *bytes, size_t length)
+{
+    struct stale_frame frame;
+    if (!open || length < sizeof frame)
+        return;
+    memcpy(&frame, bytes, sizeof frame);
+    if (frame.coverage_count <= min_u64(WC_MAX_FOCI, (length - sizeof frame) / sizeof(struct coverage)))
+        view_set_stale_frame(open->view, frame, bytes + sizeof frame);
+}
+
 static bool open_view(struct request request, const char *body)
 {
     struct peer *peer = request.peer;
@@ -274,6 +284,8 @@ static bool open_view(struct request request, const char *body)
     }
     int page_fd = sealed_memory("worldcache-view", sizeof(struct view_page));
     open_on_page(request, &wanted, page_fd);
+    pass_on_stale_frame(map_get(&peer->views, request.ticket), body + sizeof wanted,
+                        peer->wire.header.body_bytes - sizeof wanted);
     if (page_fd >= 0)
         close(page_fd);
     return true;

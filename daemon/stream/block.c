@@ -3,13 +3,14 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
-#include "stream/scheduler.h"
 
 #define NO_PAGES_PAUSE_NS (250 * NS_PER_MS)
 
 enum {
     FORGET_AFTER_BLOCKS = 16384,
+    /* Each of these takes under a millisecond. */
     FORGET_STEP_SLOTS = 2048,
+    EVICT_STEP_BLOCKS = 1024,
 };
 
 void blocks_init(struct blocks *blocks, struct arena *arena)
@@ -98,14 +99,16 @@ static void record_free(struct block *block)
     free(block);
 }
 
-static bool has_memory(const struct block *block)
+static bool is_evictable(const struct block *block)
 {
-    return !list_is_empty(&block->link);
+    return !block->references && !block->is_on_worker;
 }
 
+/* A resident block with no bytes and no needs, such as an empty cell's, goes too: no budget would ever evict it. */
 static bool is_forgettable(const struct block *block)
 {
-    return !has_memory(block) && !block->work && !block->wants && !block->parents &&
+    bool is_empty = !block->run.bytes && !block->needs.count && is_evictable(block);
+    return (!block_is_resident(block) || is_empty) && !block->work && !block->wants && !block->parents &&
            block->seen_pass < block->table->blocks->forgetting_pass;
 }
 
@@ -119,6 +122,8 @@ static bool forget_slot(struct block_table *table, struct map_slot *slot)
             continue;
         }
         *link = block->same_hash;
+        list_remove(&block->link);
+        contents_free(&block->contents);
         VECTOR_EACH (need, &block->needs)
             need->block->parents--;
         record_free(block);
@@ -142,6 +147,17 @@ void blocks_start_forgetting(struct blocks *blocks)
         table->next_to_forget = 0;
 }
 
+static void shrink_table(struct block_table *table)
+{
+    if (table->records.capacity <= 16 * table->records.count + FORGET_STEP_SLOTS)
+        return;
+    struct map records = {0};
+    MAP_EACH (slot, &table->records)
+        map_put(&records, slot->key, slot->pointer);
+    map_free(&table->records);
+    table->records = records;
+}
+
 /* A table may change between steps. A record that is missed for that goes the next time. */
 bool blocks_forget_some(struct blocks *blocks)
 {
@@ -154,6 +170,8 @@ bool blocks_forget_some(struct blocks *blocks)
             table->next_to_forget += !slot->pointer || !forget_slot(table, slot);
         }
     }
+    LIST_EACH (table, &blocks->tables, struct block_table, link)
+        shrink_table(table);
     blocks->count_after_forgetting = blocks->count;
     blocks->forgetting_pass = 0;
     return false;
@@ -184,7 +202,7 @@ static void keep(struct block *block)
 void block_want(struct block *block, bool is_detail)
 {
     set_class(block, is_detail);
-    if (block->wants++ || !has_memory(block))
+    if (block->wants++ || !block_is_resident(block))
         return;
     block->table->blocks->hits += block->run.bytes != 0;
     keep(block);
@@ -209,19 +227,16 @@ static void let_go(struct block *block)
 
 void block_unwant(struct block *block)
 {
-    if (!--block->wants && has_memory(block))
+    if (!--block->wants && block_is_resident(block))
         let_go(block);
-}
-
-static bool is_evictable(const struct block *block)
-{
-    return !block->references && !work_is_running(block->work);
 }
 
 static void evict(struct block *block)
 {
     struct blocks *blocks = block->table->blocks;
-    work_end(block->work);
+    assert(is_evictable(block));
+    if (block->work)
+        blocks->end_work(block->work);
     VECTOR_EACH (need, &block->needs)
         need->block->references--;
     blocks->all_bytes -= block->run.bytes;
@@ -323,11 +338,16 @@ static void back_off(struct blocks *blocks)
     blocks->paused_until_ns = clock_now_ns() + NO_PAGES_PAUSE_NS;
 }
 
-void block_pages_refused(struct block *block)
+void block_discard(struct block *block)
 {
     if (block_is_wanted(block))
         let_go(block);
     evict(block);
+}
+
+void block_pages_refused(struct block *block)
+{
+    block_discard(block);
     back_off(block->table->blocks);
 }
 
@@ -350,21 +370,25 @@ void blocks_shrink(struct blocks *blocks)
     make_room(blocks, (struct room){0});
 }
 
-/* Evicts the unwanted blocks of a table, or with none those that have been idle for `ticks`. */
-static void evict_all(struct blocks *blocks, const struct block_table *table, unsigned ticks)
+/* Evicts the unwanted blocks that have been idle for `ticks`, or with 0 those whose table has no world. True when it
+ * stopped early. */
+static bool evict_some(struct blocks *blocks, unsigned ticks)
 {
+    unsigned evicted = 0;
     /* Evicting a block lets go of its needs, which may have been passed already. */
-    for (bool progress = true; progress;) {
-        progress = false;
+    for (unsigned before = UINT32_MAX; evicted != before;) {
+        before = evicted;
         for (size_t i = 0; i < COUNT_OF(blocks->unwanted); i++) {
             LIST_EACH (block, &blocks->unwanted[i], struct block, link) {
-                if ((table ? block->table == table : block->idle_ticks == ticks) && is_evictable(block)) {
-                    evict(block);
-                    progress = true;
-                }
+                if (!(ticks ? block->idle_ticks == ticks : !block->table->world) || !is_evictable(block))
+                    continue;
+                evict(block);
+                if (++evicted == EVICT_STEP_BLOCKS)
+                    return true;
             }
         }
     }
+    return false;
 }
 
 bool blocks_age(struct blocks *blocks, unsigned ticks)
@@ -372,16 +396,19 @@ bool blocks_age(struct blocks *blocks, unsigned ticks)
     for (size_t i = 0; i < COUNT_OF(blocks->unwanted); i++)
         LIST_EACH (block, &blocks->unwanted[i], struct block, link)
             block->idle_ticks += block->idle_ticks < ticks;
-    evict_all(blocks, NULL, ticks);
     return longest_unwanted(blocks, false);
 }
 
-void block_table_drain(struct block_table *table)
+bool blocks_evict_idle(struct blocks *blocks, unsigned ticks)
 {
-    evict_all(table->blocks, table, 0);
+    return evict_some(blocks, ticks);
+}
+
+static void destroy_if_unused(struct block_table *table)
+{
     MAP_EACH (slot, &table->records)
         for (const struct block *block = slot->pointer; block; block = block->same_hash)
-            if (has_memory(block) || block->work || block->wants)
+            if (block_is_resident(block) || block->work || block->wants)
                 return;
     MAP_EACH (slot, &table->records) {
         for (struct block *block = slot->pointer, *next; block; block = next) {
@@ -393,4 +420,24 @@ void block_table_drain(struct block_table *table)
     list_remove(&table->link);
     table->source->ops->destroy(table->source);
     free(table);
+}
+
+bool blocks_have_old_tables(const struct blocks *blocks)
+{
+    LIST_EACH (table, &blocks->tables, struct block_table, link)
+        if (!table->world)
+            return true;
+    return false;
+}
+
+bool blocks_drain_old_tables(struct blocks *blocks)
+{
+    if (!blocks_have_old_tables(blocks))
+        return false;
+    if (evict_some(blocks, 0))
+        return true;
+    LIST_EACH (table, &blocks->tables, struct block_table, link)
+        if (!table->world)
+            destroy_if_unused(table);
+    return false;
 }

@@ -1,8 +1,15 @@
-/* Blocks: what is known of each, who holds it, and which leave the arena when room is needed. */
+/* Blocks: what is known of each, who refers to it, and which leave the arena when room is needed.
+ *
+ * Two counts keep a block in the arena. `wants` says that the latest grant includes it; `references` says that a frame
+ * or another resident block points into it. A block with neither waits in an LRU list, and is evicted when the room is
+ * needed. Its record outlives its memory, so that its true cost stays known.
+ *
+ * A table owns its records and its source. The loop's thread only. */
 #ifndef STREAM_BLOCK_H
 #define STREAM_BLOCK_H
 
 #include "arena/arena.h"
+#include "base/backoff.h"
 #include "base/list.h"
 #include "base/map.h"
 #include "stream/contents.h"
@@ -16,7 +23,8 @@ enum presence {
 /* From the least to the most final. */
 enum block_error {
     BLOCK_OK,
-    BLOCK_ERROR_UNAVAILABLE,
+    BLOCK_ERROR_TRANSIENT,   /* until `retry_at_ns` */
+    BLOCK_ERROR_UNAVAILABLE, /* until source_retry() */
     BLOCK_ERROR_PERMANENT,
     BLOCK_ERROR_NOT_FOUND,
 };
@@ -52,14 +60,18 @@ struct block {
 
     /* The scheduler's. */
     uint64_t requested_pass;
-    uint32_t priority;
-    bool watched;
+    const void *requester;    /* who gave it its priority */
+    uint32_t priority, place; /* the second orders the queue among requesters */
+    bool watched, is_urgent;
+    bool is_on_worker;      /* so it cannot be evicted */
+    struct backoff backoff; /* counts the transient errors since it was last built */
+    uint64_t retry_at_ns;
     struct work *work;
 
     struct block_table *table;
     struct block_key key;
     struct block *same_hash;
-    char *why; /* of the fault */
+    char *why; /* of its error, or of the last one while it is being retried */
 };
 
 /* One source's blocks. */
@@ -75,6 +87,7 @@ struct block_table {
     struct scheduler *scheduler;
     uint64_t window_bytes;
     uint32_t window_tasks;
+    uint64_t retrying_pass; /* the last that asked for a block which is being retried */
 };
 
 /* How much of the arena blocks may take. The rest is for frames. */
@@ -84,10 +97,11 @@ struct limits {
 
 struct blocks {
     struct arena *arena;
+    void (*end_work)(struct work *work); /* of a block that is being evicted */
     struct limits limits;
     struct list tables;
     struct list wanted;
-    struct list unwanted[2]; /* by `is_detail`, and in the order of their tickets */
+    struct list unwanted[2]; /* LRU lists, by `is_detail`, in the order of their tickets */
     uint64_t pass, last_stamp, last_ticket;
     uint64_t all_bytes, detail_bytes, wanted_bytes; /* in the arena */
     size_t count, count_after_forgetting;
@@ -99,8 +113,10 @@ struct blocks {
 void blocks_init(struct blocks *blocks, struct arena *arena);
 
 struct block_table *block_table_new(struct blocks *blocks, struct source *source);
-/* Evicts what it can. Once nothing is left, it destroys the table and its source. No view may still point into it. */
-void block_table_drain(struct block_table *table);
+bool blocks_have_old_tables(const struct blocks *blocks);
+/* Evicts some blocks of the tables that have no world, and destroys each such table and its source once nothing is
+ * left. No view may still point into them. True when it stopped early, and should be called again soon. */
+bool blocks_drain_old_tables(struct blocks *blocks);
 
 /* Finds a block's record, or makes it. */
 struct block *block_of(struct block_table *table, struct block_key key);
@@ -117,9 +133,31 @@ static inline bool block_is_wanted(const struct block *block)
     return block->wants;
 }
 
+static inline bool block_is_resident(const struct block *block)
+{
+    return !list_is_empty(&block->link);
+}
+
+/* A block with a transient error is only late, until it has failed for about a second. Then views are told that it has
+ * failed, so that none waits for ever. It is still retried. */
+static inline bool block_has_failed(const struct block *block)
+{
+    return block->error > BLOCK_ERROR_TRANSIENT || block->backoff.retries > 4;
+}
+
+/* Of two blocks that have an error or are being retried, the one whose error is more final. Takes NULL. */
+static inline const struct block *block_worse(const struct block *a, const struct block *b)
+{
+    if (!a || !b)
+        return a ? a : b;
+    return block_has_failed(b) && (b->error > a->error || !block_has_failed(a)) ? b : a;
+}
+
 /* Finds a wanted block's memory, evicting what nobody wants, and holds its needs. False when there is no room now. */
 bool block_allot(struct block *block, struct allotment *allotment);
-/* Undoes that and ends the block's work, when arena_prepare() has failed. The system gets back all that nobody wants,
+/* Undoes that and ends the block's work. Nothing may refer to it. */
+void block_discard(struct block *block);
+/* The same when arena_prepare() has failed. The system gets back all that nobody wants,
  * and for a moment there is no room for any block. */
 void block_pages_refused(struct block *block);
 /* Finds memory for a frame, ready to be written. The run is empty when there is no room. */
@@ -127,12 +165,14 @@ struct run blocks_allot_for_frame(struct blocks *blocks, uint64_t bytes);
 
 /* Evicts what nobody wants until the rest is within the limits, or nothing more can go. */
 void blocks_shrink(struct blocks *blocks);
-/* Evicts what nobody has wanted or held for `ticks` calls. True while some that nobody wants is left. */
+/* Counts one tick of idleness, up to `ticks`, for the blocks that nobody wants. False if there are none. */
 bool blocks_age(struct blocks *blocks, unsigned ticks);
+/* Evicts some that have reached `ticks`. True when it stopped early. */
+bool blocks_evict_idle(struct blocks *blocks, unsigned ticks);
 
 /* Whether the records of absent blocks have piled up. */
 bool blocks_should_forget(const struct blocks *blocks);
-/* Those that are not looked up from this pass on may go, so every view must have been selected in it. */
+/* Those whose `seen_pass` is before this pass may go, so first set it in every block that a view points to. */
 void blocks_start_forgetting(struct blocks *blocks);
 /* Drops a few. True while there are more to look at. */
 bool blocks_forget_some(struct blocks *blocks);

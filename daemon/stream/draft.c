@@ -99,7 +99,7 @@ static void note_gap(struct composer *composer, const struct entry *entry, uint3
 /* Whether the claim is for a cell that edits may have changed, and will be met. */
 static bool is_awaited(const struct composer *composer, const struct claim *claim)
 {
-    return composer->options.edited && claim && claim->verdict == GRANTED && claim->block->error == BLOCK_OK &&
+    return composer->options.edited && claim && claim->verdict == GRANTED && !block_has_failed(claim->block) &&
            claim->block->table->source->takes_edits &&
            box_meets(&composer->selection->entries.items[claim->entry].cell.box, composer->options.edited);
 }
@@ -253,4 +253,5 @@ void draft_free(struct frame_draft *draft)
     VECTOR_FREE(&draft->shown);
     VECTOR_FREE(&draft->scene);
     VECTOR_FREE(&draft->choices);
+    VECTOR_FREE(&draft->coverage);
 }

@@ -24,6 +24,7 @@ struct frame_draft {
     VECTOR(struct shown) shown; /* each block once, nearest cell first */
     VECTOR(struct scene_entry) scene;
     VECTOR(struct choice) choices;
+    VECTOR(struct coverage) coverage;                      /* the caller's to fill */
     uint64_t signature, scene_signature, images_signature; /* equal for equal contents */
     size_t image_count;
     uint32_t holes, missing_collision;

@@ -19,12 +19,14 @@ static const uint32_t strides[FRAME_LIST_SLOTS] = {
     [FRAME_GROWN] = sizeof(wc_growth),
     [FRAME_OBSTACLE_MAPS] = sizeof(wc_obstacle_map),
     [FRAME_OBSTACLE_INDEX] = sizeof(uint32_t),
+    [FRAME_COVERAGE] = sizeof(struct coverage),
 };
 
 static void count_items(const struct frame_draft *draft, uint64_t counts[FRAME_LIST_SLOTS])
 {
     memset(counts, 0, FRAME_LIST_SLOTS * sizeof *counts);
     counts[FRAME_CELLS] = draft->cells.count;
+    counts[FRAME_COVERAGE] = draft->coverage.count;
     VECTOR_EACH (shown, &draft->shown) {
         const struct contents *contents = &shown->block->contents;
         counts[FRAME_DRAWS] += contents->draws.count;
@@ -135,6 +137,7 @@ struct frame_writer frame_write(unsigned char *arena, wc_ref ref, const struct f
         if (strides[list])
             open_list(&writer, list, counts[list]);
     append(&writer, FRAME_CELLS, draft->cells.items, draft->cells.count);
+    append(&writer, FRAME_COVERAGE, draft->coverage.items, draft->coverage.count);
     VECTOR_EACH (shown, &draft->shown)
         append_block(&writer, shown);
     if (images)

@@ -1,5 +1,21 @@
-/* Decides which claims fit. Ranks are served one after another; within one, essentials come before detail, the owner
- * that has been charged least goes next, and it takes its most valuable claim. */
+/* Granting: which claims fit in the budget.
+ *
+ * Every pass decides all claims afresh, so the result depends on what views want now and not on who came first. Mostly
+ * everything fits, which an upper bound shows cheaply. Otherwise claims are charged to a ledger one group at a time:
+ *
+ * - Ranks go one after another: all clients, and then each spawn point.
+ * - Within a rank, essentials (collision and coarsest LODs) go before detail, and only essentials may use the reserve.
+ *   So however much detail others hold, a newcomer gets a whole, coarse world.
+ * - Within a class, the owner that has been charged least goes next, with its most valuable claim. That is max-min
+ *   fairness in bytes. A block that another has paid for costs nothing.
+ * - After a view's first misfit, only its blocks that are resident already may stay. Otherwise small, cheap claims
+ * would take the room that the valuable one is waiting for.
+ *
+ * Frames that a client does not release cannot be taken from it. If they no longer fit beside the grant, it is narrowed
+ * in a second round with those charged first.
+ *
+ * A block's cost is an estimate until its task has planned it. "Too large" is said only of known costs, so denied
+ * claims are probed: planned, and not built. */
 #include "base/clock.h"
 #include "base/hash.h"
 #include "stream/state.h"
@@ -8,7 +24,12 @@
 #define STUCK_NS (500 * NS_PER_MS)
 
 enum {
-    FRAMES_IN_USE = 4 /* one being read, the newest taken, one on offer, and the next */
+    FRAMES_IN_USE = 4, /* one being read, the newest taken, one on offer, and the next */
+    MOST_PROBES = 32,
+    /* Finding whose turn it is takes a look at every view, so among more than a few, a turn lasts for a part of the
+     * budget. */
+    FEW_VIEWS = 8,
+    TURNS_PER_BUDGET = 2048,
 };
 
 static uint64_t frame_headroom(const struct stream *stream)
@@ -85,8 +106,9 @@ static void try_group(struct ledger *ledger, struct limits limits, struct view *
     uint64_t idle_bytes = min_u64(allowed.all_bytes - before.all_bytes, allowed.detail_bytes - before.detail_bytes);
     bool is_worth_knowing = (group->required || view->selection.entries.items[group->entry].is_within) &&
                             (!view->is_too_large || idle_bytes > limits.detail_bytes / 8);
-    if (!view->probe && is_worth_knowing && !group_is(group, is_known))
-        view->probe = group;
+    if (!view->probes.count && is_worth_knowing && !group_is(group, is_known))
+        for (unsigned i = 0; i < group->group_size; i++)
+            VECTOR_PUSH(&view->probes, &group[i]);
     view->has_misfit |= cost_bytes <= (group->is_detail ? limits.detail_bytes : limits.all_bytes);
 }
 
@@ -121,12 +143,19 @@ static void share_class(struct ledger *ledger, struct limits limits, struct view
         views[i]->owner->charged_bytes = 0;
         views[i]->has_misfit = false;
     }
+    uint64_t turn_bytes = count > FEW_VIEWS ? limits.all_bytes / TURNS_PER_BUDGET : 0;
     for (struct view *view; (view = next_view(views, count, is_detail));) {
+        /* A view that can never be whole leaves half the reserve, since its frame may be held for ever. */
+        const struct stream_options *options = &view->world->stream->options;
+        struct limits own = limits;
+        if (view->essentials_too_large && !is_detail)
+            own.all_bytes = min_u64(limits.all_bytes, options->budget_bytes - options->reserve_bytes / 2);
         /* What others have paid for already changes nobody's turn. */
         uint64_t bytes_before = ledger->all_bytes;
-        for (struct claim *claim; ledger->all_bytes == bytes_before && (claim = next_claim(view, is_detail));) {
+        for (struct claim *claim;
+             ledger->all_bytes - bytes_before <= turn_bytes && (claim = next_claim(view, is_detail));) {
             view->cursor++;
-            try_group(ledger, limits, view, claim);
+            try_group(ledger, own, view, claim);
         }
     }
 }
@@ -164,7 +193,27 @@ static void weigh_alone(struct stream *stream, struct view *view)
     VECTOR_EACH (claim, &view->selection.claims)
         if (claim->required && claim->is_detail)
             ledger_charge(ledger, claim->block, true);
-    view->is_too_large = !ledger_is_within(ledger, limits) || view->selection.halvings;
+    view->is_too_large = !ledger_is_within(ledger, limits) || selection_is_cut(&view->selection);
+}
+
+/* Beside other views, the first misfit comes long before the view would fill the budget alone, so its cost does not
+ * tell whether the view is too large. Follows weigh_alone(), and probes about as much as would settle that. */
+static void probe_past_misfit(struct stream *stream, struct view *view)
+{
+    struct limits limits = limits_of(view, stream->blocks.limits);
+    struct limits sum = {stream->ledger.all_bytes, stream->ledger.detail_bytes};
+    VECTOR_EACH (claim, &view->selection.claims) {
+        if (!claim->required || claim->verdict != DENIED || is_known(claim->block))
+            continue;
+        VECTOR_PUSH(&view->probes, claim);
+        struct source *source = claim->block->table->source;
+        uint64_t bytes = min_u64(source->ops->estimate(source, claim->block->key).bytes, limits.all_bytes);
+        sum.all_bytes += bytes;
+        sum.detail_bytes += claim->is_detail ? bytes : 0;
+        if (view->probes.count == MOST_PROBES || sum.all_bytes > limits.all_bytes ||
+            sum.detail_bytes > limits.detail_bytes)
+            return;
+    }
 }
 
 static bool lacks_required(const struct view *view)
@@ -181,7 +230,7 @@ static void enter_claims(struct stream *stream, struct view *view)
     bool takes_detail = !(view->owner->rank && view->is_too_large);
     VECTOR_EACH (claim, &view->selection.claims)
         claim->verdict = takes_detail || !claim->is_detail ? GRANTED : DENIED;
-    view->probe = NULL;
+    view->probes.count = 0;
     view->is_granted = true;
     if (view->interest.options.max_bytes) {
         ledger_start(&stream->ledger, &stream->blocks, COST_ESTIMATED);
@@ -260,11 +309,17 @@ void view_note_verdicts(struct view *view)
 {
     struct stream *stream = view->world->stream;
     bool was_too_large = view->is_too_large;
-    view->is_too_large = view->essentials_too_large = view->selection.halvings;
-    if (lacks_required(view))
+    bool were_essentials_too_large = view->essentials_too_large;
+    view->is_too_large = selection_is_cut(&view->selection);
+    view->essentials_too_large = view->selection.halvings;
+    if (lacks_required(view)) {
         weigh_alone(stream, view);
+        if (!view->is_too_large && !view->probes.count && !view->owner->rank)
+            probe_past_misfit(stream, view);
+    }
     /* This pass shared the memory out by what was known before. */
-    if (view->owner->rank && view->is_too_large != was_too_large)
+    if ((view->owner->rank && view->is_too_large != was_too_large) ||
+        view->essentials_too_large != were_essentials_too_large)
         stream_pass_within(stream, 0);
     uint64_t verdicts = view->is_too_large + 2u * stream->stuck_frames_cost;
     view->has_all = true;
@@ -272,7 +327,7 @@ void view_note_verdicts(struct view *view)
         verdicts = verdicts * 0x9E3779B97F4A7C15u + claim->verdict;
         view->has_all &= claim->verdict != DENIED;
     }
-    view->is_stale |= verdicts != view->verdicts || view->probe;
+    view->is_stale |= verdicts != view->verdicts || view->probes.count;
     view->verdicts = verdicts;
 }
 

@@ -66,6 +66,13 @@ void ledger_commit(struct ledger *ledger)
             VECTOR_PUSH(&ledger->committed, *block);
 }
 
+void ledger_shrink(struct ledger *ledger)
+{
+    VECTOR_FREE(&ledger->touched);
+    ledger->committed.capacity = ledger->committed.count;
+    ledger->committed.items = memory_resize(ledger->committed.items, ledger->committed.count, sizeof(struct block *));
+}
+
 void ledger_free(struct ledger *ledger)
 {
     ledger->touched.count = 0;

@@ -35,6 +35,8 @@ static inline bool ledger_is_within(const struct ledger *ledger, struct limits l
 
 /* Wants what is charged, in place of what the last commit did. */
 void ledger_commit(struct ledger *ledger);
+/* Gives back the room that its lists had to grow in. It ends the sum that was under way. */
+void ledger_shrink(struct ledger *ledger);
 /* Nothing is wanted after it. */
 void ledger_free(struct ledger *ledger);
 

@@ -1,4 +1,8 @@
-/* The pass, and when it runs. */
+/* The pass, and when it runs.
+ *
+ * A pass runs when a view, a block, a world or the config has changed, and on a timer only while something waits for
+ * memory, a release or a retry. While workers are busy, blocks finish far more often than frames are worth making, so
+ * the loop rests between passes. A move does not wait for that. */
 #include "base/clock.h"
 #include "stream/priority.h"
 #include "stream/state.h"
@@ -9,6 +13,9 @@
 #define MOVE_GAP_NS (NS_PER_MS / 2)
 #define FIRST_POLL_NS (2 * NS_PER_MS)
 #define LAST_POLL_NS (256 * NS_PER_MS)
+/* However long passes take, collision at a player's feet waits no longer than this for one. */
+#define UNDERFOOT_REST_NS (8 * NS_PER_MS)
+#define TIDY_DELAY_NS (2 * NS_PER_S)
 /* Punching this much takes a fraction of a millisecond. */
 #define TRIM_STEP_BYTES (2 * MIB)
 
@@ -47,6 +54,7 @@ static void answer_moves(struct timer *timer)
 {
     struct stream *stream = CONTAINER_OF(timer, struct stream, move_timer);
     stream->now_ns = clock_now_ns();
+    stream->turn++;
     bool can_wait = answer_early(stream) && !waits_for_memory(stream);
     /* The loop's timers count in milliseconds, so a short rest would be a long one. */
     uint64_t short_rest_ns = stream->pass_took_ns > 2 * NS_PER_MS ? stream->pass_took_ns / 2 : 0;
@@ -61,9 +69,9 @@ void stream_wake(struct stream *stream)
 static void block_changed(struct scheduler *scheduler, const struct block *block)
 {
     struct stream *stream = CONTAINER_OF(scheduler, struct stream, scheduler);
-    const struct stream_world *world = block ? block->table->world : NULL;
-    if (world && block->error == BLOCK_ERROR_PERMANENT)
-        world->listener->fault(world->listener, block->why);
+    struct stream_world *world = block ? block->table->world : NULL;
+    if (world && block->error)
+        stream_world_note_error(world, block);
     bool is_far = block && priority_tier(block->priority) >= TIER_FAR_DETAIL;
     uint64_t rest_ns = loading_rest_ns(stream, is_far ? FAR_RESTS_PER_PASS : RESTS_PER_PASS);
     /* Waiting would only leave the workers idle, or keep an edit from being seen. */
@@ -73,7 +81,7 @@ static void block_changed(struct scheduler *scheduler, const struct block *block
     /* A block may be finished by the pass itself, whose rest has yet to begin. */
     else if (is_far && stream->is_in_pass)
         rest_ns += clock_now_ns() - stream->pass_ended_ns;
-    pass_after_rest(stream, rest_ns);
+    pass_after_rest(stream, block && block->is_urgent ? min_u64(rest_ns, UNDERFOOT_REST_NS) : rest_ns);
 }
 
 static void collect_releases(struct stream *stream)
@@ -100,9 +108,9 @@ static void request_and_serve(struct view *view)
     view->served_pass = stream->blocks.pass;
     if (!view->is_granted || !view->is_stale)
         return;
-    struct prospects prospects = view_request(view);
-    if (view->interest_sequence)
-        view_serve(view, &prospects);
+    view_request(view);
+    if (view_is_current(view))
+        view_serve_or_defer(view);
 }
 
 /* Somebody is waiting for each view that has moved, so those go first. Frames go out before work is started, so that
@@ -122,13 +130,25 @@ static void serve_views(struct stream *stream)
     scheduler_commit(&stream->scheduler);
 }
 
-static void drain_old_tables(struct stream *stream)
+static void keep_records(const struct selection *selection, uint64_t pass)
 {
-    LIST_EACH (table, &stream->blocks.tables, struct block_table, link)
-        if (!table->world)
-            block_table_drain(table);
-    LIST_EACH (table, &stream->blocks.tables, struct block_table, link)
-        stream->awaits_release |= !table->world;
+    VECTOR_EACH (claim, &selection->claims)
+        if (claim->block)
+            claim->block->seen_pass = pass;
+    VECTOR_EACH (entry, &selection->entries)
+        if (entry->shown_block)
+            entry->shown_block->seen_pass = pass;
+}
+
+static void start_forgetting(struct stream *stream)
+{
+    VECTOR_EACH (view, &stream->views) {
+        keep_records(&(*view)->selection, stream->blocks.pass);
+        if ((*view)->owner->selecting == *view)
+            keep_records(&(*view)->next_selection, stream->blocks.pass);
+    }
+    blocks_start_forgetting(&stream->blocks);
+    timer_start(stream->loop, &stream->forget_timer, 0);
 }
 
 static void set_timers(struct stream *stream)
@@ -141,6 +161,8 @@ static void set_timers(struct stream *stream)
         stream_pass_within(stream, stream->poll_ns);
         stream->poll_ns = min_u64(2 * stream->poll_ns, LAST_POLL_NS);
     }
+    if (stream->scheduler.next_retry_ns)
+        stream_pass_within(stream, less_or_zero(stream->scheduler.next_retry_ns, clock_now_ns()));
     if (stream->options.idle_ms && !timer_is_running(&stream->idle_timer))
         timer_start(stream->loop, &stream->idle_timer, stream->options.idle_ms * NS_PER_MS / (IDLE_TICKS - 1));
 }
@@ -153,25 +175,28 @@ static void pass(struct timer *timer)
     stream->pass_paused_ns = 0;
     stream->awaits_release = false;
     stream->blocks.pass++;
-    bool forgets = blocks_should_forget(&stream->blocks);
+    stream->turn++;
     collect_releases(stream);
     answer_early(stream);
     VECTOR_EACH (view, &stream->views)
-        view_select(*view, forgets);
+        view_select(*view);
     make_way_for_moves(stream);
     grant(stream);
     serve_views(stream);
-    drain_old_tables(stream);
+    stream_note_healing(stream);
+    if (blocks_drain_old_tables(&stream->blocks))
+        stream->poll_ns = FIRST_POLL_NS;
+    stream->awaits_release |= blocks_have_old_tables(&stream->blocks);
     /* The budget may have been lowered. */
     if (arena_resident_bytes(stream->blocks.arena) > stream->options.budget_bytes) {
         blocks_shrink(&stream->blocks);
         timer_start(stream->loop, &stream->trim_timer, 0);
         stream->awaits_release = true;
     }
-    if (forgets) {
-        blocks_start_forgetting(&stream->blocks);
-        timer_start(stream->loop, &stream->forget_timer, 0);
-    }
+    if (blocks_should_forget(&stream->blocks) || (stream->is_untidy && !stream->blocks.forgetting_pass))
+        start_forgetting(stream);
+    if (VALIDATING)
+        stream_validate(stream);
     set_timers(stream);
     stream->is_in_pass = false;
     stream->pass_ended_ns = clock_now_ns();
@@ -181,8 +206,29 @@ static void pass(struct timer *timer)
 static void forget(struct timer *timer)
 {
     struct stream *stream = CONTAINER_OF(timer, struct stream, forget_timer);
-    if (blocks_forget_some(&stream->blocks))
+    if (blocks_forget_some(&stream->blocks)) {
         timer_start(stream->loop, timer, 0);
+    } else if (stream->is_untidy) {
+        stream->is_untidy = false;
+        draft_free(&stream->draft);
+        ledger_shrink(&stream->ledger);
+        memory_trim_heap();
+    }
+}
+
+static void tidy(struct timer *timer)
+{
+    struct stream *stream = CONTAINER_OF(timer, struct stream, tidy_timer);
+    VECTOR_EACH (view, &stream->views)
+        if (selection_is_large(&(*view)->selection))
+            return;
+    stream->is_untidy = true;
+    stream_pass_within(stream, 0);
+}
+
+void stream_tidy_later(struct stream *stream)
+{
+    timer_start(stream->loop, &stream->tidy_timer, TIDY_DELAY_NS);
 }
 
 static void trim(struct timer *timer)
@@ -193,6 +239,21 @@ static void trim(struct timer *timer)
         timer_start(stream->loop, timer, 0);
 }
 
+static void evict_idle(struct timer *timer)
+{
+    struct stream *stream = CONTAINER_OF(timer, struct stream, evict_timer);
+    uint64_t evicted = stream->blocks.evicted;
+    if (blocks_evict_idle(&stream->blocks, IDLE_TICKS))
+        timer_start(stream->loop, timer, 0);
+    else if (!stream->was_busy)
+        memory_trim_heap();
+    if (evicted != stream->blocks.evicted && stream->blocks.count > 2 * (size_t)LARGE_ENTRIES)
+        stream_tidy_later(stream);
+    /* Free pages are worth keeping while blocks are being built: fresh ones cost more than filling them does. */
+    if (!stream->was_busy)
+        trim(&stream->trim_timer);
+}
+
 static void idle_tick(struct timer *timer)
 {
     struct stream *stream = CONTAINER_OF(timer, struct stream, idle_timer);
@@ -200,15 +261,11 @@ static void idle_tick(struct timer *timer)
     if (!tick_ns)
         return;
     collect_releases(stream);
-    bool is_busy = stream->blocks.built != stream->built_at_tick;
+    stream->was_busy = stream->blocks.built != stream->built_at_tick;
     stream->built_at_tick = stream->blocks.built;
-    if (blocks_age(&stream->blocks, IDLE_TICKS) || is_busy)
+    if (blocks_age(&stream->blocks, IDLE_TICKS) || stream->was_busy)
         timer_start(stream->loop, timer, tick_ns);
-    /* Free pages are worth keeping while blocks are being built: fresh ones cost more than filling them does. */
-    if (!is_busy) {
-        trim(&stream->trim_timer);
-        memory_trim_heap();
-    }
+    evict_idle(&stream->evict_timer);
 }
 
 void stream_configure(struct stream *stream, const struct stream_options *options)
@@ -230,12 +287,16 @@ struct stream *stream_new(struct loop *loop, struct pool *pool, struct arena *ar
         .scheduler = {.blocks = &stream->blocks, .loop = loop, .pool = pool, .changed = block_changed},
         .move_timer.fire = answer_moves,
         .pass_timer.fire = pass,
+        .backlog_timer.fire = backlog_step,
+        .tidy_timer.fire = tidy,
+        .evict_timer.fire = evict_idle,
         .idle_timer.fire = idle_tick,
         .trim_timer.fire = trim,
         .forget_timer.fire = forget,
         .poll_ns = FIRST_POLL_NS,
     };
     list_init(&stream->worlds);
+    list_init(&stream->backlog);
     blocks_init(&stream->blocks, arena);
     scheduler_init(&stream->scheduler);
     stream_configure(stream, options);
@@ -248,7 +309,11 @@ void stream_free(struct stream *stream)
         return;
     ledger_free(&stream->ledger);
     scheduler_stop(&stream->scheduler);
-    drain_old_tables(stream);
+    while (blocks_drain_old_tables(&stream->blocks))
+        continue;
+    timer_stop(&stream->backlog_timer);
+    timer_stop(&stream->tidy_timer);
+    timer_stop(&stream->evict_timer);
     timer_stop(&stream->move_timer);
     timer_stop(&stream->pass_timer);
     timer_stop(&stream->idle_timer);

@@ -7,6 +7,9 @@
 
 #include "base/base.h"
 
+#define UNDERFOOT_M 16.0f
+#define NEARBY_M 150.0f
+
 enum tier {
     TIER_URGENT,         /* a file's table and heads; collision that a query waits for */
     TIER_UNDERFOOT,      /* collision at a focus */

@@ -1,6 +1,6 @@
 #include "stream/reach.h"
 
-/* A frame is read a moment after the move that it answers. */
+/* A frame is read a moment after the move that it answers, so it reaches a little farther than it was asked to. */
 #define MARGIN_M 2.0
 #define MARGIN_OF_REACH 0.01
 #define MARGIN_S 0.25
@@ -84,6 +84,11 @@ static double reach_of(const struct focus_path *path, float most_m)
 static double with_margin(const struct focus_path *path, double reach_m)
 {
     return path->margin_m > 0 ? reach_m * (1 + MARGIN_OF_REACH) + path->margin_m : reach_m;
+}
+
+double reach_with_margin_m(double reach_m)
+{
+    return with_margin(&(struct focus_path){.margin_m = MARGIN_M}, reach_m);
 }
 
 bool reach_enter(struct reach *reach, const struct box *box, float most_m)

@@ -45,6 +45,9 @@ struct reach_options {
 void reach_start(struct reach *reach, const wc_focus *foci, size_t count, const struct reach_options *options);
 void reach_free(struct reach *reach);
 
+/* How far a frame reaches, with its margin, around a focus that stands still. */
+double reach_with_margin_m(double reach_m);
+
 /* Whether anything in the box could be ahead. `most_m` limits every reach, unless it is 0. */
 bool reach_enter(struct reach *reach, const struct box *box, float most_m);
 struct nearness reach_measure(struct reach *reach, const struct box *box, float most_m);

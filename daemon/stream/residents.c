@@ -30,7 +30,7 @@ struct residents stream_world_residents(struct stream_world *world)
             continue;
         VECTOR_EACH (focus, &(*view)->foci)
             VECTOR_PUSH(&residents.foci, *focus);
-        if ((*view)->selected_edition == world->edition)
+        if (view_is_current(*view))
             add_cells_of_view(*view, &residents);
     }
     add_located(world, &world->stream->blocks.wanted, &residents);

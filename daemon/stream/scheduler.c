@@ -1,6 +1,7 @@
 #include "stream/scheduler.h"
 
 #include "base/clock.h"
+#include "base/sort.h"
 #include "stream/priority.h"
 
 /* While the workers have all the jobs that they may, the rest of the queue is gone through this often at most. */
@@ -10,8 +11,12 @@
 /* Each worker is given jobs for about this long: enough to outlast a pass, and so little that new work is soon reached.
  */
 #define BACKLOG_NS (4 * NS_PER_MS)
+/* Retries are rounded up to this, so that many share one pass. */
+#define RETRY_GRAIN_NS ((uint64_t)1 << 23)
 
 enum {
+    /* A requester with more urgent blocks than this has none, while others are waiting too. */
+    MOST_URGENT_BLOCKS = 64,
     WINDOW_TASKS = 1024,
     LEAST_JOBS_PER_WORKER = 3,
     MOST_JOBS_PER_WORKER = 32,
@@ -33,7 +38,7 @@ struct work {
     struct block *block;
     struct task *task;
     enum step step;
-    bool running, succeeded;
+    bool succeeded;
     bool has_memory, lacks_pages;
     uint32_t gathered_priority;
     uint64_t input_bytes;
@@ -70,15 +75,9 @@ static void advance_soon(struct scheduler *scheduler)
 
 /* ---- One block's work ---- */
 
-bool work_is_running(const struct work *work)
+static void work_end(struct work *work)
 {
-    return work && work->running;
-}
-
-void work_end(struct work *work)
-{
-    if (!work)
-        return;
+    assert(!work->block->is_on_worker);
     ops_of(work->block)->end(work->task);
     work->block->work = NULL;
     list_remove(&work->link);
@@ -90,18 +89,29 @@ void work_end(struct work *work)
 /* A block that has begun to grow keeps its task for as long as its memory: frames may show what it has written. */
 static void work_pause(struct work *work)
 {
-    if (work && !work->running && !work->has_memory)
+    if (work && !work->block->is_on_worker && !work->has_memory)
         work_end(work);
 }
 
 static void work_fail(struct work *work, enum block_error error)
 {
     struct block *block = work->block;
+    if (error == BLOCK_ERROR_PERMANENT && work->error.is_transient) {
+        error = BLOCK_ERROR_TRANSIENT;
+        block->table->retrying_pass = block->table->blocks->pass;
+        block->retry_at_ns = round_up(clock_now_ns() + backoff_next_ns(&block->backoff), RETRY_GRAIN_NS);
+    } else {
+        block->backoff = (struct backoff){0};
+    }
     block_set_error(block, error, work->error.text);
-    if (error == BLOCK_ERROR_UNAVAILABLE)
-        work_pause(work);
-    else
+    work->error.is_transient = false;
+    work->step = STEP_GATHER;
+    if (error >= BLOCK_ERROR_PERMANENT)
         work_end(work);
+    else if (work->has_memory && block->presence == BLOCK_ABSENT)
+        block_discard(block);
+    else
+        work_pause(work);
     announce(block);
 }
 
@@ -160,6 +170,7 @@ static void take_contents(struct work *work)
             contents_append(&block->contents, &need->block->contents);
     contents_trim(&block->contents);
     block->edition++;
+    block->backoff = (struct backoff){0};
     block->presence = work->fill.more ? BLOCK_GROWING : BLOCK_WHOLE;
     work->step = STEP_GATHER;
     if (block->presence == BLOCK_WHOLE) {
@@ -185,8 +196,10 @@ static void finish_step(struct work *work)
     if (work->step == STEP_PLAN) {
         block_take_plan(block, &work->plan);
         work->step = STEP_FILL;
-        if (!block_is_wanted(block))
+        if (!block_is_wanted(block)) {
+            block->backoff = (struct backoff){0};
             work_end(work);
+        }
     } else {
         take_contents(work);
     }
@@ -197,7 +210,7 @@ static void job_done(struct job *job)
 {
     struct work *work = CONTAINER_OF(job, struct work, job);
     struct scheduler *scheduler = scheduler_of(work->block);
-    work->running = false;
+    work->block->is_on_worker = false;
     scheduler->running--;
     scheduler->running_urgent -= job->urgent;
     scheduler->usual_job_ns = (15 * scheduler->usual_job_ns + work->step_took_ns) / 16;
@@ -255,16 +268,11 @@ static bool may_fill(struct work *work, struct shortage *shortage)
     return found;
 }
 
-static bool is_urgent(const struct block *block)
-{
-    return priority_tier(block->priority) <= TIER_UNDERFOOT;
-}
-
 static bool has_room_for_job(const struct scheduler *scheduler, const struct block *block)
 {
     uint64_t each =
         max_u64(LEAST_JOBS_PER_WORKER, min_u64(BACKLOG_NS / (scheduler->usual_job_ns + 1), MOST_JOBS_PER_WORKER));
-    return (is_urgent(block) ? scheduler->running_urgent : scheduler->running) < each * pool_workers(scheduler->pool);
+    return (block->is_urgent ? scheduler->running_urgent : scheduler->running) < each * pool_workers(scheduler->pool);
 }
 
 /* Runs the block's next step or hands it to a worker. True when it ran here, so that another may follow. */
@@ -280,8 +288,8 @@ static bool take_step(struct scheduler *scheduler, struct work *work, struct sho
         finish_step(work);
         return true;
     }
-    work->job = (struct job){.run = run_step, .done = job_done, .urgent = is_urgent(work->block)};
-    work->running = true;
+    work->job = (struct job){.run = run_step, .done = job_done, .urgent = work->block->is_urgent};
+    work->block->is_on_worker = true;
     scheduler->running++;
     scheduler->running_urgent += work->job.urgent;
     pool_submit(scheduler->pool, &work->job);
@@ -293,7 +301,7 @@ static void advance_work(struct scheduler *scheduler, struct block *block, struc
     struct work *work = block->work;
     if (work->step == STEP_WAIT && (work->gathered_priority ^ block->priority) >> PRIORITY_GRAIN_BITS)
         work->step = STEP_GATHER;
-    while (block->work && !block->work->running && !block->error) {
+    while (block->work && !block->is_on_worker && !block->error) {
         if (block->work->step == STEP_GATHER)
             gather(block->work);
         else if (block->work->step == STEP_WAIT || !take_step(scheduler, block->work, shortage))
@@ -326,10 +334,10 @@ static bool is_finished(const struct block *block)
 /* Drops what is finished before `end`, and leaves the rest of the queue where it lies. */
 static void close_up(struct scheduler *scheduler, size_t end)
 {
-    struct queued *queue = scheduler->queue.items;
+    struct block **queue = scheduler->queue.items;
     size_t first = end;
     for (size_t i = end; i-- > scheduler->first;)
-        if (!is_finished(queue[i].block))
+        if (!is_finished(queue[i]))
             queue[--first] = queue[i];
     scheduler->first = first;
 }
@@ -345,7 +353,7 @@ static void advance(struct timer *timer)
     bool is_cut_short = false;
     uint64_t turn_ends_ns = 0; /* from its first step, since the next turn has to pass the same waiting blocks again */
     for (; end < scheduler->queue.count && !is_cut_short; end++) {
-        struct block *block = scheduler->queue.items[end].block;
+        struct block *block = scheduler->queue.items[end];
         if (now_ns < scheduler->next_sweep_ns && !has_room_for_job(scheduler, block))
             break;
         uint64_t steps_before = scheduler->steps_taken;
@@ -376,6 +384,7 @@ static void advance(struct timer *timer)
 void scheduler_init(struct scheduler *scheduler)
 {
     list_init(&scheduler->works);
+    scheduler->blocks->end_work = work_end;
     scheduler->usual_job_ns = BACKLOG_NS / LEAST_JOBS_PER_WORKER;
     scheduler->timer = (struct timer){.fire = advance};
 }
@@ -394,38 +403,101 @@ void scheduler_begin(struct scheduler *scheduler)
 {
     scheduler->queue.count = scheduler->first = 0;
     scheduler->has_news = false;
+    scheduler->next_retry_ns = 0;
 }
 
-struct outlook scheduler_request(struct scheduler *scheduler, struct block *block, uint32_t priority, bool watched)
+static void retry_if_due(struct scheduler *scheduler, struct block *block)
 {
-    if (block->presence == BLOCK_WHOLE || block->error)
-        return (struct outlook){.failed = block->error ? block : NULL};
+    block->table->retrying_pass = scheduler->blocks->pass;
+    if (block->error != BLOCK_ERROR_TRANSIENT)
+        return;
+    if (clock_now_ns() >= block->retry_at_ns)
+        block->error = BLOCK_OK;
+    else if (!scheduler->next_retry_ns || block->retry_at_ns < scheduler->next_retry_ns)
+        scheduler->next_retry_ns = block->retry_at_ns;
+}
+
+static void enqueue(struct scheduler *scheduler, struct block *block, struct block_request request)
+{
+    bool is_new = block->requested_pass != scheduler->blocks->pass;
+    if (is_new) {
+        block->requested_pass = scheduler->blocks->pass;
+        block->watched = false;
+        VECTOR_PUSH(&scheduler->queue, block);
+    }
+    if (is_new || request.priority < block->priority) {
+        block->priority = request.priority;
+        block->requester = request.requester;
+    }
+    block->watched |= request.watched;
+}
+
+struct outlook scheduler_request(struct scheduler *scheduler, struct block *block, struct block_request request)
+{
+    if (block->presence == BLOCK_WHOLE)
+        return (struct outlook){0};
+    struct outlook own = {.pending = true};
+    if (block->backoff.retries)
+        retry_if_due(scheduler, block);
+    if (block->backoff.retries || block->error)
+        own = (struct outlook){.pending = !block_has_failed(block), .failed = block};
+    if (block->error)
+        return own;
     struct outlook outlook = {0};
     VECTOR_EACH (need, &block->needs) {
-        struct outlook theirs = scheduler_request(scheduler, need->block, priority, watched && need->shown);
+        struct block_request for_need = {request.priority, request.requester, request.watched && need->shown};
+        struct outlook theirs = scheduler_request(scheduler, need->block, for_need);
         outlook.pending |= theirs.pending;
-        if (theirs.failed && (!outlook.failed || theirs.failed->error > outlook.failed->error))
-            outlook.failed = theirs.failed;
+        outlook.failed = block_worse(outlook.failed, theirs.failed);
     }
     if (outlook.failed || is_finished(block))
         return outlook;
-    if (block->requested_pass != scheduler->blocks->pass) {
-        block->requested_pass = scheduler->blocks->pass;
-        block->priority = priority;
-        block->watched = false;
-        /* After its needs, so that the head of the queue never waits for its tail. */
-        VECTOR_PUSH(&scheduler->queue, (struct queued){block, scheduler->queue.count});
-    }
-    block->priority = priority < block->priority ? priority : block->priority;
-    block->watched |= watched;
-    return (struct outlook){.pending = true};
+    /* After its needs, so that the head of the queue never waits for its tail. */
+    enqueue(scheduler, block, request);
+    return own;
 }
 
-static int by_order(const void *a, const void *b)
+/* By priority or by place. Equal ones keep their order. */
+static void sort_queue(struct scheduler *scheduler, bool by_place)
 {
-    const struct queued *x = a;
-    const struct queued *y = b;
-    return (x->order > y->order) - (x->order < y->order);
+    size_t count = scheduler->queue.count;
+    struct block **unsorted = memory_copy(scheduler->queue.items, count * sizeof(struct block *));
+    uint64_t *words = memory_resize(NULL, count, sizeof *words);
+    for (size_t i = 0; i < count; i++)
+        words[i] = (uint64_t)(by_place ? unsorted[i]->place : unsorted[i]->priority) << 32 | i;
+    sort_by_high_half(words, count);
+    for (size_t i = 0; i < count; i++)
+        scheduler->queue.items[i] = unsorted[(uint32_t)words[i]];
+    free(words);
+    free(unsorted);
+}
+
+/* By priority alone, a client with a thousand foci would keep the workers from everyone else's collision. So clients
+ * take turns, as in weighted fair queueing: a block's place is the sum of the weights of its requester's blocks up to
+ * it, and a less urgent block weighs more. Spawn points stay behind them all. */
+static void share_queue(struct scheduler *scheduler)
+{
+    static const uint32_t weights[TIER_SPAWN] = {1, 1, 4, 16, 16, 32, 256, 256};
+    struct map places = {0}, urgent_counts = {0};
+    VECTOR_EACH (each, &scheduler->queue) {
+        struct block *block = *each;
+        uintptr_t requester = (uintptr_t)block->requester;
+        unsigned tier = priority_tier(block->priority);
+        uint64_t place = tier < TIER_SPAWN ? map_get_number(&places, requester) + weights[tier] : UINT32_MAX;
+        VECTOR_EACH (need, &block->needs)
+            if (need->block->requested_pass == block->requested_pass)
+                place = max_u64(place, need->block->place);
+        block->place = (uint32_t)min_u64(place, UINT32_MAX);
+        map_put_number(&places, requester, block->place);
+        if (block->is_urgent)
+            map_put_number(&urgent_counts, requester, map_get_number(&urgent_counts, requester) + 1);
+    }
+    VECTOR_EACH (block, &scheduler->queue)
+        if ((*block)->is_urgent)
+            (*block)->is_urgent = map_get_number(&urgent_counts, (uintptr_t)(*block)->requester) <= MOST_URGENT_BLOCKS;
+    map_free(&places);
+    map_free(&urgent_counts);
+    sort_queue(scheduler, true);
 }
 
 void scheduler_commit(struct scheduler *scheduler)
@@ -433,12 +505,36 @@ void scheduler_commit(struct scheduler *scheduler)
     LIST_EACH (work, &scheduler->works, struct work, link)
         if (work->block->requested_pass != scheduler->blocks->pass)
             work_pause(work);
-    VECTOR_EACH (queued, &scheduler->queue)
-        queued->order |= (uint64_t)queued->block->priority << 32;
-    VECTOR_SORT(&scheduler->queue, by_order);
+    sort_queue(scheduler, false);
+    bool has_rivals = false;
+    VECTOR_EACH (block, &scheduler->queue) {
+        unsigned tier = priority_tier((*block)->priority);
+        (*block)->is_urgent = tier <= TIER_UNDERFOOT;
+        has_rivals |= tier < TIER_SPAWN && (*block)->requester != scheduler->queue.items[0]->requester;
+    }
+    if (has_rivals)
+        share_queue(scheduler);
     timer_stop(&scheduler->timer);
     scheduler->next_sweep_ns = 0;
     advance(&scheduler->timer);
+}
+
+void scheduler_validate(const struct scheduler *scheduler, uint64_t stamp)
+{
+    for (size_t i = scheduler->first; i < scheduler->queue.count; i++) {
+        const struct block *block = scheduler->queue.items[i];
+        assert(block->stamp == stamp && block->requested_pass == scheduler->blocks->pass);
+    }
+    unsigned running = 0, running_urgent = 0;
+    LIST_EACH (work, &scheduler->works, struct work, link) {
+        const struct block *block = work->block;
+        assert(block->work == work && block->presence != BLOCK_WHOLE);
+        assert(work->has_memory == block_is_resident(block));
+        assert(block->is_on_worker || work->has_memory || block->requested_pass == scheduler->blocks->pass);
+        running += block->is_on_worker;
+        running_urgent += block->is_on_worker && work->job.urgent;
+    }
+    assert(running == scheduler->running && running_urgent == scheduler->running_urgent);
 }
 
 /* ---- What sources call ---- */
@@ -446,7 +542,7 @@ void scheduler_commit(struct scheduler *scheduler)
 void task_wake(struct task *task)
 {
     struct work *work = task->block->work;
-    if (work->running || work->step != STEP_WAIT)
+    if (work->block->is_on_worker || work->step != STEP_WAIT)
         return;
     work->step = STEP_GATHER;
     advance_soon(scheduler_of(task->block));

@@ -1,27 +1,26 @@
 /* Takes blocks through the steps that source.h describes, in order of priority. Each pass asks anew for every block
- * that it lacks, and the work on any other ends. */
+ * that it lacks, and the work on any other ends.
+ *
+ * It owns the tasks. The loop's thread only; it hands `plan` and `fill` to the pool. */
 #ifndef STREAM_SCHEDULER_H
 #define STREAM_SCHEDULER_H
 
 #include "base/pool.h"
 #include "stream/block.h"
 
-struct queued {
-    struct block *block;
-    uint64_t order;
-};
-
 struct scheduler {
     struct blocks *blocks;
     struct loop *loop;
     struct pool *pool;
     uint64_t window_bytes; /* of inputs, that one source's tasks may have on their way or in hand */
-    /* A block has been planned, has grown, is whole or has a fault. With NULL: there was no room for one, or one has
+    /* A block has been planned, has grown, is whole or has an error. With NULL: there was no room for one, or one has
      * changed and no job is left to run. */
     void (*changed)(struct scheduler *scheduler, const struct block *block);
     bool starved; /* a block waits for memory */
 
-    VECTOR(struct queued) queue;
+    uint64_t next_retry_ns; /* the soonest at which a block that this pass asked for may be retried; or 0 */
+
+    VECTOR(struct block *) queue;
     size_t first; /* of those that are still in it */
     uint64_t next_sweep_ns;
     bool has_news; /* a block has changed since the last pass */
@@ -40,17 +39,22 @@ void scheduler_stop(struct scheduler *scheduler);
 /* What stands between a block and being whole. */
 struct outlook {
     bool pending;               /* work is on its way */
-    const struct block *failed; /* itself or a need, with the most final fault; or NULL */
+    const struct block *failed; /* itself or a need, with the most final error, or being retried; or NULL */
+};
+
+struct block_request {
+    uint32_t priority;
+    const void *requester; /* those that differ share the workers fairly */
+    bool watched;          /* a progressive view is waiting for it */
 };
 
 /* A pass calls begin, then request for each block, then commit. A block that is not wanted is only planned, which
- * tells its cost. `watched` says that a progressive view is waiting for it. */
+ * tells its cost. */
 void scheduler_begin(struct scheduler *scheduler);
-struct outlook scheduler_request(struct scheduler *scheduler, struct block *block, uint32_t priority, bool watched);
+struct outlook scheduler_request(struct scheduler *scheduler, struct block *block, struct block_request request);
 void scheduler_commit(struct scheduler *scheduler);
 
-/* Both take NULL. Work that is running cannot be ended. */
-bool work_is_running(const struct work *work);
-void work_end(struct work *work);
+/* Asserts its invariants, right after a commit. The blocks that it may work on have `stamp`. */
+void scheduler_validate(const struct scheduler *scheduler, uint64_t stamp);
 
 #endif

@@ -1,3 +1,18 @@
+/* Selection: from a view's foci to the blocks that it claims.
+ *
+ * 1. Walk. Each source offers its cells, layer by layer, and the walk enters only the boxes that lie within reach of a
+ *    focus or of the path that its velocity predicts. Collision that is passed over is noted as unknown, so that a
+ * query there says "not resident" and does not miss.
+ * 2. Claim. A cell claims its coarsest LOD, which is essential, and then one step for each finer LOD down to the first
+ *    whose error is within the view's tolerance on screen. Where even its finest is too coarse, it claims its children,
+ *    as one group, and they are treated in the same way. Steps, and not just the target, let granting stop anywhere.
+ * 3. Rank. A claim's value says how much its absence would show, and orders granting. Its priority says how soon it is
+ *    needed, and orders fetching and building.
+ *
+ * A view may ask for the whole of an endless world. An attempt is given up once it has too many cells, or once they are
+ * sure to need twice the budget; the next has a shorter range for detail or a shorter reach, whichever was to blame.
+ * That can take far longer than a turn of the loop should, so a selector pauses after a cell, and later finds its place
+ * again by walking only toward that cell's box. */
 #include "stream/selection.h"
 
 #include "base/hash.h"
@@ -5,11 +20,10 @@
 #include "stream/priority.h"
 #include "stream/reach.h"
 
+/* An LOD boundary moves this far away from the side that the view is on. */
 #define HYSTERESIS 0.15f
 /* What a view has is worth this much more than what it has not, so that swaying moves nothing in or out. */
 #define STICKINESS ((1 + HYSTERESIS) / (1 - HYSTERESIS))
-#define UNDERFOOT_M 16.0f
-#define NEARBY_M 150.0f
 /* A value is the distance out to which the claim is wanted, over the distance that it is at. These have no error to
  * take that from. */
 #define IMAGE_WORTH_M 20000.0f
@@ -21,26 +35,10 @@
 #define OPENING_MARGIN_M 32.0
 
 enum {
-    MAX_ENTRIES = 1 << 17,
-    MAX_EFFORT = 1 << 22,
-    EFFORT_PER_ENTRY = 30,
+    MAX_EFFORT = 1 << 22, /* of one attempt's distances */
     MAX_HALVINGS = 40,
-};
-
-struct selector {
-    struct visitor visitor;
-    struct selection *selection;
-    struct selection *last;
-    /* A selection is mostly like the last, so these follow it through that, and save most look-ups. */
-    size_t last_entry, last_claim;
-    const struct selection_input *input;
-    struct reach reach;
-    struct form form;
-    float metres_per_error; /* a level is good enough from its error times this */
-    uint32_t source_index;
-    struct source *source;
-    enum layer layer;
-    uint64_t image_bytes;
+    /* A view whose reach is cut is never playable, so it keeps only LARGE_ENTRIES cells, and these for each focus. */
+    CUT_ENTRIES_PER_FOCUS = 16,
 };
 
 /* What the view's last selection made of a cell. */
@@ -51,15 +49,78 @@ struct history {
     bool children_granted;
 };
 
+/* A cell that has its first claim, and not yet those on finer levels and children. */
+struct unrefined {
+    uint32_t entry;
+    struct nearness nearness;
+    struct history history;
+};
+
+/* What an attempt has found so far. */
+struct attempt {
+    enum layer layer;
+    uint32_t source_index;
+    bool has_begun_layer;
+    enum {
+        WALKING,
+        PAUSED,
+        SEEKING /* for `last_visited` */
+    } mode;
+    struct cell last_visited;
+    uint64_t image_bytes;
+    uint64_t least_bytes[2]; /* of required claims, by `is_detail`; counted only once `keys` are put off */
+    size_t detail_entries;
+    float farthest_m, farthest_detail_m;
+    size_t looked_up, indexed; /* of `keys`, and of entries */
+};
+
+struct selector {
+    struct visitor visitor;
+    struct selection *selection;
+    struct selection *last;
+    /* A selection is mostly like the last, so these follow it through that, and save most look-ups. */
+    size_t last_entry, last_claim;
+    struct selection_input input;
+    struct form form;
+    float metres_per_error; /* a level is good enough from its error times this */
+    size_t most_entries;
+
+    struct attempt attempt;
+    struct source *source;
+    struct reach reach;
+    VECTOR(struct unrefined) unrefined; /* a stack */
+    /* Of the last claims. An attempt that may yet be given up makes no block records: they are looked up at its end. */
+    VECTOR(struct block_key) keys;
+    uint64_t pause_at_effort;
+};
+
 static struct entry *entry_at(const struct selector *selector, uint32_t index)
 {
     return &selector->selection->entries.items[index];
 }
 
-static bool overflows(const struct selector *selector)
+static bool has_too_many_cells(const struct selector *selector)
 {
     const struct selection *selection = selector->selection;
-    return selection->entries.count + selection->unknown.count > MAX_ENTRIES || selector->reach.effort > MAX_EFFORT;
+    return selection->entries.count > selector->most_entries ||
+           selection->entries.count + selection->unknown.count > MAX_ENTRIES || selector->reach.effort > MAX_EFFORT;
+}
+
+static bool overflows(const struct selector *selector)
+{
+    const uint64_t *least_bytes = selector->attempt.least_bytes;
+    return has_too_many_cells(selector) || (selection_is_large(selector->selection) &&
+                                            least_bytes[0] + least_bytes[1] > 2 * selector->input.budget_bytes);
+}
+
+static uint64_t effort_so_far(const struct selector *selector)
+{
+    return selector->selection->effort + selector->reach.effort;
+}
+
+static bool should_pause(const struct selector *selector)
+{
+    return effort_so_far(selector) >= selector->pause_at_effort;
 }
 
 static struct history history_of(const struct selection *last, const struct entry *before)
@@ -101,17 +162,19 @@ static uint32_t add_entry(struct selector *selector, const struct cell *cell, st
                           struct history *history)
 {
     struct selection *selection = selector->selection;
-    uint64_t sort = (uint64_t)selector->source_index << 16 | (uint64_t)selector->layer << 8 | cell->kind;
+    uint64_t sort =
+        (uint64_t)selector->attempt.source_index << 16 | (uint64_t)selector->attempt.layer << 8 | cell->kind;
     wc_id id = hash_number(hash_number(selector->source->identity, sort), cell->number) | 1;
     const struct entry *before = entry_before(selector, id);
     *history = history_of(selector->last, before);
+    selection->effort += EFFORT_PER_ENTRY;
     VECTOR_PUSH(&selection->entries, (struct entry){
                                          .cell = *cell,
                                          .id = id,
                                          .distance_m = nearness.distance_m,
-                                         .source = selector->source_index,
+                                         .source = selector->attempt.source_index,
                                          .first_claim = NO_INDEX,
-                                         .layer = (uint8_t)selector->layer,
+                                         .layer = (uint8_t)selector->attempt.layer,
                                          .is_within = nearness.is_within,
                                          .is_shown = nearness.is_near,
                                          .shown_level = before ? before->shown_level : 0,
@@ -135,7 +198,7 @@ static float good_from_m(const struct selector *selector, const struct cell *cel
 static bool is_good_enough(const struct selector *selector, const struct cell *cell, unsigned level, float distance_m,
                            float bias)
 {
-    const wc_view_options *options = selector->input->options;
+    const wc_view_options *options = selector->input.options;
     float finest_m = ldexpf(options->finest_m, -(int)selector->selection->halvings);
     if (options->detail == WC_DETAIL_FINEST || (finest_m > 0 && distance_m <= finest_m * (bias > 1 ? bias : 1)))
         return false;
@@ -173,7 +236,7 @@ static uint32_t priority_for(const struct selector *selector, const struct entry
     /* Roots are few, and a late one is a very wide hole. */
     bool is_root = !is_detail && entry->cell.flags & CELL_DIVIDES;
     unsigned tier = is_detail ? TIER_FAR_DETAIL : TIER_FAR_ESSENTIAL;
-    if (entry->layer == LAYER_COLLISION && selector->input->is_urgent)
+    if (entry->layer == LAYER_COLLISION && selector->input.is_urgent)
         tier = TIER_URGENT;
     else if (entry->layer == LAYER_COLLISION && nearness.distance_m <= UNDERFOOT_M)
         tier = TIER_UNDERFOOT;
@@ -185,27 +248,42 @@ static uint32_t priority_for(const struct selector *selector, const struct entry
         tier = TIER_IMAGES;
     else if (nearby)
         tier = is_detail ? TIER_NEAR_DETAIL : TIER_NEAR_ESSENTIAL;
-    return priority_of(selector->input->first_tier + tier, nearness.distance_m);
+    return priority_of(selector->input.first_tier + tier, nearness.distance_m);
+}
+
+static struct block_key key_of(struct selector *selector, const struct claim *claim)
+{
+    const struct cell *cell = &entry_at(selector, claim->entry)->cell;
+    return selector->source->ops->level_key(selector->source, selector->attempt.layer, cell, claim->level,
+                                            &selector->form);
 }
 
 static uint32_t add_claim(struct selector *selector, struct claim claim)
 {
     struct source *source = selector->source;
-    const struct cell *cell = &entry_at(selector, claim.entry)->cell;
-    struct block_key key = source->ops->level_key(source, selector->layer, cell, claim.level, &selector->form);
-    const struct selection *last = selector->last;
-    struct block *likely =
-        selector->last_claim < last->claims.count ? last->claims.items[selector->last_claim++].block : NULL;
-    claim.block = block_of_likely(source->table, key, likely);
-    VECTOR_PUSH(&selector->selection->claims, claim);
-    return (uint32_t)selector->selection->claims.count - 1;
+    struct selection *selection = selector->selection;
+    struct block_key key = key_of(selector, &claim);
+    if (selection_is_large(selection) || selection_is_cut(selection)) {
+        VECTOR_PUSH(&selector->keys, key);
+        if (claim.required && source->ops->least_bytes)
+            selector->attempt.least_bytes[claim.is_detail] += source->ops->least_bytes(source, key);
+    } else {
+        const struct selection *last = selector->last;
+        struct block *likely =
+            selector->last_claim < last->claims.count ? last->claims.items[selector->last_claim++].block : NULL;
+        claim.block = block_of_likely(source->table, key, likely);
+    }
+    VECTOR_PUSH(&selection->claims, claim);
+    return (uint32_t)selection->claims.count - 1;
 }
 
-static float first_worth_m(struct selector *selector, const struct entry *entry, struct block *block)
+static float first_worth_m(struct selector *selector, const struct entry *entry, const struct claim *claim)
 {
+    /* Textures past half the room for detail are worth less than any geometry. */
     if (entry->layer == LAYER_IMAGES) {
-        selector->image_bytes += selector->source->ops->estimate(selector->source, block->key).bytes;
-        return selector->image_bytes > selector->input->image_bytes ? 0 : IMAGE_WORTH_M;
+        selector->attempt.image_bytes +=
+            selector->source->ops->estimate(selector->source, key_of(selector, claim)).bytes;
+        return selector->attempt.image_bytes > selector->input.detail_bytes / 2 ? 0 : IMAGE_WORTH_M;
     }
     if (entry->cell.flags & CELL_OPTIONAL)
         return entry->cell.reach_m > 0 ? entry->cell.reach_m : NEARBY_M;
@@ -232,7 +310,7 @@ static void claim_first(struct selector *selector, uint32_t index, struct nearne
                             });
     struct claim *claim = &selector->selection->claims.items[entry->first_claim];
     claim->value =
-        value_of(first_worth_m(selector, entry, claim->block), nearness.distance_m, history->granted_level != NO_LEVEL);
+        value_of(first_worth_m(selector, entry, claim), nearness.distance_m, history->granted_level != NO_LEVEL);
 }
 
 /* Finer levels, one step at a time, so that a cell which cannot have its finest still gets the best that fits.
@@ -247,7 +325,7 @@ static uint32_t claim_steps(struct selector *selector, uint32_t index, struct ne
     for (struct claim coarser; (coarser = selector->selection->claims.items[last]).level > level_ahead;) {
         uint8_t level = coarser.level - 1;
         bool is_needed_now = level >= entry->level && entry->is_shown;
-        float worth_m = good_from_m(selector, &entry->cell, coarser.level) + selector->input->options->finest_m;
+        float worth_m = good_from_m(selector, &entry->cell, coarser.level) + selector->input.options->finest_m;
         float value = value_of(worth_m, nearness.distance_m, history->granted_level <= level);
         last = add_claim(
             selector, (struct claim){
@@ -267,7 +345,12 @@ static uint32_t claim_steps(struct selector *selector, uint32_t index, struct ne
     return last;
 }
 
-static void refine(struct selector *selector, uint32_t index, struct nearness nearness, const struct history *history);
+static void note_detail(struct selector *selector, float distance_m, size_t entry_count)
+{
+    struct attempt *attempt = &selector->attempt;
+    attempt->detail_entries += entry_count;
+    attempt->farthest_detail_m = distance_m > attempt->farthest_detail_m ? distance_m : attempt->farthest_detail_m;
+}
 
 static void claim_children(struct selector *selector, uint32_t index, struct nearness nearness, struct claim shared)
 {
@@ -294,9 +377,10 @@ static void claim_children(struct selector *selector, uint32_t index, struct nea
             nearnesses[i].is_near ? level_at(selector, &cells[i], child->distance_m, &histories[i]) : shared.level;
         child->first_claim = add_claim(selector, shared);
     }
-    for (uint32_t i = 0; i < count; i++)
+    note_detail(selector, nearness.distance_m, count);
+    for (uint32_t i = (uint32_t)count; i-- > 0;)
         if (nearnesses[i].is_ahead)
-            refine(selector, first + i, nearnesses[i], &histories[i]);
+            VECTOR_PUSH(&selector->unrefined, (struct unrefined){first + i, nearnesses[i], histories[i]});
 }
 
 static void refine(struct selector *selector, uint32_t index, struct nearness nearness, const struct history *history)
@@ -305,12 +389,13 @@ static void refine(struct selector *selector, uint32_t index, struct nearness ne
     struct entry *entry = entry_at(selector, index);
     const struct claim *finest = &selector->selection->claims.items[last];
     float bias = bias_of(history->is_known, history->divided);
-    if (!(entry->cell.flags & CELL_DIVIDES) || finest->level > 0 || overflows(selector) ||
+    if (!(entry->cell.flags & CELL_DIVIDES) || finest->level > 0 ||
+        nearness.distance_m > selector->selection->detail_m || overflows(selector) ||
         is_good_enough(selector, &entry->cell, 0, nearness.ahead_m, bias))
         return;
     entry->divides =
         entry->is_shown && entry->level == 0 && !is_good_enough(selector, &entry->cell, 0, nearness.distance_m, bias);
-    float worth_m = good_from_m(selector, &entry->cell, 0) + selector->input->options->finest_m;
+    float worth_m = good_from_m(selector, &entry->cell, 0) + selector->input.options->finest_m;
     float value = value_of(worth_m, nearness.distance_m, history->children_granted);
     claim_children(selector, index, nearness,
                    (struct claim){
@@ -321,31 +406,68 @@ static void refine(struct selector *selector, uint32_t index, struct nearness ne
                    });
 }
 
+/* False if it has to pause first. */
+static bool refine_children(struct selector *selector)
+{
+    while (selector->unrefined.count && !should_pause(selector)) {
+        struct unrefined next = selector->unrefined.items[--selector->unrefined.count];
+        refine(selector, next.entry, next.nearness, &next.history);
+    }
+    return !selector->unrefined.count;
+}
+
 /* ---- The walk ---- */
 
 static bool enter(struct visitor *visitor, const struct box *box)
 {
     struct selector *selector = CONTAINER_OF(visitor, struct selector, visitor);
-    bool enters = !overflows(selector) && reach_enter(&selector->reach, box, visitor->reach_m);
-    if (!enters && selector->layer == LAYER_COLLISION)
+    const struct attempt *attempt = &selector->attempt;
+    if (attempt->mode != WALKING)
+        return attempt->mode == SEEKING && box_meets(box, &attempt->last_visited.box);
+    if (overflows(selector))
+        return false;
+    bool enters = reach_enter(&selector->reach, box, visitor->reach_m);
+    if (!enters && attempt->layer == LAYER_COLLISION)
         VECTOR_PUSH(&selector->selection->unknown, *box);
     return enters;
+}
+
+static void add_cell(struct selector *selector, const struct cell *cell)
+{
+    struct attempt *attempt = &selector->attempt;
+    struct nearness nearness = reach_measure(&selector->reach, &cell->box, cell->reach_m);
+    bool is_optional = cell->flags & CELL_OPTIONAL;
+    if (!nearness.is_ahead || (is_optional && nearness.distance_m > selector->selection->detail_m)) {
+        if (attempt->layer == LAYER_COLLISION)
+            VECTOR_PUSH(&selector->selection->unknown, cell->box);
+        return;
+    }
+    attempt->farthest_m = nearness.distance_m > attempt->farthest_m ? nearness.distance_m : attempt->farthest_m;
+    if (is_optional)
+        note_detail(selector, nearness.distance_m, 1);
+    struct history history;
+    uint32_t index = add_entry(selector, cell, nearness, &history);
+    claim_first(selector, index, nearness, &history);
+    if (attempt->layer == LAYER_DRAWING)
+        refine(selector, index, nearness, &history);
 }
 
 static void visit(struct visitor *visitor, const struct cell *cell)
 {
     struct selector *selector = CONTAINER_OF(visitor, struct selector, visitor);
-    struct nearness nearness = reach_measure(&selector->reach, &cell->box, cell->reach_m);
-    if (!nearness.is_ahead) {
-        if (selector->layer == LAYER_COLLISION)
-            VECTOR_PUSH(&selector->selection->unknown, cell->box);
+    struct attempt *attempt = &selector->attempt;
+    if (attempt->mode == SEEKING && cell->number == attempt->last_visited.number &&
+        cell->kind == attempt->last_visited.kind) {
+        attempt->mode = WALKING;
         return;
     }
-    struct history history;
-    uint32_t index = add_entry(selector, cell, nearness, &history);
-    claim_first(selector, index, nearness, &history);
-    if (selector->layer == LAYER_DRAWING)
-        refine(selector, index, nearness, &history);
+    if (attempt->mode != WALKING || overflows(selector))
+        return;
+    add_cell(selector, cell);
+    if (refine_children(selector) && !should_pause(selector))
+        return;
+    attempt->mode = PAUSED;
+    attempt->last_visited = *cell;
 }
 
 static void note_absent(struct selector *selector, const struct member *member)
@@ -354,18 +476,18 @@ static void note_absent(struct selector *selector, const struct member *member)
     struct box box = member->has_box ? member->box : box_everywhere();
     if (box.min[0] > box.max[0])
         return;
-    if (selector->layer == LAYER_COLLISION)
+    if (selector->attempt.layer == LAYER_COLLISION)
         VECTOR_PUSH(&selection->unknown, box);
     struct nearness nearness =
         member->has_box ? reach_measure(&selector->reach, &box, 0) : (struct nearness){.is_within = true};
     if (nearness.is_within)
-        VECTOR_PUSH(&selection->absent,
-                    (struct absent_member){selector->source_index, (uint8_t)selector->layer, nearness.distance_m});
+        VECTOR_PUSH(&selection->absent, (struct absent_member){selector->attempt.source_index,
+                                                               (uint8_t)selector->attempt.layer, nearness.distance_m});
 }
 
 static void find_approached(struct selector *selector)
 {
-    const struct selection_input *input = selector->input;
+    const struct selection_input *input = &selector->input;
     struct reach_options reach = {
         .scale = ldexp(input->has_margin ? OPENING_SCALE : 1, -(int)selector->selection->halvings),
         .most_m = INFINITY,
@@ -386,31 +508,141 @@ static void find_approached(struct selector *selector)
     }
 }
 
-static void walk_layer(struct selector *selector, enum layer layer)
+/* False if the view does not want the layer. */
+static bool begin_layer(struct selector *selector)
 {
     static const uint32_t wants[LAYER_COUNT] = {
         [LAYER_COLLISION] = WC_WANT_COLLISION, [LAYER_DRAWING] = WC_WANT_DRAWING, [LAYER_IMAGES] = WC_WANT_IMAGES};
-    const struct selection_input *input = selector->input;
+    const struct selection_input *input = &selector->input;
     const wc_view_options *options = input->options;
-    if (!(options->wants & wants[layer]))
-        return;
+    struct attempt *attempt = &selector->attempt;
+    if (attempt->has_begun_layer || !(options->wants & wants[attempt->layer]))
+        return attempt->has_begun_layer;
     struct reach_options reach = {
         .scale = ldexp(1, -(int)selector->selection->halvings),
-        .most_m = layer == LAYER_COLLISION && (options->wants & WC_WANT_DRAWING) ? options->collision_m : INFINITY,
+        .most_m = attempt->layer == LAYER_COLLISION ? view_collision_limit_m(options) : INFINITY,
         .lookahead_s = options->lookahead_s,
         .has_margin = input->has_margin,
     };
-    selector->layer = layer;
     reach_start(&selector->reach, input->foci, input->focus_count, &reach);
-    for (selector->source_index = 0; selector->source_index < input->member_count; selector->source_index++) {
-        const struct member *member = &input->members[selector->source_index];
-        selector->source = member->source;
-        selector->visitor.reach_m = 0;
-        if (member->source)
-            member->source->ops->walk(member->source, layer, &selector->visitor);
-        if (!member->source || member->source->is_partial)
-            note_absent(selector, member);
+    attempt->has_begun_layer = true;
+    return true;
+}
+
+/* False if it has paused, or has not found its place again. */
+static bool walk_member(struct selector *selector, const struct member *member)
+{
+    struct attempt *attempt = &selector->attempt;
+    selector->source = member->source;
+    selector->visitor.reach_m = 0;
+    if (attempt->mode == PAUSED) {
+        if (!refine_children(selector))
+            return false;
+        attempt->mode = SEEKING;
     }
+    if (member->source)
+        member->source->ops->walk(member->source, attempt->layer, &selector->visitor);
+    if (attempt->mode == PAUSED)
+        return false;
+    if (attempt->mode == SEEKING)
+        return false;
+    if (!member->source || member->source->is_partial)
+        note_absent(selector, member);
+    return true;
+}
+
+/* False if it has paused. */
+static bool walk(struct selector *selector)
+{
+    struct attempt *attempt = &selector->attempt;
+    for (; attempt->layer < LAYER_COUNT; attempt->layer++) {
+        if (!begin_layer(selector))
+            continue;
+        for (; attempt->source_index < selector->input.member_count; attempt->source_index++)
+            if (!walk_member(selector, &selector->input.members[attempt->source_index]))
+                return false;
+        attempt->source_index = 0;
+        attempt->has_begun_layer = false;
+    }
+    return true;
+}
+
+/* ---- Attempts ---- */
+
+static void empty(struct selection *selection)
+{
+    selection->entries.count = selection->claims.count = selection->order.count = selection->unknown.count = 0;
+    selection->absent.count = selection->approached.count = 0;
+    map_clear(&selection->index);
+}
+
+void selection_clear(struct selection *selection)
+{
+    empty(selection);
+    selection->whole_reach_m = selection->detail_m = INFINITY;
+    selection->halvings = 0;
+    selection->has_too_many_cells = false;
+    selection->effort = 0;
+}
+
+static void begin_attempt(struct selector *selector)
+{
+    const struct selection_input *input = &selector->input;
+    empty(selector->selection);
+    selector->attempt = (struct attempt){0};
+    selector->unrefined.count = selector->keys.count = selector->last_entry = selector->last_claim = 0;
+    selector->most_entries =
+        selector->selection->halvings
+            ? min_u64(input->most_entries, LARGE_ENTRIES + CUT_ENTRIES_PER_FOCUS * input->focus_count)
+            : input->most_entries;
+}
+
+/* After an overflow. All that it found lies within `farthest_m`, so no range that long is worth another attempt. */
+static void cut(struct selector *selector)
+{
+    struct selection *selection = selector->selection;
+    const struct attempt *attempt = &selector->attempt;
+    bool is_for_cells = has_too_many_cells(selector);
+    bool is_for_detail = is_for_cells ? 2 * attempt->detail_entries > selection->entries.count
+                                      : attempt->least_bytes[true] > attempt->least_bytes[false];
+    if (!selection_is_cut(selection))
+        selection->has_too_many_cells = is_for_cells;
+    if (is_for_detail && selection->detail_m >= 0) {
+        selection->detail_m = attempt->farthest_detail_m < 1 ? -1 : attempt->farthest_detail_m / 2;
+        return;
+    }
+    double longest_m = 0, shortest_m = INFINITY;
+    for (size_t i = 0; i < selector->input.focus_count; i++) {
+        longest_m = fmax(longest_m, selector->input.foci[i].reach_m);
+        shortest_m = fmin(shortest_m, selector->input.foci[i].reach_m);
+    }
+    bool is_range_known = !is_for_cells || selection->entries.count > selector->most_entries;
+    do
+        selection->halvings++;
+    while (is_range_known && selection->halvings < MAX_HALVINGS &&
+           ldexp(longest_m, -(int)selection->halvings) > fmax(attempt->farthest_m / 2, 1));
+    selection->whole_reach_m = (float)ldexp(shortest_m, -(int)selection->halvings);
+}
+
+/* Looks up the blocks that were put off, and builds the index that the next selection would otherwise build in one go.
+ * False if it has paused. */
+static bool look_up_blocks(struct selector *selector)
+{
+    struct selection *selection = selector->selection;
+    struct attempt *attempt = &selector->attempt;
+    for (; attempt->looked_up < selector->keys.count && !should_pause(selector); attempt->looked_up++) {
+        struct claim *claim =
+            &selection->claims.items[selection->claims.count - selector->keys.count + attempt->looked_up];
+        struct source *source = selector->input.members[entry_at(selector, claim->entry)->source].source;
+        claim->block = block_of(source->table, selector->keys.items[attempt->looked_up]);
+        selection->effort += EFFORT_PER_ENTRY;
+    }
+    size_t to_index = selection_is_large(selection) ? selection->entries.count : 0;
+    for (; attempt->indexed < to_index && !should_pause(selector); attempt->indexed++) {
+        map_put_number(&selection->index, selection->entries.items[attempt->indexed].id, attempt->indexed + 1);
+        selection->effort += EFFORT_PER_ENTRY / 4;
+    }
+    return attempt->looked_up == selector->keys.count && attempt->indexed == to_index;
 }
 
 static void put_in_order(struct selection *selection)
@@ -425,45 +657,87 @@ static void put_in_order(struct selection *selection)
     sort_by_high_half(selection->order.items, selection->order.count);
 }
 
-void selection_clear(struct selection *selection)
+/* An attempt that was given up leaves its lists far longer than they need be. */
+#define SHRINK(vector)                                                                              \
+    if ((vector)->capacity > 4 * (vector)->count + 2 * (size_t)LARGE_ENTRIES) {                     \
+        (vector)->capacity = (vector)->count;                                                       \
+        (vector)->items = memory_resize((vector)->items, (vector)->count, sizeof *(vector)->items); \
+    }
+
+static void finish(struct selector *selector)
 {
-    selection->entries.count = selection->claims.count = selection->order.count = selection->unknown.count = 0;
-    selection->absent.count = selection->approached.count = 0;
-    selection->whole_reach_m = INFINITY;
-    selection->effort = 0;
-    map_clear(&selection->index);
+    struct selection *selection = selector->selection;
+    /* Foci so many and so far apart that no cut has helped. */
+    if (overflows(selector) && (selector->input.options->wants & WC_WANT_COLLISION))
+        VECTOR_PUSH(&selection->unknown, box_everywhere());
+    find_approached(selector);
+    put_in_order(selection);
+    SHRINK(&selection->entries)
+    SHRINK(&selection->claims)
+    SHRINK(&selection->unknown)
+    VECTOR_FREE(&selector->keys);
 }
 
-void select_cells(struct selection *selection, struct selection *last, const struct selection_input *input)
+static bool go_on(struct selector *selector)
+{
+    while (walk(selector)) {
+        if (!overflows(selector) || selector->selection->halvings == MAX_HALVINGS)
+            return look_up_blocks(selector);
+        cut(selector);
+        begin_attempt(selector);
+        selector->selection->effort += selector->reach.effort;
+        selector->reach.effort = 0;
+    }
+    return false;
+}
+
+struct selector *selector_new(void)
+{
+    struct selector *selector = NEW(struct selector);
+    selector->visitor = (struct visitor){.enter = enter, .visit = visit};
+    return selector;
+}
+
+void selector_free(struct selector *selector)
+{
+    reach_free(&selector->reach);
+    VECTOR_FREE(&selector->unrefined);
+    VECTOR_FREE(&selector->keys);
+    free(selector);
+}
+
+void selector_start(struct selector *selector, struct selection *selection, struct selection *last,
+                    const struct selection_input *input, bool keeps_cuts)
 {
     const wc_view_options *options = input->options;
-    struct selector selector = {
-        .visitor = {.enter = enter, .visit = visit},
-        .selection = selection,
-        .last = last,
-        .input = input,
-        .form = {options->delivery, options->attributes},
-        .metres_per_error = options->height_px / (2 * tanf(options->fov_y_rad / 2)) / options->tolerance_px,
-    };
-    /* The whole reach is always tried, since the view may never move again. After that, what served last time. */
-    unsigned likely = last->halvings - (last->halvings && last->entries.count < MAX_ENTRIES / 16);
-    uint64_t effort = 0;
-    for (selection->halvings = 0;; selection->halvings = (unsigned)max_u64(selection->halvings + 2, likely)) {
+    selector->selection = selection;
+    selector->last = last;
+    selector->input = *input;
+    selector->form = (struct form){options->delivery, options->attributes};
+    selector->metres_per_error = options->height_px / (2 * tanf(options->fov_y_rad / 2)) / options->tolerance_px;
+    selector->reach.effort = 0;
+    /* The whole reach is always tried first, since the view may never move again. */
+    if (!keeps_cuts)
         selection_clear(selection);
-        selector.reach.effort = selector.image_bytes = 0;
-        for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
-            walk_layer(&selector, layer);
-        effort += selector.reach.effort + EFFORT_PER_ENTRY * selection->entries.count;
-        if (!overflows(&selector) || selection->halvings >= MAX_HALVINGS)
-            break;
+    begin_attempt(selector);
+}
+
+bool selector_run(struct selector *selector, uint64_t *effort)
+{
+    uint64_t before = effort_so_far(selector);
+    selector->pause_at_effort = before + *effort;
+    bool is_finished = go_on(selector);
+    /* The source no longer has the cell, so it cannot be walked in steps. */
+    if (selector->attempt.mode == SEEKING) {
+        begin_attempt(selector);
+        selector->pause_at_effort = UINT64_MAX;
+        is_finished = go_on(selector);
     }
-    for (size_t i = 0; i < input->focus_count && selection->halvings; i++)
-        selection->whole_reach_m =
-            fminf(selection->whole_reach_m, (float)ldexp(input->foci[i].reach_m, -(int)selection->halvings));
-    find_approached(&selector);
-    selection->effort = effort;
-    reach_free(&selector.reach);
-    put_in_order(selection);
+    if (is_finished)
+        finish(selector);
+    *effort = effort_so_far(selector) - before;
+    selector->selection->effort += is_finished ? selector->reach.effort : 0;
+    return is_finished;
 }
 
 bool select_asset(struct selection *selection, const struct open_view *request, const struct member *member,

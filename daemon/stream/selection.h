@@ -1,16 +1,24 @@
-/* What one view would like of its world: cells, and claims on their blocks. */
+/* What one view would like of its world: cells, and claims on their blocks. selection.c explains how they are chosen.
+ *
+ * A view owns its selections and its selector. Their blocks belong to the block tables. The loop's thread only. */
 #ifndef STREAM_SELECTION_H
 #define STREAM_SELECTION_H
 
 #include "private/protocol.h"
 #include "private/view_page.h"
 #include "stream/block.h"
-#include "stream/stream.h"
 
 #define NO_INDEX UINT32_MAX
 
 enum {
-    NO_LEVEL = 255
+    NO_LEVEL = 255,
+    /* The most cells that all of one owner's views may name. It bounds a pass's time and the memory beside the budget.
+     */
+    MAX_ENTRIES = 1 << 17,
+    /* A selection with more cells than this takes milliseconds to go through, so it is handled between passes. */
+    LARGE_ENTRIES = 1 << 13,
+    /* Effort is counted in distances worked out, and not timed, so that a busy machine does not slow views further. */
+    EFFORT_PER_ENTRY = 30,
 };
 
 enum claim_verdict {
@@ -72,10 +80,14 @@ struct selection {
     VECTOR(struct absent_member) absent; /* once for each layer */
     VECTOR(uint32_t) approached;         /* deferred members that it is time to open */
     struct map index; /* from an entry's id to its place + 1, once the next selection has needed it */
-    /* Reach is halved this many times where there would be too many cells. */
-    unsigned halvings;
-    float whole_reach_m; /* what is left of it then */
-    uint64_t effort;     /* that it took to make, in distances worked out */
+
+    /* What was cut, where the view asked for far too much. */
+    unsigned halvings;       /* of every reach */
+    float whole_reach_m;     /* what is left of the shortest then */
+    float detail_m;          /* no cell divides, and there is no dressing, beyond this; or INFINITY */
+    bool has_too_many_cells; /* that was the cause, and not their bytes */
+
+    uint64_t effort; /* that it took to make */
 };
 
 /* What a selection is made from. */
@@ -87,17 +99,38 @@ struct selection_input {
     size_t member_count;
     unsigned first_tier; /* added to every tier */
     bool is_urgent;
-    bool has_margin;      /* frames reach a little farther, since the view moves on before it takes them */
-    uint64_t image_bytes; /* pictures past this many are worth less than any geometry */
+    bool has_margin; /* frames reach a little farther, since the view moves on before it takes them */
+    uint64_t budget_bytes, detail_bytes;
+    size_t most_entries;
 };
 
-/* Fills `selection` anew. `last` is the view's one before, and gives the hysteresis. */
-void select_cells(struct selection *selection, struct selection *last, const struct selection_input *input);
-/* The same for one asset. */
+/* Makes a view's selections, in steps. */
+struct selector;
+
+struct selector *selector_new(void);
+void selector_free(struct selector *selector);
+/* Begins to fill `selection` anew. `last` is the view's one before, and gives the hysteresis. What `input` points to
+ * must stay still until the selection is finished or started again. `keeps_cuts` saves finding those again. */
+void selector_start(struct selector *selector, struct selection *selection, struct selection *last,
+                    const struct selection_input *input, bool keeps_cuts);
+/* Goes on for about `effort`, and sets that to what it took. True once the selection is finished. */
+bool selector_run(struct selector *selector, uint64_t *effort);
+
+/* Fills `selection` with one asset, at once. */
 bool select_asset(struct selection *selection, const struct open_view *request, const struct member *member,
                   struct error *error);
 void selection_clear(struct selection *selection);
 void selection_free(struct selection *selection);
+
+static inline bool selection_is_large(const struct selection *selection)
+{
+    return selection->entries.count > LARGE_ENTRIES;
+}
+
+static inline bool selection_is_cut(const struct selection *selection)
+{
+    return selection->halvings || selection->detail_m < INFINITY;
+}
 
 static inline struct claim *selection_claim(const struct selection *selection, size_t place)
 {

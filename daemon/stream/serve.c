@@ -6,19 +6,16 @@
 #include "stream/priority.h"
 #include "stream/state.h"
 
-/* How long a new revision that is playable waits for its detail before it replaces the old one. */
-#define NEARBY_PATIENCE_NS (10 * NS_PER_S)
-#define FAR_PATIENCE_NS (1 * NS_PER_S)
 /* How long work may wait for memory before stand-ins make way for it. */
 #define STAND_IN_PATIENCE_NS (100 * NS_PER_MS)
 /* How long the stand-ins of edited cells leave the workers to the cells themselves. */
 #define PUT_OFF_NS (50 * NS_PER_MS)
 
-static void note_error(const struct block **worst, const struct block *failed)
-{
-    if (failed && (!*worst || failed->error > (*worst)->error))
-        *worst = failed;
-}
+enum {
+    /* A large view asks for this many blocks of each tier at a time, the most valuable first, to keep the queue short.
+     */
+    LARGE_VIEW_REQUESTS = 1024
+};
 
 static uint32_t gave_up_flag(const struct view *view, const struct claim *claim)
 {
@@ -63,63 +60,92 @@ static bool is_put_off(const struct view *view, const struct claim *claim)
            view->world->stream->now_ns <= view->edited_since_ns + PUT_OFF_NS && is_stand_in(view, claim);
 }
 
-static void request_claim(struct view *view, const struct claim *claim, struct prospects *prospects)
+static void note_outlook(struct view *view, const struct claim *claim, unsigned tier, struct outlook outlook)
 {
-    bool watched = view->interest.options.flags & WC_VIEW_PROGRESSIVE;
-    struct outlook outlook = is_put_off(view, claim) ? (struct outlook){.pending = true}
-                                                     : scheduler_request(&view->world->stream->scheduler, claim->block,
-                                                                         priority_now(view, claim), watched);
-    unsigned tier = priority_tier(claim->priority);
+    struct prospects *prospects = &view->prospects;
     prospects->pending += outlook.pending;
     prospects->pending_now += outlook.pending && tier != TIER_AHEAD;
     prospects->pending_nearby += outlook.pending && tier <= TIER_IMAGES;
+    prospects->is_retrying |= outlook.failed && outlook.failed->backoff.retries;
     if (!claim->required || is_spare(view, claim))
         return;
     prospects->lacks_required = true;
-    note_error(&prospects->failed, outlook.failed);
+    prospects->failed = block_worse(prospects->failed, outlook.failed);
     if (!claim->is_detail)
-        note_error(&prospects->failed_essential, outlook.failed);
+        prospects->failed_essential = block_worse(prospects->failed_essential, outlook.failed);
 }
 
-struct prospects view_request(struct view *view)
+/* Returns whether work on it is on its way. */
+static bool request_claim(struct view *view, const struct claim *claim, uint32_t priority)
 {
-    struct prospects prospects = {.gave_up = view->selection.halvings ? WC_STATE_GAVE_UP_REACH : 0};
-    VECTOR_EACH (claim, &view->selection.claims) {
-        prospects.wanted += claim->verdict == GRANTED;
-        if (claim->verdict == GRANTED && claim->block->presence != BLOCK_WHOLE)
-            request_claim(view, claim, &prospects);
+    struct block_request request = {priority, view->owner, view->interest.options.flags & WC_VIEW_PROGRESSIVE};
+    /* An edit may have changed which block the cell is. */
+    bool is_outdated = !view_is_current(view) && claim->block->table->source->takes_edits;
+    struct outlook outlook = is_outdated || is_put_off(view, claim)
+                                 ? (struct outlook){.pending = true}
+                                 : scheduler_request(&view->world->stream->scheduler, claim->block, request);
+    note_outlook(view, claim, priority_tier(claim->priority), outlook);
+    return outlook.pending;
+}
+
+static bool is_lacking(const struct claim *claim)
+{
+    return claim->verdict == GRANTED && claim->block->presence != BLOCK_WHOLE;
+}
+
+static void request_first_claims(struct view *view)
+{
+    uint32_t requested[TIER_SPAWN] = {0};
+    for (size_t place = 0; place < view->selection.order.count; place++) {
+        const struct claim *group = selection_claim(&view->selection, place);
+        for (const struct claim *claim = group; claim < group + group->group_size; claim++) {
+            if (!is_lacking(claim))
+                continue;
+            uint32_t priority = priority_now(view, claim);
+            uint32_t *count = &requested[priority_tier(priority) % TIER_SPAWN];
+            if (*count < LARGE_VIEW_REQUESTS)
+                *count += request_claim(view, claim, priority);
+            else
+                note_outlook(view, claim, priority_tier(claim->priority), (struct outlook){.pending = true});
+        }
+    }
+}
+
+void view_request(struct view *view)
+{
+    const struct selection *selection = &view->selection;
+    struct prospects *prospects = &view->prospects;
+    *prospects = (struct prospects){.gave_up = (selection->halvings ? WC_STATE_GAVE_UP_REACH : 0) |
+                                               (selection->detail_m < INFINITY ? WC_STATE_GAVE_UP_DETAIL : 0)};
+    bool is_large = selection_is_large(selection);
+    VECTOR_EACH (claim, &selection->claims) {
+        prospects->wanted += claim->verdict == GRANTED;
+        if (!is_large && is_lacking(claim))
+            request_claim(view, claim, priority_now(view, claim));
         if (claim->verdict == DENIED && claim->required)
-            prospects.gave_up |= gave_up_flag(view, claim);
+            prospects->gave_up |= gave_up_flag(view, claim);
     }
-    for (unsigned i = 0; view->probe && i < view->probe->group_size; i++) {
-        prospects.wanted++;
-        request_claim(view, &view->probe[i], &prospects);
+    if (is_large)
+        request_first_claims(view);
+    VECTOR_EACH (probe, &view->probes) {
+        prospects->wanted++;
+        request_claim(view, *probe, priority_now(view, *probe));
     }
-    return prospects;
 }
 
-/* The members that a view depends on and that cannot serve it yet. */
-struct absentees {
-    uint32_t in_layer[LAYER_COUNT];
-    uint32_t opening, failed; /* in the layer that has most */
-    float nearest_m;
-    const char *failure;
-};
-
-static struct absentees absentees_of(const struct view *view)
+static struct absences absences_of(const struct view *view)
 {
-    struct absentees absentees = {.nearest_m = INFINITY};
+    struct absences absences = {.nearest_m = INFINITY};
     uint32_t opening[LAYER_COUNT] = {0};
     VECTOR_EACH (absent, &view->selection.absent) {
-        const char *failure = view->world->members.items[absent->index].failure;
-        absentees.in_layer[absent->layer]++;
-        opening[absent->layer] += !failure;
-        absentees.opening = (uint32_t)max_u64(absentees.opening, opening[absent->layer]);
-        absentees.failed += failure != NULL;
-        absentees.failure = absentees.failure ? absentees.failure : failure;
-        absentees.nearest_m = fminf(absentees.nearest_m, absent->distance_m);
+        const char *error = view->world->members.items[absent->index].error;
+        absences.in_layer[absent->layer]++;
+        opening[absent->layer] += !error;
+        absences.opening = (uint32_t)max_u64(absences.opening, opening[absent->layer]);
+        absences.error = absences.error ? absences.error : error;
+        absences.nearest_m = fminf(absences.nearest_m, absent->distance_m);
     }
-    return absentees;
+    return absences;
 }
 
 static void explain(struct report *report, uint32_t unreachable, wc_result result, const char *message)
@@ -133,10 +159,15 @@ static void explain(struct report *report, uint32_t unreachable, wc_result resul
 
 static void explain_error(struct report *report, const struct block *failed, uint32_t unreachable)
 {
-    if (!failed)
+    /* Its source may have called source_retry() since the pass. */
+    if (!failed || !failed->why)
         return;
+    if (!block_has_failed(failed)) {
+        explain(report, 0, WC_OK, failed->why);
+        return;
+    }
     report->progress.state |= WC_STATE_FAILED;
-    explain(report, failed->error == BLOCK_ERROR_UNAVAILABLE ? 0 : unreachable,
+    explain(report, failed->error < BLOCK_ERROR_PERMANENT ? 0 : unreachable,
             failed->error == BLOCK_ERROR_NOT_FOUND ? WC_ERROR_NOT_FOUND : WC_ERROR_FAILED, failed->why);
 }
 
@@ -146,7 +177,7 @@ static void explain_size(struct report *report, const struct view *view)
     uint64_t most_bytes = view->interest.options.max_bytes;
     char sizes[2][TEXT_SIZE_BYTES];
     struct error error;
-    if (view->selection.halvings)
+    if (view->selection.has_too_many_cells)
         error_set(&error, "it does not fit: there are too many cells within reach");
     else if (most_bytes && most_bytes < stream->options.budget_bytes)
         error_set(&error, "it does not fit in the view's max_bytes of %s", text_size(sizes[0], most_bytes));
@@ -161,9 +192,9 @@ static void explain_size(struct report *report, const struct view *view)
             error.text);
 }
 
-static struct report assess(const struct view *view, const struct prospects *prospects, const struct frame_draft *draft,
-                            const struct absentees *absentees)
+static struct report assess(const struct view *view, const struct frame_draft *draft, const struct absences *absences)
 {
+    const struct prospects *prospects = &view->prospects;
     uint32_t wants = view->interest.options.wants;
     bool is_refused = view->result != WC_OK;
     bool unknown = view->selection.absent.count || is_refused;
@@ -171,28 +202,28 @@ static struct report assess(const struct view *view, const struct prospects *pro
     wc_progress *progress = &report.progress;
     *progress = (wc_progress){
         .state = WC_STATE_ANSWERED | prospects->gave_up,
-        .holes = draft->holes + absentees->in_layer[LAYER_DRAWING] + (is_refused && (wants & WC_WANT_DRAWING)),
-        .missing_collision = draft->missing_collision + absentees->in_layer[LAYER_COLLISION] +
+        .holes = draft->holes + absences->in_layer[LAYER_DRAWING] + (is_refused && (wants & WC_WANT_DRAWING)),
+        .missing_collision = draft->missing_collision + absences->in_layer[LAYER_COLLISION] +
                              (is_refused && (wants & WC_WANT_COLLISION)),
-        .pending = prospects->pending + absentees->opening,
-        .wanted = prospects->wanted + absentees->opening,
-        .whole_reach_m = is_refused ? 0 : fminf(draft->whole_reach_m, absentees->nearest_m),
+        .pending = prospects->pending + absences->opening,
+        .wanted = prospects->wanted + absences->opening,
+        .whole_reach_m = is_refused ? 0 : fminf(draft->whole_reach_m, absences->nearest_m),
     };
     bool is_playable = !progress->holes && !progress->missing_collision && !view->selection.halvings;
     bool is_complete = is_playable && !unknown && !prospects->lacks_required && !prospects->gave_up;
     progress->state |= (is_playable ? WC_STATE_PLAYABLE : 0) | (progress->pending ? 0 : WC_STATE_SETTLED) |
                        (is_complete ? WC_STATE_COMPLETE : 0);
 
-    if (view->result != WC_OK || absentees->failure) {
+    if (view->result != WC_OK || absences->error) {
         progress->state |= WC_STATE_FAILED;
         explain(&report, WC_STATE_PLAYABLE | WC_STATE_COMPLETE, view->result ? view->result : WC_ERROR_FAILED,
-                view->result ? view->error.text : absentees->failure);
+                view->result ? view->error.text : absences->error);
     }
     explain_error(&report, prospects->failed_essential, WC_STATE_PLAYABLE | WC_STATE_COMPLETE);
     explain_error(&report, prospects->failed, WC_STATE_COMPLETE);
     if (view->is_too_large)
         explain_size(&report, view);
-    if (absentees->opening)
+    if (absences->opening)
         explain(&report, 0, WC_OK, "the world is still opening");
     if (prospects->gave_up && !progress->pending)
         explain(&report, 0, WC_OK, "other views, or frames that have not been released, hold the memory");
@@ -200,37 +231,7 @@ static struct report assess(const struct view *view, const struct prospects *pro
     return report;
 }
 
-/* A view that has a frame of an older revision, or from a daemon before this one, keeps it until the new one is about
- * as good. */
-static bool should_withhold(struct view *view, const struct prospects *prospects, const struct report *report,
-                            const struct absentees *absentees)
-{
-    const struct published *latest = view->outbox.latest;
-    if (latest ? view->published_epoch == view->world->epoch : !(view->request.flags & OPEN_RESUMED))
-        return false;
-    bool is_offline = prospects->failed_essential && prospects->failed_essential->error == BLOCK_ERROR_UNAVAILABLE;
-    if (view->result != WC_OK || absentees->opening || (absentees->failed && !view->selection.entries.count) ||
-        is_offline)
-        return true;
-    if (!prospects->pending_now)
-        return false;
-    uint64_t now_ns = view->world->stream->now_ns;
-    if (!(report->progress.state & WC_STATE_PLAYABLE))
-        return true;
-    if (!view->playable_since_ns)
-        view->playable_since_ns = now_ns;
-    return now_ns - view->playable_since_ns < (prospects->pending_nearby ? NEARBY_PATIENCE_NS : FAR_PATIENCE_NS);
-}
-
-/* After an edit it waits only for the cells that the edit may have changed. */
-static bool awaits_edits(const struct view *view, const struct frame_draft *draft)
-{
-    uint64_t waited_ns = less_or_zero(view->world->stream->now_ns, view->edited_since_ns);
-    return (draft->edited_gaps && waited_ns < NEARBY_PATIENCE_NS) ||
-           (draft->edited_stand_ins && waited_ns < FAR_PATIENCE_NS);
-}
-
-static bool publish(struct view *view, const struct frame_draft *draft, const struct report *report)
+static bool publish(struct view *view, struct frame_draft *draft, const struct report *report)
 {
     struct stream *stream = view->world->stream;
     struct frame_record head = {
@@ -245,13 +246,18 @@ static bool publish(struct view *view, const struct frame_draft *draft, const st
     bool has_scene =
         (view->interest.options.wants & WC_WANT_COLLISION) && !view->request.asset_kind && view->result == WC_OK;
     const struct published *before = view->outbox.latest;
+    view_measure_coverage(view, draft, &report->progress);
     if (!outbox_publish(&view->outbox, draft, head, has_scene, stream->now_ns))
         return false;
     stream->frames_published += view->outbox.latest != before;
     draft_commit(draft, &view->selection);
     if (view->edited_since_ns)
         stream_pass_within(stream, NS_PER_MS);
-    view->playable_since_ns = view->edited_since_ns = 0;
+    view->withheld_since_ns = view->playable_since_ns = view->outrun_since_ns = view->edited_since_ns = 0;
+    view->coverage.count = 0;
+    VECTOR_EACH (coverage, &draft->coverage)
+        VECTOR_PUSH(&view->coverage, *coverage);
+    view->covered_move_count = report->move_count;
     view->published_epoch = view->world->epoch;
     return true;
 }
@@ -281,8 +287,10 @@ static void send_report(struct view *view, const struct report *report)
         view->owner->nudge(view->owner);
 }
 
-void view_serve(struct view *view, const struct prospects *prospects)
+void view_serve(struct view *view)
 {
+    assert(view->is_granted && view_is_current(view));
+    const struct prospects *prospects = &view->prospects;
     struct stream_world *world = view->world;
     struct stream *stream = world->stream;
     struct frame_draft *draft = &stream->draft;
@@ -291,12 +299,11 @@ void view_serve(struct view *view, const struct prospects *prospects)
                   (struct draft_options){.is_progressive = view->interest.options.flags & WC_VIEW_PROGRESSIVE,
                                          .keeps_stand_ins = !is_starved,
                                          .edited = view->edited_since_ns ? &view->edited : NULL});
-    struct absentees absentees = absentees_of(view);
-    struct report report = assess(view, prospects, draft, &absentees);
+    struct absences absences = absences_of(view);
+    struct report report = assess(view, draft, &absences);
 
     bool has_frames = !(view->request.flags & OPEN_FRAMELESS);
-    view->is_withheld =
-        has_frames && (should_withhold(view, prospects, &report, &absentees) || awaits_edits(view, draft));
+    view->is_withheld = has_frames && view_should_withhold(view, draft, &absences, &report.progress);
     bool is_answered = !has_frames || (!view->is_withheld && publish(view, draft, &report));
     report.progress.view_bytes = view_bytes(view, draft, has_frames && is_answered);
     if (!is_answered) {
@@ -309,7 +316,7 @@ void view_serve(struct view *view, const struct prospects *prospects)
     report.progress.used_bytes = stream->blocks.arena->used_bytes;
     report.progress.budget_bytes = stream->options.budget_bytes;
     report.progress.fetched_bytes = world->listener ? world->listener->fetched_bytes(world->listener) : 0;
-    view->has_moved = false;
-    view->is_stale = !is_answered || prospects->pending || prospects->failed;
+    view->has_moved = view->awaits_serving = false;
+    view->is_stale = !is_answered || prospects->pending || prospects->failed || prospects->is_retrying;
     send_report(view, &report);
 }

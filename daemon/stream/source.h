@@ -10,7 +10,10 @@
  *     start -> gather (until its inputs are there) -> plan -> [its needs are built, memory is found] -> fill -> end
  *
  * The stream may end a task between any two steps, and start another for the same key later; the plan must come out
- * the same. Every call is made on the loop, except that `plan` and `fill` run on a worker. Nothing else touches a
+ * the same. After an error that is transient it tries again, with back-off: with a new task, or, for a block that has
+ * begun to grow, by calling `gather` and `fill` of the same task again.
+ *
+ * Every call is made on the loop, except that `plan` and `fill` run on a worker. Nothing else touches a
  * task while they do, but other tasks of the same source run beside them. */
 #ifndef STREAM_SOURCE_H
 #define STREAM_SOURCE_H
@@ -144,7 +147,8 @@ struct source;
 struct source_ops {
     /* Brings `box` up to date, in a source that follows edits only when it is looked at. May be NULL. */
     void (*catch_up)(struct source *source);
-    /* Offers a layer's cells, children aside. In LAYER_COLLISION, space that no box covers counts as empty. */
+    /* Offers a layer's cells, children aside, in the same order each time until it is touched. In LAYER_COLLISION,
+     * space that no box covers counts as empty. */
     void (*walk)(struct source *source, enum layer layer, struct visitor *visitor);
     /* For CELL_DIVIDES. Returns their number. */
     size_t (*children)(struct source *source, const struct cell *cell, struct cell children[CELL_MAX_CHILDREN]);
@@ -178,11 +182,23 @@ struct source {
     const struct source_ops *ops;
     wc_id identity; /* a hash of all that its content depends on; cells' ids come from it */
     struct box box;
-    bool is_partial;  /* more cells are to come: see source_touch(), and `box` in struct member */
-    bool takes_edits; /* its keys change with stream_world_revise(), and its blocks need no network */
+    bool is_partial;           /* more cells are to come: see source_touch(), and `box` in struct member */
+    bool takes_edits;          /* its keys change with stream_world_revise(), and its blocks need no network */
+    struct block_table *table; /* the stream's */
+};
+
+/* A place in a world's list of sources, which frames name by its index. */
+struct member {
+    struct source *source; /* NULL while it opens, and if it cannot */
     union {
-        struct block_table *table, *shelf;
-    }; /* the stream's */
+        const char *error, *failure;
+    }; /* why there is no source; NULL while it opens */
+    /* Where the cells lie that it does not offer yet: all of them without a source, and the rest of a partial one's.
+     * Only views that reach this box have a hole, and only in it is collision not resident. An empty box means that
+     * nothing is missing. Without `has_box` they may lie anywhere. */
+    bool has_box;
+    struct box box;
+    bool is_deferred; /* it has no source, and is left unopened until member_wanted() is called */
 };
 
 /* An input of the task has arrived or failed. */

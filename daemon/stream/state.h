@@ -1,4 +1,5 @@
-/* The structs that the parts of a pass share. */
+/* The structs and steps that the parts of a pass share. Nothing outside stream/ and its tests includes it. The loop's
+ * thread only. */
 #ifndef STREAM_STATE_H
 #define STREAM_STATE_H
 
@@ -16,8 +17,12 @@ struct stream {
     struct frame_draft draft;
     struct list worlds;
     VECTOR(struct view *) views; /* by rank */
+    struct list backlog;         /* views that have work left over from a pass: see backlog.c */
 
-    struct timer move_timer, pass_timer, idle_timer, trim_timer, forget_timer;
+    struct timer move_timer, pass_timer, backlog_timer, idle_timer, evict_timer, trim_timer, forget_timer, tidy_timer;
+    uint64_t next_backlog_ns;
+    uint64_t turn;   /* counts the turns of the loop in which views were worked on */
+    bool is_untidy;  /* a large view has left records and long lists behind */
     uint64_t now_ns; /* of the pass */
     uint64_t pass_ended_ns, pass_took_ns;
     bool is_in_pass;
@@ -29,6 +34,7 @@ struct stream {
     bool stuck_frames_cost; /* claims were denied for the sake of frames that clients have not released */
     uint64_t frames_published;
     uint64_t built_at_tick;
+    bool was_busy; /* blocks were built between the last two idle ticks */
 };
 
 struct stream_world {
@@ -36,33 +42,60 @@ struct stream_world {
     struct list link;
     char *name;
     struct world_listener *listener; /* NULL once closed */
-    VECTOR(struct member) members;   /* it owns the failures' text */
+    VECTOR(struct member) members;   /* it owns the errors' text */
     uint64_t revision;
-    bool is_reserved, owes_revision;
     uint64_t epoch;   /* rises with the revision, but for edits */
     uint64_t edition; /* rises with any change that views must select again for */
     size_t view_count;
     struct list watches;
-    struct map wanted_members; /* the indices + 1 of deferred members that the listener has yet to hear of */
+    enum block_error told_error; /* the worst that the listener has heard of, since the last epoch or healing */
+    struct map wanted_members;   /* the indices + 1 of deferred members that the listener has yet to hear of */
     struct timer wanted_timer;
 };
+
+/* What one view's claims are waiting for. */
+struct prospects {
+    uint32_t wanted, pending, pending_now, pending_nearby;
+    uint32_t gave_up; /* WC_STATE_GAVE_UP_* */
+    bool lacks_required, is_retrying;
+    const struct block *failed, *failed_essential; /* as in struct outlook, of required claims */
+};
+
+/* The members that a view needs and that cannot serve it yet. */
+struct absences {
+    uint32_t in_layer[LAYER_COUNT];
+    uint32_t opening; /* in the layer that has most */
+    float nearest_m;
+    const char *error; /* of one that cannot open */
+};
+
+typedef VECTOR(wc_focus) focus_list;
 
 struct view {
     struct stream_world *world;
     struct owner *owner;
     struct open_view request;
     struct view_page *page;
+    struct list backlog_link;
 
-    /* The checked copy of its page. */
-    uint32_t interest_sequence;
+    /* What it is served by, and the checked copy of its page that that was made from. */
+    struct selection selection;
     struct interest interest;
-    VECTOR(wc_focus) foci;
-    wc_result result; /* of that, or of the asset that it names */
+    focus_list foci;
+    wc_result result; /* of checking that, or of finding the asset that it names */
     struct error error;
-
-    struct selection selection, spare;
+    uint64_t selected_edition, selected_epoch;
     bool has_moved; /* it was selected again, and not served since */
-    uint64_t selected_edition, selected_revision, selected_epoch;
+
+    /* What will replace those. */
+    struct selector *selector;
+    struct selection next_selection;
+    struct interest next_interest;
+    focus_list next_foci;
+    uint32_t interest_sequence;
+    uint64_t started_edition, started_epoch, started_revision;
+    unsigned restarts;
+    bool has_new_interest;      /* that no selection has been started for */
     uint64_t next_selection_ns; /* a view that is slow to select may not hog the loop */
 
     /* From granting. */
@@ -72,26 +105,50 @@ struct view {
     bool has_misfit;
     uint64_t verdicts; /* a hash of them */
     bool is_too_large, essentials_too_large;
-    const struct claim *probe; /* a denied group whose true cost is worth learning */
+    VECTOR(const struct claim *) probes; /* denied claims whose true cost is worth learning */
 
     /* From serving. */
     bool is_stale; /* its frame and report are, or may be */
     uint64_t served_pass;
-    bool is_withheld;
-    uint64_t playable_since_ns; /* while withheld */
+    struct prospects prospects;
+    bool awaits_serving;    /* in the backlog, with those */
+    uint64_t next_serve_ns; /* for a large view that has not moved */
     uint64_t published_epoch;
     uint64_t edited_since_ns; /* of the first edit that its frame lacks, or 0 */
     struct box edited;        /* takes in the effect of all of those */
     uint64_t measured_signature;
     struct outbox outbox;
     struct report report;
+
+    /* Holding its next frame back: see swap.c. */
+    bool is_withheld;
+    uint64_t withheld_since_ns, playable_since_ns, outrun_since_ns;
+    VECTOR(struct coverage) coverage; /* of the frame that the client has meanwhile */
+    uint32_t covered_move_count;
 };
+
+/* Whether its selection is of the world as that is now. */
+static inline bool view_is_current(const struct view *view)
+{
+    return view->selected_edition == view->world->edition;
+}
+
+/* ---- pass.c ---- */
 
 /* Asks for a pass, at most `delay_ns` from now. */
 void stream_pass_within(struct stream *stream, uint64_t delay_ns);
+/* Has what a large view has left behind given back, soon. */
+void stream_tidy_later(struct stream *stream);
 
-/* Copies the view's page, and selects again if that or its world has changed, or if `forced`. */
-void view_select(struct view *view, bool forced);
+/* ---- view.c ---- */
+
+/* Copies the view's page, and selects again if that or its world has changed. What it cannot finish goes to the
+ * backlog. */
+void view_select(struct view *view);
+/* The next step of that, for a view that has been taken from the backlog. */
+void view_select_more(struct view *view);
+
+/* ---- grant.c ---- */
 
 /* Gives every claim of every view its verdict, and marks the blocks that are wanted. */
 void grant(struct stream *stream);
@@ -100,24 +157,51 @@ bool grant_resident(struct view *view);
 /* After either, finds out whether it is too large, and whether its verdicts have changed. */
 void view_note_verdicts(struct view *view);
 
-/* What one view's claims are waiting for. */
-struct prospects {
-    uint32_t wanted, pending, pending_now, pending_nearby;
-    uint32_t gave_up; /* WC_STATE_GAVE_UP_* */
-    bool lacks_required;
-    const struct block *failed, *failed_essential;
+/* ---- serve.c ---- */
+
+/* Asks for the granted blocks that are absent, and sets its prospects. */
+void view_request(struct view *view);
+/* Publishes a frame if there is a new one to be had, and then a report. */
+void view_serve(struct view *view);
+
+/* ---- swap.c ---- */
+
+/* Whether the client is better off with the frame that it has than with the draft, for now. */
+bool view_should_withhold(struct view *view, const struct frame_draft *draft, const struct absences *absences,
+                          const wc_progress *progress);
+/* Says in the draft what its frame will cover. */
+void view_measure_coverage(const struct view *view, struct frame_draft *draft, const wc_progress *progress);
+
+/* ---- backlog.c ---- */
+
+enum {
+    /* What one owner's views may cost in a turn of the loop: about 2 ms. */
+    TURN_EFFORT = LARGE_ENTRIES * (EFFORT_PER_ENTRY + 6)
 };
 
-struct prospects view_request(struct view *view);
-/* Publishes a frame if there is a new one to be had, and then a report. */
-void view_serve(struct view *view, const struct prospects *prospects);
-
+/* What the view's owner has spent in this turn, to be added to. */
+uint64_t *view_turn_effort(const struct view *view);
+void backlog_add(struct view *view);
+void backlog_step(struct timer *timer);
+/* Serves it now, or from the backlog if that would take long. */
+void view_serve_or_defer(struct view *view);
 /* Serves the moves that need no pass: between passes, or between the steps of one. False if others are waiting. */
 bool answer_early(struct stream *stream);
 
+/* ---- world.c ---- */
+
 /* Has the listener told, soon, that a deferred member is wanted. */
 void stream_world_want_member(struct stream_world *world, uint32_t index);
+/* Tells the listener of the block's error, if that is news. */
+void stream_world_note_error(struct stream_world *world, const struct block *block);
+/* After a pass, tells the listeners of the worlds whose transient errors are over. */
+void stream_note_healing(struct stream *stream);
 /* Frees a world that is closed and has no view. */
 void stream_world_tidy(struct stream_world *world);
+
+/* ---- validate.c ---- */
+
+/* Asserts the invariants of the arena, the blocks, the frames and the scheduler. Only at the end of a pass. */
+void stream_validate(struct stream *stream);
 
 #endif

@@ -52,7 +52,7 @@ struct world_listener {
     /* Asked for every report, so it must be cheap. */
     uint64_t (*fetched_bytes)(struct world_listener *listener);
     /* A block cannot be built. A transient error is told once, and not at each retry. */
-    void (*fault)(struct world_listener *listener, const char *why);
+    void (*block_failed)(struct world_listener *listener, const char *why);
     /* Every block error that was told has healed, or is of a block that nobody wants any more. */
     void (*healed)(struct world_listener *listener);
     /* A view is getting near a deferred member, or asks for an asset of it. Called from the loop, outside any pass, so
@@ -77,22 +77,8 @@ void stream_world_touch(struct stream_world *world, bool new_revision);
 /* Edits have brought it to at least that revision. Each view keeps its frame until the cells that they may have
  * changed, which meet `effect`, are as good again. That may be NULL. */
 void stream_world_revise(struct stream_world *world, uint64_t revision, const struct box *effect);
-/* While edits are being saved under the next revisions, nothing else may use those numbers, and its rise waits. */
-void stream_world_reserve(struct stream_world *world, bool is_reserved);
 /* The longest that any view has now been keeping its frame for edits. */
 uint64_t stream_world_lag_ns(const struct stream_world *world);
-
-/* A place in a world's list of sources, which frames name by its index. */
-struct member {
-    struct source *source; /* NULL while it opens, and if it cannot */
-    const char *failure;   /* why there is no source; NULL while it opens */
-    /* Where the cells lie that it does not offer yet: all of them without a source, and the rest of a partial one's.
-     * Only views that reach this box have a hole, and only in it is collision not resident. An empty box means that
-     * nothing is missing. Without `has_box` they may lie anywhere. */
-    bool has_box;
-    struct box box;
-    bool is_deferred; /* it has no source, and is left unopened until member_wanted() is called */
-};
 
 /* Takes over the sources that are new, and lets go of those that are no longer listed. Losing a source, or moving one
  * to another index, raises the revision; gaining one does not. Takes time in step with `count`. */
@@ -125,18 +111,26 @@ struct residents stream_world_clients(struct stream_world *world);
 
 /* ---- Views ---- */
 
-/* Views with one owner share one fair part of the memory. All zeroes will do for a client's. */
+/* Views with one owner share one fair part of the memory, the workers and the loop's time. All zeroes will do for a
+ * client's. */
 struct owner {
     /* A view has a new report, and its page's `client_waits` was set. May be NULL. */
     void (*nudge)(struct owner *owner);
     uint32_t rank;       /* 0 for a client. Any other gets only what lower ranks leave */
     unsigned first_tier; /* added to the tiers of its work */
-    uint64_t charged_bytes;
+
+    /* The stream's. */
+    uint64_t charged_bytes;       /* in the round of granting that is under way */
+    size_t entry_count;           /* of all its views' selections */
+    const struct view *selecting; /* the one view whose selection may be unfinished */
+    uint64_t turn, turn_effort;   /* what its views have cost in that turn of the loop */
 };
 
 /* `page` starts as zeroes, and lasts until the view is closed. Nothing in it is trusted. NULL for an unknown world. */
 struct view *view_open(struct stream *stream, const struct open_view *request, struct owner *owner,
                        struct view_page *page);
+/* For a view that is OPEN_RESUMED. `coverage` is copied, and need not be aligned. */
+void view_set_stale_frame(struct view *view, struct stale_frame frame, const void *coverage);
 /* Frees all its frames, held or not. */
 void view_close(struct view *view);
 

@@ -2,12 +2,18 @@
 #include "base/clock.h"
 #include "stream/state.h"
 
+/* So that even the costliest view follows its player within a second. */
+#define LONGEST_REST_NS (250 * NS_PER_MS)
+
 enum {
     READ_ATTEMPTS = 3,
-    /* A view whose selection takes more effort than this rests before its next, for several times as long as that
-     * took. Effort is counted and not timed, so that a busy machine does not slow views down further. */
-    FREE_EFFORT = 500000,
-    REST_NS_PER_EFFORT = 40,
+    /* A view whose selection takes more effort than this rests before its next, for several times as long as that took.
+     */
+    FREE_EFFORT = 1000000,
+    REST_NS_PER_EFFORT = 20,
+    /* A view may name this many cells, however many its owner's other views do. */
+    SURE_ENTRIES = 256,
+    MOST_RESTART_DOUBLINGS = 8,
 };
 
 struct view *view_open(struct stream *stream, const struct open_view *request, struct owner *owner,
@@ -19,6 +25,9 @@ struct view *view_open(struct stream *stream, const struct open_view *request, s
         struct view *view = NEW(struct view);
         *view = (struct view){.world = world, .owner = owner, .request = *request, .page = page};
         view->outbox = (struct outbox){.blocks = &stream->blocks, .mailbox.page = page};
+        view->selector = selector_new();
+        selection_clear(&view->selection);
+        list_init(&view->backlog_link);
         world->view_count++;
         VECTOR_PUSH(&stream->views, view);
         struct view **views = stream->views.items;
@@ -33,6 +42,24 @@ struct view *view_open(struct stream *stream, const struct open_view *request, s
     return NULL;
 }
 
+void view_set_stale_frame(struct view *view, struct stale_frame frame, const void *coverage)
+{
+    free(view->coverage.items);
+    view->coverage.items = memory_copy(coverage, frame.coverage_count * sizeof(struct coverage));
+    view->coverage.count = view->coverage.capacity = frame.coverage_count;
+    view->covered_move_count = frame.move_count;
+}
+
+static void drop_selection(struct view *view)
+{
+    struct stream *stream = view->world->stream;
+    view->owner->entry_count -= view->selection.entries.count;
+    if (selection_is_large(&view->selection) || selection_is_cut(&view->selection))
+        stream_tidy_later(stream);
+    view->probes.count = 0;
+    view->is_granted = view->awaits_serving = false;
+}
+
 void view_close(struct view *view)
 {
     struct stream *stream = view->world->stream;
@@ -40,35 +67,49 @@ void view_close(struct view *view)
     while (stream->views.items[at] != view)
         at++;
     VECTOR_REMOVE(&stream->views, at);
+    list_remove(&view->backlog_link);
+    drop_selection(view);
+    if (view->owner->selecting == view) {
+        view->owner->selecting = NULL;
+        stream_tidy_later(stream);
+    }
+    /* The owner's other views may have been cut for its sake. */
+    VECTOR_EACH (other, &stream->views)
+        if ((*other)->owner == view->owner && (*other)->selection.has_too_many_cells && view->selection.entries.count)
+            (*other)->has_new_interest = true;
     view->world->view_count--;
     stream_world_tidy(view->world);
     outbox_free(&view->outbox);
+    selector_free(view->selector);
     selection_free(&view->selection);
-    selection_free(&view->spare);
+    selection_free(&view->next_selection);
     VECTOR_FREE(&view->foci);
+    VECTOR_FREE(&view->next_foci);
+    VECTOR_FREE(&view->probes);
+    VECTOR_FREE(&view->coverage);
     free(view);
     stream_pass_within(stream, 0);
 }
 
 static const char *interest_error(const struct view *view)
 {
-    if (view->interest.focus_count > WC_MAX_FOCI)
+    if (view->next_interest.focus_count > WC_MAX_FOCI)
         return "it has too many foci";
-    VECTOR_EACH (focus, &view->foci)
+    VECTOR_EACH (focus, &view->next_foci)
         if (!focus_is_valid(focus))
             return "a focus is not finite, or out of range";
-    return view_options_error(&view->interest.options);
+    return view_options_error(&view->next_interest.options);
 }
 
-/* True when there is a new, whole copy. A client that is in the middle of a move wakes us when it is done. */
-static bool read_interest(struct view *view)
+/* Keeps only a whole copy. A client that is in the middle of a move wakes us when it is done. */
+static void read_interest(struct view *view)
 {
     struct view_page *page = view->page;
     atomic_store(&page->daemon_sleeps, 1);
     for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
         uint32_t sequence = atomic_load(&page->interest_sequence);
         if (sequence == view->interest_sequence)
-            return false;
+            return;
         struct interest interest;
         memcpy(&interest, &page->interest, sizeof interest);
         /* The compiler must not read the count from the page again once it has been checked. */
@@ -76,87 +117,152 @@ static bool read_interest(struct view *view)
         size_t count = interest.focus_count <= WC_MAX_FOCI ? interest.focus_count : 0;
         wc_focus *foci = memory_copy(page->foci, count * sizeof *foci);
         if (sequence_held(&page->interest_sequence, sequence)) {
-            free(view->foci.items);
-            view->foci.items = foci;
-            view->foci.count = view->foci.capacity = count;
-            view->interest = interest;
+            free(view->next_foci.items);
+            view->next_foci = (focus_list){foci, count, count};
+            view->next_interest = interest;
             view->interest_sequence = sequence;
-            return true;
+            view->has_new_interest = true;
+            return;
         }
         free(foci);
     }
-    return false;
 }
 
-static void refuse(struct view *view, wc_result result)
+static void adopt_selection(struct view *view, wc_result result)
 {
+    const struct stream_world *world = view->world;
+    drop_selection(view);
+    struct selection last = view->selection;
+    view->selection = view->next_selection;
+    view->next_selection = last;
+    if (selection_is_large(&last) && !selection_is_large(&view->selection))
+        selection_free(&view->next_selection);
+    view->owner->entry_count += view->selection.entries.count;
+    view->owner->selecting = NULL;
+
+    view->interest = view->next_interest;
+    view->foci.count = 0;
+    VECTOR_EACH (focus, &view->next_foci)
+        VECTOR_PUSH(&view->foci, *focus);
     view->result = result;
-    selection_clear(&view->spare);
+    view->is_too_large &= view_is_current(view);
+    view->selected_edition = world->edition;
+    view->selected_epoch = world->epoch;
+    view->has_moved = view->is_stale = true;
+    view->restarts = 0;
+    uint64_t rest_ns = REST_NS_PER_EFFORT * less_or_zero(view->selection.effort, FREE_EFFORT);
+    view->next_selection_ns = rest_ns ? clock_now_ns() + min_u64(rest_ns, LONGEST_REST_NS) : 0;
+    VECTOR_EACH (index, &view->selection.approached)
+        stream_world_want_member(view->world, *index);
 }
 
-static void select_into_spare(struct view *view)
+/* One frame never mixes revisions, so what the last frame showed of changed cells may not stand in for them. */
+static void forget_old_stand_ins(struct view *view)
 {
-    const struct stream_world *world = view->world;
-    const struct open_view *request = &view->request;
-    const char *cause = interest_error(view);
-    view->result = WC_OK;
-    if (cause) {
-        error_set(&view->error, "the view's page is not valid: %s", cause);
-        refuse(view, WC_ERROR_INVALID);
-    } else if (!world->listener) {
-        error_set(&view->error, "world %s is no longer in the daemon's config", world->name);
-        refuse(view, WC_ERROR_NOT_FOUND);
-    } else if (!request->asset_kind) {
-        struct selection_input input = {
-            .options = &view->interest.options,
-            .foci = view->foci.items,
-            .focus_count = view->foci.count,
-            .members = world->members.items,
-            .member_count = world->members.count,
-            .first_tier = view->owner->first_tier,
-            .is_urgent = request->flags & OPEN_URGENT,
-            .has_margin = !(request->flags & (OPEN_FRAMELESS | OPEN_URGENT)),
-            .image_bytes = (world->stream->options.budget_bytes - world->stream->options.reserve_bytes) / 2,
-        };
-        select_cells(&view->spare, &view->selection, &input);
-    } else if (request->asset_source >= world->members.count) {
-        error_set(&view->error, "world %s has no source %u", world->name, request->asset_source);
-        refuse(view, WC_ERROR_NOT_FOUND);
-    } else if (!select_asset(&view->spare, request, &world->members.items[request->asset_source], &view->error)) {
-        refuse(view, WC_ERROR_NOT_FOUND);
-    }
-}
-
-void view_select(struct view *view, bool forced)
-{
-    const struct stream_world *world = view->world;
-    forced |= view->selected_edition != world->edition;
-    uint64_t started_ns = clock_now_ns();
-    if (!forced && started_ns < view->next_selection_ns) {
-        stream_pass_within(world->stream, view->next_selection_ns - started_ns);
-        return;
-    }
-    if ((!read_interest(view) && !forced) || !view->interest_sequence)
-        return;
-    /* One frame never mixes revisions. */
-    bool is_renewed = view->selected_epoch != world->epoch;
-    if (is_renewed || view->selected_revision != world->revision)
+    bool is_renewed = view->selected_epoch != view->world->epoch;
+    if (is_renewed || view->started_revision != view->world->revision)
         VECTOR_EACH (entry, &view->selection.entries)
             if (is_renewed || box_meets(&entry->cell.box, &view->edited))
                 entry->shown_block = NULL;
-    select_into_spare(view);
-    struct selection last = view->selection;
-    view->selection = view->spare;
-    view->spare = last;
-    VECTOR_EACH (index, &view->selection.approached)
-        stream_world_want_member(view->world, *index);
-    if (view->selected_edition != world->edition)
-        view->is_too_large = false;
-    view->has_moved = true;
-    view->is_granted = false;
-    view->selected_edition = world->edition;
-    view->selected_revision = world->revision;
-    view->selected_epoch = world->epoch;
-    view->is_stale = true;
-    view->next_selection_ns = started_ns + REST_NS_PER_EFFORT * less_or_zero(view->selection.effort, FREE_EFFORT);
+}
+
+static void start_selector(struct view *view)
+{
+    const struct stream_world *world = view->world;
+    const struct stream_options *options = &world->stream->options;
+    size_t others_entries = view->owner->entry_count - view->selection.entries.count;
+    struct selection_input input = {
+        .options = &view->next_interest.options,
+        .foci = view->next_foci.items,
+        .focus_count = view->next_foci.count,
+        .members = world->members.items,
+        .member_count = world->members.count,
+        .first_tier = view->owner->first_tier,
+        .is_urgent = view->request.flags & OPEN_URGENT,
+        .has_margin = !(view->request.flags & (OPEN_FRAMELESS | OPEN_URGENT)),
+        .budget_bytes = options->budget_bytes,
+        .detail_bytes = options->budget_bytes - options->reserve_bytes,
+        .most_entries = max_u64(less_or_zero(MAX_ENTRIES, others_entries), SURE_ENTRIES),
+    };
+    bool is_restart = view->owner->selecting == view;
+    view->restarts += is_restart && view->restarts < MOST_RESTART_DOUBLINGS;
+    view->owner->selecting = view;
+    selector_start(view->selector, &view->next_selection, &view->selection, &input, is_restart);
+}
+
+/* Leaves the selector running, or else has finished: an error and an asset take no steps. */
+static void start_selection(struct view *view)
+{
+    const struct stream_world *world = view->world;
+    const struct open_view *request = &view->request;
+    forget_old_stand_ins(view);
+    view->started_edition = world->edition;
+    view->started_revision = world->revision;
+    view->started_epoch = world->epoch;
+    view->has_new_interest = false;
+    const char *cause = interest_error(view);
+    if (!cause && world->listener && !request->asset_kind) {
+        start_selector(view);
+        return;
+    }
+    selection_clear(&view->next_selection);
+    wc_result result = cause ? WC_ERROR_INVALID : WC_ERROR_NOT_FOUND;
+    if (cause)
+        error_set(&view->error, "the view's page is not valid: %s", cause);
+    else if (!world->listener)
+        error_set(&view->error, "world %s is no longer in the daemon's config", world->name);
+    else if (request->asset_source >= world->members.count)
+        error_set(&view->error, "world %s has no source %u", world->name, request->asset_source);
+    else if (select_asset(&view->next_selection, request, &world->members.items[request->asset_source], &view->error))
+        result = WC_OK;
+    adopt_selection(view, result);
+}
+
+/* For a view that is not in the middle of one. */
+static bool needs_selection(struct view *view)
+{
+    bool is_outdated = view->started_edition != view->world->edition;
+    uint64_t rest_ns = view->next_selection_ns ? less_or_zero(view->next_selection_ns, clock_now_ns()) : 0;
+    if (rest_ns && !is_outdated) {
+        stream_pass_within(view->world->stream, rest_ns);
+        return false;
+    }
+    read_interest(view);
+    return view->interest_sequence && (view->has_new_interest || is_outdated);
+}
+
+void view_select_more(struct view *view)
+{
+    struct owner *owner = view->owner;
+    if (owner->selecting != view && !needs_selection(view))
+        return;
+    uint64_t *spent = view_turn_effort(view);
+    if (*spent >= TURN_EFFORT || (owner->selecting && owner->selecting != view)) {
+        backlog_add(view);
+        return;
+    }
+    if (owner->selecting != view || view->started_edition != view->world->edition)
+        start_selection(view);
+    if (owner->selecting != view)
+        return;
+    /* A world that keeps changing keeps starting the selection again, so its steps grow until one finishes. */
+    uint64_t effort = (uint64_t)TURN_EFFORT << view->restarts;
+    if (selector_run(view->selector, &effort))
+        adopt_selection(view, WC_OK);
+    else
+        backlog_add(view);
+    *spent += effort;
+}
+
+void view_select(struct view *view)
+{
+    if (list_is_empty(&view->backlog_link))
+        view_select_more(view);
+    /* This pass may destroy the sources that the world has let go of. */
+    if (view->selected_epoch != view->world->epoch) {
+        drop_selection(view);
+        selection_clear(&view->selection);
+    }
+    if (view->started_epoch != view->world->epoch)
+        selection_clear(&view->next_selection);
 }

@@ -113,8 +113,9 @@ void stream_world_touch(struct stream_world *world, bool new_revision)
 {
     world->edition++;
     world->epoch += new_revision;
-    raise_revision(world, world->revision + (new_revision && !world->is_reserved));
-    world->owes_revision |= new_revision && world->is_reserved;
+    if (new_revision && world->told_error == BLOCK_ERROR_PERMANENT)
+        world->told_error = BLOCK_OK;
+    raise_revision(world, world->revision + new_revision);
     stream_pass_within(world->stream, 0);
 }
 
@@ -136,15 +137,6 @@ void stream_world_revise(struct stream_world *world, uint64_t revision, const st
     stream_world_touch(world, false);
 }
 
-void stream_world_reserve(struct stream_world *world, bool is_reserved)
-{
-    world->is_reserved = is_reserved;
-    if (is_reserved || !world->owes_revision)
-        return;
-    world->owes_revision = false;
-    stream_world_revise(world, world->revision + 1, NULL);
-}
-
 uint64_t stream_world_lag_ns(const struct stream_world *world)
 {
     uint64_t now_ns = clock_now_ns(), lag_ns = 0;
@@ -152,6 +144,32 @@ uint64_t stream_world_lag_ns(const struct stream_world *world)
         if ((*view)->world == world && (*view)->edited_since_ns && (*view)->is_withheld)
             lag_ns = max_u64(lag_ns, now_ns - (*view)->edited_since_ns);
     return lag_ns;
+}
+
+void stream_world_note_error(struct stream_world *world, const struct block *block)
+{
+    bool is_news =
+        block->error == BLOCK_ERROR_PERMANENT || (block->error == BLOCK_ERROR_TRANSIENT && !world->told_error);
+    if (!is_news)
+        return;
+    world->told_error = block->error;
+    world->listener->block_failed(world->listener, block->why);
+}
+
+void stream_note_healing(struct stream *stream)
+{
+    LIST_EACH (world, &stream->worlds, struct stream_world, link) {
+        if (world->told_error != BLOCK_ERROR_TRANSIENT || !world->listener)
+            continue;
+        bool is_retrying = false;
+        VECTOR_EACH (member, &world->members)
+            is_retrying |= member->source && member->source->table->retrying_pass == stream->blocks.pass;
+        if (is_retrying)
+            continue;
+        world->told_error = BLOCK_OK;
+        if (world->listener->healed)
+            world->listener->healed(world->listener);
+    }
 }
 
 void source_touch(struct source *source, bool new_revision)
@@ -164,12 +182,12 @@ static void let_go(const struct member *member)
 {
     if (member->source)
         member->source->table->world = NULL;
-    free((char *)member->failure);
+    free((char *)member->error);
 }
 
 static struct member take_over(struct stream_world *world, struct member member)
 {
-    member.failure = member.failure ? text_copy(member.failure) : NULL;
+    member.error = member.error ? text_copy(member.error) : NULL;
     if (member.source && !member.source->table)
         block_table_new(&world->stream->blocks, member.source)->scheduler = &world->stream->scheduler;
     if (member.source)

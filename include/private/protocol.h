@@ -81,6 +81,17 @@ struct open_view {
     char asset_name[ASSET_NAME_BYTES];
 };
 
+/* How far around a place a frame has every cell. A range is negative where the frame was not made with that layer. */
+struct coverage {
+    double position[3];
+    float drawing_m, collision_m;
+};
+
+/* Follows an open_view that is OPEN_RESUMED, and says what the stale frame is good for. Its coverage follows. */
+struct stale_frame {
+    uint32_t move_count, coverage_count;
+};
+
 /* The three arrays follow, in this order. */
 struct catalog_head {
     struct {

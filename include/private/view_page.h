@@ -99,6 +99,12 @@ static inline const char *view_options_error(const wc_view_options *options)
     return NULL;
 }
 
+/* A view that draws wants collision only this near, however far it sees. */
+static inline double view_collision_limit_m(const wc_view_options *options)
+{
+    return options->wants & WC_WANT_DRAWING ? options->collision_m : 1e9;
+}
+
 enum frame_list {
     FRAME_DRAWS,
     FRAME_CELLS,
@@ -112,6 +118,7 @@ enum frame_list {
     FRAME_GROWN,
     FRAME_OBSTACLE_MAPS,
     FRAME_OBSTACLE_INDEX,  /* see private/land.h */
+    FRAME_COVERAGE,        /* struct coverage, one for each focus */
     FRAME_LIST_SLOTS = 24, /* the rest are empty */
 };
 

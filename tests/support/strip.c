@@ -8,6 +8,7 @@ struct strip_task {
     struct task task;
     struct strip *strip;
     struct block_key key;
+    bool plan_fails, fill_fails;
     struct list link;
 };
 
@@ -72,25 +73,49 @@ static struct estimate estimate(struct source *source, struct block_key key)
     return (struct estimate){(uint64_t)((double)bytes_of(key) * strip_of(source)->estimate_scale), KIB};
 }
 
+static uint64_t least_bytes(struct source *source, struct block_key key)
+{
+    return strip_of(source)->has_least_bytes ? bytes_of(key) : 0;
+}
+
+static bool fails(struct strip *strip, bool may_fail)
+{
+    return may_fail && (!strip->chance || hash_number(1, strip->seed++) % strip->chance == 0);
+}
+
 static struct task *start(struct source *source, struct block_key key)
 {
+    struct strip *strip = strip_of(source);
     struct strip_task *task = NEW(struct strip_task);
-    *task =
-        (struct strip_task){.task = {.quick_plan = true, .quick_fill = true}, .strip = strip_of(source), .key = key};
+    *task = (struct strip_task){.task = {.quick_plan = !strip->uses_workers, .quick_fill = !strip->uses_workers},
+                                .strip = strip,
+                                .key = key,
+                                .plan_fails = fails(strip, strip->plan_fails),
+                                .fill_fails = fails(strip, strip->fill_fails)};
     list_push_back(&task->strip->tasks, &task->link);
     task->strip->task_count++;
     return &task->task;
 }
 
-static enum gathering gather(struct task *general, UNUSED uint32_t priority, UNUSED struct error *error)
+static enum gathering gather(struct task *general, UNUSED uint32_t priority, struct error *error)
 {
     const struct strip_task *task = (struct strip_task *)general;
+    if (fails(task->strip, task->strip->gather_fails)) {
+        error_set_transient(error, "the disk is busy");
+        return GATHER_FAILED;
+    }
+    if (task->strip->unavailable_cell == task->key.which + 1) {
+        error_set(error, "the origin is down");
+        return GATHER_UNAVAILABLE;
+    }
     return task->strip->held_levels >> task->key.what & 1 ? GATHER_WAITING : GATHER_DONE;
 }
 
 static bool plan(struct task *general, struct plan *plan, struct error *error)
 {
     const struct strip_task *task = (struct strip_task *)general;
+    if (task->plan_fails)
+        return FAIL_TRANSIENT(error, "the disk is busy");
     plan->bytes = bytes_of(task->key);
     if (task->strip->has_needs && task->key.what == 0) {
         VECTOR_PUSH(&plan->needs, (struct need){{STRIP_TRIM, task->key.which}, true});
@@ -99,10 +124,13 @@ static bool plan(struct task *general, struct plan *plan, struct error *error)
     return task->key.which + 1 != task->strip->damaged_cell || FAIL(error, "this cell is damaged");
 }
 
-static bool fill(struct task *general, struct fill *fill, UNUSED struct error *error)
+static bool fill(struct task *general, struct fill *fill, struct error *error)
 {
     struct strip_task *task = (struct strip_task *)general;
-    VECTOR_PUSH(&task->strip->filled, task->key);
+    if (task->fill_fails)
+        return FAIL_TRANSIENT(error, "the disk is busy");
+    if (general->quick_fill)
+        VECTOR_PUSH(&task->strip->filled, task->key);
     if (!fill->bytes)
         return true;
     wc_id id = hash_number(hash_number(task->strip->source.identity, task->key.what), task->key.which) | 1;
@@ -135,6 +163,7 @@ struct strip *strip_new(uint64_t cell_count, wc_id identity)
         .children = children,
         .level_key = level_key,
         .estimate = estimate,
+        .least_bytes = least_bytes,
         .start = start,
         .gather = gather,
         .plan = plan,

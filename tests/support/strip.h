@@ -27,8 +27,15 @@ struct strip {
     bool has_needs;
     double estimate_scale; /* how wrong its estimates are */
 
-    unsigned held_levels;  /* a bit for each `what` whose inputs do not arrive */
-    uint64_t damaged_cell; /* its number + 1, or 0 */
+    unsigned held_levels;                    /* a bit for each `what` whose inputs do not arrive */
+    uint64_t damaged_cell, unavailable_cell; /* its number + 1, or 0 */
+    /* While these are set, that step fails with a transient error: for every key, or with `chance` for one in that
+     * many. */
+    bool gather_fails, plan_fails, fill_fails;
+    unsigned chance;
+    uint64_t seed;
+    bool uses_workers;
+    bool has_least_bytes;
     struct list tasks;
     size_t task_count;
     VECTOR(struct block_key) filled; /* in order */

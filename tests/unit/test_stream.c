@@ -1,140 +1,9 @@
 /* The stream with a made-up source, read through the library's own view. Nothing here waits on a clock: a test turns
  * the loop until the stream has no more to do at once. */
-#include <errno.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
-#include "stream/state.h"
-#include "support/reader.h"
-#include "support/strip.h"
-#include "support/unit.h"
-
-#define ALL_LEVELS 0xFu
-
-struct player {
-    struct reader reader;
-    struct owner owner;
-    struct view *view;
-    const wc_frame *frame;
-};
-
-static struct rig {
-    struct loop *loop;
-    struct pool *pool;
-    struct arena *arena;
-    struct stream *stream;
-    struct stream_world *world;
-    struct world_listener listener;
-    struct strip *strip;
-    struct player *players[2];
-    unsigned errors;
-    size_t refused_from_bytes; /* the system has no memory for a run as long as this, unless it is 0 */
-    unsigned refusals;
-} rig;
-
-int __real_madvise(void *start, size_t bytes, int advice);
-int __wrap_madvise(void *start, size_t bytes, int advice);
-
-int __wrap_madvise(void *start, size_t bytes, int advice)
-{
-    if (!rig.refused_from_bytes || bytes < rig.refused_from_bytes)
-        return __real_madvise(start, bytes, advice);
-    rig.refusals++;
-    errno = ENOMEM;
-    return -1;
-}
-
-static uint64_t no_bytes(UNUSED struct world_listener *listener)
-{
-    return 0;
-}
-
-static void count_error(UNUSED struct world_listener *listener, UNUSED const char *why)
-{
-    rig.errors++;
-}
-
-static void serve(struct strip *strip)
-{
-    rig.strip = strip;
-    stream_world_set(rig.world, &(struct member){.source = &strip->source}, 1);
-}
-
-static void start(uint64_t budget_bytes)
-{
-    struct error error;
-    rig = (struct rig){.loop = loop_new(&error), .listener = {.fetched_bytes = no_bytes, .fault = count_error}};
-    rig.pool = pool_new(rig.loop, 1, "worker", &error);
-    rig.arena = arena_new(budget_bytes, &error);
-    rig.stream = stream_new(rig.loop, rig.pool, rig.arena,
-                            &(struct stream_options){budget_bytes, budget_bytes / 4, 64 * MIB, 0});
-    rig.world = stream_world_open(rig.stream, "strip", &rig.listener);
-    serve(strip_new(200, 1));
-}
-
-static int stop(UNUSED void **state)
-{
-    for (size_t i = 0; i < COUNT_OF(rig.players) && rig.players[i]; i++) {
-        view_close(rig.players[i]->view);
-        free(rig.players[i]);
-    }
-    stream_world_close(rig.world);
-    stream_free(rig.stream);
-    uint64_t left_bytes = rig.arena->used_bytes;
-    arena_free(rig.arena);
-    pool_free(rig.pool);
-    loop_free(rig.loop);
-    return left_bytes != 0;
-}
-
-static struct player *join(void)
-{
-    struct player *player = memory_new_aligned(_Alignof(struct player), sizeof *player);
-    reader_init(&player->reader, rig.arena->bytes);
-    player->view = view_open(rig.stream, &(struct open_view){.world = "strip"}, &player->owner, &player->reader.page);
-    rig.players[rig.players[0] != NULL] = player;
-    return player;
-}
-
-static void turn(void)
-{
-    for (int i = 0; i < 4; i++) {
-        /* As if work had been waiting for memory for a long time. */
-        rig.stream->starved_since_ns = rig.stream->starved_since_ns != 0;
-        timer_start(rig.loop, &rig.stream->pass_timer, 0);
-        loop_turn(rig.loop, 0);
-    }
-}
-
-static void move(struct player *player, double x_m, double speed, double reach_m)
-{
-    assert_int_equal(wc_view_move(&player->reader.view, (double[]){x_m, 0, 0}, (double[]){speed, 0, 0}, reach_m),
-                     WC_OK);
-    turn();
-}
-
-/* Takes the newest frame, and checks that each of its blocks still holds what it was filled with. */
-static const wc_frame *look(struct player *player)
-{
-    wc_frame_release(player->frame);
-    assert_int_equal(wc_view_take(&player->reader.view, &player->frame), WC_OK);
-    for (uint32_t i = 0; i < player->frame->draws.count; i++) {
-        const wc_draw *draw = wc_list_at(&player->frame->draws, i);
-        assert_memory_equal(wc_frame_at(player->frame, draw->mesh), &draw->id, sizeof draw->id);
-    }
-    return player->frame;
-}
-
-static const wc_frame *settle(struct player *player)
-{
-    for (int i = 0; i < 50; i++) {
-        turn();
-        for (size_t k = 0; k < COUNT_OF(rig.players) && rig.players[k]; k++)
-            look(rig.players[k]);
-    }
-    assert_true(player->frame->state & WC_STATE_SETTLED);
-    return player->frame;
-}
+#include "support/stream_rig.h"
 
 /* -1 for a cell that the frame lacks. */
 static int level_of(const wc_frame *frame, uint64_t number)
@@ -481,7 +350,6 @@ TEST(a_view_that_had_too_many_cells_is_whole_again_after_one_move)
         bool is_halved;
     } stops[] = {{0, 1e7, true}, {0, 3e6, false}, {0, 1e7, true}, {-2e7, 1e7, false}};
     for (size_t i = 0; i < COUNT_OF(stops); i++) {
-        player->view->next_selection_ns = 0;
         move(player, stops[i].x_m, 0, stops[i].reach_m);
         assert_int_equal(strstr(player->reader.page.report.message, "too many cells") != NULL, stops[i].is_halved);
     }
@@ -589,8 +457,6 @@ TEST(a_view_that_was_denied_something_waits_for_a_pass)
     assert_false(is_answered_early(player, 1050));
 }
 
-#define STREAM_TEST(name) cmocka_unit_test_teardown(name, stop)
-
 static size_t wanted_member;
 
 static void note_wanted(UNUSED struct world_listener *listener, size_t index)
@@ -604,9 +470,9 @@ TEST(a_member_without_a_source_is_missing_only_in_its_box_and_is_asked_for_befor
     rig.listener.member_wanted = note_wanted;
     struct member members[] = {
         {.source = &rig.strip->source},
-        {.failure = "it is dead", .has_box = true, .box = {{5000, -10, -10}, {5100, 10, 10}}},
+        {.error = "it is dead", .has_box = true, .box = {{5000, -10, -10}, {5100, 10, 10}}},
         {.is_deferred = true, .has_box = true, .box = {{9000, -10, -10}, {9100, 10, 10}}},
-        {.failure = "it has not joined", .has_box = true, .box = box_empty()},
+        {.error = "it has not joined", .has_box = true, .box = box_empty()},
     };
     stream_world_set(rig.world, members, COUNT_OF(members));
     struct player *player = join();
@@ -625,6 +491,158 @@ TEST(a_member_without_a_source_is_missing_only_in_its_box_and_is_asked_for_befor
     move(player, 9000, 0, 200);
     assert_true(settle(player)->state & WC_STATE_COMPLETE);
     assert_int_equal(player->frame->revision, 1);
+}
+
+/* As if the player had outrun its frame long ago, if it has. */
+static void lose_patience(struct player *player)
+{
+    player->view->outrun_since_ns = player->view->outrun_since_ns != 0;
+    turn();
+}
+
+TEST(a_frame_is_kept_through_a_swap_only_while_it_serves_the_player)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    move(player, 5050, 0, 120);
+    uint64_t revision = settle(player)->revision;
+    serve(strip_new(200, 2));
+    strip_hold(rig.strip, ALL_LEVELS);
+    /* No new cell is within reach; then one is, but only the old frame has ground; then neither has. */
+    const struct {
+        double x_m;
+        bool is_outrun, follows;
+    } steps[] = {{5050, false, false}, {5070, false, false}, {5100, true, false}, {5300, true, true}};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        move(player, steps[i].x_m, 0, 120);
+        assert_true(steps[i].follows || (player->view->outrun_since_ns != 0) == steps[i].is_outrun);
+        lose_patience(player);
+        assert_int_equal(look(player)->revision, revision + steps[i].follows);
+    }
+    assert_int_equal(player->frame->moves_behind, 0);
+    assert_int_equal(player->frame->holes, 4);
+    assert_false(player->frame->state & WC_STATE_PLAYABLE);
+}
+
+TEST(a_swap_that_cannot_finish_is_given_up_at_the_first_move)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    move(player, 5050, 0, 120);
+    uint64_t revision = settle(player)->revision;
+    serve(strip_new(200, 2));
+    rig.strip->unavailable_cell = 51 + 1;
+    turn();
+    assert_int_equal(look(player)->revision, revision);
+    move(player, 5051, 0, 120);
+    lose_patience(player);
+    assert_int_equal(look(player)->revision, revision + 1);
+    assert_int_equal(player->frame->holes, 1);
+    assert_true(player->frame->whole_reach_m == 49);
+}
+
+TEST(a_transient_error_at_any_step_is_late_then_failed_and_then_heals)
+{
+    for (int step = 0; step < 3; step++) {
+        if (step)
+            assert_int_equal(stop(NULL), 0);
+        start(64 * MIB);
+        rig.strip->has_needs = true;
+        bool *fails = step == 0   ? &rig.strip->gather_fails
+                      : step == 1 ? &rig.strip->plan_fails
+                                  : &rig.strip->fill_fails;
+        *fails = true;
+        struct player *player = join();
+        const struct report *report = &player->reader.page.report;
+        assert_int_equal(wc_view_move(&player->reader.view, (double[]){50, 0, 0}, NULL, 100), WC_OK);
+        pass_once();
+        pass_once();
+        assert_int_equal(look(player)->state & (WC_STATE_FAILED | WC_STATE_SETTLED), 0);
+        assert_string_equal(report->message, "the disk is busy");
+        assert_true(timer_is_running(&rig.stream->pass_timer));
+        for (int retry = 0; retry < 20; retry++) {
+            make_retries_due();
+            turn();
+        }
+        assert_true(look(player)->state & WC_STATE_FAILED);
+        assert_int_equal(report->unreachable, 0);
+        assert_int_equal(rig.errors, 1);
+        assert_int_equal(rig.healings, 0);
+
+        *fails = false;
+        make_retries_due();
+        assert_int_equal(settle(player)->state & (WC_STATE_COMPLETE | WC_STATE_FAILED), WC_STATE_COMPLETE);
+        assert_int_equal(rig.healings, 1);
+    }
+}
+
+TEST(too_large_is_said_beside_another_view_and_only_of_what_is)
+{
+    start(16 * MIB);
+    move(join(), 10050, 0, 700);
+    struct player *player = join();
+    player->reader.view.interest.options.detail = WC_DETAIL_FINEST;
+    /* 12 MiB is for detail, and a finest level takes 1. */
+    move(player, 1050, 0, 500);
+    assert_int_equal(settle(player)->state & (WC_STATE_TOO_LARGE | WC_STATE_GAVE_UP_DETAIL), WC_STATE_GAVE_UP_DETAIL);
+    move(player, 1050, 0, 600);
+    assert_true(settle(player)->state & WC_STATE_TOO_LARGE);
+}
+
+TEST(a_selection_that_takes_many_turns_has_each_cell_once_and_keeps_nobody_waiting)
+{
+    start(64 * MIB);
+    rig.strip->depth = 4;
+    rig.strip->cell_count = 1000;
+    struct player *large = join(), *small = join();
+    strip_hold(rig.strip, ALL_LEVELS);
+    large->reader.view.interest.options.detail = WC_DETAIL_FINEST;
+    large->reader.view.interest.options.collision_m = 1e9f;
+    assert_int_equal(wc_view_move(&large->reader.view, (double[]){0, 0, 0}, NULL, 1e9), WC_OK);
+    assert_int_equal(wc_view_move(&small->reader.view, (double[]){50, 0, 0}, NULL, 10), WC_OK);
+    pass_once();
+    assert_int_equal(look(small)->moves_behind, 0);
+    assert_int_not_equal(look(large)->moves_behind, 0);
+    turn();
+    assert_int_equal(look(large)->moves_behind, 0);
+    assert_int_equal(large->view->selection.entries.count, 1000 * (1 + 31));
+    assert_int_equal(large->view->selection.index.count, 1000 * (1 + 31));
+    assert_in_range(rig.stream->scheduler.queue.count, 1, LARGE_ENTRIES);
+    stream_validate(rig.stream);
+}
+
+TEST(a_view_that_is_sure_not_to_fit_gives_up_far_detail_before_reach)
+{
+    start(256 * MIB);
+    rig.strip->depth = 4;
+    rig.strip->cell_count = 1000;
+    rig.strip->has_least_bytes = true;
+    strip_hold(rig.strip, ALL_LEVELS);
+    struct player *player = join();
+    player->reader.view.interest.options.detail = WC_DETAIL_FINEST;
+    move(player, 0, 0, 1e9);
+    assert_int_equal(look(player)->state & (WC_STATE_TOO_LARGE | WC_STATE_GAVE_UP_DETAIL | WC_STATE_GAVE_UP_REACH),
+                     WC_STATE_TOO_LARGE | WC_STATE_GAVE_UP_DETAIL);
+    assert_int_equal(player->frame->holes, 1000);
+    assert_in_range(player->view->selection.entries.count, 4096, 16384);
+}
+
+TEST(a_client_with_many_foci_does_not_keep_the_workers_from_another)
+{
+    start(64 * MIB);
+    struct player *crowd = join(), *player = join();
+    wc_focus foci[150];
+    for (size_t i = 0; i < COUNT_OF(foci); i++)
+        foci[i] = (wc_focus){.position = {((double)i + 0.5) * STRIP_CELL_M}, .reach_m = 1};
+    crowd->reader.view.interest.options.wants = player->reader.view.interest.options.wants = WC_WANT_COLLISION;
+    assert_int_equal(wc_view_set_foci(&crowd->reader.view, foci, COUNT_OF(foci)), WC_OK);
+    /* Cell 199 is 100 m away, and so less urgent than any of the crowd's. */
+    move(player, 201 * STRIP_CELL_M, 0, 120);
+    settle(player);
+    size_t place = 0;
+    while (rig.strip->filled.items[place].which != 199)
+        place++;
+    assert_in_range(place, 0, 8);
 }
 
 int main(void)
@@ -653,6 +671,13 @@ int main(void)
         STREAM_TEST(a_move_needs_no_pass_if_all_that_it_claims_is_in_the_arena),
         STREAM_TEST(a_view_that_was_denied_something_waits_for_a_pass),
         STREAM_TEST(a_member_without_a_source_is_missing_only_in_its_box_and_is_asked_for_before_it_is_reached),
+        STREAM_TEST(a_frame_is_kept_through_a_swap_only_while_it_serves_the_player),
+        STREAM_TEST(a_swap_that_cannot_finish_is_given_up_at_the_first_move),
+        STREAM_TEST(a_transient_error_at_any_step_is_late_then_failed_and_then_heals),
+        STREAM_TEST(too_large_is_said_beside_another_view_and_only_of_what_is),
+        STREAM_TEST(a_selection_that_takes_many_turns_has_each_cell_once_and_keeps_nobody_waiting),
+        STREAM_TEST(a_view_that_is_sure_not_to_fit_gives_up_far_detail_before_reach),
+        STREAM_TEST(a_client_with_many_foci_does_not_keep_the_workers_from_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
