@@ -45,6 +45,5 @@ void message_free(struct message *message);
 
 /* The result and cause in a REFUSED message. */
 wc_result message_error(const struct message *message, wc_error *error);
-#define message_refusal message_error
 
 #endif

@@ -50,9 +50,7 @@ struct wc_client {
     uint32_t last_ticket;
     uint64_t retry_at_ms;
     wc_result result; /* why there is no mapping */
-    union {
-        wc_error error, trouble_error;
-    };
+    wc_error error;
 
     struct wc_view *views;
     struct call call;

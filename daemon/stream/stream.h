@@ -53,7 +53,8 @@ struct world_listener {
     uint64_t (*fetched_bytes)(struct world_listener *listener);
     /* A block cannot be built. A transient error is told once, and not at each retry. */
     void (*block_failed)(struct world_listener *listener, const char *why);
-    /* Every block error that was told has healed, or is of a block that nobody wants any more. */
+    /* The errors that were told are over: the transient ones have healed or are of blocks that nobody wants any more,
+     * or a source has been replaced. */
     void (*healed)(struct world_listener *listener);
     /* A view is getting near a deferred member, or asks for an asset of it. Called from the loop, outside any pass, so
      * it may set the members. It is repeated for as long as the member stays deferred and views keep moving. */

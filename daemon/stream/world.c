@@ -109,12 +109,19 @@ void stream_world_start_at(struct stream_world *world, uint64_t revision)
     stream_world_revise(world, revision, NULL);
 }
 
+static void tell_healed(struct stream_world *world)
+{
+    if (world->told_error && world->listener && world->listener->healed)
+        world->listener->healed(world->listener);
+    world->told_error = BLOCK_OK;
+}
+
 void stream_world_touch(struct stream_world *world, bool new_revision)
 {
     world->edition++;
     world->epoch += new_revision;
-    if (new_revision && world->told_error == BLOCK_ERROR_PERMANENT)
-        world->told_error = BLOCK_OK;
+    if (new_revision)
+        tell_healed(world);
     raise_revision(world, world->revision + new_revision);
     stream_pass_within(world->stream, 0);
 }
@@ -164,11 +171,8 @@ void stream_note_healing(struct stream *stream)
         bool is_retrying = false;
         VECTOR_EACH (member, &world->members)
             is_retrying |= member->source && member->source->table->retrying_pass == stream->blocks.pass;
-        if (is_retrying)
-            continue;
-        world->told_error = BLOCK_OK;
-        if (world->listener->healed)
-            world->listener->healed(world->listener);
+        if (!is_retrying)
+            tell_healed(world);
     }
 }
 
