@@ -13,7 +13,7 @@ TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = $(PYTHON)
 AM_TESTS_ENVIRONMENT = export WORLDCACHE_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1;
 
-.PHONY: check-concurrent check-distribution fuzz soak bench bench-tools compile-flags
+.PHONY: check-concurrent check-distribution check-failing fuzz soak bench bench-tools compile-flags
 
 # For ThreadSanitizer. The other unit tests are not even built.
 check-concurrent: all
@@ -25,6 +25,9 @@ EXTRA_DIST += %D%/scenario/test_distribution.py
 
 check-distribution: all
 	$(AM_TESTS_ENVIRONMENT) $(PYTHON) $(srcdir)/%D%/scenario/test_distribution.py --verbose
+
+check-failing: all $(SCENARIO_TOOLS)
+	$(AM_TESTS_ENVIRONMENT) FAIL_EVERY_N=1 $(PYTHON) $(srcdir)/%D%/scenario/test_failing_calls.py
 
 SOAK_SECONDS = 1200
 

@@ -4,3 +4,5 @@ libdaemon_a_SOURCES += \
 	%D%/spawn.c %D%/spawn.h \
 	%D%/world.c %D%/world.h \
 	%D%/worlds.c %D%/worlds.h
+
+SCENARIO_TESTS += tests/scenario/test_worlds.py

@@ -1,6 +1,6 @@
 # Benchmarks of the running daemon, and the programs that they start.
 DAEMON_BENCHES = %D%/frames.py %D%/idle.py %D%/walk.py %D%/latency.py %D%/clients.py %D%/foci.py %D%/whole_city.py \
-	%D%/large_city.py
+	%D%/large_city.py %D%/many_files.py
 BENCHES += $(DAEMON_BENCHES)
 EXTRA_DIST += $(DAEMON_BENCHES) %D%/measuring.py
 

@@ -1,4 +1,7 @@
-"""Runs benchmarks one after another, giving each the path of a .drft file as its only argument."""
+"""Runs benchmarks one after another, giving each the path of a .drft file as its only argument.
+
+It exits with 1 if any of them does, or prints that a target is MISSED.
+"""
 import argparse
 import os
 import pathlib
@@ -26,6 +29,15 @@ def command(bench):
     return [sys.executable, SOURCE / bench] if bench.suffix == ".py" else [BUILD / bench]
 
 
+def passes(bench, world, environment):
+    with subprocess.Popen([*command(bench), world], env=environment, stdout=subprocess.PIPE, text=True) as running:
+        misses = 0
+        for line in running.stdout:
+            print(line, end="", flush=True)
+            misses += "MISSED" in line
+    return running.returncode == 0 and not misses
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--world", default="", help="a .drft file; the baked city by default")
@@ -48,13 +60,13 @@ def main():
     for name in names:
         print(f"\n==== {name}", flush=True)
         before = ticks()
-        if subprocess.run([*command(benches[name]), world], env=environment).returncode != 0:
+        if not passes(benches[name], world, environment):
             failed.append(name)
         worked, stolen = (now - then for then, now in zip(before, ticks()))
         if stolen:
             print(f"(the host withheld {stolen / (worked + stolen):.0%} of the processor time that was asked for)")
     if failed:
-        sys.exit(f"\nthese did not run to their end: {', '.join(failed)}")
+        sys.exit(f"\nthese missed a target, or did not run to their end: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -35,6 +35,7 @@ class PrivateDaemon(Scenario):
     def test_it_serves_its_game_on_no_socket_and_is_started_again_after_a_crash(self):
         game, view, daemon = self.game()
         self.assertFalse(self.setting.socket.exists())
+        self.assertIn("private_socket", game.errors())
         held = view.take()
         checksum = held.checksum()
         os.kill(daemon, signal.SIGKILL)
@@ -42,6 +43,17 @@ class PrivateDaemon(Scenario):
         view.wait(COMPLETE)
         self.assertEqual((view.look().flags & STALE, held.checksum()), (0, checksum))
         self.assertEqual(len(children(game.process.pid)), 1)
+
+    def test_a_game_may_open_it_to_worldcachectl_and_it_still_ends_with_the_game(self):
+        self.setting = Daemon(self.folder, {"town": self.folder / "town.drft"}, private_socket=True)
+        game, _, daemon = self.game()
+        self.assertEqual(self.setting.status()["views"], 1)
+        second_game, _, _ = self.game()
+        self.assertIn("has no socket", second_game.errors())
+        self.client(self.setting).view("town")
+        game.kill()
+        wait_until(lambda: parent(pathlib.Path(f"/proc/{daemon}/stat")) is None, "the daemon to exit")
+        self.assertFalse(self.setting.socket.exists())
 
     def test_it_exits_when_the_game_is_killed(self):
         game, _, daemon = self.game()

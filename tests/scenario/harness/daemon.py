@@ -18,12 +18,13 @@ class Daemon:
     command that executes the daemon's.
     """
 
-    def __init__(self, folder, worlds=None, *, name="", text=None, env=None, wrapper=(), **config):
+    def __init__(self, folder, worlds=None, *, name="", text=None, env=None, wrapper=(), executable="worldcached",
+                 **config):
         self.folder = folder
         self.socket = folder / f"{name}socket"
         self.config_path = folder / f"{name}worldcache.yaml"
         self.env = environment(folder, **{"WORLDCACHE_SOCKET": self.socket, **(env or {})})
-        self.wrapper = wrapper
+        self.wrapper, self.executable = wrapper, executable
         self.process = None
         self._log_path = folder / f"{name}worldcached.log"
         if text is None:
@@ -35,7 +36,7 @@ class Daemon:
 
     def start(self):
         """Returns once the socket answers. It may follow stop() or kill()."""
-        command = [*self.wrapper, *tied_to_this_process([program("worldcached"), "--config", self.config_path])]
+        command = [*self.wrapper, *tied_to_this_process([program(self.executable), "--config", self.config_path])]
         with self._log_path.open("ab") as log:
             self.process = subprocess.Popen(command, env=self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
