@@ -61,6 +61,7 @@ static const struct command_entry {
     {"status", command_status, 0},
     {"refresh", command_refresh, 0},
     {"open", command_open, NEEDS_WORLD},
+    {"watch", command_watch, NEEDS_WORLD},
     {"prefetch", command_prefetch, NEEDS_WORLD},
     {"cache", command_cache, 0},
     {"cache_clear", command_cache_clear, ADMINISTERS},

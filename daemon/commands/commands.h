@@ -43,6 +43,7 @@ void command_save_backup(const struct call *call);
 void command_save_receive(const struct call *call);
 void command_save_restore(const struct call *call);
 void command_residents(const struct call *call);
+void command_watch(const struct call *call);
 void command_status(const struct call *call);
 void command_refresh(const struct call *call);
 void command_prefetch(const struct call *call);

@@ -7,4 +7,5 @@ libdaemon_a_SOURCES += \
 	%D%/land.c \
 	%D%/prefetch.c \
 	%D%/refresh.c \
-	%D%/status.c
+	%D%/status.c \
+	%D%/watch.c

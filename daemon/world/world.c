@@ -81,8 +81,6 @@ static struct box box_of(struct provider *provider, bool unknown_is_everywhere)
     member_list members = {0};
     provider->ops->sources(provider, &members);
     VECTOR_EACH (member, &members) {
-        if (member->source && member->source->ops->catch_up)
-            member->source->ops->catch_up(member->source);
         if (member->source)
             box_add(&box, &member->source->box);
         if (is_missing(member) && (member->has_box || unknown_is_everywhere))

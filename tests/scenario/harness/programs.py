@@ -15,7 +15,7 @@ SOURCE = pathlib.Path(__file__).resolve().parents[3]
 BUILD = pathlib.Path(os.environ.get("WORLDCACHE_BUILD", SOURCE / "build")).resolve()
 
 # How long anything may take before it counts as hung. No test measures speed with it.
-PATIENCE_S = 120
+PATIENCE_S = int(os.environ.get("WORLDCACHE_PATIENCE_S", 120))
 
 _SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|: runtime error: ")
 _LONGEST_FOLDER = 48  # a socket's whole path has to fit in 108 bytes
