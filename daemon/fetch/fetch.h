@@ -4,6 +4,8 @@
  * A fetcher has origins, one for each file. An origin has versions, and bytes are read from a version, so that two
  * versions are never mixed.
  *
+ * This header is all that other folders use. context.h lists the parts behind it.
+ *
  * Only the loop's thread may call it. Callbacks come from the loop, never from inside one of these calls, and may make
  * any of them but fetcher_free(). Callers own their listeners, checks and reads. Options are copied. */
 #ifndef FETCH_FETCH_H
@@ -16,18 +18,13 @@ struct keep;
 struct origin;
 struct version;
 
-/* Reads whose priority has this top byte, or a higher one, go on the wire only while no others do. */
-enum {
-    FETCH_FIRST_BULK_TIER = 5
-};
-
 /* ---- The fetcher ---- */
 
 struct fetcher_options {
     uint64_t bandwidth_bytes_per_s; /* over all origins; 0 for no cap */
-    unsigned connections;           /* to one HTTP/1.1 server; 0 for 16 */
+    unsigned connections;           /* to one HTTP/1.1 host; 0 for 16 */
     uint64_t stall_ms;              /* a request that is silent for this long is made again; 0 for 10 s */
-    uint64_t retry_ms;              /* the first wait after a fault, of which later ones are multiples; 0 for 100 */
+    uint64_t retry_ms;              /* the first wait after an error; later ones are multiples; 0 for 100 */
     const char *cache_dir;          /* created if need be; NULL for no disk cache */
     uint64_t cache_bytes;           /* 0 for no disk cache */
     unsigned first_bulk_tier;       /* reads from this tier on wait while a lower one's are in flight; 0 for none */
@@ -36,7 +33,7 @@ struct fetcher_options {
 
 struct fetcher_status {
     uint64_t bytes_fetched;                /* from all origins */
-    uint64_t requests, faults;             /* over HTTP */
+    uint64_t requests, faults;             /* over HTTP: all, and those that ended in an error */
     uint64_t hit_bytes, miss_bytes;        /* of reads over HTTP: served by the cache, and by the server */
     uint64_t cache_limit_bytes;            /* this and the next two are as the disk counts them: compressed */
     uint64_t cache_used_bytes;             /* what earlier runs left is counted from a moment after the start */
@@ -92,13 +89,13 @@ uint64_t origin_path_hash(const char *location);
 enum origin_state {
     ORIGIN_OPENING, /* no version yet */
     ORIGIN_READY,
-    ORIGIN_OFFLINE, /* in trouble, with a version of which what is cached still serves */
-    ORIGIN_FAILED,  /* in trouble, with no version */
+    ORIGIN_OFFLINE, /* it has an error, and a version of which what is cached still serves */
+    ORIGIN_FAILED,  /* it has an error, and no version */
 };
 
 struct origin_status {
     enum origin_state state;
-    const char *error;       /* the trouble, starting with `name`, or NULL; lasts until the loop turns */
+    const char *error;       /* starting with `name`, or NULL; lasts until the loop turns */
     const char *name;        /* the location without credentials and query: safe to show */
     bool is_local;           /* a path: it never uses the disk cache */
     uint64_t bytes_fetched;  /* of the file, from the server or the local disk; the cache's do not count */
@@ -110,8 +107,9 @@ struct origin_status {
 };
 
 struct origin_listener {
-    /* The state, the error or the newest version has changed, or the disk cache has found damage and holds less. On
-     * ORIGIN_READY, reads that were unavailable are worth making again: an origin in trouble keeps trying by itself. */
+    /* The state, the error or the newest version has changed, or the disk cache has found damage or recovered. On
+     * ORIGIN_READY, reads that were unavailable are worth making again: an origin with an error keeps trying by itself.
+     */
     void (*changed)(struct origin_listener *listener);
     struct list link;
 };
@@ -177,8 +175,8 @@ void keep_free(struct keep *keep);
 
 enum fetch_result {
     FETCH_DONE,
-    FETCH_UNAVAILABLE, /* not cached, and the origin is in trouble or has moved on to another version */
-    FETCH_FAILED,      /* past the end of the file, unreadable, or, without a buffer, not stored */
+    FETCH_UNAVAILABLE, /* not cached, and the origin has an error or has moved on to another version */
+    FETCH_FAILED,      /* past the end, unreadable or, without a buffer, not stored; retry if it is transient */
 };
 
 /* The caller fills in all but `pending`, which starts as NULL, and leaves it alone while the read runs. */
@@ -186,10 +184,10 @@ struct fetch_read {
     uint64_t offset, length;
     void *buffer;      /* NULL only sees to it that the bytes are on disk, and sound */
     uint32_t priority; /* lower is sooner; the top byte is a tier */
-    bool keep;         /* the bytes are not evicted for as long as anyone holds the version */
+    bool keep;         /* as by version_keep() */
     /* Called once, unless cancelled. `error` is NULL for FETCH_DONE. It may free the read, or start it again. */
     void (*done)(struct fetch_read *read, enum fetch_result result, const struct error *error);
-    struct pending *pending; /* not NULL while it runs */
+    struct pending_read *pending; /* not NULL while it runs */
 };
 
 /* Reads that start in one turn of the loop are planned together. A read holds its version while it runs. */

@@ -1,7 +1,12 @@
-/* The fetcher as a whole, and its turn, from which all work is started and every callback is made. */
-#include <assert.h>
-
-#include "fetch/parts.h"
+/* The fetcher as a whole: its turn, from which all work is started and every callback is made, and opening and closing
+ * origins. */
+#include "base/hash.h"
+#include "fetch/key.h"
+#include "fetch/local.h"
+#include "fetch/read.h"
+#include "fetch/request.h"
+#include "fetch/restore.h"
+#include "fetch/schedule.h"
 
 enum {
     WORKERS = 2,
@@ -10,11 +15,7 @@ enum {
     DEFAULT_RETRY_MS = 100,
 };
 
-void fetcher_wake(struct fetcher *fetcher)
-{
-    if (!timer_is_running(&fetcher->turn))
-        timer_start(fetcher->loop, &fetcher->turn, 0);
-}
+/* ---- The turn ---- */
 
 static void end_clearings(struct fetcher *fetcher)
 {
@@ -29,34 +30,32 @@ static void end_clearings(struct fetcher *fetcher)
     }
 }
 
-/* After the callbacks of reads that ended before it was found, since their bytes may have gone with it. */
-static void announce_damage(struct fetcher *fetcher)
+/* After the callbacks of reads that ended before damage was found, since their bytes may have gone with it. */
+static void announce_cache_changes(struct fetcher *fetcher)
 {
-    uint64_t damaged = store_status(fetcher->store).damaged;
-    if (fetcher->counts.cache_damaged == damaged)
+    struct store_status store = store_status(fetcher->store);
+    if (fetcher->cache_changes == store.damaged + store.recoveries)
         return;
-    fetcher->counts.cache_damaged = damaged;
-    LIST_EACH (origin, &fetcher->origins, struct origin, link)
-        origin_announce(origin);
+    fetcher->cache_changes = store.damaged + store.recoveries;
+    MAP_EACH (slot, &fetcher->origins)
+        origin_announce(slot->pointer);
 }
 
 static void take_turn(struct timer *timer)
 {
     struct fetcher *fetcher = CONTAINER_OF(timer, struct fetcher, turn);
-    if (store_status(fetcher->store).listed) {
-        LIST_EACH (origin, &fetcher->unlisted, struct origin, wait_link) {
-            list_remove(&origin->wait_link);
-            remote_start(origin);
-        }
-    }
+    if (store_status(fetcher->store).listed)
+        LIST_EACH (origin, &fetcher->unlisted, struct origin, wait_link)
+            remote_start(remote_of(origin));
     /* Callbacks come first, so that the reads which they start go ahead of less urgent ones. */
     origins_tell(fetcher);
     reads_call_back(fetcher);
-    announce_damage(fetcher);
+    announce_cache_changes(fetcher);
     end_clearings(fetcher);
+    restores_start(fetcher);
     reads_review(fetcher);
     schedule_requests(fetcher);
-    versions_free_unheld(fetcher);
+    versions_free_unused(fetcher);
 }
 
 static void pace(struct timer *timer)
@@ -64,13 +63,16 @@ static void pace(struct timer *timer)
     fetcher_wake(CONTAINER_OF(timer, struct fetcher, pace_timer));
 }
 
+/* ---- The fetcher ---- */
+
 struct fetcher *fetcher_new(struct loop *loop, const struct fetcher_options *options, struct error *error)
 {
     struct fetcher *fetcher = NEW(struct fetcher);
     *fetcher = (struct fetcher){.loop = loop, .turn.fire = take_turn, .pace_timer.fire = pace};
-    struct list *lists[] = {&fetcher->origins,  &fetcher->servers, &fetcher->requests, &fetcher->clearings,
-                            &fetcher->unlisted, &fetcher->probing, &fetcher->news,     &fetcher->hungry,
-                            &fetcher->unheld,   &fetcher->storing, &fetcher->finished, &fetcher->old_keeps};
+    struct list *lists[] = {&fetcher->requests,      &fetcher->clearings,  &fetcher->old_keeps, &fetcher->restores,
+                            &fetcher->local_retries, &fetcher->unlisted,   &fetcher->unchecked, &fetcher->news,
+                            &fetcher->queued,        &fetcher->incomplete, &fetcher->restoring, &fetcher->unused,
+                            &fetcher->storing,       &fetcher->finished};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         list_init(lists[i]);
     fetcher->http = http_new(loop, error);
@@ -94,11 +96,15 @@ void fetcher_free(struct fetcher *fetcher)
     if (!fetcher)
         return;
     if (fetcher->store) {
+        restores_cancel(fetcher);
         store_drain(fetcher->store);
-        versions_free_unheld(fetcher);
+        local_cancel_retries(fetcher);
+        versions_free_unused(fetcher);
         store_free(fetcher->store);
     }
-    assert(list_is_empty(&fetcher->origins));
+    assert(!fetcher->origins.count && !fetcher->hosts.count);
+    map_free(&fetcher->origins);
+    map_free(&fetcher->hosts);
     disk_free(fetcher->disk);
     pool_free(fetcher->workers);
     http_free(fetcher->http);
@@ -116,6 +122,7 @@ void fetcher_configure(struct fetcher *fetcher, const struct fetcher_options *op
         .stall_ms = options->stall_ms ? options->stall_ms : DEFAULT_STALL_MS,
         .retry_ms = options->retry_ms ? options->retry_ms : DEFAULT_RETRY_MS,
         .cache_bytes = options->cache_bytes,
+        .first_bulk_tier = options->first_bulk_tier,
     };
     http_limit_connections(fetcher->http, fetcher->options.connections);
     store_set_limit(fetcher->store, options->cache_bytes);
@@ -152,4 +159,78 @@ void cache_clearing_cancel(struct cache_clearing *clearing)
 {
     if (clearing->link.next)
         list_remove(&clearing->link);
+}
+
+/* ---- Origins ---- */
+
+uint64_t origin_path_hash(const char *location)
+{
+    struct url url = {0};
+    struct error ignored;
+    const char *text = is_url(location) && url_parse(&url, location, &ignored) ? url.text : NULL;
+    uint64_t hash = text ? hash_bytes(0, text, strcspn(text, "?")) : hash_bytes(0, location, strlen(location));
+    url_free(&url);
+    return hash;
+}
+
+static uint64_t hash_text(uint64_t seed, const char *text)
+{
+    return text ? hash_bytes(seed, text, strlen(text)) : hash_number(seed, 0);
+}
+
+/* Entries share an origin where nothing could tell them apart, and so share its requests. */
+static uint64_t key_of_options(const struct origin_options *options)
+{
+    struct url url = {0};
+    struct error ignored;
+    uint64_t key = hash_text(hash_text(hash_text(0, options->location), options->ca_file), options->proxy);
+    for (size_t i = 0; i < options->header_count; i++)
+        key = hash_text(key, options->headers[i]);
+    if (is_url(options->location) && url_parse(&url, options->location, &ignored))
+        key = hash_number(hash_number(key, key_of_origin(&url, options).value), options->must_store);
+    url_free(&url);
+    return hash_number(options->is_manual ? hash_text(key, options->entry) : key, options->check_interval_ms);
+}
+
+struct origin *origin_open(struct fetcher *fetcher, const struct origin_options *options,
+                           struct origin_listener *listener)
+{
+    uint64_t key = key_of_options(options);
+    struct origin *origin = map_get(&fetcher->origins, key);
+    if (!origin) {
+        origin = is_url(options->location) ? remote_open(fetcher, options) : local_open(fetcher, options);
+        origin->options_key = key;
+        map_put(&fetcher->origins, key, origin);
+    }
+    origin->references++;
+    list_push_back(origin->version || origin->has_error ? &origin->untold : &origin->told, &listener->link);
+    origin_has_news(origin);
+    return origin;
+}
+
+void origin_close(struct origin *origin, struct origin_listener *listener)
+{
+    list_remove(&listener->link);
+    if (list_is_empty(&origin->told) && list_is_empty(&origin->untold)) {
+        map_remove(&origin->fetcher->origins, origin->options_key);
+        LIST_EACH (request, &origin->fetcher->requests, struct http_request, link)
+            if (&request->remote->origin == origin)
+                request_free(request);
+        if (!origin->is_local)
+            remote_close(remote_of(origin));
+        origin_shut(origin);
+    }
+    origin_release(origin);
+}
+
+void origin_check(struct origin *origin, struct origin_check *check)
+{
+    if (!origin->is_local && (!remote_of(origin)->url.text || clock_now_ns() < remote_of(origin)->embargo_ns)) {
+        origin->check_failed = true;
+        list_push_back(&origin->answered_checks, &check->link);
+        origin_has_news(origin);
+        return;
+    }
+    list_push_back(&origin->new_checks, &check->link);
+    origin_want_check(origin);
 }

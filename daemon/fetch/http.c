@@ -4,9 +4,11 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "base/map.h"
 
 enum {
     IDLE_CONNECTIONS = 128,
+    MOST_LIVE_ADDRESSES = 256,
     RECEIVE_BUFFER_BYTES = 64 << 10,
 };
 
@@ -15,77 +17,115 @@ struct http {
     CURLM *multi;
     struct timer timer;
     struct list sockets;
+    /* By host key, as CURLOPT_CONNECT_TO takes them: for hosts whose first address is dead, so that only one connection
+     * has to wait for it. */
+    struct map live_addresses;
 };
 
-struct socket {
+struct curl_socket {
     struct watch watch;
     struct http *http;
     struct list link;
 };
 
-struct call {
+struct curl_call {
     struct http *http;
-    struct transfer *transfer;
+    struct http_transfer *transfer;
     CURL *easy;
-    struct curl_slist *headers;
+    struct curl_slist *headers, *connect_to;
     struct timer stall_timer;
-    uint64_t stall_ms, started_ns;
-    CURLcode setup; /* the first failure in setting it up */
+    uint64_t stall_ms, connect_ms, started_ns;
+    uint64_t host_key;
+    unsigned port;
+    CURLcode setup; /* the first error in setting it up */
     bool declined;
     char detail[CURL_ERROR_SIZE];
 };
 
+/* ---- Dead addresses ---- */
+
+static void forget_address(struct http *http, uint64_t host_key)
+{
+    free(map_get(&http->live_addresses, host_key));
+    map_remove(&http->live_addresses, host_key);
+}
+
+static void note_address(struct curl_call *call)
+{
+    curl_off_t resolved_us = 0, connected_us = 0;
+    char *address = NULL;
+    long port = 0;
+    curl_easy_getinfo(call->easy, CURLINFO_NAMELOOKUP_TIME_T, &resolved_us);
+    curl_easy_getinfo(call->easy, CURLINFO_CONNECT_TIME_T, &connected_us);
+    curl_easy_getinfo(call->easy, CURLINFO_PRIMARY_IP, &address);
+    curl_easy_getinfo(call->easy, CURLINFO_PRIMARY_PORT, &port);
+    bool has_waited = connected_us - resolved_us > (curl_off_t)call->connect_ms * 1000 / 3;
+    bool is_proxy = port != (long)call->port;
+    if (!has_waited || is_proxy || !address || call->http->live_addresses.count >= MOST_LIVE_ADDRESSES)
+        return;
+    forget_address(call->http, call->host_key);
+    bool is_v6 = strchr(address, ':');
+    map_put(&call->http->live_addresses, call->host_key,
+            text_format("::%s%s%s:", is_v6 ? "[" : "", address, is_v6 ? "]" : ""));
+}
+
 /* ---- How a transfer ends ---- */
 
 /* libcurl's own detail can quote a URL or a proxy's password, so it is passed on only where it is about TLS. */
-static enum transfer_end explain(const struct call *call, CURLcode code, struct error *error)
+static enum transfer_end explain(const struct curl_call *call, CURLcode code, struct error *error)
 {
     const char *meaning = curl_easy_strerror(code);
     const char *detail = call->detail[0] ? call->detail : meaning;
     long number = 0;
     if (code != CURLE_OK && curl_easy_getinfo(call->easy, CURLINFO_HTTP_CONNECTCODE, &number) == CURLE_OK &&
         number >= 300) {
-        error_set(error, "the proxy answered HTTP %ld", number);
+        error_set_transient(error, "the proxy answered HTTP %ld", number);
         return number < 500 ? TRANSFER_REFUSED : TRANSFER_UNREACHABLE;
     }
     switch (code) {
     case CURLE_OK:
         return TRANSFER_COMPLETE;
     case CURLE_PEER_FAILED_VERIFICATION:
-        error_set(error, "the server's certificate is not trusted (%s); to trust your own authority, set ca_file",
-                  detail);
+        error_set_transient(
+            error, "the server's certificate is not trusted (%s); to trust your own authority, set ca_file", detail);
         return TRANSFER_REFUSED;
     case CURLE_SSL_CACERT_BADFILE:
-        error_set(error, "cannot read certificates from the CA file (%s)", detail);
+        error_set_transient(error, "cannot read certificates from the CA file (%s)", detail);
         return TRANSFER_REFUSED;
     case CURLE_SSL_CONNECT_ERROR:
-        error_set(error, "cannot connect with TLS (%s)", detail);
+        error_set_transient(error, "cannot connect with TLS (%s)", detail);
         return TRANSFER_UNREACHABLE;
     case CURLE_COULDNT_CONNECT:
         curl_easy_getinfo(call->easy, CURLINFO_OS_ERRNO, &number);
         errno = number ? (int)number : ENOTCONN;
         error_set_errno(error, "cannot connect");
         return TRANSFER_UNREACHABLE;
+    case CURLE_OPERATION_TIMEDOUT:
+        error_set_transient(error, "cannot connect: no answer within %g s", (double)call->connect_ms / 1000);
+        return TRANSFER_UNREACHABLE;
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_RESOLVE_PROXY:
-        error_set(error, "cannot look up the %s's name", code == CURLE_COULDNT_RESOLVE_HOST ? "server" : "proxy");
+        error_set_transient(error, "cannot look up the %s's name",
+                            code == CURLE_COULDNT_RESOLVE_HOST ? "server" : "proxy");
         return TRANSFER_UNREACHABLE;
     default:
-        error_set(error, "the transfer failed: %s", meaning);
+        error_set_transient(error, "the transfer failed: %s", meaning);
         return TRANSFER_BROKEN;
     }
 }
 
-static void end(struct call *call, CURLcode code)
+static void end(struct curl_call *call, CURLcode code)
 {
     struct error error = {""};
     enum transfer_end how = call->declined ? TRANSFER_DECLINED : explain(call, code, &error);
+    if (call->connect_to && !call->transfer->has_head)
+        forget_address(call->http, call->host_key);
     call->transfer->ended(call->transfer, how, &error);
 }
 
 static void check_for_stall(struct timer *timer)
 {
-    struct call *call = CONTAINER_OF(timer, struct call, stall_timer);
+    struct curl_call *call = CONTAINER_OF(timer, struct curl_call, stall_timer);
     uint64_t silent_ns = call->transfer->is_paused ? 0 : clock_now_ns() - call->transfer->heard_ns;
     if (call->setup != CURLE_OK) {
         end(call, call->setup);
@@ -93,7 +133,9 @@ static void check_for_stall(struct timer *timer)
         timer_start(call->http->loop, timer, call->stall_ms * NS_PER_MS - silent_ns);
     } else {
         struct error error;
-        error_set(&error, "the server sent nothing for %g s", (double)call->stall_ms / 1000);
+        error_set_transient(&error, "the server sent nothing for %g s", (double)call->stall_ms / 1000);
+        if (call->connect_to)
+            forget_address(call->http, call->host_key);
         call->transfer->ended(call->transfer, TRANSFER_STALLED, &error);
     }
 }
@@ -108,13 +150,13 @@ static void act(struct http *http, curl_socket_t fd, int events)
         char *call = NULL;
         if (message->msg == CURLMSG_DONE &&
             curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call) == CURLE_OK)
-            end((struct call *)(void *)call, message->data.result);
+            end((struct curl_call *)(void *)call, message->data.result);
     }
 }
 
 static void socket_ready(struct watch *watch, uint32_t events)
 {
-    act(CONTAINER_OF(watch, struct socket, watch)->http, watch->fd,
+    act(CONTAINER_OF(watch, struct curl_socket, watch)->http, watch->fd,
         (events & (EPOLLIN | EPOLLHUP) ? CURL_CSELECT_IN : 0) | (events & EPOLLOUT ? CURL_CSELECT_OUT : 0) |
             (events & EPOLLERR ? CURL_CSELECT_IN | CURL_CSELECT_OUT : 0));
 }
@@ -124,7 +166,7 @@ static void timer_due(struct timer *timer)
     act(CONTAINER_OF(timer, struct http, timer), CURL_SOCKET_TIMEOUT, 0);
 }
 
-static void forget_socket(struct socket *socket)
+static void forget_socket(struct curl_socket *socket)
 {
     loop_unwatch(socket->http->loop, &socket->watch);
     list_remove(&socket->link);
@@ -134,15 +176,15 @@ static void forget_socket(struct socket *socket)
 static int watch_socket(UNUSED CURL *easy, curl_socket_t fd, int what, void *argument, void *assigned)
 {
     struct http *http = argument;
-    struct socket *socket = assigned;
+    struct curl_socket *socket = assigned;
     if (what == CURL_POLL_REMOVE) {
         if (socket)
             forget_socket(socket);
         return 0;
     }
     if (!socket) {
-        socket = NEW(struct socket);
-        *socket = (struct socket){.watch = {fd, socket_ready}, .http = http};
+        socket = NEW(struct curl_socket);
+        *socket = (struct curl_socket){.watch = {fd, socket_ready}, .http = http};
         list_push_back(&http->sockets, &socket->link);
         curl_multi_assign(http->multi, fd, socket);
     }
@@ -161,11 +203,19 @@ static int set_timer(UNUSED CURLM *multi, long delay_ms, void *argument)
     return 0;
 }
 
+static void *reallocate(void *memory, size_t bytes)
+{
+    return memory_resize(memory, 1, bytes);
+}
+
 struct http *http_new(struct loop *loop, struct error *error)
 {
-    CURLM *multi = curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ? curl_multi_init() : NULL;
+    /* libcurl gets allocators that never fail, since it reports some failed allocations as a bad URL or a missing
+     * password. What it allocates is small. */
+    CURLcode code = curl_global_init_mem(CURL_GLOBAL_DEFAULT, memory_allocate, free, reallocate, text_copy, memory_new);
+    CURLM *multi = code == CURLE_OK ? curl_multi_init() : NULL;
     if (!multi) {
-        error_set(error, "cannot start libcurl");
+        error_set_transient(error, "cannot start libcurl");
         return NULL;
     }
     struct http *http = NEW(struct http);
@@ -185,8 +235,11 @@ void http_free(struct http *http)
     if (!http)
         return;
     curl_multi_cleanup(http->multi);
-    LIST_EACH (socket, &http->sockets, struct socket, link)
+    LIST_EACH (socket, &http->sockets, struct curl_socket, link)
         forget_socket(socket);
+    MAP_EACH (slot, &http->live_addresses)
+        free(slot->pointer);
+    map_free(&http->live_addresses);
     timer_stop(&http->timer);
     curl_global_cleanup();
     free(http);
@@ -201,8 +254,8 @@ void http_limit_connections(struct http *http, unsigned to_one_server)
 
 static size_t take_header(char *line, UNUSED size_t one, size_t length, void *argument)
 {
-    struct call *call = argument;
-    struct transfer *transfer = call->transfer;
+    struct curl_call *call = argument;
+    struct http_transfer *transfer = call->transfer;
     transfer->heard_ns = clock_now_ns();
     if (transfer->has_head)
         return length; /* a trailer */
@@ -214,6 +267,7 @@ static size_t take_header(char *line, UNUSED size_t one, size_t length, void *ar
     curl_off_t sent_us = 0;
     curl_easy_getinfo(call->easy, CURLINFO_HTTP_VERSION, &version);
     curl_easy_getinfo(call->easy, CURLINFO_PRETRANSFER_TIME_T, &sent_us);
+    note_address(call);
     transfer->has_head = true;
     transfer->is_multiplexed = version >= CURL_HTTP_VERSION_2_0;
     transfer->latency_ns = less_or_zero(transfer->heard_ns - call->started_ns, (uint64_t)sent_us * 1000);
@@ -223,8 +277,8 @@ static size_t take_header(char *line, UNUSED size_t one, size_t length, void *ar
 
 static size_t take_body(char *bytes, UNUSED size_t one, size_t length, void *argument)
 {
-    struct call *call = argument;
-    struct transfer *transfer = call->transfer;
+    struct curl_call *call = argument;
+    struct http_transfer *transfer = call->transfer;
     transfer->heard_ns = clock_now_ns();
     if (!transfer->has_head || call->declined)
         return 0;
@@ -234,13 +288,13 @@ static size_t take_body(char *bytes, UNUSED size_t one, size_t length, void *arg
     return transfer->is_paused ? CURL_WRITEFUNC_PAUSE : call->declined ? 0 : length;
 }
 
-static void note(struct call *call, CURLcode code)
+static void note(struct curl_call *call, CURLcode code)
 {
     if (call->setup == CURLE_OK)
         call->setup = code;
 }
 
-static void set_trust(struct call *call, const char *ca_file)
+static void set_trust(struct curl_call *call, const char *ca_file)
 {
     bool has_bundle = ca_file != NULL;
 #if LIBCURL_VERSION_NUM >= 0x075400
@@ -256,14 +310,15 @@ static void set_trust(struct call *call, const char *ca_file)
     }
 }
 
-static void set_up(struct call *call, const struct transfer_options *options)
+static void set_up(struct curl_call *call, const struct transfer_options *options)
 {
     CURL *easy = call->easy;
-    for (size_t i = 0; i < options->header_count; i++) {
-        struct curl_slist *longer = curl_slist_append(call->headers, options->headers[i]);
-        note(call, longer ? CURLE_OK : CURLE_OUT_OF_MEMORY);
-        call->headers = longer ? longer : call->headers;
-    }
+    for (size_t i = 0; i < options->header_count; i++)
+        call->headers = curl_slist_append(call->headers, options->headers[i]);
+    const char *address = map_get(&call->http->live_addresses, call->host_key);
+    call->connect_to = address ? curl_slist_append(NULL, address) : NULL;
+    curl_easy_setopt(easy, CURLOPT_CONNECT_TO, call->connect_to);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)options->connect_ms);
     note(call, curl_easy_setopt(easy, CURLOPT_URL, options->url->text));
     note(call, curl_easy_setopt(easy, CURLOPT_USERNAME, options->user));
     note(call, curl_easy_setopt(easy, CURLOPT_PASSWORD, options->password));
@@ -292,15 +347,18 @@ static void set_up(struct call *call, const struct transfer_options *options)
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
 }
 
-void transfer_start(struct http *http, struct transfer *transfer, const struct transfer_options *options)
+void transfer_start(struct http *http, struct http_transfer *transfer, const struct transfer_options *options)
 {
-    struct call *call = NEW(struct call);
-    *call = (struct call){.http = http,
-                          .transfer = transfer,
-                          .easy = curl_easy_init(),
-                          .stall_timer.fire = check_for_stall,
-                          .stall_ms = options->stall_ms,
-                          .started_ns = clock_now_ns()};
+    struct curl_call *call = NEW(struct curl_call);
+    *call = (struct curl_call){.http = http,
+                               .transfer = transfer,
+                               .easy = curl_easy_init(),
+                               .stall_timer.fire = check_for_stall,
+                               .stall_ms = options->stall_ms,
+                               .connect_ms = options->connect_ms,
+                               .host_key = url_host_key(options->url),
+                               .port = options->url->port,
+                               .started_ns = clock_now_ns()};
     reply_init(&transfer->reply);
     transfer->call = call;
     transfer->has_head = transfer->is_paused = false;
@@ -312,7 +370,7 @@ void transfer_start(struct http *http, struct transfer *transfer, const struct t
     timer_start(http->loop, &call->stall_timer, call->setup == CURLE_OK ? call->stall_ms * NS_PER_MS : 0);
 }
 
-void transfer_resume(struct transfer *transfer)
+void transfer_resume(struct http_transfer *transfer)
 {
     transfer->is_paused = false;
     transfer->heard_ns = clock_now_ns();
@@ -321,19 +379,20 @@ void transfer_resume(struct transfer *transfer)
         end(transfer->call, code);
 }
 
-void transfer_condemn_connection(struct transfer *transfer)
+void transfer_condemn_connection(struct http_transfer *transfer)
 {
     curl_easy_setopt(transfer->call->easy, CURLOPT_FORBID_REUSE, 1L);
 }
 
-void transfer_stop(struct transfer *transfer)
+void transfer_stop(struct http_transfer *transfer)
 {
-    struct call *call = transfer->call;
+    struct curl_call *call = transfer->call;
     call->declined = true;
     timer_stop(&call->stall_timer);
     curl_multi_remove_handle(call->http->multi, call->easy);
     curl_easy_cleanup(call->easy);
     curl_slist_free_all(call->headers);
+    curl_slist_free_all(call->connect_to);
     free(call);
     reply_free(&transfer->reply);
     transfer->call = NULL;

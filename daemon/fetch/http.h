@@ -31,22 +31,23 @@ struct transfer_options {
     const char *const *headers;
     size_t header_count;
     uint64_t stall_ms;
+    uint64_t connect_ms; /* each of a host's addresses gets half of what is left, and the last gets it all */
 };
 
 /* The caller sets the callbacks, of which only `ended` may start or stop transfers, and zeroes the rest. */
-struct transfer {
+struct http_transfer {
     /* `reply` is complete. False declines the body. */
-    bool (*headed)(struct transfer *transfer);
-    enum transfer_flow (*received)(struct transfer *transfer, const uint8_t *bytes, size_t length);
+    bool (*headed)(struct http_transfer *transfer);
+    enum transfer_flow (*received)(struct http_transfer *transfer, const uint8_t *bytes, size_t length);
     /* It is over, but for transfer_stop(). The error shows no secret. */
-    void (*ended)(struct transfer *transfer, enum transfer_end end, const struct error *error);
+    void (*ended)(struct http_transfer *transfer, enum transfer_end end, const struct error *error);
 
-    struct reply reply;
+    struct http_reply reply;
     bool has_head, is_paused, is_multiplexed;
     uint64_t heard_ns;   /* when it started, or was last heard from */
     uint64_t latency_ns; /* from sending the request to its head */
 
-    struct call *call;
+    struct curl_call *call;
 };
 
 struct http *http_new(struct loop *loop, struct error *error);
@@ -54,12 +55,12 @@ struct http *http_new(struct loop *loop, struct error *error);
 void http_free(struct http *http);
 void http_limit_connections(struct http *http, unsigned to_one_server);
 
-void transfer_start(struct http *http, struct transfer *transfer, const struct transfer_options *options);
+void transfer_start(struct http *http, struct http_transfer *transfer, const struct transfer_options *options);
 /* Any callback may come from inside this call. */
-void transfer_resume(struct transfer *transfer);
+void transfer_resume(struct http_transfer *transfer);
 /* Frees what it holds, and leaves it ready to start again. */
-void transfer_stop(struct transfer *transfer);
+void transfer_stop(struct http_transfer *transfer);
 /* Has its connection closed when it stops, if it is the last to use it. */
-void transfer_condemn_connection(struct transfer *transfer);
+void transfer_condemn_connection(struct http_transfer *transfer);
 
 #endif

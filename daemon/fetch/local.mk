@@ -1,14 +1,28 @@
 libdaemon_a_SOURCES += \
-	%D%/fetch.h %D%/parts.h \
-	%D%/answer.c %D%/fetcher.c %D%/local.c %D%/origin.c %D%/plan.c %D%/read.c %D%/remote.c %D%/request.c \
-	%D%/schedule.c %D%/version.c \
+	%D%/context.h %D%/fetch.h %D%/fetcher.c \
 	%D%/gauge.c %D%/gauge.h \
+	%D%/host.c %D%/host.h \
 	%D%/http.c %D%/http.h \
+	%D%/key.c %D%/key.h \
+	%D%/label.c %D%/label.h \
+	%D%/local.c %D%/local.h \
+	%D%/origin.c %D%/origin.h \
 	%D%/partial.c %D%/partial.h \
+	%D%/plan.c %D%/plan.h \
+	%D%/probe.c %D%/probe.h \
 	%D%/queue.c %D%/queue.h \
+	%D%/read.c %D%/read.h \
+	%D%/remote.c %D%/remote.h \
 	%D%/reply.c %D%/reply.h \
+	%D%/request.c %D%/request.h \
+	%D%/response.c %D%/response.h \
+	%D%/restore.c %D%/restore.h \
+	%D%/schedule.c %D%/schedule.h \
 	%D%/spans.c %D%/spans.h \
-	%D%/url.c %D%/url.h
+	%D%/stamp.c %D%/stamp.h \
+	%D%/url.c %D%/url.h \
+	%D%/version.c %D%/version.h \
+	%D%/vote.c %D%/vote.h
 
 SCENARIO_TOOLS += tests/scenario/tools/reader
 tests_scenario_tools_reader_SOURCES = tests/scenario/tools/reader.c

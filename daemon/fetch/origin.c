@@ -1,9 +1,10 @@
-/* What local and remote origins have in common: their state, their listeners and their checks. */
-#include "base/clock.h"
+#include "fetch/origin.h"
+
 #include "base/hash.h"
 #include "base/log.h"
-#include "base/text.h"
-#include "fetch/parts.h"
+#include "fetch/label.h"
+#include "fetch/read.h"
+#include "store/loader.h"
 
 static void move_all(struct list *to, struct list *from)
 {
@@ -14,14 +15,9 @@ static void move_all(struct list *to, struct list *from)
     }
 }
 
-static bool is_open(const struct origin *origin)
-{
-    return !list_is_empty(&origin->link);
-}
-
 /* ---- Telling ---- */
 
-static void have_news(struct origin *origin)
+void origin_has_news(struct origin *origin)
 {
     list_enter(&origin->fetcher->news, &origin->news_link);
     fetcher_wake(origin->fetcher);
@@ -30,12 +26,12 @@ static void have_news(struct origin *origin)
 void origin_announce(struct origin *origin)
 {
     move_all(&origin->untold, &origin->told);
-    have_news(origin);
+    origin_has_news(origin);
 }
 
 static void tell(struct origin *origin)
 {
-    origin->holds++;
+    origin->references++;
     struct origin_listener *listener;
     while ((listener = LIST_FIRST_OF(&origin->untold, struct origin_listener, link))) {
         list_remove(&listener->link);
@@ -50,8 +46,18 @@ static void tell(struct origin *origin)
     origin_release(origin);
 }
 
+static bool is_indexed(const struct version *version)
+{
+    return !version || version_is_local(version) || store_is_indexed(&version->cache);
+}
+
 void origins_tell(struct fetcher *fetcher)
 {
+    LIST_EACH (version, &fetcher->incomplete, struct version, incomplete_link) {
+        list_remove(&version->incomplete_link);
+        if (version->origin)
+            origin_announce(version->origin);
+    }
     struct list due;
     list_init(&due);
     move_all(&due, &fetcher->news);
@@ -59,7 +65,7 @@ void origins_tell(struct fetcher *fetcher)
     while ((origin = LIST_FIRST_OF(&due, struct origin, news_link))) {
         list_remove(&origin->news_link);
         /* Listeners will ask what is on disk. The store wakes us when it knows. */
-        if (origin->version && !origin->is_local && !stock_is_indexed(&origin->version->stock))
+        if (!is_indexed(origin->version) || !is_indexed(origin->adopted))
             list_push_back(&fetcher->news, &origin->news_link);
         else
             tell(origin);
@@ -68,30 +74,71 @@ void origins_tell(struct fetcher *fetcher)
 
 /* ---- State ---- */
 
-void origin_set_version(struct origin *origin, struct version *version)
+struct version *origin_version_of(struct origin *origin, uint64_t identity, const struct stamp *stamp)
 {
-    struct version *before = origin->version;
-    if (version != before || origin->in_trouble)
-        origin_announce(origin);
-    origin->version = version;
-    origin->in_trouble = false;
-    if (before && before != version)
-        reads_review_queue(before);
-    if (before)
-        version_release(before);
+    LIST_EACH (known, &origin->versions, struct version, origin_link)
+        if (known->identity == identity)
+            return version_hold(known);
+    struct version *version = version_new(origin->fetcher, origin->name, identity, stamp);
+    version->origin = origin;
+    list_push_back(&origin->versions, &version->origin_link);
+    if (!origin->is_local) {
+        reads_open_cache(version, origin->file_key);
+        version->cache.must_store = origin->must_store;
+        version->is_gone = true; /* until it is the newest */
+    }
+    return version;
 }
 
-void origin_set_error(struct origin *origin, const struct error *error, bool is_trouble)
+/* A local version has its own descriptor, and so does not depend on its origin. */
+static void set_gone(struct version *version, bool is_gone)
+{
+    if (!version || version_is_local(version))
+        return;
+    version->is_gone = is_gone;
+    version->origin_error = NULL;
+    if (is_gone) {
+        reads_review_queue(version);
+    } else {
+        free(version->lacks);
+        version->lacks = NULL;
+    }
+}
+
+void origin_set_version(struct origin *origin, struct version *version)
+{
+    if (version != origin->version || origin->has_error)
+        origin_announce(origin);
+    if (version != origin->version)
+        set_gone(origin->version, true);
+    set_gone(version, false);
+    version_assign(&origin->version, version);
+    origin->has_error = false;
+}
+
+void origin_set_error(struct origin *origin, const struct error *error, bool is_reported)
 {
     struct error named = *error;
     error_prefix(&named, "%s", origin->name);
     log_debug("%s", named.text);
-    if (origin->in_trouble ? strcmp(named.text, origin->error.text) != 0 : is_trouble)
+    if (origin->has_error ? strcmp(named.text, origin->error.text) != 0 : is_reported)
         origin_announce(origin);
     origin->error = named;
-    origin->in_trouble |= is_trouble;
-    if (origin->in_trouble && origin->version)
+    origin->has_error |= is_reported;
+    if (origin->has_error && origin->version && !origin->is_local) {
+        origin->version->origin_error = &origin->error;
         reads_review_queue(origin->version);
+    }
+}
+
+void version_adopt(struct version *version)
+{
+    struct origin *origin = version->origin;
+    if (!origin)
+        return;
+    version_assign(&origin->adopted, version);
+    if (!origin->is_local)
+        label_write(version, origin->entry, origin->is_manual);
 }
 
 void origin_count_bytes(struct origin *origin, uint64_t bytes)
@@ -104,8 +151,8 @@ struct origin_status origin_status(const struct origin *origin)
 {
     static const enum origin_state states[2][2] = {{ORIGIN_OPENING, ORIGIN_READY}, {ORIGIN_FAILED, ORIGIN_OFFLINE}};
     return (struct origin_status){
-        .state = states[origin->in_trouble][origin->version != NULL],
-        .error = origin->in_trouble ? origin->error.text : NULL,
+        .state = states[origin->has_error][origin->version != NULL],
+        .error = origin->has_error ? origin->error.text : NULL,
         .name = origin->name,
         .is_local = origin->is_local,
         .bytes_fetched = origin->bytes_fetched,
@@ -120,18 +167,16 @@ struct origin_status origin_status(const struct origin *origin)
 void origin_want_check(struct origin *origin)
 {
     origin->wants_check = true;
-    if (origin->is_checking || !is_open(origin))
+    if (origin->is_checking || !origin->is_open)
         return;
-    if (origin->is_local) {
-        local_check(origin);
-    } else if (origin->url.text) {
-        list_enter(&origin->fetcher->probing, &origin->wait_link);
-        fetcher_wake(origin->fetcher);
-    }
+    list_enter(&origin->fetcher->unchecked, &origin->wait_link);
+    fetcher_wake(origin->fetcher);
 }
 
 void origin_start_check(struct origin *origin)
 {
+    assert(!origin->is_checking);
+    list_remove(&origin->wait_link);
     origin->wants_check = false;
     origin->is_checking = true;
     timer_stop(&origin->check_timer);
@@ -143,7 +188,7 @@ void origin_end_check(struct origin *origin, bool failed)
     origin->is_checking = false;
     origin->check_failed = failed;
     move_all(&origin->answered_checks, &origin->running_checks);
-    have_news(origin);
+    origin_has_news(origin);
     if (origin->check_interval_ms)
         timer_start(origin->fetcher->loop, &origin->check_timer, origin->check_interval_ms * NS_PER_MS);
     if (origin->wants_check)
@@ -155,124 +200,51 @@ static void check_when_due(struct timer *timer)
     origin_want_check(CONTAINER_OF(timer, struct origin, check_timer));
 }
 
-void origin_check(struct origin *origin, struct origin_check *check)
-{
-    /* Someone who asks does not wait out our own back-off, but the server's Retry-After stands. */
-    if (!origin->is_local && (!origin->url.text || clock_now_ns() < origin->embargo_ns)) {
-        origin->check_failed = true;
-        list_push_back(&origin->answered_checks, &check->link);
-        have_news(origin);
-        return;
-    }
-    list_push_back(&origin->new_checks, &check->link);
-    origin_want_check(origin);
-}
-
 void origin_check_cancel(struct origin_check *check)
 {
     if (check->link.next)
         list_remove(&check->link);
 }
 
-/* ---- Opening and closing ---- */
+/* ---- Lifetime ---- */
 
-uint64_t origin_path_hash(const char *location)
+void origin_init(struct origin *origin, struct fetcher *fetcher, const struct origin_options *options)
 {
-    struct url url;
-    struct error ignored;
-    if (!is_url(location) || !url_parse(&url, location, &ignored))
-        return hash_bytes(0, location, strlen(location));
-    uint64_t hash = hash_bytes(0, url.text, strcspn(url.text, "?"));
-    url_free(&url);
-    return hash;
-}
-
-static bool has_options(const struct origin *origin, const struct origin_options *options)
-{
-    bool same = text_equal(origin->location, options->location) && text_equal(origin->ca_file, options->ca_file) &&
-                text_equal(origin->proxy, options->proxy) && origin->check_interval_ms == options->check_interval_ms &&
-                origin->headers.count == options->header_count;
-    for (size_t i = 0; same && i < options->header_count; i++)
-        same = text_equal(origin->headers.items[i], options->headers[i]);
-    return same;
-}
-
-static struct origin *origin_new(struct fetcher *fetcher, const struct origin_options *options)
-{
-    struct origin *origin = NEW(struct origin);
     origin->fetcher = fetcher;
-    origin->location = text_copy(options->location);
-    origin->ca_file = options->ca_file ? text_copy(options->ca_file) : NULL;
-    origin->proxy = options->proxy ? text_copy(options->proxy) : NULL;
-    for (size_t i = 0; i < options->header_count; i++)
-        VECTOR_PUSH(&origin->headers, text_copy(options->headers[i]));
+    origin->is_open = true;
+    origin->is_manual = options->is_manual;
+    origin->must_store = options->must_store;
+    origin->entry = (options->entry ? hash_bytes(0, options->entry, strlen(options->entry)) : 0) | 1;
     origin->check_interval_ms = options->check_interval_ms;
     origin->check_timer.fire = check_when_due;
-    origin->is_local = !is_url(options->location);
     struct list *lists[] = {&origin->versions,   &origin->told,           &origin->untold,
                             &origin->new_checks, &origin->running_checks, &origin->answered_checks,
                             &origin->wait_link,  &origin->news_link};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         list_init(lists[i]);
-    list_push_back(&fetcher->origins, &origin->link);
-    if (origin->is_local) {
-        origin->name = text_copy(options->location);
-        origin_want_check(origin);
-    } else {
-        remote_open(origin);
-    }
-    return origin;
 }
 
-struct origin *origin_open(struct fetcher *fetcher, const struct origin_options *options,
-                           struct origin_listener *listener)
+void origin_shut(struct origin *origin)
 {
-    struct origin *origin = NULL;
-    LIST_EACH (other, &fetcher->origins, struct origin, link)
-        if (has_options(other, options))
-            origin = other;
-    if (!origin)
-        origin = origin_new(fetcher, options);
-    origin->holds++;
-    list_push_back(origin->version || origin->in_trouble ? &origin->untold : &origin->told, &listener->link);
-    have_news(origin);
-    return origin;
-}
-
-void origin_close(struct origin *origin, struct origin_listener *listener)
-{
-    list_remove(&listener->link);
-    if (list_is_empty(&origin->told) && list_is_empty(&origin->untold)) {
-        list_remove(&origin->link);
-        if (!origin->is_local)
-            remote_close(origin);
-        LIST_EACH (version, &origin->versions, struct version, origin_link) {
-            list_remove(&version->origin_link);
-            version->origin = NULL;
-            reads_review_queue(version);
-        }
-        if (origin->version)
-            version_release(origin->version);
-        if (origin->adopted)
-            version_release(origin->adopted);
-        origin->version = origin->adopted = NULL;
-        timer_stop(&origin->check_timer);
-        list_remove(&origin->wait_link);
-        list_remove(&origin->news_link);
+    origin->is_open = false;
+    LIST_EACH (version, &origin->versions, struct version, origin_link) {
+        list_remove(&version->origin_link);
+        version->origin = NULL;
+        set_gone(version, true);
     }
-    origin_release(origin);
+    version_assign(&origin->version, NULL);
+    version_assign(&origin->adopted, NULL);
+    timer_stop(&origin->check_timer);
+    list_remove(&origin->wait_link);
+    list_remove(&origin->news_link);
 }
 
 void origin_release(struct origin *origin)
 {
-    if (--origin->holds)
+    assert(origin->references);
+    if (--origin->references)
         return;
-    VECTOR_EACH (header, &origin->headers)
-        free(*header);
-    VECTOR_FREE(&origin->headers);
-    free(origin->location);
-    free(origin->ca_file);
-    free(origin->proxy);
+    assert(!origin->is_open);
     free(origin->name);
     free(origin);
 }

@@ -10,24 +10,25 @@ enum {
     SLACK_BYTES = 256 << 10,
 };
 
-#define REFUSE(partial, verdict, ...) (error_set(&(partial)->error, __VA_ARGS__), verdict)
+#define REFUSE(partial, verdict, ...) (error_set_transient(&(partial)->error, __VA_ARGS__), verdict)
 
 /* A part starts where a range that we asked for does, and ends within that one or a later one. */
-static bool was_asked_for(const struct ranges *asked, struct range range)
+static bool was_asked_for(const struct byte_ranges *asked, struct byte_range range)
 {
-    return ranges_meet(asked, (struct range){range.start, range.start + 1}) &&
-           !(range.start && ranges_meet(asked, (struct range){range.start - 1, range.start})) &&
-           ranges_meet(asked, (struct range){range.end - 1, range.end});
+    return ranges_meet(asked, (struct byte_range){range.start, range.start + 1}) &&
+           !(range.start && ranges_meet(asked, (struct byte_range){range.start - 1, range.start})) &&
+           ranges_meet(asked, (struct byte_range){range.end - 1, range.end});
 }
 
 static enum partial_verdict start_part(struct partial *partial)
 {
-    const struct reply *part = &partial->part;
+    const struct http_reply *part = &partial->part;
     if (part->compressed)
         return REFUSE(partial, PARTIAL_BAD, "the server compressed a range; turn compression off for this file");
-    if (!range_length(part->range) || part->stamp.size == SIZE_UNKNOWN)
-        return REFUSE(partial, PARTIAL_BAD, "the server sent a range without a whole Content-Range");
-    if (part->stamp.size != partial->file_bytes)
+    if (!range_length(part->range) || (part->stamp.size == SIZE_UNKNOWN && !partial->size_may_be_missing))
+        return REFUSE(partial, range_length(part->range) ? PARTIAL_NO_SIZE : PARTIAL_BAD,
+                      "the server sent a range without a whole Content-Range");
+    if (part->stamp.size != partial->file_bytes && part->stamp.size != SIZE_UNKNOWN)
         return REFUSE(partial, PARTIAL_OTHER_SIZE,
                       "the server gave the size as %" PRIu64 " bytes, and then as %" PRIu64, partial->file_bytes,
                       part->stamp.size);
@@ -47,7 +48,7 @@ static enum partial_verdict refuse_length(struct partial *partial)
     return REFUSE(partial, PARTIAL_BAD, "the server sent a range that is shorter or longer than it said");
 }
 
-enum partial_verdict partial_start(struct partial *partial, const struct reply *reply)
+enum partial_verdict partial_start(struct partial *partial, const struct http_reply *reply)
 {
     partial->allowed = 2 * ranges_total(partial->asked) + partial->asked->count * PART_HEADER_BYTES + SLACK_BYTES;
     partial->part = *reply;
@@ -108,7 +109,7 @@ static enum partial_verdict take_line(struct partial *partial)
 
 static size_t feed_part(struct partial *partial, const uint8_t *bytes, size_t length)
 {
-    struct range range = partial->part.range;
+    struct byte_range range = partial->part.range;
     length = min_u64(length, range_length(range) - partial->received);
     if (partial->holds) {
         VECTOR_RESERVE(&partial->held, partial->held.count + length);

@@ -1,21 +1,24 @@
-/* Reads, from their start to their callback. */
+#include "fetch/read.h"
+
+#include <errno.h>
 #include <inttypes.h>
 
-#include "fetch/parts.h"
+#include "store/loader.h"
+#include "store/writer.h"
 
 #define MOST_LOADING_BYTES (4 * MIB)
 
-static struct pending *pending_of(struct span *span)
+static struct pending_read *pending_of(struct indexed_span *span)
 {
-    return CONTAINER_OF(span, struct pending, span);
+    return CONTAINER_OF(span, struct pending_read, span);
 }
 
-static uint64_t key_of(const struct pending *pending)
+static uint64_t key_of(const struct pending_read *pending)
 {
     return (uint64_t)pending->read->priority << 32 | pending->serial;
 }
 
-void pending_review_soon(struct pending *pending)
+void pending_review_soon(struct pending_read *pending)
 {
     struct fetcher *fetcher = pending->version->fetcher;
     queue_put(&fetcher->reviews, &pending->review_place, key_of(pending));
@@ -24,7 +27,7 @@ void pending_review_soon(struct pending *pending)
 
 /* ---- Ending ---- */
 
-static void withdraw(struct pending *pending)
+static void withdraw(struct pending_read *pending)
 {
     struct version *version = pending->version;
     if (!pending->is_finished && range_length(pending->span.range))
@@ -35,7 +38,7 @@ static void withdraw(struct pending *pending)
     list_remove(&pending->link);
 }
 
-static void finish(struct pending *pending, enum fetch_result result, const struct error *error)
+static void finish(struct pending_read *pending, enum fetch_result result, const struct error *error)
 {
     withdraw(pending);
     pending->result = result;
@@ -44,22 +47,22 @@ static void finish(struct pending *pending, enum fetch_result result, const stru
     fetcher_wake(pending->version->fetcher);
 }
 
-static void finish_if_whole(struct pending *pending)
+static void finish_if_whole(struct pending_read *pending)
 {
     if (!pending->missing.count && !pending->unwritten.count)
         finish(pending, FETCH_DONE, NULL);
 }
 
-static void fail_to_store(struct pending *pending, const char *why)
+static void fail_to_store(struct pending_read *pending, const struct error *why)
 {
-    struct error error;
-    error_set(&error, "%s: cannot be kept on disk: %s", pending->version->name, why);
+    struct error error = *why;
+    error_prefix(&error, "%s: cannot be kept on disk", pending->version->name);
     finish(pending, FETCH_FAILED, &error);
 }
 
 void fetch_cancel(struct fetch_read *read)
 {
-    struct pending *pending = read->pending;
+    struct pending_read *pending = read->pending;
     if (!pending)
         return;
     read->pending = NULL;
@@ -73,8 +76,8 @@ void fetch_cancel(struct fetch_read *read)
 
 void reads_call_back(struct fetcher *fetcher)
 {
-    struct pending *pending;
-    while ((pending = LIST_FIRST_OF(&fetcher->finished, struct pending, link))) {
+    struct pending_read *pending;
+    while ((pending = LIST_FIRST_OF(&fetcher->finished, struct pending_read, link))) {
         struct fetch_read *read = pending->read;
         enum fetch_result result = pending->result;
         struct error *error = pending->error;
@@ -89,25 +92,25 @@ void reads_call_back(struct fetcher *fetcher)
 
 void fetch_start(struct version *version, struct fetch_read *read)
 {
-    struct pending *pending = NEW(struct pending);
+    struct pending_read *pending = NEW(struct pending_read);
     read->pending = pending;
     pending->read = read;
     pending->version = version_hold(version);
     pending->serial = version->fetcher->next_serial++;
     list_init(&pending->link);
     if (read->length && read->length <= less_or_zero(version->stamp.size, read->offset)) {
-        pending->span.range = (struct range){read->offset, read->offset + read->length};
+        pending->span.range = (struct byte_range){read->offset, read->offset + read->length};
         spans_add(&version->reads, &pending->span);
         ranges_add(&pending->missing, pending->span.range);
-        if (read->keep && version->fd < 0)
-            stock_keep(&version->stock, pending->span.range);
+        if (read->keep)
+            version_keep(version, read->offset, read->length);
     }
     pending_review_soon(pending);
 }
 
 void fetch_set_priority(struct fetch_read *read, uint32_t priority)
 {
-    struct pending *pending = read->pending;
+    struct pending_read *pending = read->pending;
     bool changes = read->priority != priority;
     read->priority = priority;
     if (!pending || !changes)
@@ -123,11 +126,11 @@ void fetch_set_priority(struct fetch_read *read, uint32_t priority)
 /* ---- Bytes arriving ---- */
 
 /* `bytes` are those of `range`. Returns how many of them it missed. */
-static uint64_t fill(struct pending *pending, struct range range, const uint8_t *bytes, bool is_on_disk)
+static uint64_t fill(struct pending_read *pending, struct byte_range range, const uint8_t *bytes, bool is_on_disk)
 {
     struct fetch_read *read = pending->read;
     uint64_t filled = 0;
-    for (struct range run; range_length(run = ranges_first_in(&pending->missing, range));) {
+    for (struct byte_range run; range_length(run = ranges_first_in(&pending->missing, range));) {
         if (read->buffer) {
             memcpy((uint8_t *)read->buffer + (run.start - read->offset), bytes + (run.start - range.start),
                    range_length(run));
@@ -143,26 +146,26 @@ static uint64_t fill(struct pending *pending, struct range range, const uint8_t 
 
 bool reads_deliver(struct version *version, uint64_t offset, const uint8_t *bytes, size_t length)
 {
-    struct range range = {offset, offset + length};
+    struct byte_range range = {offset, offset + length};
     uint64_t filled = 0;
     spans_find(&version->reads, range);
     VECTOR_EACH (span, &version->reads.found)
         filled += fill(pending_of(*span), range, bytes, false);
-    if (version->fd < 0) {
+    if (!version_is_local(version)) {
         version->fetcher->counts.miss_bytes += filled;
-        stock_add(&version->stock, offset, bytes, length);
+        store_add(&version->cache, offset, bytes, length);
     }
     return filled > 0;
 }
 
-void reads_take_load(struct stock_user *user, struct range range, const uint8_t *bytes, bool sound)
+static void take_load(struct store_handle *handle, struct byte_range range, const uint8_t *bytes, bool sound)
 {
-    struct version *version = CONTAINER_OF(user, struct version, stock);
+    struct version *version = CONTAINER_OF(handle, struct version, cache);
     ranges_remove(&version->loading, range);
     version->fetcher->loading_bytes -= range_length(range);
     spans_find(&version->reads, range);
     VECTOR_EACH (span, &version->reads.found) {
-        struct pending *pending = pending_of(*span);
+        struct pending_read *pending = pending_of(*span);
         if (pending->read->buffer ? bytes != NULL : sound)
             version->fetcher->counts.hit_bytes += fill(pending, range, bytes, true);
         else
@@ -173,24 +176,32 @@ void reads_take_load(struct stock_user *user, struct range range, const uint8_t 
 
 /* ---- Bytes not arriving ---- */
 
-void reads_take_loss(struct stock_user *user, struct range range, const char *why)
+static void take_loss(struct store_handle *handle, struct byte_range range, const struct error *why)
 {
-    struct version *version = CONTAINER_OF(user, struct version, stock);
+    struct version *version = CONTAINER_OF(handle, struct version, cache);
+    if (handle->to_restore.count)
+        list_enter(&version->fetcher->restoring, &version->restoring_link);
     spans_find(&version->reads, range);
     VECTOR_EACH (span, &version->reads.found) {
-        struct pending *pending = pending_of(*span);
+        struct pending_read *pending = pending_of(*span);
         if (!why && !pending->read->buffer) {
             ranges_remove(&pending->unwritten, range);
             ranges_add(&pending->missing, range_common(range, pending->span.range));
         }
-        if (ranges_meet(&pending->unwritten, range))
+        if (why && ranges_meet(&pending->unwritten, range))
             fail_to_store(pending, why);
         else
             pending_review_soon(pending);
     }
 }
 
-void reads_review_range(struct version *version, struct range range)
+void reads_open_cache(struct version *version, uint64_t file_key)
+{
+    version->cache = (struct store_handle){.loaded = take_load, .lost = take_loss};
+    store_open(version->fetcher->store, file_key, version->identity, &version->cache);
+}
+
+void reads_review_range(struct version *version, struct byte_range range)
 {
     spans_find(&version->reads, range);
     VECTOR_EACH (span, &version->reads.found)
@@ -201,60 +212,77 @@ void reads_review_queue(struct version *version)
 {
     for (struct queue_place *place; (place = queue_first(&version->queue));) {
         queue_remove(&version->queue, place);
-        pending_review_soon(CONTAINER_OF(place, struct pending, queue_place));
+        pending_review_soon(CONTAINER_OF(place, struct pending_read, queue_place));
     }
 }
 
-void reads_fail(struct version *version, struct range range, enum fetch_result result, const struct error *error)
+void reads_fail(struct version *version, struct byte_range range, const struct error *error)
 {
     spans_find(&version->reads, range);
     VECTOR_EACH (span, &version->reads.found)
         if (ranges_meet(&pending_of(*span)->missing, range))
-            finish(pending_of(*span), result, error);
+            finish(pending_of(*span), FETCH_FAILED, error);
 }
 
 /* ---- Reviewing ---- */
 
-struct range pending_first_absent(const struct pending *pending, struct range within)
+struct byte_range pending_first_absent(const struct pending_read *pending, struct byte_range within)
 {
-    for (struct range run; range_length(run = ranges_first_in(&pending->missing, within)); within.start = run.end) {
-        struct range absent = version_first_absent(pending->version, run);
+    for (struct byte_range run; range_length(run = ranges_first_in(&pending->missing, within));
+         within.start = run.end) {
+        struct byte_range absent = version_first_absent(pending->version, run);
         if (range_length(absent))
             return absent;
     }
-    return (struct range){0, 0};
+    return (struct byte_range){0, 0};
 }
 
-static bool can_be_fetched(const struct version *version, struct error *error)
+/* The read needs bytes that cannot be fetched. */
+static void give_up(struct pending_read *pending)
 {
-    const struct origin *origin = version->origin;
-    if (version->fd >= 0)
-        return !version->is_overwritten || FAIL(error, "%s: the file has been written over", version->name);
-    if (!origin || origin->version != version)
-        return FAIL(error, "%s: the server no longer has this version, and the disk cache has only part",
-                    version->name);
-    return !origin->in_trouble || FAIL(error, "%s", origin->error.text);
+    struct version *version = pending->version;
+    struct error error;
+    if (!version_is_local(version) && version->cache.version->read_error) {
+        errno = version->cache.version->read_error;
+        error_set_errno(&error, "%s: cannot read the disk cache", version->name);
+        finish(pending, FETCH_FAILED, &error);
+        return;
+    }
+    if (!version->is_gone) {
+        finish(pending, FETCH_UNAVAILABLE, version->origin_error);
+        return;
+    }
+    error_set(&error, "%s: %s", version->name,
+              version_is_local(version) ? "the file has been written over"
+                                        : "the server no longer has this version, and the disk cache has only part");
+    if (!version->lacks && pending->read->buffer) {
+        version->lacks = text_copy(error.text);
+        list_enter(&version->fetcher->incomplete, &version->incomplete_link);
+    }
+    finish(pending, FETCH_UNAVAILABLE, &error);
 }
 
 /* False where the rest has to wait for loads that are running. */
-static bool take_from_store(struct pending *pending)
+static bool take_from_store(struct pending_read *pending)
 {
     struct version *version = pending->version;
     struct fetcher *fetcher = version->fetcher;
-    struct range rest = pending->span.range;
-    for (struct range run; !pending->is_finished && range_length(run = ranges_first_in(&pending->missing, rest));) {
-        const struct extent *extent = stock_find(&version->stock, run);
+    struct byte_range rest = pending->span.range;
+    for (struct byte_range run;
+         !pending->is_finished && range_length(run = ranges_first_in(&pending->missing, rest));) {
+        const struct store_extent *extent = extents_find(version->cache.version, run);
         rest.start = extent ? extent->range.end : run.end;
         if (!extent || ranges_meet(&version->loading, extent->range))
             continue;
-        if (extent_place(extent) == EXTENT_ON_DISK) {
+        if (extent->pack->state == PACK_ON_DISK) {
             if (fetcher->loading_bytes >= MOST_LOADING_BYTES)
                 return false;
             fetcher->loading_bytes += range_length(extent->range);
             ranges_add(&version->loading, extent->range);
-            stock_load(&version_hold(version)->stock, extent, pending->read->buffer != NULL);
-        } else if (extent_place(extent) == EXTENT_STRANDED && !pending->read->buffer) {
-            stock_forget_stranded(extent);
+            store_load(&version_hold(version)->cache, extent, pending->read->buffer != NULL);
+        } else if (extent->pack->state == PACK_MEMORY_ONLY && !pending->read->buffer) {
+            store_write_again(extent);
+            rest.start = run.start;
         } else {
             fetcher->counts.hit_bytes += fill(pending, extent->range, extent_bytes(extent), false);
         }
@@ -262,22 +290,21 @@ static bool take_from_store(struct pending *pending)
     return true;
 }
 
-static void join_queue(struct pending *pending)
+static void join_queue(struct pending_read *pending)
 {
     struct version *version = pending->version;
-    struct error error;
     if (pending->is_finished || !range_length(pending_first_absent(pending, pending->span.range)))
         return;
-    if (can_be_fetched(version, &error)) {
-        queue_put(&version->queue, &pending->queue_place, key_of(pending));
-        list_enter(&version->fetcher->hungry, &version->hungry_link);
-    } else {
-        finish(pending, FETCH_UNAVAILABLE, &error);
+    if (version->is_gone || version->origin_error) {
+        give_up(pending);
+        return;
     }
+    queue_put(&version->queue, &pending->queue_place, key_of(pending));
+    list_enter(&version->fetcher->queued, &version->queued_link);
 }
 
 /* False where it has to be reviewed again, once loads that are running have ended. */
-static bool review(struct pending *pending)
+static bool review(struct pending_read *pending)
 {
     struct version *version = pending->version;
     const struct fetch_read *read = pending->read;
@@ -286,14 +313,16 @@ static bool review(struct pending *pending)
         error_set(&error, "%s: has %" PRIu64 " bytes, too few for %" PRIu64 " from offset %" PRIu64, version->name,
                   version->stamp.size, read->length, read->offset);
         finish(pending, FETCH_FAILED, &error);
-    } else if (!read->length || (version->fd >= 0 && !read->buffer)) {
+    } else if (!read->length || (version_is_local(version) && !read->buffer)) {
         finish(pending, FETCH_DONE, NULL);
-    } else if (!read->buffer && !version->fetcher->options.cache_bytes) {
-        fail_to_store(pending, "the disk cache is turned off");
-    } else if (version->fd < 0 && !stock_is_indexed(&version->stock)) {
+    } else if (!read->buffer && (!version->fetcher->options.cache_bytes || !version->fetcher->store->has_folder)) {
+        fail_to_store(pending, &(struct error){.text = "the disk cache is turned off"});
+    } else if (!read->buffer && !cached_version_may_be_stored(version->cache.version)) {
+        fail_to_store(pending, &(struct error){.text = "its server says no-store; set keep: all to overrule that"});
+    } else if (!version_is_local(version) && !store_is_indexed(&version->cache)) {
         pending->awaits_index = true;
         list_enter(&version->fetcher->storing, &pending->link);
-    } else if (version->fd < 0 && !take_from_store(pending)) {
+    } else if (!version_is_local(version) && !take_from_store(pending)) {
         return false;
     } else {
         join_queue(pending);
@@ -301,19 +330,19 @@ static bool review(struct pending *pending)
     return true;
 }
 
-static void see_what_is_written(struct pending *pending)
+static void see_what_is_written(struct pending_read *pending)
 {
     struct version *version = pending->version;
     while (pending->unwritten.count) {
-        struct range run = pending->unwritten.items[0];
-        const struct extent *extent = stock_find(&version->stock, run);
-        if (extent && extent_place(extent) == EXTENT_UNWRITTEN) {
+        struct byte_range run = pending->unwritten.items[0];
+        const struct store_extent *extent = extents_find(version->cache.version, run);
+        if (extent && (extent->pack->state == PACK_GATHERING || extent->pack->state == PACK_WRITING)) {
             /* With no more on its way, there is nothing to gain by waiting for a fuller pack. */
-            if (!version->on_their_way.count && !version->queue.count && !(version->origin && version->origin->stream))
-                stock_flush(&version->stock);
+            if (!version->in_flight.count && !version->queue.count && !version->is_streaming)
+                writer_flush(version->cache.version);
             return;
         }
-        if (extent && extent_place(extent) == EXTENT_ON_DISK && extent->range.start <= run.start) {
+        if (extent && extent->pack->state == PACK_ON_DISK && extent->range.start <= run.start) {
             ranges_remove(&pending->unwritten, extent->range);
         } else {
             ranges_remove(&pending->unwritten, run);
@@ -331,10 +360,10 @@ static void follow_the_store(struct fetcher *fetcher)
     struct list end;
     list_push_back(&fetcher->storing, &end);
     while (fetcher->storing.next != &end) {
-        struct pending *pending = CONTAINER_OF(fetcher->storing.next, struct pending, link);
+        struct pending_read *pending = CONTAINER_OF(fetcher->storing.next, struct pending_read, link);
         list_remove(&pending->link);
         list_push_back(&fetcher->storing, &pending->link);
-        if (!stock_is_indexed(&pending->version->stock))
+        if (!store_is_indexed(&pending->version->cache))
             continue;
         if (pending->awaits_index)
             pending_review_soon(pending);
@@ -348,7 +377,7 @@ void reads_review(struct fetcher *fetcher)
 {
     follow_the_store(fetcher);
     for (struct queue_place *place; (place = queue_first(&fetcher->reviews));) {
-        if (!review(CONTAINER_OF(place, struct pending, review_place)))
+        if (!review(CONTAINER_OF(place, struct pending_read, review_place)))
             break;
         queue_remove(&fetcher->reviews, place);
     }

@@ -8,12 +8,12 @@
 
 #include "base/hash.h"
 
-void reply_init(struct reply *reply)
+void reply_init(struct http_reply *reply)
 {
-    *reply = (struct reply){.stamp.size = SIZE_UNKNOWN, .content_length = SIZE_UNKNOWN};
+    *reply = (struct http_reply){.stamp.size = SIZE_UNKNOWN, .content_length = SIZE_UNKNOWN};
 }
 
-void reply_free(struct reply *reply)
+void reply_free(struct http_reply *reply)
 {
     free(reply->location);
     reply_init(reply);
@@ -40,9 +40,9 @@ static bool take_number(const char **text, uint64_t *number)
     return true;
 }
 
-static void take_content_range(struct reply *reply, const char *value)
+static void take_content_range(struct http_reply *reply, const char *value)
 {
-    struct range range = {0, 0};
+    struct byte_range range = {0, 0};
     uint64_t total = SIZE_UNKNOWN;
     reply->range = range;
     reply->stamp.size = total;
@@ -61,9 +61,9 @@ static void take_content_range(struct reply *reply, const char *value)
     }
 }
 
-static void take_content_type(struct reply *reply, const char *value)
+static void take_content_type(struct http_reply *reply, const char *value)
 {
-    reply->is_web_page = take_word(&value, "text/html");
+    reply->is_html = take_word(&value, "text/html") || take_word(&value, "application/xhtml");
     if (!take_word(&value, "multipart/byteranges") && !take_word(&value, "multipart/x-byteranges"))
         return;
     while ((value = strchr(value, ';'))) {
@@ -74,6 +74,17 @@ static void take_content_type(struct reply *reply, const char *value)
             if (length < sizeof reply->boundary)
                 snprintf(reply->boundary, sizeof reply->boundary, "%.*s", (int)length, value + quoted);
         }
+    }
+}
+
+static void take_cache_control(struct http_reply *reply, const char *value)
+{
+    for (bool is_quoted = false; *value; value += *value != '\0') {
+        value += strspn(value, " \t");
+        if (!is_quoted && take_word(&value, "no-store"))
+            reply->forbids_storing |= !*value || *value == ',' || *value == ';';
+        value += strcspn(value, ",\"");
+        is_quoted ^= *value == '"';
     }
 }
 
@@ -97,7 +108,7 @@ static time_t date_of(const char *value)
     return date > 0 ? date : 0;
 }
 
-static void take_header(struct reply *reply, const char *text)
+static void take_header(struct http_reply *reply, const char *text)
 {
     if (take_word(&text, "content-range:")) {
         take_content_range(reply, text);
@@ -111,6 +122,8 @@ static void take_header(struct reply *reply, const char *text)
     } else if (take_word(&text, "transfer-encoding:")) {
         reply->chunked |= strcasecmp(text, "chunked") == 0;
         reply->compressed |= strcasecmp(text, "chunked") != 0 && strcasecmp(text, "identity") != 0;
+    } else if (take_word(&text, "cache-control:")) {
+        take_cache_control(reply, text);
     } else if (take_word(&text, "etag:")) {
         take_validator(reply->stamp.etag, sizeof reply->stamp.etag, text);
     } else if (take_word(&text, "last-modified:")) {
@@ -128,7 +141,7 @@ static void take_header(struct reply *reply, const char *text)
     }
 }
 
-void reply_take_line(struct reply *reply, const char *line, size_t length)
+void reply_take_line(struct http_reply *reply, const char *line, size_t length)
 {
     while (length && isspace((unsigned char)line[length - 1]))
         length--;
@@ -146,48 +159,26 @@ void reply_take_line(struct reply *reply, const char *line, size_t length)
     free(text);
 }
 
-uint64_t reply_length(const struct reply *reply)
+uint64_t reply_length(const struct http_reply *reply)
 {
     return reply->chunked ? SIZE_UNKNOWN : reply->content_length;
 }
 
-uint64_t reply_wait_s(const struct reply *reply, time_t now)
+uint64_t reply_wait_s(const struct http_reply *reply, time_t now)
 {
     if (!reply->retry_at)
         return reply->retry_after_s;
     return less_or_zero((uint64_t)reply->retry_at, (uint64_t)(reply->date ? reply->date : now));
 }
 
-bool stamp_is_strong(const struct stamp *stamp)
+/* Some servers call every unknown file HTML, and some portals give no type, so the bytes have the last word. */
+bool reply_is_web_page(const struct http_reply *reply, const uint8_t *bytes, size_t length)
 {
-    return stamp->etag[0] == '"';
-}
-
-bool stamp_has_validator(const struct stamp *stamp)
-{
-    return stamp->etag[0] || stamp->modified[0];
-}
-
-/* Proxies weaken an ETag without changing it. */
-static const char *opaque_part(const struct stamp *stamp)
-{
-    return strncmp(stamp->etag, "W/", 2) == 0 ? stamp->etag + 2 : stamp->etag;
-}
-
-bool stamp_matches(const struct stamp *known, const struct stamp *seen)
-{
-    if (known->size != seen->size && known->size != SIZE_UNKNOWN && seen->size != SIZE_UNKNOWN)
-        return false;
-    bool have_dates = known->modified[0] && seen->modified[0];
-    bool same_date = strcmp(known->modified, seen->modified) == 0;
-    if (known->etag[0] && seen->etag[0])
-        return strcmp(opaque_part(known), opaque_part(seen)) == 0 &&
-               (stamp_is_strong(known) || !have_dates || same_date);
-    return have_dates ? same_date : !stamp_has_validator(known) && !stamp_has_validator(seen);
-}
-
-uint64_t stamp_hash(uint64_t seed, const struct stamp *stamp)
-{
-    seed = hash_bytes(hash_number(seed, stamp->size), opaque_part(stamp), strlen(opaque_part(stamp)));
-    return stamp_is_strong(stamp) ? seed : hash_bytes(seed, stamp->modified, strlen(stamp->modified));
+    char text[REPLY_SNIFF_BYTES + 1] = "";
+    for (size_t i = 0; i < min_u64(length, REPLY_SNIFF_BYTES); i++) {
+        if (bytes[i] < ' ' && !isspace(bytes[i]))
+            return false;
+        text[i] = (char)bytes[i];
+    }
+    return reply->is_html || strcasestr(text, "<!doctype html") || strcasestr(text, "<html");
 }

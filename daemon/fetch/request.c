@@ -1,17 +1,20 @@
-/* A request's life: what it says, its redirects, and the bytes that it has on their way. */
+#include "fetch/request.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/clock.h"
-#include "fetch/parts.h"
+#include "fetch/key.h"
+#include "fetch/read.h"
 
 enum {
-    /* The first probe brings the start of the file, which is wanted next. */
-    FIRST_PROBE_BYTES = 16 << 10,
     RANGE_TEXT_BYTES = 2 * 20 + 2,
+    /* It doubles with each error in a row, up to the stall timeout, in case the link is just that slow. */
+    FIRST_CONNECT_MS = 4000,
 };
 
-static char *range_header(const struct ranges *ranges)
+/* ---- What it says ---- */
+
+static char *range_header(const struct byte_ranges *ranges)
 {
     static const char start[] = "Range: bytes=";
     char *header = memory_new(sizeof start + ranges->count * RANGE_TEXT_BYTES, 1);
@@ -22,43 +25,73 @@ static char *range_header(const struct ranges *ranges)
     return header;
 }
 
-/* If-Range would answer a change with the whole new file, and If-Modified-Since would miss a change to an older one. */
-static char *condition_header(const struct request *request)
+/* Equal validators prove equal bytes only for one URL and one user. */
+static bool must_compare_head(const struct http_request *probe)
 {
-    const struct origin *origin = request->origin;
-    const struct version *version = request->is_probe ? remote_known_version(origin) : request->version;
-    if (request->is_probe && origin->is_in_doubt)
-        return text_copy("Cache-Control: no-cache");
-    if (request->is_probe && version && version->stamp.etag[0])
-        return text_format("If-None-Match: %s", version->stamp.etag);
-    if (!request->is_probe && stamp_is_strong(&version->stamp) && !origin->refuses_if_match)
-        return text_format("If-Match: %s", version->stamp.etag);
-    return NULL;
+    const struct remote *remote = probe->remote;
+    const struct version *known = remote_known_version(remote);
+    bool is_elsewhere =
+        url_host_key(&probe->url) != remote->verified_host || key_of_path(&probe->url) != remote->verified_path;
+    bool may_differ = is_elsewhere && (probe->redirects || remote->has_secret || remote->verified_host);
+    return remote->vote.ignored || (known && known->stamp.head && (remote->vote.misses || may_differ));
 }
 
-static void send_to_url(struct request *request)
+static void plan_probe(struct http_request *probe)
 {
-    struct origin *origin = request->origin;
-    struct fetcher *fetcher = origin->fetcher;
-    bool is_home = url_shares_secrets(&origin->url, &request->url);
-    const struct url *login = is_home && !request->url.user ? &origin->url : &request->url;
+    const struct remote *remote = probe->remote;
+    probe->compares_head = must_compare_head(probe);
+    bool expects_known = remote_known_version(remote) && !remote->vote.misses && !remote->is_in_doubt &&
+                         !probe->compares_head && probe->size_search == SIZE_NOT_SOUGHT;
+    probe->has_if_none_match = expects_known && remote_known_version(remote)->stamp.etag[0];
+    probe->asked.count = 0;
+    ranges_add(&probe->asked, (struct byte_range){0, expects_known ? 1 : STAMP_HEAD_BYTES});
+}
+
+/* If-Range would answer a change with the whole new file, and If-Modified-Since would miss a change to an older one. */
+static char *condition_header(const struct http_request *request)
+{
+    const struct remote *remote = request->remote;
+    if (request->has_if_match)
+        return text_format("If-Match: %s", request->version->stamp.etag);
+    if (request->has_if_none_match)
+        return text_format("If-None-Match: %s", remote_known_version(remote)->stamp.etag);
+    return request->is_probe && (remote->is_in_doubt || remote->vote.misses) ? text_copy("Cache-Control: no-cache")
+                                                                             : NULL;
+}
+
+void request_send(struct http_request *request)
+{
+    struct remote *remote = request->remote;
+    struct fetcher *fetcher = remote->origin.fetcher;
+    if (request->is_probe)
+        plan_probe(request);
+    request->has_if_match = !request->is_probe && stamp_is_strong(&request->version->stamp) &&
+                            !remote->refuses_if_match && !(remote->vote.ignored & STAMP_ETAG);
+    bool is_home = url_shares_secrets(&remote->url, &request->url);
+    const struct url *login = is_home && !request->url.user ? &remote->url : &request->url;
     char *range = range_header(&request->asked);
     char *condition = condition_header(request);
     VECTOR(const char *) headers = {0};
-    VECTOR_PUSH(&headers, range);
+    if (request->size_search != SIZE_BEING_SOUGHT)
+        VECTOR_PUSH(&headers, range);
+    else if (!remote->refuses_suffix)
+        VECTOR_PUSH(&headers, "Range: bytes=-1");
     VECTOR_PUSH(&headers, "Accept-Encoding: identity");
     if (condition)
         VECTOR_PUSH(&headers, condition);
-    for (size_t i = 0; is_home && i < origin->headers.count; i++)
-        VECTOR_PUSH(&headers, origin->headers.items[i]);
-    struct transfer_options options = {.url = &request->url,
-                                       .user = login->user,
-                                       .password = login->password,
-                                       .ca_file = origin->ca_file,
-                                       .proxy = origin->proxy,
-                                       .headers = headers.items,
-                                       .header_count = headers.count,
-                                       .stall_ms = fetcher->options.stall_ms};
+    for (size_t i = 0; is_home && i < remote->headers.count; i++)
+        VECTOR_PUSH(&headers, remote->headers.items[i]);
+    struct transfer_options options = {
+        .url = &request->url,
+        .user = login->user,
+        .password = login->password,
+        .ca_file = remote->ca_file,
+        .proxy = remote->proxy,
+        .headers = headers.items,
+        .header_count = headers.count,
+        .stall_ms = fetcher->options.stall_ms,
+        .connect_ms = min_u64(fetcher->options.stall_ms, (uint64_t)FIRST_CONNECT_MS << min_u64(remote->errors, 8)),
+    };
     transfer_start(fetcher->http, &request->transfer, &options);
     fetcher->counts.requests++;
     VECTOR_FREE(&headers);
@@ -66,144 +99,130 @@ static void send_to_url(struct request *request)
     free(range);
 }
 
-/* An HTTP/2 connection closes only with the last of its requests. The others are made again, on a new one. */
-static void drop_connection(struct request *request)
+void request_send_again(struct http_request *request)
 {
-    transfer_condemn_connection(&request->transfer);
-    LIST_EACH (other, &request->server->requests, struct request, server_link) {
+    transfer_stop(&request->transfer);
+    url_free(&request->url);
+    request->url = request->next_url;
+    request->next_url = (struct url){0};
+    request_send(request);
+}
+
+/* ---- Its life ---- */
+
+static void join_host(struct http_request *request)
+{
+    struct remote *remote = request->remote;
+    struct http_host *host = remote->host;
+    request->host = host;
+    request->started_ns = clock_now_ns();
+    request->was_idle = !host->request_count;
+    request->is_limited = request->is_probe || remote->is_silent;
+    /* Probes start from the URL itself, in case it leads somewhere new. */
+    request->began_at_target = remote->target.text && !request->is_probe;
+    request->url = url_copy(request->began_at_target ? &remote->target : &remote->url);
+    host->references++;
+    host->request_count++;
+    host->limited_count += request->is_limited;
+    list_push_back(&host->requests, &request->host_link);
+    list_push_back(&remote->origin.fetcher->requests, &request->link);
+
+    uint64_t outstanding_bytes = 0;
+    LIST_EACH (other, &host->requests, struct http_request, host_link)
+        outstanding_bytes += other->awaited_bytes;
+    gauge_note_request(&host->gauge, request->started_ns, outstanding_bytes, request->was_idle);
+}
+
+struct http_request *request_new_probe(struct remote *remote)
+{
+    struct http_request *request = NEW(struct http_request);
+    request->remote = remote;
+    request->is_probe = true;
+    request->tier = remote->origin.version ? LAST_TIER : 0;
+    origin_start_check(&remote->origin);
+    join_host(request);
+    return request;
+}
+
+struct http_request *request_new_read(struct version *version, struct byte_ranges *ranges, unsigned tier)
+{
+    struct remote *remote = remote_of(version->origin);
+    struct http_request *request = NEW(struct http_request);
+    request->remote = remote;
+    request->version = version_hold(version);
+    request->asked = *ranges;
+    request->tier = tier;
+    request->is_try = ranges->count > 1 && !remote->host->has_sent_parts;
+    remote->host->is_trying_parts |= request->is_try;
+    VECTOR_EACH (range, ranges)
+        request_await(request, *range);
+    join_host(request);
+    return request;
+}
+
+void request_free(struct http_request *request)
+{
+    struct remote *remote = request->remote;
+    transfer_stop(&request->transfer);
+    request_give_up_ranges(request);
+    if (remote->stream == request) {
+        remote->stream = NULL;
+        request->version->is_streaming = false;
+    }
+    version_assign(&request->version, NULL);
+    /* A probe that has found nothing out is made again. */
+    remote->origin.is_checking &= !request->is_probe;
+    if (request->is_probe || (remote->unverified.count && request->is_useful))
+        origin_want_check(&remote->origin);
+    request->host->is_trying_parts &= !request->is_try;
+    request->host->request_count--;
+    request->host->limited_count -= request->is_limited;
+    list_remove(&request->host_link);
+    list_remove(&request->link);
+    host_release(request->host);
+    partial_free(&request->partial);
+    VECTOR_FREE(&request->asked);
+    VECTOR_FREE(&request->head);
+    url_free(&request->url);
+    url_free(&request->next_url);
+    free(request);
+    fetcher_wake(remote->origin.fetcher);
+}
+
+void request_drop_connection(struct http_request *request)
+{
+    LIST_EACH (other, &request->host->requests, struct http_request, host_link) {
         transfer_condemn_connection(&other->transfer);
         if (other != request)
             request_free(other);
     }
 }
 
-/* One that has died unnoticed would otherwise be used again and again. */
-static bool has_dead_connection(const struct request *stalled)
-{
-    uint64_t silent_ns = clock_now_ns() - stalled->server->heard_ns;
-    return stalled->server->is_multiplexed && silent_ns >= stalled->origin->fetcher->options.stall_ms * NS_PER_MS / 2;
-}
+/* ---- Bytes in flight ---- */
 
-static void take_end(struct transfer *transfer, enum transfer_end end, const struct error *error)
-{
-    struct request *request = CONTAINER_OF(transfer, struct request, transfer);
-    if (request->next_url.text) {
-        transfer_stop(transfer);
-        url_free(&request->url);
-        request->url = request->next_url;
-        request->next_url = (struct url){0};
-        request->redirects++;
-        send_to_url(request);
-        return;
-    }
-    if (request->floods_connection || (end == TRANSFER_STALLED && has_dead_connection(request)))
-        drop_connection(request);
-    answer_take_end(request, end, error);
-    if (request->fault.kind != FAULT_NONE) {
-        remote_fail(request->origin, request);
-        request->is_probe = false;
-    }
-    request_free(request);
-}
-
-static void start(struct request *request, struct origin *origin)
-{
-    struct server *server = origin->server;
-    request->transfer = (struct transfer){.headed = answer_take_head, .received = answer_take_bytes, .ended = take_end};
-    request->origin = origin;
-    request->server = server;
-    request->started_ns = clock_now_ns();
-    request->was_idle = !server->request_count;
-    /* Probes start from the URL itself, in case it leads somewhere new. */
-    request->began_at_target = origin->target.text && !request->is_probe;
-    request->url = url_copy(request->began_at_target ? &origin->target : &origin->url);
-    server->holds++;
-    server->request_count++;
-    list_push_back(&server->requests, &request->server_link);
-    list_push_back(&origin->fetcher->requests, &request->link);
-
-    uint64_t outstanding_bytes = 0;
-    LIST_EACH (other, &server->requests, struct request, server_link)
-        outstanding_bytes += other->awaited_bytes;
-    gauge_note_request(&server->gauge, request->started_ns, outstanding_bytes, request->was_idle);
-    send_to_url(request);
-}
-
-void request_probe(struct origin *origin)
-{
-    struct request *request = NEW(struct request);
-    request->is_probe = true;
-    request->tier = origin->version ? LAST_TIER : 0;
-    ranges_add(&request->asked, (struct range){0, remote_known_version(origin) ? 1 : FIRST_PROBE_BYTES});
-    origin_start_check(origin);
-    start(request, origin);
-}
-
-void request_await(struct request *request, struct range range)
+void request_await(struct http_request *request, struct byte_range range)
 {
     ranges_add(&request->awaited, range);
-    ranges_add(&request->version->on_their_way, range);
+    ranges_add(&request->version->in_flight, range);
     request->awaited_bytes += range_length(range);
-    request->origin->fetcher->allowance_bytes -= (double)range_length(range);
+    request->remote->origin.fetcher->allowance_bytes -= (double)range_length(range);
 }
 
-void request_ranges(struct version *version, struct ranges *ranges, unsigned tier)
+void request_settle(struct http_request *request, struct byte_range range)
 {
-    struct server *server = version->origin->server;
-    struct request *request = NEW(struct request);
-    request->version = version_hold(version);
-    request->asked = *ranges;
-    request->tier = tier;
-    request->is_try = ranges->count > 1 && !server->has_sent_parts;
-    server->is_trying_parts |= request->is_try;
-    request->origin = version->origin;
-    VECTOR_EACH (range, ranges)
-        request_await(request, *range);
-    start(request, version->origin);
-}
-
-void request_settle(struct request *request, struct range range)
-{
-    for (struct range run; range_length(run = ranges_first_in(&request->awaited, range));) {
+    for (struct byte_range run; range_length(run = ranges_first_in(&request->awaited, range));) {
         request->awaited_bytes -= ranges_remove(&request->awaited, run);
-        ranges_remove(&request->version->on_their_way, run);
+        ranges_remove(&request->version->in_flight, run);
     }
 }
 
-void request_give_up_ranges(struct request *request)
+void request_give_up_ranges(struct http_request *request)
 {
-    request->origin->fetcher->allowance_bytes += (double)request->awaited_bytes;
+    request->remote->origin.fetcher->allowance_bytes += (double)request->awaited_bytes;
     VECTOR_EACH (range, &request->awaited) {
-        ranges_remove(&request->version->on_their_way, *range);
+        ranges_remove(&request->version->in_flight, *range);
         reads_review_range(request->version, *range);
     }
     VECTOR_FREE(&request->awaited);
     request->awaited_bytes = 0;
-}
-
-void request_free(struct request *request)
-{
-    struct origin *origin = request->origin;
-    transfer_stop(&request->transfer);
-    request_give_up_ranges(request);
-    if (request->version)
-        version_release(request->version);
-    if (origin->stream == request)
-        origin->stream = NULL;
-    if (request->is_probe) {
-        /* It found nothing out, through no fault of its own. */
-        origin->is_checking = false;
-        origin_want_check(origin);
-    }
-    request->server->is_trying_parts &= !request->is_try;
-    request->server->request_count--;
-    list_remove(&request->server_link);
-    list_remove(&request->link);
-    server_release(request->server);
-    partial_free(&request->partial);
-    VECTOR_FREE(&request->asked);
-    url_free(&request->url);
-    url_free(&request->next_url);
-    free(request);
-    fetcher_wake(origin->fetcher);
 }

@@ -1,8 +1,8 @@
-/* When requests go out. Each server has a window of bytes on their way, just enough to keep the link full. A request
- * counts only against those that are as urgent or less, so urgent work goes out at once, and shares the link with at
- * most one window of other work. */
-#include "base/clock.h"
-#include "fetch/parts.h"
+#include "fetch/schedule.h"
+
+#include "fetch/local.h"
+#include "fetch/plan.h"
+#include "fetch/response.h"
 
 enum {
     MOST_STREAMS = 96, /* to one HTTP/2 server; most allow 100 or more */
@@ -16,8 +16,6 @@ enum {
     TURN_COST_BYTES = 4096,
     /* The bandwidth cap holds over any time longer than this part of a second. */
     BURSTS_PER_S = 10,
-    /* A server that has been silent for this long holds nobody else up. */
-    SILENCE_MS = 1000,
     MOST_UNWRITTEN_BYTES = 8 << 20,
 };
 
@@ -25,6 +23,16 @@ static void wake_after(struct fetcher *fetcher, uint64_t delay_ns)
 {
     if (!timer_is_running(&fetcher->pace_timer) || fetcher->pace_timer.due_ns > clock_now_ns() + delay_ns)
         timer_start(fetcher->loop, &fetcher->pace_timer, delay_ns);
+}
+
+static bool is_bulk(const struct fetcher *fetcher, unsigned tier)
+{
+    return fetcher->options.first_bulk_tier && tier >= fetcher->options.first_bulk_tier;
+}
+
+static uint64_t silent_from_ns(const struct http_request *request)
+{
+    return request->transfer.heard_ns + host_silence_ns(request->host);
 }
 
 static bool is_within_cap(struct fetcher *fetcher)
@@ -42,18 +50,18 @@ static bool is_within_cap(struct fetcher *fetcher)
 /* What the cap and the disk allow, whichever the server. */
 static bool may_receive(struct fetcher *fetcher, unsigned tier)
 {
-    uint64_t most_bytes = tier < FETCH_FIRST_BULK_TIER ? 2 * MOST_UNWRITTEN_BYTES : MOST_UNWRITTEN_BYTES;
+    uint64_t most_bytes = is_bulk(fetcher, tier) ? MOST_UNWRITTEN_BYTES : 2 * MOST_UNWRITTEN_BYTES;
     return store_status(fetcher->store).unwritten_bytes < most_bytes && is_within_cap(fetcher);
 }
 
 static bool must_give_way(struct fetcher *fetcher, unsigned tier)
 {
-    if (tier < FETCH_FIRST_BULK_TIER)
+    if (!is_bulk(fetcher, tier))
         return false;
     uint64_t now_ns = clock_now_ns();
-    LIST_EACH (request, &fetcher->requests, struct request, link) {
-        uint64_t until_ns = request->transfer.heard_ns + SILENCE_MS * NS_PER_MS;
-        if (request->tier < FETCH_FIRST_BULK_TIER && now_ns < until_ns) {
+    LIST_EACH (request, &fetcher->requests, struct http_request, link) {
+        uint64_t until_ns = silent_from_ns(request);
+        if (!is_bulk(fetcher, request->tier) && !request->remote->is_silent && now_ns < until_ns) {
             wake_after(fetcher, until_ns - now_ns);
             return true;
         }
@@ -63,27 +71,28 @@ static bool must_give_way(struct fetcher *fetcher, unsigned tier)
 
 /* ---- Whole files ---- */
 
-static bool is_worth_spooling(const struct request *stream)
+static bool is_worth_spooling(const struct http_request *stream)
 {
-    struct store_status store = store_status(stream->origin->fetcher->store);
+    struct store_status store = store_status(stream->version->fetcher->store);
     uint64_t size = stream->version->stamp.size;
-    return size == SIZE_UNKNOWN || (!store.error && size <= store.limit_bytes);
+    return size == SIZE_UNKNOWN ||
+           (!store.error && size <= store.limit_bytes && cached_version_may_be_stored(stream->version->cache.version));
 }
 
-static bool is_wanted_further_on(const struct request *stream)
+static bool is_wanted_further_on(const struct http_request *stream)
 {
     VECTOR_EACH (place, &stream->version->queue) {
-        const struct pending *pending = CONTAINER_OF(*place, struct pending, queue_place);
-        if (ranges_meet(&pending->missing, (struct range){stream->position, UINT64_MAX}))
+        const struct pending_read *pending = CONTAINER_OF(*place, struct pending_read, queue_place);
+        if (ranges_meet(&pending->missing, (struct byte_range){stream->position, UINT64_MAX}))
             return true;
     }
     return false;
 }
 
-bool schedule_lets_flow(struct request *stream)
+static bool lets_flow(struct http_request *stream)
 {
-    struct fetcher *fetcher = stream->origin->fetcher;
-    const struct pending *first = plan_first(stream->version);
+    struct fetcher *fetcher = stream->version->fetcher;
+    const struct pending_read *first = plan_first(stream->version);
     stream->tier = first ? pending_tier(first) : stream->is_probe ? 0 : LAST_TIER;
     return (is_worth_spooling(stream) || is_wanted_further_on(stream)) && !must_give_way(fetcher, stream->tier) &&
            may_receive(fetcher, stream->tier);
@@ -91,113 +100,199 @@ bool schedule_lets_flow(struct request *stream)
 
 static void tend_streams(struct fetcher *fetcher)
 {
-    LIST_EACH (origin, &fetcher->origins, struct origin, link) {
-        struct request *stream = origin->stream;
+    /* Resuming one can end other requests, so they are found first. An origin outlasts its requests. */
+    VECTOR(struct remote *) streaming = {0};
+    LIST_EACH (request, &fetcher->requests, struct http_request, link)
+        if (request->remote->stream == request)
+            VECTOR_PUSH(&streaming, request->remote);
+    VECTOR_EACH (remote, &streaming) {
+        struct http_request *stream = (*remote)->stream;
         if (!stream)
             continue;
-        bool is_outdated = !stream->is_probe && stream->version != origin->version;
+        bool is_outdated = stream->is_outdated || (!stream->is_probe && stream->version->is_gone);
         if (is_outdated || (plan_first(stream->version) && !is_worth_spooling(stream) && !is_wanted_further_on(stream)))
             request_free(stream);
-        else if (stream->transfer.is_paused && schedule_lets_flow(stream))
+        else if (stream->transfer.is_paused && lets_flow(stream))
             transfer_resume(&stream->transfer);
     }
+    VECTOR_FREE(&streaming);
+}
+
+/* ---- Connections ----
+ *
+ * A host has few connections, and a URL that never answers would hold one for the whole stall timeout. So probes, and
+ * the requests of origins that have been silent, are limited to three quarters of them. And when an origin that has not
+ * been silent finds none free, it takes that of another's silent request, which is made again later. The oldest few
+ * are spared, so that a server which is only slow still gets to answer. */
+
+static unsigned most_connections(const struct http_host *host)
+{
+    return host->is_multiplexed ? MOST_STREAMS : host->fetcher->options.connections;
+}
+
+static bool is_over_limit(const struct remote *remote, bool is_probe)
+{
+    unsigned most = most_connections(remote->host);
+    return (is_probe || remote->is_silent) && remote->host->limited_count >= most - most / 4;
+}
+
+static bool has_free_connection(const struct remote *remote, unsigned tier, bool is_probe)
+{
+    unsigned most = most_connections(remote->host);
+    if (is_bulk(remote->origin.fetcher, tier))
+        most = (unsigned)max_u64(less_or_zero(most, SPARE_CONNECTIONS), 1);
+    return remote->host->request_count < most && !is_over_limit(remote, is_probe);
+}
+
+/* A whole file would have to start again, so it gives way only when nobody has a use for it. */
+static bool may_be_interrupted(const struct http_request *request)
+{
+    return request->remote->stream != request ||
+           (request->transfer.is_paused && !is_worth_spooling(request) && !request->version->queue.count);
+}
+
+/* The request that should give its connection to this origin, or NULL. */
+static struct http_request *find_silent_request(const struct remote *remote, bool is_probe)
+{
+    struct http_host *host = remote->host;
+    uint64_t now_ns = clock_now_ns();
+    if (remote->is_silent)
+        return NULL;
+    struct http_request *youngest = NULL;
+    if (now_ns >= host->lively_until_ns) {
+        unsigned spared = most_connections(host) / 4;
+        uint64_t next_ns = now_ns + host_silence_ns(host);
+        bool are_all_lively = true;
+        LIST_EACH (request, &host->requests, struct http_request, host_link) {
+            if (now_ns < silent_from_ns(request)) {
+                next_ns = min_u64(next_ns, silent_from_ns(request));
+            } else if (spared && !request->transfer.is_paused) {
+                spared--;
+            } else if (may_be_interrupted(request)) {
+                are_all_lively = false;
+                if (request->remote != remote && (request->is_limited || !is_over_limit(remote, is_probe)))
+                    youngest = request;
+            }
+        }
+        host->lively_until_ns = are_all_lively ? next_ns : 0;
+    }
+    if (!youngest)
+        wake_after(host->fetcher, host->lively_until_ns ? host->lively_until_ns - now_ns : host_silence_ns(host));
+    return youngest;
+}
+
+/* Returns whether one is free now. */
+static bool free_a_connection(struct remote *remote, unsigned tier, bool is_probe)
+{
+    while (!has_free_connection(remote, tier, is_probe)) {
+        struct http_request *silent = find_silent_request(remote, is_probe);
+        if (!silent)
+            return false;
+        silent->remote->is_silent = true;
+        request_free(silent);
+    }
+    return true;
 }
 
 /* ---- Ranges ---- */
 
-static bool has_free_connection(const struct fetcher *fetcher, const struct server *server, unsigned tier)
-{
-    unsigned most = server->is_multiplexed ? MOST_STREAMS : fetcher->options.connections;
-    if (tier >= FETCH_FIRST_BULK_TIER)
-        most = (unsigned)max_u64(less_or_zero(most, SPARE_CONNECTIONS), 1);
-    return server->request_count < most;
-}
-
 static bool may_request(const struct version *version, unsigned tier)
 {
-    const struct origin *origin = version->origin;
-    if (!origin || origin->version != version || origin->in_trouble || origin->is_in_doubt || origin->stream ||
-        timer_is_running(&origin->resume_timer) || !has_free_connection(origin->fetcher, origin->server, tier))
+    if (version->is_gone || version->origin_error)
+        return false;
+    const struct remote *remote = remote_of(version->origin);
+    if (remote->is_in_doubt || remote->stream || timer_is_running(&remote->resume_timer) ||
+        (!has_free_connection(remote, tier, false) && !find_silent_request(remote, false)))
         return false;
     uint64_t ahead_bytes = 0;
     uint64_t now_ns = clock_now_ns();
-    LIST_EACH (request, &origin->server->requests, struct request, server_link) {
-        if (origin->ignores_ranges && request->version == version)
+    LIST_EACH (request, &remote->host->requests, struct http_request, host_link) {
+        if (remote->ignores_ranges && request->version == version)
             return false;
         /* One file's stalled requests do not fill the window for another. */
-        bool counts = request->origin == origin || now_ns - request->transfer.heard_ns < SILENCE_MS * NS_PER_MS;
+        bool counts = request->remote == remote || (!request->remote->is_silent && now_ns < silent_from_ns(request));
         ahead_bytes += counts && request->tier <= tier ? request->awaited_bytes : 0;
     }
-    if (ahead_bytes >= gauge_window_bytes(&origin->server->gauge)) {
-        wake_after(origin->fetcher, SILENCE_MS * NS_PER_MS);
+    if (ahead_bytes >= gauge_window_bytes(&remote->host->gauge)) {
+        wake_after(version->fetcher, host_silence_ns(remote->host));
         return false;
     }
-    return !must_give_way(origin->fetcher, tier) && may_receive(origin->fetcher, tier);
+    return !must_give_way(version->fetcher, tier) && may_receive(version->fetcher, tier);
 }
 
-static struct plan_limits limits_for(const struct origin *origin)
+static struct plan_limits limits_for(const struct remote *remote)
 {
-    const struct server *server = origin->server;
-    const struct fetcher_options *options = &origin->fetcher->options;
-    uint64_t shares =
-        server->is_multiplexed ? REQUESTS_IN_A_WINDOW : min_u64(REQUESTS_IN_A_WINDOW, options->connections);
+    const struct http_host *host = remote->host;
+    const struct fetcher_options *options = &host->fetcher->options;
+    uint64_t shares = host->is_multiplexed ? REQUESTS_IN_A_WINDOW : min_u64(REQUESTS_IN_A_WINDOW, options->connections);
     struct plan_limits limits = {
-        .bytes = min_u64(gauge_window_bytes(&server->gauge) / shares, MOST_REQUEST_BYTES),
-        .ranges = origin->ignores_ranges || server->is_trying_parts ? 1 : server->most_ranges,
+        .bytes = min_u64(gauge_window_bytes(&host->gauge) / shares, MOST_REQUEST_BYTES),
+        .ranges = remote->ignores_ranges || host->is_trying_parts ? 1 : host->most_ranges,
     };
     if (options->bandwidth_bytes_per_s)
         limits.bytes =
             max_u64(min_u64(limits.bytes, options->bandwidth_bytes_per_s / BURSTS_PER_S), LEAST_REQUEST_BYTES);
     limits.free_gap_bytes = limits.ranges > 1 ? PART_COST_BYTES : REPLY_COST_BYTES;
-    limits.paid_gap_bytes = server->most_ranges > 1 || server->is_multiplexed ? 0 : TURN_COST_BYTES;
+    limits.paid_gap_bytes = host->most_ranges > 1 || host->is_multiplexed ? 0 : TURN_COST_BYTES;
     return limits;
 }
 
 /* The version with the most urgent read that may go now. */
 static struct version *most_urgent(struct fetcher *fetcher)
 {
-    struct pending *best = NULL;
-    LIST_EACH (version, &fetcher->hungry, struct version, hungry_link) {
-        struct pending *first = plan_first(version);
+    struct pending_read *best = NULL;
+    LIST_EACH (version, &fetcher->queued, struct version, queued_link) {
+        struct pending_read *first = plan_first(version);
         if (!first)
-            list_remove(&version->hungry_link);
+            list_remove(&version->queued_link);
         else if ((!best || first->queue_place.key < best->queue_place.key) &&
-                 (version->fd >= 0 ? local_may_read(fetcher) : may_request(version, pending_tier(first))))
+                 (version_is_local(version) ? local_may_read(fetcher) : may_request(version, pending_tier(first))))
             best = first;
     }
     return best ? best->version : NULL;
 }
 
-static void start_probes(struct fetcher *fetcher)
+static void start_read(struct version *version)
 {
-    LIST_EACH (origin, &fetcher->probing, struct origin, wait_link) {
-        bool must_wait = timer_is_running(&origin->resume_timer) &&
-                         (list_is_empty(&origin->new_checks) || clock_now_ns() < origin->embargo_ns);
-        if (must_wait)
-            continue;
-        /* A whole file could hold the only connection for ever. */
-        if (origin->stream && origin->stream->transfer.is_paused && !has_free_connection(fetcher, origin->server, 0))
-            request_free(origin->stream);
-        if (has_free_connection(fetcher, origin->server, 0)) {
-            list_remove(&origin->wait_link);
-            request_probe(origin);
-        }
-    }
+    struct remote *remote = remote_of(version->origin);
+    /* Taking a connection changes no queue of this version's, as the request that had it was another origin's. */
+    unsigned tier = pending_tier(plan_first(version));
+    if (!free_a_connection(remote, tier, false))
+        return;
+    struct plan_limits limits = limits_for(remote);
+    struct byte_ranges ranges = {0};
+    plan_request(version, &limits, &ranges);
+    response_await(request_new_read(version, &ranges, tier), lets_flow);
+}
+
+/* ---- Checks ---- */
+
+static void start_probe(struct remote *remote)
+{
+    /* Someone who asks does not wait out our own back-off, but the server's Retry-After stands. */
+    bool is_asked_for = !list_is_empty(&remote->origin.new_checks) || !list_is_empty(&remote->origin.running_checks);
+    if (timer_is_running(&remote->resume_timer) && (!is_asked_for || clock_now_ns() < remote->embargo_ns))
+        return;
+    /* Its own whole file could hold the only connection for ever. */
+    if (remote->stream && remote->stream->transfer.is_paused && !has_free_connection(remote, 0, true))
+        request_free(remote->stream);
+    if (free_a_connection(remote, 0, true))
+        response_await(request_new_probe(remote), lets_flow);
 }
 
 void schedule_requests(struct fetcher *fetcher)
 {
     tend_streams(fetcher);
-    start_probes(fetcher);
+    LIST_EACH (origin, &fetcher->unchecked, struct origin, wait_link) {
+        if (origin->is_local)
+            local_check(origin);
+        else
+            start_probe(remote_of(origin));
+    }
     for (struct version *version; (version = most_urgent(fetcher));) {
-        if (version->fd >= 0) {
+        if (version_is_local(version))
             local_read(version);
-            continue;
-        }
-        unsigned tier = pending_tier(plan_first(version));
-        struct plan_limits limits = limits_for(version->origin);
-        struct ranges ranges = {0};
-        plan_request(version, &limits, &ranges);
-        request_ranges(version, &ranges, tier);
+        else
+            start_read(version);
     }
 }

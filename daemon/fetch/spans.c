@@ -7,7 +7,7 @@ static unsigned shift_of(unsigned level)
     return 15 + 4 * level;
 }
 
-static unsigned level_of(const struct span *span)
+static unsigned level_of(const struct indexed_span *span)
 {
     unsigned level = 0;
     while (range_length(span->range) >> shift_of(level))
@@ -20,7 +20,7 @@ static uint64_t cell_key(unsigned level, uint64_t cell)
     return cell * SPAN_LEVELS + level;
 }
 
-void spans_add(struct spans *spans, struct span *span)
+void spans_add(struct spans *spans, struct indexed_span *span)
 {
     unsigned level = level_of(span);
     uint64_t key = cell_key(level, span->range.start >> shift_of(level));
@@ -32,7 +32,7 @@ void spans_add(struct spans *spans, struct span *span)
     spans->counts[level]++;
 }
 
-void spans_remove(struct spans *spans, struct span *span)
+void spans_remove(struct spans *spans, struct indexed_span *span)
 {
     unsigned level = level_of(span);
     uint64_t key = cell_key(level, span->range.start >> shift_of(level));
@@ -47,7 +47,7 @@ void spans_remove(struct spans *spans, struct span *span)
     spans->counts[level]--;
 }
 
-void spans_find(struct spans *spans, struct range range)
+void spans_find(struct spans *spans, struct byte_range range)
 {
     spans->found.count = 0;
     for (unsigned level = 0; level < SPAN_LEVELS && range_length(range); level++) {
@@ -55,7 +55,7 @@ void spans_find(struct spans *spans, struct range range)
             continue;
         uint64_t last = (range.end - 1) >> shift_of(level);
         for (uint64_t cell = less_or_zero(range.start >> shift_of(level), 1); cell <= last; cell++)
-            for (struct span *span = map_get(&spans->cells, cell_key(level, cell)); span; span = span->next)
+            for (struct indexed_span *span = map_get(&spans->cells, cell_key(level, cell)); span; span = span->next)
                 if (range_length(range_common(span->range, range)))
                     VECTOR_PUSH(&spans->found, span);
     }

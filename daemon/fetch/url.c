@@ -116,35 +116,7 @@ bool url_shares_secrets(const struct url *home, const struct url *url)
            (is_upgrade || (home->port == url->port && home->is_secure == url->is_secure));
 }
 
-static bool is_part_of_a_signature(const char *parameter)
+uint64_t url_host_key(const struct url *url)
 {
-    static const char *const starts[] = {"X-Amz-",
-                                         "X-Goog-",
-                                         "AWSAccessKeyId=",
-                                         "GoogleAccessId=",
-                                         "Expires=",
-                                         "Signature=",
-                                         "Key-Pair-Id=",
-                                         "Policy=",
-                                         "sig=",
-                                         "se=",
-                                         "st=",
-                                         "ske=",
-                                         "skt="};
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (strncasecmp(parameter, starts[i], strlen(starts[i])) == 0)
-            return true;
-    return false;
-}
-
-uint64_t url_file_key(const struct url *url)
-{
-    size_t length = strcspn(url->text, "?");
-    uint64_t key = hash_bytes(0, url->text, length);
-    for (const char *at = url->text + length; *at++; at += length) {
-        length = strcspn(at, "&");
-        if (!is_part_of_a_signature(at))
-            key = hash_bytes(key, at, length);
-    }
-    return key;
+    return hash_bytes(hash_number(url->is_secure, url->port), url->host, strlen(url->host));
 }

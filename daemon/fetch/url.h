@@ -1,4 +1,4 @@
-/* URLs, and keeping their secrets. Pure. */
+/* URLs, and keeping their secrets. A struct url owns its texts. Pure. */
 #ifndef FETCH_URL_H
 #define FETCH_URL_H
 
@@ -24,7 +24,7 @@ void url_free(struct url *url);
 
 /* Whether credentials that are meant for `home` may be sent to `url`. */
 bool url_shares_secrets(const struct url *home, const struct url *url);
-/* Names the file in the disk cache. Credentials and signatures are left out, so that renewing them loses nothing. */
-uint64_t url_file_key(const struct url *url);
+/* A hash of its scheme, host and port. */
+uint64_t url_host_key(const struct url *url);
 
 #endif

@@ -47,7 +47,7 @@ static bool make_folders(const char *path, struct error *error)
     char *partial = text_copy(path);
     for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        (void)mkdir(partial, 0700); /* a failure that matters shows at the last step */
+        (void)mkdir(partial, 0700); /* an error that matters shows at the last step */
         *slash = '/';
     }
     free(partial);
@@ -77,21 +77,21 @@ static bool lock(struct folder *folder, const char *lock_path, struct error *err
         return true;
     }
     if (errno == EWOULDBLOCK)
-        error_set(error, "another daemon is writing to %s; give each its own cache.dir", folder->path);
+        error_set_transient(error, "another daemon is writing to %s; give each its own cache.dir", folder->path);
     else
         error_set_errno(error, "cannot lock %s", lock_path);
     close(fd);
     return false;
 }
 
-enum claim folder_claim(struct folder *folder, struct error *error)
+enum folder_lock folder_lock(struct folder *folder, struct error *error)
 {
     char *lock_path = text_format("%s/lock", folder->path);
-    enum claim claim = CLAIM_HELD;
+    enum folder_lock state = FOLDER_STILL_OURS;
     if (!still_locked(folder, lock_path))
-        claim = lock(folder, lock_path, error) ? CLAIM_NEW : CLAIM_REFUSED;
+        state = lock(folder, lock_path, error) ? FOLDER_NEWLY_OURS : FOLDER_NOT_OURS;
     free(lock_path);
-    return claim;
+    return state;
 }
 
 /* Steps over a key and the text that must follow it. */
@@ -116,22 +116,23 @@ static bool is_label_name(const char *text, uint64_t *file_key)
 }
 
 /* As stored, a label's bytes follow their checksum. One that is damaged has no bytes. */
-static struct label read_label(const struct folder *folder, uint64_t file_key)
+static bool read_label(const struct folder *folder, uint64_t file_key, struct folder_listing *listing)
 {
     uint64_t checksum;
-    uint8_t stored[sizeof checksum + LABEL_MAX_BYTES];
+    uint8_t stored[sizeof checksum + LABEL_MAX_BYTES] = {0};
     char *path = folder_label_path(folder, file_key);
     struct disk_operation read = {.path = path, .buffer = stored, .length = sizeof stored};
     disk_run_blocking(&read);
     free(path);
-    struct label label = {.file_key = file_key};
-    if (read.moved <= sizeof checksum)
-        return label;
-    size_t length = read.moved - sizeof checksum;
+    if (read.error)
+        return read.error == ENOENT;
+    struct label label = {.file_key = file_key, .length = less_or_zero(read.moved, sizeof checksum)};
     memcpy(&checksum, stored, sizeof checksum);
-    memcpy(label.bytes, stored + sizeof checksum, length);
-    label.length = checksum == hash_bytes(file_key, label.bytes, length) ? length : 0;
-    return label;
+    if (checksum != hash_bytes(file_key, stored + sizeof checksum, label.length))
+        label.length = 0;
+    label.bytes = memory_copy(stored + sizeof checksum, label.length);
+    VECTOR_PUSH(&listing->labels, label);
+    return true;
 }
 
 bool folder_write_label(const struct folder *folder, const struct label *label)
@@ -162,33 +163,43 @@ static int by_use(const void *left, const void *right)
     return (a->name.serial > b->name.serial) - (a->name.serial < b->name.serial);
 }
 
-void folder_list(const struct folder *folder, struct listing *listing)
+static bool list_file(const struct folder *folder, int folder_fd, const char *name, struct folder_listing *listing)
+{
+    struct stat status;
+    if (fstatat(folder_fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return errno == ENOENT;
+    if (!S_ISREG(status.st_mode))
+        return true;
+    struct listed_pack pack = {
+        .bytes = (uint64_t)status.st_size,
+        .used_ns = (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec,
+        .kept = status.st_mode & S_ISVTX,
+    };
+    if (is_pack_name(name, &pack.name))
+        VECTOR_PUSH(&listing->packs, pack);
+    uint64_t file_key;
+    return !is_label_name(name, &file_key) || read_label(folder, file_key, listing);
+}
+
+bool folder_list(const struct folder *folder, struct folder_listing *listing)
 {
     DIR *directory = opendir(folder->path);
     if (!directory)
-        return;
-    for (struct dirent *entry; (entry = readdir(directory));) {
-        struct stat status;
-        if (fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode))
-            continue;
-        struct listed_pack pack = {
-            .bytes = (uint64_t)status.st_size,
-            .used_ns = (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec,
-            .kept = status.st_mode & S_ISVTX,
-        };
-        uint64_t file_key;
-        if (is_pack_name(entry->d_name, &pack.name))
-            VECTOR_PUSH(&listing->packs, pack);
-        else if (is_label_name(entry->d_name, &file_key))
-            VECTOR_PUSH(&listing->labels, read_label(folder, file_key));
-    }
+        return errno == ENOENT || errno == ENOTDIR;
+    bool is_whole = true;
+    for (struct dirent *entry; errno = 0, (entry = readdir(directory));)
+        is_whole &= list_file(folder, dirfd(directory), entry->d_name, listing);
+    is_whole &= errno == 0;
     closedir(directory);
     VECTOR_SORT(&listing->packs, by_use);
+    return is_whole;
 }
 
-void listing_free(struct listing *listing)
+void listing_free(struct folder_listing *listing)
 {
     VECTOR_FREE(&listing->packs);
+    VECTOR_EACH (label, &listing->labels)
+        free(label->bytes);
     VECTOR_FREE(&listing->labels);
 }
 
@@ -209,7 +220,7 @@ struct pack_entry *folder_read_index(const struct folder *folder, struct pack_na
     return entries;
 }
 
-void folder_stamp(const struct folder *folder, const struct listed_pack *pack)
+void folder_touch(const struct folder *folder, const struct listed_pack *pack)
 {
     char *path = folder_pack_path(folder, pack->name);
     struct timespec used = {(time_t)(pack->used_ns / NS_PER_S), (long)(pack->used_ns % NS_PER_S)};

@@ -1,11 +1,16 @@
 libdaemon_a_SOURCES += \
-	%D%/chores.c %D%/extents.c %D%/keep.c %D%/loader.c %D%/parts.h %D%/space.c %D%/stock.c %D%/trimmer.c \
-	%D%/writer.c \
+	%D%/batch.c %D%/batch.h \
 	%D%/disk.c %D%/disk.h \
 	%D%/folder.c %D%/folder.h \
+	%D%/index.c %D%/index.h \
+	%D%/loader.c %D%/loader.h \
 	%D%/pack.c %D%/pack.h \
 	%D%/ranges.c %D%/ranges.h \
-	%D%/store.c %D%/store.h
+	%D%/scan.c %D%/scan.h \
+	%D%/space.c %D%/space.h \
+	%D%/store.c %D%/store.h \
+	%D%/trimmer.c %D%/trimmer.h \
+	%D%/writer.c %D%/writer.h
 
 UNIT_TESTS += tests/unit/test_store
 CONCURRENT_TESTS += tests/unit/test_store

@@ -11,7 +11,7 @@ enum {
 
 static const char MAGIC[4] = {'W', 'C', 'P', 'K'};
 
-struct header {
+struct pack_header {
     char magic[4];
     uint32_t format;
     uint64_t checksum; /* of the rest of the index */
@@ -19,16 +19,16 @@ struct header {
     uint32_t entry_count, pack_bytes;
 };
 
-_Static_assert(sizeof(struct header) == 40 && sizeof(struct pack_entry) == 32, "these are stored as they are");
+_Static_assert(sizeof(struct pack_header) == 40 && sizeof(struct pack_entry) == 32, "these are stored as they are");
 
 size_t pack_index_bytes(size_t entry_count)
 {
-    return sizeof(struct header) + entry_count * sizeof(struct pack_entry);
+    return sizeof(struct pack_header) + entry_count * sizeof(struct pack_entry);
 }
 
 static uint64_t index_checksum(const uint8_t *pack, size_t entry_count)
 {
-    size_t from = offsetof(struct header, file_key);
+    size_t from = offsetof(struct pack_header, file_key);
     return hash_bytes(0, pack + from, pack_index_bytes(entry_count) - from);
 }
 
@@ -59,11 +59,11 @@ uint8_t *pack_encode(ZSTD_CCtx *context, struct pack_name name, struct pack_entr
         entries[i].checksum = entry_checksum(name, &entries[i], pack + used);
         used += length;
     }
-    struct header header = {.format = PACK_FORMAT,
-                            .file_key = name.file_key,
-                            .identity = name.identity,
-                            .entry_count = (uint32_t)count,
-                            .pack_bytes = (uint32_t)used};
+    struct pack_header header = {.format = PACK_FORMAT,
+                                 .file_key = name.file_key,
+                                 .identity = name.identity,
+                                 .entry_count = (uint32_t)count,
+                                 .pack_bytes = (uint32_t)used};
     memcpy(header.magic, MAGIC, sizeof MAGIC);
     memcpy(pack, &header, sizeof header);
     memcpy(pack + sizeof header, entries, count * sizeof *entries);
@@ -90,7 +90,7 @@ static bool entries_fill_the_pack(const struct pack_entry *entries, size_t count
 struct pack_entry *pack_decode_index(struct pack_name name, const uint8_t *bytes, size_t length, uint64_t pack_bytes,
                                      size_t *count)
 {
-    struct header header;
+    struct pack_header header;
     if (length < sizeof header)
         return NULL;
     memcpy(&header, bytes, sizeof header);

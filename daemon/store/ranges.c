@@ -1,6 +1,6 @@
 #include "store/ranges.h"
 
-static size_t first_ending_after(const struct ranges *set, uint64_t offset)
+static size_t first_ending_after(const struct byte_ranges *set, uint64_t offset)
 {
     size_t low = 0;
     size_t high = set->count;
@@ -15,7 +15,7 @@ static size_t first_ending_after(const struct ranges *set, uint64_t offset)
 }
 
 /* Puts `count` ranges in the place of those from `first` up to `last`. */
-static void replace(struct ranges *set, size_t first, size_t last, const struct range *with, size_t count)
+static void replace(struct byte_ranges *set, size_t first, size_t last, const struct byte_range *with, size_t count)
 {
     size_t after = set->count - last;
     VECTOR_RESERVE(set, first + count + after);
@@ -24,7 +24,7 @@ static void replace(struct ranges *set, size_t first, size_t last, const struct 
     set->count = first + count + after;
 }
 
-void ranges_add(struct ranges *set, struct range range)
+void ranges_add(struct byte_ranges *set, struct byte_range range)
 {
     if (!range_length(range))
         return;
@@ -37,7 +37,7 @@ void ranges_add(struct ranges *set, struct range range)
     replace(set, first, last, &range, 1);
 }
 
-uint64_t ranges_remove(struct ranges *set, struct range range)
+uint64_t ranges_remove(struct byte_ranges *set, struct byte_range range)
 {
     size_t first = first_ending_after(set, range.start);
     size_t last = first;
@@ -46,17 +46,17 @@ uint64_t ranges_remove(struct ranges *set, struct range range)
         removed += range_length(range_common(set->items[last], range));
     if (!removed)
         return 0;
-    struct range left[2];
+    struct byte_range left[2];
     size_t count = 0;
     if (set->items[first].start < range.start)
-        left[count++] = (struct range){set->items[first].start, range.start};
+        left[count++] = (struct byte_range){set->items[first].start, range.start};
     if (set->items[last - 1].end > range.end)
-        left[count++] = (struct range){range.end, set->items[last - 1].end};
+        left[count++] = (struct byte_range){range.end, set->items[last - 1].end};
     replace(set, first, last, left, count);
     return removed;
 }
 
-uint64_t ranges_total(const struct ranges *set)
+uint64_t ranges_total(const struct byte_ranges *set)
 {
     uint64_t total = 0;
     VECTOR_EACH (range, set)
@@ -64,13 +64,13 @@ uint64_t ranges_total(const struct ranges *set)
     return total;
 }
 
-struct range ranges_first_in(const struct ranges *set, struct range within)
+struct byte_range ranges_first_in(const struct byte_ranges *set, struct byte_range within)
 {
     size_t at = first_ending_after(set, within.start);
-    return at < set->count ? range_common(set->items[at], within) : (struct range){0, 0};
+    return at < set->count ? range_common(set->items[at], within) : (struct byte_range){0, 0};
 }
 
-struct range ranges_first_gap(const struct ranges *set, struct range within)
+struct byte_range ranges_first_gap(const struct byte_ranges *set, struct byte_range within)
 {
     size_t at = first_ending_after(set, within.start);
     if (at < set->count && set->items[at].start <= within.start)

@@ -1,61 +1,127 @@
-/* Keeping to the limit. Sizes are in whole disk blocks, and a file that has packs pays one more for its label. */
-#include "base/clock.h"
-#include "store/parts.h"
+#include "store/space.h"
 
-void space_charge(struct pack *pack, uint64_t file_bytes)
+#include "base/log.h"
+#include "store/batch.h"
+
+/* ---- Counting ---- */
+
+void space_charge(struct cached_pack *pack, uint64_t file_bytes)
 {
-    struct store_status *status = &pack->stock->store->status;
-    struct cached_file *file = pack->stock->file;
+    struct store_status *status = &pack->version->store->status;
+    struct cached_file *file = pack->version->file;
     pack->file_bytes = file_bytes;
-    status->used_bytes += pack_cost(pack) + (file->pack_bytes ? 0 : DISK_BLOCK_BYTES);
-    status->kept_bytes += pack->kept ? pack_cost(pack) : 0;
-    file->pack_bytes += pack_cost(pack);
+    status->used_bytes += space_cost(pack) + (file->pack_bytes ? 0 : DISK_BLOCK_BYTES);
+    status->kept_bytes += pack->kept ? space_cost(pack) : 0;
+    file->pack_bytes += space_cost(pack);
 }
 
-void space_refund(struct pack *pack)
+void space_refund(struct cached_pack *pack)
 {
-    struct store *store = pack->stock->store;
-    struct cached_file *file = pack->stock->file;
+    struct store *store = pack->version->store;
+    struct cached_file *file = pack->version->file;
     if (!pack->file_bytes)
         return;
-    file->pack_bytes -= pack_cost(pack);
-    store->status.used_bytes -= pack_cost(pack) + (file->pack_bytes ? 0 : DISK_BLOCK_BYTES);
-    store->status.kept_bytes -= pack->kept ? pack_cost(pack) : 0;
+    file->pack_bytes -= space_cost(pack);
+    store->status.used_bytes -= space_cost(pack) + (file->pack_bytes ? 0 : DISK_BLOCK_BYTES);
+    store->status.kept_bytes -= pack->kept ? space_cost(pack) : 0;
     pack->file_bytes = 0;
     if (!file->pack_bytes) {
-        chores_remove(store, folder_label_path(&store->folder, file->label.file_key));
+        batch_remove(store, folder_label_path(&store->folder, file->label.file_key));
         file->label_is_written = false;
     }
 }
 
-void space_set_kept(struct pack *pack, bool kept)
+void space_note_use(struct cached_pack *pack)
 {
-    if (pack->kept == kept)
-        return;
-    struct store_status *status = &pack->stock->store->status;
-    status->kept_bytes = kept ? status->kept_bytes + pack_cost(pack) : status->kept_bytes - pack_cost(pack);
-    pack->was_kept |= pack->kept;
-    pack->kept = kept;
-    chores_stamp_soon(pack);
+    pack->used_ns = store_wall_clock_ns();
+    list_remove(&pack->age_link);
+    list_push_back(&pack->version->store->lru, &pack->age_link);
+    batch_touch_soon(pack);
 }
 
-void space_note_use(struct pack *pack)
+void space_validate(const struct store *store)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    pack->used_ns = (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+    uint64_t used_bytes = 0, kept_bytes = 0, memory_only_bytes = 0;
+    MAP_EACH (slot, &store->files) {
+        const struct cached_file *file = slot->pointer;
+        uint64_t pack_bytes = 0;
+        LIST_EACH (version, &file->versions, struct cached_version, file_link) {
+            LIST_EACH (pack, &version->packs, struct cached_pack, version_link) {
+                pack_bytes += space_cost(pack);
+                kept_bytes += pack->kept ? space_cost(pack) : 0;
+                memory_only_bytes += pack->state == PACK_MEMORY_ONLY ? pack->run_bytes : 0;
+            }
+        }
+        assert(pack_bytes == file->pack_bytes && !list_is_empty(&file->versions));
+        used_bytes += pack_bytes ? pack_bytes + DISK_BLOCK_BYTES : 0;
+    }
+    assert(used_bytes == store->status.used_bytes && kept_bytes == store->status.kept_bytes);
+    assert(memory_only_bytes == store->memory_only_bytes);
+}
+
+/* ---- Leaving ---- */
+
+static void note_for_restoring(struct store_handle *handle, struct byte_range lost, bool wants_all)
+{
+    if (wants_all)
+        ranges_add(&handle->to_restore, lost);
+    for (struct byte_range run; range_length(run = ranges_first_in(&handle->kept, lost)); lost.start = run.end)
+        ranges_add(&handle->to_restore, run);
+}
+
+void space_report_loss(struct cached_pack *pack, const struct error *why)
+{
+    /* Whoever has read from it still has the result in memory, and would never ask again. */
+    bool wants_all = !why && pack->used_ns >= pack->version->store->started_ns;
+    LIST_EACH (handle, &pack->version->handles, struct store_handle, link) {
+        for (size_t i = 0; handle->lost && i < pack->entries.count; i++) {
+            if (!why || why->is_transient)
+                note_for_restoring(handle, entry_range(&pack->entries.items[i]), wants_all);
+            handle->lost(handle, entry_range(&pack->entries.items[i]), why);
+        }
+    }
+}
+
+void space_drop(struct cached_pack *pack, const struct error *why)
+{
+    struct cached_version *version = pack->version;
+    struct store *store = version->store;
+    if (pack->state == PACK_MEMORY_ONLY)
+        store->memory_only_bytes -= pack->run_bytes; /* its loss was reported when it was not written */
+    else if (why)
+        space_report_loss(pack, why);
+    if (pack->state == PACK_ON_DISK)
+        batch_remove(store, folder_pack_path(&store->folder, pack->name));
+    else if (pack->state == PACK_WRITING)
+        store->removals++; /* the writer removes its own file */
+    else if (pack->state == PACK_GATHERING)
+        version->gathering = NULL;
+    space_refund(pack);
+    extents_remove(pack);
+    list_remove(&pack->version_link);
     list_remove(&pack->age_link);
-    list_push_back(&pack->stock->store->stored, &pack->age_link);
-    chores_stamp_soon(pack);
+    list_remove(&pack->touch_link);
+    pack->version = NULL;
+    cached_pack_release(pack);
+    cached_version_free_if_unused(version);
+    store_wake(store);
+}
+
+void space_drop_damaged(struct cached_pack *pack)
+{
+    if (!pack->version->store->status.damaged++)
+        log_warning("an entry of the disk cache is damaged or missing; such entries are fetched again");
+    space_report_loss(pack, NULL);
+    space_drop(pack, NULL);
 }
 
 static bool can_free(const struct store *store, uint64_t bytes)
 {
     uint64_t found = 0;
-    LIST_EACH (pack, &store->stored, struct pack, age_link) {
+    LIST_EACH (pack, &store->lru, struct cached_pack, age_link) {
         if (found >= bytes)
             break;
-        found += pack->kept ? 0 : pack_cost(pack);
+        found += pack->kept ? 0 : space_cost(pack);
     }
     return found >= bytes;
 }
@@ -66,13 +132,62 @@ bool space_make_room(struct store *store, uint64_t bytes)
     if (!store->owns_folder ||
         (bytes && !can_free(store, less_or_zero(status->used_bytes + bytes, status->limit_bytes))))
         return false;
-    LIST_EACH (pack, &store->stored, struct pack, age_link) {
+    LIST_EACH (pack, &store->lru, struct cached_pack, age_link) {
         if (status->used_bytes + bytes <= status->limit_bytes)
             break;
         if (!pack->kept) {
             status->evicted++;
-            pack_drop(pack, "it does not fit in the disk cache; raise cache.disk");
+            space_drop(pack, &(struct error){.text = "it does not fit in the disk cache; raise cache.disk"});
         }
     }
     return status->used_bytes + bytes <= status->limit_bytes;
+}
+
+/* ---- Keeping ---- */
+
+void space_set_kept(struct cached_pack *pack, bool kept)
+{
+    if (pack->kept == kept)
+        return;
+    struct store_status *status = &pack->version->store->status;
+    status->kept_bytes = kept ? status->kept_bytes + space_cost(pack) : status->kept_bytes - space_cost(pack);
+    pack->was_kept |= pack->kept;
+    pack->kept = kept;
+    batch_touch_soon(pack);
+}
+
+void store_keep(struct store_handle *handle, struct byte_range range)
+{
+    ranges_add(&handle->kept, range);
+    for (struct store_extent *extent; (extent = extents_find(handle->version, range)); range.start = extent->range.end)
+        space_set_kept(extent->pack, true);
+}
+
+bool space_keeps(const struct cached_version *version, struct byte_range range)
+{
+    LIST_EACH (handle, &version->handles, struct store_handle, link)
+        if (ranges_meet(&handle->kept, range))
+            return true;
+    return false;
+}
+
+void space_review_keeps(struct cached_version *version)
+{
+    LIST_EACH (pack, &version->packs, struct cached_pack, version_link) {
+        /* One whose index cannot be read just now stays as it was. */
+        bool kept = pack->kept_last_run || (pack->kept && !pack->entries.count && !list_is_empty(&version->handles));
+        for (size_t i = 0; i < pack->entries.count && !kept; i++)
+            kept = space_keeps(version, entry_range(&pack->entries.items[i]));
+        space_set_kept(pack, kept);
+    }
+    struct store *store = version->store;
+    if (store->status.used_bytes > store->status.limit_bytes)
+        timer_start(store->options.loop, &store->shrink_timer, 0);
+}
+
+void space_forget_last_run(struct cached_version *version)
+{
+    LIST_EACH (pack, &version->packs, struct cached_pack, version_link)
+        pack->kept_last_run = false;
+    space_review_keeps(version);
 }

@@ -1,133 +1,68 @@
-/* The store as a whole: starting, taking in what the folder holds, labels and clearing. */
-#include <assert.h>
-#include <unistd.h>
+#include "store/store.h"
 
-#include "base/clock.h"
-#include "base/hash.h"
-#include "base/log.h"
-#include "store/parts.h"
+#include "store/batch.h"
+#include "store/loader.h"
+#include "store/scan.h"
+#include "store/space.h"
+#include "store/writer.h"
 
 enum {
-    /* What the last run kept stays so for this long, while its users open their files and mark it again. */
-    GRACE_S = 60
+    /* Users wait for a listing through this many errors, and then make do with what could be read. */
+    RETRIES_TO_WAIT_FOR = 3
 };
 
-struct opening {
+struct scan_job {
     struct job job;
     struct store *store;
-    struct claiming claiming;
+    struct folder_scan scan;
 };
 
-void store_wake(struct store *store)
+/* ---- Timers ---- */
+
+static void run_scan(struct job *job)
 {
-    if (!timer_is_running(store->options.wake))
-        timer_start(store->options.loop, store->options.wake, 0);
+    struct scan_job *scanning = CONTAINER_OF(job, struct scan_job, job);
+    scan_run(scanning->store, &scanning->scan);
 }
 
-void store_set_error(struct store *store, const char *text)
+static void scanned(struct job *job)
 {
-    if (text && !store->status.error && store->has_folder && store->status.limit_bytes)
-        log_warning("the disk cache takes nothing new: %s", text);
-    if (text)
-        error_set(&store->error, "%s", text);
-    store->status.error = text ? store->error.text : NULL;
+    struct scan_job *scanning = CONTAINER_OF(job, struct scan_job, job);
+    struct store *store = scanning->store;
+    store->jobs--;
+    scan_finish(store, &scanning->scan);
+    store->status.listed |= !store->needs_listing || store->backoff.retries > RETRIES_TO_WAIT_FOR;
+    free(scanning);
+    writer_continue(store);
+    store_wake(store);
 }
 
-struct cached_file *store_file(struct store *store, uint64_t file_key)
+static void start_scan(struct store *store)
 {
-    struct cached_file *file = map_get(&store->files, file_key);
-    if (!file) {
-        file = NEW(struct cached_file);
-        file->label.file_key = file_key;
-        list_init(&file->stocks);
-        map_put(&store->files, file_key, file);
+    struct scan_job *scanning = NEW(struct scan_job);
+    *scanning = (struct scan_job){{.run = run_scan, .done = scanned}, store, {.lists = true}};
+    store->jobs++;
+    pool_submit(store->folder_thread, &scanning->job);
+}
+
+static void retry(struct timer *timer)
+{
+    struct store *store = CONTAINER_OF(timer, struct store, retry_timer);
+    if (store->needs_listing)
+        start_scan(store);
+    LIST_EACH (pack, &store->lru, struct cached_pack, age_link) {
+        pack->cannot_be_trimmed = false;
+        batch_write_label(store, pack->version->file);
     }
-    return file;
-}
-
-static void each_stock(struct store *store, void (*visit)(struct stock *stock))
-{
-    MAP_EACH (slot, &store->files) {
-        struct cached_file *file = slot->pointer;
-        LIST_EACH (stock, &file->stocks, struct stock, link)
-            visit(stock);
-    }
-}
-
-static uint64_t name_hash(struct pack_name name)
-{
-    return hash_number(hash_number(name.file_key, name.identity), name.serial);
-}
-
-static void take_in_packs(struct store *store, struct listing *listing)
-{
-    struct map unknown = {0};
-    VECTOR_EACH (listed, &listing->packs)
-        map_put(&unknown, name_hash(listed->name), listed);
-    LIST_EACH (pack, &store->stored, struct pack, age_link) {
-        if (!map_get(&unknown, name_hash(pack->name)))
-            pack_give_up(pack, ENOENT);
-    }
-    MAP_EACH (slot, &store->files) {
-        struct cached_file *file = slot->pointer;
-        file->label_is_written = false;
-        LIST_EACH (stock, &file->stocks, struct stock, link)
-            LIST_EACH (pack, &stock->packs, struct pack, stock_link)
-                map_remove(&unknown, name_hash(pack->name));
-    }
-    VECTOR_EACH (listed, &listing->packs) {
-        if (!map_get(&unknown, name_hash(listed->name)))
-            continue;
-        struct stock *stock = stock_of(store, listed->name.file_key, listed->name.identity);
-        struct pack *pack = pack_new(stock, listed->name.serial, PACK_STORED);
-        pack->used_ns = listed->used_ns;
-        pack->kept = pack->kept_last_run = listed->kept;
-        space_charge(pack, max_u64(listed->bytes, 1));
-        list_push_back(&store->stored, &pack->age_link);
-    }
-    map_free(&unknown);
-}
-
-static void take_in_labels(struct store *store, struct listing *listing)
-{
-    VECTOR_EACH (label, &listing->labels) {
-        struct cached_file *file = store_file(store, label->file_key);
-        if (!file->pack_bytes) {
-            chores_remove(store, folder_label_path(&store->folder, label->file_key));
-        } else if (!file->label.length) {
-            file->label = *label;
-            file->label_is_written = true;
-        }
-    }
-}
-
-void claiming_run(struct store *store, struct claiming *claiming)
-{
-    claiming->claim = folder_claim(&store->folder, &claiming->error);
-    claiming->listed |= claiming->claim == CLAIM_NEW;
-    if (claiming->listed)
-        folder_list(&store->folder, &claiming->listing);
-}
-
-void claiming_finish(struct store *store, struct claiming *claiming)
-{
-    store->owns_folder = claiming->claim != CLAIM_REFUSED;
-    if (!store->owns_folder)
-        store_set_error(store, claiming->error.text);
-    if (!claiming->listed)
-        return;
-    take_in_packs(store, &claiming->listing);
-    take_in_labels(store, &claiming->listing);
-    listing_free(&claiming->listing);
-    each_stock(store, stock_index);
-    timer_start(store->options.loop, &store->grace_timer, GRACE_S * NS_PER_S);
+    writer_retry(store);
     writer_continue(store);
 }
 
 static void end_grace(struct timer *timer)
 {
     struct store *store = CONTAINER_OF(timer, struct store, grace_timer);
-    each_stock(store, stock_forget_last_run);
+    LIST_EACH (version, &store->versions, struct cached_version, store_link)
+        space_forget_last_run(version);
     writer_continue(store);
 }
 
@@ -136,82 +71,63 @@ static void shrink(struct timer *timer)
     writer_continue(CONTAINER_OF(timer, struct store, shrink_timer));
 }
 
-static void open_folder(struct job *job)
-{
-    struct opening *opening = CONTAINER_OF(job, struct opening, job);
-    claiming_run(opening->store, &opening->claiming);
-}
-
-static void folder_opened(struct job *job)
-{
-    struct opening *opening = CONTAINER_OF(job, struct opening, job);
-    claiming_finish(opening->store, &opening->claiming);
-    opening->store->status.listed = true;
-    store_wake(opening->store);
-    free(opening);
-}
+/* ---- The store ---- */
 
 struct store *store_new(const struct store_options *options, struct error *error)
 {
-    struct pool *keeper = pool_new(options->loop, 1, "wc-cache", error);
-    if (!keeper)
+    struct pool *folder_thread = pool_new(options->loop, 1, "wc-cache", error);
+    if (!folder_thread)
         return NULL;
     struct store *store = NEW(struct store);
     store->options = *options;
-    store->keeper = keeper;
-    store->compressor = ZSTD_createCCtx();
+    store->folder_thread = folder_thread;
     store->has_folder = options->cache_dir != NULL;
     store->status.limit_bytes = options->limit_bytes;
     store->grace_timer.fire = end_grace;
     store->shrink_timer.fire = shrink;
-    list_init(&store->stored);
-    list_init(&store->stranded);
-    list_init(&store->unstamped);
-    list_init(&store->compressed);
-    chores_init(store);
+    store->retry_timer.fire = retry;
+    struct list *lists[] = {&store->versions, &store->lru, &store->memory_only, &store->untouched, &store->compressed};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        list_init(lists[i]);
+    batch_init(store);
     folder_init(&store->folder, store->has_folder ? options->cache_dir : "");
-
     /* Serials rise from run to run, so no name is used twice. */
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    store->next_serial = (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
-
+    store->next_serial = store->started_ns = store_wall_clock_ns();
     if (store->has_folder && options->limit_bytes) {
-        struct opening *opening = NEW(struct opening);
-        *opening = (struct opening){{.run = open_folder, .done = folder_opened}, store, {.listed = true}};
-        pool_submit(keeper, &opening->job);
+        start_scan(store);
     } else {
         store->status.listed = true;
-        store_set_error(store, "the disk cache is turned off");
+        store_set_error(store, &(struct error){.text = "the disk cache is turned off"});
     }
     return store;
 }
 
-static void flush_stock(struct stock *stock)
-{
-    if (stock->gathering)
-        pack_write(stock->gathering);
-}
-
 void store_drain(struct store *store)
 {
-    each_stock(store, flush_stock);
+    /* A flush may drop other packs from memory, and with them their versions. */
+    LIST_EACH (version, &store->versions, struct cached_version, store_link)
+        version->references++;
+    LIST_EACH (version, &store->versions, struct cached_version, store_link)
+        writer_flush(version);
+    LIST_EACH (version, &store->versions, struct cached_version, store_link) {
+        version->references--;
+        cached_version_free_if_unused(version);
+    }
     do {
-        chores_stamp_now(store);
-        chores_start(store, NULL, NULL);
-        pool_drain(store->keeper);
+        batch_touch_now(store);
+        batch_start(store, NULL, NULL);
+        pool_drain(store->folder_thread);
         disk_drain(store->options.disk);
-    } while (store->jobs || store->chores || !list_is_empty(&store->unstamped));
+    } while (store->jobs || store->batch || !list_is_empty(&store->untouched));
 }
 
-static void drop_packs(struct stock *stock)
+static void drop_packs(struct cached_version *version)
 {
-    /* The stock goes with its last pack, unless something holds it. */
-    stock->indexings++;
-    LIST_EACH (pack, &stock->packs, struct pack, stock_link)
-        pack_drop(pack, "the disk cache was cleared");
-    stock->indexings--;
-    stock_free_if_unused(stock);
+    version->references++;
+    LIST_EACH (pack, &version->packs, struct cached_pack, version_link)
+        space_drop(pack, &(struct error){"the disk cache was cleared", .is_transient = true});
+    version->references--;
+    cached_version_free_if_unused(version);
 }
 
 void store_free(struct store *store)
@@ -219,18 +135,19 @@ void store_free(struct store *store)
     if (!store)
         return;
     store->closing = true;
+    writer_retry(store);
     store_drain(store);
     store->owns_folder = false;
-    each_stock(store, drop_packs);
-    MAP_EACH (slot, &store->files)
-        free(slot->pointer);
+    LIST_EACH (version, &store->versions, struct cached_version, store_link)
+        drop_packs(version);
+    assert(!store->files.count);
     map_free(&store->files);
     VECTOR_FREE(&store->new_loads);
-    timer_stop(&store->chores_timer);
-    timer_stop(&store->stamp_timer);
-    timer_stop(&store->grace_timer);
-    timer_stop(&store->shrink_timer);
-    pool_free(store->keeper);
+    struct timer *timers[] = {&store->batch_timer, &store->touch_timer, &store->grace_timer, &store->shrink_timer,
+                              &store->retry_timer};
+    for (size_t i = 0; i < COUNT_OF(timers); i++)
+        timer_stop(timers[i]);
+    pool_free(store->folder_thread);
     ZSTD_freeCCtx(store->compressor);
     folder_free(&store->folder);
     free(store);
@@ -238,6 +155,7 @@ void store_free(struct store *store)
 
 void store_set_limit(struct store *store, uint64_t limit_bytes)
 {
+    store->status.recoveries += limit_bytes > store->status.limit_bytes && store->status.error;
     store->status.limit_bytes = limit_bytes;
     writer_continue(store);
 }
@@ -248,6 +166,37 @@ struct store_status store_status(const struct store *store)
     status.removing = store->removals > 0;
     return status;
 }
+
+/* ---- Handles ---- */
+
+void store_open(struct store *store, uint64_t file_key, uint64_t identity, struct store_handle *handle)
+{
+    assert(store->status.listed && !handle->version);
+    handle->version = cached_version_of(store, file_key, identity);
+    list_push_back(&handle->version->handles, &handle->link);
+    loader_read_indexes(handle->version);
+    /* Versions that nobody has opened have had their day. */
+    LIST_EACH (other, &handle->version->file->versions, struct cached_version, file_link)
+        if (list_is_empty(&other->handles))
+            space_forget_last_run(other);
+}
+
+void store_close(struct store_handle *handle)
+{
+    struct cached_version *version = handle->version;
+    writer_flush(version);
+    list_remove(&handle->link);
+    handle->version = NULL;
+    VECTOR_FREE(&handle->kept);
+    VECTOR_FREE(&handle->to_restore);
+    if (list_is_empty(&version->handles))
+        space_forget_last_run(version);
+    else
+        space_review_keeps(version);
+    cached_version_free_if_unused(version);
+}
+
+/* ---- Files ---- */
 
 uint64_t store_file_bytes(const struct store *store, uint64_t file_key)
 {
@@ -261,13 +210,9 @@ bool store_clear(struct store *store, const uint64_t *file_key, uint64_t *freed_
     if (!store->owns_folder && store->has_folder && store->status.limit_bytes)
         return false;
     uint64_t used_bytes = store->status.used_bytes;
-    if (file_key) {
-        struct cached_file *file = store_file(store, *file_key);
-        LIST_EACH (stock, &file->stocks, struct stock, link)
-            drop_packs(stock);
-    } else {
-        each_stock(store, drop_packs);
-    }
+    LIST_EACH (version, &store->versions, struct cached_version, store_link)
+        if (!file_key || version->file->label.file_key == *file_key)
+            drop_packs(version);
     *freed_bytes = used_bytes - store->status.used_bytes;
     return true;
 }
@@ -279,15 +224,16 @@ const void *store_label(const struct store *store, uint64_t file_key, size_t *le
     return *length ? file->label.bytes : NULL;
 }
 
-void store_set_label(struct store *store, uint64_t file_key, const void *bytes, size_t length)
+void store_set_label(struct store_handle *handle, const void *bytes, size_t length)
 {
-    assert(length <= LABEL_MAX_BYTES);
-    struct cached_file *file = store_file(store, file_key);
+    assert(length && length <= LABEL_MAX_BYTES);
+    struct cached_file *file = handle->version->file;
     if (file->label.length == length && memcmp(file->label.bytes, bytes, length) == 0)
         return;
-    memcpy(file->label.bytes, bytes, length);
+    free(file->label.bytes);
+    file->label.bytes = memory_copy(bytes, length);
     file->label.length = length;
     file->label_is_written = false;
     if (file->pack_bytes)
-        chores_write_label(store, file);
+        batch_write_label(handle->version->store, file);
 }

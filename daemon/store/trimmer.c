@@ -1,26 +1,45 @@
-/* Eviction goes by whole packs, so a few kept bytes could pin a great many others. When such a pack's turn comes, its
- * kept bytes are copied to a new one, and only then is it removed. */
-#include "store/parts.h"
+#include "store/trimmer.h"
 
-struct trimming {
+#include <errno.h>
+
+#include "store/batch.h"
+#include "store/loader.h"
+#include "store/space.h"
+
+struct pack_trimming {
     struct job job;
     struct store *store;
-    struct pack *pack;
+    struct cached_pack *pack;
     struct pack_name name; /* of the new one */
     uint64_t old_bytes, new_bytes;
     VECTOR(struct pack_entry) entries;
     VECTOR(struct pack_entry) sources; /* the old entry that holds each */
-    bool is_sound, is_written;
-    int read_error;
+    bool is_written;
+    int read_error; /* as for loader_take_error(), or 0 */
+    void (*then)(struct store *store);
 };
 
+/* Adds the kept bytes of one entry to `kept`. */
+static void find_kept(const struct cached_pack *pack, size_t entry, struct byte_ranges *kept)
+{
+    struct byte_range whole = entry_range(&pack->entries.items[entry]);
+    const struct store_extent *extent = extents_find(pack->version, whole);
+    if (!extent || extent->pack != pack || extent->entry != entry)
+        return;
+    LIST_EACH (handle, &pack->version->handles, struct store_handle, link) {
+        for (struct byte_range rest = whole, run; range_length(run = ranges_first_in(&handle->kept, rest));
+             rest.start = run.end)
+            ranges_add(kept, run);
+    }
+}
+
 /* Lists the pack's kept runs, and returns their bytes. */
-static uint64_t list_kept(const struct pack *pack, struct trimming *trimming)
+static uint64_t list_kept(const struct cached_pack *pack, struct pack_trimming *trimming)
 {
     uint64_t bytes = 0;
     for (size_t i = 0; i < pack->entries.count; i++) {
-        struct ranges kept = {0};
-        pack_find_kept(pack, i, &kept);
+        struct byte_ranges kept = {0};
+        find_kept(pack, i, &kept);
         bytes += ranges_total(&kept);
         for (size_t j = 0; trimming && j < kept.count; j++) {
             struct pack_entry entry = {.offset = kept.items[j].start, .length = (uint32_t)range_length(kept.items[j])};
@@ -32,9 +51,9 @@ static uint64_t list_kept(const struct pack *pack, struct trimming *trimming)
     return bytes;
 }
 
-static bool is_worth_trimming(const struct pack *pack)
+static bool is_worth_trimming(const struct cached_pack *pack)
 {
-    if (pack->kept_last_run || pack->trim_failed || pack->file_bytes <= DISK_BLOCK_BYTES)
+    if (pack->kept_last_run || pack->cannot_be_trimmed || pack->file_bytes <= DISK_BLOCK_BYTES)
         return false;
     uint64_t bytes = 0;
     VECTOR_EACH (entry, &pack->entries)
@@ -43,7 +62,8 @@ static bool is_worth_trimming(const struct pack *pack)
     return kept_bytes && kept_bytes <= bytes / 4 * 3;
 }
 
-static bool copy_runs(struct trimming *trimming, const uint8_t *old, uint8_t **runs)
+/* Returns an errno, or 0. */
+static int copy_runs(struct pack_trimming *trimming, const uint8_t *old, uint8_t **runs)
 {
     ZSTD_DCtx *context = ZSTD_createDCtx();
     uint8_t *whole = memory_new(PACK_MAX_ENTRY_BYTES, 1);
@@ -56,13 +76,14 @@ static bool copy_runs(struct trimming *trimming, const uint8_t *old, uint8_t **r
         runs[i] = memory_copy(whole + (entry->offset - source->offset), entry->length);
     }
     free(whole);
+    int error = !context ? ENOMEM : sound ? 0 : EBADMSG;
     ZSTD_freeDCtx(context);
-    return sound;
+    return error;
 }
 
 static void trim(struct job *job)
 {
-    struct trimming *trimming = CONTAINER_OF(job, struct trimming, job);
+    struct pack_trimming *trimming = CONTAINER_OF(job, struct pack_trimming, job);
     struct store *store = trimming->store;
     char *old_path = folder_pack_path(&store->folder, trimming->pack->name);
     char *new_path = folder_pack_path(&store->folder, trimming->name);
@@ -71,9 +92,12 @@ static void trim(struct job *job)
         .path = old_path, .buffer = memory_new(trimming->old_bytes, 1), .length = trimming->old_bytes};
     struct disk_operation write = {.path = new_path, .writes = true};
     disk_run_blocking(&read);
-    trimming->read_error = read.error;
-    trimming->is_sound = read.moved == read.length && copy_runs(trimming, read.buffer, runs);
-    if (trimming->is_sound && trimming->entries.count <= PACK_MAX_ENTRIES)
+    if (read.moved < read.length)
+        trimming->read_error = read.error ? read.error : EBADMSG;
+    else
+        trimming->read_error = copy_runs(trimming, read.buffer, runs);
+    store->compressor = store->compressor ? store->compressor : ZSTD_createCCtx();
+    if (!trimming->read_error && trimming->entries.count <= PACK_MAX_ENTRIES)
         write.buffer = pack_encode(store->compressor, trimming->name, trimming->entries.items, runs,
                                    trimming->entries.count, &write.length);
     if (write.buffer)
@@ -90,9 +114,9 @@ static void trim(struct job *job)
 }
 
 /* Marks may have changed while it was copied. */
-static bool still_fits(const struct trimming *trimming)
+static bool still_fits(const struct pack_trimming *trimming)
 {
-    struct trimming now = {0};
+    struct pack_trimming now = {0};
     list_kept(trimming->pack, &now);
     bool same = now.entries.count == trimming->entries.count;
     for (size_t i = 0; same && i < now.entries.count; i++)
@@ -103,11 +127,11 @@ static bool still_fits(const struct trimming *trimming)
     return same;
 }
 
-static void replace(struct trimming *trimming)
+static void replace(struct pack_trimming *trimming)
 {
-    struct pack *pack = pack_new(trimming->pack->stock, trimming->name.serial, PACK_STORED);
+    struct cached_pack *pack = cached_pack_new(trimming->pack->version, trimming->name.serial, PACK_ON_DISK);
     space_charge(pack, trimming->new_bytes);
-    pack_drop(trimming->pack, NULL);
+    space_drop(trimming->pack, NULL);
     VECTOR_EACH (entry, &trimming->entries) {
         VECTOR_PUSH(&pack->entries, *entry);
         extents_insert(pack, pack->entries.count - 1);
@@ -119,50 +143,54 @@ static void replace(struct trimming *trimming)
 
 static void trimmed(struct job *job)
 {
-    struct trimming *trimming = CONTAINER_OF(job, struct trimming, job);
+    struct pack_trimming *trimming = CONTAINER_OF(job, struct pack_trimming, job);
     struct store *store = trimming->store;
-    struct pack *pack = trimming->pack;
-    pack->trim_failed = !trimming->is_written;
-    if (pack->stock && trimming->is_written && still_fits(trimming))
+    struct cached_pack *pack = trimming->pack;
+    pack->cannot_be_trimmed = !trimming->is_written;
+    if (pack->version && trimming->is_written && still_fits(trimming))
         replace(trimming);
     else
-        chores_remove(store, folder_pack_path(&store->folder, trimming->name));
-    if (pack->stock && !trimming->is_sound)
-        pack_give_up(pack, trimming->read_error);
-    pack_release(pack);
+        batch_remove(store, folder_pack_path(&store->folder, trimming->name));
+    if (pack->version && trimming->read_error)
+        loader_take_error(pack, trimming->read_error);
+    if (!trimming->is_written && trimming->entries.count <= PACK_MAX_ENTRIES)
+        store_retry_later(store);
+    void (*then)(struct store * store) = trimming->then;
+    cached_pack_release(pack);
     VECTOR_FREE(&trimming->entries);
     VECTOR_FREE(&trimming->sources);
     free(trimming);
     store->jobs--;
     store->is_writing = false;
-    writer_continue(store);
+    then(store);
 }
 
-static void start(struct store *store, struct pack *pack)
+static void start(struct store *store, struct cached_pack *pack, void (*then)(struct store *store))
 {
-    struct trimming *trimming = NEW(struct trimming);
-    *trimming = (struct trimming){.job = {.run = trim, .done = trimmed, .urgent = true},
-                                  .store = store,
-                                  .pack = pack,
-                                  .name = {pack->name.file_key, pack->name.identity, store->next_serial++},
-                                  .old_bytes = pack->file_bytes};
+    struct pack_trimming *trimming = NEW(struct pack_trimming);
+    *trimming = (struct pack_trimming){.job = {.run = trim, .done = trimmed, .urgent = true},
+                                       .store = store,
+                                       .pack = pack,
+                                       .name = {pack->name.file_key, pack->name.identity, store->next_serial++},
+                                       .old_bytes = pack->file_bytes,
+                                       .then = then};
     list_kept(pack, trimming);
-    pack->holds++;
+    pack->references++;
     store->jobs++;
     store->is_writing = true;
-    pool_submit(store->keeper, &trimming->job);
+    pool_submit(store->folder_thread, &trimming->job);
 }
 
-bool trimmer_start(struct store *store, uint64_t bytes)
+bool trimmer_start(struct store *store, uint64_t bytes, void (*then)(struct store *store))
 {
     uint64_t wanted_bytes = less_or_zero(store->status.used_bytes + bytes, store->status.limit_bytes);
-    LIST_EACH (pack, &store->stored, struct pack, age_link) {
+    LIST_EACH (pack, &store->lru, struct cached_pack, age_link) {
         if (!wanted_bytes || !store->owns_folder)
             break;
         if (!pack->kept) {
-            wanted_bytes = less_or_zero(wanted_bytes, pack_cost(pack));
+            wanted_bytes = less_or_zero(wanted_bytes, space_cost(pack));
         } else if (is_worth_trimming(pack)) {
-            start(store, pack);
+            start(store, pack, then);
             return true;
         }
     }

@@ -1,64 +1,83 @@
-/* A pack's way to the disk: compress, make room, write. A pack is written under its own name, since one that is cut
- * short fails its checks like any other damage. */
+#include "store/writer.h"
+
+#include <errno.h>
+
 #include "base/text.h"
-#include "store/parts.h"
+#include "store/batch.h"
+#include "store/scan.h"
+#include "store/space.h"
+#include "store/trimmer.h"
 
-#define STRANDED_LIMIT_BYTES (8 * MIB)
+enum {
+    FLUSH_DELAY_MS = 250,
+    /* Eviction goes by whole packs, so a small cache has small ones. */
+    PACKS_IN_A_SMALL_CACHE = 32,
+    MOST_MEMORY_ONLY_BYTES = 8 << 20,
+};
 
-struct writing {
+struct pack_writing {
     struct job job;
     struct disk_operation operation;
     struct store *store;
-    struct pack *pack;
-    struct claiming claiming;
-    struct pack_entry *entries; /* a copy for the keeper to complete */
+    struct cached_pack *pack;
+    struct folder_scan scan;
+    struct pack_entry *entries; /* a copy for the folder's thread to complete */
     uint8_t *bytes;
     size_t length;
     char *path;
 };
 
-static void strand(struct store *store, struct pack *pack, const char *why)
+/* ---- Writing ---- */
+
+static void leave_in_memory(struct store *store, struct cached_pack *pack, const struct error *why)
 {
-    store_set_error(store, why);
     space_refund(pack);
-    pack->state = PACK_STRANDED;
-    pack_report_loss(pack, why);
-    list_push_back(&store->stranded, &pack->age_link);
-    store->stranded_bytes += pack->run_bytes;
-    LIST_EACH (oldest, &store->stranded, struct pack, age_link) {
-        if (store->stranded_bytes <= STRANDED_LIMIT_BYTES)
+    pack->state = PACK_MEMORY_ONLY;
+    pack->awaits_retry = why->is_transient;
+    space_report_loss(pack, why);
+    list_push_back(&store->memory_only, &pack->age_link);
+    store->memory_only_bytes += pack->run_bytes;
+    LIST_EACH (oldest, &store->memory_only, struct cached_pack, age_link) {
+        if (store->memory_only_bytes <= MOST_MEMORY_ONLY_BYTES)
             break;
-        pack_drop(oldest, why);
+        space_drop(oldest, why);
     }
+    if (why->is_transient)
+        store_retry_later(store);
+    store_wake(store);
 }
 
-static void mark_stored(struct store *store, struct pack *pack, const struct pack_entry *entries)
+static void mark_stored(struct store *store, struct cached_pack *pack, const struct pack_entry *entries)
 {
     store_set_error(store, NULL);
     memcpy(pack->entries.items, entries, pack->entries.count * sizeof *entries);
     VECTOR_EACH (run, &pack->runs)
         free(*run);
     VECTOR_FREE(&pack->runs);
-    pack->state = PACK_STORED;
+    pack->state = PACK_ON_DISK;
     space_note_use(pack);
+    store->backoff = (struct backoff){0};
+    writer_retry(store);
 }
 
-/* `failure` is NULL once it is written. */
-static void finish(struct writing *writing, const char *failure)
+/* `error` is NULL once it is written. */
+static void finish(struct pack_writing *writing, const struct error *error)
 {
     struct store *store = writing->store;
-    struct pack *pack = writing->pack;
-    if (writing->path && (failure || !pack->stock))
-        chores_remove(store, text_copy(writing->path));
-    if (!pack->stock)
+    struct cached_pack *pack = writing->pack;
+    if (writing->path && (error || !pack->version))
+        batch_remove(store, text_copy(writing->path));
+    if (!pack->version) {
         store->removals--;
-    else if (failure)
-        strand(store, pack, failure);
-    else
+    } else if (error) {
+        store_set_error(store, error);
+        leave_in_memory(store, pack, error);
+    } else {
         mark_stored(store, pack, writing->entries);
+    }
     store->status.unwritten_bytes -= pack->run_bytes;
     store->jobs--;
-    pack_release(pack);
+    cached_pack_release(pack);
     free(writing->entries);
     free(writing->bytes);
     free(writing->path);
@@ -68,20 +87,20 @@ static void finish(struct writing *writing, const char *failure)
 
 static void written(struct disk_operation *operation)
 {
-    struct writing *writing = CONTAINER_OF(operation, struct writing, operation);
+    struct pack_writing *writing = CONTAINER_OF(operation, struct pack_writing, operation);
     struct store *store = writing->store;
     struct error error;
     errno = operation->error;
     if (operation->error)
         error_set_errno(&error, "cannot write to %s", store->folder.path);
-    finish(writing, operation->error ? error.text : NULL);
+    finish(writing, operation->error ? &error : NULL);
     store->is_writing = false;
     writer_continue(store);
 }
 
 static void write_into_room(void *argument)
 {
-    struct writing *writing = argument;
+    struct pack_writing *writing = argument;
     writing->path = folder_pack_path(&writing->store->folder, writing->pack->name);
     writing->operation = (struct disk_operation){
         .path = writing->path, .writes = true, .buffer = writing->bytes, .length = writing->length, .done = written};
@@ -89,20 +108,20 @@ static void write_into_room(void *argument)
 }
 
 /* One block more, in case the file has to pay for its label. */
-static uint64_t room_for(const struct writing *writing)
+static uint64_t room_for(const struct pack_writing *writing)
 {
     return round_up(writing->length, DISK_BLOCK_BYTES) + DISK_BLOCK_BYTES;
 }
 
-static bool find_room(struct writing *writing, struct error *error)
+static bool find_room(struct pack_writing *writing, struct error *error)
 {
     struct store *store = writing->store;
     if (!store->owns_folder) {
-        *error = writing->claiming.error;
+        *error = writing->scan.lock == FOLDER_NOT_OURS ? writing->scan.error : store->error;
         return false;
     }
     if (!writing->bytes)
-        return FAIL(error, "there is no memory to compress with");
+        return FAIL_TRANSIENT(error, "there is no memory to compress with");
     char limit[TEXT_SIZE_BYTES];
     char kept[TEXT_SIZE_BYTES];
     return space_make_room(store, room_for(writing)) ||
@@ -112,18 +131,20 @@ static bool find_room(struct writing *writing, struct error *error)
 
 static void compress(struct job *job)
 {
-    struct writing *writing = CONTAINER_OF(job, struct writing, job);
-    const struct pack *pack = writing->pack;
-    claiming_run(writing->store, &writing->claiming);
-    if (writing->claiming.claim != CLAIM_REFUSED)
-        writing->bytes = pack_encode(writing->store->compressor, pack->name, writing->entries, pack->runs.items,
+    struct pack_writing *writing = CONTAINER_OF(job, struct pack_writing, job);
+    const struct cached_pack *pack = writing->pack;
+    struct store *store = writing->store;
+    scan_run(store, &writing->scan);
+    store->compressor = store->compressor ? store->compressor : ZSTD_createCCtx();
+    if (writing->scan.lock != FOLDER_NOT_OURS)
+        writing->bytes = pack_encode(store->compressor, pack->name, writing->entries, pack->runs.items,
                                      pack->runs.count, &writing->length);
 }
 
 static void compressed(struct job *job)
 {
-    struct writing *writing = CONTAINER_OF(job, struct writing, job);
-    claiming_finish(writing->store, &writing->claiming);
+    struct pack_writing *writing = CONTAINER_OF(job, struct pack_writing, job);
+    scan_finish(writing->store, &writing->scan);
     list_push_back(&writing->store->compressed, &job->link);
     writer_continue(writing->store);
 }
@@ -131,44 +152,138 @@ static void compressed(struct job *job)
 /* One at a time: room that another write is about to fill could be neither used nor evicted. */
 void writer_continue(struct store *store)
 {
-    LIST_EACH (writing, &store->compressed, struct writing, job.link) {
-        struct pack *pack = writing->pack;
-        if (store->is_writing || (pack->stock && trimmer_start(store, room_for(writing))))
+    LIST_EACH (writing, &store->compressed, struct pack_writing, job.link) {
+        struct cached_pack *pack = writing->pack;
+        if (store->is_writing || (pack->version && trimmer_start(store, room_for(writing), writer_continue)))
             return;
         list_remove(&writing->job.link);
-        struct error error = {"dropped"};
-        if (!pack->stock || !find_room(writing, &error)) {
-            finish(writing, error.text);
+        struct error error = {.text = "it was dropped"};
+        if (!pack->version || !find_room(writing, &error)) {
+            finish(writing, &error);
             continue;
         }
         store->is_writing = true;
         space_charge(pack, writing->length);
-        chores_write_label(store, pack->stock->file);
+        batch_write_label(store, pack->version->file);
         /* The evicted files go first, so that the folder is never over its limit. */
-        chores_start(store, write_into_room, writing);
+        batch_start(store, write_into_room, writing);
     }
-    if (!store->is_writing && !store->closing && !trimmer_start(store, 0))
+    if (!store->is_writing && !store->closing && !trimmer_start(store, 0, writer_continue))
         space_make_room(store, 0);
+    if (VALIDATING)
+        space_validate(store);
 }
 
-void pack_write(struct pack *pack)
+static void write_pack(struct cached_pack *pack)
 {
-    struct store *store = pack->stock->store;
-    pack->stock->gathering = NULL;
-    timer_stop(&pack->stock->flush_timer);
+    struct store *store = pack->version->store;
     if (!store->has_folder || !store->status.limit_bytes) {
-        strand(store, pack, "the disk cache is turned off");
-        store_wake(store);
+        store_set_error(store, &(struct error){.text = "the disk cache is turned off"});
+        leave_in_memory(store, pack, &store->error);
+        return;
+    }
+    if (!cached_version_may_be_stored(pack->version)) {
+        leave_in_memory(store, pack, &(struct error){.text = "its server forbids storing it"});
         return;
     }
     pack->state = PACK_WRITING;
-    pack->holds++;
+    pack->references++;
     store->jobs++;
     store->status.unwritten_bytes += pack->run_bytes;
-    struct writing *writing = NEW(struct writing);
+    struct pack_writing *writing = NEW(struct pack_writing);
     writing->job = (struct job){.run = compress, .done = compressed};
     writing->store = store;
     writing->pack = pack;
     writing->entries = memory_copy(pack->entries.items, pack->entries.count * sizeof *writing->entries);
-    pool_submit(store->keeper, &writing->job);
+    pool_submit(store->folder_thread, &writing->job);
+}
+
+static void write_again(struct cached_pack *pack)
+{
+    assert(pack->state == PACK_MEMORY_ONLY);
+    list_remove(&pack->age_link);
+    pack->version->store->memory_only_bytes -= pack->run_bytes;
+    write_pack(pack);
+}
+
+void store_write_again(const struct store_extent *extent)
+{
+    write_again(extent->pack);
+}
+
+void writer_retry(struct store *store)
+{
+    LIST_EACH (pack, &store->memory_only, struct cached_pack, age_link) {
+        if (pack->awaits_retry) {
+            write_again(pack);
+            return;
+        }
+    }
+}
+
+/* ---- Gathering ---- */
+
+void writer_flush(struct cached_version *version)
+{
+    struct cached_pack *pack = version->gathering;
+    version->gathering = NULL;
+    timer_stop(&version->flush_timer);
+    if (pack)
+        write_pack(pack);
+}
+
+static void flush_when_due(struct timer *timer)
+{
+    writer_flush(CONTAINER_OF(timer, struct cached_version, flush_timer));
+}
+
+static struct cached_pack *gathering_pack(struct cached_version *version)
+{
+    if (!version->gathering) {
+        version->gathering = cached_pack_new(version, version->store->next_serial++, PACK_GATHERING);
+        version->flush_timer.fire = flush_when_due;
+        timer_start(version->store->options.loop, &version->flush_timer, FLUSH_DELAY_MS * NS_PER_MS);
+    }
+    return version->gathering;
+}
+
+/* Takes as many of the bytes as fit in one extent, which is the one that they follow if possible. */
+static size_t gather(struct cached_version *version, uint64_t offset, const uint8_t *bytes, size_t length)
+{
+    struct cached_pack *pack = gathering_pack(version);
+    struct store_extent *extent = offset ? extents_find(version, (struct byte_range){offset - 1, offset}) : NULL;
+    if (extent && extent->pack == pack && range_length(extent->range) < PACK_MAX_ENTRY_BYTES) {
+        struct pack_entry *entry = &pack->entries.items[extent->entry];
+        uint8_t **run = &pack->runs.items[extent->entry];
+        length = min_u64(length, PACK_MAX_ENTRY_BYTES - entry->length);
+        *run = memory_resize(*run, entry->length + length, 1);
+        memcpy(*run + entry->length, bytes, length);
+        entry->length += (uint32_t)length;
+        extent->range.end += length;
+    } else {
+        length = min_u64(length, PACK_MAX_ENTRY_BYTES);
+        VECTOR_PUSH(&pack->entries, (struct pack_entry){.offset = offset, .length = (uint32_t)length});
+        VECTOR_PUSH(&pack->runs, memory_copy(bytes, length));
+        extents_insert(pack, pack->entries.count - 1);
+    }
+    pack->run_bytes += length;
+    if (space_keeps(version, (struct byte_range){offset, offset + length}))
+        space_set_kept(pack, true);
+
+    uint64_t full_bytes = min_u64(version->store->status.limit_bytes / PACKS_IN_A_SMALL_CACHE, MIB);
+    if (pack->run_bytes >= max_u64(full_bytes, PACK_MAX_ENTRY_BYTES) || pack->entries.count == PACK_MAX_ENTRIES)
+        writer_flush(version);
+    return length;
+}
+
+void store_add(struct store_handle *handle, uint64_t offset, const uint8_t *bytes, size_t length)
+{
+    for (struct byte_range rest = {offset, offset + length}; range_length(rest);) {
+        const struct store_extent *had = extents_find(handle->version, rest);
+        if (had && had->range.start <= rest.start)
+            rest.start = had->range.end;
+        else
+            rest.start += gather(handle->version, rest.start, bytes + (rest.start - offset),
+                                 (had ? had->range.start : rest.end) - rest.start);
+    }
 }

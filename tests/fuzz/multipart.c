@@ -20,11 +20,11 @@ static void take(struct partial *partial, uint64_t offset, const uint8_t *bytes,
         outcome->hash = hash_number(outcome->hash, (offset + i) << 8 | bytes[i]);
 }
 
-static struct outcome read_body(const struct reply *reply, const uint8_t *bytes, size_t length, size_t step,
+static struct outcome read_body(const struct http_reply *reply, const uint8_t *bytes, size_t length, size_t step,
                                 bool is_cut)
 {
-    static struct range wanted[] = {{2, 6}, {20, 26}, {50, 90}};
-    static const struct ranges asked = {wanted, COUNT_OF(wanted), COUNT_OF(wanted)};
+    static struct byte_range wanted[] = {{2, 6}, {20, 26}, {50, 90}};
+    static const struct byte_ranges asked = {wanted, COUNT_OF(wanted), COUNT_OF(wanted)};
     struct outcome outcome = {.partial = {.asked = &asked, .file_bytes = 99, .take = take}};
     outcome.verdict = partial_start(&outcome.partial, reply);
     for (size_t at = 0; at < length && outcome.verdict == PARTIAL_GOOD; at += step)
@@ -40,7 +40,7 @@ static struct outcome read_body(const struct reply *reply, const uint8_t *bytes,
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
-    struct reply reply;
+    struct http_reply reply;
     reply_init(&reply);
     for (const uint8_t *end; length && (end = memchr(bytes, '\n', length));) {
         size_t line_bytes = (size_t)(end + 1 - bytes);

@@ -5,7 +5,13 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "fetch/parts.h"
+#include "base/hash.h"
+#include "fetch/gauge.h"
+#include "fetch/key.h"
+#include "fetch/partial.h"
+#include "fetch/queue.h"
+#include "fetch/spans.h"
+#include "fetch/vote.h"
 #include "support/unit.h"
 
 /* ---- Containers ---- */
@@ -30,10 +36,10 @@ TEST(a_queue_always_gives_its_lowest_key)
 
 TEST(spans_of_every_length_are_found_where_they_lie)
 {
-    struct span all[100] = {0};
+    struct indexed_span all[100] = {0};
     struct spans spans = {0};
     for (uint64_t seed = 1; seed < 20000;) {
-        struct span *span = &all[random_below(&seed, COUNT_OF(all))];
+        struct indexed_span *span = &all[random_below(&seed, COUNT_OF(all))];
         if (span->range.end)
             spans_remove(&spans, span);
         span->range.start = random_below(&seed, 4 * MIB);
@@ -41,7 +47,7 @@ TEST(spans_of_every_length_are_found_where_they_lie)
         span->range.end = span->range.start + 1 + random_below(&seed, longest);
         spans_add(&spans, span);
 
-        struct range range = {.start = random_below(&seed, 5 * MIB)};
+        struct byte_range range = {.start = random_below(&seed, 5 * MIB)};
         range.end = range.start + 1 + random_below(&seed, 100000);
         size_t count = 0;
         for (size_t i = 0; i < COUNT_OF(all); i++)
@@ -54,9 +60,9 @@ TEST(spans_of_every_length_are_found_where_they_lie)
 
 /* ---- Replies ---- */
 
-static struct reply reply_of(const char *lines)
+static struct http_reply reply_of(const char *lines)
 {
-    struct reply reply;
+    struct http_reply reply;
     reply_init(&reply);
     for (size_t length; *lines; lines += length + (lines[length] != '\0')) {
         length = strcspn(lines, "\n");
@@ -67,9 +73,9 @@ static struct reply reply_of(const char *lines)
 
 TEST(headers_are_read_however_they_are_spelled)
 {
-    struct reply reply = reply_of("HTTP/1.1 100 Continue\r\nETag: \"early\"\r\nHTTP/2 206 \r\n"
-                                  "content-RANGE:bytes 5-9/10  \r\nLast-Modified:\tthen\r\n"
-                                  "Content-Type: Multipart/ByteRanges; charset=x;Boundary=\"a b\"\r\n");
+    struct http_reply reply = reply_of("HTTP/1.1 100 Continue\r\nETag: \"early\"\r\nHTTP/2 206 \r\n"
+                                       "content-RANGE:bytes 5-9/10  \r\nLast-Modified:\tthen\r\n"
+                                       "Content-Type: Multipart/ByteRanges; charset=x;Boundary=\"a b\"\r\n");
     assert_int_equal(reply.status, 206);
     assert_int_equal(reply.range.start, 5);
     assert_int_equal(reply.range.end, 10);
@@ -77,6 +83,13 @@ TEST(headers_are_read_however_they_are_spelled)
     assert_string_equal(reply.stamp.etag, "");
     assert_string_equal(reply.stamp.modified, "then");
     assert_string_equal(reply.boundary, "a b");
+}
+
+TEST(no_store_counts_only_as_a_directive_of_its_own)
+{
+    assert_true(reply_of("Cache-Control: max-age=0 , No-Store").forbids_storing);
+    assert_true(reply_of("Cache-Control: no-store,private\nCache-Control: no-cache").forbids_storing);
+    assert_false(reply_of("Cache-Control: no-cache, no-store-here, private=\"a, no-store, b\"").forbids_storing);
 }
 
 TEST(a_content_range_that_cannot_be_is_no_range)
@@ -97,8 +110,8 @@ TEST(a_content_range_that_cannot_be_is_no_range)
 
 TEST(an_etag_that_cannot_be_sent_back_still_tells_versions_apart)
 {
-    struct reply a = reply_of("ETag: \"a\rX-Injected: 1\"");
-    struct reply b = reply_of("ETag: \"b\rX-Injected: 1\"");
+    struct http_reply a = reply_of("ETag: \"a\rX-Injected: 1\"");
+    struct http_reply b = reply_of("ETag: \"b\rX-Injected: 1\"");
     assert_null(strchr(a.stamp.etag, '\r'));
     assert_false(stamp_is_strong(&a.stamp));
     assert_true(stamp_matches(&a.stamp, &a.stamp));
@@ -128,10 +141,10 @@ static void take_letters(UNUSED struct partial *partial, uint64_t offset, const 
 
 static struct partial start_letters(void)
 {
-    static struct range wanted[] = {{2, 6}, {20, 26}};
-    static const struct ranges asked = {wanted, 2, 2};
+    static struct byte_range wanted[] = {{2, 6}, {20, 26}};
+    static const struct byte_ranges asked = {wanted, 2, 2};
     struct partial partial = {.asked = &asked, .file_bytes = 26, .take = take_letters};
-    struct reply reply = reply_of("Content-Type: multipart/byteranges; boundary=B");
+    struct http_reply reply = reply_of("Content-Type: multipart/byteranges; boundary=B");
     letters_taken = 0;
     assert_int_equal(partial_start(&partial, &reply), PARTIAL_GOOD);
     return partial;
@@ -168,23 +181,73 @@ TEST(a_body_that_ends_early_is_bad_and_one_that_is_cut_gives_what_had_arrived)
 
 /* ---- URLs ---- */
 
-static uint64_t key_of(const char *text)
+static uint64_t key_in(const char *entry, const char *location, const char *header)
 {
     struct url url;
     struct error error;
-    assert_true(url_parse(&url, text, &error));
-    uint64_t key = url_file_key(&url);
+    assert_true(url_parse(&url, location, &error));
+    struct origin_options options = {location, &header, header != NULL, .entry = entry};
+    uint64_t key = key_of_origin(&url, &options).value;
     url_free(&url);
     return key;
 }
 
-TEST(a_new_password_or_signature_names_the_same_file_and_another_query_does_not)
+#define AT "https://example.org/a"
+
+struct requests {
+    const char *first_url, *second_url, *first_header, *second_header;
+};
+
+TEST(a_renewed_secret_keeps_its_entrys_key_and_no_other_entry_has_that)
 {
-    uint64_t key = key_of("https://example.org/a?id=1");
-    assert_int_equal(key_of("https://ann:pass@example.org/a?X-Amz-Signature=5&id=1&Expires=9#top"), key);
-    assert_int_equal(key_of("https://example.org/a?id=1&st=1&se=2&skt=1&ske=2&sig=5"), key);
-    assert_int_not_equal(key_of("https://example.org/a?id=2"), key);
-    assert_int_not_equal(key_of("https://example.org/b?id=1"), key);
+    static const struct requests renewals[] = {
+        {"https://ann:old@example.org/a", "https://ann:new@example.org/a#top"},
+        {"https://old-token@example.org/a", "https://new-token@example.org/a"},
+        {AT "?id=1&X-Amz-Date=1&X-Amz-Signature=5", AT "?X-Amz-Security-Token=t&X-Amz-Signature=6&id=1"},
+        {AT "?X-Goog-Expires=1&X-Goog-Signature=5", AT "?X-Goog-Expires=2&X-Goog-Signature=6"},
+        {AT "?Expires=1&Signature=5&Key-Pair-Id=a", AT "?Policy=p&Signature=6&Key-Pair-Id=b"},
+        {AT "?sv=2020&sp=r&se=1&a=1&b=2&sig=5", AT "?sig=6&b=2&a=1&spr=https&st=1&se=2&sr=b&sp=rl&sv=2024"},
+        {AT "?access_token=old", AT "?access_token=new"},
+        {AT, AT, "Authorization: Bearer old", "authorization: Bearer new"},
+        {AT, AT, "Authorization: Basic YW5uOm9sZA==", "Authorization: Basic YW5uOm5ldw=="}, /* ann:old, ann:new */
+        {AT, AT, "X-Api-Key: old", "X-Api-Key: new"},
+        {AT, AT, "Cookie: map=1; session=old", "Cookie: session=new; map=1"},
+    };
+    for (const struct requests *pair = renewals; pair < renewals + COUNT_OF(renewals); pair++) {
+        uint64_t key = key_in("w", pair->first_url, pair->first_header);
+        assert_int_equal(key_in("w", pair->second_url, pair->second_header), key);
+        assert_int_not_equal(key_in("v", pair->second_url, pair->second_header), key);
+        assert_int_not_equal(key_in("w", AT, NULL), key);
+    }
+}
+
+TEST(whatever_else_is_sent_makes_another_key_even_in_one_entry)
+{
+    static const struct requests others[] = {
+        {"https://ann:pass@example.org/a", "https://bob:pass@example.org/a"},
+        {AT "?st=a", AT "?st=b"},
+        {AT "?se=a", AT "?se=b"},
+        {AT "?sig=a", AT "?sig=b"},
+        {AT "?policy=a", AT "?policy=b"},
+        {AT "?expires=a", AT "?expires=b"},
+        {AT "?token=t&st=a", AT "?token=t&st=b"},
+        {AT "?versionId=1&X-Amz-Signature=5", AT "?versionId=2&X-Amz-Signature=5"},
+        {AT "?snapshot=1&sv=1&sig=5", AT "?snapshot=2&sv=1&sig=5"},
+        {AT, AT, "X-Tenant: ann", "X-Tenant: bob"},
+        {AT, AT, "X-Tenant: ann", NULL},
+        {AT, AT, "Authorization: Basic YW5uOm9sZA==", "Authorization: Basic Ym9iOm9sZA=="}, /* ann:old, bob:old */
+        {AT, AT, "Cookie: map=1; session=s", "Cookie: map=2; session=s"},
+    };
+    for (const struct requests *pair = others; pair < others + COUNT_OF(others); pair++)
+        assert_int_not_equal(key_in("w", pair->first_url, pair->first_header),
+                             key_in("w", pair->second_url, pair->second_header));
+}
+
+TEST(a_plain_url_has_the_key_of_format_1_in_any_entry)
+{
+    uint64_t key = hash_bytes(0, AT, strlen(AT));
+    assert_int_equal(key_in("w", AT, NULL), key);
+    assert_int_equal(key_in("v", AT "?b=2&a=1", NULL), hash_bytes(hash_bytes(key, "b=2", 3), "a=1", 3));
 }
 
 static bool shares_secrets(const char *from, const char *location)
@@ -210,6 +273,86 @@ TEST(secrets_follow_a_redirect_only_within_their_server_or_up_to_its_https)
     assert_false(shares_secrets(home, "http://example.org:81/a"));
     assert_false(shares_secrets(home, "//cdn.example.org/a"));
     assert_false(shares_secrets(home, "http://example.org@example.net/a"));
+}
+
+/* ---- Votes ---- */
+
+/* Probes that come 50 ms apart. */
+struct probing {
+    struct version_vote vote;
+    struct stamp known;
+    uint64_t now_ms;
+    unsigned believed, reported;
+};
+
+static void probe(struct probing *poll, uint64_t etag, uint64_t size)
+{
+    struct stamp whole = {.size = size, .head = 1};
+    snprintf(whole.etag, sizeof whole.etag, "\"%llu\"", (unsigned long long)etag);
+    uint64_t now_ns = (poll->now_ms += 50) * NS_PER_MS;
+    vote_watch(&poll->vote, &whole, now_ns);
+    struct stamp seen = stamp_without(&whole, poll->vote.ignored);
+    if (stamp_matches(&poll->known, &seen)) {
+        vote_hit(&poll->vote, true, now_ns, now_ns);
+        return;
+    }
+    enum vote_result result = vote_probe(&poll->vote, &poll->known, &seen, false, now_ns);
+    poll->known = result == VOTE_BELIEVE ? seen : poll->known;
+    poll->believed += result == VOTE_BELIEVE;
+    poll->reported += result == VOTE_KEEPS_CHANGING;
+}
+
+TEST(mirrors_that_disagree_cost_few_swaps_and_a_real_change_still_gets_through)
+{
+    for (uint64_t mirrors = 2, seed = 1; mirrors <= 4; mirrors++) {
+        struct probing poll = {.known = {10, "\"0\""}};
+        for (int i = 0; i < 2000; i++)
+            probe(&poll, random_below(&seed, mirrors), 10);
+        assert_in_range(poll.believed, 0, 2);
+        assert_int_equal(poll.vote.ignored, 0);
+        for (int i = 0; i < 50; i++)
+            probe(&poll, 99, 10);
+        assert_string_equal(poll.known.etag, "\"99\"");
+    }
+}
+
+TEST(an_etag_made_from_the_time_is_ignored_until_it_holds_still)
+{
+    const uint64_t periods_ms[] = {1, 1000};
+    for (size_t i = 0; i < COUNT_OF(periods_ms); i++) {
+        struct probing poll = {.known = {10, "\"0\""}};
+        while (poll.now_ms < 60000)
+            probe(&poll, poll.now_ms / periods_ms[i], 10);
+        assert_in_range(poll.believed, 1, 5);
+        assert_int_equal(poll.vote.ignored, STAMP_ETAG);
+        while (poll.now_ms < 62000)
+            probe(&poll, 7, 10);
+        assert_string_equal(poll.known.etag, "\"7\"");
+    }
+}
+
+TEST(a_file_that_never_stops_changing_is_reported_and_taken_once_it_does)
+{
+    const uint64_t periods_ms[] = {1, 1000};
+    for (size_t i = 0; i < COUNT_OF(periods_ms); i++) {
+        struct probing poll = {.known = {10, "\"0\""}};
+        while (poll.now_ms < 60000)
+            probe(&poll, poll.now_ms / periods_ms[i], 10 + poll.now_ms / periods_ms[i]);
+        assert_true(poll.believed < 10 && poll.reported > 500);
+        assert_int_equal(poll.vote.ignored, 0);
+        while (poll.now_ms < 62000)
+            probe(&poll, 7, 5);
+        assert_int_equal(poll.known.size, 5);
+    }
+}
+
+TEST(every_edit_is_believed_that_lasts_two_seconds_though_its_size_and_head_stay)
+{
+    struct probing poll = {.known = {10, "\"0\""}};
+    while (poll.now_ms < 60000)
+        probe(&poll, poll.now_ms / 2000, 10);
+    assert_int_equal(poll.believed, 29);
+    assert_int_equal(poll.vote.ignored, 0);
 }
 
 /* ---- The window ---- */
@@ -343,6 +486,54 @@ TEST(a_file_that_is_written_over_does_not_serve_new_bytes_as_old)
     version_release(old);
 }
 
+/* The kernel's clock ticks every few milliseconds. */
+static void change_ctime(const char *path, mode_t mode)
+{
+    struct stat before, after;
+    assert_int_equal(stat(path, &before), 0);
+    do {
+        assert_int_equal(chmod(path, mode), 0);
+        assert_int_equal(stat(path, &after), 0);
+    } while (after.st_ctim.tv_nsec == before.st_ctim.tv_nsec);
+}
+
+TEST(a_new_mode_or_link_is_no_new_version)
+{
+    struct local *local = *state;
+    struct version *old = version_hold(check(local).version);
+    assert_string_equal(read_text(local, old), "old");
+    char *other_name = text_format("%s.link", local->path);
+    for (int step = 0; step < 6; step++) {
+        change_ctime(local->path, step < 2 ? 0600 : 0400);
+        if (step >= 4)
+            assert_int_equal(step == 4 ? link(local->path, other_name) : unlink(other_name), 0);
+        if (step % 2)
+            assert_string_equal(read_text(local, old), "old");
+        assert_ptr_equal(check(local).version, old);
+        assert_string_equal(read_text(local, old), "old");
+    }
+    free(other_name);
+    version_release(old);
+}
+
+TEST(a_writer_that_puts_the_old_time_back_makes_a_new_version)
+{
+    struct local *local = *state;
+    const char *const texts[] = {"old", "new", "end"};
+    for (size_t i = 1; i < COUNT_OF(texts); i++) {
+        struct version *old = version_hold(check(local).version);
+        assert_string_equal(read_text(local, old), texts[i - 1]);
+        write_text(local->path, texts[i], 1);
+        change_ctime(local->path, i == 1 ? 0600 : 0640);
+        if (i == 1)
+            assert_ptr_not_equal(check(local).version, old);
+        assert_string_equal(read_text(local, old), "unavailable");
+        assert_contains(version_status(old).error, "written over");
+        assert_string_equal(read_text(local, check(local).version), texts[i]);
+        version_release(old);
+    }
+}
+
 TEST(a_pipe_is_refused_and_not_waited_on)
 {
     struct local *local = *state;
@@ -359,16 +550,25 @@ int main(void)
         cmocka_unit_test(a_queue_always_gives_its_lowest_key),
         cmocka_unit_test(spans_of_every_length_are_found_where_they_lie),
         cmocka_unit_test(headers_are_read_however_they_are_spelled),
+        cmocka_unit_test(no_store_counts_only_as_a_directive_of_its_own),
         cmocka_unit_test(a_content_range_that_cannot_be_is_no_range),
         cmocka_unit_test(an_etag_that_cannot_be_sent_back_still_tells_versions_apart),
         cmocka_unit_test(a_strong_etag_outranks_the_date_and_may_come_back_weakened),
         cmocka_unit_test(parts_are_read_wherever_the_body_is_split),
         cmocka_unit_test(a_body_that_ends_early_is_bad_and_one_that_is_cut_gives_what_had_arrived),
-        cmocka_unit_test(a_new_password_or_signature_names_the_same_file_and_another_query_does_not),
+        cmocka_unit_test(a_renewed_secret_keeps_its_entrys_key_and_no_other_entry_has_that),
+        cmocka_unit_test(whatever_else_is_sent_makes_another_key_even_in_one_entry),
+        cmocka_unit_test(a_plain_url_has_the_key_of_format_1_in_any_entry),
         cmocka_unit_test(secrets_follow_a_redirect_only_within_their_server_or_up_to_its_https),
+        cmocka_unit_test(mirrors_that_disagree_cost_few_swaps_and_a_real_change_still_gets_through),
+        cmocka_unit_test(an_etag_made_from_the_time_is_ignored_until_it_holds_still),
+        cmocka_unit_test(a_file_that_never_stops_changing_is_reported_and_taken_once_it_does),
+        cmocka_unit_test(every_edit_is_believed_that_lasts_two_seconds_though_its_size_and_head_stay),
         cmocka_unit_test(the_window_fills_slow_and_fast_links_and_does_not_flood_them),
         WITH_A_FILE(a_file_that_is_deleted_and_made_anew_still_serves_its_old_version),
         WITH_A_FILE(a_file_that_is_written_over_does_not_serve_new_bytes_as_old),
+        WITH_A_FILE(a_new_mode_or_link_is_no_new_version),
+        WITH_A_FILE(a_writer_that_puts_the_old_time_back_makes_a_new_version),
         WITH_A_FILE(a_pipe_is_refused_and_not_waited_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

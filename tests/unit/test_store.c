@@ -8,11 +8,13 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "store/pack.h"
+#include "store/loader.h"
+#include "store/space.h"
+#include "store/writer.h"
 #include "support/unit.h"
 
 #define FILE_BYTES (4 * MIB)
-#define WHOLE ((struct range){0, FILE_BYTES})
+#define WHOLE ((struct byte_range){0, FILE_BYTES})
 
 enum {
     FILE_KEY = 7,
@@ -25,25 +27,25 @@ struct cache {
     struct disk *disk;
     struct store *store;
     struct timer wake;
-    struct stock_user user;
-    struct ranges served, lost;
+    struct store_handle handle;
+    struct byte_ranges served, lost;
 };
 
 static uint8_t file[FILE_BYTES];
 static char folder[64];
 static bool without_uring;
 
-static void take_load(struct stock_user *user, struct range range, const uint8_t *bytes, UNUSED bool sound)
+static void take_load(struct store_handle *handle, struct byte_range range, const uint8_t *bytes, UNUSED bool sound)
 {
     if (!bytes)
         return;
     assert_memory_equal(bytes, file + range.start, range_length(range));
-    ranges_add(&CONTAINER_OF(user, struct cache, user)->served, range);
+    ranges_add(&CONTAINER_OF(handle, struct cache, handle)->served, range);
 }
 
-static void take_loss(struct stock_user *user, struct range range, UNUSED const char *why)
+static void take_loss(struct store_handle *handle, struct byte_range range, UNUSED const struct error *why)
 {
-    ranges_add(&CONTAINER_OF(user, struct cache, user)->lost, range);
+    ranges_add(&CONTAINER_OF(handle, struct cache, handle)->lost, range);
 }
 
 static void wake(UNUSED struct timer *timer)
@@ -58,18 +60,18 @@ static struct cache *cache_open(uint64_t limit_bytes, uint64_t identity)
     cache->workers = pool_new(cache->loop, 2, "test", &error);
     cache->disk = disk_new(cache->loop, cache->workers, without_uring);
     cache->wake.fire = wake;
-    cache->user = (struct stock_user){.loaded = take_load, .lost = take_loss};
+    cache->handle = (struct store_handle){.loaded = take_load, .lost = take_loss};
     struct store_options options = {folder, limit_bytes, cache->loop, cache->disk, cache->workers, &cache->wake};
     cache->store = store_new(&options, &error);
     store_drain(cache->store);
-    stock_open(cache->store, FILE_KEY, identity, &cache->user);
+    store_open(cache->store, FILE_KEY, identity, &cache->handle);
     store_drain(cache->store);
     return cache;
 }
 
 static void cache_close(struct cache *cache)
 {
-    stock_close(&cache->user);
+    store_close(&cache->handle);
     store_free(cache->store);
     disk_free(cache->disk);
     pool_free(cache->workers);
@@ -79,20 +81,21 @@ static void cache_close(struct cache *cache)
     free(cache);
 }
 
-static void add(struct cache *cache, struct range range)
+static void add(struct cache *cache, struct byte_range range)
 {
-    stock_add(&cache->user, range.start, file + range.start, range_length(range));
+    store_add(&cache->handle, range.start, file + range.start, range_length(range));
     store_drain(cache->store);
 }
 
 /* How many bytes of a range come back from the disk. Each is compared with the file's. */
-static uint64_t load(struct cache *cache, struct range range)
+static uint64_t load(struct cache *cache, struct byte_range range)
 {
     VECTOR_FREE(&cache->served);
-    struct range rest = range;
-    for (const struct extent *extent; (extent = stock_find(&cache->user, rest)); rest.start = extent->range.end)
-        if (extent_place(extent) == EXTENT_ON_DISK)
-            stock_load(&cache->user, extent, true);
+    struct byte_range rest = range;
+    for (const struct store_extent *extent; (extent = extents_find(cache->handle.version, rest));
+         rest.start = extent->range.end)
+        if (extent->pack->state == PACK_ON_DISK)
+            store_load(&cache->handle, extent, true);
     store_start_loads(cache->store);
     store_drain(cache->store);
     return ranges_remove(&cache->served, range);
@@ -142,25 +145,25 @@ static int remove_folder(UNUSED void **state)
     return rmdir(folder);
 }
 
-static struct range block(uint64_t number)
+static struct byte_range block(uint64_t number)
 {
-    return (struct range){number * 256 * KIB, (number + 1) * 256 * KIB};
+    return (struct byte_range){number * 256 * KIB, (number + 1) * 256 * KIB};
 }
 
 TEST(scattered_ranges_come_back_after_a_restart_to_their_own_version_alone)
 {
-    struct ranges added = {0};
+    struct byte_ranges added = {0};
     struct cache *cache = cache_open(GIB, IDENTITY);
     for (uint64_t seed = 1; seed < 1000;) {
         uint64_t start = random_below(&seed, FILE_BYTES - 9000);
-        struct range range = {start, start + 1 + random_below(&seed, 9000)};
-        stock_add(&cache->user, start, file + start, range_length(range));
+        struct byte_range range = {start, start + 1 + random_below(&seed, 9000)};
+        store_add(&cache->handle, start, file + start, range_length(range));
         ranges_add(&added, range);
     }
     cache_close(cache);
 
     cache = cache_open(GIB, IDENTITY);
-    assert_int_equal(stock_stored_bytes(&cache->user, WHOLE), ranges_total(&added));
+    assert_int_equal(extents_bytes_on_disk(cache->handle.version, WHOLE), ranges_total(&added));
     assert_int_equal(load(cache, WHOLE), ranges_total(&added));
     cache_close(cache);
     cache = cache_open(GIB, IDENTITY + 1);
@@ -188,12 +191,12 @@ TEST(the_least_recently_used_goes_first_even_across_a_restart)
 TEST(what_is_kept_is_not_evicted_nor_just_after_a_restart)
 {
     struct cache *cache = cache_open(MIB, IDENTITY);
-    stock_keep(&cache->user, block(0));
+    store_keep(&cache->handle, block(0));
     add(cache, WHOLE);
     cache_close(cache);
 
     cache = cache_open(MIB, IDENTITY);
-    add(cache, (struct range){MIB, 3 * MIB});
+    add(cache, (struct byte_range){MIB, 3 * MIB});
     assert_true(folder_bytes() <= MIB);
     assert_int_equal(load(cache, block(0)), range_length(block(0)));
     cache_close(cache);
@@ -204,19 +207,19 @@ TEST(a_few_kept_bytes_do_not_pin_their_neighbours)
     struct cache *cache = cache_open(GIB, IDENTITY);
     add(cache, WHOLE);
     for (uint64_t start = 0; start < FILE_BYTES; start += 50000)
-        stock_keep(&cache->user, (struct range){start, start + 100});
+        store_keep(&cache->handle, (struct byte_range){start, start + 100});
     store_set_limit(cache->store, MIB / 2);
     store_drain(cache->store);
     assert_true(folder_bytes() <= MIB / 2);
     for (uint64_t start = 0; start < FILE_BYTES; start += 50000)
-        assert_int_equal(load(cache, (struct range){start, start + 100}), 100);
+        assert_int_equal(load(cache, (struct byte_range){start, start + 100}), 100);
     cache_close(cache);
 }
 
 TEST(a_cache_full_of_what_is_kept_says_so_and_stays_within_its_limit)
 {
     struct cache *cache = cache_open(MIB, IDENTITY);
-    stock_keep(&cache->user, WHOLE);
+    store_keep(&cache->handle, WHOLE);
     add(cache, WHOLE);
     assert_contains(store_status(cache->store).error, "raise cache.disk");
     assert_true(folder_bytes() <= MIB);
@@ -226,7 +229,7 @@ TEST(a_cache_full_of_what_is_kept_says_so_and_stays_within_its_limit)
 
 TEST(damage_anywhere_in_a_pack_is_never_served)
 {
-    struct range range = {1000, 1100};
+    struct byte_range range = {1000, 1100};
     for (uint64_t at = 0; at < pack_index_bytes(1) + range_length(range); at += 3) {
         struct cache *cache = cache_open(GIB, IDENTITY);
         add(cache, range);
@@ -267,7 +270,7 @@ TEST(a_second_store_reads_the_folder_and_changes_nothing)
 TEST(a_label_lasts_as_long_as_its_file_and_clearing_leaves_nothing)
 {
     struct cache *cache = cache_open(GIB, IDENTITY);
-    store_set_label(cache->store, FILE_KEY, "label", 6);
+    store_set_label(&cache->handle, "label", 6);
     add(cache, block(0));
     cache_close(cache);
 
@@ -289,7 +292,7 @@ TEST(a_folder_that_is_deleted_is_made_again)
     add(cache, block(0));
     assert_int_equal(remove_folder(NULL), 0);
     add(cache, block(1));
-    assert_int_equal(stock_stored_bytes(&cache->user, WHOLE), range_length(block(1)));
+    assert_int_equal(extents_bytes_on_disk(cache->handle.version, WHOLE), range_length(block(1)));
     assert_int_equal(load(cache, WHOLE), range_length(block(1)));
     cache_close(cache);
 }
@@ -297,9 +300,9 @@ TEST(a_folder_that_is_deleted_is_made_again)
 TEST(sets_of_ranges_agree_with_an_array_of_flags)
 {
     bool flags[200] = {0};
-    struct ranges set = {0};
+    struct byte_ranges set = {0};
     for (uint64_t seed = 1; seed < 20000;) {
-        struct range range = {.start = random_below(&seed, 170)};
+        struct byte_range range = {.start = random_below(&seed, 170)};
         range.end = range.start + random_below(&seed, 30);
         uint64_t count = 0;
         uint64_t first[2] = {UINT64_MAX, UINT64_MAX};
@@ -309,8 +312,8 @@ TEST(sets_of_ranges_agree_with_an_array_of_flags)
             first[flags[i]] = min_u64(first[flags[i]], i);
             flags[i] = adds;
         }
-        struct range gap = ranges_first_gap(&set, range);
-        struct range run = ranges_first_in(&set, range);
+        struct byte_range gap = ranges_first_gap(&set, range);
+        struct byte_range run = ranges_first_in(&set, range);
         assert_int_equal(range_length(gap) ? gap.start : UINT64_MAX, first[0]);
         assert_int_equal(range_length(run) ? run.start : UINT64_MAX, first[1]);
         if (adds)
@@ -342,7 +345,7 @@ int main(void)
         IN_A_FOLDER(a_folder_that_is_deleted_is_made_again),
         cmocka_unit_test(sets_of_ranges_agree_with_an_array_of_flags),
     };
-    int failures = cmocka_run_group_tests_name("io_uring", tests, NULL, NULL);
+    int errors = cmocka_run_group_tests_name("io_uring", tests, NULL, NULL);
     without_uring = true;
-    return failures + cmocka_run_group_tests_name("threads", tests, NULL, NULL);
+    return errors + cmocka_run_group_tests_name("threads", tests, NULL, NULL);
 }

@@ -142,11 +142,14 @@ int main(int count, char **arguments)
                                       .connections = (unsigned)number(settings, "connections"),
                                       .stall_ms = number(settings, "stall_ms"),
                                       .retry_ms = number(settings, "retry_ms"),
+                                      .first_bulk_tier = 5,
                                       .cache_dir = setting(settings, "cache_dir"),
                                       .cache_bytes = number(settings, "cache_bytes")};
     struct origin_options origin_options = {.location = arguments[1],
                                             .headers = &header,
                                             .header_count = header != NULL,
+                                            .entry = setting(settings, "entry"),
+                                            .must_store = number(settings, "must_store"),
                                             .ca_file = setting(settings, "ca_file"),
                                             .proxy = setting(settings, "proxy")};
     struct reader reader = {.input = {STDIN_FILENO, take_input}, .listener.changed = adopt, .check.done = print_check};
