@@ -209,7 +209,7 @@ bool staging_resettle(struct staging *staging, const struct save_state *before, 
         objects.count = 0;
         ok = ok && staging_spend(staging, chunk->count * sizeof(wc_object));
         if (ok)
-            objects_of_chunk(staging->database, chunk->key, &objects);
+            objects_within(staging->database, chunk->key, &column, &objects);
         VECTOR_EACH (object, &objects) {
             double was_m = height_under(&old, object), rise_m = height_under(&new, object) - was_m;
             wc_object after = *object;
@@ -252,7 +252,7 @@ bool staging_is_built_on(struct staging *staging, struct rect rect)
         chunks_meeting(staging->database, &column, &chunks);
     for (size_t i = 0; i < chunks.count && !found; i++) {
         objects.count = 0;
-        objects_of_chunk(staging->database, chunks.items[i].key, &objects);
+        objects_within(staging->database, chunks.items[i].key, &column, &objects);
         /* Transient ones come and go with the views, and days must not depend on those. */
         VECTOR_EACH (object, &objects)
             found |=

@@ -168,6 +168,16 @@ void objects_of_chunk(struct database *database, uint64_t key, object_list *list
     check_sums(database, key, list->count - first, hash);
 }
 
+void objects_within(struct database *database, uint64_t chunk, const struct box *box, object_list *list)
+{
+    add_rows(database,
+             database_ask(database,
+                          "SELECT " OBJECT_COLUMNS " FROM objects"
+                          " WHERE chunk = ? AND x BETWEEN ? AND ? AND z BETWEEN ? AND ? ORDER BY id",
+                          "iffff", chunk, box->min[0], box->max[0], box->min[2], box->max[2]),
+             list);
+}
+
 void objects_after(struct database *database, wc_id id, size_t most, object_list *list)
 {
     add_rows(database,

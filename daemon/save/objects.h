@@ -58,6 +58,10 @@ void objects_of_chunk(struct database *database, uint64_t key, object_list *list
 /* Adds the chunks that may have an object in a box. */
 void chunks_meeting(struct database *database, const struct box *box, group_list *list);
 
+/* Adds those of a chunk's objects that lie in a box, whatever their heights. It is much quicker than reading all of a
+ * crowded chunk, and so has no sums to check them against. */
+void objects_within(struct database *database, uint64_t chunk, const struct box *box, object_list *list);
+
 bool object_read(struct database *database, wc_id id, wc_object *object);
 void object_write(struct database *database, const wc_object *object);
 void object_erase(struct database *database, wc_id id);
