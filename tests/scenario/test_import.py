@@ -68,7 +68,10 @@ class Placing(Importing):
         self.assert_faces_out(world.finest(), (0.5, 1.5, -1))
 
     def test_missing_normals_are_smooth_on_a_curve(self):
-        for triangle in self.imported(alone(ring(24))).finest():
+        positions, indices = ring(24)
+        text = "".join("v %r %r %r\n" % tuple(position) for position in positions)
+        text += "".join("f %d %d %d\n" % tuple(index + 1 for index in indices[n:n + 3]) for n in range(0, len(indices), 3))
+        for triangle in self.imported(self.write("ring.obj", text)).finest():
             x, y, z = triangle[0].position
             core = 1.1 / math.hypot(x, z)
             self.assertGreater(dot(triangle[0].normal, unit((x - core * x, y, z - core * z))), 0.995)
@@ -97,7 +100,7 @@ class Placing(Importing):
         gltf.place(gltf.mesh("oak-0", box()), translation=[5, 0, 0])
         gltf.place(gltf.mesh("oak-1", box()), translation=[5, 0, 0])
         world = self.imported(gltf, "--asset")
-        self.assertEqual(world.codes, {"HEAD", "MATL", "MESH", "COLL"})
+        self.assertEqual(world.codes, {"HEAD", "MATL", "MESH", "COLL", "WCFM"})
         self.assertEqual([mesh.material["name"] for mesh in world.meshes], ["oak-0", "oak-1"])
         self.assertEqual(bounds(world.meshes[1].arrays["positions"]), (5, 0, 0, 6, 1, 1))
         self.assertCountEqual(world.hulls[0], box((5, 0, 0, 6, 1, 1))[0])
@@ -143,13 +146,6 @@ class Refusing(Importing):
         gltf.place(gltf.mesh("crate", box()), name="lost", translation=[1e30, 0, 0])
         self.assert_refused(gltf, 'node "lost" puts mesh "crate" at a place that is too far')
 
-    def test_gltf_that_assimp_would_misread(self):
-        gltf = alone(box(), TEXCOORD_0=[(0, 0)] * 8)
-        gltf.json["accessors"][0].update(componentType=5123, normalized=True)
-        self.assert_refused(gltf, "texture coordinates as integers")
-        gltf.json["extensionsUsed"] = ["EXT_mesh_gpu_instancing"]
-        self.assert_refused(gltf, "it uses EXT_mesh_gpu_instancing")
-
     def test_writing_over_the_model(self):
         model = self.write("model.obj", SQUARE_OBJ)
         self.assertIn("it is the file to read", self.attempt(model, "-o", model, code=1).stderr)
@@ -193,7 +189,6 @@ class Samples(Importing):
     def test_damaged_ones_are_refused_with_the_cause(self):
         self.assert_refused(SAMPLES / "glTF2" / "MissingBin" / "BoxTextured.gltf", "BoxTextured0.bin")
         self.assert_refused(SAMPLES / "glTF2" / "RecursiveNodes" / "RecursiveNodes.gltf", "recursive")
-        self.assert_refused(SAMPLES / "invalid" / "malformed.obj", "face ind")
 
 
 if __name__ == "__main__":

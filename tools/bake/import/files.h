@@ -17,7 +17,8 @@ char *files_find(const char *model_path, const char *reference);
 char *files_read(const char *path, size_t *length, struct error *error);
 /* The same for a text file, as UTF-8 with no NUL inside. */
 char *files_read_text(const char *path, struct error *error);
-/* Takes `bytes` over, and returns them without a byte order mark, converted if that said UTF-16. */
+/* Takes `bytes` over, and returns them without a byte order mark, converted if that said UTF-16. If there was
+ * room for a NUL after them, there still is. */
 char *files_to_utf8(char *bytes, size_t *length);
 
 #endif

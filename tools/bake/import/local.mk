@@ -5,7 +5,7 @@ libimport_a_CPPFLAGS = $(AM_CPPFLAGS) $(ASSIMP_CFLAGS)
 libimport_a_SOURCES = \
 	%D%/model.h %D%/read.c %D%/space.h \
 	%D%/builder.c %D%/builder.h %D%/source.h \
-	%D%/files.c %D%/files.h %D%/words.c %D%/words.h \
+	%D%/crash_guard.c %D%/crash_guard.h %D%/files.c %D%/files.h %D%/words.c %D%/words.h \
 	%D%/phong.h %D%/polygons.c %D%/polygons.h %D%/triangulate.c %D%/triangulate.h \
 	%D%/image.c %D%/image.h %D%/picture.c %D%/picture.h \
 	%D%/surface.c %D%/surface.h %D%/shading.c \

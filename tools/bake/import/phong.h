@@ -22,7 +22,7 @@ static inline void phong_take_mask(struct source_material *material, bool has_ch
     if (mask->image == material->textures[TEXTURE_COLOR].image && (!has_channel || mask->channel == 3))
         *mask = (struct source_texture){0};
     else if (!has_channel)
-        mask->channel = 0;
+        mask->channel = image_has_alpha(mask->image) ? 3 : 0;
 }
 
 static inline void phong_leave_out(struct progress *progress, const char *picture)

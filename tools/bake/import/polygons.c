@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <meshoptimizer.h>
 
+#include "bake/import/appearance.h"
 #include "bake/import/triangulate.h"
 
 bool polygon_triangulate(struct model_builder *builder, const dvec3 *corners, uint32_t count, index_list *triangles,
@@ -152,6 +153,6 @@ void colors_from_srgb(float *numbers, size_t count, float white)
     for (size_t i = 0; i < count; i++) {
         double srgb = numbers[i] / (white > 0 ? white : 1);
         srgb = srgb < 0 ? 0 : srgb > 1 ? 1 : srgb;
-        numbers[i] = (float)(srgb <= 0.04045 ? srgb / 12.92 : pow((srgb + 0.055) / 1.055, 2.4));
+        numbers[i] = srgb_to_linear((float)srgb);
     }
 }

@@ -216,10 +216,12 @@ static enum triangulation clip(const dvec3 *corners, uint32_t count, dvec3 norma
     cut_ears(&clipper);
     enum triangulation result =
         clipper.left > 2 && clipper.tests_left <= 0 ? TRIANGULATION_INTRICATE : TRIANGULATION_EXACT;
-    /* What is left has no ear: it is a line, or it is inside out. */
+    /* What is left has no ear: it is a line, or it is inside out. A speck of that is only the file's rounding. */
     while (result != TRIANGULATION_INTRICATE && clipper.left > 2) {
-        result = turn_at(&clipper, clipper.start) ? TRIANGULATION_CROSSED : result;
+        const uint32_t *last = clipper.out;
         cut_off(&clipper, clipper.start);
+        dvec3 left_over = polygon_normal((const dvec3[]){corners[last[0]], corners[last[1]], corners[last[2]]}, 3);
+        result = dvec3_length(left_over) > 1e-3 * dvec3_length(normal) ? TRIANGULATION_CROSSED : result;
     }
     free(clipper.corners);
     free(clipper.queue);

@@ -1,8 +1,10 @@
 /* Assimp's materials, in the format's terms. */
-#include <assimp/GltfMaterial.h>
 #include <assimp/material.h>
 
 #include "bake/import/assimp/reading.h"
+#include "bake/import/files.h"
+#include "bake/import/phong.h"
+#include "base/hash.h"
 
 static float number_of(const struct aiMaterial *material, const char *key, unsigned type, unsigned index,
                        float fallback)
@@ -14,12 +16,12 @@ static float number_of(const struct aiMaterial *material, const char *key, unsig
 }
 
 /* Some of Assimp's readers store a flag in one byte, which only the call for integers reads. */
-static bool is_set(const struct aiMaterial *material, const char *key, unsigned type, unsigned index)
+static int integer_of(const struct aiMaterial *material, const char *key, unsigned type, unsigned index)
 {
-    int flag = 0;
+    int integer = 0;
     unsigned count = 1;
-    aiGetMaterialIntegerArray(material, key, type, index, &flag, &count);
-    return flag != 0;
+    aiGetMaterialIntegerArray(material, key, type, index, &integer, &count);
+    return integer;
 }
 
 static float share(float number)
@@ -54,46 +56,61 @@ static struct aiString picture_of(const struct aiMaterial *material, enum aiText
     return text_of(material, AI_MATKEY_TEXTURE(type, 0));
 }
 
-static enum aiTextureType first_with_picture(const struct aiMaterial *material, enum aiTextureType best,
-                                             enum aiTextureType next)
+static uint64_t name_key(const char *name)
 {
-    return picture_of(material, best).length ? best : next;
+    return hash_bytes(0, name, strlen(name));
 }
 
-/* Which of Assimp's pictures each of the format's maps takes. */
-struct slots {
-    enum aiTextureType albedo, normal, emissive, orm;
-};
-
-static struct slots choose_slots(const struct aiMaterial *material)
+/* An embedded picture's index plus 1, or 0. A reference is "*" and a number, or the name that the picture had before
+ * it went in, perhaps in another folder. */
+static size_t find_embedded(struct assimp_reading *reading, const char *reference)
 {
-    /* The format's ORM is glTF's metal and roughness picture. Assimp lists that under both kinds, where other formats
-     * have one picture for each; older versions list it as unknown. */
-    struct aiString metal = picture_of(material, aiTextureType_METALNESS);
-    struct aiString rough = picture_of(material, aiTextureType_DIFFUSE_ROUGHNESS);
-    enum aiTextureType orm =
-        text_of(material, AI_MATKEY_GLTF_ALPHAMODE).length ? aiTextureType_UNKNOWN : aiTextureType_NONE;
-    return (struct slots){first_with_picture(material, aiTextureType_DIFFUSE, aiTextureType_BASE_COLOR),
-                          first_with_picture(material, aiTextureType_NORMALS, aiTextureType_NORMAL_CAMERA),
-                          first_with_picture(material, aiTextureType_EMISSIVE, aiTextureType_EMISSION_COLOR),
-                          metal.length && !strcmp(metal.data, rough.data) ? aiTextureType_METALNESS : orm};
+    const struct aiScene *scene = reading->scene;
+    struct map *names = &reading->embedded_by_name;
+    if (*reference == '*') {
+        unsigned long index = strtoul(reference + 1, NULL, 10);
+        return index < scene->mNumTextures ? index + 1 : 0;
+    }
+    /* What is put later wins: a whole path over a last name, and the first picture over the rest. */
+    for (int is_whole = names->count ? 2 : 0; is_whole < 2; is_whole++) {
+        for (unsigned number = scene->mNumTextures; number > 0; number--) {
+            const char *name = scene->mTextures[number - 1]->mFilename.data;
+            map_put_number(names, name_key(is_whole ? name : files_last_name(name)), number);
+        }
+    }
+    size_t number = map_get_number(names, name_key(reference));
+    return number ? number : map_get_number(names, name_key(files_last_name(reference)));
 }
 
-static bool have_same_picture(const struct aiMaterial *material, enum aiTextureType a, enum aiTextureType b)
+/* NULL, with a warning, where it cannot be had. */
+static struct source_image *find_image(struct assimp_reading *reading, const char *reference)
 {
-    struct aiString first = picture_of(material, a), second = picture_of(material, b);
-    return first.length && !strcmp(first.data, second.data);
+    struct image_set *images = reading->builder->images;
+    size_t number = find_embedded(reading, reference);
+    if (!number)
+        return image_from_file(images, reference);
+    const struct aiTexture *texture = reading->scene->mTextures[number - 1];
+    struct source_image **image = &reading->embedded[number - 1];
+    char *name = *texture->mFilename.data ? text_copy(texture->mFilename.data) : text_format("image %zu", number - 1);
+    if (!*image)
+        *image = texture->mHeight ? image_from_bgra(images, name, texture->pcData, texture->mWidth, texture->mHeight)
+                                  : image_from_bytes(images, name, texture->pcData, texture->mWidth);
+    free(name);
+    return *image;
+}
+
+static enum wrap_mode wrap_of(int mode)
+{
+    return mode == aiTextureMapMode_Mirror ? WRAP_MIRROR : mode == aiTextureMapMode_Wrap ? WRAP_REPEAT : WRAP_CLAMP;
 }
 
 static struct source_texture read_map(struct assimp_reading *reading, const struct aiMaterial *material,
                                       enum aiTextureType type)
 {
-    struct aiString reference = picture_of(material, type);
-    struct source_texture texture = {.image = reference.length ? reading_image(reading, reference.data) : NULL};
-    int channel = 0;
-    aiGetMaterialIntegerArray(material, AI_MATKEY_UVWSRC(type, 0), &channel, NULL);
-    texture.uv_set = (unsigned)channel;
-
+    struct source_texture texture = {.image = find_image(reading, picture_of(material, type).data),
+                                     .uv_set = (unsigned)integer_of(material, AI_MATKEY_UVWSRC(type, 0)),
+                                     .wrap = {wrap_of(integer_of(material, AI_MATKEY_MAPPINGMODE_U(type, 0))),
+                                              wrap_of(integer_of(material, AI_MATKEY_MAPPINGMODE_V(type, 0)))}};
     const struct aiMaterialProperty *property;
     struct aiUVTransform given;
     if (aiGetMaterialProperty(material, AI_MATKEY_UVTRANSFORM(type, 0), &property) != aiReturn_SUCCESS ||
@@ -113,38 +130,45 @@ static struct source_texture read_map(struct assimp_reading *reading, const stru
 
 static void read_maps(struct assimp_reading *reading, const struct aiMaterial *material, struct source_material *source)
 {
-    struct slots slots = choose_slots(material);
+    /* A role takes the first of its types that has a picture. */
+    static const enum aiTextureType types[TEXTURE_ROLES][2] = {
+        [TEXTURE_COLOR] = {aiTextureType_DIFFUSE, aiTextureType_BASE_COLOR},
+        [TEXTURE_EMISSIVE] = {aiTextureType_EMISSIVE, aiTextureType_EMISSION_COLOR},
+        [TEXTURE_NORMAL] = {aiTextureType_NORMALS, aiTextureType_NORMAL_CAMERA},
+        [TEXTURE_ROUGHNESS] = {aiTextureType_DIFFUSE_ROUGHNESS},
+        [TEXTURE_METAL] = {aiTextureType_METALNESS},
+        [TEXTURE_OPACITY] = {aiTextureType_OPACITY},
+        [TEXTURE_OCCLUSION] = {aiTextureType_AMBIENT_OCCLUSION},
+    };
     struct source_texture *textures = source->textures;
-    textures[TEXTURE_COLOR] = read_map(reading, material, slots.albedo);
-    textures[TEXTURE_NORMAL] = read_map(reading, material, slots.normal);
-    textures[TEXTURE_EMISSIVE] = read_map(reading, material, slots.emissive);
-    textures[TEXTURE_ROUGHNESS] = textures[TEXTURE_METAL] = read_map(reading, material, slots.orm);
-    textures[TEXTURE_ROUGHNESS].channel = 1;
-    textures[TEXTURE_METAL].channel = 2;
-    if (have_same_picture(material, slots.orm, aiTextureType_LIGHTMAP)) {
-        textures[TEXTURE_OCCLUSION] = read_map(reading, material, slots.orm);
-        source->values.occlusion_strength =
-            share(number_of(material, AI_MATKEY_GLTF_TEXTURE_STRENGTH(aiTextureType_LIGHTMAP, 0), 1));
+    struct map used = {0};
+    for (int role = 0; role < TEXTURE_ROLES; role++) {
+        enum aiTextureType type = types[role][picture_of(material, types[role][0]).length == 0];
+        if (type == aiTextureType_NONE || !picture_of(material, type).length)
+            continue;
+        textures[role] = read_map(reading, material, type);
+        map_put_number(&used, name_key(picture_of(material, type).data), 1);
     }
-    if (textures[TEXTURE_COLOR].image && have_same_picture(material, slots.albedo, aiTextureType_OPACITY))
-        source->values.cutout = 0.5f;
-
+    /* One picture for both is packed as in glTF. */
+    if (textures[TEXTURE_METAL].image && textures[TEXTURE_METAL].image == textures[TEXTURE_ROUGHNESS].image) {
+        textures[TEXTURE_ROUGHNESS].channel = 1;
+        textures[TEXTURE_METAL].channel = 2;
+    }
+    if (textures[TEXTURE_OPACITY].image)
+        phong_take_mask(source, false);
     for (enum aiTextureType type = aiTextureType_DIFFUSE; type <= AI_TEXTURE_TYPE_MAX; type++) {
-        struct aiString reference = picture_of(material, type);
-        if (reference.length && !have_same_picture(material, type, slots.albedo) &&
-            !have_same_picture(material, type, slots.normal) && !have_same_picture(material, type, slots.emissive) &&
-            !have_same_picture(material, type, slots.orm))
-            progress_warn(reading->progress,
-                          "picture \"%s\" is left out: the format has maps only for colour, normals, "
-                          "glow, and occlusion, roughness and metal in one",
-                          reference.data);
+        for (unsigned layer = 0, count = aiGetMaterialTextureCount(material, type); layer < count; layer++) {
+            struct aiString reference = text_of(material, AI_MATKEY_TEXTURE(type, layer));
+            if (reference.length && !map_get_number(&used, name_key(reference.data)))
+                phong_leave_out(reading->builder->progress, reference.data);
+        }
     }
+    map_free(&used);
 }
 
 static void read_finish(const struct aiMaterial *material, wc_material *values)
 {
-    float shininess = number_of(material, AI_MATKEY_SHININESS, 0), specular[3] = {0};
-    float roughness = shininess > 0 ? powf(2 / (shininess + 2), 0.25f) : 1;
+    float roughness = phong_roughness(number_of(material, AI_MATKEY_SHININESS, 0)), specular[3] = {0};
     roughness = 1 - number_of(material, AI_MATKEY_GLOSSINESS_FACTOR,
                               1 - number_of(material, AI_MATKEY_ROUGHNESS_FACTOR, roughness));
     values->roughness = values->roughness_scale = share(roughness);
@@ -166,22 +190,24 @@ static void read_glow(const struct aiMaterial *material, bool means_white, wc_ma
     }
 }
 
-static void read_alpha(const struct aiMaterial *material, wc_material *values)
+static void read_opacity(struct assimp_reading *reading, const struct aiMaterial *material, wc_material *values)
 {
-    struct aiString mode = text_of(material, AI_MATKEY_GLTF_ALPHAMODE);
-    if (strcmp(mode.data, "OPAQUE") != 0)
-        values->opacity = share(number_of(material, AI_MATKEY_OPACITY, 1));
-    if (!strcmp(mode.data, "MASK"))
-        values->cutout = share(number_of(material, AI_MATKEY_GLTF_ALPHACUTOFF, 0.5f));
-    else if (!strcmp(mode.data, "BLEND") || values->opacity < 1)
-        values->flags |= WC_MATERIAL_BLEND;
+    struct aiString name = text_of(material, AI_MATKEY_NAME);
+    float opacity = share(number_of(material, AI_MATKEY_OPACITY, 1));
+    /* A map of opacity replaces the number. And many Collada exporters run transparency the wrong way. */
+    bool is_opaque = opacity == 0 && (values->cutout > 0 || reading_is(reading, "Collada"));
+    if (opacity == 0 && values->cutout == 0)
+        progress_warn(reading->builder->progress, "material \"%s\" has an opacity of 0, %s", name.data,
+                      is_opaque ? "which is taken for a transparency of 0" : "so it is invisible");
+    values->opacity = is_opaque ? 1 : opacity;
+    values->flags |= values->opacity < 1 ? WC_MATERIAL_BLEND : 0;
 }
 
 struct source_material reading_material(struct assimp_reading *reading, const struct aiMaterial *material)
 {
     struct source_material source = source_material_default();
     wc_material *values = &source.values;
-    values->flags = is_set(material, AI_MATKEY_TWOSIDED) ? WC_MATERIAL_DOUBLE_SIDED : 0;
+    values->flags = integer_of(material, AI_MATKEY_TWOSIDED) ? WC_MATERIAL_DOUBLE_SIDED : 0;
     read_maps(reading, material, &source);
     read_color(material, AI_MATKEY_BASE_COLOR, values->color);
     if (reading->is_gltf || !aiGetMaterialTextureCount(material, aiTextureType_BASE_COLOR))
@@ -190,7 +216,13 @@ struct source_material reading_material(struct assimp_reading *reading, const st
     if (source.textures[TEXTURE_COLOR].image && !reading->is_gltf)
         values->color[0] = values->color[1] = values->color[2] = 1;
     read_finish(material, values);
+    if (source.textures[TEXTURE_ROUGHNESS].image)
+        values->roughness = values->roughness_scale = 1;
+    if (source.textures[TEXTURE_METAL].image)
+        values->metallic_scale = 1;
+    if (source.textures[TEXTURE_OCCLUSION].image)
+        values->occlusion_strength = 1;
     read_glow(material, source.textures[TEXTURE_EMISSIVE].image && !reading->is_gltf, values);
-    read_alpha(material, values);
+    read_opacity(reading, material, values);
     return source;
 }

@@ -2,6 +2,7 @@
 #include <assimp/material.h>
 
 #include "bake/import/assimp/reading.h"
+#include "bake/import/polygons.h"
 
 /* Assimp gives colours of three numbers an alpha of 0. */
 static bool has_alpha(const struct aiMesh *mesh)
@@ -15,6 +16,43 @@ static bool has_alpha(const struct aiMesh *mesh)
 static dvec3 point_of(const struct aiVector3D *vectors, size_t index)
 {
     return vectors ? (dvec3){vectors[index].x, vectors[index].y, vectors[index].z} : (dvec3){0};
+}
+
+/* Alpha is no colour, and stays as it is. */
+static void make_linear(float *colors, size_t count)
+{
+    float *rgb = memory_new(count, sizeof(float[3]));
+    for (size_t i = 0; i < count; i++)
+        memcpy(rgb + 3 * i, colors + 4 * i, sizeof(float[3]));
+    colors_from_srgb(rgb, 3 * count, 0);
+    for (size_t i = 0; i < count; i++) {
+        memcpy(colors + 4 * i, rgb + 3 * i, sizeof(float[3]));
+        colors[4 * i + 3] /= colors[4 * i + 3] >= 2 ? 255 : 1;
+    }
+    free(rgb);
+}
+
+static bool cut_faces(struct model_builder *builder, const struct aiMesh *mesh, index_list *indices,
+                      struct error *error)
+{
+    VECTOR(dvec3) corners = {0};
+    bool is_sound = true;
+    for (unsigned i = 0; is_sound && mesh->mFaces && i < mesh->mNumFaces; i++) {
+        const struct aiFace *face = &mesh->mFaces[i];
+        corners.count = 0;
+        for (unsigned k = 0; is_sound && k < face->mNumIndices; k++) {
+            is_sound = (mesh->mVertices && face->mIndices[k] < mesh->mNumVertices) ||
+                       FAIL(error, "a face names vertex %u of %u", face->mIndices[k], mesh->mNumVertices);
+            if (is_sound)
+                VECTOR_PUSH(&corners, point_of(mesh->mVertices, face->mIndices[k]));
+        }
+        size_t earlier = indices->count;
+        is_sound = is_sound && polygon_triangulate(builder, corners.items, face->mNumIndices, indices, error);
+        for (size_t k = earlier; k < indices->count; k++)
+            indices->items[k] = face->mIndices[indices->items[k]];
+    }
+    VECTOR_FREE(&corners);
+    return is_sound || FAIL_AT(error, "mesh \"%s\"", mesh->mName.data);
 }
 
 static struct model_part *add_mesh(struct assimp_reading *reading, const struct aiMesh *mesh, struct source_mesh source,
@@ -32,6 +70,8 @@ static struct model_part *add_mesh(struct assimp_reading *reading, const struct 
         struct aiColor4D color = mesh->mColors[0] ? mesh->mColors[0][i] : (struct aiColor4D){1, 1, 1, 1};
         memcpy(colors + 4 * i, (const float[]){color.r, color.g, color.b, is_opaque ? 1 : color.a}, sizeof(float[4]));
     }
+    if (mesh->mColors[0] && !reading->is_gltf)
+        make_linear(colors, count);
     float *uvs[SOURCE_UV_SETS] = {0};
     for (int set = 0; set < SOURCE_UV_SETS; set++) {
         if (!mesh->mTextureCoords[set])
@@ -66,25 +106,22 @@ struct model_part *reading_part(struct assimp_reading *reading, unsigned index, 
     }
     if (reading->parts[index])
         return reading->parts[index];
-    VECTOR(uint32_t) indices = {0};
-    for (const struct aiFace *face = mesh->mFaces; face && face < mesh->mFaces + mesh->mNumFaces; face++) {
-        if (face->mNumIndices != 3)
-            progress_warn(reading->progress, "points and lines are left out");
-        for (unsigned k = 0; face->mNumIndices == 3 && k < 3; k++)
-            VECTOR_PUSH(&indices, face->mIndices[k]);
-    }
     if (mesh->mNumBones || mesh->mNumAnimMeshes)
-        progress_warn(reading->progress, "skins and morph targets are left out: meshes keep their rest pose");
+        progress_warn(reading->builder->progress, "skins and morph targets are left out: meshes keep their rest pose");
     struct aiString name = {0};
     aiGetMaterialString(scene->mMaterials[mesh->mMaterialIndex], AI_MATKEY_NAME, &name);
     struct source_material material = reading_material(reading, scene->mMaterials[mesh->mMaterialIndex]);
-    material.name = name.data;
-    /* Assimp calls a glTF mesh that has no name by its place in the file. */
-    struct source_mesh source = {.name = strncmp(mesh->mName.data, "meshes[", 7) ? mesh->mName.data : NULL,
-                                 .material = &material,
-                                 .indices = indices.items,
-                                 .index_count = indices.count};
-    reading->parts[index] = add_mesh(reading, mesh, source, error);
+    /* The grey of a material that Assimp made up must not darken the file's own colours. */
+    bool is_made_up = !strcmp(name.data, AI_DEFAULT_MATERIAL_NAME);
+    for (int k = 0; k < 3 && mesh->mColors[0] && (is_made_up || !name.length); k++)
+        material.values.color[k] = 1;
+    material.name = is_made_up ? "" : name.data;
+    index_list indices = {0};
+    if (cut_faces(reading->builder, mesh, &indices, error)) {
+        struct source_mesh source = {
+            .name = mesh->mName.data, .material = &material, .indices = indices.items, .index_count = indices.count};
+        reading->parts[index] = add_mesh(reading, mesh, source, error);
+    }
     VECTOR_FREE(&indices);
     return reading->parts[index];
 }

@@ -1,25 +1,39 @@
-/* What the files that read Assimp's scene share. */
-#ifndef BAKE_IMPORT_READING_H
-#define BAKE_IMPORT_READING_H
+/* What the files that read Assimp's scene share. It lasts for one assimp_read(), which owns all of it. One thread. */
+#ifndef BAKE_IMPORT_ASSIMP_READING_H
+#define BAKE_IMPORT_ASSIMP_READING_H
 
 #include <assimp/scene.h>
 
 #include "bake/import/builder.h"
 
 struct assimp_reading {
-    const char *path;
-    const struct aiScene *scene;
-    bool is_gltf;
     struct model_builder *builder;
-    struct progress *progress;
+    const struct aiScene *scene;
+    const char *format; /* Assimp's name for its reader, such as "Collada Importer" */
+    bool is_gltf;       /* version 1, which has no reader of its own */
+
     struct model_part **parts;      /* by Assimp's index */
     struct source_image **embedded; /* likewise */
+    struct map embedded_by_name;    /* from a hash of a file's name to that index plus 1 */
 };
+
+static inline bool reading_is(const struct assimp_reading *reading, const char *format)
+{
+    return strstr(reading->format, format) != NULL;
+}
 
 /* ---- open.c ---- */
 
-/* For aiReleaseImport(), or NULL. Sets `is_gltf`. */
-const struct aiScene *reading_open(struct assimp_reading *reading, struct error *error);
+/* For aiReleaseImport(), or NULL. Assimp calls Collada's nodes and meshes by their ids, unless `by_names`. */
+const struct aiScene *assimp_open(const char *path, bool by_names, struct progress *progress, struct error *error);
+
+/* ---- metadata.c ---- */
+
+double metadata_number(const struct aiMetadata *metadata, const char *key, double fallback);
+/* "" where there is none. */
+const char *metadata_text(const struct aiMetadata *metadata, const char *key);
+/* An FBX node's user properties as JSON text, for free(); or NULL where it has none. */
+char *metadata_fbx_extras(const struct aiMetadata *metadata);
 
 /* ---- mesh.c ---- */
 
@@ -30,10 +44,5 @@ struct model_part *reading_part(struct assimp_reading *reading, unsigned index, 
 
 /* Leaves the name to the caller. */
 struct source_material reading_material(struct assimp_reading *reading, const struct aiMaterial *material);
-
-/* ---- image.c ---- */
-
-/* The image that a material refers to; or NULL, with a warning. */
-struct source_image *reading_image(struct assimp_reading *reading, const char *reference);
 
 #endif

@@ -4,6 +4,11 @@
 #include <math.h>
 #include <strings.h>
 
+enum {
+    /* So that a row costs little more than its bytes, though its lists may be left out. */
+    MOST_PROPERTIES = 256,
+};
+
 static const struct ply_type types[] = {
     {"char", "int8", 1, true},           {"uchar", "uint8", 1},
     {"short", "int16", 2, true},         {"ushort", "uint16", 2},
@@ -39,7 +44,10 @@ static bool read_property(struct ply_file *file, char *line, struct error *error
     property.name = words_take_rest(&line);
     if (!file->elements.count)
         return FAIL(error, "a property comes before any element");
-    VECTOR_PUSH(&file->elements.items[file->elements.count - 1].properties, property);
+    struct ply_element *element = &file->elements.items[file->elements.count - 1];
+    if (element->properties.count == MOST_PROPERTIES)
+        return FAIL(error, "an element has more than %d properties, which is the limit", MOST_PROPERTIES);
+    VECTOR_PUSH(&element->properties, property);
     return true;
 }
 

@@ -278,6 +278,8 @@ bool ply_read(struct model_builder *builder, struct error *error)
     char *bytes = files_read(builder->path, &length, error);
     if (!bytes)
         return false;
+    bytes = files_to_utf8(bytes, &length);
+    bytes[length] = '\0';
     struct ply_mesh mesh = {.builder = builder};
     bool is_read = ply_open(&mesh.file, bytes, length, error);
     mesh.polygons = memory_new(mesh.file.textures.count + 1, sizeof *mesh.polygons);
