@@ -8,6 +8,7 @@ import struct
 import zlib
 
 from harness import Scenario, main, run
+from harness.pages import commands, examples
 
 COLUMNS, ROWS = 20, 18
 SHORT, LONG, ASCII, DOUBLE = 3, 4, 2, 12
@@ -236,6 +237,13 @@ class Converted(HeightMaps):
         daemon = self.open(own={"url": "utm.heights"}, given={"url": "utm.heights", "spacing": 2})
         self.assert_ground(daemon, "own", rows, (30, 10))
         self.assert_ground(daemon, "given", rows, (2, 2))
+
+    @examples("baking.md", "heights alps.tif", "url: alps.heights")
+    def test_the_guide_leads_from_a_survey_to_its_ground(self, script, config):
+        self.write("alps.tif", tiff(grid(hills), "<f", 16, True, tags=place((30, 30), _1024=1)))
+        printed = run(*commands(script)[0].split(), cwd=self.folder).stdout
+        self.assertRegex(printed, r"20 x 18 samples\s+heights +\d+ to \d+ m\s+spacing +30 m")
+        self.assert_ground(self.daemon(text=config), "alps", grid(hills), (30, 30))
 
     def test_what_is_no_height_map_is_refused_with_the_cause(self):
         rows = grid(hills)

@@ -70,7 +70,7 @@ class Placing(Importing):
     def test_missing_normals_are_smooth_on_a_curve(self):
         positions, indices = ring(24)
         text = "".join("v %r %r %r\n" % tuple(position) for position in positions)
-        text += "".join("f %d %d %d\n" % tuple(index + 1 for index in indices[n:n + 3]) for n in range(0, len(indices), 3))
+        text += "".join(f"f {a + 1} {b + 1} {c + 1}\n" for a, b, c in zip(*[iter(indices)] * 3))
         for triangle in self.imported(self.write("ring.obj", text)).finest():
             x, y, z = triangle[0].position
             core = 1.1 / math.hypot(x, z)

@@ -91,12 +91,13 @@ class Obj(Formats):
         roof = "v 0 0 0\nv 0 0 1\nv 1 %s 1\nv 1 %s 0\nv 2 0 0\nv 2 0 1\ns %s\nf 1 2 3 4\ns %s\nf 4 3 6 5\n"
         for rise, left, right, is_smooth in (0.1, "off", 0, False), (0.1, 1, 2, False), (3, 7, 7, True):
             world = self.obj(roof % (rise, rise, left, right))
-            ridge = [abs(corner.normal[0]) for triangle in world.finest() for corner in triangle if corner.position[0] == 1]
+            ridge = [abs(corner.normal[0]) for triangle in world.finest() for corner in triangle
+                     if corner.position[0] == 1]
             self.assert_close(ridge, [0 if is_smooth else rise / math.hypot(1, rise)] * 6)
 
     def test_map_coordinates_keep_their_millimetres(self):
-        world = self.obj("v 500000.123 0 5400000.456\nv 500001.124 0 5400000.456\nv 500000.123 0 5399998.453\nf 1 2 3\n",
-                         "--recentre")
+        world = self.obj("v 500000.123 0 5400000.456\nv 500001.124 0 5400000.456\n"
+                         "v 500000.123 0 5399998.453\nf 1 2 3\n", "--recentre")
         self.assert_close((world.box[3] - world.box[0], world.box[5] - world.box[2]), (1.001, 2.003))
 
 
@@ -112,8 +113,8 @@ class Mtl(Formats):
         for mtllib in ("red paint.mtl", '"red paint.mtl"', "other.mtl red paint.mtl paint.mtl",
                        'other.mtl "RED PAINT.MTL" "paint.mtl"', "bare other.mtl C:\\work\\red paint.mtl"):
             with self.subTest(mtllib):
-                self.assertEqual(self.painted("Kd 0 0 1", mtllib, "Material #25").meshes[0].material["color"], (1, 0, 0))
-                self.assertEqual(self.warnings, "")
+                material = self.painted("Kd 0 0 1", mtllib, "Material #25").meshes[0].material
+                self.assertEqual((material["color"], self.warnings), ((1, 0, 0), ""))
         self.painted("", "gone.mtl paint.mtl")
         self.assertIn('material file "gone.mtl" is not found', self.warnings)
         self.assert_close(self.painted("", "other.mtl").meshes[0].material["color"], GREY)
@@ -139,7 +140,8 @@ class Mtl(Formats):
         for statement, uvs in (('"red blue.png"', ((0, 1), (1, 1), (0, 0))),
                                ("-s 4 4 1 red blue.png", ((0, 1), (4, 1), (0, -3))),
                                ("-s 4 4 1.png", ((0, 1), (4, 1), (0, -3))), ("-s 4 1.png", ((0, 1), (4, 1), (0, 0))),
-                               ('-blendu on -o .25 .5 -mm 0 1 -s 2 3 "1.png"', ((0.25, 0.5), (2.25, 0.5), (0.25, -2.5)))):
+                               ('-blendu on -o .25 .5 -mm 0 1 -s 2 3 "1.png"',
+                                ((0.25, 0.5), (2.25, 0.5), (0.25, -2.5)))):
             with self.subTest(statement):
                 world = self.painted(f"map_Kd {statement}")
                 self.assertEqual((world.meshes[0].material["albedo"], self.warnings), (0, ""))
@@ -227,9 +229,13 @@ class Ply(Formats):
                                (good.replace(b"3 0 1 2", b"4000000000 0 1 2"), "cut short"),
                                (good.replace(b"1 0 0", b"1 0 0 7"), "line 12 does not have the numbers"),
                                (good.replace(b"float z", b"real z"), 'no type "real"'),
+                               (good.replace(b"element face", b"element_face"), "line 8: .* no declaration"),
                                (ply([("vertex", XYZ, POINTS)]), "only points")):
             with self.subTest(cause):
                 self.assert_refused(self.write("model.ply", content), cause)
+
+
+CENTIMETRES_Z_UP = '<unit meter="0.01"/><up_axis>Z_UP</up_axis>'
 
 
 def collada(points, asset="", nodes="", colors=None):
@@ -277,16 +283,17 @@ Connections: {{\n{links}}}\n"""
 class ThroughAssimp(Formats):
     def test_a_concave_polygon_is_covered_once(self):
         points = [(x, y, 0) for x, y in ELL]
+        lines = "".join(f"{x} {y} 0\n" for x, y in ELL)
         for name, content in (("l.dae", collada(points)), ("wide.dae", collada(points).encode("utf-16")),
                               ("l.fbx", fbx(points)),
-                              ("l.off", "OFF\n6 1 0\n" + "".join("%d %d %d\n" % p for p in points) + "6 0 1 2 3 4 5\n")):
+                              ("l.off", f"OFF\n6 1 0\n{lines}6 0 1 2 3 4 5\n")):
             with self.subTest(name):
                 self.assert_ell(self.imported(self.write(name, content)))
                 self.assertEqual(self.warnings, "")
 
     def test_up_and_scale_replace_the_files_own(self):
         sail = (0, 0, 0), (200, 0, 0), (0, 0, 300)
-        for name, content in (("sail.dae", collada(sail, '<unit meter="0.01"/><up_axis>Z_UP</up_axis>')),
+        for name, content in (("sail.dae", collada(sail, CENTIMETRES_Z_UP)),
                               ("sail.fbx", fbx(sail, 1, z_up=True))):
             for options, expected in (((), (2, 3, 0)), (("--up", "z"), (2, 3, 0)), (("--scale", 0.01), (2, 3, 0)),
                                       (("--up", "z", "--scale", 0.01), (2, 3, 0)), (("--scale", 0.1), (20, 30, 0)),
@@ -304,7 +311,7 @@ class ThroughAssimp(Formats):
                 '<node id="ID3" name="eye"><instance_camera url="#lens"/></node>' \
                 '<node id="ID4" name="fence-colonly"><translate>0 0 500</translate>' \
                 '<instance_geometry url="#wall-mesh"/></node>'
-        world = self.imported(self.write("model.dae", collada(POINTS, '<unit meter="0.01"/><up_axis>Z_UP</up_axis>', nodes)))
+        world = self.imported(self.write("model.dae", collada(POINTS, CENTIMETRES_Z_UP, nodes)))
         markers = {marker.name: marker.position for marker in world.markers}
         self.assertCountEqual(markers, ["start 1", "gate"])
         self.assert_close(markers["start 1"], (1, 3, -2))
@@ -317,7 +324,8 @@ class ThroughAssimp(Formats):
                  '"lives", "int", "Integer", "U",3', '"speed", "double", "Number", "U",0.1',
                  '"UDP3DSMAX", "KString", "", "U", "door = north gate&cr;&lf;locked = true&cr;&lf;"']
         grass = ['"Lcl Translation", "Lcl Translation", "", "A",0,0,500', '"collision", "bool", "", "U",0']
-        world = self.imported(self.write("level.fbx", fbx(POINTS, 1, models=[("start", "Null", start), ("grass", "Mesh", grass)])))
+        models = ("start", "Null", start), ("grass", "Mesh", grass)
+        world = self.imported(self.write("level.fbx", fbx(POINTS, 1, models=models)))
         marker, = world.markers
         self.assertEqual((marker.name, json.loads(marker.extras)),
                          ("start", {"team": "red", "lives": 3, "speed": 0.1, "door": "north gate", "locked": True}))
@@ -326,7 +334,8 @@ class ThroughAssimp(Formats):
 
     def test_a_scene_with_no_mesh_gets_none_made_up(self):
         text = collada(POINTS, nodes='<node id="start"><translate>1 2 3</translate></node>')
-        self.assert_refused(self.write("model.dae", text.replace('<instance_geometry url="#wall-mesh"/>', "")), "no triangles")
+        text = text.replace('<instance_geometry url="#wall-mesh"/>', "")
+        self.assert_refused(self.write("model.dae", text), "no triangles")
 
 
 class InAScatterPack(Importing):

@@ -70,7 +70,9 @@ static bool read_declaration(struct ply_file *file, const char *keyword, char *l
     }
     if (is_word(keyword, "comment") && is_word(name, "TextureFile"))
         VECTOR_PUSH(&file->textures, words_take_rest(&line));
-    return true;
+    /* Writers put remarks here without "comment". But a declaration that is passed over would shift every row. */
+    return is_word(keyword, "element") || !(strcasestr(keyword, "element") || strcasestr(keyword, "property")) ||
+           FAIL(error, "\"%.40s\" is no declaration", keyword);
 }
 
 /* Counts are untrusted, so each row is charged the least that it can take. */
