@@ -146,10 +146,11 @@ static void share_class(struct ledger *ledger, struct limits limits, struct view
     uint64_t turn_bytes = count > FEW_VIEWS ? limits.all_bytes / TURNS_PER_BUDGET : 0;
     for (struct view *view; (view = next_view(views, count, is_detail));) {
         /* A view that can never be whole leaves half the reserve, since its frame may be held for ever. */
-        const struct stream_options *options = &view->world->stream->options;
+        const struct stream *stream = view->world->stream;
         struct limits own = limits;
         if (view->essentials_too_large && !is_detail)
-            own.all_bytes = min_u64(limits.all_bytes, options->budget_bytes - options->reserve_bytes / 2);
+            own.all_bytes = min_u64(limits.all_bytes,
+                                    less_or_zero(stream->blocks.limits.all_bytes, stream->options.reserve_bytes / 2));
         /* What others have paid for already changes nobody's turn. */
         uint64_t bytes_before = ledger->all_bytes;
         for (struct claim *claim;

@@ -19,6 +19,7 @@ class Faults(Scenario):
         for call in "malloc", "calloc", "realloc", "socket", "epoll_create1", "timerfd_create":
             self.assertIn((call, "out of system resources"), outcomes)
         self.assertLessEqual({"connect", "send", "recvmsg", "epoll_ctl"}, {call for call, _ in outcomes})
+        self.assertIn(("mmap", "done"), outcomes)
         self.assertEqual(daemon.status()["views"], 0)
 
     def test_the_same_while_starting_a_private_daemon(self):

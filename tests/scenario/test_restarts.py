@@ -2,9 +2,10 @@
 import json
 import pathlib
 import re
+import shutil
 
 from harness import Scenario, drft, main, wait_until
-from harness.client import COMPLETE, LISTS, NO_DAEMON, RESET, STALE, Refused
+from harness.client import ANSWERED, COMPLETE, FAILED, LISTS, NO_DAEMON, PLAYABLE, RESET, STALE, Refused
 
 
 def arenas(pid):
@@ -36,6 +37,39 @@ class Restarts(Scenario):
         self.assertEqual((held.checksum(), view.call("reconnects")), (checksum, 1))
         after = view.settle((-300, 2, 0), 150, depth=LISTS)
         self.assertLessEqual({draw.id for draw in before.draws[:4]}, {draw.id for draw in after.draws})
+
+    def test_a_view_follows_its_player_to_cached_ground_while_the_origin_is_down(self):
+        daemon = self.serve(drft.town(8, copies=25, vertices=1000))
+        view = self.client(daemon).view("town")
+        cached = view.settle((250, 2, 250), 10).levels()
+        view.settle((-350, 2, -350), 10)
+        daemon.stop()
+        self.origin.stop()
+        daemon.start()
+
+        view.move((250, 2, 250), 400)
+        view.wait(ANSWERED)
+        frame = wait_until(lambda: cached.keys() <= (frame := view.look()).levels().keys() and frame, "the cached ground")
+        self.assertEqual((frame.flags & STALE, frame.moves_behind, frame.state & PLAYABLE), (0, 0, 0))
+        self.assertGreater(frame.holes + frame.missing_collision, 0)
+
+    def test_a_stale_frame_is_kept_until_its_player_leaves_it(self):
+        daemon = self.serve(drft.town(8))
+        view = self.client(daemon).view("town")
+        before = view.settle((-350, 2, -350), 100)
+        daemon.stop()
+        self.path.unlink()
+        shutil.rmtree(self.folder / "cache")
+        view.move((-340, 2, -350), 100)
+        daemon.start()
+        view.wait(FAILED)
+        self.assertEqual(view.look().levels(), before.levels())
+
+        view.move((350, 2, 350), 100)
+        wait_until(lambda: view.call("pump") or view.progress().state & ANSWERED, "a frame from the new daemon")
+        frame = view.look()
+        self.assertEqual((frame.flags & STALE, frame.moves_behind, frame.levels()), (0, 0, {}))
+        self.assertGreater(frame.missing_collision, 0)
 
     def test_the_old_arena_is_unmapped_with_its_last_frame(self):
         def arena_count():

@@ -4,8 +4,8 @@ import random
 import socket
 import struct
 
-from harness import Scenario, city, drft, main, wait_until
-from harness.client import COMPLETE, FINEST, MAX_HELD_FRAMES, PLAYABLE
+from harness import PATIENCE_S, Scenario, city, drft, main, wait_until
+from harness.client import COLLISION, COMPLETE, FINEST, MAX_HELD_FRAMES, PLAYABLE, SETTLED, TOO_LARGE
 
 CORNER, FAR_CORNER = (-300, 2, -300), (300, 2, 300)
 
@@ -82,6 +82,34 @@ class Sharing(Scenario):
         self.assertLessEqual(drft.within(drft.regions(self.path), (750, 2, 700), 2000), view.look().levels().keys())
         hoarder.client.resume()
         self.assertEqual(frame.checksum(), checksum)
+
+    def test_does_not_fit_is_said_while_another_client_has_a_view(self):
+        daemon = self.serve_town()
+        self.client(daemon).view("town", detail=FINEST).settle(CORNER, 150)
+        result = daemon.ctl("wait", "town", "--at", "0,2,0", "--radius", 5000, code=1)
+        self.assertIn("does not fit in the memory budget", result.stderr)
+
+    def test_a_stopped_client_that_asked_for_all_collision_leaves_room_for_anothers(self):
+        daemon = self.daemon({"land": {"terrain": {"flat": 0}}}, cache={"memory": "32MiB"})
+        hoarder = self.client(daemon).view("land", wants=COLLISION)
+        self.assertTrue(hoarder.settle((0, 2, 0), 1e9).state & TOO_LARGE)
+        hoarder.client.pause()
+        view = self.client(daemon).view("land", wants=COLLISION)
+        view.move((1e5, 2, 0), 150)
+        view.wait(PLAYABLE | SETTLED)
+        hoarder.client.resume()
+
+    def test_status_answers_while_every_place_for_a_client_is_taken(self):
+        daemon = self.serve(drft.town(1))
+        for flags in [b""] * 256 + [struct.pack("=I", 1)] * 20:
+            connection = self.enter(socket.socket(socket.AF_UNIX))
+            connection.settimeout(PATIENCE_S)
+            connection.connect(str(daemon.socket))
+            connection.sendall(struct.pack("=8I", 1, 0, 20 + len(flags), 0x48434357, 1, 1, 1, 1) + flags)
+            self.assertEqual(struct.unpack("=I", connection.recv(4)), (101,), "no WELCOME")
+        self.assertEqual(daemon.status()["clients"], 256 + 16)
+        result = daemon.ctl("wait", "town", "--at", "0,2,0", "--radius", 5, code=1)
+        self.assertIn("limit of 256 clients", result.stderr)
 
 
 class Garbage(Scenario):

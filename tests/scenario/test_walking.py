@@ -1,9 +1,8 @@
 """The baked city, with a budget far below what a view would like. Frames are judged by the file's own regions."""
 import collections
-import time
 
 from harness import Scenario, city, drft, main, sanitized
-from harness.client import REGION
+from harness.client import ANSWERED, REGION, SETTLED
 
 REACH_M = 2000
 MIB = 1 << 20
@@ -30,19 +29,21 @@ class Walking(Scenario):
     def test_a_walk_at_30_m_per_s_is_whole_and_fine_nearby(self):
         # From here the far corner is out of reach, so regions enter the view. Nearer to a corner, the budget would
         # keep so wide a quarter circle fine that the walk changed no level.
-        path = [(-600 + 0.3 * step, 2, -600 + 0.4 * step) for step in range(400)]
+        path = [(-600 + 1.5 * step, 2, -600 + 2 * step) for step in range(80)]
         velocity = (18, 0, 24)
-        first = self.view.settle(path[0], REACH_M, velocity)
+        frame = first = self.view.settle(path[0], REACH_M, velocity)
         fine_frames = private_bytes = 0
+        # The daemon gets time to load ahead before each step, and none after it, so the machine's speed plays no part.
         for at in path:
-            due = time.monotonic() + 1 / 60
+            self.judge(frame, at)
             self.view.move(at, REACH_M, velocity)
+            self.view.wait(ANSWERED)
+            fine_frames += self.judge(self.view.look(), at)
+            self.view.wait(SETTLED)
             frame = self.view.look()
-            fine_frames += self.judge(frame, at)
             private_bytes = max(private_bytes, self.worldcached.private_bytes())
-            time.sleep(max(0, due - time.monotonic()))
 
-        self.assertGreaterEqual(fine_frames, 0.99 * len(path))
+        self.assertEqual(fine_frames, len(path))
         self.assertTrue(frame.levels().keys() - first.levels().keys(), "no region came within reach")
         self.assertTrue(any(first.levels().get(number) and not level for number, level in frame.levels().items()),
                         "no region became finer")
@@ -59,7 +60,6 @@ class Walking(Scenario):
         standing = self.view.settle((0, 2, 0), REACH_M)
         self.assertIn(1, standing.levels().values(), "the budget did not bind")
         loads = self.worldcached.loads_at_rest()
-        time.sleep(0.3)
         self.assertEqual(self.view.settle((0, 2, 0), REACH_M).levels(), standing.levels())
         self.assertEqual(self.worldcached.loads(), loads)
 

@@ -113,7 +113,11 @@ static wc_result use(wc_client *client, const char *world, wc_error *error)
     snprintf(error->message, sizeof error->message, "wc_view_set_foci() has no message of its own");
     TRY(wc_view_set_foci(view, foci, 2));
     error->message[0] = '\0';
-    TRY(wc_view_wait(view, WC_STATE_COMPLETE, PATIENCE_MS, error));
+    /* A view whose page could not be mapped says so, and then heals by itself. */
+    wc_result result;
+    while ((result = wc_view_wait(view, WC_STATE_COMPLETE, PATIENCE_MS, error)) == WC_ERROR_SYSTEM)
+        poll(&(struct pollfd){.fd = wc_client_fd(client), .events = POLLIN}, 1, PATIENCE_MS);
+    TRY(result);
     const wc_frame *frame;
     TRY(wc_view_take(view, &frame));
     TRY(wc_view_prepare(view, foci[1].position, 10, &place, error));
