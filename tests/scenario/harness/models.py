@@ -10,11 +10,38 @@ from .baked import World, cross, dot, minus, unit
 from harness import Scenario, drft, run
 
 
-def png(width, height, pixel=(200, 30, 30, 255)):
+def png_of(rows):
+    """From rows of (red, green, blue, alpha), top first."""
     def chunk(code, data):
         return struct.pack(">I", len(data)) + code + data + struct.pack(">I", zlib.crc32(code + data))
-    return (b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">II5B", width, height, 8, 6, 0, 0, 0))
-            + chunk(b"IDAT", zlib.compress((b"\0" + bytes(pixel) * width) * height)) + chunk(b"IEND", b""))
+    pixels = b"".join(b"\0" + bytes(itertools.chain(*row)) for row in rows)
+    return (b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">II5B", len(rows[0]), len(rows), 8, 6, 0, 0, 0))
+            + chunk(b"IDAT", zlib.compress(pixels)) + chunk(b"IEND", b""))
+
+
+def png(width, height, pixel=(200, 30, 30, 255)):
+    return png_of([[pixel] * width] * height)
+
+
+def png_rows(data):
+    """The reverse of png_of(), for any PNG of 8-bit RGB or RGBA that is not interlaced."""
+    width, height, _, kind = struct.unpack_from(">II2B", data, 16)
+    step, at, packed = {2: 3, 6: 4}[kind], 8, b""
+    while at < len(data):
+        length, code = struct.unpack_from(">I4s", data, at)
+        packed += data[at + 8:at + 8 + length] if code == b"IDAT" else b""
+        at += 12 + length
+    lines, above, rows = iter(zlib.decompress(packed)), [0] * step * (width + 1), []
+    for _ in range(height):
+        method, row = next(lines), [0] * step
+        for corner, up in zip(above, above[step:]):
+            left = row[-step]
+            guess = (min(left, up, corner, key=lambda near: abs(left + up - corner - near)) if method == 4
+                     else (0, left, up, (left + up) // 2)[method])
+            row.append((next(lines) + guess) & 255)
+        rows.append([(*row[n:n + step], 255)[:4] for n in range(step, len(row), step)])
+        above = row
+    return rows
 
 
 def box(bounds=(0, 0, 0, 1, 1, 1)):
@@ -92,27 +119,35 @@ class Gltf:
         self.json.setdefault(kind, []).append(fields)
         return len(self.json[kind]) - 1
 
-    def _view(self, data):
+    def view(self, data, **fields):
         self.buffer += drft.padded(data)
         return self.add("bufferViews", buffer=0, byteOffset=len(self.buffer) - len(drft.padded(data)),
-                        byteLength=len(data))
+                        byteLength=len(data), **fields)
+
+    def accessor(self, rows, code="f", stride=None, **fields):
+        """Of tuples or of single numbers, packed by one of struct's codes."""
+        rows = [row if isinstance(row, (tuple, list)) else (row,) for row in rows]
+        width = len(rows[0])
+        data = b"".join(struct.pack(f"<{width}{code}", *row).ljust(stride or 0, b"\xee") for row in rows)
+        return self.add("accessors", bufferView=self.view(data, **({"byteStride": stride} if stride else {})),
+                        componentType=5120 + "bBhHiIf".index(code), count=len(rows),
+                        type={1: "SCALAR", 16: "MAT4"}.get(width, f"VEC{width}"), **fields)
 
     def mesh(self, name, shape, material=None, **attributes):
-        """Attributes go by glTF's names, each as a list of tuples."""
+        """Attributes, the shape's positions too, go by glTF's names: each as a list of tuples, or as an accessor."""
         positions, indices = shape
-        accessors = {key: self.add("accessors", bufferView=self._view(drft.f32(*itertools.chain(*rows))),
-                                   componentType=5126, count=len(rows), type=f"VEC{len(rows[0])}")
+        accessors = {key: rows if isinstance(rows, int) else self.accessor(rows)
                      for key, rows in dict(attributes, POSITION=positions).items()}
-        index = self.add("accessors", bufferView=self._view(drft.u32(*indices)), componentType=5125,
-                         count=len(indices), type="SCALAR")
+        index = self.accessor(indices, "I")
         chosen = {} if material is None else {"material": material}
         return self.add("meshes", name=name, primitives=[dict(attributes=accessors, indices=index, **chosen)])
 
-    def texture(self, source, **fields):
+    def texture(self, source, sampler=None, **fields):
         """`source` is a URI, or a PNG to embed. Returns what a material refers to it by."""
-        image = {"uri": source} if isinstance(source, str) else {"bufferView": self._view(source),
+        image = {"uri": source} if isinstance(source, str) else {"bufferView": self.view(source),
                                                                  "mimeType": "image/png"}
-        return {"index": self.add("textures", source=self.add("images", **image)), **fields}
+        sampled = {"sampler": self.add("samplers", **sampler)} if sampler else {}
+        return {"index": self.add("textures", source=self.add("images", **image), **sampled), **fields}
 
     def place(self, mesh=None, **fields):
         """Adds a node to the scene."""
@@ -122,7 +157,7 @@ class Gltf:
         buffer = {"byteLength": len(self.buffer)}
         if path.suffix == ".gltf":
             buffer["uri"] = "data:application/octet-stream;base64," + base64.b64encode(self.buffer).decode()
-        text = json.dumps(dict(self.json, buffers=[buffer])).encode()
+        text = json.dumps({"buffers": [buffer], **self.json}).encode()
         if path.suffix == ".glb":
             text += b" " * (-len(text) % 4)
             chunks = drft.u32(len(text)) + b"JSON" + text + drft.u32(len(self.buffer)) + b"BIN\0" + self.buffer

@@ -4,6 +4,7 @@
 
 #include "bake/import/image.h"
 #include "bake/import/uv_layout.h"
+#include "base/memory.h"
 #include "base/vec3.h"
 
 /* The share of light that a non-metal mirrors head on, and the most that still counts as that after rounding. */
@@ -63,33 +64,96 @@ static void resolve_unlit(struct source_material *material)
     values->specular = values->metallic_scale = 0;
 }
 
+/* Points spread evenly over each of a mesh's triangles: about 5,000 in all, or one a triangle in a heavy mesh. */
+struct mesh_sampler {
+    const struct source_mesh *mesh;
+    const struct source_texture *texture;
+    int steps, row, column;
+    const uint32_t *corners; /* of the present point's triangle */
+    double uvs[3][2], area;  /* of that triangle */
+    double weights[3];       /* of its corners */
+    float rgba[4];
+};
+
+/* It has no points where there is no texture, or it cannot be decoded. */
+static struct mesh_sampler sampler_start(const struct source_mesh *mesh, const struct source_texture *texture, int least_steps)
+{
+    int steps = (int)clamped(sqrt(3e4 / (double)mesh->index_count), least_steps, 32);
+    /* Very many small meshes cannot all have that many. */
+    if (texture->image && !image_set_spend(texture->image->set, mesh->index_count * (uint64_t)(steps * steps) / 6, false))
+        steps = least_steps;
+    bool can_sample = texture->image && image_decode(texture->image);
+    return (struct mesh_sampler){.mesh = mesh, .texture = texture, .steps = can_sample ? steps : 0, .row = steps};
+}
+
+static bool sampler_next(struct mesh_sampler *sampler)
+{
+    const struct source_mesh *mesh = sampler->mesh;
+    if (++sampler->column + sampler->row >= sampler->steps) {
+        sampler->column = 0;
+        sampler->row++;
+    }
+    if (sampler->row >= sampler->steps) {
+        sampler->row = 0;
+        sampler->corners = sampler->corners ? sampler->corners + 3 : mesh->indices;
+        if (!sampler->steps || sampler->corners == mesh->indices + mesh->index_count)
+            return false;
+        dvec3 points[3];
+        for (int k = 0; k < 3; k++) {
+            texture_uv(mesh, sampler->texture, sampler->corners[k], sampler->uvs[k]);
+            points[k] = dvec3_of(mesh->positions + 3 * (size_t)sampler->corners[k]);
+        }
+        sampler->area = dvec3_length(dvec3_cross(dvec3_sub(points[1], points[0]), dvec3_sub(points[2], points[0])));
+    }
+    double *weights = sampler->weights, uv[2];
+    weights[1] = (sampler->row + 1 / 3.0) / sampler->steps;
+    weights[2] = (sampler->column + 1 / 3.0) / sampler->steps;
+    weights[0] = 1 - weights[1] - weights[2];
+    for (int k = 0; k < 2; k++)
+        uv[k] = weights[0] * sampler->uvs[0][k] + weights[1] * sampler->uvs[1][k] + weights[2] * sampler->uvs[2][k];
+    texture_sample(sampler->texture, uv, sampler->rgba);
+    return true;
+}
+
+/* Each vertex takes the mean of what lies around it, weighted by nearness. The texel right under it would not do: the
+ * corners of a wall are its darkest places, and would darken all of it. */
+float *appearance_vertex_occlusion(const struct source_mesh *mesh, const struct source_texture *texture, float strength, struct progress *progress)
+{
+    double(*sums)[2] = memory_new(mesh->vertex_count, sizeof *sums), missed = 0, area = 0;
+    for (struct mesh_sampler at = sampler_start(mesh, texture, 2); sampler_next(&at);) {
+        for (int k = 0; k < 3; k++) {
+            double weight = at.area * at.weights[k] * at.weights[k] * at.weights[k];
+            sums[at.corners[k]][0] += weight * strength * (1 - at.rgba[texture->channel]);
+            sums[at.corners[k]][1] += weight;
+        }
+    }
+    float *occlusion = memory_new(mesh->vertex_count, sizeof *occlusion);
+    for (size_t i = 0; i < mesh->vertex_count; i++)
+        occlusion[i] = sums[i][1] > 0 ? (float)(sums[i][0] / sums[i][1]) : 0;
+    free(sums);
+    for (struct mesh_sampler at = sampler_start(mesh, texture, 2); sampler_next(&at);) {
+        double error = strength * (1 - at.rgba[texture->channel]);
+        for (int k = 0; k < 3; k++)
+            error -= at.weights[k] * occlusion[at.corners[k]];
+        missed += fabs(error) > 0.1 ? at.area : 0;
+        area += at.area;
+    }
+    if (!texture->image->pixels)
+        progress_warn(progress, "picture \"%s\" is left out: it has to be decoded, but is block-compressed, damaged or too large", texture->image->name);
+    else if (missed > 0.01 * area)
+        progress_warn(progress, "picture \"%s\" loses detail: it would not fit one picture with the other maps, so its occlusion is kept in the vertices", texture->image->name);
+    return occlusion;
+}
+
 /* A texture's mean over the mesh's area, which may be a small part of the image; or 1s where there is none. */
 static void find_mean(const struct source_mesh *mesh, const struct source_texture *texture, bool is_srgb, double mean[4])
 {
-    double sums[4] = {0}, total = 0;
-    int steps = (int)clamped(sqrt(3e4 / (double)mesh->index_count), 1, 32);
-    bool can_sample = texture->image && image_decode(texture->image) && image_set_spend(texture->image->set, mesh->index_count * (uint64_t)(steps * steps) / 6, true);
-    for (const uint32_t *corners = mesh->indices; can_sample && corners < mesh->indices + mesh->index_count; corners += 3) {
-        double uvs[3][2];
-        dvec3 points[3];
-        for (int k = 0; k < 3; k++) {
-            texture_uv(mesh, texture, corners[k], uvs[k]);
-            points[k] = dvec3_of(mesh->positions + 3 * (size_t)corners[k]);
-        }
-        double area = dvec3_length(dvec3_cross(dvec3_sub(points[1], points[0]), dvec3_sub(points[2], points[0])));
-        for (int i = 0; i < steps; i++) {
-            for (int j = 0; i + j < steps; j++) {
-                double b = (i + 1 / 3.0) / steps, c = (j + 1 / 3.0) / steps, a = 1 - b - c;
-                float rgba[4];
-                texture_sample(texture, (const double[]){a * uvs[0][0] + b * uvs[1][0] + c * uvs[2][0], a * uvs[0][1] + b * uvs[1][1] + c * uvs[2][1]}, rgba);
-                for (int k = 0; k < 4; k++)
-                    sums[k] += area * (is_srgb && k < 3 ? srgb_to_linear(rgba[k]) : rgba[k]);
-                total += area;
-            }
-        }
-    }
+    double sums[4] = {0}, area = 0;
+    for (struct mesh_sampler at = sampler_start(mesh, texture, 1); sampler_next(&at); area += at.area)
+        for (int k = 0; k < 4; k++)
+            sums[k] += at.area * (is_srgb && k < 3 ? srgb_to_linear(at.rgba[k]) : at.rgba[k]);
     for (int k = 0; k < 4; k++)
-        mean[k] = total > 0 ? sums[k] / total : 1;
+        mean[k] = area > 0 ? sums[k] / area : 1;
 }
 
 static double mean_number(const struct source_mesh *mesh, const struct source_texture *texture)

@@ -250,6 +250,9 @@ wc_material maps_write(const struct uv_layout *layout, struct progress *progress
         values.color[0] = values.color[1] = values.color[2] = 1;
     values.normal_map = write_map(layout, MAP_KIND_NORMAL, &missing, progress);
     values.emissive_map = write_map(layout, MAP_KIND_EMISSIVE, &missing, progress);
+    /* Without its map, the glow would cover the whole mesh. */
+    if (!values.emissive_map && layout->mesh->material->textures[TEXTURE_EMISSIVE].image)
+        values.emissive = 0;
     values.orm_map = write_map(layout, MAP_KIND_ORM, &missing, progress);
     if (material->is_specular_gloss && values.orm_map)
         values.roughness_scale = values.metallic_scale = 1;

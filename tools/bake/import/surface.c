@@ -107,6 +107,7 @@ static uint32_t add_crossing(struct import_surface *surface, uint32_t first, uin
     }
     for (int k = 0; k < 4; k++)
         a.color[k] += (float)share * (b->color[k] - a.color[k]);
+    a.occlusion += (float)share * (b->occlusion - a.occlusion);
     dvec3_store_floats(dvec3_unit_or(dvec3_of_floats(a.normal), dvec3_of_floats(b->normal)), a.normal);
     dvec3_store_floats(dvec3_unit_or(dvec3_of_floats(a.tangent), dvec3_of_floats(b->tangent)), a.tangent);
     a.uv[axis] = limit;
@@ -218,8 +219,8 @@ uint32_t surface_write(const struct import_surface *surface, const char *name, c
         mesh.attributes[WC_TANGENTS] = gather(&ordered, offsetof(struct surface_vertex, tangent), 4);
     if (surface->attributes & 1 << WC_CHANNEL) {
         float *channel = mesh.attributes[WC_CHANNEL] = memory_new(mesh.vertex_count, sizeof(float[4]));
-        for (size_t i = 0; i < mesh.vertex_count; i++)
-            memcpy(channel + 4 * i, (const float[]){0, 1, ordered.vertices.items[i].color[3], 1}, sizeof(float[4]));
+        VECTOR_EACH (vertex, &ordered.vertices)
+            channel = mempcpy(channel, (const float[]){0, 1 - vertex->occlusion, vertex->color[3], 1}, sizeof(float[4]));
     }
     if (!(flags & DRFT_WRITE_PIECE))
         paint(&mesh, material, surface->attributes & 1 << WC_EMISSIVE_COLOR);

@@ -10,6 +10,7 @@
 struct surface_vertex {
     float position[3];
     float uv[2], color[4];
+    float occlusion; /* the share of the sky that it does not see */
     float normal[3], tangent[4];
 };
 
@@ -24,7 +25,7 @@ enum weld {
 struct import_surface {
     VECTOR(struct surface_vertex) vertices;
     VECTOR(uint32_t) indices;
-    /* Of 1 << WC_UVS, 1 << WC_TANGENTS, 1 << WC_CHANNEL for alpha, and 1 << WC_EMISSIVE_COLOR where the vertices' colours
+    /* Of 1 << WC_UVS, 1 << WC_TANGENTS, 1 << WC_CHANNEL for alpha and occlusion, and 1 << WC_EMISSIVE_COLOR where the vertices' colours
      * tint the glow. */
     uint32_t attributes;
 };

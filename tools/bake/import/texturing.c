@@ -16,7 +16,7 @@ static void store_direction(const float *given, float *out)
     dvec3_store_floats(dvec3_add(dvec3_unit_or(dvec3_of_floats(given), (dvec3){0}), (dvec3){0}), out);
 }
 
-static struct import_surface gather(const struct source_mesh *mesh, dvec3 origin, const float *uvs, const wc_material *values)
+static struct import_surface gather(const struct source_mesh *mesh, dvec3 origin, const float *uvs, const float *occlusion, const wc_material *values)
 {
     bool uses_alpha = values->flags & WC_MATERIAL_BLEND || values->cutout > 0;
     struct import_surface surface = {.attributes = uvs ? 1 << WC_UVS : 0};
@@ -34,7 +34,8 @@ static struct import_surface gather(const struct source_mesh *mesh, dvec3 origin
             memcpy(vertex.uv, uvs + 2 * i, sizeof vertex.uv);
         for (int k = 0; mesh->colors && k < 3 + uses_alpha; k++)
             vertex.color[k] = finite_or(mesh->colors[4 * i + k], 1);
-        surface.attributes |= vertex.color[3] < 1 ? 1 << WC_CHANNEL : 0;
+        vertex.occlusion = occlusion ? occlusion[i] : 0;
+        surface.attributes |= vertex.color[3] < 1 || vertex.occlusion > 0 ? 1 << WC_CHANNEL : 0;
         VECTOR_PUSH(&surface.vertices, vertex);
     }
     VECTOR_RESERVE(&surface.indices, mesh->index_count);
@@ -66,11 +67,13 @@ struct import_surface texturing_make_surface(struct image_set *images, const str
     struct uv_layout layout;
     uv_layout_make(&layout, mesh, &material, progress);
     *values = maps_write(&layout, progress);
+    float *occlusion = layout.vertex_occlusion.image ? appearance_vertex_occlusion(mesh, &layout.vertex_occlusion, material.values.occlusion_strength, progress) : NULL;
     image_set_trim(images);
 
     /* A normal map's texels mean what they did however they have moved, so tangents go by the uvs that it came with. */
     bool needs_tangents = layout.uvs && values->normal_map, has_moved = needs_tangents && !layout.roles[TEXTURE_NORMAL].is_as_is;
-    struct import_surface surface = gather(mesh, origin, has_moved ? layout.roles[TEXTURE_NORMAL].uvs : layout.uvs, values);
+    struct import_surface surface = gather(mesh, origin, has_moved ? layout.roles[TEXTURE_NORMAL].uvs : layout.uvs, occlusion, values);
+    free(occlusion);
     if (mesh->is_flat && !mesh->normals)
         surface_make_flat_normals(&surface);
     surface_make_normals(&surface, false);

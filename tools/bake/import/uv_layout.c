@@ -7,6 +7,7 @@
 
 enum {
     LONGEST_SIDE = 1 << 14,
+    LONGEST_PERIOD = 8,
     /* Any picture may grow to this many texels, and a larger one to a few times its own. */
     ROOM_TEXELS = 1 << 24,
     /* Occlusion alone is not worth as much. */
@@ -214,28 +215,45 @@ static bool is_whole(double number)
     return fabs(number - round(number)) < 1e-4;
 }
 
-/* For textures on one set of uvs, with different transforms. Where each fits a whole number of times into `base`, that
- * is the window, and it repeats. Otherwise the window is all that the mesh covers. */
+/* After how many of `base`'s images along one axis every texture starts over, or 0 where that is not soon. */
+static int find_period(const struct layout_search *search, const struct transform *to_role, int axis)
+{
+    for (int period = 1; period <= LONGEST_PERIOD; period++) {
+        bool starts_over = true;
+        TEXTURE_EACH (role, search->layout) {
+            dvec3 step = dvec3_scale(axis ? to_role[role].y : to_role[role].x, period);
+            starts_over &= repeats(search, role) && is_whole(step.x) && is_whole(step.y);
+        }
+        if (starts_over)
+            return period;
+    }
+    return 0;
+}
+
+/* For textures on one set of uvs, with different transforms. The window is all that the mesh covers, or one period of
+ * the textures together if that is less. */
 static double use_transforms(struct layout_search *search, enum texture_role base)
 {
     struct uv_layout *layout = search->layout;
     const struct source_texture *textures = layout->material->textures;
     struct transform own = transform_of(&textures[base]), to_role[TEXTURE_ROLES];
-    double determinant = transform_determinant(&own), low[2] = {0, 0}, high[2] = {1, 1};
+    double determinant = transform_determinant(&own), low[2], high[2];
     struct transform back = {{own.y.y / determinant, -own.x.y / determinant, 0}, {-own.y.x / determinant, own.x.x / determinant, 0}, {0, 0, 1}, {0, 0, 0}};
     back.at = dvec3_scale(transform_direction(&back, own.at), -1);
-    bool is_periodic = true;
     TEXTURE_EACH (role, layout) {
         if (!are_equal(layout->mesh, source_uvs(layout->mesh, &textures[role]), source_uvs(layout->mesh, &textures[base])) || !(fabs(determinant) > 1e-30))
             return INFINITY;
         struct transform forth = transform_of(&textures[role]);
-        const struct transform *joined = &to_role[role];
         to_role[role] = lie_alike(search, role, base) ? TRANSFORM_NONE : transform_join(&forth, &back);
-        is_periodic &= repeats(search, role) && is_whole(joined->x.x) && is_whole(joined->x.y) && is_whole(joined->y.x) && is_whole(joined->y.y);
     }
-    for (int axis = 0; axis < 2 && !is_periodic; axis++) {
+    for (int axis = 0; axis < 2; axis++) {
+        int period = find_period(search, to_role, axis);
         low[axis] = floor(search->ranges[base][axis][0] + edge_tolerance);
         high[axis] = greater(low[axis] + 1, ceil(search->ranges[base][axis][1] - edge_tolerance));
+        if (period && period <= high[axis] - low[axis]) {
+            low[axis] = 0;
+            high[axis] = period;
+        }
     }
     return use_window(search, base, low, high, to_role);
 }
@@ -305,6 +323,9 @@ static void choose(struct layout_search *search, enum texture_role first, struct
         if (try_resampling(search, first))
             return;
         struct source_texture *textures = layout->material->textures;
+        if (last == TEXTURE_OCCLUSION)
+            layout->vertex_occlusion = textures[last];
+        else
         progress_warn(progress, "picture \"%s\" is left out: it lies otherwise than \"%s\", the format has one set of texture coordinates, and the two would not fit one picture",
                       textures[last].image->name, textures[first].image->name);
         textures[last].image = NULL;

@@ -7,7 +7,7 @@
  *     in place      textures on another set are resampled to lie as the first does
  *     islands       all are resampled into a new atlas, as the first overlaps itself
  *
- * Failing those, the least important texture that differs is left out, with a warning. A layout owns its memory, and
+ * Failing those, occlusion is left for the vertices, and then the least important texture that differs is left out, with a warning. A layout owns its memory, and
  * refers to the mesh and the material. One thread. */
 #ifndef BAKE_IMPORT_UV_LAYOUT_H
 #define BAKE_IMPORT_UV_LAYOUT_H
@@ -25,6 +25,7 @@ struct uv_layout {
     struct source_material *material;
     struct role_layout roles[TEXTURE_ROLES];
     struct texture_atlas atlas; /* or all zeroes */
+    struct source_texture vertex_occlusion; /* one that has to go into the vertices, or all zeroes */
 
     float *uvs;          /* by vertex, or NULL for a mesh that has none */
     bool is_clamped[2];  /* the mesh is to be cut where that uv crosses its limits, and the uv kept within them */

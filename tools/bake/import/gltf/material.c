@@ -160,7 +160,9 @@ static void read_glow(struct gltf_document *document, const json_t *item, struct
     read_color(document, item, "emissiveFactor", 3, 0, glow);
     material->textures[TEXTURE_EMISSIVE] = read_texture(document, item, "emissiveTexture", 0);
     const json_t *extension = gltf_extension(document, item, "KHR_materials_emissive_strength");
-    if (glow[0] + glow[1] + glow[2] > 0) {
+    /* Without a map that was left out, the glow would cover the whole mesh. */
+    bool lacks_map = gltf_object(document, item, "emissiveTexture") && !material->textures[TEXTURE_EMISSIVE].image;
+    if (glow[0] + glow[1] + glow[2] > 0 && !lacks_map) {
         material->values.emissive = (float)clamped(gltf_number(document, extension, "emissiveStrength", 1), 0, 1e9);
         memcpy(material->values.emissive_color, glow, sizeof glow);
     }
