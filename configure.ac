@@ -81,7 +81,8 @@ AS_CASE([${with_sanitizer-no}],
     [AC_MSG_ERROR([--with-sanitizer takes address, thread or fuzzer])])
 AS_IF([test -n "$sanitize"],
     [CFLAGS="$CFLAGS $sanitize"
-     CXXFLAGS="$CXXFLAGS $sanitize"
+     # Programs are linked as C, which leaves out the runtime for that one check.
+     CXXFLAGS="$CXXFLAGS $sanitize -fno-sanitize=vptr"
      AC_DEFINE([VALIDATING], [1], [Run the validators.])])
 AC_SUBST([FUZZ_LDFLAGS], ['$(AM_LDFLAGS) -fsanitize=fuzzer'])
 AM_CONDITIONAL([FUZZING], [test "$with_sanitizer" = fuzzer])

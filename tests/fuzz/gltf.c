@@ -31,7 +31,8 @@ static void check_geometry(const struct import_surface *surface)
     VECTOR_EACH (index, &surface->indices)
         assert(*index < surface->vertices.count);
     VECTOR_EACH (vertex, &surface->vertices)
-        assert(isfinite(dvec3_length(dvec3_of_floats(vertex->position))) && isfinite(vertex->uv[0]) && isfinite(vertex->uv[1]));
+        assert(isfinite(dvec3_length(dvec3_of_floats(vertex->position))) && isfinite(vertex->uv[0]) &&
+               isfinite(vertex->uv[1]));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)

@@ -108,7 +108,8 @@ class Accessors(Reading):
     def test_sparse_values_replace_strided_ones_or_zeroes(self):
         for has_base in True, False:
             gltf = Gltf()
-            sparse = dict(count=2, indices=dict(bufferView=gltf.view(bytes((9, 1, 2))), byteOffset=1, componentType=5121),
+            sparse = dict(count=2, indices=dict(bufferView=gltf.view(bytes((9, 1, 2))), byteOffset=1,
+                                                componentType=5121),
                           values=dict(bufferView=gltf.view(drft.f32(3, 0, 0, 0, 2, 0))))
             positions = gltf.accessor([(0, 0, 7), *TRIANGLE[0][1:]], stride=20, sparse=sparse)
             if not has_base:
@@ -174,19 +175,23 @@ class Scenes(Reading):
 
     def test_instances_are_placed_within_their_node(self):
         gltf = alone(TRIANGLE)
-        attributes = dict(TRANSLATION=gltf.accessor([(5, 0, 0), (10, 0, 0)]), SCALE=gltf.accessor([(1, 1, 1), (2, 3, 1)]),
+        attributes = dict(TRANSLATION=gltf.accessor([(5, 0, 0), (10, 0, 0)]),
+                          SCALE=gltf.accessor([(1, 1, 1), (2, 3, 1)]),
                           ROTATION=gltf.accessor([(0, 0, 0, 127), (0, 0, 90, 90)], "b", normalized=True))
-        gltf.json["nodes"][0].update(scale=[1, 2, 1], extensions={"EXT_mesh_gpu_instancing": {"attributes": attributes}})
+        gltf.json["nodes"][0].update(scale=[1, 2, 1],
+                                     extensions={"EXT_mesh_gpu_instancing": {"attributes": attributes}})
         self.assert_corners(gltf, [(5, 0, 0), (6, 0, 0), (5, 2, 0), (10, 0, 0), (10, 4, 0), (7, 0, 0)])
 
     def test_lights_go_by_index_whatever_they_and_their_nodes_are_called(self):
         gltf = alone(TRIANGLE)
         gltf.json["nodes"][0]["name"] = "lamp"
-        lights = [dict(name="lamp", type="point", color=[0.5, 0, 0], intensity=10), dict(name="lamp", type="directional")]
+        lights = [dict(name="lamp", type="point", color=[0.5, 0, 0], intensity=10),
+                  dict(name="lamp", type="directional")]
         gltf.json["extensions"] = {"KHR_lights_punctual": {"lights": lights}}
         for x, light in (1, 0), (2, 1), (3, 0):
             gltf.place(name="lamp", translation=[x, 0, 0], extensions={"KHR_lights_punctual": {"light": light}})
-        self.assertEqual([(light.position[0], light.kind, light.color, light.intensity) for light in self.imported(gltf).lights],
+        self.assertEqual([(light.position[0], light.kind, light.color,
+                           light.intensity) for light in self.imported(gltf).lights],
                          [(1, 0, (0.5, 0, 0), 10), (2, 2, (1, 1, 1), 1), (3, 0, (0.5, 0, 0), 10)])
 
     def test_morph_targets_take_the_nodes_weights_or_else_the_meshs(self):
@@ -201,7 +206,8 @@ class Scenes(Reading):
         mesh = gltf.mesh("arm", TRIANGLE, NORMAL=[(1, 0, 0)] * 3,
                          JOINTS_0=gltf.accessor([(0, 0, 0, 0), (1, 0, 0, 0), (0, 0, 0, 0)], "B"),
                          WEIGHTS_0=[(1, 0, 0, 0), (1, 0, 0, 0), (0.5, 0, 0, 0)],
-                         JOINTS_1=gltf.accessor([(1, 0, 0, 0)] * 3, "H"), WEIGHTS_1=[(0,) * 4, (0,) * 4, (0.5, 0, 0, 0)])
+                         JOINTS_1=gltf.accessor([(1, 0, 0, 0)] * 3, "H"),
+                         WEIGHTS_1=[(0,) * 4, (0,) * 4, (0.5, 0, 0, 0)])
         elbow = gltf.add("nodes", translation=[0, 0, 4], rotation=QUARTER_TURN_ABOUT_Z)
         gltf.place(children=[elbow], translation=[10, 0, 0])
         binds = gltf.accessor([shifted_by(0, 0, 0), shifted_by(0, 0, -2)])
@@ -251,12 +257,14 @@ class Compression(Reading):
         mesh, = self.imported(self.draco(packed.read_bytes(), 257 * 257), "--asset").meshes
         positions = mesh.arrays["positions"]
         self.assertEqual((len(positions), len(mesh.indices)), (257 * 257, 6 * 256 * 256))
-        self.assertLess(max(math.dist(positions[a], positions[b]) for a, b in zip(mesh.indices[::3], mesh.indices[1::3])), 1.5)
+        self.assertLess(max(math.dist(positions[a], positions[b]) for a,
+                            b in zip(mesh.indices[::3], mesh.indices[1::3])), 1.5)
         self.assertLess(max(abs(u - x / 512) for (u, _), (x, _, _) in zip(mesh.arrays["uvs"], positions)), 0.001)
 
     def test_compressed_data_cannot_claim_more_than_it_could_hold(self):
         self.assert_refused(self.draco(b"DRACO\2\2\1\1\0\0\0" + b"\xff\xff\xff\x7f" * 2), "it unpacks to more than")
-        for change, cause in ((dict(count=1 << 36), "36 bytes of meshopt data cannot hold"), (dict(byteStride=6), "cannot hold 3"),
+        for change, cause in ((dict(count=1 << 36), "36 bytes of meshopt data cannot hold"),
+                              (dict(byteStride=6), "cannot hold 3"),
                               (dict(filter="QUATERNION"), "cannot hold 3"), ({}, "meshopt data is damaged")):
             gltf = alone(TRIANGLE)
             packed = dict(dict(buffer=0, byteLength=36, byteStride=12, count=3, mode="ATTRIBUTES"), **change)
@@ -274,7 +282,8 @@ class Limits(Reading):
 
     def test_a_deep_tree_takes_no_stack(self):
         gltf, depth = alone(TRIANGLE), 50000
-        gltf.json["nodes"] = [dict(children=[n + 1], translation=[0, 0, 0.01], camera=0) for n in range(depth)] + [dict(mesh=0)]
+        gltf.json["nodes"] = [dict(children=[n + 1], translation=[0, 0, 0.01],
+                                   camera=0) for n in range(depth)] + [dict(mesh=0)]
         self.assert_close(self.imported(gltf).box, (0, 0, 500, 1, 1, 500))
 
     def test_a_few_bytes_cannot_claim_a_great_many_things(self):
@@ -297,7 +306,8 @@ class Limits(Reading):
 
     def test_any_value_in_any_place_is_imported_or_refused_in_one_line(self):
         gltf = alone(box(), TEXCOORD_0=[(0, 0)] * 8)
-        primitive(gltf)["material"] = gltf.add("materials", normalTexture=gltf.texture(b"none"), emissiveFactor=[1, 0, 0])
+        primitive(gltf)["material"] = gltf.add("materials", normalTexture=gltf.texture(b"none"),
+                                               emissiveFactor=[1, 0, 0])
         text, chance = gltf.write(self.folder / "model.gltf").read_text(), random.Random(1)
         for _ in range(40):
             document = json.loads(text)

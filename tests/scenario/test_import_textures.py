@@ -112,7 +112,8 @@ class SeveralSets(Painting):
 
     def test_maps_with_different_transforms(self):
         for scale, tiles in (2, 3), (1.5, 5), (0.5, 4), (0.77, 2):
-            world = self.wall(self.color_and_glow(**transformed(scale=[scale, scale], offset=[0.25, 0], rotation=math.pi / 2)),
+            world = self.wall(self.color_and_glow(**transformed(scale=[scale, scale], offset=[0.25, 0],
+                                                                rotation=math.pi / 2)),
                               lambda x, y: (tiles * x, tiles * y))
             self.assert_shows(world, "albedo", lambda x, y: quarter(tiles * x, tiles * y))
             self.assert_shows(world, "emissive_map", lambda x, y: quarter(0.25 + scale * tiles * y, -scale * tiles * x))
@@ -125,7 +126,8 @@ class SeveralSets(Painting):
         self.assert_shows(world, "emissive_map", lambda x, y: quarter(y + x / 2, 1 - x))
 
     def test_a_first_set_that_overlaps_itself_gives_way_to_an_atlas(self):
-        for first, color in ([(x, y) for x, y, _ in WALL[0]] * 2, quarter), (lambda x, y: (0.25, 0.75), lambda x, y: BLUE):
+        for first, color in ([(x, y) for x, y, _ in WALL[0]] * 2, quarter), (lambda x, y: (0.25, 0.75), lambda x,
+                                                                             y: BLUE):
             world = self.wall(self.color_and_glow(texCoord=1), first, lambda x, y: (x / 2, y), shape=WALLS)
             self.assert_shows(world, "albedo", color, width=2)
             self.assert_shows(world, "emissive_map", lambda x, y: quarter(x / 2, y), width=2)
@@ -166,12 +168,15 @@ class SeveralSets(Painting):
 class Merging(Painting):
     def test_occlusion_joins_roughness_and_metal_once_for_all_meshes(self):
         material = {"occlusionTexture": self.gltf.texture(QUARTERS, strength=0.5),
-                    "pbrMetallicRoughness": {"metallicRoughnessTexture": self.gltf.texture(png(2, 2, (9, 100, 200, 255)))}}
-        self.gltf.place(self.gltf.mesh("", ([(x + 5, y, z) for x, y, z in WALL[0]], WALL[1]), self.gltf.add("materials", **material),
+                    "pbrMetallicRoughness": {"metallicRoughnessTexture": self.gltf.texture(png(2, 2,
+                                                                                               (9, 100, 200, 255)))}}
+        self.gltf.place(self.gltf.mesh("", ([(x + 5, y, z) for x, y, z in WALL[0]], WALL[1]),
+                                       self.gltf.add("materials", **material),
                                        TEXCOORD_0=[(0, 0)] * 4))
         world = self.wall(material, lambda x, y: (x, y))
         self.assert_shows(world, "orm_map", lambda x, y: quarter(x, y) and (quarter(x, y)[0], 100, 200, 255))
-        self.assertEqual((len(world.images), world.meshes[0].material["occlusion_strength"], self.warnings), (1, 0.5, ""))
+        self.assertEqual((len(world.images), world.meshes[0].material["occlusion_strength"], self.warnings),
+                         (1, 0.5, ""))
 
     def test_a_normal_maps_scale_goes_into_its_texels(self):
         world = self.wall({"normalTexture": self.gltf.texture(png(1, 1, (204, 128, 230, 255)), scale=4 / 3)})
@@ -196,7 +201,8 @@ class Merging(Painting):
 
 class Surfaces(Painting):
     def material(self, extension, fields, **pbr):
-        return self.wall({"extensions": {"KHR_materials_" + extension: fields}, "pbrMetallicRoughness": pbr}).meshes[0].material
+        return self.wall({"extensions": {"KHR_materials_" + extension: fields},
+                          "pbrMetallicRoughness": pbr}).meshes[0].material
 
     def test_roughness_and_specular_are_in_vertices_and_copies(self):
         paint = self.gltf.add("materials", pbrMetallicRoughness={"roughnessFactor": 0.25, "metallicFactor": 0})
@@ -211,13 +217,15 @@ class Surfaces(Painting):
         self.assertEqual((crates.bits & 9, crates.surfaces[0][8], crates.surfaces[0][4]), (9, 0.25, specular))
 
     def test_emissive_strength(self):
-        mesh, = self.wall({"emissiveFactor": [1, 0.5, 0], "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 5}}}).meshes
+        mesh, = self.wall({"emissiveFactor": [1, 0.5, 0],
+                           "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 5}}}).meshes
         self.assertEqual((set(mesh.arrays["emissive"]), set(mesh.arrays["emissive_color"])), ({(5,)}, {(1, 0.5, 0)}))
 
     def test_unlit_is_a_glow_of_its_colour_on_black(self):
         colors = [(1, 1, 1), (0.5, 1, 1), (1, 0.5, 1), (0, 0, 0)]
         pbr = {"baseColorFactor": [1, 0.5, 0, 1], "baseColorTexture": self.gltf.texture(QUARTERS)}
-        mesh, = self.wall({"extensions": {"KHR_materials_unlit": {}}, "pbrMetallicRoughness": pbr}, COLOR_0=colors).meshes
+        mesh, = self.wall({"extensions": {"KHR_materials_unlit": {}}, "pbrMetallicRoughness": pbr},
+                          COLOR_0=colors).meshes
         glows = dict(zip(mesh.arrays["positions"], mesh.arrays["emissive_color"]))
         for position, (red, green, _) in zip(WALL[0], colors):
             self.assert_close(glows[position], (red, green / 2, 0))
@@ -225,8 +233,10 @@ class Surfaces(Painting):
         self.assertEqual([mesh.material[key] for key in ("emissive_map", "metallic_scale", "reflectivity")], [0, 0, 0])
 
     def test_glass_is_tinted_by_its_colour_and_metal_lets_nothing_through(self):
-        glass = self.material("transmission", {"transmissionFactor": 1}, baseColorFactor=[1, 0.25, 0.5, 1], metallicFactor=0, roughnessFactor=0.5)
-        self.assertEqual((glass["transmission"], glass["tint"], glass["frost"], self.warnings), (1, (1, 0.25, 0.5), 0.5, ""))
+        glass = self.material("transmission", {"transmissionFactor": 1}, baseColorFactor=[1, 0.25, 0.5, 1],
+                              metallicFactor=0, roughnessFactor=0.5)
+        self.assertEqual((glass["transmission"], glass["tint"], glass["frost"], self.warnings),
+                         (1, (1, 0.25, 0.5), 0.5, ""))
         metal = self.material("transmission", {"transmissionFactor": 1}, baseColorFactor=[1, 0, 0, 1])
         self.assertEqual((metal["transmission"], metal["tint"]), (0, (1, 1, 1)))
 
@@ -238,9 +248,12 @@ class Surfaces(Painting):
         self.assertIn("becomes plain opacity", self.warnings)
 
     def test_specular_and_glossiness_become_metal_only_where_they_are(self):
-        for diffuse, specular, color, metal in ((0.8, 0.1, 0.1), (0.04,) * 3, (0.8, 0.1, 0.1), 0), ((0, 0, 0), (1, 0.75, 0.25), (1, 0.75, 0.25), 1):
-            found = self.material("pbrSpecularGlossiness", dict(diffuseFactor=[*diffuse, 1], specularFactor=specular, glossinessFactor=0.75))
-            self.assert_close((*found["color"], found["metallic_scale"], found["reflectivity"], found["roughness"]), (*color, metal, 0.75 * metal, 0.25))
+        for diffuse, specular, color, metal in ((0.8, 0.1, 0.1), (0.04,) * 3, (0.8, 0.1, 0.1),
+                                                0), ((0, 0, 0), (1, 0.75, 0.25), (1, 0.75, 0.25), 1):
+            found = self.material("pbrSpecularGlossiness",
+                                  dict(diffuseFactor=[*diffuse, 1], specularFactor=specular, glossinessFactor=0.75))
+            self.assert_close((*found["color"], found["metallic_scale"], found["reflectivity"], found["roughness"]),
+                              (*color, metal, 0.75 * metal, 0.25))
 
     def test_specular_and_glossiness_maps_are_converted_by_texel(self):
         fields = {"diffuseTexture": self.gltf.texture(png_of([[(200, 50, 50, 255), (0, 0, 0, 255)]])),

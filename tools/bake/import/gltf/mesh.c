@@ -3,6 +3,7 @@
 #include <float.h>
 #include <stdio.h>
 
+#include "bake/import/crash_guard.h"
 #include "bake/import/gltf/accessor.h"
 #include "bake/import/gltf/buffer.h"
 #include "bake/import/gltf/draco.h"
@@ -40,7 +41,10 @@ static void decode_draco(struct gltf_primitive *primitive, const json_t *extensi
         gltf_fail(document, "its Draco data is not a mesh in bitstream 2.2");
     if (!view || !gltf_spend(document, elements))
         return;
-    if (!(primitive->draco = draco_decode(view->bytes.at, view->bytes.length, cause, sizeof cause))) {
+    crash_guard_begin("Draco", document->builder->path);
+    primitive->draco = draco_decode(view->bytes.at, view->bytes.length, cause, sizeof cause);
+    crash_guard_end();
+    if (!primitive->draco) {
         gltf_fail(document, "its Draco data is damaged: %s", cause);
         return;
     }
