@@ -360,8 +360,17 @@ static void add_status(struct provider_status *all, struct provider_status one)
 struct provider_status world_status(const struct world *world)
 {
     struct provider_status all = {.state = WC_WORLD_READY, .error = world->block_error, .is_stored = true};
+    bool serves_any = false;
     VECTOR_EACH (part, &world->parts)
-        add_status(&all, status_of(part));
+        serves_any |= status_of(part).state != WC_WORLD_FAILED;
+    VECTOR_EACH (part, &world->parts) {
+        struct provider_status one = status_of(part);
+        /* A game gives up on a world that has failed, so one with a hole in a known place is only offline. */
+        if (one.state == WC_WORLD_FAILED && serves_any &&
+            (part->is_joining ? part->vacated : box_of(part->provider, true)).max[0] < INFINITY)
+            one.state = WC_WORLD_OFFLINE;
+        add_status(&all, one);
+    }
     if (world->host.editor) {
         struct editor_status save = editor_status(world->host.editor);
         add_status(&all, (struct provider_status){save.state, save.error ? save.error->text : NULL, .is_stored = true});
