@@ -150,7 +150,6 @@ static void revised(struct world_listener *listener, uint64_t revision)
     struct world *world = world_of(listener);
     /* Edits have been recorded by now, so any rise beyond the record has another cause. */
     struct recorded_revision before = record_revision(world->host.record);
-    block_healed(listener);
     record_set_revision(world->host.record,
                         (struct recorded_revision){revision, before.offset + less_or_zero(revision, before.revision)});
 }

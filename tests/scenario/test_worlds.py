@@ -143,7 +143,7 @@ class Worlds(Scenario):
 class SpawnPointsAtMarkers(Scenario):
     def level(self, x):
         file = drft.town(side=1)
-        file.markers([("start", (x, 2, 3))])
+        file.markers([("start", (x, 2, 3), "")])
         return file.write(self.folder / "level.drft")
 
     def test_it_lies_at_the_marker_in_the_world_and_moves_with_it(self):

@@ -311,7 +311,7 @@ static void sources(struct provider *provider, member_list *members)
     const struct box *last = last_box(file);
     struct member member = {
         .source = file->serving ? &file->serving->source : NULL,
-        .failure = has_failed(file) ? file->error : NULL,
+        .error = has_failed(file) ? file->error : NULL,
         .has_box = file->config->has_box || last,
         .box = file->config->has_box ? configured_box(file->config) : box_empty(),
         .is_deferred = file->is_unopened,
@@ -375,7 +375,7 @@ static bool reconfigure(struct provider *provider, const struct config_world *wo
     const struct config_file *config = &world->files.items[index];
     const struct config_file *old = file->config;
     const struct config_world *old_world = file->world_config;
-    if (!text_equal(old->entry, config->entry) || record_key(config) != file->record_key ||
+    if (!text_equal(old->url, config->url) || record_key(config) != file->record_key ||
         !text_equal(old->ca_file, config->ca_file) || !text_equal(old->proxy, config->proxy) ||
         old->has_own_proxy != config->has_own_proxy || old_world->check_interval_ms != world->check_interval_ms ||
         old_world->manual_update != world->manual_update || old_world->must_store != world->must_store ||
