@@ -21,7 +21,7 @@ struct culler {
 };
 
 /* A square of the plane between a face and what lies against it: one block at that level, counted in its tile. */
-struct square {
+struct side_square {
     unsigned level;
     int32_t u, v;
 };
@@ -63,7 +63,7 @@ static inline unsigned hiding_cover(const struct culler *culler, wc_tile block, 
 }
 
 /* For a square that is no larger than the facing tile's blocks. */
-static unsigned cover_against(const struct culler *culler, const struct facing *facing, struct square square)
+static unsigned cover_against(const struct culler *culler, const struct facing *facing, struct side_square square)
 {
     unsigned finer = square.level - facing->tile->level;
     int32_t at[3];
@@ -104,14 +104,14 @@ static void add_quarter(const struct culler *culler, struct patch patch, int32_t
 }
 
 /* Compares part of a face with what lies against it. With `adds`, what shows goes into the patches. */
-static unsigned compare(const struct culler *culler, const struct facing *facing, struct square square, unsigned cover,
-                        bool adds)
+static unsigned compare(const struct culler *culler, const struct facing *facing, struct side_square square,
+                        unsigned cover, bool adds)
 {
     bool goes_finer = square.level < facing->tile->level;
     unsigned shown = goes_finer ? cover : cover & ~cover_against(culler, facing, square);
     unsigned found = goes_finer ? 0 : (shown ? SOME_SHOWS : 0) | (shown != cover ? SOME_IS_HIDDEN : 0);
     for (int i = 0; i < 4 && (goes_finer || adds); i++) {
-        struct square quarter = {square.level + 1, 2 * square.u + i % 2, 2 * square.v + i / 2};
+        struct side_square quarter = {square.level + 1, 2 * square.u + i % 2, 2 * square.v + i / 2};
         unsigned bits = shown >> 4 * i & 15;
         int32_t size = TILE_UNITS >> quarter.level;
         if (bits && goes_finer)
@@ -151,7 +151,7 @@ static void cull_in_detail(const struct culler *culler, const struct face *face,
         facing.tile = &culler->neighbours[face->side];
         facing.layer = facing.layer < 0 ? (1 << facing.tile->level) - 1 : 0;
     }
-    struct square square = {culler->self.level, at[normal->u], at[normal->v]};
+    struct side_square square = {culler->self.level, at[normal->u], at[normal->v]};
     unsigned found = compare(culler, &facing, square, cover, false);
     if (found == (SOME_SHOWS | SOME_IS_HIDDEN) && culler->culling == CULL_AND_CLIP)
         compare(culler, &facing, square, cover, true);

@@ -21,7 +21,7 @@ static const float default_colors[GLASS + 1][3] = {
 struct tile_style *tile_style_new(void)
 {
     struct tile_style *style = NEW(struct tile_style);
-    style->holds = 1;
+    style->references = 1;
     style->vertex_limit = DEFAULT_VERTEX_LIMIT;
     for (int i = 0; i < TILE_MATERIALS; i++) {
         memcpy(style->materials[i].color, default_colors[i == GLASS ? GLASS : i % GLASS], sizeof default_colors[0]);
@@ -41,13 +41,13 @@ void tile_style_seal(struct tile_style *style)
 struct tile_style *tile_style_hold(struct tile_style *style)
 {
     if (style)
-        style->holds++;
+        style->references++;
     return style;
 }
 
 void tile_style_release(struct tile_style *style)
 {
-    if (!style || --style->holds)
+    if (!style || --style->references)
         return;
     VECTOR_EACH (named, &style->composites) {
         free(named->name);

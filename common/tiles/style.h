@@ -14,7 +14,7 @@ struct named_composite {
 };
 
 struct tile_style {
-    atomic_uint holds;
+    atomic_uint references;
     uint64_t hash; /* of all of it */
     uint32_t vertex_limit;
     wc_tile_material materials[TILE_MATERIALS];

@@ -85,7 +85,7 @@ void chunk_standings(const struct land *land, const struct rect *rect, const str
     VECTOR_FREE(&shelters);
 }
 
-static void gather_crowds(struct chunk *chunk, const struct land *land, const struct library *library)
+static void gather_batches(struct chunk *chunk, const struct land *land, const struct library *library)
 {
     unsigned level = chunk->place.level;
     uint32_t grids = 0;
@@ -104,7 +104,7 @@ static void gather_crowds(struct chunk *chunk, const struct land *land, const st
             instance.matrix[k] *= k == 4 ? 1 : THINNED_WIDENING;
         uint32_t variant =
             level >= FIRST_LEVEL_OF_ONE_VARIANT && !looks->replaced ? 0 : standing_variant(standing, library);
-        crowds_add(&chunk->crowds, figure_lod(&looks->variants[variant], level), instance);
+        batches_add(&chunk->batches, figure_lod(&looks->variants[variant], level), instance);
     }
     VECTOR_FREE(&list);
 }
@@ -171,7 +171,7 @@ struct chunk *chunk_survey(const struct land *land, const struct library *librar
     struct chunk *chunk = memory_resize(NULL, 1, sizeof *chunk);
     chunk->place = place;
     bool has_water = false;
-    chunk->crowds = (crowd_list){0};
+    chunk->batches = (instance_batches){0};
     struct rect rect = chunk_rect(place);
     chunk_sites(land, &rect, 1 << place.level, chunk->sites);
     for (int i = 0; i < CHUNK_VERTICES; i++) {
@@ -189,13 +189,13 @@ struct chunk *chunk_survey(const struct land *land, const struct library *librar
         chunk->vertex_count += chunk->skirts_m[side] > 0 ? CHUNK_POINTS : 0;
         chunk->index_count += chunk->skirts_m[side] > 0 ? 6 * CHUNK_QUADS : 0;
     }
-    gather_crowds(chunk, land, library);
+    gather_batches(chunk, land, library);
     return chunk;
 }
 
 void chunk_free(struct chunk *chunk)
 {
     if (chunk)
-        crowds_free(&chunk->crowds);
+        batches_free(&chunk->batches);
     free(chunk);
 }

@@ -6,7 +6,7 @@
 #ifndef LAND_CHUNK_H
 #define LAND_CHUNK_H
 
-#include "land/crowd.h"
+#include "land/instances.h"
 #include "land/palette.h"
 
 enum {
@@ -35,7 +35,7 @@ struct chunk {
     float skirts_m[CHUNK_SIDES]; /* 0 for a side that needs none */
     uint32_t vertex_count, index_count;
     uint32_t water_vertex_count, water_index_count; /* 0 without water */
-    crowd_list crowds;
+    instance_batches batches;
 };
 
 struct chunk *chunk_survey(const struct land *land, const struct library *library, struct chunk_place place);

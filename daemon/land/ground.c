@@ -7,7 +7,7 @@ enum {
     BATCH = RELIEF_BATCH
 };
 
-struct batch {
+struct ground_batch {
     struct relief relief;
     const struct levelled *levels[LAND_MAX_LEVELS]; /* those that may touch its places */
     size_t level_count;
@@ -34,7 +34,7 @@ static bool level_touches(const struct levelled *level, const struct rect *rect)
            wide.max[1] >= level->min[1];
 }
 
-static void find_levels_in(const struct land *land, const struct rect *rect, struct batch *batch)
+static void find_levels_in(const struct land *land, const struct rect *rect, struct ground_batch *batch)
 {
     batch->level_count = 0;
     VECTOR_EACH (level, &land->settings->levels)
@@ -42,7 +42,7 @@ static void find_levels_in(const struct land *land, const struct rect *rect, str
             batch->levels[batch->level_count++] = level;
 }
 
-static void find_levels(const struct land *land, struct batch *batch)
+static void find_levels(const struct land *land, struct ground_batch *batch)
 {
     struct rect rect = {{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
     for (size_t i = 0; i < batch->relief.count && land->settings->levels.count; i++) {
@@ -54,7 +54,7 @@ static void find_levels(const struct land *land, struct batch *batch)
     find_levels_in(land, &rect, batch);
 }
 
-static void finish_heights(const struct land *land, const struct batch *batch, float *heights)
+static void finish_heights(const struct land *land, const struct ground_batch *batch, float *heights)
 {
     const struct land_settings *settings = land->settings;
     if (!settings->flat && !land->heightmap)
@@ -75,8 +75,8 @@ static void finish_heights(const struct land *land, const struct batch *batch, f
         land->edits->shape(land->edits, batch->relief.places, batch->relief.count, heights);
 }
 
-static void run_batch(const struct land *land, struct blender *blender, struct batch *batch, const int32_t (*places)[2],
-                      size_t count, float *heights, struct site *sites)
+static void run_batch(const struct land *land, struct blender *blender, struct ground_batch *batch,
+                      const int32_t (*places)[2], size_t count, float *heights, struct site *sites)
 {
     batch->relief.places = places;
     batch->relief.count = count;
@@ -89,14 +89,14 @@ static void run_batch(const struct land *land, struct blender *blender, struct b
 void ground_heights(const struct land *land, const int32_t (*places)[2], size_t count, float *heights)
 {
     struct blender blender = {0};
-    struct batch batch;
+    struct ground_batch batch;
     batch.relief.places_per_site = 1;
     for (size_t done = 0; done < count; done += BATCH)
         run_batch(land, &blender, &batch, places + done, min_u64(BATCH, count - done), heights + done, NULL);
 }
 
 /* Up to BATCH / 3 of them. */
-static void run_triangles(const struct land *land, struct blender *blender, struct batch *batch,
+static void run_triangles(const struct land *land, struct blender *blender, struct ground_batch *batch,
                           const double (*places)[2], size_t count, struct surface *surfaces, struct site *sites)
 {
     int32_t corners[BATCH][2];
@@ -122,7 +122,7 @@ static void run_triangles(const struct land *land, struct blender *blender, stru
 void ground_surfaces(const struct land *land, const double (*places)[2], size_t count, struct surface *surfaces)
 {
     struct blender blender = {0};
-    struct batch batch;
+    struct ground_batch batch;
     for (size_t done = 0; done < count; done += BATCH / 3)
         run_triangles(land, &blender, &batch, places + done, min_u64(BATCH / 3, count - done), surfaces + done, NULL);
 }
@@ -145,7 +145,7 @@ float ground_painted_cover(const struct land *land, double x, double z)
     return edited_cover(land, x, z);
 }
 
-static void describe(const struct land *land, const struct batch *batch, const double place[2],
+static void describe(const struct land *land, const struct ground_batch *batch, const double place[2],
                      const struct surface *surface, struct site *site)
 {
     site->height = (float)surface->height;
@@ -166,7 +166,7 @@ static void describe(const struct land *land, const struct batch *batch, const d
 void ground_sites(const struct land *land, const double (*places)[2], size_t count, struct site *sites)
 {
     struct blender blender = {0};
-    struct batch batch;
+    struct ground_batch batch;
     for (size_t done = 0; done < count; done += BATCH / 3) {
         size_t step = min_u64(BATCH / 3, count - done);
         struct surface surfaces[BATCH / 3];
@@ -182,7 +182,7 @@ void ground_sites_by_metre(const struct land *land, const int32_t first[2], int 
     size_t side = (size_t)points + 1, count = side * side;
     float *heights = memory_resize(NULL, count, sizeof *heights);
     struct blender blender = {0};
-    struct batch batch;
+    struct ground_batch batch;
     batch.relief.places_per_site = 1;
     for (size_t done = 0; done < count; done += BATCH) {
         size_t step = min_u64(BATCH, count - done);

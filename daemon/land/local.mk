@@ -4,7 +4,7 @@ libdaemon_a_SOURCES += \
 	%D%/boulder.c %D%/boulder.h \
 	%D%/chunk.c %D%/chunk.h \
 	%D%/chunk_mesh.c \
-	%D%/crowd.c %D%/crowd.h \
+	%D%/instances.c %D%/instances.h \
 	%D%/ground.c %D%/ground.h \
 	%D%/growth.c %D%/growth.h \
 	%D%/heightmap.c %D%/heightmap.h \

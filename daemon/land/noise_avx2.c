@@ -69,12 +69,12 @@ AVX2 static inline struct gradients gradients_of(const words corners[4])
 }
 
 /* What is left to blend of eight places' squares. */
-struct blend {
+struct vector_blend {
     __m256 rises[4], across, down;
 };
 
 AVX2 static inline void start_blend(const struct octave *octave, struct places at, const struct gradients *gradients,
-                                    struct blend *blend)
+                                    struct vector_blend *blend)
 {
     uint32_t within = (1u << octave->shift) - 1;
     __m256 s = to_floats((integers)(at.u & within)) * octave->per_step;
@@ -89,7 +89,7 @@ AVX2 static inline void start_blend(const struct octave *octave, struct places a
 
 /* Places come near each other, so in a broad octave they often share one square, and its gradients. */
 AVX2 static inline void start_blends(const struct octave *octave, const uint32_t *x, const uint32_t *z, size_t vectors,
-                                     struct blend *blends)
+                                     struct vector_blend *blends)
 {
     struct places places[RUN];
     uint32_t first_u = *x * octave->along + *z * octave->across + octave->start[0];
@@ -121,10 +121,10 @@ AVX2 static inline void start_blends(const struct octave *octave, const uint32_t
 AVX2 static inline void add_octave(struct octave octave, bool is_first, bool ridged, const uint32_t *x,
                                    const uint32_t *z, size_t vectors, float *sums, __m256 *weights)
 {
-    struct blend blends[RUN];
+    struct vector_blend blends[RUN];
     start_blends(&octave, x, z, vectors, blends);
     for (size_t i = 0; i < vectors; i++) {
-        const struct blend *blend = &blends[i];
+        const struct vector_blend *blend = &blends[i];
         __m256 upper = mixes(blend->rises[0], blend->rises[1], blend->across);
         __m256 value = mixes(upper, mixes(blend->rises[2], blend->rises[3], blend->across), blend->down) * NOISE_SCALE;
         if (ridged) {

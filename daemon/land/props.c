@@ -221,7 +221,7 @@ static void hut(struct making *making)
 
 void props_add(struct library *library, enum prop prop)
 {
-    static const struct recipe {
+    static const struct prop_recipe {
         void (*make)(struct making *making);
         unsigned variants, lods;
         float leaf, shadow_m, foot_radius_m;
@@ -237,7 +237,7 @@ void props_add(struct library *library, enum prop prop)
         [PROP_ROCK_SHELTER] = {rock_shelter, 1, 1, 0, INFINITY, 0},
         [PROP_HUT] = {hut, 1, 1, 0, INFINITY, 0},
     };
-    const struct recipe *recipe = &recipes[prop];
+    const struct prop_recipe *recipe = &recipes[prop];
     wc_material material = library_plain_material();
     material.flags = prop == PROP_TUFT ? WC_MATERIAL_DOUBLE_SIDED : 0;
     material.leaf = recipe->leaf;

@@ -95,7 +95,7 @@ static void describe(const struct land *land, const struct relief *batch, const 
 
 static void locate(const struct land *land, struct relief *batch)
 {
-    struct blend *blend = &batch->blend;
+    struct trait_blend *blend = &batch->blend;
     blend->count = round_up(batch->count, NOISE_LANES);
     double inland_m =
         ((double)min_u64(land->settings->squares[0], land->settings->squares[1]) / 2 - 1) * land->settings->square_m;

@@ -19,7 +19,7 @@ struct relief {
     size_t places_per_site;
 
     /* The last place is repeated to fill whole vectors, which `blend` counts. */
-    struct blend blend;
+    struct trait_blend blend;
     /* In metres, but scaled up where the origin's surroundings must shrink to fit on the map. */
     float from_home[2][RELIEF_BATCH];
     bool is_near_home; /* some place is */

@@ -70,12 +70,13 @@ static void blender_move(const struct land *land, struct blender *blender, int32
 }
 
 /* Places that lie between the same four centres, and how far past the first of those. */
-struct run {
+struct trait_run {
     size_t first, count;
     float across[TRAIT_ROOM], down[TRAIT_ROOM];
 };
 
-static void find_run(const struct land *land, struct blender *blender, const struct blend *blend, struct run *run)
+static void find_run(const struct land *land, struct blender *blender, const struct trait_blend *blend,
+                     struct trait_run *run)
 {
     const double *u = blend->u + run->first, *v = blend->v + run->first;
     int32_t i = (int32_t)floor_whole(*u - 0.5), j = (int32_t)floor_whole(*v - 0.5);
@@ -94,7 +95,7 @@ static void find_run(const struct land *land, struct blender *blender, const str
     lanes_store(run->down + count, lanes_all(0));
 }
 
-static void blend_forms(const struct blender *blender, const struct run *run, struct blend *blend)
+static void blend_forms(const struct blender *blender, const struct trait_run *run, struct trait_blend *blend)
 {
     lanes across[TRAIT_BATCH / LANES], down[TRAIT_BATCH / LANES];
     size_t vectors = (run->count + LANES - 1) / LANES;
@@ -119,7 +120,7 @@ static void blend_forms(const struct blender *blender, const struct run *run, st
 }
 
 /* Plants give way to each other over a shorter distance than hills do to plains. */
-static void blend_lives(const struct blender *blender, const struct run *run, struct life_traits *lives,
+static void blend_lives(const struct blender *blender, const struct trait_run *run, struct life_traits *lives,
                         size_t places_per_life)
 {
     size_t life = (run->first + places_per_life - 1) / places_per_life;
@@ -135,11 +136,11 @@ static void blend_lives(const struct blender *blender, const struct run *run, st
     }
 }
 
-void traits_blend(const struct land *land, struct blender *blender, struct blend *blend, struct life_traits *lives,
-                  size_t places_per_life)
+void traits_blend(const struct land *land, struct blender *blender, struct trait_blend *blend,
+                  struct life_traits *lives, size_t places_per_life)
 {
     blend->forms_present = 0;
-    struct run run;
+    struct trait_run run;
     for (run.first = 0; run.first < blend->count; run.first += run.count) {
         find_run(land, blender, blend, &run);
         blend_forms(blender, &run, blend);

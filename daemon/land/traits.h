@@ -54,7 +54,7 @@ struct blender {
 };
 
 /* Places that are counted as square_place() does, and their traits. The caller sets the first three. */
-struct blend {
+struct trait_blend {
     size_t count;
     double u[TRAIT_BATCH], v[TRAIT_BATCH];
     float forms[FORM_COUNT][TRAIT_ROOM];
@@ -63,7 +63,7 @@ struct blend {
 
 /* The blend is level at each centre, so it has no crease. The first of every `places_per_life` places fills one of
  * `lives`, unless that is NULL. */
-void traits_blend(const struct land *land, struct blender *blender, struct blend *blend, struct life_traits *lives,
-                  size_t places_per_life);
+void traits_blend(const struct land *land, struct blender *blender, struct trait_blend *blend,
+                  struct life_traits *lives, size_t places_per_life);
 
 #endif

@@ -62,7 +62,7 @@ static inline bool generated_source_serves(const struct generated_source *source
 }
 
 /* Why a world's save is not open, or NULL while it opens. */
-static inline const char *editor_refusal(const struct editor *editor)
+static inline const char *editor_open_error(const struct editor *editor)
 {
     struct editor_status status = editor_status(editor);
     return status.state == WC_WORLD_FAILED && status.error ? status.error->text : NULL;

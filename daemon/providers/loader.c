@@ -14,7 +14,7 @@
 typedef VECTOR(struct version *) version_list;
 
 /* One of the two is NULL. */
-struct recipe {
+struct load_settings {
     struct land_settings *land;
     struct kind_settings *kinds;
 };
@@ -28,15 +28,15 @@ struct product {
 
 struct load_file {
     struct fetch_read read;
-    struct load *load;
+    struct load_attempt *load;
     struct error error;
 };
 
 /* One attempt: it reads a version of each file, and then builds. */
-struct load {
+struct load_attempt {
     struct job job;
     struct loader *loader; /* NULL once cancelled */
-    struct recipe recipe;
+    struct load_settings settings;
     size_t file_count, reads_left;
     struct land_file *files;
     struct load_file *reads;
@@ -59,12 +59,12 @@ struct loader {
     enum rules_part part;
     void (*changed)(struct provider *provider);
 
-    struct recipe recipe;
+    struct load_settings settings;
     struct watched_file *files;
     size_t file_count;
     bool is_manual;
 
-    struct load *load;
+    struct load_attempt *load;
     uint64_t tried_hash; /* origins_hash() when the latest load started */
     bool is_due;         /* a load is, whatever that says */
     bool is_opening, is_updating;
@@ -77,21 +77,21 @@ struct loader {
 
 /* ---- Terrain and kinds alike ---- */
 
-static struct recipe recipe_hold(struct recipe recipe)
+static struct load_settings settings_hold(struct load_settings settings)
 {
-    return recipe.land ? (struct recipe){.land = land_settings_hold(recipe.land)}
-                       : (struct recipe){.kinds = kind_settings_hold(recipe.kinds)};
+    return settings.land ? (struct load_settings){.land = land_settings_hold(settings.land)}
+                         : (struct load_settings){.kinds = kind_settings_hold(settings.kinds)};
 }
 
-static void recipe_release(struct recipe recipe)
+static void settings_release(struct load_settings settings)
 {
-    land_settings_release(recipe.land);
-    kind_settings_release(recipe.kinds);
+    land_settings_release(settings.land);
+    kind_settings_release(settings.kinds);
 }
 
-static uint64_t recipe_hash(struct recipe recipe)
+static uint64_t settings_hash(struct load_settings settings)
 {
-    return recipe.land ? land_settings_hash(recipe.land) : recipe.kinds ? kind_settings_hash(recipe.kinds) : 0;
+    return settings.land ? land_settings_hash(settings.land) : settings.kinds ? kind_settings_hash(settings.kinds) : 0;
 }
 
 static void product_free(struct product *product)
@@ -122,14 +122,14 @@ static bool is_whole(const struct product *product)
 
 /* ---- One load ---- */
 
-static void load_free(struct load *load)
+static void load_free(struct load_attempt *load)
 {
     for (size_t i = 0; i < load->file_count; i++) {
         fetch_cancel(&load->reads[i].read);
         free((void *)load->files[i].name);
         free((void *)load->files[i].bytes);
     }
-    recipe_release(load->recipe);
+    settings_release(load->settings);
     product_free(&load->product);
     free(load->files);
     free(load->reads);
@@ -137,7 +137,7 @@ static void load_free(struct load *load)
 }
 
 /* The first error is the one that is told, and any that is transient makes the load worth repeating. */
-static void note_error(struct load *load, const struct error *error)
+static void note_error(struct load_attempt *load, const struct error *error)
 {
     bool is_transient = load->error.is_transient || error->is_transient;
     if (absence_is_pending(&load->error))
@@ -147,17 +147,17 @@ static void note_error(struct load *load, const struct error *error)
 
 static void build(struct job *job)
 {
-    struct load *load = CONTAINER_OF(job, struct load, job);
+    struct load_attempt *load = CONTAINER_OF(job, struct load_attempt, job);
     for (size_t i = 0; i < load->file_count; i++)
         if (load->files[i].absence)
             note_error(load, load->files[i].absence);
     if (load->must_be_whole && load->error.text[0])
         return;
     struct error error = {0};
-    if (load->recipe.land)
-        load->product.terrain = terrain_new(load->recipe.land, load->files, &error);
+    if (load->settings.land)
+        load->product.terrain = terrain_new(load->settings.land, load->files, &error);
     else
-        load->product.kinds = kinds_new(load->recipe.kinds, load->files);
+        load->product.kinds = kinds_new(load->settings.kinds, load->files);
     if (!library_of(&load->product))
         note_error(load, &error);
     else
@@ -165,7 +165,7 @@ static void build(struct job *job)
             note_error(load, *absence);
 }
 
-static void count_read(struct load *load)
+static void count_read(struct load_attempt *load)
 {
     if (--load->reads_left == 0)
         pool_submit(load->loader->provider->host->context->background, &load->job);
@@ -174,7 +174,7 @@ static void count_read(struct load *load)
 static void read_done(struct fetch_read *read, enum fetch_result result, const struct error *error)
 {
     struct load_file *file = CONTAINER_OF(read, struct load_file, read);
-    struct load *load = file->load;
+    struct load_attempt *load = file->load;
     if (result != FETCH_DONE) {
         file->error = *error;
         file->error.is_transient |= result == FETCH_UNAVAILABLE;
@@ -184,7 +184,7 @@ static void read_done(struct fetch_read *read, enum fetch_result result, const s
     count_read(load);
 }
 
-static bool start_reading(struct load *load, size_t index, struct origin *origin)
+static bool start_reading(struct load_attempt *load, size_t index, struct origin *origin)
 {
     struct origin_status status = origin_status(origin);
     struct version *version = load->takes_adopted && status.adopted ? status.adopted : status.version;
@@ -230,11 +230,11 @@ static uint64_t origins_hash(const struct loader *loader)
 
 static void start_load(struct loader *loader, bool is_second)
 {
-    struct load *load = loader->load = NEW(struct load);
-    *load = (struct load){
+    struct load_attempt *load = loader->load = NEW(struct load_attempt);
+    *load = (struct load_attempt){
         .job = {.run = build, .done = load_done},
         .loader = loader,
-        .recipe = recipe_hold(loader->recipe),
+        .settings = settings_hold(loader->settings),
         .file_count = loader->file_count,
         .reads_left = 1,
         .files = memory_new(loader->file_count, sizeof *load->files),
@@ -346,7 +346,7 @@ static void take_product(struct loader *loader, struct product *product)
 
 /* Under `update: manual` the adopted versions come first, and the newest only if those are gone. Otherwise the newest
  * come first, and at a start the adopted ones stand in for any that are bad. */
-static bool has_second_choice(const struct load *load)
+static bool has_second_choice(const struct load_attempt *load)
 {
     if (load->is_second || !load->has_other_versions || !load->error.text[0])
         return false;
@@ -361,7 +361,7 @@ static void set_error(struct loader *loader, const struct error *error)
     loader->error = *error;
 }
 
-static void conclude(struct loader *loader, struct load *load)
+static void conclude(struct loader *loader, struct load_attempt *load)
 {
     /* What is wrong with the newest versions stays the error while older ones stand in. */
     if (!(load->is_second && load->takes_adopted))
@@ -381,7 +381,7 @@ static void conclude(struct loader *loader, struct load *load)
 
 static void load_done(struct job *job)
 {
-    struct load *load = CONTAINER_OF(job, struct load, job);
+    struct load_attempt *load = CONTAINER_OF(job, struct load_attempt, job);
     struct loader *loader = load->loader;
     if (loader && has_second_choice(load)) {
         if (!load->takes_adopted)
@@ -404,7 +404,7 @@ static void close_files(struct loader *loader)
     for (size_t i = 0; i < loader->file_count; i++)
         origin_close(loader->files[i].origin, &loader->files[i].listener);
     free(loader->files);
-    recipe_release(loader->recipe);
+    settings_release(loader->settings);
 }
 
 static struct watched_file *open_files(struct loader *loader, const struct config_world *config,
@@ -430,16 +430,17 @@ bool loader_configure(struct loader *loader, const struct config_world *config)
 {
     if (loader->editor != loader->provider->host->editor)
         return false;
-    struct recipe recipe = loader->part == RULES_TERRAIN ? (struct recipe){.land = config->land}
-                                                         : (struct recipe){.kinds = config->editing.kinds};
-    const location_list *locations = recipe.land ? &recipe.land->files : &recipe.kinds->files;
+    struct load_settings settings = loader->part == RULES_TERRAIN
+                                        ? (struct load_settings){.land = config->land}
+                                        : (struct load_settings){.kinds = config->editing.kinds};
+    const location_list *locations = settings.land ? &settings.land->files : &settings.kinds->files;
     /* The new origins open first, so that one which both configs use stays open. */
     struct watched_file *files = open_files(loader, config, locations);
-    bool is_same = recipe_hash(recipe) == recipe_hash(loader->recipe) && locations->count == loader->file_count;
+    bool is_same = settings_hash(settings) == settings_hash(loader->settings) && locations->count == loader->file_count;
     for (size_t i = 0; is_same && i < loader->file_count; i++)
         is_same = files[i].origin == loader->files[i].origin;
     close_files(loader);
-    loader->recipe = recipe_hold(recipe);
+    loader->settings = settings_hold(settings);
     loader->files = files;
     loader->file_count = locations->count;
     loader->is_manual = config->manual_update;
@@ -500,9 +501,9 @@ bool loader_is_opening(const struct loader *loader)
     return loader->is_opening;
 }
 
-const char *loader_refusal(const struct loader *loader)
+const char *loader_error(const struct loader *loader)
 {
-    return loader->editor ? editor_refusal(loader->editor) : loader->error.text[0] ? loader->error.text : NULL;
+    return loader->editor ? editor_open_error(loader->editor) : loader->error.text[0] ? loader->error.text : NULL;
 }
 
 struct provider_status loader_status(const struct loader *loader)

@@ -29,7 +29,7 @@ struct terrain *loader_terrain(const struct loader *loader);
 /* Whether the latest settings have yet to give a result or an error. */
 bool loader_is_opening(const struct loader *loader);
 /* Why nothing is in service, or NULL while something is on its way. */
-const char *loader_refusal(const struct loader *loader);
+const char *loader_error(const struct loader *loader);
 
 /* As in struct provider_ops. */
 struct provider_status loader_status(const struct loader *loader);

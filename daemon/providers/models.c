@@ -62,22 +62,22 @@ void models_fill(const struct model_set *set, uint32_t wanted, struct fill *fill
     }
 }
 
-static uint64_t crowd_bytes(const struct crowd *crowd)
+static uint64_t batch_bytes(const struct instance_batch *batch)
 {
     return round_up(sizeof(struct instances_record), ARRAY_ALIGNMENT) +
-           round_up(crowd->instances.count * sizeof(wc_scattered), ARRAY_ALIGNMENT);
+           round_up(batch->instances.count * sizeof(wc_scattered), ARRAY_ALIGNMENT);
 }
 
-void crowds_plan(const crowd_list *crowds, struct block_key models, struct plan *plan)
+void batches_plan(const instance_batches *batches, struct block_key models, struct plan *plan)
 {
-    VECTOR_EACH (crowd, crowds)
-        plan->bytes += crowd_bytes(crowd);
-    if (crowds->count)
+    VECTOR_EACH (batch, batches)
+        plan->bytes += batch_bytes(batch);
+    if (batches->count)
         VECTOR_PUSH(&plan->needs, (struct need){models, false});
 }
 
 /* Around the centre of a model's box, by how far the box reaches along each axis. */
-static void bound_instances(float bounds[6], const struct crowd *crowd)
+static void bound_instances(float bounds[6], const struct instance_batch *batch)
 {
     float centre[3], half[3];
     for (int k = 0; k < 3; k++) {
@@ -85,7 +85,7 @@ static void bound_instances(float bounds[6], const struct crowd *crowd)
         half[k] = (bounds[k + 3] - bounds[k]) / 2;
     }
     bounds_clear(bounds);
-    VECTOR_EACH (instance, &crowd->instances) {
+    VECTOR_EACH (instance, &batch->instances) {
         const float *m = instance->matrix;
         for (int k = 0; k < 3; k++) {
             float middle = m[k] * centre[0] + m[3 + k] * centre[1] + m[6 + k] * centre[2] + m[9 + k];
@@ -96,25 +96,25 @@ static void bound_instances(float bounds[6], const struct crowd *crowd)
     }
 }
 
-void crowds_fill(const struct model_set *set, const crowd_list *crowds, const struct rect *square, uint64_t offset,
-                 struct fill *fill)
+void batches_fill(const struct model_set *set, const instance_batches *batches, const struct rect *square,
+                  uint64_t offset, struct fill *fill)
 {
-    VECTOR_EACH (crowd, crowds) {
-        size_t items_bytes = crowd->instances.count * sizeof(wc_scattered);
+    VECTOR_EACH (batch, batches) {
+        size_t items_bytes = batch->instances.count * sizeof(wc_scattered);
         struct instances_record record = {
             .format = WC_INSTANCES_SCATTER,
             .items_offset = round_up(sizeof record, ARRAY_ALIGNMENT),
-            .item_count = (uint32_t)crowd->instances.count,
+            .item_count = (uint32_t)batch->instances.count,
             .item_stride = sizeof(wc_scattered),
             .hollows = set->hollows,
         };
         char *at = memcpy((char *)fill->bytes + offset, &record, sizeof record);
-        memcpy(at + record.items_offset, crowd->instances.items, items_bytes);
-        wc_id id = hash_bytes(hash_number(WC_ID_INSTANCES, record.hollows), crowd->instances.items, items_bytes) | 1;
+        memcpy(at + record.items_offset, batch->instances.items, items_bytes);
+        wc_id id = hash_bytes(hash_number(WC_ID_INSTANCES, record.hollows), batch->instances.items, items_bytes) | 1;
 
         const wc_draw *patterns = fill->needs[0].contents->draws.items;
-        for (uint32_t n = 0; n < crowd->model->part_count; n++) {
-            wc_draw draw = patterns[crowd->model->first_part + n - set->parts.first_part];
+        for (uint32_t n = 0; n < batch->model->part_count; n++) {
+            wc_draw draw = patterns[batch->model->first_part + n - set->parts.first_part];
             if (draw.index_count == 0)
                 continue;
             draw.instances_id = id;
@@ -122,11 +122,11 @@ void crowds_fill(const struct model_set *set, const crowd_list *crowds, const st
             draw.instance_count = record.item_count;
             draw.origin[0] = square->min[0];
             draw.origin[2] = square->min[1];
-            bound_instances(draw.bounds, crowd);
+            bound_instances(draw.bounds, batch);
             draw.id = draw_id(&draw);
             VECTOR_PUSH(&fill->contents->draws, draw);
         }
-        offset += crowd_bytes(crowd);
+        offset += batch_bytes(batch);
     }
 }
 

@@ -4,7 +4,7 @@
 #ifndef PROVIDERS_MODELS_H
 #define PROVIDERS_MODELS_H
 
-#include "land/crowd.h"
+#include "land/instances.h"
 #include "stream/source.h"
 
 /* The parts of a library that one source draws. It owns nothing. */
@@ -20,11 +20,11 @@ struct model_set model_set_of(const struct library *library, struct model parts,
 uint64_t models_bytes(const struct model_set *set, uint32_t attributes);
 void models_fill(const struct model_set *set, uint32_t wanted, struct fill *fill);
 
-/* Adds the crowds' bytes to a plan, and the block of their models as its only need. */
-void crowds_plan(const crowd_list *crowds, struct block_key models, struct plan *plan);
+/* Adds the batches' bytes to a plan, and the block of their models as its only need. */
+void batches_plan(const instance_batches *batches, struct block_key models, struct plan *plan);
 /* Writes them `offset` bytes into the block, and adds their draws. */
-void crowds_fill(const struct model_set *set, const crowd_list *crowds, const struct rect *square, uint64_t offset,
-                 struct fill *fill);
+void batches_fill(const struct model_set *set, const instance_batches *batches, const struct rect *square,
+                  uint64_t offset, struct fill *fill);
 
 /* Writes a material at `*offset`, which moves on, and gives it to a draw. */
 void finish_write(const struct finish *finish, struct fill *fill, uint64_t *offset, wc_draw *draw);

@@ -84,7 +84,7 @@ wc_answer wc_terrain_height(const wc_frame *frame, double x, double z, double *h
     return WC_HIT;
 }
 
-struct gathering {
+struct solid_search {
     const wc_frame *frame;
     double x, z, radius_m;
     wc_solid *solids;
@@ -96,7 +96,7 @@ static bool comes_before(const wc_solid *a, const wc_solid *b)
     return a->distance_m != b->distance_m ? a->distance_m < b->distance_m : a->id < b->id;
 }
 
-static void keep_in_order(struct gathering *gathering, const wc_solid *solid)
+static void keep_in_order(struct solid_search *gathering, const wc_solid *solid)
 {
     uint32_t place = gathering->count < gathering->capacity ? gathering->count : gathering->capacity;
     for (; place > 0 && comes_before(solid, &gathering->solids[place - 1]); place--)
@@ -107,7 +107,7 @@ static void keep_in_order(struct gathering *gathering, const wc_solid *solid)
     gathering->count++;
 }
 
-static void gather_map(struct gathering *gathering, const wc_obstacle_map *map)
+static void gather_map(struct solid_search *gathering, const wc_obstacle_map *map)
 {
     const struct ground_record *record = map ? wc_frame_at(gathering->frame, map->data) : NULL;
     if (!record || !record->solids_offset)
@@ -128,7 +128,7 @@ static void gather_map(struct gathering *gathering, const wc_obstacle_map *map)
     }
 }
 
-static void gather(struct gathering *gathering)
+static void gather(struct solid_search *gathering)
 {
     const wc_frame *frame = gathering->frame;
     const wc_obstacle_map *any = wc_list_at(&frame->obstacle_maps, 0);
@@ -154,7 +154,7 @@ wc_answer wc_solids_near(const wc_frame *frame, double x, double z, double radiu
         *count = 0;
     if (!frame || !count || (capacity && !solids) || !is_place(x, z) || !(radius_m >= 0))
         return WC_BAD_QUERY;
-    struct gathering gathering = {frame, x, z, radius_m, solids, capacity, 0};
+    struct solid_search gathering = {frame, x, z, radius_m, solids, capacity, 0};
     gather(&gathering);
     *count = gathering.count < capacity ? gathering.count : capacity;
     /* A chunk's box is widened by its widest solid. */

@@ -5,6 +5,7 @@ import struct
 import zlib
 
 from harness import Scenario, client, drft, main, wait_until
+from harness.scripted import Scripted
 
 MISS, HIT, NOT_RESIDENT = range(3)
 NONE, ROCK, TREE, BUILDING, WATER = range(5)
@@ -153,6 +154,39 @@ class Land(Scenario):
         daemon.ctl("refresh", "land", code=1)
         self.assertIn("heights.raw: its 6 bytes are not a square", daemon.world("land")["error"])
         self.assertAlmostEqual(self.heights(daemon, [(0, 0)])[0], 200, delta=0.001)
+
+    def test_a_manual_world_keeps_its_heightmap_across_a_restart_and_an_automatic_one_outlasts_a_bad_one(self):
+        origin = self.enter(Scripted(struct.pack("<4H", *[100] * 4)))
+        terrain = {"heightmap": {"url": origin.url("heights.raw"), "high": 65535 / 10}}
+        daemon = self.daemon({"land": {"terrain": terrain, "update": "manual"}, "auto": {"terrain": terrain}})
+
+        def heights_after_restart():
+            daemon.stop()
+            daemon.start()
+            return [round(daemon.ask("height", name, stdin="0 0")["height"]) for name in ("land", "auto")]
+
+        for name in "land", "auto":
+            daemon.world(name, "ready")
+        origin.put(struct.pack("<4H", *[200] * 4))
+        daemon.ctl("refresh", "auto")
+        self.assertEqual(heights_after_restart(), [10, 20])
+        daemon.ctl("refresh", "land")
+        origin.put(b"torn!")
+        self.assertEqual(heights_after_restart(), [20, 20])
+        wait_until(lambda: "heights.raw" in (daemon.world("auto")["error"] or ""), "the new file's error")
+
+    def test_a_file_whose_bytes_cannot_be_had_for_a_while_is_tried_again(self):
+        def refuse(request, reply):
+            if is_down and request.ranges and request.ranges[0][1] > 1 << 19:
+                reply.become(503)
+
+        is_down = True
+        origin = self.enter(Scripted(bytes(2 * 1024 * 1024), refuse))
+        daemon = self.daemon({"land": {"terrain": {"heightmap": {"url": origin.url("heights.raw"), "low": 7}}}})
+        self.assertIn("503", daemon.world("land", "failed")["error"])
+        is_down = False
+        daemon.world("land", "ready")
+        self.assertEqual(self.heights(daemon, [(0, 0)]), [7])
 
     def test_a_missing_file_fails_its_world_until_it_is_there(self):
         daemon = self.daemon({"land": {"terrain": {"heightmap": {"url": "late.raw"}}, "check_interval": "50ms"}})

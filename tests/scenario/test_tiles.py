@@ -2,7 +2,7 @@
 import shlex
 
 from harness import BUILD, Daemon, Scenario, main, run
-from harness.client import COARSEST, COMPLETE, LISTS
+from harness.client import COARSEST, COMPLETE, CONTENTS, DRAWING, LISTS
 from harness.pages import examples
 from harness.picture import needs_viewer, screenshot
 
@@ -136,6 +136,19 @@ class Frames(Building):
         self.assertEqual([draw.id in {each.id for each in frame.draws} for draw in (core, skin)], [True, False])
         self.assertEqual(self.drop(3 + 1 / 64, 5 + 1 / 64), round(7 / 32, 4))
 
+    def test_defining_a_composite_rebuilds_nothing(self):
+        self.start()
+        self.fill("-32,0,-32,32,1,32")
+        self.fill("0,1,0,1,2,1", "steps")
+        view = self.client(self.server).view("town")
+        frame = self.look(view)
+        before = self.server.loads_at_rest()
+        revision = self.server.ask("tiles", "define", "town", "--number", 301, "--size", 2,
+                                   stdin='{"shape": "cube"}\n')["revision"]
+        while frame.revision < revision:
+            frame = self.look(view)
+        self.assertEqual(self.server.loads_at_rest(), before)
+
     def test_meshes_split_at_the_vertex_limit_and_far_ones_are_coarser(self):
         self.start(vertex_limit=100)
         self.fill("0,0,0,16,1,16", "outer_corner")
@@ -155,6 +168,44 @@ class Frames(Building):
             self.fill(f"{n},{n * 7 % 11 - 5},-1,{n + 1},{n * 7 % 11 - 3},0", "s2x" if n % 2 else "s16x")
         picture = screenshot(self.server, "--size", "400x300", "--at", "1.3,0.7,9", "--look", "0.2,0.1,0")
         self.assertEqual(picture.share("red"), 1)
+
+
+class Crowded(Building):
+    """Over 1,024 chunks within a kilometre."""
+    def faces(self, frame, y):
+        """The area of what is drawn facing up at that height."""
+        area = 0
+        for draw in frame.draws:
+            points = [draw.positions[3 * index:3 * index + 3] for index in draw.indices]
+            for a, b, c in zip(points[::3], points[1::3], points[2::3]):
+                if all(draw.origin[1] + point[1] == y for point in (a, b, c)):
+                    area += max(0, (b[2] - a[2]) * (c[0] - a[0]) - (b[0] - a[0]) * (c[2] - a[2])) / 2
+        return area
+
+    def test_a_large_fill_is_few_cells_that_cover_it_exactly_and_opens_where_it_is_dug(self):
+        self.start()
+        self.fill("3,0,3,509,70,509")
+        view = self.client(self.server).view("town", attributes=1)
+        frame = view.settle((-200, 72, -200), 2000, depth=CONTENTS)
+        self.assertEqual((len(frame.cells), self.faces(frame, 70)), (1, 506 * 506))
+        frame = view.settle((5, 72, 5), 2000, depth=CONTENTS)
+        self.assertLess(len(frame.cells), 32 * 32 * 5 / 8)
+        self.assertEqual(self.faces(frame, 70), 506 * 506)
+        self.assertEqual([self.drop(3.5, 3.5), self.drop(250, 250), self.drop(2.5, 3.5)], [70, 70, None])
+
+        revision = self.server.ask("tiles", "remove", "town", "--box", "40,20,40,44,70,44")["revision"]
+        while frame.revision < revision or view.progress().pending:
+            frame = view.settle((5, 72, 5), 2000)
+        frame = view.look(CONTENTS)
+        self.assertEqual((self.faces(frame, 70), self.faces(frame, 20)), (506 * 506 - 16, 16))
+        self.assertEqual(self.drop(42, 42), 20)
+
+    def test_groups_that_are_no_boxes_are_cubes_that_hold_their_tiles(self):
+        self.start()
+        self.fill("0,0,0,544,1,512", "slab")
+        frame = self.client(self.server).view("town", detail=COARSEST, wants=DRAWING, attributes=1).settle(
+            (0, 5, 0), 2000, depth=CONTENTS)
+        self.assertEqual((len(frame.cells), self.faces(frame, 4)), (9 * 8, 544 * 512))
 
 
 class Guide(Scenario):

@@ -150,8 +150,8 @@ static size_t count_trees(const struct landscape *world, struct chunk_place whol
     for (int32_t n = 0; n < across * across; n++) {
         struct chunk_place place = {whole.i * across + n % across, whole.j * across + n / across, level};
         struct chunk *chunk = chunk_survey(&world->land, world->library, place);
-        VECTOR_EACH (crowd, &chunk->crowds) {
-            VECTOR_EACH (instance, &crowd->instances) {
+        VECTOR_EACH (batch, &chunk->batches) {
+            VECTOR_EACH (instance, &batch->instances) {
                 float slopes[2], spacing_m = (float)(1 << level);
                 const float *at = instance->matrix + 9;
                 assert_true(at[1] <= grid_height(chunk->heights, at[0] / spacing_m, at[2] / spacing_m, slopes) + 1e-3);
@@ -191,11 +191,11 @@ TEST(the_biome_picks_the_plants_and_the_tiles)
         struct chunk *chunk = chunk_survey(&world.land, world.library, chunk_over(centre[0], centre[1], 3));
         assert_int_equal(chunk->tiles[0], cases[n].tile);
         size_t all = 0, expected = 0;
-        VECTOR_EACH (crowd, &chunk->crowds) {
-            all += crowd->instances.count;
-            if (strcmp(world.library->parts.items[crowd->model->first_part].finish.name, prop_names[cases[n].tree]) ==
+        VECTOR_EACH (batch, &chunk->batches) {
+            all += batch->instances.count;
+            if (strcmp(world.library->parts.items[batch->model->first_part].finish.name, prop_names[cases[n].tree]) ==
                 0)
-                expected += crowd->instances.count;
+                expected += batch->instances.count;
         }
         assert_true(expected > 0 && expected > all * 8 / 10);
         chunk_free(chunk);
@@ -222,8 +222,8 @@ TEST(an_obstacle_map_has_the_heights_and_the_solids_that_are_drawn)
         struct chunk *chunk = chunk_survey(&world.land, world.library, place);
         assert_memory_equal(obstacles->heights, chunk->heights, sizeof chunk->heights);
         size_t drawn = 0;
-        VECTOR_EACH (crowd, &chunk->crowds) {
-            VECTOR_EACH (instance, &crowd->instances) {
+        VECTOR_EACH (batch, &chunk->batches) {
+            VECTOR_EACH (instance, &batch->instances) {
                 enum grid grid = instance->id >> 56;
                 if (grid == GRID_TUFTS || grid == GRID_BERRY_BUSHES)
                     continue;
@@ -288,9 +288,9 @@ TEST(edits_move_the_ground_and_what_stands_on_it)
     assert_true(site_at(&edited, -500, 70).life.vegetation == 1);
     for (int32_t j = -1; j <= 0; j++) {
         struct chunk *chunk = chunk_survey(&edited, world.library, (struct chunk_place){-3, j, 2});
-        assert_true(j < 0 || chunk->crowds.count > 0);
-        VECTOR_EACH (crowd, &chunk->crowds)
-            VECTOR_EACH (instance, &crowd->instances)
+        assert_true(j < 0 || chunk->batches.count > 0);
+        VECTOR_EACH (batch, &chunk->batches)
+            VECTOR_EACH (instance, &batch->instances)
                 assert_true(instance->id >> 56 == GRID_SHELTERS ||
                             (instance->id >> 56 != GRID_ROCKS && 256.0 * j + instance->matrix[11] >= -8));
         chunk_free(chunk);

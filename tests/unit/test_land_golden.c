@@ -60,9 +60,9 @@ static void hash_place_of(const struct landscape *world, const double at[2], uns
             hashes[CHUNKS] = hash_bytes(hashes[CHUNKS], meshed.mesh.attributes[attribute],
                                         sizeof(float) * attribute_widths[attribute] * meshed.mesh.vertex_count);
     hashes[CHUNKS] = hash_bytes(hashes[CHUNKS], meshed.mesh.indices, sizeof(uint32_t) * meshed.mesh.index_count);
-    VECTOR_EACH (crowd, &meshed.chunk->crowds)
+    VECTOR_EACH (batch, &meshed.chunk->batches)
         hashes[CHUNKS] =
-            hash_bytes(hashes[CHUNKS], crowd->instances.items, crowd->instances.count * sizeof(wc_scattered));
+            hash_bytes(hashes[CHUNKS], batch->instances.items, batch->instances.count * sizeof(wc_scattered));
     meshed_free(&meshed);
 
     struct obstacles *obstacles = obstacles_survey(&world->land, world->library, place.i, place.j);

@@ -372,6 +372,123 @@ TEST(a_chunk_takes_at_most_six_bytes_a_tile_and_refuses_damage)
     structure_free(&structure);
 }
 
+/* Four chunks along each axis, around the origin. */
+static const struct tile_box yard = {{-32, -32, -32}, {32, 32, 32}};
+
+static struct tile_box random_box(uint64_t *seed)
+{
+    struct tile_box box;
+    for (int k = 0; k < 3; k++) {
+        box.low[k] = yard.low[k] + (int32_t)random_below(seed, 64);
+        box.high[k] = box.low[k] + 1 + (int32_t)random_below(seed, (uint64_t)(yard.high[k] - box.low[k]));
+    }
+    return box;
+}
+
+static void assert_lists_its_chunks(const struct octree *tree, const struct tile_box *box, size_t page)
+{
+    chunk_numbers expected = {0};
+    for (int32_t n = 0; n < 64; n++) {
+        const int32_t place[3] = {n / 16 - 2, n / 4 % 4 - 2, n % 4 - 2};
+        const struct tile_chunk *chunk = octree_chunk(tree, chunk_number_of(place));
+        struct tile_box met = chunk ? tile_box_overlap(tile_box_moved(chunk->used, place, CHUNK_SIDE), box) : *box;
+        if (chunk && tile_box_volume(&met))
+            VECTOR_PUSH(&expected, chunk_number_of(place));
+    }
+    for (size_t done = 0; done <= expected.count; done += page) {
+        chunk_numbers found = octree_list(tree, box, done ? expected.items[done - 1] : 0, page);
+        assert_int_equal(found.count, min_u64(page, expected.count - done));
+        for (size_t i = 0; i < found.count; i++)
+            assert_int_equal(found.items[i], expected.items[done + i]);
+        VECTOR_FREE(&found);
+    }
+    VECTOR_FREE(&expected);
+}
+
+static void assert_cursor_finds_neighbours(const struct octree *tree, uint64_t *seed)
+{
+    struct octree_cursor cursor;
+    octree_cursor_start(&cursor, tree);
+    for (int round = 0; round < 20; round++) {
+        int32_t place[3];
+        for (int k = 0; k < 3; k++)
+            place[k] = (int32_t)random_below(seed, 6) - 3;
+        const int32_t even[3] = {2 * place[0], 2 * place[1], 2 * place[2]};
+        if (round % 3 == 0)
+            octree_cursor_nodes(&cursor, (struct octree_place){chunk_number_of(even), 1});
+        const struct octree_node *const *nodes =
+            octree_cursor_nodes(&cursor, (struct octree_place){chunk_number_of(place), 0});
+        for (int i = 0; i < CHUNK_AROUND; i++) {
+            const int32_t beside[3] = {place[0] + i % 3 - 1, place[1] + i / 3 % 3 - 1, place[2] + i / 9 - 1};
+            assert_ptr_equal(nodes[i] ? nodes[i]->chunk : NULL, octree_chunk(tree, chunk_number_of(beside)));
+        }
+    }
+}
+
+TEST(an_octree_holds_what_an_array_does_and_a_copy_keeps_what_it_had)
+{
+    size_t bytes = tile_box_volume(&yard) * sizeof(wc_tile);
+    wc_tile *array = memory_new(1, bytes), *read = memory_new(1, bytes);
+    struct structure structure = {0};
+    uint64_t seed = 11;
+    for (int round = 0; round < 12; round++) {
+        struct tile_box box = random_box(&seed), asked = random_box(&seed);
+        wc_tile tile = tile_plain((wc_tile){(uint16_t)random_below(&seed, 3), 0, (uint8_t)random_below(&seed, 2)});
+        struct octree before = octree_copy(&structure.tree);
+        structure_fill(&structure, box, tile);
+        octree_read(&before, &yard, memset(read, 0, bytes));
+        assert_memory_equal(read, array, bytes);
+        octree_free(&before);
+        TILE_BOX_EACH (at, &box)
+            array[tile_box_index(&yard, at[0], at[1], at[2])] = tile;
+        assert_lists_its_chunks(&structure.tree, &asked, 1 + random_below(&seed, 5));
+        assert_cursor_finds_neighbours(&structure.tree, &seed);
+    }
+    structure_fill(&structure, yard, (wc_tile){0});
+    assert_null(structure.tree.root);
+    free(array);
+    free(read);
+}
+
+static void count_nodes(const struct octree_node *node, struct map *seen)
+{
+    if (!node || map_get_number(seen, (uintptr_t)node))
+        return;
+    map_put_number(seen, (uintptr_t)node, 1);
+    for (int i = 0; i < 8; i++)
+        count_nodes(node->children[i], seen);
+}
+
+TEST(a_fill_is_stored_as_one_node_a_level_and_only_its_inside_is_buried)
+{
+    const struct tile_box box = {{0, 0, 0}, {128, 128, 128}};
+    struct structure structure = {0};
+    struct map seen = {0};
+    structure_fill(&structure, box, (wc_tile){WC_TILE_CUBE, 0, 7});
+    count_nodes(structure.tree.root, &seen);
+    assert_int_equal(seen.count, OCTREE_ROOT_LEVEL + 1);
+    uint8_t material;
+    assert_true(octree_is_solid_box(structure.tree.root, &structure.palette, &material));
+    assert_int_equal(material, 7);
+    assert_memory_equal(&structure.tree.root->used, &box, sizeof box);
+
+    /* A pane of glass shows the faces round it, so its chunk and the six beside that come to light. */
+    structure.palette.is_clear[15] = true;
+    for (size_t expected = 216; expected >= 209; expected -= 7) {
+        struct octree_cursor cursor;
+        size_t buried = 0;
+        octree_cursor_start(&cursor, &structure.tree);
+        STRUCTURE_EACH (number, &structure)
+            buried +=
+                octree_is_buried(octree_cursor_nodes(&cursor, (struct octree_place){number, 0}), &structure.palette);
+        assert_int_equal(buried, expected);
+        structure_fill(&structure, one_at(64, 64, 64), (wc_tile){WC_TILE_CUBE, 0, 15});
+    }
+    assert_false(octree_is_solid_box(structure.tree.root, &structure.palette, &material));
+    map_free(&seen);
+    structure_free(&structure);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -386,6 +503,8 @@ int main(void)
         cmocka_unit_test(an_intricate_composite_keeps_its_core_whatever_is_put_beside_it_and_shows_no_crack),
         cmocka_unit_test(a_polygon_with_more_points_than_the_vertex_limit_is_shared_out_whole),
         cmocka_unit_test(a_chunk_takes_at_most_six_bytes_a_tile_and_refuses_damage),
+        cmocka_unit_test(an_octree_holds_what_an_array_does_and_a_copy_keeps_what_it_had),
+        cmocka_unit_test(a_fill_is_stored_as_one_node_a_level_and_only_its_inside_is_buried),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -107,7 +107,7 @@ static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *e
     if (task->chunk->water_index_count)
         plan->bytes += mesh_block_bytes(task->chunk->water_vertex_count, task->chunk->water_index_count, attributes) +
                        material_block_bytes(terrain->library->water.name);
-    land_task_plan_crowds(task, &task->chunk->crowds, plan);
+    land_task_plan_batches(task, &task->chunk->batches, plan);
     return true;
 }
 
@@ -160,7 +160,7 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
         add_draw(&terrain->library->water, fill, &offset, draw);
     }
     struct rect rect = chunk_rect(chunk->place);
-    crowds_fill(&task->source->models, &chunk->crowds, &rect, offset, fill);
+    batches_fill(&task->source->models, &chunk->batches, &rect, offset, fill);
     return true;
 }
 

@@ -59,8 +59,8 @@ static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *e
         return true;
     }
     struct rect square = rect_of_cell(task->key.i, task->key.j, source->side_m);
-    crowds_add_pack(&task->crowds, &task->land, source->terrain->library, source->pack, &square, task->key.level);
-    land_task_plan_crowds(task, &task->crowds, plan);
+    batches_add_pack(&task->batches, &task->land, source->terrain->library, source->pack, &square, task->key.level);
+    land_task_plan_batches(task, &task->batches, plan);
     return true;
 }
 
@@ -71,7 +71,7 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
     if (task->key.is_models)
         models_fill(&task->source->models, task->key.attributes, fill);
     else
-        crowds_fill(&task->source->models, &task->crowds, &square, 0, fill);
+        batches_fill(&task->source->models, &task->batches, &square, 0, fill);
     return true;
 }
 

@@ -69,12 +69,12 @@ static void finish_question(struct job *job)
     free(question);
 }
 
-/* A refusal goes by way of the pool too, so that it never comes from inside a call. */
-static void start_question(struct land_provider *land, struct question *question, const char *refusal)
+/* One that is refused goes by way of the pool too, so that it never comes from inside a call. */
+static void start_question(struct land_provider *land, struct question *question, const char *why_not)
 {
     question->terrain = terrain_hold(loader_terrain(land->loader));
     question->state = land->editor ? save_state_hold(editor_state(land->editor)) : NULL;
-    error_set(&question->error, "%s", refusal ? refusal : "");
+    error_set(&question->error, "%s", why_not ? why_not : "");
     list_remove(&question->link);
     list_push_back(&land->running, &question->link);
     land->running_count++;
@@ -100,7 +100,7 @@ static void serve_questions(struct land_provider *land)
         if (land->running_count == MOST_QUESTIONS_RUNNING)
             return;
         if (is_ready_for(land, question))
-            start_question(land, question, loader_refusal(land->loader));
+            start_question(land, question, loader_error(land->loader));
     }
 }
 
@@ -194,7 +194,7 @@ static void sources(struct provider *provider, member_list *members)
     VECTOR_EACH (source, &land->sources)
         VECTOR_PUSH(members, (struct member){.source = &(*source)->generated.source});
     if (!land->sources.count)
-        VECTOR_PUSH(members, (struct member){.failure = loader_refusal(land->loader)});
+        VECTOR_PUSH(members, (struct member){.failure = loader_error(land->loader)});
 }
 
 /* The box of sculpted ground runs from the most that is taken away to the most that is added. */

@@ -214,10 +214,10 @@ enum gathering land_task_gather(struct task *gathering, UNUSED uint32_t priority
     return GATHER_DONE;
 }
 
-void land_task_plan_crowds(const struct land_task *task, const crowd_list *crowds, struct plan *plan)
+void land_task_plan_batches(const struct land_task *task, const instance_batches *batches, struct plan *plan)
 {
     struct land_key models = {.is_models = true, .attributes = task->key.attributes & task->source->models.attributes};
-    crowds_plan(crowds, land_key_write(models), plan);
+    batches_plan(batches, land_key_write(models), plan);
 }
 
 void land_task_end(struct task *ended)
@@ -228,7 +228,7 @@ void land_task_end(struct task *ended)
         object_cache_release(&task->source->objects, &task->objects[i]);
     save_state_release(task->state);
     chunk_free(task->chunk);
-    crowds_free(&task->crowds);
+    batches_free(&task->batches);
     obstacles_free(task->obstacles);
     tree_free(task->tree);
     free(task);

@@ -95,7 +95,7 @@ struct land_task {
     struct save_state *state;
     struct object_lease objects[MOST_OBJECT_CHUNKS];
     struct chunk *chunk;
-    crowd_list crowds;
+    instance_batches batches;
     struct obstacles *obstacles;
     struct tree *tree;
 };
@@ -106,7 +106,7 @@ enum gathering land_task_gather(struct task *task, uint32_t priority, struct err
 void land_task_end(struct task *task);
 
 /* Adds its instances to a plan. */
-void land_task_plan_crowds(const struct land_task *task, const crowd_list *crowds, struct plan *plan);
+void land_task_plan_batches(const struct land_task *task, const instance_batches *batches, struct plan *plan);
 
 static inline struct land_task *land_task_of(struct task *task)
 {

@@ -190,7 +190,7 @@ struct objects_task {
     struct objects_key key;
     struct object_lease lease;
     VECTOR(struct placed_object) part; /* its own objects, unless it is of a whole chunk */
-    crowd_list crowds;
+    instance_batches batches;
     struct tree *tree;
 };
 
@@ -338,9 +338,9 @@ static bool plan(struct task *planned, struct plan *plan, struct error *error)
         return true;
     }
     VECTOR_EACH (object, &task->lease.objects->list)
-        crowds_add(&task->crowds, &source->cache.kinds->models[object->kind], object->instance);
+        batches_add(&task->batches, &source->cache.kinds->models[object->kind], object->instance);
     struct objects_key models = {.role = ROLE_MODELS, .attributes = task->key.attributes};
-    crowds_plan(&task->crowds, key_pack(models), plan);
+    batches_plan(&task->batches, key_pack(models), plan);
     return true;
 }
 
@@ -356,7 +356,7 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
     else if (task->tree)
         fill_tree(fill, task->tree);
     else
-        crowds_fill(models, &task->crowds, &square, 0, fill);
+        batches_fill(models, &task->batches, &square, 0, fill);
     return true;
 }
 
@@ -366,7 +366,7 @@ static void end(struct task *ended)
     generated_task_stop_waiting(&task->generated);
     object_cache_release(&task->source->cache, &task->lease);
     VECTOR_FREE(&task->part);
-    crowds_free(&task->crowds);
+    batches_free(&task->batches);
     tree_free(task->tree);
     free(task);
 }

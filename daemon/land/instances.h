@@ -1,23 +1,24 @@
-/* The instances of one chunk or scatter square, sorted by the model that draws them. */
-#ifndef LAND_CROWD_H
-#define LAND_CROWD_H
+/* The instances of one chunk or scatter square, in a batch for each model that draws them. The caller owns a list. Any
+ * thread. */
+#ifndef LAND_INSTANCES_H
+#define LAND_INSTANCES_H
 
 #include "land/growth.h"
 #include "land/library.h"
 
-struct crowd {
+struct instance_batch {
     const struct model *model;
     VECTOR(wc_scattered) instances; /* relative to the origin that they were added with */
 };
 
-typedef VECTOR(struct crowd) crowd_list;
+typedef VECTOR(struct instance_batch) instance_batches;
 
-void crowds_add(crowd_list *crowds, const struct model *model, wc_scattered instance);
-void crowds_free(crowd_list *crowds);
+void batches_add(instance_batches *batches, const struct model *model, wc_scattered instance);
+void batches_free(instance_batches *batches);
 
 /* Adds a pack's instances within a rectangle, relative to its least corner at a height of 0. */
-void crowds_add_pack(crowd_list *crowds, const struct land *land, const struct library *library, size_t pack,
-                     const struct rect *rect, unsigned lod);
+void batches_add_pack(instance_batches *batches, const struct land *land, const struct library *library, size_t pack,
+                      const struct rect *rect, unsigned lod);
 
 /* Which of its prop's variants a thing is. */
 static inline uint32_t standing_variant(const struct standing *standing, const struct library *library)

@@ -1,26 +1,26 @@
-#include "land/crowd.h"
+#include "land/instances.h"
 
 #include "land/maths.h"
 
-void crowds_add(crowd_list *crowds, const struct model *model, wc_scattered instance)
+void batches_add(instance_batches *batches, const struct model *model, wc_scattered instance)
 {
     size_t index = 0;
-    while (index < crowds->count && crowds->items[index].model != model)
+    while (index < batches->count && batches->items[index].model != model)
         index++;
-    if (index == crowds->count)
-        VECTOR_PUSH(crowds, (struct crowd){.model = model});
-    VECTOR_PUSH(&crowds->items[index].instances, instance);
+    if (index == batches->count)
+        VECTOR_PUSH(batches, (struct instance_batch){.model = model});
+    VECTOR_PUSH(&batches->items[index].instances, instance);
 }
 
-void crowds_free(crowd_list *crowds)
+void batches_free(instance_batches *batches)
 {
-    VECTOR_EACH (crowd, crowds)
-        VECTOR_FREE(&crowd->instances);
-    VECTOR_FREE(crowds);
+    VECTOR_EACH (batch, batches)
+        VECTOR_FREE(&batch->instances);
+    VECTOR_FREE(batches);
 }
 
-void crowds_add_pack(crowd_list *crowds, const struct land *land, const struct library *library, size_t pack,
-                     const struct rect *rect, unsigned lod)
+void batches_add_pack(instance_batches *batches, const struct land *land, const struct library *library, size_t pack,
+                      const struct rect *rect, unsigned lod)
 {
     const struct pack_looks *looks = &library->packs[pack];
     scattered_list list = {0};
@@ -32,7 +32,7 @@ void crowds_add_pack(crowd_list *crowds, const struct land *land, const struct l
         instance.matrix[9] = (float)(item->position[0] - rect->min[0]);
         instance.matrix[10] = (float)item->position[1];
         instance.matrix[11] = (float)(item->position[2] - rect->min[1]);
-        crowds_add(crowds, figure_lod(&looks->rows[item->row], lod), instance);
+        batches_add(batches, figure_lod(&looks->rows[item->row], lod), instance);
     }
     VECTOR_FREE(&list);
 }
