@@ -85,8 +85,6 @@ uint64_t land_settings_hash_terrain(const struct land_settings *settings)
     uint64_t hash = HASH_NUMBERS(settings->seed, settings->generator, settings->flat, settings->flat_m,
                                  settings->squares[0], settings->squares[1], settings->square_m, settings->sea_level_m,
                                  settings->pattern_m, map->columns, map->rows, map->spacing_m, map->low_m, map->high_m);
-    /* Only a spacing of 1 could be either the config's or the default. */
-    hash += map->has_spacing && map->spacing_m == 1;
     VECTOR_EACH (level, &settings->levels)
         hash = HASH_NUMBERS(hash, level->min[0], level->min[1], level->max[0], level->max[1], level->height_m,
                             level->blend_m, level->bare);
@@ -134,5 +132,6 @@ uint64_t land_settings_hash(const struct land_settings *settings)
     uint64_t hash = land_settings_hash_models(settings, land_settings_hash_terrain(settings));
     for (size_t i = 0; i < settings->packs.count; i++)
         hash = HASH_NUMBERS(land_settings_hash_pack(settings, i, hash), settings->packs.items[i].asset);
-    return HASH_NUMBERS(hash, settings->heightmap.file, settings->models, (double)settings->files.count);
+    return HASH_NUMBERS(hash, settings->heightmap.file, settings->heightmap.has_spacing, settings->models,
+                        (double)settings->files.count);
 }

@@ -118,6 +118,10 @@ static void identify(struct terrain *terrain, const struct land_file *files)
     const struct library *library = terrain->library;
     terrain->heightmap_id = with_file(0, files, settings->heightmap.file, NULL);
     terrain->ground_id = with_file(land_settings_hash_terrain(settings), files, settings->heightmap.file, NULL);
+    /* The same bytes may be read in another way under another name. */
+    const struct heightmap *map = &terrain->heightmap;
+    if (map->are_floats || (map->samples && map->spacing_m[0] != settings->heightmap.spacing_m))
+        terrain->ground_id = HASH_NUMBERS(terrain->ground_id, map->spacing_m[0], map->spacing_m[1]) | 1;
     terrain->chunks_id = with_file(land_settings_hash_models(settings, terrain->ground_id), files, settings->models,
                                    library->props_absence);
     terrain->solids_id = hash_number(terrain->chunks_id, WC_ID_SHAPE) | 1;

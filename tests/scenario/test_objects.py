@@ -6,6 +6,7 @@ from harness.client import COLLISION, COMPLETE, LISTS
 from harness.editing import FLAT, Editing
 
 EMPTY = {"editable": True}
+OBSTACLE_OBJECT = 5
 
 
 class Objects(Editing):
@@ -23,15 +24,16 @@ class Objects(Editing):
         before = view.look(LISTS)
         self.assertEqual(len(before.shapes), 900)
         for at in (20, 1, 5), (50, 0, 50):
+            used_bytes = view.progress().used_bytes
             after = self.shown(view, self.do("object add", kind="crate", at=at), LISTS)
             self.assertLess({shape.id for shape in before.shapes}, {shape.id for shape in after.shapes})
-            rebuilt = {shape.data for shape in after.shapes} - {shape.data for shape in before.shapes}
-            self.assertIn(len(rebuilt), range(1, 34))
+            self.assertLess(view.progress().used_bytes - used_bytes, view.progress().view_bytes / 3)
             before = after
 
     def test_frames_follow_random_edits_as_a_fresh_daemon_would_show_them(self):
         def contents(frame):
-            return [sorted(item.id for item in items) for items in (frame.shapes, frame.draws, frame.obstacle_maps)]
+            codes = [frame.survey("ground", x + 0.5, z + 0.5).code for x in range(60, 72, 2) for z in range(60, 70, 2)]
+            return codes, sorted(item.id for item in frame.shapes + frame.draws)
 
         def place():
             return [dice.uniform(50, 70), 0, dice.uniform(55, 66)]
@@ -46,11 +48,12 @@ class Objects(Editing):
                                  {"edit": "object move", "id": ids[0], "at": place()},
                                  {"edit": "object add", "kind": dice.choice(["crate", "hut", "item"]), "at": place()},
                                  {"edit": "ground raise", "at": place()[::2], "radius": 2, "by": 0.2})
-            followed = self.shown(view, receipt, LISTS)
+            self.shown(view, receipt)
+        followed = contents(view.take(LISTS))
         self.restart()
-        self.assertEqual(contents(self.watch().look(LISTS)), contents(followed))
+        self.assertEqual(contents(self.watch().take(LISTS)), followed)
 
-    def test_a_world_without_terrain_is_objects_and_tiles_and_shows_its_kinds_images(self):
+    def test_a_world_without_terrain_shows_its_kinds_images(self):
         file = drft.File()
         file.box((0, 0, 0, 1, 1, 1))
         file.materials([("sign", (1, 1, 1), 0)])
@@ -59,7 +62,7 @@ class Objects(Editing):
         self.add((5, 0, 5), "sign")
         frame = self.watch().look(LISTS)
         self.assertEqual([(image.name, image.id) for image in frame.images], [("letters", frame.draws[0].albedo_map)])
-        self.assertEqual(self.client(self.yard).call("catalog").worlds[0].source_count, 2)
+        self.assertEqual([cell.source for cell in frame.cells], [0])
         self.assertEqual(self.below(5, 5)["material"], "sign")
 
     def test_a_dead_file_of_a_kind_takes_collision_only_from_where_its_objects_are(self):
@@ -72,8 +75,13 @@ class Objects(Editing):
         path.rename(self.folder / "away")
         self.restart()
         self.assertIn("well.drft", self.yard.world("yard", "failed")["error"])
-        self.assertEqual([self.each("raycast", f"{x} 9 0 0 -1 0 20")[0]["point"][1] for x in (0, 9)], [1, 0])
-        self.assertIn("well.drft", self.refusal("raycast", stdin="1000 9 0 0 -1 0 20"))
+        view = self.watch()
+        frame = view.take()
+        self.assertEqual((frame.missing_collision, frame.survey("ground", 0.1, 0.1).code), (0, OBSTACLE_OBJECT))
+        view.move((1000, 2, 0), 20)
+        with self.assertRaisesRegex(Exception, "well.drft"):
+            view.wait(COMPLETE)
+        self.assertEqual(view.look().missing_collision, 1)
         (self.folder / "away").rename(path)
         self.yard.world("yard", "ready")
         self.assertEqual(self.below(1000, 0)["point"][1], 3)

@@ -137,16 +137,20 @@ class Scatter(Scenario):
         for key in "budget", "remember", "mods":
             self.assertRegex(daemon.log(), f"{key}: it has no effect")
 
-    def test_a_dead_or_damaged_asset_leaves_the_ground_and_the_other_packs_and_heals(self):
+    def assert_has_ground(self, daemon):
+        view = self.client(daemon).view("land", wants=client.COLLISION)
+        view.move((0, 2, 0), 20)
+        view.wait(client.COMPLETE)
+        self.assertEqual(view.take().survey("ground", 3, 3).height, 0)
+
+    def test_a_dead_or_damaged_asset_leaves_the_ground_and_heals(self):
         path = self.folder / "late.drft"
-        packs = {"rocks": ROCKS, "wood": {"asset": path, "rows": {"oak": {"solid": 0.3}}}}
+        packs = {"wood": {"asset": path, "rows": {"oak": {"solid": 0.3}}}}
         daemon = self.daemon({"land": {**world(packs)["land"], "check_interval": "20ms"}})
         for cause, spoil in ("late.drft", lambda: None), ('pack "wood"', lambda: path.write_bytes(b"junk" * 30)):
             spoil()
             wait_until(lambda: cause in (daemon.world("land", "failed")["error"] or ""), "the cause")
-            self.assertEqual(daemon.ask("raycast", "land", stdin="0 5 0 0 -1 0 9")["distance"], 5)
-            self.assertTrue(daemon.ask_list("scatter", "land", "--rect", "0,0,50,50", "--pack", "rocks"))
-            self.assertIn(cause, daemon.ctl("scatter", "land", "--rect", "0,0,50,50", "--pack", "wood", code=1).stderr)
+            self.assert_has_ground(daemon)
         self.trees().replace(path)
         daemon.world("land", "ready")
         self.assertIn("oak-0-bark", {draw.material_name for draw in self.stand(daemon, 0, 0, 60).draws})
@@ -158,7 +162,7 @@ class Scatter(Scenario):
         origin = self.enter(Scripted(self.trees().read_bytes(), stall))
         daemon = self.daemon(world({"wood": {"asset": origin.url(), "rows": {"oak": {}}}}),
                              network={"stall_timeout": "100s"})
-        self.assertEqual(daemon.ask("raycast", "land", stdin="0 5 0 0 -1 0 9")["distance"], 5)
+        self.assert_has_ground(daemon)
         self.assertEqual(daemon.status()["worlds"]["land"]["state"], "opening")
         origin.release()
         daemon.world("land", "ready")

@@ -144,7 +144,7 @@ class Frames(Building):
         frame = self.look(view)
         before = self.server.loads_at_rest()
         revision = self.server.ask("tiles", "define", "town", "--number", 301, "--size", 2,
-                                   stdin='{"shape": "cube"}\n')["revision"]
+                                   stdin="0 0 0 1 0 0\n")["revision"]
         while frame.revision < revision:
             frame = self.look(view)
         self.assertEqual(self.server.loads_at_rest(), before)
