@@ -81,6 +81,7 @@ struct origin_options {
     bool has_own_proxy; /* `proxy` is not the daemon's usual one, and so may lead to other bytes */
     bool is_manual;     /* `adopted` is this entry's own, whatever other entries with the same URL adopt */
     bool must_store;    /* the config asks to keep it on disk, which overrules Cache-Control: no-store */
+    bool is_dormant;    /* see origin_wake() */
 };
 
 /* The same for locations that differ only in their login and query. */
@@ -102,7 +103,8 @@ struct origin_status {
     uint64_t cache_bytes;    /* that all its versions take on disk */
     struct version *version; /* the newest, or NULL; version_hold() it to use it past this turn */
     /* The last that was given to version_adopt(): in this run or, for a URL with something in the disk cache, in an
-     * earlier one. NULL for none, and while `version` is. Unless it is `version`, only what is cached of it serves. */
+     * earlier one. NULL for none, and while it is awake with no `version`. Unless it is `version`, only what is cached
+     * of it serves. */
     struct version *adopted;
 };
 
@@ -118,6 +120,10 @@ struct origin_listener {
  * and a listener that joins one which is past opening is called once to catch up. */
 struct origin *origin_open(struct fetcher *fetcher, const struct origin_options *options,
                            struct origin_listener *listener);
+/* A dormant origin stays ORIGIN_OPENING, and leaves its server or file alone until this is called or someone opens it
+ * for use. It knows what the disk cache has, its listeners are told of an `adopted` version, and a check finds nothing.
+ * Harmless on one that is awake. */
+void origin_wake(struct origin *origin);
 /* Cancel this user's checks first. Versions may outlive it, and then serve only what is cached or local. */
 void origin_close(struct origin *origin, struct origin_listener *listener);
 struct origin_status origin_status(const struct origin *origin);

@@ -203,9 +203,24 @@ struct origin *origin_open(struct fetcher *fetcher, const struct origin_options 
         map_put(&fetcher->origins, key, origin);
     }
     origin->references++;
-    list_push_back(origin->version || origin->has_error ? &origin->untold : &origin->told, &listener->link);
+    if (!options->is_dormant)
+        origin_wake(origin);
+    bool is_past_opening = origin_status(origin).adopted || origin->version || origin->has_error;
+    list_push_back(is_past_opening ? &origin->untold : &origin->told, &listener->link);
     origin_has_news(origin);
     return origin;
+}
+
+void origin_wake(struct origin *origin)
+{
+    if (!origin->is_dormant)
+        return;
+    origin->is_dormant = false;
+    if (origin->is_local)
+        origin_want_check(origin);
+    else if (remote_of(origin)->url.text)
+        list_enter(&origin->fetcher->unlisted, &origin->wait_link);
+    fetcher_wake(origin->fetcher);
 }
 
 void origin_close(struct origin *origin, struct origin_listener *listener)
@@ -225,8 +240,10 @@ void origin_close(struct origin *origin, struct origin_listener *listener)
 
 void origin_check(struct origin *origin, struct origin_check *check)
 {
-    if (!origin->is_local && (!remote_of(origin)->url.text || clock_now_ns() < remote_of(origin)->embargo_ns)) {
-        origin->check_failed = true;
+    bool cannot_ask =
+        !origin->is_local && (!remote_of(origin)->url.text || clock_now_ns() < remote_of(origin)->embargo_ns);
+    if (cannot_ask || origin->is_dormant) {
+        origin->check_failed = cannot_ask;
         list_push_back(&origin->answered_checks, &check->link);
         origin_has_news(origin);
         return;

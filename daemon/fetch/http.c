@@ -9,6 +9,7 @@
 enum {
     IDLE_CONNECTIONS = 128,
     MOST_LIVE_ADDRESSES = 256,
+    NUDGE_MS = 100,
     RECEIVE_BUFFER_BYTES = 64 << 10,
 };
 
@@ -33,7 +34,7 @@ struct curl_call {
     struct http_transfer *transfer;
     CURL *easy;
     struct curl_slist *headers, *connect_to;
-    struct timer stall_timer;
+    struct timer stall_timer, nudge_timer;
     uint64_t stall_ms, connect_ms, started_ns;
     uint64_t host_key;
     unsigned port;
@@ -67,6 +68,20 @@ static void note_address(struct curl_call *call)
     bool is_v6 = strchr(address, ':');
     map_put(&call->http->live_addresses, call->host_key,
             text_format("::%s%s%s:", is_v6 ? "[" : "", address, is_v6 ? "]" : ""));
+}
+
+/* libcurl 7.88 gives up on an address and then sets no timer to start on the next. Resuming a transfer makes it run. */
+static void nudge_while_connecting(struct timer *timer)
+{
+    struct curl_call *call = CONTAINER_OF(timer, struct curl_call, nudge_timer);
+    curl_off_t connected_us = 0, sent_us = 0;
+    curl_easy_getinfo(call->easy, CURLINFO_CONNECT_TIME_T, &connected_us);
+    curl_easy_getinfo(call->easy, CURLINFO_PRETRANSFER_TIME_T, &sent_us);
+    if (connected_us || sent_us || call->transfer->has_head)
+        return;
+    curl_easy_pause(call->easy, CURLPAUSE_RECV);
+    curl_easy_pause(call->easy, CURLPAUSE_CONT);
+    timer_start(call->http->loop, timer, NUDGE_MS * NS_PER_MS);
 }
 
 /* ---- How a transfer ends ---- */
@@ -354,6 +369,7 @@ void transfer_start(struct http *http, struct http_transfer *transfer, const str
                                .transfer = transfer,
                                .easy = curl_easy_init(),
                                .stall_timer.fire = check_for_stall,
+                               .nudge_timer.fire = nudge_while_connecting,
                                .stall_ms = options->stall_ms,
                                .connect_ms = options->connect_ms,
                                .host_key = url_host_key(options->url),
@@ -368,6 +384,7 @@ void transfer_start(struct http *http, struct http_transfer *transfer, const str
     if (call->setup == CURLE_OK && curl_multi_add_handle(http->multi, call->easy) != CURLM_OK)
         call->setup = CURLE_FAILED_INIT;
     timer_start(http->loop, &call->stall_timer, call->setup == CURLE_OK ? call->stall_ms * NS_PER_MS : 0);
+    timer_start(http->loop, &call->nudge_timer, NUDGE_MS * NS_PER_MS);
 }
 
 void transfer_resume(struct http_transfer *transfer)
@@ -389,6 +406,7 @@ void transfer_stop(struct http_transfer *transfer)
     struct curl_call *call = transfer->call;
     call->declined = true;
     timer_stop(&call->stall_timer);
+    timer_stop(&call->nudge_timer);
     curl_multi_remove_handle(call->http->multi, call->easy);
     curl_easy_cleanup(call->easy);
     curl_slist_free_all(call->headers);

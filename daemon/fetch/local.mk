@@ -25,12 +25,17 @@ libdaemon_a_SOURCES += \
 	%D%/vote.c %D%/vote.h
 
 SCENARIO_TOOLS += tests/scenario/tools/reader
-tests_scenario_tools_reader_SOURCES = tests/scenario/tools/reader.c
+tests_scenario_tools_reader_SOURCES = tests/scenario/tools/reader.c tests/scenario/tools/reader_errors.c \
+	tests/scenario/tools/reader_errors.h
+tests_scenario_tools_reader_LDFLAGS = $(AM_LDFLAGS) \
+	-Wl,--wrap=pread,--wrap=pread64,--wrap=pwrite,--wrap=pwrite64,--wrap=ZSTD_createDCtx
 tests_scenario_tools_reader_LDADD = $(DAEMON_LIBS)
 EXTRA_DIST += tests/scenario/harness/link.py tests/scenario/harness/reader.py tests/scenario/harness/reading.py \
 	tests/scenario/harness/quarry.py tests/scenario/harness/scripted.py
 SCENARIO_TESTS += tests/scenario/test_planning.py tests/scenario/test_redirects.py tests/scenario/test_replies.py \
 	tests/scenario/test_disk_cache.py tests/scenario/test_growing.py tests/scenario/test_origins.py tests/scenario/test_versions.py
+SCENARIO_TESTS += tests/scenario/test_identity.py tests/scenario/test_fetch_errors.py
+EXTRA_DIST += tests/fixtures/cache-0.1.0
 CONCURRENT_TESTS += tests/scenario/test_versions.py
 BENCHES += tests/bench/slow_link.py
 EXTRA_DIST += tests/bench/slow_link.py

@@ -158,7 +158,7 @@ struct origin_status origin_status(const struct origin *origin)
         .bytes_fetched = origin->bytes_fetched,
         .cache_bytes = origin->is_local ? 0 : store_file_bytes(origin->fetcher->store, origin->file_key),
         .version = origin->version,
-        .adopted = origin->version ? origin->adopted : NULL,
+        .adopted = origin->version || origin->is_dormant ? origin->adopted : NULL,
     };
 }
 
@@ -167,8 +167,9 @@ struct origin_status origin_status(const struct origin *origin)
 void origin_want_check(struct origin *origin)
 {
     origin->wants_check = true;
-    if (origin->is_checking || !origin->is_open)
+    if (origin->is_checking || !origin->is_open || origin->is_dormant)
         return;
+    /* One that is unlisted stays so, and asks again once the store is. */
     list_enter(&origin->fetcher->unchecked, &origin->wait_link);
     fetcher_wake(origin->fetcher);
 }
@@ -212,6 +213,7 @@ void origin_init(struct origin *origin, struct fetcher *fetcher, const struct or
 {
     origin->fetcher = fetcher;
     origin->is_open = true;
+    origin->is_dormant = options->is_dormant;
     origin->is_manual = options->is_manual;
     origin->must_store = options->must_store;
     origin->entry = (options->entry ? hash_bytes(0, options->entry, strlen(options->entry)) : 0) | 1;

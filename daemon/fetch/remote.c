@@ -86,9 +86,8 @@ static void find_fallback(struct remote *remote)
 {
     struct origin *origin = &remote->origin;
     struct label_record record;
-    if (!label_find(origin->fetcher->store, origin->file_key, origin->entry, origin->is_manual, &record))
-        return;
-    remote->fallback = origin_version_of(origin, record.identity, &record.stamp);
+    if (label_find(origin->fetcher->store, origin->file_key, origin->entry, origin->is_manual, &record))
+        remote->fallback = origin_version_of(origin, record.identity, &record.stamp);
     version_assign(&origin->adopted, remote->fallback);
 }
 
@@ -277,11 +276,15 @@ struct origin *remote_open(struct fetcher *fetcher, const struct origin_options 
 
 void remote_start(struct remote *remote)
 {
-    list_remove(&remote->origin.wait_link);
+    struct origin *origin = &remote->origin;
+    list_remove(&origin->wait_link);
+    version_assign(&remote->fallback, NULL);
     find_fallback(remote);
-    if (remote->fallback)
-        timer_start(remote->origin.fetcher->loop, &remote->patience_timer, retries_ns(remote, PATIENCE));
-    origin_want_check(&remote->origin);
+    if (remote->fallback && origin->is_dormant)
+        origin_announce(origin);
+    else if (remote->fallback)
+        timer_start(origin->fetcher->loop, &remote->patience_timer, retries_ns(remote, PATIENCE));
+    origin_want_check(origin);
 }
 
 void remote_close(struct remote *remote)

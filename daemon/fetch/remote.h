@@ -66,7 +66,7 @@ static inline struct remote *remote_of(struct origin *origin)
 }
 
 struct origin *remote_open(struct fetcher *fetcher, const struct origin_options *options);
-/* Once the store is listed. */
+/* Once the store is listed, and again if it has been dormant. */
 void remote_start(struct remote *remote);
 /* Free its requests first. */
 void remote_close(struct remote *remote);

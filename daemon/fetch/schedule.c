@@ -144,6 +144,22 @@ static bool has_free_connection(const struct remote *remote, unsigned tier, bool
     return remote->host->request_count < most && !is_over_limit(remote, is_probe);
 }
 
+/* A config entry with nothing in flight on a host goes first there, whatever the tiers, or a world of a thousand files
+ * would keep its neighbours waiting until it had opened them all. */
+static bool is_owed_a_turn(const struct remote *remote)
+{
+    LIST_EACH (request, &remote->host->requests, struct http_request, host_link)
+        if (request->remote->origin.entry == remote->origin.entry)
+            return false;
+    return remote->host->request_count && !remote->is_silent;
+}
+
+static bool read_is_owed_a_turn(const struct version *version, unsigned tier)
+{
+    return !version_is_local(version) && !version->is_gone && !is_bulk(version->fetcher, tier) &&
+           is_owed_a_turn(remote_of(version->origin));
+}
+
 /* A whole file would have to start again, so it gives way only when nobody has a use for it. */
 static bool may_be_interrupted(const struct http_request *request)
 {
@@ -213,7 +229,7 @@ static bool may_request(const struct version *version, unsigned tier)
         bool counts = request->remote == remote || (!request->remote->is_silent && now_ns < silent_from_ns(request));
         ahead_bytes += counts && request->tier <= tier ? request->awaited_bytes : 0;
     }
-    if (ahead_bytes >= gauge_window_bytes(&remote->host->gauge)) {
+    if (ahead_bytes >= gauge_window_bytes(&remote->host->gauge) && !read_is_owed_a_turn(version, tier)) {
         wake_after(version->fetcher, host_silence_ns(remote->host));
         return false;
     }
@@ -241,13 +257,20 @@ static struct plan_limits limits_for(const struct remote *remote)
 static struct version *most_urgent(struct fetcher *fetcher)
 {
     struct pending_read *best = NULL;
+    bool best_is_owed = false;
     LIST_EACH (version, &fetcher->queued, struct version, queued_link) {
         struct pending_read *first = plan_first(version);
-        if (!first)
+        if (!first) {
             list_remove(&version->queued_link);
-        else if ((!best || first->queue_place.key < best->queue_place.key) &&
-                 (version_is_local(version) ? local_may_read(fetcher) : may_request(version, pending_tier(first))))
+            continue;
+        }
+        bool is_owed = read_is_owed_a_turn(version, pending_tier(first));
+        bool is_better = !best || (is_owed == best_is_owed ? first->queue_place.key < best->queue_place.key : is_owed);
+        if (is_better &&
+            (version_is_local(version) ? local_may_read(fetcher) : may_request(version, pending_tier(first)))) {
             best = first;
+            best_is_owed = is_owed;
+        }
     }
     return best ? best->version : NULL;
 }
@@ -286,9 +309,12 @@ void schedule_requests(struct fetcher *fetcher)
     LIST_EACH (origin, &fetcher->unchecked, struct origin, wait_link) {
         if (origin->is_local)
             local_check(origin);
-        else
+        else if (is_owed_a_turn(remote_of(origin)))
             start_probe(remote_of(origin));
     }
+    LIST_EACH (origin, &fetcher->unchecked, struct origin, wait_link)
+        if (!origin->is_local)
+            start_probe(remote_of(origin));
     for (struct version *version; (version = most_urgent(fetcher));) {
         if (version_is_local(version))
             local_read(version);

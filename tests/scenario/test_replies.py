@@ -312,6 +312,17 @@ class Versions(Reading):
         self.assertIn("web page", reader.check())
         self.assertEqual(reader.status().identity, before)
 
+    def test_a_dormant_origin_knows_its_cache_and_asks_nothing_until_it_is_woken(self):
+        origin = self.scripted()
+        with self.visit(origin.url()) as reader:
+            self.assert_comes_to_read(reader, [(0, PROBE_BYTES)])
+        origin.requests.clear()
+        with self.visit(origin.url(), dormant=1) as reader:
+            wait_until(lambda: reader.stored()[0] == PROBE_BYTES)
+            self.assertEqual((reader.check(), reader.status().state, origin.requests), ("", "opening", []))
+            reader.process.tell("wake")
+            self.assert_comes_to_read(reader, ONE_RANGE)
+
     def test_a_check_is_a_get_that_brings_no_bytes(self):
         origin = self.served()
         self.assertEqual(self.reader(origin.url("file")).check(), "")

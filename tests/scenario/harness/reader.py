@@ -36,6 +36,16 @@ class Reader:
         self.process.tell("check")
         return self.process.line().partition(" ")[2]
 
+    def fail(self, kind, count):
+        """Has the next `count` calls of that kind fail: see tools/reader_errors.h."""
+        self.process.tell(f"fail {kind} {count}")
+        self.status()
+
+    def stored(self):
+        """How many of the adopted version's bytes are on disk, and how many packs were found damaged."""
+        self.process.tell("stored")
+        return tuple(map(int, self.process.line().split()[1:]))
+
     def start(self, ranges, tier=0, command="read"):
         """`ranges` holds half-open (start, end) pairs, each with a start of its own."""
         self.process.tell(" ".join(f"{command} {tier} {start} {end - start}" for start, end in ranges))

@@ -1,7 +1,7 @@
 """What the tests of the fetcher on its own share."""
 import random
 
-from . import Scenario
+from . import Scenario, wait_until
 from .reader import Reader
 from .scripted import Scripted
 
@@ -33,6 +33,10 @@ class Reading(Scenario):
             reader.reaches(state)
         return reader
 
+    def visit(self, location, **settings):
+        """A Reader to enter, whose cache is that of every other visit."""
+        return Reader(self.folder, location, **settings)
+
     def served(self, **options):
         """An Nginx with DATA as "file"."""
         (self.folder / "file").write_bytes(DATA)
@@ -42,6 +46,11 @@ class Reading(Scenario):
         for (start, end), result in zip(ranges, reader.read(ranges, **options)):
             self.assertIsInstance(result, bytes, result)
             self.assertTrue(result == data[start:end], f"wrong bytes at {start}")
+
+    def assert_comes_to_read(self, reader, ranges, data=DATA):
+        """Allows for a swap of versions on the way, and for no wrong byte."""
+        wait_until(lambda: reader.reaches("ready") and all(isinstance(each, bytes) for each in reader.read(ranges)))
+        self.assert_reads(reader, ranges, data)
 
     def assert_apart(self, ranges):
         for before, after in zip(ranges, ranges[1:]):

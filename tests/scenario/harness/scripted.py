@@ -38,6 +38,7 @@ class Reply:
     body: bytes = b""
     framing: str = "length"  # or "chunked", or "close"
     cut_after: int = None  # bytes of the body, after which the connection is closed
+    is_silent: bool = False  # not even the headers come before Scripted.release()
     wait_after: int = None  # bytes of the body, after which the rest waits for Scripted.release()
 
     def become(self, status, **headers):
@@ -87,6 +88,8 @@ class Scripted:
     def _answer(self, handler):
         ranges = [(int(first), min(int(last) + 1, len(self.data)))
                   for first, last in re.findall(r"(\d+)-(\d+)", handler.headers.get("Range", ""))]
+        if handler.headers.get("Range") == "bytes=-1":
+            ranges = [(len(self.data) - 1, len(self.data))]
         with self._lock:
             request = Request(len(self.requests) + 1, handler.command, handler.path, handler.headers, ranges,
                               self._connections.index(handler.connection), time.monotonic())
@@ -105,6 +108,8 @@ class Scripted:
         return reply
 
     def _send(self, handler, reply):
+        if reply.is_silent:
+            self._released.wait()
         framing = {"length": {"Content-Length": len(reply.body)}, "chunked": {"Transfer-Encoding": "chunked"},
                    "close": {"Connection": "close"}}[reply.framing]
         lines = "".join(f"{name}: {value}\r\n" for name, value in {**framing, **reply.headers}.items())

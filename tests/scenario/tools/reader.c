@@ -4,8 +4,12 @@
  *
  * Each line of input holds commands, which all start in one turn of the loop:
  *
- *     read TIER OFFSET LENGTH     answered by "done OFFSET HEX", "unavailable OFFSET WHY" or "failed OFFSET WHY"
+ *     read TIER OFFSET LENGTH     answered by "done OFFSET HEX", "unavailable OFFSET WHY" or "failed OFFSET WHY";
+ *                                 the last is "transient OFFSET WHY" if the error is
  *     store TIER OFFSET LENGTH    the same without a buffer
+ *     fail KIND COUNT             see reader_errors.h; it needs without_uring=1
+ *     stored                      answered by "stored BYTES DAMAGED"
+ *     wake                        an origin that was opened with dormant=1
  *     cancel                      every read
  *     check                       answered by "checked ERROR"
  *     status                      answered by "status STATE IDENTITY SIZE ERROR" */
@@ -16,11 +20,13 @@
 
 #include "base/vector.h"
 #include "fetch/fetch.h"
+#include "reader_errors.h"
 
 struct reader {
     struct watch input;
     VECTOR(char) line;
     bool has_ended;
+    struct fetcher *fetcher;
     struct origin *origin;
     struct origin_listener listener;
     struct origin_check check;
@@ -43,7 +49,8 @@ static void forget(struct one_read *one)
 static void print_read(struct fetch_read *read, enum fetch_result result, const struct error *error)
 {
     static const char *const results[] = {"done", "unavailable", "failed"};
-    printf("%s %" PRIu64 " %s", results[result], read->offset, error ? error->text : "");
+    printf("%s %" PRIu64 " %s", result == FETCH_FAILED && error->is_transient ? "transient" : results[result],
+           read->offset, error ? error->text : "");
     const uint8_t *bytes = read->buffer;
     for (size_t i = 0; bytes && !error && i < read->length; i++) {
         putchar_unlocked("0123456789abcdef"[bytes[i] >> 4]);
@@ -93,6 +100,15 @@ static void obey(struct reader *reader, char *words)
             print_status(reader);
         } else if (strcmp(command, "check") == 0) {
             origin_check(reader->origin, &reader->check);
+        } else if (strcmp(command, "fail") == 0) {
+            const char *kind = strtok_r(NULL, " ", &words);
+            errors_plan(kind, strtol(words, &words, 10));
+        } else if (strcmp(command, "stored") == 0) {
+            const struct version *adopted = origin_status(reader->origin).adopted;
+            printf("stored %" PRIu64 " %" PRIu64 "\n", adopted ? version_status(adopted).stored_bytes : 0,
+                   fetcher_status(reader->fetcher).cache_damaged);
+        } else if (strcmp(command, "wake") == 0) {
+            origin_wake(reader->origin);
         } else if (strcmp(command, "cancel") == 0) {
             LIST_EACH (one, &reader->reads, struct one_read, link)
                 forget(one);
@@ -137,19 +153,20 @@ int main(int count, char **arguments)
         return 2;
     signal(SIGPIPE, SIG_IGN);
     char **settings = arguments + 2;
+    errors_plan("read", (long)number(settings, "failing_reads"));
     const char *header = setting(settings, "header");
     struct fetcher_options options = {.bandwidth_bytes_per_s = number(settings, "bandwidth"),
                                       .connections = (unsigned)number(settings, "connections"),
                                       .stall_ms = number(settings, "stall_ms"),
                                       .retry_ms = number(settings, "retry_ms"),
                                       .first_bulk_tier = 5,
+                                      .without_uring = number(settings, "without_uring"),
                                       .cache_dir = setting(settings, "cache_dir"),
                                       .cache_bytes = number(settings, "cache_bytes")};
     struct origin_options origin_options = {.location = arguments[1],
                                             .headers = &header,
                                             .header_count = header != NULL,
-                                            .entry = setting(settings, "entry"),
-                                            .must_store = number(settings, "must_store"),
+                                            .is_dormant = number(settings, "dormant"),
                                             .ca_file = setting(settings, "ca_file"),
                                             .proxy = setting(settings, "proxy")};
     struct reader reader = {.input = {STDIN_FILENO, take_input}, .listener.changed = adopt, .check.done = print_check};
@@ -161,6 +178,7 @@ int main(int count, char **arguments)
         fprintf(stderr, "%s\n", error.text);
         return 1;
     }
+    reader.fetcher = fetcher;
     reader.origin = origin_open(fetcher, &origin_options, &reader.listener);
     while (!reader.has_ended) {
         loop_turn(loop, -1);
