@@ -75,6 +75,7 @@ struct origin_options {
     const char *ca_file;        /* NULL for the system's */
     const char *proxy;          /* NULL for the environment's, "" for none */
     uint64_t check_interval_ms; /* 0 for never */
+    const char *world;          /* worlds take turns at a host's connections, however many files each has */
     /* Names the config entry, the same in every run. A renewed token looks just like another tenant's, so what is
      * fetched with a secret is cached for its entry alone. Entries of one origin_path_hash() need different names. */
     const char *entry;

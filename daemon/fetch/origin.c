@@ -209,6 +209,11 @@ void origin_check_cancel(struct origin_check *check)
 
 /* ---- Lifetime ---- */
 
+static uint64_t hash_of_name(const char *name)
+{
+    return (name ? hash_bytes(0, name, strlen(name)) : 0) | 1;
+}
+
 void origin_init(struct origin *origin, struct fetcher *fetcher, const struct origin_options *options)
 {
     origin->fetcher = fetcher;
@@ -216,7 +221,8 @@ void origin_init(struct origin *origin, struct fetcher *fetcher, const struct or
     origin->is_dormant = options->is_dormant;
     origin->is_manual = options->is_manual;
     origin->must_store = options->must_store;
-    origin->entry = (options->entry ? hash_bytes(0, options->entry, strlen(options->entry)) : 0) | 1;
+    origin->world = hash_of_name(options->world);
+    origin->entry = hash_of_name(options->entry);
     origin->check_interval_ms = options->check_interval_ms;
     origin->check_timer.fire = check_when_due;
     struct list *lists[] = {&origin->versions,   &origin->told,           &origin->untold,

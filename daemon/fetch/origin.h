@@ -10,8 +10,8 @@ struct origin {
     uint64_t options_key; /* in the fetcher's `origins` */
     char *name;
     bool is_open, is_dormant, is_local, is_manual, must_store;
-    uint64_t entry;    /* a hash of its name; never 0 */
-    uint64_t file_key; /* in the disk cache */
+    uint64_t world, entry; /* hashes of their names; never 0 */
+    uint64_t file_key;     /* in the disk cache */
     uint64_t check_interval_ms, bytes_fetched;
 
     struct version *version; /* the newest */

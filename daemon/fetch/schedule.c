@@ -144,12 +144,12 @@ static bool has_free_connection(const struct remote *remote, unsigned tier, bool
     return remote->host->request_count < most && !is_over_limit(remote, is_probe);
 }
 
-/* A config entry with nothing in flight on a host goes first there, whatever the tiers, or a world of a thousand files
+/* A world with nothing in flight on a host goes first there, whatever the tiers, or one of a thousand files
  * would keep its neighbours waiting until it had opened them all. */
 static bool is_owed_a_turn(const struct remote *remote)
 {
     LIST_EACH (request, &remote->host->requests, struct http_request, host_link)
-        if (request->remote->origin.entry == remote->origin.entry)
+        if (request->remote->origin.world == remote->origin.world)
             return false;
     return remote->host->request_count && !remote->is_silent;
 }
