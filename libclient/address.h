@@ -1,4 +1,6 @@
-/* Finding the daemon's socket. */
+/* Finding the daemon's socket.
+ *
+ * The caller owns the descriptor. No state, so any thread. */
 #ifndef LIBCLIENT_ADDRESS_H
 #define LIBCLIENT_ADDRESS_H
 

@@ -1,4 +1,6 @@
-/* Whole messages over a socket that never blocks. */
+/* Whole messages over a socket that never blocks.
+ *
+ * A channel owns its socket and buffers. The client's thread only. */
 #ifndef LIBCLIENT_CHANNEL_H
 #define LIBCLIENT_CHANNEL_H
 

@@ -1,4 +1,6 @@
-/* A private daemon, which the client starts and which exits when their connection closes. */
+/* A private daemon, which the client starts and which exits when their connection closes.
+ *
+ * The client owns the process and the two paths. The client's thread only. */
 #ifndef LIBCLIENT_CHILD_H
 #define LIBCLIENT_CHILD_H
 

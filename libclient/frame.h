@@ -1,4 +1,5 @@
-/* What the library keeps behind a public frame. It does not change while the frame is held. */
+/* What the library keeps behind a public frame. It does not change while the frame is held, so any thread may read it
+ * then. Its view owns it. */
 #ifndef LIBCLIENT_FRAME_H
 #define LIBCLIENT_FRAME_H
 

@@ -63,7 +63,7 @@ struct arena *arena_new(uint64_t budget_bytes, struct error *error)
         arena_free(arena);
         return NULL;
     }
-    runs_add(&arena->fresh, (struct run){arena->page_bytes, arena->address_bytes - arena->page_bytes});
+    runs_add(&arena->fresh, (struct arena_run){arena->page_bytes, arena->address_bytes - arena->page_bytes});
     return arena;
 }
 
@@ -82,7 +82,7 @@ void arena_free(struct arena *arena)
     free(arena);
 }
 
-static void punch(const struct arena *arena, struct run run)
+static void punch(const struct arena *arena, struct arena_run run)
 {
     fallocate(arena->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)run.offset, (off_t)run.bytes);
 }
@@ -105,7 +105,7 @@ bool arena_allot(struct arena *arena, uint64_t bytes, struct allotment *allotmen
     arena->used_bytes += allotment->run.bytes;
     while (arena->touched.bytes && arena_resident_bytes(arena) > arena->budget_bytes) {
         uint64_t excess_bytes = arena_round(arena, arena_resident_bytes(arena) - arena->budget_bytes);
-        struct run scrap = runs_take_scrap(&arena->touched, excess_bytes);
+        struct arena_run scrap = runs_take_scrap(&arena->touched, excess_bytes);
         arena->punching_bytes += scrap.bytes;
         VECTOR_PUSH(&allotment->punches, scrap);
     }
@@ -116,7 +116,7 @@ bool arena_prepare(const struct arena *arena, const struct allotment *allotment)
 {
     VECTOR_EACH (run, &allotment->punches)
         punch(arena, *run);
-    const struct run run = allotment->run;
+    const struct arena_run run = allotment->run;
     for (uint64_t done = 0; allotment->is_fresh && done < run.bytes; done += POPULATE_STEP_BYTES) {
         if (done)
             cpu_offer_core();
@@ -138,7 +138,7 @@ void arena_settle(struct arena *arena, struct allotment *allotment)
     allotment->is_fresh = false;
 }
 
-void arena_release(struct arena *arena, struct run run)
+void arena_release(struct arena *arena, struct arena_run run)
 {
     if (!run.bytes)
         return;
@@ -150,21 +150,21 @@ void arena_release(struct arena *arena, struct run run)
 void arena_trim(struct arena *arena, uint64_t bytes)
 {
     while (arena->touched.bytes && bytes >= arena->page_bytes) {
-        struct run run = runs_take_scrap(&arena->touched, bytes & ~(arena->page_bytes - 1));
+        struct arena_run run = runs_take_scrap(&arena->touched, bytes & ~(arena->page_bytes - 1));
         punch(arena, run);
         runs_add(&arena->fresh, run);
         bytes -= run.bytes;
     }
 }
 
-void arena_validate(const struct arena *arena, const struct run *used, size_t used_count)
+void arena_validate(const struct arena *arena, const struct arena_run *used, size_t used_count)
 {
     runs_validate(&arena->touched);
     runs_validate(&arena->fresh);
     uint64_t page_bytes = arena->page_bytes;
     assert(page_bytes + arena_resident_bytes(arena) + arena->fresh.bytes + arena->punching_bytes ==
            arena->address_bytes);
-    VECTOR(struct run) all = {0};
+    VECTOR(struct arena_run) all = {0};
     uint64_t used_bytes = 0;
     for (size_t i = 0; i < used_count; i++) {
         used_bytes += used[i].bytes;
@@ -181,7 +181,7 @@ void arena_validate(const struct arena *arena, const struct run *used, size_t us
     sort_by_high_half(order, all.count);
     uint64_t end = page_bytes;
     for (size_t i = 0; i < all.count; i++) {
-        struct run run = all.items[(uint32_t)order[i]];
+        struct arena_run run = all.items[(uint32_t)order[i]];
         assert(run.offset >= end && run.bytes && (run.offset | run.bytes) % page_bytes == 0);
         end = run.offset + run.bytes;
     }

@@ -21,9 +21,9 @@ struct arena {
 
 /* A run that has been found, and the page work that is left to do before it is written. */
 struct allotment {
-    struct run run; /* never at offset 0 */
+    struct arena_run run; /* never at offset 0 */
     bool is_fresh;
-    VECTOR(struct run) punches;
+    VECTOR(struct arena_run) punches;
 };
 
 struct arena *arena_new(uint64_t budget_bytes, struct error *error);
@@ -54,14 +54,14 @@ bool arena_prepare(const struct arena *arena, const struct allotment *allotment)
 void arena_settle(struct arena *arena, struct allotment *allotment);
 
 /* Takes an empty run. */
-void arena_release(struct arena *arena, struct run run);
+void arena_release(struct arena *arena, struct arena_run run);
 
 /* Gives up to `bytes` of free pages back to the system. */
 void arena_trim(struct arena *arena, uint64_t bytes);
 
 /* Asserts that the free runs are in order and add up, and that with `used`, which are all the runs that callers have,
  * they never overlap and lose no address. */
-void arena_validate(const struct arena *arena, const struct run *used, size_t used_count);
+void arena_validate(const struct arena *arena, const struct arena_run *used, size_t used_count);
 
 /* A memfd of a size that nobody can change, so that whoever maps it cannot be sent SIGBUS. -1 with errno set. */
 int sealed_memory(const char *name, uint64_t bytes);

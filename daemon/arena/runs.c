@@ -14,10 +14,10 @@ static size_t first_after(const struct runs *runs, uint64_t offset)
     return low;
 }
 
-void runs_add(struct runs *runs, struct run run)
+void runs_add(struct runs *runs, struct arena_run run)
 {
     VECTOR_RESERVE(&runs->list, runs->list.count + 1);
-    struct run *items = runs->list.items;
+    struct arena_run *items = runs->list.items;
     size_t at = first_after(runs, run.offset);
     assert(at == runs->list.count || run.offset + run.bytes <= items[at].offset);
     assert(at == 0 || items[at - 1].offset + items[at - 1].bytes <= run.offset);
@@ -35,20 +35,20 @@ void runs_add(struct runs *runs, struct run run)
     runs->list.count++;
 }
 
-static struct run *shortest_with(const struct runs *runs, uint64_t bytes)
+static struct arena_run *shortest_with(const struct runs *runs, uint64_t bytes)
 {
-    struct run *best = NULL;
+    struct arena_run *best = NULL;
     VECTOR_EACH (run, &runs->list)
         if (run->bytes >= bytes && (!best || run->bytes < best->bytes))
             best = run;
     return best;
 }
 
-static struct run cut(struct runs *runs, struct run *from, uint64_t bytes)
+static struct arena_run cut(struct runs *runs, struct arena_run *from, uint64_t bytes)
 {
     if (!from)
-        return (struct run){0};
-    struct run taken = {from->offset, min_u64(bytes, from->bytes)};
+        return (struct arena_run){0};
+    struct arena_run taken = {from->offset, min_u64(bytes, from->bytes)};
     from->offset += taken.bytes;
     from->bytes -= taken.bytes;
     runs->bytes -= taken.bytes;
@@ -58,12 +58,12 @@ static struct run cut(struct runs *runs, struct run *from, uint64_t bytes)
     return taken;
 }
 
-struct run runs_take(struct runs *runs, uint64_t bytes)
+struct arena_run runs_take(struct runs *runs, uint64_t bytes)
 {
     return cut(runs, shortest_with(runs, bytes), bytes);
 }
 
-struct run runs_take_scrap(struct runs *runs, uint64_t bytes)
+struct arena_run runs_take_scrap(struct runs *runs, uint64_t bytes)
 {
     return cut(runs, shortest_with(runs, 1), bytes);
 }

@@ -32,7 +32,7 @@ enum {
 struct peer {
     struct peer_set *set;
     struct list link;
-    struct wire wire;
+    struct peer_wire wire;
     struct watch socket_watch, wake_watch; /* the second has no descriptor until the client is greeted */
     uint32_t events;
     bool may_administer;

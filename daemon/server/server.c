@@ -34,7 +34,7 @@ void server_decline(int fd, const struct error *error)
 {
     struct error_reply reply = {.result = WC_ERROR_FAILED};
     text_to_utf8(reply.message, sizeof reply.message, error->text, strlen(error->text));
-    struct wire wire;
+    struct peer_wire wire;
     wire_open(&wire, fd);
     wire_send(&wire, (struct message_header){MESSAGE_REFUSED, 0, sizeof reply}, &reply, NULL, 0);
     wire_close(&wire);

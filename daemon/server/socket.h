@@ -1,4 +1,6 @@
-/* The listening socket's file. */
+/* The listening socket's file.
+ *
+ * The caller owns the descriptor. The main thread, before the loop runs. */
 #ifndef SERVER_SOCKET_H
 #define SERVER_SOCKET_H
 

@@ -16,9 +16,9 @@ struct outgoing {
     char bytes[];
 };
 
-void wire_open(struct wire *wire, int fd)
+void wire_open(struct peer_wire *wire, int fd)
 {
-    *wire = (struct wire){.fd = fd};
+    *wire = (struct peer_wire){.fd = fd};
     list_init(&wire->outgoing);
 }
 
@@ -28,7 +28,7 @@ static void close_fds(struct outgoing *message)
         close(message->fds[--message->fd_count]);
 }
 
-static void outgoing_free(struct wire *wire, struct outgoing *message)
+static void outgoing_free(struct peer_wire *wire, struct outgoing *message)
 {
     close_fds(message);
     wire->outgoing_count--;
@@ -37,7 +37,7 @@ static void outgoing_free(struct wire *wire, struct outgoing *message)
     free(message);
 }
 
-void wire_close(struct wire *wire)
+void wire_close(struct peer_wire *wire)
 {
     LIST_EACH (message, &wire->outgoing, struct outgoing, link)
         outgoing_free(wire, message);
@@ -46,7 +46,7 @@ void wire_close(struct wire *wire)
 }
 
 /* Reads the part of the message from byte `start` up to `end`, which lies at `bytes`. */
-static bool receive_part(struct wire *wire, void *bytes, size_t start, size_t end)
+static bool receive_part(struct peer_wire *wire, void *bytes, size_t start, size_t end)
 {
     while (wire->received_bytes < end) {
         ssize_t count =
@@ -60,7 +60,7 @@ static bool receive_part(struct wire *wire, void *bytes, size_t start, size_t en
     return true;
 }
 
-char *wire_receive(struct wire *wire)
+char *wire_receive(struct peer_wire *wire)
 {
     size_t header_bytes = sizeof wire->header;
     if (wire->is_broken || !receive_part(wire, &wire->header, 0, header_bytes))
@@ -78,7 +78,7 @@ char *wire_receive(struct wire *wire)
     return body;
 }
 
-static bool send_some(struct wire *wire, struct outgoing *message)
+static bool send_some(struct peer_wire *wire, struct outgoing *message)
 {
     union {
         struct cmsghdr header;
@@ -105,7 +105,7 @@ static bool send_some(struct wire *wire, struct outgoing *message)
     return message->sent_bytes == message->length;
 }
 
-void wire_flush(struct wire *wire)
+void wire_flush(struct peer_wire *wire)
 {
     LIST_EACH (message, &wire->outgoing, struct outgoing, link) {
         if (wire->is_broken || !send_some(wire, message))
@@ -114,7 +114,7 @@ void wire_flush(struct wire *wire)
     }
 }
 
-void wire_send(struct wire *wire, struct message_header header, const void *body, const int *fds, size_t fd_count)
+void wire_send(struct peer_wire *wire, struct message_header header, const void *body, const int *fds, size_t fd_count)
 {
     size_t length = sizeof header + header.body_bytes;
     struct outgoing *message = memory_new(1, sizeof *message + length);

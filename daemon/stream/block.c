@@ -245,7 +245,7 @@ static void evict(struct block *block)
     arena_release(blocks->arena, block->run);
     contents_free(&block->contents);
     list_remove(&block->link);
-    block->run = (struct run){0};
+    block->run = (struct arena_run){0};
     block->presence = BLOCK_ABSENT;
 }
 
@@ -351,18 +351,18 @@ void block_pages_refused(struct block *block)
     back_off(block->table->blocks);
 }
 
-struct run blocks_allot_for_frame(struct blocks *blocks, uint64_t bytes)
+struct arena_run blocks_allot_for_frame(struct blocks *blocks, uint64_t bytes)
 {
     struct allotment allotment;
     if (!allot(blocks, (struct room){.arena_bytes = arena_round(blocks->arena, bytes)}, &allotment))
-        return (struct run){0};
+        return (struct arena_run){0};
     bool prepared = arena_prepare(blocks->arena, &allotment);
     arena_settle(blocks->arena, &allotment);
     if (prepared)
         return allotment.run;
     arena_release(blocks->arena, allotment.run);
     back_off(blocks);
-    return (struct run){0};
+    return (struct arena_run){0};
 }
 
 void blocks_shrink(struct blocks *blocks)

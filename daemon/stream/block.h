@@ -54,7 +54,7 @@ struct block {
     uint64_t stamp;      /* for whoever is walking blocks now */
     struct list link;    /* in `wanted` or `unwanted`, from when it has memory */
     uint64_t ticket;     /* taken when it joined `unwanted` */
-    struct run run;
+    struct arena_run run;
     struct contents contents; /* with those of the needs that it shows */
     uint32_t edition;         /* rises as the contents grow */
 
@@ -161,7 +161,7 @@ void block_discard(struct block *block);
  * and for a moment there is no room for any block. */
 void block_pages_refused(struct block *block);
 /* Finds memory for a frame, ready to be written. The run is empty when there is no room. */
-struct run blocks_allot_for_frame(struct blocks *blocks, uint64_t bytes);
+struct arena_run blocks_allot_for_frame(struct blocks *blocks, uint64_t bytes);
 
 /* Evicts what nobody wants until the rest is within the limits, or nothing more can go. */
 void blocks_shrink(struct blocks *blocks);

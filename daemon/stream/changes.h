@@ -1,4 +1,6 @@
-/* Which ids came and went, and which meshes grew, between a view's frames. The work grows with what changed. */
+/* Which ids came and went, and which meshes grew, between a view's frames. The work grows with what changed.
+ *
+ * The caller owns the lists and the map. The loop's thread only. */
 #ifndef STREAM_CHANGES_H
 #define STREAM_CHANGES_H
 

@@ -1,4 +1,6 @@
-/* What blocks add to frames, as whole sets of lists. */
+/* What blocks add to frames, as whole sets of lists.
+ *
+ * The caller owns them. One thread at a time. */
 #ifndef STREAM_CONTENTS_H
 #define STREAM_CONTENTS_H
 

@@ -1,3 +1,5 @@
+/* Each cell shows the finest LOD that is granted and whole. The LOD on show stands in until its successor is whole, and
+ * children replace their parent all at once, so a frame has neither a gap nor an overlap where detail changes. */
 #include "stream/draft.h"
 
 #include "base/hash.h"

@@ -1,5 +1,8 @@
 /* A frame before it is written: which blocks it shows, for which cells. Composing one picks, for every cell, the best
- * of what is granted and there. */
+ * of what is granted and there.
+ *
+ * The caller owns the draft. It holds no reference to its blocks, so publish it before anything is evicted. The loop's
+ * thread only. */
 #ifndef STREAM_DRAFT_H
 #define STREAM_DRAFT_H
 

@@ -1,4 +1,6 @@
-/* Lays a frame out as private/view_page.h describes it. */
+/* Lays a frame out as private/view_page.h describes it.
+ *
+ * It writes into a run that the caller has found, and owns nothing. The loop's thread only. */
 #ifndef STREAM_FRAME_WRITER_H
 #define STREAM_FRAME_WRITER_H
 

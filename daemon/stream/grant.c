@@ -359,7 +359,8 @@ void grant(struct stream *stream)
         wants_it_all |= (*view)->is_too_large && !(*view)->essentials_too_large && !(*view)->owner->rank &&
                         !(*view)->interest.options.max_bytes && !(*view)->request.asset_kind;
     }
-    /* Such a view is always exchanging detail, and the new has to be built while frames still hold the old. */
+    /* A view that wants more than there is keeps exchanging detail, and the new has to be built while frames still hold
+     * the old. So a part of the room stays free. */
     limits.detail_bytes -= wants_it_all ? limits.detail_bytes / 16 : 0;
 
     stream->stuck_frames_cost = !grant_all(stream, limits) && grant_in_turn(stream, limits);

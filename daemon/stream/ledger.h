@@ -1,5 +1,7 @@
 /* Adds up what a set of blocks costs, with their needs, counting each once. It keeps its marks in the blocks, so
- * starting one ends the one before. */
+ * starting one ends the one before.
+ *
+ * The stream owns its one ledger. The loop's thread only. */
 #ifndef STREAM_LEDGER_H
 #define STREAM_LEDGER_H
 

@@ -1,5 +1,7 @@
 /* The daemon's half of handing frames to one client. It keeps its own record of what it has handed over, so whatever
- * the client writes in the page can only cost that client its frames. */
+ * the client writes in the page can only cost that client its frames.
+ *
+ * The page is the view's. The loop's thread only. */
 #ifndef STREAM_MAILBOX_H
 #define STREAM_MAILBOX_H
 

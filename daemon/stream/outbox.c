@@ -57,7 +57,7 @@ static struct frame_part *part_hold(struct outbox *outbox, struct frame_part *la
         last->references++;
         return last;
     }
-    struct run run = blocks_allot_for_frame(outbox->blocks, bytes);
+    struct arena_run run = blocks_allot_for_frame(outbox->blocks, bytes);
     if (!run.bytes)
         return NULL;
     struct frame_part *part = NEW(struct frame_part);

@@ -1,4 +1,7 @@
-/* One view's frames: writing them into the arena, handing them over, and holding their blocks until they come back. */
+/* One view's frames: writing them into the arena, handing them over, and holding their blocks until they come back.
+ *
+ * The outbox owns its frames and their runs. Each frame holds one reference to every block that it shows. The loop's
+ * thread only. */
 #ifndef STREAM_OUTBOX_H
 #define STREAM_OUTBOX_H
 
@@ -8,13 +11,13 @@
 
 /* A scene or a list of images. Frames share one for as long as it stays the same. */
 struct frame_part {
-    struct run run;
+    struct arena_run run;
     uint64_t signature;
     unsigned references;
 };
 
 struct published {
-    struct run run;
+    struct arena_run run;
     struct frame_part *scene, *images; /* or NULL */
     VECTOR(struct block *) blocks;
     unsigned references;    /* by its slot, and as the latest */

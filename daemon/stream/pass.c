@@ -228,7 +228,8 @@ static void tidy(struct timer *timer)
 
 void stream_tidy_later(struct stream *stream)
 {
-    timer_start(stream->loop, &stream->tidy_timer, TIDY_DELAY_NS);
+    if (!timer_is_running(&stream->tidy_timer))
+        timer_start(stream->loop, &stream->tidy_timer, TIDY_DELAY_NS);
 }
 
 static void trim(struct timer *timer)
@@ -242,16 +243,14 @@ static void trim(struct timer *timer)
 static void evict_idle(struct timer *timer)
 {
     struct stream *stream = CONTAINER_OF(timer, struct stream, evict_timer);
-    uint64_t evicted = stream->blocks.evicted;
-    if (blocks_evict_idle(&stream->blocks, IDLE_TICKS))
+    if (blocks_evict_idle(&stream->blocks, IDLE_TICKS)) {
         timer_start(stream->loop, timer, 0);
-    else if (!stream->was_busy)
-        memory_trim_heap();
-    if (evicted != stream->blocks.evicted && stream->blocks.count > 2 * (size_t)LARGE_ENTRIES)
         stream_tidy_later(stream);
-    /* Free pages are worth keeping while blocks are being built: fresh ones cost more than filling them does. */
-    if (!stream->was_busy)
+    } else if (!stream->was_busy) {
+        /* Free pages are worth keeping while blocks are being built: fresh ones cost more than filling them does. */
         trim(&stream->trim_timer);
+        memory_trim_heap();
+    }
 }
 
 static void idle_tick(struct timer *timer)

@@ -10,9 +10,10 @@
 #define UNDERFOOT_M 16.0f
 #define NEARBY_M 150.0f
 
+/* Within a tier, nearer goes first. "Underfoot" and "nearby" are the distances above. */
 enum tier {
     TIER_URGENT,         /* a file's table and heads; collision that a query waits for */
-    TIER_UNDERFOOT,      /* collision at a focus */
+    TIER_UNDERFOOT,      /* collision at a focus; cells that an edit has changed */
     TIER_NEAR_ESSENTIAL, /* collision and coarsest levels nearby */
     TIER_NEAR_DETAIL,    /* finer levels nearby, and assets */
     TIER_IMAGES,

@@ -1,5 +1,5 @@
 /* How a box lies to a view's foci. During a walk down a hierarchy it narrows the foci box by box, so that hundreds of
- * them cost little more than one. Pure. */
+ * them cost little more than one. The caller owns it. One thread at a time. */
 #ifndef STREAM_REACH_H
 #define STREAM_REACH_H
 

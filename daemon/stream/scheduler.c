@@ -309,7 +309,8 @@ static void advance_work(struct scheduler *scheduler, struct block *block, struc
     }
 }
 
-/* Tasks start within their source's window, and end once more urgent ones have pushed them as far again past it. */
+/* A source's window is a third of cache.inputs, which bounds what its tasks fetch ahead and hold on the heap.
+ * Tasks start within it, and end once more urgent ones have pushed them as far again past it. */
 static void advance_block(struct scheduler *scheduler, struct block *block, struct shortage *shortage)
 {
     struct block_table *table = block->table;

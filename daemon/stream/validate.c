@@ -8,10 +8,10 @@
  * - The scheduler's queue holds only what was granted or is being probed, and what that needs. */
 #include "stream/state.h"
 
-typedef VECTOR(struct run) run_list;
+typedef VECTOR(struct arena_run) run_list;
 typedef VECTOR(struct block *) record_list;
 
-static void add_run(run_list *runs, struct run run)
+static void add_run(run_list *runs, struct arena_run run)
 {
     if (run.bytes)
         VECTOR_PUSH(runs, run);

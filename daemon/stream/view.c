@@ -54,7 +54,7 @@ static void drop_selection(struct view *view)
 {
     struct stream *stream = view->world->stream;
     view->owner->entry_count -= view->selection.entries.count;
-    if (selection_is_large(&view->selection) || selection_is_cut(&view->selection))
+    if (selection_is_large(&view->selection))
         stream_tidy_later(stream);
     view->probes.count = 0;
     view->is_granted = view->awaits_serving = false;

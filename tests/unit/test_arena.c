@@ -15,11 +15,11 @@ static struct arena *arena_of(uint64_t budget_bytes)
     return arena;
 }
 
-static struct run take(struct arena *arena, uint64_t bytes)
+static struct arena_run take(struct arena *arena, uint64_t bytes)
 {
     struct allotment allotment;
     if (!arena_allot(arena, bytes, &allotment))
-        return (struct run){0};
+        return (struct arena_run){0};
     assert_true(arena_prepare(arena, &allotment));
     arena_settle(arena, &allotment);
     return allotment.run;
@@ -36,12 +36,12 @@ static uint64_t pages_bytes(const struct arena *arena)
 TEST(random_use_keeps_runs_apart_and_pages_within_the_budget)
 {
     struct arena *arena = arena_of(8 * MIB);
-    struct run runs[64] = {0};
+    struct arena_run runs[64] = {0};
     uint64_t used_bytes = 0;
     uint64_t seed = 1;
     for (int step = 0; step < 3000; step++) {
         unsigned char mark = (unsigned char)random_below(&seed, COUNT_OF(runs));
-        struct run *run = &runs[mark];
+        struct arena_run *run = &runs[mark];
         for (uint64_t at = 0; at < run->bytes; at += arena->page_bytes)
             assert_int_equal(arena->bytes[run->offset + at], mark + 1);
         arena_release(arena, *run);
@@ -61,7 +61,7 @@ TEST(random_use_keeps_runs_apart_and_pages_within_the_budget)
 TEST(a_large_run_fits_among_small_ones_that_leave_no_gap_for_it)
 {
     struct arena *arena = arena_of(16 * MIB);
-    struct run runs[256];
+    struct arena_run runs[256];
     for (size_t i = 0; i < COUNT_OF(runs); i++)
         runs[i] = take(arena, 64 * KIB);
     for (size_t i = 0; i < COUNT_OF(runs); i += 2)
@@ -74,7 +74,7 @@ TEST(a_large_run_fits_among_small_ones_that_leave_no_gap_for_it)
 TEST(touched_pages_are_used_again_until_they_are_trimmed)
 {
     struct arena *arena = arena_of(16 * MIB);
-    struct run first = take(arena, MIB);
+    struct arena_run first = take(arena, MIB);
     assert_int_not_equal(first.offset, 0);
     arena_release(arena, first);
     assert_int_equal(take(arena, MIB / 2).offset, first.offset);
