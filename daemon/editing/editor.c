@@ -204,7 +204,8 @@ static void put_in_service(struct editor *editor, const struct save_write *write
     };
     assert(saved->is_whole || change.sequence >= editor->state->totals.sequence);
     if (saved->is_whole) {
-        if (editor->rules.kinds && memcmp(&editor->state->totals, &write->state->totals, sizeof write->state->totals))
+        if (editor->rules.kinds &&
+            memcmp(&editor->state->totals, &write->state->totals, sizeof write->state->totals) != 0)
             change.ground = change.objects = change.tiles = box_everywhere();
         editor->damage = editor->write_error = editor->read_error = (struct error){0};
         object_tree_clear(&editor->objects);
