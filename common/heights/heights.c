@@ -133,7 +133,8 @@ static size_t fill_pass(float *samples, uint32_t columns, uint32_t rows)
 bool heights_fill_voids(float *samples, uint32_t columns, uint32_t rows)
 {
     /* The first pass completes every row that has a known sample, so in the second every column has one. */
-    return fill_pass(samples, columns, rows) == 0 || fill_pass(samples, columns, rows) == 0;
+    size_t left = fill_pass(samples, columns, rows);
+    return left == 0 || fill_pass(samples, columns, rows) == 0;
 }
 
 void heights_spacing_of_degrees(const double degrees[2], double latitude_degrees, double spacing_m[2])

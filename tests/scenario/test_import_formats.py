@@ -2,8 +2,9 @@
 import json
 import math
 import struct
+import unittest
 
-from harness import drft, main
+from harness import drft, main, sanitized
 from harness.baked import bounds, facing, points_of
 from harness.models import Gltf, Importing, alone, box, png
 
@@ -331,6 +332,10 @@ class ThroughAssimp(Formats):
                          ("start", {"team": "red", "lives": 3, "speed": 0.1, "door": "north gate", "locked": True}))
         self.assert_close(marker.position, (1, 2, 3))
         self.assertEqual((len(world.finest()), len(world.regions[0].collision)), (2, 1))
+
+    @unittest.skipIf(sanitized(), "a sanitizer ends the process when memory is refused")
+    def test_a_count_that_the_file_cannot_hold_takes_no_memory(self):
+        self.assert_refused(self.write("model.off", "OFF\n900000000 1 0\n0 0 0\n3 0 0 0\n"), "the limit of 512 MiB")
 
     def test_a_scene_with_no_mesh_gets_none_made_up(self):
         text = collada(POINTS, nodes='<node id="start"><translate>1 2 3</translate></node>')

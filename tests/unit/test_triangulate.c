@@ -75,7 +75,7 @@ TEST(repeated_corners_and_spikes_add_no_area)
 static bool is_filled(uint64_t seed, int x, int y)
 {
     return x >= 0 && y >= 0 && x < GRID && y < GRID &&
-           (x + y == 0 || hash_number(seed, (uint64_t)(y * GRID + x)) % 100 < 62);
+           (x + y == 0 || hash_number(seed, (uint64_t)y * GRID + (uint64_t)x) % 100 < 62);
 }
 
 /* Floor plans: full of corners that line up, and of places where the outline touches itself. */
@@ -111,7 +111,7 @@ TEST(a_comb_of_many_thousand_teeth_is_within_the_limit)
     outline corners = {0};
     for (int i = teeth - 1; i >= 0; i--)
         for (int k = 0; k < 4; k++)
-            VECTOR_PUSH(&corners, (dvec3){2 * i + 2 - (k + 1) / 2, k < 2 ? 9 : 1, 0});
+            VECTOR_PUSH(&corners, (dvec3){2 * i + 2 - (k > 0) - (k > 2), k < 2 ? 9 : 1, 0});
     VECTOR_PUSH(&corners, (dvec3){0, 0, 0});
     VECTOR_PUSH(&corners, (dvec3){2 * teeth, 0, 0});
     assert_covers(&corners, 10.0 * teeth, (dvec3){0, 0, 1});

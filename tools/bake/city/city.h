@@ -11,7 +11,6 @@
 
 #include "bake/city/rules.h"
 #include "bake/progress.h"
-#include "base/vector.h"
 #include "drft/writer.h"
 
 bool city_build(const struct city_rules *rules, struct drft_writer *writer, struct progress *progress,

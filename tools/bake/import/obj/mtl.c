@@ -95,7 +95,7 @@ static bool read_map_option(struct mtl_file *file, char **line, struct mtl_map *
     };
     size_t which = 0, length = strcspn(*line, " \t");
     while (which < COUNT_OF(options) &&
-           (strlen(options[which]) != length || strncasecmp(*line, options[which], length)))
+           (strlen(options[which]) != length || strncasecmp(*line, options[which], length) != 0))
         which++;
     if (which == COUNT_OF(options))
         return false;
