@@ -197,8 +197,6 @@ static void cull_block(const struct culler *culler, const int32_t at[3], const w
               &verdict);
         verdict.unlike |= (unsigned)(!is_alike && tile->tile.shape) << side;
     }
-    if (culler->culling == CULL_NOTHING)
-        verdict = (struct verdict){.shown = ~0u};
     unsigned shown = verdict.shown & wanted & shape->sides;
     unsigned detailed = shown & (verdict.unlike | (culler->culling == CULL_AND_CLIP ? verdict.touched : 0));
     patch_list *patches = culler->patches;
@@ -222,7 +220,7 @@ static inline bool is_buried(const struct culler *culler, const wc_tile *block, 
     return is_walled_off(culler, block[-1], *block) && is_walled_off(culler, block[1], *block) &&
            is_walled_off(culler, block[-side], *block) && is_walled_off(culler, block[side], *block) &&
            is_walled_off(culler, block[-side * side], *block) && is_walled_off(culler, block[side * side], *block) &&
-           block->shape == WC_TILE_CUBE && culler->culling != CULL_NOTHING;
+           block->shape == WC_TILE_CUBE;
 }
 
 static unsigned outer_sides(int32_t at, int32_t last, int axis)

@@ -17,7 +17,6 @@ typedef VECTOR(struct patch) patch_list;
 enum culling {
     CULL_WHOLE_FACES, /* a face stays unless all of it is hidden */
     CULL_AND_CLIP,    /* only what shows of it stays */
-    CULL_NOTHING,     /* to compare with */
 };
 
 /* Adds those of a part. `origin` is where the grid's chunk lies, in tiles. */

@@ -66,8 +66,9 @@ int main(void)
     const struct noise *noises[] = {&land.ground.rolling, &land.ground.peaks};
     for (size_t n = 0; n < COUNT_OF(noises); n++) {
         double scalar_ns = noise_ns(noises[n], SIMD_SCALAR), vector_ns = noise_ns(noises[n], land.simd);
-        printf("%s noise, an octave at a place: scalar %.2f ns, %s %.2f ns: %.1f times (target 4)\n",
-               n ? "ridged" : "rolling", scalar_ns, simd_name(land.simd), vector_ns, scalar_ns / vector_ns);
+        printf("%s noise, an octave at a place: scalar %.2f ns, %s %.2f ns: %.1f times (target 4: %s)\n",
+               n ? "ridged" : "rolling", scalar_ns, simd_name(land.simd), vector_ns, scalar_ns / vector_ns,
+               scalar_ns >= 4 * vector_ns ? "met" : "MISSED");
     }
     printf("a chunk: %.2f ms at level 0, %.2f ms at level 3, %.2f ms for its obstacle map alone\n",
            chunk_ms(&land, library, 0), chunk_ms(&land, library, 3), chunk_ms(&land, library, -1));

@@ -3,3 +3,4 @@ libdaemon_a_SOURCES += \
 	%D%/source.c %D%/source.h
 
 SCENARIO_TESTS += tests/scenario/test_objects.py
+CONCURRENT_TESTS += tests/scenario/test_objects.py

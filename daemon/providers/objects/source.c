@@ -189,6 +189,7 @@ struct objects_task {
     struct objects_source *source;
     struct objects_key key;
     struct object_lease lease;
+    bool is_gathered;
     VECTOR(struct placed_object) part; /* its own objects, unless it is of a whole chunk */
     instance_batches batches;
     struct tree *tree;
@@ -228,13 +229,10 @@ static bool take_part(struct objects_task *task)
     return hash == task->key.hash;
 }
 
-static enum gathering gather(struct task *general, UNUSED uint32_t priority, struct error *error)
+static enum gathering take_objects(struct objects_task *task, struct error *error)
 {
-    struct objects_task *task = task_of(general);
     struct objects_source *source = task->source;
     const struct kinds *kinds = source->cache.kinds;
-    if (task->key.role == ROLE_MODELS || task->key.role == ROLE_IMAGE)
-        return GATHER_DONE;
     generated_task_stop_waiting(&task->generated);
     const struct object_group *chunk = chunk_of(source, task->key);
     bool is_part = task->key.path != WHOLE_CHUNK;
@@ -252,6 +250,16 @@ static enum gathering gather(struct task *general, UNUSED uint32_t priority, str
             return gather_absent(kinds->absences[kind], error);
     }
     return GATHER_DONE;
+}
+
+static enum gathering gather(struct task *general, UNUSED uint32_t priority, struct error *error)
+{
+    struct objects_task *task = task_of(general);
+    if (task->is_gathered || task->key.role == ROLE_MODELS || task->key.role == ROLE_IMAGE)
+        return GATHER_DONE;
+    enum gathering outcome = take_objects(task, error);
+    task->is_gathered = outcome == GATHER_DONE;
+    return outcome;
 }
 
 typedef VECTOR(struct shape_input) shape_list;
