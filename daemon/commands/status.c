@@ -83,7 +83,7 @@ static json_t *fetch_json(const struct fetcher *fetcher)
     struct fetcher_status status = fetcher_status(fetcher);
     json_t *fetch = json_pack("{so sb}", "cache_error", json_text(status.cache_error), "uring", status.uses_uring);
     set_count(fetch, "requests", status.requests);
-    set_count(fetch, "faults", status.faults);
+    set_count(fetch, "faults", status.errors);
     set_count(fetch, "hit_bytes", status.hit_bytes);
     set_count(fetch, "miss_bytes", status.miss_bytes);
     set_count(fetch, "cache_evicted", status.cache_evicted);

@@ -33,7 +33,7 @@ struct fetcher_options {
 
 struct fetcher_status {
     uint64_t bytes_fetched;                /* from all origins */
-    uint64_t requests, faults;             /* over HTTP: all, and those that ended in an error */
+    uint64_t requests, errors;             /* over HTTP: all, and those that ended in an error */
     uint64_t hit_bytes, miss_bytes;        /* of reads over HTTP: served by the cache, and by the server */
     uint64_t cache_limit_bytes;            /* this and the next two are as the disk counts them: compressed */
     uint64_t cache_used_bytes;             /* what earlier runs left is counted from a moment after the start */

@@ -411,7 +411,7 @@ static void take_end(struct http_transfer *transfer, enum transfer_end end, cons
     remote->is_silent |= end == TRANSFER_STALLED;
     take_outcome(request, end, error);
     if (request->error.kind != REMOTE_ERROR_NONE) {
-        remote->origin.fetcher->counts.faults++;
+        remote->origin.fetcher->counts.errors++;
         /* A transfer that got somewhere goes on from there at once. */
         if (request->is_useful && !request->is_probe && !remote->is_in_doubt)
             log_debug("%s: %s", remote->origin.name, request->error.error.text);

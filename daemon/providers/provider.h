@@ -91,6 +91,7 @@ static inline struct origin_options provider_origin_options(const struct config_
         .ca_file = file->ca_file,
         .proxy = file->proxy,
         .check_interval_ms = world->check_interval_ms,
+        .world = world->name,
         .entry = file->entry,
         .has_own_proxy = file->has_own_proxy,
         .is_manual = world->manual_update,

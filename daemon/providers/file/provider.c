@@ -289,6 +289,7 @@ static void wake(struct provider *provider)
     if (!file->is_unopened)
         return;
     file->is_unopened = false;
+    origin_wake(file->origin);
     timer_start(provider->host->context->loop, &file->retry, 0);
     timer_start(provider->host->context->loop, &file->silence, SILENT_AFTER_NS);
 }
@@ -323,6 +324,8 @@ static void sources(struct provider *provider, member_list *members)
 
 static struct version *served_version(const struct file_provider *file)
 {
+    if (file->is_unopened)
+        return origin_status(file->origin).adopted;
     return file->serving ? file->serving->reader.version : NULL;
 }
 
@@ -345,7 +348,8 @@ static struct provider_status status(const struct provider *provider)
         .error = file->error,
         .version = file->serving ? file->serving->source.identity : 0,
         .is_loading = file->opener && !file->stall,
-        .is_stored = served_version(file) && version_status(served_version(file)).whole,
+        .is_stored = served_version(file) ? version_status(served_version(file)).whole
+                                          : file->is_unopened && origin_status(file->origin).is_local,
         .is_unopened = file->is_unopened,
     };
 }
@@ -427,6 +431,7 @@ static struct provider *open_file(struct provider_host *host, const struct confi
         .retry.fire = retry_opening,
     };
     struct origin_options options = provider_origin_options(world, config);
+    options.is_dormant = config->has_box;
     file->origin = origin_open(host->context->fetcher, &options, &file->origin_listener);
     if (!config->has_box)
         wake(&file->provider);
