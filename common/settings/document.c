@@ -1,4 +1,4 @@
-/* A document's life: reading it, wording its faults, and finding the keys that nobody asked for. */
+/* A document's life: reading it, wording its errors, and finding the keys that nobody asked for. */
 #include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -6,11 +6,11 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "settings/setting.h"
 #include "settings/suggest.h"
 #include "settings/tree.h"
 
 enum {
-    LONGEST_QUOTE_BYTES = (QUOTE_BYTES - 3) / 4,
     ADVICE_BYTES = 320,
 };
 
@@ -86,21 +86,7 @@ struct setting *document_root(struct document *document)
 
 bool document_is_sound(const struct document *document)
 {
-    return !document->faulty;
-}
-
-static bool may_be_secret(const char *text)
-{
-    return strlen(text) > LONGEST_QUOTE_BYTES || strpbrk(text, "@?=") || strstr(text, "://");
-}
-
-const char *quote_unless_secret(char out[QUOTE_BYTES], const char *text)
-{
-    char printable[QUOTE_BYTES - 2];
-    if (may_be_secret(text))
-        return "this";
-    snprintf(out, QUOTE_BYTES, "\"%s\"", text_printable(printable, sizeof printable, text));
-    return out;
+    return !document->has_error;
 }
 
 /* Such as "worlds.city.files[0].url". */
@@ -122,25 +108,25 @@ static void write_trail(char *out, size_t capacity, const struct setting *settin
     snprintf(out + used, capacity - used, "[%zu]", index);
 }
 
-static void word_fault(struct error *fault, const struct setting *setting, unsigned line, const char *cause)
+static void word_error(struct error *error, const struct setting *setting, unsigned line, const char *cause)
 {
     char trail[256];
     write_trail(trail, sizeof trail, setting);
-    error_set(fault, "%s:%u: %s%s%s", setting->document->path, line, trail, *trail ? ": " : "", cause);
+    error_set(error, "%s:%u: %s%s%s", setting->document->path, line, trail, *trail ? ": " : "", cause);
 }
 
 void setting_fail(struct setting *setting, const char *format, ...)
 {
     struct document *document = setting->document;
-    if (document->faulty)
+    if (document->has_error)
         return;
-    char cause[sizeof document->fault.text];
+    char cause[sizeof document->error.text];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    word_fault(&document->fault, setting, setting->line, cause);
-    document->faulty = true;
+    word_error(&document->error, setting, setting->line, cause);
+    document->has_error = true;
 }
 
 void setting_fail_unknown(struct setting *setting, const char *noun, const char *word, const char *const *words)
@@ -163,7 +149,7 @@ void setting_notice(const struct setting *setting, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    word_fault(&notice, setting, setting->line, cause);
+    word_error(&notice, setting, setting->line, cause);
     log_info("%s", notice.text);
 }
 
@@ -214,19 +200,19 @@ static void blame_unknown_key(const struct setting *entry)
         snprintf(cause, sizeof cause, "unknown key; %s", advice);
     else
         snprintf(cause, sizeof cause, "unknown key %s; %s", quote_unless_secret(quote, entry->key), advice);
-    word_fault(&map->document->fault, map, entry->line, cause);
-    map->document->faulty = true;
+    word_error(&map->document->error, map, entry->line, cause);
+    map->document->has_error = true;
 }
 
 bool document_close(struct document *document, struct error *error)
 {
-    const struct setting *top = document->faulty ? document->incomplete_map : document->root;
+    const struct setting *top = document->has_error ? document->incomplete_map : document->root;
     const struct setting *unknown = top ? find_unknown_key(top) : NULL;
     if (unknown)
         blame_unknown_key(unknown);
-    bool sound = !document->faulty;
+    bool sound = !document->has_error;
     if (!sound)
-        *error = document->fault;
+        *error = document->error;
     free_document(document);
     return sound;
 }

@@ -1,8 +1,6 @@
 libcommon_a_SOURCES += \
 	%D%/document.c \
-	%D%/encoding.c %D%/encoding.h \
 	%D%/location.c \
-	%D%/path.c \
 	%D%/quantity.c %D%/quantity.h \
 	%D%/setting.c %D%/setting.h \
 	%D%/suggest.c %D%/suggest.h \

@@ -1,4 +1,6 @@
 /* Reading settings as maps, lists and values. */
+#include "settings/setting.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
@@ -6,9 +8,10 @@
 
 #include "base/text.h"
 #include "settings/quantity.h"
+#include "settings/suggest.h"
 #include "settings/tree.h"
 
-/* Whether there is a value of that type to read. Any other is a fault, which never shows the value. */
+/* Whether there is a value of that type to read. Any other is an error, which never shows the value. */
 static bool expect(struct setting *setting, enum setting_type type, const char *wanted)
 {
     if (!setting || setting->type == type)

@@ -9,8 +9,8 @@
  *     return document_close(document, error);
  *
  * Readers need no error handling. Every call takes NULL for a setting that is absent, and returns its fallback for
- * one that is absent, `null` or wrong. The document keeps the first fault, and document_close() reports it as
- * "FILE:LINE: lots.width: what is wrong; what to do". A key that nobody asked for is a fault too, with the nearest
+ * one that is absent, `null` or wrong. The document keeps the first error, and document_close() reports it as
+ * "FILE:LINE: lots.width: what is wrong; what to do". A key that nobody asked for is an error too, with the nearest
  * one that was asked for as its suggestion: so ask a map for all its keys, whatever the others say.
  *
  * The document owns its settings and their text until it is closed. One thread at a time. */
@@ -19,17 +19,11 @@
 
 #include "base/error.h"
 
-enum {
-    DOCUMENT_MAX_BYTES = 4 << 20,
-    DOCUMENT_MAX_SETTINGS = 200000, /* with aliases spelled out */
-    DOCUMENT_MAX_DEPTH = 32,
-};
-
 struct document;
 struct setting;
 
-/* Takes UTF-8 and UTF-16, anchors and merge keys. Top-level keys that start with "x-" are skipped: they are a place
- * for anchors. */
+/* Takes UTF-8, UTF-16 with a byte order mark, anchors and merge keys. Top-level keys that start with "x-" are
+ * skipped: they are a place for anchors. */
 struct document *document_read(const char *path, struct error *error);
 /* The same from memory. `path` is for messages, and for where relative paths start. */
 struct document *document_parse(const char *path, const void *bytes, size_t length, struct error *error);
@@ -37,14 +31,14 @@ struct document *document_parse(const char *path, const void *bytes, size_t leng
 struct setting *document_root(struct document *document);
 /* Whether all is well so far: for checks that are slow, or that make no sense of fallbacks. */
 bool document_is_sound(const struct document *document);
-/* Frees the document, and fails if it had a fault. */
+/* Frees the document, and fails if it had an error. */
 bool document_close(struct document *document, struct error *error);
 
 /* ---- Maps and lists. A key with nothing after it counts as an empty one. ---- */
 
 /* The value of `key`, or NULL. `key` must outlive the document, as a literal does. */
 struct setting *setting_get(struct setting *map, const char *key);
-/* The same, and a fault if `map` is there without it. */
+/* The same, and an error if `map` is there without it. */
 struct setting *setting_require(struct setting *map, const char *key);
 
 /* How many items a list has. */
@@ -56,7 +50,7 @@ struct setting *setting_at(struct setting *list_or_map, size_t index);
 /* An entry's key. */
 const char *setting_key(const struct setting *entry);
 
-/* For a key that takes more than one form. These never make a fault. */
+/* For a key that takes more than one form. These never make an error. */
 bool setting_is_map(const struct setting *setting);
 bool setting_is_list(const struct setting *setting);
 bool setting_is_word(const struct setting *setting, const char *word);
@@ -64,7 +58,7 @@ bool setting_is_word(const struct setting *setting, const char *word);
 /* ---- Values. Ranges include both ends, and numbers are always finite. ---- */
 
 const char *setting_text(struct setting *setting, const char *fallback);
-/* Text on one line, without the blanks around it, for the caller to free; or NULL. Its faults never quote it. */
+/* Text on one line, without the blanks around it, for the caller to free; or NULL. Its errors never quote it. */
 char *setting_line(struct setting *setting);
 bool setting_bool(struct setting *setting, bool fallback);
 int64_t setting_integer(struct setting *setting, int64_t low, int64_t high, int64_t fallback);
@@ -85,18 +79,18 @@ uint64_t setting_bytes_per_s(struct setting *setting, uint64_t low, uint64_t hig
  */
 char *setting_path(struct setting *setting);
 /* An http:// or https:// URL with its scheme in lower case, or else an absolute path, from a path or a file: URL.
- * For the caller to free, or NULL. Its faults never quote it. */
+ * For the caller to free, or NULL. Its errors never quote it. */
 char *setting_location(struct setting *setting);
 /* A proxy's URL in the same way; empty for `none`. */
 char *setting_proxy(struct setting *setting);
 
 /* ---- The caller's own checks. ---- */
 
-/* Makes a fault at `setting`, which must not be NULL. The file, line and keys go in front. */
+/* Makes an error at `setting`, which must not be NULL. The file, line and keys go in front. */
 void setting_fail(struct setting *setting, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Makes the fault that `word`, a `noun` such as "biome", is none of `words`, and suggests the nearest. */
+/* Makes the error that `word`, a `noun` such as "biome", is none of `words`, and suggests the nearest. */
 void setting_fail_unknown(struct setting *setting, const char *noun, const char *word, const char *const *words);
-/* Makes the fault that `map` lacks `keys`, such as "url or files". An unknown key within it is reported instead. */
+/* Makes the error that `map` lacks `keys`, such as "url or files". An unknown key within it is reported instead. */
 void setting_fail_missing(struct setting *map, const char *keys);
 /* Logs a warning with the same place in front. Does nothing for NULL. */
 void setting_notice(const struct setting *setting, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -4,8 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
+
 enum {
-    LONGEST_WORD = 48
+    LONGEST_WORD = 48,
+    LONGEST_QUOTE_BYTES = (QUOTE_BYTES - 3) / 4,
 };
 
 /* Lower case without separators, so that spawnPoints and spawn-points both match spawn_points. */
@@ -69,5 +72,19 @@ char *suggest_advice(char *out, size_t capacity, const char *word, const char *c
                                  : i + 1 < count ? ", "
                                                  : " or ",
                                  words[i]);
+    return out;
+}
+
+bool may_be_secret(const char *text)
+{
+    return strlen(text) > LONGEST_QUOTE_BYTES || strpbrk(text, "@?=") || strstr(text, "://");
+}
+
+const char *quote_unless_secret(char out[QUOTE_BYTES], const char *text)
+{
+    char printable[QUOTE_BYTES - 2];
+    if (may_be_secret(text))
+        return "this";
+    snprintf(out, QUOTE_BYTES, "\"%s\"", text_printable(printable, sizeof printable, text));
     return out;
 }

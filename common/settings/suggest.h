@@ -10,4 +10,14 @@ const char *suggest_nearest(const char *word, const char *const *words, size_t c
 /* Writes `did you mean "x"?`, or where none is near, `use a, b or c`. Returns `out`. */
 char *suggest_advice(char *out, size_t capacity, const char *word, const char *const *words, size_t count);
 
+/* Whether text is long, or could be part of a URL with a secret. */
+bool may_be_secret(const char *text);
+
+enum {
+    QUOTE_BYTES = 192
+};
+
+/* Puts `text` in quotes for a message; or writes "this" where it may be secret. */
+const char *quote_unless_secret(char out[QUOTE_BYTES], const char *text);
+
 #endif

@@ -7,28 +7,27 @@
 
 #include "base/hash.h"
 #include "base/map.h"
-#include "settings/encoding.h"
+#include "settings/suggest.h"
 #include "settings/syntax.h"
 
-struct builder {
+struct tree_builder {
     struct document *document;
     struct error *error;
     const char *text;
-    bool lossy;
     yaml_parser_t parser;
     yaml_event_t event; /* the current one */
     struct map anchors; /* the hash of a name, to a finished setting */
     size_t copied_bytes;
 };
 
-static unsigned current_line(const struct builder *builder)
+static unsigned current_line(const struct tree_builder *builder)
 {
     return (unsigned)builder->event.start_mark.line + 1;
 }
 
-static bool refuse(struct builder *builder, size_t line, const char *format, ...) PRINTF_LIKE(3, 4);
+static bool refuse(struct tree_builder *builder, size_t line, const char *format, ...) PRINTF_LIKE(3, 4);
 
-static bool refuse(struct builder *builder, size_t line, const char *format, ...)
+static bool refuse(struct tree_builder *builder, size_t line, const char *format, ...)
 {
     char cause[sizeof builder->error->text];
     va_list arguments;
@@ -38,7 +37,7 @@ static bool refuse(struct builder *builder, size_t line, const char *format, ...
     return FAIL(builder->error, "%s:%zu: %s", builder->document->path, line, cause);
 }
 
-static bool advance(struct builder *builder)
+static bool advance(struct tree_builder *builder)
 {
     yaml_event_delete(&builder->event);
     if (yaml_parser_parse(&builder->parser, &builder->event))
@@ -48,7 +47,7 @@ static bool advance(struct builder *builder)
     return refuse(builder, line, "%s", cause.text);
 }
 
-static struct setting *new_setting(struct builder *builder, enum setting_type type, unsigned depth)
+static struct setting *new_setting(struct tree_builder *builder, enum setting_type type, unsigned depth)
 {
     struct document *document = builder->document;
     if (depth > DOCUMENT_MAX_DEPTH) {
@@ -77,7 +76,7 @@ static uint64_t hash_name(const void *name)
     return hash_bytes(0, name, strlen(name));
 }
 
-static struct setting *copy_setting(struct builder *builder, const struct setting *original, unsigned depth)
+static struct setting *copy_setting(struct tree_builder *builder, const struct setting *original, unsigned depth)
 {
     builder->copied_bytes += strlen(original->text) + (original->key ? strlen(original->key) : 0);
     struct setting *copy = new_setting(builder, original->type, depth);
@@ -97,7 +96,7 @@ static struct setting *copy_setting(struct builder *builder, const struct settin
     return copy;
 }
 
-static struct setting *build_alias(struct builder *builder, unsigned depth)
+static struct setting *build_alias(struct tree_builder *builder, unsigned depth)
 {
     const struct setting *original = map_get(&builder->anchors, hash_name(builder->event.data.alias.anchor));
     if (original)
@@ -107,18 +106,16 @@ static struct setting *build_alias(struct builder *builder, unsigned depth)
     return NULL;
 }
 
-static bool check_scalar(struct builder *builder, const char *text, size_t length)
+static bool check_scalar(struct tree_builder *builder, const char *text, size_t length)
 {
     if (strlen(text) != length)
         return refuse(builder, current_line(builder), "text cannot hold a NUL");
-    if (builder->lossy && strstr(text, "\xEF\xBF\xBD"))
-        return refuse(builder, current_line(builder), "this line is not UTF-8; save the file as UTF-8");
     bool unquoted = builder->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     const char *advice = unquoted ? syntax_pasting_advice(text, length) : NULL;
     return !advice || refuse(builder, current_line(builder), "%s", advice);
 }
 
-static struct setting *build_scalar(struct builder *builder, unsigned depth)
+static struct setting *build_scalar(struct tree_builder *builder, unsigned depth)
 {
     const char *text = (const char *)builder->event.data.scalar.value;
     if (!check_scalar(builder, text, builder->event.data.scalar.length))
@@ -139,9 +136,9 @@ static struct setting *build_scalar(struct builder *builder, unsigned depth)
     return scalar;
 }
 
-static struct setting *build_setting(struct builder *builder, unsigned depth);
+static struct setting *build_setting(struct tree_builder *builder, unsigned depth);
 
-static struct setting *build_list(struct builder *builder, unsigned depth)
+static struct setting *build_list(struct tree_builder *builder, unsigned depth)
 {
     struct setting *list = new_setting(builder, SETTING_LIST, depth);
     while (list && advance(builder)) {
@@ -162,7 +159,7 @@ struct open_map {
     VECTOR(struct setting *) sources; /* maps to merge in; the earlier wins */
 };
 
-static bool note_merge(struct builder *builder, struct open_map *open, struct setting *value, unsigned line)
+static bool note_merge(struct tree_builder *builder, struct open_map *open, struct setting *value, unsigned line)
 {
     bool many = value->type == SETTING_LIST;
     for (size_t i = 0; i < (many ? value->children.count : 1); i++) {
@@ -174,7 +171,7 @@ static bool note_merge(struct builder *builder, struct open_map *open, struct se
     return true;
 }
 
-static bool build_entry(struct builder *builder, struct open_map *open, unsigned depth)
+static bool build_entry(struct tree_builder *builder, struct open_map *open, unsigned depth)
 {
     const struct setting *key = build_setting(builder, depth);
     if (!key)
@@ -218,7 +215,7 @@ static void merge_sources(struct open_map *open)
     }
 }
 
-static struct setting *build_map(struct builder *builder, unsigned depth)
+static struct setting *build_map(struct tree_builder *builder, unsigned depth)
 {
     struct open_map open = {
         .map = new_setting(builder, SETTING_MAP, depth),
@@ -234,7 +231,7 @@ static struct setting *build_map(struct builder *builder, unsigned depth)
     return good ? open.map : NULL;
 }
 
-static bool check_tag(struct builder *builder, const char *tag)
+static bool check_tag(struct tree_builder *builder, const char *tag)
 {
     static const char *const harmless[] = {"!",           YAML_STR_TAG, YAML_INT_TAG, YAML_FLOAT_TAG,
                                            YAML_BOOL_TAG, YAML_SEQ_TAG, YAML_MAP_TAG, YAML_NULL_TAG};
@@ -245,13 +242,13 @@ static bool check_tag(struct builder *builder, const char *tag)
 }
 
 /* Builds the setting that starts at the current event, and stops at its last event. */
-static struct setting *build_setting(struct builder *builder, unsigned depth)
+static struct setting *build_setting(struct tree_builder *builder, unsigned depth)
 {
     const yaml_event_t *event = &builder->event;
     if (event->type == YAML_ALIAS_EVENT)
         return build_alias(builder, depth);
 
-    struct setting *(*build)(struct builder *, unsigned) = build_scalar;
+    struct setting *(*build)(struct tree_builder *, unsigned) = build_scalar;
     const yaml_char_t *anchor = event->data.scalar.anchor, *tag = event->data.scalar.tag;
     if (event->type == YAML_SEQUENCE_START_EVENT) {
         build = build_list;
@@ -271,7 +268,7 @@ static struct setting *build_setting(struct builder *builder, unsigned depth)
 }
 
 /* Empty documents, as a stray "---" makes, do not count. */
-static bool build_stream(struct builder *builder)
+static bool build_stream(struct tree_builder *builder)
 {
     struct document *document = builder->document;
     document->root = new_setting(builder, SETTING_BLANK, 0);
@@ -294,16 +291,12 @@ static bool build_stream(struct builder *builder)
 
 bool document_build(struct document *document, const void *bytes, size_t length, struct error *error)
 {
-    struct builder builder = {.document = document, .error = error};
-    char *text = encoding_to_yaml(bytes, length, &builder.lossy, error);
-    if (!text)
-        return FAIL_AT(error, "%s", document->path);
+    struct tree_builder builder = {.document = document, .error = error};
+    if (!yaml_parser_initialize(&builder.parser))
+        return FAIL_TRANSIENT(error, "%s: out of memory", document->path);
+    char *text = memcpy(memory_new(length + 1, 1), bytes, length);
     builder.text = text;
-    if (!yaml_parser_initialize(&builder.parser)) {
-        free(text);
-        return FAIL(error, "%s: out of memory", document->path);
-    }
-    yaml_parser_set_input_string(&builder.parser, (const unsigned char *)text, strlen(text));
+    yaml_parser_set_input_string(&builder.parser, (const unsigned char *)text, syntax_bridge(text, length));
     bool built = build_stream(&builder);
     yaml_event_delete(&builder.event);
     yaml_parser_delete(&builder.parser);

@@ -3,8 +3,14 @@
 #ifndef SETTINGS_TREE_H
 #define SETTINGS_TREE_H
 
+#include "base/error.h"
 #include "base/vector.h"
-#include "settings/setting.h"
+
+enum {
+    DOCUMENT_MAX_BYTES = 4 << 20,
+    DOCUMENT_MAX_SETTINGS = 200000, /* with aliases spelled out */
+    DOCUMENT_MAX_DEPTH = 32,
+};
 
 enum setting_type {
     SETTING_BLANK, /* nothing was written */
@@ -32,22 +38,12 @@ struct document {
     struct setting *root;
     VECTOR(struct setting *) settings; /* every one that was made, in the tree or not */
     VECTOR(char *) texts;
-    bool faulty;
-    struct error fault;
-    struct setting *incomplete_map; /* where the fault is a missing key, which a misspelt one would explain */
+    bool has_error;
+    struct error error;
+    struct setting *incomplete_map; /* where the error is a missing key, which a misspelt one would explain */
 };
 
-/* Fills in the document's root. `bytes` may be in any encoding that encoding.h takes. */
+/* Fills in the document's root. `bytes` are UTF-8, or UTF-16 with a byte order mark. */
 bool document_build(struct document *document, const void *bytes, size_t length, struct error *error);
-
-enum {
-    QUOTE_BYTES = 192
-};
-
-/* Puts `text` in quotes for a message; or writes "this" where it is long, or could be part of a URL with a secret. */
-const char *quote_unless_secret(char out[QUOTE_BYTES], const char *text);
-
-/* As setting_path(), for a path that was found in `setting`. */
-char *path_resolve(struct setting *setting, const char *given);
 
 #endif

@@ -7,6 +7,7 @@
 #include "base/vector.h"
 #include "settings/quantity.h"
 #include "settings/setting.h"
+#include "settings/tree.h"
 
 struct shed {
     char name[64];
@@ -73,7 +74,6 @@ TEST(a_file_reads_the_same_however_it_was_saved)
         "\xEF\xBB\xBFshed:\r\n  name: " NAME "\r\n  door_count: 3\r\n",
         "shed:\r  name: " NAME "\r  door_count: 3\r",
         "%YAML 1.2\n---\nshed:\n\t\n\t# note\n  name: !!str " NAME "\n  door_count:\t'3'\n...\n---\n",
-        "# Latin-1: caf\xE9\nshed: {name: " NAME ", door_count: 3}",
         "{\"shed\":{\"name\":\"" NAME "\",\"door_count\":3}}",
         "\t{\n\t\"shed\": {\n\t\t\"name\": \"Caf\\u00e9 \\ud83c\\udfe0\",\n\t\t\"door_count\": 3,\n\t}\n}\n\t",
         "x-base: &base {name: " NAME ", door_count: 1}\nshed:\n  door_count: 3\n  <<: *base",
@@ -87,7 +87,7 @@ TEST(a_file_reads_the_same_however_it_was_saved)
     assert_string_equal(read_shed("{\"shed\": {\"name\": \"\\\\ud83c\\\\udfe0\"}}").name, "\\ud83c\\udfe0");
 }
 
-TEST(wide_encodings_work_with_or_without_a_mark)
+TEST(utf16_with_its_mark_works_and_other_wide_encodings_say_what_to_do)
 {
     static const char *const encodings[] = {"UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"};
     for (size_t i = 0; i < 2 * COUNT_OF(encodings); i++) {
@@ -99,14 +99,17 @@ TEST(wide_encodings_work_with_or_without_a_mark)
         iconv_close(converter);
 
         struct shed shed;
-        assert_true(read_shed_bytes(&shed, wide, (size_t)(out - wide)));
-        assert_string_equal(shed.name, NAME);
-        assert_false(read_shed_bytes(&shed, wide, (size_t)(out - wide) - 1));
+        bool works = i == 0 || i == 2;
+        if (works) {
+            assert_true(read_shed_bytes(&shed, wide, (size_t)(out - wide)));
+            assert_string_equal(shed.name, NAME);
+        }
+        assert_false(read_shed_bytes(&shed, wide, (size_t)(out - wide) - works));
         assert_contains(shed.error.text, "save the file as UTF-8");
     }
 }
 
-TEST(a_fault_gives_file_line_keys_and_what_to_do)
+TEST(an_error_gives_file_line_keys_and_what_to_do)
 {
     static const char *const cases[][2] = {
         {"shed:\n  name: a\n  door_cuont: 2",
@@ -151,8 +154,9 @@ TEST(broken_yaml_gives_its_line_and_what_to_do)
         {"shed: {name: a,b}", ":1: ", "quotes around a value that holds a comma"},
         {"shed:\n  name: \"C:\\Users\"", ":2: ", "single quotes"},
         {"shed:\n  name: \"a\n\n", "from line 2", "close the quotes"},
+        {"# Latin-1: caf\xE9\nshed: {name: a}", ":1: ", "save the file as UTF-8"},
         {"shed:\n  name: caf\xE9", ":2: ", "save the file as UTF-8"},
-        {"shed:\n  name: a\x01", ":2: ", "is this a text file?"},
+        {"shed:\n  name: a\x01", ":2: ", "save the file as UTF-8 text"},
         {"shed:\n  name: \"a\\0b\"", ":2: ", "cannot hold a NUL"},
         {"shed:\n  name: !include a", ":2: ", "unknown tag"},
         {"shed: &loop\n  name: *loop", ":2: ", "no anchor of this name ends above"},
@@ -272,8 +276,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_arrive_with_their_types),
         cmocka_unit_test(a_file_reads_the_same_however_it_was_saved),
-        cmocka_unit_test(wide_encodings_work_with_or_without_a_mark),
-        cmocka_unit_test(a_fault_gives_file_line_keys_and_what_to_do),
+        cmocka_unit_test(utf16_with_its_mark_works_and_other_wide_encodings_say_what_to_do),
+        cmocka_unit_test(an_error_gives_file_line_keys_and_what_to_do),
         cmocka_unit_test(broken_yaml_gives_its_line_and_what_to_do),
         cmocka_unit_test(alias_bombs_deep_nesting_and_huge_files_are_refused),
         cmocka_unit_test(a_file_that_cannot_be_read_says_why),
