@@ -14,14 +14,6 @@ enum {
     ASSEMBLY_MAX_INDICES = 3 << 26,
 };
 
-/* Its numbers are finite, its surface indices in range, and no matrix is flat. */
-struct assembly {
-    uint32_t attributes; /* of the expanded mesh: bit 1 << WC_POSITIONS and so on */
-    uint32_t surface_count, copy_count;
-    const wc_surface *surfaces;
-    const wc_copy *copies;
-};
-
 struct assembly_size {
     uint32_t vertex_count, index_count;
 };

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-#include "geometry/expand.h"
+#include "base/map.h"
+#include "geometry/piece.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define FOR_UNROLLED _Pragma("GCC unroll 16") for
@@ -46,7 +47,7 @@ ALWAYS_INLINE const float *painted_value(struct painted_array array, const wc_su
 }
 
 /* A copy, with what has been worked out for it. */
-struct placement {
+struct placed_copy {
     const wc_copy *copy;
     const struct piece *piece;
     size_t first; /* its first vertex in the output */
@@ -55,9 +56,9 @@ struct placement {
 };
 
 /* Writes the positions, normals, tangents and uvs of a copy's vertices from `start` on, one at a time. */
-void put_vertices_scalar(struct expansion *expansion, const struct placement *placement, size_t start);
+void put_vertices_scalar(struct expansion *expansion, const struct placed_copy *placement, size_t start);
 
-ALWAYS_INLINE void put_channel(const struct expansion *expansion, const struct placement *placement)
+ALWAYS_INLINE void put_channel(const struct expansion *expansion, const struct placed_copy *placement)
 {
     float *out = expansion->out.attributes[WC_CHANNEL];
     if (out)
@@ -100,7 +101,7 @@ ALWAYS_INLINE float scale_for(float size)
 }
 
 /* Given its copy and its piece, fills in `mirrors` and the matrices. */
-ALWAYS_INLINE void work_out_matrices(struct placement *placement, struct expansion *expansion)
+ALWAYS_INLINE void work_out_matrices(struct placed_copy *placement, struct expansion *expansion)
 {
     const wc_copy *copy = placement->copy;
     column x = column_at(copy->matrix), y = column_at(copy->matrix + 3), z = column_at(copy->matrix + 6);

@@ -7,7 +7,7 @@ enum {
 };
 
 /* The painted arrays' values for the LINE_FLOATS vertices that are under way. */
-struct palette {
+struct surface_palette {
     lanes values[PAINTED_ARRAYS][3 * LINE_VECTORS];
     size_t written;            /* vertices before them */
     const wc_surface *surface; /* of the vertices that are still to come */
@@ -15,7 +15,7 @@ struct palette {
 };
 
 /* Gives all but the first `kept` vertices the palette's surface. */
-STEP void palette_fill(struct palette *palette, const struct expansion *expansion, int kept)
+STEP void palette_fill(struct surface_palette *palette, const struct expansion *expansion, int kept)
 {
     FOR_UNROLLED (int i = 0; i < PAINTED_ARRAYS; i++) {
         struct painted_array array = painted_arrays[i];
@@ -35,7 +35,7 @@ STEP void palette_fill(struct palette *palette, const struct expansion *expansio
 }
 
 /* For the vertices from `first` on. */
-STEP void palette_choose(struct palette *palette, const struct expansion *expansion, const wc_surface *surface,
+STEP void palette_choose(struct surface_palette *palette, const struct expansion *expansion, const wc_surface *surface,
                          size_t first)
 {
     if (palette->surface == surface)
@@ -45,7 +45,7 @@ STEP void palette_choose(struct palette *palette, const struct expansion *expans
 }
 
 /* Call it at least every LINE_FLOATS vertices, and at the end of each copy, with how many are done. */
-STEP void palette_catch_up(struct palette *palette, const struct expansion *expansion, size_t done)
+STEP void palette_catch_up(struct surface_palette *palette, const struct expansion *expansion, size_t done)
 {
     size_t first = palette->written;
     if (done < first + LINE_FLOATS)
@@ -63,7 +63,7 @@ STEP void palette_catch_up(struct palette *palette, const struct expansion *expa
         palette_fill(palette, expansion, 0);
 }
 
-STEP void palette_finish(const struct palette *palette, const struct expansion *expansion)
+STEP void palette_finish(const struct surface_palette *palette, const struct expansion *expansion)
 {
     size_t left = expansion->out.vertex_count - palette->written;
     for (int i = 0; i < PAINTED_ARRAYS; i++) {

@@ -36,7 +36,7 @@ static inline float stretched_length(const float stretch[3], vec3 v)
     return sqrtf(square_of((vec3){stretch[0] * v.x, stretch[1] * v.y, stretch[2] * v.z}));
 }
 
-static void put_positions(float *restrict out, const struct placement *placement, size_t start, float bounds[6])
+static void put_positions(float *restrict out, const struct placed_copy *placement, size_t start, float bounds[6])
 {
     const struct piece *piece = placement->piece;
     const float *matrix = placement->copy->matrix;
@@ -51,7 +51,7 @@ static void put_positions(float *restrict out, const struct placement *placement
     memcpy(bounds, grown, sizeof grown);
 }
 
-static void put_normals(float *restrict out, const struct placement *placement, size_t start)
+static void put_normals(float *restrict out, const struct placed_copy *placement, size_t start)
 {
     const struct piece *piece = placement->piece;
     for (size_t i = start; i < piece->vertex_count; i++)
@@ -59,7 +59,7 @@ static void put_normals(float *restrict out, const struct placement *placement, 
                        transform(placement->normal_matrix, vector_at(piece->shape[i / PIECE_GROUP].normals, i)));
 }
 
-static void put_tangents(float *restrict out, const struct placement *placement, size_t start)
+static void put_tangents(float *restrict out, const struct placed_copy *placement, size_t start)
 {
     const struct piece *piece = placement->piece;
     for (size_t i = start; i < piece->vertex_count; i++) {
@@ -70,7 +70,7 @@ static void put_tangents(float *restrict out, const struct placement *placement,
     }
 }
 
-static void put_uvs(float *restrict out, const struct placement *placement, size_t start)
+static void put_uvs(float *restrict out, const struct placed_copy *placement, size_t start)
 {
     const struct piece *piece = placement->piece;
     const wc_copy *copy = placement->copy;
@@ -82,7 +82,7 @@ static void put_uvs(float *restrict out, const struct placement *placement, size
     }
 }
 
-void put_vertices_scalar(struct expansion *expansion, const struct placement *placement, size_t start)
+void put_vertices_scalar(struct expansion *expansion, const struct placed_copy *placement, size_t start)
 {
     float *const *out = expansion->out.attributes;
     put_positions(out[WC_POSITIONS] + 3 * placement->first, placement, start, expansion->bounds);
@@ -94,7 +94,7 @@ void put_vertices_scalar(struct expansion *expansion, const struct placement *pl
         put_uvs(out[WC_UVS] + 2 * placement->first, placement, start);
 }
 
-static void paint(const struct expansion *expansion, const struct placement *placement)
+static void paint(const struct expansion *expansion, const struct placed_copy *placement)
 {
     const wc_surface surface = expansion->assembly.surfaces[placement->copy->surface];
     size_t first = placement->first, end = first + placement->piece->vertex_count;
@@ -106,7 +106,7 @@ static void paint(const struct expansion *expansion, const struct placement *pla
     }
 }
 
-static void put_indices(uint32_t *restrict out, const struct placement *placement)
+static void put_indices(uint32_t *restrict out, const struct placed_copy *placement)
 {
     const uint32_t *indices = placement->piece->indices[placement->mirrors];
     uint32_t first = (uint32_t)placement->first;
@@ -120,7 +120,7 @@ static void put_indices(uint32_t *restrict out, const struct placement *placemen
 void expand_scalar(struct expansion *expansion)
 {
     uint32_t *indices = expansion->out.indices;
-    struct placement placement = {0};
+    struct placed_copy placement = {0};
     for (uint32_t i = 0; i < expansion->assembly.copy_count; i++) {
         placement.copy = &expansion->assembly.copies[i];
         placement.piece = map_get(expansion->pieces, placement.copy->piece);

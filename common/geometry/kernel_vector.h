@@ -31,15 +31,15 @@ struct vectors {
     lanes x, y, z;
 };
 
-struct progress {
-    struct palette palette;
+struct kernel_state {
+    struct surface_palette palette;
     struct vectors low, high;
     lanes carried_indices; /* the start of a vector that is not yet whole */
     size_t indices_done;
 };
 
-struct plan {
-    struct placement placement; /* without matrices where it has a twin */
+struct copy_plan {
+    struct placed_copy placement; /* without matrices where it has a twin */
     bool has_twin, has_twin_uvs;
     size_t twin_first;
 };
@@ -81,7 +81,7 @@ STEP float *step_in(float *array, size_t vertex, size_t width)
     return at;
 }
 
-STEP void put_positions(struct progress *progress, float *const *out, const struct placement *placement, size_t i)
+STEP void put_positions(struct kernel_state *progress, float *const *out, const struct placed_copy *placement, size_t i)
 {
     const float *matrix = placement->copy->matrix;
     struct vectors p = transform(matrix, vectors_at(placement->piece->shape[i / PIECE_GROUP].positions, i));
@@ -92,7 +92,7 @@ STEP void put_positions(struct progress *progress, float *const *out, const stru
     store_3(step_in(out[WC_POSITIONS], placement->first + i, 3), p.x, p.y, p.z);
 }
 
-STEP void put_uvs(float *const *out, const struct placement *placement, size_t i)
+STEP void put_uvs(float *const *out, const struct placed_copy *placement, size_t i)
 {
     const wc_copy *copy = placement->copy;
     const struct texture_group *group = &placement->piece->texture[i / PIECE_GROUP];
@@ -103,8 +103,8 @@ STEP void put_uvs(float *const *out, const struct placement *placement, size_t i
 
 /* Roots and quotients take long, so other work stands between them and their use. After this step, `done` of the
  * output's vertices are. */
-STEP void work_out_step(struct progress *progress, const struct expansion *expansion, const struct placement *placement,
-                        size_t i, size_t done)
+STEP void work_out_step(struct kernel_state *progress, const struct expansion *expansion,
+                        const struct placed_copy *placement, size_t i, size_t done)
 {
     float *const *out = expansion->out.attributes;
     const struct piece *piece = placement->piece;
@@ -135,10 +135,10 @@ STEP void copy_step(float *array, size_t width, size_t to, size_t from)
 }
 
 /* Meanwhile it fetches `next`, the next copy's piece, into the cache. */
-STEP void put_vertices(struct progress *progress, struct expansion *expansion, const struct plan *plan,
+STEP void put_vertices(struct kernel_state *progress, struct expansion *expansion, const struct copy_plan *plan,
                        const struct piece *next)
 {
-    const struct placement *placement = &plan->placement;
+    const struct placed_copy *placement = &plan->placement;
     float *const *out = expansion->out.attributes;
     size_t first = placement->first, count = placement->piece->vertex_count;
     size_t end = min_u64(count, (expansion->out.vertex_count - first) / LANES * LANES), i = 0;
@@ -164,14 +164,15 @@ STEP void put_vertices(struct progress *progress, struct expansion *expansion, c
     }
     if (i < count) {
         /* A whole step would run past the end of the arrays. */
-        struct placement whole = *placement;
+        struct placed_copy whole = *placement;
         work_out_matrices(&whole, expansion);
         put_vertices_scalar(expansion, &whole, i);
         palette_catch_up(&progress->palette, expansion, first + count);
     }
 }
 
-STEP void put_indices(struct progress *progress, const struct expansion *expansion, const struct placement *placement)
+STEP void put_indices(struct kernel_state *progress, const struct expansion *expansion,
+                      const struct placed_copy *placement)
 {
     size_t kept = progress->indices_done % LANES, end = kept + placement->piece->index_count;
     const uint32_t *from = placement->piece->indices[placement->mirrors] - kept;
@@ -186,10 +187,10 @@ STEP void put_indices(struct progress *progress, const struct expansion *expansi
     progress->indices_done += placement->piece->index_count;
 }
 
-STEP void plan_copy(struct plan *plan, const wc_copy *copy, size_t first, struct twins *twins,
+STEP void plan_copy(struct copy_plan *plan, const wc_copy *copy, size_t first, struct twins *twins,
                     struct expansion *expansion)
 {
-    struct placement *placement = &plan->placement;
+    struct placed_copy *placement = &plan->placement;
     struct twin *twin = twin_slot(twins, copy);
     placement->copy = copy;
     placement->first = first;
@@ -206,7 +207,7 @@ STEP void plan_copy(struct plan *plan, const wc_copy *copy, size_t first, struct
     }
 }
 
-STEP void finish(const struct progress *progress, struct expansion *expansion)
+STEP void finish(const struct kernel_state *progress, struct expansion *expansion)
 {
     size_t left = progress->indices_done % LANES;
     if (left)
@@ -223,16 +224,16 @@ STEP void finish(const struct progress *progress, struct expansion *expansion)
 STEP void expand_in_lanes(struct expansion *expansion)
 {
     lanes far = lanes_of(INFINITY);
-    struct progress progress = {.low = {far, far, far}, .high = {-far, -far, -far}};
+    struct kernel_state progress = {.low = {far, far, far}, .high = {-far, -far, -far}};
     struct twins twins = {0};
     const wc_copy *copies = expansion->assembly.copies;
     size_t count = expansion->assembly.copy_count;
 
     /* Each copy is planned one turn before it is written, so that nothing has to wait for its matrices. */
-    struct plan one, other, *plan = &one, *next = &other;
+    struct copy_plan one, other, *plan = &one, *next = &other;
     plan_copy(plan, copies, 0, &twins, expansion);
     for (size_t i = 0; i < count; i++) {
-        const struct placement *placement = &plan->placement;
+        const struct placed_copy *placement = &plan->placement;
         if (i + COPIES_AHEAD < count) {
             __builtin_prefetch(copies + i + COPIES_AHEAD);
             __builtin_prefetch((const char *)(copies + i + COPIES_AHEAD) + CACHE_LINE_BYTES);

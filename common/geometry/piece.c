@@ -107,7 +107,7 @@ struct piece *piece_new(const struct mesh_arrays *mesh, struct error *error)
     struct layout at = lay_out(mesh->vertex_count, mesh->index_count, attributes);
     char *memory = aligned_alloc(ARRAY_ALIGNMENT, at.end);
     if (!memory) {
-        error_set(error, "out of memory for a piece of %u vertices", mesh->vertex_count);
+        error_set_transient(error, "out of memory for a piece of %u vertices", mesh->vertex_count);
         return NULL;
     }
     struct piece *piece = (void *)memory;

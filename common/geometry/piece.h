@@ -38,6 +38,15 @@ struct piece {
     uint32_t *indices[2];          /* as stored, and wound the other way; readable PIECE_GROUP past either end */
 };
 
+/* A mesh that is made of copies of pieces. Its numbers are finite, its surface indices in range, and no matrix is flat.
+ */
+struct assembly {
+    uint32_t attributes; /* of the expanded mesh: bit 1 << WC_POSITIONS and so on */
+    uint32_t surface_count, copy_count;
+    const wc_surface *surfaces;
+    const wc_copy *copies;
+};
+
 /* False, with the cause, past the limits above. */
 bool piece_check_size(uint32_t vertex_count, uint32_t index_count, struct error *error);
 
