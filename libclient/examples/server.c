@@ -37,7 +37,7 @@ struct player {
     wc_batch *building; /* until it is refused, or in the frame */
 };
 
-struct server {
+struct game {
     const char *world;
     wc_client *client;
     wc_view *view;
@@ -54,7 +54,7 @@ static wc_focus focus_on(const double at[3], const double velocity[3])
     return (wc_focus){{at[0], at[1], at[2]}, {velocity[0], 0, velocity[2]}, RANGE_M};
 }
 
-static wc_result follow_players(struct server *server)
+static wc_result follow_players(struct game *server)
 {
     uint32_t count = 0;
     for (const struct player *player = server->players; player < server->players + MAX_PLAYERS; player++) {
@@ -96,7 +96,7 @@ static void move(const wc_frame *frame, struct player *player)
         player->velocity[1] = 0;
 }
 
-static void shoot(const struct server *server, int number, int target)
+static void shoot(const struct game *server, int number, int target)
 {
     const double *from = server->players[number].feet, *to = server->players[target].feet;
     double eye[3] = {from[0], from[1] + EYE_M, from[2]};
@@ -112,7 +112,7 @@ static void shoot(const struct server *server, int number, int target)
         printf("%d misses\n", number);
 }
 
-static bool start_building(const struct server *server, struct player *player, const double at[3])
+static bool start_building(const struct game *server, struct player *player, const double at[3])
 {
     if (player->building || wc_batch_new(server->client, server->world, &player->building, NULL) != WC_OK)
         return false;
@@ -163,7 +163,7 @@ static int read_numbers(const char *text, double numbers[4])
     return text[strspn(text, " \t\r")] ? -1 : count;
 }
 
-static bool obey(struct server *server, const char *verb, const double numbers[4], int count)
+static bool obey(struct game *server, const char *verb, const double numbers[4], int count)
 {
     if (count < 1 || !is_player(numbers[0]))
         return false;
@@ -197,7 +197,7 @@ static bool obey(struct server *server, const char *verb, const double numbers[4
 }
 
 /* False at the end of the input. */
-static bool read_orders(struct server *server)
+static bool read_orders(struct game *server)
 {
     while (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0) > 0) {
         char letter;
@@ -221,7 +221,7 @@ static bool read_orders(struct server *server)
 }
 
 /* While the daemon is away the view repeats its last frame, so there is nothing to do but say so. */
-static void pump(struct server *server)
+static void pump(struct game *server)
 {
     wc_result connection = wc_pump(server->client);
     if (connection != server->connection)
@@ -230,7 +230,7 @@ static void pump(struct server *server)
 }
 
 /* False when it is time to stop. */
-static bool tick(struct server *server)
+static bool tick(struct game *server)
 {
     pump(server);
     wc_view_take(server->view, &server->frame); /* cannot fail, since no other frame is held */
@@ -252,7 +252,7 @@ static bool tick(struct server *server)
     return goes_on;
 }
 
-static wc_result open_world(struct server *server, wc_error *error)
+static wc_result open_world(struct game *server, wc_error *error)
 {
     wc_view_options options;
     wc_view_defaults(&options, sizeof options);
@@ -266,7 +266,7 @@ static wc_result open_world(struct server *server, wc_error *error)
 
 int main(int count, char **words)
 {
-    static struct server server;
+    static struct game server;
     server.world = count > 1 ? words[1] : "city";
     const struct timespec period = {.tv_nsec = 1000000000 / TICKS_A_SECOND};
     int timer_fd = timerfd_create(CLOCK_MONOTONIC, 0);

@@ -59,8 +59,11 @@ class Installation(Scenario):
                 next(root.rglob("server.c")))
         (self.folder / "game.cpp").write_text(CPP_PROGRAM)
         self.sh("c++ -c game.cpp $(pkg-config --cflags worldcache)")
-        for flags in ("$(pkg-config --libs worldcache)", "-static $(pkg-config --static --libs worldcache)"):
-            self.assertEqual(self.sh(f"c++ game.o {flags} -o game && ./game"), "city")
+        for flags in "$(pkg-config", "$(pkg-config --static", "-static $(pkg-config --static":
+            self.assertEqual(self.sh(f"c++ game.o {flags} --libs worldcache) -o game && ./game"), "city")
+            needed = self.sh("readelf --dynamic game")
+            self.assertEqual(("libworldcache.so" in needed, "libc.so" in needed),
+                             ("--static" not in flags, not flags.startswith("-static")), flags)
 
     def use_staged(self, root):
         """The same for files that are not where they were configured to be."""
