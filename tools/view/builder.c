@@ -12,16 +12,16 @@ enum {
     ANSWER_PATIENCE_MS = 2000
 };
 
-void builder_open(struct builder *builder, struct viewer *viewer, const char *world)
+void builder_open(struct edit_tools *builder, struct viewer *viewer, const char *world)
 {
     wc_save save;
     wc_result result = wc_save_get(viewer->client, world, &save, sizeof save, ANSWER_PATIENCE_MS, NULL);
-    *builder = (struct builder){
+    *builder = (struct edit_tools){
         .viewer = viewer, .world = world, .is_editable = result == WC_OK && save.editable, .brush_m = FIRST_BRUSH_M};
 }
 
 /* What was done just before quitting is still worth a short wait. */
-void builder_close(struct builder *builder)
+void builder_close(struct edit_tools *builder)
 {
     int32_t timeout_ms = ANSWER_PATIENCE_MS;
     for (size_t i = 0; i < LENGTH(builder->unanswered); i++) {
@@ -32,7 +32,7 @@ void builder_close(struct builder *builder)
     }
 }
 
-wc_batch *builder_batch(struct builder *builder)
+wc_batch *builder_batch(struct edit_tools *builder)
 {
     for (size_t i = 0; i < LENGTH(builder->unanswered); i++) {
         if (builder->unanswered[i])
@@ -43,7 +43,7 @@ wc_batch *builder_batch(struct builder *builder)
     return NULL;
 }
 
-void builder_tend(struct builder *builder)
+void builder_tend(struct edit_tools *builder)
 {
     for (size_t i = 0; i < LENGTH(builder->unanswered); i++) {
         wc_error error;
@@ -60,7 +60,7 @@ void builder_tend(struct builder *builder)
     }
 }
 
-bool builder_aim(const struct builder *builder, const double direction[3], uint32_t kinds, wc_hit *hit)
+bool builder_aim(const struct edit_tools *builder, const double direction[3], uint32_t kinds, wc_hit *hit)
 {
     const struct camera *camera = &builder->viewer->camera;
     if (wc_raycast(builder->viewer->newest, camera->position, direction, ARM_M, kinds, hit) == WC_HIT)
@@ -70,13 +70,13 @@ bool builder_aim(const struct builder *builder, const double direction[3], uint3
     return false;
 }
 
-static bool aim(const struct builder *builder, uint32_t kinds, wc_hit *hit)
+static bool aim(const struct edit_tools *builder, uint32_t kinds, wc_hit *hit)
 {
     struct axes axes = heading_axes(builder->viewer->camera.heading);
     return builder_aim(builder, axes.forward, kinds, hit);
 }
 
-static void place(struct builder *builder, const char *kind)
+static void place(struct edit_tools *builder, const char *kind)
 {
     wc_hit hit;
     wc_object_options object;
@@ -88,7 +88,7 @@ static void place(struct builder *builder, const char *kind)
     wc_batch_add_object(builder_batch(builder), &object);
 }
 
-static void sculpt(struct builder *builder, uint32_t type)
+static void sculpt(struct edit_tools *builder, uint32_t type)
 {
     wc_hit hit;
     wc_stroke stroke;
@@ -105,7 +105,7 @@ static void sculpt(struct builder *builder, uint32_t type)
     wc_batch_stroke(builder_batch(builder), &stroke);
 }
 
-void builder_use(struct builder *builder, enum tool tool)
+void builder_use(struct edit_tools *builder, enum tool tool)
 {
     static const uint32_t strokes[] = {[TOOL_RAISE] = WC_STROKE_RAISE,
                                        [TOOL_LOWER] = WC_STROKE_LOWER,
@@ -120,12 +120,12 @@ void builder_use(struct builder *builder, enum tool tool)
         wc_batch_remove(builder_batch(builder), hit.owner_id);
 }
 
-void builder_scale_brush(struct builder *builder, float by)
+void builder_scale_brush(struct edit_tools *builder, float by)
 {
     builder->brush_m = fminf(fmaxf(builder->brush_m * by, 1), 64);
 }
 
-void builder_draw(const struct builder *builder, const struct target *target)
+void builder_draw(const struct edit_tools *builder, const struct target *target)
 {
     glBindFramebuffer(GL_FRAMEBUFFER, target->framebuffer);
     glEnable(GL_SCISSOR_TEST);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-struct axes heading_axes(struct heading heading)
+struct axes heading_axes(struct orientation heading)
 {
     double sin_yaw = sin(heading.yaw_rad), cos_yaw = cos(heading.yaw_rad);
     double sin_pitch = sin(heading.pitch_rad), cos_pitch = cos(heading.pitch_rad);
@@ -13,11 +13,11 @@ struct axes heading_axes(struct heading heading)
     };
 }
 
-struct heading heading_between(const double from[3], const double to[3])
+struct orientation heading_between(const double from[3], const double to[3])
 {
     double back_x = from[0] - to[0], back_z = from[2] - to[2];
     double level_m = hypot(back_x, back_z);
-    return (struct heading){level_m > 0 ? atan2(back_x, back_z) : 0, atan2(to[1] - from[1], level_m)};
+    return (struct orientation){level_m > 0 ? atan2(back_x, back_z) : 0, atan2(to[1] - from[1], level_m)};
 }
 
 double dot(const double a[3], const double b[3])

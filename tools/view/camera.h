@@ -9,13 +9,13 @@
 #define CAMERA_LIMIT_M 1e9 /* of a view's position and reach */
 
 /* A yaw of 0 faces -Z, and a positive one turns left. A positive pitch looks up. */
-struct heading {
+struct orientation {
     double yaw_rad, pitch_rad;
 };
 
 struct camera {
     double position[3];
-    struct heading heading;
+    struct orientation heading;
     double fov_y_rad;
 };
 
@@ -28,8 +28,8 @@ struct projection {
     float rows[4][4];
 };
 
-struct axes heading_axes(struct heading heading);
-struct heading heading_between(const double from[3], const double to[3]);
+struct axes heading_axes(struct orientation heading);
+struct orientation heading_between(const double from[3], const double to[3]);
 
 double dot(const double a[3], const double b[3]);
 

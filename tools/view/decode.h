@@ -10,7 +10,7 @@ struct decoding {
     size_t byte_count;
     uint32_t max_side; /* larger pictures are refused before their memory is asked for */
 
-    uint8_t *pixels; /* RGBA, top row first. The caller frees it, even after a failure */
+    uint8_t *pixels; /* RGBA, top row first. The caller frees it, even after an error */
     uint32_t width, height;
     char error[256]; /* empty on success */
 };

@@ -54,7 +54,7 @@ const char *figures_shortfall(uint32_t state)
     return state & WC_STATE_GAVE_UP_DETAIL ? "less detail for lack of memory" : NULL;
 }
 
-static const char *trouble(const struct viewer *viewer)
+static const char *status_note(const struct viewer *viewer)
 {
     if (viewer->newest->flags & WC_FRAME_STALE)
         return "stale: waiting for the daemon";
@@ -65,7 +65,7 @@ static const char *trouble(const struct viewer *viewer)
 
 void figures_format(const struct figures *figures, const struct viewer *viewer, char *line, size_t size)
 {
-    const char *note = trouble(viewer);
+    const char *note = status_note(viewer);
     snprintf(line, size, "%.0f MiB resident, %u pending, %.1f MB/s, %.1f ms, %u draws, %.2f M triangles%s%s",
              (double)viewer->progress.view_bytes / (1 << 20), viewer->progress.pending, figures->fetched_mb_per_s,
              figures->frame_ms, viewer->tally.draws, (double)viewer->tally.triangles / 1e6, note ? ", " : "",

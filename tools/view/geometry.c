@@ -25,7 +25,7 @@ enum {
 };
 
 /* What the shaders read, in the order of their locations. The five vectors of an instance come next. */
-static const struct input {
+static const struct vertex_input {
     uint32_t attribute;
     int width;
     int surface_offset; /* where a copy has it */
@@ -50,14 +50,14 @@ enum {
 };
 
 struct mesh_buffer {
-    struct stored stored;
+    struct id_cache_entry stored;
     GLuint name;
     size_t offsets[INPUT_COUNT], indices_offset;
     uint32_t vertex_count, index_count; /* uploaded so far */
 };
 
 struct instance_buffer {
-    struct stored stored;
+    struct id_cache_entry stored;
     GLuint name;
     uint32_t count; /* uploaded so far */
 };
@@ -72,9 +72,9 @@ static GLuint new_buffer(size_t bytes)
 }
 
 /* It has room for the whole mesh, however little of that has arrived. */
-static struct mesh_buffer *hold_mesh(struct store *store, wc_id id, const wc_mesh *mesh)
+static struct mesh_buffer *hold_mesh(struct id_cache *store, wc_id id, const wc_mesh *mesh)
 {
-    struct mesh_buffer *buffer = store_hold(store, id, sizeof *buffer);
+    struct mesh_buffer *buffer = id_cache_hold(store, id, sizeof *buffer);
     if (buffer->name)
         return buffer;
     size_t bytes = 0;
@@ -88,9 +88,9 @@ static struct mesh_buffer *hold_mesh(struct store *store, wc_id id, const wc_mes
     return buffer;
 }
 
-static struct instance_buffer *hold_instances(struct store *store, wc_id id, const wc_instances *instances)
+static struct instance_buffer *hold_instances(struct id_cache *store, wc_id id, const wc_instances *instances)
 {
-    struct instance_buffer *buffer = store_hold(store, id, sizeof *buffer);
+    struct instance_buffer *buffer = id_cache_hold(store, id, sizeof *buffer);
     if (!buffer->name)
         buffer->name = new_buffer(instances->items.count * sizeof(struct instance));
     return buffer;
@@ -115,7 +115,7 @@ static void attach_inputs(struct geometry *geometry, const wc_mesh *mesh, const 
 {
     bool copies = instances->format == WC_INSTANCES_COPIES;
     for (GLuint i = 0; i < INPUT_COUNT; i++) {
-        const struct input *input = &inputs[i];
+        const struct vertex_input *input = &inputs[i];
         const wc_array *array = &mesh->attributes[input->attribute];
         if (copies && !(instances->attributes & 1u << input->attribute))
             continue;
@@ -134,7 +134,7 @@ static void attach_inputs(struct geometry *geometry, const wc_mesh *mesh, const 
 
 struct geometry *geometry_hold(struct geometry_stores *stores, const wc_frame *frame, const wc_draw *draw)
 {
-    struct geometry *geometry = store_hold(&stores->draws, draw->id, sizeof *geometry);
+    struct geometry *geometry = id_cache_hold(&stores->draws, draw->id, sizeof *geometry);
     if (geometry->mesh)
         return geometry;
     wc_mesh mesh;
@@ -154,14 +154,14 @@ struct geometry *geometry_hold(struct geometry_stores *stores, const wc_frame *f
 
 void geometry_drop(struct geometry *geometry)
 {
-    if (!store_drop(geometry))
+    if (!id_cache_release(geometry))
         return;
     glDeleteVertexArrays(1, &geometry->vertex_array);
-    if (store_drop(geometry->mesh)) {
+    if (id_cache_release(geometry->mesh)) {
         glDeleteBuffers(1, &geometry->mesh->name);
         free(geometry->mesh);
     }
-    if (store_drop(geometry->instances)) {
+    if (id_cache_release(geometry->instances)) {
         glDeleteBuffers(1, &geometry->instances->name);
         free(geometry->instances);
     }

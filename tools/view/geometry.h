@@ -5,14 +5,14 @@
 
 #include <epoxy/gl.h>
 
-#include "store.h"
+#include "id_cache.h"
 
 struct geometry_stores {
-    struct store draws, meshes, instances;
+    struct id_cache draws, meshes, instances;
 };
 
 struct geometry {
-    struct stored stored;
+    struct id_cache_entry stored;
     struct mesh_buffer *mesh;
     struct instance_buffer *instances; /* or NULL */
     GLuint vertex_array;

@@ -58,7 +58,7 @@ static bool press(struct controls controls, SDL_Scancode key)
 }
 
 /* Strokes repeat while their key is held. */
-static void press_to_build(struct builder *builder, SDL_Scancode key, bool is_repeat)
+static void press_to_build(struct edit_tools *builder, SDL_Scancode key, bool is_repeat)
 {
     static const SDL_Scancode keys[] = {
         [TOOL_CRATE] = SDL_SCANCODE_C, [TOOL_HUT] = SDL_SCANCODE_B,   [TOOL_REMOVE] = SDL_SCANCODE_X,
@@ -72,7 +72,7 @@ static void press_to_build(struct builder *builder, SDL_Scancode key, bool is_re
         builder_scale_brush(builder, key == SDL_SCANCODE_LEFTBRACKET ? 0.5f : 2);
 }
 
-static void press_for_tiles(struct builder *builder, SDL_Scancode key, bool goes_back)
+static void press_for_tiles(struct edit_tools *builder, SDL_Scancode key, bool goes_back)
 {
     int step = goes_back ? -1 : 1;
     if (key == SDL_SCANCODE_G)
@@ -81,7 +81,7 @@ static void press_for_tiles(struct builder *builder, SDL_Scancode key, bool goes
         tiler_change(builder, key == SDL_SCANCODE_O ? step : 0, key == SDL_SCANCODE_N ? step : 0);
 }
 
-static void use_mouse(struct builder *builder, const SDL_Event *event)
+static void use_mouse(struct edit_tools *builder, const SDL_Event *event)
 {
     const SDL_MouseButtonEvent *button = &event->button;
     if (event->type == SDL_MOUSEBUTTONDOWN)

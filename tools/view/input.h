@@ -10,8 +10,8 @@
 struct controls {
     struct camera *camera;
     struct settings *settings;
-    struct player *player;
-    struct builder *builder;
+    struct viewer_player *player;
+    struct edit_tools *builder;
 };
 
 /* Acts on the events that are waiting. False when the user has asked to quit. */

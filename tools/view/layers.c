@@ -7,7 +7,8 @@ enum {
     MAX_PIXELS = 1 << 26, /* of all layers together */
 };
 
-struct layers *layers_hold(struct store *store, struct texture_stores *textures, const wc_frame *frame, uint32_t source)
+struct layers *layers_hold(struct id_cache *store, struct texture_stores *textures, const wc_frame *frame,
+                           uint32_t source)
 {
     GLint most;
     glGetIntegerv(GL_MAX_ARRAY_TEXTURE_LAYERS, &most);
@@ -24,7 +25,7 @@ struct layers *layers_hold(struct store *store, struct texture_stores *textures,
     if (!count)
         return NULL;
 
-    struct layers *layers = store_hold(store, id, sizeof *layers);
+    struct layers *layers = id_cache_hold(store, id, sizeof *layers);
     if (layers->pictures)
         return layers;
     layers->count = count;
@@ -39,7 +40,7 @@ struct layers *layers_hold(struct store *store, struct texture_stores *textures,
 
 void layers_drop(struct layers *layers)
 {
-    if (!store_drop(layers))
+    if (!id_cache_release(layers))
         return;
     for (uint32_t i = 0; i < layers->count; i++)
         texture_drop(layers->pictures[i]);

@@ -7,7 +7,7 @@
 #include "texture.h"
 
 struct layers {
-    struct stored stored;
+    struct id_cache_entry stored;
     GLuint name; /* 0 until it is finished */
     uint32_t count;
     struct texture **pictures; /* NULL for one that has not arrived, whose layer is white */
@@ -18,7 +18,7 @@ struct layers {
 };
 
 /* NULL while the frame has none of the source's pictures. */
-struct layers *layers_hold(struct store *store, struct texture_stores *textures, const wc_frame *frame,
+struct layers *layers_hold(struct id_cache *store, struct texture_stores *textures, const wc_frame *frame,
                            uint32_t source);
 /* Takes NULL. */
 void layers_drop(struct layers *layers);

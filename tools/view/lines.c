@@ -10,7 +10,7 @@ struct ink {
     float scale[4];
 };
 
-static void draw_wire(const struct surfaces *surfaces, const struct wire *wire, const double origin[3],
+static void draw_wire(const struct surfaces *surfaces, const struct wireframe *wire, const double origin[3],
                       const float bounds[6], struct ink ink)
 {
     float box[6], offset[3];
@@ -24,7 +24,7 @@ static void draw_wire(const struct surfaces *surfaces, const struct wire *wire, 
     wire_draw(wire);
 }
 
-static void draw_cells(const struct surfaces *surfaces, const struct wire *box)
+static void draw_cells(const struct surfaces *surfaces, const struct wireframe *box)
 {
     const wc_list *cells = &surfaces->scene->frame->cells;
     for (uint32_t i = 0; i < cells->count; i++) {
@@ -48,7 +48,7 @@ static void draw_collision(const struct surfaces *surfaces, float alpha)
     }
 }
 
-void lines_draw(const struct surfaces *surfaces, const struct wire *box)
+void lines_draw(const struct surfaces *surfaces, const struct wireframe *box)
 {
     glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
     if (surfaces->settings->overlays & OVERLAY_CELLS)

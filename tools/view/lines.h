@@ -5,6 +5,6 @@
 #include "surfaces.h"
 
 /* Over a picture that is finished and has its depth. `box` is a unit box. */
-void lines_draw(const struct surfaces *surfaces, const struct wire *box);
+void lines_draw(const struct surfaces *surfaces, const struct wireframe *box);
 
 #endif

@@ -21,6 +21,7 @@ worldcache_view_SOURCES = \
 	%D%/figures.c %D%/figures.h \
 	%D%/geometry.c %D%/geometry.h \
 	%D%/headless.c %D%/headless.h \
+	%D%/id_cache.c %D%/id_cache.h \
 	%D%/input.c %D%/input.h \
 	%D%/layers.c %D%/layers.h \
 	%D%/lines.c %D%/lines.h \
@@ -35,7 +36,6 @@ worldcache_view_SOURCES = \
 	%D%/settings.h \
 	%D%/shadows.c %D%/shadows.h \
 	%D%/start.c %D%/start.h \
-	%D%/store.c %D%/store.h \
 	%D%/surfaces.c %D%/surfaces.h \
 	%D%/target.c %D%/target.h \
 	%D%/text.c %D%/text.h \

@@ -92,12 +92,12 @@ static void read_size(struct options *options, const char *text)
     options->height = (int)size[1];
 }
 
-static struct heading sun(const char *text)
+static struct orientation sun(const char *text)
 {
     double degrees[2];
     if (!read_numbers(text, ',', -360, 360, degrees, 2) || degrees[1] < 0 || degrees[1] > 90)
         refuse("sun", text, "BEARING,HEIGHT in degrees, with a height from 0 to 90");
-    return (struct heading){-degrees[0] * DEGREE, degrees[1] * DEGREE};
+    return (struct orientation){-degrees[0] * DEGREE, degrees[1] * DEGREE};
 }
 
 /* Where the first `length` bytes of `text` stand in `words`, a list such as "a, b, c". */
@@ -126,128 +126,80 @@ static uint32_t overlays(const char *text)
     return chosen;
 }
 
-enum {
-    OPTION_SOCKET = 256,
-    OPTION_AT,
-    OPTION_SPAWN,
-    OPTION_LOOK,
-    OPTION_WALK,
-    OPTION_SCREENSHOT,
-    OPTION_SIZE,
-    OPTION_FOV,
-    OPTION_REACH,
-    OPTION_DELIVERY,
-    OPTION_DETAIL,
-    OPTION_TOLERANCE,
-    OPTION_MEMORY,
-    OPTION_OVERLAY,
-    OPTION_SUN,
-    OPTION_SHADOWS,
-    OPTION_ANTIALIAS,
-    OPTION_UPLOAD_MS,
-    OPTION_TIMEOUT,
-    OPTION_VERSION,
-};
-
 static const struct option known[] = {
-    {"socket", required_argument, NULL, OPTION_SOCKET},
-    {"at", required_argument, NULL, OPTION_AT},
-    {"spawn", required_argument, NULL, OPTION_SPAWN},
-    {"look", required_argument, NULL, OPTION_LOOK},
-    {"walk", no_argument, NULL, OPTION_WALK},
-    {"screenshot", required_argument, NULL, OPTION_SCREENSHOT},
-    {"size", required_argument, NULL, OPTION_SIZE},
-    {"fov", required_argument, NULL, OPTION_FOV},
-    {"reach", required_argument, NULL, OPTION_REACH},
-    {"delivery", required_argument, NULL, OPTION_DELIVERY},
-    {"detail", required_argument, NULL, OPTION_DETAIL},
-    {"tolerance", required_argument, NULL, OPTION_TOLERANCE},
-    {"memory", required_argument, NULL, OPTION_MEMORY},
-    {"overlay", required_argument, NULL, OPTION_OVERLAY},
-    {"sun", required_argument, NULL, OPTION_SUN},
-    {"shadows", required_argument, NULL, OPTION_SHADOWS},
-    {"antialias", required_argument, NULL, OPTION_ANTIALIAS},
-    {"upload-ms", required_argument, NULL, OPTION_UPLOAD_MS},
-    {"timeout", required_argument, NULL, OPTION_TIMEOUT},
-    {"version", no_argument, NULL, OPTION_VERSION},
+    {"socket", required_argument, NULL, 0},
+    {"at", required_argument, NULL, 0},
+    {"spawn", required_argument, NULL, 0},
+    {"look", required_argument, NULL, 0},
+    {"walk", no_argument, NULL, 0},
+    {"screenshot", required_argument, NULL, 0},
+    {"size", required_argument, NULL, 0},
+    {"fov", required_argument, NULL, 0},
+    {"reach", required_argument, NULL, 0},
+    {"delivery", required_argument, NULL, 0},
+    {"detail", required_argument, NULL, 0},
+    {"tolerance", required_argument, NULL, 0},
+    {"memory", required_argument, NULL, 0},
+    {"overlay", required_argument, NULL, 0},
+    {"sun", required_argument, NULL, 0},
+    {"shadows", required_argument, NULL, 0},
+    {"antialias", required_argument, NULL, 0},
+    {"upload-ms", required_argument, NULL, 0},
+    {"timeout", required_argument, NULL, 0},
+    {"version", no_argument, NULL, 0},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
 
-static void apply(struct options *options, int option, const char *text)
+static void apply(struct options *options, const char *name, const char *text)
 {
     struct settings *settings = &options->settings;
-    switch (option) {
-    case OPTION_SOCKET:
+    if (strcmp(name, "socket") == 0) {
         options->socket = text;
-        break;
-    case OPTION_AT:
-        read_place("at", text, options->at);
+    } else if (strcmp(name, "at") == 0) {
+        read_place(name, text, options->at);
         options->has_at = true;
-        break;
-    case OPTION_SPAWN:
+    } else if (strcmp(name, "spawn") == 0) {
         options->spawn = text;
-        break;
-    case OPTION_LOOK:
-        read_place("look", text, options->look);
+    } else if (strcmp(name, "look") == 0) {
+        read_place(name, text, options->look);
         options->has_look = true;
-        break;
-    case OPTION_WALK:
+    } else if (strcmp(name, "walk") == 0) {
         options->walk = true;
-        break;
-    case OPTION_SCREENSHOT:
+    } else if (strcmp(name, "screenshot") == 0) {
         options->screenshot = text;
-        break;
-    case OPTION_SIZE:
+    } else if (strcmp(name, "size") == 0) {
         read_size(options, text);
-        break;
-    case OPTION_FOV:
-        options->fov_y_rad = number("fov", text, 1, 170) * DEGREE;
-        break;
-    case OPTION_REACH:
-        settings->reach_m = number("reach", text, 1, CAMERA_LIMIT_M);
+    } else if (strcmp(name, "fov") == 0) {
+        options->fov_y_rad = number(name, text, 1, 170) * DEGREE;
+    } else if (strcmp(name, "reach") == 0) {
+        settings->reach_m = number(name, text, 1, CAMERA_LIMIT_M);
         options->has_reach = true;
-        break;
-    case OPTION_DELIVERY:
-        settings->delivery = choice("delivery", text, strlen(text), "expanded, placements");
-        break;
-    case OPTION_DETAIL:
-        settings->detail = choice("detail", text, strlen(text), "screen, coarsest, finest");
-        break;
-    case OPTION_TOLERANCE:
-        settings->tolerance_px = number("tolerance", text, 0.1, 1000);
-        break;
-    case OPTION_MEMORY:
-        settings->max_bytes = (uint64_t)(number("memory", text, 1, 1e9) * (1 << 20));
-        break;
-    case OPTION_OVERLAY:
+    } else if (strcmp(name, "delivery") == 0) {
+        settings->delivery = choice(name, text, strlen(text), "expanded, placements");
+    } else if (strcmp(name, "detail") == 0) {
+        settings->detail = choice(name, text, strlen(text), "screen, coarsest, finest");
+    } else if (strcmp(name, "tolerance") == 0) {
+        settings->tolerance_px = number(name, text, 0.1, 1000);
+    } else if (strcmp(name, "memory") == 0) {
+        settings->max_bytes = (uint64_t)(number(name, text, 1, 1e9) * (1 << 20));
+    } else if (strcmp(name, "overlay") == 0) {
         settings->overlays |= overlays(text);
         options->has_overlays = true;
-        break;
-    case OPTION_SUN:
+    } else if (strcmp(name, "sun") == 0) {
         settings->to_sun = sun(text);
-        break;
-    case OPTION_SHADOWS:
-        settings->shadows_m = number("shadows", text, 0, 1e5);
+    } else if (strcmp(name, "shadows") == 0) {
+        settings->shadows_m = number(name, text, 0, 1e5);
         options->has_shadows = true;
-        break;
-    case OPTION_ANTIALIAS:
-        options->antialias = 1 + (int)choice("antialias", text, strlen(text), "1, 2, 3, 4");
-        break;
-    case OPTION_UPLOAD_MS:
-        options->upload_ms = number("upload-ms", text, 0.001, 1e4);
-        break;
-    case OPTION_TIMEOUT:
-        options->timeout_s = number("timeout", text, 0, 1e6);
-        break;
-    case OPTION_VERSION:
+    } else if (strcmp(name, "antialias") == 0) {
+        options->antialias = 1 + (int)choice(name, text, strlen(text), "1, 2, 3, 4");
+    } else if (strcmp(name, "upload-ms") == 0) {
+        options->upload_ms = number(name, text, 0.001, 1e4);
+    } else if (strcmp(name, "timeout") == 0) {
+        options->timeout_s = number(name, text, 0, 1e6);
+    } else if (strcmp(name, "version") == 0) {
         printf("worldcache-view %s\n", wc_version());
         exit(EXIT_SUCCESS);
-    case 'h':
-        fputs(help, stdout);
-        exit(EXIT_SUCCESS);
-    default:
-        end_badly();
     }
 }
 
@@ -273,11 +225,18 @@ struct options options_parse(int argc, char **argv)
         .timeout_s = 120,
         .settings = {.reach_m = 12000, .tolerance_px = 1.5, .shadows_m = 1500, .to_sun = sun("245,28")},
     };
-    for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;)
-        apply(&options, option, optarg);
-    const char *fault = conflict(&options, argc - optind);
-    if (fault) {
-        complain("%s", fault);
+    for (int letter, index; (letter = getopt_long(argc, argv, "h", known, &index)) != -1;) {
+        if (letter == 'h') {
+            fputs(help, stdout);
+            exit(EXIT_SUCCESS);
+        }
+        if (letter != 0)
+            end_badly();
+        apply(&options, known[index].name, optarg);
+    }
+    const char *error = conflict(&options, argc - optind);
+    if (error) {
+        complain("%s", error);
         end_badly();
     }
     options.world = argv[optind];

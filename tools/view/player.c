@@ -10,7 +10,7 @@
 #define FLY_HURRY 6.0
 #define MAX_FLY_M_PER_S 1e5
 
-static void wanted_velocity(struct heading heading, struct intent intent, double m_per_s, double velocity[3])
+static void wanted_velocity(struct orientation heading, struct intent intent, double m_per_s, double velocity[3])
 {
     struct axes axes = heading_axes(heading);
     for (int k = 0; k < 3; k++)
@@ -20,7 +20,7 @@ static void wanted_velocity(struct heading heading, struct intent intent, double
         velocity[k] *= scale;
 }
 
-static void fly(const struct player *player, struct camera *camera, struct intent intent, double elapsed_s,
+static void fly(const struct viewer_player *player, struct camera *camera, struct intent intent, double elapsed_s,
                 double velocity[3])
 {
     double m_per_s = fmin(player->fly_m_per_s * (intent.hurry ? FLY_HURRY : 1), MAX_FLY_M_PER_S);
@@ -31,7 +31,7 @@ static void fly(const struct player *player, struct camera *camera, struct inten
 }
 
 /* Where nothing at all lies below, as past a city's edge, a fall would never end, so there is none. */
-static void feel_gravity(struct player *player, struct camera *camera, const wc_frame *frame, double elapsed_s)
+static void feel_gravity(struct viewer_player *player, struct camera *camera, const wc_frame *frame, double elapsed_s)
 {
     wc_hit ground;
     wc_answer below = wc_ground(frame, camera->position, INFINITY, WC_KIND_ALL, &ground);
@@ -43,14 +43,14 @@ static void feel_gravity(struct player *player, struct camera *camera, const wc_
         player->rise_m_per_s = fmax(player->rise_m_per_s, 0);
 }
 
-static void walk(struct player *player, struct camera *camera, const wc_frame *frame, struct intent intent,
+static void walk(struct viewer_player *player, struct camera *camera, const wc_frame *frame, struct intent intent,
                  double elapsed_s, double velocity[3])
 {
     if (player->grounded && intent.up > 0)
         player->rise_m_per_s = JUMP_M_PER_S;
     intent.up = 0;
     feel_gravity(player, camera, frame, elapsed_s);
-    wanted_velocity((struct heading){camera->heading.yaw_rad, 0}, intent,
+    wanted_velocity((struct orientation){camera->heading.yaw_rad, 0}, intent,
                     WALK_M_PER_S * (intent.hurry ? WALK_HURRY : 1), velocity);
     velocity[1] = player->rise_m_per_s;
 
@@ -69,7 +69,7 @@ static void walk(struct player *player, struct camera *camera, const wc_frame *f
         velocity[1] = player->rise_m_per_s = 0;
 }
 
-void player_move(struct player *player, struct camera *camera, const wc_frame *frame, struct intent intent,
+void player_move(struct viewer_player *player, struct camera *camera, const wc_frame *frame, struct intent intent,
                  double elapsed_s, double velocity[3])
 {
     if (player->walks) {

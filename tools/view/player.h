@@ -14,14 +14,14 @@ struct intent {
     bool hurry;
 };
 
-struct player {
+struct viewer_player {
     bool walks, grounded;
     double fly_m_per_s;
     double rise_m_per_s; /* while walking */
 };
 
 /* Also gives the camera's velocity, for the daemon to look ahead along. */
-void player_move(struct player *player, struct camera *camera, const wc_frame *frame, struct intent intent,
+void player_move(struct viewer_player *player, struct camera *camera, const wc_frame *frame, struct intent intent,
                  double elapsed_s, double velocity[3]);
 
 #endif

@@ -37,7 +37,7 @@ void programs_close(struct programs *programs)
         struct program *program = programs->all;
         programs->all = program->next;
         glDeleteProgram(program->name);
-        store_drop(program);
+        id_cache_release(program);
         free(program);
     }
     glDeleteBuffers(1, &programs->pass_buffer);
@@ -90,9 +90,9 @@ static GLuint link_program(enum program_kind kind, uint32_t features, bool own_d
 
 static struct program *find_program(struct programs *programs, wc_id id, enum program_kind kind, uint32_t features)
 {
-    struct program *program = store_hold(&programs->store, id, sizeof *program);
+    struct program *program = id_cache_hold(&programs->store, id, sizeof *program);
     if (program->name) {
-        store_drop(program);
+        id_cache_release(program);
         return program;
     }
     program->name = link_program(kind, features, !programs->clip_control);

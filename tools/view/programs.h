@@ -5,7 +5,7 @@
 #include <epoxy/gl.h>
 
 #include "camera.h"
-#include "store.h"
+#include "id_cache.h"
 
 enum program_kind {
     PROGRAM_SURFACE,
@@ -53,14 +53,14 @@ struct pass {
 };
 
 struct program {
-    struct stored stored;
+    struct id_cache_entry stored;
     struct program *next;
     GLuint name;
     GLint offset, paint; /* the uniforms that change from draw to draw */
 };
 
 struct programs {
-    struct store store;
+    struct id_cache store;
     struct program *all, *current;
     GLuint pass_buffer, no_vertices;
     /* Without it, depth goes through a range of -1 to 1 that rounds its precision away, so shaders write their own. */

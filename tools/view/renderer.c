@@ -70,8 +70,8 @@ static void draw_picture(struct renderer *renderer, struct surfaces *surfaces)
     set_depth_range(surfaces->programs, GL_NEGATIVE_ONE_TO_ONE);
 }
 
-struct tally renderer_draw(struct renderer *renderer, const struct target *target, const struct scene *scene,
-                           const struct camera *camera, const struct settings *settings, double time_s)
+struct draw_counts renderer_draw(struct renderer *renderer, const struct target *target, const struct scene *scene,
+                                 const struct camera *camera, const struct settings *settings, double time_s)
 {
     double aspect = (double)target->width / target->height;
     struct pass pass = describe_pass(camera, settings, aspect, time_s);

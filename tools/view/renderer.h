@@ -8,7 +8,7 @@
 struct renderer {
     struct gpu gpu;
     struct shadows shadows;
-    struct wire *box;
+    struct wireframe *box;
 };
 
 /* An OpenGL 3.3 context must be current from here until renderer_close(), and `renderer` must not move. */
@@ -17,7 +17,7 @@ void renderer_open(struct renderer *renderer);
 void renderer_close(struct renderer *renderer);
 
 /* Leaves `target` bound. `time_s` moves the water. */
-struct tally renderer_draw(struct renderer *renderer, const struct target *target, const struct scene *scene,
-                           const struct camera *camera, const struct settings *settings, double time_s);
+struct draw_counts renderer_draw(struct renderer *renderer, const struct target *target, const struct scene *scene,
+                                 const struct camera *camera, const struct settings *settings, double time_s);
 
 #endif

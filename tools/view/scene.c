@@ -8,7 +8,7 @@ struct scene *scene_new(const wc_frame *frame, bool with_wires)
     struct scene *scene = allocate(1, sizeof *scene);
     scene->frame = frame;
     scene->items = allocate(frame->draws.count, sizeof *scene->items);
-    scene->wires = with_wires ? allocate(frame->shapes.count, sizeof(struct wire *)) : NULL;
+    scene->wires = with_wires ? allocate(frame->shapes.count, sizeof(struct wireframe *)) : NULL;
     return scene;
 }
 
@@ -54,7 +54,8 @@ static struct layers *hold_layers(struct scene *scene, struct gpu *gpu, uint32_t
     for (uint32_t i = scene->item_count; i-- > 0;) {
         const struct item *earlier = &scene->items[i];
         if (earlier->draw->source == source && earlier->layered)
-            return earlier->layers ? store_hold(&gpu->layers, earlier->layers->stored.id, sizeof(struct layers)) : NULL;
+            return earlier->layers ? id_cache_hold(&gpu->layers, earlier->layers->stored.id, sizeof(struct layers))
+                                   : NULL;
     }
     return layers_hold(&gpu->layers, &gpu->textures, scene->frame, source);
 }

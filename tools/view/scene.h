@@ -12,7 +12,7 @@ struct gpu {
     struct programs programs;
     struct geometry_stores geometry;
     struct texture_stores textures;
-    struct store layers, wires;
+    struct id_cache layers, wires;
 };
 
 struct item {
@@ -31,7 +31,7 @@ struct scene {
     struct item *items;  /* one for each draw */
     uint32_t item_count; /* those that can be drawn so far */
     uint32_t items_with_pictures;
-    struct wire **wires; /* one for each shape, or NULL */
+    struct wireframe **wires; /* one for each shape, or NULL */
     uint32_t wire_count;
 };
 

@@ -19,7 +19,7 @@ struct settings {
     uint64_t max_bytes;
     double reach_m, tolerance_px;
     double shadows_m; /* 0 for none */
-    struct heading to_sun;
+    struct orientation to_sun;
 };
 
 #endif

@@ -63,8 +63,8 @@ void shadows_draw(struct shadows *shadows, struct surfaces surfaces, struct pass
 {
     fit(shadows, height);
     pass->shadow_texels = (float)shadows->side;
-    struct heading to_sun = surfaces.settings->to_sun;
-    struct axes sun = heading_axes((struct heading){to_sun.yaw_rad + M_PI, -to_sun.pitch_rad});
+    struct orientation to_sun = surfaces.settings->to_sun;
+    struct axes sun = heading_axes((struct orientation){to_sun.yaw_rad + M_PI, -to_sun.pitch_rad});
 
     glBindFramebuffer(GL_FRAMEBUFFER, shadows->framebuffer);
     glViewport(0, 0, shadows->side, shadows->side);

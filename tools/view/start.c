@@ -92,7 +92,7 @@ static int survey(wc_client *client, const wc_world *world, const struct options
         camera->position[1] = box[4] + 1;
         return settle(client, world->name, start, OVER_LAND_M);
     }
-    camera->heading = (struct heading){-0.5, -0.45};
+    camera->heading = (struct orientation){-0.5, -0.45};
     struct axes axes = heading_axes(camera->heading);
     double distance_m = radius_m / sin(camera->fov_y_rad / 2);
     for (int k = 0; k < 3; k++)
@@ -114,7 +114,8 @@ static int choose_place(wc_client *client, const wc_catalog *catalog, const stru
     if (!world)
         return EXIT_FAILURE;
     const wc_spawn_point *point = find_spawn_point(catalog, world, options->spawn);
-    if (options->spawn && !point) {
+    /* One that lies at a marker is listed once its file has opened. */
+    if (options->spawn && !point && world->state != WC_WORLD_OPENING) {
         complain("%s has no spawn point called \"%s\"", world->name, options->spawn);
         return EXIT_FAILURE;
     }

@@ -8,7 +8,7 @@
 #define GHOST_OPACITY 0.3f
 
 /* The `paint` of shaders/common.glsl. */
-struct paint {
+struct surface_uniforms {
     float color[3], opacity;
     float emissive, cutout, coverage, leaf;
     float roughness_scale, metallic_scale, occlusion_strength, reflectivity;
@@ -24,13 +24,15 @@ static bool is_blended(const struct item *item)
     /* Foliage is far too plentiful to sort, so it is cut instead. */
     if (item->geometry->format == WC_INSTANCES_SCATTER && material->cutout > 0)
         return false;
-    return material->flags & WC_MATERIAL_BLEND || material->opacity < 1 || material->transmission > 0;
+    /* What passes a cut-out's test is opaque. */
+    return material->flags & WC_MATERIAL_BLEND || (material->opacity < 1 && material->cutout == 0) ||
+           material->transmission > 0;
 }
 
-static struct paint paint_of(const struct surfaces *surfaces, const struct item *item)
+static struct surface_uniforms paint_of(const struct surfaces *surfaces, const struct item *item)
 {
     const wc_material *material = item->material;
-    struct paint paint = {
+    struct surface_uniforms paint = {
         .opacity = item->ghost ? GHOST_OPACITY : fminf(fmaxf(material->opacity, 0), 1),
         .emissive = material->emissive,
         .cutout = item->ghost ? 0 : material->cutout,
@@ -82,7 +84,7 @@ static void draw_item(struct surfaces *surfaces, const struct item *item, uint32
     const struct program *program = programs_use(surfaces->programs, PROGRAM_SURFACE, features);
 
     float offset[3];
-    struct paint paint = paint_of(surfaces, item);
+    struct surface_uniforms paint = paint_of(surfaces, item);
     camera_offset(surfaces->camera, draw->origin, offset);
     glUniform3fv(program->offset, 1, offset);
     glUniform4fv(program->paint, sizeof paint / sizeof(float[4]), (const float *)&paint);

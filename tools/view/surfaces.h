@@ -5,7 +5,7 @@
 #include "scene.h"
 #include "settings.h"
 
-struct tally {
+struct draw_counts {
     uint32_t draws;
     uint64_t triangles;
 };
@@ -17,7 +17,7 @@ struct surfaces {
     const struct camera *camera;
     const struct settings *settings;
     struct projection projection;
-    struct tally tally; /* of what was not culled */
+    struct draw_counts tally; /* of what was not culled */
 };
 
 /* Depth alone, of what casts a shadow. */

@@ -76,14 +76,14 @@ static void end_decoder(struct texture *texture)
 
 struct texture *texture_hold(struct texture_stores *stores, wc_id id, bool srgb)
 {
-    struct texture *texture = store_hold(srgb ? &stores->srgb : &stores->linear, id, sizeof *texture);
+    struct texture *texture = id_cache_hold(srgb ? &stores->srgb : &stores->linear, id, sizeof *texture);
     texture->srgb = srgb;
     return texture;
 }
 
 void texture_drop(struct texture *texture)
 {
-    if (!store_drop(texture))
+    if (!id_cache_release(texture))
         return;
     end_decoder(texture);
     glDeleteTextures(1, &texture->filling);
@@ -185,12 +185,12 @@ static const char *upload_blocks(struct texture *texture, const wc_image *image,
     return NULL;
 }
 
-/* Always true. `fault` is NULL for a texture that is fit to use. */
-static bool finish(struct texture *texture, const wc_frame *frame, const wc_image *image, const char *fault)
+/* Always true. `error` is NULL for a texture that is fit to use. */
+static bool finish(struct texture *texture, const wc_frame *frame, const wc_image *image, const char *error)
 {
     const char *name = wc_frame_at(frame, image->name);
-    if (fault)
-        complain("picture %u \"%.200s\" is left out: %s", image->index, name ? name : "", fault);
+    if (error)
+        complain("picture %u \"%.200s\" is left out: %s", image->index, name ? name : "", error);
     else
         texture->name = texture->filling;
     end_decoder(texture);

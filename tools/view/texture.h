@@ -4,14 +4,14 @@
 
 #include <epoxy/gl.h>
 
-#include "store.h"
+#include "id_cache.h"
 
 struct texture_stores {
-    struct store srgb, linear;
+    struct id_cache srgb, linear;
 };
 
 struct texture {
-    struct stored stored;
+    struct id_cache_entry stored;
     bool srgb;
     bool finished;
     GLuint name; /* 0 until it is finished, and after that if the image was no good */

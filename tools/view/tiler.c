@@ -17,20 +17,20 @@ static void tell(const wc_tile *tile)
     fflush(stdout);
 }
 
-void tiler_next_shape(struct builder *builder)
+void tiler_next_shape(struct edit_tools *builder)
 {
     builder->tile.shape = (builder->tile.shape + 1) % (WC_TILE_SLAB + 1);
     tell(&builder->tile);
 }
 
-void tiler_change(struct builder *builder, int orientations, int materials)
+void tiler_change(struct edit_tools *builder, int orientations, int materials)
 {
     builder->tile.orientation = (uint8_t)((builder->tile.orientation + ORIENTATIONS + orientations) % ORIENTATIONS);
     builder->tile.material = (uint8_t)(builder->tile.material + materials);
     tell(&builder->tile);
 }
 
-void tiler_click(struct builder *builder, double right, double up, bool removes)
+void tiler_click(struct edit_tools *builder, double right, double up, bool removes)
 {
     const struct camera *camera = &builder->viewer->camera;
     struct axes axes = heading_axes(camera->heading);

@@ -13,20 +13,20 @@
 #define MAX_STEP_S 0.25         /* a longer frame moves the player no farther */
 #define MIN_FRAME_S (1.0 / 250) /* where the display does not set the pace */
 
-struct window {
+struct viewer_window {
     const struct options *options;
     SDL_Window *sdl;
     SDL_GLContext context;
     int samples;
     struct target target, resolved;
     struct viewer viewer;
-    struct player player;
-    struct builder builder;
+    struct viewer_player player;
+    struct edit_tools builder;
     struct figures figures;
-    wc_error told; /* the fault that was last reported */
+    wc_error told; /* the error that was last reported */
 };
 
-static bool open_window(struct window *window)
+static bool open_window(struct viewer_window *window)
 {
     const struct options *options = window->options;
     bool started = SDL_Init(SDL_INIT_VIDEO) == 0;
@@ -53,7 +53,7 @@ static bool open_window(struct window *window)
     return true;
 }
 
-static void choose_quality(struct window *window)
+static void choose_quality(struct viewer_window *window)
 {
     const struct options *options = window->options;
     int antialias = options->antialias ? options->antialias : gl_is_software() ? 1 : 2;
@@ -72,7 +72,7 @@ static void blit(GLuint from, GLuint to, int width, int height)
 }
 
 /* Samples can only be resolved into their own format, which the window's need not be. */
-static bool present(struct window *window)
+static bool present(struct viewer_window *window)
 {
     const struct target *target = &window->target;
     if (window->samples > 1) {
@@ -88,7 +88,7 @@ static bool present(struct window *window)
     return gl_is_well();
 }
 
-static void set_title(struct window *window)
+static void set_title(struct viewer_window *window)
 {
     char line[256], title[512];
     figures_format(&window->figures, &window->viewer, line, sizeof line);
@@ -97,7 +97,7 @@ static void set_title(struct window *window)
 }
 
 /* The rest of the world carries on, and a file that is mended comes back by itself, so the window stays. */
-static void report_faults(struct window *window)
+static void report_errors(struct viewer_window *window)
 {
     wc_view *view = window->viewer.view;
     wc_error error;
@@ -108,7 +108,7 @@ static void report_faults(struct window *window)
     window->told = error;
 }
 
-static bool tick(struct window *window, double time_s, double elapsed_s)
+static bool tick(struct viewer_window *window, double time_s, double elapsed_s)
 {
     struct viewer *viewer = &window->viewer;
     double step_s = fmin(elapsed_s, MAX_STEP_S);
@@ -117,7 +117,7 @@ static bool tick(struct window *window, double time_s, double elapsed_s)
 
     int width, height;
     SDL_GL_GetDrawableSize(window->sdl, &width, &height);
-    report_faults(window);
+    report_errors(window);
     builder_tend(&window->builder);
     if (!target_fit(&window->target, SDL_max(width, 1), SDL_max(height, 1), window->samples) ||
         !viewer_follow(viewer, window->target.height))
@@ -134,7 +134,7 @@ static bool tick(struct window *window, double time_s, double elapsed_s)
     return present(window);
 }
 
-static bool loop(struct window *window)
+static bool loop(struct viewer_window *window)
 {
     struct controls controls = {&window->viewer.camera, &window->viewer.settings, &window->player, &window->builder};
     double opened_s = now_s(), last_s = opened_s;
@@ -150,7 +150,8 @@ static bool loop(struct window *window)
 
 int window_run(wc_client *client, const struct options *options, const struct start *start)
 {
-    struct window window = {.options = options, .player = {.walks = options->walk, .fly_m_per_s = start->fly_m_per_s}};
+    struct viewer_window window = {.options = options,
+                                   .player = {.walks = options->walk, .fly_m_per_s = start->fly_m_per_s}};
     bool well =
         open_window(&window) && viewer_open(&window.viewer, client, options->world, &start->camera, &start->settings);
     if (well) {

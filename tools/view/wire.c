@@ -72,7 +72,7 @@ static void trace(struct pen *pen, const wc_shape_data *data)
     }
 }
 
-static void upload(struct wire *wire, const struct pen *pen)
+static void upload(struct wireframe *wire, const struct pen *pen)
 {
     wire->point_count = (GLsizei)pen->count;
     glGenVertexArrays(1, &wire->vertex_array);
@@ -84,9 +84,9 @@ static void upload(struct wire *wire, const struct pen *pen)
     glVertexAttribPointer(0, 3, GL_FLOAT, GL_FALSE, 0, NULL);
 }
 
-struct wire *wire_hold_shape(struct store *store, const wc_frame *frame, const wc_shape *shape)
+struct wireframe *wire_hold_shape(struct id_cache *store, const wc_frame *frame, const wc_shape *shape)
 {
-    struct wire *wire = store_hold(store, shape->id, sizeof *wire);
+    struct wireframe *wire = id_cache_hold(store, shape->id, sizeof *wire);
     if (wire->buffer)
         return wire;
     wc_shape_data data;
@@ -100,9 +100,9 @@ struct wire *wire_hold_shape(struct store *store, const wc_frame *frame, const w
     return wire;
 }
 
-struct wire *wire_hold_box(struct store *store)
+struct wireframe *wire_hold_box(struct id_cache *store)
 {
-    struct wire *wire = store_hold(store, BOX_ID, sizeof *wire);
+    struct wireframe *wire = id_cache_hold(store, BOX_ID, sizeof *wire);
     if (wire->buffer)
         return wire;
     struct pen pen = {.points = (vec3[24]){{0}}};
@@ -116,16 +116,16 @@ struct wire *wire_hold_box(struct store *store)
     return wire;
 }
 
-void wire_drop(struct wire *wire)
+void wire_drop(struct wireframe *wire)
 {
-    if (!store_drop(wire))
+    if (!id_cache_release(wire))
         return;
     glDeleteVertexArrays(1, &wire->vertex_array);
     glDeleteBuffers(1, &wire->buffer);
     free(wire);
 }
 
-void wire_draw(const struct wire *wire)
+void wire_draw(const struct wireframe *wire)
 {
     glBindVertexArray(wire->vertex_array);
     glDrawArrays(GL_LINES, 0, wire->point_count);

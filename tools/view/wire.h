@@ -4,21 +4,21 @@
 
 #include <epoxy/gl.h>
 
-#include "store.h"
+#include "id_cache.h"
 
-struct wire {
-    struct stored stored;
+struct wireframe {
+    struct id_cache_entry stored;
     GLuint vertex_array, buffer;
     GLsizei point_count;
 };
 
-struct wire *wire_hold_shape(struct store *store, const wc_frame *frame, const wc_shape *shape);
+struct wireframe *wire_hold_shape(struct id_cache *store, const wc_frame *frame, const wc_shape *shape);
 /* From 0 to 1 along each axis. */
-struct wire *wire_hold_box(struct store *store);
+struct wireframe *wire_hold_box(struct id_cache *store);
 /* Takes NULL. */
-void wire_drop(struct wire *wire);
+void wire_drop(struct wireframe *wire);
 
 /* With whatever program is in use. */
-void wire_draw(const struct wire *wire);
+void wire_draw(const struct wireframe *wire);
 
 #endif
