@@ -20,7 +20,7 @@ struct drft_writer *drft_writer_new(const char *name, const char *generator)
 void pending_chunk_free(struct pending_chunk *chunk)
 {
     VECTOR_FREE(&chunk->payload);
-    VECTOR_FREE(&chunk->handle_offsets);
+    VECTOR_FREE(&chunk->mentions);
 }
 
 static uint32_t string_index(struct string_table *table, const char *text)
@@ -85,7 +85,7 @@ static struct pending_mesh *mesh_of(const struct drft_writer *writer, uint32_t h
 
 static void put_handle(struct pending_chunk *chunk, uint32_t handle)
 {
-    VECTOR_PUSH(&chunk->handle_offsets, chunk->payload.count);
+    VECTOR_PUSH(&chunk->mentions, (struct mesh_mention){chunk->payload.count, handle});
     payload_put_u32(&chunk->payload, handle);
 }
 
@@ -131,8 +131,27 @@ void payload_put_box(drft_payload *payload, const struct box *box)
     payload_put_floats(payload, bounds, 6);
 }
 
-static uint32_t keep_mesh(struct drft_writer *writer, const struct pending_mesh *mesh)
+void drft_writer_spill_to(struct drft_writer *writer, FILE *file)
 {
+    writer->spill = file;
+}
+
+static void spill(const struct drft_writer *writer, struct pending_chunk *chunk)
+{
+    if (!writer->spill)
+        return;
+    size_t length = chunk->payload.count;
+    chunk->spilled_at = ftello(writer->spill);
+    fwrite(chunk->payload.items, 1, length, writer->spill);
+    VECTOR_FREE(&chunk->payload);
+    chunk->payload.count = length;
+}
+
+static uint32_t keep_mesh(struct drft_writer *writer, struct pending_mesh *mesh)
+{
+    spill(writer, &mesh->chunk);
+    if (writer->spill)
+        VECTOR_FREE(&mesh->positions);
     writer->geometry_bytes += mesh->chunk.payload.count;
     VECTOR_PUSH(&writer->meshes, *mesh);
     return (uint32_t)writer->meshes.count - 1;
@@ -167,7 +186,7 @@ uint32_t drft_writer_add_assembly(struct drft_writer *writer, uint32_t attribute
     for (size_t i = 0; i < copy_count; i++) {
         const struct pending_mesh *piece = mesh_of(writer, copies[i].piece);
         assert(piece->is_piece);
-        VECTOR_PUSH(&added.chunk.handle_offsets, payload->count);
+        VECTOR_PUSH(&added.chunk.mentions, (struct mesh_mention){payload->count, copies[i].piece});
         payload_put(payload, &copies[i], sizeof *copies);
         box_add_placed(&added.box, piece, copies[i].matrix, 3);
     }
@@ -282,6 +301,7 @@ void drft_writer_add_region(struct drft_writer *writer, const struct drft_new_re
     payload->count = length;
     box_add(&writer->placed_box, &box);
     writer->geometry_bytes += length;
+    spill(writer, &chunk);
     VECTOR_PUSH(&writer->regions,
                 (struct pending_region){chunk, material_names_chunk("WCRM", &region->material_names)});
 }

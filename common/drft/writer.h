@@ -6,6 +6,8 @@
 #ifndef DRFT_WRITER_H
 #define DRFT_WRITER_H
 
+#include <stdio.h>
+
 #include "drft/drft.h"
 #include "geometry/mesh_block.h"
 
@@ -17,6 +19,10 @@ void drft_writer_free(struct drft_writer *writer);
 
 /* Metres in a unit of the source model, for information; 1. */
 void drft_writer_set_unit_scale(struct drft_writer *writer, float unit_scale);
+
+/* From now on meshes and regions wait in `file` and not in memory. It is the caller's, who may append to it too. Bounds
+ * around instances are then measured from their meshes' boxes. */
+void drft_writer_spill_to(struct drft_writer *writer, FILE *file);
 
 /* ---- Meshes ----
  *
@@ -117,5 +123,7 @@ uint64_t drft_writer_bytes(const struct drft_writer *writer);
 /* Returns its bytes, for free(); or NULL where it would reach 4 GiB or memory is short. Call it once: afterwards the
  * writer is good only for drft_writer_free(). */
 uint8_t *drft_writer_finish(struct drft_writer *writer, size_t *length, struct error *error);
+/* The same into a stream, whose error flag the caller checks. */
+bool drft_writer_print(struct drft_writer *writer, FILE *out, struct error *error);
 
 #endif

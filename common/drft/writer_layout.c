@@ -28,23 +28,16 @@ static bool is_among(const char code[4], const char *codes)
     return false;
 }
 
-static struct pending_mesh *mesh_at(struct drft_writer *writer, const struct pending_chunk *chunk, size_t offset)
-{
-    uint32_t handle;
-    memcpy(&handle, chunk->payload.items + offset, sizeof handle);
-    return &writer->meshes.items[handle];
-}
-
 /* A piece that a mesh outside the regions copies is needed before any region. */
 static void find_first_regions(struct drft_writer *writer)
 {
     for (size_t i = writer->regions.count; i-- > 0;)
-        VECTOR_EACH (offset, &writer->regions.items[i].chunk.handle_offsets)
-            mesh_at(writer, &writer->regions.items[i].chunk, *offset)->first_region = (uint32_t)i + 1;
+        VECTOR_EACH (mention, &writer->regions.items[i].chunk.mentions)
+            writer->meshes.items[mention->handle].first_region = (uint32_t)i + 1;
     bool *copied = memory_new(writer->meshes.count, sizeof *copied);
     VECTOR_EACH (mesh, &writer->meshes) {
-        VECTOR_EACH (offset, &mesh->chunk.handle_offsets) {
-            struct pending_mesh *piece = mesh_at(writer, &mesh->chunk, *offset);
+        VECTOR_EACH (mention, &mesh->chunk.mentions) {
+            struct pending_mesh *piece = &writer->meshes.items[mention->handle];
             if (!copied[piece - writer->meshes.items] || mesh->first_region < piece->first_region)
                 piece->first_region = mesh->first_region;
             copied[piece - writer->meshes.items] = true;
@@ -213,40 +206,56 @@ static void list_chunks(struct drft_writer *writer, chunk_list *list, const uint
             VECTOR_PUSH(list, chunk);
 }
 
-/* `file` is zeroed. Each payload is freed once it is in, so that the file is never in memory twice. */
-static void fill_file(struct drft_writer *writer, const chunk_list *list, uint8_t *file, uint32_t total_bytes)
+static void print_table(const chunk_list *list, uint32_t total_bytes, FILE *out)
 {
     const uint16_t versions_and_flags[] = {1, 24, 1, 1};
     const uint32_t sizes[] = {(uint32_t)list->count, total_bytes};
-    memcpy(file, (const char[]){'D', 'R', 'F', 'T'}, 4);
-    memcpy(file + 4, versions_and_flags, sizeof versions_and_flags);
-    memcpy(file + 12, sizes, sizeof sizes);
+    uint8_t header[DRFT_HEADER_BYTES] = {'D', 'R', 'F', 'T'};
+    memcpy(header + 4, versions_and_flags, sizeof versions_and_flags);
+    memcpy(header + 12, sizes, sizeof sizes);
+    fwrite(header, sizeof header, 1, out);
 
     struct map counts_by_code = {0};
     size_t offset = DRFT_HEADER_BYTES + list->count * sizeof(struct table_entry);
-    for (size_t i = 0; i < list->count; i++) {
-        struct pending_chunk *chunk = list->items[i];
+    VECTOR_EACH (chunk, list) {
         uint32_t code;
-        memcpy(&code, chunk->code, sizeof code);
+        memcpy(&code, (*chunk)->code, sizeof code);
         uintptr_t index = map_get_number(&counts_by_code, code);
         map_put_number(&counts_by_code, code, index + 1);
         struct table_entry entry = {.offset = (uint32_t)offset,
-                                    .length = (uint32_t)chunk->payload.count,
-                                    .flags = is_among(chunk->code, required_codes),
+                                    .length = (uint32_t)(*chunk)->payload.count,
+                                    .flags = is_among((*chunk)->code, required_codes),
                                     .index = (uint16_t)index};
-        memcpy(entry.code, chunk->code, sizeof entry.code);
-        memcpy(file + DRFT_HEADER_BYTES + i * sizeof entry, &entry, sizeof entry);
-        if (entry.length)
-            memcpy(file + offset, chunk->payload.items, entry.length);
-        VECTOR_EACH (at, &chunk->handle_offsets)
-            memcpy(file + offset + *at, &mesh_at(writer, chunk, *at)->ordinal, sizeof(uint32_t));
+        memcpy(entry.code, &code, sizeof entry.code);
+        fwrite(&entry, sizeof entry, 1, out);
         offset += round_up(entry.length, 4);
-        pending_chunk_free(chunk);
     }
     map_free(&counts_by_code);
 }
 
-uint8_t *drft_writer_finish(struct drft_writer *writer, size_t *length, struct error *error)
+/* Its payload is freed once it is out, so that the file is never in memory twice. */
+static bool print_chunk(struct drft_writer *writer, struct pending_chunk *chunk, FILE *out, struct error *error)
+{
+    size_t length = chunk->payload.count;
+    if (length == 0)
+        return true;
+    if (!chunk->payload.items) {
+        VECTOR_RESERVE(&chunk->payload, length);
+        if (fseeko(writer->spill, chunk->spilled_at, SEEK_SET) != 0 || ferror(writer->spill) ||
+            fread(chunk->payload.items, length, 1, writer->spill) != 1)
+            return FAIL_ERRNO(error, "cannot use a temporary file");
+    }
+    VECTOR_EACH (mention, &chunk->mentions)
+        memcpy(chunk->payload.items + mention->offset, &writer->meshes.items[mention->handle].ordinal,
+               sizeof(uint32_t));
+    fwrite(chunk->payload.items, length, 1, out);
+    fwrite("\0\0", 1, -length & 3, out);
+    pending_chunk_free(chunk);
+    return true;
+}
+
+/* Gives the file's length, or 0 where the format cannot hold it. */
+static uint32_t lay_out(struct drft_writer *writer, chunk_list *list, struct error *error)
 {
     uint32_t *handles = number_meshes(writer);
     add_head(writer);
@@ -256,20 +265,52 @@ uint8_t *drft_writer_finish(struct drft_writer *writer, size_t *length, struct e
     add_hulls(writer);
     add_markers(writer);
 
-    chunk_list list = {0};
-    list_chunks(writer, &list, handles);
-    uint64_t total_bytes = DRFT_HEADER_BYTES;
-    VECTOR_EACH (chunk, &list)
-        total_bytes += sizeof(struct table_entry) + round_up((*chunk)->payload.count, 4);
-
-    uint8_t *file = total_bytes <= UINT32_MAX ? calloc(total_bytes, 1) : NULL;
-    if (file)
-        fill_file(writer, &list, file, (uint32_t)total_bytes);
-    else
-        error_set(error, "the file would be %.1f GiB, %s", (double)total_bytes / GIB,
-                  total_bytes > UINT32_MAX ? "and the format ends at 4 GiB" : "and memory is short");
-    *length = file ? total_bytes : 0;
-    VECTOR_FREE(&list);
+    list_chunks(writer, list, handles);
     free(handles);
-    return file;
+    uint64_t total_bytes = DRFT_HEADER_BYTES;
+    VECTOR_EACH (chunk, list)
+        total_bytes += sizeof(struct table_entry) + round_up((*chunk)->payload.count, 4);
+    if (total_bytes <= UINT32_MAX)
+        return (uint32_t)total_bytes;
+    error_set(error, "the file would be %.1f GiB, and the format ends at 4 GiB", (double)total_bytes / GIB);
+    return 0;
+}
+
+static bool print_file(struct drft_writer *writer, const chunk_list *list, uint32_t total_bytes, FILE *out,
+                       struct error *error)
+{
+    print_table(list, total_bytes, out);
+    for (size_t i = 0; i < list->count && !ferror(out); i++)
+        if (!print_chunk(writer, list->items[i], out, error))
+            return false;
+    return true;
+}
+
+bool drft_writer_print(struct drft_writer *writer, FILE *out, struct error *error)
+{
+    chunk_list list = {0};
+    uint32_t total_bytes = lay_out(writer, &list, error);
+    bool ok = total_bytes && print_file(writer, &list, total_bytes, out, error);
+    VECTOR_FREE(&list);
+    return ok;
+}
+
+uint8_t *drft_writer_finish(struct drft_writer *writer, size_t *length, struct error *error)
+{
+    chunk_list list = {0};
+    *length = lay_out(writer, &list, error);
+    /* fmemopen() ends what it writes with a NUL. */
+    uint8_t *file = *length ? malloc(*length + 1) : NULL;
+    FILE *out = file ? fmemopen(file, *length + 1, "w") : NULL;
+    if (*length && !out)
+        error_set(error, "the file would be %.1f GiB, and memory is short", (double)*length / GIB);
+    bool ok = out && print_file(writer, &list, (uint32_t)*length, out, error);
+    if (out)
+        fclose(out);
+    VECTOR_FREE(&list);
+    if (ok)
+        return file;
+    free(file);
+    *length = 0;
+    return NULL;
 }

@@ -2,14 +2,23 @@
 #ifndef DRFT_WRITER_STATE_H
 #define DRFT_WRITER_STATE_H
 
+#include <stdio.h>
+
 #include "base/box.h"
 #include "base/map.h"
 #include "drft/writer_payload.h"
 
+/* Where a payload names a mesh, whose ordinal is not known until the end. */
+struct mesh_mention {
+    size_t offset;
+    uint32_t handle;
+};
+
 struct pending_chunk {
     char code[4];
-    drft_payload payload;
-    VECTOR(size_t) handle_offsets; /* where the payload holds a mesh's handle, until ordinals are known */
+    drft_payload payload; /* with a count and no items once it has been spilled */
+    off_t spilled_at;
+    VECTOR(struct mesh_mention) mentions;
 };
 
 struct pending_mesh {
@@ -44,6 +53,7 @@ struct drft_writer {
     VECTOR(struct pending_chunk) others;
     uint32_t image_count;
     uint64_t geometry_bytes;
+    FILE *spill; /* or NULL */
 
     uint32_t marker_count;
     drft_payload markers;

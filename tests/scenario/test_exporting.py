@@ -1,9 +1,15 @@
-"""worldcachectl export, read back by parsers of the tests' own."""
+"""worldcachectl export, and dump under change, read back by parsers of the tests' own."""
+import contextlib
+import itertools
 import json
 import struct
+import subprocess
+import threading
 
-from harness import Scenario, drft, main
+from harness import Scenario, drft, main, program, sanitized, wait_until
 from harness.drft import TRIANGLE
+from harness.editing import FLAT, Editing
+from harness.scripted import Scripted
 
 
 def read_obj(path):
@@ -90,6 +96,136 @@ class Exporting(Scenario):
         path.write_text("old")
         self.assertIn("MESH", daemon.ctl("export", "town", "--box", "0,0,0,1,1,1", "-o", path, code=1).stderr)
         self.assertEqual([(found, found.read_text()) for found in path.parent.iterdir()], [(path, "old")])
+
+    def test_land_that_cannot_fit_is_refused_before_it_is_generated(self):
+        daemon = self.daemon({"valley": {"terrain": {"seed": 7}}})
+        for name, reach, cause in [("a.obj", 1e6, "10000"), ("a.glb", 1e6, "10000"), ("a.drft", 1e6, "10000"),
+                                   ("a.glb", 5000, "4 GiB"), ("a.drft", 5000, "4 GiB")]:
+            box = f"--box={-reach},-1e6,{-reach},{reach},1e6,{reach}"
+            self.assertIn(cause, daemon.ctl("export", "valley", box, "-o", self.folder / name, code=1).stderr)
+        self.assertLess(daemon.status()["blocks_built"], 500)
+
+    def test_memory_does_not_grow_with_the_box(self):
+        daemon = self.daemon({"plain": {"terrain": {"flat": 3}}})
+
+        def export(name, side):
+            command = [program("worldcachectl"), "export", "plain", f"--box=1,0,1,{side - 1},9,{side - 1}", "-o",
+                       self.folder / name]
+            # The limit counts the heap and not the daemon's shared memory. A sanitizer cannot run under it.
+            limit = [] if sanitized() else ["prlimit", f"--data={12 << 20}"]
+            subprocess.run([*limit, *command], env=daemon.env, check=True, capture_output=True)
+            return (self.folder / name).stat().st_size
+
+        for name in "a.obj", "a.glb", "a.drft":
+            self.assertGreater(export(name, 640), 2 * 12 << 20 if name != "a.obj" else 12 << 20)
+        self.assertEqual(len(drft.regions(self.folder / "a.drft")), 100)
+
+    def test_things_far_apart_in_a_world_without_land(self):
+        daemon = self.daemon({"void": {"editable": True}}, state_dir=self.folder / "state")
+        for x in -900000, 900000:
+            daemon.ctl("tiles", "put", "void", f"--at={x},0,{x}", "--shape", "cube")
+            daemon.ctl("object", "add", "void", f"--at={x},0,{-x}", "--kind", "crate")
+        summary = daemon.ask("export", "void", "--box=-1e6,-1e6,-1e6,1e6,1e6,1e6", "-o", self.folder / "all.obj")
+        self.assertEqual((summary["cells"], summary["triangles"]), (4, 48))
+
+
+@contextlib.contextmanager
+def meanwhile(change):
+    """Calls `change` with 0, 1, 2 and so on from another thread, from before the body starts until it ends."""
+    done, errors, calls = threading.Event(), [], []
+
+    def repeat():
+        try:
+            for turn in itertools.takewhile(lambda _: not done.is_set(), itertools.count()):
+                change(turn)
+                calls.append(turn)
+        except Exception as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=repeat)
+    thread.start()
+    try:
+        wait_until(lambda: calls or errors, "the first change")
+        yield
+    finally:
+        done.set()
+        thread.join()
+    if errors:
+        raise errors[0]
+
+
+class UnderEdits(Editing):
+    def export(self, path):
+        return self.yard.ask("export", "yard", "--box=1,-9,1,1500,9,60", "-o", path)
+
+    def test_edits_far_away_change_nothing(self):
+        self.open(FLAT)
+        self.add((10, 0, 10))
+        self.export(self.folder / "quiet.glb")
+        with meanwhile(lambda turn: self.add((30000, 0, turn))):
+            self.export(self.folder / "busy.glb")
+        self.assertEqual((self.folder / "busy.glb").read_bytes(), (self.folder / "quiet.glb").read_bytes())
+
+    def test_what_moves_from_end_to_end_of_the_box_is_there_once(self):
+        self.open(FLAT)
+        crate = self.add((20, 1, 20))
+
+        def move(turn):
+            """Each batch takes a crate and a tile to the other end, and one metre on."""
+            x, before = 20 + turn % 2 * 1400 + turn % 16, 20 + (turn - 1) % 2 * 1400 + (turn - 1) % 16
+            self.batch({"edit": "object move", "id": crate, "at": [x, 1, 20]},
+                       {"edit": "tiles remove", "box": [before, 5, 20, before + 1, 6, 21]},
+                       {"edit": "tiles put", "at": [x, 5, 20], "shape": "cube"})
+
+        with meanwhile(move):
+            for _ in range(3):
+                summary = self.export(self.folder / "out.glb")
+                self.assertEqual((summary["cells"], summary["triangles"]), (24 + 2, 24 * 8192 + 24))
+        gltf, read = open_glb(self.folder / "out.glb")
+        boxes = [accessor for accessor in gltf["accessors"] if "min" in accessor and accessor["max"][1] > 0]
+        self.assertEqual(len({int(box["max"][0] + 0.75) for box in boxes}), 1, boxes)
+
+
+class UnderNewVersions(Scenario):
+    """A town's towers grow from 10 m to 20 m while it is being read."""
+
+    OLD, NEW = (drft.town(6, copies=25, vertices=1000, height_m=height).bytes() for height in (10, 20))
+
+    def heights(self, daemon, command):
+        if command == "dump":
+            meshes = daemon.ask("dump", "town")["meshes"]
+            return {max(mesh["positions"][1::3]) for mesh in meshes if len(mesh["positions"]) > 3 * 1000}
+        daemon.ctl("export", "town", "--box=-1e6,-1e6,-1e6,1e6,1e6,1e6", "-o", self.folder / "out.glb")
+        return {item["max"][1] for item in open_glb(self.folder / "out.glb")[0]["accessors"] if "max" in item} - {0}
+
+    def test_the_origin_gets_a_new_version(self):
+        for command in "export", "dump":
+            def replace_once_asked(request, reply):
+                if request.number == opened + 1:
+                    origin.put(self.NEW)
+
+            opened = -1
+            origin = self.enter(Scripted(self.OLD, replace_once_asked))
+            daemon = self.daemon({"town": origin.url(command)}, cache={"memory": "16MiB"})
+            daemon.world("town", "ready")
+            opened = len(origin.requests)
+            self.assertEqual(self.heights(daemon, command), {20}, command)
+            daemon.stop()
+
+    def test_a_local_file_is_replaced_several_times(self):
+        path = self.folder / "town.drft"
+
+        def replace(turn):
+            if turn < 6:
+                path.with_suffix(".new").write_bytes((self.NEW, self.OLD)[turn % 2])
+                path.with_suffix(".new").replace(path)
+            daemon.ctl("refresh")
+
+        path.write_bytes(self.OLD)
+        daemon = self.daemon({"town": path}, cache={"memory": "16MiB"})
+        for command in "export", "dump":
+            with meanwhile(replace):
+                self.assertIn(self.heights(daemon, command), ({10}, {20}), command)
 
 
 if __name__ == "__main__":

@@ -178,6 +178,15 @@ bool option_number(struct ctl *ctl, const char *name, double least, double most,
     return true;
 }
 
+bool option_whole(struct ctl *ctl, const char *name, double least, double most, uint32_t *whole)
+{
+    double number;
+    if (!option_number(ctl, name, least, most, &number))
+        return false;
+    *whole = (uint32_t)number;
+    return number == *whole || FAIL_USAGE(ctl, "--%s needs a whole number, not %s", name, option_text(ctl, name));
+}
+
 bool option_coordinates(struct ctl *ctl, const char *name, size_t count, double *coordinates)
 {
     const char *text;

@@ -16,6 +16,7 @@ const char *option_text(const struct ctl *ctl, const char *name);
 /* Each of these is a usage error when the option is absent: ask option_text() first about one that has a default. */
 bool option_required(struct ctl *ctl, const char *name, const char **text);
 bool option_number(struct ctl *ctl, const char *name, double least, double most, double *number);
+bool option_whole(struct ctl *ctl, const char *name, double least, double most, uint32_t *whole);
 /* Coordinates with commas between them, each within FARTHEST_M of 0. */
 bool option_coordinates(struct ctl *ctl, const char *name, size_t count, double *coordinates);
 /* Two opposite corners, in either order. */
@@ -28,7 +29,7 @@ enum {
 };
 
 /* Calls `answer` for each line of standard input that is not blank, with its `count` numbers, none of them NaN.
- * `form` names them for a message. Each answer is flushed and has the whole timeout, and a failure names its line. */
+ * `form` names them for a message. Each answer is flushed and has the whole timeout, and an error names its line. */
 bool input_each_line(struct ctl *ctl, size_t count, const char *form,
                      bool (*answer)(struct ctl *ctl, const double *numbers, void *context), void *context);
 

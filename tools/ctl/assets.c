@@ -7,12 +7,13 @@ enum {
 };
 
 /* Assets `first` up to `end` are open, each at its index modulo MOST_AHEAD. */
-struct window {
+struct asset_window {
     wc_view *views[MOST_AHEAD];
     uint32_t first, end;
 };
 
-static bool open_next(struct ctl *ctl, const struct world *world, const struct asset_run *run, struct window *window)
+static bool open_next(struct ctl *ctl, const struct world *world, const struct asset_run *run,
+                      struct asset_window *window)
 {
     wc_asset_options options;
     wc_asset_defaults(&options, sizeof options);
@@ -28,13 +29,13 @@ static bool open_next(struct ctl *ctl, const struct world *world, const struct a
     return true;
 }
 
-static void close_from(struct window *window, uint32_t index)
+static void close_from(struct asset_window *window, uint32_t index)
 {
     while (window->end > index)
         wc_view_close(window->views[--window->end % MOST_AHEAD]);
 }
 
-static bool await_first(struct ctl *ctl, struct window *window)
+static bool await_first(struct ctl *ctl, struct asset_window *window)
 {
     wc_view *view = window->views[window->first % MOST_AHEAD];
     if (!view_wait(ctl, view, WC_STATE_SETTLED, NULL))
@@ -45,11 +46,11 @@ static bool await_first(struct ctl *ctl, struct window *window)
     return view_wait(ctl, view, WC_STATE_COMPLETE, NULL);
 }
 
-static bool visit_first(struct ctl *ctl, const struct world *world, const struct asset_run *run, struct window *window)
+static bool visit_first(struct ctl *ctl, const struct asset_run *run, struct asset_window *window)
 {
     wc_view *view = window->views[window->first % MOST_AHEAD];
     const wc_frame *frame;
-    if (!view_take(ctl, view, world, &frame))
+    if (!ctl_check(ctl, wc_view_take(view, &frame), NULL))
         return false;
     bool ok = !run->visit || run->visit(ctl, frame, window->first, run->context);
     wc_frame_release(frame);
@@ -60,7 +61,7 @@ static bool visit_first(struct ctl *ctl, const struct world *world, const struct
 
 bool assets_each(struct ctl *ctl, const struct world *world, const struct asset_run *run)
 {
-    struct window window = {0};
+    struct asset_window window = {0};
     bool ok = true;
     while (ok && window.first < run->count) {
         /* The window starts at one, since most runs of chunks end there. */
@@ -71,7 +72,7 @@ bool assets_each(struct ctl *ctl, const struct world *world, const struct asset_
             ok = run->count == ASSETS_UNCOUNTED && ctl->result == WC_ERROR_NOT_FOUND;
             break;
         }
-        ok = ok && visit_first(ctl, world, run, &window);
+        ok = ok && visit_first(ctl, run, &window);
         if (run->label)
             progress_show(window.first, run->count, "%s", run->label);
     }

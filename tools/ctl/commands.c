@@ -9,6 +9,7 @@ const struct command *const commands[] = {
     &dump_command,
     &export_command,
     &raycast_command,
+    &markers_command,
     &height_command,
     &scatter_command,
     &shelters_command,

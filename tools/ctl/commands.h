@@ -11,6 +11,7 @@ extern const struct command walk_command;
 extern const struct command dump_command;
 extern const struct command export_command;
 extern const struct command raycast_command;
+extern const struct command markers_command;
 extern const struct command height_command;
 extern const struct command scatter_command;
 extern const struct command shelters_command;

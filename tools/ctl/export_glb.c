@@ -1,7 +1,10 @@
-/* Binary glTF 2.0: positions, normals and colours, in one node for each draw. */
-#include "ctl/export.h"
-
+/* Binary glTF 2.0: positions, normals and colours, in one node for each draw. Its JSON grows with the draws, so it is
+ * printed a list at a time, each from a pass over the spool. Draw i has mesh i, buffer views 2i and 2i + 1, and
+ * accessors 4i to 4i + 3. */
 #include <float.h>
+#include <inttypes.h>
+
+#include "ctl/export.h"
 
 /* Past this a float is coarser than a millimetre. */
 #define FLOAT_REACH_M 16384.0
@@ -10,7 +13,7 @@ enum {
     GLB_MAGIC = 0x46546C67,
     GLB_JSON = 0x4E4F534A,
     GLB_BINARY = 0x004E4942,
-    GLB_HEADER_BYTES = 12,
+    GLB_JSON_START = 20,
     GLB_CHUNK_HEADER_BYTES = 8,
 
     GLTF_UNSIGNED_INT = 5125,
@@ -19,144 +22,174 @@ enum {
     GLTF_INDICES = 34963,
 };
 
-struct stored_vertex {
+struct glb_vertex {
     float position[3], normal[3], color[3];
 };
 
-static bool too_large(struct error *error)
-{
-    return FAIL(error, "a .glb file holds less than 4 GiB: export a smaller box, or to .obj");
-}
-
-static json_t *description_of(struct model *model)
-{
-    if (!model->description)
-        model->description = json_pack("{s{ss ss} si s[{}]}", "asset", "version", "2.0", "generator", "worldcachectl",
-                                       "scene", 0, "scenes");
-    return model->description;
-}
-
-/* glTF allows no empty list, so each is made by its first item. Returns the item's index. */
-static json_int_t append(json_t *object, const char *list, json_t *item)
-{
-    if (!json_object_get(object, list))
-        json_object_set_new(object, list, json_array());
-    json_array_append_new(json_object_get(object, list), item);
-    return (json_int_t)json_array_size(json_object_get(object, list)) - 1;
-}
-
-/* Describes what has been written to the spool since `start`. */
-static json_t *buffer_view(const struct model *model, off_t start, int target)
-{
-    return json_pack("{si sI sI si}", "buffer", 0, "byteOffset", (json_int_t)start, "byteLength",
-                     (json_int_t)(ftello(model->spool) - start), "target", target);
-}
-
-static json_t *accessor(json_int_t view, size_t offset, int component, const char *type, uint64_t count)
-{
-    return json_pack("{sI sI si ss sI}", "bufferView", view, "byteOffset", (json_int_t)offset, "componentType",
-                     component, "type", type, "count", (json_int_t)count);
-}
-
-static json_t *triple(const double numbers[3])
-{
-    return json_pack("[fff]", numbers[0], numbers[1], numbers[2]);
-}
-
-/* Gives the primitive's attributes. */
-static json_t *write_vertices(struct model *model, const struct triangles *triangles, const double origin[3])
-{
-    off_t start = ftello(model->spool);
-    struct box box = box_empty();
-    for (uint64_t i = 0; i < triangles->vertex_count; i++) {
-        struct vertex vertex = triangles_vertex(triangles, i);
-        struct stored_vertex stored;
-        for (int k = 0; k < 3; k++) {
-            stored.position[k] = (float)fmin(fmax(vertex.position[k] - origin[k], -FLT_MAX), FLT_MAX);
-            stored.normal[k] = vertex.normal[k];
-            stored.color[k] = vertex.color[k];
-            box.min[k] = fmin(box.min[k], stored.position[k]);
-            box.max[k] = fmax(box.max[k], stored.position[k]);
-        }
-        fwrite_unlocked(&stored, sizeof stored, 1, model->spool);
-    }
-
-    json_t *gltf = description_of(model), *interleaved = buffer_view(model, start, GLTF_VERTICES);
-    json_object_set_new(interleaved, "byteStride", json_integer(sizeof(struct stored_vertex)));
-    json_int_t view = append(gltf, "bufferViews", interleaved);
-    static const char *const names[] = {"POSITION", "NORMAL", "COLOR_0"};
-    json_t *attributes = json_object();
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        json_t *item = accessor(view, i * sizeof(float[3]), GLTF_FLOAT, "VEC3", triangles->vertex_count);
-        if (i == 0) {
-            json_object_set_new(item, "min", triple(box.min));
-            json_object_set_new(item, "max", triple(box.max));
-        }
-        json_object_set_new(attributes, names[i], json_integer(append(gltf, "accessors", item)));
-    }
-    return attributes;
-}
-
-/* Gives their accessor. */
-static json_int_t write_indices(struct model *model, const struct triangles *triangles)
-{
-    off_t start = ftello(model->spool);
-    for (uint64_t i = 0; i < triangles->triangle_count; i++) {
-        uint64_t corners[3];
-        triangles_corners(triangles, i, corners);
-        uint32_t stored[3] = {(uint32_t)corners[0], (uint32_t)corners[1], (uint32_t)corners[2]};
-        fwrite_unlocked(stored, sizeof stored, 1, model->spool);
-    }
-    json_t *gltf = description_of(model);
-    json_int_t view = append(gltf, "bufferViews", buffer_view(model, start, GLTF_INDICES));
-    return append(gltf, "accessors", accessor(view, 0, GLTF_UNSIGNED_INT, "SCALAR", 3 * triangles->triangle_count));
-}
-
-static bool add_to_glb(struct model *model, const char *name, const struct triangles *triangles, struct error *error)
-{
-    uint64_t bytes = triangles->vertex_count * sizeof(struct stored_vertex) + triangles->triangle_count * 12;
-    if ((uint64_t)ftello(model->spool) + bytes > UINT32_MAX)
-        return too_large(error);
+struct glb_printer {
+    FILE *out;
+    struct export_spool *spool;
     double origin[3];
-    for (int k = 0; k < 3; k++) {
-        double middle = (model->box.min[k] + model->box.max[k]) / 2;
-        origin[k] = fabs(middle) > FLOAT_REACH_M ? round(middle) : 0;
-    }
+    uint64_t binary_bytes; /* of the draws whose buffer views have been printed */
+};
 
-    json_t *gltf = description_of(model), *attributes = write_vertices(model, triangles, origin);
-    /* glTF's default material is all metal. */
-    if (!json_object_get(gltf, "materials"))
-        append(gltf, "materials", json_pack("{s{si}}", "pbrMetallicRoughness", "metallicFactor", 0));
-    json_t *mesh = json_pack("{s[{so sI si}]}", "primitives", "attributes", attributes, "indices",
-                             write_indices(model, triangles), "material", 0);
-    json_t *node = json_pack("{ss sI}", "name", name, "mesh", append(gltf, "meshes", mesh));
+static struct glb_vertex glb_vertex(const struct glb_printer *glb, const struct export_draw *draw, uint64_t index)
+{
+    struct export_vertex vertex = export_vertex(draw, index);
+    struct glb_vertex stored;
+    for (int k = 0; k < 3; k++) {
+        stored.position[k] = (float)fmin(fmax(vertex.position[k] - glb->origin[k], -FLT_MAX), FLT_MAX);
+        stored.normal[k] = vertex.normal[k];
+        stored.color[k] = vertex.color[k];
+    }
+    return stored;
+}
+
+static void print_index(struct glb_printer *glb, UNUSED const struct export_draw *draw, uint64_t i)
+{
+    fprintf(glb->out, "%" PRIu64, i);
+}
+
+static void print_node(struct glb_printer *glb, const struct export_draw *draw, uint64_t i)
+{
+    const double *origin = glb->origin;
+    fprintf(glb->out, "{\"name\":\"%s\",\"mesh\":%" PRIu64, draw->name, i);
     if (origin[0] != 0 || origin[1] != 0 || origin[2] != 0)
-        json_object_set_new(node, "translation", triple(origin));
-    append(json_array_get(json_object_get(gltf, "scenes"), 0), "nodes", json_integer(append(gltf, "nodes", node)));
+        fprintf(glb->out, ",\"translation\":[%.0f,%.0f,%.0f]", origin[0], origin[1], origin[2]);
+    fputc('}', glb->out);
+}
+
+static void print_mesh(struct glb_printer *glb, UNUSED const struct export_draw *draw, uint64_t i)
+{
+    fprintf(glb->out,
+            "{\"primitives\":[{\"attributes\":{\"POSITION\":%" PRIu64 ",\"NORMAL\":%" PRIu64 ",\"COLOR_0\":%" PRIu64
+            "},\"indices\":%" PRIu64 ",\"material\":0}]}",
+            4 * i, 4 * i + 1, 4 * i + 2, 4 * i + 3);
+}
+
+/* The two below leave their object open. */
+static void open_view(struct glb_printer *glb, uint64_t bytes, int target)
+{
+    fprintf(glb->out, "{\"buffer\":0,\"byteOffset\":%" PRIu64 ",\"byteLength\":%" PRIu64 ",\"target\":%d",
+            glb->binary_bytes, bytes, target);
+    glb->binary_bytes += bytes;
+}
+
+static void open_accessor(struct glb_printer *glb, uint64_t view, size_t offset, int component, uint64_t count)
+{
+    fprintf(glb->out,
+            "{\"bufferView\":%" PRIu64 ",\"byteOffset\":%zu,\"componentType\":%d,\"type\":\"%s\",\"count\":%" PRIu64,
+            view, offset, component, component == GLTF_FLOAT ? "VEC3" : "SCALAR", count);
+}
+
+static void print_views(struct glb_printer *glb, const struct export_draw *draw, UNUSED uint64_t i)
+{
+    open_view(glb, draw->vertex_count * sizeof(struct glb_vertex), GLTF_VERTICES);
+    fprintf(glb->out, ",\"byteStride\":%zu},", sizeof(struct glb_vertex));
+    open_view(glb, draw->triangle_count * sizeof(uint32_t[3]), GLTF_INDICES);
+    fputc('}', glb->out);
+}
+
+static void print_accessors(struct glb_printer *glb, const struct export_draw *draw, uint64_t i)
+{
+    struct box box = box_empty();
+    for (uint64_t n = 0; n < draw->vertex_count; n++) {
+        struct glb_vertex vertex = glb_vertex(glb, draw, n);
+        struct box point = box_of_point((double[]){vertex.position[0], vertex.position[1], vertex.position[2]});
+        box_add(&box, &point);
+    }
+    open_accessor(glb, 2 * i, offsetof(struct glb_vertex, position), GLTF_FLOAT, draw->vertex_count);
+    fprintf(glb->out, ",\"min\":[%.17g,%.17g,%.17g],\"max\":[%.17g,%.17g,%.17g]},", box.min[0], box.min[1], box.min[2],
+            box.max[0], box.max[1], box.max[2]);
+    open_accessor(glb, 2 * i, offsetof(struct glb_vertex, normal), GLTF_FLOAT, draw->vertex_count);
+    fputs("},", glb->out);
+    open_accessor(glb, 2 * i, offsetof(struct glb_vertex, color), GLTF_FLOAT, draw->vertex_count);
+    fputs("},", glb->out);
+    open_accessor(glb, 2 * i + 1, 0, GLTF_UNSIGNED_INT, 3 * draw->triangle_count);
+    fputc('}', glb->out);
+}
+
+/* glTF allows no empty list, so its key is printed with its first item. */
+static void print_list(struct glb_printer *glb, const char *key,
+                       void (*print)(struct glb_printer *glb, const struct export_draw *draw, uint64_t i))
+{
+    uint64_t count = 0;
+    spool_rewind(glb->spool);
+    for (struct export_draw draw; !ferror(glb->out) && spool_next(glb->spool, &draw, print == print_accessors);) {
+        fprintf(glb->out, count ? "," : ",\"%s\":[", key);
+        print(glb, &draw, count++);
+    }
+    fputs(count ? "]" : "", glb->out);
+}
+
+static void print_json(struct glb_printer *glb)
+{
+    fputs(
+        "{\"asset\":{\"version\":\"2.0\",\"generator\":\"worldcachectl\"},\"scene\":0,\"scenes\":[{\"name\":\"export\"",
+        glb->out);
+    print_list(glb, "nodes", print_index);
+    fputs("}]", glb->out);
+    print_list(glb, "nodes", print_node);
+    print_list(glb, "meshes", print_mesh);
+    print_list(glb, "bufferViews", print_views);
+    /* glTF's default material is all metal. */
+    if (glb->binary_bytes > 0)
+        fprintf(
+            glb->out,
+            ",\"materials\":[{\"pbrMetallicRoughness\":{\"metallicFactor\":0}}],\"buffers\":[{\"byteLength\":%" PRIu64
+            "}]",
+            glb->binary_bytes);
+    if (glb->binary_bytes <= UINT32_MAX)
+        print_list(glb, "accessors", print_accessors);
+    fputc('}', glb->out);
+}
+
+static void print_binary(struct glb_printer *glb)
+{
+    fwrite((const uint32_t[]){(uint32_t)glb->binary_bytes, GLB_BINARY}, GLB_CHUNK_HEADER_BYTES, 1, glb->out);
+    spool_rewind(glb->spool);
+    for (struct export_draw draw; !ferror(glb->out) && spool_next(glb->spool, &draw, true);) {
+        for (uint64_t i = 0; i < draw.vertex_count; i++) {
+            struct glb_vertex vertex = glb_vertex(glb, &draw, i);
+            fwrite_unlocked(&vertex, sizeof vertex, 1, glb->out);
+        }
+        for (uint64_t i = 0; i < draw.triangle_count; i++) {
+            uint64_t corners[3];
+            export_corners(&draw, i, corners);
+            uint32_t stored[3] = {(uint32_t)corners[0], (uint32_t)corners[1], (uint32_t)corners[2]};
+            fwrite_unlocked(stored, sizeof stored, 1, glb->out);
+        }
+    }
+}
+
+static bool print_glb(FILE *out, struct export_job *job, struct error *error)
+{
+    struct glb_printer glb = {.out = out, .spool = &job->spool};
+    const double *world_box = job->world.entry.box;
+    for (int k = 0; k < 3; k++) {
+        double middle = (fmax(job->box.min[k], world_box[k]) + fmin(job->box.max[k], world_box[k + 3])) / 2;
+        glb.origin[k] = fabs(middle) > FLOAT_REACH_M ? round(middle) : 0;
+    }
+    fseeko(out, GLB_JSON_START, SEEK_SET);
+    print_json(&glb);
+    fprintf(out, "%*s", (int)(-ftello(out) & 3), "");
+    uint64_t json_end = (uint64_t)ftello(out);
+    uint64_t length = json_end + (glb.binary_bytes ? GLB_CHUNK_HEADER_BYTES + glb.binary_bytes : 0);
+    if (length > UINT32_MAX && !ferror(out))
+        return FAIL(error, "a .glb file holds less than 4 GiB: export a smaller box, or to .obj");
+    if (glb.binary_bytes > 0)
+        print_binary(&glb);
+    fseeko(out, 0, SEEK_SET);
+    fwrite((const uint32_t[]){GLB_MAGIC, 2, (uint32_t)length, (uint32_t)(json_end - GLB_JSON_START), GLB_JSON},
+           GLB_JSON_START, 1, out);
     return true;
 }
 
-static void *head_of_glb(struct model *model, size_t *length, struct error *error)
-{
-    json_t *gltf = description_of(model);
-    uint64_t binary_bytes = (uint64_t)ftello(model->spool);
-    if (binary_bytes > 0)
-        append(gltf, "buffers", json_pack("{sI}", "byteLength", (json_int_t)binary_bytes));
-    uint64_t json_bytes = round_up(json_dumpb(gltf, NULL, 0, JSON_COMPACT), 4);
-    *length = GLB_HEADER_BYTES + GLB_CHUNK_HEADER_BYTES + json_bytes + (binary_bytes ? GLB_CHUNK_HEADER_BYTES : 0);
-    if (*length + binary_bytes > UINT32_MAX) {
-        too_large(error);
-        return NULL;
-    }
-
-    char *head = memory_new(*length, 1);
-    const uint32_t before[] = {GLB_MAGIC, 2, (uint32_t)(*length + binary_bytes), (uint32_t)json_bytes, GLB_JSON};
-    char *json = mempcpy(head, before, sizeof before);
-    memset(json, ' ', json_bytes);
-    json_dumpb(gltf, json, json_bytes, JSON_COMPACT);
-    if (binary_bytes > 0)
-        memcpy(json + json_bytes, (const uint32_t[]){(uint32_t)binary_bytes, GLB_BINARY}, GLB_CHUNK_HEADER_BYTES);
-    return head;
-}
-
-const struct model_format glb_format = {.extension = ".glb", .add = add_to_glb, .head = head_of_glb};
+const struct export_format glb_format = {
+    ".glb",
+    1 << WC_POSITIONS | 1 << WC_NORMALS | 1 << WC_COLORS,
+    sizeof(struct glb_vertex),
+    sizeof(uint32_t[3]),
+    UINT32_MAX,
+    print_glb,
+};

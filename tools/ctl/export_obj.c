@@ -3,33 +3,41 @@
 
 #include "ctl/numbers.h"
 
-static void write_line(FILE *spool, char *line, char *end)
+static void print_line(FILE *out, char *line, char *end)
 {
     *end++ = '\n';
-    fwrite_unlocked(line, 1, (size_t)(end - line), spool);
+    fwrite_unlocked(line, 1, (size_t)(end - line), out);
 }
 
-static bool add_to_obj(struct model *model, const char *name, const struct triangles *triangles,
-                       UNUSED struct error *error)
+static void print_object(FILE *out, const struct export_draw *draw, uint64_t first_vertex)
 {
-    fprintf(model->spool, "o %s\n", name);
+    fprintf(out, "o %s\n", draw->name);
     char line[4 * NUMBER_BYTES];
-    for (uint64_t i = 0; i < triangles->vertex_count; i++) {
-        struct vertex vertex = triangles_vertex(triangles, i);
+    for (uint64_t i = 0; i < draw->vertex_count; i++) {
+        struct export_vertex vertex = export_vertex(draw, i);
         char *end = stpcpy(line, "v");
         for (int k = 0; k < 3; k++)
             end = number_metres(stpcpy(end, " "), vertex.position[k]);
-        write_line(model->spool, line, end);
+        print_line(out, line, end);
     }
-    for (uint64_t i = 0; i < triangles->triangle_count; i++) {
+    for (uint64_t i = 0; i < draw->triangle_count; i++) {
         uint64_t corners[3];
-        triangles_corners(triangles, i, corners);
+        export_corners(draw, i, corners);
         char *end = stpcpy(line, "f");
         for (int k = 0; k < 3; k++)
-            end = number_whole(stpcpy(end, " "), model->vertex_count + corners[k] + 1);
-        write_line(model->spool, line, end);
+            end = number_whole(stpcpy(end, " "), first_vertex + corners[k]);
+        print_line(out, line, end);
+    }
+}
+
+static bool print_obj(FILE *out, struct export_job *job, UNUSED struct error *error)
+{
+    uint64_t first_vertex = 1;
+    for (struct export_draw draw; !ferror(out) && spool_next(&job->spool, &draw, true);) {
+        print_object(out, &draw, first_vertex);
+        first_vertex += draw.vertex_count;
     }
     return true;
 }
 
-const struct model_format obj_format = {.extension = ".obj", .add = add_to_obj};
+const struct export_format obj_format = {".obj", 1 << WC_POSITIONS, 12, 16, INFINITY, print_obj};

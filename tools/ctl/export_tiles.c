@@ -1,105 +1,122 @@
-/* Tiles are not exported as they are drawn. They are read back and meshed here, as one whole. */
+/* Tiles are not exported as they are drawn. They are read back and meshed here, as one closed surface. That takes
+ * memory for each distinct chunk and for the surface, and none for the inside of a fill. */
 #include "ctl/export.h"
 
-#include "ctl/session.h"
+#include "ctl/tiles.h"
 #include "tiles/mesh.h"
 #include "tiles/style.h"
 
-struct structure {
-    struct octree tree;
-    struct palette palette;
-    wc_tile_material materials[TILE_MATERIALS];
-};
-
-/* One that is no longer defined is left out, as it is from frames. */
-static bool read_composite(struct ctl *ctl, const char *world, uint16_t shape, struct palette *palette)
+static void keep_chunk(uint64_t number, UNUSED const struct tile_box *box, const wc_tile *tiles, void *tree)
 {
-    wc_tile blocks[WC_MAX_COMPOSITE_BLOCKS] = {0};
-    uint32_t size;
-    wc_error error;
-    wc_result result = wc_composite_read(ctl->client, world, shape, &size, blocks, ctl_time_left_ms(ctl), &error);
-    if (result != WC_ERROR_NOT_FOUND && !ctl_check(ctl, result, &error))
-        return false;
-    struct composite *composite = composite_new(result == WC_OK ? size : 2, blocks, &ctl->error);
-    if (composite)
-        map_put(&palette->composites, shape, composite);
-    return composite != NULL;
+    octree_set(tree, number, chunk_pack(tiles));
 }
 
-static bool read_chunk(struct ctl *ctl, const char *world, uint64_t number, struct structure *structure)
+/* A chunk is exported whole if its tiles touch the job's box. */
+bool export_read_tiles(struct export_job *job, const box_list *places)
 {
-    struct tile_box box;
-    wc_tile tiles[CHUNK_TILES];
-    wc_error error;
-    chunk_box_of(number, &box);
-    const int32_t corners[6] = {box.low[0], box.low[1], box.low[2], box.high[0], box.high[1], box.high[2]};
-    if (!ctl_check(ctl, wc_tiles_read(ctl->client, world, corners, tiles, ctl_time_left_ms(ctl), &error), &error))
-        return false;
-    ctl_made_progress(ctl);
-    for (size_t i = 0; i < CHUNK_TILES; i++)
-        if (tile_is_composite(tiles[i]) && !palette_composite(&structure->palette, tiles[i]) &&
-            !read_composite(ctl, world, tiles[i].shape, &structure->palette))
+    VECTOR_EACH (place, places) {
+        struct tile_box wanted, changed;
+        for (int k = 0; k < 3; k++) {
+            wanted.low[k] = (int32_t)ceil(job->box.min[k]) - 1;
+            wanted.high[k] = (int32_t)floor(job->box.max[k]) + 1;
+            changed.low[k] = (int32_t)floor(fmax(place->min[k], -FARTHEST_M) / CHUNK_SIDE) * CHUNK_SIDE;
+            changed.high[k] = (int32_t)floor(fmin(place->max[k], FARTHEST_M) / CHUNK_SIDE + 1) * CHUNK_SIDE;
+        }
+        chunk_numbers stale = octree_list(&job->tiles, &changed, 0, SIZE_MAX);
+        VECTOR_EACH (number, &stale)
+            octree_set(&job->tiles, *number, NULL);
+        VECTOR_FREE(&stale);
+        wanted = tile_box_overlap(wanted, &changed);
+        /* A world without a save has no tiles. */
+        if (!tiles_each_chunk(job->ctl, &wanted, keep_chunk, &job->tiles) && job->ctl->result != WC_ERROR_DENIED)
             return false;
-    octree_set(&structure->tree, number, chunk_pack(tiles));
+    }
     return true;
 }
 
-static bool add_mesh(struct model *model, const struct model_format *format, const struct structure *structure,
-                     const struct tile_meshes *meshes, const struct tile_mesh *mesh, struct error *error)
+/* Neither composites nor materials change with edits. A composite that is no longer defined is left out, as it is from
+ * frames. */
+static bool read_composites(struct export_job *job, const struct tile_chunk *chunk, struct palette *palette)
+{
+    struct ctl *ctl = job->ctl;
+    for (uint32_t i = 0; i < chunk->run_count; i++) {
+        wc_tile tile = chunk->runs[i].tile;
+        if (!tile_is_composite(tile) || palette_composite(palette, tile))
+            continue;
+        wc_tile blocks[WC_MAX_COMPOSITE_BLOCKS] = {0};
+        uint32_t size;
+        wc_error error;
+        wc_result result =
+            wc_composite_read(ctl->client, job->world.name, tile.shape, &size, blocks, ctl_time_left_ms(ctl), &error);
+        if (result != WC_ERROR_NOT_FOUND && !ctl_check(ctl, result, &error))
+            return false;
+        struct composite *composite = composite_new(result == WC_OK ? size : 2, blocks, &ctl->error);
+        if (!composite)
+            return false;
+        map_put(&palette->composites, tile.shape, composite);
+    }
+    return true;
+}
+
+/* No change takes these back, so they need no cell's box. */
+static const struct box nowhere;
+
+static void spool_mesh(struct export_job *job, const wc_tile_material *materials, const struct tile_meshes *meshes,
+                       const struct tile_mesh *mesh)
 {
     char name[TILE_MATERIAL_NAME_BYTES];
-    wc_material material = tile_material_drawn(&structure->materials[mesh->material], mesh->material, name);
-    wc_draw draw = {.index_count = mesh->index_count, .vertex_count = mesh->vertex_count};
-    struct triangles triangles = {
-        .draw = &draw,
-        .material = &material,
+    float *numbers = memory_new(mesh->vertex_count, sizeof(float[3][3]));
+    float *normals = numbers + (size_t)3 * mesh->vertex_count, *colors = numbers + (size_t)6 * mesh->vertex_count;
+    struct export_draw draw = {
+        .draw = {.index_count = mesh->index_count, .vertex_count = mesh->vertex_count},
+        .material = tile_material_drawn(&materials[mesh->material], mesh->material, name),
         .material_name = name,
+        .positions = {numbers, WC_FORMAT_F32, 3, sizeof(float[3])},
+        .normals = {normals, WC_FORMAT_F32, 3, sizeof(float[3])},
+        .colors = {colors, WC_FORMAT_F32, 3, sizeof(float[3])},
+        .indices = meshes->indices.items + mesh->first_index,
         .vertex_count = mesh->vertex_count,
         .triangle_count = mesh->index_count / 3,
     };
+    snprintf(draw.name, sizeof draw.name, "%s", name);
     struct tile_placing placing = {.scale = 1};
-    struct mesh_arrays arrays = {0};
     for (int k = 0; k < 3; k++) {
-        draw.origin[k] = placing.origin[k] = structure->tree.root->used.low[k];
-        placing.color[k] = material.color[k];
+        draw.draw.origin[k] = placing.origin[k] = job->tiles.root->used.low[k];
+        placing.color[k] = draw.material.color[k];
     }
-    const unsigned attributes[] = {WC_POSITIONS, WC_NORMALS, WC_COLORS};
-    float *numbers = memory_new(mesh->vertex_count, sizeof(float[COUNT_OF(attributes)][3]));
-    for (size_t i = 0; i < COUNT_OF(attributes); i++) {
-        arrays.attributes[attributes[i]] = numbers + 3 * i * mesh->vertex_count;
-        triangles.mesh.attributes[attributes[i]] =
-            (wc_array){arrays.attributes[attributes[i]], WC_FORMAT_F32, 3, sizeof(float[3])};
-    }
-    triangles.mesh.indices.data = meshes->indices.items + mesh->first_index;
-    tile_mesh_write(meshes, mesh, &placing, &arrays, draw.bounds);
-    bool added = model_add(model, format, name, &triangles, error);
+    struct mesh_arrays arrays = {
+        .attributes = {[WC_POSITIONS] = numbers, [WC_NORMALS] = normals, [WC_COLORS] = colors}};
+    tile_mesh_write(meshes, mesh, &placing, &arrays, draw.draw.bounds);
+    spool_add_draw(&job->spool, &nowhere, &draw);
     free(numbers);
-    return added;
 }
 
-bool export_tiles(struct ctl *ctl, const char *world, const uint64_t *chunks, size_t count, struct model *model,
-                  const struct model_format *format)
+bool export_mesh_tiles(struct export_job *job)
 {
-    if (!count)
+    if (!job->tiles.root)
         return true;
-    struct structure structure = {0};
+    struct ctl *ctl = job->ctl;
+    wc_tile_material materials[TILE_MATERIALS] = {0};
     wc_error error;
-    bool ok = ctl_check(ctl,
-                        wc_tile_materials(ctl->client, world, structure.materials, sizeof *structure.materials,
-                                          ctl_time_left_ms(ctl), &error),
-                        &error);
+    bool ok = ctl_check(
+        ctl,
+        wc_tile_materials(ctl->client, job->world.name, materials, sizeof *materials, ctl_time_left_ms(ctl), &error),
+        &error);
+    struct palette palette = {0};
     for (int i = 0; i < TILE_MATERIALS; i++)
-        structure.palette.is_clear[i] = structure.materials[i].opacity < 1;
-    for (size_t i = 0; ok && i < count; i++)
-        ok = read_chunk(ctl, world, chunks[i], &structure);
-    struct tile_meshes meshes =
-        ok ? mesh_whole(&structure.tree, &structure.palette, UINT32_MAX) : (struct tile_meshes){0};
+        palette.is_clear[i] = materials[i].opacity < 1;
+    chunk_numbers numbers = octree_list(&job->tiles, NULL, 0, SIZE_MAX);
+    VECTOR_EACH (number, &numbers) {
+        ok = ok && read_composites(job, octree_chunk(&job->tiles, *number), &palette);
+        spool_add_cell(&job->spool, &nowhere);
+    }
+    VECTOR_FREE(&numbers);
+    struct tile_meshes meshes = ok ? mesh_whole(&job->tiles, &palette, UINT32_MAX) : (struct tile_meshes){0};
     VECTOR_EACH (mesh, &meshes.meshes)
-        ok = ok && add_mesh(model, format, &structure, &meshes, mesh, &ctl->error);
+        spool_mesh(job, materials, &meshes, mesh);
     tile_meshes_free(&meshes);
-    MAP_EACH (slot, &structure.palette.composites)
+    MAP_EACH (slot, &palette.composites)
         free(slot->pointer);
-    map_free(&structure.palette.composites);
-    octree_free(&structure.tree);
+    map_free(&palette.composites);
     return ok;
 }

@@ -21,12 +21,9 @@ bool ask_about_land(struct ctl *ctl, struct land_question question, size_t least
 
 bool land_outline_get(struct ctl *ctl, struct land_reply *outline)
 {
-    struct world world = {0};
     *outline = (struct land_reply){0};
-    bool ok = ctl_connect(ctl) && world_find(ctl, ctl_operand(ctl, 0), &world) &&
-              ask_about_land(ctl, (struct land_question){.topic = LAND_OUTLINE}, sizeof(struct land_outline), outline);
-    world_free(&world);
-    return ok;
+    return ctl_connect(ctl) &&
+           ask_about_land(ctl, (struct land_question){.topic = LAND_OUTLINE}, sizeof(struct land_outline), outline);
 }
 
 bool option_rect(struct ctl *ctl, const char *name, double rect[4])
@@ -52,12 +49,12 @@ static bool find_land(struct ctl *ctl)
 /* ---- height ---- */
 
 /* Lines that have been read, and not yet answered. */
-struct batch {
+struct height_batch {
     uint32_t count;
     double places[2 * LAND_MAX_HEIGHTS], heights[LAND_MAX_HEIGHTS];
 };
 
-static bool print_heights(struct ctl *ctl, struct batch *batch)
+static bool print_heights(struct ctl *ctl, struct height_batch *batch)
 {
     wc_error error;
     uint32_t count = batch->count;
@@ -78,8 +75,8 @@ static bool print_heights(struct ctl *ctl, struct batch *batch)
 /* Lines are answered together while more are coming, and at once for someone who waits. */
 static bool add_place(struct ctl *ctl, const double *place, void *context)
 {
-    struct batch *batch = context;
-    /* One that the daemon will refuse goes by itself, so that the failure names its line. */
+    struct height_batch *batch = context;
+    /* One that the daemon will refuse goes by itself, so that the error names its line. */
     bool is_off = fabs(place[0]) > LAND_REACH_M || fabs(place[1]) > LAND_REACH_M;
     if (is_off && !print_heights(ctl, batch))
         return false;
@@ -90,7 +87,7 @@ static bool add_place(struct ctl *ctl, const double *place, void *context)
 
 static bool run_height(struct ctl *ctl)
 {
-    struct batch *batch = NEW(struct batch);
+    struct height_batch *batch = NEW(struct height_batch);
     bool ok = find_land(ctl) && input_each_line(ctl, 2, "x z", add_place, batch);
     ok &= batch->count == 0 || print_heights(ctl, batch);
     free(batch);

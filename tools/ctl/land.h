@@ -9,7 +9,7 @@
  * reply is for the caller to free, and has at least `least_bytes`. */
 bool ask_about_land(struct ctl *ctl, struct land_question question, size_t least_bytes, struct land_reply *reply);
 
-/* Connects, waits for that world to open, and gets its struct land_outline, with the names after it. */
+/* Connects, and once that world's land has opened gets its struct land_outline, with the names after it. */
 bool land_outline_get(struct ctl *ctl, struct land_reply *outline);
 
 /* X0,Z0,X1,Z1: two opposite corners in either order, as the least and then the greatest. */

@@ -54,6 +54,17 @@ bool output_flush(struct ctl *ctl)
     return (fflush(stdout) == 0 && !ferror(stdout)) || FAIL_ERRNO(&ctl->error, "cannot write to standard output");
 }
 
+FILE *output_temporary(const char *folder, struct error *error)
+{
+    char *name = text_format("%s/.worldcachectl-XXXXXX", folder);
+    int fd = mkstemp(name);
+    FILE *file = fd >= 0 && unlink(name) == 0 ? fdopen(fd, "w+") : NULL;
+    if (!file)
+        error_set_errno(error, "cannot make a temporary file in %s", folder);
+    free(name);
+    return file;
+}
+
 const char *field_text(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));

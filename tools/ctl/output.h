@@ -10,10 +10,13 @@
 void output_line(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
 /* One line of JSON. It takes over the reference to `value`. */
 void output_json(json_t *value);
-/* A result as JSON or, through `print_text`, for people. It takes over the reference; NULL is a failure passed on. */
+/* A result as JSON or, through `print_text`, for people. It takes over the reference; NULL is an error passed on. */
 bool output_reply(const struct ctl *ctl, json_t *reply, void (*print_text)(json_t *reply));
 /* Fails if anything could not be written to standard output. */
 bool output_flush(struct ctl *ctl);
+
+/* A file in `folder` with no name, so that nothing can be left behind, for the caller to close. */
+FILE *output_temporary(const char *folder, struct error *error);
 
 /* Fields of a reply; "" and 0 for those that are absent or null. */
 const char *field_text(const json_t *object, const char *key);

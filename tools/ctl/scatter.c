@@ -10,14 +10,14 @@ enum {
     PIECE_CELLS = 128, /* along a side */
 };
 
-struct listing {
+struct pack_listing {
     uint32_t index;
     double cell_m;
     const char *name;
     VECTOR(const char *) rows;
 };
 
-static void print_item(const struct ctl *ctl, const struct listing *pack, const struct scatter_item *item)
+static void print_item(const struct ctl *ctl, const struct pack_listing *pack, const struct scatter_item *item)
 {
     const double *at = item->position;
     const char *row = item->row < pack->rows.count ? pack->rows.items[item->row] : "";
@@ -32,7 +32,7 @@ static void print_item(const struct ctl *ctl, const struct listing *pack, const 
                     item->j, row, at[0], at[1], at[2], item->size, item->yaw_rad, item->tint);
 }
 
-static bool list_piece(struct ctl *ctl, const struct listing *pack, const double rect[4])
+static bool list_piece(struct ctl *ctl, const struct pack_listing *pack, const double rect[4])
 {
     struct land_question question = {.topic = LAND_SCATTER, .which = pack->index};
     memcpy(question.numbers, rect, sizeof question.numbers);
@@ -46,7 +46,7 @@ static bool list_piece(struct ctl *ctl, const struct listing *pack, const double
 }
 
 /* Each piece starts exactly where the last ended, so no instance is in two or in none. */
-static bool list_pack(struct ctl *ctl, const struct listing *pack, const double rect[4])
+static bool list_pack(struct ctl *ctl, const struct pack_listing *pack, const double rect[4])
 {
     double step_m = PIECE_CELLS * pack->cell_m, piece[4] = {0, 0, 0, rect[1]};
     while (piece[3] < rect[3]) {
@@ -79,7 +79,7 @@ static bool list_packs(struct ctl *ctl, const struct land_reply *reply, const do
     size_t offset = sizeof *outline;
     bool ok = true, found = !only;
     for (uint32_t i = 0; ok && i < outline->pack_count && i < LAND_MAX_PACKS; i++) {
-        struct listing pack = {i, outline->packs[i].cell_m, next_name(reply, &offset), {0}};
+        struct pack_listing pack = {i, outline->packs[i].cell_m, next_name(reply, &offset), {0}};
         while (pack.rows.count < outline->packs[i].row_count)
             VECTOR_PUSH(&pack.rows, next_name(reply, &offset));
         if (!only || strcmp(only, pack.name) == 0) {

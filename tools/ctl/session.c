@@ -13,6 +13,7 @@ enum {
     LONGEST_PAUSE_MS = 50,
     /* How often a wait looks for progress, and for a flag other than the one that it sleeps on. */
     WAIT_SLICE_MS = 20,
+    LEAST_RETRIES = 4,
 };
 
 bool ctl_connect(struct ctl *ctl)
@@ -23,7 +24,7 @@ bool ctl_connect(struct ctl *ctl)
     if (ctl_time_left_ms(ctl) < options.timeout_ms)
         options.timeout_ms = ctl_time_left_ms(ctl);
     wc_error error;
-    return ctl_check(ctl, wc_connect(&options, &ctl->client, &error), &error);
+    return ctl_check(ctl, client_connect_tool(&options, &ctl->client, &error), &error);
 }
 
 bool ctl_check(struct ctl *ctl, wc_result result, const wc_error *error)
@@ -82,9 +83,9 @@ json_t *ctl_request(struct ctl *ctl, const char *world, json_t *request)
     wc_result result = client_command(ctl->client, question, ctl_time_left_ms(ctl), &answer, &error);
     ctl->waited_s += clock_seconds_since(start_ns);
     json_t *reply = NULL;
-    json_error_t fault;
-    if (ctl_check(ctl, result, &error) && !(reply = json_loads(answer, 0, &fault)))
-        error_set(&ctl->error, "the daemon's reply is not JSON: %s", fault.text);
+    json_error_t syntax;
+    if (ctl_check(ctl, result, &error) && !(reply = json_loads(answer, 0, &syntax)))
+        error_set(&ctl->error, "the daemon's reply is not JSON: %s", syntax.text);
     free(question);
     free(answer);
     return reply;
@@ -110,12 +111,13 @@ static const wc_catalog *catalog_with(struct ctl *ctl, const char *name, uint32_
     return NULL;
 }
 
-static bool world_look(struct ctl *ctl, struct world *world)
+bool world_find(struct ctl *ctl, const char *name, struct world *world)
 {
     uint32_t index;
-    const wc_catalog *catalog = catalog_with(ctl, world->name, &index);
+    const wc_catalog *catalog = catalog_with(ctl, name, &index);
     if (!catalog)
         return false;
+    world->name = name;
     world->entry = *(const wc_world *)wc_list_at(&catalog->worlds, index);
     world->files.count = 0;
     for (uint32_t i = 0; i < catalog->files.count; i++) {
@@ -127,21 +129,11 @@ static bool world_look(struct ctl *ctl, struct world *world)
     return true;
 }
 
-bool world_find(struct ctl *ctl, const char *name, struct world *world)
+bool world_pause(struct ctl *ctl, const wc_world *entry)
 {
-    *world = (struct world){.name = name};
-    while (world_look(ctl, world)) {
-        if (world->entry.state == WC_WORLD_FAILED)
-            return FAIL(&ctl->error, "%s", world->entry.error);
-        if (world->entry.state != WC_WORLD_OPENING)
-            return true;
-        char waiting_for[2 * WC_MESSAGE_BYTES];
-        snprintf(waiting_for, sizeof waiting_for, "%s to open%s%s", world->entry.name, *world->entry.error ? ": " : "",
-                 world->entry.error);
-        if (!ctl_pause(ctl, waiting_for))
-            break;
-    }
-    return false;
+    char waiting_for[2 * WC_MESSAGE_BYTES];
+    snprintf(waiting_for, sizeof waiting_for, "%s to open%s%s", entry->name, *entry->error ? ": " : "", entry->error);
+    return ctl_pause(ctl, waiting_for);
 }
 
 void world_free(struct world *world)
@@ -163,19 +155,27 @@ bool place_read(struct ctl *ctl, struct place *place)
 
 bool place_find(struct ctl *ctl, const char *world, struct place *place)
 {
-    uint32_t index;
-    const wc_catalog *catalog = catalog_with(ctl, world, &index);
-    if (!catalog)
-        return false;
-    bool found = !place->spawn;
-    for (uint32_t i = 0; !found && i < catalog->spawn_points.count; i++) {
-        const wc_spawn_point *point = wc_list_at(&catalog->spawn_points, i);
-        found = point->world == index && strcmp(point->name, place->spawn) == 0;
-        memcpy(place->position, point->position, sizeof place->position);
-        place->radius_m = point->radius_m;
+    for (;;) {
+        uint32_t index;
+        const wc_catalog *catalog = catalog_with(ctl, world, &index);
+        if (!catalog)
+            return false;
+        const wc_world entry = *(const wc_world *)wc_list_at(&catalog->worlds, index);
+        bool found = !place->spawn;
+        for (uint32_t i = 0; !found && i < catalog->spawn_points.count; i++) {
+            const wc_spawn_point *point = wc_list_at(&catalog->spawn_points, i);
+            found = point->world == index && strcmp(point->name, place->spawn) == 0;
+            memcpy(place->position, point->position, sizeof place->position);
+            place->radius_m = point->radius_m;
+        }
+        wc_catalog_free(catalog);
+        /* One that lies at a marker is listed once its file has opened. */
+        if (found || entry.state != WC_WORLD_OPENING)
+            return found || FAIL(&ctl->error, "%s has no spawn point '%s'%s%s", world, place->spawn,
+                                 *entry.error ? ": " : "", entry.error);
+        if (!world_pause(ctl, &entry))
+            return false;
     }
-    wc_catalog_free(catalog);
-    return found || FAIL(&ctl->error, "%s has no spawn point '%s'", world, place->spawn);
 }
 
 bool view_open(struct ctl *ctl, const char *world, const wc_view_options *options, wc_view **view)
@@ -217,12 +217,40 @@ bool view_wait(struct ctl *ctl, wc_view *view, uint32_t any, const char *label)
     }
 }
 
-bool view_take(struct ctl *ctl, wc_view *view, const struct world *world, const wc_frame **frame)
+bool changes_ask(struct ctl *ctl, struct world_changes *changes, double pause_s)
 {
-    if (!ctl_check(ctl, wc_view_take(view, frame), NULL))
-        return false;
-    if ((*frame)->revision == world->entry.revision)
+    json_t *request = json_pack("{ss sf}", "command", "watch", "pause_ms", 1000 * pause_s);
+    if (changes->only_file)
+        json_object_set_new(request, "source", json_integer(changes->only_file - 1));
+    json_t *reply = ctl_request(ctl, changes->world, request);
+    const json_t *boxes = json_object_get(reply, "changed");
+    changes->was_replaced = json_is_true(json_object_get(reply, "replaced"));
+    changes->boxes.count = 0;
+    for (size_t i = 0; i < json_array_size(boxes); i++) {
+        struct box box;
+        if (json_unpack(json_array_get(boxes, i), "[FFFFFF]", box.min, box.min + 1, box.min + 2, box.max, box.max + 1,
+                        box.max + 2) == 0)
+            VECTOR_PUSH(&changes->boxes, box);
+    }
+    json_decref(reply);
+    return reply != NULL;
+}
+
+bool changes_explain_error(struct ctl *ctl, struct world_changes *changes)
+{
+    const struct ctl before = *ctl;
+    bool is_explained = ctl->exit_code != EXIT_TIMED_OUT && changes_ask(ctl, changes, 0) && changes->was_replaced;
+    ctl->error = before.error;
+    ctl->exit_code = before.exit_code;
+    return is_explained;
+}
+
+bool changes_allow_retry(struct ctl *ctl, struct world_changes *changes)
+{
+    if (changes->retries++ == 0)
+        changes->first_retry_ns = clock_now_ns();
+    if (changes->retries <= LEAST_RETRIES || clock_seconds_since(changes->first_retry_ns) < ctl->timeout_s)
         return true;
-    wc_frame_release(*frame);
-    return FAIL(&ctl->error, "%s changed while it was being read: try again", world->name);
+    return FAIL_WITH(ctl, EXIT_TIMED_OUT, "a file of %s was replaced %u times in a row before it could be read",
+                     changes->world, changes->retries);
 }

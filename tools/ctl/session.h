@@ -2,11 +2,12 @@
 #ifndef CTL_SESSION_H
 #define CTL_SESSION_H
 
+#include "base/box.h"
 #include "ctl/ctl.h"
 
 bool ctl_connect(struct ctl *ctl);
 
-/* True for WC_OK. Any other result becomes the failure, with its exit code. `error` may be NULL. */
+/* True for WC_OK. Any other result becomes the error, with its exit code. `error` may be NULL. */
 bool ctl_check(struct ctl *ctl, wc_result result, const wc_error *error);
 
 /* For a call that waits. It is never so short that a daemon with the answer at hand could not give it. */
@@ -27,8 +28,11 @@ struct world {
     VECTOR(wc_file) files;
 };
 
-/* Waits until the world has opened; fails if there is none of that name, or if it has failed. */
+/* Fails if there is none of that name. It does not wait: a world serves its other places while a file is opening or
+ * has failed. `world` starts as zeroes, and may be used again. */
 bool world_find(struct ctl *ctl, const char *name, struct world *world);
+/* ctl_pause() for a world that is opening. */
+bool world_pause(struct ctl *ctl, const wc_world *entry);
 void world_free(struct world *world);
 
 /* A place and what is around it, from --at and --radius or from --spawn. */
@@ -55,7 +59,25 @@ bool view_open(struct ctl *ctl, const char *world, const wc_view_options *option
  * to be complete when nothing else would do. A `label` shows the wait as a progress bar. */
 bool view_wait(struct ctl *ctl, wc_view *view, uint32_t any, const char *label);
 
-/* Takes a frame, which must be of the revision that `world` was found at. */
-bool view_take(struct ctl *ctl, wc_view *view, const struct world *world, const wc_frame **frame);
+typedef VECTOR(struct box) box_list;
+
+/* What has changed in a world between two calls of changes_ask(). The caller sets the first two, and frees `boxes`. */
+struct world_changes {
+    const char *world;
+    uint32_t only_file; /* from 1: nothing counts but new versions of that file. 0 for every change */
+    box_list boxes;
+    bool was_replaced; /* some file or land was, and not only edited */
+    unsigned retries;
+    uint64_t first_retry_ns;
+};
+
+/* The first call says that everything has changed. With `pause_s`, the world's edits then wait for that long, or until
+ * the next call. */
+bool changes_ask(struct ctl *ctl, struct world_changes *changes, double pause_s);
+/* After an error in reading: whether a file has been replaced, so that it is worth reading again. It asks for the
+ * changes, and leaves the error as it was. */
+bool changes_explain_error(struct ctl *ctl, struct world_changes *changes);
+/* Counts a fresh start. It fails once those have gone on for as long as the timeout. */
+bool changes_allow_retry(struct ctl *ctl, struct world_changes *changes);
 
 #endif

@@ -1,4 +1,6 @@
 /* Commands that put, remove and list tiles, and define composites. */
+#include "ctl/tiles.h"
+
 #include "ctl/arguments.h"
 #include "ctl/commands.h"
 #include "ctl/edit.h"
@@ -6,7 +8,6 @@
 #include "ctl/session.h"
 #include "edit/batch.h"
 #include "edit/saved.h"
-#include "tiles/chunk.h"
 
 /* clang-format off */
 #define BOX_OPTION {"box", "X0,Y0,Z0,X1,Y1,Z1", "the least tile, and then the greatest plus 1", 0}
@@ -19,15 +20,6 @@
 enum {
     CHUNKS_AT_ONCE = 1024
 };
-
-static bool option_whole(struct ctl *ctl, const char *name, double least, double most, uint32_t *whole)
-{
-    double number;
-    if (!option_number(ctl, name, least, most, &number))
-        return false;
-    *whole = (uint32_t)number;
-    return number == *whole || FAIL_USAGE(ctl, "--%s needs a whole number, not %s", name, option_text(ctl, name));
-}
 
 /* From --at for a command that has it, or else --box. */
 static bool option_tiles(struct ctl *ctl, bool is_one, int32_t corners[6])
@@ -190,34 +182,26 @@ static void print_tile(const struct ctl *ctl, const int32_t at[3], wc_tile tile)
                tile.material);
 }
 
-static bool list_chunk(struct ctl *ctl, uint64_t number, const struct tile_box *asked)
+static bool read_chunk(struct ctl *ctl, const struct tile_box *box, wc_tile tiles[CHUNK_TILES])
 {
-    struct tile_box box;
-    chunk_box_of(number, &box);
-    box = tile_box_overlap(box, asked);
-    const int32_t corners[6] = {box.low[0], box.low[1], box.low[2], box.high[0], box.high[1], box.high[2]};
-    wc_tile tiles[CHUNK_TILES] = {0};
+    const int32_t corners[6] = {box->low[0], box->low[1], box->low[2], box->high[0], box->high[1], box->high[2]};
     wc_error error;
-    if (!ctl_check(ctl, wc_tiles_read(ctl->client, ctl_operand(ctl, 0), corners, tiles, ctl_time_left_ms(ctl), &error),
-                   &error))
-        return false;
     ctl_made_progress(ctl);
-    TILE_BOX_EACH (at, &box)
-        if (tiles[tile_box_index(&box, at[0], at[1], at[2])].shape)
-            print_tile(ctl, at, tiles[tile_box_index(&box, at[0], at[1], at[2])]);
-    return true;
+    return ctl_check(
+        ctl, wc_tiles_read(ctl->client, ctl_operand(ctl, 0), corners, tiles, ctl_time_left_ms(ctl), &error), &error);
 }
 
-static bool run_list(struct ctl *ctl)
+bool tiles_each_chunk(struct ctl *ctl, const struct tile_box *box,
+                      void (*visit)(uint64_t number, const struct tile_box *chunk, const wc_tile *tiles, void *context),
+                      void *context)
 {
-    int32_t corners[6] = {INT32_MIN, INT32_MIN, INT32_MIN, INT32_MAX, INT32_MAX, INT32_MAX};
-    if ((option_text(ctl, "box") && !option_tiles(ctl, false, corners)) || !ctl_connect(ctl))
-        return false;
-    struct tile_box box;
-    memcpy(&box, corners, sizeof box);
     struct saved_question question = {.topic = SAVED_TILE_CHUNKS, .count = CHUNKS_AT_ONCE};
-    for (int k = 0; k < 6; k++)
-        question.numbers[k] = fmin(fmax(corners[k], -WC_MAX_TILE_PLACE), WC_MAX_TILE_PLACE);
+    for (int k = 0; k < 3; k++) {
+        question.numbers[k] = fmax(box->low[k], -WC_MAX_TILE_PLACE);
+        question.numbers[k + 3] = fmin(box->high[k], WC_MAX_TILE_PLACE);
+        if (question.numbers[k] >= question.numbers[k + 3])
+            return true;
+    }
     for (uint32_t count = CHUNKS_AT_ONCE; count == CHUNKS_AT_ONCE;) {
         uint64_t numbers[CHUNKS_AT_ONCE];
         wc_error error;
@@ -226,11 +210,40 @@ static bool run_list(struct ctl *ctl)
                                  (struct saved_room){numbers, sizeof *numbers, &count}, ctl_time_left_ms(ctl), &error),
                        &error))
             return false;
-        for (uint32_t i = 0; i < count; i++)
-            if (!list_chunk(ctl, question.id = numbers[i], &box))
+        for (uint32_t i = 0; i < count; i++) {
+            struct tile_box chunk;
+            wc_tile tiles[CHUNK_TILES] = {0};
+            chunk_box_of(question.id = numbers[i], &chunk);
+            if (!read_chunk(ctl, &chunk, tiles) || !output_flush(ctl))
                 return false;
+            visit(numbers[i], &chunk, tiles, context);
+        }
     }
     return true;
+}
+
+struct tile_listing {
+    const struct ctl *ctl;
+    struct tile_box box;
+};
+
+static void list_chunk(UNUSED uint64_t number, const struct tile_box *chunk, const wc_tile *tiles, void *context)
+{
+    const struct tile_listing *listing = context;
+    struct tile_box box = tile_box_overlap(*chunk, &listing->box);
+    TILE_BOX_EACH (at, &box)
+        if (tiles[tile_box_index(chunk, at[0], at[1], at[2])].shape)
+            print_tile(listing->ctl, at, tiles[tile_box_index(chunk, at[0], at[1], at[2])]);
+}
+
+static bool run_list(struct ctl *ctl)
+{
+    int32_t corners[6] = {INT32_MIN, INT32_MIN, INT32_MIN, INT32_MAX, INT32_MAX, INT32_MAX};
+    if ((option_text(ctl, "box") && !option_tiles(ctl, false, corners)) || !ctl_connect(ctl))
+        return false;
+    struct tile_listing listing = {.ctl = ctl};
+    memcpy(&listing.box, corners, sizeof listing.box);
+    return tiles_each_chunk(ctl, &listing.box, list_chunk, &listing);
 }
 
 const struct command tiles_list_command = {

@@ -3,13 +3,13 @@
 #include "ctl/commands.h"
 #include "ctl/session.h"
 
-enum need {
+enum wait_need {
     NEED_COLLISION,
     NEED_COARSE,
     NEED_FINEST,
 };
 
-static wc_view_options options_for(enum need need, double radius_m)
+static wc_view_options options_for(enum wait_need need, double radius_m)
 {
     wc_view_options options;
     wc_view_defaults(&options, sizeof options);
@@ -31,7 +31,7 @@ static bool run_wait(struct ctl *ctl)
     if (!ctl_connect(ctl) || !place_find(ctl, world, &place))
         return false;
 
-    wc_view_options options = options_for((enum need)need, place.radius_m);
+    wc_view_options options = options_for((enum wait_need)need, place.radius_m);
     wc_view *view;
     return view_open(ctl, world, &options, &view) &&
            ctl_check(ctl, wc_view_move(view, place.position, NULL, place.radius_m), NULL) &&

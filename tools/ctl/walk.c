@@ -10,7 +10,7 @@
 #include "ctl/output.h"
 #include "ctl/session.h"
 
-#define DEFAULT_REACH_M 2000.0
+#define DEDEFECT_REACH_M 2000.0
 #define NEARBY_M 100.0
 #define LONGEST_WALK_S (7 * 24 * 3600.0)
 
@@ -19,11 +19,11 @@ enum {
     CACHE_LINE_BYTES = 64,
 };
 
-enum fault {
-    FAULT_HOLE = 1 << 0,
-    FAULT_NOT_FINEST = 1 << 1,
-    FAULT_NO_COLLISION = 1 << 2,
-    FAULT_STALE = 1 << 3,
+enum frame_defect {
+    DEFECT_HOLE = 1 << 0,
+    DEFECT_NOT_FINEST = 1 << 1,
+    DEFECT_NO_COLLISION = 1 << 2,
+    DEFECT_STALE = 1 << 3,
 };
 
 struct walk {
@@ -32,7 +32,7 @@ struct walk {
     uint64_t frame_count;
 
     wc_view *view;
-    uint8_t *faults;      /* for each frame */
+    uint8_t *defects;     /* for each frame */
     struct map last_seen; /* a region, to how many frames had passed when one last had it */
     struct map new_meshes;
     uint64_t read_bytes;
@@ -106,7 +106,7 @@ static void blame_earlier_frames(struct walk *walk, uint64_t index, const wc_cel
         double distance_m = distance_at(walk, passed - 1, region);
         if (distance_m > walk->reach_m)
             break;
-        walk->faults[passed - 1] |= FAULT_HOLE | (distance_m <= NEARBY_M ? FAULT_NOT_FINEST : 0);
+        walk->defects[passed - 1] |= DEFECT_HOLE | (distance_m <= NEARBY_M ? DEFECT_NOT_FINEST : 0);
     }
     map_put_number(&walk->last_seen, key, index + 1);
 }
@@ -115,19 +115,19 @@ static void judge(struct walk *walk, uint64_t index, const wc_frame *frame)
 {
     double position[3];
     position_at(walk, index, position);
-    unsigned faults = frame->flags & WC_FRAME_STALE ? FAULT_STALE : 0;
+    unsigned defects = frame->flags & WC_FRAME_STALE ? DEFECT_STALE : 0;
     if (frame->holes > 0)
-        faults |= FAULT_HOLE | (frame->whole_reach_m <= NEARBY_M ? FAULT_NOT_FINEST : 0);
+        defects |= DEFECT_HOLE | (frame->whole_reach_m <= NEARBY_M ? DEFECT_NOT_FINEST : 0);
     if (!wc_frame_has_collision(frame, position, 0))
-        faults |= FAULT_NO_COLLISION;
+        defects |= DEFECT_NO_COLLISION;
     for (uint32_t i = 0; i < frame->cells.count; i++) {
         const wc_cell *cell = wc_list_at(&frame->cells, i);
         if (!cell->finest && distance_at(walk, index, cell) <= NEARBY_M)
-            faults |= FAULT_NOT_FINEST;
+            defects |= DEFECT_NOT_FINEST;
         if (cell->kind == WC_CELL_REGION)
             blame_earlier_frames(walk, index, cell);
     }
-    walk->faults[index] = (uint8_t)faults;
+    walk->defects[index] = (uint8_t)defects;
 }
 
 static bool do_frame(struct ctl *ctl, struct walk *walk, uint64_t index)
@@ -184,25 +184,25 @@ static bool plan(struct ctl *ctl, struct walk *walk)
     if (walk->duration_s > LONGEST_WALK_S)
         return FAIL_USAGE(ctl, "%g m at %g m/s would take more than a week", length_m, speed);
     walk->frame_count = (uint64_t)ceil(walk->duration_s * FRAMES_PER_S) + 1;
-    walk->faults = memory_new(walk->frame_count, sizeof *walk->faults);
+    walk->defects = memory_new(walk->frame_count, sizeof *walk->defects);
     return true;
 }
 
-static json_int_t count_frames(const struct walk *walk, enum fault fault)
+static json_int_t count_frames(const struct walk *walk, enum frame_defect defect)
 {
     json_int_t count = 0;
     for (uint64_t i = 0; i < walk->frame_count; i++)
-        count += (walk->faults[i] & fault) != 0;
+        count += (walk->defects[i] & defect) != 0;
     return count;
 }
 
 static json_t *summarise(const struct ctl *ctl, const struct walk *walk)
 {
     json_t *summary = json_pack("{sI}", "frames", (json_int_t)walk->frame_count);
-    json_object_set_new(summary, "frames_with_holes", json_integer(count_frames(walk, FAULT_HOLE)));
-    json_object_set_new(summary, "frames_not_finest_nearby", json_integer(count_frames(walk, FAULT_NOT_FINEST)));
-    json_object_set_new(summary, "frames_without_collision", json_integer(count_frames(walk, FAULT_NO_COLLISION)));
-    json_object_set_new(summary, "frames_stale", json_integer(count_frames(walk, FAULT_STALE)));
+    json_object_set_new(summary, "frames_with_holes", json_integer(count_frames(walk, DEFECT_HOLE)));
+    json_object_set_new(summary, "frames_not_finest_nearby", json_integer(count_frames(walk, DEFECT_NOT_FINEST)));
+    json_object_set_new(summary, "frames_without_collision", json_integer(count_frames(walk, DEFECT_NO_COLLISION)));
+    json_object_set_new(summary, "frames_stale", json_integer(count_frames(walk, DEFECT_STALE)));
     json_object_set_new(summary, "reconnects", json_integer(wc_client_reconnects(ctl->client)));
     json_object_set_new(summary, "bytes_read", json_integer((json_int_t)walk->read_bytes));
     return summary;
@@ -220,10 +220,10 @@ static void print_summary(json_t *summary)
 
 static bool run_walk(struct ctl *ctl)
 {
-    struct walk walk = {.reach_m = DEFAULT_REACH_M};
+    struct walk walk = {.reach_m = DEDEFECT_REACH_M};
     bool ok = plan(ctl, &walk) && ctl_connect(ctl) && go(ctl, &walk) &&
               output_reply(ctl, summarise(ctl, &walk), print_summary);
-    free(walk.faults);
+    free(walk.defects);
     map_free(&walk.last_seen);
     map_free(&walk.new_meshes);
     return ok;

@@ -1,4 +1,4 @@
-/* prefetch, cache and cache clear: filling, showing and emptying the disk cache. */
+/* Commands that tend the daemon: prefetch, cache, cache clear, refresh and reload. */
 #include "base/text.h"
 #include "ctl/arguments.h"
 #include "ctl/commands.h"
@@ -98,4 +98,66 @@ const struct command cache_clear_command = {
     .summary = "Empties the disk cache of one world, or of all.",
     .most_operands = 1,
     .run = run_cache,
+};
+
+static void print_changes(json_t *reply)
+{
+    const char *name;
+    json_t *world;
+    json_object_foreach (json_object_get(reply, "worlds"), name, world) {
+        bool changed = json_is_true(json_object_get(world, "changed"));
+        output_line(stdout, "%s: %s", name, *field_text(world, "error") ? "failed" : changed ? "changed" : "unchanged");
+    }
+}
+
+/* Fails with the last world's error, having printed those before it. */
+static bool report_errors(struct ctl *ctl, json_t *reply)
+{
+    bool ok = true;
+    const char *name;
+    json_t *world;
+    json_object_foreach (json_object_get(reply, "worlds"), name, world) {
+        if (!*field_text(world, "error"))
+            continue;
+        if (!ok)
+            output_line(stderr, "worldcachectl: %s", ctl->error.text);
+        ok = FAIL(&ctl->error, "%s: %s", name, field_text(world, "error"));
+    }
+    return ok;
+}
+
+static bool run_refresh(struct ctl *ctl)
+{
+    if (!ctl_connect(ctl))
+        return false;
+    json_t *reply = ctl_request(ctl, ctl_operand(ctl, 0), json_pack("{ss}", "command", "refresh"));
+    bool ok = output_reply(ctl, json_incref(reply), print_changes) && report_errors(ctl, reply);
+    json_decref(reply);
+    return ok;
+}
+
+const struct command refresh_command = {
+    .name = "refresh",
+    .usage = "[WORLD]",
+    .summary = "Checks the files of one world, or of all, and swaps in those that have changed.",
+    .most_operands = 1,
+    .run = run_refresh,
+};
+
+static void print_reloaded(UNUSED json_t *reply)
+{
+    output_line(stdout, "reloaded");
+}
+
+static bool run_reload(struct ctl *ctl)
+{
+    return ctl_connect(ctl) &&
+           output_reply(ctl, ctl_request(ctl, NULL, json_pack("{ss}", "command", "reload")), print_reloaded);
+}
+
+const struct command reload_command = {
+    .name = "reload",
+    .usage = "",
+    .summary = "Has the daemon read its config again. A bad one is reported, and the old one stays.",
+    .run = run_reload,
 };
