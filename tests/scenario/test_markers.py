@@ -20,6 +20,8 @@ class Markers(Scenario):
         files = [{"url": origin.url(marked([(f"gate {n}", (1.25, 2, -3), f'{{"n": {n}}}')] if n % 3 else None)
                                     .write(self.folder / f"{n}.drft").name), "at": [5400000.001 + 100 * n, 10, 0]}
                  for n in range(20)]
+        for file in files[10:]:
+            file["box"] = [-50, -1, -50, 50, 10, 50]  # left unopened until something needs it
         daemon = self.daemon({"many": {"files": files, "terrain": {"flat": 0}}, "land": {"terrain": {"flat": 0}}})
         self.assertEqual(self.listed(daemon, "many"),
                          [(f"gate {n}", [5400000.001 + 100 * n + 1.25, 12, -3], {"n": n}) for n in range(20) if n % 3])
