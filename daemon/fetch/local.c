@@ -51,11 +51,6 @@ static uint64_t nanoseconds(struct timespec time)
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
-static uint64_t attributes_of(const struct stat *status)
-{
-    return hash_number(hash_number(status->st_mode, status->st_nlink), hash_number(status->st_uid, status->st_gid));
-}
-
 static bool has_same_size_and_mtime(const struct version *version, const struct stat *status)
 {
     return (uint64_t)status->st_size == version->stamp.size &&
@@ -142,7 +137,7 @@ static void blocks_compared(struct job *job)
         mark_overwritten(version);
     } else if (!verification->error) {
         version->local.changed_ns = nanoseconds(verification->status.st_ctim);
-        version->local.attributes = attributes_of(&verification->status);
+        version->local.link_count = verification->status.st_nlink;
     }
     if (checking && version->is_gone) {
         checking->is_checking = false;
@@ -220,7 +215,7 @@ static void take_file(struct origin *origin, int fd, const struct stat *status)
     while (
         (version = origin_version_of(origin, identity++, &(struct stamp){.size = (uint64_t)status->st_size}))->is_gone)
         version_release(version);
-    version->local = (struct local_file){fd, inode, nanoseconds(status->st_mtim), changed_ns, attributes_of(status)};
+    version->local = (struct local_file){fd, inode, nanoseconds(status->st_mtim), changed_ns, status->st_nlink};
     end_check(origin, version);
     version_release(version);
 }
@@ -330,9 +325,13 @@ static void was_read(struct disk_operation *operation)
     bool is_touched = nanoseconds(status.st_ctim) != version->local.changed_ns;
     if (is_touched)
         verify(version);
-    /* Where a new mode, owner or link explains the ctime, players need not wait for the proof. */
-    if (operation->moved < operation->length || (is_touched && attributes_of(&status) == version->local.attributes)) {
-        take_read_error(read, operation->error ? operation->error : operation->moved < operation->length ? EIO : EBUSY);
+    /* Bytes wait for the proof, unless a link explains the ctime, as when a rename has replaced the file. */
+    if (is_touched && status.st_nlink == version->local.link_count) {
+        take_read_error(read, EBUSY);
+        return;
+    }
+    if (operation->moved < operation->length) {
+        take_read_error(read, operation->error ? operation->error : EIO);
         return;
     }
     if (!version->local.block_hashes)

@@ -11,7 +11,7 @@
 struct local_file {
     int fd; /* -1 for a URL */
     uint64_t inode, modified_ns;
-    uint64_t changed_ns, attributes; /* its ctime, and a hash of its mode, owner and links, when last verified */
+    uint64_t changed_ns, link_count; /* its ctime and links, when last verified */
     uint64_t *block_hashes;          /* of what has been read; 0 for the rest */
     bool is_verifying, check_waits;
 };
