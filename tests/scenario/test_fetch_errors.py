@@ -125,6 +125,7 @@ class Neighbours(Quarrying):
             daemon.world(name, "ready")
         paths = [request.path for request in origin.requests() if request.bytes]
         self.assertEqual(paths.count("/town.drft"), 1024)
+        self.assertLess(paths.index("/quarry.drft"), 512)
 
 
 if __name__ == "__main__":
