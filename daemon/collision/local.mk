@@ -3,4 +3,4 @@ libdaemon_a_SOURCES += \
 	%D%/bvh.c %D%/bvh.h \
 	%D%/scene.c %D%/scene.h \
 	%D%/shape.c %D%/shape.h %D%/shape_input.h \
-	%D%/tree.c %D%/tree.h
+	%D%/cell_bvh.c %D%/cell_bvh.h

@@ -27,7 +27,7 @@ static void list_trees(struct scene_record *scene, struct bvh_item *items, const
     for (size_t i = 0; i < count; i++) {
         if (!entries[i].tree)
             continue;
-        const struct tree_record *tree = (const void *)(arena + entries[i].tree);
+        const struct cell_bvh_record *tree = (const void *)(arena + entries[i].tree);
         /* A file's cells share one origin, which saves a query the work of changing to each. */
         if (scene->tree_count == 0)
             memcpy(scene->origin, tree->origin, sizeof scene->origin);
@@ -35,7 +35,7 @@ static void list_trees(struct scene_record *scene, struct bvh_item *items, const
                       scene->origin[2] == tree->origin[2];
         struct box box = box_from_bounds(tree->bounds, tree->origin);
         items[scene->tree_count] = item_of_box(scene, &box, scene->tree_count);
-        scene->trees[scene->tree_count++] = entries[i].tree | (shares ? 0 : TREE_HAS_OWN_ORIGIN);
+        scene->trees[scene->tree_count++] = entries[i].tree | (shares ? 0 : CELL_BVH_HAS_OWN_ORIGIN);
     }
 }
 
@@ -52,7 +52,7 @@ static void list_missing(struct scene_record *scene, struct bvh_item *items, con
     }
 }
 
-/* Queries start among the trees, so that is where the BVH has to be good. Sorted by their whole size, the far
+/* Queries start among the cell BVHs, so that is where the BVH has to be good. Sorted by their whole size, the far
  * boxes of missing space would take the top of it. */
 static void clip_to_trees(const struct scene_record *scene, const struct bvh_item *items, struct bvh_item *clipped)
 {

@@ -17,7 +17,7 @@ static bool measure_heights(const struct shape_input *input, struct shape_size *
     if (!(input->spacing_m > 0) || !isfinite(input->spacing_m * (float)max_u64(input->columns, input->rows)))
         return FAIL(error, "a height grid's spacing is %g m", input->spacing_m);
     uint64_t samples = (uint64_t)input->columns * input->rows;
-    if (samples > TREE_MAX_PRIMITIVES)
+    if (samples > CELL_BVH_MAX_PRIMITIVES)
         return FAIL(error, "a height grid of %u by %u is too large", input->columns, input->rows);
     size->numbers = (uint64_t)2 * (input->columns - 1) * (input->rows - 1);
     size->items = patches_along(input->columns) * patches_along(input->rows);

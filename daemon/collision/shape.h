@@ -1,4 +1,4 @@
-/* One shape of a tree: checks it, stores what a physics engine reads of it, and boxes its primitives. Pure. */
+/* One shape of a cell BVH: checks it, stores what a physics engine reads of it, and boxes its primitives. Pure. */
 #ifndef COLLISION_SHAPE_H
 #define COLLISION_SHAPE_H
 

@@ -6,7 +6,7 @@
 #include "worldcache.h"
 
 enum {
-    TREE_MAX_PRIMITIVES = 1 << 24, /* triangles and cylinders; it keeps every offset within 32 bits */
+    CELL_BVH_MAX_PRIMITIVES = 1 << 24, /* triangles and cylinders; it keeps every offset within 32 bits */
 };
 
 /* A shape's triangles or cylinders from `first` up to the next run's. */
@@ -15,7 +15,7 @@ struct material_run {
     const char *name; /* UTF-8 */
 };
 
-/* All of it is relative to the tree's origin. Leave what its type does not use at 0. */
+/* All of it is relative to the cell BVH's origin. Leave what its type does not use at 0. */
 struct shape_input {
     wc_id id, owner_id;
     uint32_t type; /* WC_SHAPE_* */
@@ -38,7 +38,7 @@ struct shape_input {
     float spacing_m;
 
     /* What wc_hit_material() says, for any type: one name for all of it, or else runs by ascending `first`, or neither.
-     * Names with the same address are stored once in a tree. */
+     * Names with the same address are stored once in a cell BVH. */
     const char *material;
     const struct material_run *material_runs;
     uint32_t material_run_count;

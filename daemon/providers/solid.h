@@ -2,16 +2,16 @@
 #ifndef PROVIDERS_SOLID_H
 #define PROVIDERS_SOLID_H
 
-#include "collision/tree.h"
+#include "collision/cell_bvh.h"
 #include "stream/source.h"
 
-/* Writes a tree that is not empty as the whole block, and lists its shapes. */
-static inline void fill_tree(struct fill *fill, const struct tree *tree)
+/* Writes a cell BVH that is not empty as the whole block, and lists its shapes. */
+static inline void fill_cell_bvh(struct fill *fill, const struct cell_bvh *tree)
 {
     struct contents *contents = fill->contents;
-    VECTOR_RESERVE(&contents->shapes, tree_shape_count(tree));
-    contents->shapes.count = tree_shape_count(tree);
-    contents->tree = tree_write(tree, fill->bytes, fill->ref, contents->shapes.items);
+    VECTOR_RESERVE(&contents->shapes, cell_bvh_shape_count(tree));
+    contents->shapes.count = cell_bvh_shape_count(tree);
+    contents->tree = cell_bvh_write(tree, fill->bytes, fill->ref, contents->shapes.items);
 }
 
 #endif

@@ -69,10 +69,10 @@ static bool hold_parts(struct outbox *outbox, const struct frame_draft *draft, b
 {
     const struct arena *arena = outbox->blocks->arena;
     struct published last = outbox->latest ? *outbox->latest : (struct published){0};
-    uint64_t tree_bytes = has_scene ? scene_bytes(draft->scene.count) : 0;
+    uint64_t cell_bvh_bytes = has_scene ? scene_bytes(draft->scene.count) : 0;
     uint64_t list_bytes = draft->image_count * sizeof(wc_image);
-    outbox->shared_bytes = arena_round(arena, tree_bytes) + arena_round(arena, list_bytes);
-    if (tree_bytes && !(frame->scene = part_hold(outbox, last.scene, draft->scene_signature, tree_bytes)))
+    outbox->shared_bytes = arena_round(arena, cell_bvh_bytes) + arena_round(arena, list_bytes);
+    if (cell_bvh_bytes && !(frame->scene = part_hold(outbox, last.scene, draft->scene_signature, cell_bvh_bytes)))
         return false;
     if (list_bytes && !(frame->images = part_hold(outbox, last.images, draft->images_signature, list_bytes)))
         return false;

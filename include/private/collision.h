@@ -1,8 +1,9 @@
 /* What a frame's `scene` and a shape's `data` lead to in the arena. The daemon writes them and the library reads them.
  * A change here that an older library would misread needs a new LAYOUT_VERSION.
  *
- * A scene has a BVH over its trees and its missing space. A tree is one cell's collision, with a BVH for each of its
- * parts. Every triangle, hull face and cylinder of a tree has a number, which runs on from one shape to the next. */
+ * A scene has a BVH over its cell BVHs and its missing space. A cell BVH is one cell's collision, with a BVH for each
+ * of its parts. Every triangle, hull face and cylinder of a cell BVH has a number, which runs on from one shape to the
+ * next. */
 #ifndef PRIVATE_COLLISION_H
 #define PRIVATE_COLLISION_H
 
@@ -15,7 +16,7 @@ enum {
     PATCH_SQUARES = 2, /* along each side of the part of a height grid that one leaf stands for */
 
     /* A child's low bits count what a leaf holds. They are 0 for a node, and the child is then its offset from the
-     * start of the tree or scene. */
+     * start of the cell BVH or scene. */
     CHILD_COUNT_BITS = 4,
     CHILD_COUNT_MASK = (1 << CHILD_COUNT_BITS) - 1,
 };
@@ -77,7 +78,7 @@ struct materials_record {
 };
 
 /* Its shapes lie before it and its nodes and leaves after it, so that all that a query reads is on few pages. */
-struct tree_record {
+struct cell_bvh_record {
     double origin[3];
     float bounds[6];
     uint32_t part_count, shape_count;
@@ -87,10 +88,10 @@ struct tree_record {
 };
 
 enum {
-    TREE_HAS_OWN_ORIGIN = 1, /* in a scene's ref to a tree whose origin is not the scene's */
+    CELL_BVH_HAS_OWN_ORIGIN = 1, /* in a scene's ref to a cell BVH whose origin is not the scene's */
 };
 
-/* Above its count of 1, a leaf numbers the trees and then the missing boxes. */
+/* Above its count of 1, a leaf numbers the cell BVHs and then the missing boxes. */
 struct scene_record {
     double origin[3]; /* of its nodes */
     uint32_t tree_count, missing_count;
@@ -110,13 +111,13 @@ static inline const uint32_t *shape_indices(const struct shape_record *shape)
     return (const void *)((const char *)shape - shape->indices_offset);
 }
 
-static inline const struct shape_record *tree_shapes(const struct tree_record *tree)
+static inline const struct shape_record *cell_bvh_shapes(const struct cell_bvh_record *tree)
 {
     return (const void *)((const char *)tree - tree->shapes_offset);
 }
 
 /* Which shape has a number, and which of its triangles or cylinders that is. */
-static inline const struct shape_record *shape_of_number(const struct tree_record *tree, uint32_t number,
+static inline const struct shape_record *shape_of_number(const struct cell_bvh_record *tree, uint32_t number,
                                                          uint32_t *within)
 {
     const uint32_t *firsts = (const void *)((const char *)tree - tree->firsts_offset);
@@ -124,7 +125,7 @@ static inline const struct shape_record *shape_of_number(const struct tree_recor
     for (uint32_t left = tree->shape_count; left > 1; left -= left / 2)
         found += firsts[found + left / 2] <= number ? left / 2 : 0;
     *within = number - firsts[found];
-    return &tree_shapes(tree)[found];
+    return &cell_bvh_shapes(tree)[found];
 }
 
 #endif

@@ -28,9 +28,9 @@ static void set_radius(struct capsule_search *self, double radius_m)
 }
 
 static bool capsule_start(struct capsule_search *self, const wc_capsule *capsule, const double direction[3],
-                          double max_m, uint32_t kinds, void (*meet)(struct search *, const struct element *))
+                          double max_m, uint32_t kinds, void (*meet)(struct query_search *, const struct element *))
 {
-    struct search *search = &self->volume.search;
+    struct query_search *search = &self->volume.search;
     if (!capsule || !place_is_valid(capsule->a) || !place_is_valid(capsule->b) ||
         !(capsule->radius_m >= 0 && capsule->radius_m <= MAX_PLACE_M))
         return false;
@@ -63,7 +63,7 @@ static struct segment axis_after(const struct capsule_search *self, double dista
 /* From the capsule's surface, and with its point in world space. */
 static struct gap gap_after(const struct capsule_search *self, const struct element *element, double distance_m)
 {
-    const struct search *search = &self->volume.search;
+    const struct query_search *search = &self->volume.search;
     struct gap gap = gap_between(axis_after(self, distance_m), element, search->touch_m);
     gap.width_m -= self->radius_m;
     if (search->tree)
@@ -73,7 +73,7 @@ static struct gap gap_after(const struct capsule_search *self, const struct elem
 
 static bool is_out_of_reach(const struct capsule_search *self, const struct element *element)
 {
-    const struct search *search = &self->volume.search;
+    const struct query_search *search = &self->volume.search;
     return element->type == ELEMENT_TRIANGLE &&
            triangle_is_clear(element->corners, axis_after(self, 0), dvec3_scale(self->direction, search->limit_m),
                              self->radius_m + 2 * search->touch_m);
@@ -81,7 +81,7 @@ static bool is_out_of_reach(const struct capsule_search *self, const struct elem
 
 static void offer(struct capsule_search *self, struct gap gap, double distance_m)
 {
-    struct search *search = &self->volume.search;
+    struct query_search *search = &self->volume.search;
     double depth_m = gap.width_m < -search->touch_m && search->tree && distance_m == 0 ? -gap.width_m : 0;
     if (search_takes(search, distance_m, depth_m, gap.number)) {
         search->found.normal = gap.normal;
@@ -94,7 +94,7 @@ static void offer(struct capsule_search *self, struct gap gap, double distance_m
  * slides on a floor would catch on every seam. */
 static void advance(struct capsule_search *self, const struct element *element)
 {
-    struct search *search = &self->volume.search;
+    struct query_search *search = &self->volume.search;
     double touch_m = search->touch_m;
     double distance_m = 0;
     bool touched = false;
@@ -121,7 +121,7 @@ static void advance(struct capsule_search *self, const struct element *element)
     }
 }
 
-static void meet_moving(struct search *search, const struct element *element)
+static void meet_moving(struct query_search *search, const struct element *element)
 {
     struct capsule_search *self = (struct capsule_search *)search;
     if (element->type != ELEMENT_HULL) {
@@ -145,7 +145,7 @@ wc_answer wc_sweep(const wc_frame *frame, const wc_capsule *capsule, const doubl
                    uint32_t kinds, wc_hit *hit)
 {
     struct capsule_search self;
-    const struct search *search = &self.volume.search;
+    const struct query_search *search = &self.volume.search;
     if (!frame || !capsule_start(&self, capsule, direction, max_m, kinds, meet_moving))
         return hit_clear(hit, WC_BAD_QUERY);
     if (!has_scene(frame_of(frame)))
@@ -180,7 +180,7 @@ static void add_contact(struct capsule_search *self, struct gap gap)
     self->contacts[at] = contact;
 }
 
-static void meet_still(struct search *search, const struct element *element)
+static void meet_still(struct query_search *search, const struct element *element)
 {
     struct capsule_search *self = (struct capsule_search *)search;
     if (is_out_of_reach(self, element))

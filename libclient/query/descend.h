@@ -43,7 +43,8 @@ enum purpose {
 };
 
 /* `half` is NULL for a ray. */
-KERNEL void slabs_set(struct slabs *slabs, const struct search *search, const double half[3], const double origin[3]);
+KERNEL void slabs_set(struct slabs *slabs, const struct query_search *search, const double half[3],
+                      const double origin[3]);
 
 /* Returns a bit for each child that the path meets within `limit_m`, and sets the distances of those, from 0 up. */
 KERNEL unsigned node_test(const struct node_record *node, const struct slabs *slabs, float limit_m,
@@ -56,7 +57,7 @@ KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, str
                            float *certain_m);
 
 /* slabs_set() in plain C. */
-KERNEL void slabs_set_by_axis(struct slabs *slabs, const struct search *search, const double half[3],
+KERNEL void slabs_set_by_axis(struct slabs *slabs, const struct query_search *search, const double half[3],
                               const double origin[3])
 {
     slabs->error_m = LEAST_MARGIN_M;
@@ -166,24 +167,24 @@ KERNEL uint32_t next_leaf(struct descent *descent, const struct node_record *nod
     }
 }
 
-KERNEL float limit_of(const struct search *search)
+KERNEL float limit_of(const struct query_search *search)
 {
     return (float)search->limit_m;
 }
 
-KERNEL bool has_enough(const struct search *search, enum purpose purpose)
+KERNEL bool has_enough(const struct query_search *search, enum purpose purpose)
 {
     return (purpose == FOR_VOLUME ? ((const struct volume *)search)->takes_any : purpose != FOR_NEAREST) &&
            search->answer == WC_HIT;
 }
 
-KERNEL const double *half_of(const struct search *search, enum purpose purpose)
+KERNEL const double *half_of(const struct query_search *search, enum purpose purpose)
 {
     return purpose == FOR_VOLUME ? ((const struct volume *)search)->half : NULL;
 }
 
-KERNEL void meet_leaf(struct search *search, const struct slabs *slabs, const struct part_record *part, uint32_t leaf,
-                      enum purpose purpose)
+KERNEL void meet_leaf(struct query_search *search, const struct slabs *slabs, const struct part_record *part,
+                      uint32_t leaf, enum purpose purpose)
 {
     if (purpose == FOR_VOLUME || RARELY(part->type != PART_TRIANGLES)) {
         search_leaf(search, part, leaf);
@@ -206,7 +207,7 @@ KERNEL void meet_leaf(struct search *search, const struct slabs *slabs, const st
     }
 }
 
-KERNEL void walk_part(struct search *search, const struct part_record *part, const struct slabs *slabs,
+KERNEL void walk_part(struct query_search *search, const struct part_record *part, const struct slabs *slabs,
                       enum purpose purpose)
 {
     pending stack[MAX_PENDING];
@@ -221,16 +222,16 @@ KERNEL void walk_part(struct search *search, const struct part_record *part, con
 }
 
 /* `slabs` are the scene's. */
-KERNEL void walk_tree(struct search *search, const struct frame *frame, wc_ref ref, const struct slabs *slabs,
+KERNEL void walk_tree(struct query_search *search, const struct frame *frame, wc_ref ref, const struct slabs *slabs,
                       enum purpose purpose)
 {
-    const struct tree_record *tree = (const void *)(frame->arena + (ref & ~(wc_ref)TREE_HAS_OWN_ORIGIN));
+    const struct cell_bvh_record *tree = (const void *)(frame->arena + (ref & ~(wc_ref)CELL_BVH_HAS_OWN_ORIGIN));
     prefetch(tree, sizeof *tree + sizeof *tree->parts);
     if (purpose == FOR_NEAREST)
         __builtin_prefetch((const char *)tree - 1); /* its last shape, which a hit may name */
     search->tree = tree;
     struct slabs own;
-    if (ref & TREE_HAS_OWN_ORIGIN) {
+    if (ref & CELL_BVH_HAS_OWN_ORIGIN) {
         slabs_set(&own, search, half_of(search, purpose), tree->origin);
         slabs = &own;
     }
@@ -241,7 +242,8 @@ KERNEL void walk_tree(struct search *search, const struct frame *frame, wc_ref r
     } while (!has_enough(search, purpose) && ++part < tree->parts + tree->part_count);
 }
 
-KERNEL void meet_missing(struct search *search, const struct scene_record *scene, uint32_t index, enum purpose purpose)
+KERNEL void meet_missing(struct query_search *search, const struct scene_record *scene, uint32_t index,
+                         enum purpose purpose)
 {
     const double *box = (const double *)(const void *)((const char *)scene + scene->missing_offset) + (size_t)6 * index;
     search->tree = NULL;
@@ -251,8 +253,8 @@ KERNEL void meet_missing(struct search *search, const struct scene_record *scene
         ray_meet_missing((struct ray *)search, box);
 }
 
-/* Returns false if it passed over trees for the sake of a hit that then proved to lie beyond missing space. */
-KERNEL bool walk_scene(struct search *search, const struct frame *frame, enum purpose purpose)
+/* Returns false if it passed over cell BVHs for the sake of a hit that then proved to lie beyond missing space. */
+KERNEL bool walk_scene(struct query_search *search, const struct frame *frame, enum purpose purpose)
 {
     const struct scene_record *scene = (const void *)(frame->arena + frame->scene);
     struct slabs slabs;

@@ -41,7 +41,7 @@ bool hull_holds(const struct element *hull, dvec3 point, double margin_m)
     return planes >= 4;
 }
 
-static void meet_quads(struct search *search, struct quads quads, bool sifts)
+static void meet_quads(struct query_search *search, struct quads quads, bool sifts)
 {
     for (size_t i = 0; i < quads.count; i++) {
         if (sifts && !search_wants_quad(search, quads, i))
@@ -61,7 +61,7 @@ static dvec3 grid_point(const struct shape_record *grid, uint32_t column, uint32
 }
 
 /* `first` is the number of the grid's first triangle, and `square` is the patch's first. */
-static void meet_patch(struct search *search, const struct shape_record *grid, uint32_t first, uint32_t square)
+static void meet_patch(struct query_search *search, const struct shape_record *grid, uint32_t first, uint32_t square)
 {
     uint32_t across = grid->columns - 1;
     uint32_t down = grid->item_count / grid->columns - 1;
@@ -80,7 +80,7 @@ static void meet_patch(struct search *search, const struct shape_record *grid, u
     }
 }
 
-void search_leaf(struct search *search, const struct part_record *part, uint32_t child)
+void search_leaf(struct query_search *search, const struct part_record *part, uint32_t child)
 {
     if (part->type == PART_TRIANGLES) {
         meet_quads(search, quads_of(search->tree, child), search_sifts(search, part));

@@ -1,4 +1,4 @@
-/* Reading elements out of a tree. Pure. */
+/* Reading elements out of a cell BVH. Pure. */
 #ifndef QUERY_ELEMENT_H
 #define QUERY_ELEMENT_H
 
@@ -10,7 +10,7 @@ struct quads {
     size_t count;
 };
 
-static inline struct quads quads_of(const struct tree_record *tree, uint32_t child)
+static inline struct quads quads_of(const struct cell_bvh_record *tree, uint32_t child)
 {
     return (struct quads){(const void *)((const char *)tree + (child & ~CHILD_COUNT_MASK)), child & CHILD_COUNT_MASK};
 }
@@ -26,7 +26,7 @@ static inline uint32_t quads_number(struct quads quads, size_t index)
     return ((const uint32_t *)(const void *)quads_row(quads, 4, 0))[index];
 }
 
-static inline bool search_wants_quad(const struct search *search, struct quads quads, size_t index)
+static inline bool search_wants_quad(const struct query_search *search, struct quads quads, size_t index)
 {
     uint32_t within;
     uint32_t number = quads_number(quads, index) & ~(uint32_t)QUAD_IS_PAIR;

@@ -44,7 +44,7 @@ struct crossings {
 
 /* The ray passes through where it has all three edges on the same hand. That is not watertight, and need not be: see
  * middle_of(). */
-static bool cross_triangle(const struct search *search, const dvec3 corners[3], struct crossed_face *face)
+static bool cross_triangle(const struct query_search *search, const dvec3 corners[3], struct crossed_face *face)
 {
     dvec3 heading = dvec3_of(search->heading), from = search_local(search);
     dvec3 a = dvec3_sub(corners[0], from), b = dvec3_sub(corners[1], from), c = dvec3_sub(corners[2], from);
@@ -66,7 +66,7 @@ static void keep_nearer(struct crossed_face *kept, const struct crossed_face *fa
 
 static void count_triangle(struct crossings *self, const struct element *triangle)
 {
-    const struct search *search = &self->volume.search;
+    const struct query_search *search = &self->volume.search;
     struct crossed_face face;
     if (!cross_triangle(search, triangle->corners, &face))
         return;
@@ -90,7 +90,7 @@ static void count_triangle(struct crossings *self, const struct element *triangl
 }
 
 /* It takes no element, so that the search goes on to its limit. */
-static void count_element(struct search *search, const struct element *element)
+static void count_element(struct query_search *search, const struct element *element)
 {
     struct crossings *self = (struct crossings *)search;
     self->met_missing |= element->type == ELEMENT_MISSING;

@@ -19,7 +19,7 @@ INLINE void hit_place(wc_hit *hit, double distance_m, dvec3 point, dvec3 normal,
 }
 
 /* Says which element it is of. */
-INLINE void hit_name(wc_hit *hit, const struct tree_record *tree, uint32_t number)
+INLINE void hit_name(wc_hit *hit, const struct cell_bvh_record *tree, uint32_t number)
 {
     const struct shape_record *shape = shape_of_number(tree, number, &hit->triangle);
     hit->shape_id = shape->id;
@@ -40,7 +40,7 @@ INLINE wc_answer hit_clear(wc_hit *hit, wc_answer answer)
 }
 
 /* The answer from a frame without a scene. Takes NULL. */
-static inline wc_answer hit_all_missing(wc_hit *hit, const struct search *search)
+static inline wc_answer hit_all_missing(wc_hit *hit, const struct query_search *search)
 {
     if (hit)
         hit_place(hit, 0, dvec3_of(search->from), dvec3_scale(search_direction(search), -1), 0);

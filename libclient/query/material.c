@@ -28,7 +28,7 @@ static const char *material_of(const struct shape_record *shape, uint32_t triang
     return low ? (const char *)shape - materials->runs[low - 1].name_offset : "";
 }
 
-static void meet_shape(struct search *search, const struct element *element)
+static void meet_shape(struct query_search *search, const struct element *element)
 {
     struct shape_search *self = (struct shape_search *)search;
     uint32_t within;

@@ -14,7 +14,7 @@ static void meet_triangle(struct ray *ray, const struct element *triangle)
 
 static void meet_hull(struct ray *ray, const struct element *hull)
 {
-    struct search *search = &ray->search;
+    struct query_search *search = &ray->search;
     if (hull_holds(hull, dvec3_sub(dvec3_of(search->from), dvec3_of(search->tree->origin)), search->touch_m)) {
         if (search_takes(search, 0, 0, hull->number))
             ray_set_normal(ray, dvec3_of(search->heading));
@@ -76,7 +76,7 @@ static void cut_to_tube(struct stretch *stretch, const wc_cylinder *cylinder)
 
 static void meet_cylinder(struct ray *ray, const struct element *solid)
 {
-    struct search *search = &ray->search;
+    struct query_search *search = &ray->search;
     double touch_m = search->touch_m;
     dvec3 direction = search_direction(search);
     struct stretch stretch = {search_local(search), direction, touch_m, -touch_m, search->limit_m + touch_m, direction};
@@ -86,7 +86,7 @@ static void meet_cylinder(struct ray *ray, const struct element *solid)
         ray_set_normal(ray, stretch.normal);
 }
 
-void ray_meet(struct search *search, const struct element *element)
+void ray_meet(struct query_search *search, const struct element *element)
 {
     struct ray *ray = (struct ray *)search;
     if (element->type == ELEMENT_TRIANGLE)

@@ -1,7 +1,7 @@
 /* The parts of a ray query that each traversal compiles into itself, for speed.
  *
  * Corners are sheared so that the ray is the z axis, and each edge is then tested in two dimensions. Triangles that
- * share an edge compute the same number for it, so no ray passes between them. Neighbouring trees may round
+ * share an edge compute the same number for it, so no ray passes between them. Neighbouring cell BVHs may round
  * differently, so an edge also counts when it is missed by less than the search's `touch_m`. */
 #ifndef QUERY_RAY_H
 #define QUERY_RAY_H
@@ -10,7 +10,7 @@
 #include "query/hit.h"
 
 struct ray {
-    struct search search;
+    struct query_search search;
     size_t axes[3]; /* which become x, y and z */
     dvec3 shear;    /* x and y for each unit of z, and metres along the ray for the same */
     /* Where the triangle that was found lies, so that only the last one needs a normal. 0 for anything else. */
@@ -18,7 +18,7 @@ struct ray {
 };
 
 /* For any element but missing space. */
-void ray_meet(struct search *search, const struct element *element);
+void ray_meet(struct query_search *search, const struct element *element);
 
 /* Returns false for bad input. */
 INLINE bool ray_start(struct ray *ray, const double from[3], const double direction[3], double max_m, uint32_t kinds)
@@ -29,7 +29,7 @@ INLINE bool ray_start(struct ray *ray, const double from[3], const double direct
 /* Comes after ray_start(), and before it meets any triangle. */
 INLINE void ray_set_shear(struct ray *ray)
 {
-    const struct search *search = &ray->search;
+    const struct query_search *search = &ray->search;
     /* z is the axis along which it goes fastest. No branch chooses it, since none could be predicted. */
     uint64_t largest = largest_bits(search->heading);
     size_t past_x = magnitude_bits(search->heading[0]) != largest;
@@ -56,7 +56,7 @@ INLINE dvec3 ray_sheared(const struct ray *ray, dvec3 corner, dvec3 start)
 /* Takes permuted corners. Returns whether the triangle is now what the ray has found. */
 INLINE bool ray_takes_triangle(struct ray *ray, const dvec3 corners[3], uint32_t number)
 {
-    struct search *search = &ray->search;
+    struct query_search *search = &ray->search;
     dvec3 start = dvec3_sub(ray_permuted(ray, search->from), ray_permuted(ray, search->tree->origin));
     dvec3 a = ray_sheared(ray, corners[0], start);
     dvec3 b = ray_sheared(ray, corners[1], start);
@@ -96,7 +96,7 @@ INLINE void ray_set_normal(struct ray *ray, dvec3 normal)
 /* Missing space has no surface, so its normal just faces the ray. */
 INLINE void ray_meet_missing(struct ray *ray, const double box[6])
 {
-    struct search *search = &ray->search;
+    struct query_search *search = &ray->search;
     double in_m = 0;
     double out_m = search->limit_m;
 #pragma GCC unroll 3
@@ -114,7 +114,7 @@ INLINE void ray_meet_missing(struct ray *ray, const double box[6])
 
 INLINE wc_answer ray_finish(const struct ray *ray, wc_hit *hit)
 {
-    const struct search *search = &ray->search;
+    const struct query_search *search = &ray->search;
     const struct find *found = &search->found;
     if (!hit || search->answer == WC_MISS)
         return hit_clear(hit, search->answer);

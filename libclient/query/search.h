@@ -2,7 +2,8 @@
  * stack, so any number of threads may be in it at once.
  *
  * Every query is a search: a box that moves along a line, where a ray's box has no size and an overlap's does not
- * move. Floats only pick which elements to look at. Answers are worked out in doubles, relative to a tree's origin. */
+ * move. Floats only pick which elements to look at. Answers are worked out in doubles, relative to a cell BVH's origin.
+ */
 #ifndef QUERY_SEARCH_H
 #define QUERY_SEARCH_H
 
@@ -18,10 +19,10 @@
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 #define MAX_PLACE_M 1e9
-/* Longer than any way from a place to a tree, and shorter than the way to where boxes are cut off. */
+/* Longer than any way from a place to a cell BVH, and shorter than the way to where boxes are cut off. */
 #define MAX_PATH_M 5e11
 
-/* One convex thing, relative to its tree's origin. */
+/* One convex thing, relative to its cell BVH's origin. */
 struct element {
     enum {
         ELEMENT_TRIANGLE,
@@ -29,7 +30,7 @@ struct element {
         ELEMENT_CYLINDER,
         ELEMENT_MISSING, /* a box, in world space */
     } type;
-    uint32_t number; /* within its tree; of a hull, that of its first face */
+    uint32_t number; /* within its cell BVH; of a hull, that of its first face */
     union {
         dvec3 corners[3];
         const struct shape_record *hull;
@@ -41,12 +42,12 @@ struct element {
 /* Where a search met an element. */
 struct find {
     double distance_m, depth_m;
-    const struct tree_record *tree; /* NULL for missing space */
+    const struct cell_bvh_record *tree; /* NULL for missing space */
     uint32_t number;
     dvec3 normal; /* of any length */
 };
 
-struct search {
+struct query_search {
     const double *from;    /* the box's centre */
     const double *heading; /* neither very long nor very short */
     double heading_length;
@@ -54,15 +55,15 @@ struct search {
     double touch_m; /* what is this near counts as touching, which absorbs all rounding */
     uint32_t kinds;
     wc_answer answer;
-    void (*meet)(struct search *search, const struct element *element);
-    const struct tree_record *tree; /* that the traversal is in; NULL for missing space */
-    struct find found;              /* unless the answer is a miss */
-    double scaled_heading[3];       /* stands in for one of an extreme length */
+    void (*meet)(struct query_search *search, const struct element *element);
+    const struct cell_bvh_record *tree; /* that the traversal is in; NULL for missing space */
+    struct find found;                  /* unless the answer is a miss */
+    double scaled_heading[3];           /* stands in for one of an extreme length */
 };
 
 /* A search whose box has a size. */
 struct volume {
-    struct search search;
+    struct query_search search;
     double half[3];
     bool takes_any; /* after one hit, it looks only for missing space */
 };
@@ -99,8 +100,8 @@ INLINE bool place_is_valid(const double place[3])
 }
 
 /* The search keeps `from` and `heading` as pointers. Returns false for bad input. */
-INLINE bool search_start(struct search *search, const double from[3], const double heading[3], double max_m,
-                         uint32_t kinds, void (*meet)(struct search *, const struct element *))
+INLINE bool search_start(struct query_search *search, const double from[3], const double heading[3], double max_m,
+                         uint32_t kinds, void (*meet)(struct query_search *, const struct element *))
 {
     if (RARELY(!place_is_valid(from) || !heading || !(max_m >= 0)))
         return false;
@@ -123,13 +124,13 @@ INLINE bool search_start(struct search *search, const double from[3], const doub
     return true;
 }
 
-INLINE dvec3 search_direction(const struct search *search)
+INLINE dvec3 search_direction(const struct query_search *search)
 {
     return dvec3_scale(dvec3_of(search->heading), 1 / search->heading_length);
 }
 
-/* Where it starts, relative to the tree that it is in. */
-INLINE dvec3 search_local(const struct search *search)
+/* Where it starts, relative to the cell BVH that it is in. */
+INLINE dvec3 search_local(const struct query_search *search)
 {
     return search->tree ? dvec3_sub(dvec3_of(search->from), dvec3_of(search->tree->origin)) : dvec3_of(search->from);
 }
@@ -139,9 +140,9 @@ INLINE bool has_scene(const struct frame *frame)
     return frame->arena && frame->scene;
 }
 
-/* Whether an element of the present tree is a better answer than the one found: nearer, or else deeper, or else first
- * in an order that no traversal affects. A hit wins over missing space that starts at the same place. */
-INLINE bool search_prefers(const struct search *search, double distance_m, double depth_m, uint32_t number)
+/* Whether an element of the present cell BVH is a better answer than the one found: nearer, or else deeper, or else
+ * first in an order that no traversal affects. A hit wins over missing space that starts at the same place. */
+INLINE bool search_prefers(const struct query_search *search, double distance_m, double depth_m, uint32_t number)
 {
     const struct find *best = &search->found;
     if (RARELY(!search->tree || !best->tree))
@@ -152,11 +153,11 @@ INLINE bool search_prefers(const struct search *search, double distance_m, doubl
         return depth_m > best->depth_m;
     if (search->tree == best->tree)
         return number < best->number;
-    return tree_shapes(search->tree)->id < tree_shapes(best->tree)->id;
+    return cell_bvh_shapes(search->tree)->id < cell_bvh_shapes(best->tree)->id;
 }
 
 /* Keeps the element if it is the best so far. The caller then sets the normal. */
-INLINE bool search_takes(struct search *search, double distance_m, double depth_m, uint32_t number)
+INLINE bool search_takes(struct query_search *search, double distance_m, double depth_m, uint32_t number)
 {
     if (search->answer != WC_MISS && !search_prefers(search, distance_m, depth_m, number))
         return false;
@@ -170,12 +171,12 @@ INLINE bool search_takes(struct search *search, double distance_m, double depth_
 }
 
 /* Whether the part has kinds that the search must pass over. */
-INLINE bool search_sifts(const struct search *search, const struct part_record *part)
+INLINE bool search_sifts(const struct query_search *search, const struct part_record *part)
 {
     return RARELY(part->kinds & ~search->kinds);
 }
 
-/* Shows the search each element of its kinds in a leaf of the tree that it is in. */
-void search_leaf(struct search *search, const struct part_record *part, uint32_t child);
+/* Shows the search each element of its kinds in a leaf of the cell BVH that it is in. */
+void search_leaf(struct query_search *search, const struct part_record *part, uint32_t child);
 
 #endif

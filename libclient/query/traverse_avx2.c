@@ -11,7 +11,8 @@ KERNEL __m256d load_three(const double v[3])
     return _mm256_set_m128d(_mm_load_sd(v + 2), _mm_loadu_pd(v));
 }
 
-KERNEL void slabs_set(struct slabs *slabs, const struct search *search, const double half[3], const double origin[3])
+KERNEL void slabs_set(struct slabs *slabs, const struct query_search *search, const double half[3],
+                      const double origin[3])
 {
     __m128 sign_bit = _mm_set1_ps(-0.0F);
     __m128 heading = _mm256_cvtpd_ps(load_three(search->heading));

@@ -27,7 +27,8 @@ KERNEL float8 joined(float32x4_t low, float32x4_t high)
     return (union halves){.of = {low, high}}.whole;
 }
 
-KERNEL void slabs_set(struct slabs *slabs, const struct search *search, const double half[3], const double origin[3])
+KERNEL void slabs_set(struct slabs *slabs, const struct query_search *search, const double half[3],
+                      const double origin[3])
 {
     slabs_set_by_axis(slabs, search, half, origin);
 }

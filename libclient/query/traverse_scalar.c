@@ -3,7 +3,8 @@
 #define TARGET
 #include "query/descend.h"
 
-KERNEL void slabs_set(struct slabs *slabs, const struct search *search, const double half[3], const double origin[3])
+KERNEL void slabs_set(struct slabs *slabs, const struct query_search *search, const double half[3],
+                      const double origin[3])
 {
     slabs_set_by_axis(slabs, search, half, origin);
 }

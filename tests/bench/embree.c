@@ -14,8 +14,8 @@
 
 #include "base/hash.h"
 #include "base/vector.h"
+#include "collision/cell_bvh.h"
 #include "collision/scene.h"
-#include "collision/tree.h"
 #include "query/search.h"
 
 enum {
@@ -94,11 +94,11 @@ static double build_theirs(struct peer *peer, const struct soup *soup)
     return cpu_seconds() - start;
 }
 
-static struct tree *build_again(const struct tree_record *record)
+static struct cell_bvh *build_again(const struct cell_bvh_record *record)
 {
     struct shape_input *inputs = memory_new(record->shape_count, sizeof *inputs);
     for (uint32_t i = 0; i < record->shape_count; i++) {
-        const struct shape_record *shape = &tree_shapes(record)[i];
+        const struct shape_record *shape = &cell_bvh_shapes(record)[i];
         inputs[i] = (struct shape_input){.id = shape->id,
                                          .type = shape->type,
                                          .kind = shape->kind,
@@ -108,7 +108,7 @@ static struct tree *build_again(const struct tree_record *record)
                                          .index_count = shape->index_count};
     }
     struct error error;
-    struct tree *tree = tree_build(record->origin, inputs, record->shape_count, &error);
+    struct cell_bvh *tree = cell_bvh_build(record->origin, inputs, record->shape_count, &error);
     free(inputs);
     if (!tree) {
         fprintf(stderr, "%s\n", error.text);
@@ -127,10 +127,10 @@ static double build_ours(const wc_frame *frame, unsigned char *room, uint64_t *b
     double start = cpu_seconds();
     *bytes = scene_bytes(scene->tree_count);
     for (uint32_t i = 0; i < scene->tree_count; i++) {
-        struct tree *tree = build_again(wc_frame_at(frame, scene->trees[i] & ~(wc_ref)TREE_HAS_OWN_ORIGIN));
-        entries[i].tree = tree_write(tree, room + *bytes, *bytes, shapes);
-        *bytes += tree_bytes(tree);
-        tree_free(tree);
+        struct cell_bvh *tree = build_again(wc_frame_at(frame, scene->trees[i] & ~(wc_ref)CELL_BVH_HAS_OWN_ORIGIN));
+        entries[i].tree = cell_bvh_write(tree, room + *bytes, *bytes, shapes);
+        *bytes += cell_bvh_bytes(tree);
+        cell_bvh_free(tree);
     }
     scene_build(room, entries, scene->tree_count, room);
     double seconds = cpu_seconds() - start;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "collision/tree.h"
+#include "collision/cell_bvh.h"
 #include "drft/catalog.h"
 #include "drft/markers.h"
 #include "drft/material_names.h"
@@ -56,13 +56,13 @@ static void build_tree(uint32_t type, const float *points, uint32_t point_count,
                                 .indices = indices,
                                 .point_count = point_count,
                                 .index_count = index_count};
-    struct tree *tree = tree_build((double[3]){0}, &input, 1, &(struct error){0});
-    if (tree && tree_bytes(tree)) {
-        void *block = aligned_alloc(ARRAY_ALIGNMENT, tree_bytes(tree));
-        tree_write(tree, block, ARRAY_ALIGNMENT, &(wc_shape){0});
+    struct cell_bvh *tree = cell_bvh_build((double[3]){0}, &input, 1, &(struct error){0});
+    if (tree && cell_bvh_bytes(tree)) {
+        void *block = aligned_alloc(ARRAY_ALIGNMENT, cell_bvh_bytes(tree));
+        cell_bvh_write(tree, block, ARRAY_ALIGNMENT, &(wc_shape){0});
         free(block);
     }
-    tree_free(tree);
+    cell_bvh_free(tree);
 }
 
 /* Both are one mesh, made in two ways. */

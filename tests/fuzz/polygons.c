@@ -42,14 +42,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     struct imported_model model = {0};
     struct import_options options = import_options_default();
     struct drft_writer *writer = drft_writer_new("", "");
-    struct progress *progress = progress_start(true);
+    struct bake_progress *progress = progress_start(true);
     struct model_builder builder = builder_start(&model, path, &options, writer, progress);
     struct error error = {0};
     bool is_read = (length && *bytes == 'p' ? ply_read : obj_read)(&builder, &error);
     assert(is_read || *error.text);
     if (is_read && builder_finish(&builder, &error))
         VECTOR_EACH (geometry, &model.geometries)
-            check_geometry(&(*geometry)->ladder.finest.surface);
+            check_geometry(&(*geometry)->lods.finest.surface);
     builder_free(&builder);
     model_free(&model);
     progress_stop(progress);

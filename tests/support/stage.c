@@ -45,17 +45,17 @@ bool stage_try(struct stage *stage, dvec3 origin, const struct shape_input *shap
         named[i].id = named[i].id ? named[i].id : stage->shapes.count + i + 1;
         named[i].kind = named[i].kind ? named[i].kind : WC_KIND_STATIC;
     }
-    struct tree *tree = tree_build(XYZ(origin), named, count, error);
+    struct cell_bvh *tree = cell_bvh_build(XYZ(origin), named, count, error);
     free(named);
     if (!tree)
         return false;
-    wc_ref ref = reserve(stage, tree_bytes(tree));
+    wc_ref ref = reserve(stage, cell_bvh_bytes(tree));
     VECTOR_RESERVE(&stage->shapes, stage->shapes.count + count + 1);
-    ref = tree_write(tree, stage->arena + ref, ref, stage->shapes.items + stage->shapes.count);
+    ref = cell_bvh_write(tree, stage->arena + ref, ref, stage->shapes.items + stage->shapes.count);
     if (ref)
         VECTOR_PUSH(&stage->entries, (struct scene_entry){.tree = ref});
-    stage->shapes.count += tree_shape_count(tree);
-    tree_free(tree);
+    stage->shapes.count += cell_bvh_shape_count(tree);
+    cell_bvh_free(tree);
     return true;
 }
 

@@ -3,8 +3,8 @@
 #define SUPPORT_STAGE_H
 
 #include "base/vector.h"
+#include "collision/cell_bvh.h"
 #include "collision/scene.h"
-#include "collision/tree.h"
 #include "frame.h"
 #include "support/chance.h"
 

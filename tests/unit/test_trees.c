@@ -152,7 +152,7 @@ TEST(bad_shapes_are_refused_with_the_cause)
     assert_refused(origin, bad, "collision shape 0: a triangle names point 3 of 3");
     bad.index_count = 2;
     assert_refused(origin, bad, "whole triangles");
-    bad.index_count = 3 * (TREE_MAX_PRIMITIVES + 1);
+    bad.index_count = 3 * (CELL_BVH_MAX_PRIMITIVES + 1);
     assert_refused(origin, bad, "over the limit");
     bad = triangle;
     bad.matrix = (float[]){1, 0, 0, 0, 3e38F, 0, 0, 0, 1, 0, 0, 0};

@@ -20,7 +20,7 @@ worldcache_bake_SOURCES += \
 	%D%/import/convex.c %D%/import/convex.h \
 	%D%/import/roles.c %D%/import/roles.h \
 	%D%/import/distance.c %D%/import/distance.h \
-	%D%/import/ladder.c %D%/import/ladder.h \
+	%D%/import/lod_chain.c %D%/import/lod_chain.h \
 	%D%/import/cut.c %D%/import/cut.h \
 	%D%/import/region.c %D%/import/region.h %D%/import/level.c
 worldcache_bake_LDADD += $(IMPORT_LIBS) $(COMMON_LIBS)

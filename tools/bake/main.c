@@ -15,7 +15,7 @@
 
 #define NAME_AND_VERSION "worldcache-bake " PACKAGE_VERSION
 
-static bool build_city(const struct bake_options *options, struct drft_writer *writer, struct progress *progress,
+static bool build_city(const struct bake_options *options, struct drft_writer *writer, struct bake_progress *progress,
                        struct error *error)
 {
     struct city_rules rules = city_rules_default();
@@ -28,7 +28,7 @@ static bool build_city(const struct bake_options *options, struct drft_writer *w
 
 /* `at` is for import_models(). */
 static bool build(const struct bake_options *options, struct drft_writer *writer, UNUSED double at[3],
-                  struct progress *progress, struct error *error)
+                  struct bake_progress *progress, struct error *error)
 {
     if (options->command == COMMAND_CITY)
         return build_city(options, writer, progress, error);
@@ -55,7 +55,7 @@ static bool check_output(const struct bake_options *options, struct error *error
     return whole_file_is_writable(options->output, error);
 }
 
-static uint8_t *bake(const struct bake_options *options, size_t *length, double at[3], struct progress *progress,
+static uint8_t *bake(const struct bake_options *options, size_t *length, double at[3], struct bake_progress *progress,
                      struct error *error)
 {
     if (!check_output(options, error))
@@ -75,7 +75,7 @@ static bool run_heights(UNUSED const struct bake_options *options, struct error 
 {
 #ifdef HAVE_HEIGHTS
     struct heights_summary summary;
-    struct progress *progress = progress_start(options->quiet);
+    struct bake_progress *progress = progress_start(options->quiet);
     bool done = check_output(options, error) &&
                 heights_convert(options->inputs[0], options->output, &options->heights, &summary, progress, error);
     progress_stop(progress);
@@ -92,7 +92,7 @@ static bool run(const struct bake_options *options, struct error *error)
     if (options->command == COMMAND_HEIGHTS)
         return run_heights(options, error);
     const char *path = options->output ? options->output : options->inputs[0];
-    struct progress *progress = progress_start(options->quiet);
+    struct bake_progress *progress = progress_start(options->quiet);
     progress_show(progress, "reading", 0, 0);
     size_t length = 0;
     double at[3] = {0};

@@ -13,7 +13,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-struct progress {
+struct bake_progress {
     pthread_t thread;
     bool has_thread, on_terminal;
     struct map warnings; /* by hash */
@@ -25,14 +25,14 @@ struct progress {
     bool stopping, line_is_open;
 };
 
-static void clear_line(struct progress *progress)
+static void clear_line(struct bake_progress *progress)
 {
     if (progress->line_is_open)
         fputs("\r\033[K", stderr);
     progress->line_is_open = false;
 }
 
-static void print_line(struct progress *progress, double seconds)
+static void print_line(struct bake_progress *progress, double seconds)
 {
     clear_line(progress);
     fputs(progress->stage, stderr);
@@ -44,7 +44,7 @@ static void print_line(struct progress *progress, double seconds)
 
 static void *keep_showing(void *context)
 {
-    struct progress *progress = context;
+    struct bake_progress *progress = context;
     uint64_t start_ns = clock_now_ns();
     pthread_mutex_lock(&progress->lock);
     while (!progress->stopping) {
@@ -58,9 +58,9 @@ static void *keep_showing(void *context)
     return NULL;
 }
 
-struct progress *progress_start(bool quiet)
+struct bake_progress *progress_start(bool quiet)
 {
-    struct progress *progress = NEW(struct progress);
+    struct bake_progress *progress = NEW(struct bake_progress);
     progress->on_terminal = isatty(STDERR_FILENO);
     pthread_mutex_init(&progress->lock, NULL);
     pthread_condattr_t monotonic;
@@ -78,7 +78,7 @@ struct progress *progress_start(bool quiet)
     return progress;
 }
 
-void progress_stop(struct progress *progress)
+void progress_stop(struct bake_progress *progress)
 {
     pthread_mutex_lock(&progress->lock);
     progress->stopping = true;
@@ -92,7 +92,7 @@ void progress_stop(struct progress *progress)
     free(progress);
 }
 
-void progress_show(struct progress *progress, const char *stage, uint64_t done, uint64_t total)
+void progress_show(struct bake_progress *progress, const char *stage, uint64_t done, uint64_t total)
 {
     pthread_mutex_lock(&progress->lock);
     progress->stage = stage;
@@ -101,7 +101,7 @@ void progress_show(struct progress *progress, const char *stage, uint64_t done, 
     pthread_mutex_unlock(&progress->lock);
 }
 
-void progress_warn(struct progress *progress, const char *format, ...)
+void progress_warn(struct bake_progress *progress, const char *format, ...)
 {
     char text[1024], printable[4 * sizeof text];
     va_list arguments;

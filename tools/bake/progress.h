@@ -6,16 +6,16 @@
 
 #include "base/base.h"
 
-struct progress;
+struct bake_progress;
 
 /* A quiet one shows only warnings. */
-struct progress *progress_start(bool quiet);
+struct bake_progress *progress_start(bool quiet);
 /* Clears the line, and frees it. */
-void progress_stop(struct progress *progress);
+void progress_stop(struct bake_progress *progress);
 
 /* `stage` must outlive it, as a literal does. `total` is 0 where it is not known. */
-void progress_show(struct progress *progress, const char *stage, uint64_t done, uint64_t total);
+void progress_show(struct bake_progress *progress, const char *stage, uint64_t done, uint64_t total);
 /* Prints one line, with control characters escaped, unless it has printed the same before. */
-void progress_warn(struct progress *progress, const char *format, ...) PRINTF_LIKE(2, 3);
+void progress_warn(struct bake_progress *progress, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

@@ -1,4 +1,4 @@
-/* Builds the collision tree of a region or of the file's model: from its own triangles or hulls, or under
+/* Builds the collision cell BVH of a region or of the file's model: from its own triangles or hulls, or under
  * `collision: visible`, where it has none, from its finest meshes and props. */
 #include "base/hash.h"
 #include "drft/material_names.h"
@@ -6,8 +6,8 @@
 #include "providers/solid.h"
 
 enum {
-    TREE_RATIO = 4,    /* a tree's bytes, over those of its triangles in the file */
-    VISIBLE_RATIO = 3, /* of the finest meshes, with every attribute, over their tree */
+    TREE_RATIO = 4,    /* a cell BVH's bytes, over those of its triangles in the file */
+    VISIBLE_RATIO = 3, /* of the finest meshes, with every attribute, over their cell BVH */
 };
 
 /* A mesh that is collided with, where it lies or at a group's matrices. */
@@ -28,7 +28,7 @@ struct collision_task {
     VECTOR(struct material_run) runs;
     VECTOR(struct solid_mesh) solids;
     VECTOR(struct shape_input) shapes;
-    struct tree *tree;
+    struct cell_bvh *tree;
 };
 
 static const struct drft_chunk *chunk_of(const struct drft_file *file, struct drft_key key)
@@ -141,7 +141,7 @@ static struct shape_input *add_shape(struct collision_task *self, uint32_t type,
     return &self->shapes.items[self->shapes.count - 1];
 }
 
-/* It lasts as long as the task, and is the same pointer each time, so that the tree stores it once. */
+/* It lasts as long as the task, and is the same pointer each time, so that the cell BVH stores it once. */
 static const char *clean_name(struct collision_task *self, struct drft_text name)
 {
     char *clean = map_get(&self->clean_names, (uintptr_t)name.bytes);
@@ -198,14 +198,14 @@ static bool add_own_shapes(struct collision_task *self, struct error *error)
     return true;
 }
 
-/* `room` is how many more points and triangles a tree can take. */
+/* `room` is how many more points and triangles a cell BVH can take. */
 static bool allocate(struct solid_mesh *solid, struct assembly_size size, uint64_t *room, struct error *error)
 {
     uint64_t cost = max_u64(size.index_count / 3, size.vertex_count / 3) *
                     (solid->group ? max_u64(solid->group->matrix_count, 1) : 1);
     if (cost > *room)
         return FAIL(error, "more than %d triangles in one cell are too many for `collision: visible`",
-                    TREE_MAX_PRIMITIVES);
+                    CELL_BVH_MAX_PRIMITIVES);
     *room -= cost;
     solid->arrays = (struct mesh_arrays){.vertex_count = size.vertex_count, .index_count = size.index_count};
     solid->arrays.attributes[WC_POSITIONS] = malloc(3 * sizeof(float) * size.vertex_count + 1);
@@ -258,7 +258,7 @@ static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
     struct collision_task *self = (struct collision_task *)task;
     if (!read_names(self, error) || (self->chunk && !add_own_shapes(self, error)))
         return false;
-    uint64_t room = TREE_MAX_PRIMITIVES;
+    uint64_t room = CELL_BVH_MAX_PRIMITIVES;
     size_t matrix_count = 0;
     VECTOR_EACH (solid, &self->solids) {
         if (!decode(solid, task, &room, error))
@@ -271,18 +271,18 @@ static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
         add_solid_shapes(self, solid, matrices + 12 * matrix_count);
         matrix_count += solid->group ? solid->group->matrix_count : 0;
     }
-    self->tree = tree_build(task->file->origin, self->shapes.items, self->shapes.count, error);
+    self->tree = cell_bvh_build(task->file->origin, self->shapes.items, self->shapes.count, error);
     free(matrices);
     if (!self->tree)
         return self->chunk ? drft_blame(self->chunk, error) : FAIL_AT(error, "the model's collision");
-    plan->bytes = tree_bytes(self->tree);
+    plan->bytes = cell_bvh_bytes(self->tree);
     return true;
 }
 
 static bool fill(struct drft_task *task, struct fill *fill, UNUSED struct error *error)
 {
     if (fill->bytes)
-        fill_tree(fill, ((struct collision_task *)task)->tree);
+        fill_cell_bvh(fill, ((struct collision_task *)task)->tree);
     return true;
 }
 
@@ -301,7 +301,7 @@ static void end(struct drft_task *task)
     VECTOR_FREE(&self->runs);
     VECTOR_FREE(&self->solids);
     VECTOR_FREE(&self->shapes);
-    tree_free(self->tree);
+    cell_bvh_free(self->tree);
 }
 
 const struct drft_builder drft_collision_builder = {

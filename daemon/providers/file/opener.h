@@ -8,7 +8,7 @@
 
 struct drft_opener;
 
-enum opening {
+enum opener_event {
     OPENING_PARTLY,  /* it is taking long, and the file can serve the regions that it has so far */
     OPENING_STALLED, /* the origin cannot be reached; drft_opener_resume() tries again */
     OPENING_DONE,
@@ -17,7 +17,7 @@ enum opening {
 
 struct opener_listener {
     /* It may free the opener, and must after the last two. `error` is for STALLED and FAILED. */
-    void (*tell)(struct opener_listener *listener, enum opening opening, const struct error *error);
+    void (*tell)(struct opener_listener *listener, enum opener_event opening, const struct error *error);
 };
 
 struct drft_opener *drft_opener_new(struct loop *loop, struct drft_file *file, struct opener_listener *listener);

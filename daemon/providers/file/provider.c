@@ -153,7 +153,7 @@ static void serve_next(struct file_provider *file)
 
 static void follow_origin(struct file_provider *file);
 
-static void opener_told(struct opener_listener *listener, enum opening opening, const struct error *error)
+static void opener_told(struct opener_listener *listener, enum opener_event opening, const struct error *error)
 {
     struct file_provider *file = CONTAINER_OF(listener, struct file_provider, opener_listener);
     if (opening == OPENING_PARTLY && file->serving && file->serving != file->next)

@@ -1,5 +1,5 @@
 /* The source of a land's collision and obstacle maps: one block for each chunk of level 0. */
-#include "collision/tree.h"
+#include "collision/cell_bvh.h"
 #include "private/collision.h"
 #include "providers/land/source.h"
 
@@ -129,12 +129,12 @@ static bool plan(struct task *planned, struct plan *plan, struct error *error)
     for (size_t i = 0; i < shapes.count; i++)
         shapes.items[i].id = hash_number(task->id, i) | 1;
     double origin[3] = {(double)task->key.i * CHUNK_QUADS, 0, (double)task->key.j * CHUNK_QUADS};
-    task->tree = tree_build(origin, shapes.items, shapes.count, error);
+    task->tree = cell_bvh_build(origin, shapes.items, shapes.count, error);
     VECTOR_FREE(&shapes);
     free(runs);
     if (!task->tree)
         return FAIL_AT(error, "the land at %.0f, %.0f", origin[0], origin[2]);
-    plan->bytes = RECORD_BYTES + tree_bytes(task->tree);
+    plan->bytes = RECORD_BYTES + cell_bvh_bytes(task->tree);
     return true;
 }
 
@@ -142,11 +142,11 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
 {
     const struct land_task *task = land_task_of(filled);
     struct contents *contents = fill->contents;
-    VECTOR_RESERVE(&contents->shapes, tree_shape_count(task->tree));
-    contents->shapes.count = tree_shape_count(task->tree);
+    VECTOR_RESERVE(&contents->shapes, cell_bvh_shape_count(task->tree));
+    contents->shapes.count = cell_bvh_shape_count(task->tree);
     const wc_shape *shapes = contents->shapes.items;
-    contents->tree =
-        tree_write(task->tree, (char *)fill->bytes + RECORD_BYTES, fill->ref + RECORD_BYTES, contents->shapes.items);
+    contents->tree = cell_bvh_write(task->tree, (char *)fill->bytes + RECORD_BYTES, fill->ref + RECORD_BYTES,
+                                    contents->shapes.items);
 
     struct ground_record *record = fill->bytes;
     *record = (struct ground_record){

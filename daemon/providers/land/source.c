@@ -1,6 +1,6 @@
 #include "providers/land/source.h"
 
-#include "collision/tree.h"
+#include "collision/cell_bvh.h"
 #include "land/maths.h"
 
 /* Past where any query can be. */
@@ -230,7 +230,7 @@ void land_task_end(struct task *ended)
     chunk_free(task->chunk);
     batches_free(&task->batches);
     obstacles_free(task->obstacles);
-    tree_free(task->tree);
+    cell_bvh_free(task->tree);
     free(task);
 }
 

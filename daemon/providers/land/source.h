@@ -97,7 +97,7 @@ struct land_task {
     struct chunk *chunk;
     instance_batches batches;
     struct obstacles *obstacles;
-    struct tree *tree;
+    struct cell_bvh *tree;
 };
 
 struct task *land_task_start(struct source *source, struct block_key key);

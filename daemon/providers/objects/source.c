@@ -192,7 +192,7 @@ struct objects_task {
     bool is_gathered;
     VECTOR(struct placed_object) part; /* its own objects, unless it is of a whole chunk */
     instance_batches batches;
-    struct tree *tree;
+    struct cell_bvh *tree;
 };
 
 static struct objects_task *task_of(struct task *task)
@@ -311,9 +311,9 @@ static bool plan_tree(struct objects_task *task, const struct placed_object *obj
     for (size_t i = 0; i < count; i++)
         add_shapes(&shapes, task->source->cache.kinds, chunk_id, &objects[i], corners[i]);
     if (shapes.count)
-        task->tree = tree_build((double[]){square.min[0], 0, square.min[1]}, shapes.items, shapes.count, error);
+        task->tree = cell_bvh_build((double[]){square.min[0], 0, square.min[1]}, shapes.items, shapes.count, error);
     bool ok = task->tree || !shapes.count || FAIL_AT(error, "the objects at %.0f, %.0f", square.min[0], square.min[1]);
-    plan->bytes = task->tree ? tree_bytes(task->tree) : 0;
+    plan->bytes = task->tree ? cell_bvh_bytes(task->tree) : 0;
     VECTOR_FREE(&shapes);
     free(corners);
     return ok;
@@ -362,7 +362,7 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
     else if (task->key.role == ROLE_IMAGE)
         picture_fill(&models->library->pictures.items[task->key.hash], fill);
     else if (task->tree)
-        fill_tree(fill, task->tree);
+        fill_cell_bvh(fill, task->tree);
     else
         batches_fill(models, &task->batches, &square, 0, fill);
     return true;
@@ -375,7 +375,7 @@ static void end(struct task *ended)
     object_cache_release(&task->source->cache, &task->lease);
     VECTOR_FREE(&task->part);
     batches_free(&task->batches);
-    tree_free(task->tree);
+    cell_bvh_free(task->tree);
     free(task);
 }
 

@@ -15,7 +15,7 @@ struct tiles_task {
     struct tile_grid *grid;
     int32_t scale; /* metres to a tile of its meshes */
     struct tile_meshes meshes;
-    struct tree *tree;
+    struct cell_bvh *tree;
 };
 
 static struct tiles_task *task_of(struct task *task)
@@ -142,11 +142,11 @@ static bool plan_collision(struct tiles_task *task, struct plan *plan, struct er
     }
     double origin[3];
     origin_of(task, origin);
-    task->tree = tree_build(origin, shapes, meshes->meshes.count, error);
+    task->tree = cell_bvh_build(origin, shapes, meshes->meshes.count, error);
     free(points);
     free(shapes);
     free(names);
-    plan->bytes = task->tree ? tree_bytes(task->tree) : 0;
+    plan->bytes = task->tree ? cell_bvh_bytes(task->tree) : 0;
     return task->tree || FAIL_AT(error, "the tiles at %.0f,%.0f,%.0f", origin[0], origin[1], origin[2]);
 }
 
@@ -204,7 +204,7 @@ bool tiles_task_fill(struct task *general, struct fill *fill, UNUSED struct erro
 {
     const struct tiles_task *task = task_of(general);
     if (fill->bytes && task->tree)
-        fill_tree(fill, task->tree);
+        fill_cell_bvh(fill, task->tree);
     else if (fill->bytes)
         fill_meshes(task, fill);
     return true;
@@ -218,6 +218,6 @@ void tiles_task_end(struct task *general)
     octree_free(&task->tiles);
     free(task->grid);
     tile_meshes_free(&task->meshes);
-    tree_free(task->tree);
+    cell_bvh_free(task->tree);
     free(task);
 }

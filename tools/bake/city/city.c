@@ -107,7 +107,7 @@ static int compare_from_origin(const void *left, const void *right)
     return farther ? farther : a->j != b->j ? a->j - b->j : a->i - b->i;
 }
 
-bool city_build(const struct city_rules *rules, struct drft_writer *writer, struct progress *progress,
+bool city_build(const struct city_rules *rules, struct drft_writer *writer, struct bake_progress *progress,
                 struct error *error)
 {
     if (!kit_add_textures(writer, error))

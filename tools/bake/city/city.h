@@ -13,7 +13,7 @@
 #include "bake/progress.h"
 #include "drft/writer.h"
 
-bool city_build(const struct city_rules *rules, struct drft_writer *writer, struct progress *progress,
+bool city_build(const struct city_rules *rules, struct drft_writer *writer, struct bake_progress *progress,
                 struct error *error);
 
 #endif

@@ -186,7 +186,7 @@ static bool write_file(const char *path, const struct heights_header *header, co
 
 /* Leaves the grid as the samples that the header announces. */
 static bool prepare(struct height_grid *grid, enum height_unit unit, struct heights_header *header,
-                    struct heights_summary *summary, struct progress *progress, struct error *error)
+                    struct heights_summary *summary, struct bake_progress *progress, struct error *error)
 {
     *summary = (struct heights_summary){grid->columns, grid->rows, holds_heights(grid, unit)};
     if (!(summary->in_metres ? to_metres(grid, unit, error) : to_range(grid, error)))
@@ -224,7 +224,7 @@ static bool prepare(struct height_grid *grid, enum height_unit unit, struct heig
 }
 
 bool heights_convert(const char *input, const char *output, const struct heights_options *options,
-                     struct heights_summary *summary, struct progress *progress, struct error *error)
+                     struct heights_summary *summary, struct bake_progress *progress, struct error *error)
 {
     struct height_grid grid = {.has_no_data = options->has_no_data, .no_data = options->no_data};
     struct heights_header header;

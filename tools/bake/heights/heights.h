@@ -39,7 +39,7 @@ struct heights_summary {
 
 /* Errors name the file that they are about. */
 bool heights_convert(const char *input, const char *output, const struct heights_options *options,
-                     struct heights_summary *summary, struct progress *progress, struct error *error);
+                     struct heights_summary *summary, struct bake_progress *progress, struct error *error);
 /* On standard output. */
 void heights_summary_print(const char *path, const struct heights_summary *summary, bool as_json);
 

@@ -26,7 +26,8 @@ static float brightness(const float color[3])
 }
 
 /* With base colour b and metalness m, a surface scatters b (1 - 0.04) (1 - m) and mirrors 0.04 (1 - m) + b m. Setting
- * those to what is given, by brightness, leaves a quadratic in m. Each then gives a b, which is trusted as far as m says. */
+ * those to what is given, by brightness, leaves a quadratic in m. Each then gives a b, which is trusted as far as m
+ * says. */
 float appearance_to_metal(float color[3], const float specular[3])
 {
     float mirrored = brightness(specular);
@@ -48,7 +49,8 @@ static void resolve_specular_gloss(struct source_material *material)
     wc_material *values = &material->values;
     bool has_own_texture = material->textures[TEXTURE_SPECULAR_GLOSS].image;
     values->roughness = values->roughness_scale = 1 - material->glossiness;
-    material->is_specular_gloss = has_own_texture || (material->textures[TEXTURE_COLOR].image && brightness(material->specular_color) > most_dielectric);
+    material->is_specular_gloss = has_own_texture || (material->textures[TEXTURE_COLOR].image &&
+                                                      brightness(material->specular_color) > most_dielectric);
     if (!material->is_specular_gloss)
         values->metallic_scale = appearance_to_metal(values->color, material->specular_color);
 }
@@ -76,11 +78,13 @@ struct mesh_sampler {
 };
 
 /* It has no points where there is no texture, or it cannot be decoded. */
-static struct mesh_sampler sampler_start(const struct source_mesh *mesh, const struct source_texture *texture, int least_steps)
+static struct mesh_sampler sampler_start(const struct source_mesh *mesh, const struct source_texture *texture,
+                                         int least_steps)
 {
     int steps = (int)clamped(sqrt(3e4 / (double)mesh->index_count), least_steps, 32);
     /* Very many small meshes cannot all have that many. */
-    if (texture->image && !image_set_spend(texture->image->set, mesh->index_count * (uint64_t)(steps * steps) / 6, false))
+    if (texture->image &&
+        !image_set_spend(texture->image->set, mesh->index_count * (uint64_t)(steps * steps) / 6, false))
         steps = least_steps;
     bool can_sample = texture->image && image_decode(texture->image);
     return (struct mesh_sampler){.mesh = mesh, .texture = texture, .steps = can_sample ? steps : 0, .row = steps};
@@ -117,7 +121,8 @@ static bool sampler_next(struct mesh_sampler *sampler)
 
 /* Each vertex takes the mean of what lies around it, weighted by nearness. The texel right under it would not do: the
  * corners of a wall are its darkest places, and would darken all of it. */
-float *appearance_vertex_occlusion(const struct source_mesh *mesh, const struct source_texture *texture, float strength, struct progress *progress)
+float *appearance_vertex_occlusion(const struct source_mesh *mesh, const struct source_texture *texture, float strength,
+                                   struct bake_progress *progress)
 {
     double(*sums)[2] = memory_new(mesh->vertex_count, sizeof *sums), missed = 0, area = 0;
     for (struct mesh_sampler at = sampler_start(mesh, texture, 2); sampler_next(&at);) {
@@ -139,14 +144,20 @@ float *appearance_vertex_occlusion(const struct source_mesh *mesh, const struct 
         area += at.area;
     }
     if (!texture->image->pixels)
-        progress_warn(progress, "picture \"%s\" is left out: it has to be decoded, but is block-compressed, damaged or too large", texture->image->name);
+        progress_warn(progress,
+                      "picture \"%s\" is left out: it has to be decoded, but is block-compressed, damaged or too large",
+                      texture->image->name);
     else if (missed > 0.01 * area)
-        progress_warn(progress, "picture \"%s\" loses detail: it would not fit one picture with the other maps, so its occlusion is kept in the vertices", texture->image->name);
+        progress_warn(progress,
+                      "picture \"%s\" loses detail: it would not fit one picture with the other maps, so its occlusion "
+                      "is kept in the vertices",
+                      texture->image->name);
     return occlusion;
 }
 
 /* A texture's mean over the mesh's area, which may be a small part of the image; or 1s where there is none. */
-static void find_mean(const struct source_mesh *mesh, const struct source_texture *texture, bool is_srgb, double mean[4])
+static void find_mean(const struct source_mesh *mesh, const struct source_texture *texture, bool is_srgb,
+                      double mean[4])
 {
     double sums[4] = {0}, area = 0;
     for (struct mesh_sampler at = sampler_start(mesh, texture, 1); sampler_next(&at); area += at.area)
@@ -164,13 +175,17 @@ static double mean_number(const struct source_mesh *mesh, const struct source_te
 }
 
 /* The format's glass has one transmission, one tint and one frost for a whole mesh. */
-static void resolve_glass(const struct source_mesh *mesh, struct source_material *material, struct progress *progress)
+static void resolve_glass(const struct source_mesh *mesh, struct source_material *material,
+                          struct bake_progress *progress)
 {
     wc_material *values = &material->values;
     struct source_texture *textures = material->textures;
     double clear = mean_number(mesh, &textures[TEXTURE_TRANSMISSION]), color[4];
     if (clear > 0.03 && clear < 0.97) {
-        progress_warn(progress, "picture \"%s\" says where glass is, and becomes plain opacity: the format has no map for transmission", textures[TEXTURE_TRANSMISSION].image->name);
+        progress_warn(
+            progress,
+            "picture \"%s\" says where glass is, and becomes plain opacity: the format has no map for transmission",
+            textures[TEXTURE_TRANSMISSION].image->name);
         return;
     }
     textures[TEXTURE_TRANSMISSION].image = NULL;
@@ -184,10 +199,11 @@ static void resolve_glass(const struct source_mesh *mesh, struct source_material
     for (int k = 0; k < 3; k++)
         values->tint[k] *= (float)lesser(1, values->color[k] * color[k]);
     if (textures[TEXTURE_COLOR].image)
-        progress_warn(progress, "picture \"%s\" tints glass only by its mean colour: the format has no map for that", textures[TEXTURE_COLOR].image->name);
+        progress_warn(progress, "picture \"%s\" tints glass only by its mean colour: the format has no map for that",
+                      textures[TEXTURE_COLOR].image->name);
 }
 
-struct source_material appearance_resolve(const struct source_mesh *mesh, struct progress *progress)
+struct source_material appearance_resolve(const struct source_mesh *mesh, struct bake_progress *progress)
 {
     struct source_material material = *mesh->material;
     struct source_texture *textures = material.textures;

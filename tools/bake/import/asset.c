@@ -39,7 +39,7 @@ static void add_solid(struct asset_collision *collision, const struct model_plac
 
 /* Returns how many there are, each with its run. */
 static size_t write_hulls(struct asset_collision *collision, struct drft_new_run runs[DRFT_MAX_HULLS],
-                          struct drft_writer *writer, struct progress *progress)
+                          struct drft_writer *writer, struct bake_progress *progress)
 {
     size_t room = DRFT_MAX_HULLS - (collision->drawn.indices.count != 0);
     if (collision->hulls.count > room) {
@@ -64,7 +64,7 @@ static size_t write_hulls(struct asset_collision *collision, struct drft_new_run
 }
 
 void asset_write(const struct imported_model *model, const struct placement_role *roles, bool collides,
-                 uint32_t write_flags, struct drft_writer *writer, struct progress *progress)
+                 uint32_t write_flags, struct drft_writer *writer, struct bake_progress *progress)
 {
     struct asset_collision collision = {0};
     VECTOR(struct drft_new_mesh_material) meshes = {0};
@@ -72,7 +72,7 @@ void asset_write(const struct imported_model *model, const struct placement_role
         const struct placement_role *role = &roles[placement - model->placements.items];
         const struct model_part *part = placement->part;
         struct import_surface placed = {0};
-        surface_append(&placed, &part->geometry->ladder.finest.surface, &placement->transform);
+        surface_append(&placed, &part->geometry->lods.finest.surface, &placement->transform);
         if (role->is_drawn) {
             uint32_t mesh = surface_write(&placed, part->name, &part->material->values, writer, write_flags);
             uint32_t flags = (role->is_solid ? 0 : DRFT_MESH_NOT_SOLID) | (part->is_numbered ? DRFT_MESH_NUMBERED : 0);

@@ -6,6 +6,6 @@
 
 /* `write_flags` are DRFT_WRITE_*, for its meshes. */
 void asset_write(const struct imported_model *model, const struct placement_role *roles, bool collides,
-                 uint32_t write_flags, struct drft_writer *writer, struct progress *progress);
+                 uint32_t write_flags, struct drft_writer *writer, struct bake_progress *progress);
 
 #endif

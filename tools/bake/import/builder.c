@@ -16,7 +16,7 @@ enum {
 static const double far_units = 1 << 14;
 
 struct model_builder builder_start(struct imported_model *model, const char *path, const struct import_options *options,
-                                   struct drft_writer *writer, struct progress *progress)
+                                   struct drft_writer *writer, struct bake_progress *progress)
 {
     struct model_builder builder = {.path = path,
                                     .progress = progress,
@@ -100,12 +100,12 @@ static struct model_geometry *find_geometry(struct imported_model *model, struct
                               surface->vertices.count * sizeof(struct surface_vertex));
     key = hash_bytes(key, surface->indices.items, surface->indices.count * sizeof(uint32_t));
     struct model_geometry *geometry = map_get(&model->geometries_by_hash, key);
-    if (geometry && are_equal(&geometry->ladder.finest.surface, surface)) {
+    if (geometry && are_equal(&geometry->lods.finest.surface, surface)) {
         surface_free(surface);
         return geometry;
     }
     geometry = NEW(struct model_geometry);
-    geometry->ladder.finest.surface = *surface;
+    geometry->lods.finest.surface = *surface;
     geometry->box = surface_box(surface, NULL);
     for (int k = 0; k < 3; k++) {
         double sum = 0;
@@ -207,7 +207,7 @@ static bool place(struct model_builder *builder, struct model_node *node, struct
         return true;
     if (model->placements.count >= MOST_PLACEMENTS)
         return FAIL(error, "it places meshes more than %" PRIu64 " times, which is the limit", MOST_PLACEMENTS);
-    model->placed_triangles += surface_triangles(&part->geometry->ladder.finest.surface);
+    model->placed_triangles += surface_triangles(&part->geometry->lods.finest.surface);
     if (model->placed_triangles > MOST_PLACED_TRIANGLES)
         return FAIL(error, "with every instance counted it has more than %" PRIu64 " triangles, which is the limit",
                     MOST_PLACED_TRIANGLES);
@@ -269,7 +269,7 @@ bool builder_finish(struct model_builder *builder, struct error *error)
         struct model_placement *placement = &model->placements.items[i];
         const struct transform *transform = &placement->transform;
         const struct model_geometry *geometry = placement->part->geometry;
-        const struct import_surface *surface = &geometry->ladder.finest.surface;
+        const struct import_surface *surface = &geometry->lods.finest.surface;
         bool is_heavy = geometry->placement_count > 1 &&
                         geometry->placement_count * surface->vertices.count > MOST_MEASURED_VERTICES;
         placement->box = is_heavy ? move_box(&geometry->box, transform) : surface_box(surface, transform);

@@ -17,7 +17,7 @@
 struct model_builder {
     /* For readers too. */
     const char *path;
-    struct progress *progress;
+    struct bake_progress *progress;
     struct image_set *images; /* for image.h */
 
     const struct import_options *options;
@@ -58,7 +58,7 @@ void builder_add_light(struct model_builder *builder, struct model_node *node, c
 /* ---- For model_read() ---- */
 
 struct model_builder builder_start(struct imported_model *model, const char *path, const struct import_options *options,
-                                   struct drft_writer *writer, struct progress *progress);
+                                   struct drft_writer *writer, struct bake_progress *progress);
 /* Measures and checks what was placed. */
 bool builder_finish(struct model_builder *builder, struct error *error);
 void builder_free(struct model_builder *builder);

@@ -53,8 +53,7 @@ static struct box item_box(const struct imported_model *model, const struct cut_
         return placement->box;
     struct box box = box_empty();
     for (size_t k = 0; k < 3; k++) {
-        dvec3 corner =
-            surface_corner(&placement->part->geometry->ladder.finest.surface, 3 * (size_t)item->triangle + k);
+        dvec3 corner = surface_corner(&placement->part->geometry->lods.finest.surface, 3 * (size_t)item->triangle + k);
         box_add_point(&box, transform_point(&placement->transform, corner));
     }
     return box;
@@ -73,7 +72,7 @@ static void add_items(struct model_cut *cut, const struct imported_model *model,
                       uint32_t index)
 {
     const struct model_placement *placement = &model->placements.items[index];
-    uint32_t triangles = (uint32_t)surface_triangles(&placement->part->geometry->ladder.finest.surface);
+    uint32_t triangles = (uint32_t)surface_triangles(&placement->part->geometry->lods.finest.surface);
     struct cut_item item = {.placement = index, .triangle = WHOLE_PLACEMENT, .weight = triangles};
     if (placement->storage != STORED_AS_VERTICES)
         item.weight = (uint32_t)min_u64(triangles, HEAVIEST_REPEAT);

@@ -20,7 +20,7 @@ struct image_set {
     const char *model_path;
     struct drft_writer *writer;
     struct map *ids_by_hash;
-    struct progress *progress;
+    struct bake_progress *progress;
     struct map by_hash;      /* of their bytes. It owns them */
     struct map by_reference; /* the set itself stands for one that is left out */
     VECTOR(struct source_image *) decoded;
@@ -28,7 +28,7 @@ struct image_set {
 };
 
 struct image_set *image_set_new(const char *model_path, struct drft_writer *writer, struct map *ids_by_hash,
-                                struct progress *progress)
+                                struct bake_progress *progress)
 {
     struct image_set *set = NEW(struct image_set);
     *set = (struct image_set){model_path, writer, ids_by_hash, progress};
@@ -127,7 +127,8 @@ struct source_image *image_from_file(struct image_set *set, const char *referenc
 
 bool image_set_spend(struct image_set *set, uint64_t texels, bool is_essential)
 {
-    uint64_t limit = FREE_TEXELS + set->input_bytes * (is_essential ? ESSENTIAL_TEXELS_PER_BYTE : OTHER_TEXELS_PER_BYTE);
+    uint64_t limit =
+        FREE_TEXELS + set->input_bytes * (is_essential ? ESSENTIAL_TEXELS_PER_BYTE : OTHER_TEXELS_PER_BYTE);
     if (texels > limit - set->spent_texels[is_essential])
         return false;
     set->spent_texels[is_essential] += texels;
@@ -138,7 +139,8 @@ bool image_decode(struct source_image *image)
 {
     struct image_set *set = image->set;
     uint64_t texels = (uint64_t)image->picture.width * image->picture.height;
-    if (!image->pixels && !image->is_damaged && picture_can_decode(&image->picture) && image_set_spend(set, texels, true)) {
+    if (!image->pixels && !image->is_damaged && picture_can_decode(&image->picture) &&
+        image_set_spend(set, texels, true)) {
         image->is_damaged = !(image->pixels = picture_decode(&image->picture));
         set->decoded_texels += texels;
         VECTOR_PUSH(&set->decoded, image);
@@ -188,12 +190,14 @@ void texture_sample(const struct source_texture *texture, const double uv[2], fl
     size_t texels[2][2];
     float shares[2];
     for (int axis = 0; axis < 2; axis++) {
-        double place = clamped(uv[axis] * size[axis], -1e15, 1e15) - (texture->is_pixelated ? 0 : 0.5), below = floor(place);
+        double place = clamped(uv[axis] * size[axis], -1e15, 1e15) - (texture->is_pixelated ? 0 : 0.5),
+               below = floor(place);
         shares[axis] = texture->is_pixelated ? 0 : (float)(place - below);
         for (int k = 0; k < 2; k++)
             texels[axis][k] = wrap_texel((int64_t)below + k, size[axis], texture->wrap[axis]);
     }
-    const uint8_t *upper = image->pixels + 4 * texels[1][0] * size[0], *lower = image->pixels + 4 * texels[1][1] * size[0];
+    const uint8_t *upper = image->pixels + 4 * texels[1][0] * size[0],
+                  *lower = image->pixels + 4 * texels[1][1] * size[0];
     for (size_t k = 0; k < 4; k++) {
         size_t left = 4 * texels[0][0] + k, right = 4 * texels[0][1] + k;
         float top = (float)upper[left] + shares[0] * (float)(upper[right] - upper[left]);
@@ -202,10 +206,13 @@ void texture_sample(const struct source_texture *texture, const double uv[2], fl
     }
 }
 
-static wc_id write_picture(struct image_set *set, const char *name, uint64_t hash, const struct encoded_picture *picture)
+static wc_id write_picture(struct image_set *set, const char *name, uint64_t hash,
+                           const struct encoded_picture *picture)
 {
     if (!map_get_number(set->ids_by_hash, hash))
-        map_put_number(set->ids_by_hash, hash, drft_writer_add_image(set->writer, name, picture->codec, picture->width, picture->height, picture->bytes, picture->length));
+        map_put_number(set->ids_by_hash, hash,
+                       drft_writer_add_image(set->writer, name, picture->codec, picture->width, picture->height,
+                                             picture->bytes, picture->length));
     return map_get_number(set->ids_by_hash, hash);
 }
 
@@ -214,7 +221,8 @@ wc_id image_write(const struct source_image *image)
     return write_picture(image->set, image->name, image->hash, &image->picture);
 }
 
-wc_id image_write_made(struct image_set *set, uint64_t recipe, const char *name, uint8_t *pixels, const uint32_t size[2], bool may_be_lossy)
+wc_id image_write_made(struct image_set *set, uint64_t recipe, const char *name, uint8_t *pixels,
+                       const uint32_t size[2], bool may_be_lossy)
 {
     struct encoded_picture picture;
     struct error error;

@@ -23,7 +23,7 @@ struct source_image {
 
 /* `ids_by_hash` says what the writer has already, and outlives the set. */
 struct image_set *image_set_new(const char *model_path, struct drft_writer *writer, struct map *ids_by_hash,
-                                struct progress *progress);
+                                struct bake_progress *progress);
 void image_set_free(struct image_set *set);
 
 /* Each of these three returns NULL, with a warning, for an image that cannot be used. */
@@ -39,8 +39,8 @@ struct source_image *image_from_bgra(struct image_set *set, const char *name, co
 /* Whether any of its pixels is less than opaque. */
 bool image_has_alpha(struct source_image *image);
 
-/* Makes it ready for texture_sample(), until image_set_trim(). False where it is block-compressed, too large, damaged or
- * past what image_set_spend() allows. */
+/* Makes it ready for texture_sample(), until image_set_trim(). False where it is block-compressed, too large, damaged
+ * or past what image_set_spend() allows. */
 bool image_decode(struct source_image *image);
 /* Frees decoded pixels, if they take much memory. */
 void image_set_trim(struct image_set *set);
@@ -55,7 +55,8 @@ bool image_set_spend(struct image_set *set, uint64_t texels, bool is_essential);
 wc_id image_write(const struct source_image *image);
 /* The id of a picture that is made from others, or 0 with a warning. It may change the pixels, which are as
  * picture_from_rgba() takes them. `recipe` is a hash of all that it is made from, for image_find_made(); or 0. */
-wc_id image_write_made(struct image_set *set, uint64_t recipe, const char *name, uint8_t *pixels, const uint32_t size[2], bool may_be_lossy);
+wc_id image_write_made(struct image_set *set, uint64_t recipe, const char *name, uint8_t *pixels,
+                       const uint32_t size[2], bool may_be_lossy);
 wc_id image_find_made(const struct image_set *set, uint64_t recipe);
 
 #endif

@@ -17,7 +17,7 @@ static const double least_determinant = 1e-11;
 static enum storage choose_storage(const struct model_placement *placement)
 {
     const struct model_part *part = placement->part;
-    const struct import_surface *surface = &part->geometry->ladder.finest.surface;
+    const struct import_surface *surface = &part->geometry->lods.finest.surface;
     if (part->geometry->placement_count < 2 || fabs(transform_determinant(&placement->transform)) < least_determinant)
         return STORED_AS_VERTICES;
     bool can_be_piece =
@@ -30,7 +30,7 @@ static enum storage choose_storage(const struct model_placement *placement)
 
 static bool write_regions(struct imported_model *model, const struct placement_role *roles,
                           const struct import_options *options, uint32_t write_flags, struct drft_writer *writer,
-                          struct progress *progress, struct error *error)
+                          struct bake_progress *progress, struct error *error)
 {
     progress_show(progress, "cutting it into regions", 0, 0);
     VECTOR_EACH (placement, &model->placements) {
@@ -38,7 +38,7 @@ static bool write_regions(struct imported_model *model, const struct placement_r
         placement->storage = is_drawn ? choose_storage(placement) : STORED_AS_VERTICES;
         /* Repeated tiles of ground must keep meeting. */
         if (dvec3_length(box_size(&placement->box)) > options->region_m / 4)
-            placement->part->geometry->ladder.keeps_border = true;
+            placement->part->geometry->lods.keeps_border = true;
     }
     struct model_cut cut = cut_model(model, options);
     size_t done = 0;
@@ -54,8 +54,8 @@ static bool write_regions(struct imported_model *model, const struct placement_r
 }
 
 static bool read_models(struct imported_model *model, char *const *paths, size_t count,
-                        const struct import_options *options, struct drft_writer *writer, struct progress *progress,
-                        struct error *error)
+                        const struct import_options *options, struct drft_writer *writer,
+                        struct bake_progress *progress, struct error *error)
 {
     for (size_t i = 0; i < count; i++) {
         size_t placements_before = model->placements.count;
@@ -92,7 +92,7 @@ static dvec3 recentre(struct imported_model *model)
     return dvec3_of(shift);
 }
 
-static void warn_if_far(const struct imported_model *model, bool is_recentred, struct progress *progress)
+static void warn_if_far(const struct imported_model *model, bool is_recentred, struct bake_progress *progress)
 {
     VECTOR_EACH (placement, &model->placements) {
         if (dvec3_length(box_middle(&placement->box)) > farthest_exact_m) {
@@ -106,7 +106,8 @@ static void warn_if_far(const struct imported_model *model, bool is_recentred, s
 }
 
 /* A node with neither a name nor extras says nothing that a game could use. */
-static void write_markers(const struct imported_model *model, struct drft_writer *writer, struct progress *progress)
+static void write_markers(const struct imported_model *model, struct drft_writer *writer,
+                          struct bake_progress *progress)
 {
     VECTOR_EACH (each, &model->nodes) {
         const struct model_node *node = *each;
@@ -127,8 +128,8 @@ static void write_markers(const struct imported_model *model, struct drft_writer
 }
 
 static bool write_model(struct imported_model *model, const struct placement_role *roles,
-                        const struct import_options *options, struct drft_writer *writer, struct progress *progress,
-                        struct error *error)
+                        const struct import_options *options, struct drft_writer *writer,
+                        struct bake_progress *progress, struct error *error)
 {
     warn_if_far(model, options->recentre, progress);
     write_markers(model, writer, progress);
@@ -150,7 +151,7 @@ static bool write_model(struct imported_model *model, const struct placement_rol
 }
 
 bool import_models(char *const *paths, size_t count, const struct import_options *options, struct drft_writer *writer,
-                   double at[3], struct progress *progress, struct error *error)
+                   double at[3], struct bake_progress *progress, struct error *error)
 {
     struct imported_model model = {0};
     if (!read_models(&model, paths, count, options, writer, progress, error)) {

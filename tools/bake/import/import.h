@@ -3,7 +3,7 @@
  *     model.h               the files to a struct imported_model, through a reader for each format
  *     roles.h, convex.h     which meshes are drawn and which are solid, and the convex shapes that names ask for
  *     cut.h                 the model to cells
- *     ladder.h, distance.h  a mesh's LODs, and how far each stands from it
+ *     lod_chain.h, distance.h  a mesh's LODs, and how far each stands from it
  *     region.h              a cell to a region in the writer
  *     asset.h               or the whole model to plain meshes
  *
@@ -18,6 +18,6 @@
 /* Makes one world of all the files. `at` is what --recentre took off every place, or zeroes. What is left out is a
  * warning to `progress`. */
 bool import_models(char *const *paths, size_t count, const struct import_options *options, struct drft_writer *writer,
-                   double at[3], struct progress *progress, struct error *error);
+                   double at[3], struct bake_progress *progress, struct error *error);
 
 #endif

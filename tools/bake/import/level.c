@@ -6,7 +6,7 @@ static uint32_t write_mesh(const struct region_draft *draft, const struct region
     const struct model_part *part = objects[0]->placement->part;
     struct import_surface merged = {0};
     for (size_t i = 0; i < count; i++)
-        surface_append(&merged, &objects[i]->rung->surface, NULL);
+        surface_append(&merged, &objects[i]->lod->surface, NULL);
     const char *name = objects[count - 1]->placement->part == part ? part->name : part->material->name;
     uint32_t mesh = surface_write(&merged, name, &part->material->values, draft->writer, draft->write_flags);
     surface_free(&merged);
@@ -21,18 +21,18 @@ static uint32_t copied_attributes(const struct import_surface *surface)
 
 static uint32_t piece_of(const struct region_draft *draft, const struct region_object *object)
 {
-    struct rung *rung = object->rung;
-    if (!rung->piece) {
+    struct lod *lod = object->lod;
+    if (!lod->piece) {
         struct import_surface piece = {0};
-        surface_append(&piece, &rung->surface, NULL);
+        surface_append(&piece, &lod->surface, NULL);
         if (copied_attributes(&piece) != piece.attributes)
             surface_make_tangents(&piece);
         const struct model_part *part = object->placement->part;
-        rung->piece = 1 + surface_write(&piece, part->name, &part->material->values, draft->writer,
-                                        draft->write_flags | DRFT_WRITE_PIECE);
+        lod->piece = 1 + surface_write(&piece, part->name, &part->material->values, draft->writer,
+                                       draft->write_flags | DRFT_WRITE_PIECE);
         surface_free(&piece);
     }
-    return rung->piece - 1;
+    return lod->piece - 1;
 }
 
 static uint32_t write_assembly(const struct region_draft *draft, const struct region_object *const *objects,
@@ -46,7 +46,7 @@ static uint32_t write_assembly(const struct region_draft *draft, const struct re
         surface.color[k] = part->geometry->mean_color[k] * material->color[k];
         surface.emissive_color[k] = material->emissive_color[k];
     }
-    uint32_t attributes = copied_attributes(&objects[0]->rung->surface) | surface_painted_attributes(material);
+    uint32_t attributes = copied_attributes(&objects[0]->lod->surface) | surface_painted_attributes(material);
     wc_copy *copies = memory_new(count, sizeof *copies);
     for (size_t i = 0; i < count; i++) {
         copies[i] = (wc_copy){.piece = piece_of(draft, objects[i]), .u_stretch = {1, 1, 1}, .v_stretch = {1, 1, 1}};
@@ -79,7 +79,7 @@ struct drft_new_level level_write(struct region_draft *draft, bool is_finest)
     for (int as_copies = 0; as_copies < 2; as_copies++) {
         size_t count = 0;
         VECTOR_EACH (object, &draft->objects)
-            if (object->rung && !object->transform == !as_copies &&
+            if (object->lod && !object->transform == !as_copies &&
                 !(is_finest && object->placement->storage == STORED_AS_PROP))
                 chosen[count++] = object;
         for (size_t first = 0, end = 0; first < count; first = end) {
@@ -102,7 +102,7 @@ static uint32_t prop_of(const struct region_draft *draft, struct model_part *par
 {
     if (!part->props[mirrored]) {
         struct import_surface prop = {0};
-        surface_append(&prop, &part->geometry->ladder.finest.surface, mirrored ? &mirror : NULL);
+        surface_append(&prop, &part->geometry->lods.finest.surface, mirrored ? &mirror : NULL);
         part->props[mirrored] =
             1 + surface_write(&prop, part->name, &part->material->values, draft->writer, draft->write_flags);
         surface_free(&prop);

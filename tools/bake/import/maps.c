@@ -42,7 +42,9 @@ static bool goes_into(const struct source_material *material, enum texture_role 
         return kind == MAP_KIND_ALBEDO || kind == MAP_KIND_ORM;
     if (role == TEXTURE_COLOR || role == TEXTURE_OPACITY || role == TEXTURE_TRANSMISSION)
         return kind == MAP_KIND_ALBEDO;
-    return kind == (role == TEXTURE_NORMAL ? MAP_KIND_NORMAL : role == TEXTURE_EMISSIVE ? MAP_KIND_EMISSIVE : MAP_KIND_ORM);
+    return kind == (role == TEXTURE_NORMAL     ? MAP_KIND_NORMAL
+                    : role == TEXTURE_EMISSIVE ? MAP_KIND_EMISSIVE
+                                               : MAP_KIND_ORM);
 }
 
 /* Returns the metalness, and writes the base colour in sRGB. */
@@ -89,8 +91,10 @@ static void shade(const struct map_recipe *recipe, float samples[][4], float out
     } else {
         bool converts = material->is_specular_gloss;
         out[0] = number_of(material, samples, TEXTURE_OCCLUSION);
-        out[1] = converts ? 1 - material->glossiness * samples[TEXTURE_SPECULAR_GLOSS][3] : number_of(material, samples, TEXTURE_ROUGHNESS);
-        out[2] = converts ? convert_specular_gloss(material, samples, color) : number_of(material, samples, TEXTURE_METAL);
+        out[1] = converts ? 1 - material->glossiness * samples[TEXTURE_SPECULAR_GLOSS][3]
+                          : number_of(material, samples, TEXTURE_ROUGHNESS);
+        out[2] =
+            converts ? convert_specular_gloss(material, samples, color) : number_of(material, samples, TEXTURE_METAL);
     }
 }
 
@@ -121,7 +125,7 @@ static uint8_t *draw(const struct map_recipe *recipe)
     return pixels;
 }
 
-static void choose_size(struct map_recipe *recipe, struct progress *progress)
+static void choose_size(struct map_recipe *recipe, struct bake_progress *progress)
 {
     const struct uv_layout *layout = recipe->layout;
     const struct source_image *pixelated = NULL;
@@ -132,16 +136,21 @@ static void choose_size(struct map_recipe *recipe, struct progress *progress)
         double own[2];
         uv_layout_size(layout, *role, own);
         /* The texels of a small image that is turned or shifted fall between those of the map. */
-        bool is_aligned = affine[0][1] == 0 && affine[1][0] == 0 && fmod(affine[0][2] * texture->image->picture.width, 1) == 0 &&
+        bool is_aligned = affine[0][1] == 0 && affine[1][0] == 0 &&
+                          fmod(affine[0][2] * texture->image->picture.width, 1) == 0 &&
                           fmod(affine[1][2] * texture->image->picture.height, 1) == 0;
         for (int k = 0; k < 2; k++)
             size[k] = greater(size[k], is_aligned ? own[k] : greater(own[k], LEAST_TURNED_SIDE));
         pixelated = texture->is_pixelated ? texture->image : pixelated;
         recipe->uses_atlas |= layout->atlas.texels && !layout->roles[*role].is_as_is;
     }
-    double factor = pixelated ? clamped(floor(LONGEST_PIXELATED_SIDE / greater(size[0], size[1])), 1, MOST_PIXELATED_FACTOR) : 1;
+    double factor =
+        pixelated ? clamped(floor(LONGEST_PIXELATED_SIDE / greater(size[0], size[1])), 1, MOST_PIXELATED_FACTOR) : 1;
     if (pixelated && factor == 1)
-        progress_warn(progress, "picture \"%s\" is smoothed from near, where it should show sharp texels: it is too large to enlarge", pixelated->name);
+        progress_warn(
+            progress,
+            "picture \"%s\" is smoothed from near, where it should show sharp texels: it is too large to enlarge",
+            pixelated->name);
     for (int k = 0; k < 2; k++)
         recipe->size[k] = recipe->uses_atlas ? layout->atlas.size[k] : (uint32_t)(size[k] * factor);
 }
@@ -155,8 +164,9 @@ static bool can_stand_in(const struct map_recipe *recipe)
         return false;
     if (recipe->kind != MAP_KIND_ORM)
         return first == TEXTURE_COLOR || first == TEXTURE_NORMAL || first == TEXTURE_EMISSIVE;
-    return first == TEXTURE_ROUGHNESS && textures[first].channel == 1 && textures[TEXTURE_METAL].image == textures[first].image &&
-           textures[TEXTURE_METAL].channel == 2 && recipe->layout->roles[TEXTURE_METAL].is_as_is;
+    return first == TEXTURE_ROUGHNESS && textures[first].channel == 1 &&
+           textures[TEXTURE_METAL].image == textures[first].image && textures[TEXTURE_METAL].channel == 2 &&
+           recipe->layout->roles[TEXTURE_METAL].is_as_is;
 }
 
 /* Whether that image gives all that a texture does. */
@@ -165,10 +175,12 @@ static bool stands_in_for(const struct map_recipe *recipe, enum texture_role rol
     const struct source_material *material = recipe->material;
     const struct source_texture *texture = &material->textures[role];
     if (role == TEXTURE_OCCLUSION)
-        return texture->image == material->textures[TEXTURE_ROUGHNESS].image && texture->channel == 0 && recipe->layout->roles[role].is_as_is;
+        return texture->image == material->textures[TEXTURE_ROUGHNESS].image && texture->channel == 0 &&
+               recipe->layout->roles[role].is_as_is;
     if (role == TEXTURE_NORMAL)
         return fabsf(material->normal_scale - 1) < 1e-3f;
-    return role == TEXTURE_COLOR ? !material->is_specular_gloss : role == TEXTURE_EMISSIVE || role == TEXTURE_ROUGHNESS || role == TEXTURE_METAL;
+    return role == TEXTURE_COLOR ? !material->is_specular_gloss
+                                 : role == TEXTURE_EMISSIVE || role == TEXTURE_ROUGHNESS || role == TEXTURE_METAL;
 }
 
 /* 0 for a map that depends on the mesh. */
@@ -176,18 +188,23 @@ static uint64_t hash_recipe(const struct map_recipe *recipe)
 {
     const struct source_material *material = recipe->material;
     const wc_material *values = &material->values;
-    const float numbers[] = {recipe->kind == MAP_KIND_NORMAL ? material->normal_scale : 0,
-                             (float)(recipe->kind == MAP_KIND_ALBEDO && (values->flags & WC_MATERIAL_BLEND || values->cutout > 0)),
-                             material->textures[TEXTURE_TRANSMISSION].image ? values->transmission : 0};
-    uint64_t hash = hash_bytes(hash_bytes(recipe->kind + 1, numbers, sizeof numbers), recipe->size, sizeof recipe->size);
+    const float numbers[] = {
+        recipe->kind == MAP_KIND_NORMAL ? material->normal_scale : 0,
+        (float)(recipe->kind == MAP_KIND_ALBEDO && (values->flags & WC_MATERIAL_BLEND || values->cutout > 0)),
+        material->textures[TEXTURE_TRANSMISSION].image ? values->transmission : 0};
+    uint64_t hash =
+        hash_bytes(hash_bytes(recipe->kind + 1, numbers, sizeof numbers), recipe->size, sizeof recipe->size);
     if (material->is_specular_gloss) {
-        hash = hash_bytes(hash_bytes(hash, values->color, sizeof values->color), material->specular_color, sizeof material->specular_color);
+        hash = hash_bytes(hash_bytes(hash, values->color, sizeof values->color), material->specular_color,
+                          sizeof material->specular_color);
         hash = hash_bytes(hash, &material->glossiness, sizeof material->glossiness);
     }
     for (const enum texture_role *role = recipe->roles; role < recipe->roles + recipe->role_count; role++) {
         const struct source_texture *texture = &material->textures[*role];
-        const uint64_t facts[] = {*role, texture->image->hash, texture->channel, texture->wrap[0], texture->wrap[1], texture->is_pixelated};
-        hash = hash_bytes(hash_bytes(hash, facts, sizeof facts), recipe->layout->roles[*role].affine, sizeof(double[2][3]));
+        const uint64_t facts[] = {
+            *role, texture->image->hash, texture->channel, texture->wrap[0], texture->wrap[1], texture->is_pixelated};
+        hash = hash_bytes(hash_bytes(hash, facts, sizeof facts), recipe->layout->roles[*role].affine,
+                          sizeof(double[2][3]));
     }
     return recipe->uses_atlas ? 0 : hash;
 }
@@ -213,7 +230,8 @@ static wc_id make_map(const struct map_recipe *recipe)
 }
 
 /* Adds the bit of each role that the map does not give to `missing`. */
-static wc_id write_map(const struct uv_layout *layout, enum map_kind kind, uint32_t *missing, struct progress *progress)
+static wc_id write_map(const struct uv_layout *layout, enum map_kind kind, uint32_t *missing,
+                       struct bake_progress *progress)
 {
     const struct source_texture *textures = layout->material->textures;
     struct map_recipe recipe = {.layout = layout, .material = layout->material, .kind = kind};
@@ -234,13 +252,16 @@ static wc_id write_map(const struct uv_layout *layout, enum map_kind kind, uint3
         if (has_stand_in && stands_in_for(&recipe, role) && !textures[role].is_pixelated)
             continue;
         *missing |= has_stand_in && stands_in_for(&recipe, role) ? 0 : 1u << role;
-        progress_warn(progress, "picture \"%s\" is %s: it has to be remade for the format, but it or one that it joins is block-compressed, damaged or too large",
-                      textures[role].image->name, has_stand_in && (i == 0 || stands_in_for(&recipe, role)) ? "used unchanged" : "left out");
+        progress_warn(progress,
+                      "picture \"%s\" is %s: it has to be remade for the format, but it or one that it joins is "
+                      "block-compressed, damaged or too large",
+                      textures[role].image->name,
+                      has_stand_in && (i == 0 || stands_in_for(&recipe, role)) ? "used unchanged" : "left out");
     }
     return id || !has_stand_in ? id : image_write(first);
 }
 
-wc_material maps_write(const struct uv_layout *layout, struct progress *progress)
+wc_material maps_write(const struct uv_layout *layout, struct bake_progress *progress)
 {
     const struct source_material *material = layout->material;
     wc_material values = material->values;

@@ -3,14 +3,14 @@
 #ifndef BAKE_IMPORT_MODEL_H
 #define BAKE_IMPORT_MODEL_H
 
-#include "bake/import/ladder.h"
+#include "bake/import/lod_chain.h"
 #include "bake/import/options.h"
 #include "bake/progress.h"
 #include "base/map.h"
 
 /* Triangles in their own space. Meshes with equal triangles share one. */
 struct model_geometry {
-    struct ladder ladder;
+    struct lod_chain lods;
     size_t placement_count;
     struct box box;
     float mean_color[3];
@@ -83,7 +83,7 @@ struct imported_model {
 /* Adds a file's scene to the model. Its images and its unit go straight to the writer. The error does not name `path`.
  * Free the model whether this fails or not. */
 bool model_read(struct imported_model *model, const char *path, const struct import_options *options,
-                struct drft_writer *writer, struct progress *progress, struct error *error);
+                struct drft_writer *writer, struct bake_progress *progress, struct error *error);
 void model_free(struct imported_model *model);
 
 #endif

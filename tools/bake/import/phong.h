@@ -25,7 +25,7 @@ static inline void phong_take_mask(struct source_material *material, bool has_ch
         mask->channel = image_has_alpha(mask->image) ? 3 : 0;
 }
 
-static inline void phong_leave_out(struct progress *progress, const char *picture)
+static inline void phong_leave_out(struct bake_progress *progress, const char *picture)
 {
     progress_warn(progress,
                   "picture \"%s\" is left out: the format has maps only for colour, opacity, normals, glow, "

@@ -30,7 +30,7 @@ static bool read_by_format(struct model_builder *builder, struct error *error)
 }
 
 bool model_read(struct imported_model *model, const char *path, const struct import_options *options,
-                struct drft_writer *writer, struct progress *progress, struct error *error)
+                struct drft_writer *writer, struct bake_progress *progress, struct error *error)
 {
     progress_show(progress, "reading the model", 0, 0);
     struct model_builder builder = builder_start(model, path, options, writer, progress);
@@ -42,7 +42,7 @@ bool model_read(struct imported_model *model, const char *path, const struct imp
 void model_free(struct imported_model *model)
 {
     VECTOR_EACH (geometry, &model->geometries) {
-        ladder_free(&(*geometry)->ladder);
+        lod_chain_free(&(*geometry)->lods);
         free(*geometry);
     }
     VECTOR_EACH (material, &model->materials) {

@@ -6,7 +6,7 @@ static const double most_kept_share = 0.6;
  * much, or by this share of the mesh's size if that is less. */
 static const double repeat_collision_error_m = 0.1, repeat_collision_share = 0.02;
 
-/* So that placements of slightly different sizes share a rung. */
+/* So that placements of slightly different sizes share an LOD. */
 static double power_of_two_below(double number)
 {
     return number > 0 ? exp2(floor(log2(number) + 1e-6)) : 0;
@@ -25,12 +25,12 @@ static double stretch_of(const struct region_object *object)
 static struct region_object make_object(const struct model_placement *placement, const struct placement_role *role,
                                         const struct cut_item *items, size_t count, double region_m)
 {
-    struct ladder *shared = &placement->part->geometry->ladder;
+    struct lod_chain *shared = &placement->part->geometry->lods;
     if (placement->storage != STORED_AS_VERTICES)
         return (struct region_object){placement, role, shared, &placement->transform, placement->box, &shared->finest};
 
     const struct import_surface *whole = &shared->finest.surface;
-    struct ladder *own = NEW(struct ladder);
+    struct lod_chain *own = NEW(struct lod_chain);
     if (items->triangle == WHOLE_PLACEMENT) {
         surface_append(&own->finest.surface, whole, &placement->transform);
     } else {
@@ -87,7 +87,7 @@ static double drop_tiny_objects(struct region_draft *draft, double tolerance_m)
     struct import_surface staying = {0};
     VECTOR_EACH (object, &draft->objects)
         if (!is_tiny(object, tolerance_m))
-            surface_append(&staying, &object->rung->surface, object->transform);
+            surface_append(&staying, &object->lod->surface, object->transform);
     struct distance_bvh *bvh = distance_bvh_new(&staying);
     surface_free(&staying);
     double error_m = 0;
@@ -96,7 +96,7 @@ static double drop_tiny_objects(struct region_draft *draft, double tolerance_m)
             continue;
         double distance_m = distance_to(bvh, box_middle(&object->box), 0) + size_of(&object->box) / 2;
         if (distance_m <= tolerance_m) {
-            object->rung = NULL;
+            object->lod = NULL;
             error_m = fmax(error_m, fmax(distance_m, size_of(&object->box)));
         }
     }
@@ -104,7 +104,7 @@ static double drop_tiny_objects(struct region_draft *draft, double tolerance_m)
     return error_m;
 }
 
-/* Of the objects' rungs. */
+/* Of the objects' LODs. */
 struct level_size {
     uint64_t triangles, copied_vertices;
     double error_m;
@@ -114,16 +114,16 @@ static struct level_size measure_level(const struct region_draft *draft)
 {
     struct level_size size = {0};
     VECTOR_EACH (object, &draft->objects) {
-        if (!object->rung)
+        if (!object->lod)
             continue;
-        size.triangles += surface_triangles(&object->rung->surface);
-        size.copied_vertices += object->transform ? object->rung->surface.vertices.count : 0;
-        size.error_m = fmax(size.error_m, object->rung->error * stretch_of(object));
+        size.triangles += surface_triangles(&object->lod->surface);
+        size.copied_vertices += object->transform ? object->lod->surface.vertices.count : 0;
+        size.error_m = fmax(size.error_m, object->lod->error * stretch_of(object));
     }
     return size;
 }
 
-/* Gives each object its rung for a level. */
+/* Gives each object its LOD for a level. */
 static struct level_size coarsen(struct region_draft *draft, double tolerance_m)
 {
     uint64_t staying_vertices = 0;
@@ -131,10 +131,10 @@ static struct level_size coarsen(struct region_draft *draft, double tolerance_m)
     VECTOR_EACH (object, &draft->objects) {
         /* A tolerance near to its own size would leave an object no shape. */
         double own_m = fmin(tolerance_m, size_of(&object->box) / 4);
-        object->rung = ladder_rung(object->ladder, power_of_two_below(own_m / stretch_of(object)));
+        object->lod = lod_chain_get(object->lods, power_of_two_below(own_m / stretch_of(object)));
         any_is_tiny |= is_tiny(object, tolerance_m);
         staying_vertices +=
-            object->transform && !is_tiny(object, tolerance_m) ? object->rung->surface.vertices.count : 0;
+            object->transform && !is_tiny(object, tolerance_m) ? object->lod->surface.vertices.count : 0;
     }
     double dropped_m =
         any_is_tiny && staying_vertices <= MOST_COPIED_VERTICES ? drop_tiny_objects(draft, tolerance_m) : 0;
@@ -186,8 +186,8 @@ static void add_collision(struct region_collision *collision, const struct regio
                       : 0;
     double tolerance = object->transform ? power_of_two_below(error_m / stretch_of(object)) : error_m;
     /* In two steps it gets much further than in one. */
-    ladder_rung(ladder_bare(object->ladder), tolerance / 2);
-    surface_append(&collision->surface, &ladder_rung(ladder_bare(object->ladder), tolerance)->surface,
+    lod_chain_get(lod_chain_bare(object->lods), tolerance / 2);
+    surface_append(&collision->surface, &lod_chain_get(lod_chain_bare(object->lods), tolerance)->surface,
                    object->transform);
 }
 
@@ -200,8 +200,8 @@ static struct region_collision make_collision(const struct region_draft *draft, 
         if (options->collides && object->role->is_solid)
             add_collision(&collision, object, options->collision_error_m);
         if (!object->transform) {
-            ladder_free(object->ladder);
-            free(object->ladder);
+            lod_chain_free(object->lods);
+            free(object->lods);
         }
     }
     return collision;

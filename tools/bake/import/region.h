@@ -15,10 +15,10 @@ enum {
 struct region_object {
     const struct model_placement *placement;
     const struct placement_role *role;
-    struct ladder *ladder;             /* its geometry's for a repeat; else its own, in world space */
+    struct lod_chain *lods;            /* its geometry's for a repeat; else its own, in world space */
     const struct transform *transform; /* NULL in world space */
     struct box box;
-    struct rung *rung; /* in the level that is being made, or NULL where that leaves it out */
+    struct lod *lod; /* in the level that is being made, or NULL where that leaves it out */
 };
 
 struct region_draft {
@@ -34,7 +34,7 @@ void region_write(const struct imported_model *model, const struct placement_rol
 
 /* ---- level.c ---- */
 
-/* Adds each object's rung to the writer, and returns their handles, for free(). The finest level leaves props out. */
+/* Adds each object's LOD to the writer, and returns their handles, for free(). The finest level leaves props out. */
 struct drft_new_level level_write(struct region_draft *draft, bool is_finest);
 
 /* Returns groups for free(), as are their matrices. */

@@ -239,7 +239,7 @@ static struct node_facts *find_target(const name_index *index, const struct node
     return target;
 }
 
-static void match_shapes(struct node_facts *nodes, size_t count, struct progress *progress)
+static void match_shapes(struct node_facts *nodes, size_t count, struct bake_progress *progress)
 {
     name_index index = {0};
     bool is_indexed = false;
@@ -303,10 +303,10 @@ static struct model_part *convex_part(struct role_list *list, const struct conve
         return part;
     struct import_surface all = {0};
     VECTOR_EACH (member, &group->members)
-        surface_append(&all, &(*member)->part->geometry->ladder.finest.surface, NULL);
+        surface_append(&all, &(*member)->part->geometry->lods.finest.surface, NULL);
     part = copy_part(list->model, group->members.items[0]->part);
     part->geometry = NEW(struct model_geometry);
-    part->geometry->ladder.finest.surface = convex_make(&all, group->shape);
+    part->geometry->lods.finest.surface = convex_make(&all, group->shape);
     VECTOR_PUSH(&list->model->geometries, part->geometry);
     surface_free(&all);
     map_put(&list->convex_parts, key, part);
@@ -317,7 +317,7 @@ static void add_convex(struct role_list *list, const struct convex_group *group)
 {
     struct model_placement placement = *group->members.items[0];
     placement.part = convex_part(list, group);
-    placement.box = surface_box(&placement.part->geometry->ladder.finest.surface, &placement.transform);
+    placement.box = surface_box(&placement.part->geometry->lods.finest.surface, &placement.transform);
     add_placement(list, placement, group->role);
 }
 
@@ -353,7 +353,7 @@ static void separate_soft_parts(struct role_list *list)
 }
 
 struct placement_role *roles_assign(struct imported_model *model, const struct import_options *options,
-                                    struct progress *progress)
+                                    struct bake_progress *progress)
 {
     struct node_facts *nodes = learn_nodes(model);
     if (options->collides)

@@ -16,6 +16,6 @@ struct placement_role {
 /* Returns a role for each placement, for free(). It changes the model: convex shapes become placements of their own,
  * and those that are neither drawn nor solid go. Afterwards a part's drawn placements are all solid, or none is. */
 struct placement_role *roles_assign(struct imported_model *model, const struct import_options *options,
-                                    struct progress *progress);
+                                    struct bake_progress *progress);
 
 #endif

@@ -16,14 +16,16 @@ static void store_direction(const float *given, float *out)
     dvec3_store_floats(dvec3_add(dvec3_unit_or(dvec3_of_floats(given), (dvec3){0}), (dvec3){0}), out);
 }
 
-static struct import_surface gather(const struct source_mesh *mesh, dvec3 origin, const float *uvs, const float *occlusion, const wc_material *values)
+static struct import_surface gather(const struct source_mesh *mesh, dvec3 origin, const float *uvs,
+                                    const float *occlusion, const wc_material *values)
 {
     bool uses_alpha = values->flags & WC_MATERIAL_BLEND || values->cutout > 0;
     struct import_surface surface = {.attributes = uvs ? 1 << WC_UVS : 0};
     VECTOR_RESERVE(&surface.vertices, mesh->vertex_count);
     for (size_t i = 0; i < mesh->vertex_count; i++) {
         dvec3 at = dvec3_sub(dvec3_of(mesh->positions + 3 * i), origin);
-        struct surface_vertex vertex = {.position = {finite_or(at.x, 0), finite_or(at.y, 0), finite_or(at.z, 0)}, .color = {1, 1, 1, 1}};
+        struct surface_vertex vertex = {.position = {finite_or(at.x, 0), finite_or(at.y, 0), finite_or(at.z, 0)},
+                                        .color = {1, 1, 1, 1}};
         if (mesh->normals)
             store_direction(mesh->normals + 3 * i, vertex.normal);
         if (mesh->tangents && uvs && values->normal_map) {
@@ -61,18 +63,23 @@ static void tint_glow(struct import_surface *surface, wc_material *values)
 }
 
 struct import_surface texturing_make_surface(struct image_set *images, const struct source_mesh *mesh, dvec3 origin,
-                                             wc_material *values, struct progress *progress)
+                                             wc_material *values, struct bake_progress *progress)
 {
     struct source_material material = appearance_resolve(mesh, progress);
     struct uv_layout layout;
     uv_layout_make(&layout, mesh, &material, progress);
     *values = maps_write(&layout, progress);
-    float *occlusion = layout.vertex_occlusion.image ? appearance_vertex_occlusion(mesh, &layout.vertex_occlusion, material.values.occlusion_strength, progress) : NULL;
+    float *occlusion =
+        layout.vertex_occlusion.image
+            ? appearance_vertex_occlusion(mesh, &layout.vertex_occlusion, material.values.occlusion_strength, progress)
+            : NULL;
     image_set_trim(images);
 
     /* A normal map's texels mean what they did however they have moved, so tangents go by the uvs that it came with. */
-    bool needs_tangents = layout.uvs && values->normal_map, has_moved = needs_tangents && !layout.roles[TEXTURE_NORMAL].is_as_is;
-    struct import_surface surface = gather(mesh, origin, has_moved ? layout.roles[TEXTURE_NORMAL].uvs : layout.uvs, occlusion, values);
+    bool needs_tangents = layout.uvs && values->normal_map,
+         has_moved = needs_tangents && !layout.roles[TEXTURE_NORMAL].is_as_is;
+    struct import_surface surface =
+        gather(mesh, origin, has_moved ? layout.roles[TEXTURE_NORMAL].uvs : layout.uvs, occlusion, values);
     free(occlusion);
     if (mesh->is_flat && !mesh->normals)
         surface_make_flat_normals(&surface);

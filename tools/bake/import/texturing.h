@@ -8,6 +8,6 @@
 
 /* The mesh has been checked, and has triangles. `origin` is taken off its positions. The caller frees the surface. */
 struct import_surface texturing_make_surface(struct image_set *images, const struct source_mesh *mesh, dvec3 origin,
-                                             wc_material *values, struct progress *progress);
+                                             wc_material *values, struct bake_progress *progress);
 
 #endif

@@ -17,7 +17,7 @@ enum {
 /* Quantised uvs miss an image's edge by about this much. */
 static const double edge_tolerance = 1e-3;
 
-#define TEXTURE_EACH(role, layout)                                           \
+#define TEXTURE_EACH(role, layout)                                             \
     for (enum texture_role role = TEXTURE_COLOR; role < TEXTURE_ROLES; role++) \
         if ((layout)->material->textures[role].image)
 
@@ -30,7 +30,8 @@ static const float *source_uvs(const struct source_mesh *mesh, const struct sour
 static struct transform transform_of(const struct source_texture *texture)
 {
     const double *u = texture->transform[0], *v = texture->transform[1];
-    return texture->has_transform ? (struct transform){{u[0], v[0], 0}, {u[1], v[1], 0}, {0, 0, 1}, {u[2], v[2], 0}} : TRANSFORM_NONE;
+    return texture->has_transform ? (struct transform){{u[0], v[0], 0}, {u[1], v[1], 0}, {0, 0, 1}, {u[2], v[2], 0}}
+                                  : TRANSFORM_NONE;
 }
 
 void texture_uv(const struct source_mesh *mesh, const struct source_texture *texture, size_t vertex, double uv[2])
@@ -58,9 +59,11 @@ static float *place_vertices(const struct source_mesh *mesh, const struct source
 bool roles_share_a_map(const struct source_material *material, enum texture_role first, enum texture_role second)
 {
     const uint32_t albedo = 1 << TEXTURE_COLOR | 1 << TEXTURE_OPACITY | 1 << TEXTURE_TRANSMISSION;
-    const uint32_t orm = 1 << TEXTURE_ROUGHNESS | 1 << TEXTURE_METAL | 1 << TEXTURE_OCCLUSION | 1 << TEXTURE_SPECULAR_GLOSS;
+    const uint32_t orm =
+        1 << TEXTURE_ROUGHNESS | 1 << TEXTURE_METAL | 1 << TEXTURE_OCCLUSION | 1 << TEXTURE_SPECULAR_GLOSS;
     uint32_t both = 1u << first | 1u << second;
-    return first == second || !(both & ~albedo) || !(both & ~orm) || (material->is_specular_gloss && !(both & ~(albedo | orm)));
+    return first == second || !(both & ~albedo) || !(both & ~orm) ||
+           (material->is_specular_gloss && !(both & ~(albedo | orm)));
 }
 
 /* What the choice of a layout goes by. */
@@ -107,7 +110,8 @@ static bool repeats(const struct layout_search *search, enum texture_role role)
 
 static void set_affine(struct role_layout *role, const struct transform *transform)
 {
-    const double rows[2][3] = {{transform->x.x, transform->y.x, transform->at.x}, {transform->x.y, transform->y.y, transform->at.y}};
+    const double rows[2][3] = {{transform->x.x, transform->y.x, transform->at.x},
+                               {transform->x.y, transform->y.y, transform->at.y}};
     memcpy(role->affine, rows, sizeof rows);
 }
 
@@ -123,7 +127,8 @@ static uint64_t room_for(const struct layout_search *search, enum texture_role r
 {
     const struct encoded_picture *picture = &search->layout->material->textures[role].image->picture;
     uint64_t own = (uint64_t)picture->width * picture->height;
-    return min_u64(MOST_PICTURE_TEXELS, search->is_essential ? max_u64(ROOM_TEXELS, 4 * own) : max_u64(OCCLUSION_ROOM_TEXELS, 2 * own));
+    return min_u64(MOST_PICTURE_TEXELS,
+                   search->is_essential ? max_u64(ROOM_TEXELS, 4 * own) : max_u64(OCCLUSION_ROOM_TEXELS, 2 * own));
 }
 
 /* Whether each texture that goes into a map with one that has to be remade can be decoded. */
@@ -131,17 +136,20 @@ static bool can_remake(const struct uv_layout *layout)
 {
     TEXTURE_EACH (role, layout)
         TEXTURE_EACH (other, layout)
-            if (!layout->roles[role].is_as_is && roles_share_a_map(layout->material, role, other) && !picture_can_decode(&layout->material->textures[other].image->picture))
+            if (!layout->roles[role].is_as_is && roles_share_a_map(layout->material, role, other) &&
+                !picture_can_decode(&layout->material->textures[other].image->picture))
                 return false;
     return true;
 }
 
 /* Makes the window of `base`'s uvs, from `low` to `high`, the layout's unit square. `to_role` takes those uvs to each
  * texture's. Returns how many texels have to be made, or infinity. */
-static double use_window(struct layout_search *search, enum texture_role base, const double low[2], const double high[2], const struct transform *to_role)
+static double use_window(struct layout_search *search, enum texture_role base, const double low[2],
+                         const double high[2], const struct transform *to_role)
 {
     struct uv_layout *layout = search->layout;
-    const struct transform window = {{high[0] - low[0], 0, 0}, {0, high[1] - low[1], 0}, {0, 0, 1}, {low[0], low[1], 0}};
+    const struct transform window = {
+        {high[0] - low[0], 0, 0}, {0, high[1] - low[1], 0}, {0, 0, 1}, {low[0], low[1], 0}};
     bool is_unit = low[0] == 0 && low[1] == 0 && high[0] == 1 && high[1] == 1;
     double texels = 0;
     TEXTURE_EACH (role, layout) {
@@ -150,15 +158,18 @@ static double use_window(struct layout_search *search, enum texture_role base, c
         layout->roles[role].is_as_is = is_unit && lie_alike(search, role, base);
         double size[2];
         uv_layout_size(layout, role, size);
-        bool fits = size[0] <= LONGEST_SIDE && size[1] <= LONGEST_SIDE && size[0] * size[1] <= (double)room_for(search, role);
+        bool fits =
+            size[0] <= LONGEST_SIDE && size[1] <= LONGEST_SIDE && size[0] * size[1] <= (double)room_for(search, role);
         texels += layout->roles[role].is_as_is ? 0 : fits ? size[0] * size[1] : INFINITY;
     }
     for (size_t i = 0; i < 2 * layout->mesh->vertex_count; i++)
-        layout->uvs[i] = (float)clamped((layout->roles[base].uvs[i] - low[i % 2]) / (high[i % 2] - low[i % 2]), -1e30, 1e30);
+        layout->uvs[i] =
+            (float)clamped((layout->roles[base].uvs[i] - low[i % 2]) / (high[i % 2] - low[i % 2]), -1e30, 1e30);
     return can_remake(layout) ? texels : INFINITY;
 }
 
-/* What a clamped image gains at each edge, as a share of its size: an eighth, or more where that is not whole texels. */
+/* What a clamped image gains at each edge, as a share of its size: an eighth, or more where that is not whole texels.
+ */
 static double choose_margin(const struct uv_layout *layout, int axis)
 {
     uint32_t parts = 8;
@@ -193,7 +204,7 @@ static bool try_wrapping(struct layout_search *search, enum texture_role base)
 }
 
 /* For images that cannot be remade. Stopping at the middle of the edge's texels clamps all but their mip levels. */
-static void wrap_by_mesh(struct layout_search *search, enum texture_role base, struct progress *progress)
+static void wrap_by_mesh(struct layout_search *search, enum texture_role base, struct bake_progress *progress)
 {
     struct uv_layout *layout = search->layout;
     const struct source_image *image = layout->material->textures[base].image;
@@ -206,7 +217,10 @@ static void wrap_by_mesh(struct layout_search *search, enum texture_role base, s
         layout->limits[axis][0] = 0.5 / (axis ? image->picture.height : image->picture.width);
         layout->limits[axis][1] = 1 - layout->limits[axis][0];
         if (search->wraps[base][axis] == WRAP_MIRROR)
-            progress_warn(progress, "picture \"%s\" repeats where it should be mirrored: it is block-compressed or too large to double", image->name);
+            progress_warn(
+                progress,
+                "picture \"%s\" repeats where it should be mirrored: it is block-compressed or too large to double",
+                image->name);
     }
 }
 
@@ -238,10 +252,15 @@ static double use_transforms(struct layout_search *search, enum texture_role bas
     const struct source_texture *textures = layout->material->textures;
     struct transform own = transform_of(&textures[base]), to_role[TEXTURE_ROLES];
     double determinant = transform_determinant(&own), low[2], high[2];
-    struct transform back = {{own.y.y / determinant, -own.x.y / determinant, 0}, {-own.y.x / determinant, own.x.x / determinant, 0}, {0, 0, 1}, {0, 0, 0}};
+    struct transform back = {{own.y.y / determinant, -own.x.y / determinant, 0},
+                             {-own.y.x / determinant, own.x.x / determinant, 0},
+                             {0, 0, 1},
+                             {0, 0, 0}};
     back.at = dvec3_scale(transform_direction(&back, own.at), -1);
     TEXTURE_EACH (role, layout) {
-        if (!are_equal(layout->mesh, source_uvs(layout->mesh, &textures[role]), source_uvs(layout->mesh, &textures[base])) || !(fabs(determinant) > 1e-30))
+        if (!are_equal(layout->mesh, source_uvs(layout->mesh, &textures[role]),
+                       source_uvs(layout->mesh, &textures[base])) ||
+            !(fabs(determinant) > 1e-30))
             return INFINITY;
         struct transform forth = transform_of(&textures[role]);
         to_role[role] = lie_alike(search, role, base) ? TRANSFORM_NONE : transform_join(&forth, &back);
@@ -285,7 +304,8 @@ static bool try_atlas(struct layout_search *search, enum texture_role base, bool
         TEXTURE_EACH (other, layout)
             is_remade |= !layout->roles[other].is_as_is && roles_share_a_map(layout->material, role, other);
         if (is_remade) {
-            layers[request.layer_count++] = (struct atlas_layer){&layout->material->textures[role], layout->roles[role].uvs};
+            layers[request.layer_count++] =
+                (struct atlas_layer){&layout->material->textures[role], layout->roles[role].uvs};
             request.most_texels = min_u64(ROOM_TEXELS, max_u64(request.most_texels, room_for(search, role)));
         }
     }
@@ -308,7 +328,7 @@ static bool try_resampling(struct layout_search *search, enum texture_role first
     return false;
 }
 
-static void choose(struct layout_search *search, enum texture_role first, struct progress *progress)
+static void choose(struct layout_search *search, enum texture_role first, struct bake_progress *progress)
 {
     struct uv_layout *layout = search->layout;
     for (;;) {
@@ -326,8 +346,10 @@ static void choose(struct layout_search *search, enum texture_role first, struct
         if (last == TEXTURE_OCCLUSION)
             layout->vertex_occlusion = textures[last];
         else
-        progress_warn(progress, "picture \"%s\" is left out: it lies otherwise than \"%s\", the format has one set of texture coordinates, and the two would not fit one picture",
-                      textures[last].image->name, textures[first].image->name);
+            progress_warn(progress,
+                          "picture \"%s\" is left out: it lies otherwise than \"%s\", the format has one set of "
+                          "texture coordinates, and the two would not fit one picture",
+                          textures[last].image->name, textures[first].image->name);
         textures[last].image = NULL;
     }
     search->is_essential = true;
@@ -335,7 +357,8 @@ static void choose(struct layout_search *search, enum texture_role first, struct
         wrap_by_mesh(search, first, progress);
 }
 
-void uv_layout_make(struct uv_layout *layout, const struct source_mesh *mesh, struct source_material *material, struct progress *progress)
+void uv_layout_make(struct uv_layout *layout, const struct source_mesh *mesh, struct source_material *material,
+                    struct bake_progress *progress)
 {
     *layout = (struct uv_layout){.mesh = mesh, .material = material};
     struct layout_search search = {.layout = layout};
@@ -346,7 +369,8 @@ void uv_layout_make(struct uv_layout *layout, const struct source_mesh *mesh, st
         first = role < first ? role : first;
         has_uvs |= source_uvs(mesh, texture) != NULL;
         if (texture->uv_set >= SOURCE_UV_SETS || !mesh->uvs[texture->uv_set])
-            progress_warn(progress, "picture \"%s\" lies by texture coordinates that its mesh lacks", texture->image->name);
+            progress_warn(progress, "picture \"%s\" lies by texture coordinates that its mesh lacks",
+                          texture->image->name);
         layout->roles[role].uvs = place_vertices(mesh, texture);
         layout->roles[role].is_as_is = true;
         set_affine(&layout->roles[role], &TRANSFORM_NONE);

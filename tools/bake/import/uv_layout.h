@@ -7,8 +7,8 @@
  *     in place      textures on another set are resampled to lie as the first does
  *     islands       all are resampled into a new atlas, as the first overlaps itself
  *
- * Failing those, occlusion is left for the vertices, and then the least important texture that differs is left out, with a warning. A layout owns its memory, and
- * refers to the mesh and the material. One thread. */
+ * Failing those, occlusion is left for the vertices, and then the least important texture that differs is left out,
+ * with a warning. A layout owns its memory, and refers to the mesh and the material. One thread. */
 #ifndef BAKE_IMPORT_UV_LAYOUT_H
 #define BAKE_IMPORT_UV_LAYOUT_H
 
@@ -24,7 +24,7 @@ struct uv_layout {
     const struct source_mesh *mesh;
     struct source_material *material;
     struct role_layout roles[TEXTURE_ROLES];
-    struct texture_atlas atlas; /* or all zeroes */
+    struct texture_atlas atlas;             /* or all zeroes */
     struct source_texture vertex_occlusion; /* one that has to go into the vertices, or all zeroes */
 
     float *uvs;          /* by vertex, or NULL for a mesh that has none */
@@ -33,7 +33,8 @@ struct uv_layout {
 };
 
 /* Takes the textures that it leaves out from the material. */
-void uv_layout_make(struct uv_layout *layout, const struct source_mesh *mesh, struct source_material *material, struct progress *progress);
+void uv_layout_make(struct uv_layout *layout, const struct source_mesh *mesh, struct source_material *material,
+                    struct bake_progress *progress);
 void uv_layout_free(struct uv_layout *layout);
 
 /* How many texels a picture needs, across and down, to hold all of a texture's detail by its `affine`. */

@@ -57,7 +57,7 @@ static struct rlimit limit_memory(const char *path)
     return earlier;
 }
 
-const struct aiScene *assimp_open(const char *path, bool by_names, struct progress *progress, struct error *error)
+const struct aiScene *assimp_open(const char *path, bool by_names, struct bake_progress *progress, struct error *error)
 {
     /* XML may be in UTF-16, which Assimp does not read. */
     const char *ending = strrchr(path, '.');

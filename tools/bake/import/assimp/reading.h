@@ -25,7 +25,7 @@ static inline bool reading_is(const struct assimp_reading *reading, const char *
 /* ---- open.c ---- */
 
 /* For aiReleaseImport(), or NULL. Assimp calls Collada's nodes and meshes by their ids, unless `by_names`. */
-const struct aiScene *assimp_open(const char *path, bool by_names, struct progress *progress, struct error *error);
+const struct aiScene *assimp_open(const char *path, bool by_names, struct bake_progress *progress, struct error *error);
 
 /* ---- metadata.c ---- */
 

@@ -11,6 +11,6 @@ SCENARIO_TESTS += tests/scenario/test_import_gltf.py tests/scenario/test_import_
 
 FUZZERS += tests/fuzz/gltf
 tests_fuzz_gltf_SOURCES = tests/fuzz/gltf.c tools/bake/load.c tools/bake/progress.c \
-	tools/bake/import/ladder.c tools/bake/import/distance.c
+	tools/bake/import/lod_chain.c tools/bake/import/distance.c
 tests_fuzz_gltf_LDFLAGS = $(FUZZ_LDFLAGS)
 tests_fuzz_gltf_LDADD = $(IMPORT_LIBS) $(COMMON_LIBS)

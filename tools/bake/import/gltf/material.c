@@ -67,7 +67,7 @@ static struct source_image *choose_image(struct gltf_document *document, const j
         if (image)
             return image;
     }
-    struct progress *progress = document->builder->progress;
+    struct bake_progress *progress = document->builder->progress;
     const char *extension = json_object_iter_key(json_object_iter(json_object_get(texture, "extensions")));
     if (has_source || document->has_error)
         return NULL;

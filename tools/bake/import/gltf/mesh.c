@@ -316,7 +316,7 @@ static struct model_part *add_part(struct gltf_primitive *primitive, const char 
 static struct model_part *read_primitive(struct gltf_document *document, const json_t *item, const char *name,
                                          const json_t *weights, const struct gltf_skin *skin)
 {
-    struct progress *progress = document->builder->progress;
+    struct bake_progress *progress = document->builder->progress;
     struct gltf_primitive primitive = {
         .document = document, .attributes = gltf_object(document, item, "attributes"), .weights = weights};
     primitive.targets = gltf_array(document, item, "targets");

@@ -284,7 +284,7 @@ static void resolve_textures(struct model_builder *builder, struct mtl_material 
 }
 
 /* `d` is the format's own key. `Tr` came later, as 1 - d, but some programs write it as d. */
-static float opacity_of(const struct mtl_material *material, struct progress *progress)
+static float opacity_of(const struct mtl_material *material, struct bake_progress *progress)
 {
     if (material->is_given[MTL_DISSOLVE]) {
         if (material->values[MTL_DISSOLVE][0] == 0 && !material->maps[TEXTURE_OPACITY].reference)

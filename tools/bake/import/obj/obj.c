@@ -181,7 +181,7 @@ static void pass_over(struct obj_file *file, const char *keyword)
                                        "trim",      "hole",   "scrv",     "sp",       "end",    "con",
                                        "mg",        "bevel",  "c_interp", "d_interp", "lod",    "shadow_obj",
                                        "trace_obj", "ctech",  "stech",    "usemap",   "maplib", NULL};
-    struct progress *progress = file->builder->progress;
+    struct bake_progress *progress = file->builder->progress;
     if (is_among(keyword, points)) {
         progress_warn(progress, "points and lines are left out");
     } else if (is_among(keyword, curves)) {

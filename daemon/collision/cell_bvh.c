@@ -1,8 +1,8 @@
 /* A block is the materials' names, each shape's arrays and runs of materials, their records, their first numbers, the
- * tree's record with its parts, and then each part's nodes and leaves. It is built on the heap, in room for the worst
- * case, of which only what is used is touched.
+ * cell BVH's record with its parts, and then each part's nodes and leaves. It is built on the heap, in room for the
+ * worst case, of which only what is used is touched.
  */
-#include "collision/tree.h"
+#include "collision/cell_bvh.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,7 +20,7 @@ enum {
     TAIL_BYTES = LEAF_MAX_QUADS * sizeof(float), /* for reading the last leaf's rows whole */
 };
 
-struct tree {
+struct cell_bvh {
     unsigned char *block;
     uint64_t bytes;
     uint64_t record_offset;
@@ -28,7 +28,7 @@ struct tree {
     size_t shape_count;
 };
 
-struct tree_totals {
+struct cell_bvh_totals {
     uint64_t shapes, numbers, items, array_bytes;
     uint64_t name_bytes; /* of the materials */
     struct map names;    /* from a name's address to its offset in the block, plus 1 */
@@ -49,7 +49,7 @@ static const struct material_run *runs_of(const struct shape_input *shape, struc
 }
 
 /* Gives each new name its place, and returns the bytes of the shape's materials_record. */
-static uint64_t add_up_materials(const struct shape_input *shape, struct tree_totals *totals)
+static uint64_t add_up_materials(const struct shape_input *shape, struct cell_bvh_totals *totals)
 {
     uint32_t count;
     struct material_run whole;
@@ -63,7 +63,7 @@ static uint64_t add_up_materials(const struct shape_input *shape, struct tree_to
     return count ? round_up(sizeof(struct materials_record) + count * sizeof(struct run_record), 8) : 0;
 }
 
-static bool add_up(const struct shape_input *shapes, size_t count, struct tree_totals *totals, struct error *error)
+static bool add_up(const struct shape_input *shapes, size_t count, struct cell_bvh_totals *totals, struct error *error)
 {
     for (size_t i = 0; i < count; i++) {
         struct shape_size size;
@@ -76,9 +76,9 @@ static bool add_up(const struct shape_input *shapes, size_t count, struct tree_t
         totals->items += size.items;
         totals->array_bytes += size.bytes + add_up_materials(&shapes[i], totals);
         totals->kinds[part_type_of(shapes[i].type)] |= shapes[i].kind;
-        if (totals->numbers > TREE_MAX_PRIMITIVES || totals->array_bytes + totals->name_bytes > GIB)
+        if (totals->numbers > CELL_BVH_MAX_PRIMITIVES || totals->array_bytes + totals->name_bytes > GIB)
             return FAIL(error, "a cell's collision is over the limit of %d triangles or 1 GiB; use smaller regions",
-                        TREE_MAX_PRIMITIVES);
+                        CELL_BVH_MAX_PRIMITIVES);
     }
     totals->array_bytes += round_up(totals->name_bytes, 8);
     return true;
@@ -86,7 +86,7 @@ static bool add_up(const struct shape_input *shapes, size_t count, struct tree_t
 
 static uint32_t store_quads(struct bvh_builder *builder, const struct bvh_item *items, uint32_t count)
 {
-    const struct tree_record *record = (const void *)builder->block;
+    const struct cell_bvh_record *record = (const void *)builder->block;
     uint64_t offset = builder->used_bytes;
     builder->used_bytes += round_up(sizeof(float) * QUAD_ROWS * count, LEAF_ALIGNMENT);
     memset(builder->block + builder->used_bytes - LEAF_ALIGNMENT, 0, LEAF_ALIGNMENT);
@@ -104,13 +104,13 @@ static uint32_t store_quads(struct bvh_builder *builder, const struct bvh_item *
     return (uint32_t)offset | count;
 }
 
-static struct tree_record *record_of(const struct tree *tree)
+static struct cell_bvh_record *record_of(const struct cell_bvh *tree)
 {
     return (void *)(tree->block + tree->record_offset);
 }
 
 /* Returns the first byte after them. */
-static unsigned char *store_names(const struct tree *tree, const struct tree_totals *totals)
+static unsigned char *store_names(const struct cell_bvh *tree, const struct cell_bvh_totals *totals)
 {
     memset(tree->block, 0, round_up(totals->name_bytes, 8));
     MAP_EACH (slot, &totals->names) {
@@ -120,8 +120,8 @@ static unsigned char *store_names(const struct tree *tree, const struct tree_tot
     return tree->block + round_up(totals->name_bytes, 8);
 }
 
-static void store_materials(const struct tree *tree, const struct tree_totals *totals, const struct shape_input *shape,
-                            struct shape_record *stored, unsigned char **at)
+static void store_materials(const struct cell_bvh *tree, const struct cell_bvh_totals *totals,
+                            const struct shape_input *shape, struct shape_record *stored, unsigned char **at)
 {
     uint32_t count;
     struct material_run whole;
@@ -141,16 +141,16 @@ static void store_materials(const struct tree *tree, const struct tree_totals *t
 }
 
 /* Writes the record, with `part_count` still 0, and all that belongs to the shapes. */
-static bool store_shapes(struct tree *tree, const double origin[3], const struct shape_input *shapes, size_t count,
-                         const struct tree_totals *totals, struct error *error)
+static bool store_shapes(struct cell_bvh *tree, const double origin[3], const struct shape_input *shapes, size_t count,
+                         const struct cell_bvh_totals *totals, struct error *error)
 {
     size_t parts = (totals->kinds[PART_TRIANGLES] != 0) + (size_t)__builtin_popcount(totals->kinds[PART_PIECES]);
     uint64_t firsts_offset = round_up(totals->shapes * sizeof(uint32_t), 8);
     uint64_t shapes_offset = firsts_offset + totals->shapes * sizeof(struct shape_record);
     tree->record_offset = round_up(totals->array_bytes + shapes_offset, 64);
-    tree->bytes = tree->record_offset + sizeof(struct tree_record) + parts * sizeof(struct part_record);
+    tree->bytes = tree->record_offset + sizeof(struct cell_bvh_record) + parts * sizeof(struct part_record);
     memset(tree->block + totals->array_bytes, 0, tree->bytes - totals->array_bytes);
-    struct tree_record *record = record_of(tree);
+    struct cell_bvh_record *record = record_of(tree);
     memcpy(record->origin, origin, sizeof record->origin);
     record->shape_count = (uint32_t)totals->shapes;
     record->firsts_offset = (uint32_t)firsts_offset;
@@ -184,9 +184,9 @@ static bool store_shapes(struct tree *tree, const double origin[3], const struct
 }
 
 /* Builds the BVH over the shapes of some kinds and one type, and measures them. Returns their extent. */
-static struct aabb add_part(struct tree *tree, uint32_t kinds, enum part_type type, struct bvh_item *items)
+static struct aabb add_part(struct cell_bvh *tree, uint32_t kinds, enum part_type type, struct bvh_item *items)
 {
-    struct tree_record *record = record_of(tree);
+    struct cell_bvh_record *record = record_of(tree);
     const uint32_t *firsts = (const void *)((char *)record - record->firsts_offset);
     struct aabb whole = aabb_empty();
     uint32_t count = 0;
@@ -210,7 +210,7 @@ static struct aabb add_part(struct tree *tree, uint32_t kinds, enum part_type ty
     return whole;
 }
 
-static void pad_block(struct tree *tree, uint64_t least_bytes)
+static void pad_block(struct cell_bvh *tree, uint64_t least_bytes)
 {
     uint64_t bytes = round_up(tree->bytes + least_bytes, 64);
     memset(tree->block + tree->bytes, 0, bytes - tree->bytes);
@@ -218,7 +218,7 @@ static void pad_block(struct tree *tree, uint64_t least_bytes)
 }
 
 /* Triangles of all kinds share a part, since a ray pays for each part that it enters and most take every kind. */
-static void add_parts(struct tree *tree, const struct tree_totals *totals, struct bvh_item *items)
+static void add_parts(struct cell_bvh *tree, const struct cell_bvh_totals *totals, struct bvh_item *items)
 {
     struct aabb extent = aabb_empty();
     pad_block(tree, 0);
@@ -232,16 +232,16 @@ static void add_parts(struct tree *tree, const struct tree_totals *totals, struc
     pad_block(tree, TAIL_BYTES);
 }
 
-static uint64_t most_bytes(const struct tree_totals *totals)
+static uint64_t most_bytes(const struct cell_bvh_totals *totals)
 {
-    uint64_t fixed = sizeof(struct tree_record) + sizeof(struct part_record) * (1 + KIND_COUNT) + 512;
+    uint64_t fixed = sizeof(struct cell_bvh_record) + sizeof(struct part_record) * (1 + KIND_COUNT) + 512;
     uint64_t shapes = totals->shapes * (sizeof(uint32_t) + sizeof(struct shape_record)) + totals->array_bytes;
     uint64_t leaves = totals->items * round_up(QUAD_ROWS * sizeof(float), LEAF_ALIGNMENT);
     return fixed + shapes + leaves + bvh_max_bytes(totals->items);
 }
 
-static bool build_block(struct tree *tree, const double origin[3], const struct shape_input *shapes, size_t count,
-                        const struct tree_totals *totals, struct error *error)
+static bool build_block(struct cell_bvh *tree, const double origin[3], const struct shape_input *shapes, size_t count,
+                        const struct cell_bvh_totals *totals, struct error *error)
 {
     struct bvh_item *items = malloc(totals->items * sizeof *items);
     tree->shapes = calloc(totals->shapes, sizeof *tree->shapes);
@@ -255,34 +255,35 @@ static bool build_block(struct tree *tree, const double origin[3], const struct 
     return built;
 }
 
-struct tree *tree_build(const double origin[3], const struct shape_input *shapes, size_t count, struct error *error)
+struct cell_bvh *cell_bvh_build(const double origin[3], const struct shape_input *shapes, size_t count,
+                                struct error *error)
 {
     if (!(fabs(origin[0]) <= MAX_ORIGIN_M && fabs(origin[1]) <= MAX_ORIGIN_M && fabs(origin[2]) <= MAX_ORIGIN_M)) {
         error_set(error, "the collision's origin is not within %g m of the world's", MAX_ORIGIN_M);
         return NULL;
     }
-    struct tree_totals totals = {0};
-    struct tree *tree = NEW(struct tree);
+    struct cell_bvh_totals totals = {0};
+    struct cell_bvh *tree = NEW(struct cell_bvh);
     if (!add_up(shapes, count, &totals, error) ||
         (totals.shapes > 0 && !build_block(tree, origin, shapes, count, &totals, error))) {
-        tree_free(tree);
+        cell_bvh_free(tree);
         tree = NULL;
     }
     map_free(&totals.names);
     return tree;
 }
 
-uint64_t tree_bytes(const struct tree *tree)
+uint64_t cell_bvh_bytes(const struct cell_bvh *tree)
 {
     return tree->bytes;
 }
 
-size_t tree_shape_count(const struct tree *tree)
+size_t cell_bvh_shape_count(const struct cell_bvh *tree)
 {
     return tree->shape_count;
 }
 
-wc_ref tree_write(const struct tree *tree, void *at, wc_ref ref, wc_shape *shapes)
+wc_ref cell_bvh_write(const struct cell_bvh *tree, void *at, wc_ref ref, wc_shape *shapes)
 {
     if (tree->shape_count == 0)
         return 0;
@@ -294,7 +295,7 @@ wc_ref tree_write(const struct tree *tree, void *at, wc_ref ref, wc_shape *shape
     return ref + tree->record_offset;
 }
 
-void tree_free(struct tree *tree)
+void cell_bvh_free(struct cell_bvh *tree)
 {
     if (!tree)
         return;

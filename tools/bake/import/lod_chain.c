@@ -1,4 +1,4 @@
-#include "bake/import/ladder.h"
+#include "bake/import/lod_chain.h"
 
 #include <meshoptimizer.h>
 
@@ -11,19 +11,19 @@ enum method {
     CLUSTER,     /* merges whatever is near, such as loose leaves */
 };
 
-void ladder_free(struct ladder *ladder)
+void lod_chain_free(struct lod_chain *chain)
 {
-    surface_free(&ladder->finest.surface);
-    distance_bvh_free(ladder->bvh);
-    VECTOR_EACH (rung, &ladder->rungs) {
-        surface_free(&(*rung)->surface);
-        free(*rung);
+    surface_free(&chain->finest.surface);
+    distance_bvh_free(chain->bvh);
+    VECTOR_EACH (lod, &chain->coarser) {
+        surface_free(&(*lod)->surface);
+        free(*lod);
     }
-    VECTOR_FREE(&ladder->rungs);
-    VECTOR_FREE(&ladder->choices);
-    if (ladder->bare)
-        ladder_free(ladder->bare);
-    free(ladder->bare);
+    VECTOR_FREE(&chain->coarser);
+    VECTOR_FREE(&chain->choices);
+    if (chain->bare)
+        lod_chain_free(chain->bare);
+    free(chain->bare);
 }
 
 static struct import_surface simplify(const struct import_surface *from, enum method method, bool keeps_border,
@@ -50,24 +50,24 @@ static struct import_surface simplify(const struct import_surface *from, enum me
 
 /* meshoptimizer's error is an estimate, and often well short. So measure, and aim lower until the result fits.
  * Returns whether that gave fewer than `triangles_to_beat`, and then replaces `best`. */
-static bool try_method(struct ladder *ladder, const struct import_surface *from, enum method method, double tolerance,
-                       size_t triangles_to_beat, struct rung *best)
+static bool try_method(struct lod_chain *chain, const struct import_surface *from, enum method method, double tolerance,
+                       size_t triangles_to_beat, struct lod *best)
 {
     static const double aims[] = {0.5, 0.35, 0.2, 0.05};
     for (size_t i = 0; i < COUNT_OF(aims); i++) {
-        struct rung rung = {.surface = simplify(from, method, ladder->keeps_border, aims[i] * tolerance)};
-        bool is_fewer = surface_triangles(&rung.surface) < triangles_to_beat;
+        struct lod lod = {.surface = simplify(from, method, chain->keeps_border, aims[i] * tolerance)};
+        bool is_fewer = surface_triangles(&lod.surface) < triangles_to_beat;
         if (is_fewer) {
-            ladder->bvh = ladder->bvh ? ladder->bvh : distance_bvh_new(&ladder->finest.surface);
-            rung.error = sampling_margin * distance_between(&ladder->finest.surface, ladder->bvh, &rung.surface,
-                                                            tolerance / sampling_margin);
+            chain->bvh = chain->bvh ? chain->bvh : distance_bvh_new(&chain->finest.surface);
+            lod.error = sampling_margin *
+                        distance_between(&chain->finest.surface, chain->bvh, &lod.surface, tolerance / sampling_margin);
         }
-        if (is_fewer && rung.error <= tolerance) {
+        if (is_fewer && lod.error <= tolerance) {
             surface_free(&best->surface);
-            *best = rung;
+            *best = lod;
             return true;
         }
-        surface_free(&rung.surface);
+        surface_free(&lod.surface);
         if (!is_fewer)
             break;
     }
@@ -75,22 +75,22 @@ static bool try_method(struct ladder *ladder, const struct import_surface *from,
 }
 
 /* Returns `start` where nothing is gained. */
-static struct rung *climb(struct ladder *ladder, struct rung *start, double tolerance)
+static struct lod *make_coarser(struct lod_chain *chain, struct lod *start, double tolerance)
 {
     size_t before = surface_triangles(&start->surface), fewest = before;
-    struct rung best = {0};
-    if (try_method(ladder, &start->surface, KEEP_SEAMS, tolerance, before, &best))
+    struct lod best = {0};
+    if (try_method(chain, &start->surface, KEEP_SEAMS, tolerance, before, &best))
         fewest = surface_triangles(&best.surface);
 
-    if (fewest > before / 3 && !ladder->is_bare) {
+    if (fewest > before / 3 && !chain->is_bare) {
         struct import_surface joined = {0};
         surface_append(&joined, &start->surface, NULL);
         surface_weld(&joined, WELD_CREASES);
         bool is_remade = joined.vertices.count < start->surface.vertices.count &&
-                         try_method(ladder, &joined, NEW_NORMALS, tolerance, fewest * 3 / 4, &best);
+                         try_method(chain, &joined, NEW_NORMALS, tolerance, fewest * 3 / 4, &best);
         fewest = is_remade ? surface_triangles(&best.surface) : fewest;
-        if (fewest > before / 2 && !ladder->keeps_border)
-            is_remade |= try_method(ladder, &joined, CLUSTER, tolerance, fewest / 2, &best);
+        if (fewest > before / 2 && !chain->keeps_border)
+            is_remade |= try_method(chain, &joined, CLUSTER, tolerance, fewest / 2, &best);
         if (is_remade)
             surface_make_normals(&best.surface, true);
         if (is_remade && best.surface.attributes & 1 << WC_TANGENTS)
@@ -99,30 +99,30 @@ static struct rung *climb(struct ladder *ladder, struct rung *start, double tole
     }
     if (!best.surface.indices.count)
         return start;
-    VECTOR_PUSH(&ladder->rungs, memory_copy(&best, sizeof best));
-    return ladder->rungs.items[ladder->rungs.count - 1];
+    VECTOR_PUSH(&chain->coarser, memory_copy(&best, sizeof best));
+    return chain->coarser.items[chain->coarser.count - 1];
 }
 
-struct rung *ladder_rung(struct ladder *ladder, double tolerance)
+struct lod *lod_chain_get(struct lod_chain *chain, double tolerance)
 {
-    struct lod_choice nearest = {0, &ladder->finest};
-    VECTOR_EACH (choice, &ladder->choices)
+    struct lod_choice nearest = {0, &chain->finest};
+    VECTOR_EACH (choice, &chain->choices)
         if (choice->tolerance <= tolerance && choice->tolerance > nearest.tolerance)
             nearest = *choice;
-    if (!(tolerance > nearest.tolerance) || surface_triangles(&nearest.rung->surface) <= 2)
-        return nearest.rung;
-    struct lod_choice choice = {tolerance, climb(ladder, nearest.rung, tolerance)};
-    VECTOR_PUSH(&ladder->choices, choice);
-    return choice.rung;
+    if (!(tolerance > nearest.tolerance) || surface_triangles(&nearest.lod->surface) <= 2)
+        return nearest.lod;
+    struct lod_choice choice = {tolerance, make_coarser(chain, nearest.lod, tolerance)};
+    VECTOR_PUSH(&chain->choices, choice);
+    return choice.lod;
 }
 
-struct ladder *ladder_bare(struct ladder *ladder)
+struct lod_chain *lod_chain_bare(struct lod_chain *chain)
 {
-    if (!ladder->bare) {
-        ladder->bare = NEW(struct ladder);
-        *ladder->bare = (struct ladder){.keeps_border = ladder->keeps_border, .is_bare = true};
-        surface_append(&ladder->bare->finest.surface, &ladder->finest.surface, NULL);
-        surface_weld(&ladder->bare->finest.surface, WELD_POSITIONS);
+    if (!chain->bare) {
+        chain->bare = NEW(struct lod_chain);
+        *chain->bare = (struct lod_chain){.keeps_border = chain->keeps_border, .is_bare = true};
+        surface_append(&chain->bare->finest.surface, &chain->finest.surface, NULL);
+        surface_weld(&chain->bare->finest.surface, WELD_POSITIONS);
     }
-    return ladder->bare;
+    return chain->bare;
 }
