@@ -84,9 +84,10 @@ static void add_pack(struct library *library, const struct land_settings *settin
 static bool add_props(struct library *library, const struct land_settings *settings, const struct land_file *files,
                       struct error *error)
 {
-    const struct land_file *file = settings->models == NO_FILE ? NULL : &files[settings->models];
-    if (file && !(is_read(file, error) && (import_models(library, settings, file, error) ||
-                                           FAIL_AT(error, "terrain.models: %s", file->name)))) {
+    int file = settings->models;
+    if (file != NO_FILE &&
+        !(is_read(&files[file], error) && (import_models(library, settings, &files[file], error) ||
+                                           FAIL_AT(error, "terrain.models: %s", files[file].name)))) {
         for (int prop = PROP_CAVE; prop <= PROP_HUT; prop++)
             if (settings->props[prop].count)
                 return false;
@@ -139,8 +140,9 @@ static void identify(struct terrain *terrain, const struct land_file *files)
 static bool read_files(struct terrain *terrain, struct land_file *files, struct error *error)
 {
     const struct land_settings *settings = terrain->settings;
-    struct land_file *heights = settings->heightmap.file == NO_FILE ? NULL : &files[settings->heightmap.file];
-    if (heights && !is_read(heights, error))
+    bool has_heights = settings->heightmap.file != NO_FILE;
+    struct land_file *heights = has_heights ? &files[settings->heightmap.file] : NULL;
+    if (has_heights && !is_read(heights, error))
         return false;
     if (heights &&
         !heightmap_read(&terrain->heightmap, settings, heights->name, heights->bytes, heights->length, error))
@@ -152,7 +154,7 @@ static bool read_files(struct terrain *terrain, struct land_file *files, struct 
         add_pack(terrain->library, settings, i, files);
     library_seal(terrain->library);
     identify(terrain, files);
-    if (heights) {
+    if (has_heights) {
         terrain->heightmap_bytes = (void *)heights->bytes;
         heights->bytes = NULL;
     }

@@ -433,7 +433,8 @@ bool loader_configure(struct loader *loader, const struct config_world *config)
     struct load_settings settings = loader->part == RULES_TERRAIN
                                         ? (struct load_settings){.land = config->land}
                                         : (struct load_settings){.kinds = config->editing.kinds};
-    const location_list *locations = settings.land ? &settings.land->files : &settings.kinds->files;
+    const location_list *locations =
+        loader->part == RULES_TERRAIN ? &config->land->files : &config->editing.kinds->files;
     /* The new origins open first, so that one which both configs use stays open. */
     struct watched_file *files = open_files(loader, config, locations);
     bool is_same = settings_hash(settings) == settings_hash(loader->settings) && locations->count == loader->file_count;

@@ -30,6 +30,17 @@ class Objects(Editing):
             self.assertLess(view.progress().used_bytes - used_bytes, view.progress().view_bytes / 3)
             before = after
 
+    def test_an_edit_in_a_crowd_rebuilds_only_the_obstacle_maps_that_it_reaches(self):
+        self.open(FLAT)
+        self.batch(*({"edit": "object add", "kind": "crate", "at": [x, 0, z]}
+                     for x in range(0, 64, 21) for z in range(0, 64, 15)))
+        view = self.watch(wants=COLLISION)
+        for x, maps in (30, 1), (63.9, 2):
+            built = self.yard.loads_at_rest()[0]
+            self.shown(view, self.do("object add", kind="crate", at=(x, 0, 37)))
+            self.assertEqual(self.yard.loads_at_rest()[0] - built, 1 + maps)
+        self.assertEqual(view.take().survey("ground", 64.5, 37.5).code, OBSTACLE_OBJECT)
+
     def test_frames_follow_random_edits_as_a_fresh_daemon_would_show_them(self):
         def contents(frame):
             codes = [frame.survey("ground", x + 0.5, z + 0.5).code for x in range(60, 72, 2) for z in range(60, 70, 2)]

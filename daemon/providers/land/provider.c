@@ -158,7 +158,7 @@ static void edited(struct provider *provider, const struct world_change *change)
 {
     VECTOR_EACH (source, &land_of(provider)->sources)
         if ((*source)->objects.kinds)
-            object_cache_follow(&(*source)->objects, change);
+            land_solids_follow(*source, change);
     loader_edited(land_of(provider)->loader);
     follow_loader(provider);
 }
@@ -194,7 +194,7 @@ static void sources(struct provider *provider, member_list *members)
     VECTOR_EACH (source, &land->sources)
         VECTOR_PUSH(members, (struct member){.source = &(*source)->generated.source});
     if (!land->sources.count)
-        VECTOR_PUSH(members, (struct member){.failure = loader_error(land->loader)});
+        VECTOR_PUSH(members, (struct member){.error = loader_error(land->loader)});
 }
 
 /* The box of sculpted ground runs from the most that is taken away to the most that is added. */

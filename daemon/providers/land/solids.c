@@ -6,6 +6,7 @@
 enum {
     RECORD_BYTES = (sizeof(struct ground_record) + ARRAY_ALIGNMENT - 1) / ARRAY_ALIGNMENT * ARRAY_ALIGNMENT,
     USUAL_BYTES = 80 << 10,
+    CROWD_OBJECTS = 16, /* in a chunk */
 };
 
 static void walk(struct source *source, enum layer layer, struct visitor *visitor)
@@ -15,22 +16,66 @@ static void walk(struct source *source, enum layer layer, struct visitor *visito
                          (struct cell){.reach_m = LAND_HORIZON_M, .kind = WC_CELL_TERRAIN, .level_count = 1}, visitor);
 }
 
-static void find_objects(struct editor *editor, struct object_node *node, const struct box *box,
-                         struct block_edits *edits)
+/* ---- Objects ---- */
+
+static void note_change(struct land_source *source, const wc_object *object, uint64_t added_hash)
 {
-    if (group_level(node->group.key) == 0) {
-        edits->objects_hash += node->group.hash;
-        if (edits->chunk_count < MOST_OBJECT_CHUNKS)
-            edits->chunks[edits->chunk_count++] = &node->group;
+    uint64_t key = group_of_object(object), *sums = map_get(&source->unreaching, key);
+    const struct object_node *node = map_get(&editor_objects(source->generated.editor)->nodes, key);
+    if (!node || node->group.count < CROWD_OBJECTS) {
+        map_remove(&source->unreaching, key);
+        free(sums);
         return;
     }
-    edits->is_unknown |= !editor_knows(editor, node);
-    VECTOR_EACH (child, &node->children)
-        if (box_meets(&(*child)->group.box, box))
-            find_objects(editor, *child, box, edits);
+    if (!sums)
+        map_put(&source->unreaching, key, sums = memory_new(MOST_OBJECT_CHUNKS, sizeof *sums));
+    int32_t place[2];
+    index_place(key, CHUNK_KEY_BITS, place);
+    for (int n = 0; n < MOST_OBJECT_CHUNKS; n++) {
+        struct rect square = rect_of_cell(place[0] + n % 3 - 1, place[1] + n / 3 - 1, CHUNK_QUADS);
+        square = rect_widened(square, source->objects.kinds->reach_m);
+        sums[n] += rect_holds(&square, object->position[0], object->position[2]) ? 0 : added_hash;
+    }
 }
 
-static struct block_edits edits_of(const struct land_source *source, UNUSED struct land_key key, struct rect square)
+/* A crowd reaches into all eight chunks around it, so its hash is in nine keys, and any edit to it would rebuild nine
+ * blocks. A hash is a sum over objects. So for each of the nine, this sums the changes that do not reach into it, and
+ * its key leaves those out. */
+void land_solids_follow(struct land_source *source, const struct world_change *change)
+{
+    object_cache_follow(&source->objects, change);
+    for (size_t i = 0; i < change->changed_object_count; i++) {
+        const wc_object *before = &change->changed_objects[i].before, *after = &change->changed_objects[i].after;
+        if (before->id)
+            note_change(source, before, -object_hash(before));
+        if (after->id)
+            note_change(source, after, object_hash(after));
+    }
+}
+
+static void find_objects(const struct land_source *source, struct land_key key, struct object_node *node,
+                         const struct box *box, struct block_edits *edits)
+{
+    if (group_level(node->group.key) > 0) {
+        edits->is_unknown |= !editor_knows(source->generated.editor, node);
+        VECTOR_EACH (child, &node->children)
+            if (box_meets(&(*child)->group.box, box))
+                find_objects(source, key, *child, box, edits);
+        return;
+    }
+    int32_t place[2];
+    index_place(node->group.key, CHUNK_KEY_BITS, place);
+    /* No kind reaches farther than the next chunk, whatever a damaged save may say of a box. */
+    if (abs(key.i - place[0]) > 1 || abs(key.j - place[1]) > 1)
+        return;
+    const uint64_t *sums = map_get(&source->unreaching, node->group.key);
+    edits->objects_hash += node->group.hash - (sums ? sums[key.i - place[0] + 1 + 3 * (key.j - place[1] + 1)] : 0);
+    edits->chunks[edits->chunk_count++] = &node->group;
+}
+
+/* ---- Blocks ---- */
+
+static struct block_edits edits_of(const struct land_source *source, struct land_key key, struct rect square)
 {
     struct editor *editor = source->generated.editor;
     const struct save_state *state = editor_state(editor);
@@ -43,7 +88,7 @@ static struct block_edits edits_of(const struct land_source *source, UNUSED stru
         edits.land_hash += widest_m > 0 ? land_pack_edits_hash(source, i, rect_widened(square, widest_m)) : 0;
     }
     struct box around = column_of(rect_widened(square, source->objects.kinds->reach_m));
-    find_objects(editor, object_tree_root(editor_objects(editor)), &around, &edits);
+    find_objects(source, key, object_tree_root(editor_objects(editor)), &around, &edits);
     return edits;
 }
 

@@ -184,6 +184,8 @@ struct task *land_task_start(struct source *source, struct block_key key)
 static enum gathering gather_objects(struct land_task *task, const struct block_edits *edits, struct error *error)
 {
     enum gathering outcome = GATHER_DONE;
+    for (size_t i = edits->chunk_count; i < MOST_OBJECT_CHUNKS && task->source->objects.kinds; i++)
+        object_cache_release(&task->source->objects, &task->objects[i]);
     for (size_t i = 0; i < edits->chunk_count && outcome != GATHER_FAILED; i++) {
         enum gathering one =
             object_cache_gather(&task->source->objects, &task->objects[i], edits->chunks[i], &task->generated, error);
@@ -255,6 +257,9 @@ void land_source_destroy(struct source *destroyed)
     struct land_source *source = land_source_of(destroyed);
     if (source->objects.kinds)
         object_cache_free(&source->objects);
+    MAP_EACH (slot, &source->unreaching)
+        free(slot->pointer);
+    map_free(&source->unreaching);
     editor_release(source->generated.editor);
     terrain_release(source->terrain);
     free(source->roots);

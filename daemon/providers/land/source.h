@@ -43,6 +43,7 @@ struct land_source {
     double depth_m;              /* that its cells reach down to at least */
     struct model_set models;
     struct object_cache objects; /* unused without its kinds, which only the solids of a world with a save have */
+    struct map unreaching;       /* for those solids: see land_solids_follow() */
     size_t pack;
     bool divides;  /* a key's level then says how wide its square is */
     double side_m; /* of its cells, or of their roots: a power of two */
@@ -61,6 +62,9 @@ struct land_source land_pack(struct terrain *terrain, size_t pack);
 
 /* `editor` may be NULL. */
 struct land_source *land_source_new(const struct land_source *description, struct editor *editor);
+
+/* Call it at every change, for a source whose `objects` has kinds. */
+void land_solids_follow(struct land_source *source, const struct world_change *change);
 
 /* ---- For those four ---- */
 

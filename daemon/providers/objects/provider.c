@@ -34,7 +34,7 @@ static void sources(struct provider *provider, member_list *members)
 {
     struct objects_provider *objects = objects_of(provider);
     VECTOR_PUSH(members, objects->source ? (struct member){.source = &objects->source->generated.source}
-                                         : (struct member){.failure = loader_error(objects->loader)});
+                                         : (struct member){.error = loader_error(objects->loader)});
 }
 
 static struct origin *origin(const struct provider *provider, size_t index)

@@ -36,7 +36,7 @@ static void sources(struct provider *provider, member_list *members)
 {
     struct tiles_provider *tiles = tiles_of(provider);
     VECTOR_PUSH(members, tiles->source ? (struct member){.source = &tiles->source->generated.source}
-                                       : (struct member){.failure = editor_open_error(tiles->editor)});
+                                       : (struct member){.error = editor_open_error(tiles->editor)});
 }
 
 static void edited(struct provider *provider, UNUSED const struct world_change *change)
