@@ -12,7 +12,7 @@ struct asset_window {
     uint32_t first, end;
 };
 
-static bool open_next(struct ctl *ctl, const struct world *world, const struct asset_run *run,
+static bool open_next(struct ctl *ctl, const struct world_info *world, const struct asset_run *run,
                       struct asset_window *window)
 {
     wc_asset_options options;
@@ -59,7 +59,7 @@ static bool visit_first(struct ctl *ctl, const struct asset_run *run, struct ass
     return ok;
 }
 
-bool assets_each(struct ctl *ctl, const struct world *world, const struct asset_run *run)
+bool assets_each(struct ctl *ctl, const struct world_info *world, const struct asset_run *run)
 {
     struct asset_window window = {0};
     bool ok = true;

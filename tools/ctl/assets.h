@@ -17,6 +17,6 @@ struct asset_run {
     void *context;
 };
 
-bool assets_each(struct ctl *ctl, const struct world *world, const struct asset_run *run);
+bool assets_each(struct ctl *ctl, const struct world_info *world, const struct asset_run *run);
 
 #endif

@@ -42,7 +42,7 @@ static struct asset_run run_of(const struct dump_section *section, struct dump *
     return run;
 }
 
-static bool print_file(struct ctl *ctl, const struct world *world, struct dump *dump)
+static bool print_file(struct ctl *ctl, const struct world_info *world, struct dump *dump)
 {
     fprintf(dump->out, "{\"version\":[%u,%u]", dump->file->version_major, dump->file->version_minor);
     for (const struct dump_section *section = sections; section < sections + COUNT_OF(sections); section++) {
@@ -60,7 +60,7 @@ static bool print_file(struct ctl *ctl, const struct world *world, struct dump *
 }
 
 /* `number` counts from 1, and is 0 where the world should have only one file. */
-static bool find_file(struct ctl *ctl, struct world *world, uint32_t number, const wc_file **found)
+static bool find_file(struct ctl *ctl, struct world_info *world, uint32_t number, const wc_file **found)
 {
     /* Files with a `box` are not opened until someone needs them. */
     json_t *opening = ctl_request(ctl, ctl_operand(ctl, 0), json_pack("{ss}", "command", "open"));
@@ -89,7 +89,7 @@ static bool find_file(struct ctl *ctl, struct world *world, uint32_t number, con
 
 static bool read_one_version(struct ctl *ctl, uint32_t number, struct dump *dump)
 {
-    struct world world = {0};
+    struct world_info world = {0};
     struct world_changes changes = {.world = ctl_operand(ctl, 0), .only_file = number ? number : 1};
     bool ok = changes_ask(ctl, &changes, 0);
     while (ok && changes.was_replaced) {

@@ -75,7 +75,7 @@ struct export_job {
     const char *folder; /* of `path`, where there must be room anyway, for temporary files */
     struct box box;     /* that was asked for */
     struct box hull;    /* around that and every cell that has been read */
-    struct world world;
+    struct world_info world;
     struct export_spool spool;
     struct octree tiles; /* equal chunks are stored once */
 };

@@ -62,7 +62,7 @@ static bool run_raycast(struct ctl *ctl)
     wc_view_options options;
     wc_view_defaults(&options, sizeof options);
     options.wants = WC_WANT_COLLISION;
-    struct world world = {0};
+    struct world_info world = {0};
     wc_view *view;
     bool ok = ctl_connect(ctl) && world_find(ctl, ctl_operand(ctl, 0), &world) &&
               view_open(ctl, world.name, &options, &view) &&

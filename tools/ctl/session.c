@@ -111,7 +111,7 @@ static const wc_catalog *catalog_with(struct ctl *ctl, const char *name, uint32_
     return NULL;
 }
 
-bool world_find(struct ctl *ctl, const char *name, struct world *world)
+bool world_find(struct ctl *ctl, const char *name, struct world_info *world)
 {
     uint32_t index;
     const wc_catalog *catalog = catalog_with(ctl, name, &index);
@@ -136,7 +136,7 @@ bool world_pause(struct ctl *ctl, const wc_world *entry)
     return ctl_pause(ctl, waiting_for);
 }
 
-void world_free(struct world *world)
+void world_free(struct world_info *world)
 {
     VECTOR_FREE(&world->files);
 }

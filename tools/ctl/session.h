@@ -22,7 +22,7 @@ bool ctl_pause(struct ctl *ctl, const char *waiting_for);
 json_t *ctl_request(struct ctl *ctl, const char *world, json_t *request);
 
 /* What the catalog says of one world. */
-struct world {
+struct world_info {
     const char *name;
     wc_world entry;
     VECTOR(wc_file) files;
@@ -30,10 +30,10 @@ struct world {
 
 /* Fails if there is none of that name. It does not wait: a world serves its other places while a file is opening or
  * has failed. `world` starts as zeroes, and may be used again. */
-bool world_find(struct ctl *ctl, const char *name, struct world *world);
+bool world_find(struct ctl *ctl, const char *name, struct world_info *world);
 /* ctl_pause() for a world that is opening. */
 bool world_pause(struct ctl *ctl, const wc_world *entry);
-void world_free(struct world *world);
+void world_free(struct world_info *world);
 
 /* A place and what is around it, from --at and --radius or from --spawn. */
 struct place {
