@@ -4,6 +4,7 @@ noinst_LIBRARIES += libimport.a
 libimport_a_CPPFLAGS = $(AM_CPPFLAGS) $(ASSIMP_CFLAGS)
 libimport_a_SOURCES = \
 	%D%/model.h %D%/read.c %D%/space.h \
+	%D%/parallel.c %D%/parallel.h \
 	%D%/builder.c %D%/builder.h %D%/source.h \
 	%D%/crash_guard.c %D%/crash_guard.h %D%/files.c %D%/files.h %D%/words.c %D%/words.h \
 	%D%/phong.h %D%/polygons.c %D%/polygons.h %D%/triangulate.c %D%/triangulate.h \
