@@ -34,42 +34,43 @@ struct needed {
     bool shown;
 };
 
+/* A pass touches the first 64 bytes of every block that a view claims, so what it needs lies there or just after. */
 struct block {
+    struct block_table *table;
+    struct block_key key;
+    uint64_t seen_pass;  /* the last in which it was looked up */
+    uint64_t stamp;      /* for whoever is walking blocks now */
+    uint32_t wants;      /* by the latest grant, and by wanted blocks in the arena that need it */
+    uint32_t references; /* by frames, and by blocks in the arena that need it */
+    uint32_t edition;    /* rises as the contents grow */
+    uint8_t presence, error;
+    bool is_detail;
+    bool planned; /* `bytes` and `needs` are known, and stay so when it is evicted */
+
     /* The ledger's. */
     uint64_t ledger_stamp, charged_bytes;
     uint32_t charges;
     bool charged_as_detail;
 
-    uint32_t wants; /* by the latest grant, and by wanted blocks in the arena that need it */
-    uint8_t presence, error;
-    bool planned; /* `bytes` and `needs` are known, and stay so when it is evicted */
+    uint8_t idle_ticks;
     uint64_t bytes;
     VECTOR(struct needed) needs;
-
-    bool is_detail;
-    uint8_t idle_ticks;
-    uint32_t references; /* by frames, and by blocks in the arena that need it */
-    uint32_t parents;    /* blocks that list it in `needs` */
-    uint64_t seen_pass;  /* the last in which it was looked up */
-    uint64_t stamp;      /* for whoever is walking blocks now */
-    struct list link;    /* in `wanted` or `unwanted`, from when it has memory */
-    uint64_t ticket;     /* taken when it joined `unwanted` */
-    struct arena_run run;
     struct contents contents; /* with those of the needs that it shows */
-    uint32_t edition;         /* rises as the contents grow */
+    struct arena_run run;
+    struct list link; /* in `wanted` or `unwanted`, from when it has memory */
+    uint64_t ticket;  /* taken when it joined `unwanted` */
+    uint32_t parents; /* blocks that list it in `needs` */
 
     /* The scheduler's. */
-    uint64_t requested_pass;
-    const void *requester;    /* who gave it its priority */
     uint32_t priority, place; /* the second orders the queue among requesters */
     bool watched, is_urgent;
     bool is_on_worker;      /* so it cannot be evicted */
     struct backoff backoff; /* counts the transient errors since it was last built */
+    uint64_t requested_pass;
+    const void *requester; /* who gave it its priority */
     uint64_t retry_at_ns;
     struct work *work;
 
-    struct block_table *table;
-    struct block_key key;
     struct block *same_hash;
     char *why; /* of its error, or of the last one while it is being retried */
 };

@@ -145,8 +145,6 @@ enum gathering {
 struct source;
 
 struct source_ops {
-    /* Brings `box` up to date, in a source that follows edits only when it is looked at. May be NULL. */
-    void (*catch_up)(struct source *source);
     /* Offers a layer's cells, children aside, in the same order each time until it is touched. In LAYER_COLLISION,
      * space that no box covers counts as empty. */
     void (*walk)(struct source *source, enum layer layer, struct visitor *visitor);
@@ -190,9 +188,7 @@ struct source {
 /* A place in a world's list of sources, which frames name by its index. */
 struct member {
     struct source *source; /* NULL while it opens, and if it cannot */
-    union {
-        const char *error, *failure;
-    }; /* why there is no source; NULL while it opens */
+    const char *error;     /* why there is no source; NULL while it opens */
     /* Where the cells lie that it does not offer yet: all of them without a source, and the rest of a partial one's.
      * Only views that reach this box have a hole, and only in it is collision not resident. An empty box means that
      * nothing is missing. Without `has_box` they may lie anywhere. */

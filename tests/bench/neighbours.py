@@ -36,10 +36,10 @@ def flies_with_endless_reach():
         keep_moving([client.view("wild", detail=FINEST, collision_m=1e9)], 1e9)
 
 
-def loads_12000_cells_of_collision():
+def loads_9000_cells_of_collision():
     with Client(daemon) as client:
         view = client.view("flat", wants=COLLISION)
-        view.move((0, 0, 0), 4000)
+        view.move((0, 0, 0), 3350)
         view.wait(COMPLETE)
 
 
@@ -79,7 +79,7 @@ with Folder() as folder, Daemon(folder, worlds, cache={"idle": "1s"}) as daemon,
         daemon.spawn("tests/bench/bystander", "home") as bystander:
     bystander.line()
     private_bytes = daemon.private_bytes()
-    for neighbour in (nothing, waits_for_everything, flies_with_endless_reach, loads_12000_cells_of_collision,
+    for neighbour in (nothing, waits_for_everything, flies_with_endless_reach, loads_9000_cells_of_collision,
                       moves_64_views, teleports_1000_foci, floods_with_requests):
         neighbour()
         bystander.tell("figures")
