@@ -65,7 +65,8 @@ static double texels_per_area(const struct atlas_request *request, const float *
     return most;
 }
 
-static bool look_alike(const struct atlas_request *request, const struct atlas_texel *first, const struct atlas_texel *second)
+static bool look_alike(const struct atlas_request *request, const struct atlas_texel *first,
+                       const struct atlas_texel *second)
 {
     for (const struct atlas_layer *layer = request->layers; layer < request->layers + request->layer_count; layer++) {
         double a[2], b[2];
@@ -98,7 +99,8 @@ static void draw_triangle(struct atlas_drawing *drawing, uint32_t triangle, doub
 {
     const double *a = points[0], *b = points[1], *c = points[2];
     double area = (b[0] - a[0]) * (c[1] - a[1]) - (c[0] - a[0]) * (b[1] - a[1]);
-    int64_t top = (int64_t)ceil(lesser(a[1], lesser(b[1], c[1])) - 0.5), bottom = (int64_t)ceil(greater(a[1], greater(b[1], c[1])) - 0.5);
+    int64_t top = (int64_t)ceil(lesser(a[1], lesser(b[1], c[1])) - 0.5),
+            bottom = (int64_t)ceil(greater(a[1], greater(b[1], c[1])) - 0.5);
     for (int64_t row = top; row < bottom && fabs(area) > 1e-9; row++) {
         double y = (double)row + 0.5, left = INFINITY, right = -INFINITY;
         for (int k = 0; k < 3; k++) {
@@ -109,9 +111,12 @@ static void draw_triangle(struct atlas_drawing *drawing, uint32_t triangle, doub
             left = lesser(left, x);
             right = greater(right, x);
         }
-        for (int64_t column = left < right ? (int64_t)ceil(left - 0.5) : INT64_MAX; (double)column + 0.5 < right; column++) {
+        for (int64_t column = left < right ? (int64_t)ceil(left - 0.5) : INT64_MAX; (double)column + 0.5 < right;
+             column++) {
             double dx = (double)column + 0.5 - a[0], dy = y - a[1];
-            struct atlas_texel drawn = {triangle + 1, {(float)((dx * (c[1] - a[1]) - dy * (c[0] - a[0])) / area), (float)((dy * (b[0] - a[0]) - dx * (b[1] - a[1])) / area)}};
+            struct atlas_texel drawn = {triangle + 1,
+                                        {(float)((dx * (c[1] - a[1]) - dy * (c[0] - a[0])) / area),
+                                         (float)((dy * (b[0] - a[0]) - dx * (b[1] - a[1])) / area)}};
             struct atlas_texel *texel = texel_at(drawing->atlas, column, row);
             drawing->covered++;
             if (!texel->triangle)
@@ -132,7 +137,8 @@ static void fill_gaps(struct texture_atlas *atlas)
             queue[count++] = (uint32_t)i;
     for (size_t next = 0; next < count && count < total; next++) {
         size_t at = queue[next], x = at % width;
-        const size_t neighbours[] = {x ? at - 1 : at, x + 1 < width ? at + 1 : at, at >= width ? at - width : at, at + width < total ? at + width : at};
+        const size_t neighbours[] = {x ? at - 1 : at, x + 1 < width ? at + 1 : at, at >= width ? at - width : at,
+                                     at + width < total ? at + width : at};
         for (size_t k = 0; k < COUNT_OF(neighbours); k++) {
             if (!atlas->texels[neighbours[k]].triangle) {
                 atlas->texels[neighbours[k]] = atlas->texels[at];
@@ -143,7 +149,8 @@ static void fill_gaps(struct texture_atlas *atlas)
     free(queue);
 }
 
-static void find_points(const struct texture_atlas *atlas, const uint32_t *corners, const float *uvs, double points[3][2])
+static void find_points(const struct texture_atlas *atlas, const uint32_t *corners, const float *uvs,
+                        double points[3][2])
 {
     for (int k = 0; k < 6; k++)
         points[k / 2][k % 2] = (double)uvs[2 * (size_t)corners[k / 2] + k % 2] * atlas->size[k % 2];
@@ -155,10 +162,12 @@ static bool draw(struct texture_atlas *atlas, const struct atlas_request *reques
     double texels = (double)atlas->size[0] * atlas->size[1], work = texels * (1 + mesh_area(mesh, uvs)), points[3][2];
     for (size_t i = 0; i < mesh->index_count; i += 3) {
         find_points(atlas, mesh->indices + i, uvs, points);
-        work += fabs(points[0][1] - points[1][1]) + fabs(points[1][1] - points[2][1]) + fabs(points[0][0] - points[1][0]) + fabs(points[1][0] - points[2][0]);
+        work += fabs(points[0][1] - points[1][1]) + fabs(points[1][1] - points[2][1]) +
+                fabs(points[0][0] - points[1][0]) + fabs(points[1][0] - points[2][0]);
         work += fabs(points[0][0]) + fabs(points[0][1]) < 1e12 ? 0 : INFINITY;
     }
-    if (work > 16 * texels + 16 * (double)mesh->index_count || !image_set_spend(request->layers->texture->image->set, (uint64_t)work, request->is_essential))
+    if (work > 16 * texels + 16 * (double)mesh->index_count ||
+        !image_set_spend(request->layers->texture->image->set, (uint64_t)work, request->is_essential))
         return false;
     atlas->texels = memory_new(atlas->size[0], atlas->size[1] * sizeof *atlas->texels);
     struct atlas_drawing drawing = {atlas, request, 0, 0};
@@ -173,7 +182,8 @@ static bool draw(struct texture_atlas *atlas, const struct atlas_request *reques
     /* A triangle that slips between the texels' centres still gets the one under its middle. */
     for (size_t i = 0; i < mesh->index_count; i += 3) {
         find_points(atlas, mesh->indices + i, uvs, points);
-        struct atlas_texel *texel = texel_at(atlas, (int64_t)floor((points[0][0] + points[1][0] + points[2][0]) / 3), (int64_t)floor((points[0][1] + points[1][1] + points[2][1]) / 3));
+        struct atlas_texel *texel = texel_at(atlas, (int64_t)floor((points[0][0] + points[1][0] + points[2][0]) / 3),
+                                             (int64_t)floor((points[0][1] + points[1][1] + points[2][1]) / 3));
         if (!texel->triangle)
             *texel = (struct atlas_texel){(uint32_t)(i / 3) + 1, {1 / 3.0f, 1 / 3.0f}};
     }
@@ -206,8 +216,10 @@ static uint32_t *find_islands(const struct atlas_request *request)
     struct meshopt_Stream streams[1 + TEXTURE_ROLES] = {{mesh->positions, sizeof(double[3]), sizeof(double[3])}};
     for (size_t i = 0; i < request->layer_count; i++)
         streams[1 + i] = (struct meshopt_Stream){request->layers[i].uvs, sizeof(float[2]), sizeof(float[2])};
-    uint32_t *welded = memory_new(mesh->index_count, sizeof *welded), *parents = memory_new(mesh->vertex_count, sizeof *parents);
-    meshopt_generateShadowIndexBufferMulti(welded, mesh->indices, mesh->index_count, mesh->vertex_count, streams, 1 + request->layer_count);
+    uint32_t *welded = memory_new(mesh->index_count, sizeof *welded),
+             *parents = memory_new(mesh->vertex_count, sizeof *parents);
+    meshopt_generateShadowIndexBufferMulti(welded, mesh->indices, mesh->index_count, mesh->vertex_count, streams,
+                                           1 + request->layer_count);
     for (uint32_t i = 0; i < mesh->vertex_count; i++)
         parents[i] = i;
     for (size_t i = 0; i < mesh->index_count; i++) {
@@ -225,7 +237,8 @@ struct island_box {
 };
 
 /* Sets the atlas's size, and each box's place in it. */
-static bool pack_islands(struct texture_atlas *atlas, const struct island_box *boxes, size_t count, uint64_t most_texels, stbrp_rect *places)
+static bool pack_islands(struct texture_atlas *atlas, const struct island_box *boxes, size_t count,
+                         uint64_t most_texels, stbrp_rect *places)
 {
     double area = 0, widest = 0;
     for (size_t i = 0; i < count; i++) {
@@ -252,7 +265,8 @@ static bool pack_islands(struct texture_atlas *atlas, const struct island_box *b
     return fits && (uint64_t)atlas->size[0] * atlas->size[1] <= most_texels;
 }
 
-bool atlas_of_islands(struct texture_atlas *atlas, const struct atlas_request *request, const struct atlas_layer *base, float *uvs)
+bool atlas_of_islands(struct texture_atlas *atlas, const struct atlas_request *request, const struct atlas_layer *base,
+                      float *uvs)
 {
     const struct source_mesh *mesh = request->mesh;
     const struct encoded_picture *picture = &base->texture->image->picture;
@@ -277,12 +291,15 @@ bool atlas_of_islands(struct texture_atlas *atlas, const struct atlas_request *r
         }
     }
     stbrp_rect *places = memory_new(boxes.count, sizeof *places);
-    bool fits = pack_islands(atlas, boxes.items, boxes.count, request->most_texels, places) && atlas->size[0] && atlas->size[1];
+    bool fits =
+        pack_islands(atlas, boxes.items, boxes.count, request->most_texels, places) && atlas->size[0] && atlas->size[1];
     for (size_t i = 0; fits && i < mesh->index_count; i++) {
         size_t vertex = mesh->indices[i], island = islands[find_root(parents, mesh->indices[i])] - 1;
         const double corner[2] = {places[island].x, places[island].y};
         for (int k = 0; k < 2; k++)
-            uvs[2 * vertex + k] = (float)((base->uvs[2 * vertex + k] * scale[k] - boxes.items[island].min[k] + corner[k]) / atlas->size[k]);
+            uvs[2 * vertex + k] =
+                (float)((base->uvs[2 * vertex + k] * scale[k] - boxes.items[island].min[k] + corner[k]) /
+                        atlas->size[k]);
     }
     free(places);
     VECTOR_FREE(&boxes);

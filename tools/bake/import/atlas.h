@@ -1,5 +1,5 @@
-/* Draws a mesh's triangles on a picture, to find which point of the mesh each texel stands for. Textures that lie on the
- * mesh in different ways can then be resampled to lie in one. An atlas owns its memory. One thread. */
+/* Draws a mesh's triangles on a picture, to find which point of the mesh each texel stands for. Textures that lie on
+ * the mesh in different ways can then be resampled to lie in one. An atlas owns its memory. One thread. */
 #ifndef BAKE_IMPORT_ATLAS_H
 #define BAKE_IMPORT_ATLAS_H
 
@@ -26,7 +26,8 @@ struct atlas_texel {
 
 struct texture_atlas {
     uint32_t size[2];
-    struct atlas_texel *texels; /* rows, top first. One that no triangle covers is a copy of the nearest that one does */
+    struct atlas_texel
+        *texels; /* rows, top first. One that no triangle covers is a copy of the nearest that one does */
 };
 
 /* Both of these fail where triangles that differ would share texels, or where it would take too many. */
@@ -34,7 +35,8 @@ struct texture_atlas {
 /* With the mesh lying as `uvs` say, on a picture that repeats. */
 bool atlas_in_place(struct texture_atlas *atlas, const struct atlas_request *request, const float *uvs);
 /* With each of the mesh's islands shaped as in `base`, and moved to a place of its own. Writes each vertex's new uv. */
-bool atlas_of_islands(struct texture_atlas *atlas, const struct atlas_request *request, const struct atlas_layer *base, float *uvs);
+bool atlas_of_islands(struct texture_atlas *atlas, const struct atlas_request *request, const struct atlas_layer *base,
+                      float *uvs);
 void atlas_free(struct texture_atlas *atlas);
 
 /* Where a texel lies by some uvs of the mesh. */

@@ -79,7 +79,8 @@ static bool convert(struct encoded_picture *picture, const uint8_t *bytes, int l
     static const uint32_t formats[] = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB, PNG_FORMAT_RGBA};
     int width, height, channels;
     /* stb makes up the pixels that a file lacks. No run-length code packs them tighter than this. */
-    if (stbi_info_from_memory(bytes, length, &width, &height, NULL) && (width < 1 || llabs(height) * width > (long long)min_u64(MOST_PICTURE_TEXELS, 4096 * (uint64_t)length)))
+    if (stbi_info_from_memory(bytes, length, &width, &height, NULL) &&
+        (width < 1 || llabs(height) * width > (long long)min_u64(MOST_PICTURE_TEXELS, 4096 * (uint64_t)length)))
         return FAIL(error, "it claims to be %d by %d pixels", width, height);
     uint8_t *pixels = stbi_load_from_memory(bytes, length, &width, &height, &channels, 0);
     if (!pixels)
@@ -101,8 +102,10 @@ bool picture_from_file(struct encoded_picture *picture, const uint8_t *bytes, si
     if (!memcmp(bytes, "\xABKTX", 4))
         return FAIL(error, "it is KTX, which cannot be decoded here; convert it to PNG with `ktx extract`");
     if (!memcmp(bytes, "RIFF", 4) && WebPGetInfo(bytes, length, &width, &height))
-        *picture = (struct encoded_picture){.codec = WC_CODEC_WEBP, .width = (uint32_t)width, .height = (uint32_t)height};
-    else if ((is_png || is_jpeg) && stbi_info_from_memory(bytes, (int)length, &width, &height, NULL) && width > 0 && height > 0)
+        *picture =
+            (struct encoded_picture){.codec = WC_CODEC_WEBP, .width = (uint32_t)width, .height = (uint32_t)height};
+    else if ((is_png || is_jpeg) && stbi_info_from_memory(bytes, (int)length, &width, &height, NULL) && width > 0 &&
+             height > 0)
         *picture = (struct encoded_picture){
             .codec = is_png ? WC_CODEC_PNG : WC_CODEC_JPEG, .width = (uint32_t)width, .height = (uint32_t)height};
     else
@@ -122,7 +125,8 @@ static void append_bytes(void *context, void *bytes, int length)
     out->count += (size_t)length;
 }
 
-bool picture_from_rgba(struct encoded_picture *picture, uint8_t *pixels, uint32_t width, uint32_t height, bool may_be_lossy, struct error *error)
+bool picture_from_rgba(struct encoded_picture *picture, uint8_t *pixels, uint32_t width, uint32_t height,
+                       bool may_be_lossy, struct error *error)
 {
     size_t count = (size_t)width * height;
     for (size_t i = 0; i < count; i++)
@@ -148,8 +152,9 @@ uint8_t *picture_decode(const struct encoded_picture *picture)
     assert(picture_can_decode(picture));
     /* Both libraries allocate with malloc(). */
     int width = 0, height = 0;
-    uint8_t *pixels = picture->codec == WC_CODEC_WEBP ? WebPDecodeRGBA(picture->bytes, picture->length, &width, &height)
-                                                      : stbi_load_from_memory(picture->bytes, (int)picture->length, &width, &height, NULL, 4);
+    uint8_t *pixels = picture->codec == WC_CODEC_WEBP
+                          ? WebPDecodeRGBA(picture->bytes, picture->length, &width, &height)
+                          : stbi_load_from_memory(picture->bytes, (int)picture->length, &width, &height, NULL, 4);
     if ((uint32_t)width == picture->width && (uint32_t)height == picture->height)
         return pixels;
     free(pixels);

@@ -21,7 +21,8 @@ bool picture_from_pixels(struct encoded_picture *picture, const void *pixels, ui
 
 /* The same for red, green, blue and alpha. One that is wholly opaque loses its alpha, and is a JPEG if `may_be_lossy`.
  * It may change the pixels. */
-bool picture_from_rgba(struct encoded_picture *picture, uint8_t *pixels, uint32_t width, uint32_t height, bool may_be_lossy, struct error *error);
+bool picture_from_rgba(struct encoded_picture *picture, uint8_t *pixels, uint32_t width, uint32_t height,
+                       bool may_be_lossy, struct error *error);
 
 /* Whether picture_decode() takes its codec and its size. */
 bool picture_can_decode(const struct encoded_picture *picture);

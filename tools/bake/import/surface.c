@@ -220,7 +220,8 @@ uint32_t surface_write(const struct import_surface *surface, const char *name, c
     if (surface->attributes & 1 << WC_CHANNEL) {
         float *channel = mesh.attributes[WC_CHANNEL] = memory_new(mesh.vertex_count, sizeof(float[4]));
         VECTOR_EACH (vertex, &ordered.vertices)
-            channel = mempcpy(channel, (const float[]){0, 1 - vertex->occlusion, vertex->color[3], 1}, sizeof(float[4]));
+            channel =
+                mempcpy(channel, (const float[]){0, 1 - vertex->occlusion, vertex->color[3], 1}, sizeof(float[4]));
     }
     if (!(flags & DRFT_WRITE_PIECE))
         paint(&mesh, material, surface->attributes & 1 << WC_EMISSIVE_COLOR);

@@ -25,8 +25,8 @@ enum weld {
 struct import_surface {
     VECTOR(struct surface_vertex) vertices;
     VECTOR(uint32_t) indices;
-    /* Of 1 << WC_UVS, 1 << WC_TANGENTS, 1 << WC_CHANNEL for alpha and occlusion, and 1 << WC_EMISSIVE_COLOR where the vertices' colours
-     * tint the glow. */
+    /* Of 1 << WC_UVS, 1 << WC_TANGENTS, 1 << WC_CHANNEL for alpha and occlusion, and 1 << WC_EMISSIVE_COLOR where the
+     * vertices' colours tint the glow. */
     uint32_t attributes;
 };
 
