@@ -233,7 +233,9 @@ class Compression(Reading):
         for options in [], ["-c"], ["-cc"], ["-cc", "-noq"], ["-cc", "-mi"], ["-cf"]:
             with self.subTest(options):
                 subprocess.run(["gltfpack", "-i", source, "-o", packed, *options], check=True, capture_output=True)
-                found = self.imported(packed).finest()
+                world = self.imported(packed)
+                found = world.finest()
+                self.assertEqual(sum(len(mesh.copies) for mesh in world.meshes[:2]), 10, "one mesh, and its copies")
                 self.assertEqual((len(found), self.warnings), (120, ""))
                 self.assert_close(bounds(points_of(found)), (-1, 0, 0, 36, 1, 1), 0.005)
                 for (x, y, z), normal, _, _ in sum(found, ()):
@@ -303,6 +305,10 @@ class Limits(Reading):
         places = gltf.add("accessors", componentType=5126, count=1 << 18, type="VEC3")
         gltf.json["nodes"][0]["extensions"] = {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": places}}}
         self.assert_refused(gltf, "more than 4294967296 triangles")
+        gltf.json["nodes"][0]["scale"] = [1, 0, 1]
+        self.assert_refused(gltf, "scaled flat, .* more than 16777216 triangles")
+        gltf.json["nodes"][0]["scale"] = [0, 0, 0]
+        self.assert_refused(gltf, "no triangles")
 
     def test_any_value_in_any_place_is_imported_or_refused_in_one_line(self):
         gltf = alone(box(), TEXCOORD_0=[(0, 0)] * 8)

@@ -198,25 +198,41 @@ struct model_node *builder_add_node(struct model_builder *builder, struct model_
     return node;
 }
 
+/* Scaling to 0 is a common way to hide something. */
+static bool leaves_no_area(const struct transform *transform)
+{
+    return dvec3_length(dvec3_cross(transform->x, transform->y)) +
+               dvec3_length(dvec3_cross(transform->y, transform->z)) +
+               dvec3_length(dvec3_cross(transform->z, transform->x)) ==
+           0;
+}
+
 static bool place(struct model_builder *builder, struct model_node *node, struct model_part *part,
                   const struct transform *outer, const struct transform *local, struct error *error)
 {
     struct imported_model *model = builder->model;
     node->is_empty = false;
-    if (!part->geometry)
+    struct model_placement placement = {
+        .part = part, .transform = local ? transform_join(outer, local) : *outer, .node = node};
+    if (!part->geometry || leaves_no_area(&placement.transform))
         return true;
     if (model->placements.count >= MOST_PLACEMENTS)
         return FAIL(error, "it places meshes more than %" PRIu64 " times, which is the limit", MOST_PLACEMENTS);
-    model->placed_triangles += surface_triangles(&part->geometry->lods.finest.surface);
-    if (model->placed_triangles > MOST_PLACED_TRIANGLES)
+    size_t triangles = surface_triangles(&part->geometry->lods.finest.surface);
+    if ((model->placed_triangles += triangles) > MOST_PLACED_TRIANGLES)
         return FAIL(error, "with every instance counted it has more than %" PRIu64 " triangles, which is the limit",
                     MOST_PLACED_TRIANGLES);
+    bool is_flat_repeat =
+        part->placement_count && fabs(transform_determinant(&placement.transform)) < LEAST_COPY_DETERMINANT;
+    if (is_flat_repeat && (model->flat_triangles += triangles) > MOST_FLAT_TRIANGLES)
+        return FAIL(error,
+                    "its instances that are scaled flat, which cannot share their mesh, have more than %" PRIu64
+                    " triangles, which is the limit",
+                    MOST_FLAT_TRIANGLES);
     if (!*part->name && *node->name) {
         free(part->name);
         part->name = text_copy(node->name);
     }
-    struct model_placement placement = {
-        .part = part, .transform = local ? transform_join(outer, local) : *outer, .node = node};
     placement.transform.at = transform_point(&placement.transform, part->origin);
     part->placement_count++;
     part->geometry->placement_count++;

@@ -22,8 +22,9 @@ enum {
     LEAST_TURNED_SIDE = 128,
 };
 
-/* Glass that is only an opacity still has to show. */
-static const float clearest_glass = 0.85f;
+/* Glass that is only an opacity tints nothing, so it has to be more opaque the deeper its colour is. These are how much
+ * it lets through when it is white, and when its colour is pure. */
+static const float white_glass = 0.85f, stained_glass = 0.3f;
 
 struct map_recipe {
     const struct uv_layout *layout;
@@ -79,8 +80,12 @@ static void shade(const struct map_recipe *recipe, float samples[][4], float out
             convert_specular_gloss(material, samples, out);
         if (values->flags & WC_MATERIAL_BLEND || values->cutout > 0)
             out[3] = samples[TEXTURE_COLOR][3] * number_of(material, samples, TEXTURE_OPACITY);
-        if (material->textures[TEXTURE_TRANSMISSION].image)
-            out[3] *= 1 - clearest_glass * values->transmission * number_of(material, samples, TEXTURE_TRANSMISSION);
+        if (material->textures[TEXTURE_TRANSMISSION].image) {
+            float paleness =
+                fminf(out[0] * values->color[0], fminf(out[1] * values->color[1], out[2] * values->color[2]));
+            float clearness = stained_glass + (white_glass - stained_glass) * fminf(paleness, 1);
+            out[3] *= 1 - clearness * values->transmission * number_of(material, samples, TEXTURE_TRANSMISSION);
+        }
     } else if (recipe->kind == MAP_KIND_NORMAL) {
         const float *stored = samples[TEXTURE_NORMAL], scale = material->normal_scale;
         dvec3 normal = {(2 * stored[0] - 1) * scale, (2 * stored[1] - 1) * scale, 2 * stored[2] - 1};
@@ -194,7 +199,7 @@ static uint64_t hash_recipe(const struct map_recipe *recipe)
         material->textures[TEXTURE_TRANSMISSION].image ? values->transmission : 0};
     uint64_t hash =
         hash_bytes(hash_bytes(recipe->kind + 1, numbers, sizeof numbers), recipe->size, sizeof recipe->size);
-    if (material->is_specular_gloss) {
+    if (material->is_specular_gloss || material->textures[TEXTURE_TRANSMISSION].image) {
         hash = hash_bytes(hash_bytes(hash, values->color, sizeof values->color), material->specular_color,
                           sizeof material->specular_color);
         hash = hash_bytes(hash, &material->glossiness, sizeof material->glossiness);

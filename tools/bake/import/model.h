@@ -46,6 +46,9 @@ struct model_node {
     bool is_empty; /* it has no mesh, light or camera of its own, and is not a skin's joint */
 };
 
+/* A flatter placement has to be stored as vertices. It is ten times the least that the format allows a copy. */
+#define LEAST_COPY_DETERMINANT 1e-11
+
 /* How the finest level holds a placement. */
 enum storage {
     STORED_AS_VERTICES,
@@ -77,7 +80,7 @@ struct imported_model {
 
     /* So that what is equal is kept once, across files too. Each is keyed by a hash of the content. */
     struct map geometries_by_hash, materials_by_hash, image_ids_by_hash;
-    uint64_t placed_triangles;
+    uint64_t placed_triangles, flat_triangles; /* for builder.h's limits */
 };
 
 /* Adds a file's scene to the model. Its images and its unit go straight to the writer. The error does not name `path`.

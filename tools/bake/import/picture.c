@@ -12,6 +12,8 @@
 
 enum {
     JPEG_QUALITY = 95,
+    /* A blank PNG of one bit a pixel comes nearest. stb would make up the pixels that a file only claims. */
+    MOST_TEXELS_PER_BYTE = 8 * 1032,
     DDS_HEAD_BYTES = 128,
     DDS_LONG_HEAD_BYTES = 148,
     BC_HEAD_BYTES = 16,
@@ -78,9 +80,9 @@ static bool convert(struct encoded_picture *picture, const uint8_t *bytes, int l
 {
     static const uint32_t formats[] = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB, PNG_FORMAT_RGBA};
     int width, height, channels;
-    /* stb makes up the pixels that a file lacks. No run-length code packs them tighter than this. */
     if (stbi_info_from_memory(bytes, length, &width, &height, NULL) &&
-        (width < 1 || llabs(height) * width > (long long)min_u64(MOST_PICTURE_TEXELS, 4096 * (uint64_t)length)))
+        (width < 1 ||
+         llabs(height) * width > (long long)min_u64(MOST_PICTURE_TEXELS, MOST_TEXELS_PER_BYTE * (uint64_t)length)))
         return FAIL(error, "it claims to be %d by %d pixels", width, height);
     uint8_t *pixels = stbi_load_from_memory(bytes, length, &width, &height, &channels, 0);
     if (!pixels)
@@ -144,12 +146,25 @@ bool picture_from_rgba(struct encoded_picture *picture, uint8_t *pixels, uint32_
 
 bool picture_can_decode(const struct encoded_picture *picture)
 {
-    return picture->codec != WC_CODEC_BC && (uint64_t)picture->width * picture->height <= MOST_PICTURE_TEXELS;
+    uint64_t texels = (uint64_t)picture->width * picture->height;
+    return picture->codec != WC_CODEC_BC && texels <= MOST_PICTURE_TEXELS &&
+           (picture->codec == WC_CODEC_WEBP || texels <= MOST_TEXELS_PER_BYTE * picture->length);
+}
+
+/* stb allocates whatever a chunk claims. */
+static bool has_whole_chunks(const struct encoded_picture *png)
+{
+    size_t at = 8;
+    while (at + 12 <= png->length && memcmp(png->bytes + at + 4, "IEND", 4) != 0)
+        at += 12 + (size_t)png_get_uint_32(png->bytes + at);
+    return at + 12 <= png->length;
 }
 
 uint8_t *picture_decode(const struct encoded_picture *picture)
 {
     assert(picture_can_decode(picture));
+    if (picture->codec == WC_CODEC_PNG && !has_whole_chunks(picture))
+        return NULL;
     /* Both libraries allocate with malloc(). */
     int width = 0, height = 0;
     uint8_t *pixels = picture->codec == WC_CODEC_WEBP

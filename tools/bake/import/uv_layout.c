@@ -8,10 +8,8 @@
 enum {
     LONGEST_SIDE = 1 << 14,
     LONGEST_PERIOD = 8,
-    /* Any picture may grow to this many texels, and a larger one to a few times its own. */
-    ROOM_TEXELS = 1 << 24,
-    /* Occlusion alone is not worth as much. */
-    OCCLUSION_ROOM_TEXELS = 1 << 20,
+    SMALL_TEXELS = 1 << 20,
+    LARGE_TEXELS = 1 << 24,
 };
 
 /* Quantised uvs miss an image's edge by about this much. */
@@ -123,12 +121,13 @@ void uv_layout_size(const struct uv_layout *layout, enum texture_role role, doub
         size[axis] = ceil(hypot(affine[0][axis] * picture->width, affine[1][axis] * picture->height) - 1e-3);
 }
 
+/* How many texels a picture may grow to. Occlusion alone is not worth many, as the vertices can hold it. */
 static uint64_t room_for(const struct layout_search *search, enum texture_role role)
 {
     const struct encoded_picture *picture = &search->layout->material->textures[role].image->picture;
     uint64_t own = (uint64_t)picture->width * picture->height;
-    return min_u64(MOST_PICTURE_TEXELS,
-                   search->is_essential ? max_u64(ROOM_TEXELS, 4 * own) : max_u64(OCCLUSION_ROOM_TEXELS, 2 * own));
+    uint64_t room = search->is_essential ? max_u64(min_u64(LARGE_TEXELS, 256 * own), 4 * own) : 2 * own;
+    return min_u64(MOST_PICTURE_TEXELS, max_u64(SMALL_TEXELS, room));
 }
 
 /* Whether each texture that goes into a map with one that has to be remade can be decoded. */
@@ -306,7 +305,7 @@ static bool try_atlas(struct layout_search *search, enum texture_role base, bool
         if (is_remade) {
             layers[request.layer_count++] =
                 (struct atlas_layer){&layout->material->textures[role], layout->roles[role].uvs};
-            request.most_texels = min_u64(ROOM_TEXELS, max_u64(request.most_texels, room_for(search, role)));
+            request.most_texels = min_u64(LARGE_TEXELS, max_u64(request.most_texels, room_for(search, role)));
         }
     }
     if (!can_remake(layout))

@@ -273,8 +273,23 @@ static bool uses_uv_set(const struct source_material *material, unsigned set)
     return set == 0;
 }
 
-static struct model_part *add_part(struct gltf_primitive *primitive, const char *name,
-                                   const struct source_material *material, const struct gltf_skin *skin)
+/* Quantised positions run to many thousands, and their nodes scale them down so far that the format would take a copy's
+ * matrix for a flat one. Returns what they are divided by to undo that: a power of two, which rounds nothing. */
+static double shrink_quantised(struct gltf_primitive *primitive, double *positions)
+{
+    struct gltf_accessor type;
+    size_t index = gltf_size(primitive->document, primitive->attributes, "POSITION", GLTF_ABSENT);
+    if (!gltf_accessor_type(primitive->document, index, 3, 3, &type) || type.is_normalised ||
+        type.component == GLTF_F32)
+        return 1;
+    double scale = gltf_component_bytes(type.component) == 1 ? 1 << 7 : 1 << 14;
+    for (size_t i = 0; i < 3 * primitive->used.count; i++)
+        positions[i] /= scale;
+    return scale;
+}
+
+static struct gltf_part add_part(struct gltf_primitive *primitive, const char *name,
+                                 const struct source_material *material, const struct gltf_skin *skin)
 {
     struct gltf_document *document = primitive->document;
     size_t count = primitive->used.count;
@@ -284,6 +299,9 @@ static struct model_part *add_part(struct gltf_primitive *primitive, const char 
         normals && material->textures[TEXTURE_NORMAL].image ? read_attribute(primitive, "TANGENT", 4, 4) : NULL;
     if (skin && !document->has_error)
         apply_skin(primitive, skin, positions, normals, tangents);
+    double scale = skin ? 1 : shrink_quantised(primitive, positions);
+    /* The builder reads a material's text again for each part. */
+    gltf_spend(document, (strlen(material->name) + (material->extras ? strlen(material->extras) : 0)) / 256);
     /* Flat normals triple the vertices, and an unlit mesh, as scans are, would not show them. */
     struct source_mesh mesh = {.name = name,
                                .material = material,
@@ -309,12 +327,12 @@ static struct model_part *add_part(struct gltf_primitive *primitive, const char 
     free((void *)mesh.tangents);
     free((void *)mesh.colors);
     free(positions);
-    return part;
+    return (struct gltf_part){part, scale};
 }
 
-/* NULL for one that has no triangles, and on an error. */
-static struct model_part *read_primitive(struct gltf_document *document, const json_t *item, const char *name,
-                                         const json_t *weights, const struct gltf_skin *skin)
+/* Its part is NULL where it has no triangles, and on an error. */
+static struct gltf_part read_primitive(struct gltf_document *document, const json_t *item, const char *name,
+                                       const json_t *weights, const struct gltf_skin *skin)
 {
     struct bake_progress *progress = document->builder->progress;
     struct gltf_primitive primitive = {
@@ -334,11 +352,11 @@ static struct model_part *read_primitive(struct gltf_document *document, const j
         decode_draco(&primitive, draco);
     else
         read_triangles(&primitive, item, mode);
-    struct model_part *part = NULL;
+    struct gltf_part part = {0};
     if (!document->has_error && primitive.indices.count && find_used(&primitive)) {
         const struct source_material *material =
             gltf_material(document, gltf_size(document, item, "material", GLTF_ABSENT));
-        part = material ? add_part(&primitive, name, material, skin) : NULL;
+        part = material ? add_part(&primitive, name, material, skin) : part;
     }
     draco_free(primitive.draco);
     VECTOR_FREE(&primitive.indices);
@@ -371,14 +389,14 @@ const struct gltf_mesh *gltf_mesh(struct gltf_document *document, size_t index, 
     const char *own_name = gltf_text(document, item, "name", "");
     size_t count = json_array_size(primitives);
     weights = weights ? weights : gltf_array(document, item, "weights");
-    mesh = gltf_keep(document, memory_new(1, sizeof *mesh + count * sizeof(struct model_part *)));
+    mesh = gltf_keep(document, memory_new(1, sizeof *mesh + count * sizeof *mesh->parts));
     for (size_t i = 0; i < count && gltf_spend(document, ELEMENTS_PER_PRIMITIVE + strlen(own_name) / 16); i++) {
         bool is_numbered = count > 1 && *own_name;
         char *name = is_numbered ? text_format("%s-%zu", own_name, i) : text_copy(own_name);
-        struct model_part *part = read_primitive(document, json_array_get(primitives, i), name, weights, skin);
+        struct gltf_part part = read_primitive(document, json_array_get(primitives, i), name, weights, skin);
         free(name);
-        if (part) {
-            part->is_numbered = is_numbered;
+        if (part.part) {
+            part.part->is_numbered = is_numbered;
             mesh->parts[mesh->part_count++] = part;
         }
     }

@@ -11,9 +11,14 @@ struct gltf_skin {
     uint64_t hash;                  /* of those */
 };
 
+struct gltf_part {
+    struct model_part *part;
+    double scale; /* takes it to the mesh's space */
+};
+
 struct gltf_mesh {
     size_t part_count;
-    struct model_part *parts[];
+    struct gltf_part parts[];
 };
 
 /* The parts of a mesh, morphed by `weights` or else by its own, and then skinned. Both may be NULL. A mesh is read once

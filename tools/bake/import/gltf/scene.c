@@ -173,6 +173,16 @@ static struct gltf_instances read_instances(struct gltf_document *document, cons
     return instances;
 }
 
+static struct transform instance_transform(const struct gltf_instances *instances, size_t index, double scale)
+{
+    double trs[3][4] = {{0, 0, 0}, {0, 0, 0, 1}, {1, 1, 1}};
+    for (size_t k = 0; k < 3; k++)
+        if (instances->trs[k])
+            gltf_accessor_get(instances->trs[k], index, trs[k]);
+    dvec3_store(dvec3_scale(dvec3_of(trs[2]), scale), trs[2]);
+    return from_trs(trs[0], trs[1], trs[2]);
+}
+
 static void place_mesh(struct gltf_scene *scene, const json_t *item, size_t mesh_index, struct model_node *added)
 {
     struct gltf_document *document = scene->document;
@@ -188,17 +198,17 @@ static void place_mesh(struct gltf_scene *scene, const json_t *item, size_t mesh
     if (instances.count > (MOST_PLACEMENTS - builder->model->placements.count) / mesh->part_count)
         gltf_fail(document, "it places meshes more than %zu times, which is the limit", (size_t)MOST_PLACEMENTS);
     /* A placement takes as much memory as a few vertices. */
-    else if (gltf_spend(document, 4 * instances.count * mesh->part_count))
-        for (size_t i = 0; i < instances.count && !document->has_error; i++) {
-            double trs[3][4] = {{0, 0, 0}, {0, 0, 0, 1}, {1, 1, 1}};
-            for (size_t k = 0; k < 3; k++)
-                if (instances.trs[k])
-                    gltf_accessor_get(instances.trs[k], i, trs[k]);
-            struct transform local = from_trs(trs[0], trs[1], trs[2]);
-            for (size_t k = 0; k < mesh->part_count && !document->has_error; k++)
-                document->has_error = !(skin ? builder_place_in_file : builder_place)(builder, added, mesh->parts[k],
-                                                                                      &local, document->error);
+    if (!document->has_error)
+        gltf_spend(document, 4 * instances.count * mesh->part_count);
+    for (size_t i = 0; i < instances.count; i++) {
+        for (const struct gltf_part *part = mesh->parts; part < mesh->parts + mesh->part_count; part++) {
+            if (document->has_error)
+                return;
+            struct transform local = instance_transform(&instances, i, part->scale);
+            document->has_error =
+                !(skin ? builder_place_in_file : builder_place)(builder, added, part->part, &local, document->error);
         }
+    }
 }
 
 static float read_amount(struct gltf_document *document, const json_t *object, const char *key, double fallback)
