@@ -14,7 +14,8 @@
 enum {
     SERVE_EFFORT_PER_ENTRY = 40,
     /* While its blocks arrive, a view in the backlog rests this many times as long as its last frame took. */
-    RESTS_PER_SERVE = 10,
+    RESTS_PER_SERVE = 20,
+    RESTS_PER_WITHHELD_SERVE = 4,
 };
 
 uint64_t *view_turn_effort(const struct view *view)
@@ -39,7 +40,7 @@ void view_serve_or_defer(struct view *view)
 {
     struct stream *stream = view->world->stream;
     uint64_t *spent = view_turn_effort(view);
-    if (!selection_is_large(&view->selection) && *spent < 2 * (uint64_t)TURN_EFFORT) {
+    if ((!selection_is_large(&view->selection) && *spent < 2 * (uint64_t)TURN_EFFORT) || view_is_overdue(view)) {
         *spent += SERVE_EFFORT_PER_ENTRY * view->selection.entries.count;
         view_serve(view);
     } else if (view->has_moved || stream->now_ns >= view->next_serve_ns) {
@@ -58,7 +59,8 @@ static void serve_from_backlog(struct view *view)
     if (view_is_current(view))
         view_serve(view);
     uint64_t ended_ns = clock_now_ns();
-    view->next_serve_ns = ended_ns + min_u64(RESTS_PER_SERVE * (ended_ns - stream->now_ns), LONGEST_SERVE_REST_NS);
+    unsigned rests = view->is_withheld ? RESTS_PER_WITHHELD_SERVE : RESTS_PER_SERVE;
+    view->next_serve_ns = ended_ns + min_u64(rests * (ended_ns - stream->now_ns), LONGEST_SERVE_REST_NS);
     if (view->is_stale && !(view->report.progress.state & WC_STATE_ANSWERED))
         stream_pass_within(stream, max_u64(stream->poll_ns, view->next_serve_ns - stream->now_ns));
 }

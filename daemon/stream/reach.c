@@ -12,10 +12,11 @@ static double smaller(double a, double b)
 
 static struct focus_path path_of(const wc_focus *focus, const struct reach_options *options)
 {
-    struct focus_path path = {.reach_m = smaller(focus->reach_m, options->most_m) * options->scale};
+    struct focus_path path = {.reach_m =
+                                  smaller(smaller(focus->reach_m, options->most_m), options->cut_m) * options->scale};
     const double *velocity = focus->velocity;
     double speed = sqrt(velocity[0] * velocity[0] + velocity[1] * velocity[1] + velocity[2] * velocity[2]);
-    double longest_m = (4 * path.reach_m + 1000) * options->scale;
+    double longest_m = smaller(4 * path.reach_m + 1000, options->cut_m);
     double seconds = speed * options->lookahead_s > longest_m ? longest_m / speed : options->lookahead_s;
     for (int k = 0; k < 3; k++) {
         path.position[k] = focus->position[k];

@@ -36,6 +36,7 @@ struct reach {
 struct reach_options {
     double scale; /* of every reach */
     double most_m;
+    double cut_m; /* limits every reach and also the look-ahead; or INFINITY */
     double lookahead_s;
     bool has_margin;
     double extra_margin_m; /* with `has_margin` */

@@ -2,7 +2,7 @@
  *
  * 1. Walk. Each source offers its cells, layer by layer, and the walk enters only the boxes that lie within reach of a
  *    focus or of the path that its velocity predicts. Collision that is passed over is noted as unknown, so that a
- * query there says "not resident" and does not miss.
+ *    query there says "not resident" and does not miss.
  * 2. Claim. A cell claims its coarsest LOD, which is essential, and then one step for each finer LOD down to the first
  *    whose error is within the view's tolerance on screen. Where even its finest is too coarse, it claims its children,
  *    as one group, and they are treated in the same way. Steps, and not just the target, let granting stop anywhere.
@@ -10,9 +10,9 @@
  *    needed, and orders fetching and building.
  *
  * A view may ask for the whole of an endless world. An attempt is given up once it has too many cells, or once they are
- * sure to need twice the budget; the next has a shorter range for detail or a shorter reach, whichever was to blame.
- * That can take far longer than a turn of the loop should, so a selector pauses after a cell, and later finds its place
- * again by walking only toward that cell's box. */
+ * sure not to fit. The next has a shorter range for detail or a shorter reach, whichever was to blame. That can take
+ * far longer than a turn of the loop should, so a selector pauses after a cell, and later finds its place again by
+ * walking only toward that cell's box. */
 #include "stream/selection.h"
 
 #include "base/hash.h"
@@ -108,9 +108,10 @@ static bool has_too_many_cells(const struct selector *selector)
 
 static bool overflows(const struct selector *selector)
 {
+    /* Detail counts half, so that what is left of it after a cut can still fill the budget. */
     const uint64_t *least_bytes = selector->attempt.least_bytes;
     return has_too_many_cells(selector) || (selection_is_large(selector->selection) &&
-                                            least_bytes[0] + least_bytes[1] > 2 * selector->input.budget_bytes);
+                                            least_bytes[false] + least_bytes[true] / 2 > selector->input.budget_bytes);
 }
 
 static uint64_t effort_so_far(const struct selector *selector)
@@ -199,7 +200,7 @@ static bool is_good_enough(const struct selector *selector, const struct cell *c
                            float bias)
 {
     const wc_view_options *options = selector->input.options;
-    float finest_m = ldexpf(options->finest_m, -(int)selector->selection->halvings);
+    float finest_m = options->finest_m;
     if (options->detail == WC_DETAIL_FINEST || (finest_m > 0 && distance_m <= finest_m * (bias > 1 ? bias : 1)))
         return false;
     return options->detail == WC_DETAIL_COARSEST || distance_m >= good_from_m(selector, cell, level) * bias;
@@ -489,7 +490,8 @@ static void find_approached(struct selector *selector)
 {
     const struct selection_input *input = &selector->input;
     struct reach_options reach = {
-        .scale = ldexp(input->has_margin ? OPENING_SCALE : 1, -(int)selector->selection->halvings),
+        .scale = input->has_margin ? OPENING_SCALE : 1,
+        .cut_m = selector->selection->whole_reach_m,
         .most_m = INFINITY,
         .lookahead_s = input->options->lookahead_s + OPENING_S,
         .has_margin = input->has_margin,
@@ -519,7 +521,8 @@ static bool begin_layer(struct selector *selector)
     if (attempt->has_begun_layer || !(options->wants & wants[attempt->layer]))
         return attempt->has_begun_layer;
     struct reach_options reach = {
-        .scale = ldexp(1, -(int)selector->selection->halvings),
+        .scale = 1,
+        .cut_m = selector->selection->whole_reach_m,
         .most_m = attempt->layer == LAYER_COLLISION ? view_collision_limit_m(options) : INFINITY,
         .lookahead_s = options->lookahead_s,
         .has_margin = input->has_margin,
@@ -604,24 +607,20 @@ static void cut(struct selector *selector)
     const struct attempt *attempt = &selector->attempt;
     bool is_for_cells = has_too_many_cells(selector);
     bool is_for_detail = is_for_cells ? 2 * attempt->detail_entries > selection->entries.count
-                                      : attempt->least_bytes[true] > attempt->least_bytes[false];
+                                      : attempt->least_bytes[false] <= selector->input.budget_bytes;
     if (!selection_is_cut(selection))
         selection->has_too_many_cells = is_for_cells;
     if (is_for_detail && selection->detail_m >= 0) {
         selection->detail_m = attempt->farthest_detail_m < 1 ? -1 : attempt->farthest_detail_m / 2;
         return;
     }
-    double longest_m = 0, shortest_m = INFINITY;
-    for (size_t i = 0; i < selector->input.focus_count; i++) {
-        longest_m = fmax(longest_m, selector->input.foci[i].reach_m);
-        shortest_m = fmin(shortest_m, selector->input.foci[i].reach_m);
-    }
-    bool is_range_known = !is_for_cells || selection->entries.count > selector->most_entries;
-    do
-        selection->halvings++;
-    while (is_range_known && selection->halvings < MAX_HALVINGS &&
-           ldexp(longest_m, -(int)selection->halvings) > fmax(attempt->farthest_m / 2, 1));
-    selection->whole_reach_m = (float)ldexp(shortest_m, -(int)selection->halvings);
+    double reach_m = 0;
+    for (size_t i = 0; i < selector->input.focus_count; i++)
+        reach_m = fmax(reach_m, fmin(selector->input.foci[i].reach_m, selection->whole_reach_m));
+    if (!is_for_cells || selection->entries.count > selector->most_entries)
+        reach_m = fmin(reach_m, attempt->farthest_m);
+    selection->whole_reach_m = (float)reach_m / 2;
+    selection->halvings++;
 }
 
 /* Looks up the blocks that were put off, and builds the index that the next selection would otherwise build in one go.

@@ -82,8 +82,8 @@ struct selection {
     struct map index; /* from an entry's id to its place + 1, once the next selection has needed it */
 
     /* What was cut, where the view asked for far too much. */
-    unsigned halvings;       /* of every reach */
-    float whole_reach_m;     /* what is left of the shortest then */
+    unsigned halvings;       /* of the longest reach */
+    float whole_reach_m;     /* what is left of it; or INFINITY */
     float detail_m;          /* no cell divides, and there is no dressing, beyond this; or INFINITY */
     bool has_too_many_cells; /* that was the cause, and not their bytes */
 

@@ -317,6 +317,7 @@ void view_serve(struct view *view)
     report.progress.budget_bytes = stream->options.budget_bytes;
     report.progress.fetched_bytes = world->listener ? world->listener->fetched_bytes(world->listener) : 0;
     view->has_moved = view->awaits_serving = false;
+    view->restarts = 0;
     view->is_stale = !is_answered || prospects->pending || prospects->failed || prospects->is_retrying;
     send_report(view, &report);
 }

@@ -94,7 +94,7 @@ struct view {
     focus_list next_foci;
     uint32_t interest_sequence;
     uint64_t started_edition, started_epoch, started_revision;
-    unsigned restarts;
+    unsigned restarts;          /* selections that a change of the world has wasted, since it was last served */
     bool has_new_interest;      /* that no selection has been started for */
     uint64_t next_selection_ns; /* a view that is slow to select may not hog the loop */
 
@@ -131,6 +131,13 @@ struct view {
 static inline bool view_is_current(const struct view *view)
 {
     return view->selected_edition == view->world->edition;
+}
+
+/* In a world that changes faster than the backlog gets through a view, it would never have a frame. So then it is
+ * selected and served in one pass, however long that takes. */
+static inline bool view_is_overdue(const struct view *view)
+{
+    return view->restarts > 4;
 }
 
 /* ---- pass.c ---- */

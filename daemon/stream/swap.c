@@ -25,7 +25,7 @@ void view_measure_coverage(const struct view *view, struct frame_draft *draft, c
     const wc_view_options *options = &view->interest.options;
     draft->coverage.count = 0;
     VECTOR_EACH (focus, &view->foci) {
-        double reach_m = ldexp(focus->reach_m, -(int)view->selection.halvings);
+        double reach_m = fmin(focus->reach_m, view->selection.whole_reach_m);
         struct coverage coverage = {
             .drawing_m = covered_m(options->wants & WC_WANT_DRAWING, reach_m, progress->holes, progress->whole_reach_m),
             .collision_m = covered_m(options->wants & WC_WANT_COLLISION, fmin(reach_m, view_collision_limit_m(options)),

@@ -13,7 +13,6 @@ enum {
     REST_NS_PER_EFFORT = 20,
     /* A view may name this many cells, however many its owner's other views do. */
     SURE_ENTRIES = 256,
-    MOST_RESTART_DOUBLINGS = 8,
 };
 
 struct view *view_open(struct stream *stream, const struct open_view *request, struct owner *owner,
@@ -149,7 +148,6 @@ static void adopt_selection(struct view *view, wc_result result)
     view->selected_edition = world->edition;
     view->selected_epoch = world->epoch;
     view->has_moved = view->is_stale = true;
-    view->restarts = 0;
     uint64_t rest_ns = REST_NS_PER_EFFORT * less_or_zero(view->selection.effort, FREE_EFFORT);
     view->next_selection_ns = rest_ns ? clock_now_ns() + min_u64(rest_ns, LONGEST_REST_NS) : 0;
     VECTOR_EACH (index, &view->selection.approached)
@@ -185,7 +183,7 @@ static void start_selector(struct view *view)
         .most_entries = max_u64(less_or_zero(MAX_ENTRIES, others_entries), SURE_ENTRIES),
     };
     bool is_restart = view->owner->selecting == view;
-    view->restarts += is_restart && view->restarts < MOST_RESTART_DOUBLINGS;
+    view->restarts += is_restart || (view->has_moved && !view_is_current(view));
     view->owner->selecting = view;
     selector_start(view->selector, &view->next_selection, &view->selection, &input, is_restart);
 }
@@ -237,7 +235,7 @@ void view_select_more(struct view *view)
     if (owner->selecting != view && !needs_selection(view))
         return;
     uint64_t *spent = view_turn_effort(view);
-    if (*spent >= TURN_EFFORT || (owner->selecting && owner->selecting != view)) {
+    if ((*spent >= TURN_EFFORT && !view_is_overdue(view)) || (owner->selecting && owner->selecting != view)) {
         backlog_add(view);
         return;
     }
@@ -245,8 +243,7 @@ void view_select_more(struct view *view)
         start_selection(view);
     if (owner->selecting != view)
         return;
-    /* A world that keeps changing keeps starting the selection again, so its steps grow until one finishes. */
-    uint64_t effort = (uint64_t)TURN_EFFORT << view->restarts;
+    uint64_t effort = view_is_overdue(view) ? UINT64_MAX / 2 : TURN_EFFORT;
     if (selector_run(view->selector, &effort))
         adopt_selection(view, WC_OK);
     else
@@ -256,7 +253,7 @@ void view_select_more(struct view *view)
 
 void view_select(struct view *view)
 {
-    if (list_is_empty(&view->backlog_link))
+    if (list_is_empty(&view->backlog_link) || view_is_overdue(view))
         view_select_more(view);
     /* This pass may destroy the sources that the world has let go of. */
     if (view->selected_epoch != view->world->epoch) {

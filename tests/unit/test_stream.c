@@ -645,6 +645,35 @@ TEST(a_client_with_many_foci_does_not_keep_the_workers_from_another)
     assert_in_range(place, 0, 8);
 }
 
+TEST(a_large_view_gets_its_frame_in_a_world_that_is_edited_in_every_turn)
+{
+    start(64 * MIB);
+    rig.strip->cell_count = 30000;
+    strip_hold(rig.strip, ALL_LEVELS);
+    struct player *player = join();
+    assert_int_equal(wc_view_move(&player->reader.view, (double[]){0, 0, 0}, NULL, 1e9), WC_OK);
+    for (int edits = 0; look(player)->moves_behind; edits++) {
+        assert_in_range(edits, 0, 10);
+        stream_world_revise(rig.world, stream_world_revision(rig.world) + 1, NULL);
+        pass_once();
+    }
+    assert_int_equal(player->frame->holes, 30000);
+}
+
+TEST(cutting_one_endless_reach_leaves_the_other_foci_theirs)
+{
+    start(64 * MIB);
+    rig.strip->cell_count = 60000;
+    rig.strip->has_least_bytes = true;
+    struct player *player = join();
+    wc_focus foci[] = {{.reach_m = 1e9}, {.position = {5000050}, .reach_m = 120}};
+    assert_int_equal(wc_view_set_foci(&player->reader.view, foci, COUNT_OF(foci)), WC_OK);
+    turn();
+    assert_true(look(player)->state & WC_STATE_GAVE_UP_REACH);
+    for (uint64_t cell = 49999; cell <= 50001; cell++)
+        assert_int_not_equal(level_of(player->frame, cell), -1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -678,6 +707,8 @@ int main(void)
         STREAM_TEST(a_selection_that_takes_many_turns_has_each_cell_once_and_keeps_nobody_waiting),
         STREAM_TEST(a_view_that_is_sure_not_to_fit_gives_up_far_detail_before_reach),
         STREAM_TEST(a_client_with_many_foci_does_not_keep_the_workers_from_another),
+        STREAM_TEST(a_large_view_gets_its_frame_in_a_world_that_is_edited_in_every_turn),
+        STREAM_TEST(cutting_one_endless_reach_leaves_the_other_foci_theirs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
