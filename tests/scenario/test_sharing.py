@@ -107,7 +107,7 @@ class Sharing(Scenario):
             connection.connect(str(daemon.socket))
             connection.sendall(struct.pack("=8I", 1, 0, 20 + len(flags), 0x48434357, 1, 1, 1, 1) + flags)
             self.assertEqual(struct.unpack("=I", connection.recv(4)), (101,), "no WELCOME")
-        self.assertEqual(daemon.status()["clients"], 256 + 16)
+        self.assertEqual(daemon.status()["clients"], 256 + 15, "the newest spare connections, but its own")
         result = daemon.ctl("wait", "town", "--at", "0,2,0", "--radius", 5, code=1)
         self.assertIn("limit of 256 clients", result.stderr)
 
