@@ -305,6 +305,7 @@ class Limits(Reading):
         places = gltf.add("accessors", componentType=5126, count=1 << 18, type="VEC3")
         gltf.json["nodes"][0]["extensions"] = {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": places}}}
         self.assert_refused(gltf, "more than 4294967296 triangles")
+        self.assertIn("more than 16777216 triangles", self.attempt(gltf, "--asset", code=1).stderr)
         gltf.json["nodes"][0]["scale"] = [1, 0, 1]
         self.assert_refused(gltf, "scaled flat, .* more than 16777216 triangles")
         gltf.json["nodes"][0]["scale"] = [0, 0, 0]

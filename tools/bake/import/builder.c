@@ -222,13 +222,14 @@ static bool place(struct model_builder *builder, struct model_node *node, struct
     if ((model->placed_triangles += triangles) > MOST_PLACED_TRIANGLES)
         return FAIL(error, "with every instance counted it has more than %" PRIu64 " triangles, which is the limit",
                     MOST_PLACED_TRIANGLES);
-    bool is_flat_repeat =
-        part->placement_count && fabs(transform_determinant(&placement.transform)) < LEAST_COPY_DETERMINANT;
-    if (is_flat_repeat && (model->flat_triangles += triangles) > MOST_FLAT_TRIANGLES)
-        return FAIL(error,
-                    "its instances that are scaled flat, which cannot share their mesh, have more than %" PRIu64
-                    " triangles, which is the limit",
-                    MOST_FLAT_TRIANGLES);
+    bool cannot_share =
+        builder->options->as_asset || fabs(transform_determinant(&placement.transform)) < LEAST_COPY_DETERMINANT;
+    if (part->placement_count && cannot_share && (model->copied_triangles += triangles) > MOST_COPIED_TRIANGLES)
+        return FAIL(
+            error,
+            "instances that are in an asset or scaled flat, and so cannot share their mesh, have more than %" PRIu64
+            " triangles, which is the limit",
+            MOST_COPIED_TRIANGLES);
     if (!*part->name && *node->name) {
         free(part->name);
         part->name = text_copy(node->name);

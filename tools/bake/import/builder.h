@@ -11,7 +11,7 @@
 #define MOST_NODES ((uint64_t)1 << 22)
 #define MOST_PLACEMENTS ((uint64_t)1 << 22)
 #define MOST_PLACED_TRIANGLES ((uint64_t)1 << 32)
-#define MOST_FLAT_TRIANGLES ((uint64_t)1 << 24)
+#define MOST_COPIED_TRIANGLES ((uint64_t)1 << 24) /* where instances cannot share a mesh: in an asset, or flat */
 #define MOST_MESH_VERTICES ((uint64_t)1 << 27)
 #define MOST_MESH_TRIANGLES ((uint64_t)1 << 27)
 

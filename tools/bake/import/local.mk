@@ -22,3 +22,4 @@ include tools/bake/import/gltf/local.mk
 include tools/bake/import/obj/local.mk
 include tools/bake/import/ply/local.mk
 endif
+EXTRA_DIST += tests/bench/import_growth.py

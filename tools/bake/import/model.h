@@ -80,7 +80,7 @@ struct imported_model {
 
     /* So that what is equal is kept once, across files too. Each is keyed by a hash of the content. */
     struct map geometries_by_hash, materials_by_hash, image_ids_by_hash;
-    uint64_t placed_triangles, flat_triangles; /* for builder.h's limits */
+    uint64_t placed_triangles, copied_triangles; /* for builder.h's limits */
 };
 
 /* Adds a file's scene to the model. Its images and its unit go straight to the writer. The error does not name `path`.

@@ -120,6 +120,7 @@ static bool apply_sparse(struct gltf_document *document, const json_t *sparse, s
         !find_bytes(document, gltf_object(document, sparse, "values"), false, &values) ||
         !gltf_spend(document, accessor->count + count))
         return false;
+    assert(values.bytes);
     uint8_t *dense = gltf_keep(document, memory_new(accessor->count, element_bytes));
     for (size_t i = 0; accessor->bytes && i < accessor->count; i++)
         memcpy(dense + i * element_bytes, accessor->bytes + i * accessor->stride, element_bytes);

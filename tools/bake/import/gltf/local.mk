@@ -9,6 +9,8 @@ libimport_a_SOURCES += \
 
 SCENARIO_TESTS += tests/scenario/test_import_gltf.py tests/scenario/test_import_textures.py
 
+BENCHES += tests/bench/import_growth.py
+
 FUZZERS += tests/fuzz/gltf
 tests_fuzz_gltf_SOURCES = tests/fuzz/gltf.c tools/bake/load.c tools/bake/progress.c \
 	tools/bake/import/lod_chain.c tools/bake/import/distance.c
