@@ -152,8 +152,8 @@ static void compare_builds(const wc_frame *frame, uint64_t frame_bytes, struct p
     free(room);
     double triangles = (double)soup->indices.count / 3;
     double raw = (double)(soup->points.count + soup->indices.count) * 4 / triangles;
-    printf("  %-28s %10.2f %10.2f %7.2f   1.0\n", "build, M triangles/s", triangles / ours_s / 1e6,
-           triangles / theirs_s / 1e6, theirs_s / ours_s);
+    printf("  %-28s %10.2f %10.2f %7.2f   1.0: %s\n", "build, M triangles/s", triangles / ours_s / 1e6,
+           triangles / theirs_s / 1e6, theirs_s / ours_s, ours_s <= theirs_s ? "met" : "MISSED");
     printf("  %-28s %10.1f %10.1f   (each with %.1f of points and indices)\n", "bytes a triangle",
            (double)bytes / triangles, (double)peer->bytes / triangles + raw, raw);
 }
@@ -254,9 +254,9 @@ static void compare_rays(const char *name, const wc_frame *frame, RTCScene scene
             hits += ours[i] >= 0;
             alike += fabsf(ours[i] - theirs[i]) < 0.01F;
         }
-        printf("  %-8s%-10s M rays/s  %10.2f %10.2f %7.2f   1.0   %.0f%% hit, %.3f%% alike\n",
+        printf("  %-8s%-10s M rays/s  %10.2f %10.2f %7.2f   1.0: %-6s  %.0f%% hit, %.3f%% alike\n",
                any ? "any," : "nearest,", name, RAY_COUNT / ours_s / 1e6, RAY_COUNT / theirs_s / 1e6, theirs_s / ours_s,
-               100.0 * hits / RAY_COUNT, 100.0 * alike / RAY_COUNT);
+               ours_s <= theirs_s ? "met" : "MISSED", 100.0 * hits / RAY_COUNT, 100.0 * alike / RAY_COUNT);
     }
 }
 

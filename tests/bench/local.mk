@@ -2,7 +2,8 @@
 DAEMON_BENCHES = %D%/frames.py %D%/idle.py %D%/walk.py %D%/latency.py %D%/clients.py %D%/foci.py %D%/whole_city.py \
 	%D%/large_city.py %D%/many_files.py
 BENCHES += $(DAEMON_BENCHES)
-EXTRA_DIST += $(DAEMON_BENCHES) %D%/measuring.py
+EXTRA_DIST += $(DAEMON_BENCHES) %D%/kit_city.py %D%/measuring.py
+CLEANFILES += %D%/kit_city.drft
 
 BENCH_TOOLS += %D%/crowd %D%/echo %D%/filler %D%/mover %D%/taker
 %C%_crowd_SOURCES = %D%/crowd.c %D%/client.h

@@ -11,7 +11,7 @@ import sys
 SOURCE = pathlib.Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(SOURCE / "tests" / "scenario"))
 
-from harness import BUILD, city  # noqa: E402
+from harness import BUILD  # noqa: E402
 
 
 def processor():
@@ -23,6 +23,15 @@ def ticks():
     """How long this machine's cores have worked, and how long a host has kept them waiting."""
     user, nice, system, _, _, irq, softirq, stolen = map(int, pathlib.Path("/proc/stat").read_text().split()[1:9])
     return user + nice + system + irq + softirq, stolen
+
+
+def kit_city():
+    """It takes 20 s to write, so the build folder keeps it."""
+    path = BUILD / "tests" / "bench" / "kit_city.drft"
+    if not path.exists():
+        subprocess.run([sys.executable, SOURCE / "tests" / "bench" / "kit_city.py", f"{path}.part"], check=True)
+        os.replace(f"{path}.part", path)
+    return path
 
 
 def command(bench):
@@ -40,7 +49,7 @@ def passes(bench, world, environment):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--world", default="", help="a .drft file; the baked city by default")
+    parser.add_argument("--world", default="", help="a .drft file; kit_city.py's by default")
     parser.add_argument("--only", default="", help="names of benchmarks, between commas or spaces")
     parser.add_argument("benches", nargs="*", type=pathlib.Path)
     options = parser.parse_args()
@@ -49,7 +58,7 @@ def main():
     names = options.only.replace(",", " ").split() or list(benches)
     if unknown := [name for name in names if name not in benches]:
         sys.exit(f"no benchmark is called {unknown[0]}; ONLY takes {', '.join(benches)}")
-    world = pathlib.Path(options.world).expanduser().resolve() if options.world else city()
+    world = pathlib.Path(options.world).expanduser().resolve() if options.world else kit_city()
     if not world.is_file():
         sys.exit(f"there is no file {world}; a relative WORLD starts at the build folder")
 

@@ -1,4 +1,5 @@
 """From the daemon's start until all of a local file is expanded in a fresh arena, beside merely filling the pages."""
+import statistics
 import time
 
 from harness import run
@@ -35,6 +36,8 @@ for _ in range(ROUNDS):
 two_s, one_s, fill_s = map(min, zip(*rounds))
 report(f"two threads populate and fill {size / 1e9:.2f} GB (best of {ROUNDS})", f"{fill_s:.3f} s")
 report("two workers", f"{two_s:.3f} s")
+median_s = statistics.median(seconds for seconds, _, _ in rounds)
+report("two workers, at the median", f"{median_s:.3f} s, {size / 1e9 / median_s:.1f} GB/s")
 report("one worker", f"{one_s:.3f} s")
 report("two workers over the fill", f"{two_s / fill_s:.2f}", "1.5 or less", two_s <= 1.5 * fill_s)
 report("one worker over two", f"{one_s / two_s:.2f}", "1.6, or two within 10% of the fill",

@@ -14,7 +14,7 @@ EXCEPTIONS = [
     (r"(?:env (?:-u \w+ )+)?\./bootstrap(?: (\w+))?", "installs packages and builds everything again", "bootstrap"),
     (r"\./configure(.*)|make", "builds everything again, as make check-distribution does", "configure"),
     (r"\.ci/run", "runs these tests", "ci"),
-    (r"make -C build bench (.*)", "takes minutes", "bench"),
+    (r"make -C build bench ?(.*)", "takes minutes", "bench"),
     (r"pngquant .* --output (\S+) build/(\S+)", "needs the demo's picture, and writes to the sources", "pngquant"),
     (r"sudo apt install \./build/(\S+)/\*\.deb", "changes the machine", "apt"),
     (r"sudo make install", "changes the machine", "install"),
@@ -87,8 +87,8 @@ class Machine(Following):
     def bench(self, variables):
         recipe = shlex.split(self.make(f"--dry-run --assume-old=bench-tools bench {variables}"))
         world, only = (recipe[recipe.index(option) + 1] for option in ("--world", "--only"))
-        self.assertEqual(world, str(self.folder.resolve() / "city.drft"))
-        self.assertEqual(bool(only), len(variables.split()) > 1)
+        self.assertEqual(world, str(self.folder.resolve() / "city.drft") if "WORLD=" in variables else "")
+        self.assertEqual(bool(only), "ONLY=" in variables)
         self.assertLessEqual(set(only.split()), set(re.findall(r"tests/bench/(\w+)", " ".join(recipe))))
 
     def pngquant(self, output, picture):

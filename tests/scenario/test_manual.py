@@ -54,9 +54,15 @@ class Manual(Scenario):
 
     @examples("architecture.md", "HTTP origin")
     def test_the_diagram_joins_folders_of_the_daemon(self, diagram):
-        parts = set(re.findall(r"(?<=─ )\w+(?= [─═])", diagram))
+        parts = set(re.findall(r"(?<=─ )[\w/]+(?= [─═])", diagram))
         self.assertIn("stream", parts)
         self.assertEqual([part for part in parts if not (SOURCE / "daemon" / part).is_dir()], [])
+
+    def test_every_source_file_that_a_page_names_exists(self):
+        sources = [path.as_posix() for top in ("common", "daemon", "include", "libclient", "tests", "tools")
+                   for path in (SOURCE / top).rglob("*")]
+        self.assertEqual([(page.name, name) for page, name in everywhere(r"`([a-z_/]+/\w+\.(?:c|h|py))`")
+                          if not any(source.endswith("/" + name) for source in sources)], [])
 
 
 if __name__ == "__main__":
