@@ -58,7 +58,7 @@ static char *search(const char *model_path, const char *reference)
     int folder_length = (int)(basename(model_path) - model_path);
     char *folder = folder_length ? text_format("%.*s", folder_length, model_path) : text_copy("./");
     char *found = *reference == '/' ? keep_if_found(text_copy(reference)) : NULL;
-    for (const char *tail = reference; !found && tail; tail = strchr(tail + 1, '/'))
+    for (const char *tail = reference; !found && tail && *tail; tail = strchr(tail + 1, '/'))
         found = keep_if_found(text_format("%s%s", folder, tail + (*tail == '/')));
     if (!found)
         found = keep_if_found(text_format("%stextures/%s", folder, files_last_name(reference)));
