@@ -9,7 +9,7 @@ struct placed_tile {
 
 struct culler {
     const struct tile_tables *tables;
-    const struct palette *palette;
+    const struct tile_palette *palette;
     enum culling culling;
     enum portion portion;
     patch_list *patches;
@@ -40,7 +40,7 @@ enum {
     SOME_IS_HIDDEN = 2,
 };
 
-static struct placed_tile place(const struct palette *palette, wc_tile tile)
+static struct placed_tile place(const struct tile_palette *palette, wc_tile tile)
 {
     const struct composite *composite = palette_composite(palette, tile);
     return (struct placed_tile){composite ? composite->blocks : NULL, tile, composite ? composite->level : 0};

@@ -10,7 +10,7 @@ enum {
 
 const float tile_level_errors_m[TILE_LEVELS] = {0, 1, 4};
 
-struct tile_grid *grid_new(const struct tile_chunk *const around[CHUNK_AROUND], const struct palette *palette)
+struct tile_grid *grid_new(const struct tile_chunk *const around[CHUNK_AROUND], const struct tile_palette *palette)
 {
     struct tile_grid *grid = NEW(struct tile_grid);
     grid->palette = palette;
@@ -56,7 +56,7 @@ static void add_coarse(struct tile_grid *grid, const struct octree_node *node, c
     }
 }
 
-struct tile_grid *grid_new_coarse(const struct octree_node *node, int32_t scale, const struct palette *palette)
+struct tile_grid *grid_new_coarse(const struct octree_node *node, int32_t scale, const struct tile_palette *palette)
 {
     assert(scale >= 1 << node->level && scale <= CHUNK_SIDE);
     struct tile_grid *grid = NEW(struct tile_grid);

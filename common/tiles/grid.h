@@ -11,7 +11,7 @@ enum {
 
 /* Places count from the chunk's corner. */
 struct tile_grid {
-    const struct palette *palette;
+    const struct tile_palette *palette;
     wc_tile tiles[GRID_SIDE * GRID_SIDE * GRID_SIDE];
 };
 
@@ -26,14 +26,14 @@ static inline wc_tile grid_at(const struct tile_grid *grid, int32_t x, int32_t y
 }
 
 /* For free(). The chunk itself is not NULL. A composite that the palette lacks counts as empty. */
-struct tile_grid *grid_new(const struct tile_chunk *const around[CHUNK_AROUND], const struct palette *palette);
+struct tile_grid *grid_new(const struct tile_chunk *const around[CHUNK_AROUND], const struct tile_palette *palette);
 
 /* How many metres a cube of each level is, and so how far the level may stand from the tiles. Level 0 is the tiles. */
 extern const float tile_level_errors_m[TILE_LEVELS];
 
 /* A node alone, as cubes that hold all its tiles. So whatever a neighbour's finest level hides stays hidden. A cube is
  * `scale` tiles along an edge: a power of two, at least 1 << level and at most CHUNK_SIDE. */
-struct tile_grid *grid_new_coarse(const struct octree_node *node, int32_t scale, const struct palette *palette);
+struct tile_grid *grid_new_coarse(const struct octree_node *node, int32_t scale, const struct tile_palette *palette);
 
 /* Which of the faces in a box. An intricate composite is two parts, so that an edit beside it leaves its core alone. */
 enum portion {

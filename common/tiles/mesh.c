@@ -64,7 +64,7 @@ struct tile_meshes mesh_part(const struct tile_grid *grid, const struct tile_par
 }
 
 /* One cube, stretched. */
-struct tile_meshes mesh_box(const struct tile_box *box, uint8_t material, const struct palette *palette,
+struct tile_meshes mesh_box(const struct tile_box *box, uint8_t material, const struct tile_palette *palette,
                             uint32_t vertex_limit)
 {
     struct tile_grid *grid = NEW(struct tile_grid);
@@ -79,7 +79,7 @@ struct tile_meshes mesh_box(const struct tile_box *box, uint8_t material, const 
     return meshes;
 }
 
-void mesh_cull_chunk(const struct octree *tree, const struct palette *palette, uint64_t number, patch_list *all)
+void mesh_cull_chunk(const struct octree *tree, const struct tile_palette *palette, uint64_t number, patch_list *all)
 {
     const struct tile_chunk *around[CHUNK_AROUND];
     struct tile_box box;
@@ -102,7 +102,7 @@ struct tile_meshes mesh_patches(patch_list *all, uint32_t vertex_limit)
     return meshes_of(&surface, vertex_limit);
 }
 
-struct tile_meshes mesh_whole(const struct octree *tree, const struct palette *palette, uint32_t vertex_limit)
+struct tile_meshes mesh_whole(const struct octree *tree, const struct tile_palette *palette, uint32_t vertex_limit)
 {
     patch_list all = {0};
     chunk_numbers numbers = octree_list(tree, NULL, 0, SIZE_MAX);

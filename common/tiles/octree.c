@@ -334,7 +334,8 @@ struct material_survey {
     bool has_clear;
 };
 
-static struct material_survey survey_materials(const uint64_t bits[TILE_MATERIALS / 64], const struct palette *palette)
+static struct material_survey survey_materials(const uint64_t bits[TILE_MATERIALS / 64],
+                                               const struct tile_palette *palette)
 {
     struct material_survey survey = {0};
     for (int word = 0; word < TILE_MATERIALS / 64; word++) {
@@ -347,7 +348,7 @@ static struct material_survey survey_materials(const uint64_t bits[TILE_MATERIAL
     return survey;
 }
 
-bool octree_is_solid_box(const struct octree_node *node, const struct palette *palette, uint8_t *material)
+bool octree_is_solid_box(const struct octree_node *node, const struct tile_palette *palette, uint8_t *material)
 {
     if (node->cube_count != tile_box_volume(&node->used))
         return false;
@@ -356,7 +357,7 @@ bool octree_is_solid_box(const struct octree_node *node, const struct palette *p
     return survey.count == 1 && !survey.has_clear;
 }
 
-bool octree_is_buried(const struct octree_node *const around[CHUNK_AROUND], const struct palette *palette)
+bool octree_is_buried(const struct octree_node *const around[CHUNK_AROUND], const struct tile_palette *palette)
 {
     static const int steps[] = {0, -1, 1, -3, 3, -9, 9};
     uint64_t materials[TILE_MATERIALS / 64] = {0};

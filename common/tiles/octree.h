@@ -82,9 +82,9 @@ const struct octree_node *const *octree_cursor_nodes(struct octree_cursor *curso
 void octree_cursor_chunks(struct octree_cursor *cursor, uint64_t number, const struct tile_chunk *around[CHUNK_AROUND]);
 
 /* Whether a node's tiles are cubes of one opaque material that fill `used`, which is then its exact shape. */
-bool octree_is_solid_box(const struct octree_node *node, const struct palette *palette, uint8_t *material);
+bool octree_is_solid_box(const struct octree_node *node, const struct tile_palette *palette, uint8_t *material);
 /* Whether a node is sure to have no face that shows, since it and the six beside it are full of cubes that hide each
  * other. */
-bool octree_is_buried(const struct octree_node *const around[CHUNK_AROUND], const struct palette *palette);
+bool octree_is_buried(const struct octree_node *const around[CHUNK_AROUND], const struct tile_palette *palette);
 
 #endif

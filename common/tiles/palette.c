@@ -8,7 +8,7 @@ enum {
     INTRICATE_FACES = 2048,
 };
 
-static const struct palette no_composites;
+static const struct tile_palette no_composites;
 
 bool tile_check(wc_tile tile, struct error *error)
 {
@@ -19,13 +19,13 @@ bool tile_check(wc_tile tile, struct error *error)
            FAIL(error, "orientation %u is not from 0 to %d", tile.orientation, TILE_ORIENTATIONS - 1);
 }
 
-unsigned palette_grain(const struct palette *palette, wc_tile tile)
+unsigned palette_grain(const struct tile_palette *palette, wc_tile tile)
 {
     const struct composite *composite = palette_composite(palette, tile);
     return composite ? composite->grain : TILE_UNITS >> (tile.shape == WC_TILE_SLAB);
 }
 
-uint32_t palette_weight(const struct palette *palette, wc_tile tile)
+uint32_t palette_weight(const struct tile_palette *palette, wc_tile tile)
 {
     const struct composite *composite = palette_composite(palette, tile);
     return composite ? composite->weight : tile.shape > WC_TILE_CUBE ? SLOPED_WEIGHT : tile.shape;

@@ -27,20 +27,20 @@ static inline size_t composite_block_count(const struct composite *composite)
 }
 
 /* It does not own the composites. */
-struct palette {
+struct tile_palette {
     struct map composites; /* by shape number */
     bool is_clear[TILE_MATERIALS];
 };
 
-static inline const struct composite *palette_composite(const struct palette *palette, wc_tile tile)
+static inline const struct composite *palette_composite(const struct tile_palette *palette, wc_tile tile)
 {
     return tile_is_composite(tile) ? map_get(&palette->composites, tile.shape) : NULL;
 }
 
 /* Refuses an orientation or shape that there cannot be. Whether a composite has been defined is not its concern. */
 bool tile_check(wc_tile tile, struct error *error);
-unsigned palette_grain(const struct palette *palette, wc_tile tile);
+unsigned palette_grain(const struct tile_palette *palette, wc_tile tile);
 /* About how long a tile takes to mesh, where a cube takes 1. */
-uint32_t palette_weight(const struct palette *palette, wc_tile tile);
+uint32_t palette_weight(const struct tile_palette *palette, wc_tile tile);
 
 #endif

@@ -29,7 +29,7 @@ static struct rule read_rule(struct setting *item)
     return rule;
 }
 
-static void read_rules(struct pack *pack, struct setting *rules, struct setting *biomes)
+static void read_rules(struct scatter_pack *pack, struct setting *rules, struct setting *biomes)
 {
     size_t count = setting_list(rules);
     if (count > PACK_MAX_RULES)
@@ -47,7 +47,7 @@ static void read_rules(struct pack *pack, struct setting *rules, struct setting 
     }
 }
 
-static void read_rows(struct pack *pack, struct setting *rows)
+static void read_rows(struct scatter_pack *pack, struct setting *rows)
 {
     size_t count = setting_entries(rows);
     if (count > PACK_MAX_ROWS)
@@ -103,7 +103,7 @@ static void read_surface(struct boulder *boulder, struct setting *surface)
     }
 }
 
-static void read_look(struct land_settings *settings, struct pack *pack, struct setting *entry)
+static void read_look(struct land_settings *settings, struct scatter_pack *pack, struct setting *entry)
 {
     struct setting *asset = setting_get(entry, "asset");
     struct setting *shape = setting_get(entry, "shape");
@@ -130,7 +130,7 @@ static void read_look(struct land_settings *settings, struct pack *pack, struct 
         read_surface(boulder, surface);
 }
 
-static void read_lods(struct pack *pack, struct setting *lods)
+static void read_lods(struct scatter_pack *pack, struct setting *lods)
 {
     for (size_t i = 0; i < setting_list(lods); i++) {
         struct setting *item = setting_at(lods, i);
@@ -153,9 +153,9 @@ static void notice_unused(struct setting *map)
         setting_notice(setting_get(map, keys[i]), "it has no effect, since cache.memory governs what is kept");
 }
 
-static struct pack read_pack(struct land_settings *settings, struct setting *entry)
+static struct scatter_pack read_pack(struct land_settings *settings, struct setting *entry)
 {
-    struct pack pack = pack_default(text_copy(setting_key(entry)));
+    struct scatter_pack pack = pack_default(text_copy(setting_key(entry)));
     read_look(settings, &pack, entry);
     read_rows(&pack, setting_require(entry, "rows"));
     read_rules(&pack, setting_get(entry, "rules"), setting_get(entry, "biomes"));

@@ -74,7 +74,7 @@ static void carve_sphere(struct carving *carving, unsigned detail)
     static const float top[3] = {0, 1, 0}, bottom[3] = {0, -1, 0};
     float ring[10][3];
     for (int i = 0; i < 10; i++) {
-        struct heading heading = heading_of(i / 10.0);
+        struct unit_heading heading = heading_of(i / 10.0);
         memcpy(ring[i], (float[]){2 * heading.sin, i % 2 ? -1.0f : 1.0f, 2 * heading.cos}, sizeof ring[i]);
         normalise(ring[i]);
     }
@@ -88,17 +88,17 @@ static void carve_sphere(struct carving *carving, unsigned detail)
     }
 }
 
-void boulders_add(struct library *library, const struct pack *pack, struct pack_looks *looks)
+void boulders_add(struct library *library, const struct scatter_pack *pack, struct pack_looks *looks)
 {
     for (size_t row = 0; row < pack->rows.count; row++) {
-        struct figure *figure = &looks->rows[row];
+        struct lod_chain *figure = &looks->rows[row];
         figure->lod_count = (uint32_t)min_u64(pack->lod_count, pack->boulder.detail + 1);
         for (unsigned lod = 0; lod < figure->lod_count; lod++) {
             struct carving carving = {.boulder = &pack->boulder, .seed = hash_place(pack->seed, -1, (int64_t)row)};
             carve_sphere(&carving, pack->boulder.detail - lod);
             char *name = text_format("%s-%u", pack->rows.items[row].name, lod);
             figure->lods[lod] =
-                sculpt_finish(&carving.sculpt, library, (struct finish){library_plain_material(), name});
+                sculpt_finish(&carving.sculpt, library, (struct named_material){library_plain_material(), name});
             if (lod == 0)
                 looks->feet[row] = (struct foot){carving.radius_m, lesser(2 * carving.radius_m / carving.height_m, 1)};
         }

@@ -5,6 +5,6 @@
 #include "land/library.h"
 
 /* One variant for each row. Each LOD is subdivided once less than the one before. */
-void boulders_add(struct library *library, const struct pack *pack, struct pack_looks *looks);
+void boulders_add(struct library *library, const struct scatter_pack *pack, struct pack_looks *looks);
 
 #endif

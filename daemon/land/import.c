@@ -27,14 +27,15 @@ static const char *list_names(char out[NAMES_BYTES], const struct model_file *fi
 
 /* Moves all of a figure so that the bottom centre of its LOD 0 is at the origin, and measures its foot there. Its parts
  * are the library's last. */
-static bool anchor(struct library *library, const struct figure *figure, struct foot *foot, struct error *error)
+static bool anchor(struct library *library, const struct lod_chain *figure, struct foot *foot, struct error *error)
 {
-    struct part *first = &library->parts.items[figure->lods[0].first_part];
-    struct part *finest_end = first + figure->lods[0].part_count, *end = library->parts.items + library->parts.count;
+    struct library_part *first = &library->parts.items[figure->lods[0].first_part];
+    struct library_part *finest_end = first + figure->lods[0].part_count,
+                        *end = library->parts.items + library->parts.count;
     float bounds[6], sole[6], radius_m = 0;
     bounds_clear(bounds);
     bounds_clear(sole);
-    for (const struct part *part = first; part < finest_end; part++)
+    for (const struct library_part *part = first; part < finest_end; part++)
         for (size_t i = 0; i < part->mesh.vertex_count; i++)
             bounds_add_point(bounds, part->mesh.attributes[WC_POSITIONS] + 3 * i);
     if (bounds_are_empty(bounds))
@@ -42,7 +43,7 @@ static bool anchor(struct library *library, const struct figure *figure, struct 
     float shift[3] = {bounds[0] / 2 + bounds[3] / 2, bounds[1], bounds[2] / 2 + bounds[5] / 2};
     float height_m = bounds[4] - bounds[1];
 
-    for (struct part *part = first; part < end; part++) {
+    for (struct library_part *part = first; part < end; part++) {
         for (size_t i = 0; i < part->mesh.vertex_count; i++) {
             float *place = part->mesh.attributes[WC_POSITIONS] + 3 * i;
             for (int k = 0; k < 3; k++) {
@@ -61,8 +62,8 @@ static bool anchor(struct library *library, const struct figure *figure, struct 
     return true;
 }
 
-static bool add_to_model(struct model_file *file, uint32_t ordinal, struct library *library, struct model *model,
-                         struct error *error)
+static bool add_to_model(struct model_file *file, uint32_t ordinal, struct library *library,
+                         struct library_model *model, struct error *error)
 {
     if (model->part_count == MODEL_MAX_PARTS)
         return FAIL(error, "it has more than %d meshes", MODEL_MAX_PARTS);
@@ -97,7 +98,7 @@ static long lod_in_name(const struct named_mesh *mesh, const char *row, enum row
 }
 
 /* "oak-2-0" is LOD 0 of a row "oak-2" if there is one, rather than a part of LOD 2 of "oak". */
-static long lod_of_row(const struct pack *pack, const struct row *row, const struct named_mesh *mesh,
+static long lod_of_row(const struct scatter_pack *pack, const struct row *row, const struct named_mesh *mesh,
                        enum row_naming naming)
 {
     long lod = lod_in_name(mesh, row->name, naming);
@@ -108,7 +109,7 @@ static long lod_of_row(const struct pack *pack, const struct row *row, const str
 }
 
 /* The first naming that gives the row a LOD 0. */
-static bool choose_naming(const struct model_file *file, const struct pack *pack, const struct row *row,
+static bool choose_naming(const struct model_file *file, const struct scatter_pack *pack, const struct row *row,
                           enum row_naming *naming, struct error *error)
 {
     for (*naming = 0; *naming < ROW_NAMINGS; ++*naming)
@@ -120,11 +121,11 @@ static bool choose_naming(const struct model_file *file, const struct pack *pack
                 row->name, list_names(names, file));
 }
 
-static bool import_row(struct library *library, struct model_file *file, const struct pack *pack, size_t index,
+static bool import_row(struct library *library, struct model_file *file, const struct scatter_pack *pack, size_t index,
                        struct pack_looks *looks, struct error *error)
 {
     const struct row *row = &pack->rows.items[index];
-    struct figure *figure = &looks->rows[index];
+    struct lod_chain *figure = &looks->rows[index];
     enum row_naming naming;
     if (!choose_naming(file, pack, row, &naming, error))
         return false;
@@ -141,7 +142,7 @@ static bool import_row(struct library *library, struct model_file *file, const s
     return anchor(library, figure, &looks->feet[index], error);
 }
 
-bool import_pack(struct library *library, const struct pack *pack, const struct land_file *source,
+bool import_pack(struct library *library, const struct scatter_pack *pack, const struct land_file *source,
                  struct pack_looks *looks, struct error *error)
 {
     struct model_file file = {0};
@@ -185,7 +186,7 @@ static bool import_prop(struct library *library, struct model_file *file, const 
     looks->replaced = variants->count > 0;
     looks->variant_count = (uint32_t)variants->count;
     for (size_t variant = 0; variant < variants->count; variant++) {
-        struct figure *figure = &looks->variants[variant];
+        struct lod_chain *figure = &looks->variants[variant];
         struct foot foot;
         figure->lod_count = 1;
         if (!find_meshes(file, &variants->items[variant], found, error))
@@ -220,7 +221,7 @@ bool import_models(struct library *library, const struct land_settings *settings
 }
 
 bool import_model(struct library *library, const struct replacement *wanted, const struct land_file *source,
-                  struct model *model, struct error *error)
+                  struct library_model *model, struct error *error)
 {
     struct model_file file = {0};
     struct replacement only = *wanted;

@@ -6,7 +6,7 @@
 #include "land/library.h"
 
 /* Each row, from the meshes named ROW-LOD or ROW-LOD-PART, or else just ROW. */
-bool import_pack(struct library *library, const struct pack *pack, const struct land_file *file,
+bool import_pack(struct library *library, const struct scatter_pack *pack, const struct land_file *file,
                  struct pack_looks *looks, struct error *error);
 
 /* The props and tiles that `terrain.models` replaces. */
@@ -15,6 +15,6 @@ bool import_models(struct library *library, const struct land_settings *settings
 
 /* One model, with the centre of its bottom at the origin. */
 bool import_model(struct library *library, const struct replacement *wanted, const struct land_file *file,
-                  struct model *model, struct error *error);
+                  struct library_model *model, struct error *error);
 
 #endif

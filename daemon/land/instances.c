@@ -2,7 +2,7 @@
 
 #include "land/maths.h"
 
-void batches_add(instance_batches *batches, const struct model *model, wc_scattered instance)
+void batches_add(instance_batches *batches, const struct library_model *model, wc_scattered instance)
 {
     size_t index = 0;
     while (index < batches->count && batches->items[index].model != model)
@@ -46,7 +46,7 @@ wc_scattered standing_instance(const struct standing *standing, const struct lib
     float y = (float)grid_height(heights, x / spacing_m, z / spacing_m, slopes);
     float foot_m = scale * library->props[standing->prop].foot_radii_m[standing_variant(standing, library)];
     y -= foot_m * sqrtf(slopes[0] * slopes[0] + slopes[1] * slopes[1]) / (float)spacing_m;
-    struct heading yaw = heading_of(standing->yaw_turns);
+    struct unit_heading yaw = heading_of(standing->yaw_turns);
     return (wc_scattered){
         .id = standing->id,
         .matrix = {scale * yaw.cos, 0, -scale * yaw.sin, 0, scale, 0, scale * yaw.sin, 0, scale * yaw.cos, (float)x, y,

@@ -7,13 +7,13 @@
 #include "land/library.h"
 
 struct instance_batch {
-    const struct model *model;
+    const struct library_model *model;
     VECTOR(wc_scattered) instances; /* relative to the origin that they were added with */
 };
 
 typedef VECTOR(struct instance_batch) instance_batches;
 
-void batches_add(instance_batches *batches, const struct model *model, wc_scattered instance);
+void batches_add(instance_batches *batches, const struct library_model *model, wc_scattered instance);
 void batches_free(instance_batches *batches);
 
 /* Adds a pack's instances within a rectangle, relative to its least corner at a height of 0. */

@@ -102,22 +102,23 @@ static void add_box(struct sculpt *sculpt, const float low[3], const float high[
     }
 }
 
-static struct model add_box_model(struct library *library, const struct object_kind *kind)
+static struct library_model add_box_model(struct library *library, const struct object_kind *kind)
 {
     const float *size = kind->size_m;
     struct sculpt sculpt = {0};
     add_box(&sculpt, (float[]){-size[0] / 2, 0, -size[2] / 2}, (float[]){size[0] / 2, size[1], size[2] / 2},
             kind->colour);
-    return sculpt_finish(&sculpt, library, (struct finish){library_plain_material(), text_copy(kind->name)});
+    return sculpt_finish(&sculpt, library, (struct named_material){library_plain_material(), text_copy(kind->name)});
 }
 
-static struct model add_hut_model(struct library *library)
+static struct library_model add_hut_model(struct library *library)
 {
     props_add(library, PROP_HUT);
     return library->props[PROP_HUT].variants[0].lods[0];
 }
 
-static bool measure(struct kinds *kinds, const struct object_kind *kind, const struct model *model, struct error *error)
+static bool measure(struct kinds *kinds, const struct object_kind *kind, const struct library_model *model,
+                    struct error *error)
 {
     uint64_t triangles = 0;
     float across = 0, down = 0;
@@ -144,7 +145,7 @@ static bool measure(struct kinds *kinds, const struct object_kind *kind, const s
 static bool add_kind(struct kinds *kinds, size_t index, const struct land_file *files, struct error *error)
 {
     const struct object_kind *kind = &kinds->settings->list.items[index];
-    struct model *model = &kinds->models[index];
+    struct library_model *model = &kinds->models[index];
     if (kind->look == LOOK_FILE && files[kind->file].absence) {
         *error = *files[kind->file].absence;
         return false;
@@ -179,7 +180,7 @@ struct kinds *kinds_new(struct kind_settings *settings, const struct land_file *
     for (size_t i = 0; i < settings->list.count; i++)
         kinds->boxes[i] = kinds->absences[i] ? largest_box : library_model_box(kinds->library, &kinds->models[i]);
     VECTOR_EACH (part, &kinds->library->parts) {
-        const struct finish *finish = &part->finish;
+        const struct named_material *finish = &part->finish;
         kinds->hash = hash_bytes(hash_number(kinds->hash, part->id), &finish->material, sizeof finish->material);
         kinds->hash = hash_bytes(kinds->hash, finish->name, strlen(finish->name));
     }
@@ -218,7 +219,7 @@ struct box kinds_widen(const struct kinds *kinds, struct box positions)
 
 wc_scattered object_instance(wc_id id, const double position[3], float yaw_rad, const struct rect *chunk)
 {
-    struct heading yaw = heading_of(yaw_rad / TURN_RAD);
+    struct unit_heading yaw = heading_of(yaw_rad / TURN_RAD);
     return (wc_scattered){
         .id = id,
         .matrix = {yaw.cos, 0, -yaw.sin, 0, 1, 0, yaw.sin, 0, yaw.cos, (float)(position[0] - chunk->min[0]),

@@ -60,7 +60,7 @@ struct kinds {
     atomic_uint references;
     struct kind_settings *settings;
     struct library *library;
-    struct model *models;          /* one for each kind */
+    struct library_model *models;  /* one for each kind */
     struct box *boxes;             /* likewise: the bounds of its model, from the centre of its bottom */
     const struct error **absences; /* likewise: NULL, or why it has no model. Its box is then the largest possible */
     float reach_m, height_m;       /* the most by which any reaches from its position: sideways, and up or down */

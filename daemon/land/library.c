@@ -12,10 +12,10 @@ wc_material library_plain_material(void)
     return material;
 }
 
-struct part *library_add_part(struct library *library, uint32_t vertex_count, uint32_t index_count, uint32_t attributes,
-                              struct finish finish)
+struct library_part *library_add_part(struct library *library, uint32_t vertex_count, uint32_t index_count,
+                                      uint32_t attributes, struct named_material finish)
 {
-    struct part part = {.attributes = attributes, .finish = finish};
+    struct library_part part = {.attributes = attributes, .finish = finish};
     part.storage = memory_new(1, mesh_block_bytes(vertex_count, index_count, attributes));
     part.mesh = mesh_block_start(part.storage, vertex_count, index_count, attributes);
     VECTOR_PUSH(&library->parts, part);
@@ -29,7 +29,8 @@ wc_id library_add_picture(struct library *library, wc_image image, const void *b
         if (picture->image.id == image.id)
             return image.id;
     image.index = (uint32_t)library->pictures.count;
-    VECTOR_PUSH(&library->pictures, (struct picture){image, memory_copy(bytes, image.byte_count), text_copy(name)});
+    VECTOR_PUSH(&library->pictures,
+                (struct library_image){image, memory_copy(bytes, image.byte_count), text_copy(name)});
     return image.id;
 }
 
@@ -52,7 +53,7 @@ void library_seal(struct library *library)
     }
 }
 
-struct box library_model_box(const struct library *library, const struct model *model)
+struct box library_model_box(const struct library *library, const struct library_model *model)
 {
     struct box box = box_empty();
     for (uint32_t n = 0; n < model->part_count; n++) {

@@ -12,33 +12,33 @@ enum {
     LIBRARY_MAX_BYTES = 512 << 20, /* of the user's meshes and images together */
 };
 
-struct finish {
+struct named_material {
     wc_material material;
     char *name;
 };
 
 /* A mesh with its material. */
-struct part {
+struct library_part {
     struct mesh_arrays mesh; /* within `storage` */
     void *storage;
     uint32_t attributes;
     float bounds[6];
     wc_id id;
-    struct finish finish;
+    struct named_material finish;
 };
 
 /* Parts that are drawn together. */
-struct model {
+struct library_model {
     uint32_t first_part, part_count;
 };
 
 /* One look of a thing, at each of its LODs. */
-struct figure {
-    struct model lods[PACK_MAX_LODS];
+struct lod_chain {
+    struct library_model lods[PACK_MAX_LODS];
     uint32_t lod_count;
 };
 
-struct picture {
+struct library_image {
     wc_image image; /* without its refs */
     void *bytes;
     char *name;
@@ -52,27 +52,27 @@ static inline bool absence_is_pending(const struct error *absence)
 }
 
 struct prop_looks {
-    struct figure variants[PROP_MAX_VARIANTS];
+    struct lod_chain variants[PROP_MAX_VARIANTS];
     float foot_radii_m[PROP_MAX_VARIANTS];
     uint32_t variant_count;
     bool replaced;
 };
 
 struct pack_looks {
-    struct figure rows[PACK_MAX_ROWS];
+    struct lod_chain rows[PACK_MAX_ROWS];
     struct foot feet[PACK_MAX_ROWS];
-    struct model parts;          /* all of them */
+    struct library_model parts;  /* all of them */
     const struct error *absence; /* or NULL. With one, the rest is zeroes */
 };
 
 struct library {
-    VECTOR(struct part) parts;
-    VECTOR(struct picture) pictures;
+    VECTOR(struct library_part) parts;
+    VECTOR(struct library_image) pictures;
     struct prop_looks props[PROP_COUNT];
-    struct model prop_parts;           /* all of theirs */
+    struct library_model prop_parts;   /* all of theirs */
     const struct error *props_absence; /* or NULL. With one, the props are the built-in ones, and are not for drawing */
     struct pack_looks *packs;          /* as in the settings */
-    struct finish tiles[TILE_COUNT], water;
+    struct named_material tiles[TILE_COUNT], water;
     /* The built-in tiles are nearly grey, and the ground's vertices colour them. Once any tile is the user's, vertices
      * are white and each tile has its own colour. */
     bool ground_is_tinted;
@@ -92,10 +92,10 @@ struct land_file {
 void library_free(struct library *library);
 
 /* The bounds of all its parts. */
-struct box library_model_box(const struct library *library, const struct model *model);
+struct box library_model_box(const struct library *library, const struct library_model *model);
 
 /* A figure's last LOD stands in for any that it lacks. */
-static inline const struct model *figure_lod(const struct figure *figure, unsigned lod)
+static inline const struct library_model *figure_lod(const struct lod_chain *figure, unsigned lod)
 {
     return &figure->lods[lod < figure->lod_count ? lod : figure->lod_count - 1];
 }
@@ -103,8 +103,8 @@ static inline const struct model *figure_lod(const struct figure *figure, unsign
 /* ---- Filling one, which starts as all zeroes ---- */
 
 /* Adds a part whose arrays are left to fill, and takes `name`. It lasts until the next is added. */
-struct part *library_add_part(struct library *library, uint32_t vertex_count, uint32_t index_count, uint32_t attributes,
-                              struct finish finish);
+struct library_part *library_add_part(struct library *library, uint32_t vertex_count, uint32_t index_count,
+                                      uint32_t attributes, struct named_material finish);
 /* Copies the bytes and the name, unless it has that picture already. Returns its id. */
 wc_id library_add_picture(struct library *library, wc_image image, const void *bytes, const char *name);
 /* White, and rough. */

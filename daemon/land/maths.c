@@ -13,14 +13,14 @@ float tiled_noise(uint64_t seed, float x, float y, int32_t period)
                mix(chance(seed, bottom * side + left), chance(seed, bottom * side + right), across), down);
 }
 
-struct heading heading_of(double turns)
+struct unit_heading heading_of(double turns)
 {
     int64_t quarter = floor_whole(turns * 4 + 0.5);
     double x = (turns - (double)quarter / 4) * TURN_RAD;
     double xx = x * x;
     float sine = (float)(x * (1 + xx * (-1 / 6. + xx * (1 / 120. + xx * (-1 / 5040. + xx * (1 / 362880.))))));
     float cosine = (float)(1 + xx * (-1 / 2. + xx * (1 / 24. + xx * (-1 / 720. + xx * (1 / 40320.)))));
-    struct heading by_quarter[] = {{cosine, sine}, {-sine, cosine}, {-cosine, -sine}, {sine, -cosine}};
+    struct unit_heading by_quarter[] = {{cosine, sine}, {-sine, cosine}, {-cosine, -sine}, {sine, -cosine}};
     return by_quarter[quarter & 3];
 }
 

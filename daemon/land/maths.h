@@ -76,11 +76,11 @@ static inline float swing(uint64_t hash, unsigned which)
  */
 float tiled_noise(uint64_t seed, float x, float y, int32_t period);
 
-struct heading {
+struct unit_heading {
     float cos, sin;
 };
 
-struct heading heading_of(double turns);
+struct unit_heading heading_of(double turns);
 /* The arc tangent of a number that is not negative, in turns. */
 double turns_of_slope(double slope);
 float linear_from_srgb(double srgb);

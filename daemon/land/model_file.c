@@ -171,8 +171,8 @@ static bool add_picture(const struct model_file *file, int32_t ordinal, struct l
     return library->pictures.count == count || charge(library, image.byte_count, error);
 }
 
-bool model_file_finish(struct model_file *file, uint32_t ordinal, struct library *library, struct finish *finish,
-                       struct error *error)
+bool model_file_finish(struct model_file *file, uint32_t ordinal, struct library *library,
+                       struct named_material *finish, struct error *error)
 {
     struct drft_material stored = drft_material_of(&file->catalog.materials, ordinal);
     wc_material *material = &stored.values;
@@ -181,7 +181,7 @@ bool model_file_finish(struct model_file *file, uint32_t ordinal, struct library
         !add_picture(file, stored.normal_map, library, &material->normal_map, error) ||
         !add_picture(file, stored.orm_map, library, &material->orm_map, error))
         return false;
-    *finish = (struct finish){*material, drft_text_clean(stored.name)};
+    *finish = (struct named_material){*material, drft_text_clean(stored.name)};
     return true;
 }
 
@@ -190,7 +190,7 @@ static const struct mesh_arrays *add_part(struct model_file *file, uint32_t ordi
                                           uint32_t attributes, struct library *library, struct error *error)
 {
     attributes = (attributes & KEPT_ATTRIBUTES) | 1 << WC_POSITIONS;
-    struct finish finish;
+    struct named_material finish;
     if (!charge(library, mesh_block_bytes(size.vertex_count, size.index_count, attributes), error) ||
         !model_file_finish(file, ordinal, library, &finish, error))
         return NULL;

@@ -27,8 +27,8 @@ bool model_file_open(struct model_file *file, const struct land_file *source, st
 void model_file_close(struct model_file *file);
 
 /* A mesh's material, with its pictures added to the library. */
-bool model_file_finish(struct model_file *file, uint32_t ordinal, struct library *library, struct finish *finish,
-                       struct error *error);
+bool model_file_finish(struct model_file *file, uint32_t ordinal, struct library *library,
+                       struct named_material *finish, struct error *error);
 /* Adds a mesh to the library as its last part. */
 bool model_file_part(struct model_file *file, uint32_t ordinal, struct library *library, struct error *error);
 

@@ -9,7 +9,7 @@ static struct octave make_octave(uint64_t hash, double wavelength_m, float ampli
     while ((double)(1u << shift) < 16 * NOISE_STEPS * wavelength_m)
         shift++;
     double step = (double)(1u << shift) / (NOISE_STEPS * wavelength_m);
-    struct heading heading = heading_of(chance(hash, 0));
+    struct unit_heading heading = heading_of(chance(hash, 0));
     return (struct octave){
         .along = (uint32_t)floor_whole(step * heading.cos + 0.5),
         .across = (uint32_t)floor_whole(step * heading.sin + 0.5),

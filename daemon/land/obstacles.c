@@ -57,7 +57,7 @@ static void mark_building(struct obstacles *obstacles, const struct library *lib
     }
 }
 
-static const char *material_of(const struct library *library, const struct figure *figure)
+static const char *material_of(const struct library *library, const struct lod_chain *figure)
 {
     return library->parts.items[figure->lods[0].first_part].finish.name;
 }
@@ -66,7 +66,7 @@ static void add_standing(struct obstacles *obstacles, const struct library *libr
                          const struct standing *standing)
 {
     wc_scattered instance = standing_instance(standing, library, rect, obstacles->heights);
-    const struct figure *figure = &library->props[standing->prop].variants[standing_variant(standing, library)];
+    const struct lod_chain *figure = &library->props[standing->prop].variants[standing_variant(standing, library)];
     if (standing->grid == GRID_SHELTERS) {
         struct building building = {&figure->lods[0], instance};
         VECTOR_PUSH(&obstacles->buildings, building);
@@ -88,7 +88,7 @@ static void add_standing(struct obstacles *obstacles, const struct library *libr
 static void add_pack(struct obstacles *obstacles, const struct land *land, const struct library *library,
                      const struct rect *rect, size_t index)
 {
-    const struct pack *pack = &land->settings->packs.items[index];
+    const struct scatter_pack *pack = &land->settings->packs.items[index];
     float widest_m = scatter_widest_solid_m(pack);
     if (widest_m == 0)
         return;
@@ -145,10 +145,11 @@ void obstacles_free(struct obstacles *obstacles)
     free(obstacles);
 }
 
-static void overhang_add_model(struct overhang *overhang, const struct library *library, const struct model *model)
+static void overhang_add_model(struct overhang *overhang, const struct library *library,
+                               const struct library_model *model)
 {
     for (uint32_t n = 0; n < model->part_count; n++) {
-        const struct part *part = &library->parts.items[model->first_part + n];
+        const struct library_part *part = &library->parts.items[model->first_part + n];
         for (size_t i = 0; i < part->mesh.vertex_count; i++) {
             const float *place = part->mesh.attributes[WC_POSITIONS] + 3 * i;
             float radius_m = sqrtf(place[0] * place[0] + place[2] * place[2]);

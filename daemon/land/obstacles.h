@@ -5,7 +5,7 @@
 #include "land/chunk.h"
 
 struct building {
-    const struct model *model;
+    const struct library_model *model;
     wc_scattered instance;
 };
 

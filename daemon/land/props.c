@@ -37,7 +37,7 @@ static void blob(struct making *making, const float shape[6], unsigned sides, bo
 {
     struct lathe lathe = {.rings = sides / 2 + 1, .sides = sides, .lumpy = sides > 4 ? 0.13f : 0, .faceted = faceted};
     for (unsigned ring = 0; ring < lathe.rings; ring++) {
-        struct heading heading = heading_of(0.5 * ring / (lathe.rings - 1));
+        struct unit_heading heading = heading_of(0.5 * ring / (lathe.rings - 1));
         lathe.profile[ring][0] = ring == 0 || ring == lathe.rings - 1 ? 0 : heading.sin;
         lathe.profile[ring][1] = -heading.cos;
     }
@@ -91,7 +91,7 @@ static void crown(struct making *making, const float shape[6], const shades colo
     blob(making, (float[]){0, shape[1] + 0.3f * shape[4], 0, 0.72f * shape[3], 0.72f * shape[4], 0.72f * shape[5]}, 10,
          false, colours);
     for (unsigned i = 0; i < 5; i++) {
-        struct heading heading = heading_of((i + 0.5 * chance(making->seed, i)) / 5);
+        struct unit_heading heading = heading_of((i + 0.5 * chance(making->seed, i)) / 5);
         float size = 0.5f + 0.1f * swing(making->seed, 10 + i);
         float y = shape[1] + shape[4] * (0.25f * swing(making->seed, 20 + i) - 0.25f);
         blob(making,
@@ -105,7 +105,7 @@ static void crown(struct making *making, const float shape[6], const shades colo
 static void hang(struct making *making, const float shape[6], float radius_m, const shades colours)
 {
     for (unsigned i = 0; i < 16 && making->lod == 0; i++) {
-        struct heading round = heading_of(i * 0.382), up = heading_of(0.09 * swing(making->seed, 30 + i) - 0.01);
+        struct unit_heading round = heading_of(i * 0.382), up = heading_of(0.09 * swing(making->seed, 30 + i) - 0.01);
         blob(making,
              (float[]){shape[3] * up.cos * round.cos, shape[1] + shape[4] * up.sin, shape[5] * up.cos * round.sin,
                        radius_m, radius_m, radius_m},
@@ -166,7 +166,7 @@ static void tuft(struct making *making)
 {
     for (unsigned i = 0; i < 12; i++) {
         uint64_t hash = hash_number(making->seed, i);
-        struct heading out = heading_of(i * 0.382), facing = heading_of(chance(hash, 0));
+        struct unit_heading out = heading_of(i * 0.382), facing = heading_of(chance(hash, 0));
         float root_m = 0.05f + 0.35f * chance(hash, 1), tip_m = root_m + 0.2f * chance(hash, 2), half_m = 0.035f;
         float x = root_m * out.cos, z = root_m * out.sin;
         sculpt_face(&making->sculpt,
@@ -252,7 +252,7 @@ void props_add(struct library *library, enum prop prop)
             struct making making = {.seed = hash_place(0, prop, variant), .variant = variant, .lod = lod};
             recipe->make(&making);
             looks->variants[variant].lods[lod] =
-                sculpt_finish(&making.sculpt, library, (struct finish){material, text_copy(prop_names[prop])});
+                sculpt_finish(&making.sculpt, library, (struct named_material){material, text_copy(prop_names[prop])});
         }
     }
 }

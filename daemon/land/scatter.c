@@ -23,7 +23,7 @@ enum {
 
 struct sowing {
     const struct land *land;
-    const struct pack *pack;
+    const struct scatter_pack *pack;
     const struct foot *feet;
     scattered_list *list;
     size_t count;
@@ -44,7 +44,7 @@ static double ramp(const struct rule *rule, const struct site *site)
     return share < 0 ? 0 : share > 1 ? 1 : share;
 }
 
-double scatter_share(const struct pack *pack, const struct site *site)
+double scatter_share(const struct scatter_pack *pack, const struct site *site)
 {
     double weight = 0;
     for (int biome = 0; biome < BIOME_COUNT; biome++)
@@ -55,7 +55,7 @@ double scatter_share(const struct pack *pack, const struct site *site)
     return share;
 }
 
-static uint32_t choose_row(const struct pack *pack, float number)
+static uint32_t choose_row(const struct scatter_pack *pack, float number)
 {
     double total = 0, passed = 0;
     VECTOR_EACH (row, &pack->rows)
@@ -74,8 +74,8 @@ static void orient(struct scattered *instance, const float normal[3], float lean
 {
     float level = sqrtf(normal[0] * normal[0] + normal[2] * normal[2]);
     float toward[2] = {level > 0 ? normal[0] / level : 1, level > 0 ? normal[2] / level : 0};
-    struct heading tilt = heading_of(lean * turns_of_slope(level / normal[1]));
-    struct heading yaw = heading_of(instance->item.yaw_rad / TURN_RAD);
+    struct unit_heading tilt = heading_of(lean * turns_of_slope(level / normal[1]));
+    struct unit_heading yaw = heading_of(instance->item.yaw_rad / TURN_RAD);
     const float upright[3][3] = {{yaw.cos, 0, -yaw.sin}, {0, 1, 0}, {yaw.sin, 0, yaw.cos}};
     for (size_t k = 0; k < 3; k++) {
         const float *axis = upright[k];
@@ -96,7 +96,7 @@ static void lower(const struct sowing *sowing, struct scattered *instances, size
         float rises[BATCH * WIDE_RIM_POINTS];
         uint16_t owners[BATCH * WIDE_RIM_POINTS];
     } *rim = memory_resize(NULL, 1, sizeof *rim);
-    struct heading headings[WIDE_RIM_POINTS];
+    struct unit_heading headings[WIDE_RIM_POINTS];
     for (int k = 0; k < WIDE_RIM_POINTS; k++)
         headings[k] = heading_of((double)k / WIDE_RIM_POINTS);
 
@@ -141,7 +141,7 @@ static void sow_batch(struct sowing *sowing)
     sowing->count = 0;
 }
 
-static struct scatter_item item_of(const struct pack *pack, uint64_t hash, int64_t i, int64_t j)
+static struct scatter_item item_of(const struct scatter_pack *pack, uint64_t hash, int64_t i, int64_t j)
 {
     return (struct scatter_item){
         .position = {((double)i + chance(hash, DRAW_X)) * pack->cell_m, 0,
@@ -158,7 +158,7 @@ static struct scatter_item item_of(const struct pack *pack, uint64_t hash, int64
 void scatter_in(const struct land *land, size_t pack_index, const struct foot *feet, const struct rect *rect,
                 bool solids_only, scattered_list *list)
 {
-    const struct pack *pack = &land->settings->packs.items[pack_index];
+    const struct scatter_pack *pack = &land->settings->packs.items[pack_index];
     struct sowing sowing = {.land = land, .pack = pack, .feet = feet, .list = list};
     float heaviest = 0;
     for (int biome = 0; biome < BIOME_COUNT; biome++)
@@ -192,7 +192,7 @@ void scatter_in(const struct land *land, size_t pack_index, const struct foot *f
     sow_batch(&sowing);
 }
 
-float scatter_widest_solid_m(const struct pack *pack)
+float scatter_widest_solid_m(const struct scatter_pack *pack)
 {
     float widest_m = 0;
     VECTOR_EACH (row, &pack->rows)

@@ -18,7 +18,7 @@ struct scattered {
 typedef VECTOR(struct scattered) scattered_list;
 
 /* The chance that a point at this site survives. It may be above 1. */
-double scatter_share(const struct pack *pack, const struct site *site);
+double scatter_share(const struct scatter_pack *pack, const struct site *site);
 
 /* Adds each instance of settings->packs.items[pack] whose point is in the rectangle, by j and then i. `feet` has one
  * for each row. */
@@ -26,6 +26,6 @@ void scatter_in(const struct land *land, size_t pack, const struct foot *feet, c
                 bool solids_only, scattered_list *list);
 
 /* The radius of a pack's widest solid; 0 when it has none. */
-float scatter_widest_solid_m(const struct pack *pack);
+float scatter_widest_solid_m(const struct scatter_pack *pack);
 
 #endif

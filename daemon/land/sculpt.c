@@ -13,7 +13,7 @@ void sculpt_face(struct sculpt *sculpt, const struct sculpt_vertex corners[3])
 static struct sculpt_vertex lathe_vertex(const struct lathe *lathe, unsigned ring, unsigned side)
 {
     uint64_t hash = hash_place(lathe->seed, ring, side);
-    struct heading heading = heading_of((side + 0.5 + 0.8 * lathe->lumpy * swing(hash, 0)) / lathe->sides);
+    struct unit_heading heading = heading_of((side + 0.5 + 0.8 * lathe->lumpy * swing(hash, 0)) / lathe->sides);
     float radius = lathe->profile[ring][0] * (1 + lathe->lumpy * swing(hash, 1));
     float height = lathe->profile[ring][1] + 0.5f * radius * lathe->lumpy * swing(hash, 2);
     float x = radius * heading.sin, z = radius * heading.cos;
@@ -70,7 +70,7 @@ static void add_face_normal(const struct mesh_arrays *mesh, const uint32_t corne
             mesh->attributes[WC_NORMALS][(size_t)3 * corners[n] + k] += normal[k];
 }
 
-struct model sculpt_finish(struct sculpt *sculpt, struct library *library, struct finish finish)
+struct library_model sculpt_finish(struct sculpt *sculpt, struct library *library, struct named_material finish)
 {
     const struct mesh_arrays *mesh =
         &library_add_part(library, (uint32_t)sculpt->vertices.count, (uint32_t)sculpt->indices.count,
@@ -87,5 +87,5 @@ struct model sculpt_finish(struct sculpt *sculpt, struct library *library, struc
         normalise(mesh->attributes[WC_NORMALS] + 3 * i);
     VECTOR_FREE(&sculpt->vertices);
     VECTOR_FREE(&sculpt->indices);
-    return (struct model){(uint32_t)library->parts.count - 1, 1};
+    return (struct library_model){(uint32_t)library->parts.count - 1, 1};
 }

@@ -37,6 +37,6 @@ struct lathe {
 void sculpt_lathe(struct sculpt *sculpt, const struct lathe *lathe);
 
 /* Adds it to the library as a model of one part, with the normals of its faces, and empties it. */
-struct model sculpt_finish(struct sculpt *sculpt, struct library *library, struct finish finish);
+struct library_model sculpt_finish(struct sculpt *sculpt, struct library *library, struct named_material finish);
 
 #endif

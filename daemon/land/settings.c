@@ -24,9 +24,9 @@ struct land_settings *land_settings_new(void)
     return settings;
 }
 
-struct pack pack_default(char *name)
+struct scatter_pack pack_default(char *name)
 {
-    struct pack pack = {
+    struct scatter_pack pack = {
         .name = name,
         .asset = NO_FILE,
         .boulder = {.detail = 1, .lumpy = {1, 0}, .squash = 1, .colours = {{0.2f, 0.2f, 0.2f}, {0.2f, 0.2f, 0.2f}}},
@@ -98,7 +98,7 @@ static uint64_t hash_dressing(const struct land_settings *settings, uint64_t has
 
 uint64_t land_settings_hash_pack(const struct land_settings *settings, size_t index, uint64_t hash)
 {
-    const struct pack *pack = &settings->packs.items[index];
+    const struct scatter_pack *pack = &settings->packs.items[index];
     _Static_assert(sizeof pack->boulder == 14 * sizeof(float), "padding would be hashed");
     hash = hash_number(hash_number(hash_dressing(settings, hash), index), pack->seed);
     hash = hash_bytes(hash_optional_text(hash, pack->name), &pack->boulder, sizeof pack->boulder);

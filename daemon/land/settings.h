@@ -120,7 +120,7 @@ struct boulder {
     float cycles_per_m[2];
 };
 
-struct pack {
+struct scatter_pack {
     char *name;
     int asset; /* index into the settings' files, or NO_FILE for a boulder */
     struct boulder boulder;
@@ -163,7 +163,7 @@ struct land_settings {
     replacement_list props[PROP_COUNT]; /* one a variant */
     replacement_list tiles[TILE_COUNT]; /* one at most */
 
-    VECTOR(struct pack) packs;
+    VECTOR(struct scatter_pack) packs;
     float cutout, coverage;
     uint32_t hollows;
 
@@ -177,7 +177,7 @@ struct land_settings *land_settings_hold(struct land_settings *settings);
 void land_settings_release(struct land_settings *settings);
 
 /* A pack with every default and no rows. It takes `name`. */
-struct pack pack_default(char *name);
+struct scatter_pack pack_default(char *name);
 
 /* Of all that shapes the ground and places the patterns. The next two go on from such a hash: one with the models of
  * the patterns, and one with a pack. None looks at the files, or at where they are. */

@@ -18,15 +18,15 @@ static void add_ground(struct library *library, const struct land_settings *sett
         uint8_t *pixels = memory_new(1, TILE_BYTES);
         tile_paint(tile, pixels);
         wc_image image = {.byte_count = TILE_BYTES, .codec = WC_CODEC_RGBA8, .width = TILE_PX, .height = TILE_PX};
-        struct finish *finish = &library->tiles[tile];
-        *finish = (struct finish){library_plain_material(), text_copy(tile_names[tile])};
+        struct named_material *finish = &library->tiles[tile];
+        *finish = (struct named_material){library_plain_material(), text_copy(tile_names[tile])};
         finish->material.albedo_map = library_add_picture(library, image, pixels, tile_names[tile]);
         if (!library->ground_is_tinted)
             palette_tile(tile, finish->material.color);
         free(pixels);
     }
 
-    library->water = (struct finish){library_plain_material(), text_copy("water")};
+    library->water = (struct named_material){library_plain_material(), text_copy("water")};
     wc_material *water = &library->water.material;
     water->flags = WC_MATERIAL_BLEND | WC_MATERIAL_DOUBLE_SIDED;
     water->opacity = 0.72f;
@@ -37,7 +37,7 @@ static void add_ground(struct library *library, const struct land_settings *sett
 }
 
 /* Gives a pack's parts the four numbers that the renderer needs of it. */
-static void dress(struct part *part, const struct land_settings *settings, const struct pack *pack)
+static void dress(struct library_part *part, const struct land_settings *settings, const struct scatter_pack *pack)
 {
     wc_material *material = &part->finish.material;
     /* An opaque material's picture may have any alpha, so it keeps its own cutout. */
@@ -63,7 +63,7 @@ static bool is_read(const struct land_file *file, struct error *error)
 static void add_pack(struct library *library, const struct land_settings *settings, size_t index,
                      const struct land_file *files)
 {
-    const struct pack *pack = &settings->packs.items[index];
+    const struct scatter_pack *pack = &settings->packs.items[index];
     struct pack_looks *looks = &library->packs[index];
     size_t first = library->parts.count;
     struct error error;
@@ -77,7 +77,7 @@ static void add_pack(struct library *library, const struct land_settings *settin
     }
     for (size_t part = first; part < library->parts.count; part++)
         dress(&library->parts.items[part], settings, pack);
-    looks->parts = (struct model){(uint32_t)first, (uint32_t)(library->parts.count - first)};
+    looks->parts = (struct library_model){(uint32_t)first, (uint32_t)(library->parts.count - first)};
 }
 
 /* Shelters are solid as their models are, so nothing can stand in for those. */
@@ -128,7 +128,7 @@ static void identify(struct terrain *terrain, const struct land_file *files)
     terrain->solids_id = hash_number(terrain->chunks_id, WC_ID_SHAPE) | 1;
     terrain->hash = terrain->chunks_id;
     for (size_t i = 0; i < settings->packs.count; i++) {
-        const struct pack *pack = &settings->packs.items[i];
+        const struct scatter_pack *pack = &settings->packs.items[i];
         terrain->pack_ids[i] = with_file(land_settings_hash_pack(settings, i, terrain->ground_id), files, pack->asset,
                                          library->packs[i].absence);
         if (scatter_widest_solid_m(pack) > 0)

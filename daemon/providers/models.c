@@ -3,12 +3,12 @@
 #include "geometry/bounds.h"
 #include "land/maths.h"
 
-static const struct part *part_of(const struct model_set *set, uint32_t index)
+static const struct library_part *part_of(const struct model_set *set, uint32_t index)
 {
     return &set->library->parts.items[set->parts.first_part + index];
 }
 
-struct model_set model_set_of(const struct library *library, struct model parts, uint32_t hollows)
+struct model_set model_set_of(const struct library *library, struct library_model parts, uint32_t hollows)
 {
     struct model_set set = {.library = library, .parts = parts, .hollows = hollows};
     for (uint32_t i = 0; i < parts.part_count; i++) {
@@ -22,14 +22,14 @@ uint64_t models_bytes(const struct model_set *set, uint32_t attributes)
 {
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < set->parts.part_count; i++) {
-        const struct part *part = part_of(set, i);
+        const struct library_part *part = part_of(set, i);
         bytes += mesh_block_bytes(part->mesh.vertex_count, part->mesh.index_count, part->attributes & attributes) +
                  material_block_bytes(part->finish.name);
     }
     return bytes;
 }
 
-void finish_write(const struct finish *finish, struct fill *fill, uint64_t *offset, wc_draw *draw)
+void finish_write(const struct named_material *finish, struct fill *fill, uint64_t *offset, wc_draw *draw)
 {
     draw->material = fill->ref + *offset;
     draw->material_id = material_block_write((char *)fill->bytes + *offset, &finish->material, finish->name);
@@ -40,7 +40,7 @@ void models_fill(const struct model_set *set, uint32_t wanted, struct fill *fill
 {
     uint64_t offset = 0;
     for (uint32_t i = 0; i < set->parts.part_count; i++) {
-        const struct part *part = part_of(set, i);
+        const struct library_part *part = part_of(set, i);
         const struct mesh_arrays *mesh = &part->mesh;
         uint32_t attributes = part->attributes & wanted;
         struct mesh_arrays out =
@@ -136,12 +136,12 @@ void pictures_walk(const struct library *library, struct cell pattern, struct vi
         visitor->visit(visitor, &pattern);
 }
 
-uint64_t picture_bytes(const struct picture *picture)
+uint64_t picture_bytes(const struct library_image *picture)
 {
     return picture->image.byte_count + strlen(picture->name) + 1;
 }
 
-void picture_fill(const struct picture *picture, struct fill *fill)
+void picture_fill(const struct library_image *picture, struct fill *fill)
 {
     wc_image image = picture->image;
     image.bytes = fill->ref;

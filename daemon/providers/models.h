@@ -10,13 +10,13 @@
 /* The parts of a library that one source draws. It owns nothing. */
 struct model_set {
     const struct library *library;
-    struct model parts;
+    struct library_model parts;
     uint32_t attributes; /* that any of those has */
     float top_m;         /* of the tallest, or 0 */
     uint32_t hollows;    /* for its instances */
 };
 
-struct model_set model_set_of(const struct library *library, struct model parts, uint32_t hollows);
+struct model_set model_set_of(const struct library *library, struct library_model parts, uint32_t hollows);
 uint64_t models_bytes(const struct model_set *set, uint32_t attributes);
 void models_fill(const struct model_set *set, uint32_t wanted, struct fill *fill);
 
@@ -27,11 +27,11 @@ void batches_fill(const struct model_set *set, const instance_batches *batches, 
                   uint64_t offset, struct fill *fill);
 
 /* Writes a material at `*offset`, which moves on, and gives it to a draw. */
-void finish_write(const struct finish *finish, struct fill *fill, uint64_t *offset, wc_draw *draw);
+void finish_write(const struct named_material *finish, struct fill *fill, uint64_t *offset, wc_draw *draw);
 
 /* Offers a cell like `pattern` for each image, numbered by its index. */
 void pictures_walk(const struct library *library, struct cell pattern, struct visitor *visitor);
-uint64_t picture_bytes(const struct picture *picture);
-void picture_fill(const struct picture *picture, struct fill *fill);
+uint64_t picture_bytes(const struct library_image *picture);
+void picture_fill(const struct library_image *picture, struct fill *fill);
 
 #endif

@@ -29,7 +29,7 @@ static bool is_near(const wc_object *item, const wc_focus *foci, size_t count, d
 /* Whether it is within the bounds of a model that stands at `base`. */
 static bool is_inside(const struct far_item *item, struct box bounds, const double base[3], float yaw_rad)
 {
-    struct heading yaw = heading_of(yaw_rad / TURN_RAD);
+    struct unit_heading yaw = heading_of(yaw_rad / TURN_RAD);
     double x = item->position[0] - base[0], z = item->position[2] - base[2];
     double local[3] = {yaw.cos * x - yaw.sin * z, item->position[1] - base[1], yaw.sin * x + yaw.cos * z};
     bounds.min[1] -= 0.5;
@@ -51,7 +51,7 @@ static bool is_in_generated_shelter(const struct save *save, const struct far_it
     VECTOR_EACH (shelter, &list) {
         struct standing standing = shelter_standing(shelter);
         const struct prop_looks *looks = &terrain->library->props[standing.prop];
-        const struct model *model = &looks->variants[standing.variant % looks->variant_count].lods[0];
+        const struct library_model *model = &looks->variants[standing.variant % looks->variant_count].lods[0];
         found |= shelter->owner &&
                  is_inside(item, library_model_box(terrain->library, model), shelter->position, shelter->yaw_rad);
     }

@@ -57,7 +57,7 @@ static void add_terrain(fingerprint_lines *lines, const struct land_settings *se
 
 #define PACK_KEY(pack, format, ...) text_format("scatter.packs.%s" format, (pack)->name, __VA_ARGS__)
 
-static void add_pack(fingerprint_lines *lines, const struct pack *pack, size_t index)
+static void add_pack(fingerprint_lines *lines, const struct scatter_pack *pack, size_t index)
 {
     static const char *const quantities[] = {"height", "slope", "wet", "biome:"};
     ADD_LINE(lines, PACK_KEY(pack, "%s", ""), "pack number %zu", index + 1);

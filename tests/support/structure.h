@@ -7,7 +7,7 @@
 
 struct structure {
     struct octree tree;
-    struct palette palette;
+    struct tile_palette palette;
 };
 
 /* Rows of an orientation's matrix. */

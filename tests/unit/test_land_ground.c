@@ -7,7 +7,7 @@
 TEST(our_own_trigonometry_and_gamma_agree_with_libm)
 {
     for (int i = -300; i <= 300; i++) {
-        struct heading heading = heading_of(i / 97.0);
+        struct unit_heading heading = heading_of(i / 97.0);
         assert_near(heading.cos, cos(i / 97.0 * TURN_RAD), 1e-6);
         assert_near(heading.sin, sin(i / 97.0 * TURN_RAD), 1e-6);
         assert_near(turns_of_slope(i * i / 1000.0) * TURN_RAD, atan(i * i / 1000.0), 1e-7);

@@ -36,7 +36,7 @@ bool export_read_tiles(struct export_job *job, const box_list *places)
 
 /* Neither composites nor materials change with edits. A composite that is no longer defined is left out, as it is from
  * frames. */
-static bool read_composites(struct export_job *job, const struct tile_chunk *chunk, struct palette *palette)
+static bool read_composites(struct export_job *job, const struct tile_chunk *chunk, struct tile_palette *palette)
 {
     struct ctl *ctl = job->ctl;
     for (uint32_t i = 0; i < chunk->run_count; i++) {
@@ -102,7 +102,7 @@ bool export_mesh_tiles(struct export_job *job)
         ctl,
         wc_tile_materials(ctl->client, job->world.name, materials, sizeof *materials, ctl_time_left_ms(ctl), &error),
         &error);
-    struct palette palette = {0};
+    struct tile_palette palette = {0};
     for (int i = 0; i < TILE_MATERIALS; i++)
         palette.is_clear[i] = materials[i].opacity < 1;
     chunk_numbers numbers = octree_list(&job->tiles, NULL, 0, SIZE_MAX);

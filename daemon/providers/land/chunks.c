@@ -127,7 +127,7 @@ static struct mesh_arrays start_mesh(const struct land_task *task, uint32_t vert
     return mesh_block_start(at, vertex_count, index_count, attributes);
 }
 
-static void add_draw(const struct finish *finish, struct fill *fill, uint64_t *offset, wc_draw draw)
+static void add_draw(const struct named_material *finish, struct fill *fill, uint64_t *offset, wc_draw draw)
 {
     finish_write(finish, fill, offset, &draw);
     draw.id = draw_id(&draw);

@@ -1,7 +1,7 @@
 /* The source of a land's images: a cell for each, as wide as the land. */
 #include "providers/land/source.h"
 
-static const struct picture *picture_of(const struct land_source *source, struct land_key key)
+static const struct library_image *picture_of(const struct land_source *source, struct land_key key)
 {
     return &source->terrain->library->pictures.items[key.j];
 }

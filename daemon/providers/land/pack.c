@@ -6,7 +6,7 @@ enum {
     MOST_SIDE_CELLS = 128,
 };
 
-static const struct pack *pack_of(const struct land_source *source)
+static const struct scatter_pack *pack_of(const struct land_source *source)
 {
     return &source->terrain->settings->packs.items[source->pack];
 }
@@ -14,7 +14,7 @@ static const struct pack *pack_of(const struct land_source *source)
 static void walk(struct source *walked, enum layer layer, struct visitor *visitor)
 {
     struct land_source *source = land_source_of(walked);
-    const struct pack *pack = pack_of(source);
+    const struct scatter_pack *pack = pack_of(source);
     struct cell pattern = {.errors_m = pack->lods_m,
                            .reach_m = pack->reach_m,
                            .kind = WC_CELL_SCATTER,
@@ -40,7 +40,7 @@ static struct block_key level_key(struct source *source, UNUSED enum layer layer
 static struct estimate estimate(struct source *estimated, struct block_key written)
 {
     const struct land_source *source = land_source_of(estimated);
-    const struct pack *pack = pack_of(source);
+    const struct scatter_pack *pack = pack_of(source);
     struct land_key key = land_key_read(written);
     if (key.is_models)
         return (struct estimate){models_bytes(&source->models, key.attributes), 0};
@@ -77,7 +77,7 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
 
 /* A square changes LOD and leaves as a whole, so smaller ones follow `lods` and `reach` more closely, and larger ones
  * make fewer draws. */
-static double choose_side_m(const struct pack *pack)
+static double choose_side_m(const struct scatter_pack *pack)
 {
     double most_m = pack->reach_m / 3;
     if (pack->lod_count > 1)
@@ -103,7 +103,7 @@ struct land_source land_pack(struct terrain *terrain, size_t index)
         .end = land_task_end,
         .destroy = land_source_destroy,
     };
-    const struct pack *pack = &terrain->settings->packs.items[index];
+    const struct scatter_pack *pack = &terrain->settings->packs.items[index];
     const struct pack_looks *looks = &terrain->library->packs[index];
     struct land_source source = {
         .generated.source = {.ops = &ops, .identity = terrain->pack_ids[index]},

@@ -116,7 +116,7 @@ static void add_buildings(shape_list *shapes, const struct obstacles *obstacles,
 {
     VECTOR_EACH (building, &obstacles->buildings) {
         for (uint32_t n = 0; n < building->model->part_count; n++) {
-            const struct part *part = &library->parts.items[building->model->first_part + n];
+            const struct library_part *part = &library->parts.items[building->model->first_part + n];
             const struct mesh_arrays *mesh = &part->mesh;
             VECTOR_PUSH(shapes, (struct shape_input){.owner_id = building->instance.id,
                                                      .type = WC_SHAPE_TRIANGLES,

@@ -135,7 +135,7 @@ bool land_source_locate(struct source *located, struct block_key written, struct
 /* How far from an instance's point the ground has a say in it. */
 static double pack_margin_m(const struct terrain *terrain, size_t index)
 {
-    const struct pack *pack = &terrain->settings->packs.items[index];
+    const struct scatter_pack *pack = &terrain->settings->packs.items[index];
     double foot_m = 0;
     for (size_t row = 0; row < pack->rows.count; row++)
         foot_m = fmax(foot_m, terrain->library->packs[index].feet[row].radius_m);

@@ -269,7 +269,7 @@ static void add_shapes(shape_list *shapes, const struct kinds *kinds, wc_id chun
                        const struct placed_object *object, float corners[8][3])
 {
     const struct object_kind *kind = &kinds->settings->list.items[object->kind];
-    const struct model *model = &kinds->models[object->kind];
+    const struct library_model *model = &kinds->models[object->kind];
     /* It keeps its id while others come and go beside it. */
     wc_id id =
         hash_bytes(hash_bytes(chunk_id, &object->instance, sizeof object->instance), kind->name, strlen(kind->name));
@@ -287,7 +287,7 @@ static void add_shapes(shape_list *shapes, const struct kinds *kinds, wc_id chun
         VECTOR_PUSH(shapes, shape);
     }
     for (uint32_t n = 0; kind->collider == COLLIDER_MESH && n < model->part_count; n++) {
-        const struct part *part = &kinds->library->parts.items[model->first_part + n];
+        const struct library_part *part = &kinds->library->parts.items[model->first_part + n];
         shape.id = hash_number(id, n) | 1;
         shape.type = WC_SHAPE_TRIANGLES;
         shape.points = part->mesh.attributes[WC_POSITIONS];
@@ -407,7 +407,7 @@ struct objects_source *objects_source_new(struct editor *editor, struct kinds *k
     source->generated =
         (struct generated_source){.source = {.ops = &ops, .identity = objects_identity(kinds), .takes_edits = true},
                                   .editor = editor_hold(editor)};
-    source->models = model_set_of(kinds->library, (struct model){0, (uint32_t)kinds->library->parts.count}, 0);
+    source->models = model_set_of(kinds->library, (struct library_model){0, (uint32_t)kinds->library->parts.count}, 0);
     object_cache_init(&source->cache, &source->generated, kinds);
     return source;
 }

@@ -10,7 +10,7 @@
 /* Tasks hold one while composites are defined. Only the loop's thread holds and releases it. */
 struct shared_palette {
     unsigned references;
-    struct palette palette;
+    struct tile_palette palette;
     uint64_t hashes[COMPOSITE_BUCKETS]; /* of the composites in each of an octree's buckets */
 };
 

@@ -45,7 +45,7 @@ struct task *tiles_task_start(struct source *source, struct block_key key)
     return &task->generated.task;
 }
 
-static void make_grid(struct tiles_task *task, const struct palette *palette)
+static void make_grid(struct tiles_task *task, const struct tile_palette *palette)
 {
     const struct tile_chunk *around[CHUNK_AROUND];
     octree_around(&task->tiles, task->key.place.number, around);
@@ -84,7 +84,7 @@ enum gathering tiles_task_gather(struct task *general, UNUSED uint32_t priority,
 
 static struct tile_meshes mesh_coarse(struct tiles_task *task, uint32_t vertex_limit)
 {
-    const struct palette *palette = &task->palette->palette;
+    const struct tile_palette *palette = &task->palette->palette;
     unsigned group_level = task->key.place.level;
     uint8_t material;
     if (group_level && octree_is_solid_box(task->node, palette, &material)) {
