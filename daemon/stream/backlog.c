@@ -5,10 +5,10 @@
 #include "base/clock.h"
 #include "stream/state.h"
 
-/* After a step that took longer than this, other clients get the loop to themselves for as long again: an edit or a new
- * cell takes several turns, and should not meet such a step in each. */
-#define LONG_STEP_NS (3 * NS_PER_MS)
+/* After a step, other clients get the loop and its core for as long again, up to this: an edit or a new cell takes
+ * several turns and a worker, and should not meet such a step in each. */
 #define LONGEST_STEP_REST_NS (30 * NS_PER_MS)
+#define SHORT_STEP_NS (NS_PER_MS / 2)
 #define LONGEST_SERVE_REST_NS (500 * NS_PER_MS)
 
 enum {
@@ -88,7 +88,7 @@ void backlog_step(struct timer *timer)
     if (!view->is_granted && view->has_moved)
         stream_pass_within(stream, 0);
     uint64_t took_ns = clock_now_ns() - stream->now_ns;
-    uint64_t rest_ns = took_ns > LONG_STEP_NS && has_rivals(view) ? min_u64(took_ns, LONGEST_STEP_REST_NS) : 0;
+    uint64_t rest_ns = took_ns > SHORT_STEP_NS && has_rivals(view) ? min_u64(took_ns, LONGEST_STEP_REST_NS) : 0;
     stream->next_backlog_ns = stream->now_ns + took_ns + rest_ns;
     if (!list_is_empty(&stream->backlog))
         timer_start(stream->loop, timer, rest_ns);

@@ -15,6 +15,9 @@
 #define LAST_POLL_NS (256 * NS_PER_MS)
 /* However long passes take, collision at a player's feet waits no longer than this for one. */
 #define UNDERFOOT_REST_NS (8 * NS_PER_MS)
+/* Between the steps of evicting, forgetting and trimming. Workers yield to the loop, so it must not be busy all the
+ * time. */
+#define CLEANUP_GAP_NS (NS_PER_MS / 2)
 #define TIDY_DELAY_NS (2 * NS_PER_S)
 /* Punching this much takes a fraction of a millisecond. */
 #define TRIM_STEP_BYTES (2 * MIB)
@@ -207,7 +210,7 @@ static void forget(struct timer *timer)
 {
     struct stream *stream = CONTAINER_OF(timer, struct stream, forget_timer);
     if (blocks_forget_some(&stream->blocks)) {
-        timer_start(stream->loop, timer, 0);
+        timer_start(stream->loop, timer, CLEANUP_GAP_NS);
     } else if (stream->is_untidy) {
         stream->is_untidy = false;
         draft_free(&stream->draft);
@@ -237,14 +240,14 @@ static void trim(struct timer *timer)
     struct stream *stream = CONTAINER_OF(timer, struct stream, trim_timer);
     arena_trim(stream->blocks.arena, TRIM_STEP_BYTES);
     if (stream->blocks.arena->touched.bytes)
-        timer_start(stream->loop, timer, 0);
+        timer_start(stream->loop, timer, CLEANUP_GAP_NS);
 }
 
 static void evict_idle(struct timer *timer)
 {
     struct stream *stream = CONTAINER_OF(timer, struct stream, evict_timer);
     if (blocks_evict_idle(&stream->blocks, IDLE_TICKS)) {
-        timer_start(stream->loop, timer, 0);
+        timer_start(stream->loop, timer, CLEANUP_GAP_NS);
         stream_tidy_later(stream);
     } else if (!stream->was_busy) {
         /* Free pages are worth keeping while blocks are being built: fresh ones cost more than filling them does. */

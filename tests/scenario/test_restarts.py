@@ -49,7 +49,8 @@ class Restarts(Scenario):
 
         view.move((250, 2, 250), 400)
         view.wait(ANSWERED)
-        frame = wait_until(lambda: cached.keys() <= (frame := view.look()).levels().keys() and frame, "the cached ground")
+        frame = wait_until(lambda: cached.keys() <= (frame := view.look()).levels().keys() and frame,
+                           "the cached ground")
         self.assertEqual((frame.flags & STALE, frame.moves_behind, frame.state & PLAYABLE), (0, 0, 0))
         self.assertGreater(frame.holes + frame.missing_collision, 0)
 

@@ -118,6 +118,8 @@ static inline void pass_once(void)
     stream->pass_timer.fire(&stream->pass_timer);
     if (stream->blocks.count < LARGE_ENTRIES)
         stream_validate(stream);
+    if (timer_is_running(&stream->forget_timer))
+        timer_start(rig.loop, &stream->forget_timer, 0);
     loop_turn(rig.loop, 0);
 }
 
