@@ -6,12 +6,12 @@ struct clearing {
     struct attachment attachment;
     struct world_watcher watcher;
     struct cache_clearing step;
-    struct call call;    /* without its body */
-    origin_list origins; /* of its world */
+    struct command_call call; /* without its body */
+    origin_list origins;      /* of its world */
     size_t next_file;
 };
 
-void command_cache(const struct call *call)
+void command_cache(const struct command_call *call)
 {
     const struct commands *commands = call->commands;
     struct fetcher_status status = fetcher_status(commands->worlds->context.fetcher);
@@ -46,7 +46,7 @@ static void clearing_free(struct attachment *attachment)
 static void take_step(struct cache_clearing *step, const struct error *error)
 {
     struct clearing *clearing = CONTAINER_OF(step, struct clearing, step);
-    const struct call *call = &clearing->call;
+    const struct command_call *call = &clearing->call;
     const struct worlds *worlds = call->commands->worlds;
     size_t file = clearing->next_file++;
     struct origin *origin = file < clearing->origins.count ? clearing->origins.items[file] : NULL;
@@ -73,7 +73,7 @@ static void world_changed(struct world_watcher *watcher, struct provider *provid
     clearing_free(&clearing->attachment);
 }
 
-void command_cache_clear(const struct call *call)
+void command_cache_clear(const struct command_call *call)
 {
     struct clearing *clearing = NEW(struct clearing);
     *clearing = (struct clearing){

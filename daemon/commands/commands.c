@@ -32,7 +32,7 @@ bool json_place(const json_t *array, double *place, size_t count)
     return json_array_size(array) == count;
 }
 
-static void command_reload(const struct call *call)
+static void command_reload(const struct command_call *call)
 {
     struct error error;
     if (call->commands->reload(call->commands, &error))
@@ -42,7 +42,7 @@ static void command_reload(const struct call *call)
 }
 
 /* For a client that is about to list a world's files, some of which may have been left unopened. */
-static void command_open(const struct call *call)
+static void command_open(const struct command_call *call)
 {
     world_wake(call->world, NULL, 0);
     reply_json(call->request, json_object());
@@ -55,7 +55,7 @@ enum command_flags {
 
 static const struct command_entry {
     const char *name;
-    void (*run)(const struct call *call);
+    void (*run)(const struct command_call *call);
     unsigned flags;
 } table[] = {
     {"status", command_status, 0},
@@ -72,7 +72,7 @@ static const struct command_entry {
     {"reload", command_reload, ADMINISTERS},
 };
 
-static void dispatch(struct call *call)
+static void dispatch(struct command_call *call)
 {
     const char *name = json_string_value(json_object_get(call->body, "command"));
     const char *world = json_string_value(json_object_get(call->body, "world"));
@@ -98,7 +98,7 @@ static void run_command(struct service *service, struct request request, const c
     json_error_t error;
     json_t *body = json_loadb(text, length, 0, &error);
     if (body)
-        dispatch(&(struct call){CONTAINER_OF(service, struct commands, service), request, body, NULL});
+        dispatch(&(struct command_call){CONTAINER_OF(service, struct commands, service), request, body, NULL});
     else
         request_refuse(request, WC_ERROR_INVALID, "the command is not JSON: %s", error.text);
     json_decref(body);

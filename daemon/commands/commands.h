@@ -21,7 +21,7 @@ void commands_init(struct commands *commands);
 
 /* ---- For the commands' own files ---- */
 
-struct call {
+struct command_call {
     struct commands *commands;
     struct request request;
     const json_t *body;
@@ -39,15 +39,15 @@ void send_catalog(struct service *service, struct request request);
 void ask_land(struct service *service, struct request request, const void *body, size_t length);
 void take_batch(struct service *service, struct request request, const void *body, size_t length);
 void ask_saved(struct service *service, struct request request, const void *body, size_t length);
-void command_save_backup(const struct call *call);
-void command_save_receive(const struct call *call);
-void command_save_restore(const struct call *call);
-void command_residents(const struct call *call);
-void command_watch(const struct call *call);
-void command_status(const struct call *call);
-void command_refresh(const struct call *call);
-void command_prefetch(const struct call *call);
-void command_cache(const struct call *call);
-void command_cache_clear(const struct call *call);
+void command_save_backup(const struct command_call *call);
+void command_save_receive(const struct command_call *call);
+void command_save_restore(const struct command_call *call);
+void command_residents(const struct command_call *call);
+void command_watch(const struct command_call *call);
+void command_status(const struct command_call *call);
+void command_refresh(const struct command_call *call);
+void command_prefetch(const struct command_call *call);
+void command_cache(const struct command_call *call);
+void command_cache_clear(const struct command_call *call);
 
 #endif

@@ -175,7 +175,7 @@ static void backup_prepared(struct save_job *job, const struct error *error)
         save_queue_push(queue, job);
 }
 
-void command_save_backup(const struct call *call)
+void command_save_backup(const struct command_call *call)
 {
     struct editor *editor = editor_for(call->request, call->world, false);
     if (!editor)
@@ -203,7 +203,7 @@ static void restore_step_done(struct save_transfer *transfer, const struct error
     free(restore);
 }
 
-static void take_restore_step(const struct call *call, bool is_received)
+static void take_restore_step(const struct command_call *call, bool is_received)
 {
     struct editor *editor = editor_for(call->request, call->world, false);
     const char *ticket = json_string_value(json_object_get(call->body, "ticket"));
@@ -216,12 +216,12 @@ static void take_restore_step(const struct call *call, bool is_received)
     editor_transfer(editor, &restore->transfer);
 }
 
-void command_save_receive(const struct call *call)
+void command_save_receive(const struct command_call *call)
 {
     take_restore_step(call, false);
 }
 
-void command_save_restore(const struct call *call)
+void command_save_restore(const struct command_call *call)
 {
     take_restore_step(call, true);
 }

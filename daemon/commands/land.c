@@ -46,7 +46,7 @@ void ask_land(struct service *service, struct request request, const void *body,
     }
 }
 
-void command_residents(const struct call *call)
+void command_residents(const struct command_call *call)
 {
     struct residents residents = stream_world_residents(call->world->host.streamed);
     json_t *foci = json_array(), *cells = json_array();

@@ -28,7 +28,7 @@ static void world_changed(struct world_watcher *watcher, struct provider *provid
         order_free(&CONTAINER_OF(watcher, struct prefetch_order, watcher)->attachment);
 }
 
-static struct prefetch_order *order_new(const struct call *call)
+static struct prefetch_order *order_new(const struct command_call *call)
 {
     const json_t *at = json_object_get(call->body, "at");
     const json_t *radius = json_object_get(call->body, "radius");
@@ -47,12 +47,12 @@ static struct prefetch_order *order_new(const struct call *call)
 }
 
 /* What was fetched first may have been evicted for what came last. */
-static bool outgrew_cache(const struct call *call, const struct prefetch_status *status)
+static bool outgrew_cache(const struct command_call *call, const struct prefetch_status *status)
 {
     return status->is_done && !json_object_get(call->body, "at") && !world_status(call->world).is_stored;
 }
 
-void command_prefetch(const struct call *call)
+void command_prefetch(const struct command_call *call)
 {
     struct attachment *attachment = peer_attachment(call->request.peer, order_free);
     struct prefetch_order *order = attachment ? CONTAINER_OF(attachment, struct prefetch_order, attachment) : NULL;

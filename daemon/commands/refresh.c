@@ -104,7 +104,7 @@ static void check_world(struct refresh *refresh, struct world *world)
         origin_check(file->origin, &file->check);
 }
 
-void command_refresh(const struct call *call)
+void command_refresh(const struct command_call *call)
 {
     const struct worlds *worlds = call->commands->worlds;
     /* A client has one request at a time, so an earlier one has been given up on. */

@@ -91,7 +91,7 @@ static json_t *fetch_json(const struct fetcher *fetcher)
     return fetch;
 }
 
-void command_status(const struct call *call)
+void command_status(const struct command_call *call)
 {
     const struct commands *commands = call->commands;
     const struct context *context = &commands->worlds->context;

@@ -90,7 +90,7 @@ static struct client_watch *watch_of(struct peer *peer, struct stream_world *wor
     return self;
 }
 
-void command_watch(const struct call *call)
+void command_watch(const struct command_call *call)
 {
     const json_t *source = json_object_get(call->body, "source");
     struct client_watch *self =

@@ -91,7 +91,7 @@ static void carve_sphere(struct carving *carving, unsigned detail)
 void boulders_add(struct library *library, const struct scatter_pack *pack, struct pack_looks *looks)
 {
     for (size_t row = 0; row < pack->rows.count; row++) {
-        struct lod_chain *figure = &looks->rows[row];
+        struct model_lods *figure = &looks->rows[row];
         figure->lod_count = (uint32_t)min_u64(pack->lod_count, pack->boulder.detail + 1);
         for (unsigned lod = 0; lod < figure->lod_count; lod++) {
             struct carving carving = {.boulder = &pack->boulder, .seed = hash_place(pack->seed, -1, (int64_t)row)};

@@ -27,7 +27,7 @@ static const char *list_names(char out[NAMES_BYTES], const struct model_file *fi
 
 /* Moves all of a figure so that the bottom centre of its LOD 0 is at the origin, and measures its foot there. Its parts
  * are the library's last. */
-static bool anchor(struct library *library, const struct lod_chain *figure, struct foot *foot, struct error *error)
+static bool anchor(struct library *library, const struct model_lods *figure, struct foot *foot, struct error *error)
 {
     struct library_part *first = &library->parts.items[figure->lods[0].first_part];
     struct library_part *finest_end = first + figure->lods[0].part_count,
@@ -125,7 +125,7 @@ static bool import_row(struct library *library, struct model_file *file, const s
                        struct pack_looks *looks, struct error *error)
 {
     const struct row *row = &pack->rows.items[index];
-    struct lod_chain *figure = &looks->rows[index];
+    struct model_lods *figure = &looks->rows[index];
     enum row_naming naming;
     if (!choose_naming(file, pack, row, &naming, error))
         return false;
@@ -186,7 +186,7 @@ static bool import_prop(struct library *library, struct model_file *file, const 
     looks->replaced = variants->count > 0;
     looks->variant_count = (uint32_t)variants->count;
     for (size_t variant = 0; variant < variants->count; variant++) {
-        struct lod_chain *figure = &looks->variants[variant];
+        struct model_lods *figure = &looks->variants[variant];
         struct foot foot;
         figure->lod_count = 1;
         if (!find_meshes(file, &variants->items[variant], found, error))

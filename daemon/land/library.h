@@ -33,7 +33,7 @@ struct library_model {
 };
 
 /* One look of a thing, at each of its LODs. */
-struct lod_chain {
+struct model_lods {
     struct library_model lods[PACK_MAX_LODS];
     uint32_t lod_count;
 };
@@ -52,14 +52,14 @@ static inline bool absence_is_pending(const struct error *absence)
 }
 
 struct prop_looks {
-    struct lod_chain variants[PROP_MAX_VARIANTS];
+    struct model_lods variants[PROP_MAX_VARIANTS];
     float foot_radii_m[PROP_MAX_VARIANTS];
     uint32_t variant_count;
     bool replaced;
 };
 
 struct pack_looks {
-    struct lod_chain rows[PACK_MAX_ROWS];
+    struct model_lods rows[PACK_MAX_ROWS];
     struct foot feet[PACK_MAX_ROWS];
     struct library_model parts;  /* all of them */
     const struct error *absence; /* or NULL. With one, the rest is zeroes */
@@ -95,7 +95,7 @@ void library_free(struct library *library);
 struct box library_model_box(const struct library *library, const struct library_model *model);
 
 /* A figure's last LOD stands in for any that it lacks. */
-static inline const struct library_model *figure_lod(const struct lod_chain *figure, unsigned lod)
+static inline const struct library_model *figure_lod(const struct model_lods *figure, unsigned lod)
 {
     return &figure->lods[lod < figure->lod_count ? lod : figure->lod_count - 1];
 }

@@ -57,7 +57,7 @@ static void mark_building(struct obstacles *obstacles, const struct library *lib
     }
 }
 
-static const char *material_of(const struct library *library, const struct lod_chain *figure)
+static const char *material_of(const struct library *library, const struct model_lods *figure)
 {
     return library->parts.items[figure->lods[0].first_part].finish.name;
 }
@@ -66,7 +66,7 @@ static void add_standing(struct obstacles *obstacles, const struct library *libr
                          const struct standing *standing)
 {
     wc_scattered instance = standing_instance(standing, library, rect, obstacles->heights);
-    const struct lod_chain *figure = &library->props[standing->prop].variants[standing_variant(standing, library)];
+    const struct model_lods *figure = &library->props[standing->prop].variants[standing_variant(standing, library)];
     if (standing->grid == GRID_SHELTERS) {
         struct building building = {&figure->lods[0], instance};
         VECTOR_PUSH(&obstacles->buildings, building);

@@ -3,6 +3,7 @@ import json
 import statistics
 
 from harness import Daemon, Folder
+from measuring import report
 
 TELEPORTS = [(-300e3, 200e3), (500e3, -700e3), (900e3, 900e3), (-1200e3, -600e3), (40e3, -12e3), (-130e3, 40e3),
              (2000e3, 0)]
@@ -26,16 +27,17 @@ def main():
         jumps = [pilot(daemon, "teleport", *place) for place in TELEPORTS]
         for key, title, target in ("collision_s", "collision", 50), ("whole_s", "the whole view", 1000):
             times = [1000 * jump[key] for jump in jumps]
-            print(f"teleport, {title}: median {statistics.median(times):.0f} ms, worst of {len(times)} "
-                  f"{max(times):.0f} ms (target {target})")
+            report(f"teleport, {title}: median, worst of {len(times)}",
+                   f"{statistics.median(times):.0f} ms, {max(times):.0f} ms", f"{target} ms", max(times) <= target)
         print(f"  {1000 * (daemon.cpu_seconds() - before_s) / len(jumps):.0f} ms of the daemon's processor time each",
               flush=True)
 
         before_s = daemon.cpu_seconds()
         flight = pilot(daemon, "fly", 300, 60)
-        print(f"{describe(300, flight)} (targets 0, 0 and 99%)\n"
-              f"  at most {flight['most_draws']} draws (target 3,000); the daemon took "
-              f"{(daemon.cpu_seconds() - before_s) / 60:.0%} of a core", flush=True)
+        report(describe(300, flight), "", "0, 0 and 99%", not flight["holes"] and not flight["without_collision"]
+               and flight["finest"] >= 0.99 * flight["frames"])
+        report("  the most draws", flight["most_draws"], "3,000", flight["most_draws"] <= 3000)
+        report("  the daemon's share of a core", f"{(daemon.cpu_seconds() - before_s) / 60:.0%}")
 
         highest = 0 if flight["holes"] else 300
         for speed in SPEEDS if highest else []:

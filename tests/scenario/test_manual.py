@@ -61,7 +61,7 @@ class Manual(Scenario):
     def test_every_source_file_that_a_page_names_exists(self):
         sources = [path.as_posix() for top in ("common", "daemon", "include", "libclient", "tests", "tools")
                    for path in (SOURCE / top).rglob("*")]
-        self.assertEqual([(page.name, name) for page, name in everywhere(r"`([a-z_/]+/\w+\.(?:c|h|py))`")
+        self.assertEqual([(page.name, name) for page, name in everywhere(r"`([a-z_/]+/[a-z_0-9]+\.(?:c|h|py))`")
                           if not any(source.endswith("/" + name) for source in sources)], [])
 
 

@@ -2,6 +2,7 @@
 import json
 
 from harness import Daemon, Scenario, drft, main, wait_until
+from harness.pages import examples
 from harness.scripted import Scripted
 
 BOX = [-50, -1, -50, 50, 10, 50]  # of drft.town(side=1)
@@ -48,6 +49,13 @@ class Worlds(Scenario):
         self.assertEqual(self.ground(daemon, 7000), 5)
         self.assertEqual({request.target for request in origin.requests}, {"/500.drft", "/7.drft"})
         self.assertEqual(self.file_states(daemon).count("unopened"), 1022)
+
+    @examples("config.md", "country")
+    def test_the_manuals_world_opens_only_the_file_that_is_asked_about(self, config):
+        origin = self.nginx()
+        daemon = self.daemon(text="socket: ./socket\n" + config.replace("https://example.org/", origin.url("")))
+        daemon.ctl("wait", "country", "--at", "1000,2,0", "--radius", 100)
+        self.assertEqual([file["state"] for file in daemon.world("country")["files"]], ["unopened", "ready"])
 
     def test_prefetching_and_spawn_points_open_the_files_that_they_reach(self):
         origin = self.nginx()

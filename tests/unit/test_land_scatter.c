@@ -188,7 +188,7 @@ TEST(a_boulder_is_a_closed_lumpy_flat_shaded_sphere)
     struct landscape world =
         landscape_open(FLAT "p: {shape: {detail: 2, lumpy: [0.8, 0.4], squash: 0.5}, colour: '#ff8000',"
                             "rows: {a: {}, b: {}}, lods: [40], shadow: 30, leaf: 0.5}}, cutout: 0.3, coverage: 2}");
-    const struct lod_chain *rows = world.library->packs[0].rows;
+    const struct model_lods *rows = world.library->packs[0].rows;
     const struct library_part *parts = world.library->parts.items, *part = &parts[rows[0].lods[0].first_part];
     assert_int_equal(part->mesh.index_count, 3 * 20 * 16);
     assert_int_equal(parts[rows[0].lods[1].first_part].mesh.index_count, 3 * 20 * 4);
