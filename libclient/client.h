@@ -78,7 +78,7 @@ bool batches_tend(wc_client *client);
 bool batches_receive(wc_client *client, const struct message *message);
 /* Those that are unanswered will be sent again. */
 void batches_lose_daemon(wc_client *client);
-/* They outlive the client, as failures. */
+/* They outlive the client, each with an error. */
 void batches_orphan(wc_client *client);
 
 #endif
