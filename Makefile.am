@@ -6,7 +6,7 @@ ARFLAGS = cr
 AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/common -I$(srcdir)/daemon -I$(srcdir)/libclient \
 	-I$(srcdir)/tools -I$(srcdir)/tests \
 	$(CURL_CFLAGS) $(URING_CFLAGS) $(ZSTD_CFLAGS) $(XXHASH_CFLAGS) $(YAML_CFLAGS) $(JANSSON_CFLAGS) $(PNG_CFLAGS) \
-	$(SQLITE_CFLAGS) $(SYSTEMD_CFLAGS) $(CMOCKA_CFLAGS)
+	$(NETTLE_CFLAGS) $(SQLITE_CFLAGS) $(SYSTEMD_CFLAGS) $(CMOCKA_CFLAGS)
 # Contraction is off so that every compiler and instruction set computes the same floats.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wwrite-strings -Wno-missing-field-initializers $(WERROR_CFLAGS)
@@ -27,7 +27,8 @@ UNINSTALL_HOOKS =
 noinst_LIBRARIES = libcommon.a libdaemon.a
 libcommon_a_SOURCES =
 libdaemon_a_SOURCES =
-COMMON_LIBS = libcommon.a $(ZSTD_LIBS) $(XXHASH_LIBS) $(YAML_LIBS) $(JANSSON_LIBS) $(PNG_LIBS) $(CURL_LIBS) -lm
+COMMON_LIBS = libcommon.a $(ZSTD_LIBS) $(XXHASH_LIBS) $(NETTLE_LIBS) $(YAML_LIBS) $(JANSSON_LIBS) $(PNG_LIBS) \
+	$(CURL_LIBS) -lm
 DAEMON_LIBS = libdaemon.a $(COMMON_LIBS) $(URING_LIBS) $(SQLITE_LIBS) $(SYSTEMD_LIBS)
 
 # Tests and benchmarks, by kind: tests/local.mk builds and runs what the folders add to these.
@@ -43,6 +44,7 @@ FUZZERS =
 include common/base/local.mk
 include common/settings/local.mk
 include common/drft/local.mk
+include common/drftz/local.mk
 include common/geometry/local.mk
 include common/tiles/local.mk
 include common/heights/local.mk

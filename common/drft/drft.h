@@ -66,6 +66,7 @@ enum {
 
 enum {
     DRFT_HEADER_BYTES = 32,
+    DRFT_TOTAL_BYTES_OFFSET = 16, /* in the header */
     DRFT_ENTRY_BYTES = 16,
 };
 
@@ -80,6 +81,12 @@ struct drft_header {
     uint32_t chunk_count;
     uint32_t total_bytes;
     uint32_t table_end; /* how many of the file's first bytes drft_table_read() needs */
+};
+
+/* An entry of the table, as in the file. */
+struct drft_entry {
+    uint32_t code, offset, length;
+    uint16_t flags, index;
 };
 
 struct drft_chunk {

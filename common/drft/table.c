@@ -21,13 +21,8 @@ struct stored_header {
     uint8_t reserved[12];
 };
 
-struct stored_entry {
-    uint32_t code, offset, length;
-    uint16_t flags, index;
-};
-
 _Static_assert(sizeof(struct stored_header) == DRFT_HEADER_BYTES, "as in the file");
-_Static_assert(sizeof(struct stored_entry) == DRFT_ENTRY_BYTES, "as in the file");
+_Static_assert(sizeof(struct drft_entry) == DRFT_ENTRY_BYTES, "as in the file");
 
 /* Chunks that are only ever passed on raw. A file may hold any of the first list in place of meshes. */
 static const char stand_alone_codes[] = "SPLT NNET NGRF ";
@@ -124,7 +119,7 @@ static const struct drft_chunk **single_for(struct drft_table *table, uint32_t c
 }
 
 /* Counts the chunk towards its list, or records it as the only one of its kind. */
-static bool add_entry(struct drft_table *table, struct drft_chunk *chunk, const struct stored_entry *entry,
+static bool add_entry(struct drft_table *table, struct drft_chunk *chunk, const struct drft_entry *entry,
                       struct error *error)
 {
     struct drft_chunks *list = list_for(table, entry->code);
@@ -146,7 +141,7 @@ static bool add_entry(struct drft_table *table, struct drft_chunk *chunk, const 
     return true;
 }
 
-static bool add_entries(struct drft_table *table, const struct stored_entry *entries, struct error *error)
+static bool add_entries(struct drft_table *table, const struct drft_entry *entries, struct error *error)
 {
     uint64_t chunk_bytes = 0;
     bool stands_alone = false;
@@ -177,7 +172,7 @@ static int compare_outlines(const void *left, const void *right)
 }
 
 /* The lists share the room that follows the chunks. */
-static void fill_lists(struct drft_table *table, const struct stored_entry *entries)
+static void fill_lists(struct drft_table *table, const struct drft_entry *entries)
 {
     struct drft_chunks *lists[] = {&table->meshes, &table->textures, &table->outlines, &table->regions};
     const struct drft_chunk **room = (void *)(table->chunks + table->header.chunk_count);
@@ -207,7 +202,7 @@ bool drft_table_read(struct drft_table *table, const void *bytes, size_t length,
     uint32_t count = table->header.chunk_count;
     struct cursor cursor = cursor_over(bytes, length, error);
     cursor.at = DRFT_HEADER_BYTES;
-    const struct stored_entry *entries = cursor_take(&cursor, count, sizeof *entries, "chunks");
+    const struct drft_entry *entries = cursor_take(&cursor, count, sizeof *entries, "chunks");
     if (!entries)
         return FAIL_AT(error, "table");
     table->chunks = calloc((size_t)count + 1, sizeof(struct drft_chunk) + sizeof(struct drft_chunk *));

@@ -7,16 +7,10 @@ enum {
     LIGHT_BYTES = 64,
 };
 
-struct table_entry {
-    char code[4];
-    uint32_t offset, length;
-    uint16_t flags, index;
-};
-
 typedef VECTOR(struct pending_chunk *) chunk_list;
 
 /* Codes, end to end. */
-static const char codes_before_geometry[] = "HEADLODMLODFMATLSPLTNODEINSTKITSLITESKINANIMDTEXNAVMENTSTEXS";
+static const char codes_before_geometry[] = "HEADWCHSLODMLODFMATLSPLTNODEINSTKITSLITESKINANIMDTEXNAVMENTSTEXS";
 static const char codes_after_geometry[] = "LVOLSUBSSDFVNNETNGRFCOLLWCFM";
 static const char required_codes[] = "HEADINSTKITSMESHMSHQMSHCREGN";
 
@@ -216,17 +210,17 @@ static void print_table(const chunk_list *list, uint32_t total_bytes, FILE *out)
     fwrite(header, sizeof header, 1, out);
 
     struct map counts_by_code = {0};
-    size_t offset = DRFT_HEADER_BYTES + list->count * sizeof(struct table_entry);
+    size_t offset = DRFT_HEADER_BYTES + list->count * sizeof(struct drft_entry);
     VECTOR_EACH (chunk, list) {
         uint32_t code;
         memcpy(&code, (*chunk)->code, sizeof code);
         uintptr_t index = map_get_number(&counts_by_code, code);
         map_put_number(&counts_by_code, code, index + 1);
-        struct table_entry entry = {.offset = (uint32_t)offset,
-                                    .length = (uint32_t)(*chunk)->payload.count,
-                                    .flags = is_among((*chunk)->code, required_codes),
-                                    .index = (uint16_t)index};
-        memcpy(entry.code, &code, sizeof entry.code);
+        struct drft_entry entry = {.code = code,
+                                   .offset = (uint32_t)offset,
+                                   .length = (uint32_t)(*chunk)->payload.count,
+                                   .flags = is_among((*chunk)->code, required_codes),
+                                   .index = (uint16_t)index};
         fwrite(&entry, sizeof entry, 1, out);
         offset += round_up(entry.length, 4);
     }
@@ -269,7 +263,7 @@ static uint32_t lay_out(struct drft_writer *writer, chunk_list *list, struct err
     free(handles);
     uint64_t total_bytes = DRFT_HEADER_BYTES;
     VECTOR_EACH (chunk, list)
-        total_bytes += sizeof(struct table_entry) + round_up((*chunk)->payload.count, 4);
+        total_bytes += sizeof(struct drft_entry) + round_up((*chunk)->payload.count, 4);
     if (total_bytes <= UINT32_MAX)
         return (uint32_t)total_bytes;
     error_set(error, "the file would be %.1f GiB, and the format ends at 4 GiB", (double)total_bytes / GIB);

@@ -1,9 +1,10 @@
-/* worldcache-bake: makes .drft files and inspects them. A file that it makes passes the same checks as one that it
+/* worldcache-bake: makes, packs and inspects .drft files. A file that it makes passes the same checks as one that it
  * inspects before it is saved. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "bake/city/city.h"
@@ -12,6 +13,7 @@
 #include "bake/summary.h"
 #include "base/text.h"
 #include "base/whole_file.h"
+#include "drftz/pack.h"
 
 #define NAME_AND_VERSION "worldcache-bake " PACKAGE_VERSION
 
@@ -55,22 +57,6 @@ static bool check_output(const struct bake_options *options, struct error *error
     return whole_file_is_writable(options->output, error);
 }
 
-static uint8_t *bake(const struct bake_options *options, size_t *length, double at[3], struct bake_progress *progress,
-                     struct error *error)
-{
-    if (!check_output(options, error))
-        return NULL;
-    const char *name = options->command == COMMAND_CITY ? "city" : basename(options->inputs[0]);
-    struct drft_writer *writer = drft_writer_new(name, NAME_AND_VERSION);
-    uint8_t *file = NULL;
-    if (build(options, writer, at, progress, error)) {
-        progress_show(progress, "laying the file out", 0, 0);
-        file = drft_writer_finish(writer, length, error);
-    }
-    drft_writer_free(writer);
-    return file;
-}
-
 static bool run_heights(UNUSED const struct bake_options *options, struct error *error)
 {
 #ifdef HAVE_HEIGHTS
@@ -87,37 +73,132 @@ static bool run_heights(UNUSED const struct bake_options *options, struct error 
 #endif
 }
 
+/* A world on its way from where it was made or read to where it is saved. */
+struct world_file {
+    uint8_t *bytes; /* the plain file */
+    size_t length;
+    struct file_summary summary;
+};
+
+static bool check_hashes(const struct world_file *file, struct error *error)
+{
+    struct drftz_index index;
+    bool is_sound = drftz_open(&index, file->bytes, file->length, error) &&
+                    (index.header.kind == DRFTZ_NO_INDEX || drftz_unpack(&index, file->bytes, NULL, error));
+    drftz_index_free(&index);
+    return is_sound;
+}
+
+/* Notes the digest of a file that is known to be sound. */
+static void summarise_index(struct file_summary *summary, const uint8_t *bytes, size_t length)
+{
+    struct drftz_header *index = &summary->index;
+    struct error ignored;
+    *index = drftz_find(bytes, length);
+    if (index->offset > length ||
+        !drftz_header_read(index, bytes + index->offset, length - index->offset, length, &ignored))
+        index->kind = DRFTZ_NO_INDEX;
+    summary->packed_bytes = index->kind == DRFTZ_PACKED ? length : 0;
+}
+
+/* The rules of the format come before a plain file's hashes, as they say more of what is wrong. */
+static bool check_input(const struct bake_options *options, struct world_file *file, struct bake_progress *progress,
+                        struct error *error)
+{
+    summarise_index(&file->summary, file->bytes, file->length);
+    bool is_packed = drftz_find(file->bytes, file->length).kind == DRFTZ_PACKED;
+    if (options->command == COMMAND_UNPACK && !is_packed)
+        return FAIL(error, "it is not packed");
+    if (!drftz_make_plain(&file->bytes, &file->length, error) ||
+        !drft_validate(file->bytes, file->length, &file->summary.plain, error))
+        return false;
+    if (is_packed || check_hashes(file, error))
+        return true;
+    /* A tool that knows nothing of the hashes may have edited it. It is valid, and packing gives it new ones. */
+    if (options->command == COMMAND_PACK)
+        progress_warn(progress, "%s: %s; it is packed as it is", options->inputs[0], error->text);
+    return options->command == COMMAND_PACK;
+}
+
+static bool load(const struct bake_options *options, struct world_file *file, struct bake_progress *progress,
+                 struct error *error)
+{
+    const char *path = options->inputs[0];
+    file->bytes = load_whole(path, &file->length, error);
+    if (!file->bytes)
+        return FAIL_AT(error, "cannot read %s", path);
+    progress_show(progress, "checking", 0, 0);
+    return check_input(options, file, progress, error) || FAIL_AT(error, "%s", path);
+}
+
+static bool make(const struct bake_options *options, struct world_file *file, double at[3],
+                 struct bake_progress *progress, struct error *error)
+{
+    const char *name = options->command == COMMAND_CITY ? "city" : basename(options->inputs[0]);
+    struct drft_writer *writer = drft_writer_new(name, NAME_AND_VERSION);
+    if (build(options, writer, at, progress, error)) {
+        progress_show(progress, "laying the file out", 0, 0);
+        file->bytes = drftz_writer_finish(writer, &file->length, error);
+    }
+    drft_writer_free(writer);
+    progress_show(progress, "checking", 0, 0);
+    return file->bytes && (drft_validate(file->bytes, file->length, &file->summary.plain, error) ||
+                           FAIL_AT(error, "%s would not be valid, and is not written", options->output));
+}
+
+static bool should_pack(const struct bake_options *options)
+{
+    const char *suffix = strrchr(options->output, '.');
+    return options->command == COMMAND_PACK ||
+           (options->command != COMMAND_UNPACK && suffix && strcasecmp(suffix, ".drftz") == 0);
+}
+
+static void show_packing(void *progress, uint64_t done, uint64_t total)
+{
+    progress_show(progress, "packing", done / MIB, total / MIB);
+}
+
+static bool save(const struct bake_options *options, struct world_file *file, struct bake_progress *progress,
+                 struct error *error)
+{
+    size_t length = file->length;
+    uint8_t *bytes = file->bytes;
+    if (should_pack(options))
+        bytes = drftz_pack(file->bytes, file->length, &length, &(struct drftz_progress){show_packing, progress}, error);
+    if (!bytes)
+        return FAIL_AT(error, "cannot pack %s", options->output);
+    summarise_index(&file->summary, bytes, length);
+    progress_show(progress, "saving", 0, 0);
+    bool done = whole_file_write(options->output, bytes, length, error);
+    if (bytes != file->bytes)
+        free(bytes);
+    return done;
+}
+
 static bool run(const struct bake_options *options, struct error *error)
 {
     if (options->command == COMMAND_HEIGHTS)
         return run_heights(options, error);
-    const char *path = options->output ? options->output : options->inputs[0];
+    if (options->output && !check_output(options, error))
+        return false;
     struct bake_progress *progress = progress_start(options->quiet);
     progress_show(progress, "reading", 0, 0);
-    size_t length = 0;
+    struct world_file file = {0};
     double at[3] = {0};
-    uint8_t *file = options->output ? bake(options, &length, at, progress, error) : load_whole(path, &length, error);
-    if (!file && !options->output)
-        error_prefix(error, "cannot read %s", path);
-
-    struct drft_summary summary;
-    progress_show(progress, "checking", 0, 0);
-    bool done = file && (drft_validate(file, length, &summary, error) ||
-                         FAIL_AT(error, options->output ? "%s would not be valid, and is not written" : "%s", path));
-    if (done && options->output) {
-        progress_show(progress, "saving", 0, 0);
-        done = whole_file_write(path, file, length, error);
-    }
+    bool makes = options->command == COMMAND_CITY || options->command == COMMAND_IMPORT;
+    bool done = (makes ? make(options, &file, at, progress, error) : load(options, &file, progress, error)) &&
+                (!options->output || save(options, &file, progress, error));
     progress_stop(progress);
 
+    const char *path = options->output ? options->output : options->inputs[0];
     if (done && options->json)
-        summary_print_json(path, &summary, options->import.recentre ? at : NULL);
+        summary_print_json(path, &file.summary, options->import.recentre ? at : NULL);
     else if (done && !options->quiet)
-        summary_print(path, &summary);
+        summary_print(path, &file.summary);
     /* Even when quiet, since nothing else says where the model was. It is YAML, to paste into the config. */
     if (done && !options->json && options->import.recentre)
         printf("at: [%.0f, %.0f, %.0f]\n", at[0], at[1], at[2]);
-    free(file);
+    free(file.bytes);
     return done;
 }
 

@@ -13,9 +13,12 @@
 const char options_help[] = "Usage: worldcache-bake city -o FILE [OPTION...]\n"
                             "       worldcache-bake import MODEL... -o FILE [OPTION...]\n"
                             "       worldcache-bake heights MAP -o FILE [OPTION...]\n"
+                            "       worldcache-bake pack FILE -o FILE.drftz\n"
+                            "       worldcache-bake unpack FILE.drftz -o FILE\n"
                             "       worldcache-bake inspect FILE [--json]\n"
                             "\n"
-                            "Makes .drft worlds and checks them.\n"
+                            "Makes .drft worlds and checks them. city and import pack the world when FILE\n"
+                            "ends in .drftz.\n"
                             "\n"
                             "city: generates a city of 100 m blocks around the origin\n"
                             "  --rules FILE       lots, storeys, bays, arcades, domes and paints, as YAML\n"
@@ -43,7 +46,12 @@ const char options_help[] = "Usage: worldcache-bake city -o FILE [OPTION...]\n"
                             "                     f32be\n"
                             "  --samples C,R      a raw file's columns and rows (a square)\n"
                             "\n"
-                            "inspect: checks a file against every rule of the format, and summarises it\n"
+                            "pack: compresses a .drft file, piece by piece, so that it can still be streamed\n"
+                            "\n"
+                            "unpack: gives back the file that was packed, byte for byte\n"
+                            "\n"
+                            "inspect: checks a file against its hashes and every rule of the format, and\n"
+                            "prints its digest and what it holds\n"
                             "\n"
                             "Options:\n"
                             "  -o, --output FILE  the file to write; it is replaced only once whole\n"
@@ -105,7 +113,7 @@ static const struct option known[] = {
     {0},
 };
 
-static const char *const command_names[] = {"city", "import", "heights", "inspect"};
+static const char *const command_names[] = {"city", "import", "heights", "pack", "unpack", "inspect"};
 
 static const char *name_of(int key)
 {
@@ -218,10 +226,10 @@ static bool read_option(struct bake_options *options, int key, const char *value
 static bool read_command(struct bake_options *options, int count, char **words, struct error *error)
 {
     if (!count)
-        return FAIL(error, "give a command: city, import, heights or inspect");
+        return FAIL(error, "give a command: city, import, heights, pack, unpack or inspect");
     while (strcmp(words[0], command_names[options->command]) != 0)
         if (++options->command == COUNT_OF(command_names))
-            return FAIL(error, "unknown command \"%s\"; give city, import, heights or inspect", words[0]);
+            return FAIL(error, "unknown command \"%s\"; give city, import, heights, pack, unpack or inspect", words[0]);
     int wanted = options->command == COMMAND_CITY ? 1 : 2;
     if (count < wanted)
         return FAIL(error, "%s needs a file to read", words[0]);

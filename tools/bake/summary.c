@@ -55,8 +55,9 @@ static void print_text(const char *label, struct drft_text text)
     free(clean);
 }
 
-void summary_print(const char *path, const struct drft_summary *summary)
+void summary_print(const char *path, const struct file_summary *file)
 {
+    const struct drft_summary *summary = &file->plain;
     print_text("file", text_of(path));
     printf("%-21s%u.%u, valid\n", "format", summary->header.version_major, summary->header.version_minor);
     print_text("name", summary->head.name);
@@ -73,6 +74,12 @@ void summary_print(const char *path, const struct drft_summary *summary)
         printf("%-21s%u (%s)\n", "textures", summary->textures, text_size(size, summary->image_bytes));
     printf("%-21s%s\n", summary->copies ? "size as placements" : "size", text_size(size, summary->header.total_bytes));
     printf("%-21s%s\n", "size as vertices", text_size(size, summary->expanded_bytes));
+    if (file->packed_bytes)
+        printf("%-21s%s (%.1f times smaller)\n", "size packed", text_size(size, file->packed_bytes),
+               summary->header.total_bytes / (double)file->packed_bytes);
+    char digest[DRFTZ_DIGEST_TEXT_BYTES];
+    if (file->index.kind != DRFTZ_NO_INDEX)
+        printf("%-21s%s\n", "digest", drftz_digest_text(digest, file->index.digest));
 }
 
 static json_t *json_from_text(struct drft_text text)
@@ -90,8 +97,9 @@ static json_t *json_from_float(float number)
     return real ? real : json_null();
 }
 
-void summary_print_json(const char *path, const struct drft_summary *summary, const double *at)
+void summary_print_json(const char *path, const struct file_summary *file, const double *at)
 {
+    const struct drft_summary *summary = &file->plain;
     json_t *bounds = json_array();
     for (int k = 0; k < 6; k++)
         json_array_append_new(bounds, json_from_float(summary->head.bounds[k]));
@@ -105,7 +113,14 @@ void summary_print_json(const char *path, const struct drft_summary *summary, co
         json_object_set_new(object, counts[i].key, json_integer((json_int_t)counts[i].value));
     json_object_set_new(object, "textures", json_integer(summary->textures));
     json_object_set_new(object, "image_bytes", json_integer((json_int_t)summary->image_bytes));
-    json_object_set_new(object, "file_bytes", json_integer(summary->header.total_bytes));
+    json_object_set_new(
+        object, "file_bytes",
+        json_integer(file->packed_bytes ? (json_int_t)file->packed_bytes : summary->header.total_bytes));
+    if (file->packed_bytes)
+        json_object_set_new(object, "unpacked_bytes", json_integer(summary->header.total_bytes));
+    char digest[DRFTZ_DIGEST_TEXT_BYTES];
+    if (file->index.kind != DRFTZ_NO_INDEX)
+        json_object_set_new(object, "digest", json_string(drftz_digest_text(digest, file->index.digest)));
     json_object_set_new(object, "expanded_bytes", json_integer((json_int_t)summary->expanded_bytes));
     /* Whole metres, as integers: the precision below is that of floats. */
     if (at)

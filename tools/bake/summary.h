@@ -3,9 +3,16 @@
 #define BAKE_SUMMARY_H
 
 #include "drft/validate.h"
+#include "drftz/drftz.h"
 
-void summary_print(const char *path, const struct drft_summary *summary);
+struct file_summary {
+    struct drft_summary plain;
+    struct drftz_header index; /* of the file itself, packed or not */
+    uint64_t packed_bytes;     /* 0 for a plain file */
+};
+
+void summary_print(const char *path, const struct file_summary *file);
 /* `at` is where a recentred model was, or NULL. */
-void summary_print_json(const char *path, const struct drft_summary *summary, const double *at);
+void summary_print_json(const char *path, const struct file_summary *file, const double *at);
 
 #endif

@@ -1,0 +1,268 @@
+#include "drftz/cut.h"
+
+#include "base/hash.h"
+#include "base/sort.h"
+
+enum {
+    /* Records are cut this often, so that a large mesh can be drawn while it arrives. */
+    RECORDS_BYTES = 64 << 10,
+    /* Bytes of no known layout are cut by their content, into about 64 KiB. */
+    SHORTEST_CUT_BYTES = 32 << 10,
+    CUT_BITS = 13,
+    /* A shorter piece would hardly be longer than its hash. */
+    TINY_BYTES = 32,
+};
+
+/* ---- Pieces ---- */
+
+static uint32_t cut_end(const struct drftz_cut *cut)
+{
+    const struct drftz_cut_piece *last = cut->pieces.count ? &cut->pieces.items[cut->pieces.count - 1] : NULL;
+    return last ? last->offset + last->length : 0;
+}
+
+static void start_piece(struct drftz_cut *cut, uint32_t chunk, uint8_t lane)
+{
+    uint32_t offset = cut_end(cut);
+    assert(offset % 4 == 0);
+    VECTOR_PUSH(&cut->pieces,
+                (struct drftz_cut_piece){
+                    .offset = offset, .chunk = chunk, .first_run = (uint32_t)cut->runs.count, .lane = lane});
+}
+
+/* How many of `length` bytes to take, which is all of them or a multiple of 4. The place is chosen by a hash of the
+ * last few words, so that what follows an insertion is cut as it was before. */
+static uint32_t find_content_cut(const uint8_t *bytes, uint32_t length, uint32_t room)
+{
+    uint64_t rolling = 0;
+    for (uint32_t at = SHORTEST_CUT_BYTES; at + SHORTEST_CUT_BYTES < length && at < room; at += 4) {
+        uint32_t word;
+        memcpy(&word, bytes + at, sizeof word);
+        rolling = (rolling << 4) + (word + 1ull) * 0x9E3779B97F4A7C15u;
+        if (!(rolling >> (64 - CUT_BITS)))
+            return at;
+    }
+    return length < room ? length : room;
+}
+
+/* How many rows the last piece takes. Unless that is all of them, it then ends at a multiple of 4. */
+static uint32_t rows_to_take(const struct drftz_cut *cut, struct drftz_run run, uint32_t chunk_left)
+{
+    const struct drftz_cut_piece *piece = &cut->pieces.items[cut->pieces.count - 1];
+    if (piece->lane == DRFTZ_RESIDENT || piece->length % 4 || (uint64_t)piece->length + chunk_left <= 2 * RECORDS_BYTES)
+        return run.rows;
+    if (run.word_bytes > 1) {
+        uint32_t rows = (uint32_t)less_or_zero(RECORDS_BYTES, piece->length) / drftz_row_bytes(run) & ~1u;
+        return rows < run.rows ? rows : run.rows;
+    }
+    /* An image is never edited in part, and even pieces cost the root least. */
+    uint32_t room = (uint32_t)less_or_zero(DRFTZ_MAX_PIECE_BYTES - 4, piece->length);
+    if (piece->chunk != UINT32_MAX && cut->table.chunks[piece->chunk].code == DRFT_TEXS)
+        return run.rows < room ? run.rows : room;
+    return find_content_cut(cut->file + piece->offset + piece->length, run.rows, room);
+}
+
+/* Cuts the next `length` bytes, which the runs cover but for padding. */
+static void add_runs(struct drftz_cut *cut, uint32_t chunk, const drftz_runs *runs, uint32_t length)
+{
+    size_t first_piece = cut->pieces.count;
+    VECTOR_EACH (whole, runs) {
+        if (cut->pieces.count == first_piece || cut->pieces.items[cut->pieces.count - 1].lane != whole->lane)
+            start_piece(cut, chunk, whole->lane);
+        for (struct drftz_run left = *whole; left.rows;) {
+            struct drftz_cut_piece *piece = &cut->pieces.items[cut->pieces.count - 1];
+            struct drftz_run run = left;
+            run.rows = rows_to_take(cut, left, length);
+            VECTOR_PUSH(&cut->runs, run);
+            piece->run_count++;
+            piece->length += run.rows * drftz_row_bytes(run);
+            piece->has_ordinals |= run.has_ordinals && run.rows;
+            length -= run.rows * drftz_row_bytes(run);
+            left.rows -= run.rows;
+            if (left.rows)
+                start_piece(cut, chunk, whole->lane);
+        }
+    }
+    assert(length < 4);
+    if (length) {
+        VECTOR_PUSH(&cut->runs, (struct drftz_run){.rows = length, .word_bytes = 1, .columns = 1});
+        cut->pieces.items[cut->pieces.count - 1].run_count++;
+        cut->pieces.items[cut->pieces.count - 1].length += length;
+    }
+}
+
+/* Bytes that belong to no chunk, or to one that starts inside another. */
+static void add_bytes_up_to(struct drftz_cut *cut, uint32_t end, uint8_t lane)
+{
+    uint32_t length = (uint32_t)less_or_zero(end, cut_end(cut));
+    struct drftz_run run = {.rows = length, .word_bytes = 1, .columns = 1, .lane = lane};
+    add_runs(cut, UINT32_MAX, &(drftz_runs){&run, length != 0, 1}, length);
+}
+
+/* Makes resident whatever pieces hold the resident runs of a chunk that overlaps another. */
+static void add_overlapping(struct drftz_cut *cut, const struct drft_chunk *chunk, const drftz_runs *runs)
+{
+    add_bytes_up_to(cut, (uint32_t)min_u64(round_up((uint64_t)chunk->offset + chunk->length, 4), cut->length),
+                    DRFTZ_NEAR);
+    uint32_t at = chunk->offset, end = at;
+    VECTOR_EACH (run, runs) {
+        at += run->rows * drftz_row_bytes(*run);
+        end = run->lane == DRFTZ_RESIDENT && chunk->code != DRFT_TEXS ? at : end;
+    }
+    size_t low = 0, high = cut->pieces.count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(cut->pieces.items[middle].offset <= chunk->offset ? &low : &high) = middle;
+    }
+    for (; end > chunk->offset && low < cut->pieces.count && cut->pieces.items[low].offset < end; low++)
+        cut->pieces.items[low].lane = DRFTZ_RESIDENT;
+}
+
+static void cut_pieces(struct drftz_cut *cut, const bool *is_far)
+{
+    const struct drft_table *table = &cut->table;
+    uint32_t count = table->header.chunk_count;
+    uint64_t *order = memory_new(count, sizeof *order);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (uint64_t)table->chunks[i].offset << 32 | i;
+    sort_by_high_half(order, count);
+
+    add_bytes_up_to(cut, table->header.table_end, DRFTZ_RESIDENT);
+    drftz_runs runs = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t place = (uint32_t)order[i];
+        const struct drft_chunk *chunk = &table->chunks[place];
+        if (!chunk->length)
+            continue;
+        runs.count = 0;
+        drftz_layout(chunk->code, cut->file + chunk->offset, chunk->length, &runs);
+        if (chunk->offset < cut_end(cut)) {
+            add_overlapping(cut, chunk, &runs);
+            continue;
+        }
+        VECTOR_EACH (run, &runs)
+            run->lane = is_far[place] ? DRFTZ_FAR : run->lane;
+        add_bytes_up_to(cut, chunk->offset, DRFTZ_NEAR);
+        add_runs(cut, place, &runs, (uint32_t)min_u64(round_up(chunk->length, 4), cut->length - chunk->offset));
+    }
+    add_bytes_up_to(cut, cut->length, DRFTZ_NEAR);
+    VECTOR_EACH (piece, &cut->pieces)
+        if (piece->length <= TINY_BYTES && piece->lane != DRFTZ_UNUSED)
+            piece->lane = DRFTZ_RESIDENT;
+    VECTOR_FREE(&runs);
+    free(order);
+}
+
+/* ---- Chunks ---- */
+
+/* A mesh's place in the table, or UINT32_MAX where the ordinal is out of range. */
+static uint32_t place_of_mesh(const struct drft_table *table, uint32_t ordinal)
+{
+    return ordinal < table->meshes.count ? (uint32_t)(table->meshes.items[ordinal] - table->chunks) : UINT32_MAX;
+}
+
+static struct drftz_references references_of(const struct drftz_cut *cut, uint32_t chunk)
+{
+    uint32_t start = chunk ? cut->reference_ends[chunk - 1] : 0, count = cut->reference_ends[chunk] - start;
+    return (struct drftz_references){count ? cut->references.items + start : NULL, count};
+}
+
+/* Kit pieces come before their assemblies, so one pass finds every id. */
+static void describe_chunks(struct drftz_cut *cut)
+{
+    drftz_runs runs = {0};
+    struct map places = {0};
+    for (uint32_t i = 0; i < cut->table.header.chunk_count; i++) {
+        const struct drft_chunk *chunk = &cut->table.chunks[i];
+        const uint8_t *bytes = cut->file + chunk->offset;
+        runs.count = 0;
+        drftz_layout(chunk->code, bytes, chunk->length, &runs);
+        drftz_find_references(bytes, runs.items, runs.count, &cut->references, &places);
+        cut->reference_ends[i] = (uint32_t)cut->references.count;
+
+        uint64_t id = drftz_content_hash(chunk->code, bytes, chunk->length);
+        struct drftz_references named = references_of(cut, i);
+        for (uint32_t k = 0; chunk->code == DRFT_MSHC && k < named.count; k++) {
+            uint32_t piece = place_of_mesh(&cut->table, named.ordinals[k]);
+            if (piece < i) {
+                id = hash_number(id, cut->content_ids[piece]);
+                cut->is_kit_piece[piece] = true;
+            }
+        }
+        cut->content_ids[i] = id ? id : 1;
+    }
+    VECTOR_FREE(&runs);
+    map_free(&places);
+}
+
+/* Marks the meshes of each region's coarsest level, where it has several, and their kit pieces. */
+static void find_far_meshes(const struct drftz_cut *cut, bool *is_far)
+{
+    const struct drft_table *table = &cut->table;
+    for (uint32_t i = 0; i < table->regions.count; i++) {
+        const struct drft_chunk *chunk = table->regions.items[i];
+        struct drft_region region;
+        struct error ignored;
+        if (drft_region_read(&region, DRFT_STAGE_HEAD, cut->file + chunk->offset, chunk->length, chunk->length,
+                             &ignored) != DRFT_DONE)
+            continue;
+        const struct drft_level *level = region.levels;
+        for (uint32_t k = 1; k < region.level_count; k++)
+            level = drft_level_next(level);
+        for (uint32_t k = 0; region.level_count > 1 && k < level->mesh_count; k++)
+            if (level->meshes[k] < table->meshes.count)
+                is_far[place_of_mesh(table, level->meshes[k])] = true;
+    }
+    for (uint32_t i = 0; i < table->header.chunk_count; i++) {
+        struct drftz_references named = references_of(cut, i);
+        for (uint32_t k = 0; is_far[i] && k < named.count; k++)
+            if (named.ordinals[k] < table->meshes.count)
+                is_far[place_of_mesh(table, named.ordinals[k])] = true;
+    }
+}
+
+bool drftz_cut(struct drftz_cut *cut, const void *file, size_t length, struct error *error)
+{
+    *cut = (struct drftz_cut){.file = file, .length = (uint32_t)length};
+    if (length > UINT32_MAX)
+        return FAIL(error, "the file has 4 GiB or more, where the format ends");
+    if (!drft_table_read(&cut->table, file, length, length, error))
+        return false;
+    uint32_t count = cut->table.header.chunk_count;
+    cut->reference_ends = memory_new(count, sizeof *cut->reference_ends);
+    cut->content_ids = memory_new(count, sizeof *cut->content_ids);
+    cut->is_kit_piece = memory_new(count, sizeof *cut->is_kit_piece);
+    describe_chunks(cut);
+    bool *is_far = memory_new(count, sizeof *is_far);
+    find_far_meshes(cut, is_far);
+    cut_pieces(cut, is_far);
+    free(is_far);
+    return true;
+}
+
+void drftz_cut_free(struct drftz_cut *cut)
+{
+    VECTOR_EACH (piece, &cut->pieces)
+        free(piece->stored);
+    drft_table_free(&cut->table);
+    VECTOR_FREE(&cut->pieces);
+    VECTOR_FREE(&cut->runs);
+    VECTOR_FREE(&cut->references);
+    free(cut->reference_ends);
+    free(cut->content_ids);
+    free(cut->is_kit_piece);
+}
+
+struct drftz_source drftz_cut_source(const struct drftz_cut *cut, const struct drftz_cut_piece *piece,
+                                     struct drftz_places *places)
+{
+    if (piece->has_ordinals && places->chunk != piece->chunk + 1) {
+        struct drftz_references named = references_of(cut, piece->chunk);
+        map_free(&places->map);
+        for (uint32_t i = 0; i < named.count; i++)
+            map_put_number(&places->map, named.ordinals[i], (uintptr_t)i + 1);
+        places->chunk = piece->chunk + 1;
+    }
+    return (struct drftz_source){cut->file + piece->offset, piece->length, cut->runs.items + piece->first_run,
+                                 piece->run_count, &places->map};
+}
