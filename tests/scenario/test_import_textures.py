@@ -216,6 +216,12 @@ class Surfaces(Painting):
         self.assertEqual((set(wall.arrays["roughness"]), set(wall.arrays["specular"])), ({(0.25,)}, {(specular,)}))
         self.assertEqual((crates.bits & 9, crates.surfaces[0][8], crates.surfaces[0][4]), (9, 0.25, specular))
 
+    def test_a_polished_metal_has_the_map_that_its_metalness_scales(self):
+        world = self.wall({"pbrMetallicRoughness": {"metallicFactor": 0.75, "roughnessFactor": 0.25}})
+        material = world.meshes[0].material
+        self.assertEqual((seen(world, "orm_map", 0.5, 0.5), material["metallic_scale"], material["roughness_scale"]),
+                         (WHITE, 0.75, 0.25))
+
     def test_emissive_strength(self):
         mesh, = self.wall({"emissiveFactor": [1, 0.5, 0],
                            "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 5}}}).meshes

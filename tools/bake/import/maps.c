@@ -266,7 +266,7 @@ static wc_id write_map(const struct uv_layout *layout, enum map_kind kind, uint3
     return id || !has_stand_in ? id : image_write(first);
 }
 
-wc_material maps_write(const struct uv_layout *layout, struct bake_progress *progress)
+wc_material maps_write(struct image_set *images, const struct uv_layout *layout, struct bake_progress *progress)
 {
     const struct source_material *material = layout->material;
     wc_material values = material->values;
@@ -288,7 +288,15 @@ wc_material maps_write(const struct uv_layout *layout, struct bake_progress *pro
         values.flags |= WC_MATERIAL_BLEND;
         values.transmission = 0;
     }
-    /* The format has metal only by a map. Without one, a polished metal is a mirror. */
+    /* The format has metal only by a map, so a metal that has none gets a white one. One that is wholly rough, as
+     * glTF's default material is, looks much the same without. */
     values.reflectivity = values.orm_map ? 0 : values.metallic_scale * (1 - values.roughness);
+    if (values.reflectivity > 0) {
+        const uint64_t recipe = hash_bytes(0, "metal", 5);
+        uint8_t white[] = {255, 255, 255, 255};
+        values.orm_map = image_find_made(images, recipe);
+        if (!values.orm_map)
+            values.orm_map = image_write_made(images, recipe, "metal", white, (const uint32_t[]){1, 1}, false);
+    }
     return values;
 }

@@ -6,6 +6,6 @@
 #include "bake/import/uv_layout.h"
 
 /* Gives the maps to the writer, and returns the layout's material in the format's terms. */
-wc_material maps_write(const struct uv_layout *layout, struct bake_progress *progress);
+wc_material maps_write(struct image_set *images, const struct uv_layout *layout, struct bake_progress *progress);
 
 #endif

@@ -68,7 +68,7 @@ struct import_surface texturing_make_surface(struct image_set *images, const str
     struct source_material material = appearance_resolve(mesh, progress);
     struct uv_layout layout;
     uv_layout_make(&layout, mesh, &material, progress);
-    *values = maps_write(&layout, progress);
+    *values = maps_write(images, &layout, progress);
     float *occlusion =
         layout.vertex_occlusion.image
             ? appearance_vertex_occlusion(mesh, &layout.vertex_occlusion, material.values.occlusion_strength, progress)
