@@ -2,6 +2,8 @@
 
 enum {
     MOST_RANGES = 200,
+    LEAST_PATIENCE_MS = 20,
+    PATIENT_ROUND_TRIPS = 4, /* enough for TCP, TLS and the request */
     LEAST_SILENCE_MS = 250,
     SILENT_ROUND_TRIPS = 8,
 };
@@ -27,6 +29,11 @@ void host_release(struct http_host *host)
     assert(!host->request_count && !host->limited_count);
     map_remove(&host->fetcher->hosts, host->key);
     free(host);
+}
+
+uint64_t host_patience_ns(const struct http_host *host)
+{
+    return max_u64(LEAST_PATIENCE_MS * NS_PER_MS, PATIENT_ROUND_TRIPS * host->gauge.latency_ns);
 }
 
 uint64_t host_silence_ns(const struct http_host *host)

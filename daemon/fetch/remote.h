@@ -53,6 +53,7 @@ struct remote {
 
     struct http_request *stream; /* that is bringing the whole file */
     bool is_silent;              /* its last request went unanswered, so it gives way to other origins */
+    bool was_displaced;          /* it has lost a connection to another origin since its last answer */
     bool probe_failed_last;
     unsigned errors; /* in a row */
     uint64_t failed_ns, resume_ns, embargo_ns;

@@ -313,7 +313,7 @@ static bool take_headers(struct http_transfer *transfer)
         status == 416 && request->is_probe &&
         (request->size_search == SIZE_BEING_SOUGHT ? reply->stamp.size != SIZE_UNKNOWN : !reply->stamp.size);
     request->host->heard_ns = transfer->heard_ns;
-    remote->is_silent = false;
+    remote->is_silent = remote->was_displaced = false;
     if (status == 200 || status == 206 || is_unchanged || gives_size) {
         take_file(request);
     } else if (status / 100 == 3 && reply->location) {

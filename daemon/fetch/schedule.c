@@ -123,7 +123,11 @@ static void tend_streams(struct fetcher *fetcher)
  * A host has few connections, and a URL that never answers would hold one for the whole stall timeout. So probes, and
  * the requests of origins that have been silent, are limited to three quarters of them. And when an origin that has not
  * been silent finds none free, it takes that of another's silent request, which is made again later. The oldest few
- * are spared, so that a server which is only slow still gets to answer. */
+ * are spared, so that a server which is only slow still gets to answer.
+ *
+ * It takes a while to be sure of silence. A world with less than its share does not wait for that: it takes the
+ * connection of any request that is overdue with its first byte. That cannot go round in circles, as it either evens
+ * out two worlds' counts, or gives a first connection to an origin that has not lost one since it was last answered. */
 
 static unsigned most_connections(const struct http_host *host)
 {
@@ -142,6 +146,14 @@ static bool has_free_connection(const struct remote *remote, unsigned tier, bool
     if (is_bulk(remote->origin.fetcher, tier))
         most = (unsigned)max_u64(less_or_zero(most, SPARE_CONNECTIONS), 1);
     return remote->host->request_count < most && !is_over_limit(remote, is_probe);
+}
+
+static unsigned count_of_world(const struct http_host *host, uint64_t world)
+{
+    unsigned count = 0;
+    LIST_EACH (request, &host->requests, struct http_request, host_link)
+        count += request->remote->origin.world == world;
+    return count;
 }
 
 /* A world with nothing in flight on a host goes first there, whatever the tiers, or one of a thousand files
@@ -197,15 +209,42 @@ static struct http_request *find_silent_request(const struct remote *remote, boo
     return youngest;
 }
 
+/* The oldest overdue request, but for the spared ones, of a world above its share; or NULL. */
+static struct http_request *find_overdue_request(const struct remote *remote, bool is_probe)
+{
+    struct http_host *host = remote->host;
+    unsigned own = count_of_world(host, remote->origin.world);
+    unsigned least = own || remote->was_displaced ? own + 2 : 1;
+    if (remote->is_silent || own + least > host->request_count)
+        return NULL;
+    uint64_t now_ns = clock_now_ns();
+    unsigned spared = most_connections(host) / 4;
+    LIST_EACH (request, &host->requests, struct http_request, host_link) {
+        if (request->transfer.has_head || request->remote->origin.world == remote->origin.world)
+            continue;
+        uint64_t overdue_ns = request->transfer.heard_ns + host_patience_ns(host);
+        if (now_ns < overdue_ns)
+            wake_after(host->fetcher, overdue_ns - now_ns);
+        else if (spared)
+            spared--;
+        else if ((request->is_limited || !is_over_limit(remote, is_probe)) &&
+                 count_of_world(host, request->remote->origin.world) >= least)
+            return request;
+    }
+    return NULL;
+}
+
 /* Returns whether one is free now. */
 static bool free_a_connection(struct remote *remote, unsigned tier, bool is_probe)
 {
     while (!has_free_connection(remote, tier, is_probe)) {
         struct http_request *silent = find_silent_request(remote, is_probe);
-        if (!silent)
+        struct http_request *taken = silent ? silent : find_overdue_request(remote, is_probe);
+        if (!taken)
             return false;
-        silent->remote->is_silent = true;
-        request_free(silent);
+        taken->remote->is_silent |= taken == silent;
+        taken->remote->was_displaced = true;
+        request_free(taken);
     }
     return true;
 }
@@ -218,7 +257,8 @@ static bool may_request(const struct version *version, unsigned tier)
         return false;
     const struct remote *remote = remote_of(version->origin);
     if (remote->is_in_doubt || remote->stream || timer_is_running(&remote->resume_timer) ||
-        (!has_free_connection(remote, tier, false) && !find_silent_request(remote, false)))
+        (!has_free_connection(remote, tier, false) && !find_silent_request(remote, false) &&
+         !find_overdue_request(remote, false)))
         return false;
     uint64_t ahead_bytes = 0;
     uint64_t now_ns = clock_now_ns();

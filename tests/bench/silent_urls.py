@@ -23,4 +23,4 @@ def load_s(silent_count):
 if __name__ == "__main__":
     alone_s, beside_s = (statistics.median(load_s(count) for _ in range(3)) for count in (0, 16))
     report("a world alone on its host", f"{alone_s:.2f} s")
-    report("behind 16 silent URLs", f"{beside_s:.2f} s", "at most 0.35 s more", beside_s <= alone_s + 0.35)
+    report("behind 16 silent URLs", f"{beside_s:.2f} s", "at most 0.05 s more", beside_s <= alone_s + 0.05)

@@ -1,5 +1,6 @@
 """Errors of the moment heal by themselves in the fetcher and the disk cache, and one URL's do not hold up another."""
 import socket
+import time
 
 from harness import drft, main, wait_until
 from harness.quarry import Quarrying
@@ -114,6 +115,18 @@ class Neighbours(Quarrying):
                 daemon = self.daemon({**worlds, "quarry": origin.url()}, network={"stall_timeout": "10m"})
                 self.assert_serves(daemon, quarry)
                 daemon.stop()
+
+    def test_more_slow_worlds_than_connections_all_open_and_few_requests_are_wasted(self):
+        drft.town(1).write(self.folder / "town.drft")
+
+        def script(request, reply):
+            time.sleep(0.1)
+        with Scripted((self.folder / "town.drft").read_bytes(), script) as origin:
+            worlds = {f"a{number}": origin.url(f"slow{number}") for number in range(12)}
+            daemon = self.daemon(worlds, network={"connections": 4})
+            for name in worlds:
+                daemon.world(name, "ready")
+            self.assertLess(daemon.status()["fetch"]["requests"], 4 * len(worlds))
 
     def test_1024_small_files_open_with_one_request_each_and_let_a_neighbour_go_first(self):
         drft.town(1).write(self.folder / "town.drft")
