@@ -109,6 +109,19 @@ class Worlds(Scenario):
         origin.release()
         wait_until(lambda: len(view.look().cells) == 3, "the new files")
 
+    def test_a_file_stays_in_service_while_a_reload_changes_how_it_is_fetched(self):
+        origin = self.enter(Scripted(self.block.bytes()))
+        daemon = self.daemon({"w": {"url": origin.url(), "update": "manual"}})
+        self.assertEqual(self.ground(daemon, 0), 5)
+        origin.script = fall_silent
+        self.reload(daemon, url=origin.url(), update="manual", check_interval="1h")
+        self.assertEqual(self.ground(daemon, 0), 5)
+        origin.release()
+        daemon.world("w", "ready")
+        origin.put(drft.town(side=3).bytes())
+        daemon.ctl("refresh")
+        self.assertEqual(self.ground(daemon, 120), 5)
+
     def test_a_file_that_replaces_another_is_not_taken_for_empty_space(self):
         origin = self.enter(Scripted(self.block.bytes(), fall_silent))
         daemon = self.daemon({"w": {"files": [self.west, {"url": self.east, "at": [1000, 0, 0]}]}})

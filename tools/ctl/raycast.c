@@ -62,9 +62,13 @@ static bool run_raycast(struct ctl *ctl)
     wc_view_options options;
     wc_view_defaults(&options, sizeof options);
     options.wants = WC_WANT_COLLISION;
+    struct world_info world = {0};
     wc_view *view;
-    return ctl_connect(ctl) && view_open(ctl, ctl_operand(ctl, 0), &options, &view) &&
-           input_each_line(ctl, 7, "ox oy oz dx dy dz max", cast, view);
+    bool ok = ctl_connect(ctl) && world_find(ctl, ctl_operand(ctl, 0), &world) &&
+              view_open(ctl, world.name, &options, &view) &&
+              input_each_line(ctl, 7, "ox oy oz dx dy dz max", cast, view);
+    world_free(&world);
+    return ok;
 }
 
 const struct command raycast_command = {

@@ -19,6 +19,7 @@ struct file_provider {
     struct origin *origin;
     struct origin_listener origin_listener;
     bool is_unopened, is_silent;
+    bool has_old_origin; /* what is in service came from an origin that a reload has closed */
     struct timer silence, news;
     struct drft_file *serving; /* the stream's, or NULL */
     char *error;               /* with the origin or the newest version, whether or not one is served; or NULL */
@@ -138,6 +139,7 @@ static void serve_next(struct file_provider *file)
     if (replaces)
         disown(file->serving);
     file->serving = next;
+    file->has_old_origin = false;
     version_adopt(next->reader.version);
     VECTOR_EACH (range, &next->openings)
         version_keep(next->reader.version, range->offset, range->length);
@@ -193,7 +195,7 @@ static bool is_untried(const struct file_provider *file, const struct version *v
 static struct version *wanted_version(const struct file_provider *file)
 {
     struct origin_status status = origin_status(file->origin);
-    bool is_in_service = file->serving && file->serving != file->next;
+    bool is_in_service = file->serving && file->serving != file->next && !file->has_old_origin;
     bool waits = file->world_config->manual_update &&
                  !(status.version && version_identity(status.version) == file->allowed_identity);
     struct version *last = is_in_service || file->has_given_up_last ? NULL : status.adopted;
@@ -239,6 +241,7 @@ static void follow_origin(struct file_provider *file)
         return;
     struct origin_status status = origin_status(file->origin);
     if (is_of(file->serving, status.version) && file->serving != file->next) {
+        file->has_old_origin = false;
         stop_opening(file);
         set_text(&file->rejection, NULL);
     } else if (wanted_version(file)) {
@@ -373,20 +376,41 @@ static uint64_t record_key(const struct config_file *config)
     return key;
 }
 
+static void open_origin(struct file_provider *file)
+{
+    struct origin_options options = provider_origin_options(file->world_config, file->config);
+    options.is_dormant = file->is_unopened && file->config->has_box;
+    file->origin = origin_open(file->provider.host->context->fetcher, &options, &file->origin_listener);
+}
+
+/* The same file, reached in another way. What is in service stays until it has opened from the new origin. */
+static void change_origin(struct file_provider *file)
+{
+    if (file->next != file->serving)
+        stop_opening(file);
+    origin_close(file->origin, &file->origin_listener);
+    open_origin(file);
+    file->has_old_origin = file->serving != NULL;
+    file->rejected_identity = 0;
+    file->has_given_up_last = false;
+}
+
 static bool reconfigure(struct provider *provider, const struct config_world *world, size_t index)
 {
     struct file_provider *file = file_of(provider);
-    const struct config_file *config = &world->files.items[index];
-    const struct config_file *old = file->config;
+    const struct config_file *old = file->config, *config = &world->files.items[index];
     const struct config_world *old_world = file->world_config;
     if (!text_equal(old->url, config->url) || record_key(config) != file->record_key ||
-        !text_equal(old->ca_file, config->ca_file) || !text_equal(old->proxy, config->proxy) ||
-        old->has_own_proxy != config->has_own_proxy || old_world->check_interval_ms != world->check_interval_ms ||
-        old_world->manual_update != world->manual_update || old_world->must_store != world->must_store ||
         old_world->visible_collision != world->visible_collision)
         return false;
+    bool has_same_origin =
+        text_equal(old->ca_file, config->ca_file) && text_equal(old->proxy, config->proxy) &&
+        old->has_own_proxy == config->has_own_proxy && old_world->check_interval_ms == world->check_interval_ms &&
+        old_world->manual_update == world->manual_update && old_world->must_store == world->must_store;
     file->world_config = world;
     file->config = config;
+    if (!has_same_origin)
+        change_origin(file);
     if (!config->has_box)
         wake(provider);
     return true;
@@ -430,9 +454,7 @@ static struct provider *open_file(struct provider_host *host, const struct confi
         .opener_listener.tell = opener_told,
         .retry.fire = retry_opening,
     };
-    struct origin_options options = provider_origin_options(world, config);
-    options.is_dormant = config->has_box;
-    file->origin = origin_open(host->context->fetcher, &options, &file->origin_listener);
+    open_origin(file);
     if (!config->has_box)
         wake(&file->provider);
     return &file->provider;
