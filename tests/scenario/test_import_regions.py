@@ -52,6 +52,12 @@ class Repeats(Importing):
         self.assertEqual([(mesh.material["name"], mesh.copies[0][0]) for mesh in assemblies],
                          [("left", 0), ("right", 0)])
 
+    def test_copies_that_need_too_much_collision_are_refused_before_it_is_made(self):
+        gltf = in_rows(ring(40), 1)
+        for _ in range(6000):
+            gltf.place(0)
+        self.assertIn("16777216 collision triangles", self.attempt(gltf, "--collision", 0, code=1).stderr)
+
 
 class Regions(Importing):
     def test_a_wide_mesh_is_cut_with_no_triangle_lost_and_collision_is_the_same(self):

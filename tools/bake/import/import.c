@@ -10,15 +10,14 @@ enum {
 
 /* From here on, one float is 1.6 cm from the next. */
 static const double farthest_exact_m = 1 << 17;
-/* Ten times the least that the format allows a copy. */
-static const double least_determinant = 1e-11;
 
 /* A piece takes its colour from the copy, and a prop has one name and one material. */
 static enum storage choose_storage(const struct model_placement *placement)
 {
     const struct model_part *part = placement->part;
     const struct import_surface *surface = &part->geometry->lods.finest.surface;
-    if (part->geometry->placement_count < 2 || fabs(transform_determinant(&placement->transform)) < least_determinant)
+    if (part->geometry->placement_count < 2 ||
+        fabs(transform_determinant(&placement->transform)) < LEAST_COPY_DETERMINANT)
         return STORED_AS_VERTICES;
     bool can_be_piece =
         !part->geometry->colors_vary &&
@@ -41,6 +40,10 @@ static bool write_regions(struct imported_model *model, const struct placement_r
             placement->part->geometry->lods.keeps_border = true;
     }
     struct model_cut cut = cut_model(model, options);
+    if (options->collides && !region_check_collision(model, roles, &cut, options, error)) {
+        cut_free(&cut);
+        return false;
+    }
     size_t done = 0;
     for (size_t i = 0; i < cut.cells.count && drft_writer_bytes(writer) <= UINT32_MAX; i++) {
         progress_show(progress, "making levels and collision", done, cut.items.count);

@@ -173,13 +173,8 @@ struct region_collision {
     VECTOR(struct drft_new_run) runs;
 };
 
-static void add_collision(struct region_collision *collision, const struct region_object *object, double error_m)
+static const struct import_surface *collision_of(const struct region_object *object, double error_m)
 {
-    /* Triangles ahead of the first run have no name. */
-    const char *before = collision->runs.count ? collision->runs.items[collision->runs.count - 1].material : "";
-    if (strcmp(object->role->material, before) != 0)
-        VECTOR_PUSH(&collision->runs,
-                    (struct drft_new_run){(uint32_t)surface_triangles(&collision->surface), object->role->material});
     if (error_m < 0)
         error_m = object->transform && !object->role->is_exact
                       ? fmin(repeat_collision_error_m, repeat_collision_share * size_of(&object->box))
@@ -187,8 +182,43 @@ static void add_collision(struct region_collision *collision, const struct regio
     double tolerance = object->transform ? power_of_two_below(error_m / stretch_of(object)) : error_m;
     /* In two steps it gets much further than in one. */
     lod_chain_get(lod_chain_bare(object->lods), tolerance / 2);
-    surface_append(&collision->surface, &lod_chain_get(lod_chain_bare(object->lods), tolerance)->surface,
-                   object->transform);
+    return &lod_chain_get(lod_chain_bare(object->lods), tolerance)->surface;
+}
+
+static void add_collision(struct region_collision *collision, const struct region_object *object, double error_m)
+{
+    /* Triangles ahead of the first run have no name. */
+    const char *before = collision->runs.count ? collision->runs.items[collision->runs.count - 1].material : "";
+    if (strcmp(object->role->material, before) != 0)
+        VECTOR_PUSH(&collision->runs,
+                    (struct drft_new_run){(uint32_t)surface_triangles(&collision->surface), object->role->material});
+    surface_append(&collision->surface, collision_of(object, error_m), object->transform);
+}
+
+bool region_check_collision(const struct imported_model *model, const struct placement_role *roles,
+                            const struct model_cut *cut, const struct import_options *options, struct error *error)
+{
+    uint64_t bytes = 0;
+    VECTOR_EACH (cell, &cut->cells) {
+        uint64_t triangles = 0;
+        for (const struct cut_item *item = cell->items; item < cell->items + cell->item_count; item++) {
+            const struct model_placement *placement = &model->placements.items[item->placement];
+            if (placement->storage == STORED_AS_VERTICES || !roles[item->placement].is_solid)
+                continue;
+            struct region_object object = make_object(placement, &roles[item->placement], item, 1, options->region_m);
+            const struct import_surface *surface = collision_of(&object, options->collision_error_m);
+            triangles += surface_triangles(surface);
+            bytes += 3 * sizeof(float) * (surface_triangles(surface) + surface->vertices.count);
+            if (triangles > MOST_REPEATED_COLLISION)
+                return FAIL(error,
+                            "the copies of its meshes need over %d collision triangles in one region, which is the "
+                            "limit; try --collision",
+                            MOST_REPEATED_COLLISION);
+            if (bytes > UINT32_MAX)
+                return FAIL(error, "the collision of its repeated meshes passes the format's 4 GiB; try --collision");
+        }
+    }
+    return true;
 }
 
 /* The last use of each object, so it also frees their LODs. */

@@ -9,6 +9,8 @@ enum {
     /* The most vertices that copies may expand to: those of one mesh in the finest levels, or those of one coarser
      * level. Past it a prop, which is never expanded, takes less memory. */
     MOST_COPIED_VERTICES = 1 << 20,
+    /* In triangles, in one region. The daemon builds no larger BVH. */
+    MOST_REPEATED_COLLISION = 1 << 24,
 };
 
 /* A placement, or as much of one as a cell has. */
@@ -28,6 +30,11 @@ struct region_draft {
     struct drft_writer *writer;
     uint32_t write_flags;
 };
+
+/* Each copy of a repeated mesh takes collision triangles of its own, so a small model can ask for any number of them.
+ * This refuses one that would not fit, before any is made. */
+bool region_check_collision(const struct imported_model *model, const struct placement_role *roles,
+                            const struct model_cut *cut, const struct import_options *options, struct error *error);
 
 void region_write(const struct imported_model *model, const struct placement_role *roles, const struct cut_cell *cell,
                   const struct import_options *options, uint32_t write_flags, struct drft_writer *writer);
