@@ -246,7 +246,11 @@ enum {
 
 enum {
     /* Meshes are drawn while they arrive: see WC_DRAW_GROWING. */
-    WC_VIEW_PROGRESSIVE = 1 << 0
+    WC_VIEW_PROGRESSIVE = 1 << 0,
+    /* Each image comes at the level that `detail` and `tolerance_px` ask for, with a texel as its error:
+     * see wc_image. An LOD is shown only once its images have their smallest levels, so nothing is drawn untextured.
+     * Without this flag images come whole. */
+    WC_VIEW_IMAGES_BY_SCREEN = 1 << 1
 };
 
 typedef struct wc_view_options {
@@ -412,13 +416,16 @@ enum {
     WC_ID_INSTANCES = 3,
     WC_ID_MATERIAL = 4,
     WC_ID_IMAGE = 5,
-    WC_ID_SHAPE = 6
+    WC_ID_SHAPE = 6,
+    /* Only in `came`, under WC_VIEW_IMAGES_BY_SCREEN: the image with this id is now at another level. Upload it again.
+     */
+    WC_ID_IMAGE_LEVEL = 7
 };
 
 typedef struct wc_change {
     wc_id id;
-    uint32_t kind; /* WC_ID_* */
-    uint32_t reserved;
+    uint32_t kind;  /* WC_ID_* */
+    uint32_t level; /* of a WC_ID_IMAGE_LEVEL; else 0 */
 } wc_change;
 
 /* The vertices and indices that a growing mesh has gained since the last frame: upload only these. */
@@ -586,7 +593,10 @@ enum {
     WC_CODEC_BC = 5
 };
 
-/* An image is passed on as its file has it. Whoever decodes it must check it, width and height included. */
+/* An image is passed on as its file has it. Whoever decodes it must check it, width and height included.
+ *
+ * Under WC_VIEW_IMAGES_BY_SCREEN a frame may have a smaller level in its place, often as WebP or JPEG. The id stays the
+ * same, so materials do too: `id` and `level` together are the cache key. */
 typedef struct wc_image {
     wc_id id;
     wc_ref bytes; /* for wc_frame_at() */
@@ -594,7 +604,7 @@ typedef struct wc_image {
     wc_ref name; /* for wc_frame_at() */
     uint32_t codec, width, height;
     uint32_t source, index; /* which image of which of the world's sources */
-    uint32_t reserved;
+    uint32_t level;         /* 0 for the whole image; higher is coarser. The bytes, codec and size are this level's */
 } wc_image;
 
 /* NULL when the frame does not have it. */

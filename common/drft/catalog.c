@@ -33,6 +33,7 @@ void drft_catalog_free(struct drft_catalog *catalog)
     free(catalog->instance_bytes);
     free(catalog->material_bytes);
     drft_materials_free(&catalog->materials);
+    drft_image_index_free(&catalog->images);
     map_free(&catalog->region_ids);
     *catalog = (struct drft_catalog){0};
 }
@@ -140,6 +141,8 @@ bool drft_catalog_add(struct drft_catalog *catalog, const struct drft_chunk *chu
         return add_kit(catalog, bytes, chunk->length, error) || drft_blame(chunk, error);
     if (chunk->code == DRFT_INST)
         return add_instances(catalog, bytes, chunk->length, error) || drft_blame(chunk, error);
+    if (chunk->code == DRFT_WCIX)
+        return drft_image_index_read(&catalog->images, catalog->table, bytes, error) || drft_blame(chunk, error);
     assert(chunk->code == DRFT_MATL);
     return add_materials(catalog, bytes, chunk->length, error) || drft_blame(chunk, error);
 }

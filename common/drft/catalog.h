@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "drft/chunks.h"
+#include "drft/image_levels.h"
 #include "drft/region.h"
 #include "geometry/expand.h"
 
@@ -39,6 +40,7 @@ struct drft_catalog {
     struct drft_region_head *regions; /* as in table->regions */
     struct drft_groups instances;
     struct drft_materials materials; /* for drft_material_of() */
+    struct drft_image_index images;
 
     struct map region_ids; /* to ordinal + 1 */
     void *instance_bytes, *material_bytes;
@@ -49,7 +51,7 @@ bool drft_catalog_start(struct drft_catalog *catalog, const struct drft_table *t
 /* Takes one that is all zeroes, or that failed to start. */
 void drft_catalog_free(struct drft_catalog *catalog);
 
-/* `chunk` is the table's `kit`, `instances` or `materials`, and `bytes` are all of it. */
+/* `chunk` is the table's `kit`, `instances`, `materials` or `image_index`, and `bytes` are all of it. */
 bool drft_catalog_add(struct drft_catalog *catalog, const struct drft_chunk *chunk, const void *bytes,
                       struct error *error);
 

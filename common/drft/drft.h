@@ -33,10 +33,14 @@ enum drft_code {
     DRFT_WCMK = DRFT_CODE('W', 'C', 'M', 'K'),
     DRFT_WCRM = DRFT_CODE('W', 'C', 'R', 'M'),
     DRFT_WCFM = DRFT_CODE('W', 'C', 'F', 'M'),
+    /* A smaller level of an image, and the index of those. */
+    DRFT_WCIL = DRFT_CODE('W', 'C', 'I', 'L'),
+    DRFT_WCIX = DRFT_CODE('W', 'C', 'I', 'X'),
 };
 
 /* Each of our own chunks starts with its version. */
 enum {
+    DRFT_IMAGE_INDEX_VERSION = 1,
     DRFT_MARKERS_VERSION = 1,
     DRFT_MATERIAL_NAMES_VERSION = 1,
 };
@@ -57,6 +61,7 @@ enum {
     DRFT_MAX_INDICES = 3 << 27,
     DRFT_MAX_UNSTORED_VERTICES = 1 << 16, /* by which a mesh's vertices may outnumber its chunk's bytes */
     DRFT_MAX_LEVELS = 254,
+    DRFT_MAX_IMAGE_LEVELS = 32, /* of one image, with its TEXS */
     DRFT_MAX_HULLS = 32,
     DRFT_MAX_HULL_POINTS = 64,
     DRFT_MAX_MARKERS = 1 << 20,
@@ -102,10 +107,12 @@ struct drft_chunks {
 
 struct drft_table {
     struct drft_header header;
-    struct drft_chunk *chunks;           /* header.chunk_count of them, in the file's order */
-    struct drft_chunks meshes, textures; /* by ordinal */
-    struct drft_chunks outlines;         /* coarsest first */
-    struct drft_chunks regions;          /* in the table's order */
+    struct drft_chunk *chunks;            /* header.chunk_count of them, in the file's order */
+    struct drft_chunks meshes, textures;  /* by ordinal */
+    struct drft_chunks outlines;          /* coarsest first */
+    struct drft_chunks regions;           /* in the table's order */
+    struct drft_chunks image_levels;      /* WCIL, in the table's order */
+    const struct drft_chunk *image_index; /* WCIX, or NULL */
     /* HEAD, and then KITS, INST, MATL, COLL, LITE, WCMK and WCFM, which are NULL when absent. */
     const struct drft_chunk *head, *kit, *instances, *materials, *hulls, *lights, *markers, *material_names;
 };

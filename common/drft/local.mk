@@ -4,6 +4,7 @@ libcommon_a_SOURCES += \
 	%D%/chunks.c %D%/materials.c %D%/chunks.h \
 	%D%/cursor.c %D%/cursor.h \
 	%D%/hierarchy.c %D%/hierarchy.h %D%/placed_collision.c %D%/placed_collision.h \
+	%D%/image_levels.c %D%/image_levels.h %D%/writer_images.c \
 	%D%/markers.c %D%/markers.h \
 	%D%/material_names.c %D%/material_names.h \
 	%D%/mesh.c %D%/decode.c %D%/assembly.c %D%/mesh.h \

@@ -85,6 +85,8 @@ static struct drft_chunks *list_for(struct drft_table *table, uint32_t code)
         return &table->meshes;
     case DRFT_TEXS:
         return &table->textures;
+    case DRFT_WCIL:
+        return &table->image_levels;
     case DRFT_LODM:
         return &table->outlines;
     case DRFT_REGN:
@@ -109,6 +111,8 @@ static const struct drft_chunk **single_for(struct drft_table *table, uint32_t c
         return &table->hulls;
     case DRFT_LITE:
         return &table->lights;
+    case DRFT_WCIX:
+        return &table->image_index;
     case DRFT_WCMK:
         return &table->markers;
     case DRFT_WCFM:
@@ -174,7 +178,8 @@ static int compare_outlines(const void *left, const void *right)
 /* The lists share the room that follows the chunks. */
 static void fill_lists(struct drft_table *table, const struct drft_entry *entries)
 {
-    struct drft_chunks *lists[] = {&table->meshes, &table->textures, &table->outlines, &table->regions};
+    struct drft_chunks *lists[] = {&table->meshes, &table->textures, &table->image_levels, &table->outlines,
+                                   &table->regions};
     const struct drft_chunk **room = (void *)(table->chunks + table->header.chunk_count);
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         lists[i]->items = room;

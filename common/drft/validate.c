@@ -40,7 +40,7 @@ static bool fill_catalog(struct validation *validation)
     struct drft_catalog *catalog = &validation->catalog;
     if (!drft_catalog_start(catalog, table, validation->error))
         return false;
-    const struct drft_chunk *singles[] = {table->kit, table->instances, table->materials};
+    const struct drft_chunk *singles[] = {table->kit, table->instances, table->materials, table->image_index};
     for (size_t i = 0; i < COUNT_OF(singles); i++)
         if (singles[i] && !drft_catalog_add(catalog, singles[i], bytes_of(validation, singles[i]), validation->error))
             return false;
@@ -188,6 +188,8 @@ static bool check_lone_chunk(struct validation *validation, const struct drft_ch
         sound = drft_lights_read(&lights, bytes, chunk->length, error);
     else if (chunk->code == DRFT_TEXS)
         sound = drft_texture_read(&texture, bytes, chunk->length, error);
+    else if (chunk->code == DRFT_WCIL)
+        sound = drft_texture_read(&(struct drft_texture){0}, bytes, chunk->length, error);
     else if (chunk->code == DRFT_WCMK)
         sound = drft_markers_read(&markers, bytes, chunk->length, error);
     else if (chunk->code == DRFT_WCRM || chunk->code == DRFT_WCFM)

@@ -54,6 +54,7 @@ void drft_writer_free(struct drft_writer *writer)
     }
     VECTOR_EACH (chunk, &writer->others)
         pending_chunk_free(chunk);
+    writer_free_images(writer);
     VECTOR_FREE(&writer->meshes);
     VECTOR_FREE(&writer->regions);
     VECTOR_FREE(&writer->others);
@@ -167,6 +168,7 @@ uint32_t drft_writer_add_mesh(struct drft_writer *writer, const struct mesh_arra
                                    flags & DRFT_WRITE_EXACT_POSITIONS ? 1 << WC_POSITIONS : 0);
     else
         payload_put_mesh(&added.chunk.payload, mesh);
+    added.uv_m = writer_measure_uv_m(mesh);
     added.positions.count = added.positions.capacity = 3 * (size_t)mesh->vertex_count;
     added.positions.items = memory_copy(mesh->attributes[WC_POSITIONS], added.positions.count * sizeof(float));
     box_add_points(&added.box, added.positions.items, mesh->vertex_count);
@@ -189,21 +191,9 @@ uint32_t drft_writer_add_assembly(struct drft_writer *writer, uint32_t attribute
         VECTOR_PUSH(&added.chunk.mentions, (struct mesh_mention){payload->count, copies[i].piece});
         payload_put(payload, &copies[i], sizeof *copies);
         box_add_placed(&added.box, piece, copies[i].matrix, 3);
+        added.uv_m = fmaxf(added.uv_m, writer_placed_uv_m(piece, copies[i].matrix, 3));
     }
     return keep_mesh(writer, &added);
-}
-
-wc_id drft_writer_add_image(struct drft_writer *writer, const char *name, uint32_t codec, uint32_t width,
-                            uint32_t height, const void *bytes, size_t length)
-{
-    struct pending_chunk chunk = start_chunk("TEXS");
-    const uint32_t head[] = {codec, width, height, (uint32_t)length};
-    payload_put(&chunk.payload, head, sizeof head);
-    payload_put(&chunk.payload, bytes, length);
-    payload_pad(&chunk.payload);
-    payload_put_string(&chunk.payload, name);
-    VECTOR_PUSH(&writer->others, chunk);
-    return ++writer->image_count;
 }
 
 void drft_writer_set_material(struct drft_writer *writer, uint32_t mesh, const char *name, const wc_material *material)
@@ -222,8 +212,10 @@ static void put_group(struct drft_writer *writer, struct pending_chunk *chunk, c
     put_handle(chunk, group->mesh);
     payload_put_u32(&chunk->payload, (uint32_t)group->matrix_count);
     payload_put_floats(&chunk->payload, group->matrices, 16 * group->matrix_count);
-    for (size_t i = 0; i < group->matrix_count; i++)
+    for (size_t i = 0; i < group->matrix_count; i++) {
         box_add_placed(box, mesh, group->matrices + 16 * i, 4);
+        mesh->placed_uv_m = fmaxf(mesh->placed_uv_m, writer_placed_uv_m(mesh, group->matrices + 16 * i, 4));
+    }
 }
 
 static void put_level(struct drft_writer *writer, struct pending_chunk *chunk, const struct drft_new_level *level,

@@ -42,12 +42,36 @@ uint32_t drft_writer_add_mesh(struct drft_writer *writer, const struct mesh_arra
 uint32_t drft_writer_add_assembly(struct drft_writer *writer, uint32_t attributes, const wc_surface *surfaces,
                                   size_t surface_count, const wc_copy *copies, size_t copy_count);
 
+/* Once any mesh has a material, the others get material_default() and no name. */
+void drft_writer_set_material(struct drft_writer *writer, uint32_t mesh, const char *name, const wc_material *material);
+
+/* ---- Images ---- */
+
 /* Returns the image's index plus 1, which is what a material's maps hold. `codec` is a WC_CODEC_*. */
 wc_id drft_writer_add_image(struct drft_writer *writer, const char *name, uint32_t codec, uint32_t width,
                             uint32_t height, const void *bytes, size_t length);
 
-/* Once any mesh has a material, the others get material_default() and no name. */
-void drft_writer_set_material(struct drft_writer *writer, uint32_t mesh, const char *name, const wc_material *material);
+struct drft_new_image {
+    uint32_t codec, width, height;
+    const void *bytes;
+    size_t length;
+};
+
+/* An image, and what the materials so far use it for. */
+struct drft_used_image {
+    struct drft_new_image image; /* its bytes are the writer's */
+    bool is_color, is_normals, is_orm;
+    bool is_blended;
+    float cutout; /* the highest alpha below which some material leaves it out; or 0 */
+};
+
+/* By index, for free(). */
+struct drft_used_image *drft_writer_list_images(const struct drft_writer *writer, size_t *count);
+
+/* Adds the next coarser level of an image. `error_uv` is the size of the finest detail that it keeps, such as a texel,
+ * and rises from level to level. A file with levels also says how densely each mesh uses its images. */
+void drft_writer_add_image_level(struct drft_writer *writer, uint32_t index, const struct drft_new_image *level,
+                                 float error_uv);
 
 /* ---- Placing them ---- */
 

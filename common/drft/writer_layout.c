@@ -10,7 +10,7 @@ enum {
 typedef VECTOR(struct pending_chunk *) chunk_list;
 
 /* Codes, end to end. */
-static const char codes_before_geometry[] = "HEADWCHSLODMLODFMATLSPLTNODEINSTKITSLITESKINANIMDTEXNAVMENTSTEXS";
+static const char codes_before_geometry[] = "HEADWCHSLODMLODFMATLSPLTNODEINSTKITSLITESKINANIMDTEXNAVMENTSWCIXWCILTEXS";
 static const char codes_after_geometry[] = "LVOLSUBSSDFVNNETNGRFCOLLWCFM";
 static const char required_codes[] = "HEADINSTKITSMESHMSHQMSHCREGN";
 
@@ -255,6 +255,7 @@ static uint32_t lay_out(struct drft_writer *writer, chunk_list *list, struct err
     add_head(writer);
     add_materials(writer, handles);
     add_kit(writer, handles);
+    writer_add_image_chunks(writer, handles);
     add_lights(writer);
     add_hulls(writer);
     add_markers(writer);

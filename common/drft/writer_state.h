@@ -26,7 +26,8 @@ struct pending_mesh {
     VECTOR(float) positions; /* to measure it wherever it is placed; an assembly has none */
     struct box box;
     bool is_piece, is_instanced;
-    char *material_name; /* NULL without a material */
+    float uv_m, placed_uv_m; /* what one unit of uv spans, or 0: as it is stored, and at its largest instance */
+    char *material_name;     /* NULL without a material */
     wc_material material;
     uint32_t first_region; /* 1 + the index of the first region that needs it, or 0 */
     uint32_t ordinal;
@@ -35,6 +36,17 @@ struct pending_mesh {
 struct pending_region {
     struct pending_chunk chunk;
     struct pending_chunk material_names; /* with no payload where it has none */
+};
+
+struct pending_image_level {
+    struct pending_chunk chunk;
+    float error_uv;
+};
+
+struct pending_image {
+    struct pending_chunk chunk;
+    size_t name_offset;                        /* in that */
+    VECTOR(struct pending_image_level) levels; /* finest first */
 };
 
 /* Strings as the file holds them, each once. */
@@ -51,7 +63,7 @@ struct drft_writer {
     VECTOR(struct pending_mesh) meshes;
     VECTOR(struct pending_region) regions;
     VECTOR(struct pending_chunk) others;
-    uint32_t image_count;
+    VECTOR(struct pending_image) images;
     uint64_t geometry_bytes;
     FILE *spill; /* or NULL */
 
@@ -66,5 +78,15 @@ struct drft_writer {
 void pending_chunk_free(struct pending_chunk *chunk);
 /* Six floats that contain the box, or zeroes for an empty one. */
 void payload_put_box(drft_payload *payload, const struct box *box);
+
+/* ---- writer_images.c ---- */
+
+/* The metres that one unit of uv typically spans; 0 without uvs. */
+float writer_measure_uv_m(const struct mesh_arrays *mesh);
+/* The same for a mesh under a matrix, whose columns are `rows` floats apart. */
+float writer_placed_uv_m(const struct pending_mesh *mesh, const float *matrix, size_t rows);
+/* Moves the images and their levels to `others`, with their index. `handles` are the meshes' by ordinal. */
+void writer_add_image_chunks(struct drft_writer *writer, const uint32_t *handles);
+void writer_free_images(struct drft_writer *writer);
 
 #endif

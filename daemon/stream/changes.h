@@ -32,6 +32,10 @@ void changes_append(struct changes *changes, const struct changes *next);
 /* Writes up to `portions.count` items, given the latest frame's draws. Returns their number. */
 size_t changes_growth(const struct changes *changes, const wc_draw *draws, size_t draw_count, wc_growth *growth);
 
+/* Each writes its list as a client gets it, and returns how many items that has: no more than it has here. */
+size_t changes_came(const struct changes *changes, wc_change *out);
+size_t changes_went(const struct changes *changes, wc_change *out);
+
 void changes_free(struct changes *changes);
 
 #endif

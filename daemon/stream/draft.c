@@ -23,6 +23,11 @@ static bool is_whole(const struct block *block)
     return block && block->presence == BLOCK_WHOLE;
 }
 
+static bool is_ready(const struct claim *claim)
+{
+    return is_whole(claim->block) && !claim->has_unclaimed_images && !claim->awaits_images;
+}
+
 /* The entry's claims from the coarsest, which is number 0. */
 static const struct claim *step_of(const struct composer *composer, const struct entry *entry, unsigned number)
 {
@@ -46,12 +51,12 @@ static struct choice choose(const struct composer *composer, uint32_t index)
 {
     const struct entry *entry = &composer->selection->entries.items[index];
     const struct claim *aim = aim_of(composer, entry);
-    if (!aim || is_whole(aim->block))
+    if (!aim || is_ready(aim))
         return (struct choice){aim ? aim->block : NULL, index, aim ? aim->level : 0};
     struct choice choice = {NULL, index, NO_LEVEL};
     for (unsigned i = 0; i <= entry->step_count; i++) {
         const struct claim *claim = step_of(composer, entry, i);
-        if (claim->verdict == GRANTED && is_whole(claim->block))
+        if (claim->verdict == GRANTED && is_ready(claim))
             choice = (struct choice){claim->block, index, claim->level};
     }
     if (composer->options.keeps_stand_ins && is_whole(entry->shown_block) && entry->shown_level < choice.level)
@@ -216,6 +221,39 @@ static void compose_collision(struct composer *composer, const struct entry *ent
         add_trees(draft, claim->block);
 }
 
+/* An image that cannot be had keeps nothing waiting. */
+static void await_images(struct selection *selection)
+{
+    struct claim *claims = selection->claims.items;
+    VECTOR_EACH (use, &selection->image_uses)
+        if (use->waiting_claim != NO_INDEX)
+            claims[use->waiting_claim].awaits_images = false;
+    VECTOR_EACH (use, &selection->image_uses) {
+        const struct claim *smallest = &claims[selection->entries.items[use->image].first_claim];
+        if (use->waiting_claim != NO_INDEX && smallest->verdict == GRANTED && !is_whole(smallest->block) &&
+            !block_has_failed(smallest->block))
+            claims[use->waiting_claim].awaits_images = true;
+    }
+}
+
+/* After the drawing, whose blocks then bear the stamp. */
+static void compose_drawn_images(struct composer *composer)
+{
+    struct selection *selection = composer->selection;
+    uint32_t first = (uint32_t)(selection->entries.count - selection->drawn_image_entries);
+    for (uint32_t i = first; i < selection->entries.count; i++)
+        selection->entries.items[i].is_covered = false;
+    VECTOR_EACH (use, &selection->image_uses)
+        selection->entries.items[use->image].is_covered |= use->block->stamp == composer->stamp;
+    for (uint32_t i = first; i < selection->entries.count; i++) {
+        struct choice choice = choose(composer, i);
+        if (!selection->entries.items[i].is_covered || !choice.block)
+            continue;
+        show(composer, choice.block, NO_INDEX, selection->entries.items[i].source);
+        VECTOR_PUSH(&composer->draft->choices, choice);
+    }
+}
+
 void draft_compose(struct frame_draft *draft, struct selection *selection, struct blocks *blocks,
                    struct draft_options options)
 {
@@ -225,7 +263,9 @@ void draft_compose(struct frame_draft *draft, struct selection *selection, struc
     draft->edited_gaps = draft->edited_stand_ins = 0;
     draft->whole_reach_m = selection->whole_reach_m;
     struct composer composer = {draft, selection, options, ++blocks->last_stamp, {0}};
+    await_images(selection);
     compose_drawing(&composer);
+    compose_drawn_images(&composer);
     VECTOR_EACH (entry, &selection->entries) {
         const struct claim *claim = claim_at(&composer, entry->first_claim);
         if (entry->layer == LAYER_COLLISION)

@@ -84,6 +84,7 @@ static void append_block(const struct frame_writer *writer, const struct shown *
     for (size_t i = 0; i < contents->draws.count; i++) {
         draws[i].cell = shown->cell;
         draws[i].source = shown->source;
+        draws[i].reserved = 0;
     }
     append(writer, FRAME_OCCLUDERS, contents->occluders.items, contents->occluders.count);
     append(writer, FRAME_LIGHTS, contents->lights.items, contents->lights.count);
@@ -151,10 +152,10 @@ void frame_write_changes(const struct frame_writer *writer, const struct changes
     struct frame_writer tail = *writer;
     struct frame_record *record = record_of(writer);
     record->flags = (record->flags & FRAME_HAS_NO_FOCUS) | (changes->is_reset ? WC_FRAME_RESET : 0);
-    open_list(&tail, FRAME_CAME, changes->came.count);
-    append(&tail, FRAME_CAME, changes->came.items, changes->came.count);
-    open_list(&tail, FRAME_WENT, changes->went.count);
-    append(&tail, FRAME_WENT, changes->went.items, changes->went.count);
+    wc_change *came = open_list(&tail, FRAME_CAME, changes->came.count);
+    record->lists[FRAME_CAME].count = (uint32_t)changes_came(changes, came);
+    wc_change *went = open_list(&tail, FRAME_WENT, changes->went.count);
+    record->lists[FRAME_WENT].count = (uint32_t)changes_went(changes, went);
     wc_growth *growth = open_list(&tail, FRAME_GROWN, changes->portions.count);
     const struct list_record *draws = &record->lists[FRAME_DRAWS];
     record->lists[FRAME_GROWN].count =

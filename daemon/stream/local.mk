@@ -6,6 +6,7 @@ libdaemon_a_SOURCES += \
 	%D%/draft.c %D%/draft.h \
 	%D%/frame_writer.c %D%/frame_writer.h \
 	%D%/grant.c \
+	%D%/images.c %D%/images.h \
 	%D%/ledger.c %D%/ledger.h \
 	%D%/mailbox.c %D%/mailbox.h \
 	%D%/outbox.c %D%/outbox.h \
@@ -34,6 +35,8 @@ tests_unit_test_stream_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=madvise
 tests_unit_test_stream_random_SOURCES = tests/unit/test_stream_random.c tests/support/strip.c
 tests_unit_test_stream_random_LDADD = $(tests_unit_test_stream_LDADD)
 tests_unit_test_stream_random_LDFLAGS = $(tests_unit_test_stream_LDFLAGS)
+
+SCENARIO_TESTS += tests/scenario/test_image_levels.py
 
 FUZZERS += tests/fuzz/view_page
 tests_fuzz_view_page_SOURCES = tests/fuzz/view_page.c tests/support/strip.c

@@ -20,14 +20,6 @@
 #include "stream/priority.h"
 #include "stream/reach.h"
 
-/* An LOD boundary moves this far away from the side that the view is on. */
-#define HYSTERESIS 0.15f
-/* What a view has is worth this much more than what it has not, so that swaying moves nothing in or out. */
-#define STICKINESS ((1 + HYSTERESIS) / (1 - HYSTERESIS))
-/* A value is the distance out to which the claim is wanted, over the distance that it is at. These have no error to
- * take that from. */
-#define IMAGE_WORTH_M 20000.0f
-#define MOST_WORTH_M 1e9f
 /* Opening a file takes a few round trips before its first cell can be asked for. So it starts this much sooner than
  * look-ahead does, and this much farther out, which also covers a game that gives no velocity. */
 #define OPENING_S 3.0
@@ -225,11 +217,6 @@ static uint8_t level_at(const struct selector *selector, const struct cell *cell
 
 /* ---- Claims ---- */
 
-static float value_of(float worth_m, float distance_m, bool is_held)
-{
-    return ((worth_m < MOST_WORTH_M ? worth_m : MOST_WORTH_M) + 1) / (distance_m + 1) * (is_held ? STICKINESS : 1);
-}
-
 static uint32_t priority_for(const struct selector *selector, const struct entry *entry, struct nearness nearness,
                              bool is_detail, bool is_needed_now)
 {
@@ -311,7 +298,7 @@ static void claim_first(struct selector *selector, uint32_t index, struct nearne
                             });
     struct claim *claim = &selector->selection->claims.items[entry->first_claim];
     claim->value =
-        value_of(first_worth_m(selector, entry, claim), nearness.distance_m, history->granted_level != NO_LEVEL);
+        claim_value(first_worth_m(selector, entry, claim), nearness.distance_m, history->granted_level != NO_LEVEL);
 }
 
 /* Finer levels, one step at a time, so that a cell which cannot have its finest still gets the best that fits.
@@ -327,7 +314,7 @@ static uint32_t claim_steps(struct selector *selector, uint32_t index, struct ne
         uint8_t level = coarser.level - 1;
         bool is_needed_now = level >= entry->level && entry->is_shown;
         float worth_m = good_from_m(selector, &entry->cell, coarser.level) + selector->input.options->finest_m;
-        float value = value_of(worth_m, nearness.distance_m, history->granted_level <= level);
+        float value = claim_value(worth_m, nearness.distance_m, history->granted_level <= level);
         last = add_claim(
             selector, (struct claim){
                           .entry = index,
@@ -397,7 +384,7 @@ static void refine(struct selector *selector, uint32_t index, struct nearness ne
     entry->divides =
         entry->is_shown && entry->level == 0 && !is_good_enough(selector, &entry->cell, 0, nearness.distance_m, bias);
     float worth_m = good_from_m(selector, &entry->cell, 0) + selector->input.options->finest_m;
-    float value = value_of(worth_m, nearness.distance_m, history->children_granted);
+    float value = claim_value(worth_m, nearness.distance_m, history->children_granted);
     claim_children(selector, index, nearness,
                    (struct claim){
                        .after = last,
@@ -576,6 +563,7 @@ static void empty(struct selection *selection)
 {
     selection->entries.count = selection->claims.count = selection->order.count = selection->unknown.count = 0;
     selection->absent.count = selection->approached.count = 0;
+    selection->image_uses.count = selection->drawn_image_entries = selection->drawn_image_claims = 0;
     map_clear(&selection->index);
 }
 
@@ -644,8 +632,9 @@ static bool look_up_blocks(struct selector *selector)
     return attempt->looked_up == selector->keys.count && attempt->indexed == to_index;
 }
 
-static void put_in_order(struct selection *selection)
+void selection_put_in_order(struct selection *selection)
 {
+    selection->order.count = 0;
     for (uint32_t i = 0; i < selection->claims.count; i++) {
         const struct claim *claim = &selection->claims.items[i];
         uint32_t bits;
@@ -670,7 +659,7 @@ static void finish(struct selector *selector)
     if (overflows(selector) && (selector->input.options->wants & WC_WANT_COLLISION))
         VECTOR_PUSH(&selection->unknown, box_everywhere());
     find_approached(selector);
-    put_in_order(selection);
+    selection_put_in_order(selection);
     SHRINK(&selection->entries)
     SHRINK(&selection->claims)
     SHRINK(&selection->unknown)
@@ -713,7 +702,8 @@ void selector_start(struct selector *selector, struct selection *selection, stru
     selector->last = last;
     selector->input = *input;
     selector->form = (struct form){options->delivery, options->attributes};
-    selector->metres_per_error = options->height_px / (2 * tanf(options->fov_y_rad / 2)) / options->tolerance_px;
+    selector->metres_per_error = metres_per_error(options);
+    selector->visitor.draws = options->wants & WC_WANT_DRAWING;
     selector->reach.effort = 0;
     /* The whole reach is always tried first, since the view may never move again. */
     if (!keeps_cuts)
@@ -767,7 +757,7 @@ bool select_asset(struct selection *selection, const struct open_view *request, 
                                                    .group_size = 1,
                                                    .is_detail = true,
                                                    .required = true});
-    put_in_order(selection);
+    selection_put_in_order(selection);
     return true;
 }
 
@@ -779,5 +769,6 @@ void selection_free(struct selection *selection)
     VECTOR_FREE(&selection->unknown);
     VECTOR_FREE(&selection->absent);
     VECTOR_FREE(&selection->approached);
+    VECTOR_FREE(&selection->image_uses);
     map_free(&selection->index);
 }

@@ -10,6 +10,15 @@
 
 #define NO_INDEX UINT32_MAX
 
+/* An LOD boundary moves this far away from the side that the view is on. */
+#define HYSTERESIS 0.15f
+/* What a view has is worth this much more than what it has not, so that swaying moves nothing in or out. */
+#define STICKINESS ((1 + HYSTERESIS) / (1 - HYSTERESIS))
+/* A value is the distance out to which the claim is wanted, over the distance that it is at. These have no error to
+ * take that from. */
+#define IMAGE_WORTH_M 20000.0f
+#define MOST_WORTH_M 1e9f
+
 enum {
     NO_LEVEL = 255,
     /* The most cells that all of one owner's views may name. It bounds a pass's time and the memory beside the budget.
@@ -41,6 +50,9 @@ struct claim {
     bool required; /* for the view to be complete */
     bool eligible; /* for the round of granting that is under way */
     uint8_t verdict;
+    /* Either keeps its block from being shown: it was not whole when images were last claimed; or, under
+     * WC_VIEW_IMAGES_BY_SCREEN, one of its images has no level yet. */
+    bool has_unclaimed_images, awaits_images;
 };
 
 struct entry {
@@ -58,7 +70,7 @@ struct entry {
     bool is_within;  /* reach */
     bool is_shown;   /* within reach or nearly, where it is not only ahead */
     bool divides;    /* now */
-    bool is_covered; /* for composing: it or its children can be drawn */
+    bool is_covered; /* for composing: it or its children can be drawn; or, of an image, a draw uses it */
 
     /* In the view's latest frame, which holds the block. */
     uint8_t shown_level;
@@ -72,6 +84,13 @@ struct absent_member {
     float distance_m;
 };
 
+/* A block of LAYER_DRAWING has draws that use an image. */
+struct image_use {
+    const struct block *block;
+    uint32_t waiting_claim; /* on that block, if it is not to be shown before the image; or NO_INDEX */
+    uint32_t image;         /* its entry */
+};
+
 struct selection {
     VECTOR(struct entry) entries; /* children come after their parent */
     VECTOR(struct claim) claims;
@@ -80,6 +99,10 @@ struct selection {
     VECTOR(struct absent_member) absent; /* once for each layer */
     VECTOR(uint32_t) approached;         /* deferred members that it is time to open */
     struct map index; /* from an entry's id to its place + 1, once the next selection has needed it */
+
+    /* The last so many entries and claims are of the images that draws use: see images.h. */
+    size_t drawn_image_entries, drawn_image_claims;
+    VECTOR(struct image_use) image_uses;
 
     /* What was cut, where the view asked for far too much. */
     unsigned halvings;       /* of the longest reach */
@@ -119,8 +142,21 @@ bool selector_run(struct selector *selector, uint64_t *effort);
 /* Fills `selection` with one asset, at once. */
 bool select_asset(struct selection *selection, const struct open_view *request, const struct member *member,
                   struct error *error);
+/* Makes `order` anew from the claims. */
+void selection_put_in_order(struct selection *selection);
 void selection_clear(struct selection *selection);
 void selection_free(struct selection *selection);
+
+/* A level is good enough from its error times this. */
+static inline float metres_per_error(const wc_view_options *options)
+{
+    return options->height_px / (2 * tanf(options->fov_y_rad / 2)) / options->tolerance_px;
+}
+
+static inline float claim_value(float worth_m, float distance_m, bool is_held)
+{
+    return ((worth_m < MOST_WORTH_M ? worth_m : MOST_WORTH_M) + 1) / (distance_m + 1) * (is_held ? STICKINESS : 1);
+}
 
 static inline bool selection_is_large(const struct selection *selection)
 {

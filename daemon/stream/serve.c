@@ -17,12 +17,16 @@ enum {
     LARGE_VIEW_REQUESTS = 1024
 };
 
+static bool is_image(const struct view *view, const struct claim *claim)
+{
+    return view->selection.entries.items[claim->entry].layer == LAYER_IMAGES && !view->request.asset_kind;
+}
+
 static uint32_t gave_up_flag(const struct view *view, const struct claim *claim)
 {
-    if (!claim->is_detail)
-        return WC_STATE_GAVE_UP_REACH;
-    bool is_image = view->selection.entries.items[claim->entry].layer == LAYER_IMAGES && !view->request.asset_kind;
-    return is_image ? WC_STATE_GAVE_UP_IMAGES : WC_STATE_GAVE_UP_DETAIL;
+    if (is_image(view, claim))
+        return WC_STATE_GAVE_UP_IMAGES;
+    return claim->is_detail ? WC_STATE_GAVE_UP_DETAIL : WC_STATE_GAVE_UP_REACH;
 }
 
 /* Whether its cell divides, so that it would only stand in for the children. */
@@ -71,7 +75,7 @@ static void note_outlook(struct view *view, const struct claim *claim, unsigned 
         return;
     prospects->lacks_required = true;
     prospects->failed = block_worse(prospects->failed, outlook.failed);
-    if (!claim->is_detail)
+    if (!claim->is_detail && !is_image(view, claim))
         prospects->failed_essential = block_worse(prospects->failed_essential, outlook.failed);
 }
 
@@ -122,6 +126,10 @@ void view_request(struct view *view)
         prospects->wanted += claim->verdict == GRANTED;
         if (!is_large && is_lacking(claim))
             request_claim(view, claim, priority_now(view, claim));
+        if (claim->verdict == GRANTED && claim->has_unclaimed_images && !is_lacking(claim)) {
+            note_outlook(view, claim, priority_tier(claim->priority), (struct outlook){.pending = true});
+            stream_pass_within(view->world->stream, 0);
+        }
         if (claim->verdict == DENIED && claim->required)
             prospects->gave_up |= gave_up_flag(view, claim);
     }

@@ -53,7 +53,7 @@ struct cell {
     const float *errors_m; /* one a level, finest first, lasting as long as the source; NULL for a single 0 */
     float reach_m;         /* it is not wanted from farther away than this; 0 for no such limit */
     uint8_t kind;          /* WC_CELL_* */
-    uint8_t level_count;   /* 1 outside LAYER_DRAWING */
+    uint8_t level_count;   /* 1 in what is walked outside LAYER_DRAWING */
     uint8_t flags;
     uint32_t slot; /* for the source to find its own record by */
 };
@@ -64,6 +64,7 @@ struct visitor {
     bool (*enter)(struct visitor *visitor, const struct box *box);
     void (*visit)(struct visitor *visitor, const struct cell *cell);
     float reach_m; /* the source may set it to the longest reach_m of the cells that it is walking; 0 for no limit */
+    bool draws;    /* the view does, so LAYER_IMAGES leaves out the images that find_image() gives */
 };
 
 /* The source's own name for a block. */
@@ -97,6 +98,20 @@ struct contents {
     VECTOR(wc_obstacle_map) obstacle_maps;
     wc_ref tree; /* a collision tree over `shapes`, or 0 */
 };
+
+/* The metres that one unit of a draw's uv spans, or 0 where that is not known. Until a frame is written it is kept in
+ * `reserved`, so that it goes wherever the draw is copied. */
+static inline void draw_set_uv_m(wc_draw *draw, float uv_m)
+{
+    memcpy(&draw->reserved, &uv_m, sizeof uv_m);
+}
+
+static inline float draw_uv_m(const wc_draw *draw)
+{
+    float uv_m;
+    memcpy(&uv_m, &draw->reserved, sizeof uv_m);
+    return uv_m;
+}
 
 struct need {
     struct block_key key;
@@ -152,6 +167,9 @@ struct source_ops {
     size_t (*children)(struct source *source, const struct cell *cell, struct cell children[CELL_MAX_CHILDREN]);
     struct block_key (*level_key)(struct source *source, enum layer layer, const struct cell *cell, unsigned level,
                                   const struct form *form);
+    /* For a source with `has_drawn_images`: the cell of an image that a material names, for level_key(). Its errors
+     * are in units of uv, and its box is not used. False for an image that `walk` offers instead. */
+    bool (*find_image)(struct source *source, wc_id id, struct cell *cell);
     /* False when there is no such asset. May be NULL. */
     bool (*asset_key)(struct source *source, const struct asset_request *request, struct block_key *key,
                       struct error *error);
@@ -181,6 +199,7 @@ struct source {
     wc_id identity; /* a hash of all that its content depends on; cells' ids come from it */
     struct box box;
     bool is_partial;           /* more cells are to come: see source_touch(), and `box` in struct member */
+    bool has_drawn_images;     /* some of its images are wanted only for the draws that use them */
     bool takes_edits;          /* its keys change with stream_world_revise(), and its blocks need no network */
     struct block_table *table; /* the stream's */
 };

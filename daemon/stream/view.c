@@ -1,5 +1,6 @@
 /* A view's life, and reading what it wants from its page. */
 #include "base/clock.h"
+#include "stream/images.h"
 #include "stream/state.h"
 
 /* So that even the costliest view follows its player within a second. */
@@ -127,9 +128,41 @@ static void read_interest(struct view *view)
     }
 }
 
+static struct selection_input input_of(const struct view *view, const struct interest *interest, const focus_list *foci)
+{
+    const struct stream_world *world = view->world;
+    const struct stream_options *options = &world->stream->options;
+    size_t others_entries = view->owner->entry_count - view->selection.entries.count;
+    return (struct selection_input){
+        .options = &interest->options,
+        .foci = foci->items,
+        .focus_count = foci->count,
+        .members = world->members.items,
+        .member_count = world->members.count,
+        .first_tier = view->owner->first_tier,
+        .is_urgent = view->request.flags & OPEN_URGENT,
+        .has_margin = !(view->request.flags & (OPEN_FRAMELESS | OPEN_URGENT)),
+        .budget_bytes = options->budget_bytes,
+        .detail_bytes = options->budget_bytes - options->reserve_bytes,
+        .most_entries = max_u64(less_or_zero(MAX_ENTRIES, others_entries), SURE_ENTRIES),
+    };
+}
+
+/* Blocks may have been built since it was selected, and their draws may use more images. */
+static void select_images_again(struct view *view)
+{
+    struct selection_input input = input_of(view, &view->interest, &view->foci);
+    view->probes.count = 0;
+    view->owner->entry_count -= view->selection.entries.count;
+    select_drawn_images(&view->selection, &view->selection, &input);
+    view->owner->entry_count += view->selection.entries.count;
+}
+
 static void adopt_selection(struct view *view, wc_result result)
 {
     const struct stream_world *world = view->world;
+    struct selection_input input = input_of(view, &view->next_interest, &view->next_foci);
+    select_drawn_images(&view->next_selection, &view->selection, &input);
     drop_selection(view);
     struct selection last = view->selection;
     view->selection = view->next_selection;
@@ -166,22 +199,7 @@ static void forget_old_stand_ins(struct view *view)
 
 static void start_selector(struct view *view)
 {
-    const struct stream_world *world = view->world;
-    const struct stream_options *options = &world->stream->options;
-    size_t others_entries = view->owner->entry_count - view->selection.entries.count;
-    struct selection_input input = {
-        .options = &view->next_interest.options,
-        .foci = view->next_foci.items,
-        .focus_count = view->next_foci.count,
-        .members = world->members.items,
-        .member_count = world->members.count,
-        .first_tier = view->owner->first_tier,
-        .is_urgent = view->request.flags & OPEN_URGENT,
-        .has_margin = !(view->request.flags & (OPEN_FRAMELESS | OPEN_URGENT)),
-        .budget_bytes = options->budget_bytes,
-        .detail_bytes = options->budget_bytes - options->reserve_bytes,
-        .most_entries = max_u64(less_or_zero(MAX_ENTRIES, others_entries), SURE_ENTRIES),
-    };
+    struct selection_input input = input_of(view, &view->next_interest, &view->next_foci);
     bool is_restart = view->owner->selecting == view;
     view->restarts += is_restart || (view->has_moved && !view_is_current(view));
     view->owner->selecting = view;
@@ -262,4 +280,6 @@ void view_select(struct view *view)
     }
     if (view->started_epoch != view->world->epoch)
         selection_clear(&view->next_selection);
+    if (view->is_stale && view->is_granted)
+        select_images_again(view);
 }

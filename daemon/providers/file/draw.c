@@ -67,7 +67,7 @@ uint64_t drft_material_bytes(const struct drft_file *file, const struct drft_chu
 
 static wc_id image_id(const struct drft_file *file, int32_t index)
 {
-    return index < 0 ? 0 : drft_id(file, DRFT_BLOCK_IMAGE, (uint64_t)index, 0);
+    return index < 0 ? 0 : drft_image_id(file, (uint32_t)index);
 }
 
 wc_draw drft_draw_start(const struct drft_file *file, const struct drft_chunk *chunk, const struct fill *fill)
@@ -85,6 +85,8 @@ wc_draw drft_draw_start(const struct drft_file *file, const struct drft_chunk *c
     };
     free(name);
     memcpy(draw.origin, file->origin, sizeof draw.origin);
+    if (!(material.values.flags & WC_MATERIAL_DEFAULT))
+        draw_set_uv_m(&draw, drft_mesh_uv_m(&file->catalog.images, chunk->ordinal));
     return draw;
 }
 
@@ -101,5 +103,6 @@ void drft_note_attributes(struct drft_file *file, uint32_t attributes)
     if (file->has_layers || !(attributes & 1 << WC_LAYERS))
         return;
     file->has_layers = true;
+    file->source.has_drawn_images = false;
     source_touch(&file->source, false);
 }

@@ -7,6 +7,11 @@ wc_id drft_id(const struct drft_file *file, enum drft_block kind, uint64_t which
     return hash_number(hash_number(hash_number(version_identity(file->reader.version), kind), which), variant) | 1;
 }
 
+wc_id drft_image_id(const struct drft_file *file, uint32_t index)
+{
+    return drft_id(file, DRFT_BLOCK_IMAGE, index, 0);
+}
+
 uint64_t drft_name_hash(const char *name)
 {
     return hash_bytes(WC_ID_IMAGE, name, strlen(name));

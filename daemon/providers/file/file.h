@@ -22,10 +22,12 @@ struct image_batch {
 
 /* See texture_index.h. All zeroes is an empty one. */
 struct texture_index {
-    struct box_bvh placed;
+    struct box_bvh placed;    /* the named images, for views that do not draw */
     VECTOR(uint32_t) batched; /* every image's index */
     VECTOR(struct image_batch) batches;
-    size_t unplaced_batches; /* the rest are of the placed images, for a file that turns out to have layers */
+    size_t
+        unnamed_batches; /* the rest are of the images that materials name, for a file that turns out to have layers */
+    struct map named;    /* from the id of each of those to its index plus 1 */
 };
 
 /* See markers.h. */
@@ -74,7 +76,7 @@ enum drft_block {
     DRFT_BLOCK_INSTANCES,
     DRFT_BLOCK_LIGHTS,
     DRFT_BLOCK_MODEL_COLLISION,
-    DRFT_BLOCK_IMAGE,
+    DRFT_BLOCK_IMAGE,       /* by index and level */
     DRFT_BLOCK_NAMED_IMAGE, /* by the hash of its name */
     DRFT_BLOCK_CHUNK,       /* by its place in the table */
     DRFT_BLOCK_IMAGE_BATCH,
@@ -103,6 +105,8 @@ static inline struct drft_key drft_key_unpack(struct block_key key)
 
 /* The id of something in the file, wherever that is placed. */
 wc_id drft_id(const struct drft_file *file, enum drft_block kind, uint64_t which, uint64_t variant);
+/* The same at every level. */
+wc_id drft_image_id(const struct drft_file *file, uint32_t index);
 uint64_t drft_name_hash(const char *name);
 
 struct box drft_region_box(const struct drft_file *file, uint32_t ordinal);

@@ -1,4 +1,4 @@
-/* Builds an image, and finds one by its name. */
+/* Builds a level of an image, and finds an image by its name. */
 #include "providers/file/task.h"
 
 struct image_task {
@@ -7,15 +7,20 @@ struct image_task {
     char *name;
 };
 
+static const struct drft_chunk *chunk_of(const struct drft_file *file, struct drft_key key)
+{
+    return drft_image_levels(&file->catalog.images, &file->table, (uint32_t)key.which).chunks[key.level];
+}
+
 static struct estimate estimate_image(const struct drft_file *file, struct drft_key key)
 {
-    uint64_t length = file->table.textures.items[key.which]->length;
+    uint64_t length = chunk_of(file, key)->length;
     return (struct estimate){round_up(length, 4 * KIB), length};
 }
 
 static enum gathering gather_image(struct drft_task *task, UNUSED struct error *error)
 {
-    inputs_chunk(&task->inputs, task->file->table.textures.items[task->key.which]);
+    inputs_chunk(&task->inputs, chunk_of(task->file, task->key));
     task->task.quick_plan = true;
     return GATHER_DONE;
 }
@@ -23,7 +28,7 @@ static enum gathering gather_image(struct drft_task *task, UNUSED struct error *
 static bool plan_image(struct drft_task *task, struct plan *plan, struct error *error)
 {
     struct image_task *picture = (struct image_task *)task;
-    const struct drft_chunk *chunk = task->file->table.textures.items[task->key.which];
+    const struct drft_chunk *chunk = chunk_of(task->file, task->key);
     const char *bytes = inputs_held(&task->inputs, chunk);
     if (!drft_texture_read(&picture->texture, bytes, chunk->length, error))
         return drft_blame(chunk, error);
@@ -36,11 +41,11 @@ static bool fill_image(struct drft_task *task, struct fill *fill, UNUSED struct 
 {
     const struct image_task *picture = (struct image_task *)task;
     const struct drft_texture *texture = &picture->texture;
-    const char *bytes = inputs_held(&task->inputs, task->file->table.textures.items[task->key.which]);
+    const char *bytes = inputs_held(&task->inputs, chunk_of(task->file, task->key));
     memcpy(mempcpy(fill->bytes, bytes + DRFT_TEXTURE_HEAD_BYTES, texture->image_bytes), picture->name,
            strlen(picture->name) + 1);
     VECTOR_PUSH(&fill->contents->images, (wc_image){
-                                             .id = drft_id(task->file, DRFT_BLOCK_IMAGE, task->key.which, 0),
+                                             .id = drft_image_id(task->file, (uint32_t)task->key.which),
                                              .bytes = fill->ref,
                                              .byte_count = texture->image_bytes,
                                              .name = fill->ref + texture->image_bytes,
@@ -48,6 +53,7 @@ static bool fill_image(struct drft_task *task, struct fill *fill, UNUSED struct 
                                              .width = texture->width,
                                              .height = texture->height,
                                              .index = (uint32_t)task->key.which,
+                                             .level = task->key.level,
                                          });
     return true;
 }

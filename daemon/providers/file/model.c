@@ -69,6 +69,6 @@ bool drft_model_find(struct drft_file *file, const void *head_bytes, const void 
     VECTOR_EACH (leaf, &file->regions.leaves)
         box_add(&file->source.box, &leaf->box);
     find_image_boxes(file);
-    texture_index_build(file);
+    texture_index_place(file);
     return true;
 }

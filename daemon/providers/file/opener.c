@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "providers/file/model.h"
 #include "providers/file/prefix.h"
+#include "providers/file/texture_index.h"
 #include "stream/priority.h"
 
 /* An origin that ignores ranges gives the last head only at the end of the file. */
@@ -79,7 +80,8 @@ static bool read_table(struct drft_opener *opener, struct error *error)
 static bool read_roles(struct drft_opener *opener, struct error *error)
 {
     struct drft_file *file = opener->file;
-    const struct drft_chunk *chunks[] = {file->table.kit, file->table.instances, file->table.materials};
+    const struct drft_chunk *chunks[] = {file->table.kit, file->table.instances, file->table.materials,
+                                         file->table.image_index};
     read_chunk(opener, file->table.head);
     read_chunk(opener, file->table.hulls);
     bool arrived = true;
@@ -91,6 +93,7 @@ static bool read_roles(struct drft_opener *opener, struct error *error)
     for (size_t i = 0; i < COUNT_OF(chunks); i++)
         if (chunks[i] && !drft_catalog_add(&file->catalog, chunks[i], read_chunk(opener, chunks[i]), error))
             return false;
+    texture_index_start(file);
     return true;
 }
 

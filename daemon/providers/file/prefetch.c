@@ -141,9 +141,11 @@ static void list_place(struct prefetch *prefetch)
     }
     if (reaches(prefetch, file->model_box))
         list_model(prefetch);
-    for (uint32_t i = 0; i < file->table.textures.count && prefetch->options.need == CONFIG_NEED_FINEST; i++)
-        if (reaches(prefetch, drft_image_box(file, i)))
-            list_chunk(prefetch, file->table.textures.items[i]);
+    for (uint32_t i = 0; i < file->table.textures.count && prefetch->options.need == CONFIG_NEED_FINEST; i++) {
+        struct drft_image_levels levels = drft_image_levels(&file->catalog.images, &file->table, i);
+        for (uint32_t level = 0; level < levels.count && reaches(prefetch, drft_image_box(file, i)); level++)
+            list_chunk(prefetch, levels.chunks[level]);
+    }
 }
 
 /* ---- Fetching it ---- */

@@ -67,7 +67,7 @@ static struct block_key level_key(struct source *source, enum layer layer, const
                                   const struct form *form)
 {
     if (layer == LAYER_IMAGES)
-        return texture_index_key(file_of(source), cell);
+        return texture_index_key(file_of(source), cell, level);
     bool is_region = cell->kind == WC_CELL_REGION;
     struct drft_key key = {.which = cell->slot};
     if (layer == LAYER_COLLISION) {
@@ -153,6 +153,7 @@ struct drft_file *drft_file_new(struct input_cache *inputs, struct version *vers
     static const struct source_ops ops = {
         .walk = walk,
         .level_key = level_key,
+        .find_image = texture_index_find,
         .asset_key = asset_key,
         .estimate = drft_task_estimate,
         .start = drft_task_start,

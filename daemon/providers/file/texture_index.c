@@ -14,22 +14,18 @@ static uint64_t image_bytes(const struct drft_file *file, uint32_t index)
     return drft_estimate(file, (struct drft_key){.kind = DRFT_BLOCK_IMAGE, .which = index}).bytes;
 }
 
-static bool is_placed(const struct drft_file *file, uint32_t index)
+static bool is_named(const struct drft_file *file, uint32_t index)
 {
-    struct box box = drft_image_box(file, index);
-    for (int k = 0; k < 3; k++)
-        if (box.min[k] != file->source.box.min[k] || box.max[k] != file->source.box.max[k])
-            return true;
-    return false;
+    return map_get_number(&file->textures.named, drft_image_id(file, index));
 }
 
-static void add_batches(struct drft_file *file, bool placed)
+static void add_batches(struct drft_file *file, bool named)
 {
     struct texture_index *textures = &file->textures;
     size_t first = textures->batched.count;
     uint64_t total_bytes = 0;
     for (uint32_t i = 0; i < file->table.textures.count; i++) {
-        if (is_placed(file, i) == placed) {
+        if (is_named(file, i) == named) {
             VECTOR_PUSH(&textures->batched, i);
             total_bytes += image_bytes(file, i);
         }
@@ -45,14 +41,27 @@ static void add_batches(struct drft_file *file, bool placed)
     }
 }
 
-void texture_index_build(struct drft_file *file)
+void texture_index_start(struct drft_file *file)
 {
     struct texture_index *textures = &file->textures;
+    for (uint32_t mesh = 0; mesh < file->catalog.materials.count; mesh++) {
+        struct drft_material material = drft_material_of(&file->catalog.materials, mesh);
+        const int32_t maps[] = {material.albedo, material.emissive_map, material.normal_map, material.orm_map};
+        for (size_t i = 0; i < COUNT_OF(maps) && file->catalog.claims[mesh].role != DRFT_PIECE; i++)
+            if (maps[i] >= 0)
+                map_put_number(&textures->named, drft_image_id(file, (uint32_t)maps[i]), (uint32_t)maps[i] + 1);
+    }
+    file->source.has_drawn_images = textures->named.count;
     add_batches(file, false);
-    textures->unplaced_batches = textures->batches.count;
+    textures->unnamed_batches = textures->batches.count;
     add_batches(file, true);
+}
+
+void texture_index_place(struct drft_file *file)
+{
+    struct texture_index *textures = &file->textures;
     for (uint32_t i = 0; i < file->table.textures.count; i++)
-        if (is_placed(file, i))
+        if (is_named(file, i))
             VECTOR_PUSH(&textures->placed.leaves, (struct boxed){drft_image_box(file, i), i});
     box_bvh_build(&textures->placed);
 }
@@ -62,6 +71,7 @@ void texture_index_free(struct texture_index *textures)
     box_bvh_free(&textures->placed);
     VECTOR_FREE(&textures->batched);
     VECTOR_FREE(&textures->batches);
+    map_free(&textures->named);
 }
 
 /* ---- Cells: images by their index, and then batches ---- */
@@ -83,22 +93,31 @@ void texture_index_walk(struct drft_file *file, struct visitor *visitor)
     uint64_t image_count = file->table.textures.count;
     if (!visitor->enter(visitor, box))
         return;
-    /* A file that is still opening has no batches. */
-    for (uint64_t i = 0; i < image_count && !textures->batches.count; i++)
-        visit(visitor, i, box);
-    for (size_t i = 0; i < (file->has_layers ? textures->batches.count : textures->unplaced_batches); i++) {
+    for (size_t i = 0; i < (file->has_layers ? textures->batches.count : textures->unnamed_batches); i++) {
         const struct image_batch *batch = &textures->batches.items[i];
         visit(visitor, batch->count == 1 ? textures->batched.items[batch->first] : image_count + i, box);
     }
-    if (!file->has_layers)
+    if (!file->has_layers && !visitor->draws)
         box_bvh_walk(&textures->placed, visitor, visit_placed, NULL);
 }
 
-struct block_key texture_index_key(const struct drft_file *file, const struct cell *cell)
+bool texture_index_find(struct source *source, wc_id id, struct cell *cell)
+{
+    const struct drft_file *file = CONTAINER_OF(source, struct drft_file, source);
+    uint32_t index = (uint32_t)map_get_number(&file->textures.named, id) - 1;
+    if (index == UINT32_MAX)
+        return false;
+    struct drft_image_levels levels = drft_image_levels(&file->catalog.images, &file->table, index);
+    *cell = (struct cell){.number = index, .errors_m = levels.errors_uv, .level_count = (uint8_t)levels.count};
+    return true;
+}
+
+struct block_key texture_index_key(const struct drft_file *file, const struct cell *cell, unsigned level)
 {
     uint64_t image_count = file->table.textures.count;
     if (cell->number < image_count)
-        return drft_key_pack((struct drft_key){.kind = DRFT_BLOCK_IMAGE, .which = cell->number});
+        return drft_key_pack(
+            (struct drft_key){.kind = DRFT_BLOCK_IMAGE, .level = (uint8_t)level, .which = cell->number});
     return drft_key_pack((struct drft_key){.kind = DRFT_BLOCK_IMAGE_BATCH, .which = cell->number - image_count});
 }
 

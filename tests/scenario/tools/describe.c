@@ -127,6 +127,7 @@ static json_t *describe_image(const struct describing *job, const void *item)
     WHOLE(image, width);
     WHOLE(image, height);
     WHOLE(image, index);
+    WHOLE(image, level);
     return out;
 }
 

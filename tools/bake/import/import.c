@@ -1,6 +1,7 @@
 #include "bake/import/import.h"
 
 #include "bake/import/asset.h"
+#include "bake/import/image_levels.h"
 #include "bake/import/region.h"
 
 enum {
@@ -174,5 +175,7 @@ bool import_models(char *const *paths, size_t count, const struct import_options
         error_prefix(error, "%s%s", paths[0], count > 1 ? " and the rest" : "");
     free(roles);
     model_free(&model);
+    if (imported)
+        image_levels_write(writer, progress);
     return imported;
 }

@@ -127,6 +127,14 @@ static void append_bytes(void *context, void *bytes, int length)
     out->count += (size_t)length;
 }
 
+struct encoded_picture picture_as_jpeg(const uint8_t *pixels, uint32_t width, uint32_t height, int channels,
+                                       int quality)
+{
+    byte_vector jpeg = {0};
+    stbi_write_jpg_to_func(append_bytes, &jpeg, (int)width, (int)height, channels, pixels, quality);
+    return (struct encoded_picture){WC_CODEC_JPEG, width, height, jpeg.items, jpeg.count};
+}
+
 bool picture_from_rgba(struct encoded_picture *picture, uint8_t *pixels, uint32_t width, uint32_t height,
                        bool may_be_lossy, struct error *error)
 {
@@ -138,9 +146,7 @@ bool picture_from_rgba(struct encoded_picture *picture, uint8_t *pixels, uint32_
         memmove(pixels + 3 * i, pixels + 4 * i, 3);
     if (!may_be_lossy)
         return picture_from_pixels(picture, pixels, width, height, PNG_FORMAT_RGB, error);
-    byte_vector jpeg = {0};
-    stbi_write_jpg_to_func(append_bytes, &jpeg, (int)width, (int)height, 3, pixels, JPEG_QUALITY);
-    *picture = (struct encoded_picture){WC_CODEC_JPEG, width, height, jpeg.items, jpeg.count};
+    *picture = picture_as_jpeg(pixels, width, height, 3, JPEG_QUALITY);
     return true;
 }
 

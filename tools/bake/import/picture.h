@@ -24,6 +24,10 @@ bool picture_from_pixels(struct encoded_picture *picture, const void *pixels, ui
 bool picture_from_rgba(struct encoded_picture *picture, uint8_t *pixels, uint32_t width, uint32_t height,
                        bool may_be_lossy, struct error *error);
 
+/* `channels` is 3 or 4, and a fourth is ignored. */
+struct encoded_picture picture_as_jpeg(const uint8_t *pixels, uint32_t width, uint32_t height, int channels,
+                                       int quality);
+
 /* Whether picture_decode() takes its codec and its size. */
 bool picture_can_decode(const struct encoded_picture *picture);
 /* Rows of red, green, blue and alpha, top first, for free(); or NULL where it is damaged. */

@@ -1,0 +1,376 @@
+/* Images follow the geometry. Each draw in a claimed block says which images its material names, where it lies, and how
+ * many metres one unit of its uv spans. An image's texel is then a length in the world, and takes the place of an LOD's
+ * error: the draw on which a texel looks largest decides the level, and what each step to it is worth.
+ *
+ * Reading this from built blocks costs one more round trip than reading it from a table would. In return it holds for
+ * any kind of cell, takes no table that grows with the world, and uses measured bounds, so that a hand-sized prop does
+ * not get its 2K map because the player is somewhere in its region.
+ *
+ * No claim on an image outranks the claim on the geometry that it is for. Otherwise, with memory short, the image would
+ * evict that geometry, lose its reason, and let the geometry come back, without end. */
+#include "stream/images.h"
+
+#include "base/vec3.h"
+#include "private/blocks.h"
+#include "stream/priority.h"
+#include "stream/reach.h"
+
+/* A box does not say where in it the surface is, and a player often stands in the box of the ground or of a room. So a
+ * draw counts as being at least this share of its size away, up to about the height of an eye. */
+#define NEAREST_SHARE (1 / 32.0f)
+#define NEAREST_LIMIT_M 2.0f
+/* Geometry does not wait for an image whose coarsest level is larger, as in a file that has no levels. */
+#define MOST_AWAITED_BYTES (64 * KIB)
+
+/* How large an image looks on one draw. */
+struct footprint {
+    float uv_m; /* 0 for no draw */
+    float distance_m;
+    uint32_t user; /* the claim on the draw's block */
+};
+
+struct drawn_image {
+    wc_id id;
+    struct cell cell;
+    struct source *source;
+    uint32_t source_index;
+    bool is_awaited, is_required;
+
+    /* Over all the claims whose blocks use it. */
+    uint32_t best_user; /* the first to be granted */
+    uint32_t priority;
+    float distance_m;
+    struct footprint now, ahead; /* the largest: in what is drawn within reach, and along the view's way */
+    const struct block *last_block;
+};
+
+/* What the last selection made of an image. */
+struct image_history {
+    uint8_t level, granted_level, shown_level;
+    struct block *shown_block;
+};
+
+struct image_selector {
+    struct selection *selection;
+    const struct selection_input *input;
+    bool is_by_screen;
+    float metres_per_error;
+    struct reach reach;
+    VECTOR(struct drawn_image) images;
+    struct map places; /* from an image's id to its place there + 1 */
+    VECTOR(struct image_history) histories;
+    struct map history_places;
+    uint64_t whole_bytes;
+};
+
+/* A block whose draws are being gone through. */
+struct image_user {
+    const struct entry *entry;
+    const struct block *block;
+    uint32_t claim;
+    bool is_stand_in; /* the block is only left over from the last frame, and the claim is the cell's first */
+    bool is_ahead;    /* it is not for drawing from here */
+    float nearest_m;  /* from nearer, something finer takes its place */
+};
+
+static struct claim *claim_at(const struct image_selector *selector, uint32_t index)
+{
+    return &selector->selection->claims.items[index];
+}
+
+static struct block *level_block(const struct drawn_image *image, unsigned level)
+{
+    struct block_key key = image->source->ops->level_key(image->source, LAYER_IMAGES, &image->cell, level, NULL);
+    return block_of(image->source->table, key);
+}
+
+static uint64_t estimated_bytes(const struct drawn_image *image, unsigned level)
+{
+    return image->source->ops->estimate(image->source, level_block(image, level)->key).bytes;
+}
+
+/* ---- From draws to images ---- */
+
+/* NULL for one that its source offers in another way. */
+static struct drawn_image *image_of(struct image_selector *selector, const struct image_user *user, wc_id id)
+{
+    size_t place = map_get_number(&selector->places, id);
+    if (place)
+        return &selector->images.items[place - 1];
+    struct drawn_image image = {.id = id,
+                                .source = user->block->table->source,
+                                .source_index = user->entry->source,
+                                .best_user = user->claim,
+                                .priority = UINT32_MAX,
+                                .distance_m = INFINITY};
+    if (!image.source->ops->find_image(image.source, id, &image.cell))
+        return NULL;
+    if (!selector->is_by_screen)
+        image.cell.level_count = 1;
+    image.is_awaited =
+        selector->is_by_screen && estimated_bytes(&image, image.cell.level_count - 1u) <= MOST_AWAITED_BYTES;
+    VECTOR_PUSH(&selector->images, image);
+    map_put_number(&selector->places, id, selector->images.count);
+    return &selector->images.items[selector->images.count - 1];
+}
+
+static void note_user(struct image_selector *selector, struct drawn_image *image, const struct image_user *user)
+{
+    const struct claim *claim = claim_at(selector, user->claim), *best = claim_at(selector, image->best_user);
+    if (claim->is_detail != best->is_detail ? best->is_detail : claim->value > best->value)
+        image->best_user = user->claim;
+    image->priority = (uint32_t)min_u64(image->priority, claim->priority);
+    image->distance_m = fminf(image->distance_m, user->entry->distance_m);
+    image->is_required |= claim->required;
+    image->last_block = user->block;
+    uint32_t entry = (uint32_t)(selector->selection->entries.count + (size_t)(image - selector->images.items));
+    VECTOR_PUSH(
+        &selector->selection->image_uses,
+        (struct image_use){user->block, image->is_awaited && !user->is_stand_in ? user->claim : NO_INDEX, entry});
+}
+
+static void keep_larger(struct footprint *kept, struct footprint other)
+{
+    if (other.uv_m * kept->distance_m >= kept->uv_m * other.distance_m)
+        *kept = other;
+}
+
+static void measure(struct image_selector *selector, const struct image_user *user, const wc_draw *draw,
+                    struct footprint *now, struct footprint *ahead)
+{
+    struct box box = box_from_bounds(draw->bounds, draw->origin);
+    struct nearness nearness = reach_measure(&selector->reach, &box, 0);
+    float size_m = (float)dvec3_length(dvec3_sub(dvec3_of(box.max), dvec3_of(box.min)));
+    float nearest_m = fmaxf(fmaxf(user->nearest_m, 1e-3f), fminf(NEAREST_SHARE * size_m, NEAREST_LIMIT_M));
+    float uv_m = draw_uv_m(draw) > 0 ? draw_uv_m(draw) : MOST_WORTH_M;
+    *now = (struct footprint){uv_m, fmaxf(nearness.distance_m, nearest_m), user->claim};
+    *ahead = (struct footprint){uv_m, fmaxf(nearness.ahead_m, nearest_m), user->claim};
+}
+
+static void add_draw(struct image_selector *selector, const struct image_user *user, const wc_draw *draw)
+{
+    const struct material_record *record = (const void *)(user->block->table->blocks->arena->bytes + draw->material);
+    const wc_material *material = &record->material;
+    const wc_id maps[] = {material->albedo_map, material->emissive_map, material->normal_map, material->orm_map};
+    struct footprint now = {0}, ahead = {0};
+    for (size_t i = 0; i < COUNT_OF(maps); i++) {
+        struct drawn_image *image = maps[i] ? image_of(selector, user, maps[i]) : NULL;
+        if (!image)
+            continue;
+        if (image->last_block != user->block)
+            note_user(selector, image, user);
+        if (image->cell.level_count == 1)
+            continue;
+        if (now.uv_m == 0)
+            measure(selector, user, draw, &now, &ahead);
+        if (!user->is_ahead)
+            keep_larger(&image->now, now);
+        keep_larger(&image->ahead, ahead);
+    }
+}
+
+/* As much of a block as there is: its first meshes may be long before its last. */
+static void add_draws(struct image_selector *selector, const struct image_user *user, const struct block *block)
+{
+    if (block->presence == BLOCK_ABSENT) {
+        VECTOR_EACH (need, &block->needs)
+            if (need->shown)
+                add_draws(selector, user, need->block);
+        return;
+    }
+    VECTOR_EACH (draw, &block->contents.draws)
+        add_draw(selector, user, draw);
+}
+
+static void add_claimed(struct image_selector *selector, const struct entry *entry, uint32_t index)
+{
+    struct claim *claim = claim_at(selector, index);
+    struct image_user user = {entry, claim->block, index, .is_ahead = !entry->is_within || claim->level < entry->level};
+    if ((claim->level > entry->level || entry->divides) && entry->cell.errors_m)
+        user.nearest_m = entry->cell.errors_m[claim->level] * selector->metres_per_error;
+    claim->has_unclaimed_images = claim->block->presence != BLOCK_WHOLE;
+    claim->awaits_images = false;
+    add_draws(selector, &user, claim->block);
+}
+
+static void add_cell(struct image_selector *selector, const struct entry *entry)
+{
+    /* It narrows many foci down to those that are near the cell. */
+    if (selector->is_by_screen && selector->input->focus_count > 1)
+        reach_enter(&selector->reach, &entry->cell.box, 0);
+    bool is_shown_claimed = !entry->shown_block;
+    for (uint32_t i = 0; i <= entry->step_count; i++) {
+        uint32_t index = i ? entry->first_step + i - 1 : entry->first_claim;
+        add_claimed(selector, entry, index);
+        is_shown_claimed |= claim_at(selector, index)->block == entry->shown_block;
+    }
+    if (!is_shown_claimed)
+        add_draws(selector, &(struct image_user){entry, entry->shown_block, entry->first_claim, true, true},
+                  entry->shown_block);
+}
+
+/* ---- From images to claims ---- */
+
+static float good_from_m(const struct image_selector *selector, const struct drawn_image *image,
+                         const struct footprint *footprint, unsigned level)
+{
+    return image->cell.errors_m[level] * footprint->uv_m * selector->metres_per_error;
+}
+
+static uint8_t level_for(const struct image_selector *selector, const struct drawn_image *image,
+                         const struct footprint *footprint, const struct image_history *history)
+{
+    const wc_view_options *options = selector->input->options;
+    uint8_t level = image->cell.level_count - 1;
+    if (footprint->uv_m == 0)
+        return level;
+    if (options->detail == WC_DETAIL_FINEST)
+        return 0;
+    for (; level > 0 && options->detail != WC_DETAIL_COARSEST; level--) {
+        float bias = history->level == NO_LEVEL ? 1 : history->level < level ? 1 + HYSTERESIS : 1 - HYSTERESIS;
+        if (footprint->distance_m >= good_from_m(selector, image, footprint, level) * bias)
+            break;
+    }
+    return level;
+}
+
+static float value_under(float value, const struct claim *other)
+{
+    return other->is_detail && other->value < value ? other->value : value;
+}
+
+/* What geometry waits for is as essential and as urgent as that. A whole image follows the nearby geometry. */
+static struct claim first_claim(struct image_selector *selector, const struct drawn_image *image, bool is_held)
+{
+    const struct claim *user = claim_at(selector, image->best_user);
+    struct claim claim = {
+        .block = level_block(image, image->cell.level_count - 1u),
+        .entry = (uint32_t)selector->selection->entries.count,
+        .after = image->best_user,
+        .priority = image->priority,
+        .value = user->value,
+        .level = image->cell.level_count - 1,
+        .group_size = 1,
+        .is_detail = user->is_detail || !image->is_awaited,
+        .required = image->is_required,
+    };
+    if (image->is_awaited)
+        return claim;
+    unsigned first_tier = selector->input->first_tier, tier = priority_tier(image->priority) - first_tier;
+    tier = tier == TIER_AHEAD ? tier : image->distance_m <= NEARBY_M ? TIER_IMAGES : TIER_FAR_DETAIL;
+    claim.priority = priority_of(first_tier + tier, image->distance_m);
+    /* Those past half the room for detail are worth less than any geometry. */
+    selector->whole_bytes += estimated_bytes(image, claim.level);
+    float worth_m = selector->whole_bytes > selector->input->detail_bytes / 2 ? 0 : IMAGE_WORTH_M;
+    claim.value = value_under(claim_value(worth_m, image->distance_m, is_held), user);
+    return claim;
+}
+
+/* As for a cell, one step for each finer level. They are fetched after the horizon, the one that shows most first. */
+static void claim_steps(struct image_selector *selector, const struct drawn_image *image, struct entry *entry,
+                        const struct image_history *history)
+{
+    struct selection *selection = selector->selection;
+    unsigned finest = (unsigned)min_u64(entry->level, level_for(selector, image, &image->ahead, history));
+    for (unsigned level = image->cell.level_count - 1u; level-- > finest; entry->step_count++) {
+        const struct claim *coarser = &selection->claims.items[selection->claims.count - 1];
+        bool is_needed_now = level >= entry->level;
+        const struct footprint *footprint = is_needed_now ? &image->now : &image->ahead;
+        float worth_m = good_from_m(selector, image, footprint, coarser->level);
+        float value = claim_value(worth_m, footprint->distance_m, history->granted_level <= level);
+        unsigned tier = selector->input->first_tier + (is_needed_now ? TIER_FAR_DETAIL : TIER_AHEAD);
+        struct claim step = {
+            .block = level_block(image, level),
+            .entry = coarser->entry,
+            .after = (uint32_t)selection->claims.count - 1,
+            .priority = priority_of(tier, footprint->distance_m),
+            .value = value_under(value_under(value, coarser), claim_at(selector, footprint->user)),
+            .level = (uint8_t)level,
+            .group_size = 1,
+            .is_detail = true,
+            .replaces = entry->step_count && (is_needed_now || coarser->level != entry->level),
+            .required = level == entry->level && image->is_required,
+        };
+        VECTOR_PUSH(&selection->claims, step);
+    }
+}
+
+static void claim_image(struct image_selector *selector, const struct drawn_image *image)
+{
+    static const struct image_history unknown = {NO_LEVEL, NO_LEVEL};
+    struct selection *selection = selector->selection;
+    size_t place = map_get_number(&selector->history_places, image->id);
+    const struct image_history *history = place ? &selector->histories.items[place - 1] : &unknown;
+    /* The view's options may have changed, and its source may have been replaced. */
+    bool keeps_shown = history->shown_block && history->shown_block->table == image->source->table &&
+                       history->shown_level < image->cell.level_count;
+    struct entry entry = {
+        .cell = image->cell,
+        .id = image->id,
+        .distance_m = image->distance_m,
+        .source = image->source_index,
+        .first_claim = (uint32_t)selection->claims.count,
+        .first_step = (uint32_t)selection->claims.count + 1,
+        .layer = LAYER_IMAGES,
+        .level = level_for(selector, image, &image->now, history),
+        .is_within = image->is_required,
+        .shown_level = history->shown_level,
+        .shown_block = keeps_shown ? history->shown_block : NULL,
+    };
+    struct claim first = first_claim(selector, image, history->granted_level != NO_LEVEL);
+    VECTOR_PUSH(&selection->claims, first);
+    claim_steps(selector, image, &entry, history);
+    VECTOR_PUSH(&selection->entries, entry);
+}
+
+static void read_histories(struct image_selector *selector, const struct selection *last)
+{
+    for (size_t i = last->entries.count - last->drawn_image_entries; i < last->entries.count; i++) {
+        const struct entry *entry = &last->entries.items[i];
+        struct image_history history = {entry->level, NO_LEVEL, entry->shown_level, entry->shown_block};
+        for (uint32_t k = entry->first_claim; k <= entry->first_claim + entry->step_count; k++)
+            if (last->claims.items[k].verdict != DENIED)
+                history.granted_level = last->claims.items[k].level;
+        VECTOR_PUSH(&selector->histories, history);
+        map_put_number(&selector->history_places, entry->id, selector->histories.count);
+    }
+}
+
+static bool has_drawn_images(const struct selection_input *input, uint32_t member)
+{
+    return member < input->member_count && input->members[member].source &&
+           input->members[member].source->has_drawn_images;
+}
+
+void select_drawn_images(struct selection *selection, const struct selection *last, const struct selection_input *input)
+{
+    const wc_view_options *options = input->options;
+    bool any = false;
+    for (uint32_t i = 0; i < input->member_count && options->wants & WC_WANT_IMAGES && !any; i++)
+        any = has_drawn_images(input, i);
+    if (!any && !selection->drawn_image_entries)
+        return;
+    struct image_selector selector = {selection, input, options->flags & WC_VIEW_IMAGES_BY_SCREEN,
+                                      metres_per_error(options)};
+    read_histories(&selector, last);
+    size_t entry_count = selection->entries.count -= selection->drawn_image_entries;
+    size_t claim_count = selection->claims.count -= selection->drawn_image_claims;
+    selection->image_uses.count = 0;
+
+    reach_start(&selector.reach, input->foci, input->focus_count,
+                &(struct reach_options){1, INFINITY, options->lookahead_s, input->has_margin});
+    VECTOR_EACH (entry, &selection->entries)
+        if (entry->layer == LAYER_DRAWING && entry->first_claim != NO_INDEX && has_drawn_images(input, entry->source))
+            add_cell(&selector, entry);
+    VECTOR_EACH (image, &selector.images)
+        claim_image(&selector, image);
+    selection->drawn_image_entries = selection->entries.count - entry_count;
+    selection->drawn_image_claims = selection->claims.count - claim_count;
+    selection_put_in_order(selection);
+
+    reach_free(&selector.reach);
+    VECTOR_FREE(&selector.images);
+    VECTOR_FREE(&selector.histories);
+    map_free(&selector.places);
+    map_free(&selector.history_places);
+}
