@@ -18,7 +18,7 @@ struct drftz_run {
     uint32_t rows;
     uint8_t word_bytes; /* 1, 2 or 4 */
     uint8_t columns;
-    bool has_ordinals; /* column 0 names meshes */
+    bool has_ordinals; /* column 0 names meshes or shapes */
     uint8_t lane;      /* enum drftz_lane; nothing to the codec */
 };
 

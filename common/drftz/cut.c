@@ -2,6 +2,8 @@
 
 #include "base/hash.h"
 #include "base/sort.h"
+#include "drft/hierarchy.h"
+#include "drft/placed_collision.h"
 
 enum {
     /* Records are cut this often, so that a large mesh can be drawn while it arrives. */
@@ -14,6 +16,11 @@ enum {
 };
 
 /* ---- Pieces ---- */
+
+static bool is_image(const struct drft_chunk *chunk)
+{
+    return chunk->code == DRFT_TEXS || chunk->code == DRFT_CODE('W', 'C', 'I', 'L');
+}
 
 static uint32_t cut_end(const struct drftz_cut *cut)
 {
@@ -57,7 +64,7 @@ static uint32_t rows_to_take(const struct drftz_cut *cut, struct drftz_run run, 
     }
     /* An image is never edited in part, and even pieces cost the root least. */
     uint32_t room = (uint32_t)less_or_zero(DRFTZ_MAX_PIECE_BYTES - 4, piece->length);
-    if (piece->chunk != UINT32_MAX && cut->table.chunks[piece->chunk].code == DRFT_TEXS)
+    if (piece->chunk != UINT32_MAX && is_image(&cut->table.chunks[piece->chunk]))
         return run.rows < room ? run.rows : room;
     return find_content_cut(cut->file + piece->offset + piece->length, run.rows, room);
 }
@@ -107,7 +114,7 @@ static void add_overlapping(struct drftz_cut *cut, const struct drft_chunk *chun
     uint32_t at = chunk->offset, end = at;
     VECTOR_EACH (run, runs) {
         at += run->rows * drftz_row_bytes(*run);
-        end = run->lane == DRFTZ_RESIDENT && chunk->code != DRFT_TEXS ? at : end;
+        end = run->lane == DRFTZ_RESIDENT && !is_image(chunk) ? at : end;
     }
     size_t low = 0, high = cut->pieces.count;
     while (high - low > 1) {
@@ -167,7 +174,6 @@ static struct drftz_references references_of(const struct drftz_cut *cut, uint32
     return (struct drftz_references){count ? cut->references.items + start : NULL, count};
 }
 
-/* Kit pieces come before their assemblies, so one pass finds every id. */
 static void describe_chunks(struct drftz_cut *cut)
 {
     drftz_runs runs = {0};
@@ -179,20 +185,33 @@ static void describe_chunks(struct drftz_cut *cut)
         drftz_layout(chunk->code, bytes, chunk->length, &runs);
         drftz_find_references(bytes, runs.items, runs.count, &cut->references, &places);
         cut->reference_ends[i] = (uint32_t)cut->references.count;
-
-        uint64_t id = drftz_content_hash(chunk->code, bytes, chunk->length);
-        struct drftz_references named = references_of(cut, i);
-        for (uint32_t k = 0; chunk->code == DRFT_MSHC && k < named.count; k++) {
-            uint32_t piece = place_of_mesh(&cut->table, named.ordinals[k]);
-            if (piece < i) {
-                id = hash_number(id, cut->content_ids[piece]);
-                cut->is_kit_piece[piece] = true;
-            }
-        }
-        cut->content_ids[i] = id ? id : 1;
+        cut->content_ids[i] = drftz_content_hash(chunk->code, bytes, chunk->length);
     }
     VECTOR_FREE(&runs);
     map_free(&places);
+}
+
+/* Makes an assembly's id cover its kit pieces, and a WCPC's its shapes. */
+static void cover_references(struct drftz_cut *cut)
+{
+    const struct drft_table *table = &cut->table;
+    struct drft_chunks shapes = drft_table_list(table, DRFT_WCCS);
+    for (uint32_t i = 0; i < table->header.chunk_count; i++) {
+        uint32_t code = table->chunks[i].code;
+        struct drft_chunks list = code == DRFT_MSHC   ? table->meshes
+                                  : code == DRFT_WCPC ? shapes
+                                                      : (struct drft_chunks){0};
+        struct drftz_references named = references_of(cut, i);
+        for (uint32_t k = 0; k < named.count; k++) {
+            if (named.ordinals[k] >= list.count)
+                continue;
+            size_t place = (size_t)(list.items[named.ordinals[k]] - table->chunks);
+            cut->content_ids[i] = hash_number(cut->content_ids[i], cut->content_ids[place]);
+            cut->is_kit_piece[place] |= code == DRFT_MSHC;
+        }
+        cut->content_ids[i] += !cut->content_ids[i];
+    }
+    free(shapes.items);
 }
 
 /* Marks the meshes of each region's coarsest level, where it has several, and their kit pieces. */
@@ -233,6 +252,7 @@ bool drftz_cut(struct drftz_cut *cut, const void *file, size_t length, struct er
     cut->content_ids = memory_new(count, sizeof *cut->content_ids);
     cut->is_kit_piece = memory_new(count, sizeof *cut->is_kit_piece);
     describe_chunks(cut);
+    cover_references(cut);
     bool *is_far = memory_new(count, sizeof *is_far);
     find_far_meshes(cut, is_far);
     cut_pieces(cut, is_far);

@@ -6,8 +6,8 @@
  * root has the pages' hashes, and every hash is of bytes as they are stored. So nothing is decoded before it is
  * checked.
  *
- * The root also holds the resident pieces: the table, HEAD, KITS, INST, MATL, COLL, each region's head, and each
- * image's size and name. A file opens from the root alone.
+ * The root also holds the resident pieces: the table, HEAD, KITS, INST, MATL, COLL, WCHI, WCIX, each region's head,
+ * and each image's size and name. A file opens from the root alone.
  *
  * An index owns its memory, and stays where it was read. Only drftz_page_add() changes it, from one thread at a time.
  * Any thread may make the other calls meanwhile, for pieces whose pages were added before. */
@@ -158,7 +158,7 @@ bool drftz_decode(const struct drftz_index *index, const struct drftz_piece *pie
 /* ---- What the root says of a chunk, given by its place in the table ---- */
 
 /* The ordinals of the meshes that it names, each once, in the order of first mention: an assembly's kit pieces, a
- * region's props, and the meshes in WCRM and WCFM. */
+ * region's props, and the meshes in WCRM and WCFM. For a WCPC, they are those of its shapes among the WCCS chunks. */
 struct drftz_references {
     const uint32_t *ordinals;
     uint32_t count;
@@ -167,8 +167,9 @@ struct drftz_references {
 struct drftz_references drftz_references(const struct drftz_index *index, uint32_t chunk);
 
 /* A hash of the chunk's code and bytes that leaves mesh ordinals out, so that it lasts when they shift. An assembly's
- * covers its kit pieces; for any other chunk, add the ids of the meshes that it names. It is the same in the plain and
- * the packed file. A kit piece's is 0 until the page of its first piece is added; no other is ever 0.
+ * covers its kit pieces, and a WCPC's its shapes; for any other chunk, add the ids of the meshes that it names. It is
+ * the same in the plain and the packed file. A kit piece's may be 0 until the page of its first piece is added; no
+ * other is ever 0.
  *
  * It is the file's claim, which nothing checks: do not share by it between publishers. */
 static inline uint64_t drftz_content_id(const struct drftz_index *index, uint32_t chunk)

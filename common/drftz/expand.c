@@ -1,5 +1,6 @@
 /* The codec's decoder. */
 #include <math.h>
+#include <pthread.h>
 
 #include "drftz/codec.h"
 
@@ -64,6 +65,7 @@ static inline __attribute__((always_inline)) void sum_differences(uint32_t *rest
 {
     size_t count = column.count - 1;
     uint32_t value = *values++ = column.first;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         uint32_t zigzag = high[i];
         zigzag = planes > 3 ? zigzag << 8 | low[2 * count + i] : zigzag;
@@ -123,6 +125,7 @@ static inline __attribute__((always_inline)) bool write_rows(struct expansion *e
     uint32_t *values = expansion->values;
     if (!(column.mode & DRFTZ_REPEATS)) {
         size_t step = column.count > 1;
+#pragma GCC unroll 8
         for (uint32_t i = 0; i < rows; i++, out += row_bytes, values += step)
             memcpy(out, values, word_bytes);
         return true;
@@ -130,15 +133,19 @@ static inline __attribute__((always_inline)) bool write_rows(struct expansion *e
     const uint8_t *distances = take(&expansion->streams[DRFTZ_DISTANCES], rows);
     if (!distances)
         return false;
-    /* Which kind of row comes next is unpredictable, so both are one load, from a place that is chosen by a mask. */
-    size_t next = 0, row = (size_t)expansion->most_rows + DRFTZ_MAX_DISTANCE;
-    for (uint32_t i = 0; i < rows; i++, row++, out += row_bytes) {
-        size_t is_new = -(size_t)!distances[i];
-        uint32_t value = values[row] = values[(next & is_new) | ((row - distances[i]) & ~is_new)];
-        next -= is_new;
+    /* Which kind of row comes next is unpredictable, so there is no branch: every row takes the next new value, and
+     * then the one that its distance names, which for 0 is its own. */
+    const uint32_t *next = values;
+    uint32_t *row = values + expansion->most_rows + DRFTZ_MAX_DISTANCE;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < rows; i++, out += row_bytes) {
+        size_t distance = distances[i];
+        row[i] = *next;
+        uint32_t value = row[i] = *(row + i - distance);
+        next += !distance;
         memcpy(out, &value, word_bytes);
     }
-    return next == column.count;
+    return next == values + column.count;
 }
 
 static bool expand_column(struct expansion *expansion, struct drftz_run run, uint8_t *out)
@@ -180,6 +187,9 @@ static bool expand_runs(struct expansion *expansion, uint8_t *out, uint32_t leng
         out += bytes;
         length -= (uint32_t)bytes;
     }
+    for (int i = 0; i < DRFTZ_STREAMS; i++)
+        if (expansion->streams[i].at != expansion->streams[i].end)
+            return false;
     return true;
 }
 
@@ -199,6 +209,32 @@ static bool find_streams(struct expansion *expansion, const uint8_t *filtered, s
     return true;
 }
 
+static pthread_key_t zstd_key;
+static bool has_zstd_key;
+
+static void free_zstd(void *zstd)
+{
+    ZSTD_freeDCtx(zstd);
+}
+
+static void make_zstd_key(void)
+{
+    has_zstd_key = !pthread_key_create(&zstd_key, free_zstd);
+}
+
+/* Each thread keeps one until it ends. Making one runs cpuid, which in a virtual machine takes longer than a small
+ * piece does. NULL where memory is short. */
+static ZSTD_DCtx *zstd_of_thread(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_zstd_key);
+    ZSTD_DCtx *zstd = has_zstd_key ? pthread_getspecific(zstd_key) : NULL;
+    if (zstd || !has_zstd_key || !(zstd = ZSTD_createDCtx()) || !pthread_setspecific(zstd_key, zstd))
+        return zstd;
+    ZSTD_freeDCtx(zstd);
+    return NULL;
+}
+
 bool drftz_expand(const struct drftz_context *context, const void *stored, size_t stored_bytes, void *out,
                   uint32_t length, struct error *error)
 {
@@ -206,7 +242,7 @@ bool drftz_expand(const struct drftz_context *context, const void *stored, size_
                                   .most_rows = (uint32_t)min_u64(length / 2, DRFTZ_MAX_ROWS)};
     size_t words = 2 * (size_t)expansion.most_rows + DRFTZ_MAX_DISTANCE, room = drftz_filtered_limit(length);
     expansion.values = malloc(words * sizeof(uint32_t) + room);
-    ZSTD_DCtx *zstd = ZSTD_createDCtx();
+    ZSTD_DCtx *zstd = zstd_of_thread();
     bool done = (expansion.values && zstd) || FAIL_TRANSIENT(error, "out of memory to decode %u bytes", length);
     if (done) {
         uint8_t *filtered = (uint8_t *)(expansion.values + words);
@@ -218,7 +254,6 @@ bool drftz_expand(const struct drftz_context *context, const void *stored, size_
         else if (!find_streams(&expansion, filtered, size) || !expand_runs(&expansion, out, length))
             done = FAIL(error, "its filtered form does not make %u bytes", length);
     }
-    ZSTD_freeDCtx(zstd);
     free(expansion.values);
     return done;
 }

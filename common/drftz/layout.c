@@ -1,8 +1,14 @@
 #include "drftz/layout.h"
 
 #include "base/hash.h"
+#include "drft/hierarchy.h"
 #include "drft/material_names.h"
 #include "drft/mesh.h"
+#include "drft/placed_collision.h"
+
+enum {
+    HIERARCHY_HEAD_BYTES = 8
+};
 
 /* Steps through a chunk. */
 struct chunk_walk {
@@ -37,8 +43,8 @@ static void add_records(struct chunk_walk *walk, uint32_t offset, uint32_t rows,
     add_run(walk, (struct drftz_run){.rows = rows, .word_bytes = (uint8_t)word_bytes, .columns = (uint8_t)columns});
 }
 
-/* Records of 32-bit words, the first of which is a mesh's ordinal. */
-static void add_mesh_records(struct chunk_walk *walk, const void *first, uint32_t rows, size_t row_bytes)
+/* Records of 32-bit words, the first of which is the ordinal of a mesh or, in WCPC, of a shape. */
+static void add_named_records(struct chunk_walk *walk, const void *first, uint32_t rows, size_t row_bytes)
 {
     add_bytes_to(walk, offset_of(walk, first));
     add_run(walk, (struct drftz_run){
@@ -65,14 +71,41 @@ static void lay_out_assembly(struct chunk_walk *walk)
     struct assembly assembly;
     struct error ignored;
     if (drft_assembly_read(&assembly, walk->bytes, walk->length, &ignored))
-        add_mesh_records(walk, assembly.copies, assembly.copy_count, sizeof(wc_copy));
+        add_named_records(walk, assembly.copies, assembly.copy_count, sizeof(wc_copy));
+}
+
+static void add_triangles(struct chunk_walk *walk, struct drft_triangles triangles)
+{
+    if (!triangles.positions)
+        return;
+    add_records(walk, offset_of(walk, triangles.positions), triangles.vertex_count, 4, 3);
+    add_records(walk, offset_of(walk, triangles.indices), triangles.index_count, 4, 1);
+}
+
+static void lay_out_shape(struct chunk_walk *walk)
+{
+    struct drft_triangles shape;
+    struct error ignored;
+    if (drft_shape_read(&shape, walk->bytes, walk->length, &ignored))
+        add_triangles(walk, shape);
+}
+
+static void lay_out_placed_collision(struct chunk_walk *walk)
+{
+    struct drft_placed_collision collision;
+    struct error ignored;
+    if (!drft_placed_collision_read(&collision, walk->bytes, walk->length, UINT32_MAX, &ignored) ||
+        !collision.is_usable)
+        return;
+    add_named_records(walk, collision.placements, collision.placement_count, sizeof *collision.placements);
+    add_triangles(walk, collision.unplaced);
 }
 
 static void lay_out_groups(struct chunk_walk *walk, struct drft_groups groups)
 {
     const struct drft_group *group = groups.first;
     for (uint32_t i = 0; i < groups.count; i++, group = drft_group_next(group)) {
-        add_mesh_records(walk, group, 1, sizeof group->mesh);
+        add_named_records(walk, group, 1, sizeof group->mesh);
         add_records(walk, offset_of(walk, group->matrices), group->matrix_count, 4, 16);
     }
 }
@@ -88,7 +121,7 @@ static void lay_out_region(struct chunk_walk *walk)
         return;
     const struct drft_level *level = region.levels;
     for (uint32_t i = 0; i < region.level_count; i++, level = drft_level_next(level))
-        add_mesh_records(walk, level->meshes, level->mesh_count, sizeof *level->meshes);
+        add_named_records(walk, level->meshes, level->mesh_count, sizeof *level->meshes);
 
     walk->lane = DRFTZ_FAR;
     if (drft_region_read(&region, DRFT_STAGE_PROPS, walk->bytes, walk->length, walk->length, &ignored) != DRFT_DONE)
@@ -99,8 +132,8 @@ static void lay_out_region(struct chunk_walk *walk)
     walk->lane = DRFTZ_NEAR;
     if (drft_region_read(&region, DRFT_STAGE_COLLISION, walk->bytes, walk->length, walk->length, &ignored) != DRFT_DONE)
         return;
-    add_records(walk, offset_of(walk, region.positions), region.vertex_count, 4, 3);
-    add_records(walk, offset_of(walk, region.indices), region.index_count, 4, 1);
+    add_triangles(walk,
+                  (struct drft_triangles){region.vertex_count, region.index_count, region.positions, region.indices});
 }
 
 /* Its size and name are resident, so that an image is found and priced without a request. */
@@ -127,7 +160,7 @@ static void lay_out_material_names(struct chunk_walk *walk)
         return;
     if (names.runs) {
         add_records(walk, offset_of(walk, names.runs), names.run_count, 4, sizeof *names.runs / 4);
-        add_mesh_records(walk, names.meshes, names.mesh_count, sizeof *names.meshes);
+        add_named_records(walk, names.meshes, names.mesh_count, sizeof *names.meshes);
     }
     drft_material_names_free(&names);
 }
@@ -141,6 +174,7 @@ void drftz_layout(uint32_t code, const void *bytes, uint32_t length, drftz_runs 
     case DRFT_HEAD:
     case DRFT_MATL:
     case DRFT_COLL:
+    case DRFT_CODE('W', 'C', 'I', 'X'):
         walk.lane = DRFTZ_RESIDENT;
         break;
     case DRFT_KITS:
@@ -152,9 +186,22 @@ void drftz_layout(uint32_t code, const void *bytes, uint32_t length, drftz_runs 
         if (drft_instances_read(&groups, bytes, length, &ignored))
             lay_out_groups(&walk, groups);
         break;
+    case DRFT_WCHI:
+        walk.lane = DRFTZ_RESIDENT;
+        if (length >= HIERARCHY_HEAD_BYTES)
+            add_records(&walk, HIERARCHY_HEAD_BYTES, (length - HIERARCHY_HEAD_BYTES) / sizeof(struct drft_node), 4,
+                        sizeof(struct drft_node) / 4);
+        break;
+    case DRFT_WCCS:
+        lay_out_shape(&walk);
+        break;
+    case DRFT_WCPC:
+        lay_out_placed_collision(&walk);
+        break;
     case DRFT_LODM:
+    case DRFT_WCPX:
         walk.lane = DRFTZ_FAR;
-        lay_out_mesh(&walk, code);
+        lay_out_mesh(&walk, code == DRFT_WCPX ? DRFT_MSHQ : code);
         break;
     case DRFT_MESH:
     case DRFT_MSHQ:
@@ -167,6 +214,7 @@ void drftz_layout(uint32_t code, const void *bytes, uint32_t length, drftz_runs 
         lay_out_region(&walk);
         break;
     case DRFT_TEXS:
+    case DRFT_CODE('W', 'C', 'I', 'L'):
         lay_out_image(&walk);
         break;
     case DRFT_WCRM:
@@ -201,7 +249,7 @@ void drftz_find_references(const void *bytes, const struct drftz_run *runs, size
 }
 
 /* Each ordinal counts as the place of its first mention. */
-static uint64_t hash_mesh_records(uint64_t hash, const uint8_t *bytes, struct drftz_run run, struct map *places)
+static uint64_t hash_named_records(uint64_t hash, const uint8_t *bytes, struct drftz_run run, struct map *places)
 {
     size_t row_bytes = drftz_row_bytes(run);
     for (uint32_t i = 0; i < run.rows; i++, bytes += row_bytes) {
@@ -227,12 +275,12 @@ uint64_t drftz_content_hash(uint32_t code, const void *bytes, uint32_t length)
     const uint8_t *unhashed = bytes, *at = bytes;
     VECTOR_EACH (run, &runs) {
         if (run->has_ordinals)
-            hash = hash_mesh_records(hash_bytes(hash, unhashed, (size_t)(at - unhashed)), at, *run, &places);
+            hash = hash_named_records(hash_bytes(hash, unhashed, (size_t)(at - unhashed)), at, *run, &places);
         at += (size_t)run->rows * drftz_row_bytes(*run);
         unhashed = run->has_ordinals ? at : unhashed;
     }
     hash = hash_bytes(hash, unhashed, (size_t)(at - unhashed));
     VECTOR_FREE(&runs);
     map_free(&places);
-    return hash ? hash : 1;
+    return hash;
 }

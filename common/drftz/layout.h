@@ -14,7 +14,7 @@ void drftz_layout(uint32_t code, const void *bytes, uint32_t length, drftz_runs 
 void drftz_find_references(const void *bytes, const struct drftz_run *runs, size_t run_count, drftz_words *ordinals,
                            struct map *places);
 
-/* What drftz_content_id() gives, but for an assembly's kit pieces, which are left out. */
+/* A hash of the code and the bytes, with the ordinals left out. */
 uint64_t drftz_content_hash(uint32_t code, const void *bytes, uint32_t length);
 
 #endif

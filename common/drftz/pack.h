@@ -27,7 +27,8 @@ bool drftz_open(struct drftz_index *index, const void *file, size_t length, stru
  * `plain_bytes`. For a plain file it may be NULL. */
 bool drftz_unpack(const struct drftz_index *index, const void *file, void *plain, struct error *error);
 
-/* The two together: replaces a packed file, which it frees, with the plain one. It leaves any other as it is. */
-bool drftz_make_plain(uint8_t **file, size_t *length, struct error *error);
+/* The two together, for a file of any kind. A packed one gives `unpacked`, of at most `limit_bytes`, and its new
+ * `length`. For any other, and after an error, `unpacked` is NULL. */
+bool drftz_read_whole(const void *file, size_t *length, uint64_t limit_bytes, uint8_t **unpacked, struct error *error);
 
 #endif

@@ -52,27 +52,31 @@ static bool unpack_piece(const struct drftz_index *index, const struct drftz_pie
 
 bool drftz_unpack(const struct drftz_index *index, const void *file, void *plain, struct error *error)
 {
-    for (const struct drftz_piece *piece = index->pieces; piece < index->pieces + index->piece_count; piece++)
+    for (uint32_t i = 0; i < index->piece_count; i++) {
+        const struct drftz_piece *piece = &index->pieces[i];
         if (!unpack_piece(index, piece, file, plain, error))
             return piece->chunk != UINT32_MAX && drft_blame(&index->table.chunks[piece->chunk], error);
+    }
     return true;
 }
 
-bool drftz_make_plain(uint8_t **file, size_t *length, struct error *error)
+bool drftz_read_whole(const void *file, size_t *length, uint64_t limit_bytes, uint8_t **unpacked, struct error *error)
 {
     struct drftz_index index;
-    if (drftz_find(*file, *length).kind != DRFTZ_PACKED)
-        return true;
-    if (!drftz_open(&index, *file, *length, error))
+    *unpacked = NULL;
+    if (!drftz_open(&index, file, *length, error))
         return false;
-    uint8_t *plain = malloc(index.plain_bytes);
-    bool done = plain ? drftz_unpack(&index, *file, plain, error)
-                      : FAIL_TRANSIENT(error, "out of memory for %u bytes", index.plain_bytes);
-    free(done ? *file : plain);
-    if (done) {
-        *file = plain;
-        *length = index.plain_bytes;
+    bool done = true;
+    if (index.header.kind == DRFTZ_PACKED && index.plain_bytes > limit_bytes)
+        done = FAIL(error, "it unpacks to %u bytes, and the limit is %" PRIu64, index.plain_bytes, limit_bytes);
+    else if (index.header.kind == DRFTZ_PACKED && !(*unpacked = malloc(index.plain_bytes)))
+        done = FAIL_TRANSIENT(error, "out of memory for %u bytes", index.plain_bytes);
+    done = done && drftz_unpack(&index, file, *unpacked, error);
+    if (!done) {
+        free(*unpacked);
+        *unpacked = NULL;
     }
+    *length = *unpacked ? index.plain_bytes : *length;
     drftz_index_free(&index);
     return done;
 }

@@ -6,9 +6,12 @@
 #include "drft/material_names.h"
 #include "drft/mesh.h"
 #include "drft/validate.h"
+#include "drftz/pack.h"
 
 /* A layer counts the images of its own file, which a land does not keep in order. */
 #define KEPT_ATTRIBUTES (ALL_ATTRIBUTES & ~(1u << WC_LAYERS))
+
+#define LARGEST_UNPACKED_BYTES (2 * GIB)
 
 #define IMPORTER "worldcache-bake "
 /* Of a model's height: how far a LOD's bottom may lie from the finest one's, and its top above that one's. */
@@ -110,9 +113,12 @@ static bool infer_numbered(struct model_file *file, struct error *error)
 bool model_file_open(struct model_file *file, const struct land_file *source, struct error *error)
 {
     struct drft_summary summary;
-    file->bytes = source->bytes;
-    if (!drft_validate(source->bytes, source->length, &summary, error) ||
-        !drft_table_read(&file->table, source->bytes, source->length, source->length, error) ||
+    size_t length = source->length;
+    if (!drftz_read_whole(source->bytes, &length, LARGEST_UNPACKED_BYTES, &file->unpacked, error))
+        return false;
+    file->bytes = file->unpacked ? (const void *)file->unpacked : source->bytes;
+    if (!drft_validate(file->bytes, length, &summary, error) ||
+        !drft_table_read(&file->table, file->bytes, length, length, error) ||
         !drft_catalog_start(&file->catalog, &file->table, error) || !read_roles(file, error))
         return false;
     file->mesh_count = file->table.meshes.count;
@@ -141,6 +147,7 @@ void model_file_close(struct model_file *file)
     map_free(&file->pieces);
     drft_catalog_free(&file->catalog);
     drft_table_free(&file->table);
+    free(file->unpacked);
 }
 
 static bool charge(struct library *library, uint64_t bytes, struct error *error)

@@ -1,5 +1,5 @@
-/* A whole .drft file in memory, as a store of named meshes. It points into the caller's bytes, and owns the rest. One
- * thread at a time. */
+/* A whole .drft or .drftz file in memory, as a store of named meshes. It points into the caller's bytes, and owns the
+ * rest. One thread at a time. */
 #ifndef LAND_MODEL_FILE_H
 #define LAND_MODEL_FILE_H
 
@@ -15,6 +15,7 @@ struct named_mesh {
 
 struct model_file {
     const char *bytes;
+    uint8_t *unpacked; /* `bytes` again, where the file is packed */
     struct drft_table table;
     struct drft_catalog catalog;
     struct map pieces;

@@ -80,15 +80,6 @@ struct world_file {
     struct file_summary summary;
 };
 
-static bool check_hashes(const struct world_file *file, struct error *error)
-{
-    struct drftz_index index;
-    bool is_sound = drftz_open(&index, file->bytes, file->length, error) &&
-                    (index.header.kind == DRFTZ_NO_INDEX || drftz_unpack(&index, file->bytes, NULL, error));
-    drftz_index_free(&index);
-    return is_sound;
-}
-
 /* Notes the digest of a file that is known to be sound. */
 static void summarise_index(struct file_summary *summary, const uint8_t *bytes, size_t length)
 {
@@ -109,15 +100,20 @@ static bool check_input(const struct bake_options *options, struct world_file *f
     bool is_packed = drftz_find(file->bytes, file->length).kind == DRFTZ_PACKED;
     if (options->command == COMMAND_UNPACK && !is_packed)
         return FAIL(error, "it is not packed");
-    if (!drftz_make_plain(&file->bytes, &file->length, error) ||
-        !drft_validate(file->bytes, file->length, &file->summary.plain, error))
+    if (!is_packed && !drft_validate(file->bytes, file->length, &file->summary.plain, error))
         return false;
-    if (is_packed || check_hashes(file, error))
-        return true;
+    uint8_t *unpacked;
+    bool is_sound = drftz_read_whole(file->bytes, &file->length, UINT32_MAX, &unpacked, error);
+    if (unpacked) {
+        free(file->bytes);
+        file->bytes = unpacked;
+        return drft_validate(file->bytes, file->length, &file->summary.plain, error);
+    }
+    if (is_sound || is_packed || options->command != COMMAND_PACK)
+        return is_sound;
     /* A tool that knows nothing of the hashes may have edited it. It is valid, and packing gives it new ones. */
-    if (options->command == COMMAND_PACK)
-        progress_warn(progress, "%s: %s; it is packed as it is", options->inputs[0], error->text);
-    return options->command == COMMAND_PACK;
+    progress_warn(progress, "%s: %s; it is packed as it is", options->inputs[0], error->text);
+    return true;
 }
 
 static bool load(const struct bake_options *options, struct world_file *file, struct bake_progress *progress,
