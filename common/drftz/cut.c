@@ -19,7 +19,7 @@ enum {
 
 static bool is_image(const struct drft_chunk *chunk)
 {
-    return chunk->code == DRFT_TEXS || chunk->code == DRFT_CODE('W', 'C', 'I', 'L');
+    return chunk->code == DRFT_TEXS || chunk->code == DRFT_WCIL;
 }
 
 static uint32_t cut_end(const struct drftz_cut *cut)

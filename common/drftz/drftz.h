@@ -130,8 +130,8 @@ void drftz_index_free(struct drftz_index *index);
 /* The bytes of a range of the plain file that lies wholly in resident pieces, aligned as they are there; or NULL. */
 const void *drftz_resident(const struct drftz_index *index, uint32_t offset, uint32_t length);
 
-/* Gives a catalog that was just started all that there is: the kit, instances, materials, regions' heads, and the roles
- * of all props. Its table is the index's, or one read from the same resident bytes. */
+/* Gives a catalog that was just started all that there is: the kit, instances, materials, image levels, regions' heads,
+ * and the roles of all props. Its table is the index's, or one read from the same resident bytes. */
 bool drftz_catalog_fill(const struct drftz_index *index, struct drft_catalog *catalog, struct error *error);
 
 /* ---- Pieces ---- */

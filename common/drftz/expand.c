@@ -8,7 +8,7 @@ struct byte_stream {
     const uint8_t *at, *end;
 };
 
-struct expansion {
+struct decoding {
     struct byte_stream streams[DRFTZ_STREAMS];
     struct drftz_references references;
     uint32_t *values; /* a column's coded values; then DRFTZ_MAX_DISTANCE zeroes; then its rows */
@@ -75,15 +75,15 @@ static inline __attribute__((always_inline)) void sum_differences(uint32_t *rest
     }
 }
 
-static bool read_values(struct expansion *expansion, struct coded_column column)
+static bool read_values(struct decoding *decoding, struct coded_column column)
 {
-    uint32_t *values = expansion->values, planes = column.mode & DRFTZ_PLANES;
+    uint32_t *values = decoding->values, planes = column.mode & DRFTZ_PLANES;
     if (!planes) {
         values[0] = column.first;
         return column.count == 1;
     }
-    const uint8_t *high = take(&expansion->streams[DRFTZ_HIGH_BYTES], column.count - 1);
-    const uint8_t *low = take(&expansion->streams[DRFTZ_LOW_BYTES], (size_t)(column.count - 1) * (planes - 1));
+    const uint8_t *high = take(&decoding->streams[DRFTZ_HIGH_BYTES], column.count - 1);
+    const uint8_t *low = take(&decoding->streams[DRFTZ_LOW_BYTES], (size_t)(column.count - 1) * (planes - 1));
     if (!high || !low)
         return false;
     if (planes == 1)
@@ -97,9 +97,9 @@ static bool read_values(struct expansion *expansion, struct coded_column column)
     return true;
 }
 
-static bool convert_values(const struct expansion *expansion, struct coded_column column)
+static bool convert_values(const struct decoding *decoding, struct coded_column column)
 {
-    uint32_t *values = expansion->values;
+    uint32_t *values = decoding->values;
     if (column.mode & DRFTZ_ON_GRID) {
         float step = ldexpf(1, column.exponent);
         for (uint32_t i = 0; i < column.count; i++) {
@@ -110,19 +110,19 @@ static bool convert_values(const struct expansion *expansion, struct coded_colum
         }
     }
     for (uint32_t i = 0; column.mode & DRFTZ_ORDINALS && i < column.count; i++) {
-        if (values[i] >= expansion->references.count)
+        if (values[i] >= decoding->references.count)
             return false;
-        values[i] = expansion->references.ordinals[values[i]];
+        values[i] = decoding->references.ordinals[values[i]];
     }
     return true;
 }
 
 /* Inlined with a constant `word_bytes`. The machine is little-endian, so a short word is a value's first bytes. */
-static inline __attribute__((always_inline)) bool write_rows(struct expansion *expansion, struct coded_column column,
+static inline __attribute__((always_inline)) bool write_rows(struct decoding *decoding, struct coded_column column,
                                                              uint32_t rows, uint8_t *restrict out, size_t row_bytes,
                                                              size_t word_bytes)
 {
-    uint32_t *values = expansion->values;
+    uint32_t *values = decoding->values;
     if (!(column.mode & DRFTZ_REPEATS)) {
         size_t step = column.count > 1;
 #pragma GCC unroll 8
@@ -130,13 +130,13 @@ static inline __attribute__((always_inline)) bool write_rows(struct expansion *e
             memcpy(out, values, word_bytes);
         return true;
     }
-    const uint8_t *distances = take(&expansion->streams[DRFTZ_DISTANCES], rows);
+    const uint8_t *distances = take(&decoding->streams[DRFTZ_DISTANCES], rows);
     if (!distances)
         return false;
     /* Which kind of row comes next is unpredictable, so there is no branch: every row takes the next new value, and
      * then the one that its distance names, which for 0 is its own. */
     const uint32_t *next = values;
-    uint32_t *row = values + expansion->most_rows + DRFTZ_MAX_DISTANCE;
+    uint32_t *row = values + decoding->most_rows + DRFTZ_MAX_DISTANCE;
 #pragma GCC unroll 4
     for (size_t i = 0; i < rows; i++, out += row_bytes) {
         size_t distance = distances[i];
@@ -148,21 +148,21 @@ static inline __attribute__((always_inline)) bool write_rows(struct expansion *e
     return next == values + column.count;
 }
 
-static bool expand_column(struct expansion *expansion, struct drftz_run run, uint8_t *out)
+static bool expand_column(struct decoding *decoding, struct drftz_run run, uint8_t *out)
 {
     struct coded_column column;
-    if (!read_column(&expansion->streams[DRFTZ_RECIPE], run.rows, &column))
+    if (!read_column(&decoding->streams[DRFTZ_RECIPE], run.rows, &column))
         return false;
     if (!(column.mode & (DRFTZ_PLANES | DRFTZ_REPEATS)))
         column.count = 1;
-    return read_values(expansion, column) && convert_values(expansion, column) &&
-           (run.word_bytes == 2 ? write_rows(expansion, column, run.rows, out, drftz_row_bytes(run), 2)
-                                : write_rows(expansion, column, run.rows, out, drftz_row_bytes(run), 4));
+    return read_values(decoding, column) && convert_values(decoding, column) &&
+           (run.word_bytes == 2 ? write_rows(decoding, column, run.rows, out, drftz_row_bytes(run), 2)
+                                : write_rows(decoding, column, run.rows, out, drftz_row_bytes(run), 4));
 }
 
-static bool expand_runs(struct expansion *expansion, uint8_t *out, uint32_t length)
+static bool expand_runs(struct decoding *decoding, uint8_t *out, uint32_t length)
 {
-    struct byte_stream *recipe = &expansion->streams[DRFTZ_RECIPE];
+    struct byte_stream *recipe = &decoding->streams[DRFTZ_RECIPE];
     while (length) {
         const uint8_t *shape = take(recipe, 2);
         struct drftz_run run = {0};
@@ -174,26 +174,26 @@ static bool expand_runs(struct expansion *expansion, uint8_t *out, uint32_t leng
         if (!bytes || bytes > length)
             return false;
         if (run.word_bytes == 1) {
-            const uint8_t *plain = take(&expansion->streams[DRFTZ_PLAIN], bytes);
+            const uint8_t *plain = take(&decoding->streams[DRFTZ_PLAIN], bytes);
             if (!plain)
                 return false;
             memcpy(out, plain, bytes);
-        } else if ((run.word_bytes != 2 && run.word_bytes != 4) || run.rows > expansion->most_rows) {
+        } else if ((run.word_bytes != 2 && run.word_bytes != 4) || run.rows > decoding->most_rows) {
             return false;
         }
         for (size_t i = 0; run.word_bytes > 1 && i < run.columns; i++)
-            if (!expand_column(expansion, run, out + i * run.word_bytes))
+            if (!expand_column(decoding, run, out + i * run.word_bytes))
                 return false;
         out += bytes;
         length -= (uint32_t)bytes;
     }
     for (int i = 0; i < DRFTZ_STREAMS; i++)
-        if (expansion->streams[i].at != expansion->streams[i].end)
+        if (decoding->streams[i].at != decoding->streams[i].end)
             return false;
     return true;
 }
 
-static bool find_streams(struct expansion *expansion, const uint8_t *filtered, size_t length)
+static bool find_streams(struct decoding *decoding, const uint8_t *filtered, size_t length)
 {
     struct byte_stream all = {filtered, filtered + length};
     uint32_t lengths[DRFTZ_STREAMS];
@@ -204,7 +204,7 @@ static bool find_streams(struct expansion *expansion, const uint8_t *filtered, s
         const uint8_t *start = take(&all, lengths[i]);
         if (!start)
             return false;
-        expansion->streams[i] = (struct byte_stream){start, all.at};
+        decoding->streams[i] = (struct byte_stream){start, all.at};
     }
     return true;
 }
@@ -238,22 +238,22 @@ static ZSTD_DCtx *zstd_of_thread(void)
 bool drftz_expand(const struct drftz_context *context, const void *stored, size_t stored_bytes, void *out,
                   uint32_t length, struct error *error)
 {
-    struct expansion expansion = {.references = context->references,
-                                  .most_rows = (uint32_t)min_u64(length / 2, DRFTZ_MAX_ROWS)};
-    size_t words = 2 * (size_t)expansion.most_rows + DRFTZ_MAX_DISTANCE, room = drftz_filtered_limit(length);
-    expansion.values = malloc(words * sizeof(uint32_t) + room);
+    struct decoding decoding = {.references = context->references,
+                                .most_rows = (uint32_t)min_u64(length / 2, DRFTZ_MAX_ROWS)};
+    size_t words = 2 * (size_t)decoding.most_rows + DRFTZ_MAX_DISTANCE, room = drftz_filtered_limit(length);
+    decoding.values = malloc(words * sizeof(uint32_t) + room);
     ZSTD_DCtx *zstd = zstd_of_thread();
-    bool done = (expansion.values && zstd) || FAIL_TRANSIENT(error, "out of memory to decode %u bytes", length);
+    bool done = (decoding.values && zstd) || FAIL_TRANSIENT(error, "out of memory to decode %u bytes", length);
     if (done) {
-        uint8_t *filtered = (uint8_t *)(expansion.values + words);
-        memset(expansion.values + expansion.most_rows, 0, DRFTZ_MAX_DISTANCE * sizeof(uint32_t));
+        uint8_t *filtered = (uint8_t *)(decoding.values + words);
+        memset(decoding.values + decoding.most_rows, 0, DRFTZ_MAX_DISTANCE * sizeof(uint32_t));
         const ZSTD_DDict *dictionary = ZSTD_getDictID_fromFrame(stored, stored_bytes) ? context->dictionary : NULL;
         size_t size = ZSTD_decompress_usingDDict(zstd, filtered, room, stored, stored_bytes, dictionary);
         if (ZSTD_isError(size))
             done = FAIL(error, "cannot be decompressed: %s", ZSTD_getErrorName(size));
-        else if (!find_streams(&expansion, filtered, size) || !expand_runs(&expansion, out, length))
+        else if (!find_streams(&decoding, filtered, size) || !expand_runs(&decoding, out, length))
             done = FAIL(error, "its filtered form does not make %u bytes", length);
     }
-    free(expansion.values);
+    free(decoding.values);
     return done;
 }

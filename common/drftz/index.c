@@ -302,7 +302,8 @@ static bool add_region_props(const struct drftz_index *index, struct drft_catalo
 bool drftz_catalog_fill(const struct drftz_index *index, struct drft_catalog *catalog, struct error *error)
 {
     const struct drft_table *table = &index->table;
-    const struct drft_chunk *singles[] = {table->head, table->hulls, table->kit, table->instances, table->materials};
+    const struct drft_chunk *singles[] = {table->head,      table->hulls,     table->kit,
+                                          table->instances, table->materials, table->image_index};
     for (size_t i = 0; i < COUNT_OF(singles); i++) {
         const struct drft_chunk *chunk = singles[i];
         const void *bytes = chunk ? drftz_resident(index, chunk->offset, chunk->length) : NULL;

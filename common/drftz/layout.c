@@ -174,7 +174,7 @@ void drftz_layout(uint32_t code, const void *bytes, uint32_t length, drftz_runs 
     case DRFT_HEAD:
     case DRFT_MATL:
     case DRFT_COLL:
-    case DRFT_CODE('W', 'C', 'I', 'X'):
+    case DRFT_WCIX:
         walk.lane = DRFTZ_RESIDENT;
         break;
     case DRFT_KITS:
@@ -214,7 +214,7 @@ void drftz_layout(uint32_t code, const void *bytes, uint32_t length, drftz_runs 
         lay_out_region(&walk);
         break;
     case DRFT_TEXS:
-    case DRFT_CODE('W', 'C', 'I', 'L'):
+    case DRFT_WCIL:
         lay_out_image(&walk);
         break;
     case DRFT_WCRM:

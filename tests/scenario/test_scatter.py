@@ -2,7 +2,7 @@
 import json
 import math
 
-from harness import Scenario, client, drft, main, wait_until
+from harness import Scenario, client, drft, main, run, wait_until
 from harness.scripted import Scripted
 
 MISS, HIT, NOT_RESIDENT = range(3)
