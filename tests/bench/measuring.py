@@ -8,7 +8,7 @@ import time
 from harness import Daemon, Folder
 from harness.client import Client
 
-WORLD = pathlib.Path(sys.argv[1])
+WORLD = pathlib.Path(*sys.argv[1:2])
 MIB = 1 << 20
 
 

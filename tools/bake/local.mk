@@ -12,6 +12,7 @@ worldcache_bake_LDADD = $(COMMON_LIBS)
 include tools/bake/heights/local.mk
 include tools/bake/city/local.mk
 include tools/bake/import/local.mk
+include tools/bake/town/local.mk
 
 if HAVE_IMPORT
 worldcache_bake_SOURCES += \

@@ -11,6 +11,7 @@
 #include "bake/load.h"
 #include "bake/options.h"
 #include "bake/summary.h"
+#include "bake/town/town.h"
 #include "base/text.h"
 #include "base/whole_file.h"
 #include "drftz/pack.h"
@@ -70,6 +71,23 @@ static bool run_heights(UNUSED const struct bake_options *options, struct error 
     return done;
 #else
     return FAIL(error, "this build cannot convert height maps; install libtiff, and configure again");
+#endif
+}
+
+static bool run_town(UNUSED const struct bake_options *options, struct error *error)
+{
+#ifdef HAVE_IMPORT
+    const char *suffix = strrchr(options->output, '.');
+    if (!suffix || strcasecmp(suffix, ".glb") != 0)
+        return FAIL(error, "a town is a model: name it FILE.glb, and then import that");
+    struct bake_progress *progress = progress_start(options->quiet);
+    bool done = check_output(options, error) &&
+                town_write(options->output, options->side < 0 ? TOWN_DEFAULT_SIDE : (int)options->side,
+                           options->seed < 0 ? 1 : (uint64_t)options->seed, progress, error);
+    progress_stop(progress);
+    return done;
+#else
+    return FAIL(error, "this build cannot make a town; install the libraries that import needs, and configure again");
 #endif
 }
 
@@ -175,6 +193,8 @@ static bool run(const struct bake_options *options, struct error *error)
 {
     if (options->command == COMMAND_HEIGHTS)
         return run_heights(options, error);
+    if (options->command == COMMAND_TOWN)
+        return run_town(options, error);
     if (options->output && !check_output(options, error))
         return false;
     struct bake_progress *progress = progress_start(options->quiet);

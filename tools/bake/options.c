@@ -9,8 +9,10 @@
 #include <strings.h>
 
 #include "bake/city/city.h"
+#include "bake/town/town.h"
 
 const char options_help[] = "Usage: worldcache-bake city -o FILE [OPTION...]\n"
+                            "       worldcache-bake town -o FILE.glb [OPTION...]\n"
                             "       worldcache-bake import MODEL... -o FILE [OPTION...]\n"
                             "       worldcache-bake heights MAP -o FILE [OPTION...]\n"
                             "       worldcache-bake pack FILE -o FILE.drftz\n"
@@ -24,6 +26,10 @@ const char options_help[] = "Usage: worldcache-bake city -o FILE [OPTION...]\n"
                             "  --rules FILE       lots, storeys, bays, arcades, domes and paints, as YAML\n"
                             "  --side N           blocks along each side (22)\n"
                             "  --seed N           another number gives another city (1)\n"
+                            "\n"
+                            "town: generates a textured model like an artist's, to try import on\n"
+                            "  --side N           blocks of 100 m along each side, up to 64 (4)\n"
+                            "  --seed N           another number gives another town (1)\n"
                             "\n"
                             "import: makes one world of glTF, GLB, OBJ, PLY, FBX or Collada models\n"
                             "  --spawn X,Y,Z      put the regions nearest to this place first (0,0,0)\n"
@@ -113,7 +119,7 @@ static const struct option known[] = {
     {0},
 };
 
-static const char *const command_names[] = {"city", "import", "heights", "pack", "unpack", "inspect"};
+static const char *const command_names[] = {"city", "town", "import", "heights", "pack", "unpack", "inspect"};
 
 static const char *name_of(int key)
 {
@@ -130,7 +136,9 @@ static bool is_for(int key, enum bake_command command)
     if (key >= KEY_SPAWN)
         return command == COMMAND_IMPORT;
     if (key >= KEY_RULES)
-        return command == COMMAND_CITY;
+        return command == COMMAND_CITY || (command == COMMAND_TOWN && key != KEY_RULES);
+    if (key == KEY_JSON)
+        return command != COMMAND_TOWN;
     return key != KEY_OUTPUT || command != COMMAND_INSPECT;
 }
 
@@ -226,11 +234,12 @@ static bool read_option(struct bake_options *options, int key, const char *value
 static bool read_command(struct bake_options *options, int count, char **words, struct error *error)
 {
     if (!count)
-        return FAIL(error, "give a command: city, import, heights, pack, unpack or inspect");
+        return FAIL(error, "give a command: city, town, import, heights, pack, unpack or inspect");
     while (strcmp(words[0], command_names[options->command]) != 0)
         if (++options->command == COUNT_OF(command_names))
-            return FAIL(error, "unknown command \"%s\"; give city, import, heights, pack, unpack or inspect", words[0]);
-    int wanted = options->command == COMMAND_CITY ? 1 : 2;
+            return FAIL(error, "unknown command \"%s\"; give city, town, import, heights, pack, unpack or inspect",
+                        words[0]);
+    int wanted = options->command == COMMAND_CITY || options->command == COMMAND_TOWN ? 1 : 2;
     if (count < wanted)
         return FAIL(error, "%s needs a file to read", words[0]);
     if (count > wanted && options->command != COMMAND_IMPORT)
@@ -262,6 +271,8 @@ bool options_read(struct bake_options *options, int count, char **arguments, str
     }
     if (!read_command(options, count - optind, arguments + optind, error))
         return false;
+    if (options->command == COMMAND_TOWN && options->side > TOWN_MAX_SIDE)
+        return FAIL(error, "--side: a town has at most %d blocks along each side", TOWN_MAX_SIDE);
     return !misplaced[options->command] ||
            FAIL(error, "--%s is not an option of %s", name_of(misplaced[options->command]), arguments[optind]);
 }

@@ -7,6 +7,7 @@
 
 enum bake_command {
     COMMAND_CITY,
+    COMMAND_TOWN,
     COMMAND_IMPORT,
     COMMAND_HEIGHTS,
     COMMAND_PACK,
