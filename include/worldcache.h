@@ -248,7 +248,7 @@ enum {
     /* Meshes are drawn while they arrive: see WC_DRAW_GROWING. */
     WC_VIEW_PROGRESSIVE = 1 << 0,
     /* Each image comes at the level that `detail` and `tolerance_px` ask for, with a texel as its error:
-     * see wc_image. An LOD is shown only once its images have their smallest levels, so nothing is drawn untextured.
+     * see wc_image. A cell's LOD is shown only once its images have their smallest levels, in a file that has levels.
      * Without this flag images come whole. */
     WC_VIEW_IMAGES_BY_SCREEN = 1 << 1
 };

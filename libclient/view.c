@@ -8,15 +8,7 @@
 
 void wc_view_defaults(wc_view_options *options, size_t size)
 {
-    wc_view_options defaults = {
-        .wants = WC_WANT_DRAWING | WC_WANT_IMAGES | WC_WANT_COLLISION,
-        .attributes = UINT32_MAX,
-        .height_px = 1080,
-        .fov_y_rad = (float)(M_PI / 3),
-        .tolerance_px = 1.5f,
-        .collision_m = 150,
-        .lookahead_s = 2,
-    };
+    wc_view_options defaults = view_default_options();
     copy_defaults(options, size, &defaults, sizeof defaults);
 }
 

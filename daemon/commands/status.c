@@ -17,8 +17,11 @@ static json_t *spawn_json(struct spawn_status status)
                                          [WC_SPAWN_EVICTED] = "evicted",
                                          [WC_SPAWN_TOO_LARGE] = "too_large",
                                          [WC_SPAWN_FAILED] = "failed"};
-    static const char *const needs[] = {
-        [CONFIG_NEED_COLLISION] = "collision", [CONFIG_NEED_COARSE] = "coarse", [CONFIG_NEED_FINEST] = "finest"};
+    static const char *const needs[] = {[CONFIG_NEED_COLLISION] = "collision",
+                                        [CONFIG_NEED_COARSE] = "coarse",
+                                        [CONFIG_NEED_FINEST] = "finest",
+                                        [CONFIG_NEED_PLAYABLE] = "playable",
+                                        [CONFIG_NEED_SETTLED] = "settled"};
     const struct config_spawn_point *point = status.config;
     json_t *at = status.at ? json_pack("[fff]", status.at[0], status.at[1], status.at[2]) : json_null();
     return json_pack("{sb ss so so sf ss ss ss si si si sb}", "ready", status.state == WC_SPAWN_READY, "state",

@@ -42,6 +42,8 @@ enum config_need {
     CONFIG_NEED_COLLISION,
     CONFIG_NEED_COARSE,
     CONFIG_NEED_FINEST,
+    CONFIG_NEED_PLAYABLE, /* this and the next go by a screen */
+    CONFIG_NEED_SETTLED,
 };
 
 struct config_spawn_point {

@@ -45,7 +45,8 @@ static bool read_disk_choice(struct setting *setting, const char *const *words, 
 static struct config_spawn_point read_spawn_point(struct setting *map, const struct config_cache *cache)
 {
     static const char *const needs[] = {
-        [CONFIG_NEED_COLLISION] = "collision", [CONFIG_NEED_COARSE] = "coarse", [CONFIG_NEED_FINEST] = "finest", NULL};
+        [CONFIG_NEED_COLLISION] = "collision", [CONFIG_NEED_COARSE] = "coarse",   [CONFIG_NEED_FINEST] = "finest",
+        [CONFIG_NEED_PLAYABLE] = "playable",   [CONFIG_NEED_SETTLED] = "settled", NULL};
     static const char *const deliveries[] = {
         [WC_DELIVERY_EXPANDED] = "expanded", [WC_DELIVERY_PLACEMENTS] = "placements", NULL};
     static const char *const holds[] = {"memory", "disk", NULL};

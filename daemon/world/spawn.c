@@ -44,28 +44,28 @@ static struct owner owner_for(const struct config *whole, const struct config_sp
     return owner;
 }
 
+static wc_view_options options_for(const struct config_spawn_point *point)
+{
+    wc_view_options options = view_default_options();
+    options.delivery = point->delivery;
+    if (point->need >= CONFIG_NEED_PLAYABLE) {
+        options.flags = WC_VIEW_IMAGES_BY_SCREEN;
+        options.detail = point->need == CONFIG_NEED_SETTLED ? WC_DETAIL_BY_SCREEN : WC_DETAIL_COARSEST;
+        return options;
+    }
+    options.wants = WC_WANT_COLLISION | (point->need >= CONFIG_NEED_COARSE ? WC_WANT_DRAWING : 0) |
+                    (point->need == CONFIG_NEED_FINEST ? WC_WANT_IMAGES : 0);
+    options.detail = point->need == CONFIG_NEED_FINEST ? WC_DETAIL_FINEST : WC_DETAIL_COARSEST;
+    options.collision_m = (float)point->radius_m;
+    return options;
+}
+
 static void open_view(struct spawn *spawn)
 {
     const struct world *world = spawn->world;
-    static const uint32_t wants[] = {
-        [CONFIG_NEED_COLLISION] = WC_WANT_COLLISION,
-        [CONFIG_NEED_COARSE] = WC_WANT_COLLISION | WC_WANT_DRAWING,
-        [CONFIG_NEED_FINEST] = WC_WANT_COLLISION | WC_WANT_DRAWING | WC_WANT_IMAGES,
-    };
     const struct config_spawn_point *point = spawn->config;
     struct view_page *page = spawn->page = memory_new_aligned(_Alignof(struct view_page), sizeof *page);
-    page->interest = (struct interest){
-        .move_count = 1,
-        .focus_count = 1,
-        .options = {.wants = wants[point->need],
-                    .detail = point->need == CONFIG_NEED_FINEST ? WC_DETAIL_FINEST : WC_DETAIL_COARSEST,
-                    .delivery = point->delivery,
-                    .attributes = UINT32_MAX,
-                    .height_px = 1080,
-                    .fov_y_rad = 1,
-                    .tolerance_px = 1,
-                    .collision_m = (float)point->radius_m},
-    };
+    page->interest = (struct interest){.move_count = 1, .focus_count = 1, .options = options_for(point)};
     page->foci[0].reach_m = point->radius_m;
     memcpy(page->foci[0].position, spawn->at, sizeof spawn->at);
     page->interest_sequence = 2;
@@ -99,7 +99,7 @@ static void take_place(struct spawn *spawn, const double at[3])
     struct prefetch_options options = {
         .at = {at[0], at[1], at[2]},
         .radius_m = point->radius_m,
-        .need = point->need,
+        .need = point->need > CONFIG_NEED_FINEST ? CONFIG_NEED_FINEST : point->need,
         .keeps = true,
         .tier = point->hold_on_disk ? spawn->owner.first_tier + TIER_AHEAD : TIER_BULK,
     };

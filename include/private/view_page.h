@@ -79,6 +79,19 @@ static inline bool focus_is_valid(const wc_focus *focus)
     return number_within(focus->reach_m, 0, 1e9);
 }
 
+static inline wc_view_options view_default_options(void)
+{
+    return (wc_view_options){
+        .wants = WC_WANT_DRAWING | WC_WANT_IMAGES | WC_WANT_COLLISION,
+        .attributes = UINT32_MAX,
+        .height_px = 1080,
+        .fov_y_rad = 1.04719755f, /* 60 degrees */
+        .tolerance_px = 1.5f,
+        .collision_m = 150,
+        .lookahead_s = 2,
+    };
+}
+
 /* What is wrong with the options, or NULL. Unknown bits in masks are not: a newer peer may have set them. */
 static inline const char *view_options_error(const wc_view_options *options)
 {

@@ -7,12 +7,18 @@ enum wait_need {
     NEED_COLLISION,
     NEED_COARSE,
     NEED_FINEST,
+    NEED_PLAYABLE, /* this and the next are states of a renderer's view */
+    NEED_SETTLED,
 };
 
 static wc_view_options options_for(enum wait_need need, double radius_m)
 {
     wc_view_options options;
     wc_view_defaults(&options, sizeof options);
+    if (need >= NEED_PLAYABLE) {
+        options.flags = WC_VIEW_IMAGES_BY_SCREEN;
+        return options;
+    }
     options.wants =
         WC_WANT_COLLISION | (need >= NEED_COARSE ? WC_WANT_DRAWING : 0) | (need == NEED_FINEST ? WC_WANT_IMAGES : 0);
     options.detail = need == NEED_FINEST ? WC_DETAIL_FINEST : WC_DETAIL_COARSEST;
@@ -22,7 +28,9 @@ static wc_view_options options_for(enum wait_need need, double radius_m)
 
 static bool run_wait(struct ctl *ctl)
 {
-    static const char *const needs[] = {"collision", "coarse", "finest", NULL};
+    static const char *const needs[] = {"collision", "coarse", "finest", "playable", "settled", NULL};
+    static const uint32_t states[] = {WC_STATE_COMPLETE, WC_STATE_COMPLETE, WC_STATE_COMPLETE, WC_STATE_PLAYABLE,
+                                      WC_STATE_SETTLED};
     const char *world = ctl_operand(ctl, 0);
     unsigned need = NEED_FINEST;
     struct place place;
@@ -35,19 +43,20 @@ static bool run_wait(struct ctl *ctl)
     wc_view *view;
     return view_open(ctl, world, &options, &view) &&
            ctl_check(ctl, wc_view_move(view, place.position, NULL, place.radius_m), NULL) &&
-           view_wait(ctl, view, WC_STATE_COMPLETE, "loading");
+           view_wait(ctl, view, states[need], "loading");
 }
 
 const struct command wait_command = {
     .name = "wait",
-    .usage = "WORLD (--at X,Y,Z --radius R | --spawn NAME) [--need collision|coarse|finest]",
+    .usage = "WORLD (--at X,Y,Z --radius R | --spawn NAME) [--need collision|coarse|finest|playable|settled]",
     .summary = "Returns once every cell within the radius is loaded, and fails as soon as that cannot fit.",
     .least_operands = 1,
     .most_operands = 1,
     .options =
         (const struct command_option[]){
             PLACE_OPTIONS,
-            {"need", "WHAT", "collision; coarse, which adds a level; or finest with pictures, the default", 0},
+            {"need", "WHAT",
+             "collision; coarse, which adds a level; finest, the default; or a renderer's playable or settled", 0},
             {0},
         },
     .run = run_wait,

@@ -10,7 +10,7 @@
 #include "ctl/output.h"
 #include "ctl/session.h"
 
-#define DEDEFECT_REACH_M 2000.0
+#define DEFAULT_REACH_M 2000.0
 #define NEARBY_M 100.0
 #define LONGEST_WALK_S (7 * 24 * 3600.0)
 
@@ -155,6 +155,7 @@ static bool go(struct ctl *ctl, struct walk *walk)
 {
     wc_view_options options;
     wc_view_defaults(&options, sizeof options);
+    options.flags = WC_VIEW_IMAGES_BY_SCREEN;
     options.finest_m = (float)NEARBY_M;
     if (!view_open(ctl, ctl_operand(ctl, 0), &options, &walk->view) || !move_to(ctl, walk, 0) ||
         !view_wait(ctl, walk->view, WC_STATE_SETTLED, "loading the start") || !do_frame(ctl, walk, 0))
@@ -220,7 +221,7 @@ static void print_summary(json_t *summary)
 
 static bool run_walk(struct ctl *ctl)
 {
-    struct walk walk = {.reach_m = DEDEFECT_REACH_M};
+    struct walk walk = {.reach_m = DEFAULT_REACH_M};
     bool ok = plan(ctl, &walk) && ctl_connect(ctl) && go(ctl, &walk) &&
               output_reply(ctl, summarise(ctl, &walk), print_summary);
     free(walk.defects);

@@ -9,13 +9,18 @@ static int by_id(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+void *id_cache_find(const struct id_cache *store, wc_id id)
+{
+    struct id_cache_entry **found = tfind(&(struct id_cache_entry){.id = id}, &store->root, by_id);
+    return found ? *found : NULL;
+}
+
 void *id_cache_hold(struct id_cache *store, wc_id id, size_t size)
 {
-    struct id_cache_entry key = {.id = id, .store = store};
-    struct id_cache_entry **found = tfind(&key, &store->root, by_id);
-    struct id_cache_entry *thing = found ? *found : allocate(1, size);
-    if (!found) {
-        *thing = key;
+    struct id_cache_entry *thing = id_cache_find(store, id);
+    if (!thing) {
+        thing = allocate(1, size);
+        *thing = (struct id_cache_entry){.id = id, .store = store};
         if (!tsearch(thing, &store->root, by_id))
             out_of_memory();
     }

@@ -21,6 +21,9 @@ struct id_cache_entry {
 /* Finds a thing, or makes one of `size` bytes that is zeroed past its `struct id_cache_entry`. */
 void *id_cache_hold(struct id_cache *store, wc_id id, size_t size);
 
+/* NULL when it is not there. It takes no reference. */
+void *id_cache_find(const struct id_cache *store, wc_id id);
+
 /* True after the last reference: the thing has left its cache, and the caller frees it. Takes NULL. */
 bool id_cache_release(void *thing);
 

@@ -33,7 +33,7 @@ struct layers *layers_hold(struct id_cache *store, struct texture_stores *textur
     for (uint32_t i = 0; i < frame->images.count; i++) {
         const wc_image *image = wc_list_at(&frame->images, i);
         if (image->source == source && image->index < count)
-            layers->pictures[image->index] = texture_hold(textures, image->id, true);
+            layers->pictures[image->index] = texture_hold(textures, image, true);
     }
     return layers;
 }

@@ -21,11 +21,13 @@ static const char help[] =
     "  --look X,Y,Z           the point to look at\n"
     "  --walk                 stand on the ground below the eye, and walk instead of flying\n"
     "  --screenshot FILE.png  draw one picture once everything has arrived, with no display\n"
+    "  --until WHEN           draw that picture when the view is settled (the default), when it is first\n"
+    "                         playable, or after a number of seconds\n"
     "  --size WxH             of the window or picture (default 1280x720)\n"
     "  --fov DEGREES          from top to bottom (default 60)\n"
     "  --reach M              how far to see (default: 12000, or enough for a model that is taken in whole)\n"
     "  --delivery KIND        expanded (the default) or placements\n"
-    "  --detail KIND          screen (the default), coarsest or finest\n"
+    "  --detail KIND          screen (the default), coarsest, or finest with whole textures\n"
     "  --tolerance PX         the error on screen at which a finer level is wanted (default 1.5)\n"
     "  --memory MIB           the most shared memory to ask for, and so about the most on the GPU\n"
     "  --overlay LIST         any of levels, pieces, cells, collision, figures and keys, or none\n"
@@ -92,6 +94,16 @@ static void read_size(struct options *options, const char *text)
     options->height = (int)size[1];
 }
 
+static void read_until(struct options *options, const char *text)
+{
+    bool is_playable = strcmp(text, "playable") == 0;
+    options->has_until = true;
+    options->until = is_playable ? WC_STATE_PLAYABLE : WC_STATE_SETTLED;
+    options->until_s = INFINITY;
+    if (!is_playable && strcmp(text, "settled") != 0 && !read_numbers(text, '\0', 0, 1e6, &options->until_s, 1))
+        refuse("until", text, "playable, settled or a number of seconds");
+}
+
 static struct orientation sun(const char *text)
 {
     double degrees[2];
@@ -133,6 +145,7 @@ static const struct option known[] = {
     {"look", required_argument, NULL, 0},
     {"walk", no_argument, NULL, 0},
     {"screenshot", required_argument, NULL, 0},
+    {"until", required_argument, NULL, 0},
     {"size", required_argument, NULL, 0},
     {"fov", required_argument, NULL, 0},
     {"reach", required_argument, NULL, 0},
@@ -168,6 +181,8 @@ static void apply(struct options *options, const char *name, const char *text)
         options->walk = true;
     } else if (strcmp(name, "screenshot") == 0) {
         options->screenshot = text;
+    } else if (strcmp(name, "until") == 0) {
+        read_until(options, text);
     } else if (strcmp(name, "size") == 0) {
         read_size(options, text);
     } else if (strcmp(name, "fov") == 0) {
@@ -210,6 +225,8 @@ static const char *conflict(const struct options *options, int world_count)
         return "name one world from the daemon's config";
     if (options->has_at && options->spawn)
         return "give --at or --spawn, not both";
+    if (options->has_until && !options->screenshot)
+        return "--until is for --screenshot";
     const double *at = options->at, *look = options->look;
     if (options->has_at && options->has_look && at[0] == look[0] && at[1] == look[1] && at[2] == look[2])
         return "--look is the point to look at, so it has to differ from --at";
@@ -223,6 +240,8 @@ struct options options_parse(int argc, char **argv)
         .height = 720,
         .fov_y_rad = 60 * DEGREE,
         .timeout_s = 120,
+        .until = WC_STATE_SETTLED,
+        .until_s = INFINITY,
         .settings = {.reach_m = 12000, .tolerance_px = 1.5, .shadows_m = 1500, .to_sun = sun("245,28")},
     };
     for (int letter, index; (letter = getopt_long(argc, argv, "h", known, &index)) != -1;) {

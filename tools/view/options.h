@@ -6,9 +6,11 @@
 
 struct options {
     const char *world, *socket, *spawn, *screenshot;
-    bool has_at, has_look, has_overlays, has_reach, has_shadows, walk;
+    bool has_at, has_look, has_overlays, has_reach, has_shadows, has_until, walk;
     double at[3], look[3];
     double fov_y_rad, timeout_s;
+    uint32_t until;   /* the WC_STATE_* that a screenshot waits for, */
+    double until_s;   /* and how long at most before it draws what there is; or infinite */
     double upload_ms; /* 0 to choose by the frame time */
     int width, height;
     int antialias; /* 0 to choose by the GPU */

@@ -43,7 +43,8 @@ static bool cell_has_real_draws(const wc_frame *frame, uint32_t cell)
 
 static struct texture *hold_map(struct gpu *gpu, const wc_frame *frame, wc_id id, bool srgb)
 {
-    return id && wc_frame_image(frame, id) ? texture_hold(&gpu->textures, id, srgb) : NULL;
+    const wc_image *image = id ? wc_frame_image(frame, id) : NULL;
+    return image ? texture_hold(&gpu->textures, image, srgb) : NULL;
 }
 
 /* Finding a source's array means going through every image, so it is taken from an earlier item where one has it. */

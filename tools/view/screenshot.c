@@ -66,13 +66,18 @@ static int await_world(struct viewer *viewer, const struct options *options, con
     if (!viewer_follow(viewer, options->height))
         return EXIT_FAILURE;
     wc_error error;
-    wc_result result = wc_view_wait(viewer->view, WC_STATE_SETTLED, start_patience_ms(start), &error);
+    bool is_timed = 1000 * options->until_s < start_patience_ms(start);
+    int32_t patience_ms = is_timed ? (int32_t)(1000 * options->until_s) : start_patience_ms(start);
+    wc_result result = wc_view_wait(viewer->view, options->until, patience_ms, &error);
+    if (is_timed && result == WC_ERROR_TIMED_OUT)
+        result = WC_OK;
     uint32_t state = wc_view_progress(viewer->view, &viewer->progress, sizeof viewer->progress);
     /* A picture with a part missing would pass for the whole. Asking for the whole gives the cause. */
     if (result == WC_OK && state & WC_STATE_FAILED)
         result = wc_view_wait(viewer->view, WC_STATE_COMPLETE, 0, &error);
     if (result != WC_OK)
         return give_up(result, &error);
+    viewer_stream(viewer, INFINITY);
     if (figures_shortfall(state))
         complain("%s: raise the daemon's cache.memory or --memory, or try --delivery placements",
                  figures_shortfall(state));
@@ -90,7 +95,6 @@ static bool take_picture(struct viewer *viewer, const struct options *options)
     bool done = target_fit(&target, width * scale, height * scale, 1);
     if (done) {
         struct figures figures = {0};
-        viewer_stream(viewer, INFINITY);
         double began_s = now_s();
         viewer_draw(viewer, &target, 0);
         glFinish();

@@ -10,6 +10,7 @@
 
 enum {
     MAX_SIDE = 16384,
+    MAX_LEVELS = 32,
     SLICE_PIXELS = 1 << 18,
 };
 
@@ -74,10 +75,25 @@ static void end_decoder(struct texture *texture)
     texture->decoder = NULL;
 }
 
-struct texture *texture_hold(struct texture_stores *stores, wc_id id, bool srgb)
+static wc_id key_of(wc_id image_id, uint32_t level)
 {
-    struct texture *texture = id_cache_hold(srgb ? &stores->srgb : &stores->linear, id, sizeof *texture);
+    return image_id + level;
+}
+
+struct texture *texture_hold(struct texture_stores *stores, const wc_image *image, bool srgb)
+{
+    struct id_cache *store = srgb ? &stores->srgb : &stores->linear;
+    struct texture *texture = id_cache_hold(store, key_of(image->id, image->level), sizeof *texture);
+    texture->image_id = image->id;
     texture->srgb = srgb;
+    /* Without a stand-in, a surface would go blank for as long as its next level takes to decode. */
+    for (uint32_t level = 0; level < MAX_LEVELS && texture->stored.references == 1 && !texture->stand_in; level++) {
+        const struct texture *other = id_cache_find(store, key_of(image->id, level));
+        if (other && other->finished) {
+            texture->stand_in = id_cache_hold(store, other->stored.id, sizeof *other);
+            texture->name = other->name;
+        }
+    }
     return texture;
 }
 
@@ -86,6 +102,7 @@ void texture_drop(struct texture *texture)
     if (!id_cache_release(texture))
         return;
     end_decoder(texture);
+    texture_drop(texture->stand_in);
     glDeleteTextures(1, &texture->filling);
     free(texture);
 }
@@ -191,8 +208,9 @@ static bool finish(struct texture *texture, const wc_frame *frame, const wc_imag
     const char *name = wc_frame_at(frame, image->name);
     if (error)
         complain("picture %u \"%.200s\" is left out: %s", image->index, name ? name : "", error);
-    else
-        texture->name = texture->filling;
+    texture->name = error ? 0 : texture->filling;
+    texture_drop(texture->stand_in);
+    texture->stand_in = NULL;
     end_decoder(texture);
     texture->finished = true;
     return true;
@@ -215,7 +233,7 @@ bool texture_upload(struct texture *texture, const wc_frame *frame, double deadl
 {
     if (texture->finished)
         return true;
-    const wc_image *image = wc_frame_image(frame, texture->stored.id);
+    const wc_image *image = wc_frame_image(frame, texture->image_id);
     if (image->codec != WC_CODEC_RGBA8 && image->codec != WC_CODEC_BC)
         return upload_encoded(texture, frame, image, deadline_s);
 

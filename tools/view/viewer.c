@@ -16,7 +16,7 @@ bool viewer_open(struct viewer *viewer, wc_client *client, const char *world, co
 {
     *viewer = (struct viewer){.client = client, .camera = *camera, .settings = *settings};
     wc_view_defaults(&viewer->asked, sizeof viewer->asked);
-    viewer->asked.flags = WC_VIEW_PROGRESSIVE;
+    viewer->asked.flags = WC_VIEW_PROGRESSIVE | (settings->detail == WC_DETAIL_FINEST ? 0 : WC_VIEW_IMAGES_BY_SCREEN);
     viewer->asked.detail = settings->detail;
     viewer->asked.tolerance_px = (float)settings->tolerance_px;
     viewer->asked.max_bytes = settings->max_bytes;
