@@ -12,6 +12,7 @@ libcommon_a_SOURCES += \
 	%D%/rules.c %D%/rules.h \
 	%D%/validate.c %D%/validate.h \
 	%D%/writer.c %D%/writer.h %D%/writer_layout.c %D%/writer_state.h \
+	%D%/writer_optional.c %D%/writer_optional.h \
 	%D%/writer_payload.c %D%/writer_payload.h
 
 SPECIMEN_FILES = tests/support/specimen.c tests/support/specimen.h

@@ -5,19 +5,11 @@ import re
 
 from harness import collision, main, run
 from harness.baked import World, bounds, cross, dot, minus, points_of
-from harness.models import Gltf, Importing, box, hills, ring, sheet
+from harness.models import Gltf, Importing, box, hills, joined, ring, sheet
 from harness.pages import commands, examples
 
 DOWN = (0, -1, 0)
 NOT_SOLID, NUMBERED = 1, 2
-
-
-def joined(*shapes):
-    positions, indices = [], []
-    for points, faces in shapes:
-        indices += [index + len(positions) for index in faces]
-        positions += points
-    return positions, indices
 
 
 def chair():
@@ -46,7 +38,7 @@ def top(world, x, z=0.5):
 
 def drawn(world):
     return {world.meshes[ordinal].material["name"] for region in world.regions
-            for ordinal in [*(n for level in region.levels for n in level.meshes), *(n for n, _ in region.props)]}
+            for ordinal in [*(n for level in region.levels for n in level.meshes), *(n for n, _ in region.props)]} - {""}
 
 
 class Level(Gltf):
@@ -84,7 +76,7 @@ class Guide(Importing):
         daemon = self.daemon({"survey": {"files": [{"url": self.folder / re.search(r"url: (.*)", config)[1],
                                                     "at": json.loads(at.removeprefix("at: "))}]}})
         hit = daemon.ask("raycast", "survey", stdin="500010 813 5400000 0 0 1 9\n")
-        self.assertAlmostEqual(hit["point"][2], 5400000.456, 5)
+        self.assertAlmostEqual(hit["point"][2], 5400000.456, delta=0.0005)
 
     @examples("baking.md", "markers harbour")
     def test_an_empty_node_is_listed_as_a_marker(self, script):
@@ -262,7 +254,7 @@ class Models(Importing):
         self.assertRegex(self.attempt(level, survey, code=0).stderr, "--recentre")
 
         at = json.loads(self.attempt(level, survey, "--recentre", "--json", code=0).stdout)["at"]
-        self.assertEqual(self.attempt(level, survey, "--recentre", code=0).stdout, f"at: {at}\n")
+        self.assertEqual(self.attempt(level, survey, "--recentre", "--exact", code=0).stdout, f"at: {at}\n")
         self.assertEqual((at, self.warnings), ([500015, 813, 5400001], ""))
         world = World(self.output)
         whole = minus(corner, at) + minus((*wall[3:5], corner[2] + 1), at)

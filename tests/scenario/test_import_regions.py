@@ -27,7 +27,7 @@ def in_rows(shape, count, **attributes):
 class Repeats(Importing):
     def test_a_light_mesh_becomes_a_piece(self):
         world = self.imported(in_rows(box(), 200, TEXCOORD_0=[(n, 2 * n) for n in range(8)]))
-        piece, assembly = world.meshes
+        piece, assembly = world.meshes[:2]
         self.assertEqual((len(piece.arrays["positions"]), len(assembly.copies)), (24, 200))
         self.assertEqual((assembly.material["name"], world.box), ("thing", [0, 0, 0, 46, 1, 96]))
         # By the format's formula, these leave the piece's uvs as they are.
@@ -41,7 +41,8 @@ class Repeats(Importing):
         self.assertEqual(len({mesh for region in world.regions for mesh, _ in region.props}), 1)
         self.assertEqual(sum(len(matrices) for region in world.regions for _, matrices in region.props), 40)
         for region in world.regions:
-            self.assertEqual(len(world.meshes[region.levels[-1].meshes[0]].copies), len(region.props[0][1]))
+            self.assertEqual(len(world.meshes[region.levels[1].meshes[0]].copies), len(region.props[0][1]))
+        self.attempt(self.folder / "model.glb", "--region-size", 25, "--levels", 1, code=0)
         self.assertLess(self.output.stat().st_size, 40 * 1600 * 12, "smaller than even the positions, repeated")
 
     def test_equal_meshes_share_a_piece_and_keep_their_names(self):
@@ -162,9 +163,9 @@ class Storage(Importing):
 
     def test_quantising_is_on_request_and_keeps_sixteen_bits(self):
         gltf = alone(hills(24, 80), TEXCOORD_0=[(x / 80, z / 80) for x, _, z in hills(24, 80)[0]])
-        plain = self.imported(gltf, "--collision", "none")
+        plain = self.imported(gltf, "--collision", "none", "--levels", 1)
         plain_bytes = self.output.stat().st_size
-        small = self.imported(gltf, "--collision", "none", "--quantise")
+        small = self.imported(gltf, "--collision", "none", "--levels", 1, "--quantise")
         self.assertEqual((plain.codes - small.codes, small.codes - plain.codes), ({"MESH"}, {"MSHQ"}))
         self.assertLess(self.output.stat().st_size, plain_bytes / 2)
         self.assertEqual(small.meshes[0].indices, plain.meshes[0].indices)

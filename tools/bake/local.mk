@@ -21,11 +21,19 @@ worldcache_bake_SOURCES += \
 	%D%/import/convex.c %D%/import/convex.h \
 	%D%/import/roles.c %D%/import/roles.h \
 	%D%/import/distance.c %D%/import/distance.h \
+	%D%/import/painted.c %D%/import/painted.h \
+	%D%/import/simplify.c %D%/import/simplify.h \
+	%D%/import/foliage.c %D%/import/foliage.h \
+	%D%/import/reduce.c %D%/import/reduce.h \
 	%D%/import/lod_chain.c %D%/import/lod_chain.h \
+	%D%/import/proxy.c %D%/import/proxy.h \
+	%D%/import/hlod.c %D%/import/hlod.h \
 	%D%/import/cut.c %D%/import/cut.h \
-	%D%/import/region.c %D%/import/region.h %D%/import/level.c
+	%D%/import/snap.c %D%/import/snap.h \
+	%D%/import/region.c %D%/import/region.h \
+	%D%/import/region_draft.h %D%/import/region_lods.c %D%/import/region_collision.c %D%/import/region_write.c
 worldcache_bake_LDADD += $(IMPORT_LIBS) $(COMMON_LIBS)
-SCENARIO_TESTS += tests/scenario/test_import_regions.py tests/scenario/test_import_levels.py
+SCENARIO_TESTS += tests/scenario/test_import_regions.py tests/scenario/test_import_levels.py tests/scenario/test_import_lods.py
 endif
 
 EXTRA_DIST += tests/scenario/harness/baked.py tests/scenario/harness/models.py

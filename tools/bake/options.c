@@ -37,7 +37,9 @@ const char options_help[] = "Usage: worldcache-bake city -o FILE [OPTION...]\n"
                             "  --levels N         the most levels of detail in a region, 1 to 8 (5)\n"
                             "  --collision M      how far collision may stand from the model, in metres, or\n"
                             "                     none (exact, but for up to 0.1 on repeated meshes)\n"
-                            "  --quantise         store all of a vertex but its position in 16 bits a number\n"
+                            "  --exact            keep every bit of the vertices (else positions move by up to\n"
+                            "                     0.5 mm, and the rest is stored in 16 bits a number)\n"
+                            "  --quantise         the 16 bits even with --exact or --asset\n"
                             "  --recentre         move the model to the origin, and print the `at` that\n"
                             "                     puts it back\n"
                             "  --scale F          metres in one of the model's units (as the model says)\n"
@@ -81,6 +83,7 @@ enum option_key {
     KEY_REGION_SIZE,
     KEY_LEVELS,
     KEY_COLLISION,
+    KEY_EXACT,
     KEY_QUANTISE,
     KEY_SCALE,
     KEY_UP,
@@ -105,6 +108,7 @@ static const struct option known[] = {
     {"region-size", required_argument, NULL, KEY_REGION_SIZE},
     {"levels", required_argument, NULL, KEY_LEVELS},
     {"collision", required_argument, NULL, KEY_COLLISION},
+    {"exact", no_argument, NULL, KEY_EXACT},
     {"quantise", no_argument, NULL, KEY_QUANTISE},
     {"quantize", no_argument, NULL, KEY_QUANTISE},
     {"scale", required_argument, NULL, KEY_SCALE},
@@ -190,6 +194,8 @@ static bool read_import_option(struct import_options *import, int key, const cha
     case KEY_UP:
         import->up = !strcasecmp(value, "z") ? IMPORT_UP_Z : IMPORT_UP_Y;
         return import->up == IMPORT_UP_Z || !strcasecmp(value, "y") || FAIL(error, "give y or z");
+    case KEY_EXACT:
+        return import->exact = true;
     case KEY_QUANTISE:
         return import->quantise = true;
     case KEY_RECENTRE:

@@ -10,6 +10,8 @@ WIDTHS = dict(positions=3, normals=3, colors=3, emissive=1, specular=1, uvs=2, e
 
 Region = collections.namedtuple("Region", "id box levels props occluders collision")
 Level = collections.namedtuple("Level", "error meshes")
+Node = collections.namedtuple("Node", "id box error proxies flags regions nodes")
+Placed = collections.namedtuple("Placed", "placements unplaced")
 Image = collections.namedtuple("Image", "codec width height data name")
 Light = collections.namedtuple("Light", "name kind position direction color intensity range inner outer")
 Marker = collections.namedtuple("Marker", "position axes name extras")
@@ -74,6 +76,11 @@ class _Cursor:
     def text(self):
         return self.take("s", self.number())[0].decode()
 
+    def triangles(self):
+        count, index_count = self.take("I", 2)
+        points = self.rows("f", count, 3)
+        return _groups((points[index] for index in self.take("I", index_count)), 3)
+
     def column(self, count, width):
         """One attribute of an MSHQ."""
         encoding = self.number() & 255
@@ -133,6 +140,7 @@ class World:
         self.codes = set()
         self.meshes, self.regions, self.images, self.lights, self.hulls = [], [], [], [], []
         self.markers, self.hull_materials, self.mesh_flags = [], [], {}
+        self.nodes, self.proxies, self.shapes, self.placed = [], [], [], []
         self.solid = collections.defaultdict(list)  # the regions' collision triangles, by the name of their material
         materials, runs = [], {}
         for code, offset, length in drft.table(path):
@@ -156,6 +164,15 @@ class World:
             elif code == "WCMK":
                 self.markers = [Marker(cursor.take("d", 3), cursor.rows("f", 3, 3), cursor.text(), cursor.text())
                                 for _ in range(cursor.take("I", 2)[1])]
+            elif code == "WCHI":
+                self.nodes = [self._node(cursor) for _ in range(cursor.take("I", 2)[1])]
+            elif code == "WCPX":
+                self.proxies.append(Mesh("MSHQ", cursor))
+            elif code == "WCCS":
+                cursor.number()
+                self.shapes.append(cursor.triangles())
+            elif code == "WCPC":
+                self.placed.append(self._placed(cursor) if length else None)
             elif code == "WCRM":
                 runs[self.regions[-1].id] = self._material_names(cursor)
             elif code == "WCFM":
@@ -174,10 +191,20 @@ class World:
         levels = [Level(*cursor.take("f", 1), cursor.take("I", cursor.number())) for _ in range(cursor.number())]
         props = [(cursor.number(), cursor.rows("f", cursor.number(), 16)) for _ in range(cursor.number())]
         occluders = cursor.rows("f", cursor.number(), 6)
-        count, index_count = cursor.take("I", 2)
-        points = cursor.rows("f", count, 3)
-        return Region(number, box, levels, props, occluders,
-                      _groups((points[index] for index in cursor.take("I", index_count)), 3))
+        return Region(number, box, levels, props, occluders, cursor.triangles())
+
+    @staticmethod
+    def _node(cursor):
+        number, box, (error,), proxies = cursor.number(), cursor.take("f", 6), cursor.take("f", 1), cursor.take("i", 2)
+        flags, count, *children = cursor.take("I", 10)
+        return Node(number, box, error, proxies, flags, [n for n in children[:count] if n < 1 << 31],
+                    [n - (1 << 31) for n in children[:count] if n >= 1 << 31])
+
+    @staticmethod
+    def _placed(cursor):
+        """Each placement is its shape, its first triangle and its four columns."""
+        placements = [(*cursor.take("I", 2), cursor.rows("f", 4, 3)) for _ in range(cursor.take("I", 2)[1])]
+        return Placed(placements, cursor.triangles())
 
     @staticmethod
     def _materials(cursor):

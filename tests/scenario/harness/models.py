@@ -71,6 +71,14 @@ def ring(steps):
     return sheet(steps, place)
 
 
+def joined(*shapes):
+    positions, indices = [], []
+    for points, faces in shapes:
+        indices += [index + len(positions) for index in faces]
+        positions += points
+    return positions, indices
+
+
 def smooth_normals(shape):
     """As an exporter gives a curved shape. glTF draws one that has none flat."""
     positions, indices = shape
@@ -182,8 +190,9 @@ class Importing(Scenario):
         self.warnings = result.stderr
         return result
 
-    def imported(self, model, *options):
-        self.attempt(model, *options, code=0)
+    def imported(self, model, *options, exact=True):
+        """Exact unless it is told otherwise, so that a test can look for the very numbers that it gave."""
+        self.attempt(model, *options, *["--exact"] * exact, code=0)
         return World(self.output)
 
     def assert_refused(self, model, cause):

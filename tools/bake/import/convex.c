@@ -119,13 +119,6 @@ point_list convex_corners(const struct import_surface *surface, uint32_t most)
     return points;
 }
 
-static uint32_t root_of(uint32_t *parents, uint32_t vertex)
-{
-    while (parents[vertex] != vertex)
-        vertex = parents[vertex] = parents[parents[vertex]];
-    return vertex;
-}
-
 void convex_each_island(const struct import_surface *surface,
                         void (*found)(void *context, const struct import_surface *island), void *context)
 {
@@ -133,17 +126,11 @@ void convex_each_island(const struct import_surface *surface,
     surface_append(&welded, surface, NULL);
     surface_weld(&welded, WELD_POSITIONS);
     const uint32_t *indices = welded.indices.items;
-    uint32_t *parents = memory_new(welded.vertices.count, sizeof *parents);
-    for (uint32_t i = 0; i < welded.vertices.count; i++)
-        parents[i] = i;
-    for (size_t i = 0; i < welded.indices.count; i++) {
-        uint32_t root = root_of(parents, indices[i - i % 3]);
-        parents[root_of(parents, indices[i])] = root;
-    }
+    uint32_t *parts = connected_parts(indices, welded.indices.count, welded.vertices.count);
     size_t count = surface_triangles(&welded);
     uint64_t *order = memory_new(count, sizeof *order);
     for (size_t i = 0; i < count; i++)
-        order[i] = (uint64_t)root_of(parents, indices[3 * i]) << 32 | i;
+        order[i] = (uint64_t)parts[indices[3 * i]] << 32 | i;
     sort_by_high_half(order, count);
 
     uint32_t *chosen = memory_new(count, sizeof(uint32_t[3]));
@@ -156,7 +143,7 @@ void convex_each_island(const struct import_surface *surface,
     }
     free(chosen);
     free(order);
-    free(parents);
+    free(parts);
     surface_free(&welded);
 }
 

@@ -1,5 +1,7 @@
 #include "bake/import/cut.h"
 
+#include "base/hash.h"
+
 enum {
     /* In triangles. A cell that has more is halved, so that no one step of streaming is long. */
     HEAVIEST_CELL = 1 << 17,
@@ -124,21 +126,39 @@ static size_t halve(struct cut_item *items, size_t count)
     return front;
 }
 
+/* `path` tells the halves of a column apart: 1, and then a bit for each halving. */
 static void add_cells(struct model_cut *cut, const struct imported_model *model, const double spawn[3],
-                      struct cut_item *items, size_t count)
+                      struct cut_item *items, size_t count, uint64_t path)
 {
-    for (size_t front; (front = halve(items, count)); items += front, count -= front)
-        add_cells(cut, model, spawn, items, front);
-    struct box box = box_empty();
+    for (size_t front; (front = halve(items, count)); items += front, count -= front, path = 2 * path + 1)
+        add_cells(cut, model, spawn, items, front, 2 * path);
+    const uint32_t mask = (1 << GRID_BITS) - 1;
+    struct cut_cell cell = {.column = {items->cell & mask, items->cell >> GRID_BITS & mask},
+                            .sequence = (uint32_t)cut->cells.count,
+                            .is_wide = items->cell >> 2 * GRID_BITS != 0,
+                            .box = box_empty(),
+                            .items = items,
+                            .item_count = count};
+    cell.id = (uint32_t)(hash_number(items->cell, path) >> 33);
     for (size_t i = 0; i < count; i++) {
         struct box own = item_box(model, &items[i]);
-        box_add(&box, &own);
+        box_add(&cell.box, &own);
     }
-    dvec3 away = dvec3_sub(box_middle(&box), (dvec3){spawn[0], spawn[1], spawn[2]});
-    VECTOR_PUSH(&cut->cells, (struct cut_cell){(uint32_t)cut->cells.count + 1,
-                                               items,
-                                               count,
-                                               {box_distance_squared(&box, spawn), dvec3_dot(away, away)}});
+    dvec3 away = dvec3_sub(box_middle(&cell.box), dvec3_of(spawn));
+    cell.distances[0] = box_distance_squared(&cell.box, spawn);
+    cell.distances[1] = dvec3_dot(away, away);
+    VECTOR_PUSH(&cut->cells, cell);
+}
+
+static void make_ids_unique(struct model_cut *cut)
+{
+    struct map taken = {0};
+    VECTOR_EACH (cell, &cut->cells) {
+        while (!cell->id || map_get_number(&taken, cell->id))
+            cell->id++;
+        map_put_number(&taken, cell->id, 1);
+    }
+    map_free(&taken);
 }
 
 static int compare_cells(const void *left, const void *right)
@@ -147,7 +167,7 @@ static int compare_cells(const void *left, const void *right)
     for (int k = 0; k < 2; k++)
         if (a->distances[k] != b->distances[k])
             return order(a->distances[k], b->distances[k]);
-    return order(a->id, b->id);
+    return order(a->sequence, b->sequence);
 }
 
 struct model_cut cut_model(const struct imported_model *model, const struct import_options *options)
@@ -160,8 +180,9 @@ struct model_cut cut_model(const struct imported_model *model, const struct impo
     for (size_t first = 0, end = 0; first < cut.items.count; first = end) {
         while (end < cut.items.count && cut.items.items[end].cell == cut.items.items[first].cell)
             end++;
-        add_cells(&cut, model, options->spawn, cut.items.items + first, end - first);
+        add_cells(&cut, model, options->spawn, cut.items.items + first, end - first, 1);
     }
+    make_ids_unique(&cut);
     VECTOR_SORT(&cut.cells, compare_cells);
     return cut;
 }

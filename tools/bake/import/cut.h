@@ -17,7 +17,11 @@ struct cut_item {
 };
 
 struct cut_cell {
-    uint32_t id;                  /* it does not change with the spawn point */
+    uint32_t id;        /* it changes neither with the spawn point nor with what is in other cells */
+    uint32_t column[2]; /* along x and z. A heavy column has several cells */
+    uint32_t sequence;  /* in the order of cutting */
+    bool is_wide;       /* it holds what is too wide for a column, in a coarser grid */
+    struct box box;
     const struct cut_item *items; /* by placement */
     size_t item_count;
     double distances[2]; /* squared, from the spawn point to its box and to the box's middle */

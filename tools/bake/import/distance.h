@@ -1,23 +1,36 @@
-/* How far points and surfaces stand from a surface. */
+/* How far points and surfaces stand from a set of triangles. One thread at a time, as a query changes the index. */
 #ifndef BAKE_IMPORT_DISTANCE_H
 #define BAKE_IMPORT_DISTANCE_H
 
 #include "bake/import/surface.h"
 
-/* A BVH over a surface's triangles, for finding the nearest. It keeps nothing of the surface. */
-struct distance_bvh;
+struct measured_triangle {
+    float corners[3][3];
+};
 
-struct distance_bvh *distance_bvh_new(const struct import_surface *surface);
-/* Takes NULL. */
-void distance_bvh_free(struct distance_bvh *bvh);
+/* Triangles, numbered in the order of adding, which may go on between queries. All zeroes is an empty one. */
+struct distance_index {
+    VECTOR(struct measured_triangle) triangles;
+    VECTOR(struct distance_bvh) bvhs; /* over ever shorter runs of them */
+    size_t nearest;                   /* the triangle of the last answer: the next point tends to be near it too */
+};
 
-/* The distance from a point to the surface, which is infinite for an empty one. Where that is under `enough`, the
- * answer is only known to lie between the two, and comes much sooner. */
-double distance_to(struct distance_bvh *bvh, dvec3 point, double enough);
+void distance_index_free(struct distance_index *index);
 
-/* The farthest that either surface stands from the other, sampled at each vertex and across each triangle. `bvh`
- * is `fine`'s. It says no less than a quarter of `limit`, and stops once it is past `limit`. */
-double distance_between(const struct import_surface *fine, struct distance_bvh *bvh,
-                        const struct import_surface *coarse, double limit);
+/* Copies its triangles. `transform` may be NULL. */
+void distance_index_add(struct distance_index *index, const struct import_surface *surface,
+                        const struct transform *transform);
+
+/* The distance from a point to the triangles, or infinity where none is within `limit`. Where it is under `enough`,
+ * the answer is only known to lie between the two, and comes much sooner. */
+double distance_to(struct distance_index *index, dvec3 point, double enough, double limit);
+
+/* A distance that no point of `surface` passes from the triangles: a proven bound, and not a sample. It is at least
+ * `least`, and is infinite once it is known to be over `limit`. */
+double distance_from(struct distance_index *index, const struct import_surface *surface, double least, double limit);
+
+/* The same both ways between two surfaces, which is their Hausdorff distance. `fine_index` holds `fine`. */
+double distance_between(const struct import_surface *fine, struct distance_index *fine_index,
+                        const struct import_surface *coarse, double least, double limit);
 
 #endif

@@ -4,58 +4,8 @@
 #include "bake/import/image_levels.h"
 #include "bake/import/region.h"
 
-enum {
-    /* Copies of a heavier mesh would take far more memory, once expanded, than one more draw is worth. */
-    HEAVIEST_REPEATED_PIECE = 1024, /* vertices */
-};
-
 /* From here on, one float is 1.6 cm from the next. */
 static const double farthest_exact_m = 1 << 17;
-
-/* A piece takes its colour from the copy, and a prop has one name and one material. */
-static enum storage choose_storage(const struct model_placement *placement)
-{
-    const struct model_part *part = placement->part;
-    const struct import_surface *surface = &part->geometry->lods.finest.surface;
-    if (part->geometry->placement_count < 2 ||
-        fabs(transform_determinant(&placement->transform)) < LEAST_COPY_DETERMINANT)
-        return STORED_AS_VERTICES;
-    bool can_be_piece =
-        !part->geometry->colors_vary &&
-        max_u64(surface->vertices.count, surface_triangles(surface)) * part->placement_count <= MOST_COPIED_VERTICES;
-    if (part->placement_count < 2)
-        return can_be_piece ? STORED_AS_COPY : STORED_AS_VERTICES;
-    return can_be_piece && surface->vertices.count <= HEAVIEST_REPEATED_PIECE ? STORED_AS_COPY : STORED_AS_PROP;
-}
-
-static bool write_regions(struct imported_model *model, const struct placement_role *roles,
-                          const struct import_options *options, uint32_t write_flags, struct drft_writer *writer,
-                          struct bake_progress *progress, struct error *error)
-{
-    progress_show(progress, "cutting it into regions", 0, 0);
-    VECTOR_EACH (placement, &model->placements) {
-        bool is_drawn = roles[placement - model->placements.items].is_drawn;
-        placement->storage = is_drawn ? choose_storage(placement) : STORED_AS_VERTICES;
-        /* Repeated tiles of ground must keep meeting. */
-        if (dvec3_length(box_size(&placement->box)) > options->region_m / 4)
-            placement->part->geometry->lods.keeps_border = true;
-    }
-    struct model_cut cut = cut_model(model, options);
-    if (options->collides && !region_check_collision(model, roles, &cut, options, error)) {
-        cut_free(&cut);
-        return false;
-    }
-    size_t done = 0;
-    for (size_t i = 0; i < cut.cells.count && drft_writer_bytes(writer) <= UINT32_MAX; i++) {
-        progress_show(progress, "making levels and collision", done, cut.items.count);
-        region_write(model, roles, &cut.cells.items[i], options, write_flags, writer);
-        done += cut.cells.items[i].item_count;
-    }
-    bool is_whole = done == cut.items.count;
-    cut_free(&cut);
-    return is_whole ||
-           FAIL(error, "it passes the format's 4 GiB; try --quantise and --collision, or import it in parts");
-}
 
 static bool read_models(struct imported_model *model, char *const *paths, size_t count,
                         const struct import_options *options, struct drft_writer *writer,
@@ -145,12 +95,9 @@ static bool write_model(struct imported_model *model, const struct placement_rol
     /* The format asks for at least one mesh, even of a file that is all collision. */
     if (!has_drawn)
         drft_writer_add_mesh(writer, &(struct mesh_arrays){0}, 0);
-    /* Each mesh would round positions to a grid of its own. That parts meshes wherever they meet: at shared corners,
-     * along T-junctions, between copies of a tile and between the two sides of a cut. */
-    uint32_t write_flags = options->quantise ? DRFT_WRITE_QUANTISED | DRFT_WRITE_EXACT_POSITIONS : 0;
     if (!options->as_asset)
-        return write_regions(model, roles, options, write_flags, writer, progress, error);
-    asset_write(model, roles, options->collides, write_flags, writer, progress);
+        return regions_write(model, roles, options, writer, progress, error);
+    asset_write(model, roles, options->collides, surface_write_flags(options->quantise), writer, progress);
     return true;
 }
 

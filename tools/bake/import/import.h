@@ -2,12 +2,13 @@
  *
  *     model.h               the files to a struct imported_model, through a reader for each format
  *     roles.h, convex.h     which meshes are drawn and which are solid, and the convex shapes that names ask for
- *     cut.h                 the model to cells
- *     lod_chain.h, distance.h  a mesh's LODs, and how far each stands from it
- *     region.h              a cell to a region in the writer
+ *     cut.h, snap.h         the model to cells, and their vertices to a grid
+ *     region.h              the cells to regions in the writer, and hlod.h the hierarchy above them
+ *     reduce.h              any triangles to a coarser version, with simplify.h, foliage.h and distance.h
+ *     painted.h, proxy.h    how triangles look from afar, and meshes that have that look baked in
  *     asset.h               or the whole model to plain meshes
  *
- * Each struct owns its memory unless it says otherwise. One thread. */
+ * Each struct owns its memory unless it says otherwise. It starts and joins its own threads. */
 #ifndef BAKE_IMPORT_IMPORT_H
 #define BAKE_IMPORT_IMPORT_H
 

@@ -23,7 +23,7 @@ struct import_options {
     double collision_error_m; /* below 0: exact, but for repeated meshes */
     double unit_m;            /* 0: the model's own */
     enum import_up up;
-    bool quantise, as_asset, recentre;
+    bool exact, quantise, as_asset, recentre;
 };
 
 static inline struct import_options import_options_default(void)

@@ -1,50 +1,62 @@
 #include "bake/import/region.h"
 
-/* A level must be this much lighter than the one before, to be worth its bytes. */
-static const double most_kept_share = 0.6;
-/* Each copy of a repeated mesh needs collision triangles of its own, so by default those are simplified: by this
- * much, or by this share of the mesh's size if that is less. */
-static const double repeat_collision_error_m = 0.1, repeat_collision_share = 0.02;
+#include <stdatomic.h>
 
-/* So that placements of slightly different sizes share an LOD. */
-static double power_of_two_below(double number)
+#include "bake/import/hlod.h"
+#include "bake/import/parallel.h"
+#include "bake/import/region_draft.h"
+#include "bake/import/snap.h"
+
+enum {
+    /* Copies of a heavier mesh would take far more memory, once expanded, than one more draw is worth. */
+    HEAVIEST_REPEATED_PIECE = 1024, /* vertices */
+};
+
+struct region_jobs {
+    struct region_source source;
+    struct region_output output;
+    struct bake_progress *progress;
+    size_t done_items;
+    atomic_bool is_too_large;
+    VECTOR(struct hlod_branch) branches;
+};
+
+/* A piece takes its colour from the copy, and a prop has one name and one material. */
+static enum storage choose_storage(const struct model_placement *placement)
 {
-    return number > 0 ? exp2(floor(log2(number) + 1e-6)) : 0;
+    const struct model_part *part = placement->part;
+    const struct import_surface *surface = &part->geometry->lods.finest.surface;
+    if (part->geometry->placement_count < 2 ||
+        fabs(transform_determinant(&placement->transform)) < LEAST_COPY_DETERMINANT)
+        return STORED_AS_VERTICES;
+    bool can_be_piece =
+        !part->geometry->colors_vary &&
+        max_u64(surface->vertices.count, surface_triangles(surface)) * part->placement_count <= MOST_COPIED_VERTICES;
+    if (part->placement_count < 2)
+        return can_be_piece ? STORED_AS_COPY : STORED_AS_VERTICES;
+    return can_be_piece && surface->vertices.count <= HEAVIEST_REPEATED_PIECE ? STORED_AS_COPY : STORED_AS_PROP;
 }
 
-static double size_of(const struct box *box)
+static struct region_object make_object(const struct region_source *source, const struct cut_item *items, size_t count)
 {
-    return dvec3_length(box_size(box));
-}
-
-static double stretch_of(const struct region_object *object)
-{
-    return object->transform ? transform_stretch(object->transform) : 1;
-}
-
-static struct region_object make_object(const struct model_placement *placement, const struct placement_role *role,
-                                        const struct cut_item *items, size_t count, double region_m)
-{
-    struct lod_chain *shared = &placement->part->geometry->lods;
-    if (placement->storage != STORED_AS_VERTICES)
-        return (struct region_object){placement, role, shared, &placement->transform, placement->box, &shared->finest};
-
-    const struct import_surface *whole = &shared->finest.surface;
-    struct lod_chain *own = NEW(struct lod_chain);
-    if (items->triangle == WHOLE_PLACEMENT) {
-        surface_append(&own->finest.surface, whole, &placement->transform);
+    const struct model_placement *placement = &source->model->placements.items[items->placement];
+    struct region_object object = {placement, &source->roles[items->placement], .box = placement->box};
+    struct lod_chain *lods = &placement->part->geometry->lods;
+    if (placement->storage != STORED_AS_VERTICES) {
+        object.lods = lods;
+    } else if (items->triangle == WHOLE_PLACEMENT) {
+        surface_append(&object.surface, &lods->finest.surface, &placement->transform);
     } else {
         uint32_t *indices = memory_new(count, sizeof(uint32_t[3]));
         for (size_t i = 0; i < count; i++)
-            memcpy(indices + 3 * i, whole->indices.items + 3 * (size_t)items[i].triangle, sizeof(uint32_t[3]));
-        struct import_surface selected = surface_select(whole, indices, 3 * count);
-        surface_append(&own->finest.surface, &selected, &placement->transform);
+            memcpy(indices + 3 * i, lods->finest.surface.indices.items + 3 * (size_t)items[i].triangle,
+                   sizeof(uint32_t[3]));
+        struct import_surface selected = surface_select(&lods->finest.surface, indices, 3 * count);
+        surface_append(&object.surface, &selected, &placement->transform);
         surface_free(&selected);
         free(indices);
     }
-    /* A wide mesh is likely to be ground, or a wall, that meets another. */
-    own->keeps_border = items->triangle != WHOLE_PLACEMENT || size_of(&placement->box) > region_m / 4;
-    return (struct region_object){placement, role, own, NULL, surface_box(&own->finest.surface, NULL), &own->finest};
+    return object;
 }
 
 static int compare_objects(const void *left, const void *right)
@@ -58,216 +70,139 @@ static int compare_objects(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void gather_objects(struct region_draft *draft, const struct imported_model *model,
-                           const struct placement_role *roles, const struct cut_cell *cell, double region_m)
+/* Snaps an object that is no repeat, and paints it if it is drawn. */
+static void settle_object(struct region_draft *draft, struct region_object *object, const struct point_survey *survey)
 {
+    const struct import_options *options = draft->source->options;
+    const struct model_material *material = object->placement->part->material;
+    struct import_surface *surface = &object->surface;
+    if (object->lods)
+        return;
+    bool *is_shared = memory_new(surface->vertices.count, sizeof *is_shared);
+    for (size_t i = 0; i < surface->vertices.count; i++)
+        object->is_joined |= is_shared[i] = survey_is_shared(survey, surface->vertices.items[i].position);
+    if (!options->exact)
+        snap_positions(surface, survey);
+    object->box = surface_box(surface, NULL);
+    box_add(&draft->box, &object->box);
+    if (object->role->is_drawn && options->levels > 1) {
+        size_t first = draft->unrepeated.triangles.count;
+        painted_add(&draft->unrepeated, surface, &material->values, (uint32_t)material->index,
+                    &draft->source->thumbnails);
+        for (size_t i = 0; i < surface->indices.count; i++)
+            draft->unrepeated.triangles.items[first + i / 3].flags |=
+                is_shared[surface->indices.items[i]] ? TRIANGLE_SHARED : 0;
+    }
+    free(is_shared);
+}
+
+static void gather_objects(struct region_draft *draft, const struct cut_cell *cell)
+{
+    struct point_survey survey = {0};
     for (size_t first = 0, end = 0; first < cell->item_count; first = end) {
-        const struct cut_item *items = cell->items + first;
-        while (end < cell->item_count && cell->items[end].placement == items->placement)
+        while (end < cell->item_count && cell->items[end].placement == cell->items[first].placement)
             end++;
-        struct region_object object = make_object(&model->placements.items[items->placement], &roles[items->placement],
-                                                  items, end - first, region_m);
+        struct region_object object = make_object(draft->source, cell->items + first, end - first);
+        survey_add(&survey, &object.surface, object.placement);
         if (object.role->is_drawn)
             VECTOR_PUSH(&draft->objects, object);
         else
             VECTOR_PUSH(&draft->hidden, object);
     }
+    survey_finish(&survey, draft->source->model, &draft->source->cut, cell);
     VECTOR_SORT(&draft->objects, compare_objects);
     VECTOR_SORT(&draft->hidden, compare_objects);
-}
-
-static bool is_tiny(const struct region_object *object, double tolerance_m)
-{
-    return size_of(&object->box) < tolerance_m;
-}
-
-/* Leaves out the tiny objects that lie near to what stays, such as a door's handle. Returns how far they lie. */
-static double drop_tiny_objects(struct region_draft *draft, double tolerance_m)
-{
-    struct import_surface staying = {0};
     VECTOR_EACH (object, &draft->objects)
-        if (!is_tiny(object, tolerance_m))
-            surface_append(&staying, &object->lod->surface, object->transform);
-    struct distance_bvh *bvh = distance_bvh_new(&staying);
-    surface_free(&staying);
-    double error_m = 0;
-    VECTOR_EACH (object, &draft->objects) {
-        if (!is_tiny(object, tolerance_m))
-            continue;
-        double distance_m = distance_to(bvh, box_middle(&object->box), 0) + size_of(&object->box) / 2;
-        if (distance_m <= tolerance_m) {
-            object->lod = NULL;
-            error_m = fmax(error_m, fmax(distance_m, size_of(&object->box)));
-        }
-    }
-    distance_bvh_free(bvh);
-    return error_m;
+        settle_object(draft, object, &survey);
+    VECTOR_EACH (object, &draft->hidden)
+        settle_object(draft, object, &survey);
+    survey_free(&survey);
 }
 
-/* Of the objects' LODs. */
-struct level_size {
-    uint64_t triangles, copied_vertices;
-    double error_m;
-};
-
-static struct level_size measure_level(const struct region_draft *draft)
+static void *draft_region(void *context, size_t index)
 {
-    struct level_size size = {0};
-    VECTOR_EACH (object, &draft->objects) {
-        if (!object->lod)
-            continue;
-        size.triangles += surface_triangles(&object->lod->surface);
-        size.copied_vertices += object->transform ? object->lod->surface.vertices.count : 0;
-        size.error_m = fmax(size.error_m, object->lod->error * stretch_of(object));
-    }
-    return size;
+    struct region_jobs *jobs = context;
+    if (jobs->is_too_large)
+        return NULL;
+    const struct cut_cell *cell = &jobs->source.cut.cells.items[index];
+    struct region_draft *draft = NEW(struct region_draft);
+    *draft = (struct region_draft){.source = &jobs->source, .box = cell->box};
+    gather_objects(draft, cell);
+    region_draft_lods(draft);
+    painted_free(&draft->unrepeated);
+    if (jobs->source.options->collides)
+        region_draft_collision(draft);
+    return draft;
 }
 
-/* Gives each object its LOD for a level. */
-static struct level_size coarsen(struct region_draft *draft, double tolerance_m)
+static void commit_region(void *context, size_t index, void *result)
 {
-    uint64_t staying_vertices = 0;
-    bool any_is_tiny = false;
-    VECTOR_EACH (object, &draft->objects) {
-        /* A tolerance near to its own size would leave an object no shape. */
-        double own_m = fmin(tolerance_m, size_of(&object->box) / 4);
-        object->lod = lod_chain_get(object->lods, power_of_two_below(own_m / stretch_of(object)));
-        any_is_tiny |= is_tiny(object, tolerance_m);
-        staying_vertices +=
-            object->transform && !is_tiny(object, tolerance_m) ? object->lod->surface.vertices.count : 0;
-    }
-    double dropped_m =
-        any_is_tiny && staying_vertices <= MOST_COPIED_VERTICES ? drop_tiny_objects(draft, tolerance_m) : 0;
-    struct level_size size = measure_level(draft);
-    size.error_m = fmax(size.error_m, dropped_m);
-    return size;
-}
-
-/* Tolerances grow by fours, up to about a twentieth of the region's size. Returns how many levels there are. */
-static size_t write_levels(struct region_draft *draft, int64_t most, struct drft_new_level *levels)
-{
-    struct box box = box_empty();
+    struct region_jobs *jobs = context;
+    const struct cut_cell *cell = &jobs->source.cut.cells.items[index];
+    struct region_draft *draft = result;
+    if (!draft)
+        return;
+    region_write(draft, cell->id, &jobs->output);
+    if (drft_writer_bytes(jobs->output.writer) > UINT32_MAX)
+        jobs->is_too_large = true;
+    if (draft->proxy.tolerance_m > 0 && !cell->is_wide)
+        VECTOR_PUSH(&jobs->branches, (struct hlod_branch){.name = (uint32_t)index,
+                                                          .column = {cell->column[0], cell->column[1]},
+                                                          .sequence = cell->sequence,
+                                                          .box = draft->box,
+                                                          .proxy = draft->proxy});
+    else
+        painted_free(&draft->proxy.painted);
     VECTOR_EACH (object, &draft->objects)
-        box_add(&box, &object->box);
-    size_t count = 0;
-    levels[count++] = level_write(draft, true);
-    if (!draft->objects.count)
-        return count;
-    uint64_t triangles = measure_level(draft).triangles;
-    for (int step = (int)most - 2; step >= 0; step--) {
-        double tolerance_m = ldexp(power_of_two_below(size_of(&box) / 16), -2 * step);
-        struct level_size size = coarsen(draft, tolerance_m);
-        if ((double)size.triangles > most_kept_share * (double)triangles || size.copied_vertices > MOST_COPIED_VERTICES)
-            continue;
-        triangles = size.triangles;
-        levels[count] = level_write(draft, false);
-        /* Even a level that lies right on the surface has lost normals and colours, which show from near. */
-        levels[count].error_m = (float)fmax(fmax(size.error_m, tolerance_m / 4), levels[count - 1].error_m);
-        count++;
+        surface_free(&object->surface);
+    VECTOR_EACH (object, &draft->hidden)
+        surface_free(&object->surface);
+    VECTOR_EACH (level, &draft->coarser)
+        level_draft_free(level);
+    VECTOR_FREE(&draft->objects);
+    VECTOR_FREE(&draft->hidden);
+    VECTOR_FREE(&draft->coarser);
+    collision_draft_free(&draft->collision);
+    free(draft);
+    jobs->done_items += cell->item_count;
+    progress_show(jobs->progress, "making levels and collision", jobs->done_items, jobs->source.cut.items.count);
+}
+
+static bool write_cells(struct region_jobs *jobs, struct error *error)
+{
+    struct region_source *source = &jobs->source;
+    if (source->options->levels > 1) {
+        progress_show(jobs->progress, "reading the images' colours", 0, 0);
+        VECTOR_EACH (material, &source->model->materials)
+            thumbnails_want(&source->thumbnails, &(*material)->values);
+        thumbnails_make(&source->thumbnails, jobs->output.writer);
     }
-    return count;
+    progress_show(jobs->progress, "making levels and collision", 0, source->cut.items.count);
+    parallel_run(source->cut.cells.count, draft_region, commit_region, jobs);
+    region_output_finish(&jobs->output);
+    hlod_write(jobs->branches.items, jobs->branches.count, wide_mesh_m(source->options), jobs->output.writer,
+               jobs->progress);
+    VECTOR_FREE(&jobs->branches);
+    thumbnails_free(&source->thumbnails);
+    return !jobs->is_too_large || FAIL(error, "it passes the format's 4 GiB; try --collision, or import it in parts");
 }
 
-struct region_collision {
-    struct import_surface surface;
-    VECTOR(struct drft_new_run) runs;
-};
-
-static const struct import_surface *collision_of(const struct region_object *object, double error_m)
+bool regions_write(struct imported_model *model, const struct placement_role *roles,
+                   const struct import_options *options, struct drft_writer *writer, struct bake_progress *progress,
+                   struct error *error)
 {
-    if (error_m < 0)
-        error_m = object->transform && !object->role->is_exact
-                      ? fmin(repeat_collision_error_m, repeat_collision_share * size_of(&object->box))
-                      : 0;
-    double tolerance = object->transform ? power_of_two_below(error_m / stretch_of(object)) : error_m;
-    /* In two steps it gets much further than in one. */
-    lod_chain_get(lod_chain_bare(object->lods), tolerance / 2);
-    return &lod_chain_get(lod_chain_bare(object->lods), tolerance)->surface;
-}
-
-static void add_collision(struct region_collision *collision, const struct region_object *object, double error_m)
-{
-    /* Triangles ahead of the first run have no name. */
-    const char *before = collision->runs.count ? collision->runs.items[collision->runs.count - 1].material : "";
-    if (strcmp(object->role->material, before) != 0)
-        VECTOR_PUSH(&collision->runs,
-                    (struct drft_new_run){(uint32_t)surface_triangles(&collision->surface), object->role->material});
-    surface_append(&collision->surface, collision_of(object, error_m), object->transform);
-}
-
-bool region_check_collision(const struct imported_model *model, const struct placement_role *roles,
-                            const struct model_cut *cut, const struct import_options *options, struct error *error)
-{
-    uint64_t bytes = 0;
-    VECTOR_EACH (cell, &cut->cells) {
-        uint64_t triangles = 0;
-        for (const struct cut_item *item = cell->items; item < cell->items + cell->item_count; item++) {
-            const struct model_placement *placement = &model->placements.items[item->placement];
-            if (placement->storage == STORED_AS_VERTICES || !roles[item->placement].is_solid)
-                continue;
-            struct region_object object = make_object(placement, &roles[item->placement], item, 1, options->region_m);
-            const struct import_surface *surface = collision_of(&object, options->collision_error_m);
-            triangles += surface_triangles(surface);
-            bytes += 3 * sizeof(float) * (surface_triangles(surface) + surface->vertices.count);
-            if (triangles > MOST_REPEATED_COLLISION)
-                return FAIL(error,
-                            "the copies of its meshes need over %d collision triangles in one region, which is the "
-                            "limit; try --collision",
-                            MOST_REPEATED_COLLISION);
-            if (bytes > UINT32_MAX)
-                return FAIL(error, "the collision of its repeated meshes passes the format's 4 GiB; try --collision");
-        }
+    progress_show(progress, "cutting it into regions", 0, 0);
+    VECTOR_EACH (placement, &model->placements) {
+        bool is_drawn = roles[placement - model->placements.items].is_drawn;
+        placement->storage = is_drawn ? choose_storage(placement) : STORED_AS_VERTICES;
+        /* Repeated tiles of ground must keep meeting. */
+        if (box_diagonal(&placement->box) > wide_mesh_m(options))
+            placement->part->geometry->lods.keeps_border = true;
     }
-    return true;
-}
-
-/* The last use of each object, so it also frees their LODs. */
-static struct region_collision make_collision(const struct region_draft *draft, const struct import_options *options)
-{
-    struct region_collision collision = {0};
-    for (size_t i = 0, drawn = draft->objects.count; i < drawn + draft->hidden.count; i++) {
-        const struct region_object *object = i < drawn ? &draft->objects.items[i] : &draft->hidden.items[i - drawn];
-        if (options->collides && object->role->is_solid)
-            add_collision(&collision, object, options->collision_error_m);
-        if (!object->transform) {
-            lod_chain_free(object->lods);
-            free(object->lods);
-        }
-    }
-    return collision;
-}
-
-void region_write(const struct imported_model *model, const struct placement_role *roles, const struct cut_cell *cell,
-                  const struct import_options *options, uint32_t write_flags, struct drft_writer *writer)
-{
-    struct region_draft draft = {.writer = writer, .write_flags = write_flags};
-    gather_objects(&draft, model, roles, cell, options->region_m);
-    struct drft_new_level levels[IMPORT_MAX_LEVELS];
-    struct drft_new_region region = {.id = cell->id, .levels = levels};
-    region.level_count = write_levels(&draft, options->levels, levels);
-    struct drft_new_group *props = level_write_props(&draft, &region.prop_count);
-    region.props = props;
-
-    struct region_collision collision = make_collision(&draft, options);
-    region.collision = (struct mesh_arrays){(uint32_t)collision.surface.vertices.count,
-                                            (uint32_t)collision.surface.indices.count,
-                                            {surface_positions(&collision.surface)},
-                                            collision.surface.indices.items};
-    /* `collision: visible` uses the meshes only of a region that has no triangles of its own. */
-    region.material_names =
-        (struct drft_new_material_names){collision.runs.items, collision.runs.count, draft.finest_meshes.items,
-                                         region.collision.index_count ? 0 : draft.finest_meshes.count};
-    drft_writer_add_region(writer, &region);
-
-    free(region.collision.attributes[WC_POSITIONS]);
-    surface_free(&collision.surface);
-    VECTOR_FREE(&collision.runs);
-    for (size_t i = 0; i < region.prop_count; i++)
-        free((void *)props[i].matrices);
-    free(props);
-    for (size_t i = 0; i < region.level_count; i++)
-        free((void *)levels[i].meshes);
-    VECTOR_FREE(&draft.objects);
-    VECTOR_FREE(&draft.hidden);
-    VECTOR_FREE(&draft.finest_meshes);
+    struct region_jobs jobs = {.source = {model, roles, options, .cut = cut_model(model, options)},
+                               .output = {.writer = writer},
+                               .progress = progress};
+    bool is_written = (!options->collides || region_check_collision(&jobs.source, error)) && write_cells(&jobs, error);
+    cut_free(&jobs.source.cut);
+    return is_written;
 }

@@ -73,6 +73,11 @@ static inline dvec3 box_size(const struct box *box)
     return (dvec3){box->max[0] - box->min[0], box->max[1] - box->min[1], box->max[2] - box->min[2]};
 }
 
+static inline double box_diagonal(const struct box *box)
+{
+    return dvec3_length(box_size(box));
+}
+
 static inline dvec3 box_middle(const struct box *box)
 {
     return dvec3_along((dvec3){box->min[0], box->min[1], box->min[2]}, box_size(box), 0.5);

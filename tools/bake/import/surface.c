@@ -10,6 +10,37 @@ void surface_free(struct import_surface *surface)
     VECTOR_FREE(&surface->indices);
 }
 
+double surface_area(const struct import_surface *surface)
+{
+    double area = 0;
+    for (size_t i = 0; i < surface_triangles(surface); i++)
+        area += dvec3_length(surface_triangle_area(surface, i));
+    return area;
+}
+
+static uint32_t root_of(uint32_t *parents, uint32_t vertex)
+{
+    while (parents[vertex] != vertex)
+        vertex = parents[vertex] = parents[parents[vertex]];
+    return vertex;
+}
+
+uint32_t *connected_parts(const uint32_t *indices, size_t index_count, size_t vertex_count)
+{
+    uint32_t *parents = memory_new(vertex_count, sizeof *parents);
+    for (uint32_t i = 0; i < vertex_count; i++)
+        parents[i] = i;
+    for (size_t i = 0; i < index_count; i++) {
+        uint32_t root = root_of(parents, indices[i - i % 3]);
+        parents[root_of(parents, indices[i])] = root;
+    }
+    for (uint32_t i = 0; i < vertex_count; i++) {
+        uint32_t root = root_of(parents, i);
+        parents[i] = root;
+    }
+    return parents;
+}
+
 struct box surface_box(const struct import_surface *surface, const struct transform *transform)
 {
     struct box box = box_empty();

@@ -43,6 +43,25 @@ static inline dvec3 surface_corner(const struct import_surface *surface, size_t 
     return dvec3_of_floats(surface->vertices.items[surface->indices.items[index]].position);
 }
 
+static inline dvec3 surface_triangle_middle(const struct import_surface *surface, size_t triangle)
+{
+    dvec3 sum = dvec3_add(surface_corner(surface, 3 * triangle), surface_corner(surface, 3 * triangle + 1));
+    return dvec3_scale(dvec3_add(sum, surface_corner(surface, 3 * triangle + 2)), 1.0 / 3);
+}
+
+/* Along its normal, and as long as its area. */
+static inline dvec3 surface_triangle_area(const struct import_surface *surface, size_t triangle)
+{
+    dvec3 a = surface_corner(surface, 3 * triangle);
+    dvec3 ab = dvec3_sub(surface_corner(surface, 3 * triangle + 1), a);
+    return dvec3_scale(dvec3_cross(ab, dvec3_sub(surface_corner(surface, 3 * triangle + 2), a)), 0.5);
+}
+
+double surface_area(const struct import_surface *surface);
+
+/* For each vertex, a vertex that stands for all those that triangles connect it to. For free(). */
+uint32_t *connected_parts(const uint32_t *indices, size_t index_count, size_t vertex_count);
+
 /* `transform` may be NULL here and below. */
 struct box surface_box(const struct import_surface *surface, const struct transform *transform);
 
@@ -68,6 +87,13 @@ void surface_make_tangents(struct import_surface *surface);
 /* The optional attributes that a mesh of this material needs. DriftEngine shades from vertices, and takes the format's
  * defaults for those that are absent, whatever the material says. */
 uint32_t surface_painted_attributes(const wc_material *material);
+
+/* Positions are never quantised, as each mesh would round them to a grid of its own. That parts meshes wherever they
+ * meet: at shared corners, along T-junctions, between copies of a tile and between the two sides of a cut. */
+static inline uint32_t surface_write_flags(bool is_quantised)
+{
+    return is_quantised ? DRFT_WRITE_QUANTISED | DRFT_WRITE_EXACT_POSITIONS : 0;
+}
 
 /* Adds it as a mesh, with triangles in an order that suits a GPU and vertices in the order of first use. Returns the
  * handle. The material's colour, glow, roughness and specular go into the vertices, unless it is a piece. */

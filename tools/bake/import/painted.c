@@ -1,0 +1,242 @@
+#include "bake/import/painted.h"
+
+#include "bake/import/appearance.h"
+#include "bake/import/parallel.h"
+#include "bake/import/picture.h"
+
+enum {
+    THUMBNAIL_SIDE = 64,
+    MOST_SAMPLES = 32, /* in a triangle */
+};
+
+/* Linear, with alpha not multiplied in. */
+struct thumbnail {
+    wc_id image;
+    bool is_srgb;
+    float mean[4];
+    uint32_t width, height; /* 0 for an image that cannot be decoded */
+    float (*texels)[4];
+};
+
+struct thumbnail_jobs {
+    VECTOR(struct thumbnail *) thumbnails;
+    struct drft_used_image *images;
+};
+
+static void want(struct thumbnails *thumbnails, wc_id image, bool is_srgb)
+{
+    if (!image || map_get(&thumbnails->by_image, 2 * image + is_srgb))
+        return;
+    struct thumbnail wanted = {.image = image, .is_srgb = is_srgb, .mean = {0.5f, 0.5f, 0.5f, 1}};
+    map_put(&thumbnails->by_image, 2 * image + is_srgb, memory_copy(&wanted, sizeof wanted));
+}
+
+void thumbnails_want(struct thumbnails *thumbnails, const wc_material *material)
+{
+    want(thumbnails, material->albedo_map, true);
+    want(thumbnails, material->emissive_map, true);
+    want(thumbnails, material->orm_map, false);
+}
+
+/* Colours are weighted by alpha, as those of clear texels are often junk. `sum` is colour, alpha, weight and count. */
+static void add_texel(double sum[6], const float texel[4], bool uses_alpha)
+{
+    double weight = uses_alpha ? texel[3] + 1e-4 : 1;
+    for (int k = 0; k < 3; k++)
+        sum[k] += weight * texel[k];
+    sum[3] += texel[3];
+    sum[4] += weight;
+    sum[5]++;
+}
+
+static void finish_texel(const double sum[6], float texel[4])
+{
+    for (int k = 0; k < 4; k++)
+        texel[k] = (float)(sum[k] / sum[k < 3 ? 4 : 5]);
+}
+
+static void shrink(struct thumbnail *thumbnail, const uint8_t *pixels, size_t width, size_t height)
+{
+    float values[256];
+    for (int i = 0; i < 256; i++)
+        values[i] = thumbnail->is_srgb ? srgb_to_linear((float)i / 255) : (float)i / 255;
+    size_t columns = thumbnail->width = (uint32_t)min_u64(width, THUMBNAIL_SIDE);
+    size_t rows = thumbnail->height = (uint32_t)min_u64(height, THUMBNAIL_SIDE);
+    thumbnail->texels = memory_new(columns * rows, sizeof *thumbnail->texels);
+    double whole[6] = {0};
+    for (size_t i = 0; i < columns * rows; i++) {
+        size_t row = i / columns, column = i % columns;
+        size_t left = column * width / columns, right = (column + 1) * width / columns;
+        double sum[6] = {0};
+        for (size_t y = row * height / rows; y < (row + 1) * height / rows; y++)
+            for (const uint8_t *p = pixels + 4 * (y * width + left); p < pixels + 4 * (y * width + right); p += 4)
+                add_texel(sum, (const float[]){values[p[0]], values[p[1]], values[p[2]], (float)p[3] / 255}, true);
+        finish_texel(sum, thumbnail->texels[i]);
+        add_texel(whole, thumbnail->texels[i], true);
+    }
+    finish_texel(whole, thumbnail->mean);
+}
+
+static void *make_thumbnail(void *context, size_t index)
+{
+    const struct thumbnail_jobs *jobs = context;
+    struct thumbnail *thumbnail = jobs->thumbnails.items[index];
+    struct drft_new_image image = jobs->images[thumbnail->image - 1].image;
+    const struct encoded_picture picture = {image.codec, image.width, image.height, (uint8_t *)image.bytes,
+                                            image.length};
+    uint8_t *pixels = picture_can_decode(&picture) ? picture_decode(&picture) : NULL;
+    if (pixels)
+        shrink(thumbnail, pixels, picture.width, picture.height);
+    free(pixels);
+    return NULL;
+}
+
+void thumbnails_make(struct thumbnails *thumbnails, const struct drft_writer *writer)
+{
+    size_t image_count;
+    struct thumbnail_jobs jobs = {.images = drft_writer_list_images(writer, &image_count)};
+    MAP_EACH (slot, &thumbnails->by_image)
+        VECTOR_PUSH(&jobs.thumbnails, slot->pointer);
+    parallel_run(jobs.thumbnails.count, make_thumbnail, NULL, &jobs);
+    VECTOR_FREE(&jobs.thumbnails);
+    free(jobs.images);
+}
+
+void thumbnails_free(struct thumbnails *thumbnails)
+{
+    MAP_EACH (slot, &thumbnails->by_image) {
+        free(((struct thumbnail *)slot->pointer)->texels);
+        free(slot->pointer);
+    }
+    map_free(&thumbnails->by_image);
+}
+
+static size_t texel_at(double coordinate, uint32_t count)
+{
+    return min_u64(count - 1, (size_t)((coordinate - floor(coordinate)) * count));
+}
+
+/* The mean of an image over a triangle, or white without one. */
+static void mean_over(const struct thumbnail *thumbnail, const struct surface_vertex *const corners[3], bool uses_alpha,
+                      float mean[4])
+{
+    memcpy(mean, thumbnail ? thumbnail->mean : (const float[]){1, 1, 1, 1}, sizeof(float[4]));
+    const float *a = corners[0]->uv, *b = corners[1]->uv, *c = corners[2]->uv;
+    const double ab[] = {(double)b[0] - a[0], (double)b[1] - a[1]}, ac[] = {(double)c[0] - a[0], (double)c[1] - a[1]};
+    double tiles = fabs(ab[0] * ac[1] - ab[1] * ac[0]) / 2;
+    if (!thumbnail || !thumbnail->width || !(tiles < 1))
+        return;
+    int count = (int)clamped(tiles * thumbnail->width * thumbnail->height, 1, MOST_SAMPLES);
+    double sum[6] = {0}, s = 1.0 / 3, t = 1.0 / 3;
+    for (int i = 0; i < count; i++) {
+        /* The R2 sequence, which no regular pattern in an image falls in step with, folded into the triangle. */
+        double along_b = s + t > 1 ? 1 - s : s, along_c = s + t > 1 ? 1 - t : t;
+        size_t x = texel_at(a[0] + along_b * ab[0] + along_c * ac[0], thumbnail->width);
+        size_t y = texel_at(a[1] + along_b * ab[1] + along_c * ac[1], thumbnail->height);
+        add_texel(sum, thumbnail->texels[y * thumbnail->width + x], uses_alpha);
+        s += s < 0.245122 ? 0.754878 : -0.245122;
+        t += t < 0.430160 ? 0.569840 : -0.430160;
+    }
+    finish_texel(sum, mean);
+}
+
+struct material_maps {
+    const struct thumbnail *albedo, *glow, *orm;
+};
+
+/* As worldcache.h says that a material is drawn. */
+static struct painted_triangle paint(const struct import_surface *surface, size_t first_index,
+                                     const wc_material *material, const struct material_maps *maps)
+{
+    const struct surface_vertex *corners[3];
+    float tint[4] = {0}, albedo[4], glow[4], orm[4];
+    for (size_t i = 0; i < 3; i++) {
+        corners[i] = &surface->vertices.items[surface->indices.items[first_index + i]];
+        for (int k = 0; k < 4; k++)
+            tint[k] += corners[i]->color[k] / 3;
+    }
+    bool uses_alpha = material->cutout > 0 || material->flags & WC_MATERIAL_BLEND;
+    mean_over(maps->albedo, corners, uses_alpha, albedo);
+    mean_over(maps->glow, corners, false, glow);
+    mean_over(maps->orm, corners, false, orm);
+    struct look look = {.roughness = maps->orm ? orm[1] * material->roughness_scale : material->roughness,
+                        .specular = fmaxf(material->specular, material->reflectivity),
+                        .alpha =
+                            material->opacity * (1 - material->transmission) * (uses_alpha ? albedo[3] * tint[3] : 1)};
+    for (int k = 0; k < 3; k++) {
+        look.color[k] = tint[k] * material->color[k] * albedo[k];
+        look.glow[k] = material->emissive * glow[k] *
+                       (material->emissive_color[0] < 0 ? look.color[k] : material->emissive_color[k]) *
+                       (surface->attributes & 1 << WC_EMISSIVE_COLOR ? tint[k] : 1);
+    }
+    bool is_card = uses_alpha && maps->albedo && maps->albedo->mean[3] < 0.99f;
+    return (struct painted_triangle){.look = look,
+                                     .flags = (material->flags & WC_MATERIAL_DOUBLE_SIDED ? TRIANGLE_DOUBLE_SIDED : 0) |
+                                              (look.alpha < 0.9f ? TRIANGLE_SEE_THROUGH : 0) |
+                                              (is_card ? TRIANGLE_CARD : 0)};
+}
+
+void painted_free(struct painted_surface *painted)
+{
+    surface_free(&painted->surface);
+    VECTOR_FREE(&painted->triangles);
+}
+
+void painted_add(struct painted_surface *painted, const struct import_surface *surface, const wc_material *material,
+                 uint32_t group, const struct thumbnails *thumbnails)
+{
+    struct material_maps maps = {0};
+    if (material)
+        maps = (struct material_maps){map_get(&thumbnails->by_image, 2 * material->albedo_map + 1),
+                                      map_get(&thumbnails->by_image, 2 * material->emissive_map + 1),
+                                      map_get(&thumbnails->by_image, 2 * material->orm_map)};
+    surface_append(&painted->surface, surface, NULL);
+    for (size_t i = 0; i < surface->indices.count; i += 3) {
+        struct painted_triangle triangle = material ? paint(surface, i, material, &maps) : (struct painted_triangle){0};
+        triangle.group = group;
+        VECTOR_PUSH(&painted->triangles, triangle);
+    }
+}
+
+void painted_append(struct painted_surface *painted, const struct painted_surface *other,
+                    const struct transform *transform)
+{
+    surface_append(&painted->surface, &other->surface, transform);
+    VECTOR_EACH (triangle, &other->triangles)
+        VECTOR_PUSH(&painted->triangles, *triangle);
+}
+
+struct painted_surface painted_select(const struct painted_surface *painted, const uint32_t *numbers, size_t count)
+{
+    struct painted_surface selected = {0};
+    uint32_t *indices = memory_new(count, sizeof(uint32_t[3]));
+    for (size_t i = 0; i < count; i++) {
+        memcpy(indices + 3 * i, painted->surface.indices.items + 3 * (size_t)numbers[i], sizeof(uint32_t[3]));
+        VECTOR_PUSH(&selected.triangles, painted->triangles.items[numbers[i]]);
+    }
+    selected.surface = surface_select(&painted->surface, indices, 3 * count);
+    free(indices);
+    return selected;
+}
+
+void look_mean_add(struct look_mean *mean, const struct look *look, double weight)
+{
+    mean->weight += weight;
+    float share = mean->weight > 0 ? (float)(weight / mean->weight) : 1;
+    for (int k = 0; k < 3; k++) {
+        mean->look.color[k] += share * (look->color[k] - mean->look.color[k]);
+        mean->look.glow[k] += share * (look->glow[k] - mean->look.glow[k]);
+    }
+    mean->look.roughness += share * (look->roughness - mean->look.roughness);
+    mean->look.specular += share * (look->specular - mean->look.specular);
+    mean->look.alpha += share * (look->alpha - mean->look.alpha);
+}
+
+double look_contrast(const struct look *a, const struct look *b)
+{
+    /* Square roots are near enough to how bright a colour seems. */
+    double most = 0;
+    for (int k = 0; k < 3; k++)
+        most = greater(most, fabsf(sqrtf(fabsf(a->color[k] + a->glow[k])) - sqrtf(fabsf(b->color[k] + b->glow[k]))));
+    return lesser(1, most / 0.2);
+}
