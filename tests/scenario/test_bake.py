@@ -34,7 +34,7 @@ class Usage(Baking):
         self.assertEqual(json.loads(summary)["regions"], 1)
 
     def test_bad_usage_exits_2_and_says_why(self):
-        for line, cause in (("", "give a command"), ("town", 'unknown command "town"'), ("city", "needs -o FILE"),
+        for line, cause in (("", "give a command"), ("farm", 'unknown command "farm"'), ("city", "needs -o FILE"),
                             ("inspect", "needs a file"), ("inspect a b", 'no use for "b"'),
                             ("city -o", "--output needs a value"), ("city --sise 3", "unknown option --sise"),
                             ("city -x", "unknown option -x"), ("city --json=1", "--json takes no value"),

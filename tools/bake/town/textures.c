@@ -61,7 +61,7 @@ static struct encoded_picture encode(const uint8_t *pixels, uint32_t side, bool 
 static float *masonry_relief(uint64_t *random, size_t side)
 {
     size_t courses = (size_t)4 << (int)town_random(random, 0, 4), high = side / courses, wide = 2 * high;
-    float *relief = noise(random, side, 0.85);
+    float *relief = noise(random, side, 1);
     for (size_t y = 0; y < side; y++) {
         for (size_t x = 0; x < side; x++) {
             size_t course = y / high, along = (x + course % 2 * high) % side;
