@@ -28,7 +28,7 @@ class Usage(Scenario):
                                ("status town", "town"), ("status --radius 1", "--radius"), ("wait", "WORLD"),
                                ("wait town --at 0,0,0", "--radius"), ("wait town --radius 1 --at 1,2", "1,2"),
                                ("wait town --radius 1 --at 1,2,nan", "nan"), ("wait town --at 0,0,0 --radius -1", "-1"),
-                               ("wait town --spawn a --need all", "collision, coarse or finest"),
+                               ("wait town --spawn a --need all", "collision, coarse, finest, playable or settled"),
                                ("wait town --spawn a --radius 1", "--spawn"), ("status --timeout soon", "soon"),
                                ("walk town --from 0,0,0 --to 1,1,1 --speed 0", "--speed"), ("status --socket", "value"),
                                ("export town --box 0,0,0,1,1,1 -o a.stl", ".obj, .glb or .drft")):
