@@ -8,7 +8,7 @@ struct byte_stream {
     const uint8_t *at, *end;
 };
 
-struct decoding {
+struct drftz_decoding {
     struct byte_stream streams[DRFTZ_STREAMS];
     struct drftz_references references;
     uint32_t *values; /* a column's coded values; then DRFTZ_MAX_DISTANCE zeroes; then its rows */
@@ -75,7 +75,7 @@ static inline __attribute__((always_inline)) void sum_differences(uint32_t *rest
     }
 }
 
-static bool read_values(struct decoding *decoding, struct coded_column column)
+static bool read_values(struct drftz_decoding *decoding, struct coded_column column)
 {
     uint32_t *values = decoding->values, planes = column.mode & DRFTZ_PLANES;
     if (!planes) {
@@ -97,7 +97,7 @@ static bool read_values(struct decoding *decoding, struct coded_column column)
     return true;
 }
 
-static bool convert_values(const struct decoding *decoding, struct coded_column column)
+static bool convert_values(const struct drftz_decoding *decoding, struct coded_column column)
 {
     uint32_t *values = decoding->values;
     if (column.mode & DRFTZ_ON_GRID) {
@@ -118,9 +118,9 @@ static bool convert_values(const struct decoding *decoding, struct coded_column 
 }
 
 /* Inlined with a constant `word_bytes`. The machine is little-endian, so a short word is a value's first bytes. */
-static inline __attribute__((always_inline)) bool write_rows(struct decoding *decoding, struct coded_column column,
-                                                             uint32_t rows, uint8_t *restrict out, size_t row_bytes,
-                                                             size_t word_bytes)
+static inline __attribute__((always_inline)) bool write_rows(struct drftz_decoding *decoding,
+                                                             struct coded_column column, uint32_t rows,
+                                                             uint8_t *restrict out, size_t row_bytes, size_t word_bytes)
 {
     uint32_t *values = decoding->values;
     if (!(column.mode & DRFTZ_REPEATS)) {
@@ -148,7 +148,7 @@ static inline __attribute__((always_inline)) bool write_rows(struct decoding *de
     return next == values + column.count;
 }
 
-static bool expand_column(struct decoding *decoding, struct drftz_run run, uint8_t *out)
+static bool expand_column(struct drftz_decoding *decoding, struct drftz_run run, uint8_t *out)
 {
     struct coded_column column;
     if (!read_column(&decoding->streams[DRFTZ_RECIPE], run.rows, &column))
@@ -160,7 +160,7 @@ static bool expand_column(struct decoding *decoding, struct drftz_run run, uint8
                                 : write_rows(decoding, column, run.rows, out, drftz_row_bytes(run), 4));
 }
 
-static bool expand_runs(struct decoding *decoding, uint8_t *out, uint32_t length)
+static bool expand_runs(struct drftz_decoding *decoding, uint8_t *out, uint32_t length)
 {
     struct byte_stream *recipe = &decoding->streams[DRFTZ_RECIPE];
     while (length) {
@@ -193,7 +193,7 @@ static bool expand_runs(struct decoding *decoding, uint8_t *out, uint32_t length
     return true;
 }
 
-static bool find_streams(struct decoding *decoding, const uint8_t *filtered, size_t length)
+static bool find_streams(struct drftz_decoding *decoding, const uint8_t *filtered, size_t length)
 {
     struct byte_stream all = {filtered, filtered + length};
     uint32_t lengths[DRFTZ_STREAMS];
@@ -238,8 +238,8 @@ static ZSTD_DCtx *zstd_of_thread(void)
 bool drftz_expand(const struct drftz_context *context, const void *stored, size_t stored_bytes, void *out,
                   uint32_t length, struct error *error)
 {
-    struct decoding decoding = {.references = context->references,
-                                .most_rows = (uint32_t)min_u64(length / 2, DRFTZ_MAX_ROWS)};
+    struct drftz_decoding decoding = {.references = context->references,
+                                      .most_rows = (uint32_t)min_u64(length / 2, DRFTZ_MAX_ROWS)};
     size_t words = 2 * (size_t)decoding.most_rows + DRFTZ_MAX_DISTANCE, room = drftz_filtered_limit(length);
     decoding.values = malloc(words * sizeof(uint32_t) + room);
     ZSTD_DCtx *zstd = zstd_of_thread();

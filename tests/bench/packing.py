@@ -21,7 +21,8 @@ def measure(title, plain, packed, least_ratio):
     started = time.monotonic()
     bake("pack", plain, "-o", packed)
     packing_s = time.monotonic() - started
-    bytes_per_s, root_bytes = map(int, subprocess.check_output([BUILD / "tests" / "bench" / "unpacker", packed]).split())
+    printed = subprocess.check_output([BUILD / "tests" / "bench" / "unpacker", packed])
+    bytes_per_s, root_bytes = map(int, printed.split())
     plain_bytes, packed_bytes = plain.stat().st_size, packed.stat().st_size
     print(f"{title:24}{plain_bytes / 1e6:<10.1f}{packed_bytes / 1e6:<11.1f}"
           f"{beside(plain_bytes / packed_bytes, least_ratio):20}{root_bytes / 1e3:<9.0f}{packing_s:<11.1f}"
