@@ -27,7 +27,7 @@ class Placing(Importing):
         for name in "model.gltf", "model.glb":
             world = self.imported(gltf.write(self.folder / name))
             self.assertEqual(world.version, (1, 24, 1))
-            self.assertEqual(world.codes, {"HEAD", "MATL", "REGN", "MESH"})
+            self.assertEqual(world.codes, {"HEAD", "WCHS", "MATL", "REGN", "MESH"})
             self.assertEqual(len(world.finest()), 12)
             for found in world.box, world.regions[0].box, bounds(points_of(world.finest())):
                 self.assert_close(found, (10, 20, 27, 14, 23, 29))
@@ -100,7 +100,7 @@ class Placing(Importing):
         gltf.place(gltf.mesh("oak-0", box()), translation=[5, 0, 0])
         gltf.place(gltf.mesh("oak-1", box()), translation=[5, 0, 0])
         world = self.imported(gltf, "--asset")
-        self.assertEqual(world.codes, {"HEAD", "MATL", "MESH", "COLL", "WCFM"})
+        self.assertEqual(world.codes, {"HEAD", "WCHS", "MATL", "MESH", "COLL", "WCFM"})
         self.assertEqual([mesh.material["name"] for mesh in world.meshes], ["oak-0", "oak-1"])
         self.assertEqual(bounds(world.meshes[1].arrays["positions"]), (5, 0, 0, 6, 1, 1))
         self.assertCountEqual(world.hulls[0], box((5, 0, 0, 6, 1, 1))[0])
