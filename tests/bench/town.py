@@ -139,7 +139,7 @@ def main():
     parser.add_argument("world", nargs="?", help="not used; `make bench` gives it to every benchmark")
     parser.add_argument("--side", type=int, default=16, help="blocks of 100 m along each side")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--model", type=pathlib.Path, help="a model of that size around the origin, in the town's place")
+    parser.add_argument("--model", type=pathlib.Path, help="another model, of that size around the origin")
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS[:-1],
                         help="all but `larger`, a town of ten times the area, by default")
     parser.add_argument("--strip", type=pathlib.Path, help="write pictures at 1, 3 and 12 seconds to this PNG file")

@@ -10,12 +10,12 @@
 #include <webp/decode.h>
 #include <worldcache.h>
 
-static void fail(struct decoding *decoding, const char *cause)
+static void fail(struct image_decoding *decoding, const char *cause)
 {
     snprintf(decoding->error, sizeof decoding->error, "%s", cause);
 }
 
-static bool make_room(struct decoding *decoding, uint32_t width, uint32_t height)
+static bool make_room(struct image_decoding *decoding, uint32_t width, uint32_t height)
 {
     if (width > decoding->max_side || height > decoding->max_side) {
         snprintf(decoding->error, sizeof decoding->error, "it is %u x %u, and the limit is %u a side", width, height,
@@ -30,7 +30,7 @@ static bool make_room(struct decoding *decoding, uint32_t width, uint32_t height
     return decoding->pixels != NULL;
 }
 
-static uint8_t *row_of(const struct decoding *decoding, uint32_t y)
+static uint8_t *row_of(const struct image_decoding *decoding, uint32_t y)
 {
     return decoding->pixels + (size_t)y * decoding->width * 4;
 }
@@ -62,7 +62,7 @@ static void on_png_warning(png_struct *png, const char *cause)
 }
 
 /* Not libpng's simple interface, which applies gamma chunks and so would bend normal maps. */
-static void read_png(struct decoding *decoding, png_struct *png, png_info *info)
+static void read_png(struct image_decoding *decoding, png_struct *png, png_info *info)
 {
     png_read_info(png, info);
     if (!make_room(decoding, png_get_image_width(png, info), png_get_image_height(png, info)))
@@ -78,7 +78,7 @@ static void read_png(struct decoding *decoding, png_struct *png, png_info *info)
             png_read_row(png, row_of(decoding, y), NULL);
 }
 
-static void decode_png(struct decoding *decoding)
+static void decode_png(struct image_decoding *decoding)
 {
     struct png_source source = {decoding->bytes, decoding->byte_count};
     png_struct *png = png_create_read_struct(PNG_LIBPNG_VER_STRING, decoding, on_png_error, on_png_warning);
@@ -120,7 +120,7 @@ static void cmyk_to_rgba(uint8_t *pixel, size_t count)
     }
 }
 
-static void read_jpeg(struct decoding *decoding, struct jpeg_decompress_struct *jpeg)
+static void read_jpeg(struct image_decoding *decoding, struct jpeg_decompress_struct *jpeg)
 {
     jpeg_create_decompress(jpeg);
     jpeg_mem_src(jpeg, decoding->bytes, decoding->byte_count);
@@ -136,7 +136,7 @@ static void read_jpeg(struct decoding *decoding, struct jpeg_decompress_struct *
         cmyk_to_rgba(decoding->pixels, (size_t)decoding->width * decoding->height);
 }
 
-static void decode_jpeg(struct decoding *decoding)
+static void decode_jpeg(struct image_decoding *decoding)
 {
     struct jpeg_errors errors;
     struct jpeg_decompress_struct jpeg = {.err = jpeg_std_error(&errors.manager), .client_data = decoding};
@@ -147,7 +147,7 @@ static void decode_jpeg(struct decoding *decoding)
     jpeg_destroy_decompress(&jpeg);
 }
 
-static void decode_webp(struct decoding *decoding)
+static void decode_webp(struct image_decoding *decoding)
 {
     int width, height;
     if (!WebPGetInfo(decoding->bytes, decoding->byte_count, &width, &height))
@@ -158,7 +158,7 @@ static void decode_webp(struct decoding *decoding)
         fail(decoding, "its WebP data is damaged, or animated");
 }
 
-void decode(struct decoding *decoding)
+void decode(struct image_decoding *decoding)
 {
     if (decoding->codec == WC_CODEC_PNG)
         decode_png(decoding);

@@ -4,7 +4,7 @@
 
 #include "common.h"
 
-struct decoding {
+struct image_decoding {
     uint32_t codec; /* WC_CODEC_* */
     uint8_t *bytes;
     size_t byte_count;
@@ -15,6 +15,6 @@ struct decoding {
     char error[256]; /* empty on success */
 };
 
-void decode(struct decoding *decoding);
+void decode(struct image_decoding *decoding);
 
 #endif

@@ -17,7 +17,7 @@ enum {
 /* A large picture takes many frames' time to decode, so it has a thread. That works on a copy of the bytes, which
  * leaves the frame free to be released. */
 struct decoder {
-    struct decoding decoding;
+    struct image_decoding decoding;
     SDL_Thread *thread; /* NULL once it has ended */
     SDL_sem *done;
 };
@@ -39,10 +39,10 @@ static int run_decoder(void *argument)
 static struct decoder *start_decoder(const wc_image *image, const void *bytes)
 {
     struct decoder *decoder = allocate(1, sizeof *decoder);
-    decoder->decoding = (struct decoding){.codec = image->codec,
-                                          .bytes = allocate(image->byte_count, 1),
-                                          .byte_count = image->byte_count,
-                                          .max_side = max_side()};
+    decoder->decoding = (struct image_decoding){.codec = image->codec,
+                                                .bytes = allocate(image->byte_count, 1),
+                                                .byte_count = image->byte_count,
+                                                .max_side = max_side()};
     if (image->byte_count)
         memcpy(decoder->decoding.bytes, bytes, image->byte_count);
     decoder->done = SDL_CreateSemaphore(0);
@@ -222,7 +222,7 @@ static bool upload_encoded(struct texture *texture, const wc_frame *frame, const
         texture->decoder = start_decoder(image, wc_frame_at(frame, image->bytes));
     if (!await_decoder(texture->decoder, deadline_s))
         return false;
-    const struct decoding *decoded = &texture->decoder->decoding;
+    const struct image_decoding *decoded = &texture->decoder->decoding;
     if (decoded->error[0])
         return finish(texture, frame, image, decoded->error);
     return upload_pixels(texture, decoded->pixels, decoded->width, decoded->height, deadline_s) &&

@@ -63,19 +63,19 @@ static void load_row(const struct mipmap *mipmap, size_t row, const float values
 
 /* The texels of one axis that a texel of the next level covers, and its share of each. Where a side is odd they are not
  * whole, which keeps the image from shifting. */
-struct footprint {
+struct texel_span {
     size_t first, count;
     float shares[3];
 };
 
-static struct footprint footprint_of(uint64_t place, uint64_t before, uint64_t after)
+static struct texel_span span_of(uint64_t place, uint64_t before, uint64_t after)
 {
     /* In units of 1 / `after` of a texel. */
     uint64_t from = place * before, to = from + before;
-    struct footprint footprint = {.first = from / after};
-    for (uint64_t edge = footprint.first * after; edge < to; edge += after)
-        footprint.shares[footprint.count++] = (float)(min_u64(edge + after, to) - max_u64(edge, from)) / (float)before;
-    return footprint;
+    struct texel_span span = {.first = from / after};
+    for (uint64_t edge = span.first * after; edge < to; edge += after)
+        span.shares[span.count++] = (float)(min_u64(edge + after, to) - max_u64(edge, from)) / (float)before;
+    return span;
 }
 
 void mipmap_halve(struct mipmap *mipmap)
@@ -86,11 +86,11 @@ void mipmap_halve(struct mipmap *mipmap)
     uint32_t width = (mipmap->width + 1) / 2, height = (mipmap->height + 1) / 2;
     float *texels = memory_new((size_t)width * height, sizeof(float[4]));
     float *row = memory_new(mipmap->width, sizeof(float[4]));
-    struct footprint *columns = memory_new(width, sizeof *columns);
+    struct texel_span *columns = memory_new(width, sizeof *columns);
     for (size_t x = 0; x < width; x++)
-        columns[x] = footprint_of(x, mipmap->width, width);
+        columns[x] = span_of(x, mipmap->width, width);
     for (size_t y = 0; y < height; y++) {
-        struct footprint rows = footprint_of(y, mipmap->height, height);
+        struct texel_span rows = span_of(y, mipmap->height, height);
         for (size_t j = 0; j < rows.count; j++) {
             load_row(mipmap, rows.first + j, values, row);
             for (size_t x = 0; x < width; x++)
