@@ -250,7 +250,9 @@ enum {
     /* Each image comes at the level that `detail` and `tolerance_px` ask for, with a texel as its error:
      * see wc_image. A cell's LOD is shown only once its images have their smallest levels, in a file that has levels.
      * Without this flag images come whole. */
-    WC_VIEW_IMAGES_BY_SCREEN = 1 << 1
+    WC_VIEW_IMAGES_BY_SCREEN = 1 << 1,
+    /* The collision of a repeated mesh comes once, as WC_SHAPE_PLACED, which takes less memory and time to build. */
+    WC_VIEW_PLACED_SHAPES = 1 << 2
 };
 
 typedef struct wc_view_options {
@@ -441,7 +443,8 @@ enum {
     WC_CELL_TERRAIN = 3, /* a chunk of land, with all that stands on it but scatter packs */
     WC_CELL_SCATTER = 4, /* a square of one scatter pack */
     WC_CELL_OBJECTS = 5, /* the placed objects of one chunk */
-    WC_CELL_TILES = 6    /* a chunk of 16 x 16 x 16 tiles; its box is the least that holds them */
+    WC_CELL_TILES = 6,   /* a chunk of 16 x 16 x 16 tiles; its box is the least that holds them */
+    WC_CELL_GROUP = 7    /* several distant regions, drawn as one simplified model. Never with WC_DETAIL_FINEST */
 };
 
 typedef struct wc_cell {
@@ -520,7 +523,7 @@ enum {
  *   channel   the piece's
  * Every other attribute comes from the surface. */
 typedef struct wc_copy {
-    uint32_t piece;   /* its mesh ordinal in the file */
+    uint32_t piece;   /* its mesh ordinal in the file. A new version may change this alone, and keep the ids */
     uint32_t surface; /* index into wc_instances.surfaces */
     float matrix[12]; /* three columns, then the translation */
     float u_stretch[3], v_stretch[3], uv_offset[2];
@@ -603,7 +606,7 @@ typedef struct wc_image {
     uint64_t byte_count;
     wc_ref name; /* for wc_frame_at() */
     uint32_t codec, width, height;
-    uint32_t source, index; /* which image of which of the world's sources */
+    uint32_t source, index; /* which image of which of the world's sources. A new version may keep `id` and move it */
     uint32_t level;         /* 0 for the whole image; higher is coarser. The bytes, codec and size are this level's */
 } wc_image;
 
@@ -659,7 +662,8 @@ enum {
     WC_SHAPE_TRIANGLES = 1, /* points and indices, wound as their source has them. Queries hit both sides */
     WC_SHAPE_HULL = 2,      /* a solid: its points, and indices for its faces, counter-clockwise from outside */
     WC_SHAPE_CYLINDERS = 3, /* upright solids */
-    WC_SHAPE_HEIGHTS = 4    /* a grid */
+    WC_SHAPE_HEIGHTS = 4,   /* a grid */
+    WC_SHAPE_PLACED = 5     /* triangles that other shapes share, and a matrix. Only with WC_VIEW_PLACED_SHAPES */
 };
 
 typedef struct wc_shape {
@@ -692,6 +696,10 @@ typedef struct wc_shape_data {
     uint32_t columns, rows;
     float spacing_m;
     uint32_t reserved;
+    /* Of WC_SHAPE_PLACED. The matrix places `points`: three columns, which are a rotation times one scale, and then the
+     * translation. Shapes with the same `geometry_id` have the same points and indices. */
+    const float *matrix;
+    wc_id geometry_id;
 } wc_shape_data;
 
 void wc_frame_shape(const wc_frame *frame, const wc_shape *shape, wc_shape_data *data, size_t size);

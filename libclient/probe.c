@@ -78,6 +78,7 @@ static wc_result open_probe(wc_view *view, wc_error *error)
     wc_view_options options;
     wc_view_defaults(&options, sizeof options);
     options.wants = WC_WANT_COLLISION;
+    options.flags = view->interest.options.flags & WC_VIEW_PLACED_SHAPES; /* so that a hit names one of its shapes */
     return view_create(view->client, &request, &options, &view->probe, error);
 }
 

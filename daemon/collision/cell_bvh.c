@@ -32,12 +32,14 @@ struct cell_bvh_totals {
     uint64_t shapes, numbers, items, array_bytes;
     uint64_t name_bytes; /* of the materials */
     struct map names;    /* from a name's address to its offset in the block, plus 1 */
-    uint32_t kinds[2];   /* by enum part_type */
+    uint32_t kinds[PART_TYPES];
 };
 
 static enum part_type part_type_of(uint32_t shape_type)
 {
-    return shape_type == WC_SHAPE_TRIANGLES ? PART_TRIANGLES : PART_PIECES;
+    return shape_type == WC_SHAPE_TRIANGLES ? PART_TRIANGLES
+           : shape_type == WC_SHAPE_PLACED  ? PART_PLACED
+                                            : PART_PIECES;
 }
 
 /* `whole` is room for the one run of a shape that has one material. */
@@ -144,7 +146,9 @@ static void store_materials(const struct cell_bvh *tree, const struct cell_bvh_t
 static bool store_shapes(struct cell_bvh *tree, const double origin[3], const struct shape_input *shapes, size_t count,
                          const struct cell_bvh_totals *totals, struct error *error)
 {
-    size_t parts = (totals->kinds[PART_TRIANGLES] != 0) + (size_t)__builtin_popcount(totals->kinds[PART_PIECES]);
+    size_t parts = totals->kinds[PART_TRIANGLES] != 0;
+    for (enum part_type type = PART_PIECES; type < PART_TYPES; type++)
+        parts += (size_t)__builtin_popcount(totals->kinds[type]);
     uint64_t firsts_offset = round_up(totals->shapes * sizeof(uint32_t), 8);
     uint64_t shapes_offset = firsts_offset + totals->shapes * sizeof(struct shape_record);
     tree->record_offset = round_up(totals->array_bytes + shapes_offset, 64);
@@ -224,17 +228,17 @@ static void add_parts(struct cell_bvh *tree, const struct cell_bvh_totals *total
     pad_block(tree, 0);
     if (totals->kinds[PART_TRIANGLES])
         extent = add_part(tree, totals->kinds[PART_TRIANGLES], PART_TRIANGLES, items);
-    for (int bit = 0; bit < KIND_COUNT; bit++) {
-        if (totals->kinds[PART_PIECES] & 1U << bit)
-            extent = aabb_join(extent, add_part(tree, 1U << bit, PART_PIECES, items));
-    }
+    for (enum part_type type = PART_PIECES; type < PART_TYPES; type++)
+        for (int bit = 0; bit < KIND_COUNT; bit++)
+            if (totals->kinds[type] & 1U << bit)
+                extent = aabb_join(extent, add_part(tree, 1U << bit, type, items));
     aabb_store(extent, record_of(tree)->bounds);
     pad_block(tree, TAIL_BYTES);
 }
 
 static uint64_t most_bytes(const struct cell_bvh_totals *totals)
 {
-    uint64_t fixed = sizeof(struct cell_bvh_record) + sizeof(struct part_record) * (1 + KIND_COUNT) + 512;
+    uint64_t fixed = sizeof(struct cell_bvh_record) + sizeof(struct part_record) * (1 + 2 * KIND_COUNT) + 512;
     uint64_t shapes = totals->shapes * (sizeof(uint32_t) + sizeof(struct shape_record)) + totals->array_bytes;
     uint64_t leaves = totals->items * round_up(QUAD_ROWS * sizeof(float), LEAF_ALIGNMENT);
     return fixed + shapes + leaves + bvh_max_bytes(totals->items);
@@ -293,6 +297,19 @@ wc_ref cell_bvh_write(const struct cell_bvh *tree, void *at, wc_ref ref, wc_shap
         shapes[i].data += ref;
     }
     return ref + tree->record_offset;
+}
+
+void cell_bvh_link(const struct cell_bvh *tree, void *at, wc_ref ref, const wc_ref *geometries)
+{
+    for (const wc_shape *shape = tree->shapes; shape < tree->shapes + tree->shape_count; shape++) {
+        if (shape->type != WC_SHAPE_PLACED)
+            continue;
+        uint64_t offset =
+            shape->data - ((const struct shape_record *)(void *)(tree->block + shape->data))->items_offset;
+        struct placement_record *placement = (void *)((char *)at + offset);
+        assert(geometries[placement->geometry_offset]);
+        placement->geometry_offset = (int64_t)geometries[placement->geometry_offset] - (int64_t)(ref + offset);
+    }
 }
 
 void cell_bvh_free(struct cell_bvh *tree)

@@ -28,6 +28,10 @@ size_t cell_bvh_shape_count(const struct cell_bvh *tree);
  * given order. Returns what `struct contents` takes as its cell BVH: 0 when there is none. */
 wc_ref cell_bvh_write(const struct cell_bvh *tree, void *at, wc_ref ref, wc_shape *shapes);
 
+/* Follows that where there is a WC_SHAPE_PLACED. `geometries` are what cell_bvh_write() gave for the cell BVHs that
+ * those name, which must stay where they are for as long as this one. */
+void cell_bvh_link(const struct cell_bvh *tree, void *at, wc_ref ref, const wc_ref *geometries);
+
 /* Takes NULL. */
 void cell_bvh_free(struct cell_bvh *tree);
 

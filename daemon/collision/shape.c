@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/vec3.h"
 #include "geometry/hull.h"
 
 static uint64_t patches_along(uint32_t samples)
@@ -42,6 +43,9 @@ bool shape_measure(const struct shape_input *input, struct shape_size *size, str
         size->numbers = hull_max_faces(input->point_count);
         size->items = 1;
         break;
+    case WC_SHAPE_PLACED:
+        *size = (struct shape_size){input->index_count / 3, 1, sizeof(struct placement_record)};
+        return true;
     case WC_SHAPE_CYLINDERS:
         size->numbers = size->items = input->cylinder_count;
         size->bytes = input->cylinder_count * sizeof(wc_cylinder);
@@ -69,13 +73,9 @@ static bool store_points(const struct shape_input *input, float *points, struct 
     size_t number_count = (size_t)3 * input->point_count;
     if (!m && number_count > 0)
         memcpy(points, input->points, number_count * sizeof(float));
-    for (size_t i = 0; m && i < number_count; i += 3) {
-        double x = input->points[i];
-        double y = input->points[i + 1];
-        double z = input->points[i + 2];
-        for (int k = 0; k < 3; k++)
-            points[i + k] = (float)(m[k] * x + m[3 + k] * y + m[6 + k] * z + m[9 + k]);
-    }
+    for (size_t i = 0; m && i < number_count; i += 3)
+        for (size_t k = 0; k < 3; k++)
+            points[i + k] = placed_coordinate(m, input->points[i], input->points[i + 1], input->points[i + 2], k);
     return all_finite(points, number_count) || FAIL(error, "a point is not finite");
 }
 
@@ -135,6 +135,29 @@ static bool store_cylinders(const struct shape_input *input, wc_cylinder *cylind
     return true;
 }
 
+/* Until cell_bvh_link(), the geometry's number stands in for its offset. */
+static bool store_placement(const struct shape_input *input, struct placement_record *placement, struct error *error)
+{
+    const float *m = input->matrix;
+    *placement = (struct placement_record){.geometry_offset = input->geometry};
+    memcpy(placement->matrix, m, sizeof placement->matrix);
+    dvec3 columns[3] = {dvec3_of_floats(m), dvec3_of_floats(m + 3), dvec3_of_floats(m + 6)};
+    double determinant = dvec3_dot(columns[0], dvec3_cross(columns[1], columns[2]));
+    assert(determinant > 0);
+    for (size_t k = 0; k < 3; k++)
+        dvec3_store(dvec3_scale(dvec3_cross(columns[(k + 1) % 3], columns[(k + 2) % 3]), 1 / determinant),
+                    placement->inverse + 3 * k);
+    struct aabb extent = aabb_empty();
+    for (const float *p = input->points; p < input->points + (size_t)3 * input->point_count; p += 3) {
+        float placed[3];
+        for (size_t k = 0; k < 3; k++)
+            placed[k] = placed_coordinate(m, p[0], p[1], p[2], k);
+        extent = aabb_join(extent, aabb_of_point(placed));
+    }
+    aabb_store(extent, placement->bounds);
+    return all_finite(placement->bounds, 6) || FAIL(error, "a point is not finite");
+}
+
 bool shape_store(const struct shape_input *input, struct shape_record *record, unsigned char **at, struct error *error)
 {
     void *items = *at;
@@ -155,6 +178,9 @@ bool shape_store(const struct shape_input *input, struct shape_record *record, u
         bytes = record->item_count * sizeof(float);
         memcpy(items, input->heights, bytes);
         stored = all_finite(items, record->item_count) || FAIL(error, "a height is not finite");
+    } else if (input->type == WC_SHAPE_PLACED) {
+        bytes = sizeof(struct placement_record);
+        stored = store_placement(input, items, error);
     } else {
         stored = store_faces(input, record, items, error);
         bytes = ((size_t)3 * record->item_count + record->index_count) * sizeof(float);
@@ -270,6 +296,9 @@ uint32_t shape_items(const struct shape_record *record, uint32_t first, struct b
         for (size_t i = 0; i < record->item_count; i++)
             whole = aabb_join(whole, aabb_of_point((const float *)shape_array(record) + 3 * i));
         list_item(&listing, whole, first);
+    } else if (record->type == WC_SHAPE_PLACED) {
+        const float *bounds = ((const struct placement_record *)shape_array(record))->bounds;
+        list_item(&listing, aabb_join(aabb_of_point(bounds), aabb_of_point(bounds + 3)), first);
     } else if (record->type == WC_SHAPE_CYLINDERS) {
         const wc_cylinder *cylinders = shape_array(record);
         for (uint32_t i = 0; i < record->item_count; i++)

@@ -27,6 +27,9 @@ struct shape_input {
     const uint32_t *indices;
     uint32_t point_count, index_count;
     const float *matrix; /* places the points: three columns, then the translation; NULL to take them as they are */
+    /* WC_SHAPE_PLACED has all of those, and a matrix that keeps angles and does not mirror. Its triangles are not
+     * stored, but found in the cell BVH that cell_bvh_link() is given under this number. */
+    uint32_t geometry;
 
     /* A cylinder's own owner_id, unless it is 0, is the one that a hit gives. */
     const wc_cylinder *cylinders;

@@ -44,19 +44,41 @@ static bool has_key(const struct block *block, struct block_key key)
     return block->key.what == key.what && block->key.which == key.which;
 }
 
-struct block *block_of(struct block_table *table, struct block_key key)
+static struct block *find_record(const struct block_table *table, struct block_key key)
 {
-    struct block *first = map_get(&table->records, hash_of(key));
-    struct block *block = first;
+    struct block *block = map_get(&table->records, hash_of(key));
     while (block && !has_key(block, key))
         block = block->same_hash;
+    return block;
+}
+
+static void add_record(struct block_table *table, struct block_key key, struct block *block)
+{
+    block->table = table;
+    block->key = key;
+    block->same_hash = map_get(&table->records, hash_of(key));
+    map_put(&table->records, hash_of(key), block);
+}
+
+static void remove_record(struct block *block)
+{
+    struct block *first = map_get(&block->table->records, hash_of(block->key)), **link = &first;
+    while (*link != block)
+        link = &(*link)->same_hash;
+    *link = block->same_hash;
+    if (first)
+        map_put(&block->table->records, hash_of(block->key), first);
+    else
+        map_remove(&block->table->records, hash_of(block->key));
+}
+
+struct block *block_of(struct block_table *table, struct block_key key)
+{
+    struct block *block = find_record(table, key);
     if (!block) {
         block = NEW(struct block);
-        block->table = table;
-        block->key = key;
-        block->same_hash = first;
         list_init(&block->link);
-        map_put(&table->records, hash_of(key), block);
+        add_record(table, key, block);
         table->blocks->count++;
     }
     block->seen_pass = table->blocks->pass;
@@ -71,11 +93,18 @@ struct block *block_of_likely(struct block_table *table, struct block_key key, s
     return likely;
 }
 
+static void drop_needs(struct block *block)
+{
+    VECTOR_EACH (need, &block->needs)
+        need->block->parents--;
+    block->needs.count = 0;
+}
+
+/* The needs are taken anew each time, since one that has come from an earlier source was planned by that. */
 void block_take_plan(struct block *block, const struct plan *plan)
 {
     block->bytes = arena_round(block->table->blocks->arena, plan->bytes);
-    if (block->planned)
-        return;
+    drop_needs(block);
     block->planned = true;
     VECTOR_EACH (need, &plan->needs) {
         struct block *needed = block_of(block->table, need->key);
@@ -124,8 +153,7 @@ static bool forget_slot(struct block_table *table, struct map_slot *slot)
         *link = block->same_hash;
         list_remove(&block->link);
         contents_free(&block->contents);
-        VECTOR_EACH (need, &block->needs)
-            need->block->parents--;
+        drop_needs(block);
         record_free(block);
     }
     if (first)
@@ -175,6 +203,38 @@ bool blocks_forget_some(struct blocks *blocks)
     blocks->count_after_forgetting = blocks->count;
     blocks->forgetting_pass = 0;
     return false;
+}
+
+/* ---- From one source to the next ---- */
+
+static bool move(struct block *block, struct block_table *to, struct block_mover *mover, uint64_t stamp)
+{
+    if (block->stamp == stamp)
+        return block->table == to;
+    block->stamp = stamp;
+    struct block_key key = block->key;
+    if (block->presence != BLOCK_WHOLE || !mover->rename(mover, &key) || find_record(to, key))
+        return false;
+    VECTOR_EACH (need, &block->needs)
+        if (need->block->table != to && (need->block->table != block->table || !move(need->block, to, mover, stamp)))
+            return false;
+    remove_record(block);
+    add_record(to, key, block);
+    mover->moved(mover, key, &block->contents);
+    block->edition++;
+    return true;
+}
+
+void source_move_blocks(struct source *to, struct source *from, struct block_mover *mover)
+{
+    VECTOR(struct block *) records = {0};
+    MAP_EACH (slot, &from->table->records)
+        for (struct block *block = slot->pointer; block; block = block->same_hash)
+            VECTOR_PUSH(&records, block);
+    uint64_t stamp = ++to->table->blocks->last_stamp;
+    VECTOR_EACH (block, &records)
+        move(*block, to->table, mover, stamp);
+    VECTOR_FREE(&records);
 }
 
 /* ---- Memory ---- */
@@ -404,12 +464,29 @@ bool blocks_evict_idle(struct blocks *blocks, unsigned ticks)
     return evict_some(blocks, ticks);
 }
 
+/* An earlier table may still need blocks that have moved to this one. It comes first in the list, and goes first. */
+static bool is_in_use(const struct block_table *table)
+{
+    size_t parents_elsewhere = 0;
+    MAP_EACH (slot, &table->records) {
+        for (const struct block *block = slot->pointer; block; block = block->same_hash) {
+            if (block_is_resident(block) || block->work || block->wants)
+                return true;
+            parents_elsewhere += block->parents;
+            VECTOR_EACH (need, &block->needs)
+                parents_elsewhere -= need->block->table == table;
+        }
+    }
+    return parents_elsewhere;
+}
+
 static void destroy_if_unused(struct block_table *table)
 {
+    if (is_in_use(table))
+        return;
     MAP_EACH (slot, &table->records)
-        for (const struct block *block = slot->pointer; block; block = block->same_hash)
-            if (block_is_resident(block) || block->work || block->wants)
-                return;
+        for (struct block *block = slot->pointer; block; block = block->same_hash)
+            drop_needs(block);
     MAP_EACH (slot, &table->records) {
         for (struct block *block = slot->pointer, *next; block; block = next) {
             next = block->same_hash;

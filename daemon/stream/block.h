@@ -4,7 +4,8 @@
  * or another resident block points into it. A block with neither waits in an LRU list, and is evicted when the room is
  * needed. Its record outlives its memory, so that its true cost stays known.
  *
- * A table owns its records and its source. The loop's thread only. */
+ * A table owns its records and its source. A block needs only blocks of its own table, unless those have moved on to a
+ * later one. The loop's thread only. */
 #ifndef STREAM_BLOCK_H
 #define STREAM_BLOCK_H
 
@@ -79,6 +80,7 @@ struct block {
 struct block_table {
     struct source *source;
     struct stream_world *world; /* NULL once that has let go of it */
+    uint64_t place;             /* a hash of that world's name and of its index among the members */
     struct blocks *blocks;
     struct map records;
     size_t next_to_forget; /* a slot of that */

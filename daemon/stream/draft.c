@@ -38,7 +38,7 @@ static const struct claim *step_of(const struct composer *composer, const struct
 static const struct claim *aim_of(const struct composer *composer, const struct entry *entry)
 {
     const struct claim *aim = NULL;
-    for (unsigned i = 0; i <= entry->step_count; i++) {
+    for (unsigned i = 0; i <= entry->step_count && !entry_is_passed_over(entry); i++) {
         const struct claim *claim = step_of(composer, entry, i);
         if (claim->verdict == GRANTED && (!aim || claim->level >= entry->level))
             aim = claim;
@@ -50,6 +50,8 @@ static const struct claim *aim_of(const struct composer *composer, const struct 
 static struct choice choose(const struct composer *composer, uint32_t index)
 {
     const struct entry *entry = &composer->selection->entries.items[index];
+    if (entry_is_passed_over(entry) && composer->options.keeps_stand_ins && is_whole(entry->shown_block))
+        return (struct choice){entry->shown_block, index, entry->shown_level};
     const struct claim *aim = aim_of(composer, entry);
     if (!aim || is_ready(aim))
         return (struct choice){aim ? aim->block : NULL, index, aim ? aim->level : 0};
@@ -66,10 +68,12 @@ static struct choice choose(const struct composer *composer, uint32_t index)
 
 static bool children_cover(const struct composer *composer, const struct entry *entry)
 {
-    for (uint32_t i = 0; i < entry->child_count; i++)
-        if (!composer->selection->entries.items[entry->first_child + i].is_covered)
+    for (uint32_t i = 0; i < entry->child_count; i++) {
+        const struct entry *child = &composer->selection->entries.items[entry->first_child + i];
+        if (!child->is_covered && (child->is_shown || !entry_is_passed_over(entry)))
             return false;
-    return entry->child_count > 0;
+    }
+    return entry->child_count > 0 || entry_is_passed_over(entry);
 }
 
 static void show(struct composer *composer, struct block *block, uint32_t cell, uint32_t source)
@@ -126,10 +130,13 @@ static void note_edited(struct composer *composer, const struct entry *entry, co
 static void list_drawn(struct composer *composer, uint32_t index)
 {
     const struct entry *entry = &composer->selection->entries.items[index];
-    /* Children that only look-ahead wants still beat a hole. */
-    if (children_cover(composer, entry) && (entry->divides || !choose(composer, index).block)) {
-        for (uint32_t i = 0; i < entry->child_count; i++)
-            list_drawn(composer, entry->first_child + i);
+    bool is_covered = children_cover(composer, entry);
+    /* Children that only look-ahead wants still beat a hole, and so do some of a group's without the rest. */
+    bool has_children = is_covered || (entry->divides && entry->cell.flags & CELL_GROUP);
+    if ((is_covered && entry->divides) || (has_children && !choose(composer, index).block)) {
+        for (uint32_t i = entry->first_child; i < entry->first_child + entry->child_count; i++)
+            if (composer->selection->entries.items[i].is_shown || (is_covered && !entry_is_passed_over(entry)))
+                list_drawn(composer, i);
         return;
     }
     uint32_t bits;
@@ -157,8 +164,9 @@ static void draw(struct composer *composer, uint32_t index)
         show(composer, aim->block, cell_index, entry->source);
     if (!choice.block && draft->shown.count == shown_before)
         return;
+    const struct source *source = (choice.block ? choice.block : aim->block)->table->source;
     wc_cell drawn = {
-        .id = entry->id,
+        .id = cell_id(cell->identity ? cell->identity : source->identity, entry->source, LAYER_DRAWING, cell),
         .number = cell->number,
         .kind = cell->kind,
         .source = entry->source,
@@ -169,7 +177,7 @@ static void draw(struct composer *composer, uint32_t index)
     };
     memcpy(drawn.box, &cell->box, sizeof drawn.box);
     VECTOR_PUSH(&draft->cells, drawn);
-    draft->signature = hash_number(draft->signature, entry->id + drawn.level);
+    draft->signature = hash_number(draft->signature, drawn.id + drawn.level);
 }
 
 static void compose_drawing(struct composer *composer)
@@ -267,6 +275,8 @@ void draft_compose(struct frame_draft *draft, struct selection *selection, struc
     compose_drawing(&composer);
     compose_drawn_images(&composer);
     VECTOR_EACH (entry, &selection->entries) {
+        if (entry->layer == LAYER_DRAWING)
+            continue;
         const struct claim *claim = claim_at(&composer, entry->first_claim);
         if (entry->layer == LAYER_COLLISION)
             compose_collision(&composer, entry);

@@ -4,7 +4,7 @@
 static void add_cells_of_view(const struct view *view, struct residents *residents)
 {
     VECTOR_EACH (entry, &view->selection.entries) {
-        if (entry->first_claim == NO_INDEX || entry->layer == LAYER_IMAGES)
+        if (entry_is_passed_over(entry) || entry->layer == LAYER_IMAGES)
             continue;
         const struct block *block = view->selection.claims.items[entry->first_claim].block;
         if (block->presence == BLOCK_WHOLE && !block->table->source->ops->locate)

@@ -6,6 +6,8 @@
  * 2. Claim. A cell claims its coarsest LOD, which is essential, and then one step for each finer LOD down to the first
  *    whose error is within the view's tolerance on screen. Where even its finest is too coarse, it claims its children,
  *    as one group, and they are treated in the same way. Steps, and not just the target, let granting stop anywhere.
+ *    A group of cells that would be too coarse even to play on claims nothing, and its children are essential instead.
+ *    So the essentials of a hierarchy are a cut through it, whose size follows the screen and not the world.
  * 3. Rank. A claim's value says how much its absence would show, and orders granting. Its priority says how soon it is
  *    needed, and orders fetching and building.
  *
@@ -20,6 +22,9 @@
 #include "stream/priority.h"
 #include "stream/reach.h"
 
+/* A group is enough to play on while its error is within this many times the tolerance. Nearer, it still stands in for
+ * children that are late, up to this many times that again. */
+#define PLAYABLE_TOLERANCES 4
 /* Opening a file takes a few round trips before its first cell can be asked for. So it starts this much sooner than
  * look-ahead does, and this much farther out, which also covers a game that gives no velocity. */
 #define OPENING_S 3.0
@@ -119,8 +124,10 @@ static bool should_pause(const struct selector *selector)
 static struct history history_of(const struct selection *last, const struct entry *before)
 {
     struct history history = {.granted_level = NO_LEVEL};
-    if (!before || before->first_claim == NO_INDEX)
+    if (!before)
         return history;
+    if (entry_is_passed_over(before))
+        return (struct history){before->is_shown, true, 0, NO_LEVEL, true};
     const struct claim *claims = last->claims.items;
     history = (struct history){before->is_shown, before->divides, before->level, NO_LEVEL, false};
     if (claims[before->first_claim].verdict != DENIED)
@@ -155,9 +162,7 @@ static uint32_t add_entry(struct selector *selector, const struct cell *cell, st
                           struct history *history)
 {
     struct selection *selection = selector->selection;
-    uint64_t sort =
-        (uint64_t)selector->attempt.source_index << 16 | (uint64_t)selector->attempt.layer << 8 | cell->kind;
-    wc_id id = hash_number(hash_number(selector->source->identity, sort), cell->number) | 1;
+    wc_id id = cell_id(0, selector->attempt.source_index, selector->attempt.layer, cell);
     const struct entry *before = entry_before(selector, id);
     *history = history_of(selector->last, before);
     selection->effort += EFFORT_PER_ENTRY;
@@ -187,6 +192,14 @@ static float good_from_m(const struct selector *selector, const struct cell *cel
     return cell->flags & CELL_BY_DISTANCE ? error_m : error_m * selector->metres_per_error;
 }
 
+/* The distance from which a cell is enough to play on. */
+static float playable_from_m(const struct selector *selector, const struct cell *cell)
+{
+    if (!(cell->flags & CELL_GROUP))
+        return 0;
+    return cell->errors_m[0] * fminf(selector->metres_per_error / PLAYABLE_TOLERANCES, GROUP_PLAYABLE_PER_ERROR);
+}
+
 /* `bias` moves the boundary away from the side that the view is on. */
 static bool is_good_enough(const struct selector *selector, const struct cell *cell, unsigned level, float distance_m,
                            float bias)
@@ -195,7 +208,9 @@ static bool is_good_enough(const struct selector *selector, const struct cell *c
     float finest_m = options->finest_m;
     if (options->detail == WC_DETAIL_FINEST || (finest_m > 0 && distance_m <= finest_m * (bias > 1 ? bias : 1)))
         return false;
-    return options->detail == WC_DETAIL_COARSEST || distance_m >= good_from_m(selector, cell, level) * bias;
+    if (options->detail == WC_DETAIL_COARSEST)
+        return distance_m >= GROUP_OVERLAP * playable_from_m(selector, cell);
+    return distance_m >= good_from_m(selector, cell, level) * bias;
 }
 
 static float bias_of(bool is_known, bool was_finer)
@@ -221,14 +236,14 @@ static uint32_t priority_for(const struct selector *selector, const struct entry
                              bool is_detail, bool is_needed_now)
 {
     bool nearby = nearness.distance_m <= NEARBY_M && nearness.is_within;
-    /* Roots are few, and a late one is a very wide hole. */
-    bool is_root = !is_detail && entry->cell.flags & CELL_DIVIDES;
+    /* The essentials of a hierarchy are few, and a late one is a very wide hole. */
+    bool is_root = !is_detail && (entry->cell.flags & CELL_DIVIDES || entry->is_child);
     unsigned tier = is_detail ? TIER_FAR_DETAIL : TIER_FAR_ESSENTIAL;
     if (entry->layer == LAYER_COLLISION && selector->input.is_urgent)
         tier = TIER_URGENT;
     else if (entry->layer == LAYER_COLLISION && nearness.distance_m <= UNDERFOOT_M)
         tier = TIER_UNDERFOOT;
-    else if (is_root || (entry->layer == LAYER_COLLISION && (nearby || nearness.ahead_m <= UNDERFOOT_M)))
+    else if (is_root || (entry->layer == LAYER_COLLISION && nearness.ahead_m <= NEARBY_M))
         tier = TIER_NEAR_ESSENTIAL;
     else if (!is_needed_now)
         tier = is_detail || !nearness.is_near ? TIER_AHEAD : tier;
@@ -350,7 +365,8 @@ static void claim_children(struct selector *selector, uint32_t index, struct nea
     uint32_t first = (uint32_t)selector->selection->entries.count;
     entry_at(selector, index)->first_child = first;
     entry_at(selector, index)->child_count = (uint8_t)count;
-    shared.priority = priority_for(selector, &parent, nearness, true, shared.required);
+    bool is_soon_essential = nearness.ahead_m < playable_from_m(selector, &parent.cell);
+    shared.priority = priority_for(selector, &parent, nearness, !is_soon_essential, shared.required);
     reach_enter(&selector->reach, &parent.cell.box, 0);
     for (size_t i = 0; i < count; i++) {
         nearnesses[i] = reach_measure(&selector->reach, &cells[i].box, cells[i].reach_m);
@@ -371,8 +387,46 @@ static void claim_children(struct selector *selector, uint32_t index, struct nea
             VECTOR_PUSH(&selector->unrefined, (struct unrefined){first + i, nearnesses[i], histories[i]});
 }
 
+/* For a cell that nothing else stands in for. */
+static void claim_or_pass_over(struct selector *selector, uint32_t index, struct nearness nearness,
+                               const struct history *history)
+{
+    struct entry *entry = entry_at(selector, index);
+    float from_m = playable_from_m(selector, &entry->cell);
+    selector->attempt.farthest_m = fmaxf(selector->attempt.farthest_m, nearness.distance_m);
+    if (nearness.distance_m >= from_m) {
+        claim_first(selector, index, nearness, history);
+        return;
+    }
+    entry->divides = true;
+    if (nearness.distance_m < from_m / PLAYABLE_TOLERANCES)
+        entry->shown_block = NULL;
+}
+
+static void pass_to_children(struct selector *selector, uint32_t index)
+{
+    struct cell parent = entry_at(selector, index)->cell, cells[CELL_MAX_CHILDREN];
+    size_t count = overflows(selector) ? 0 : selector->source->ops->children(selector->source, &parent, cells);
+    entry_at(selector, index)->first_child = (uint32_t)selector->selection->entries.count;
+    reach_enter(&selector->reach, &parent.box, 0);
+    for (size_t i = 0; i < count; i++) {
+        struct unrefined child = {.nearness = reach_measure(&selector->reach, &cells[i].box, cells[i].reach_m)};
+        if (!child.nearness.is_ahead)
+            continue;
+        child.entry = add_entry(selector, &cells[i], child.nearness, &child.history);
+        entry_at(selector, child.entry)->is_child = true;
+        entry_at(selector, index)->child_count++;
+        claim_or_pass_over(selector, child.entry, child.nearness, &child.history);
+        VECTOR_PUSH(&selector->unrefined, child);
+    }
+}
+
 static void refine(struct selector *selector, uint32_t index, struct nearness nearness, const struct history *history)
 {
+    if (entry_is_passed_over(entry_at(selector, index))) {
+        pass_to_children(selector, index);
+        return;
+    }
     uint32_t last = claim_steps(selector, index, nearness, history);
     struct entry *entry = entry_at(selector, index);
     const struct claim *finest = &selector->selection->claims.items[last];
@@ -430,12 +484,11 @@ static void add_cell(struct selector *selector, const struct cell *cell)
             VECTOR_PUSH(&selector->selection->unknown, cell->box);
         return;
     }
-    attempt->farthest_m = nearness.distance_m > attempt->farthest_m ? nearness.distance_m : attempt->farthest_m;
     if (is_optional)
         note_detail(selector, nearness.distance_m, 1);
     struct history history;
     uint32_t index = add_entry(selector, cell, nearness, &history);
-    claim_first(selector, index, nearness, &history);
+    claim_or_pass_over(selector, index, nearness, &history);
     if (attempt->layer == LAYER_DRAWING)
         refine(selector, index, nearness, &history);
 }
@@ -701,7 +754,8 @@ void selector_start(struct selector *selector, struct selection *selection, stru
     selector->selection = selection;
     selector->last = last;
     selector->input = *input;
-    selector->form = (struct form){options->delivery, options->attributes};
+    selector->form = (struct form){options->delivery, options->attributes, options->flags & WC_VIEW_PLACED_SHAPES};
+    selector->visitor.wants_finest = options->detail == WC_DETAIL_FINEST;
     selector->metres_per_error = metres_per_error(options);
     selector->visitor.draws = options->wants & WC_WANT_DRAWING;
     selector->reach.effort = 0;

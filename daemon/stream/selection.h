@@ -4,6 +4,7 @@
 #ifndef STREAM_SELECTION_H
 #define STREAM_SELECTION_H
 
+#include "base/hash.h"
 #include "private/protocol.h"
 #include "private/view_page.h"
 #include "stream/block.h"
@@ -57,10 +58,10 @@ struct claim {
 
 struct entry {
     struct cell cell;
-    wc_id id;
+    wc_id id; /* of its place, whatever is there, so that its LOD does not flip when a new version comes */
     float distance_m;
     uint32_t source;
-    uint32_t first_claim; /* NO_INDEX for none */
+    uint32_t first_claim; /* NO_INDEX for a group that is passed over */
     uint32_t first_step;  /* of the claims on finer levels */
     uint32_t first_child;
     uint8_t step_count, child_count;
@@ -156,6 +157,18 @@ static inline float metres_per_error(const wc_view_options *options)
 static inline float claim_value(float worth_m, float distance_m, bool is_held)
 {
     return ((worth_m < MOST_WORTH_M ? worth_m : MOST_WORTH_M) + 1) / (distance_m + 1) * (is_held ? STICKINESS : 1);
+}
+
+static inline wc_id cell_id(wc_id identity, uint32_t source, enum layer layer, const struct cell *cell)
+{
+    return hash_number(hash_number(identity, (uint64_t)source << 16 | (uint64_t)layer << 8 | cell->kind),
+                       cell->number) |
+           1;
+}
+
+static inline bool entry_is_passed_over(const struct entry *entry)
+{
+    return entry->first_claim == NO_INDEX;
 }
 
 static inline bool selection_is_large(const struct selection *selection)

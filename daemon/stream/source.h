@@ -39,7 +39,17 @@ enum cell_flags {
     CELL_OUTLINED = 1 << 2,
     /* Dressing, such as scatter: it is all detail, and its absence is no hole. */
     CELL_OPTIONAL = 1 << 3,
+    /* With CELL_DIVIDES and one level: it is not enough to play on from nearby. There it is passed over, and those of
+     * its children that are within reach are essential in its place. */
+    CELL_GROUP = 1 << 4,
 };
+
+/* A group is enough to play on from its error times this: 6 px at 1080 px and 60 degrees. It is the same for every
+ * larger screen, so that a spawn point holds what any view needs to start. */
+#define GROUP_PLAYABLE_PER_ERROR 156.0f
+/* Within this many times that distance WC_DETAIL_COARSEST takes the children too, so that one who moves away has them
+ * until the group has arrived. */
+#define GROUP_OVERLAP 1.5f
 
 enum {
     CELL_MAX_CHILDREN = 8,
@@ -55,7 +65,8 @@ struct cell {
     uint8_t kind;          /* WC_CELL_* */
     uint8_t level_count;   /* 1 in what is walked outside LAYER_DRAWING */
     uint8_t flags;
-    uint32_t slot; /* for the source to find its own record by */
+    uint32_t slot;  /* for the source to find its own record by */
+    wc_id identity; /* a hash of its content, for its id in frames; 0 to go by its source's */
 };
 
 /* Steers a walk down a source's own hierarchy of boxes. */
@@ -65,6 +76,7 @@ struct visitor {
     void (*visit)(struct visitor *visitor, const struct cell *cell);
     float reach_m; /* the source may set it to the longest reach_m of the cells that it is walking; 0 for no limit */
     bool draws;    /* the view does, so LAYER_IMAGES leaves out the images that find_image() gives */
+    bool wants_finest; /* it has no use for groups: offer what they stand for */
 };
 
 /* The source's own name for a block. */
@@ -72,9 +84,10 @@ struct block_key {
     uint64_t what, which;
 };
 
-/* How a view wants its meshes. */
+/* How a view wants its meshes and its collision. */
 struct form {
     uint32_t delivery, attributes;
+    bool places_shapes;
 };
 
 struct asset_request {
@@ -189,6 +202,10 @@ struct source_ops {
     bool (*fill)(struct task *task, struct fill *fill, struct error *error);
     void (*end)(struct task *task);
 
+    /* It has just taken the place of `last`, which has the same ops, and none of its own blocks has been asked for.
+     * See source_move_blocks(). May be NULL. */
+    void (*succeed)(struct source *source, struct source *last);
+
     /* Once its world has let go of it, and no frame holds a block of it. */
     void (*destroy)(struct source *source);
 };
@@ -215,6 +232,18 @@ struct member {
     struct box box;
     bool is_deferred; /* it has no source, and is left unopened until member_wanted() is called */
 };
+
+/* Says which of a source's blocks its successor would build just the same. */
+struct block_mover {
+    /* Changes the key to the successor's. False if that has no such block. */
+    bool (*rename)(struct block_mover *mover, struct block_key *key);
+    /* The block has moved. Its bytes stay as they are, but its contents may be corrected for its new key. */
+    void (*moved)(struct block_mover *mover, struct block_key key, struct contents *contents);
+};
+
+/* For `succeed`. Moves each whole block that can be renamed, if all its needs can. It stays where it is in the arena,
+ * and in the frames that hold it. */
+void source_move_blocks(struct source *to, struct source *from, struct block_mover *mover);
 
 /* An input of the task has arrived or failed. */
 void task_wake(struct task *task);

@@ -68,7 +68,7 @@ static bool lacks_cells(const struct view *view)
 {
     size_t at = 0; /* the next cell is mostly near the same focus */
     VECTOR_EACH (entry, &view->selection.entries) {
-        if (!entry->is_within || entry->layer == LAYER_IMAGES ||
+        if (!entry->is_within || entry->layer == LAYER_IMAGES || entry_is_passed_over(entry) ||
             view->selection.claims.items[entry->first_claim].is_detail)
             continue;
         size_t tried = 0;

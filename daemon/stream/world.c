@@ -1,5 +1,6 @@
 /* A world as the stream sees it: a name, a list of sources and a revision. */
 #include "base/clock.h"
+#include "base/hash.h"
 #include "stream/state.h"
 
 void stream_world_watch(struct stream_world *world, struct change_watch *watch)
@@ -199,6 +200,21 @@ static struct member take_over(struct stream_world *world, struct member member)
     return member;
 }
 
+/* Once every member is in its place. A new source is shown those that had its place, while they are still there. */
+static void succeed(struct stream_world *world, size_t index)
+{
+    struct source *source = world->members.items[index].source;
+    if (!source)
+        return;
+    bool is_new = !source->table->place;
+    source->table->place = hash_bytes(index, world->name, strlen(world->name)) | 1;
+    if (!is_new || !source->ops->succeed)
+        return;
+    LIST_EACH (table, &world->stream->blocks.tables, struct block_table, link)
+        if (!table->world && table->place == source->table->place && table->source->ops == source->ops)
+            source->ops->succeed(source, table->source);
+}
+
 /* Whether the member at `index` has a source, and is to have `next` in its place, which may be NULL. */
 static bool replaces_source(struct stream_world *world, size_t index, const struct source *next)
 {
@@ -222,6 +238,8 @@ void stream_world_set(struct stream_world *world, const struct member *members, 
     world->members.count = 0;
     for (size_t i = 0; i < count; i++)
         VECTOR_PUSH(&world->members, take_over(world, members[i]));
+    for (size_t i = 0; i < count; i++)
+        succeed(world, i);
     stream_world_touch(world, loses_source);
 }
 
@@ -232,5 +250,6 @@ void stream_world_set_member(struct stream_world *world, size_t index, const str
     bool loses_source = replaces_source(world, index, member->source);
     let_go(old);
     *old = take_over(world, *member);
+    succeed(world, index);
     stream_world_touch(world, loses_source);
 }

@@ -41,6 +41,10 @@ enum part_type {
     PART_TRIANGLES,
     /* Above its count of 1, a leaf is the number of a cylinder, or of the first triangle of a hull or patch. */
     PART_PIECES,
+    /* Above its count of 1, a leaf is the number of the first triangle of a WC_SHAPE_PLACED. Only a view that has asked
+     * for those meets one, so an older library never does. */
+    PART_PLACED,
+    PART_TYPES,
 };
 
 enum {
@@ -59,13 +63,21 @@ struct part_record {
 struct shape_record {
     wc_id id, owner_id;
     uint32_t type, kind;
-    uint32_t items_offset; /* of its points, cylinders or heights */
+    uint32_t items_offset; /* of its points, cylinders, heights or placement_record */
     uint32_t item_count;
     uint32_t indices_offset, index_count;
     uint32_t columns;
     float spacing_m;
     uint32_t solid;            /* 1 for a hull that has an inside */
     uint32_t materials_offset; /* of a materials_record; 0 for none */
+};
+
+/* A WC_SHAPE_PLACED. Its geometry is another cell BVH, at the origin, with one shape of triangles. */
+struct placement_record {
+    int64_t geometry_offset; /* of that cell_bvh_record, from this record */
+    double inverse[9];       /* of the matrix's columns, by rows */
+    float matrix[12];
+    float bounds[6];
 };
 
 /* Which material each of a shape's triangles or cylinders has. It lies apart from all that a query reads. */
@@ -114,6 +126,18 @@ static inline const uint32_t *shape_indices(const struct shape_record *shape)
 static inline const struct shape_record *cell_bvh_shapes(const struct cell_bvh_record *tree)
 {
     return (const void *)((const char *)tree - tree->shapes_offset);
+}
+
+static inline const struct cell_bvh_record *placement_geometry(const struct placement_record *placement)
+{
+    return (const void *)((const char *)placement + placement->geometry_offset);
+}
+
+/* One coordinate of a placed point. The daemon and the queries both use it, so a shape has the same triangles, bit for
+ * bit, whether it is placed or plain. */
+static inline float placed_coordinate(const float matrix[12], double x, double y, double z, size_t axis)
+{
+    return (float)(matrix[axis] * x + matrix[3 + axis] * y + matrix[6 + axis] * z + matrix[9 + axis]);
 }
 
 /* Which shape has a number, and which of its triangles or cylinders that is. */

@@ -183,11 +183,29 @@ KERNEL const double *half_of(const struct query_search *search, enum purpose pur
     return purpose == FOR_VOLUME ? ((const struct volume *)search)->half : NULL;
 }
 
+/* Walks the geometry of a placed shape, in its own space. */
+ENTRY void walk_placed(struct query_search *search, const double half[3], uint32_t child)
+{
+    struct placed_path path;
+    placed_path_start(&path, search, half, child);
+    const struct cell_bvh_record *geometry = placement_geometry(path.placement);
+    struct slabs slabs;
+    slabs_set_by_axis(&slabs, &path.search, path.half, geometry->origin);
+    pending stack[MAX_PENDING];
+    struct descent descent = {(const char *)geometry, stack, stack, true, true};
+    const struct node_record *root = &geometry->parts->root;
+    for (uint32_t leaf; (leaf = next_leaf(&descent, root, &slabs, limit_of(search))); root = NULL)
+        search_placed_leaf(search, &path, leaf);
+}
+
 KERNEL void meet_leaf(struct query_search *search, const struct slabs *slabs, const struct part_record *part,
                       uint32_t leaf, enum purpose purpose)
 {
     if (purpose == FOR_VOLUME || RARELY(part->type != PART_TRIANGLES)) {
-        search_leaf(search, part, leaf);
+        if (RARELY(part->type == PART_PLACED))
+            walk_placed(search, half_of(search, purpose), leaf);
+        else
+            search_leaf(search, part, leaf);
         return;
     }
     struct ray *ray = (struct ray *)search;

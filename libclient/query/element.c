@@ -98,16 +98,74 @@ void search_leaf(struct query_search *search, const struct part_record *part, ui
         search->meet(search, &(struct element){ELEMENT_CYLINDER, number, .cylinder = &cylinders[within]});
 }
 
+void placed_path_start(struct placed_path *path, const struct query_search *search, const double half[3],
+                       uint32_t child)
+{
+    uint32_t within;
+    path->first_number = child >> CHILD_COUNT_BITS;
+    const struct placement_record *placement = path->placement =
+        shape_array(shape_of_number(search->tree, path->first_number, &within));
+    dvec3 start = dvec3_sub(search_local(search), dvec3_of_floats(placement->matrix + 9));
+    /* Placed points are rounded to floats, so a triangle may lie a little outside its placed box. */
+    double reach[3];
+    for (int k = 0; k < 3; k++)
+        reach[k] = (half ? half[k] : 0) + 4 * search->touch_m +
+                   NODE_SLACK * greater(fabsf(placement->bounds[k]), fabsf(placement->bounds[k + 3]));
+    for (size_t k = 0; k < 3; k++) {
+        dvec3 row = dvec3_of(placement->inverse + 3 * k);
+        path->from[k] = dvec3_dot(row, start);
+        path->heading[k] = dvec3_dot(row, dvec3_of(search->heading));
+        path->half[k] = fabs(row.x) * reach[0] + fabs(row.y) * reach[1] + fabs(row.z) * reach[2];
+    }
+    path->search.from = path->from;
+    path->search.heading = path->heading;
+    path->search.heading_length = search->heading_length;
+}
+
+void search_placed_leaf(struct query_search *search, const struct placed_path *path, uint32_t child)
+{
+    const float *matrix = path->placement->matrix;
+    struct quads quads = quads_of(placement_geometry(path->placement), child);
+    for (size_t i = 0; i < quads.count; i++) {
+        dvec3 corners[4];
+        for (size_t k = 0; k < 4; k++) {
+            double x = quads_row(quads, k, 0)[i], y = quads_row(quads, k, 1)[i], z = quads_row(quads, k, 2)[i];
+            corners[k] = (dvec3){placed_coordinate(matrix, x, y, z, 0), placed_coordinate(matrix, x, y, z, 1),
+                                 placed_coordinate(matrix, x, y, z, 2)};
+        }
+        uint32_t number = path->first_number + (quads_number(quads, i) & ~(uint32_t)QUAD_IS_PAIR);
+        for (uint32_t half = 0; half < (quads_number(quads, i) & QUAD_IS_PAIR ? 2 : 1); half++)
+            search->meet(search, &(struct element){ELEMENT_TRIANGLE, number + half,
+                                                   .corners = {corners[0], corners[1 + half], corners[2 + half]}});
+    }
+}
+
+static wc_shape_data data_of_faces(const struct shape_record *record)
+{
+    return (wc_shape_data){.points = shape_array(record),
+                           .indices = shape_indices(record),
+                           .point_count = record->item_count,
+                           .index_count = record->index_count};
+}
+
+static wc_shape_data data_of_placement(const struct placement_record *placement)
+{
+    const struct shape_record *geometry = cell_bvh_shapes(placement_geometry(placement));
+    wc_shape_data data = data_of_faces(geometry);
+    data.matrix = placement->matrix;
+    data.geometry_id = geometry->id;
+    return data;
+}
+
 static wc_shape_data data_of(const struct shape_record *record)
 {
     const void *items = shape_array(record);
     switch (record->type) {
     case WC_SHAPE_TRIANGLES:
     case WC_SHAPE_HULL:
-        return (wc_shape_data){.points = items,
-                               .indices = shape_indices(record),
-                               .point_count = record->item_count,
-                               .index_count = record->index_count};
+        return data_of_faces(record);
+    case WC_SHAPE_PLACED:
+        return data_of_placement(items);
     case WC_SHAPE_CYLINDERS:
         return (wc_shape_data){.cylinders = {items, record->item_count, sizeof(wc_cylinder)}};
     case WC_SHAPE_HEIGHTS:

@@ -83,7 +83,7 @@ static void count_triangle(struct crossings *self, const struct element *triangl
     keep_nearer(&self->built, &face);
     if (shape->kind == WC_KIND_TILE) {
         keep_nearer(&self->tile, &face);
-    } else if (shape->type == WC_SHAPE_TRIANGLES) {
+    } else if (shape->type == WC_SHAPE_TRIANGLES || shape->type == WC_SHAPE_PLACED) {
         keep_nearer(&self->mesh, &face);
         self->mesh_exits += face.is_exit ? 1 : -1;
     }

@@ -179,4 +179,19 @@ INLINE bool search_sifts(const struct query_search *search, const struct part_re
 /* Shows the search each element of its kinds in a leaf of the cell BVH that it is in. */
 void search_leaf(struct query_search *search, const struct part_record *part, uint32_t child);
 
+/* A search's path in the space of a placed shape's geometry, where it only picks leaves. Distances stay the search's.
+ */
+struct placed_path {
+    struct query_search search; /* only `from`, `heading` and `heading_length` */
+    double from[3], heading[3], half[3];
+    const struct placement_record *placement;
+    uint32_t first_number;
+};
+
+/* `child` is a leaf of PART_PLACED, and `half` is NULL for a ray. */
+void placed_path_start(struct placed_path *path, const struct query_search *search, const double half[3],
+                       uint32_t child);
+/* Shows the search each triangle in a leaf of the geometry, where it is placed. */
+void search_placed_leaf(struct query_search *search, const struct placed_path *path, uint32_t child);
+
 #endif

@@ -26,6 +26,7 @@ SCENARIO_TESTS += %D%/test_manual.py %D%/test_examples_code.py %D%/test_examples
 	%D%/test_examples_viewer.py %D%/test_examples_worlds.py
 EXTRA_DIST += %D%/harness/building.py %D%/harness/following.py %D%/harness/pages.py
 
+SCENARIO_TESTS += %D%/test_hierarchy.py %D%/test_ids.py
 SCENARIO_TESTS += %D%/test_client_faults.py %D%/test_images.py %D%/test_private_daemon.py %D%/test_reloading.py %D%/test_soak.py
 SCENARIO_TESTS += %D%/test_walking.py %D%/test_bad_files.py %D%/test_commands.py %D%/test_exporting.py %D%/test_frames.py %D%/test_library.py \
 	%D%/test_restarts.py %D%/test_sharing.py %D%/test_spawn_points.py %D%/test_streaming.py

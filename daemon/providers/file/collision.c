@@ -1,8 +1,10 @@
 /* Builds the collision cell BVH of a region or of the file's model: from its own triangles or hulls, or under
- * `collision: visible`, where it has none, from its finest meshes and props. */
-#include "base/hash.h"
+ * `collision: visible`, where it has none, from its finest meshes and props. A region that has its triangles as placed
+ * shapes too is built from those, which are far fewer bytes. */
 #include "drft/material_names.h"
 #include "providers/file/draw.h"
+#include "providers/file/ids.h"
+#include "providers/file/placed_shapes.h"
 #include "providers/solid.h"
 
 enum {
@@ -23,6 +25,7 @@ struct collision_task {
     const struct drft_chunk *chunk;       /* the REGN or COLL; NULL for a model without hulls */
     const struct drft_chunk *names_chunk; /* the WCRM or WCFM, or NULL */
     bool is_listed;
+    struct placed_shapes placed;
     struct drft_material_names names;
     struct map clean_names; /* from where a name lies in its chunk to its copy as UTF-8 */
     VECTOR(struct material_run) runs;
@@ -40,6 +43,8 @@ static struct estimate estimate(const struct drft_file *file, struct drft_key ke
 {
     const struct drft_chunk *chunk = chunk_of(file, key);
     uint64_t length = chunk ? chunk->length : 0;
+    if (key.delivery == WC_DELIVERY_PLACEMENTS)
+        length = placed_shapes_chunk(file, (uint32_t)key.which)->length;
     struct estimate estimate = {round_up(TREE_RATIO * length, 4 * KIB), (1 + TREE_RATIO) * length};
     if (file->visible_collision && (!chunk || key.kind == DRFT_BLOCK_COLLISION)) {
         struct drft_key finest = {.kind = chunk ? DRFT_BLOCK_LEVEL : DRFT_BLOCK_MODEL, .which = key.which};
@@ -114,9 +119,13 @@ static enum gathering gather(struct drft_task *task, struct error *error)
     struct collision_task *self = (struct collision_task *)task;
     self->chunk = chunk_of(task->file, task->key);
     self->names_chunk = drft_table_material_names(&task->file->table, self->chunk);
-    /* Both are asked for at once, so that the names cost no round trip. */
-    bool has_own = !self->chunk || inputs_chunk(&task->inputs, self->chunk);
+    /* All are asked for at once, so that the names cost no round trip. */
     bool has_names = !self->names_chunk || inputs_chunk(&task->inputs, self->names_chunk);
+    if (!placed_shapes_gather(&self->placed, task, error))
+        return GATHER_FAILED;
+    if (self->placed.chunk)
+        return GATHER_DONE;
+    bool has_own = !self->chunk || inputs_chunk(&task->inputs, self->chunk);
     if (!has_own || !has_names || !task->file->visible_collision)
         return GATHER_DONE;
     if (!self->is_listed && !list_visible(self, error))
@@ -134,11 +143,18 @@ static enum gathering gather(struct drft_task *task, struct error *error)
 
 static struct shape_input *add_shape(struct collision_task *self, uint32_t type, uint32_t kind)
 {
-    const struct drft_task *task = &self->task;
-    uint64_t cell = hash_number(hash_number(task->file->source.identity, task->key.kind), task->key.which);
-    VECTOR_PUSH(&self->shapes,
-                (struct shape_input){.id = hash_number(cell, self->shapes.count) | 1, .type = type, .kind = kind});
+    VECTOR_PUSH(&self->shapes, (struct shape_input){.type = type, .kind = kind});
     return &self->shapes.items[self->shapes.count - 1];
+}
+
+static struct shape_input *add_triangles(struct collision_task *self, uint32_t type, struct drft_triangles triangles)
+{
+    struct shape_input *shape = add_shape(self, type, WC_KIND_STATIC);
+    shape->points = triangles.positions;
+    shape->indices = triangles.indices;
+    shape->point_count = triangles.vertex_count;
+    shape->index_count = triangles.index_count;
+    return shape;
 }
 
 /* It lasts as long as the task, and is the same pointer each time, so that the cell BVH stores it once. */
@@ -150,13 +166,62 @@ static const char *clean_name(struct collision_task *self, struct drft_text name
     return clean;
 }
 
-/* Runs that start past the last triangle or hull name nothing, and are left out. */
+/* Runs that start past the last triangle name nothing, and are left out. */
 static void list_runs(struct collision_task *self, uint32_t item_count)
 {
     const struct drft_material_names *names = &self->names;
     for (uint32_t i = 0; i < names->run_count && names->runs[i].first < item_count; i++)
         VECTOR_PUSH(&self->runs,
                     (struct material_run){names->runs[i].first, clean_name(self, names->names[names->runs[i].name])});
+}
+
+static void add_region_triangles(struct collision_task *self, struct drft_triangles triangles)
+{
+    struct shape_input *shape = add_triangles(self, WC_SHAPE_TRIANGLES, triangles);
+    list_runs(self, triangles.index_count / 3);
+    shape->material_runs = self->runs.items;
+    shape->material_run_count = (uint32_t)self->runs.count;
+}
+
+/* Of one of a region's triangles, or one of the file's hulls. NULL for none. */
+static const char *material_at(struct collision_task *self, uint32_t item)
+{
+    const struct drft_material_names *names = &self->names;
+    uint32_t low = 0;
+    for (uint32_t high = names->run_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (names->runs[middle].first <= item)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? clean_name(self, names->names[names->runs[low - 1].name]) : NULL;
+}
+
+static bool add_placed_shapes(struct collision_task *self, struct plan *plan, struct error *error)
+{
+    struct placed_shapes *placed = &self->placed;
+    if (!placed_shapes_read(placed, &self->task, error))
+        return false;
+    if (self->task.key.delivery != WC_DELIVERY_PLACEMENTS) {
+        struct drft_triangles all;
+        if (!placed_shapes_merge(placed, &all, error))
+            return false;
+        add_region_triangles(self, all);
+        return true;
+    }
+    add_region_triangles(self, placed->read.unplaced);
+    VECTOR_EACH (used, &placed->used)
+        drft_plan_need(plan, (struct drft_key){.kind = DRFT_BLOCK_SHAPE, .which = used->ordinal}, false);
+    for (uint32_t i = 0; i < placed->read.placement_count; i++) {
+        const struct drft_shape_placement *placement = &placed->read.placements[i];
+        const struct used_shape *used = placed_shapes_used(placed, placement);
+        struct shape_input *shape = add_triangles(self, WC_SHAPE_PLACED, used->triangles);
+        shape->matrix = placement->matrix;
+        shape->geometry = (uint32_t)(used - placed->used.items);
+        shape->material = material_at(self, placement->first_triangle);
+    }
+    return true;
 }
 
 static const char *material_of_solid(struct collision_task *self, const struct solid_mesh *solid)
@@ -174,24 +239,16 @@ static bool add_own_shapes(struct collision_task *self, struct error *error)
         struct drft_region region;
         if (!read_region(self, &region, error))
             return false;
-        struct shape_input *shape = add_shape(self, WC_SHAPE_TRIANGLES, WC_KIND_STATIC);
-        shape->points = region.positions;
-        shape->indices = region.indices;
-        shape->point_count = region.vertex_count;
-        shape->index_count = region.index_count;
-        list_runs(self, region.index_count / 3);
-        shape->material_runs = self->runs.items;
-        shape->material_run_count = (uint32_t)self->runs.count;
+        add_region_triangles(
+            self, (struct drft_triangles){region.vertex_count, region.index_count, region.positions, region.indices});
         return true;
     }
     struct drft_hulls hulls;
     if (!drft_hulls_read(&hulls, inputs_held(&self->task.inputs, chunk), chunk->length, error))
         return drft_blame(chunk, error);
-    list_runs(self, hulls.count);
     for (uint32_t i = 0; i < hulls.count; i++) {
         struct shape_input *shape = add_shape(self, WC_SHAPE_HULL, WC_KIND_HULL);
-        VECTOR_EACH (run, &self->runs)
-            shape->material = run->first <= i ? run->name : shape->material;
+        shape->material = material_at(self, i);
         shape->points = hulls.points + (size_t)3 * hulls.starts[i];
         shape->point_count = hulls.starts[i + 1] - hulls.starts[i];
     }
@@ -249,14 +306,14 @@ static void add_solid_shapes(struct collision_task *self, const struct solid_mes
         for (size_t column = 0; column < 4; column++)
             memcpy(matrices + 12 * i + 3 * column, solid->group->matrices + 16 * i + 4 * column, 3 * sizeof(float));
         shape->matrix = matrices + 12 * i;
-        shape->owner_id = hash_number(shape->id, WC_KIND_PROP) | 1;
     }
 }
 
 static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
 {
     struct collision_task *self = (struct collision_task *)task;
-    if (!read_names(self, error) || (self->chunk && !add_own_shapes(self, error)))
+    if (!read_names(self, error) ||
+        !(self->placed.chunk ? add_placed_shapes(self, plan, error) : !self->chunk || add_own_shapes(self, error)))
         return false;
     uint64_t room = CELL_BVH_MAX_PRIMITIVES;
     size_t matrix_count = 0;
@@ -271,6 +328,7 @@ static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
         add_solid_shapes(self, solid, matrices + 12 * matrix_count);
         matrix_count += solid->group ? solid->group->matrix_count : 0;
     }
+    drft_name_shapes(task->file->origin, self->shapes.items, self->shapes.count);
     self->tree = cell_bvh_build(task->file->origin, self->shapes.items, self->shapes.count, error);
     free(matrices);
     if (!self->tree)
@@ -279,10 +337,22 @@ static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
     return true;
 }
 
-static bool fill(struct drft_task *task, struct fill *fill, UNUSED struct error *error)
+static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
 {
-    if (fill->bytes)
-        fill_cell_bvh(fill, ((struct collision_task *)task)->tree);
+    const struct collision_task *self = (struct collision_task *)task;
+    const struct cell_bvh *tree = self->tree;
+    if (!fill->bytes)
+        return true;
+    /* A shape's block may have come from the last version, on the word of the file's index. */
+    for (size_t i = 0; i < fill->need_count; i++)
+        if (self->placed.used.items[i].triangles.index_count && !fill->needs[i].contents->tree)
+            return FAIL(error, "its index gives shape %u the hash of another", self->placed.used.items[i].ordinal);
+    fill_cell_bvh(fill, tree);
+    wc_ref *geometries = memory_new(fill->need_count, sizeof *geometries);
+    for (size_t i = 0; i < fill->need_count; i++)
+        geometries[i] = fill->needs[i].contents->tree;
+    cell_bvh_link(tree, fill->bytes, fill->ref, geometries);
+    free(geometries);
     return true;
 }
 
@@ -297,6 +367,7 @@ static void end(struct drft_task *task)
     MAP_EACH (slot, &self->clean_names)
         free(slot->pointer);
     map_free(&self->clean_names);
+    placed_shapes_free(&self->placed);
     drft_material_names_free(&self->names);
     VECTOR_FREE(&self->runs);
     VECTOR_FREE(&self->solids);

@@ -1,7 +1,9 @@
 /* Builds an assembly as placements: one draw for each piece that it copies, and another where copies mirror it.
  * The block holds the material, a record for each draw, the surfaces, and the copies in the order of the draws. */
+#include "base/hash.h"
 #include "base/sort.h"
 #include "providers/file/draw.h"
+#include "providers/file/ids.h"
 
 struct copies_task {
     struct drft_task task;
@@ -9,6 +11,7 @@ struct copies_task {
     uint64_t *order; /* each copy's index, under twice the place of its piece among the needs, plus 1 if it mirrors */
     uint32_t draw_count;
     uint64_t records_offset, surfaces_offset, copies_offset;
+    uint64_t surfaces_hash;
 };
 
 static struct estimate estimate(const struct drft_file *file, struct drft_key key)
@@ -21,6 +24,7 @@ static enum gathering gather(struct drft_task *task, struct error *error)
 {
     struct copies_task *placing = (struct copies_task *)task;
     placing->input.chunk = task->file->table.meshes.items[task->key.which];
+    drft_gather_material(task);
     return assembly_input_gather(&placing->input, task, false, error) ? GATHER_DONE : GATHER_FAILED;
 }
 
@@ -50,7 +54,7 @@ static bool plan(struct drft_task *task, struct plan *plan, UNUSED struct error 
     VECTOR_EACH (ordinal, &placing->input.ordinals)
         drft_plan_need(
             plan, (struct drft_key){.kind = DRFT_BLOCK_MESH, .attributes = PIECE_ATTRIBUTES, .which = *ordinal}, false);
-    placing->records_offset = drft_material_bytes(task->file, placing->input.chunk);
+    placing->records_offset = drft_material_bytes(task);
     placing->surfaces_offset =
         round_up(placing->records_offset + placing->draw_count * sizeof(struct instances_record), ARRAY_ALIGNMENT);
     placing->copies_offset =
@@ -113,7 +117,9 @@ static void add_draw(const struct copies_task *placing, struct fill *fill, wc_dr
     draw.mesh = piece->mesh;
     draw.vertex_count = piece->vertex_count;
     draw.index_count = piece->index_count;
-    draw.instances_id = drft_id(task->file, DRFT_BLOCK_COPIES, task->key.which, (uint64_t)attributes << 32 | group);
+    draw.instances_id = drft_hash_copies(hash_number(placing->surfaces_hash + attributes, piece->mesh_id),
+                                         copies + first, end - first) |
+                        1;
     draw.instances = fill->ref + offset;
     draw.instance_count = end - first;
     draw.flags = group % 2 ? WC_DRAW_MIRRORED : 0;
@@ -126,10 +132,12 @@ static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
     const struct assembly *assembly = &placing->input.assembly;
     if (!check_pieces(placing, fill, error))
         return false;
-    wc_draw draw = drft_draw_start(task->file, placing->input.chunk, fill);
+    wc_draw draw = drft_draw_start(task, fill);
     if (assembly->surface_count)
         memcpy((char *)fill->bytes + placing->surfaces_offset, assembly->surfaces,
                assembly->surface_count * sizeof(wc_surface));
+    placing->surfaces_hash =
+        hash_bytes(WC_ID_INSTANCES, assembly->surfaces, assembly->surface_count * sizeof(wc_surface));
     for (uint32_t first = 0, end = 0; first < assembly->copy_count; first = end) {
         while (end < assembly->copy_count && placing->order[end] >> 32 == placing->order[first] >> 32)
             end++;

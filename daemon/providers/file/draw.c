@@ -1,5 +1,8 @@
 #include "providers/file/draw.h"
 
+#include "base/hash.h"
+#include "providers/file/ids.h"
+
 bool assembly_input_read(struct assembly_input *input, const struct drft_file *file, const void *bytes,
                          struct error *error)
 {
@@ -51,15 +54,20 @@ void assembly_input_free(struct assembly_input *input)
     map_free(&input->pieces);
 }
 
-static struct drft_material material_of(const struct drft_file *file, const struct drft_chunk *chunk)
+static struct drft_material material_of(const struct drft_file *file, struct drft_key key)
 {
     static const struct drft_materials none;
-    return drft_material_of(chunk->code == DRFT_LODM ? &none : &file->catalog.materials, chunk->ordinal);
+    bool is_listed = key.kind != DRFT_BLOCK_OUTLINE && key.kind != DRFT_BLOCK_PROXY;
+    struct drft_material material = drft_material_of(is_listed ? &file->catalog.materials : &none, (uint32_t)key.which);
+    if (key.kind == DRFT_BLOCK_PROXY)
+        material.values =
+            drft_proxy_material(&file->groups.nodes[key.which / DRFT_PROXY_KINDS], key.which % DRFT_PROXY_KINDS);
+    return material;
 }
 
-uint64_t drft_material_bytes(const struct drft_file *file, const struct drft_chunk *chunk)
+uint64_t drft_material_bytes(const struct drft_task *task)
 {
-    char *name = drft_text_clean(material_of(file, chunk).name);
+    char *name = drft_text_clean(material_of(task->file, task->key).name);
     uint64_t bytes = material_block_bytes(name);
     free(name);
     return bytes;
@@ -70,23 +78,54 @@ static wc_id image_id(const struct drft_file *file, int32_t index)
     return index < 0 ? 0 : drft_image_id(file, (uint32_t)index);
 }
 
-wc_draw drft_draw_start(const struct drft_file *file, const struct drft_chunk *chunk, const struct fill *fill)
+static struct drft_material material_with_maps(const struct drft_file *file, struct drft_key key)
 {
-    struct drft_material material = material_of(file, chunk);
+    struct drft_material material = material_of(file, key);
     material.values.albedo_map = image_id(file, material.albedo);
     material.values.emissive_map = image_id(file, material.emissive_map);
     material.values.normal_map = image_id(file, material.normal_map);
     material.values.orm_map = image_id(file, material.orm_map);
+    return material;
+}
+
+static float uv_m_of(const struct drft_file *file, struct drft_key key)
+{
+    bool is_listed = key.kind == DRFT_BLOCK_MESH || key.kind == DRFT_BLOCK_COPIES;
+    return is_listed && file->catalog.materials.count ? drft_mesh_uv_m(&file->catalog.images, (uint32_t)key.which) : 0;
+}
+
+void drft_gather_material(struct drft_task *task)
+{
+    if (!task->file->ids.inherited.count)
+        return;
+    struct drft_material material = material_of(task->file, task->key);
+    const int32_t maps[] = {material.albedo, material.emissive_map, material.normal_map, material.orm_map};
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        if (maps[i] >= 0)
+            drft_gather_image_id(task, (uint32_t)maps[i]);
+}
+
+uint64_t drft_material_hash(const struct drft_file *file, struct drft_key key)
+{
+    struct drft_material material = material_with_maps(file, key);
+    float uv_m = uv_m_of(file, key);
+    uint64_t hash = hash_bytes(hash_bytes(0, &uv_m, sizeof uv_m), &material.values, sizeof material.values);
+    return hash_bytes(hash, material.name.bytes, material.name.length);
+}
+
+wc_draw drft_draw_start(const struct drft_task *task, const struct fill *fill)
+{
+    const struct drft_file *file = task->file;
+    struct drft_material material = material_with_maps(file, task->key);
     char *name = drft_text_clean(material.name);
     wc_draw draw = {
         .material_id = material_block_write(fill->bytes, &material.values, name),
-        .flags = chunk->code == DRFT_LODM ? WC_DRAW_OUTLINE : 0,
+        .flags = task->key.kind == DRFT_BLOCK_OUTLINE ? WC_DRAW_OUTLINE : 0,
         .material = fill->ref,
     };
     free(name);
     memcpy(draw.origin, file->origin, sizeof draw.origin);
-    if (!(material.values.flags & WC_MATERIAL_DEFAULT))
-        draw_set_uv_m(&draw, drft_mesh_uv_m(&file->catalog.images, chunk->ordinal));
+    draw_set_uv_m(&draw, uv_m_of(file, task->key));
     return draw;
 }
 

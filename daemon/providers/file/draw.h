@@ -23,10 +23,14 @@ bool assembly_input_decode(struct assembly_input *input, const struct drft_task 
                            struct error *error);
 void assembly_input_free(struct assembly_input *input);
 
-/* The room that the material of a MESH, MSHQ, MSHC or LODM chunk takes. */
-uint64_t drft_material_bytes(const struct drft_file *file, const struct drft_chunk *chunk);
+/* On the loop: asks for all that the ids of the images in the material of the task's mesh depend on. */
+void drft_gather_material(struct drft_task *task);
+/* Of all that a mesh's block takes from its material. */
+uint64_t drft_material_hash(const struct drft_file *file, struct drft_key key);
+/* The room that the material of the task's mesh takes. */
+uint64_t drft_material_bytes(const struct drft_task *task);
 /* Writes it at the start of the block, and returns a draw that has it and the file's origin. */
-wc_draw drft_draw_start(const struct drft_file *file, const struct drft_chunk *chunk, const struct fill *fill);
+wc_draw drft_draw_start(const struct drft_task *task, const struct fill *fill);
 /* Gives the draw its bounds and its id, and adds it to the contents. */
 void drft_draw_finish(wc_draw draw, const float bounds[6], struct contents *contents);
 

@@ -1,5 +1,9 @@
 /* Builds an assembly as one ordinary mesh. */
+#include <stdatomic.h>
+
+#include "base/hash.h"
 #include "providers/file/draw.h"
+#include "providers/file/ids.h"
 
 /* What a real city's assemblies come to, for each byte of their chunks: expanded, and with their pieces as inputs. */
 enum {
@@ -26,6 +30,9 @@ static enum gathering gather(struct drft_task *task, struct error *error)
 {
     struct expansion_task *expansion = (struct expansion_task *)task;
     expansion->input.chunk = task->file->table.meshes.items[task->key.which];
+    if (!task->file->ids.pieces)
+        task->file->ids.pieces = memory_new(task->file->table.meshes.count, sizeof *task->file->ids.pieces);
+    drft_gather_material(task);
     return assembly_input_gather(&expansion->input, task, true, error) ? GATHER_DONE : GATHER_FAILED;
 }
 
@@ -40,23 +47,45 @@ static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
     if (!assembly_input_decode(&expansion->input, task, &expansion->size, error))
         return false;
     plan->bytes = expansion->block_bytes =
-        drft_material_bytes(task->file, expansion->input.chunk) +
+        drft_material_bytes(task) +
         mesh_block_bytes(expansion->size.vertex_count, expansion->size.index_count, attributes_of_block(expansion));
     return true;
+}
+
+static uint64_t piece_hash(const struct drft_task *task, uint32_t ordinal)
+{
+    uint64_t hash = atomic_load_explicit(&task->file->ids.pieces[ordinal], memory_order_relaxed);
+    if (!hash) {
+        const struct drft_chunk *chunk = task->file->table.meshes.items[ordinal];
+        hash = hash_bytes(chunk->code, inputs_held(&task->inputs, chunk), chunk->length);
+        atomic_store_explicit(&task->file->ids.pieces[ordinal], hash, memory_order_relaxed);
+    }
+    return hash;
+}
+
+/* From what it is made of, which is a small part of what it comes to. */
+static wc_id mesh_id(const struct expansion_task *expansion)
+{
+    const struct assembly *assembly = &expansion->input.assembly;
+    uint64_t hash = hash_number(WC_ID_MESH, (uint64_t)assembly->attributes << 32 | attributes_of_block(expansion));
+    for (uint32_t i = 0; i < assembly->copy_count; i++)
+        hash = hash_number(hash, piece_hash(&expansion->task, assembly->copies[i].piece));
+    hash = hash_bytes(hash, assembly->surfaces, assembly->surface_count * sizeof(wc_surface));
+    return drft_hash_copies(hash, assembly->copies, assembly->copy_count) | 1;
 }
 
 static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
 {
     struct expansion_task *expansion = (struct expansion_task *)task;
     const struct assembly_input *input = &expansion->input;
-    uint64_t mesh_offset = drft_material_bytes(task->file, input->chunk);
+    uint64_t mesh_offset = drft_material_bytes(task);
     struct mesh_arrays arrays = mesh_block_start((char *)fill->bytes + mesh_offset, expansion->size.vertex_count,
                                                  expansion->size.index_count, attributes_of_block(expansion));
     float bounds[6];
     if (!assembly_expand(&input->assembly, &input->pieces, task->file->simd, &arrays, bounds, error))
         return drft_blame(input->chunk, error);
-    wc_draw draw = drft_draw_start(task->file, input->chunk, fill);
-    draw.mesh_id = drft_id(task->file, DRFT_BLOCK_MESH, task->key.which, attributes_of_block(expansion));
+    wc_draw draw = drft_draw_start(task, fill);
+    draw.mesh_id = mesh_id(expansion);
     draw.mesh = fill->ref + mesh_offset;
     draw.vertex_count = arrays.vertex_count;
     draw.index_count = arrays.index_count;

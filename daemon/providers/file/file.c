@@ -2,19 +2,17 @@
 
 #include "base/hash.h"
 
-wc_id drft_id(const struct drft_file *file, enum drft_block kind, uint64_t which, uint64_t variant)
-{
-    return hash_number(hash_number(hash_number(version_identity(file->reader.version), kind), which), variant) | 1;
-}
-
-wc_id drft_image_id(const struct drft_file *file, uint32_t index)
-{
-    return drft_id(file, DRFT_BLOCK_IMAGE, index, 0);
-}
-
 uint64_t drft_name_hash(const char *name)
 {
     return hash_bytes(WC_ID_IMAGE, name, strlen(name));
+}
+
+const struct drft_chunk *drft_mesh_chunk(const struct drft_file *file, struct drft_key key)
+{
+    if (key.kind != DRFT_BLOCK_PROXY)
+        return (key.kind == DRFT_BLOCK_OUTLINE ? file->table.outlines : file->table.meshes).items[key.which];
+    uint32_t proxy = file->groups.nodes[key.which / DRFT_PROXY_KINDS].proxies[key.which % DRFT_PROXY_KINDS];
+    return proxy == DRFT_NO_PROXY ? NULL : file->groups.proxies.items[proxy];
 }
 
 struct box drft_region_box(const struct drft_file *file, uint32_t ordinal)

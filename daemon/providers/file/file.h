@@ -4,6 +4,8 @@
  *     opener.h      reads as little of a version as tells where everything lies
  *     source.h      offers an open version's cells to the stream
  *     task.h        builds their blocks, with one builder for each kind
+ *     ids.h         names what those hold
+ *     succession.h  keeps the blocks that a new version has not changed
  *
  * This header is what they share: one version of a file, and the keys of its blocks. The stream owns a file from the
  * moment that it is served. Only the loop's thread may change one; a task's `plan` and `fill` read it on a worker. */
@@ -11,6 +13,7 @@
 #define PROVIDERS_FILE_FILE_H
 
 #include "drft/catalog.h"
+#include "drft/hierarchy.h"
 #include "drft/mesh.h"
 #include "providers/file/box_bvh.h"
 #include "providers/inputs.h"
@@ -28,6 +31,24 @@ struct texture_index {
     size_t
         unnamed_batches; /* the rest are of the images that materials name, for a file that turns out to have layers */
     struct map named;    /* from the id of each of those to its index plus 1 */
+};
+
+/* See hierarchy.h. All zeroes has no groups. */
+struct region_groups {
+    uint32_t count;
+    struct drft_node *nodes;
+    struct box *boxes;
+    struct drft_chunks proxies;
+    struct box_bvh tops; /* the groups and regions that are in no group, numbered as a node's children are */
+};
+
+/* See ids.h. All zeroes knows none. */
+struct file_ids {
+    _Atomic uint64_t *pieces; /* by mesh ordinal: the hash of a kit piece's chunk, or 0. Workers fill it in */
+    wc_id *cells;             /* the identities of the model, the regions and the groups, each 0 until it is needed */
+    wc_id *images;            /* by index: the ids of those that had to be read first, or 0 */
+    /* From hashes of content to ids, and the codes and lengths of their chunks: of this version, and of the last. */
+    struct map noted, noted_sizes, inherited, inherited_sizes;
 };
 
 /* See markers.h. */
@@ -55,8 +76,11 @@ struct drft_file {
     struct box model_box;
     struct box *image_boxes; /* where each is used; empty for anywhere */
     struct texture_index textures;
+    struct region_groups groups;
+    struct drft_chunks placed_collision, shapes; /* WCPC by region, or none; and WCCS */
 
     struct marker_lookup markers;
+    struct file_ids ids;
 
     /* Learnt from blocks as they are built. */
     bool has_layers; /* a mesh may show any image */
@@ -81,12 +105,16 @@ enum drft_block {
     DRFT_BLOCK_CHUNK,       /* by its place in the table */
     DRFT_BLOCK_IMAGE_BATCH,
     DRFT_BLOCK_MARKERS,
+    DRFT_BLOCK_GROUP, /* by node */
+    DRFT_BLOCK_PROXY, /* by node times DRFT_PROXY_KINDS, plus its kind */
+    DRFT_BLOCK_SHAPE, /* by its place among the WCCS chunks */
     DRFT_BLOCK_KINDS,
 };
 
 /* A block_key, taken apart. */
 struct drft_key {
-    uint8_t kind, level, delivery;
+    uint8_t kind, level;
+    uint8_t delivery; /* WC_DELIVERY_*, of meshes or of collision */
     uint32_t attributes;
     uint64_t which;
 };
@@ -103,11 +131,10 @@ static inline struct drft_key drft_key_unpack(struct block_key key)
                              (uint32_t)(key.what >> 32), key.which};
 }
 
-/* The id of something in the file, wherever that is placed. */
-wc_id drft_id(const struct drft_file *file, enum drft_block kind, uint64_t which, uint64_t variant);
-/* The same at every level. */
-wc_id drft_image_id(const struct drft_file *file, uint32_t index);
 uint64_t drft_name_hash(const char *name);
+
+/* The chunk of a mesh, an outline, an assembly's copies or a proxy. NULL for a proxy that a node does not have. */
+const struct drft_chunk *drft_mesh_chunk(const struct drft_file *file, struct drft_key key);
 
 struct box drft_region_box(const struct drft_file *file, uint32_t ordinal);
 struct box drft_image_box(const struct drft_file *file, uint32_t index);

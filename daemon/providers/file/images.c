@@ -1,10 +1,12 @@
 /* Builds a level of an image, and finds an image by its name. */
-#include "providers/file/task.h"
+#include "base/hash.h"
+#include "providers/file/ids.h"
 
 struct image_task {
     struct drft_task task;
     struct drft_texture texture;
     char *name;
+    uint64_t hash; /* of its chunk, in a file that has none; else 0 */
 };
 
 static const struct drft_chunk *chunk_of(const struct drft_file *file, struct drft_key key)
@@ -21,6 +23,7 @@ static struct estimate estimate_image(const struct drft_file *file, struct drft_
 static enum gathering gather_image(struct drft_task *task, UNUSED struct error *error)
 {
     inputs_chunk(&task->inputs, chunk_of(task->file, task->key));
+    drft_gather_image_id(task, (uint32_t)task->key.which);
     task->task.quick_plan = true;
     return GATHER_DONE;
 }
@@ -39,9 +42,11 @@ static bool plan_image(struct drft_task *task, struct plan *plan, struct error *
 
 static bool fill_image(struct drft_task *task, struct fill *fill, UNUSED struct error *error)
 {
-    const struct image_task *picture = (struct image_task *)task;
+    struct image_task *picture = (struct image_task *)task;
     const struct drft_texture *texture = &picture->texture;
-    const char *bytes = inputs_held(&task->inputs, chunk_of(task->file, task->key));
+    const struct drft_chunk *chunk = chunk_of(task->file, task->key);
+    const char *bytes = inputs_held(&task->inputs, chunk);
+    picture->hash = drft_chunk_hash(task->file, chunk) ? 0 : hash_bytes(0, bytes, chunk->length);
     memcpy(mempcpy(fill->bytes, bytes + DRFT_TEXTURE_HEAD_BYTES, texture->image_bytes), picture->name,
            strlen(picture->name) + 1);
     VECTOR_PUSH(&fill->contents->images, (wc_image){
@@ -60,7 +65,10 @@ static bool fill_image(struct drft_task *task, struct fill *fill, UNUSED struct 
 
 static void end_image(struct drft_task *task)
 {
-    free(((struct image_task *)task)->name);
+    struct image_task *picture = (struct image_task *)task;
+    if (picture->hash)
+        drft_note_image(task->file, (uint32_t)task->key.which, picture->hash);
+    free(picture->name);
 }
 
 const struct drft_builder drft_image_builder = {

@@ -1,4 +1,4 @@
-/* Builds a region's level and the file's model, which only list the blocks that they show. */
+/* Builds a region's level, a group of regions and the file's model, which only list the blocks that they show. */
 #include "providers/file/task.h"
 
 /* Either adds up estimates, or fills a plan. */
@@ -46,17 +46,30 @@ static void list_model(struct need_list *listing)
         list(listing, DRFT_BLOCK_LIGHTS, 0, false);
 }
 
+static void list_group(struct need_list *listing)
+{
+    for (unsigned kind = 0; kind < DRFT_PROXY_KINDS; kind++)
+        if (listing->file->groups.nodes[listing->key.which].proxies[kind] != DRFT_NO_PROXY)
+            list(listing, DRFT_BLOCK_PROXY, listing->key.which * DRFT_PROXY_KINDS + kind, true);
+}
+
+static void list_needs(struct need_list *listing)
+{
+    uint8_t kind = listing->key.kind;
+    (kind == DRFT_BLOCK_LEVEL ? list_level : kind == DRFT_BLOCK_GROUP ? list_group : list_model)(listing);
+}
+
 static struct estimate estimate(const struct drft_file *file, struct drft_key key)
 {
     struct need_list listing = {.file = file, .key = key};
-    (key.kind == DRFT_BLOCK_LEVEL ? list_level : list_model)(&listing);
+    list_needs(&listing);
     return (struct estimate){listing.bytes, 0};
 }
 
 static bool plan(struct drft_task *task, struct plan *plan, UNUSED struct error *error)
 {
     struct need_list listing = {.file = task->file, .key = task->key, .plan = plan};
-    (task->key.kind == DRFT_BLOCK_LEVEL ? list_level : list_model)(&listing);
+    list_needs(&listing);
     return true;
 }
 

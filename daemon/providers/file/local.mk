@@ -7,16 +7,20 @@ libdaemon_a_SOURCES += \
 	%D%/expanded.c \
 	%D%/extras.c \
 	%D%/file.c %D%/file.h \
+	%D%/hierarchy.c %D%/hierarchy.h \
+	%D%/ids.c %D%/ids.h \
 	%D%/images.c \
 	%D%/levels.c \
 	%D%/markers.c %D%/markers.h \
 	%D%/model.c %D%/model.h \
 	%D%/opener.c %D%/opener.h \
 	%D%/placed.c \
+	%D%/placed_shapes.c %D%/placed_shapes.h \
 	%D%/prefetch.c %D%/prefetch.h \
 	%D%/prefix.c %D%/prefix.h \
 	%D%/provider.c %D%/provider.h \
 	%D%/source.c %D%/source.h \
 	%D%/stored.c \
+	%D%/succession.c %D%/succession.h \
 	%D%/task.c %D%/task.h \
 	%D%/texture_index.c %D%/texture_index.h

@@ -1,5 +1,6 @@
 #include "providers/file/model.h"
 
+#include "providers/file/placed_shapes.h"
 #include "providers/file/texture_index.h"
 
 static void add_point(struct box *box, const float point[3], const double origin[3])
@@ -68,6 +69,7 @@ bool drft_model_find(struct drft_file *file, const void *head_bytes, const void 
         file->source.box = file->model_box;
     VECTOR_EACH (leaf, &file->regions.leaves)
         box_add(&file->source.box, &leaf->box);
+    placed_shapes_find(file);
     find_image_boxes(file);
     texture_index_place(file);
     return true;

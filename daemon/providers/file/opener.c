@@ -1,6 +1,7 @@
 #include "providers/file/opener.h"
 
 #include "base/clock.h"
+#include "providers/file/hierarchy.h"
 #include "providers/file/model.h"
 #include "providers/file/prefix.h"
 #include "providers/file/texture_index.h"
@@ -84,6 +85,7 @@ static bool read_roles(struct drft_opener *opener, struct error *error)
                                          file->table.image_index};
     read_chunk(opener, file->table.head);
     read_chunk(opener, file->table.hulls);
+    read_chunk(opener, hierarchy_chunk(file));
     bool arrived = true;
     for (size_t i = 0; i < COUNT_OF(chunks) && !opener->has_roles; i++)
         arrived &= !chunks[i] || read_chunk(opener, chunks[i]);
@@ -168,7 +170,8 @@ static bool advance(struct drft_opener *opener, struct error *error)
             list_prop_regions(opener);
     }
     return opener->stage != STAGE_OVER ||
-           drft_model_find(file, read_chunk(opener, file->table.head), read_chunk(opener, file->table.hulls), error);
+           (hierarchy_open(file, read_chunk(opener, hierarchy_chunk(file)), error) &&
+            drft_model_find(file, read_chunk(opener, file->table.head), read_chunk(opener, file->table.hulls), error));
 }
 
 static void index_regions(struct drft_file *file)

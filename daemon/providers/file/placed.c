@@ -1,5 +1,6 @@
 /* Builds a region's props, or the file's INST chunk: meshes at matrices. Each group makes one draw, and another for
  * its matrices that mirror. */
+#include "base/hash.h"
 #include "providers/file/draw.h"
 #include "providers/file/prefix.h"
 
@@ -79,6 +80,8 @@ static bool add_draw(struct fill *fill, uint64_t *offset, const struct drft_grou
                                                                            .items_offset = RECORD_BYTES,
                                                                            .item_count = draw.instance_count,
                                                                            .item_stride = MATRIX_BYTES};
+    draw.instances_id =
+        hash_bytes(WC_ID_INSTANCES, record + RECORD_BYTES, (size_t)draw.instance_count * MATRIX_BYTES) | 1;
     draw.instances = fill->ref + *offset;
     *offset += RECORD_BYTES + (uint64_t)draw.instance_count * MATRIX_BYTES;
     drft_draw_finish(draw, bounds, fill->contents);
@@ -94,7 +97,6 @@ static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
     for (uint64_t i = 0; i < placed->groups.count; i++, group = drft_group_next(group)) {
         for (unsigned mirrored = 0; mirrored < 2 && group->matrix_count; mirrored++) {
             wc_draw draw = need->contents->draws.items[0];
-            draw.instances_id = drft_id(task->file, task->key.kind, task->key.which, 2 * i + mirrored);
             draw.flags = mirrored ? WC_DRAW_MIRRORED : 0;
             if (!add_draw(fill, &offset, group, draw, error))
                 return drft_blame(placed->chunk, error);

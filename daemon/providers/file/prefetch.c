@@ -2,6 +2,8 @@
 
 #include "base/backoff.h"
 #include "providers/file/draw.h"
+#include "providers/file/hierarchy.h"
+#include "providers/file/placed_shapes.h"
 #include "stream/priority.h"
 
 enum {
@@ -29,7 +31,8 @@ struct prefetch {
     VECTOR(struct prefetch_range) ranges;
     size_t started;
     VECTOR(struct drft_range) stored;
-    bool *is_listed; /* by place in the table */
+    bool *is_listed;       /* by place in the table */
+    uint8_t *level_counts; /* by region: how many levels a view has to choose from; 0 where a group stands for it */
     struct list running;
     size_t running_count;
     uint64_t running_bytes, done_bytes, total_bytes;
@@ -57,7 +60,7 @@ static void list_chunk(struct prefetch *prefetch, const struct drft_chunk *chunk
         return;
     prefetch->is_listed[chunk - prefetch->file->table.chunks] = true;
     list_range(prefetch, (struct drft_range){chunk->offset, chunk->length},
-               chunk->code == DRFT_MSHC || chunk->code == DRFT_REGN ? chunk : NULL);
+               chunk->code == DRFT_MSHC || chunk->code == DRFT_REGN || chunk->code == DRFT_WCPC ? chunk : NULL);
 }
 
 static void list_meshes(struct prefetch *prefetch, const uint32_t *ordinals, size_t count)
@@ -85,7 +88,7 @@ static void list_region(struct prefetch *prefetch, const struct drft_chunk *chun
         return;
     for (uint32_t level = head->level_count; level-- > 0;) {
         bool is_solid = level == 0 && file->visible_collision && !region.index_count;
-        if (need != CONFIG_NEED_FINEST && !(need == CONFIG_NEED_COARSE && level == head->level_count - 1) && !is_solid)
+        if (need != CONFIG_NEED_FINEST && level + 1 != prefetch->level_counts[chunk->ordinal] && !is_solid)
             continue;
         list_meshes(prefetch, head->meshes + head->starts[level], head->starts[level + 1] - head->starts[level]);
         if (level == 0)
@@ -93,11 +96,21 @@ static void list_region(struct prefetch *prefetch, const struct drft_chunk *chun
     }
 }
 
+static void list_shapes(struct prefetch *prefetch, const struct drft_chunk *chunk, const void *bytes)
+{
+    const struct drft_chunks *shapes = &prefetch->file->shapes;
+    struct drft_placed_collision placed;
+    struct error ignored;
+    if (drft_placed_collision_read(&placed, bytes, chunk->length, shapes->count, &ignored))
+        for (uint32_t i = 0; i < placed.placement_count; i++)
+            list_chunk(prefetch, shapes->items[placed.placements[i].shape]);
+}
+
 /* A damaged chunk names nothing: whoever builds it will say why. */
 static void list_named(struct prefetch *prefetch, const struct drft_chunk *chunk, const void *bytes)
 {
-    if (chunk->code == DRFT_REGN) {
-        list_region(prefetch, chunk, bytes);
+    if (chunk->code != DRFT_MSHC) {
+        (chunk->code == DRFT_REGN ? list_region : list_shapes)(prefetch, chunk, bytes);
         return;
     }
     struct assembly_input input = {.chunk = chunk};
@@ -110,6 +123,30 @@ static void list_named(struct prefetch *prefetch, const struct drft_chunk *chunk
 static bool reaches(const struct prefetch *prefetch, struct box box)
 {
     return box_distance_squared(&box, prefetch->options.at) <= prefetch->options.radius_m * prefetch->options.radius_m;
+}
+
+/* A region, or a group with all that a view may draw in its place. Children replace it all at once, so those beyond the
+ * radius count too. */
+static void list_drawn(struct prefetch *prefetch, const struct cell *cell)
+{
+    const struct drft_file *file = prefetch->file;
+    if (cell->kind == WC_CELL_REGION) {
+        prefetch->level_counts[cell->slot] = cell->level_count;
+        list_chunk(prefetch, file->table.regions.items[cell->slot]);
+        return;
+    }
+    for (uint64_t kind = 0; kind < DRFT_PROXY_KINDS; kind++)
+        list_chunk(prefetch,
+                   drft_mesh_chunk(file, (struct drft_key){.kind = DRFT_BLOCK_PROXY,
+                                                           .which = (uint64_t)cell->slot * DRFT_PROXY_KINDS + kind}));
+    double enough_m = prefetch->options.need == CONFIG_NEED_COARSE
+                          ? GROUP_OVERLAP * GROUP_PLAYABLE_PER_ERROR * cell->errors_m[0]
+                          : INFINITY;
+    if (!reaches(prefetch, cell->box) || box_distance_squared(&cell->box, prefetch->options.at) >= enough_m * enough_m)
+        return;
+    struct cell children[CELL_MAX_CHILDREN];
+    for (size_t i = hierarchy_children(file, cell, children); i-- > 0;)
+        list_drawn(prefetch, &children[i]);
 }
 
 static void list_model(struct prefetch *prefetch)
@@ -137,7 +174,14 @@ static void list_place(struct prefetch *prefetch)
         if (reaches(prefetch, leaf->box)) {
             list_chunk(prefetch, file->table.regions.items[leaf->item]);
             list_chunk(prefetch, drft_table_material_names(&file->table, file->table.regions.items[leaf->item]));
+            list_chunk(prefetch, placed_shapes_chunk(file, leaf->item));
         }
+    }
+    prefetch->level_counts = memory_new(file->table.regions.count, sizeof *prefetch->level_counts);
+    VECTOR_EACH (top, &(file->groups.count ? &file->groups.tops : &file->regions)->leaves) {
+        struct cell cell = hierarchy_cell(file, top->item);
+        if (prefetch->options.need != CONFIG_NEED_COLLISION && reaches(prefetch, cell.box))
+            list_drawn(prefetch, &cell);
     }
     if (reaches(prefetch, file->model_box))
         list_model(prefetch);
@@ -283,6 +327,7 @@ void prefetch_free(struct prefetch *prefetch)
     VECTOR_FREE(&prefetch->ranges);
     VECTOR_FREE(&prefetch->stored);
     free(prefetch->is_listed);
+    free(prefetch->level_counts);
     free(prefetch->error);
     free(prefetch);
 }

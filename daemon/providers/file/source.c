@@ -2,6 +2,10 @@
 
 #include "base/hash.h"
 #include "private/markers.h"
+#include "providers/file/hierarchy.h"
+#include "providers/file/ids.h"
+#include "providers/file/placed_shapes.h"
+#include "providers/file/succession.h"
 #include "providers/file/task.h"
 #include "providers/file/texture_index.h"
 
@@ -12,15 +16,11 @@ static struct drft_file *file_of(struct source *source)
 
 /* ---- Cells ---- */
 
-static void visit_region(void *context, struct visitor *visitor, const struct boxed *leaf)
+static void visit_drawn(void *context, struct visitor *visitor, const struct boxed *leaf)
 {
-    const struct drft_region_head *head = &((const struct drft_file *)context)->catalog.regions[leaf->item];
-    visitor->visit(visitor, &(struct cell){.number = head->id,
-                                           .box = leaf->box,
-                                           .errors_m = head->errors_m,
-                                           .kind = WC_CELL_REGION,
-                                           .level_count = (uint8_t)head->level_count,
-                                           .slot = leaf->item});
+    struct cell cell = hierarchy_cell(context, leaf->item);
+    cell.identity = drft_cell_identity(context, &cell);
+    visitor->visit(visitor, &cell);
 }
 
 static void visit_region_collision(void *context, struct visitor *visitor, const struct boxed *leaf)
@@ -32,28 +32,41 @@ static void visit_region_collision(void *context, struct visitor *visitor, const
             .number = head->id, .box = leaf->box, .kind = WC_CELL_REGION, .level_count = 1, .slot = leaf->item});
 }
 
-static void visit_model(const struct drft_file *file, enum layer layer, struct visitor *visitor)
+static void visit_model(struct drft_file *file, enum layer layer, struct visitor *visitor)
 {
     bool has_meshes = file->loose_meshes.count || file->catalog.instances.count;
     bool exists = layer == LAYER_DRAWING ? has_meshes || file->table.lights
                                          : file->table.hulls || (has_meshes && file->visible_collision);
     uint32_t outlines = layer == LAYER_DRAWING ? drft_outline_count(file) : 0;
-    if (exists && !file->source.is_partial)
-        visitor->visit(visitor, &(struct cell){.box = file->model_box,
-                                               .kind = WC_CELL_MODEL,
-                                               .level_count = (uint8_t)(1 + outlines),
-                                               .flags = outlines ? CELL_OUTLINED : 0});
+    if (!exists || file->source.is_partial)
+        return;
+    struct cell cell = {.box = file->model_box,
+                        .kind = WC_CELL_MODEL,
+                        .level_count = (uint8_t)(1 + outlines),
+                        .flags = outlines ? CELL_OUTLINED : 0};
+    cell.identity = drft_cell_identity(file, &cell);
+    visitor->visit(visitor, &cell);
 }
 
 static void walk(struct source *source, enum layer layer, struct visitor *visitor)
 {
     struct drft_file *file = file_of(source);
     if (layer != LAYER_IMAGES) {
-        box_bvh_walk(&file->regions, visitor, layer == LAYER_DRAWING ? visit_region : visit_region_collision, file);
+        bool has_groups = layer == LAYER_DRAWING && file->groups.count && !visitor->wants_finest;
+        box_bvh_walk(has_groups ? &file->groups.tops : &file->regions, visitor,
+                     layer == LAYER_DRAWING ? visit_drawn : visit_region_collision, file);
         visit_model(file, layer, visitor);
     } else {
         texture_index_walk(file, visitor);
     }
+}
+
+static size_t children(struct source *source, const struct cell *cell, struct cell found[CELL_MAX_CHILDREN])
+{
+    size_t count = hierarchy_children(file_of(source), cell, found);
+    for (size_t i = 0; i < count; i++)
+        found[i].identity = drft_cell_identity(file_of(source), &found[i]);
+    return count;
 }
 
 /* ---- Keys ---- */
@@ -72,6 +85,11 @@ static struct block_key level_key(struct source *source, enum layer layer, const
     struct drft_key key = {.which = cell->slot};
     if (layer == LAYER_COLLISION) {
         key.kind = is_region ? DRFT_BLOCK_COLLISION : DRFT_BLOCK_MODEL_COLLISION;
+        if (is_region && form->places_shapes && placed_shapes_chunk(file_of(source), cell->slot))
+            key.delivery = WC_DELIVERY_PLACEMENTS;
+    } else if (cell->kind == WC_CELL_GROUP) {
+        key.kind = DRFT_BLOCK_GROUP;
+        key.attributes = known_attributes(form->attributes);
     } else if (is_region || level == 0) {
         key = (struct drft_key){is_region ? DRFT_BLOCK_LEVEL : DRFT_BLOCK_MODEL, (uint8_t)level,
                                 (uint8_t)form->delivery, known_attributes(form->attributes), cell->slot};
@@ -140,6 +158,10 @@ static void destroy(struct source *source)
     drft_table_free(&file->table);
     box_bvh_free(&file->regions);
     texture_index_free(&file->textures);
+    drft_ids_free(&file->ids);
+    hierarchy_free(&file->groups);
+    free((void *)file->placed_collision.items);
+    free((void *)file->shapes.items);
     VECTOR_FREE(&file->openings);
     VECTOR_FREE(&file->loose_meshes);
     free(file->image_boxes);
@@ -152,6 +174,7 @@ struct drft_file *drft_file_new(struct input_cache *inputs, struct version *vers
 {
     static const struct source_ops ops = {
         .walk = walk,
+        .children = children,
         .level_key = level_key,
         .find_image = texture_index_find,
         .asset_key = asset_key,
@@ -161,6 +184,7 @@ struct drft_file *drft_file_new(struct input_cache *inputs, struct version *vers
         .plan = drft_task_plan,
         .fill = drft_task_fill,
         .end = drft_task_end,
+        .succeed = drft_succeed,
         .destroy = destroy,
     };
     struct drft_file *file = NEW(struct drft_file);

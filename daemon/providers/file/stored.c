@@ -1,6 +1,8 @@
-/* Builds a MESH, MSHQ or LODM chunk. A large one comes in slices, which keeps the heap small and lets it be drawn while
- * it arrives: each slice has the same share of the vertices as of the indices. */
+/* Builds a MESH, MSHQ, LODM or WCPX chunk. A large one comes in slices, which keeps the heap small and lets it be drawn
+ * while it arrives: each slice has the same share of the vertices as of the indices. */
+#include "base/hash.h"
 #include "providers/file/draw.h"
+#include "providers/file/ids.h"
 
 enum {
     WHOLE_BYTES = 4 << 20,
@@ -35,18 +37,21 @@ struct stored_task {
     struct mesh_arrays arrays;
     wc_draw draw;
     float bounds[6];
+    uint64_t hash; /* of the arrays, once they are whole and if it was needed */
 };
 
-static const struct drft_chunk *chunk_of(const struct drft_file *file, struct drft_key key)
+/* The chunk as the reader of meshes takes it: a proxy is an MSHQ under another code. */
+static struct drft_chunk as_mesh(const struct drft_chunk *chunk)
 {
-    return (key.kind == DRFT_BLOCK_OUTLINE ? file->table.outlines : file->table.meshes).items[key.which];
+    return (struct drft_chunk){chunk->code == DRFT_WCPX ? DRFT_MSHQ : chunk->code, chunk->offset, chunk->length,
+                               chunk->ordinal};
 }
 
 static struct estimate estimate(const struct drft_file *file, struct drft_key key)
 {
-    const struct drft_chunk *chunk = chunk_of(file, key);
-    return (struct estimate){(uint64_t)chunk->length * (chunk->code == DRFT_MSHQ ? QUANTISED_RATIO : 1),
-                             min_u64(chunk->length, WHOLE_BYTES)};
+    struct drft_chunk chunk = as_mesh(drft_mesh_chunk(file, key));
+    return (struct estimate){(uint64_t)chunk.length * (chunk.code == DRFT_MSHQ ? QUANTISED_RATIO : 1),
+                             min_u64(chunk.length, WHOLE_BYTES)};
 }
 
 static uint32_t attributes_of_block(const struct stored_task *stored)
@@ -124,16 +129,18 @@ static enum gathering gather(struct drft_task *task, struct error *error)
 {
     struct stored_task *stored = (struct stored_task *)task;
     if (!stored->chunk) {
-        stored->chunk = chunk_of(task->file, task->key);
+        stored->chunk = drft_mesh_chunk(task->file, task->key);
+        struct drft_chunk chunk = as_mesh(stored->chunk);
         stored->is_sliced = stored->chunk->length > (task->task.watched ? WATCHED_WHOLE_BYTES : WHOLE_BYTES);
         task->task.quick_plan = true;
-        if (stored->is_sliced && !drft_mesh_start(&stored->mesh, stored->chunk, error)) {
+        if (stored->is_sliced && !drft_mesh_start(&stored->mesh, &chunk, error)) {
             drft_blame(stored->chunk, error);
             return GATHER_FAILED;
         }
     }
     if (stored->has_block)
         return gather_slices(stored, error);
+    drft_gather_material(task);
     if (stored->is_sliced)
         return gather_layout(stored, error) ? GATHER_DONE : GATHER_FAILED;
     inputs_chunk(&task->inputs, stored->chunk);
@@ -145,11 +152,11 @@ static enum gathering gather(struct drft_task *task, struct error *error)
 static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
 {
     struct stored_task *stored = (struct stored_task *)task;
-    if (!stored->is_sliced &&
-        !drft_mesh_read(&stored->mesh, stored->chunk, inputs_held(&task->inputs, stored->chunk), error))
+    struct drft_chunk chunk = as_mesh(stored->chunk);
+    if (!stored->is_sliced && !drft_mesh_read(&stored->mesh, &chunk, inputs_held(&task->inputs, stored->chunk), error))
         return drft_blame(stored->chunk, error);
     drft_note_attributes(task->file, stored->mesh.attributes);
-    plan->bytes = drft_material_bytes(task->file, stored->chunk) +
+    plan->bytes = drft_material_bytes(task) +
                   mesh_block_bytes(stored->mesh.vertex_count, stored->mesh.index_count, attributes_of_block(stored));
     return true;
 }
@@ -157,14 +164,33 @@ static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
 static void start_block(struct stored_task *stored, const struct fill *fill)
 {
     const struct drft_task *task = &stored->task;
-    uint64_t mesh_offset = drft_material_bytes(task->file, stored->chunk);
+    uint64_t mesh_offset = drft_material_bytes(task);
     stored->arrays = mesh_block_start((char *)fill->bytes + mesh_offset, stored->mesh.vertex_count,
                                       stored->mesh.index_count, attributes_of_block(stored));
-    stored->draw = drft_draw_start(task->file, stored->chunk, fill);
-    stored->draw.mesh_id = drft_id(task->file, task->key.kind, task->key.which, attributes_of_block(stored));
+    stored->draw = drft_draw_start(task, fill);
     stored->draw.mesh = fill->ref + mesh_offset;
     bounds_clear(stored->bounds);
     stored->has_block = true;
+}
+
+static bool may_grow(const struct stored_task *stored)
+{
+    return stored->chunk->length > WATCHED_WHOLE_BYTES;
+}
+
+/* Sets the draw's `mesh_id`, unless nobody needs it until the mesh is whole. A mesh that may grow has the same id
+ * whether or not it does, as far as the file allows. */
+static void name_mesh(struct stored_task *stored, bool is_whole)
+{
+    const struct drft_file *file = stored->task.file;
+    wc_id *id = &stored->draw.mesh_id;
+    bool is_known = may_grow(stored) && drft_chunk_hash(file, stored->chunk);
+    if (is_known || (!is_whole && stored->task.task.watched && !drft_may_inherit_id(file, stored->chunk)))
+        *id = hash_number(drft_early_id(file, stored->chunk), attributes_of_block(stored)) | 1;
+    if (is_known || !is_whole)
+        return;
+    stored->hash = drft_mesh_id(&stored->arrays);
+    *id = *id ? *id : drft_inherited_id(file, stored->hash, stored->hash);
 }
 
 static bool fill_slice(struct stored_task *stored, struct fill *fill, struct error *error)
@@ -179,7 +205,8 @@ static bool fill_slice(struct stored_task *stored, struct fill *fill, struct err
                                               slice.first_index + slice.index_count, draw->vertex_count);
     fill->more = stored->filled_slices < stored->asked_slices || stored->asked_bytes < stored->chunk->length;
     draw->flags = (draw->flags & ~(uint32_t)WC_DRAW_GROWING) | (fill->more ? WC_DRAW_GROWING : 0);
-    if (draw->index_count || !fill->more)
+    name_mesh(stored, !fill->more);
+    if (draw->mesh_id && (draw->index_count || !fill->more))
         drft_draw_finish(*draw, stored->bounds, fill->contents);
     return true;
 }
@@ -198,6 +225,7 @@ static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
         return drft_blame(stored->chunk, error);
     stored->draw.vertex_count = stored->mesh.vertex_count;
     stored->draw.index_count = stored->mesh.index_count;
+    name_mesh(stored, true);
     drft_draw_finish(stored->draw, stored->bounds, fill->contents);
     return true;
 }
@@ -205,6 +233,8 @@ static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
 static void end(struct drft_task *task)
 {
     struct stored_task *stored = (struct stored_task *)task;
+    if (stored->hash && may_grow(stored))
+        drft_note_id(task->file, stored->chunk, stored->hash, stored->draw.mesh_id);
     for (int i = 0; i < SLICES_AHEAD; i++)
         inputs_free(&stored->slices[i].inputs);
 }

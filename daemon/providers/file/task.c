@@ -19,6 +19,9 @@ static const struct drft_builder *builder_of(const struct drft_file *file, struc
         [DRFT_BLOCK_IMAGE_BATCH] = &drft_image_batch_builder,
         [DRFT_BLOCK_CHUNK] = &drft_chunk_builder,
         [DRFT_BLOCK_MARKERS] = &drft_markers_builder,
+        [DRFT_BLOCK_GROUP] = &drft_level_builder,
+        [DRFT_BLOCK_PROXY] = &drft_stored_builder,
+        [DRFT_BLOCK_SHAPE] = &drft_shape_builder,
     };
     if (key.kind == DRFT_BLOCK_MESH && file->table.meshes.items[key.which]->code == DRFT_MSHC)
         return &drft_expanded_builder;

@@ -1,6 +1,6 @@
 #include "providers/file/texture_index.h"
 
-#include "providers/file/task.h"
+#include "providers/file/ids.h"
 
 /* A batch is granted whole or not at all, so each is kept small, both beside the rest and beside any budget. */
 #define MAX_BATCH_BYTES (4 * MIB)

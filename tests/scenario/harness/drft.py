@@ -13,6 +13,7 @@ import struct
 OPTIONAL = ("specular", "uvs", "emissive_color", "roughness", "grain", "relief", "tangents", "joints", "weights",
             "layers", "channel", "joints2", "weights2")
 TRIANGLE = [0, 0, 0, 1, 0, 0, 0, 1, 0], [0, 1, 2]  # positions and indices
+NODE = 1 << 31
 
 Chunk = collections.namedtuple("Chunk", "code payload required index", defaults=(False, 0))
 Entry = collections.namedtuple("Entry", "code offset length")
@@ -137,6 +138,30 @@ class File:
         """WCRM, right after its region, or WCFM. `runs` holds (first, name), and `meshes` (ordinal, name, flags)."""
         self.add(code, u32(version, len(names), len(runs), len(meshes)) + b"".join(map(string, names))
                  + u32(*itertools.chain(*runs, *meshes)))
+
+    def proxy(self, positions, indices):
+        """WCPX, with every attribute as floats. Returns its ordinal."""
+        count = len(positions) // 3
+        arrays = (3, positions), (3, [0, 1, 0] * count), (3, [0.5] * 3 * count), (1, [0] * count)
+        self.add("WCPX", u32(count, len(indices), 0, 0)
+                 + b"".join(u32(width << 8) + f32(*numbers) for width, numbers in arrays) + u32(*indices))
+        return sum(chunk.code == "WCPX" for chunk in self.chunks) - 1
+
+    def hierarchy(self, nodes):
+        """`nodes` holds (id, box, error, proxy, children). A child is a region's ordinal, or NODE and an index."""
+        self.add("WCHI", u32(1, len(nodes)) + b"".join(
+            u32(number) + f32(*box, error) + u32(proxy, 0xFFFFFFFF, 0, len(children), *[*children, *[0] * 8][:8])
+            for number, box, error, proxy, children in nodes))
+
+    def shape(self, positions, indices):
+        self.add("WCCS", u32(1, len(positions) // 3, len(indices)) + f32(*positions) + u32(*indices))
+
+    def placed_collision(self, placements, unplaced=((), ()), version=1):
+        """WCPC. `placements` holds (shape, first triangle, placement)."""
+        positions, indices = unplaced
+        self.add("WCPC", u32(version, len(placements))
+                 + b"".join(u32(shape, first) + f32(*matrix) for shape, first, matrix in placements)
+                 + u32(len(positions) // 3, len(indices)) + f32(*positions) + u32(*indices))
 
     def image(self, name, width, height, data, codec=4):
         self.add("TEXS", u32(codec, width, height, len(data)) + padded(data) + string(name))

@@ -1,5 +1,5 @@
-/* A game server for the tests: `collider WORLD` opens one collision-only view, and answers each line of its input, a
- * word and then numbers, with a line of JSON. The table at the end lists the words. */
+/* A game server for the tests: `collider WORLD [placed]` opens one collision-only view, and answers each line of its
+ * input, a word and then numbers, with a line of JSON. The table at the end lists the words. */
 #include <jansson.h>
 #include <stdio.h>
 
@@ -53,10 +53,11 @@ static json_t *take(UNUSED const double *numbers, UNUSED size_t count)
         const wc_shape *shape = wc_list_at(&frame->shapes, i);
         wc_shape_data data;
         wc_frame_shape(frame, shape, &data, sizeof data);
-        json_array_append_new(shapes, json_pack("{so so si si si ss}", "id", json_of_id(shape->id), "owner",
+        json_array_append_new(shapes, json_pack("{so so si si si ss so sf}", "id", json_of_id(shape->id), "owner",
                                                 json_of_id(shape->owner_id), "type", shape->type, "kind", shape->kind,
                                                 "triangles", data.index_count / 3, "material",
-                                                wc_shape_material(frame, shape, 0)));
+                                                wc_shape_material(frame, shape, 0), "geometry",
+                                                json_of_id(data.geometry_id), "x", data.matrix ? data.matrix[9] : 0.0));
     }
     return json_pack("{so so so si si si}", "shapes", shapes, "came", json_of_changes(&frame->came), "went",
                      json_of_changes(&frame->went), "flags", frame->flags, "draws", frame->draws.count, "images",
@@ -191,8 +192,9 @@ int main(int count, char **words)
     wc_view_options options;
     wc_view_defaults(&options, sizeof options);
     options.wants = WC_WANT_COLLISION;
+    options.flags = count > 2 ? WC_VIEW_PLACED_SHAPES : 0;
     wc_client *client = NULL;
-    bool ok = count == 2 && wc_connect(NULL, &client, &error) == WC_OK &&
+    bool ok = count >= 2 && wc_connect(NULL, &client, &error) == WC_OK &&
               wc_view_open(client, words[1], &options, &view, &error) == WC_OK && wc_view_take(view, &frame) == WC_OK;
     char *line = NULL;
     for (size_t room = 0; ok && getline(&line, &room, stdin) > 0;) {

@@ -233,6 +233,7 @@ json_t *describe_progress(const wc_progress *progress)
     WHOLE(progress, view_bytes);
     WHOLE(progress, used_bytes);
     WHOLE(progress, fetched_bytes);
+    WHOLE(progress, revision);
     return out;
 }
 

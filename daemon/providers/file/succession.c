@@ -1,0 +1,261 @@
+/* Blocks are keyed by ordinal, and one new mesh shifts most ordinals. So each block of the last version is given a hash
+ * of all that it was built from, out of the file's index alone, and goes to the key that has that hash in the new one.
+ * Levels, groups and batches only list other blocks. They cost nothing to build, and are left behind. */
+#include "providers/file/succession.h"
+
+#include "base/hash.h"
+#include "drftz/drftz.h"
+#include "providers/file/draw.h"
+#include "providers/file/ids.h"
+#include "providers/file/placed_shapes.h"
+
+/* ---- What a block is built from ---- */
+
+static struct drftz_references references_of(const struct drft_file *file, const struct drft_chunk *chunk)
+{
+    return chunk ? drftz_references(drft_index(file), (uint32_t)(chunk - file->table.chunks))
+                 : (struct drftz_references){0};
+}
+
+static uint64_t mesh_hash(const struct drft_file *file, enum drft_block kind, uint64_t which)
+{
+    struct drft_key key = {.kind = kind, .which = which};
+    return hash_number(drft_chunk_hash(file, drft_mesh_chunk(file, key)), drft_material_hash(file, key));
+}
+
+static uint64_t with_meshes(uint64_t hash, const struct drft_file *file, const uint32_t *ordinals, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        hash = hash_number(hash, mesh_hash(file, DRFT_BLOCK_MESH, ordinals[i]));
+    return hash;
+}
+
+/* A chunk, which may be NULL, with the meshes that it names. */
+static uint64_t with_named(uint64_t hash, const struct drft_file *file, const struct drft_chunk *chunk)
+{
+    struct drftz_references named = references_of(file, chunk);
+    hash = hash_number(hash, drft_chunk_hash(file, chunk));
+    for (uint32_t i = 0; i < named.count; i++)
+        hash = with_meshes(hash, file, &named.ordinals[i], named.ordinals[i] < file->table.meshes.count);
+    return hash;
+}
+
+static uint64_t instances_hash(const struct drft_file *file)
+{
+    uint64_t hash = 0;
+    const struct drft_group *group = file->catalog.instances.first;
+    for (uint32_t i = 0; i < file->catalog.instances.count; i++, group = drft_group_next(group))
+        hash = hash_bytes(with_meshes(hash, file, &group->mesh, 1), group->matrices,
+                          sizeof(float[16]) * group->matrix_count);
+    return hash;
+}
+
+static uint64_t model_hash(const struct drft_file *file)
+{
+    return with_meshes(instances_hash(file), file, file->loose_meshes.items, file->loose_meshes.count);
+}
+
+/* `chunk` is a REGN, or the COLL or NULL for the model. */
+static uint64_t collision_hash(const struct drft_file *file, const struct drft_chunk *chunk)
+{
+    const struct drft_chunk *names = drft_table_material_names(&file->table, chunk);
+    bool is_region = chunk && chunk->code == DRFT_REGN;
+    uint64_t hash = hash_number(drft_chunk_hash(file, chunk), drft_chunk_hash(file, names));
+    hash = hash_number(hash, is_region ? drft_chunk_hash(file, placed_shapes_chunk(file, chunk->ordinal)) : 0);
+    if (!file->visible_collision)
+        return hash;
+    hash = with_named(hash, file, names);
+    if (!is_region)
+        return hash_number(hash, model_hash(file));
+    const struct drft_region_head *head = &file->catalog.regions[chunk->ordinal];
+    return with_meshes(with_named(hash, file, chunk), file, head->meshes, head->starts[1]);
+}
+
+/* A wc_copy says its piece's ordinal. */
+static uint64_t copies_hash(const struct drft_file *file, uint64_t which)
+{
+    struct drftz_references pieces = references_of(file, file->table.meshes.items[which]);
+    return hash_bytes(mesh_hash(file, DRFT_BLOCK_COPIES, which), pieces.ordinals, sizeof(uint32_t) * pieces.count);
+}
+
+static uint64_t image_hash(const struct drft_file *file, uint32_t index)
+{
+    return hash_number(drft_image_id(file, index), drft_image_levels(&file->catalog.images, &file->table, index).count);
+}
+
+/* Of a kind's `which`, from 0. There are none of a kind that is not kept. */
+static uint64_t block_count(const struct drft_file *file, enum drft_block kind)
+{
+    const struct drft_table *table = &file->table;
+    const uint64_t counts[DRFT_BLOCK_KINDS] = {
+        [DRFT_BLOCK_MESH] = table->meshes.count,
+        [DRFT_BLOCK_COPIES] = table->meshes.count,
+        [DRFT_BLOCK_OUTLINE] = table->outlines.count,
+        [DRFT_BLOCK_PROXY] = (uint64_t)file->groups.count * DRFT_PROXY_KINDS,
+        [DRFT_BLOCK_PROPS] = table->regions.count,
+        [DRFT_BLOCK_OCCLUDERS] = table->regions.count,
+        [DRFT_BLOCK_COLLISION] = table->regions.count,
+        [DRFT_BLOCK_SHAPE] = file->shapes.count,
+        [DRFT_BLOCK_IMAGE] = table->textures.count,
+        [DRFT_BLOCK_INSTANCES] = table->instances != NULL,
+        [DRFT_BLOCK_LIGHTS] = table->lights != NULL,
+        [DRFT_BLOCK_MODEL_COLLISION] = 1,
+    };
+    return counts[kind];
+}
+
+/* 0 where the file would build no such block. */
+static uint64_t block_hash(const struct drft_file *file, enum drft_block kind, uint64_t which)
+{
+    switch (kind) {
+    case DRFT_BLOCK_COPIES:
+        return file->table.meshes.items[which]->code == DRFT_MSHC ? copies_hash(file, which) : 0;
+    case DRFT_BLOCK_PROPS:
+        return with_named(0, file, file->table.regions.items[which]);
+    case DRFT_BLOCK_OCCLUDERS:
+        return drft_chunk_hash(file, file->table.regions.items[which]);
+    case DRFT_BLOCK_COLLISION:
+        return collision_hash(file, file->table.regions.items[which]);
+    case DRFT_BLOCK_MODEL_COLLISION:
+        return collision_hash(file, file->table.hulls);
+    case DRFT_BLOCK_SHAPE:
+        return drft_chunk_hash(file, file->shapes.items[which]);
+    case DRFT_BLOCK_IMAGE:
+        return image_hash(file, (uint32_t)which);
+    case DRFT_BLOCK_INSTANCES:
+        return instances_hash(file);
+    case DRFT_BLOCK_LIGHTS:
+        return drft_chunk_hash(file, file->table.lights);
+    default:
+        return drft_chunk_hash(file, drft_mesh_chunk(file, (struct drft_key){.kind = kind, .which = which}))
+                   ? mesh_hash(file, kind, which)
+                   : 0;
+    }
+}
+
+/* ---- Cells ---- */
+
+static uint64_t cell_hash(const struct drft_file *file, const struct cell *cell)
+{
+    uint64_t hash = hash_bytes(hash_bytes(0, file->origin, sizeof file->origin), &cell->box, sizeof cell->box);
+    if (cell->kind == WC_CELL_REGION) {
+        const struct drft_region_head *head = &file->catalog.regions[cell->slot];
+        hash = with_named(hash, file, file->table.regions.items[cell->slot]);
+        return with_meshes(hash, file, head->meshes, head->starts[head->level_count]);
+    }
+    if (cell->kind == WC_CELL_GROUP) {
+        for (uint64_t kind = 0; kind < DRFT_PROXY_KINDS; kind++)
+            hash =
+                hash_number(hash, block_hash(file, DRFT_BLOCK_PROXY, (uint64_t)cell->slot * DRFT_PROXY_KINDS + kind));
+        return hash;
+    }
+    for (uint32_t i = 0; i < drft_outline_count(file); i++)
+        hash = hash_number(hash, block_hash(file, DRFT_BLOCK_OUTLINE, i));
+    return hash_number(hash_number(hash, model_hash(file)), drft_chunk_hash(file, file->table.lights));
+}
+
+wc_id drft_cell_identity(struct drft_file *file, const struct cell *cell)
+{
+    if (!drft_index(file))
+        return 0;
+    size_t first_group = 1 + (size_t)file->table.regions.count;
+    if (!file->ids.cells)
+        file->ids.cells = memory_new(first_group + file->groups.count, sizeof *file->ids.cells);
+    wc_id *identity =
+        &file->ids
+             .cells[cell->kind == WC_CELL_MODEL ? 0 : (cell->kind == WC_CELL_REGION ? 1 : first_group) + cell->slot];
+    if (!*identity)
+        *identity = cell_hash(file, cell) | 1;
+    return *identity;
+}
+
+/* ---- Moving blocks ---- */
+
+struct succession {
+    struct block_mover mover;
+    struct drft_file *file;
+    const struct drft_file *last;
+    /* From a block's hash to its `which` + 1 in the new version. Each is made when it is first needed. */
+    struct map places[DRFT_BLOCK_KINDS];
+    bool is_listed[DRFT_BLOCK_KINDS];
+    struct map pieces; /* from a kit piece's last ordinal to its new one + 1 */
+    bool has_matched_pieces;
+};
+
+/* The new `which` + 1, or 0. Of several equal blocks it is the one that has stayed in its place, if one has. */
+static uint64_t find(struct succession *self, enum drft_block kind, uint64_t which)
+{
+    uint64_t count = block_count(self->file, kind);
+    uint64_t hash = which < block_count(self->last, kind) ? block_hash(self->last, kind, which) : 0;
+    if (!hash || (which < count && block_hash(self->file, kind, which) == hash))
+        return hash ? which + 1 : 0;
+    for (uint64_t i = 0; i < count && !self->is_listed[kind]; i++)
+        map_put_number(&self->places[kind], block_hash(self->file, kind, i), i + 1);
+    self->is_listed[kind] = true;
+    return map_get_number(&self->places[kind], hash);
+}
+
+/* The index's root has no hash of a kit piece. But equal assemblies name equal pieces, in the same order. */
+static void match_pieces(struct succession *self)
+{
+    for (uint32_t i = 0; i < self->last->table.meshes.count; i++) {
+        struct drftz_references before = references_of(self->last, self->last->table.meshes.items[i]);
+        uint64_t place = before.count ? find(self, DRFT_BLOCK_MESH, i) : 0;
+        struct drftz_references now =
+            references_of(self->file, place ? self->file->table.meshes.items[place - 1] : NULL);
+        for (uint32_t k = 0; k < before.count && k < now.count; k++)
+            if (now.ordinals[k] < self->file->table.meshes.count)
+                map_put_number(&self->pieces, before.ordinals[k], (uintptr_t)now.ordinals[k] + 1);
+    }
+    self->has_matched_pieces = true;
+}
+
+static uint64_t find_piece(struct succession *self, struct drft_key key)
+{
+    if (!self->has_matched_pieces)
+        match_pieces(self);
+    uint64_t place = map_get_number(&self->pieces, key.which);
+    uint64_t material = drft_material_hash(self->last, key);
+    key.which = place - 1;
+    return place && drft_material_hash(self->file, key) == material ? place : 0;
+}
+
+static bool rename_block(struct block_mover *mover, struct block_key *packed)
+{
+    struct succession *self = CONTAINER_OF(mover, struct succession, mover);
+    struct drft_key key = drft_key_unpack(*packed);
+    bool is_piece = key.kind == DRFT_BLOCK_MESH && self->last->catalog.claims[key.which].role == DRFT_PIECE;
+    uint64_t place = is_piece ? find_piece(self, key) : find(self, key.kind, key.which);
+    key.which = place - 1;
+    *packed = drft_key_pack(key);
+    return place;
+}
+
+static void moved(struct block_mover *mover, struct block_key packed, struct contents *contents)
+{
+    struct succession *self = CONTAINER_OF(mover, struct succession, mover);
+    VECTOR_EACH (image, &contents->images)
+        image->index = (uint32_t)drft_key_unpack(packed).which;
+    /* Layers are found out by building a mesh that has them. */
+    if (self->last->has_layers && contents->draws.count)
+        drft_note_attributes(self->file, 1 << WC_LAYERS);
+}
+
+static bool is_placed_alike(const struct drft_file *a, const struct drft_file *b)
+{
+    return a->origin[0] == b->origin[0] && a->origin[1] == b->origin[1] && a->origin[2] == b->origin[2];
+}
+
+void drft_succeed(struct source *source, struct source *last)
+{
+    struct succession self = {{rename_block, moved},
+                              CONTAINER_OF(source, struct drft_file, source),
+                              CONTAINER_OF(last, struct drft_file, source)};
+    drft_inherit_ids(self.file, self.last);
+    if (!drft_index(self.file) || !drft_index(self.last) || !is_placed_alike(self.file, self.last))
+        return;
+    source_move_blocks(source, last, &self.mover);
+    for (size_t kind = 0; kind < DRFT_BLOCK_KINDS; kind++)
+        map_free(&self.places[kind]);
+    map_free(&self.pieces);
+}

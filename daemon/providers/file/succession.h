@@ -1,0 +1,15 @@
+/* What a version of a file keeps of the one that it replaces. With hashes, that is every block whose content is the
+ * same, wherever its chunks now lie in the table. Without, it is only ids: see ids.h. Only the loop's thread may call
+ * it. */
+#ifndef PROVIDERS_FILE_SUCCESSION_H
+#define PROVIDERS_FILE_SUCCESSION_H
+
+#include "providers/file/file.h"
+
+/* For struct source_ops. */
+void drft_succeed(struct source *source, struct source *last);
+
+/* A hash of all that is drawn of a cell, at any level. 0 in a file without hashes. */
+wc_id drft_cell_identity(struct drft_file *file, const struct cell *cell);
+
+#endif
