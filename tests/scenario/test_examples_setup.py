@@ -189,7 +189,9 @@ class Setup(Machine):
         # At this level it prints the unit as it understood it.
         report = self.sh(f"SYSTEMD_LOG_LEVEL=debug systemd-analyze verify --man=no {unit} 2>&1")
         self.assertEqual(re.findall(r"override\.conf:\d.*", report), [])
-        self.assertLessEqual({f"MemoryMax: {2 << 30}", "ReadWritePaths: /mnt/fast/worldcache"},
+        self.assertLessEqual({f"MemoryMax: {2 << 30}", "ReadWritePaths: /mnt/fast/worldcache", "ProtectHome: tmpfs",
+                              "Environment: https_proxy=http://proxy.example.org:3128",
+                              "BindReadOnlyPaths: /home/ann/worlds:/home/ann/worlds:rbind"},
                              set(map(str.strip, report.splitlines())))
 
     @examples("README.md", "./bootstrap demo")

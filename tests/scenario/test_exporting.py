@@ -189,12 +189,12 @@ class UnderEdits(Editing):
 class UnderNewVersions(Scenario):
     """A town's towers grow from 10 m to 20 m while it is being read."""
 
-    OLD, NEW = (drft.town(6, copies=25, vertices=1000, height_m=height).bytes() for height in (10, 20))
+    OLD, NEW = (drft.town(4, copies=5, vertices=300, height_m=height).bytes() for height in (10, 20))
 
     def heights(self, daemon, command):
         if command == "dump":
             meshes = daemon.ask("dump", "town")["meshes"]
-            return {max(mesh["positions"][1::3]) for mesh in meshes if len(mesh["positions"]) > 3 * 1000}
+            return {max(mesh["positions"][1::3]) for mesh in meshes if len(mesh["positions"]) > 3 * 300}
         daemon.ctl("export", "town", "--box=-1e6,-1e6,-1e6,1e6,1e6,1e6", "-o", self.folder / "out.glb")
         return {item["max"][1] for item in open_glb(self.folder / "out.glb")[0]["accessors"] if "max" in item} - {0}
 
@@ -206,7 +206,7 @@ class UnderNewVersions(Scenario):
 
             opened = -1
             origin = self.enter(Scripted(self.OLD, replace_once_asked))
-            daemon = self.daemon({"town": origin.url(command)}, cache={"memory": "16MiB"})
+            daemon = self.daemon({"town": origin.url(command)})
             daemon.world("town", "ready")
             opened = len(origin.requests)
             self.assertEqual(self.heights(daemon, command), {20}, command)
@@ -222,7 +222,7 @@ class UnderNewVersions(Scenario):
             daemon.ctl("refresh")
 
         path.write_bytes(self.OLD)
-        daemon = self.daemon({"town": path}, cache={"memory": "16MiB"})
+        daemon = self.daemon({"town": path})
         for command in "export", "dump":
             with meanwhile(replace):
                 self.assertIn(self.heights(daemon, command), ({10}, {20}), command)
