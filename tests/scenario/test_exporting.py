@@ -8,7 +8,7 @@ import threading
 
 from harness import Scenario, drft, main, program, sanitized, wait_until
 from harness.drft import TRIANGLE
-from harness.editing import FLAT, Editing
+from harness.editing import FLAT, VALLEY, Editing
 from harness.scripted import Scripted
 
 
@@ -165,6 +165,16 @@ class UnderEdits(Editing):
         with meanwhile(lambda turn: self.add((30000, 0, turn))):
             self.export(self.folder / "busy.glb")
         self.assertEqual((self.folder / "busy.glb").read_bytes(), (self.folder / "quiet.glb").read_bytes())
+
+    def test_strokes_that_come_faster_than_the_land_is_rebuilt(self):
+        self.open(VALLEY)
+        with meanwhile(lambda _: self.do("ground raise", at=(5, 5), radius=9, by=0.01)):
+            self.yard.ctl("export", "yard", "--box=-9,-9,-9,9,9,9", "-o", self.folder / "out.glb")
+        gltf, read = open_glb(self.folder / "out.glb")
+        corners = [{y for x, y, z in read(mesh["primitives"][0]["attributes"]["POSITION"], "<3f") if x == z == 0}
+                   for mesh in gltf["meshes"]]
+        # The four chunks that meet under the strokes agree on the height there. Their skirts hang below it.
+        self.assertEqual(len({max(heights) for heights in corners if heights}), 1, corners)
 
     def test_what_moves_from_end_to_end_of_the_box_is_there_once(self):
         self.open(FLAT)

@@ -93,6 +93,7 @@ static bool read_one_version(struct ctl *ctl, uint32_t number, struct dump *dump
     struct world_changes changes = {.world = ctl_operand(ctl, 0), .only_file = number ? number : 1};
     bool ok = changes_ask(ctl, &changes, 0);
     while (ok && changes.was_replaced) {
+        changes.was_replaced = false;
         rewind(dump->out);
         if (find_file(ctl, &world, number, &dump->file) && print_file(ctl, &world, dump))
             ok = changes_ask(ctl, &changes, 0);

@@ -17,51 +17,47 @@
 
 #define SHORTEST_PAUSE_S 0.25
 
-/* Keeps the places that concern the job in `places`, and takes what was read there out of the spool. */
-static void take_changes(struct export_job *job, const struct world_changes *changes, box_list *places)
+/* Moves the changes that concern the job to `places`, and takes what was read there out of the spool. */
+static void take_changes(struct export_job *job, box_list *places)
 {
-    VECTOR_EACH (box, &changes->boxes) {
-        if (!box_meets(box, &job->hull))
-            continue;
-        VECTOR_PUSH(places, *box);
-        spool_drop(&job->spool, box);
-    }
+    VECTOR_EACH (box, &job->changes.boxes)
+        if (box_meets(box, &job->hull))
+            VECTOR_PUSH(places, *box);
+    VECTOR_EACH (place, places)
+        spool_drop(&job->spool, place);
+    job->changes.boxes.count = 0;
+    job->changes.was_replaced = false;
 }
 
 static bool read_one_revision(struct export_job *job)
 {
     struct ctl *ctl = job->ctl;
-    struct world_changes changes = {.world = ctl_operand(ctl, 0)};
+    struct world_changes *changes = &job->changes;
     box_list places = {0};
     double last_s = INFINITY, pause_s = 0;
-    bool ok = changes_ask(ctl, &changes, 0);
-    take_changes(job, &changes, &places);
+    bool ok = changes_ask(ctl, changes, 0);
+    take_changes(job, &places);
     while (ok && places.count) {
         uint64_t start_ns = clock_now_ns();
         ok = export_read_cells(job, &places) && export_read_tiles(job, &places);
         double took_s = clock_seconds_since(start_ns);
         pause_s = pause_s > 0 || took_s > last_s / 2 ? fmax(4 * took_s, SHORTEST_PAUSE_S) : 0;
         last_s = took_s;
-        if (ok) {
+        if (ok)
             places.count = 0;
-            ok = changes_ask(ctl, &changes, pause_s);
-        } else if ((ok = changes_explain_error(ctl, &changes))) {
-            VECTOR_EACH (place, &places)
-                spool_drop(&job->spool, place);
-        }
-        take_changes(job, &changes, &places);
-        if (ok && places.count && changes.was_replaced) {
+        ok = ok ? changes_ask(ctl, changes, pause_s) : changes_explain_error(ctl, changes);
+        if (ok && changes->was_replaced) {
             /* Edits need not wait for a new version of a file, which starts the rounds afresh. */
-            ok = changes_allow_retry(ctl, &changes) && changes_ask(ctl, &changes, 0);
-            take_changes(job, &changes, &places);
+            ok = changes_ask(ctl, changes, 0);
             last_s = INFINITY;
             pause_s = 0;
         }
+        bool was_replaced = changes->was_replaced;
+        take_changes(job, &places);
+        ok = ok && (!was_replaced || !places.count || changes_allow_retry(ctl, changes));
     }
-    ok = ok && (pause_s == 0 || changes_ask(ctl, &changes, 0));
     VECTOR_FREE(&places);
-    VECTOR_FREE(&changes.boxes);
-    return ok;
+    return ok && (pause_s == 0 || changes_ask(ctl, changes, 0));
 }
 
 static bool print_file(FILE *out, void *context, struct error *error)
@@ -103,7 +99,7 @@ static void print_summary(json_t *summary)
 
 static bool run_export(struct ctl *ctl)
 {
-    struct export_job job = {.ctl = ctl};
+    struct export_job job = {.ctl = ctl, .changes.world = ctl_operand(ctl, 0)};
     if (!option_box(ctl, "box", &job.box) || !option_required(ctl, "output", &job.path) || !choose_format(&job) ||
         !whole_file_is_writable(job.path, &ctl->error))
         return false;
@@ -117,6 +113,7 @@ static bool run_export(struct ctl *ctl)
     spool_free(&job.spool);
     octree_free(&job.tiles);
     world_free(&job.world);
+    VECTOR_FREE(&job.changes.boxes);
     free(path);
     return ok;
 }

@@ -76,6 +76,7 @@ struct export_job {
     struct box box;     /* that was asked for */
     struct box hull;    /* around that and every cell that has been read */
     struct world_info world;
+    struct world_changes changes; /* that have yet to be read again */
     struct export_spool spool;
     struct octree tiles; /* equal chunks are stored once */
 };

@@ -11,6 +11,7 @@
 /* A part this small is worth loading even when not all of it will fit. */
 #define SMALL_PART_M 128.0
 #define SMALLEST_PART_M 2.0
+#define TURN_S 0.5
 /* Land has to be gone over a small part at a time, even where none of it meets the box. */
 #define MOST_LAND_KM2 10000.0
 
@@ -185,13 +186,27 @@ static bool look_at(struct ctl *ctl, wc_view *view, const struct box *part)
     return ctl_check(ctl, wc_view_set_foci(view, foci, PART_FOCI), NULL);
 }
 
+/* An edit rebuilds terrain up to its coarsest chunk, which is kilometres wide. Where edits come faster than that, they
+ * and the export take turns. */
+static bool await_part(struct cell_reader *reader, uint32_t any)
+{
+    struct export_job *job = reader->job;
+    for (double pause_s = TURN_S; view_wait(job->ctl, reader->view, any | VIEW_IS_OUTRUN, NULL); pause_s *= 2) {
+        if (wc_view_progress(reader->view, NULL, 0) & any)
+            return true;
+        if (!changes_ask(job->ctl, &job->changes, pause_s))
+            break;
+    }
+    return false;
+}
+
 static bool read_part(struct cell_reader *reader, const struct box *part, bool *covered)
 {
     struct ctl *ctl = reader->job->ctl;
     int axis;
     double side_m = longest_side_m(part, &axis);
     if (!look_at(ctl, reader->view, part) ||
-        !view_wait(ctl, reader->view, WC_STATE_SETTLED | (side_m <= SMALL_PART_M ? 0 : WC_STATE_TOO_LARGE), NULL))
+        !await_part(reader, WC_STATE_SETTLED | (side_m <= SMALL_PART_M ? 0 : WC_STATE_TOO_LARGE)))
         return false;
     bool is_too_large =
         (wc_view_progress(reader->view, NULL, 0) & (WC_STATE_SETTLED | WC_STATE_TOO_LARGE)) == WC_STATE_TOO_LARGE;
@@ -199,7 +214,7 @@ static bool read_part(struct cell_reader *reader, const struct box *part, bool *
         return false;
     while (!*covered && side_m <= SMALLEST_PART_M) {
         /* The daemon knows why: either it can never fit, or others hold the memory for now. */
-        if (!view_wait(ctl, reader->view, WC_STATE_COMPLETE, NULL))
+        if (!await_part(reader, WC_STATE_COMPLETE))
             return FAIL_AT(&ctl->error, "at %.0f,%.0f,%.0f", part->min[0], part->min[1], part->min[2]);
         if (!spool_frame(reader, part, covered))
             return false;
@@ -209,12 +224,6 @@ static bool read_part(struct cell_reader *reader, const struct box *part, bool *
 
 static bool read_box(struct cell_reader *reader, struct export_part whole)
 {
-    /* Scatter is offered only near a focus, so land is cut small before it is looked at. */
-    int axis;
-    if (reader->has_land && longest_side_m(&whole.box, &axis) > SMALL_PART_M)
-        return read_box(reader, (struct export_part){half_of(whole.box, false), whole.share / 2}) &&
-               read_box(reader, (struct export_part){half_of(whole.box, true), whole.share / 2});
-
     /* Larger parts go first, so that cells which cannot fit together are each spooled before their border is. */
     VECTOR(struct export_part) parts = {0};
     VECTOR_PUSH(&parts, whole);
@@ -229,6 +238,20 @@ static bool read_box(struct cell_reader *reader, struct export_part whole)
     }
     VECTOR_FREE(&parts);
     return ok;
+}
+
+/* Scatter is offered only near a focus, so land is cut into narrow columns before it is looked at. Every cell of land
+ * takes in a height of 0, so the slice of a column that is nearest to that finds them all. */
+static bool read_land(struct cell_reader *reader, struct export_part column)
+{
+    struct box slice = column.box;
+    slice.min[1] = slice.max[1] = fmin(fmax(0, column.box.min[1]), column.box.max[1]);
+    int axis;
+    if (longest_side_m(&slice, &axis) <= SMALL_PART_M)
+        return read_box(reader, (struct export_part){slice, 0}) && read_box(reader, column);
+    struct export_part lower = {column.box, column.share / 2}, upper = lower;
+    lower.box.max[axis] = upper.box.min[axis] = (slice.min[axis] + slice.max[axis]) / 2;
+    return read_land(reader, lower) && read_land(reader, upper);
 }
 
 /* The points of `within` that are nearest to `box`. Whatever meets both boxes meets these. */
@@ -265,7 +288,7 @@ static bool find_world(struct cell_reader *reader)
         return false;
     return job->world.entry.state == WC_WORLD_READY ||
            (ctl_check(ctl, wc_view_move(reader->view, job->box.min, NULL, 0), NULL) &&
-            view_wait(ctl, reader->view, WC_STATE_SETTLED, NULL) && world_find(ctl, job->world.name, &job->world));
+            await_part(reader, WC_STATE_SETTLED) && world_find(ctl, job->world.name, &job->world));
 }
 
 static bool read_places(struct cell_reader *reader)
@@ -276,8 +299,8 @@ static bool read_places(struct cell_reader *reader)
     struct box box = nearest_part(reader->job->box, &world_box);
     bool ok = look_for_land(reader, &box);
     VECTOR_EACH (place, reader->places)
-        ok = ok &&
-             read_box(reader, (struct export_part){nearest_part(*place, &box), 1.0 / (double)reader->places->count});
+        ok = ok && (reader->has_land ? read_land : read_box)(
+                       reader, (struct export_part){nearest_part(*place, &box), 1.0 / (double)reader->places->count});
     return ok;
 }
 

@@ -13,6 +13,7 @@ enum {
     LONGEST_PAUSE_MS = 50,
     /* How often a wait looks for progress, and for a flag other than the one that it sleeps on. */
     WAIT_SLICE_MS = 20,
+    OUTRUN_SLICES = 5,
     LEAST_RETRIES = 4,
 };
 
@@ -186,8 +187,9 @@ bool view_open(struct ctl *ctl, const char *world, const wc_view_options *option
 
 bool view_wait(struct ctl *ctl, wc_view *view, uint32_t any, const char *label)
 {
-    uint32_t until = any & WC_STATE_SETTLED ? WC_STATE_SETTLED : any;
+    uint32_t until = any & WC_STATE_SETTLED ? WC_STATE_SETTLED : any & ~VIEW_IS_OUTRUN;
     wc_progress before = {0}, now;
+    unsigned revised_slices = 0;
     for (;;) {
         wc_error error;
         uint64_t start_ns = clock_now_ns();
@@ -199,7 +201,10 @@ bool view_wait(struct ctl *ctl, wc_view *view, uint32_t any, const char *label)
             if (result != WC_OK && result != WC_ERROR_TIMED_OUT)
                 return ctl_check(ctl, result, &error);
         }
-        if (state & any) {
+        /* A view that waits for the network is not held up by edits. */
+        revised_slices =
+            now.fetched_bytes > before.fetched_bytes ? 0 : revised_slices + (now.revision > before.revision);
+        if ((state | (revised_slices > OUTRUN_SLICES ? VIEW_IS_OUTRUN : 0)) & any) {
             ctl_made_progress(ctl);
             return true;
         }
@@ -217,6 +222,17 @@ bool view_wait(struct ctl *ctl, wc_view *view, uint32_t any, const char *label)
     }
 }
 
+static void add_change(box_list *boxes, const struct box *box)
+{
+    VECTOR_EACH (other, boxes) {
+        if (box_meets(other, box)) {
+            box_add(other, box);
+            return;
+        }
+    }
+    VECTOR_PUSH(boxes, *box);
+}
+
 bool changes_ask(struct ctl *ctl, struct world_changes *changes, double pause_s)
 {
     json_t *request = json_pack("{ss sf}", "command", "watch", "pause_ms", 1000 * pause_s);
@@ -224,13 +240,12 @@ bool changes_ask(struct ctl *ctl, struct world_changes *changes, double pause_s)
         json_object_set_new(request, "source", json_integer(changes->only_file - 1));
     json_t *reply = ctl_request(ctl, changes->world, request);
     const json_t *boxes = json_object_get(reply, "changed");
-    changes->was_replaced = json_is_true(json_object_get(reply, "replaced"));
-    changes->boxes.count = 0;
+    changes->was_replaced |= json_is_true(json_object_get(reply, "replaced"));
     for (size_t i = 0; i < json_array_size(boxes); i++) {
         struct box box;
         if (json_unpack(json_array_get(boxes, i), "[FFFFFF]", box.min, box.min + 1, box.min + 2, box.max, box.max + 1,
                         box.max + 2) == 0)
-            VECTOR_PUSH(&changes->boxes, box);
+            add_change(&changes->boxes, &box);
     }
     json_decref(reply);
     return reply != NULL;

@@ -55,13 +55,17 @@ bool place_find(struct ctl *ctl, const char *world, struct place *place);
 
 bool view_open(struct ctl *ctl, const char *world, const wc_view_options *options, wc_view **view);
 
+/* For view_wait(), beside WC_STATE_*: edits keep the view from settling, since they come faster than it is rebuilt. */
+#define VIEW_IS_OUTRUN (UINT32_C(1) << 31)
+
 /* Waits until the view has any of the WC_STATE_* flags in `any`. It fails as soon as the view does, or is too large
  * to be complete when nothing else would do. A `label` shows the wait as a progress bar. */
 bool view_wait(struct ctl *ctl, wc_view *view, uint32_t any, const char *label);
 
 typedef VECTOR(struct box) box_list;
 
-/* What has changed in a world between two calls of changes_ask(). The caller sets the first two, and frees `boxes`. */
+/* What changes_ask() has heard of a world. The caller sets the first two, and clears the next two once it has dealt
+ * with them. */
 struct world_changes {
     const char *world;
     uint32_t only_file; /* from 1: nothing counts but new versions of that file. 0 for every change */
@@ -71,8 +75,8 @@ struct world_changes {
     uint64_t first_retry_ns;
 };
 
-/* The first call says that everything has changed. With `pause_s`, the world's edits then wait for that long, or until
- * the next call. */
+/* Adds what has changed since the last call; the first says everything. With `pause_s`, the world's edits then wait for
+ * that long, or until the next call. */
 bool changes_ask(struct ctl *ctl, struct world_changes *changes, double pause_s);
 /* After an error in reading: whether a file has been replaced, so that it is worth reading again. It asks for the
  * changes, and leaves the error as it was. */
