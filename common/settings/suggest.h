@@ -1,4 +1,4 @@
-/* Guessing which word was meant. Pure. */
+/* Words for an error message: which word was meant, and quoting the user's own without showing a secret. Pure. */
 #ifndef SETTINGS_SUGGEST_H
 #define SETTINGS_SUGGEST_H
 

@@ -82,7 +82,9 @@ bool triangle_is_clear(const dvec3 corners[3], struct segment segment, dvec3 mot
     dvec3 high = dvec3_add(dvec3_max(segment.a, segment.b), dvec3_max(motion, (dvec3){0}));
     dvec3 below = dvec3_sub(low, dvec3_max(dvec3_max(corners[0], corners[1]), corners[2]));
     dvec3 above = dvec3_sub(dvec3_min(dvec3_min(corners[0], corners[1]), corners[2]), high);
-    if (dvec3_largest(dvec3_max(below, above)) > radius_m)
+    /* The distance between the two boxes. Under a round foot, that leaves little but the triangle it stands on. */
+    dvec3 apart = dvec3_max(dvec3_max(below, above), (dvec3){0});
+    if (dvec3_dot(apart, apart) > radius_m * radius_m)
         return true;
     dvec3 normal;
     if (!triangle_plane(corners, &normal))

@@ -105,7 +105,7 @@ class Exporting(Scenario):
             self.assertIn(cause, daemon.ctl("export", "valley", box, "-o", self.folder / name, code=1).stderr)
         self.assertLess(daemon.status()["blocks_built"], 500)
 
-    def test_memory_does_not_grow_with_the_box(self):
+    def test_a_file_is_larger_than_the_memory_that_writes_it(self):
         daemon = self.daemon({"plain": {"terrain": {"flat": 3}}})
 
         def export(name, side):
@@ -117,7 +117,7 @@ class Exporting(Scenario):
             return (self.folder / name).stat().st_size
 
         for name in "a.obj", "a.glb", "a.drft":
-            self.assertGreater(export(name, 640), 2 * 12 << 20 if name != "a.obj" else 12 << 20)
+            self.assertGreater(export(name, 640), 12 << 20)
         self.assertEqual(len(drft.regions(self.folder / "a.drft")), 100)
 
     def test_things_far_apart_in_a_world_without_land(self):

@@ -1,4 +1,6 @@
 /* export: the vertices and triangles of a draw in world coordinates, and the spool that holds draws. */
+#include <assert.h>
+
 #include "ctl/export.h"
 
 /* Where one instance stands. */
@@ -46,6 +48,7 @@ static void turn_normal(const struct instance_pose *pose, const float *normal, b
 
 struct export_vertex export_vertex(const struct export_draw *draw, uint64_t index)
 {
+    assert(index < draw->vertex_count);
     static const float zero[3] = {0}, white[3] = {1, 1, 1};
     struct instance_pose pose = pose_of(&draw->instances, (uint32_t)(index / draw->draw.vertex_count));
     index %= draw->draw.vertex_count;
@@ -67,6 +70,7 @@ struct export_vertex export_vertex(const struct export_draw *draw, uint64_t inde
 
 void export_corners(const struct export_draw *draw, uint64_t index, uint64_t corners[3])
 {
+    assert(index < draw->triangle_count);
     uint32_t each = draw->draw.index_count / 3;
     uint64_t first_vertex = index / each * draw->draw.vertex_count;
     const uint32_t *indices = draw->indices + 3 * (index % each);
@@ -98,6 +102,7 @@ void spool_add_cell(struct export_spool *spool, const struct box *cell)
 
 void spool_add_draw(struct export_spool *spool, const struct box *cell, const struct export_draw *draw)
 {
+    assert(draw->triangle_count > 0);
     const wc_list *instances = &draw->instances.items;
     const uint64_t vertex_count = draw->draw.vertex_count;
     const void *arrays[RECORD_ARRAYS] = {instances->items,  draw->positions.data, draw->normals.data,

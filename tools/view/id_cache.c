@@ -1,5 +1,6 @@
 #include "id_cache.h"
 
+#include <assert.h>
 #include <search.h>
 #include <stdlib.h>
 
@@ -26,6 +27,7 @@ void *id_cache_hold(struct id_cache *store, wc_id id, size_t size)
 bool id_cache_release(void *thing)
 {
     struct id_cache_entry *stored = thing;
+    assert(!stored || stored->references > 0);
     if (!stored || --stored->references)
         return false;
     tdelete(stored, &stored->store->root, by_id);
