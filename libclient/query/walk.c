@@ -188,7 +188,8 @@ static void move_across(const struct walker *walker, struct pose *pose, dvec3 wi
     advance(walker, &lifted.feet, &(dvec3){0, walker->step_m + SKIN_M, 0}, &hit);
     /* A long stride may overshoot a narrow tread, onto one that is too high. A short one then takes the first. */
     const double short_m = walker->radius_m / 16;
-    for (double way_m = rest_m; way_m > 0; way_m = way_m > short_m ? short_m : 0) {
+    for (int attempt = 0; attempt < (rest_m > 0) + (rest_m > short_m); attempt++) {
+        double way_m = attempt ? short_m : rest_m;
         struct pose stepped = lifted;
         dvec3 way = dvec3_scale(wall.rest, way_m / rest_m);
         bool blocked = slide_across(walker, &stepped, way, NULL);

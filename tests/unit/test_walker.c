@@ -320,11 +320,10 @@ TEST(it_never_ends_in_any_type_of_shape)
 /* The loop of docs/collision.md, toward +x and a little aside, until it has tried to go `way_m`. */
 static dvec3 play(const wc_frame *frame, dvec3 feet, double way_m, double speed, double hz, double aside)
 {
-    wc_walk_result moved;
-    dvec3_store(feet, moved.feet);
+    wc_walk_result moved = {.feet = {feet.x, feet.y, feet.z}};
     double fall = 0;
-    for (double left_m = way_m; left_m > 0; left_m -= speed / hz) {
-        double stride_m = fmin(speed / hz, left_m);
+    for (int tick = 0; tick < way_m * hz / speed; tick++) {
+        double stride_m = fmin(speed / hz, way_m - tick * speed / hz);
         fall -= 9.8 / hz;
         wc_walk(frame, NULL, moved.feet, (double[]){stride_m, fall / hz, stride_m * aside}, &moved);
         fall = moved.flags & (WC_WALK_GROUNDED | WC_WALK_HIT_CEILING) ? 0 : fall;
