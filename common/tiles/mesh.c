@@ -79,7 +79,8 @@ struct tile_meshes mesh_box(const struct tile_box *box, uint8_t material, const 
     return meshes;
 }
 
-void mesh_cull_chunk(const struct octree *tree, const struct tile_palette *palette, uint64_t number, patch_list *all)
+static void mesh_cull_chunk(const struct octree *tree, const struct tile_palette *palette, uint64_t number,
+                            patch_list *all)
 {
     const struct tile_chunk *around[CHUNK_AROUND];
     struct tile_box box;
@@ -95,7 +96,7 @@ void mesh_cull_chunk(const struct octree *tree, const struct tile_palette *palet
     free(grid);
 }
 
-struct tile_meshes mesh_patches(patch_list *all, uint32_t vertex_limit)
+static struct tile_meshes mesh_patches(patch_list *all, uint32_t vertex_limit)
 {
     struct tile_surface surface = merge(all, true);
     stitch(&surface, NULL, NULL);

@@ -30,11 +30,6 @@ struct tile_meshes mesh_part(const struct tile_grid *grid, const struct tile_par
 struct tile_meshes mesh_box(const struct tile_box *box, uint8_t material, const struct tile_palette *palette,
                             uint32_t vertex_limit);
 
-/* The two steps of mesh_whole(), for a caller that does not hold all its chunks at once. The first adds a chunk's
- * faces, and needs its neighbours in the tree. The second uses the faces up. */
-void mesh_cull_chunk(const struct octree *tree, const struct tile_palette *palette, uint64_t number, patch_list *all);
-struct tile_meshes mesh_patches(patch_list *all, uint32_t vertex_limit);
-
 /* For export: all of a tree, from the world's origin, with hidden parts clipped away and merged across chunks. */
 struct tile_meshes mesh_whole(const struct octree *tree, const struct tile_palette *palette, uint32_t vertex_limit);
 

@@ -18,7 +18,7 @@ def damaged(damage):
 # Each file's bytes, and what its message has to say after the file's name.
 BAD = {
     "empty": (b"", "short|empty|bytes"),
-    "web-page": (b"<!doctype html><title>Sign in</title>" * 3, "DRFT"),
+    "web-page": (b"<!doctype html><title>Sign in</title>" * 3, "web page"),
     "truncated": (drft.town(1).bytes()[:-10], "bytes"),
     "newer": (drft.town(1).bytes(min_reader=2), r"\b2\b.*\b1\b|\b1\b.*\b2\b"),
     "unknown-chunk": (damaged(lambda file: file.add("ZZZZ", b"", required=True)), "ZZZZ"),

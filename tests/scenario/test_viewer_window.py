@@ -67,13 +67,12 @@ class InAWindow(Scenario):
         press_until("c", lambda: daemon.ask_list("object", "list", "town"))
         self.assertLess(max(map(abs, daemon.ask("object", "list", "town")["at"])), .01)
 
-        def removed():
-            """The key does nothing until the crate is in the viewer's frame."""
-            self.display.xdotool("key", "x")
-            return not daemon.ask_list("object", "list", "town")
-        window.wait(removed, "the crate to go")
-        press_until("r", lambda: height() > .3)
-        press_until("t", lambda: height() < .1)
+        def repeat_until(key, condition):
+            """A key does nothing until what it aims at is in the viewer's frame, or while many edits are unanswered."""
+            window.wait(lambda: condition() or self.display.xdotool("key", key) and False, f"the effect of {key}")
+        repeat_until("x", lambda: not daemon.ask_list("object", "list", "town"))
+        repeat_until("r", lambda: height() > .3)
+        repeat_until("t", lambda: height() < .1)
 
     def test_the_mouse_puts_and_removes_tiles(self):
         daemon = self.daemon({"town": {"editable": True}})
