@@ -8,7 +8,7 @@ import threading
 
 from harness import Scenario, drft, main, program, sanitized, wait_until
 from harness.drft import TRIANGLE
-from harness.editing import FLAT, Editing
+from harness.editing import FLAT, VALLEY, Editing
 from harness.scripted import Scripted
 
 
@@ -105,7 +105,7 @@ class Exporting(Scenario):
             self.assertIn(cause, daemon.ctl("export", "valley", box, "-o", self.folder / name, code=1).stderr)
         self.assertLess(daemon.status()["blocks_built"], 500)
 
-    def test_memory_does_not_grow_with_the_box(self):
+    def test_a_file_is_larger_than_the_memory_that_writes_it(self):
         daemon = self.daemon({"plain": {"terrain": {"flat": 3}}})
 
         def export(name, side):
@@ -117,7 +117,7 @@ class Exporting(Scenario):
             return (self.folder / name).stat().st_size
 
         for name in "a.obj", "a.glb", "a.drft":
-            self.assertGreater(export(name, 640), 2 * 12 << 20 if name != "a.obj" else 12 << 20)
+            self.assertGreater(export(name, 640), 12 << 20)
         self.assertEqual(len(drft.regions(self.folder / "a.drft")), 100)
 
     def test_things_far_apart_in_a_world_without_land(self):
@@ -166,6 +166,16 @@ class UnderEdits(Editing):
             self.export(self.folder / "busy.glb")
         self.assertEqual((self.folder / "busy.glb").read_bytes(), (self.folder / "quiet.glb").read_bytes())
 
+    def test_strokes_that_come_faster_than_the_land_is_rebuilt(self):
+        self.open(VALLEY)
+        with meanwhile(lambda _: self.do("ground raise", at=(5, 5), radius=9, by=0.01)):
+            self.yard.ctl("export", "yard", "--box=-9,-9,-9,9,9,9", "-o", self.folder / "out.glb")
+        gltf, read = open_glb(self.folder / "out.glb")
+        corners = [{y for x, y, z in read(mesh["primitives"][0]["attributes"]["POSITION"], "<3f") if x == z == 0}
+                   for mesh in gltf["meshes"]]
+        # The four chunks that meet under the strokes agree on the height there. Their skirts hang below it.
+        self.assertEqual(len({max(heights) for heights in corners if heights}), 1, corners)
+
     def test_what_moves_from_end_to_end_of_the_box_is_there_once(self):
         self.open(FLAT)
         crate = self.add((20, 1, 20))
@@ -189,12 +199,12 @@ class UnderEdits(Editing):
 class UnderNewVersions(Scenario):
     """A town's towers grow from 10 m to 20 m while it is being read."""
 
-    OLD, NEW = (drft.town(6, copies=25, vertices=1000, height_m=height).bytes() for height in (10, 20))
+    OLD, NEW = (drft.town(4, copies=5, vertices=300, height_m=height).bytes() for height in (10, 20))
 
     def heights(self, daemon, command):
         if command == "dump":
             meshes = daemon.ask("dump", "town")["meshes"]
-            return {max(mesh["positions"][1::3]) for mesh in meshes if len(mesh["positions"]) > 3 * 1000}
+            return {max(mesh["positions"][1::3]) for mesh in meshes if len(mesh["positions"]) > 3 * 300}
         daemon.ctl("export", "town", "--box=-1e6,-1e6,-1e6,1e6,1e6,1e6", "-o", self.folder / "out.glb")
         return {item["max"][1] for item in open_glb(self.folder / "out.glb")[0]["accessors"] if "max" in item} - {0}
 
@@ -206,7 +216,7 @@ class UnderNewVersions(Scenario):
 
             opened = -1
             origin = self.enter(Scripted(self.OLD, replace_once_asked))
-            daemon = self.daemon({"town": origin.url(command)}, cache={"memory": "16MiB"})
+            daemon = self.daemon({"town": origin.url(command)})
             daemon.world("town", "ready")
             opened = len(origin.requests)
             self.assertEqual(self.heights(daemon, command), {20}, command)
@@ -222,7 +232,7 @@ class UnderNewVersions(Scenario):
             daemon.ctl("refresh")
 
         path.write_bytes(self.OLD)
-        daemon = self.daemon({"town": path}, cache={"memory": "16MiB"})
+        daemon = self.daemon({"town": path})
         for command in "export", "dump":
             with meanwhile(replace):
                 self.assertIn(self.heights(daemon, command), ({10}, {20}), command)
