@@ -28,7 +28,7 @@ static struct cell part_of(const struct strip *strip, uint64_t number, unsigned 
                          .box = {{from_m, -10, -10}, {to_m, 10, 10}},
                          .errors_m = &depth_errors_m[depth],
                          .level_count = 1,
-                         .flags = depth < strip->depth ? CELL_DIVIDES : 0,
+                         .flags = depth < strip->depth ? CELL_DIVIDES | (strip->has_groups ? CELL_GROUP : 0) : 0,
                          .slot = depth};
 }
 
@@ -147,6 +147,27 @@ static void end(struct task *general)
     free(task);
 }
 
+struct strip_mover {
+    struct block_mover mover;
+    wc_id seed;
+};
+
+static bool keep_some(struct block_mover *mover, struct block_key *key)
+{
+    return hash_number(hash_number(((struct strip_mover *)mover)->seed, key->what), key->which) % 3;
+}
+
+static void moved(UNUSED struct block_mover *mover, UNUSED struct block_key key, UNUSED struct contents *contents)
+{
+}
+
+static void succeed(struct source *source, struct source *last)
+{
+    const struct strip *strip = strip_of(source);
+    if (strip->inherits && strip->depth == strip_of(last)->depth && strip->has_needs == strip_of(last)->has_needs)
+        source_move_blocks(source, last, &(struct strip_mover){{keep_some, moved}, source->identity}.mover);
+}
+
 static void destroy(struct source *source)
 {
     struct strip *strip = strip_of(source);
@@ -169,6 +190,7 @@ struct strip *strip_new(uint64_t cell_count, wc_id identity)
         .plan = plan,
         .fill = fill,
         .end = end,
+        .succeed = succeed,
         .destroy = destroy,
     };
     struct strip *strip = NEW(struct strip);

@@ -22,6 +22,8 @@ struct strip {
     /* With a depth, cells have one level and halve that many times. A half's number is its parent's times 2, or that
      * plus 1, and a whole cell's starts with a 1 bit above any index. */
     unsigned depth;
+    bool has_groups; /* the cells that halve are CELL_GROUP */
+    bool inherits;   /* it takes two in three of the blocks of a strip of the same shape that it replaces */
     /* Level 0 then shows a trim of its own, and refers to one block that all cells have in common. Each is as large as
      * a coarsest level. */
     bool has_needs;

@@ -26,7 +26,9 @@ static void swap_source(struct run_state *run)
 {
     struct strip *strip = strip_new(60, ++run->last_identity);
     strip->depth = random_below(&run->seed, 2) ? 0 : 3;
-    strip->has_needs = !strip->depth && random_below(&run->seed, 2);
+    strip->has_groups = random_below(&run->seed, 2);
+    strip->inherits = random_below(&run->seed, 4);
+    strip->has_needs = !strip->depth && random_below(&run->seed, 4);
     strip->estimate_scale = random_between(&run->seed, 0.1, 4);
     strip->uses_workers = random_below(&run->seed, 2);
     strip->source.takes_edits = random_below(&run->seed, 2);
@@ -73,8 +75,10 @@ static void upset_world(struct run_state *run)
 {
     uint64_t *seed = &run->seed;
     struct strip *strip = rig.strip;
-    switch (random_below(seed, 7)) {
+    switch (random_below(seed, 9)) {
     case 0:
+    case 7:
+    case 8:
         swap_source(run);
         break;
     case 1:
