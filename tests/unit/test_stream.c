@@ -690,6 +690,7 @@ int main(void)
         STREAM_TEST(a_new_source_comes_in_one_frame_and_the_old_goes_when_its_frames_do),
         STREAM_TEST(a_damaged_cell_is_the_only_hole_and_is_not_tried_again),
         STREAM_TEST(needs_are_drawn_and_counted_once_and_wanted_for_as_long_as_any_cell_needs_them),
+        STREAM_TEST(what_a_moving_player_will_need_to_play_goes_before_any_detail),
         STREAM_TEST(the_cell_that_was_left_first_is_evicted_first_with_its_needs),
         STREAM_TEST(records_of_cells_long_left_are_forgotten_in_steps_and_those_in_view_stay),
         STREAM_TEST(needs_count_against_the_budget_when_a_view_grows_past_it),
