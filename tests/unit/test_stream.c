@@ -287,6 +287,31 @@ TEST(needs_are_drawn_and_counted_once_and_wanted_for_as_long_as_any_cell_needs_t
     }
 }
 
+static size_t place_in_filled(uint64_t what, uint64_t which)
+{
+    size_t place = 0;
+    for (; rig.strip->filled.items[place].what != what || rig.strip->filled.items[place].which != which; place++)
+        assert_true(place + 1 < rig.strip->filled.count);
+    return place;
+}
+
+/* On a link that detail keeps full, anything behind it in the queue comes too late. */
+TEST(what_a_moving_player_will_need_to_play_goes_before_any_detail)
+{
+    start(64 * MIB);
+    rig.strip->depth = 1;
+    rig.strip->has_groups = true;
+    struct player *player = join();
+    move(player, 40, 20, 1000);
+    settle(player);
+    const uint64_t root = (uint64_t)1 << 32, drawn = STRIP_LEVELS - 1;
+    size_t first_detail = place_in_filled(drawn, 2 * (root | 2));
+    assert_true(place_in_filled(STRIP_COLLISION, 2) < first_detail);
+    assert_true(place_in_filled(drawn, root | 9) < first_detail);
+    assert_true(place_in_filled(drawn, 2 * root + 1) < place_in_filled(drawn, root | 2));
+    assert_int_equal(block_of(rig.strip->source.table, (struct block_key){drawn, root})->presence, BLOCK_ABSENT);
+}
+
 TEST(the_cell_that_was_left_first_is_evicted_first_with_its_needs)
 {
     start(8 * MIB);
