@@ -8,22 +8,27 @@ enum {
     BLOB_TRIANGLES = 8
 };
 
-/* In tolerances. */
-static const double most_growth = 0.75, widest_clump = 4;
-static const double most_scale = 16;
+/* Of a leaf that stands for others: in tolerances, and as a factor. */
+static const double most_growth = 0.75, most_scale = 16;
+/* In units of its allowed error. No blob fits a wider one. */
+static const double widest_clump = 4;
 
 struct foliage_leaf {
     uint32_t first, count; /* of its triangles in `all` */
     struct box box;
     struct look_mean look; /* weighted by its cover: the area that it hides, on average over all sides */
-    double key;            /* to sort by */
+    double error;
+    bool is_blob;
+    double key; /* to sort by */
 };
 
 void foliage_add(struct foliage *foliage, const struct painted_surface *leaf, bool is_open)
 {
     struct foliage_leaf added = {.first = (uint32_t)foliage->all.triangles.count,
                                  .count = (uint32_t)leaf->triangles.count,
-                                 .box = surface_box(&leaf->surface, NULL)};
+                                 .box = surface_box(&leaf->surface, NULL),
+                                 .error = painted_error(leaf),
+                                 .is_blob = leaf->triangles.items->flags & TRIANGLE_BLOB};
     /* By Cauchy's formula, a convex solid's mean shadow is a quarter of its area. A sheet has two sides. */
     for (size_t i = 0; i < leaf->triangles.count; i++) {
         const struct look *look = &leaf->triangles.items[i].look;
@@ -40,13 +45,15 @@ void foliage_free(struct foliage *foliage)
     VECTOR_FREE(&foliage->leaves);
 }
 
-static struct painted_surface surface_of(const struct foliage *foliage, const struct foliage_leaf *leaf)
+static struct painted_surface surface_of(const struct foliage *foliage, const struct foliage_leaf *leaves, size_t count)
 {
-    uint32_t *numbers = memory_new(leaf->count, sizeof *numbers);
-    for (uint32_t i = 0; i < leaf->count; i++)
-        numbers[i] = leaf->first + i;
-    struct painted_surface painted = painted_select(&foliage->all, numbers, leaf->count);
-    free(numbers);
+    VECTOR(uint32_t) numbers = {0};
+    for (const struct foliage_leaf *leaf = leaves; leaf < leaves + count; leaf++)
+        for (uint32_t i = 0; i < leaf->count; i++)
+            VECTOR_PUSH(&numbers, leaf->first + i);
+    struct painted_surface painted = painted_select(&foliage->all, numbers.items, numbers.count);
+    VECTOR_FREE(&numbers);
+    painted.error = 0;
     return painted;
 }
 
@@ -58,16 +65,13 @@ static int compare_leaves(const void *left, const void *right)
     return (a->first > b->first) - (a->first < b->first);
 }
 
-/* Frees `made`. */
-static double finish(const struct foliage *foliage, struct painted_surface *made, double tolerance,
-                     struct painted_surface *coarse)
+static double distance_from_leaves(const struct painted_surface *leaves, const struct painted_surface *made,
+                                   double least, double limit)
 {
     struct distance_index index = {0};
-    distance_index_add(&index, &foliage->all.surface, NULL);
-    double error = distance_between(&foliage->all.surface, &index, &made->surface, tolerance / 2, INFINITY);
+    distance_index_add(&index, &leaves->surface, NULL);
+    double error = distance_between(&leaves->surface, &index, &made->surface, least, limit);
     distance_index_free(&index);
-    painted_append(coarse, made, NULL);
-    painted_free(made);
     return error;
 }
 
@@ -99,16 +103,16 @@ static void add_scaled(const struct foliage *foliage, const struct foliage_leaf 
 {
     const struct transform growth = {
         {scale, 0, 0}, {0, scale, 0}, {0, 0, scale}, dvec3_scale(box_middle(&leaf->box), 1 - scale)};
-    struct painted_surface painted = surface_of(foliage, leaf);
+    struct painted_surface painted = surface_of(foliage, leaf, 1);
     painted_append(thinned, &painted, &growth);
     distance_index_add(index, &painted.surface, &growth);
     painted_free(&painted);
 }
 
-double foliage_thin(struct foliage *foliage, double tolerance, struct painted_surface *coarse)
+void foliage_thin(struct foliage *foliage, double tolerance, struct painted_surface *coarse)
 {
     if (!foliage->leaves.count)
-        return 0;
+        return;
     sort_by_place(foliage);
     struct painted_surface thinned = {0};
     struct distance_index index = {0};
@@ -127,18 +131,18 @@ double foliage_thin(struct foliage *foliage, double tolerance, struct painted_su
     }
     /* Those that would leave a gap stay as they are. */
     for (size_t i = 0; i < foliage->leaves.count; i++) {
-        struct painted_surface leaf = surface_of(foliage, &foliage->leaves.items[i]);
+        struct painted_surface leaf = surface_of(foliage, &foliage->leaves.items[i], 1);
         if (!is_kept[i] && distance_from(&index, &leaf.surface, 0.9 * tolerance, 0.9 * tolerance) > tolerance)
             add_scaled(foliage, &foliage->leaves.items[i], 1, &thinned, &index);
         painted_free(&leaf);
     }
     free(is_kept);
     distance_index_free(&index);
-    if (4 * thinned.triangles.count <= 3 * foliage->all.triangles.count)
-        return finish(foliage, &thinned, tolerance, coarse);
+    bool gains = 4 * thinned.triangles.count <= 3 * foliage->all.triangles.count;
+    if (gains)
+        thinned.error = foliage->all.error + distance_from_leaves(&foliage->all, &thinned, tolerance / 2, INFINITY);
+    painted_append(coarse, gains ? &thinned : &foliage->all, NULL);
     painted_free(&thinned);
-    painted_append(coarse, &foliage->all, NULL);
-    return 0;
 }
 
 /* ---- Merging ---- */
@@ -182,21 +186,10 @@ static struct blob fit_blob(const struct foliage_leaf *leaves, size_t count)
     return (struct blob){middle, dvec3_scale(axes, scale), box, mean.look};
 }
 
-static bool blob_reaches(const struct blob *blob, const struct foliage_leaf *leaves, size_t count, double tolerance)
-{
-    for (size_t i = 0; i < count; i++) {
-        dvec3 away = dvec3_abs(dvec3_sub(box_middle(&leaves[i].box), blob->middle));
-        double radii = away.x / blob->radii.x + away.y / blob->radii.y + away.z / blob->radii.z;
-        if (dvec3_length(away) * (radii < INFINITY ? 1 - 1 / radii : 1) > tolerance)
-            return false;
-    }
-    return true;
-}
-
 /* Its normals are a ball's, which shade as the leaves that face the eye do. */
-static void add_blob(struct painted_surface *merged, const struct blob *blob, uint32_t group)
+static struct painted_surface blob_surface(const struct blob *blob, uint32_t group)
 {
-    uint32_t first = (uint32_t)merged->surface.vertices.count;
+    struct painted_surface painted = {0};
     double radii[3];
     dvec3_store(blob->radii, radii);
     for (int tip = 0; tip < 6; tip++) {
@@ -204,15 +197,16 @@ static void add_blob(struct painted_surface *merged, const struct blob *blob, ui
         vertex.normal[tip / 2] = tip % 2 ? -1 : 1;
         dvec3 at = dvec3_along(blob->middle, dvec3_of_floats(vertex.normal), radii[tip / 2]);
         dvec3_store_floats(dvec3_min(dvec3_max(at, dvec3_of(blob->box.min)), dvec3_of(blob->box.max)), vertex.position);
-        VECTOR_PUSH(&merged->surface.vertices, vertex);
+        VECTOR_PUSH(&painted.surface.vertices, vertex);
     }
     for (uint32_t face = 0; face < BLOB_TRIANGLES; face++) {
         const uint32_t tips[] = {face & 1, 2 + (face >> 1 & 1), 4 + (face >> 2)};
         bool is_mirrored = (tips[0] + tips[1] + tips[2]) % 2;
         for (int k = 0; k < 3; k++)
-            VECTOR_PUSH(&merged->surface.indices, first + tips[is_mirrored ? 2 - k : k]);
-        VECTOR_PUSH(&merged->triangles, (struct painted_triangle){blob->look, group, TRIANGLE_BLOB});
+            VECTOR_PUSH(&painted.surface.indices, tips[is_mirrored ? 2 - k : k]);
+        VECTOR_PUSH(&painted.triangles, (struct painted_triangle){.look = blob->look, .group = group});
     }
+    return painted;
 }
 
 /* Sorts them along the longest side of `box`, and returns how many come before a wide gap near the middle, so that
@@ -237,35 +231,64 @@ static size_t split_clump(struct foliage_leaf *leaves, size_t count, const struc
     return best;
 }
 
-static void merge_clump(const struct foliage *foliage, struct foliage_leaf *leaves, size_t count, double tolerance,
-                        struct painted_surface *merged)
+/* Frees `blob`. */
+static void add_blob(struct painted_surface *coarse, struct painted_surface *blob, double error)
 {
-    if (count == 1 && leaves->count <= 3 * BLOB_TRIANGLES / 2) {
-        struct painted_surface leaf = surface_of(foliage, leaves);
-        painted_append(merged, &leaf, NULL);
-        painted_free(&leaf);
-        return;
+    VECTOR_EACH (triangle, &blob->triangles) {
+        triangle->flags |= TRIANGLE_BLOB;
+        triangle->blob_error = (float)error;
     }
-    struct box middles = box_empty();
-    for (size_t i = 0; i < count; i++)
-        box_add_point(&middles, box_middle(&leaves[i].box));
-    if (dvec3_largest(box_size(&middles)) <= widest_clump * tolerance) {
-        struct blob blob = fit_blob(leaves, count);
-        if (count == 1 || blob_reaches(&blob, leaves, count, tolerance)) {
-            add_blob(merged, &blob, group_of(foliage, leaves));
-            return;
-        }
-    }
-    size_t front = split_clump(leaves, count, &middles);
-    merge_clump(foliage, leaves, front, tolerance, merged);
-    merge_clump(foliage, leaves + front, count - front, tolerance, merged);
+    painted_append(coarse, blob, NULL);
+    painted_free(blob);
 }
 
-double foliage_merge(struct foliage *foliage, double tolerance, struct painted_surface *coarse)
+/* Returns whether one blob is near enough to them all. */
+static bool merge_whole(const struct foliage *foliage, const struct foliage_leaf *leaves, size_t count,
+                        double tolerance, const struct box *middles, struct painted_surface *coarse)
 {
-    if (!foliage->leaves.count)
-        return 0;
-    struct painted_surface merged = {0};
-    merge_clump(foliage, foliage->leaves.items, foliage->leaves.count, tolerance, &merged);
-    return finish(foliage, &merged, tolerance, coarse);
+    double allowed = FOLIAGE_MOST_BLOB_ERROR * tolerance, before = 0;
+    for (const struct foliage_leaf *leaf = leaves; leaf < leaves + count; leaf++) {
+        /* A card's corners stand out of any blob, however small the clump. */
+        allowed = greater(allowed, leaf->is_blob ? 0 : box_diagonal(&leaf->box));
+        before = greater(before, leaf->error);
+    }
+    if (dvec3_largest(box_size(middles)) > widest_clump * (allowed - before))
+        return false;
+    struct blob blob = fit_blob(leaves, count);
+    struct painted_surface fine = surface_of(foliage, leaves, count),
+                           made = blob_surface(&blob, group_of(foliage, leaves));
+    double error = before + distance_from_leaves(&fine, &made, tolerance / 2, allowed - before);
+    painted_free(&fine);
+    if (error < INFINITY)
+        add_blob(coarse, &made, error);
+    painted_free(&made);
+    return error < INFINITY;
+}
+
+static void merge_clump(const struct foliage *foliage, struct foliage_leaf *leaves, size_t count, double tolerance,
+                        struct painted_surface *coarse)
+{
+    struct box middles = box_empty();
+    size_t triangles = 0;
+    for (size_t i = 0; i < count; i++) {
+        box_add_point(&middles, box_middle(&leaves[i].box));
+        triangles += leaves[i].count;
+    }
+    if ((count > 1 || triangles > 3 * BLOB_TRIANGLES / 2) &&
+        merge_whole(foliage, leaves, count, tolerance, &middles, coarse))
+        return;
+    if (count == 1) {
+        struct painted_surface leaf = surface_of(foliage, leaves, 1);
+        add_blob(coarse, &leaf, leaves->error);
+        return;
+    }
+    size_t front = split_clump(leaves, count, &middles);
+    merge_clump(foliage, leaves, front, tolerance, coarse);
+    merge_clump(foliage, leaves + front, count - front, tolerance, coarse);
+}
+
+void foliage_merge(struct foliage *foliage, double tolerance, struct painted_surface *coarse)
+{
+    if (foliage->leaves.count)
+        merge_clump(foliage, foliage->leaves.items, foliage->leaves.count, tolerance, coarse);
 }

@@ -4,6 +4,9 @@
 
 #include "bake/import/painted.h"
 
+/* In tolerances. It is about what the errors of other things add up to, over tolerances that double. */
+#define FOLIAGE_MOST_BLOB_ERROR 1.75
+
 /* All zeroes is an empty one. */
 struct foliage {
     struct painted_surface all;
@@ -13,11 +16,11 @@ struct foliage {
 void foliage_add(struct foliage *foliage, const struct painted_surface *leaf, bool is_open);
 void foliage_free(struct foliage *foliage);
 
-/* Each of these adds its result to `coarse`, and returns a bound on how far that stands from the leaves. */
+/* Each of these adds its result to `coarse`. */
 
 /* Keeps some of the leaves, and makes them larger. */
-double foliage_thin(struct foliage *foliage, double tolerance, struct painted_surface *coarse);
+void foliage_thin(struct foliage *foliage, double tolerance, struct painted_surface *coarse);
 /* Replaces each clump by a blob: an opaque octahedron, which needs no image and covers much the same from any side. */
-double foliage_merge(struct foliage *foliage, double tolerance, struct painted_surface *coarse);
+void foliage_merge(struct foliage *foliage, double tolerance, struct painted_surface *coarse);
 
 #endif

@@ -72,7 +72,6 @@ static void *make_parent(void *context, size_t index)
         painted_append(&joined.painted, &child->proxy.painted, NULL);
         painted_free(&child->proxy.painted);
         joined.tolerance_m = greater(joined.tolerance_m, child->proxy.tolerance_m);
-        joined.error_m = greater(joined.error_m, child->proxy.error_m);
         parent->error_m = fmaxf(parent->error_m, child->error_m);
         box_add(&parent->box, &child->box);
     }
@@ -87,7 +86,8 @@ static void *make_parent(void *context, size_t index)
         painted_free(&joined.painted);
     }
     group->meshes = proxy_make_meshes(&parent->proxy);
-    parent->error_m = fmaxf(parent->error_m, group->meshes.error_m);
+    /* Even a proxy that lies right on the surface has lost its images, which shows from near. */
+    parent->error_m = fmaxf(parent->error_m, fmaxf(group->meshes.error_m, (float)parent->proxy.tolerance_m));
     box_add(&parent->box, &group->meshes.box);
     return group;
 }

@@ -39,7 +39,8 @@ static struct lod *make(struct lod_chain *chain, struct lod_request request, con
         struct box box = surface_box(finest, NULL);
         struct reduce_rules rules = {request.tolerance, chain->keeps_border ? box_diagonal(&box) / 2 : INFINITY,
                                      request.kind == LOD_PROXY};
-        lod.error = reduce(&fine, &rules, &lod.painted);
+        lod.painted = reduce(&fine, &rules);
+        lod.error = painted_error(&lod.painted);
         painted_free(&fine);
     }
     if (request.kind != LOD_TEXTURED || surface_triangles(&lod.surface) < surface_triangles(finest))

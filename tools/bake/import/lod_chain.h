@@ -15,10 +15,10 @@ enum lod_kind {
 
 struct lod {
     union {
-        struct painted_surface painted; /* only a proxy's triangles are of use */
+        struct painted_surface painted;
         struct import_surface surface;
     };
-    double error;    /* in the mesh's units */
+    double error;    /* with its blobs, in the mesh's units */
     uint32_t handle; /* plus 1, once the writer has it as a piece or a shape */
 };
 

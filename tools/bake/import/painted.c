@@ -182,6 +182,14 @@ void painted_free(struct painted_surface *painted)
     VECTOR_FREE(&painted->triangles);
 }
 
+double painted_error(const struct painted_surface *painted)
+{
+    double error = painted->error;
+    VECTOR_EACH (triangle, &painted->triangles)
+        error = greater(error, triangle->blob_error);
+    return error;
+}
+
 void painted_add(struct painted_surface *painted, const struct import_surface *surface, const wc_material *material,
                  uint32_t group, const struct thumbnails *thumbnails)
 {
@@ -202,13 +210,17 @@ void painted_append(struct painted_surface *painted, const struct painted_surfac
                     const struct transform *transform)
 {
     surface_append(&painted->surface, &other->surface, transform);
-    VECTOR_EACH (triangle, &other->triangles)
+    double stretch = transform ? transform_stretch(transform) : 1;
+    painted->error = greater(painted->error, other->error * stretch);
+    VECTOR_EACH (triangle, &other->triangles) {
         VECTOR_PUSH(&painted->triangles, *triangle);
+        painted->triangles.items[painted->triangles.count - 1].blob_error *= (float)stretch;
+    }
 }
 
 struct painted_surface painted_select(const struct painted_surface *painted, const uint32_t *numbers, size_t count)
 {
-    struct painted_surface selected = {0};
+    struct painted_surface selected = {.error = painted->error};
     uint32_t *indices = memory_new(count, sizeof(uint32_t[3]));
     for (size_t i = 0; i < count; i++) {
         memcpy(indices + 3 * i, painted->surface.indices.items + 3 * (size_t)numbers[i], sizeof(uint32_t[3]));

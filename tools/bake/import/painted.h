@@ -17,7 +17,7 @@ enum {
     TRIANGLE_DOUBLE_SIDED = 1 << 0,
     TRIANGLE_SEE_THROUGH = 1 << 1,
     TRIANGLE_CARD = 1 << 2,   /* its image's alpha gives it its outline, as with leaves */
-    TRIANGLE_BLOB = 1 << 3,   /* part of a solid that stands for many leaves */
+    TRIANGLE_BLOB = 1 << 3,   /* it came from foliage_merge() */
     TRIANGLE_SHARED = 1 << 4, /* it has, or stands for one that had, a corner in common with another region */
     TRIANGLE_PINNED = 1 << 5, /* its corners must stay exactly where they are, or a crack would open */
 };
@@ -26,12 +26,16 @@ struct painted_triangle {
     struct look look;
     uint32_t group; /* triangles of different groups, such as materials, share no vertex and are never merged */
     uint32_t flags;
+    float blob_error; /* as the surface's `error`, for a blob. Each has its own, as few change at any one tolerance */
 };
 
 /* All zeroes is an empty one. */
 struct painted_surface {
     struct import_surface surface;
     VECTOR(struct painted_triangle) triangles;
+    /* A bound on how far it and the finest surface stand from each other, blobs aside; or the size of the largest
+     * detail that it has lost, if that is more. */
+    double error;
 };
 
 /* A small copy of each image that gives a material its colour, its glow or its roughness. All zeroes has none. */
@@ -45,6 +49,9 @@ void thumbnails_make(struct thumbnails *thumbnails, const struct drft_writer *wr
 void thumbnails_free(struct thumbnails *thumbnails);
 
 void painted_free(struct painted_surface *painted);
+
+/* With its blobs. */
+double painted_error(const struct painted_surface *painted);
 
 /* Adds a surface that is drawn with `material`. With NULL for that and for `thumbnails`, it is black. */
 void painted_add(struct painted_surface *painted, const struct import_surface *surface, const wc_material *material,

@@ -17,10 +17,7 @@ struct proxy_vertex {
 
 struct proxy proxy_reduce(const struct proxy *fine, double tolerance_m, double wide_m)
 {
-    struct proxy coarse = {.tolerance_m = tolerance_m};
-    coarse.error_m =
-        fine->error_m + reduce(&fine->painted, &(struct reduce_rules){tolerance_m, wide_m, true}, &coarse.painted);
-    return coarse;
+    return (struct proxy){reduce(&fine->painted, &(struct reduce_rules){tolerance_m, wide_m, true}), tolerance_m};
 }
 
 static float round_brightness(float linear)
@@ -127,7 +124,8 @@ static struct mesh_arrays bake(const struct painted_surface *painted, double ste
 struct proxy_meshes proxy_make_meshes(const struct proxy *proxy)
 {
     double step_m = position_step * proxy->tolerance_m;
-    struct proxy_meshes made = {.error_m = (float)(proxy->error_m + 2 * step_m),
+    struct proxy_meshes made = {.error_m =
+                                    (float)greater(painted_error(&proxy->painted) + 2 * step_m, proxy->tolerance_m / 2),
                                 .box = surface_box(&proxy->painted.surface, NULL)};
     for (int kind = 0; kind < DRFT_PROXY_KINDS; kind++)
         made.meshes[kind] = bake(&proxy->painted, step_m, &made.box, kind);

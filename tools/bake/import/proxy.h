@@ -10,7 +10,6 @@
 struct proxy {
     struct painted_surface painted;
     double tolerance_m; /* the greatest that it was reduced with */
-    double error_m;     /* against the finest LODs */
 };
 
 /* A proxy as it is stored. */

@@ -40,7 +40,6 @@ struct reduction {
     struct distance_index index;
     VECTOR(struct support) supports; /* as in `index` */
     struct foliage foliage;
-    double error;
 };
 
 typedef VECTOR(struct island) island_list;
@@ -166,13 +165,13 @@ static bool keep_face(struct reduction *reduction, const struct detail *detail, 
     struct painted_surface face = painted_select(painted, numbers, count);
     free(numbers);
     const struct reduce_rules *rules = reduction->rules;
-    double error = simplify(&face, &(struct simplify_rules){rules->tolerance / 4, !rules->is_proxy, false});
+    simplify(&face, &(struct simplify_rules){rules->tolerance / 4, !rules->is_proxy, false});
     double lift = rules->is_proxy ? decal_lift * rules->tolerance : 0;
     VECTOR_EACH (vertex, &face.surface.vertices) {
         double side = dvec3_dot(dvec3_of_floats(vertex->normal), detail->up) < 0 ? -lift : lift;
         dvec3_store_floats(dvec3_along(dvec3_of_floats(vertex->position), detail->up, side), vertex->position);
     }
-    reduction->error = greater(reduction->error, error + lift);
+    face.error += lift;
     painted_append(reduction->coarse, &face, NULL);
     painted_free(&face);
     return count;
@@ -185,20 +184,25 @@ static bool take_as_detail(struct reduction *reduction, const struct island *isl
     double tolerance = reduction->rules->tolerance;
     /* Every leaf of a small tree is near to its trunk. */
     double limit = island->flags & TRIANGLE_CARD ? tolerance / 4 : tolerance;
+    if (island->flags & TRIANGLE_BLOB)
+        limit = lesser(limit, FOLIAGE_MOST_BLOB_ERROR * tolerance - painted_error(painted));
+    if (!(limit > 0))
+        return false;
     double distance = distance_from(&reduction->index, &painted->surface, limit / 4, limit);
     if (distance > limit)
         return false;
     struct detail detail = measure_detail(reduction, island, painted);
+    double *error = &reduction->coarse->error;
     if (!(detail.missed_size > least_missed_size * tolerance) &&
         detail.support->load + detail.shown_area <= most_load * detail.support_area) {
         absorb(reduction, &detail);
-        reduction->error = greater(detail.missed_size, greater(reduction->error, distance));
+        *error = greater(greater(*error, detail.missed_size), painted_error(painted) + distance);
         return true;
     }
-    if (detail.thickness > lesser(thickest_decal * tolerance, island->size / 8) ||
+    if (island->flags & TRIANGLE_BLOB || detail.thickness > lesser(thickest_decal * tolerance, island->size / 8) ||
         !keep_face(reduction, &detail, painted))
         return false;
-    reduction->error = greater(reduction->error, distance);
+    *error = greater(*error, painted->error + distance);
     return true;
 }
 
@@ -211,7 +215,7 @@ static void keep(struct reduction *reduction, const struct island *island, struc
     bool is_thin = rules->is_proxy && island->area / island->size < rules->tolerance;
     if (island->count > BOX_TRIANGLES || island->is_open || is_thin) {
         struct simplify_rules own = {lesser(rules->tolerance, island->size / 8), !rules->is_proxy, keeps_border};
-        reduction->error = greater(reduction->error, simplify(painted, &own));
+        simplify(painted, &own);
     }
     uint32_t number = (uint32_t)reduction->coarse->triangles.count;
     VECTOR_EACH (triangle, &painted->triangles) {
@@ -237,24 +241,25 @@ static void take_island(struct reduction *reduction, const struct island *island
         keep(reduction, island, painted, keeps_border);
 }
 
-double reduce(const struct painted_surface *fine, const struct reduce_rules *rules, struct painted_surface *coarse)
+struct painted_surface reduce(const struct painted_surface *fine, const struct reduce_rules *rules)
 {
+    struct painted_surface coarse = {.error = fine->error};
     if (!fine->triangles.count)
-        return 0;
-    struct reduction reduction = {.rules = rules, .coarse = coarse};
+        return coarse;
+    struct reduction reduction = {.rules = rules, .coarse = &coarse};
     uint32_t *triangles = memory_new(fine->triangles.count, sizeof *triangles);
     island_list islands = find_islands(fine, triangles);
     VECTOR_EACH (island, &islands) {
         struct painted_surface painted = painted_select(fine, triangles + island->first, island->count);
+        painted.error = island->flags & TRIANGLE_BLOB ? 0 : painted.error;
         take_island(&reduction, island, &painted);
         painted_free(&painted);
     }
-    double foliage_error =
-        (rules->is_proxy ? foliage_merge : foliage_thin)(&reduction.foliage, rules->tolerance, coarse);
+    (rules->is_proxy ? foliage_merge : foliage_thin)(&reduction.foliage, rules->tolerance, &coarse);
     free(triangles);
     VECTOR_FREE(&islands);
     VECTOR_FREE(&reduction.supports);
     distance_index_free(&reduction.index);
     foliage_free(&reduction.foliage);
-    return greater(reduction.error, foliage_error);
+    return coarse;
 }

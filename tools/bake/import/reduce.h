@@ -15,8 +15,7 @@ struct reduce_rules {
     bool is_proxy; /* it will be drawn from its triangles' looks, with no image */
 };
 
-/* Adds the coarser version to `coarse`. Returns a bound on how far the two stand from each other, or the size of the
- * largest detail that was lost if that is more. For a proxy with foliage it may be somewhat over the tolerance. */
-double reduce(const struct painted_surface *fine, const struct reduce_rules *rules, struct painted_surface *coarse);
+/* Its error grows by up to the tolerance. A blob's ends below twice the tolerance, or the size of its largest leaf. */
+struct painted_surface reduce(const struct painted_surface *fine, const struct reduce_rules *rules);
 
 #endif

@@ -26,7 +26,9 @@ static struct lod *lod_of(const struct region_draft *draft, const struct region_
                           double tolerance_m)
 {
     /* Nothing changes much past a tolerance of its own size, so all such share one version. */
-    double tolerance = power_of_two_below(lesser(tolerance_m, box_diagonal(&object->box)) / object_stretch(object));
+    double tolerance = lesser(tolerance_m, box_diagonal(&object->box)) / object_stretch(object);
+    /* A proxy's versions are not stored, so it can afford four times as many. */
+    tolerance = kind == LOD_PROXY ? sqrt(sqrt(power_of_two_below(pow(tolerance, 4)))) : power_of_two_below(tolerance);
     return lod_chain_get(object->lods,
                          (struct lod_request){kind, tolerance, &object->placement->part->material->values},
                          &draft->source->thumbnails);
@@ -75,8 +77,9 @@ static uint64_t make_textured(struct region_draft *draft, double tolerance_m, st
 {
     const struct region_object *objects = draft->objects.items;
     struct reduce_rules rules = {tolerance_m, wide_mesh_m(draft->source->options), false};
+    level->merged = reduce(&draft->unrepeated, &rules);
     /* Even a level that lies right on the surface has lost normals and colours, which show from near. */
-    double error_m = greater(reduce(&draft->unrepeated, &rules, &level->merged), tolerance_m / 4);
+    double error_m = greater(level->merged.error, tolerance_m / 4);
     level->lods = memory_new(draft->objects.count, sizeof(struct lod *));
     for (size_t i = 0; i < draft->objects.count; i++)
         level->lods[i] = objects[i].lods ? lod_of(draft, &objects[i], LOD_TEXTURED, tolerance_m) : NULL;
@@ -105,13 +108,15 @@ static void add_repeat(struct proxy *proxy, const struct region_object *object, 
     struct painted_surface *painted = &proxy->painted;
     size_t first_triangle = painted->triangles.count, first_vertex = painted->surface.vertices.count;
     painted_append(painted, &lod->painted, &object->placement->transform);
-    for (size_t i = first_triangle; i < painted->triangles.count; i++)
+    for (size_t i = first_triangle; i < painted->triangles.count; i++) {
         painted->triangles.items[i].group = (uint32_t)object->placement->part->material->index;
+        painted->triangles.items[i].blob_error += (float)step_m;
+    }
     for (size_t i = 3 * first_vertex; i < 3 * painted->surface.vertices.count; i++) {
         float *number = &painted->surface.vertices.items[i / 3].position[i % 3];
         *number = snap_number(*number, step_m);
     }
-    proxy->error_m = greater(proxy->error_m, lod->error * object_stretch(object) + step_m);
+    painted->error = greater(painted->error, lod->painted.error * object_stretch(object) + step_m);
 }
 
 /* Errors add up, so a repeat that has used most of the tolerance by itself is not reduced again with the rest. It
@@ -134,8 +139,6 @@ static void make_proxy(struct region_draft *draft, double tolerance_m)
     if (fits) {
         draft->proxy = proxy_reduce(&fine, tolerance_m, wide_mesh_m(draft->source->options));
         painted_append(&draft->proxy.painted, &reduced.painted, NULL);
-        /* Even one that lies right on the surface has lost its images, which shows from near. */
-        draft->proxy.error_m = greater(greater(draft->proxy.error_m, reduced.error_m), tolerance_m);
     }
     painted_free(&fine.painted);
     painted_free(&reduced.painted);

@@ -34,7 +34,6 @@ struct simplification {
     struct distance_index index; /* of `fine` */
     struct painted_surface best;
     size_t fewest;
-    double error;
 };
 
 static struct welded_surface weld(const struct painted_surface *painted, enum simplify_method method)
@@ -217,7 +216,7 @@ static void try_method(struct simplification *job, enum simplify_method method, 
         painted_free(&job->best);
         job->best = coarse;
         job->fewest = count / 3;
-        job->error = error;
+        job->best.error = fine->error + error;
         break;
     }
     free(places);
@@ -245,11 +244,11 @@ static void repaint(struct painted_surface *coarse, const struct painted_surface
     distance_index_free(&index);
 }
 
-double simplify(struct painted_surface *painted, const struct simplify_rules *rules)
+void simplify(struct painted_surface *painted, const struct simplify_rules *rules)
 {
     size_t before = painted->triangles.count;
     if (before <= FEWEST_TRIANGLES || !(rules->tolerance > 0))
-        return 0;
+        return;
     struct simplification job = {.fine = painted, .rules = rules, .fewest = before};
     distance_index_add(&job.index, &painted->surface, NULL);
     /* Triangles twice as long as the tolerance can follow nearly any shape. */
@@ -277,5 +276,4 @@ double simplify(struct painted_surface *painted, const struct simplify_rules *ru
         painted_free(painted);
         *painted = job.best;
     }
-    return job.error;
 }

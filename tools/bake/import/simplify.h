@@ -11,7 +11,7 @@ struct simplify_rules {
 };
 
 /* Replaces the surface by the one with the fewest triangles that it can make within the tolerance, each of which looks
- * like those that it stands for. Returns their distance, which is 0 where it stays as it was. */
-double simplify(struct painted_surface *painted, const struct simplify_rules *rules);
+ * like those that it stands for. Their distance is added to its error. */
+void simplify(struct painted_surface *painted, const struct simplify_rules *rules);
 
 #endif
