@@ -168,10 +168,10 @@ uint32_t drft_writer_add_mesh(struct drft_writer *writer, const struct mesh_arra
                                    flags & DRFT_WRITE_EXACT_POSITIONS ? 1 << WC_POSITIONS : 0);
     else
         payload_put_mesh(&added.chunk.payload, mesh);
-    added.uv_m = writer_measure_uv_m(mesh);
     added.positions.count = added.positions.capacity = 3 * (size_t)mesh->vertex_count;
     added.positions.items = memory_copy(mesh->attributes[WC_POSITIONS], added.positions.count * sizeof(float));
     box_add_points(&added.box, added.positions.items, mesh->vertex_count);
+    added.uv_m = writer_measure_uv_m(mesh, &added.box);
     return keep_mesh(writer, &added);
 }
 
@@ -292,6 +292,7 @@ void drft_writer_add_region(struct drft_writer *writer, const struct drft_new_re
         payload_put_box(payload, &box);
     payload->count = length;
     box_add(&writer->placed_box, &box);
+    writer_limit_coarse_uv_m(writer, region);
     writer->geometry_bytes += length;
     spill(writer, &chunk);
     VECTOR_PUSH(&writer->regions,

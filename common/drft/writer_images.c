@@ -1,6 +1,7 @@
 /* The writer's images: their levels, how materials use them, and how densely meshes do. */
 #include <assert.h>
 
+#include "base/hash.h"
 #include "base/vec3.h"
 #include "drft/image_levels.h"
 #include "drft/writer.h"
@@ -8,6 +9,9 @@
 
 /* A mesh goes by the scale that this share of its area is within. The largest of all would be that of some sliver. */
 static const double typical_share = 0.75;
+/* A mesh that shows only a speck of its image, as of a palette, would ask for the original from any distance. It counts
+ * as spanning at least this much of it. */
+static const double least_uv_extent = 1 / 32.0;
 
 static struct pending_chunk image_chunk(const char code[4], const struct drft_new_image *image)
 {
@@ -72,9 +76,10 @@ void drft_writer_add_image_level(struct drft_writer *writer, uint32_t index, con
 
 /* ---- Density ---- */
 
-float writer_measure_uv_m(const struct mesh_arrays *mesh)
+float writer_measure_uv_m(const struct mesh_arrays *mesh, const struct box *box)
 {
     const float *positions = mesh->attributes[WC_POSITIONS], *uvs = mesh->attributes[WC_UVS];
+    double most_m = dvec3_length(dvec3_sub(dvec3_of(box->max), dvec3_of(box->min))) / least_uv_extent;
     double areas[UINT8_MAX + 1] = {0}, total = 0;
     for (size_t i = 0; uvs && i + 2 < mesh->index_count; i += 3) {
         size_t a = mesh->indices[i], b = mesh->indices[i + 1], c = mesh->indices[i + 2];
@@ -85,8 +90,7 @@ float writer_measure_uv_m(const struct mesh_arrays *mesh)
                                                dvec3_sub(dvec3_of_floats(positions + 3 * c), corner)));
         double uv_area = fabs(((double)uvs[2 * b] - uvs[2 * a]) * ((double)uvs[2 * c + 1] - uvs[2 * a + 1]) -
                               ((double)uvs[2 * c] - uvs[2 * a]) * ((double)uvs[2 * b + 1] - uvs[2 * a + 1]));
-        /* A triangle that shows a single texel, as of a palette, counts as the largest scale. */
-        areas[drft_uv_scale_encode(uv_area > 0 ? sqrt(area / uv_area) : INFINITY)] += area;
+        areas[drft_uv_scale_encode(uv_area > 0 ? fmin(sqrt(area / uv_area), most_m) : most_m)] += area;
         total += area;
     }
     double within = 0;
@@ -102,6 +106,42 @@ float writer_placed_uv_m(const struct pending_mesh *mesh, const float *matrix, s
     for (size_t column = 0; column < 3 && mesh->uv_m > 0; column++)
         longest = fmax(longest, dvec3_length(dvec3_of_floats(matrix + column * rows)));
     return (float)(mesh->uv_m * longest);
+}
+
+static uint64_t maps_key(const struct pending_mesh *mesh)
+{
+    const wc_material *material = &mesh->material;
+    const wc_id maps[] = {material->albedo_map, material->emissive_map, material->normal_map, material->orm_map};
+    return hash_bytes(0, maps, sizeof maps);
+}
+
+static void note_finest(struct map *scales, const struct pending_mesh *mesh, float uv_m)
+{
+    uintptr_t scale = max_u64(drft_uv_scale_encode(uv_m), map_get_number(scales, maps_key(mesh)));
+    if (scale)
+        map_put_number(scales, maps_key(mesh), scale);
+}
+
+void writer_limit_coarse_uv_m(struct drft_writer *writer, const struct drft_new_region *region)
+{
+    struct pending_mesh *meshes = writer->meshes.items;
+    struct map scales = {0};
+    for (size_t n = 0; n < region->prop_count; n++) {
+        const struct pending_mesh *prop = &meshes[region->props[n].mesh];
+        for (size_t i = 0; i < region->props[n].matrix_count; i++)
+            note_finest(&scales, prop, writer_placed_uv_m(prop, region->props[n].matrices + 16 * i, 4));
+    }
+    for (size_t level = 0; level < region->level_count; level++) {
+        for (size_t i = 0; i < region->levels[level].mesh_count; i++) {
+            struct pending_mesh *mesh = &meshes[region->levels[level].meshes[i]];
+            uint8_t finest = (uint8_t)map_get_number(&scales, maps_key(mesh));
+            if (level == 0)
+                note_finest(&scales, mesh, mesh->uv_m);
+            else if (finest)
+                mesh->uv_m = fminf(mesh->uv_m, drft_uv_scale_decode(finest));
+        }
+    }
+    map_free(&scales);
 }
 
 /* ---- Laying them out ---- */

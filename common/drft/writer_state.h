@@ -82,9 +82,12 @@ void payload_put_box(drft_payload *payload, const struct box *box);
 /* ---- writer_images.c ---- */
 
 /* The metres that one unit of uv typically spans; 0 without uvs. */
-float writer_measure_uv_m(const struct mesh_arrays *mesh);
+float writer_measure_uv_m(const struct mesh_arrays *mesh, const struct box *box);
 /* The same for a mesh under a matrix, whose columns are `rows` floats apart. */
 float writer_placed_uv_m(const struct pending_mesh *mesh, const float *matrix, size_t rows);
+/* Simplifying stretches and collapses uvs, which is no reason for a finer image. So a mesh of a coarser level gets at
+ * most the span that the finest level has with the same maps. */
+void writer_limit_coarse_uv_m(struct drft_writer *writer, const struct drft_new_region *region);
 /* Moves the images and their levels to `others`, with their index. `handles` are the meshes' by ordinal. */
 void writer_add_image_chunks(struct drft_writer *writer, const uint32_t *handles);
 void writer_free_images(struct drft_writer *writer);

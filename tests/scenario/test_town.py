@@ -6,7 +6,7 @@ import struct
 from harness import Folder, Scenario, drft, main, run, wait_until
 from harness.baked import World
 from harness.client import COMPLETE, CONTENTS, IMAGES_BY_SCREEN, LISTS
-from harness.models import Gltf, Importing, png_of, sheet
+from harness.models import Gltf, Importing, hills, png_of, sheet, smooth_normals
 from harness.picture import needs_viewer, screenshot
 
 PNG, JPEG, WEBP, BC = 1, 2, 3, 5
@@ -101,6 +101,21 @@ class Levels(Importing):
         for metres, scales in (3, [1]), (0.1, [1]), (2, [0.5, 2.5]):
             self.imported(tiled(speckled(128), metres, scales))
             self.assertTrue(1 <= max(uv_metres(self.output)) / (metres * max(scales)) + 0.001 < 2 ** (1 / 8) + 0.001)
+
+    def test_one_texel_of_a_palette_does_not_ask_for_the_original_from_afar(self):
+        self.imported(tiled(speckled(128), math.inf))
+        self.assertLess(max(uv_metres(self.output)), 40 * math.hypot(8, 8))
+
+    def test_coarser_levels_ask_for_no_finer_image_than_the_finest(self):
+        gltf = Gltf()
+        material = gltf.add("materials", pbrMetallicRoughness={"baseColorTexture": gltf.texture(speckled(128))})
+        # Its uvs go to and fro, so a simplified mesh has lost most of their length.
+        shape = hills(32, 64)
+        uvs = [(x / 2 % 2, z / 2 % 2) for x, _, z in shape[0]]
+        gltf.place(gltf.mesh("hills", shape, material, TEXCOORD_0=uvs, NORMAL=smooth_normals(shape)))
+        self.imported(gltf)
+        self.assertGreater(len(uv_metres(self.output)), 1)
+        self.assertLess(max(uv_metres(self.output)), 2.5)
 
     def test_the_original_stays_as_it_is_and_odd_sides_round_up(self):
         self.assertEqual(self.imported(tiled(speckled(201), 1)).images[0].data, speckled(201))
