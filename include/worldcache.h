@@ -171,6 +171,9 @@ typedef struct wc_file {
     uint64_t byte_count;
     uint32_t version_major, version_minor;
     uint32_t mesh_count, outline_count, image_count, region_count;
+    /* Of the version in use: 64 hexadecimal digits, as the config's `digest` takes them. Programs that see the same
+     * have the same world. Empty for a file without hashes. */
+    char digest[72];
 } wc_file;
 
 typedef struct wc_catalog {

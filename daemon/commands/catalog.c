@@ -44,6 +44,9 @@ static void add_file(struct catalog *catalog, const struct drft_file *file, size
         .image_count = table->textures.count,
         .region_count = table->regions.count,
     };
+    const struct drftz_index *index = input_reader_index(&file->reader);
+    if (index)
+        drftz_digest_text(listed.digest, index->header.digest);
     memcpy(listed.origin, file->origin, sizeof listed.origin);
     VECTOR_PUSH(&catalog->files, listed);
 }

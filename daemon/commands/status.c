@@ -42,6 +42,9 @@ static json_t *file_json(struct provider_status status, const struct file_status
     json_t *object = json_pack("{so ss so sb}", "url", json_text(origin_status(file->origin).name), "state",
                                status.is_unopened ? "unopened" : world_states[status.state], "error",
                                json_text(status.error), "update_waiting", file->update_waits);
+    const struct drftz_index *index = file->open ? input_reader_index(&file->open->reader) : NULL;
+    char digest[DRFTZ_DIGEST_TEXT_BYTES];
+    json_object_set_new(object, "digest", json_text(index ? drftz_digest_text(digest, index->header.digest) : NULL));
     const struct version *version = file->version;
     set_count(object, "bytes", version ? version_size(version) : 0);
     set_count(object, "bytes_on_disk", version ? version_status(version).stored_bytes : 0);

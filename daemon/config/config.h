@@ -31,6 +31,7 @@ struct config_file {
     double at[3]; /* where the file's origin lies in the world */
     bool has_box;
     struct box box;         /* where it lies, before `at` */
+    char digest[65];        /* the only version that may be served, in lower-case hexadecimal; or empty */
     VECTOR(char *) headers; /* each "Name: value", on one line, with a value that is not empty */
     char *ca_file;          /* NULL for the system's certificates */
     char *proxy;            /* NULL for the environment's; empty for none */

@@ -1,5 +1,7 @@
 #include "config/world.h"
 
+#include <ctype.h>
+
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/text.h"
@@ -90,6 +92,17 @@ static void read_box(struct config_file *file, struct setting *setting)
         setting_fail(setting, "give the lowest x, y and z, and then the highest");
 }
 
+static void read_digest(struct config_file *file, struct setting *setting)
+{
+    const char *text = setting_text(setting, NULL);
+    size_t length = sizeof file->digest - 1;
+    if (text && (strlen(text) != length || strspn(text, "0123456789abcdefABCDEF") != length))
+        setting_fail(setting, "give the %zu hexadecimal digits that `worldcache-bake inspect` prints", length);
+    else
+        for (size_t i = 0; text && i < length; i++)
+            file->digest[i] = (char)tolower((unsigned char)text[i]);
+}
+
 /* `item` is a map with a URL in it, or just the URL. */
 static void add_file(struct config_world *world, struct setting *item, const struct config_file *shared)
 {
@@ -98,6 +111,7 @@ static void add_file(struct config_world *world, struct setting *item, const str
         file.url = setting_location(setting_require(item, "url"));
         config_file_read_options(&file, item);
         read_box(&file, setting_get(item, "box"));
+        read_digest(&file, setting_get(item, "digest"));
     } else {
         file.url = setting_location(item);
     }
@@ -117,8 +131,10 @@ static void read_files(struct config_world *world, struct setting *map, const st
         setting_fail(url, "cannot stand beside \"files\"; move it into that list");
     else if (setting_text(url, NULL))
         add_file(world, url, &shared);
-    if (world->files.count == 1 && count == 0)
+    if (world->files.count == 1 && count == 0) {
         read_box(world->files.items, setting_get(map, "box"));
+        read_digest(world->files.items, setting_get(map, "digest"));
+    }
     world->land_route = shared;
 }
 

@@ -7,6 +7,7 @@
  * Each part uses only those above it, and leaves work for those below it in these lists:
  *
  *     version    a version's lifetime, and what the disk cache has of it
+ *     verify     comparing a piece with its hash, on a worker
  *     read       reads, from their start to their callback
  *     restore    fetching again what the disk cache has lost
  *     plan       which bytes the next request asks for
@@ -53,6 +54,7 @@ struct fetcher {
     struct list queued;     /* versions with a queue */
     struct list incomplete; /* versions that have just turned out to lack bytes for good */
     struct list restoring;  /* versions of which the disk cache has lost bytes */
+    struct list suspect;    /* versions of which wrong bytes have come */
     struct list unused;     /* versions to free */
     struct list storing;    /* reads that wait for the store to index or to write */
     struct list finished;   /* reads to call back */

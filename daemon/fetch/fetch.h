@@ -2,7 +2,8 @@
  * of what the files hold.
  *
  * A fetcher has origins, one for each file. An origin has versions, and bytes are read from a version, so that two
- * versions are never mixed.
+ * versions are never mixed. A read that gives the hash of its bytes is a piece: it is verified before it is used or
+ * stored, and the disk cache finds it by that hash, whichever version, file or URL it came from.
  *
  * This header is all that other folders use. context.h lists the parts behind it.
  *
@@ -146,6 +147,8 @@ void origin_check_cancel(struct origin_check *check);
 /* Returns `version`. */
 struct version *version_hold(struct version *version);
 void version_release(struct version *version);
+/* Its origin's, which is safe to show. */
+const char *version_name(const struct version *version);
 uint64_t version_size(const struct version *version);
 /* The same across restarts. */
 uint64_t version_identity(const struct version *version);
@@ -158,9 +161,25 @@ void version_adopt(struct version *version);
  * not evicted, and if they are lost all the same, they are fetched again. */
 void version_keep(struct version *version, uint64_t offset, uint64_t length);
 
+/* Has every check fetch these bytes and compare them, as a server's validators can miss a change. */
+void version_know_by(struct version *version, uint64_t offset, const void *bytes, size_t length);
+/* The same for bytes that hold a digest of the whole file. They alone tell the version from now on, whatever a reply's
+ * validators say, so the caller must verify all that it reads. */
+void version_know_by_digest(struct version *version, uint64_t offset, const void *bytes, size_t length);
+/* Says that only its first bytes are of use, or all for 0. It is `whole` once those are on disk. */
+void version_set_used_bytes(struct version *version, uint64_t used_bytes);
+uint64_t version_used_bytes(const struct version *version);
+
+/* Bytes that were read have turned out to be wrong. They leave the disk cache, and the origin is checked. */
+void version_reject(struct version *version, uint64_t offset, uint64_t length);
+/* Puts bytes that the caller has from elsewhere in the disk cache, so that they need not be fetched. */
+void version_supply(struct version *version, uint64_t offset, const void *bytes, size_t length);
+/* Says which piece a range is. Returns whether the disk cache has that piece, which then counts as this version's. */
+bool version_find_piece(struct version *version, uint64_t offset, uint64_t length, const uint8_t *hash);
+
 struct version_status {
     uint64_t stored_bytes; /* of the file's bytes, how many are on disk; all, for a local file */
-    bool whole;            /* that is every byte */
+    bool whole;            /* that is every byte of use */
     /* Set once a read has needed bytes that are gone for good, as a newer version has taken their place; the origin's
      * listeners are told. Whoever still serves it has holes. NULL otherwise; lasts until the loop turns. */
     const char *error;
@@ -183,7 +202,14 @@ void keep_free(struct keep *keep);
 enum fetch_result {
     FETCH_DONE,
     FETCH_UNAVAILABLE, /* not cached, and the origin has an error or has moved on to another version */
-    FETCH_FAILED,      /* past the end, unreadable or, without a buffer, not stored; retry if it is transient */
+    /* Past the end, unreadable, at odds with its hash or, without a buffer, not stored. Retry if it is transient. */
+    FETCH_FAILED,
+};
+
+enum {
+    FETCH_HASH_BYTES = 16,
+    FETCH_MAX_PIECE_BYTES = 256 << 10,
+    FETCH_TRIES = 6, /* for bytes that do not match their hash */
 };
 
 /* The caller fills in all but `pending`, which starts as NULL, and leaves it alone while the read runs. */
@@ -192,6 +218,10 @@ struct fetch_read {
     void *buffer;      /* NULL only sees to it that the bytes are on disk, and sound */
     uint32_t priority; /* lower is sooner; the top byte is a tier */
     bool keep;         /* as by version_keep() */
+    /* NULL, or where the first FETCH_HASH_BYTES of the bytes' SHA-256 are. With `awaits_hash` they are not there yet:
+     * the bytes are fetched meanwhile, and the read ends only after fetch_hash_has_come(). */
+    const uint8_t *hash;
+    bool awaits_hash;
     /* Called once, unless cancelled. `error` is NULL for FETCH_DONE. It may free the read, or start it again. */
     void (*done)(struct fetch_read *read, enum fetch_result result, const struct error *error);
     struct pending_read *pending; /* not NULL while it runs */
@@ -199,7 +229,8 @@ struct fetch_read {
 
 /* Reads that start in one turn of the loop are planned together. A read holds its version while it runs. */
 void fetch_start(struct version *version, struct fetch_read *read);
-/* These two are harmless on a read that is not running. After a cancel, the buffer is not touched again. */
+/* These three are harmless on a read that is not running. After a cancel, the buffer is not touched again. */
+void fetch_hash_has_come(struct fetch_read *read);
 void fetch_set_priority(struct fetch_read *read, uint32_t priority);
 void fetch_cancel(struct fetch_read *read);
 

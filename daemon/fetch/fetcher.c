@@ -41,6 +41,20 @@ static void announce_cache_changes(struct fetcher *fetcher)
         origin_announce(slot->pointer);
 }
 
+/* The file may have changed behind its validators, and then nothing more of it is worth fetching. */
+static void check_suspects(struct fetcher *fetcher)
+{
+    LIST_EACH (version, &fetcher->suspect, struct version, suspect_link) {
+        list_remove(&version->suspect_link);
+        struct origin *origin = version->origin;
+        if (!origin || origin->version != version)
+            continue;
+        if (!origin->is_local)
+            remote_of(origin)->is_in_doubt = true;
+        origin_want_check(origin);
+    }
+}
+
 static void take_turn(struct timer *timer)
 {
     struct fetcher *fetcher = CONTAINER_OF(timer, struct fetcher, turn);
@@ -54,6 +68,7 @@ static void take_turn(struct timer *timer)
     end_clearings(fetcher);
     restores_start(fetcher);
     reads_review(fetcher);
+    check_suspects(fetcher);
     schedule_requests(fetcher);
     versions_free_unused(fetcher);
 }
@@ -72,7 +87,7 @@ struct fetcher *fetcher_new(struct loop *loop, const struct fetcher_options *opt
     struct list *lists[] = {&fetcher->requests,      &fetcher->clearings,  &fetcher->old_keeps, &fetcher->restores,
                             &fetcher->local_retries, &fetcher->unlisted,   &fetcher->unchecked, &fetcher->news,
                             &fetcher->queued,        &fetcher->incomplete, &fetcher->restoring, &fetcher->unused,
-                            &fetcher->storing,       &fetcher->finished};
+                            &fetcher->storing,       &fetcher->finished,   &fetcher->suspect};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         list_init(lists[i]);
     fetcher->http = http_new(loop, error);

@@ -6,7 +6,7 @@ enum {
     SHORT_RECORD_BYTES = offsetof(struct label_record, stamp.place),
 };
 
-_Static_assert(sizeof(struct label_record) == 360 && SHORT_RECORD_BYTES == 336, "this is stored as it is");
+_Static_assert(sizeof(struct label_record) == 392 && SHORT_RECORD_BYTES == 336, "this is stored as it is");
 
 /* Returns how many there are. */
 static size_t read_records(const struct store *store, uint64_t file_key, struct label_record records[MOST_RECORDS])

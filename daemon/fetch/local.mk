@@ -21,6 +21,7 @@ libdaemon_a_SOURCES += \
 	%D%/spans.c %D%/spans.h \
 	%D%/stamp.c %D%/stamp.h \
 	%D%/url.c %D%/url.h \
+	%D%/verify.c %D%/verify.h \
 	%D%/version.c %D%/version.h \
 	%D%/vote.c %D%/vote.h
 
@@ -34,7 +35,7 @@ EXTRA_DIST += tests/scenario/harness/link.py tests/scenario/harness/reader.py te
 	tests/scenario/harness/quarry.py tests/scenario/harness/scripted.py
 SCENARIO_TESTS += tests/scenario/test_planning.py tests/scenario/test_redirects.py tests/scenario/test_replies.py \
 	tests/scenario/test_disk_cache.py tests/scenario/test_growing.py tests/scenario/test_origins.py tests/scenario/test_versions.py
-SCENARIO_TESTS += tests/scenario/test_identity.py tests/scenario/test_fetch_errors.py
+SCENARIO_TESTS += tests/scenario/test_identity.py tests/scenario/test_fetch_errors.py tests/scenario/test_packed.py
 EXTRA_DIST += tests/fixtures/cache-0.1.0
 CONCURRENT_TESTS += tests/scenario/test_versions.py
 BENCHES += tests/bench/slow_link.py tests/bench/silent_urls.py

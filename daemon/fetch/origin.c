@@ -136,9 +136,51 @@ void version_adopt(struct version *version)
     struct origin *origin = version->origin;
     if (!origin)
         return;
-    version_assign(&origin->adopted, version);
-    if (!origin->is_local)
+    if (!origin->is_local) {
+        if (origin->adopted)
+            origin->adopted->cache.version->is_superseded = true;
+        version->cache.version->is_superseded = false;
         label_write(version, origin->entry, origin->is_manual);
+    }
+    version_assign(&origin->adopted, version);
+}
+
+void version_update_label(struct version *version)
+{
+    if (version->origin && version == version->origin->adopted)
+        version_adopt(version);
+}
+
+static void set_head(struct version *version, uint64_t offset, const void *bytes, size_t length)
+{
+    version->stamp.head_range = (struct byte_range){offset, offset + length};
+    version->stamp.head = stamp_head_of(bytes, length);
+}
+
+void version_know_by(struct version *version, uint64_t offset, const void *bytes, size_t length)
+{
+    /* The head that it has, or that its first request is still bringing, may cover more. */
+    struct byte_range known = stamp_head_range(&version->stamp);
+    bool has_head = version->stamp.head || version->in_flight.count || version->is_streaming;
+    if (!has_head || offset < known.start || offset + length > known.end)
+        set_head(version, offset, bytes, length);
+    version->stamp.head_role = HEAD_IS_ALWAYS_COMPARED;
+    version_update_label(version);
+}
+
+void version_know_by_digest(struct version *version, uint64_t offset, const void *bytes, size_t length)
+{
+    set_head(version, offset, bytes, length);
+    version->stamp.head_role = HEAD_IS_A_DIGEST;
+    if (!version_is_local(version))
+        store_seek_pieces(&version->cache);
+    version_update_label(version);
+}
+
+void version_set_used_bytes(struct version *version, uint64_t used_bytes)
+{
+    version->stamp.used_bytes = used_bytes;
+    version_update_label(version);
 }
 
 void origin_count_bytes(struct origin *origin, uint64_t bytes)

@@ -41,6 +41,8 @@ struct version *origin_version_of(struct origin *origin, uint64_t identity, cons
 void origin_set_version(struct origin *origin, struct version *version);
 /* One that is not `reported` only goes to checks and the debug log. */
 void origin_set_error(struct origin *origin, const struct error *error, bool is_reported);
+/* What is learnt of a version after it was adopted belongs in its label too. */
+void version_update_label(struct version *version);
 void origin_count_bytes(struct origin *origin, uint64_t bytes);
 
 /* Has it look for a new version, as soon as it may. */

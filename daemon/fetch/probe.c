@@ -10,6 +10,8 @@ void probe_read_stamp(struct http_request *request)
     struct stamp stamp = reply->status == 304 ? remote_known_version(remote)->stamp : reply->stamp;
     if (reply->status == 200)
         stamp.size = reply_length(reply);
+    stamp.head_range = reply->status == 304 ? stamp.head_range : request->head_range;
+    request->head_offset = reply->status == 206 ? request->head_range.start : 0;
     uint64_t place = key_of_target(&request->url);
     stamp.place = place == key_of_target(&remote->url) ? STAMP_AT_HOME : max_u64(place, STAMP_AT_HOME + 1);
     if (request->is_probe && request->size_search == SIZE_NOT_SOUGHT)
@@ -19,6 +21,8 @@ void probe_read_stamp(struct http_request *request)
 
 static bool is_of(const struct http_request *request, const struct version *version)
 {
+    if (version_has_digest(version) && (!request->is_probe || stamp_heads_compare(&version->stamp, &request->stamp)))
+        return !stamp_shows_other_bytes(&version->stamp, &request->stamp);
     struct stamp known = stamp_without(&version->stamp, request->remote->vote.ignored);
     /* One that was known by validators which have come to mean nothing may have changed since, anywhere. */
     if (remote_needs_verifying(request->remote, version) && (!known.head || stamp_has_validator(&version->stamp)))
@@ -29,7 +33,9 @@ static bool is_of(const struct http_request *request, const struct version *vers
 static void note_hit(struct http_request *request)
 {
     struct remote *remote = request->remote;
-    vote_hit(&remote->vote, request->is_probe, request->started_ns, clock_now_ns());
+    /* A read of a file with a digest is accepted before anyone knows which version it is of. */
+    if (request->is_probe || !version_has_digest(request->version))
+        vote_hit(&remote->vote, request->is_probe, request->started_ns, clock_now_ns());
     if (request->redirects || !request->began_at_target)
         remote_set_target(remote, &request->url);
     remote->host->is_multiplexed = request->transfer.is_multiplexed;
@@ -73,7 +79,8 @@ bool probe_accepts_read(struct http_request *read)
 {
     struct remote *remote = read->remote;
     /* Only a probe can compare the bytes of a host that is new. */
-    if (!is_of(read, read->version) || url_host_key(&read->url) != remote->verified_host) {
+    bool is_unproven = url_host_key(&read->url) != remote->verified_host && !version_has_digest(read->version);
+    if (!is_of(read, read->version) || is_unproven) {
         probe_note_miss(read);
         return false;
     }
@@ -99,14 +106,17 @@ static void take_habits(struct http_request *probe, struct version *version)
         remote_set_no_store(remote, version, reply->forbids_storing);
 }
 
-/* What is learnt of a version after it was adopted belongs in its label too. */
 static void fill_in(struct version *version, const struct stamp *stamp)
 {
-    bool learns = (!version->stamp.place && stamp->place) || (!version->stamp.head && stamp->head);
-    version->stamp.place = version->stamp.place ? version->stamp.place : stamp->place;
-    version->stamp.head = version->stamp.head ? version->stamp.head : stamp->head;
-    if (learns && version->origin && version == version->origin->adopted)
-        version_adopt(version);
+    bool learns_place = !version->stamp.place && stamp->place, learns_head = !version->stamp.head && stamp->head;
+    if (learns_place)
+        version->stamp.place = stamp->place;
+    if (learns_head) {
+        version->stamp.head = stamp->head;
+        version->stamp.head_range = stamp->head_range;
+    }
+    if (learns_place || learns_head)
+        version_update_label(version);
 }
 
 void probe_confirm(struct http_request *probe, struct version *version)
@@ -193,20 +203,27 @@ void probe_take_reply(struct http_request *probe)
 
 static uint64_t hash_of_head(const struct http_request *request)
 {
-    return hash_bytes(0, request->head.items, min_u64(request->head.count, STAMP_HEAD_BYTES)) | 1;
+    struct byte_range had = {request->head_offset, request->head_offset + request->head.count};
+    had = range_common(had, stamp_head_range(&request->stamp));
+    return stamp_head_of(range_length(had) ? request->head.items + (had.start - request->head_offset) : NULL,
+                         range_length(had));
 }
 
-static bool has_whole_head(const struct http_request *request)
+bool probe_has_whole_head(const struct http_request *request)
 {
-    return request->head.count >= min_u64(request->stamp.size, STAMP_HEAD_BYTES);
+    return request->head_offset + request->head.count >=
+           min_u64(request->stamp.size, stamp_head_range(&request->stamp).end);
 }
 
 static bool is_believed(struct http_request *probe, const struct version *known)
 {
     struct remote *remote = probe->remote;
-    struct stamp before = stamp_without(&known->stamp, remote->vote.ignored);
-    enum vote_result result = vote_probe(&remote->vote, &before, &probe->stamp,
-                                         !list_is_empty(&remote->origin.running_checks), clock_now_ns());
+    /* Mirrors that show the same new digest agree, whatever else they say. */
+    bool by_digest = version_has_digest(known) && stamp_heads_compare(&known->stamp, &probe->stamp);
+    unsigned ignored = by_digest ? STAMP_ETAG | STAMP_DATE | STAMP_PLACE : remote->vote.ignored;
+    struct stamp before = stamp_without(&known->stamp, ignored), seen = stamp_without(&probe->stamp, ignored);
+    enum vote_result result =
+        vote_probe(&remote->vote, &before, &seen, !list_is_empty(&remote->origin.running_checks), clock_now_ns());
     if (result == VOTE_KEEPS_CHANGING)
         REQUEST_ERROR(probe, REMOTE_ERROR_UNREACHABLE,
                       "the file keeps changing, its ETag or date and its bytes too, faster than it can be read");
@@ -222,7 +239,8 @@ static uint64_t identity_of(const struct http_request *probe, const struct versi
         return stamp_hash(hash_number((uint64_t)time(NULL), clock_now_ns()), &probe->stamp);
     struct stamp stamp = probe->stamp;
     stamp.head = 0;
-    bool needs_head = (known && stamp_matches(&known->stamp, &stamp)) || probe->remote->vote.ignored;
+    bool needs_head =
+        (known && (version_has_digest(known) || stamp_matches(&known->stamp, &stamp))) || probe->remote->vote.ignored;
     return stamp_hash(probe->remote->origin.file_key, needs_head ? &probe->stamp : &stamp);
 }
 
@@ -234,7 +252,7 @@ bool probe_judge_head(struct http_request *request)
         probe_note_web_page(request);
         return false;
     }
-    if (has_whole_head(request) || (request->compares_head && remote->vote.ignored))
+    if (probe_has_whole_head(request) || (request->compares_head && remote->vote.ignored))
         request->stamp.head = hash_of_head(request);
     if (!request->is_probe)
         return probe_accepts_read(request);
@@ -242,7 +260,7 @@ bool probe_judge_head(struct http_request *request)
     if (confirm_if_known(request) || (known && !is_bare(request) && !is_believed(request, known)))
         return false;
     request->version = origin_version_of(&remote->origin, identity_of(request, known), &request->stamp);
-    request->measures_head = !request->stamp.head;
+    request->measures_head = !request->stamp.head && !range_length(request->head_range);
     /* A file that comes without its size is measured as it goes to disk. */
     if (request->version->stamp.size != SIZE_UNKNOWN)
         probe_confirm(request, request->version);
@@ -258,7 +276,7 @@ void probe_measure_head(struct http_request *probe, uint64_t offset, const uint8
     VECTOR_RESERVE(&probe->head, probe->head.count + length);
     memcpy(probe->head.items + probe->head.count, bytes, length);
     probe->head.count += length;
-    probe->measures_head = !has_whole_head(probe);
+    probe->measures_head = !probe_has_whole_head(probe);
     if (!probe->measures_head)
         fill_in(probe->version, &(struct stamp){.head = hash_of_head(probe)});
 }

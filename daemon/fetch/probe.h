@@ -13,6 +13,7 @@ void probe_read_stamp(struct http_request *request);
 void probe_take_reply(struct http_request *probe);
 /* The same for a reply in the search for the size. False if it is of no use. */
 bool probe_take_size(struct http_request *probe);
+bool probe_has_whole_head(const struct http_request *request);
 /* Judges a request that has awaited the head. Returns whether its bytes are now those of its `version`. A probe that
  * still `is_probe` then is bringing a whole file of unknown size, and needs probe_confirm() at the end. */
 bool probe_judge_head(struct http_request *request);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "store/loader.h"
+#include "store/space.h"
 #include "store/writer.h"
 
 #define MOST_LOADING_BYTES (4 * MIB)
@@ -16,6 +17,11 @@ static struct pending_read *pending_of(struct indexed_span *span)
 static uint64_t key_of(const struct pending_read *pending)
 {
     return (uint64_t)pending->read->priority << 32 | pending->serial;
+}
+
+static bool wants_bytes(const struct pending_read *pending)
+{
+    return pending->read->buffer || pending->read->hash;
 }
 
 void pending_review_soon(struct pending_read *pending)
@@ -33,6 +39,8 @@ static void withdraw(struct pending_read *pending)
     if (!pending->is_finished && range_length(pending->span.range))
         spans_remove(&version->reads, &pending->span);
     pending->is_finished = true;
+    verification_cancel(pending->verification);
+    pending->verification = NULL;
     queue_remove(&version->fetcher->reviews, &pending->review_place);
     queue_remove(&version->queue, &pending->queue_place);
     list_remove(&pending->link);
@@ -45,12 +53,6 @@ static void finish(struct pending_read *pending, enum fetch_result result, const
     pending->error = error ? memory_copy(error, sizeof *error) : NULL;
     list_push_back(&pending->version->fetcher->finished, &pending->link);
     fetcher_wake(pending->version->fetcher);
-}
-
-static void finish_if_whole(struct pending_read *pending)
-{
-    if (!pending->missing.count && !pending->unwritten.count)
-        finish(pending, FETCH_DONE, NULL);
 }
 
 static void fail_to_store(struct pending_read *pending, const struct error *why)
@@ -70,6 +72,7 @@ void fetch_cancel(struct fetch_read *read)
     version_release(pending->version);
     VECTOR_FREE(&pending->missing);
     VECTOR_FREE(&pending->unwritten);
+    free(pending->piece);
     free(pending->error);
     free(pending);
 }
@@ -88,10 +91,105 @@ void reads_call_back(struct fetcher *fetcher)
     }
 }
 
+/* ---- Pieces ---- */
+
+/* Its bytes were wrong, or did not get to the disk. A piece is of use only whole. */
+static void want_again(struct pending_read *pending, struct byte_range range)
+{
+    range = pending->read->hash ? pending->span.range : range_common(range, pending->span.range);
+    ranges_remove(&pending->unwritten, range);
+    ranges_add(&pending->missing, range);
+    pending->is_verified = pending->took_stored_bytes = false;
+    pending_review_soon(pending);
+}
+
+static void take_mismatch(struct pending_read *pending)
+{
+    struct version *version = pending->version;
+    const struct fetch_read *read = pending->read;
+    version->fetcher->counts.errors++;
+    if (pending->took_stored_bytes)
+        version_reject(version, read->offset, read->length);
+    else
+        version_suspect(version);
+    if (++pending->mismatches < FETCH_TRIES) {
+        want_again(pending, pending->span.range);
+        return;
+    }
+    struct error error;
+    error_set_transient(&error,
+                        "%s: bytes %" PRIu64 " to %" PRIu64 " do not match their hash; the file is damaged, or is a "
+                        "mix of two versions",
+                        version->name, read->offset, read->offset + read->length - 1);
+    finish(pending, FETCH_FAILED, &error);
+}
+
+static void store_piece(struct pending_read *pending)
+{
+    struct version *version = pending->version;
+    struct byte_range rest = pending->span.range;
+    if (!pending->read->buffer) {
+        ranges_add(&pending->unwritten, rest);
+        list_enter(&version->fetcher->storing, &pending->link);
+        fetcher_wake(version->fetcher);
+    }
+    store_add_piece(&version->cache, rest, piece_key_of_hash(pending->read->hash), pending->piece);
+    for (const struct store_extent *extent;
+         !pending->read->buffer && !pending->is_finished && (extent = extents_find(version->cache.version, rest));) {
+        rest.start = extent->range.end;
+        if (extent->pack->state == PACK_MEMORY_ONLY)
+            store_write_again(extent);
+    }
+}
+
+static void take_verdict(void *context, uint8_t *bytes, bool matches)
+{
+    struct pending_read *pending = context;
+    struct fetch_read *read = pending->read;
+    pending->verification = NULL;
+    pending->piece = bytes;
+    pending->is_verified = matches;
+    if (!matches) {
+        take_mismatch(pending);
+        return;
+    }
+    if (!version_is_local(pending->version))
+        store_piece(pending);
+    if (read->buffer) {
+        memcpy(read->buffer, bytes, read->length);
+        finish(pending, FETCH_DONE, NULL);
+    }
+}
+
+static void finish_if_whole(struct pending_read *pending)
+{
+    const struct fetch_read *read = pending->read;
+    if (pending->missing.count || pending->unwritten.count)
+        return;
+    if (!read->hash || pending->is_verified) {
+        finish(pending, FETCH_DONE, NULL);
+    } else if (!read->awaits_hash && !pending->verification) {
+        pending->verification = verification_start(pending->version->fetcher->workers, pending->piece, read->length,
+                                                   read->hash, read->buffer != NULL, take_verdict, pending);
+        pending->piece = NULL;
+    }
+}
+
+void fetch_hash_has_come(struct fetch_read *read)
+{
+    bool was_waiting = read->awaits_hash && read->pending && !read->pending->is_finished;
+    read->awaits_hash = false;
+    if (!was_waiting)
+        return;
+    pending_review_soon(read->pending);
+    finish_if_whole(read->pending);
+}
+
 /* ---- Starting ---- */
 
 void fetch_start(struct version *version, struct fetch_read *read)
 {
+    assert(!read->hash || (read->length && read->length <= FETCH_MAX_PIECE_BYTES));
     struct pending_read *pending = NEW(struct pending_read);
     read->pending = pending;
     pending->read = read;
@@ -131,9 +229,11 @@ static uint64_t fill(struct pending_read *pending, struct byte_range range, cons
     struct fetch_read *read = pending->read;
     uint64_t filled = 0;
     for (struct byte_range run; range_length(run = ranges_first_in(&pending->missing, range));) {
-        if (read->buffer) {
-            memcpy((uint8_t *)read->buffer + (run.start - read->offset), bytes + (run.start - range.start),
-                   range_length(run));
+        if (read->hash && !pending->piece)
+            pending->piece = memory_allocate(read->length);
+        uint8_t *buffer = read->hash ? pending->piece : read->buffer;
+        if (buffer) {
+            memcpy(buffer + (run.start - read->offset), bytes + (run.start - range.start), range_length(run));
         } else if (!is_on_disk) {
             ranges_add(&pending->unwritten, run);
             list_enter(&pending->version->fetcher->storing, &pending->link);
@@ -144,17 +244,40 @@ static uint64_t fill(struct pending_read *pending, struct byte_range range, cons
     return filled;
 }
 
+static void fill_from_store(struct pending_read *pending, struct byte_range range, const uint8_t *bytes,
+                            bool is_on_disk)
+{
+    pending->took_stored_bytes |= ranges_meet(&pending->missing, range);
+    pending->version->fetcher->counts.hit_bytes += fill(pending, range, bytes, is_on_disk);
+}
+
+/* A file with a digest is stored piece by piece, once each is verified. But its first bytes come before anyone knows
+ * that, and a server that ignores ranges sends pieces long before they are wanted. Those are verified when read. */
+static struct byte_range stored_as_it_comes(const struct version *version, struct byte_range range)
+{
+    bool is_all = !version_has_digest(version) || version->is_streaming;
+    return is_all ? range : range_common(range, (struct byte_range){0, STAMP_HEAD_BYTES});
+}
+
 bool reads_deliver(struct version *version, uint64_t offset, const uint8_t *bytes, size_t length)
 {
     struct byte_range range = {offset, offset + length};
+    struct byte_ranges to_store = {0};
     uint64_t filled = 0;
+    if (range_length(stored_as_it_comes(version, range)))
+        ranges_add(&to_store, stored_as_it_comes(version, range));
     spans_find(&version->reads, range);
-    VECTOR_EACH (span, &version->reads.found)
+    VECTOR_EACH (span, &version->reads.found) {
+        if (!pending_of(*span)->read->hash)
+            ranges_add(&to_store, range_common(range, (*span)->range));
         filled += fill(pending_of(*span), range, bytes, false);
+    }
     if (!version_is_local(version)) {
         version->fetcher->counts.miss_bytes += filled;
-        store_add(&version->cache, offset, bytes, length);
+        VECTOR_EACH (run, &to_store)
+            store_add(&version->cache, run->start, bytes + (run->start - offset), range_length(*run));
     }
+    VECTOR_FREE(&to_store);
     return filled > 0;
 }
 
@@ -166,8 +289,8 @@ static void take_load(struct store_handle *handle, struct byte_range range, cons
     spans_find(&version->reads, range);
     VECTOR_EACH (span, &version->reads.found) {
         struct pending_read *pending = pending_of(*span);
-        if (pending->read->buffer ? bytes != NULL : sound)
-            version->fetcher->counts.hit_bytes += fill(pending, range, bytes, true);
+        if (wants_bytes(pending) ? bytes != NULL : sound)
+            fill_from_store(pending, range, bytes, true);
         else
             pending_review_soon(pending);
     }
@@ -184,10 +307,8 @@ static void take_loss(struct store_handle *handle, struct byte_range range, cons
     spans_find(&version->reads, range);
     VECTOR_EACH (span, &version->reads.found) {
         struct pending_read *pending = pending_of(*span);
-        if (!why && !pending->read->buffer) {
-            ranges_remove(&pending->unwritten, range);
-            ranges_add(&pending->missing, range_common(range, pending->span.range));
-        }
+        if (!why && !pending->read->buffer && (!pending->read->hash || pending->is_verified))
+            want_again(pending, range);
         if (why && ranges_meet(&pending->unwritten, range))
             fail_to_store(pending, why);
         else
@@ -199,6 +320,8 @@ void reads_open_cache(struct version *version, uint64_t file_key)
 {
     version->cache = (struct store_handle){.loaded = take_load, .lost = take_loss};
     store_open(version->fetcher->store, file_key, version->identity, &version->cache);
+    if (version_has_digest(version))
+        store_seek_pieces(&version->cache);
 }
 
 void reads_review_range(struct version *version, struct byte_range range)
@@ -268,6 +391,8 @@ static bool take_from_store(struct pending_read *pending)
     struct version *version = pending->version;
     struct fetcher *fetcher = version->fetcher;
     struct byte_range rest = pending->span.range;
+    if (pending->read->hash && !pending->read->awaits_hash)
+        store_link(&version->cache, rest, piece_key_of_hash(pending->read->hash));
     for (struct byte_range run;
          !pending->is_finished && range_length(run = ranges_first_in(&pending->missing, rest));) {
         const struct store_extent *extent = extents_find(version->cache.version, run);
@@ -279,12 +404,12 @@ static bool take_from_store(struct pending_read *pending)
                 return false;
             fetcher->loading_bytes += range_length(extent->range);
             ranges_add(&version->loading, extent->range);
-            store_load(&version_hold(version)->cache, extent, pending->read->buffer != NULL);
-        } else if (extent->pack->state == PACK_MEMORY_ONLY && !pending->read->buffer) {
+            store_load(&version_hold(version)->cache, extent, wants_bytes(pending));
+        } else if (extent->pack->state == PACK_MEMORY_ONLY && !wants_bytes(pending)) {
             store_write_again(extent);
             rest.start = run.start;
         } else {
-            fetcher->counts.hit_bytes += fill(pending, extent->range, extent_bytes(extent), false);
+            fill_from_store(pending, extent->range, extent_bytes(extent), false);
         }
     }
     return true;
@@ -296,7 +421,9 @@ static void join_queue(struct pending_read *pending)
     if (pending->is_finished || !range_length(pending_first_absent(pending, pending->span.range)))
         return;
     if (version->is_gone || version->origin_error) {
-        give_up(pending);
+        /* By its hash, the disk cache may yet have it. */
+        if (!pending->read->awaits_hash)
+            give_up(pending);
         return;
     }
     queue_put(&version->queue, &pending->queue_place, key_of(pending));
@@ -345,9 +472,7 @@ static void see_what_is_written(struct pending_read *pending)
         if (extent && extent->pack->state == PACK_ON_DISK && extent->range.start <= run.start) {
             ranges_remove(&pending->unwritten, extent->range);
         } else {
-            ranges_remove(&pending->unwritten, run);
-            ranges_add(&pending->missing, run);
-            pending_review_soon(pending);
+            want_again(pending, run);
         }
     }
     list_remove(&pending->link);

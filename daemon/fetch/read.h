@@ -3,6 +3,7 @@
 #ifndef FETCH_READ_H
 #define FETCH_READ_H
 
+#include "fetch/verify.h"
 #include "fetch/version.h"
 
 struct pending_read {
@@ -17,6 +18,12 @@ struct pending_read {
     enum fetch_result result;
     struct error *error;
     struct list link;
+
+    /* Of a piece. Its bytes gather here, and go to the caller and the store once they match. */
+    uint8_t *piece;
+    struct verification *verification;
+    unsigned mismatches;
+    bool is_verified, took_stored_bytes;
 };
 
 static inline unsigned pending_tier(const struct pending_read *pending)

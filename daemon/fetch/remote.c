@@ -45,7 +45,7 @@ void remote_set_target(struct remote *remote, const struct url *target)
 bool remote_needs_verifying(const struct remote *remote, const struct version *version)
 {
     struct stamp rest = stamp_without(&version->stamp, remote->vote.ignored);
-    return remote->vote.ignored && !stamp_has_validator(&rest);
+    return remote->vote.ignored && !version_has_digest(version) && !stamp_has_validator(&rest);
 }
 
 void remote_hold_unverified(struct remote *remote, struct version *version, struct byte_range range,
@@ -130,13 +130,15 @@ void remote_set_no_store(struct remote *remote, struct version *version, bool fo
 static void advise(struct remote *remote, const struct version *version)
 {
     const char *advice = NULL;
+    if (version_has_digest(version))
+        return;
     if (remote_needs_verifying(remote, version))
         advice = "its ETag or date changes while the file does not, so only a change of its size or its first 16 KiB "
                  "will be noticed";
     else if (remote->vote.ignored)
         advice = "its ETag, date or redirect changes while the file does not, and is ignored";
     else if (!stamp_has_validator(&version->stamp))
-        advice = "the server sends neither ETag nor Last-Modified, so only a change of size will be noticed";
+        advice = "the server sends neither ETag nor Last-Modified, so a change that keeps the size may go unnoticed";
     else if (remote->vote.mirrors_disagree)
         advice = "replies disagree about its ETag, date or size, and some are asked for again; make its mirrors alike";
     if (advice && !remote->has_warned)
@@ -153,7 +155,7 @@ void remote_confirm(struct remote *remote, struct version *version, uint64_t sen
         version_adopt(version);
     advise(remote, version);
     remote->refuses_if_match |= remote->failed_precondition && version == known && !remote->honours_if_match;
-    remote->failed_precondition = false;
+    remote->failed_precondition = remote->is_shorter = false;
     /* That a probe works says nothing of reads that did not. */
     if (remote->probe_failed_last || version != known)
         remote->errors = 0;

@@ -43,6 +43,7 @@ struct remote {
     /* Where a probe last found the known version: url_host_key() and key_of_path(). 0 before the first. */
     uint64_t verified_host, verified_path;
     VECTOR(struct unverified_bytes) unverified;
+    bool is_shorter;  /* the file now ends before the known version's head starts */
     bool is_in_doubt; /* a reply was not of the newest version, so reads wait for a probe */
 
     /* The server's habits with this file. */

@@ -33,7 +33,8 @@ static bool must_compare_head(const struct http_request *probe)
     bool is_elsewhere =
         url_host_key(&probe->url) != remote->verified_host || key_of_path(&probe->url) != remote->verified_path;
     bool may_differ = is_elsewhere && (probe->redirects || remote->has_secret || remote->verified_host);
-    return remote->vote.ignored || (known && known->stamp.head && (remote->vote.misses || may_differ));
+    return remote->vote.ignored || (known && known->stamp.head_role != HEAD_SETTLES_DOUBTS) ||
+           (known && known->stamp.head && (remote->vote.misses || may_differ));
 }
 
 static void plan_probe(struct http_request *probe)
@@ -43,8 +44,12 @@ static void plan_probe(struct http_request *probe)
     bool expects_known = remote_known_version(remote) && !remote->vote.misses && !remote->is_in_doubt &&
                          !probe->compares_head && probe->size_search == SIZE_NOT_SOUGHT;
     probe->has_if_none_match = expects_known && remote_known_version(remote)->stamp.etag[0];
+    struct stamp wanted = {0};
+    if (probe->compares_head && remote_known_version(remote) && !remote->is_shorter)
+        wanted = remote_known_version(remote)->stamp;
+    probe->head_range = wanted.head_range;
     probe->asked.count = 0;
-    ranges_add(&probe->asked, (struct byte_range){0, expects_known ? 1 : STAMP_HEAD_BYTES});
+    ranges_add(&probe->asked, expects_known ? (struct byte_range){0, 1} : stamp_head_range(&wanted));
 }
 
 /* If-Range would answer a change with the whole new file, and If-Modified-Since would miss a change to an older one. */
@@ -65,8 +70,11 @@ void request_send(struct http_request *request)
     struct fetcher *fetcher = remote->origin.fetcher;
     if (request->is_probe)
         plan_probe(request);
+    else
+        request->head_range = request->version->stamp.head_range;
     request->has_if_match = !request->is_probe && stamp_is_strong(&request->version->stamp) &&
-                            !remote->refuses_if_match && !(remote->vote.ignored & STAMP_ETAG);
+                            !version_has_digest(request->version) && !remote->refuses_if_match &&
+                            !(remote->vote.ignored & STAMP_ETAG);
     bool is_home = url_shares_secrets(&remote->url, &request->url);
     const struct url *login = is_home && !request->url.user ? &remote->url : &request->url;
     char *range = range_header(&request->asked);

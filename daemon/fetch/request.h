@@ -41,12 +41,14 @@ struct http_request {
     unsigned redirects;
     bool began_at_target, has_if_match, has_if_none_match;
 
-    /* A reply is judged by its stamp and, while it `awaits_head`, by the file's first bytes too. */
+    /* A reply is judged by its stamp and, while it `awaits_head`, by the bytes of its head too. */
     struct stamp stamp;
-    bool compares_head; /* all STAMP_HEAD_BYTES of them */
+    struct byte_range head_range; /* as in a stamp */
+    bool compares_head;           /* all of it */
     bool awaits_head;
-    bool measures_head; /* of its version, which is new */
-    VECTOR(uint8_t) head;
+    bool measures_head;   /* of its version, which is new */
+    VECTOR(uint8_t) head; /* the reply's first bytes */
+    uint64_t head_offset; /* of those in the file */
     enum size_search size_search;
     struct stamp sized; /* of the reply that gave the size */
 

@@ -177,7 +177,7 @@ static void judge_head(struct http_request *request)
             take_whole(request, request->head.items, request->head.count);
     } else if (request->body == BODY_PARTIAL) {
         request_await(request, request->transfer.reply.range);
-        deliver(request, 0, request->head.items, request->head.count);
+        deliver(request, request->head_offset, request->head.items, request->head.count);
     }
 }
 
@@ -185,7 +185,7 @@ static void judge_head(struct http_request *request)
 static void judge_head_if_enough(struct http_request *request)
 {
     if (request->awaits_head && request->body != BODY_IGNORED &&
-        request->head.count >= (request->compares_head ? STAMP_HEAD_BYTES : REPLY_SNIFF_BYTES))
+        (request->compares_head ? probe_has_whole_head(request) : request->head.count >= REPLY_SNIFF_BYTES))
         judge_head(request);
 }
 
@@ -283,6 +283,8 @@ static void take_error_status(struct http_request *request)
     bool is_too_long = status == 400 || status == 413 || status == 414 || status == 431;
     if (request->size_search == SIZE_BEING_SOUGHT && (is_too_long || status == 416 || status == 501)) {
         note_no_size(request);
+    } else if (request->is_probe && status == 416 && request->head_range.start) {
+        request->remote->is_shorter = request->remote->is_in_doubt = true;
     } else if (request->began_at_target && !is_passing && status != 412) {
         /* Its signature may have expired. The bytes are asked for again, from the URL itself. */
         if (request->remote->target.text &&

@@ -25,14 +25,29 @@ static bool differ(uint64_t a, uint64_t b, uint64_t unknown)
     return a != b && a != unknown && b != unknown;
 }
 
-static bool show_other_bytes(const struct stamp *a, const struct stamp *b)
+struct byte_range stamp_head_range(const struct stamp *stamp)
 {
-    return differ(a->size, b->size, SIZE_UNKNOWN) || differ(a->head, b->head, 0);
+    return range_length(stamp->head_range) ? stamp->head_range : (struct byte_range){0, STAMP_HEAD_BYTES};
+}
+
+uint64_t stamp_head_of(const void *bytes, size_t length)
+{
+    return hash_bytes(0, bytes, length) | 1;
+}
+
+bool stamp_heads_compare(const struct stamp *a, const struct stamp *b)
+{
+    return a->head && b->head && a->head_range.start == b->head_range.start && a->head_range.end == b->head_range.end;
+}
+
+bool stamp_shows_other_bytes(const struct stamp *a, const struct stamp *b)
+{
+    return differ(a->size, b->size, SIZE_UNKNOWN) || (stamp_heads_compare(a, b) && a->head != b->head);
 }
 
 bool stamp_matches(const struct stamp *known, const struct stamp *seen)
 {
-    if (show_other_bytes(known, seen) || differ(known->place, seen->place, 0))
+    if (stamp_shows_other_bytes(known, seen) || differ(known->place, seen->place, 0))
         return false;
     bool have_dates = known->modified[0] && seen->modified[0];
     bool same_date = strcmp(known->modified, seen->modified) == 0;
@@ -52,7 +67,7 @@ uint64_t stamp_hash(uint64_t seed, const struct stamp *stamp)
 
 unsigned stamp_idle_differences(const struct stamp *a, const struct stamp *b)
 {
-    if (show_other_bytes(a, b))
+    if (stamp_shows_other_bytes(a, b))
         return 0;
     return (strcmp(opaque_part(a), opaque_part(b)) ? STAMP_ETAG : 0) |
            (strcmp(a->modified, b->modified) ? STAMP_DATE : 0) | (differ(a->place, b->place, 0) ? STAMP_PLACE : 0);

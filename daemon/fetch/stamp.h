@@ -2,7 +2,7 @@
 #ifndef FETCH_STAMP_H
 #define FETCH_STAMP_H
 
-#include "base/base.h"
+#include "store/ranges.h"
 
 #define SIZE_UNKNOWN UINT64_MAX
 
@@ -10,6 +10,12 @@ enum {
     /* The start of a file, which a first probe brings because it is wanted next, and which `head` is a hash of. */
     STAMP_HEAD_BYTES = 16 << 10,
     STAMP_AT_HOME = 1,
+};
+
+enum head_role {
+    HEAD_SETTLES_DOUBTS,
+    HEAD_IS_ALWAYS_COMPARED,
+    HEAD_IS_A_DIGEST, /* it is always compared, and no other part counts but the size */
 };
 
 /* It is stored in the disk cache as it is. A text that is empty was not given, and a hash of 0 is not known. */
@@ -21,6 +27,9 @@ struct stamp {
      * redirects led, or STAMP_AT_HOME. */
     uint64_t place;
     uint64_t head;
+    struct byte_range head_range; /* what `head` is a hash of, if that is not the first STAMP_HEAD_BYTES */
+    uint64_t head_role;           /* enum head_role */
+    uint64_t used_bytes;          /* 0 for all: see version_set_used_bytes() */
 };
 
 /* The parts that a server can vary while the file stays the same. */
@@ -33,6 +42,12 @@ enum {
 /* Only then may its ETag go in If-Match. */
 bool stamp_is_strong(const struct stamp *stamp);
 bool stamp_has_validator(const struct stamp *stamp);
+struct byte_range stamp_head_range(const struct stamp *stamp);
+uint64_t stamp_head_of(const void *bytes, size_t length);
+/* Whether both have a head, and of the same range. */
+bool stamp_heads_compare(const struct stamp *a, const struct stamp *b);
+/* By their sizes or heads. */
+bool stamp_shows_other_bytes(const struct stamp *a, const struct stamp *b);
 /* Whether `seen` is of the version that is `known`. A size, place or head that is unknown matches any. */
 bool stamp_matches(const struct stamp *known, const struct stamp *seen);
 uint64_t stamp_hash(uint64_t seed, const struct stamp *stamp);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "store/space.h"
+#include "store/writer.h"
 
 struct keep {
     struct version *version;
@@ -19,8 +20,8 @@ struct version *version_new(struct fetcher *fetcher, const char *name, uint64_t 
                                 .identity = identity,
                                 .stamp = *stamp,
                                 .local.fd = -1};
-    struct list *links[] = {&version->origin_link, &version->queued_link, &version->incomplete_link,
-                            &version->restoring_link, &version->unused_link};
+    struct list *links[] = {&version->origin_link,    &version->queued_link,  &version->incomplete_link,
+                            &version->restoring_link, &version->suspect_link, &version->unused_link};
     for (size_t i = 0; i < COUNT_OF(links); i++)
         list_init(links[i]);
     return version;
@@ -90,6 +91,7 @@ void versions_free_unused(struct fetcher *fetcher)
         list_remove(&version->origin_link);
         list_remove(&version->incomplete_link);
         list_remove(&version->restoring_link);
+        list_remove(&version->suspect_link);
         spans_free(&version->reads);
         VECTOR_FREE(&version->queue);
         VECTOR_FREE(&version->in_flight);
@@ -101,9 +103,19 @@ void versions_free_unused(struct fetcher *fetcher)
     }
 }
 
+const char *version_name(const struct version *version)
+{
+    return version->name;
+}
+
 uint64_t version_size(const struct version *version)
 {
     return version->stamp.size;
+}
+
+uint64_t version_used_bytes(const struct version *version)
+{
+    return version->stamp.used_bytes ? version->stamp.used_bytes : version->stamp.size;
 }
 
 uint64_t version_identity(const struct version *version)
@@ -115,6 +127,38 @@ void version_keep(struct version *version, uint64_t offset, uint64_t length)
 {
     if (!version_is_local(version))
         store_keep(&version->cache, (struct byte_range){offset, offset + length});
+}
+
+void version_suspect(struct version *version)
+{
+    list_enter(&version->fetcher->suspect, &version->suspect_link);
+    fetcher_wake(version->fetcher);
+}
+
+void version_reject(struct version *version, uint64_t offset, uint64_t length)
+{
+    if (!version_is_local(version))
+        store_discard(&version->cache, (struct byte_range){offset, offset + length});
+    version_suspect(version);
+}
+
+void version_supply(struct version *version, uint64_t offset, const void *bytes, size_t length)
+{
+    if (!version_is_local(version))
+        store_add(&version->cache, offset, bytes, length);
+}
+
+uint64_t piece_key_of_hash(const uint8_t *hash)
+{
+    uint64_t key;
+    memcpy(&key, hash, sizeof key);
+    return key ? key : 1;
+}
+
+bool version_find_piece(struct version *version, uint64_t offset, uint64_t length, const uint8_t *hash)
+{
+    return !version_is_local(version) &&
+           store_link(&version->cache, (struct byte_range){offset, offset + length}, piece_key_of_hash(hash));
 }
 
 struct keep *keep_new(struct version *version)
@@ -152,7 +196,7 @@ struct version_status version_status(const struct version *version)
 {
     struct version_status status = {.stored_bytes = version_stored_bytes(version, 0, version->stamp.size),
                                     .error = version->lacks};
-    status.whole = status.stored_bytes == version->stamp.size;
+    status.whole = version_stored_bytes(version, 0, version_used_bytes(version)) == version_used_bytes(version);
     return status;
 }
 

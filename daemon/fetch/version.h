@@ -36,7 +36,7 @@ struct version {
     struct byte_ranges in_flight, loading;
     bool is_streaming;    /* a request is bringing the whole file */
     uint64_t spare_bytes; /* that may be spent on gaps between ranges */
-    struct list origin_link, queued_link, incomplete_link, restoring_link, unused_link;
+    struct list origin_link, queued_link, incomplete_link, restoring_link, suspect_link, unused_link;
 };
 
 /* Held, and in no origin's list. */
@@ -51,5 +51,15 @@ static inline bool version_is_local(const struct version *version)
 {
     return !version->cache.version;
 }
+
+static inline bool version_has_digest(const struct version *version)
+{
+    return version->stamp.head_role == HEAD_IS_A_DIGEST;
+}
+
+/* What the store knows a piece by. */
+uint64_t piece_key_of_hash(const uint8_t *hash);
+/* Has its origin checked in the next turn. */
+void version_suspect(struct version *version);
 
 #endif

@@ -5,7 +5,7 @@
 #include "drft/mesh.h"
 
 struct input {
-    struct fetch_read read;
+    struct plain_read plain;
     struct input_reader *reader;
     _Atomic(struct piece *) piece; /* set by whichever worker decodes it first */
     uint64_t counted_bytes;
@@ -27,18 +27,18 @@ void input_cache_init(struct input_cache *cache, uint64_t limit_bytes)
 
 static void input_free(struct input *input)
 {
-    fetch_cancel(&input->read);
+    plain_read_cancel(&input->plain);
     input->reader->cache->used_bytes -= input->counted_bytes;
     list_remove(&input->link);
     piece_free(input->piece);
     VECTOR_FREE(&input->waiters);
-    free(input->read.buffer);
+    free(input->plain.read.buffer);
     free(input);
 }
 
 static void input_forget(struct input *input)
 {
-    map_remove(&input->reader->table, key_of(input->read.offset, input->read.length));
+    map_remove(&input->reader->table, key_of(input->plain.read.offset, input->plain.read.length));
     input_free(input);
 }
 
@@ -46,7 +46,7 @@ static void recount(struct input *input)
 {
     struct input_cache *cache = input->reader->cache;
     const struct piece *piece = input->piece;
-    uint64_t bytes = sizeof *input + input->read.length +
+    uint64_t bytes = sizeof *input + input->plain.read.length +
                      (piece ? piece_bytes(piece->vertex_count, piece->index_count, piece->attributes) : 0);
     cache->used_bytes -= input->counted_bytes;
     /* Inputs of all sizes come and go, which leaves holes in the heap of about a third as much again. */
@@ -73,6 +73,7 @@ void input_reader_close(struct input_reader *reader)
     MAP_EACH (slot, &reader->table)
         input_free(slot->pointer);
     map_free(&reader->table);
+    indexed_file_release(reader->indexed);
     version_release(reader->version);
 }
 
@@ -88,7 +89,7 @@ static void note_error(struct input_set *set, enum gathering outcome, const stru
 
 static void arrived(struct fetch_read *read, enum fetch_result result, const struct error *error)
 {
-    struct input *input = CONTAINER_OF(read, struct input, read);
+    struct input *input = CONTAINER_OF(read, struct input, plain.read);
     VECTOR_EACH (waiter, &input->waiters) {
         struct input_set *set = *waiter;
         set->waiting--;
@@ -109,8 +110,8 @@ static void take_waiters_priority(struct input *input)
     uint32_t priority = UINT32_MAX;
     VECTOR_EACH (waiter, &input->waiters)
         priority = (*waiter)->priority < priority ? (*waiter)->priority : priority;
-    if (priority != input->read.priority)
-        fetch_set_priority(&input->read, priority);
+    if (priority != input->plain.read.priority)
+        plain_read_set_priority(&input->plain, priority);
 }
 
 void inputs_set_priority(struct input_set *set, uint32_t priority)
@@ -134,14 +135,14 @@ static struct input *input_start(struct input_set *set, uint32_t offset, uint32_
         return NULL;
     }
     struct input *input = NEW(struct input);
-    input->read = (struct fetch_read){
+    input->plain.read = (struct fetch_read){
         .offset = offset, .length = length, .buffer = buffer, .priority = set->priority, .done = arrived};
     input->reader = reader;
     list_init(&input->link);
     map_put(&reader->table, key_of(offset, length), input);
     recount(input);
     evict_to_limit(reader->cache);
-    fetch_start(reader->version, &input->read);
+    plain_read_start(reader->version, reader->indexed, &input->plain);
     return input;
 }
 
@@ -153,7 +154,7 @@ const void *inputs_get(struct input_set *set, uint32_t offset, uint32_t length)
         return &no_bytes;
     struct input *input = map_get(&set->held, key_of(offset, length));
     if (input)
-        return input->read.pending ? NULL : input->read.buffer;
+        return plain_read_is_running(&input->plain) ? NULL : input->plain.read.buffer;
     if (set->outcome)
         return NULL;
     input = map_get(&set->reader->table, key_of(offset, length));
@@ -162,12 +163,12 @@ const void *inputs_get(struct input_set *set, uint32_t offset, uint32_t length)
     map_put(&set->held, key_of(offset, length), input);
     input->references++;
     list_remove(&input->link);
-    if (!input->read.pending)
-        return input->read.buffer;
+    if (!plain_read_is_running(&input->plain))
+        return input->plain.read.buffer;
     VECTOR_PUSH(&input->waiters, set);
     set->waiting++;
-    if (set->priority < input->read.priority)
-        fetch_set_priority(&input->read, set->priority);
+    if (set->priority < input->plain.read.priority)
+        plain_read_set_priority(&input->plain, set->priority);
     return NULL;
 }
 
@@ -191,7 +192,7 @@ enum gathering inputs_check(struct input_set *set, struct error *error)
 const void *inputs_held(const struct input_set *set, const struct drft_chunk *chunk)
 {
     const struct input *input = map_get(&set->held, key_of(chunk->offset, chunk->length));
-    return input ? input->read.buffer : (const void *)&no_bytes;
+    return input ? input->plain.read.buffer : (const void *)&no_bytes;
 }
 
 const struct piece *inputs_piece(const struct input_set *set, const struct drft_chunk *chunk, struct error *error)
@@ -205,7 +206,7 @@ const struct piece *inputs_piece(const struct input_set *set, const struct drft_
     struct piece *known = atomic_load(&input->piece);
     if (known)
         return known;
-    struct piece *piece = drft_piece_read(chunk, input->read.buffer, error);
+    struct piece *piece = drft_piece_read(chunk, input->plain.read.buffer, error);
     if (!piece)
         drft_blame(chunk, error);
     if (!piece || atomic_compare_exchange_strong(&input->piece, &known, piece))
@@ -226,7 +227,7 @@ static void release_input(struct input_set *set, struct input *input)
     if (--input->references) {
         if (input->waiters.count)
             take_waiters_priority(input);
-    } else if (input->read.pending) {
+    } else if (plain_read_is_running(&input->plain)) {
         input_forget(input);
     } else {
         recount(input);

@@ -6,7 +6,7 @@
 
 #include "base/map.h"
 #include "drft/drft.h"
-#include "fetch/fetch.h"
+#include "providers/plain_read.h"
 #include "stream/source.h"
 
 /* The daemon has one. */
@@ -15,12 +15,24 @@ struct input_cache {
     struct list lru;
 };
 
-/* Reads one version of a file through the cache. */
+/* Reads one version of a file through the cache. Offsets are those of the plain file, even if it is packed. */
 struct input_reader {
     struct input_cache *cache;
     struct version *version;
+    struct indexed_file *indexed; /* NULL for a file without hashes. It is set before the first read, and released */
     struct map table;
 };
+
+static inline const struct drftz_index *input_reader_index(const struct input_reader *reader)
+{
+    return reader->indexed ? &reader->indexed->index : NULL;
+}
+
+/* The size of the plain file. */
+static inline uint64_t input_reader_bytes(const struct input_reader *reader)
+{
+    return reader->indexed ? reader->indexed->index.plain_bytes : version_size(reader->version);
+}
 
 /* The inputs that one task holds. The owner fills in the first two fields, and zeroes the rest. */
 struct input_set {

@@ -5,6 +5,7 @@ libdaemon_a_SOURCES += \
 	%D%/loader.c %D%/loader.h \
 	%D%/models.c %D%/models.h \
 	%D%/object_cache.c %D%/object_cache.h \
+	%D%/plain_read.c %D%/plain_read.h \
 	%D%/provider.h \
 	%D%/record.c %D%/record.h \
 	%D%/solid.h

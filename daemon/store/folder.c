@@ -20,7 +20,7 @@ enum {
 
 void folder_init(struct folder *folder, const char *cache_dir)
 {
-    folder->path = text_format("%s/v%d", cache_dir, PACK_FORMAT);
+    folder->path = text_format("%s/v1", cache_dir);
     folder->lock_fd = -1;
 }
 

@@ -111,6 +111,7 @@ void cached_pack_release(struct cached_pack *pack)
         free(*run);
     VECTOR_FREE(&pack->runs);
     VECTOR_FREE(&pack->entries);
+    VECTOR_FREE(&pack->links);
     free(pack);
 }
 
@@ -135,10 +136,8 @@ struct store_extent *extents_find(const struct cached_version *version, struct b
     return meets ? &version->extents.items[at] : NULL;
 }
 
-void extents_insert(struct cached_pack *pack, size_t entry)
+static void insert(struct cached_version *version, struct store_extent extent)
 {
-    struct cached_version *version = pack->version;
-    struct store_extent extent = {entry_range(&pack->entries.items[entry]), pack, entry};
     size_t at = first_ending_after(version, extent.range.start);
     assert(at == version->extents.count || version->extents.items[at].range.start >= extent.range.end);
     VECTOR_PUSH(&version->extents, extent);
@@ -147,12 +146,125 @@ void extents_insert(struct cached_pack *pack, size_t entry)
     *place = extent;
 }
 
-void extents_remove(struct cached_pack *pack)
+static uint64_t piece_key_of(const struct store_extent *extent)
 {
-    struct cached_version *version = pack->version;
+    return extent->pack->entries.items[extent->entry].piece_key;
+}
+
+/* Notes its key, and returns the extent that it would have. */
+static struct store_extent note_entry(struct cached_pack *pack, size_t entry)
+{
+    struct store_extent extent = {entry_range(&pack->entries.items[entry]), pack, entry};
+    if (piece_key_of(&extent))
+        map_put(&pack->version->store->pieces, piece_key_of(&extent), pack);
+    return extent;
+}
+
+void extents_insert(struct cached_pack *pack, size_t entry)
+{
+    struct store_extent extent = note_entry(pack, entry);
+    if (!extents_find(pack->version, extent.range))
+        insert(pack->version, extent);
+}
+
+/* Of two that start together, a piece is the copy: see store_add_piece(). */
+static int compare_extents(const void *first, const void *second)
+{
+    const struct store_extent *a = first, *b = second;
+    if (a->range.start != b->range.start)
+        return a->range.start < b->range.start ? -1 : 1;
+    return (piece_key_of(a) != 0) - (piece_key_of(b) != 0);
+}
+
+void extents_insert_packs(struct cached_version *version, struct cached_pack *const *packs, size_t count)
+{
+    VECTOR(struct store_extent) found = {0};
+    for (size_t i = 0; i < count; i++) {
+        for (size_t entry = 0; entry < packs[i]->entries.count; entry++) {
+            struct store_extent extent = note_entry(packs[i], entry);
+            if (!extents_find(version, extent.range))
+                VECTOR_PUSH(&found, extent);
+        }
+    }
+    VECTOR_SORT(&found, compare_extents);
+    bool had_some = version->extents.count > 0;
+    uint64_t end = 0;
+    VECTOR_EACH (extent, &found) {
+        if (extent->range.start >= end) {
+            VECTOR_PUSH(&version->extents, *extent);
+            end = extent->range.end;
+        }
+    }
+    if (had_some)
+        VECTOR_SORT(&version->extents, compare_extents);
+    VECTOR_FREE(&found);
+}
+
+static void remove_from(struct cached_version *version, const struct cached_pack *pack)
+{
     size_t left = 0;
     VECTOR_EACH (extent, &version->extents)
         if (extent->pack != pack)
+            version->extents.items[left++] = *extent;
+    version->extents.count = left;
+}
+
+void extents_remove(struct cached_pack *pack)
+{
+    struct map *pieces = &pack->version->store->pieces;
+    VECTOR_EACH (entry, &pack->entries)
+        if (entry->piece_key && map_get(pieces, entry->piece_key) == pack)
+            map_remove(pieces, entry->piece_key);
+    remove_from(pack->version, pack);
+    VECTOR_EACH (link, &pack->links) {
+        const struct store_extent *extent = extents_find(link->version, link->range);
+        if (extent && extent->pack == pack)
+            remove_from(link->version, pack);
+    }
+    VECTOR_FREE(&pack->links);
+}
+
+/* Another version's pack that is not on disk may never get there, and is that version's to write. */
+struct cached_pack *extents_link(struct cached_version *version, struct byte_range range, uint64_t piece_key)
+{
+    struct cached_pack *pack = map_get(&version->store->pieces, piece_key);
+    if (!pack || (pack->version != version && pack->state != PACK_ON_DISK))
+        return NULL;
+    for (size_t i = 0; i < pack->entries.count; i++) {
+        if (pack->entries.items[i].piece_key == piece_key && pack->entries.items[i].length == range_length(range)) {
+            insert(version, (struct store_extent){range, pack, i});
+            VECTOR_PUSH(&pack->links, (struct pack_link){version, range, i});
+            return pack;
+        }
+    }
+    return NULL;
+}
+
+void extents_list_packs(const struct cached_version *version, struct map *packs)
+{
+    LIST_EACH (pack, &version->packs, struct cached_pack, version_link)
+        map_put(packs, (uintptr_t)pack, pack);
+    VECTOR_EACH (extent, &version->extents)
+        if (extent->pack->version != version)
+            map_put(packs, (uintptr_t)extent->pack, extent->pack);
+}
+
+void extents_unlink(struct cached_version *version, const struct map *packs)
+{
+    MAP_EACH (slot, packs) {
+        struct cached_pack *pack = slot->pointer;
+        size_t left = 0;
+        VECTOR_EACH (link, &pack->links) {
+            if (link->version == version)
+                extents_find(version, link->range)->entry = SIZE_MAX;
+            else
+                pack->links.items[left++] = *link;
+        }
+        pack->links.count = left;
+    }
+    size_t left = 0;
+    VECTOR_EACH (extent, &version->extents)
+        if (extent->entry != SIZE_MAX)
             version->extents.items[left++] = *extent;
     version->extents.count = left;
 }

@@ -1,6 +1,10 @@
 /* The disk cache's index, in memory: a store has files, a file has versions, and a version has packs and the extents
  * that say where its bytes lie. Nothing here touches the disk.
  *
+ * A pack belongs to the version that fetched it. But a piece, which is a run of bytes known by a key made from its
+ * hash, serves every version that has the same: that one's extent is a link into the other's pack. Links are not
+ * stored. They last while their version is open, and its user makes them again from the file's own hashes.
+ *
  * The store owns all of it but the handles, which their users own. Only the loop's thread may call it. */
 #ifndef STORE_INDEX_H
 #define STORE_INDEX_H
@@ -36,6 +40,7 @@ struct store {
     struct folder folder;       /* that thread's */
     ZSTD_CCtx *compressor;      /* that thread's; NULL until there is memory for one */
     bool has_folder, owns_folder, is_writing, closing;
+    bool indexes_all;   /* someone looks for pieces, which may be in any pack */
     bool needs_listing; /* the last try could not read all of the folder */
     struct store_status status;
     struct error error;
@@ -44,6 +49,8 @@ struct store {
     uint64_t memory_only_bytes;
     unsigned removals;       /* batches and writes that have files to remove */
     unsigned jobs;           /* that are running, of any kind */
+    unsigned index_jobs;     /* of those, the ones that read packs' indexes */
+    struct map pieces;       /* a pack that has each, by key */
     struct map files;        /* by key */
     struct list versions;    /* of all files */
     struct list lru;         /* the packs on disk, least recently used first */
@@ -81,6 +88,7 @@ struct cached_version {
     struct cached_pack *gathering;
     struct timer flush_timer, reindex_timer;
     unsigned references; /* one for each job that reads its packs' indexes */
+    bool is_superseded;  /* a newer one is in service, so it is evicted first once it is closed */
     int read_error;      /* the errno that has packs set aside, or 0 */
     bool retries_soon;   /* and they will be tried again so soon that readers had better wait */
     struct list file_link, store_link;
@@ -93,13 +101,20 @@ enum pack_state {
     PACK_MEMORY_ONLY, /* it could not be written, or may not be */
 };
 
+struct pack_link {
+    struct cached_version *version;
+    struct byte_range range; /* in that version */
+    size_t entry;
+};
+
 struct cached_pack {
     struct cached_version *version; /* NULL once dropped */
     struct pack_name name;
     enum pack_state state;
     unsigned references;               /* its version's, and one for each job that names it */
     VECTOR(struct pack_entry) entries; /* empty for one on disk whose index has not been read */
-    VECTOR(uint8_t *) runs;            /* each entry's bytes, until it is on disk */
+    VECTOR(struct pack_link) links;
+    VECTOR(uint8_t *) runs; /* each entry's bytes, until it is on disk */
     uint64_t run_bytes;
     uint64_t file_bytes; /* from when it counts towards the limit; 0 before */
     uint64_t used_ns;    /* by the wall clock */
@@ -129,6 +144,7 @@ struct store_handle {
 
     struct cached_version *version; /* NULL while it is not open */
     struct byte_ranges kept;
+    bool seeks_pieces;
     struct list link;
 };
 
@@ -149,8 +165,17 @@ void cached_pack_release(struct cached_pack *pack);
 
 /* The first that meets `within`, or NULL. */
 struct store_extent *extents_find(const struct cached_version *version, struct byte_range within);
+/* Makes an entry known: as an extent, unless the version has some of those bytes already, and as a piece. */
 void extents_insert(struct cached_pack *pack, size_t entry);
+/* The same for all entries of many packs of one version, without moving the extents once for each. */
+void extents_insert_packs(struct cached_version *version, struct cached_pack *const *packs, size_t count);
+/* Its links go too. */
 void extents_remove(struct cached_pack *pack);
+/* Gives a range that has no extent a link to the piece with this key. Returns its pack, or NULL. */
+struct cached_pack *extents_link(struct cached_version *version, struct byte_range range, uint64_t piece_key);
+/* Puts every pack that the version owns or links to in `packs`, for map_free(). */
+void extents_list_packs(const struct cached_version *version, struct map *packs);
+void extents_unlink(struct cached_version *version, const struct map *packs);
 /* How many bytes of a range are on disk. */
 uint64_t extents_bytes_on_disk(const struct cached_version *version, struct byte_range range);
 

@@ -26,6 +26,7 @@ struct index_load {
 
 struct loaded_entry {
     struct pack_entry entry;
+    struct byte_range range; /* of its extent, which may be a link */
     bool wants_bytes;
 };
 
@@ -79,29 +80,35 @@ static void read_indexes(struct job *job)
                                              &indexed->count, &indexed->error);
 }
 
-static void take_index(struct indexed_pack *indexed)
+/* Returns whether the pack now has the entries. */
+static bool take_index(struct indexed_pack *indexed)
 {
     struct cached_pack *pack = indexed->pack;
     if (!pack->version || pack->entries.count) {
         free(indexed->entries);
-    } else if (!indexed->entries) {
-        loader_take_error(pack, indexed->error);
-    } else {
-        pack->entries.items = indexed->entries;
-        pack->entries.count = pack->entries.capacity = indexed->count;
-        for (size_t i = 0; i < indexed->count; i++)
-            if (!extents_find(pack->version, entry_range(&indexed->entries[i])))
-                extents_insert(pack, i);
+        return false;
     }
-    cached_pack_release(pack);
+    if (!indexed->entries) {
+        loader_take_error(pack, indexed->error);
+        return false;
+    }
+    pack->entries.items = indexed->entries;
+    pack->entries.count = pack->entries.capacity = indexed->count;
+    return true;
 }
 
 static void indexes_read(struct job *job)
 {
     struct index_load *load = CONTAINER_OF(job, struct index_load, job);
     struct cached_version *version = load->version;
-    VECTOR_EACH (indexed, &load->packs)
-        take_index(indexed);
+    VECTOR(struct cached_pack *) taken = {0};
+    VECTOR_EACH (indexed, &load->packs) {
+        if (take_index(indexed))
+            VECTOR_PUSH(&taken, indexed->pack);
+        cached_pack_release(indexed->pack);
+    }
+    extents_insert_packs(version, taken.items, taken.count);
+    VECTOR_FREE(&taken);
     VECTOR_FREE(&load->packs);
     free(load);
     if (version->read_error && !timer_is_running(&version->reindex_timer)) {
@@ -110,6 +117,7 @@ static void indexes_read(struct job *job)
     }
     version->references--;
     version->store->jobs--;
+    version->store->index_jobs--;
     space_review_keeps(version);
     store_wake(version->store);
     cached_version_free_if_unused(version);
@@ -118,8 +126,9 @@ static void indexes_read(struct job *job)
 void loader_read_indexes(struct cached_version *version)
 {
     struct index_load load = {.job = {.run = read_indexes, .done = indexes_read}, .version = version};
+    bool is_wanted = version->store->indexes_all || !list_is_empty(&version->handles);
     LIST_EACH (pack, &version->packs, struct cached_pack, version_link) {
-        if (pack->state == PACK_ON_DISK && !pack->entries.count && !list_is_empty(&version->handles)) {
+        if (pack->state == PACK_ON_DISK && !pack->entries.count && is_wanted) {
             pack->references++;
             VECTOR_PUSH(&load.packs, (struct indexed_pack){.pack = pack, .file_bytes = pack->file_bytes});
         }
@@ -131,13 +140,28 @@ void loader_read_indexes(struct cached_version *version)
     }
     version->references++;
     version->store->jobs++;
+    version->store->index_jobs++;
     struct index_load *running = memory_copy(&load, sizeof load);
     pool_submit(version->store->options.workers, &running->job);
+}
+
+void store_seek_pieces(struct store_handle *handle)
+{
+    struct store *store = handle->version->store;
+    handle->seeks_pieces = true;
+    if (store->indexes_all)
+        return;
+    store->indexes_all = true;
+    LIST_EACH (version, &store->versions, struct cached_version, store_link)
+        if (list_is_empty(&version->handles))
+            loader_read_indexes(version);
 }
 
 bool store_is_indexed(const struct store_handle *handle)
 {
     const struct cached_version *version = handle->version;
+    if (handle->seeks_pieces && version->store->index_jobs)
+        return false;
     return !version->references && !(version->retries_soon && timer_is_running(&version->reindex_timer));
 }
 
@@ -171,7 +195,7 @@ void store_load(struct store_handle *handle, const struct store_extent *extent, 
         VECTOR_PUSH(&load->store->new_loads, load);
     }
     load->span = (struct byte_range){min_u64(load->span.start, packed.start), max_u64(load->span.end, packed.end)};
-    VECTOR_PUSH(&load->entries, (struct loaded_entry){entry, wants_bytes});
+    VECTOR_PUSH(&load->entries, (struct loaded_entry){entry, extent->range, wants_bytes});
     load->length += wants_bytes ? entry.length : 0;
 }
 
@@ -203,10 +227,10 @@ static void decoded(struct job *job)
         loader_take_error(load->pack, load->error);
     const uint8_t *bytes = load->bytes;
     VECTOR_EACH (loaded, &load->entries) {
-        struct byte_range range = {loaded->entry.offset, loaded->entry.offset + loaded->entry.length};
         /* Bytes from a pack that has been evicted since are good, but no proof that they are on disk. */
         bool has_bytes = !load->error && loaded->wants_bytes;
-        load->handle->loaded(load->handle, range, has_bytes ? bytes : NULL, !load->error && load->pack->version);
+        load->handle->loaded(load->handle, loaded->range, has_bytes ? bytes : NULL,
+                             !load->error && load->pack->version);
         bytes += loaded->wants_bytes ? loaded->entry.length : 0;
     }
     load->store->jobs--;

@@ -8,9 +8,9 @@
 #include "base/base.h"
 
 enum {
-    PACK_FORMAT = 1,
+    PACK_FORMAT = 2, /* format 1 is read too: its entries end before `piece_key` */
     PACK_MAX_ENTRIES = 2048,
-    PACK_MAX_ENTRY_BYTES = 64 << 10,
+    PACK_MAX_ENTRY_BYTES = 256 << 10,
     PACK_MAX_BYTES = 4 << 20,
 };
 
@@ -26,12 +26,13 @@ struct pack_entry {
     uint32_t packed_length;
     uint32_t reserved;
     uint64_t checksum;
+    uint64_t piece_key; /* of a piece, which is one entry and is found by this from any file; 0 for other bytes */
 };
 
 /* How many of a pack's first bytes hold its index. */
 size_t pack_index_bytes(size_t entry_count);
 
-/* Compresses `runs`, one for each entry, and completes the entries, which come with their offsets and lengths.
+/* Compresses `runs`, one for each entry, and completes the entries, which come with their offsets, lengths and keys.
  * Returns the pack, for free(), or NULL when memory is short. */
 uint8_t *pack_encode(ZSTD_CCtx *context, struct pack_name name, struct pack_entry *entries, uint8_t *const *runs,
                      size_t count, size_t *pack_bytes);

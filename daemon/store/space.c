@@ -69,17 +69,24 @@ static void note_for_restoring(struct store_handle *handle, struct byte_range lo
         ranges_add(&handle->to_restore, run);
 }
 
+static void report_to(struct cached_version *version, struct byte_range lost, const struct error *why, bool wants_all)
+{
+    LIST_EACH (handle, &version->handles, struct store_handle, link) {
+        if (handle->lost && (!why || why->is_transient))
+            note_for_restoring(handle, lost, wants_all);
+        if (handle->lost)
+            handle->lost(handle, lost, why);
+    }
+}
+
 void space_report_loss(struct cached_pack *pack, const struct error *why)
 {
     /* Whoever has read from it still has the result in memory, and would never ask again. */
     bool wants_all = !why && pack->used_ns >= pack->version->store->started_ns;
-    LIST_EACH (handle, &pack->version->handles, struct store_handle, link) {
-        for (size_t i = 0; handle->lost && i < pack->entries.count; i++) {
-            if (!why || why->is_transient)
-                note_for_restoring(handle, entry_range(&pack->entries.items[i]), wants_all);
-            handle->lost(handle, entry_range(&pack->entries.items[i]), why);
-        }
-    }
+    VECTOR_EACH (entry, &pack->entries)
+        report_to(pack->version, entry_range(entry), why, wants_all);
+    VECTOR_EACH (link, &pack->links)
+        report_to(link->version, link->range, why, wants_all);
 }
 
 void space_drop(struct cached_pack *pack, const struct error *why)
@@ -113,6 +120,25 @@ void space_drop_damaged(struct cached_pack *pack)
         log_warning("an entry of the disk cache is damaged or missing; such entries are fetched again");
     space_report_loss(pack, NULL);
     space_drop(pack, NULL);
+}
+
+void store_discard(struct store_handle *handle, struct byte_range range)
+{
+    for (const struct store_extent *extent; (extent = extents_find(handle->version, range));) {
+        struct cached_pack *pack = extent->pack;
+        handle->version->store->status.damaged += pack->state == PACK_ON_DISK;
+        space_report_loss(pack, NULL);
+        space_drop(pack, NULL);
+    }
+}
+
+void space_evict_first(struct cached_pack *pack)
+{
+    assert(pack->state == PACK_ON_DISK);
+    pack->used_ns = NS_PER_S;
+    list_remove(&pack->age_link);
+    list_push_front(&pack->version->store->lru, &pack->age_link);
+    batch_touch_soon(pack);
 }
 
 static bool can_free(const struct store *store, uint64_t bytes)
@@ -171,15 +197,38 @@ bool space_keeps(const struct cached_version *version, struct byte_range range)
     return false;
 }
 
+bool store_link(struct store_handle *handle, struct byte_range range, uint64_t piece_key)
+{
+    const struct store_extent *had = extents_find(handle->version, range);
+    if (had) {
+        for (; had && had->range.start <= range.start; had = extents_find(handle->version, range))
+            range.start = had->range.end;
+        return !range_length(range);
+    }
+    struct cached_pack *pack = extents_link(handle->version, range, piece_key);
+    if (pack && space_keeps(handle->version, range))
+        space_set_kept(pack, true);
+    return pack != NULL;
+}
+
+void space_review_pack(struct cached_pack *pack)
+{
+    /* One whose index cannot be read just now stays as it was. */
+    bool kept = pack->kept_last_run || (pack->kept && !pack->entries.count && !list_is_empty(&pack->version->handles));
+    for (size_t i = 0; i < pack->entries.count && !kept; i++)
+        kept = space_keeps(pack->version, entry_range(&pack->entries.items[i]));
+    for (size_t i = 0; i < pack->links.count && !kept; i++)
+        kept = space_keeps(pack->links.items[i].version, pack->links.items[i].range);
+    space_set_kept(pack, kept);
+}
+
 void space_review_keeps(struct cached_version *version)
 {
-    LIST_EACH (pack, &version->packs, struct cached_pack, version_link) {
-        /* One whose index cannot be read just now stays as it was. */
-        bool kept = pack->kept_last_run || (pack->kept && !pack->entries.count && !list_is_empty(&version->handles));
-        for (size_t i = 0; i < pack->entries.count && !kept; i++)
-            kept = space_keeps(version, entry_range(&pack->entries.items[i]));
-        space_set_kept(pack, kept);
-    }
+    struct map packs = {0};
+    extents_list_packs(version, &packs);
+    MAP_EACH (slot, &packs)
+        space_review_pack(slot->pointer);
+    map_free(&packs);
     struct store *store = version->store;
     if (store->status.used_bytes > store->status.limit_bytes)
         timer_start(store->options.loop, &store->shrink_timer, 0);

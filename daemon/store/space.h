@@ -29,12 +29,19 @@ void space_report_loss(struct cached_pack *pack, const struct error *why);
 /* Takes it out of the store, and its file out of the folder. Handles are told `why`, unless that is NULL. */
 void space_drop(struct cached_pack *pack, const struct error *why);
 void space_drop_damaged(struct cached_pack *pack);
+/* Drops the packs that hold any of these bytes, which have turned out to be wrong. */
+void store_discard(struct store_handle *handle, struct byte_range range);
+/* Makes it the least recently used. */
+void space_evict_first(struct cached_pack *pack);
 
 /* What is kept is not evicted while the handle is open, nor just after the next start. */
 void store_keep(struct store_handle *handle, struct byte_range range);
 bool space_keeps(const struct cached_version *version, struct byte_range range);
 void space_set_kept(struct cached_pack *pack, bool kept);
-/* Works out again which of its packs are kept. */
+/* Says which piece a range is, so that any pack which has it serves. Returns whether the version has it all. */
+bool store_link(struct store_handle *handle, struct byte_range range, uint64_t piece_key);
+/* Work out again whether a pack is kept, and which are of those that a version uses. */
+void space_review_pack(struct cached_pack *pack);
 void space_review_keeps(struct cached_version *version);
 /* The same, without what the last run kept. */
 void space_forget_last_run(struct cached_version *version);

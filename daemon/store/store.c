@@ -142,6 +142,7 @@ void store_free(struct store *store)
         drop_packs(version);
     assert(!store->files.count);
     map_free(&store->files);
+    map_free(&store->pieces);
     VECTOR_FREE(&store->new_loads);
     struct timer *timers[] = {&store->batch_timer, &store->touch_timer, &store->grace_timer, &store->shrink_timer,
                               &store->retry_timer};
@@ -181,6 +182,23 @@ void store_open(struct store *store, uint64_t file_key, uint64_t identity, struc
             space_forget_last_run(other);
 }
 
+/* After its last handle. */
+static void release_packs(struct cached_version *version)
+{
+    struct map packs = {0};
+    extents_list_packs(version, &packs);
+    extents_unlink(version, &packs);
+    MAP_EACH (slot, &packs) {
+        struct cached_pack *pack = slot->pointer;
+        space_review_pack(pack);
+        bool is_unused = !pack->links.count && list_is_empty(&pack->version->handles);
+        if (version->is_superseded && is_unused && pack->version->file == version->file && pack->state == PACK_ON_DISK)
+            space_evict_first(pack);
+    }
+    map_free(&packs);
+    space_forget_last_run(version);
+}
+
 void store_close(struct store_handle *handle)
 {
     struct cached_version *version = handle->version;
@@ -190,7 +208,7 @@ void store_close(struct store_handle *handle)
     VECTOR_FREE(&handle->kept);
     VECTOR_FREE(&handle->to_restore);
     if (list_is_empty(&version->handles))
-        space_forget_last_run(version);
+        release_packs(version);
     else
         space_review_keeps(version);
     cached_version_free_if_unused(version);

@@ -19,12 +19,16 @@ struct pack_trimming {
     void (*then)(struct store *store);
 };
 
-/* Adds the kept bytes of one entry to `kept`. */
-static void find_kept(const struct cached_pack *pack, size_t entry, struct byte_ranges *kept)
+/* Adds the kept bytes of one entry to `kept`. A piece is kept whole or not at all. */
+static void find_kept(const struct cached_pack *pack, size_t entry, bool has_kept_link, struct byte_ranges *kept)
 {
     struct byte_range whole = entry_range(&pack->entries.items[entry]);
     const struct store_extent *extent = extents_find(pack->version, whole);
-    if (!extent || extent->pack != pack || extent->entry != entry)
+    bool is_extent = extent && extent->pack == pack && extent->entry == entry;
+    bool is_piece = pack->entries.items[entry].piece_key != 0;
+    if (has_kept_link || (is_piece && is_extent && space_keeps(pack->version, whole)))
+        ranges_add(kept, whole);
+    if (is_piece || !is_extent)
         return;
     LIST_EACH (handle, &pack->version->handles, struct store_handle, link) {
         for (struct byte_range rest = whole, run; range_length(run = ranges_first_in(&handle->kept, rest));
@@ -36,13 +40,18 @@ static void find_kept(const struct cached_pack *pack, size_t entry, struct byte_
 /* Lists the pack's kept runs, and returns their bytes. */
 static uint64_t list_kept(const struct cached_pack *pack, struct pack_trimming *trimming)
 {
+    bool has_kept_link[PACK_MAX_ENTRIES] = {0};
+    VECTOR_EACH (link, &pack->links)
+        has_kept_link[link->entry] |= space_keeps(link->version, link->range);
     uint64_t bytes = 0;
     for (size_t i = 0; i < pack->entries.count; i++) {
         struct byte_ranges kept = {0};
-        find_kept(pack, i, &kept);
+        find_kept(pack, i, has_kept_link[i], &kept);
         bytes += ranges_total(&kept);
         for (size_t j = 0; trimming && j < kept.count; j++) {
-            struct pack_entry entry = {.offset = kept.items[j].start, .length = (uint32_t)range_length(kept.items[j])};
+            struct pack_entry entry = {.offset = kept.items[j].start,
+                                       .length = (uint32_t)range_length(kept.items[j]),
+                                       .piece_key = pack->entries.items[i].piece_key};
             VECTOR_PUSH(&trimming->entries, entry);
             VECTOR_PUSH(&trimming->sources, pack->entries.items[i]);
         }
@@ -131,11 +140,17 @@ static void replace(struct pack_trimming *trimming)
 {
     struct cached_pack *pack = cached_pack_new(trimming->pack->version, trimming->name.serial, PACK_ON_DISK);
     space_charge(pack, trimming->new_bytes);
-    space_drop(trimming->pack, NULL);
+    struct cached_pack *old = trimming->pack;
+    size_t link_count = old->links.count;
+    struct pack_link *links = link_count ? memory_copy(old->links.items, link_count * sizeof *links) : NULL;
+    space_drop(old, NULL);
     VECTOR_EACH (entry, &trimming->entries) {
         VECTOR_PUSH(&pack->entries, *entry);
         extents_insert(pack, pack->entries.count - 1);
     }
+    for (size_t i = 0; i < link_count; i++)
+        extents_link(links[i].version, links[i].range, old->entries.items[links[i].entry].piece_key);
+    free(links);
     space_set_kept(pack, true);
     space_note_use(pack);
     trimming->store->status.evicted++;

@@ -10,6 +10,7 @@
 
 enum {
     FLUSH_DELAY_MS = 250,
+    RUN_BYTES = 64 << 10, /* of an entry that is no piece */
     /* Eviction goes by whole packs, so a small cache has small ones. */
     PACKS_IN_A_SMALL_CACHE = 32,
     MOST_MEMORY_ONLY_BYTES = 8 << 20,
@@ -247,32 +248,42 @@ static struct cached_pack *gathering_pack(struct cached_version *version)
     return version->gathering;
 }
 
+static void add_entry(struct cached_pack *pack, struct pack_entry entry, const uint8_t *bytes)
+{
+    VECTOR_PUSH(&pack->entries, entry);
+    VECTOR_PUSH(&pack->runs, memory_copy(bytes, entry.length));
+    extents_insert(pack, pack->entries.count - 1);
+}
+
+static void note_gathered(struct cached_pack *pack, struct byte_range range)
+{
+    struct cached_version *version = pack->version;
+    pack->run_bytes += range_length(range);
+    if (space_keeps(version, range))
+        space_set_kept(pack, true);
+    uint64_t full_bytes = min_u64(version->store->status.limit_bytes / PACKS_IN_A_SMALL_CACHE, MIB);
+    if (pack->run_bytes >= max_u64(full_bytes, RUN_BYTES) || pack->entries.count == PACK_MAX_ENTRIES)
+        writer_flush(version);
+}
+
 /* Takes as many of the bytes as fit in one extent, which is the one that they follow if possible. */
 static size_t gather(struct cached_version *version, uint64_t offset, const uint8_t *bytes, size_t length)
 {
     struct cached_pack *pack = gathering_pack(version);
     struct store_extent *extent = offset ? extents_find(version, (struct byte_range){offset - 1, offset}) : NULL;
-    if (extent && extent->pack == pack && range_length(extent->range) < PACK_MAX_ENTRY_BYTES) {
-        struct pack_entry *entry = &pack->entries.items[extent->entry];
+    struct pack_entry *entry = extent && extent->pack == pack ? &pack->entries.items[extent->entry] : NULL;
+    if (entry && !entry->piece_key && entry->length < RUN_BYTES) {
         uint8_t **run = &pack->runs.items[extent->entry];
-        length = min_u64(length, PACK_MAX_ENTRY_BYTES - entry->length);
+        length = min_u64(length, RUN_BYTES - entry->length);
         *run = memory_resize(*run, entry->length + length, 1);
         memcpy(*run + entry->length, bytes, length);
         entry->length += (uint32_t)length;
         extent->range.end += length;
     } else {
-        length = min_u64(length, PACK_MAX_ENTRY_BYTES);
-        VECTOR_PUSH(&pack->entries, (struct pack_entry){.offset = offset, .length = (uint32_t)length});
-        VECTOR_PUSH(&pack->runs, memory_copy(bytes, length));
-        extents_insert(pack, pack->entries.count - 1);
+        length = min_u64(length, RUN_BYTES);
+        add_entry(pack, (struct pack_entry){.offset = offset, .length = (uint32_t)length}, bytes);
     }
-    pack->run_bytes += length;
-    if (space_keeps(version, (struct byte_range){offset, offset + length}))
-        space_set_kept(pack, true);
-
-    uint64_t full_bytes = min_u64(version->store->status.limit_bytes / PACKS_IN_A_SMALL_CACHE, MIB);
-    if (pack->run_bytes >= max_u64(full_bytes, PACK_MAX_ENTRY_BYTES) || pack->entries.count == PACK_MAX_ENTRIES)
-        writer_flush(version);
+    note_gathered(pack, (struct byte_range){offset, offset + length});
     return length;
 }
 
@@ -286,4 +297,20 @@ void store_add(struct store_handle *handle, uint64_t offset, const uint8_t *byte
             rest.start += gather(handle->version, rest.start, bytes + (rest.start - offset),
                                  (had ? had->range.start : rest.end) - rest.start);
     }
+}
+
+/* Where the version has a part of it as other bytes, as when the first request ended within it, the rest joins them,
+ * and the piece is a copy that only other versions use. */
+void store_add_piece(struct store_handle *handle, struct byte_range range, uint64_t piece_key, const uint8_t *bytes)
+{
+    assert(piece_key && range_length(range) <= PACK_MAX_ENTRY_BYTES);
+    struct cached_version *version = handle->version;
+    if (store_link(handle, range, piece_key))
+        return;
+    if (extents_find(version, range))
+        store_add(handle, range.start, bytes, range_length(range));
+    struct cached_pack *pack = gathering_pack(version);
+    struct pack_entry entry = {.offset = range.start, .length = (uint32_t)range_length(range), .piece_key = piece_key};
+    add_entry(pack, entry, bytes);
+    note_gathered(pack, range);
 }

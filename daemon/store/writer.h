@@ -8,6 +8,8 @@
 
 /* Copies those of the bytes that the version does not have. They are written after a moment, or on a flush. */
 void store_add(struct store_handle *handle, uint64_t offset, const uint8_t *bytes, size_t length);
+/* The same for bytes that have been checked against their hash, so that other versions can link to them. */
+void store_add_piece(struct store_handle *handle, struct byte_range range, uint64_t piece_key, const uint8_t *bytes);
 void writer_flush(struct cached_version *version);
 /* Tries now to write an extent that is only in memory, with its neighbours. The version must be one that may be
  * stored, in a cache that is on. */

@@ -48,7 +48,7 @@ class Cached(Quarrying):
 
 
 class Starts(Cached):
-    def test_a_warm_start_transfers_nothing_with_io_uring_or_without(self):
+    def test_a_warm_start_transfers_only_what_it_compares_with_io_uring_or_without(self):
         daemon = self.start(wrapper=[sys.executable, "-c", WITHOUT_URING])
         self.assert_serves(daemon, self.world, range(4))
         descriptors = f"/proc/{daemon.process.pid}/fd/"
@@ -60,7 +60,7 @@ class Starts(Cached):
             daemon.start()
             self.assert_serves(daemon, self.world, range(4))
             self.assertEqual([(request.status, request.bytes) for request in self.origin.requests()[before:]],
-                             [(304, 0)])
+                             [(206, 16384)])
             self.assert_serves(daemon, self.world, new_regions)
         self.assert_serves(daemon, self.world)
         self.assertEqual(self.fetched(daemon), 0)

@@ -5,7 +5,7 @@ import random
 import re
 import shutil
 
-from harness import SOURCE, main, wait_until
+from harness import SOURCE, drft, main, wait_until
 from harness.quarry import Quarrying, at
 from harness.reading import DATA, ONE_RANGE, OTHER_DATA, Reading, scattered
 from harness.scripted import Scripted
@@ -64,7 +64,9 @@ class Entries(Quarrying):
         self.assertTrue(daemon.world("town", "offline")["offline_ready"])
         hit, = daemon.ask_list("raycast", "town", stdin="0 100 0 0 -1 0 200\n")
         self.assertAlmostEqual(hit["distance"], 100, 3)
-        proxy.script = lambda request, reply: reply.become(304 if request.headers["If-None-Match"] else 500)
+        label, = (self.folder / "cache/v1").glob("*.label")
+        proxy.put(drft.town(1).bytes(), {"ETag": label.read_bytes()[24:280].rstrip(b"\0").decode()})
+        proxy.script = None
         self.assertFalse(daemon.ask("refresh")["worlds"]["town"]["changed"])
         self.assertEqual(daemon.world("town", "ready")["bytes_fetched"], 0)
 

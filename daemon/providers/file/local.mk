@@ -19,6 +19,7 @@ libdaemon_a_SOURCES += \
 	%D%/prefetch.c %D%/prefetch.h \
 	%D%/prefix.c %D%/prefix.h \
 	%D%/provider.c %D%/provider.h \
+	%D%/root.c %D%/root.h \
 	%D%/source.c %D%/source.h \
 	%D%/stored.c \
 	%D%/succession.c %D%/succession.h \

@@ -1,9 +1,12 @@
 #include "providers/file/opener.h"
 
+#include <stdio.h>
+
 #include "base/clock.h"
 #include "providers/file/hierarchy.h"
 #include "providers/file/model.h"
 #include "providers/file/prefix.h"
+#include "providers/file/root.h"
 #include "providers/file/texture_index.h"
 #include "stream/priority.h"
 
@@ -33,6 +36,8 @@ struct drft_opener {
     struct loop *loop;
     struct drft_file *file;
     struct opener_listener *listener;
+    char digest[DRFTZ_DIGEST_TEXT_BYTES];
+    struct root_reader *root; /* until it is done */
     struct input_set inputs;
     struct timer step_timer, partial_timer;
     enum opener_stage stage;
@@ -60,22 +65,54 @@ static void list_all_regions(struct drft_opener *opener)
         VECTOR_PUSH(&opener->unread, (struct region_read){i, 0});
 }
 
+static void add_leaf(struct drft_file *file, uint32_t ordinal)
+{
+    VECTOR_PUSH(&file->regions.leaves, (struct boxed){drft_region_box(file, ordinal), ordinal});
+}
+
+/* Leaves no region to read. */
+static bool fill_from_index(struct drft_opener *opener, struct error *error)
+{
+    struct drft_file *file = opener->file;
+    if (!drftz_catalog_fill(input_reader_index(&file->reader), &file->catalog, error))
+        return false;
+    for (uint32_t i = 0; i < file->table.regions.count; i++)
+        add_leaf(file, i);
+    texture_index_start(file);
+    opener->has_roles = true;
+    opener->stage = STAGE_ALL_PROPS;
+    return true;
+}
+
+/* Without a digest, these are what every check of the version compares. */
+static const void *read_start_of_file(struct drft_opener *opener, uint32_t length)
+{
+    const void *bytes = read_range(opener, 0, length);
+    if (bytes && length && !opener->file->reader.indexed)
+        version_know_by(opener->file->reader.version, 0, bytes, length);
+    return bytes;
+}
+
 static bool read_table(struct drft_opener *opener, struct error *error)
 {
     struct drft_file *file = opener->file;
-    uint64_t file_bytes = version_size(file->reader.version);
+    uint64_t file_bytes = input_reader_bytes(&file->reader);
     uint32_t length = (uint32_t)min_u64(file_bytes, DRFT_HEADER_BYTES);
-    const void *bytes = read_range(opener, 0, length);
+    const void *bytes = read_start_of_file(opener, length);
     struct drft_header header;
     if (!bytes || !drft_header_read(&header, bytes, length, file_bytes, error))
         return !bytes;
-    bytes = read_range(opener, 0, header.table_end);
+    bytes = read_start_of_file(opener, header.table_end);
     if (!bytes || !drft_table_read(&file->table, bytes, header.table_end, file_bytes, error))
         return !bytes;
     inputs_free(&opener->inputs);
+    if (!drft_catalog_start(&file->catalog, &file->table, error))
+        return false;
+    if (file->reader.indexed)
+        return fill_from_index(opener, error);
     list_all_regions(opener);
     opener->stage = STAGE_HEADS;
-    return drft_catalog_start(&file->catalog, &file->table, error);
+    return true;
 }
 
 static bool read_roles(struct drft_opener *opener, struct error *error)
@@ -111,7 +148,7 @@ static enum drft_result read_region(struct drft_opener *opener, struct region_re
     bool added = stage == DRFT_STAGE_HEAD ? drft_catalog_add_region(&file->catalog, read->ordinal, &region, error)
                                           : drft_catalog_add_props(&file->catalog, read->ordinal, &region, error);
     if (added && stage == DRFT_STAGE_HEAD)
-        VECTOR_PUSH(&file->regions.leaves, (struct boxed){drft_region_box(file, read->ordinal), read->ordinal});
+        add_leaf(file, read->ordinal);
     VECTOR_PUSH(&file->openings, (struct drft_range){chunk->offset, read->prefix_bytes});
     inputs_drop(&opener->inputs, chunk->offset, read->prefix_bytes);
     return added ? DRFT_DONE : DRFT_REFUSED;
@@ -155,10 +192,22 @@ static void list_prop_regions(struct drft_opener *opener)
     }
 }
 
+static bool check_digest(const struct drft_opener *opener, struct error *error)
+{
+    const struct drftz_index *index = input_reader_index(&opener->file->reader);
+    char digest[DRFTZ_DIGEST_TEXT_BYTES];
+    if (!opener->digest[0])
+        return true;
+    if (!index)
+        return FAIL(error, "the config gives a digest, and the file has none; pack it with worldcache-bake");
+    return strcmp(drftz_digest_text(digest, index->header.digest), opener->digest) == 0 ||
+           FAIL(error, "its digest is %s, and the config asks for %s", digest, opener->digest);
+}
+
 static bool advance(struct drft_opener *opener, struct error *error)
 {
     struct drft_file *file = opener->file;
-    if (opener->stage == STAGE_TABLE && !read_table(opener, error))
+    if (opener->stage == STAGE_TABLE && !(check_digest(opener, error) && read_table(opener, error)))
         return false;
     while (opener->stage != STAGE_TABLE && opener->stage != STAGE_OVER) {
         inputs_set_priority(&opener->inputs, priority_of(TIER_URGENT, 0));
@@ -181,17 +230,31 @@ static void index_regions(struct drft_file *file)
         box_add(&file->source.box, &file->regions.nodes.items[0]);
 }
 
+static void stall_or_fail(struct drft_opener *opener, enum gathering verdict, const struct error *error)
+{
+    opener->is_stalled = true;
+    opener->listener->tell(opener->listener, verdict == GATHER_UNAVAILABLE ? OPENING_STALLED : OPENING_FAILED, error);
+}
+
 static void step(struct drft_opener *opener, bool offers_part)
 {
     struct drft_file *file = opener->file;
     struct opener_listener *listener = opener->listener;
     struct error error;
+    enum gathering verdict = opener->root ? root_reader_check(opener->root, &error) : GATHER_DONE;
+    if (verdict != GATHER_DONE) {
+        if (verdict != GATHER_WAITING)
+            stall_or_fail(opener, verdict, &error);
+        return;
+    }
+    root_reader_free(opener->root);
+    opener->root = NULL;
     if (!advance(opener, &error)) {
         error_prefix(&error, "%s", file->name);
         listener->tell(listener, OPENING_FAILED, &error);
         return;
     }
-    enum gathering verdict = inputs_check(&opener->inputs, &error);
+    verdict = inputs_check(&opener->inputs, &error);
     /* A file that is being walked must not have leaves outside its tree. */
     bool has_part = (offers_part || file->source.table) && opener->has_roles && file->regions.leaves.count;
     if (has_part || opener->stage == STAGE_OVER)
@@ -200,8 +263,7 @@ static void step(struct drft_opener *opener, bool offers_part)
         file->source.is_partial = false;
         listener->tell(listener, OPENING_DONE, NULL);
     } else if (verdict != GATHER_WAITING) {
-        opener->is_stalled = true;
-        listener->tell(listener, verdict == GATHER_UNAVAILABLE ? OPENING_STALLED : OPENING_FAILED, &error);
+        stall_or_fail(opener, verdict, &error);
     } else if (has_part) {
         listener->tell(listener, OPENING_PARTLY, NULL);
     }
@@ -228,11 +290,13 @@ static void wake(struct input_set *inputs)
         timer_start(opener->loop, &opener->step_timer, 0);
 }
 
-struct drft_opener *drft_opener_new(struct loop *loop, struct drft_file *file, struct opener_listener *listener)
+struct drft_opener *drft_opener_new(const struct context *context, struct drft_file *file, const char *digest,
+                                    struct opener_listener *listener)
 {
     struct drft_opener *opener = NEW(struct drft_opener);
     *opener = (struct drft_opener){
-        .loop = loop,
+        .loop = context->loop,
+        .root = root_reader_new(context, &file->reader, &opener->step_timer),
         .file = file,
         .listener = listener,
         .inputs = {.reader = &file->reader, .wake = wake},
@@ -240,6 +304,7 @@ struct drft_opener *drft_opener_new(struct loop *loop, struct drft_file *file, s
         .partial_timer.fire = offer_part,
         .is_stalled = true,
     };
+    snprintf(opener->digest, sizeof opener->digest, "%s", digest);
     drft_opener_resume(opener);
     return opener;
 }
@@ -261,6 +326,7 @@ void drft_opener_free(struct drft_opener *opener)
         return;
     timer_stop(&opener->step_timer);
     timer_stop(&opener->partial_timer);
+    root_reader_free(opener->root);
     inputs_free(&opener->inputs);
     VECTOR_FREE(&opener->unread);
     free(opener);

@@ -1,9 +1,10 @@
 /* Opens a .drft file by reading as little of it as tells where everything lies: the table, the chunks that give
- * meshes their roles, and the head of each region. The caller owns the opener and the file. Only the loop's thread
- * may call it. */
+ * meshes their roles, and the head of each region. In a file with an index, its root holds all of those. The caller
+ * owns the opener and the file. Only the loop's thread may call it. */
 #ifndef PROVIDERS_FILE_OPENER_H
 #define PROVIDERS_FILE_OPENER_H
 
+#include "providers/context.h"
 #include "providers/file/source.h"
 
 struct drft_opener;
@@ -20,7 +21,9 @@ struct opener_listener {
     void (*tell)(struct opener_listener *listener, enum opener_event opening, const struct error *error);
 };
 
-struct drft_opener *drft_opener_new(struct loop *loop, struct drft_file *file, struct opener_listener *listener);
+/* `digest` is the one that the file must have, in hexadecimal, or empty. It is copied. */
+struct drft_opener *drft_opener_new(const struct context *context, struct drft_file *file, const char *digest,
+                                    struct opener_listener *listener);
 void drft_opener_resume(struct drft_opener *opener);
 /* Leaves the file. Takes NULL. */
 void drft_opener_free(struct drft_opener *opener);

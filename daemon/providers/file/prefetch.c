@@ -15,10 +15,12 @@ enum {
 struct prefetch_range {
     struct drft_range range;
     const struct drft_chunk *chunk; /* where its bytes name more chunks; else NULL */
+    bool is_as_stored;              /* a range of the origin's file, and not of the plain one */
+    uint64_t stored_bytes;
 };
 
 struct prefetch_read {
-    struct fetch_read read;
+    struct plain_read plain;
     struct prefetch *prefetch;
     struct prefetch_range wanted;
     struct list link;
@@ -30,7 +32,7 @@ struct prefetch {
     struct keep *keep; /* NULL unless the options ask for it */
     VECTOR(struct prefetch_range) ranges;
     size_t started;
-    VECTOR(struct drft_range) stored;
+    VECTOR(struct prefetch_range) stored;
     bool *is_listed;       /* by place in the table */
     uint8_t *level_counts; /* by region: how many levels a view has to choose from; 0 where a group stands for it */
     struct list running;
@@ -45,13 +47,32 @@ struct prefetch {
 
 /* ---- What is needed ---- */
 
+static struct indexed_file *index_for(const struct prefetch *prefetch, const struct prefetch_range *wanted)
+{
+    return wanted->is_as_stored ? NULL : prefetch->file->reader.indexed;
+}
+
+static void list_wanted(struct prefetch *prefetch, struct prefetch_range wanted)
+{
+    struct byte_ranges stored = {0};
+    wanted.stored_bytes =
+        plain_stored_ranges(index_for(prefetch, &wanted), wanted.range.offset, wanted.range.length, &stored);
+    if (wanted.range.length)
+        VECTOR_PUSH(&prefetch->ranges, wanted);
+    for (size_t i = 0; prefetch->keep && i < stored.count; i++)
+        keep_add(prefetch->keep, stored.items[i].start, range_length(stored.items[i]));
+    prefetch->total_bytes += wanted.stored_bytes;
+    VECTOR_FREE(&stored);
+}
+
 static void list_range(struct prefetch *prefetch, struct drft_range range, const struct drft_chunk *chunk)
 {
-    if (range.length)
-        VECTOR_PUSH(&prefetch->ranges, (struct prefetch_range){range, chunk});
-    if (prefetch->keep)
-        keep_add(prefetch->keep, range.offset, range.length);
-    prefetch->total_bytes += range.length;
+    list_wanted(prefetch, (struct prefetch_range){.range = range, .chunk = chunk});
+}
+
+static void list_as_stored(struct prefetch *prefetch, uint64_t offset, uint64_t length)
+{
+    list_wanted(prefetch, (struct prefetch_range){.range = {(uint32_t)offset, (uint32_t)length}, .is_as_stored = true});
 }
 
 static void list_chunk(struct prefetch *prefetch, const struct drft_chunk *chunk)
@@ -168,6 +189,11 @@ static void list_place(struct prefetch *prefetch)
 {
     const struct drft_file *file = prefetch->file;
     prefetch->is_listed = memory_new(file->table.header.chunk_count, sizeof *prefetch->is_listed);
+    const struct drftz_index *index = input_reader_index(&file->reader);
+    if (index && index->header.offset)
+        list_as_stored(prefetch, 0, DRFTZ_SIGNATURE_BYTES);
+    if (index)
+        list_as_stored(prefetch, index->header.offset, index->header.length);
     VECTOR_EACH (range, &file->openings)
         list_range(prefetch, *range, NULL);
     VECTOR_EACH (leaf, &file->regions.leaves) {
@@ -192,15 +218,45 @@ static void list_place(struct prefetch *prefetch)
     }
 }
 
+/* What no read of a piece brings: the root, and in a plain file the bytes that the root has a copy of. */
+static void list_around_pieces(struct prefetch *prefetch, const struct indexed_file *file)
+{
+    struct version *version = prefetch->file->reader.version;
+    const struct drftz_index *index = &file->index;
+    for (uint32_t i = 0; i < index->piece_count && index->header.kind == DRFTZ_HASHED; i++) {
+        const struct drftz_piece *piece = &index->pieces[i];
+        if (piece->lane == DRFTZ_RESIDENT)
+            version_supply(version, piece->offset, drftz_resident(index, piece->offset, piece->length), piece->length);
+    }
+    struct byte_ranges pieces = {0};
+    plain_stored_ranges(file, 0, index->plain_bytes, &pieces);
+    for (struct byte_range rest = {0, version_used_bytes(version)}, gap;
+         range_length(gap = ranges_first_gap(&pieces, rest)); rest.start = gap.end)
+        list_as_stored(prefetch, gap.start, range_length(gap));
+    VECTOR_FREE(&pieces);
+}
+
+static void list_whole(struct prefetch *prefetch)
+{
+    const struct input_reader *reader = &prefetch->file->reader;
+    uint64_t file_bytes = min_u64(input_reader_bytes(reader), UINT32_MAX);
+    if (reader->indexed)
+        list_around_pieces(prefetch, reader->indexed);
+    for (uint64_t offset = 0, end; offset < file_bytes; offset = end) {
+        end = plain_round_up(reader->indexed, min_u64(offset + STEP_BYTES, file_bytes));
+        list_range(prefetch, (struct drft_range){(uint32_t)offset, (uint32_t)(end - offset)}, NULL);
+    }
+}
+
 /* ---- Fetching it ---- */
 
 static void running_free(struct prefetch_read *running)
 {
     running->prefetch->running_count--;
-    running->prefetch->running_bytes -= running->read.length;
-    fetch_cancel(&running->read);
+    running->prefetch->running_bytes -= running->wanted.stored_bytes;
+    plain_read_cancel(&running->plain);
     list_remove(&running->link);
-    free(running->read.buffer);
+    free(running->plain.read.buffer);
     free(running);
 }
 
@@ -208,7 +264,7 @@ static void start_reads(struct prefetch *prefetch);
 
 static void arrived(struct fetch_read *read, enum fetch_result result, const struct error *error)
 {
-    struct prefetch_read *running = CONTAINER_OF(read, struct prefetch_read, read);
+    struct prefetch_read *running = CONTAINER_OF(read, struct prefetch_read, plain.read);
     struct prefetch *prefetch = running->prefetch;
     struct prefetch_range wanted = running->wanted;
     if (result != FETCH_DONE) {
@@ -221,11 +277,12 @@ static void arrived(struct fetch_read *read, enum fetch_result result, const str
     } else if (read->buffer) {
         /* Only a read without a buffer says whether the bytes were stored. */
         list_named(prefetch, wanted.chunk, read->buffer);
-        VECTOR_PUSH(&prefetch->ranges, (struct prefetch_range){wanted.range, NULL});
+        wanted.chunk = NULL;
+        VECTOR_PUSH(&prefetch->ranges, wanted);
     } else {
-        prefetch->done_bytes += read->length;
+        prefetch->done_bytes += wanted.stored_bytes;
         prefetch->backoff = (struct backoff){0};
-        VECTOR_PUSH(&prefetch->stored, wanted.range);
+        VECTOR_PUSH(&prefetch->stored, wanted);
     }
     running_free(running);
     start_reads(prefetch);
@@ -240,18 +297,18 @@ static void start_reads(struct prefetch *prefetch)
         struct prefetch_read *running = NEW(struct prefetch_read);
         struct prefetch_range wanted = prefetch->ranges.items[prefetch->started++];
         *running = (struct prefetch_read){
-            .read = {.offset = wanted.range.offset,
-                     .length = wanted.range.length,
-                     .buffer = wanted.chunk ? memory_allocate(wanted.range.length) : NULL,
-                     .priority = priority_of(prefetch->options.tier, 0),
-                     .done = arrived},
+            .plain.read = {.offset = wanted.range.offset,
+                           .length = wanted.range.length,
+                           .buffer = wanted.chunk ? memory_allocate(wanted.range.length) : NULL,
+                           .priority = priority_of(prefetch->options.tier, 0),
+                           .done = arrived},
             .prefetch = prefetch,
             .wanted = wanted,
         };
         list_push_back(&prefetch->running, &running->link);
         prefetch->running_count++;
-        prefetch->running_bytes += wanted.range.length;
-        fetch_start(prefetch->file->reader.version, &running->read);
+        prefetch->running_bytes += wanted.stored_bytes;
+        plain_read_start(prefetch->file->reader.version, index_for(prefetch, &wanted), &running->plain);
     }
 }
 
@@ -269,11 +326,9 @@ struct prefetch *prefetch_new(struct loop *loop, const struct drft_file *file, c
     prefetch->options = *options;
     prefetch->keep = options->keeps ? keep_new(file->reader.version) : NULL;
     list_init(&prefetch->running);
-    uint64_t file_bytes = min_u64(version_size(file->reader.version), UINT32_MAX);
-    for (uint64_t offset = 0; options->is_whole && offset < file_bytes; offset += STEP_BYTES)
-        list_range(prefetch, (struct drft_range){(uint32_t)offset, (uint32_t)min_u64(STEP_BYTES, file_bytes - offset)},
-                   NULL);
-    if (!options->is_whole)
+    if (options->is_whole)
+        list_whole(prefetch);
+    else
         list_place(prefetch);
     start_reads(prefetch);
     return prefetch;
@@ -290,16 +345,28 @@ struct prefetch_status prefetch_status(const struct prefetch *prefetch)
     };
 }
 
+static bool is_on_disk(const struct prefetch *prefetch, const struct prefetch_range *wanted)
+{
+    struct byte_ranges stored = {0};
+    plain_stored_ranges(index_for(prefetch, wanted), wanted->range.offset, wanted->range.length, &stored);
+    bool is_all = true;
+    VECTOR_EACH (run, &stored)
+        is_all &=
+            version_stored_bytes(prefetch->file->reader.version, run->start, range_length(*run)) == range_length(*run);
+    VECTOR_FREE(&stored);
+    return is_all;
+}
+
 /* Damage that one read finds takes the bytes stored beside it too. */
 static void list_lost(struct prefetch *prefetch)
 {
     size_t left = 0;
-    VECTOR_EACH (range, &prefetch->stored) {
-        if (version_stored_bytes(prefetch->file->reader.version, range->offset, range->length) == range->length) {
-            prefetch->stored.items[left++] = *range;
+    VECTOR_EACH (wanted, &prefetch->stored) {
+        if (is_on_disk(prefetch, wanted)) {
+            prefetch->stored.items[left++] = *wanted;
         } else {
-            prefetch->done_bytes -= range->length;
-            VECTOR_PUSH(&prefetch->ranges, (struct prefetch_range){*range, NULL});
+            prefetch->done_bytes -= wanted->stored_bytes;
+            VECTOR_PUSH(&prefetch->ranges, *wanted);
         }
     }
     prefetch->stored.count = left;

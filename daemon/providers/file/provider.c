@@ -125,6 +125,18 @@ static void check_box(const struct file_provider *file)
     }
 }
 
+static void keep_openings(const struct drft_file *file)
+{
+    struct byte_ranges stored = {0};
+    VECTOR_EACH (range, &file->openings) {
+        stored.count = 0;
+        plain_stored_ranges(file->reader.indexed, range->offset, range->length, &stored);
+        VECTOR_EACH (run, &stored)
+            version_keep(file->reader.version, run->start, range_length(*run));
+    }
+    VECTOR_FREE(&stored);
+}
+
 static void serve_next(struct file_provider *file)
 {
     struct provider_host *host = file->provider.host;
@@ -141,8 +153,7 @@ static void serve_next(struct file_provider *file)
     file->serving = next;
     file->has_old_origin = false;
     version_adopt(next->reader.version);
-    VECTOR_EACH (range, &next->openings)
-        version_keep(next->reader.version, range->offset, range->length);
+    keep_openings(next);
     check_box(file);
 
     struct recorded_file now = {file->record_key, version_identity(next->reader.version), next->source.box};
@@ -232,7 +243,7 @@ static void start_opening(struct file_provider *file, struct version *version)
     file->next = drft_file_new(&context->inputs, version, &placing);
     file->next->markers.arrived = markers_arrived;
     file->next->markers.context = file;
-    file->opener = drft_opener_new(context->loop, file->next, &file->opener_listener);
+    file->opener = drft_opener_new(context, file->next, file->config->digest, &file->opener_listener);
 }
 
 static void follow_origin(struct file_provider *file)
@@ -379,6 +390,7 @@ static uint64_t record_key(const struct config_file *config)
 static void open_origin(struct file_provider *file)
 {
     struct origin_options options = provider_origin_options(file->world_config, file->config);
+    options.is_manual |= file->config->digest[0] != '\0';
     options.is_dormant = file->is_unopened && file->config->has_box;
     file->origin = origin_open(file->provider.host->context->fetcher, &options, &file->origin_listener);
 }
@@ -401,7 +413,7 @@ static bool reconfigure(struct provider *provider, const struct config_world *wo
     const struct config_file *old = file->config, *config = &world->files.items[index];
     const struct config_world *old_world = file->world_config;
     if (!text_equal(old->url, config->url) || record_key(config) != file->record_key ||
-        old_world->visible_collision != world->visible_collision)
+        !text_equal(old->digest, config->digest) || old_world->visible_collision != world->visible_collision)
         return false;
     bool has_same_origin =
         text_equal(old->ca_file, config->ca_file) && text_equal(old->proxy, config->proxy) &&

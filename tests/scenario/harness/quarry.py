@@ -2,15 +2,16 @@
 import random
 import struct
 
-from . import Scenario, client, drft
+from . import Scenario, client, drft, run
 
 REGION_BYTES = 80_000  # about, in the file; a third of that is left after compression
 
 
 class Quarry:
-    """A row of regions of 100 m along x, from the origin. Another `seed` gives other bytes of the same length."""
+    """A row of regions of 100 m along x, from the origin. Another `seed` gives other bytes of the same length,
+    and the region that is `edited` has other vertices."""
 
-    def __init__(self, regions=8, seed=1):
+    def __init__(self, regions=8, seed=1, edited=None):
         self.regions = regions
         self.positions = []
         self.file = drft.File("quarry", (0, -1, 0, 100 * regions, 10, 100))
@@ -20,6 +21,9 @@ class Quarry:
             floor = (x, -1, 0, x + 100, 0, 100)
             positions = [value for _ in range(REGION_BYTES // 40)
                          for value in (x + 100 * chance.random(), 10 * chance.random(), 100 * chance.random())]
+            if number == edited:
+                positions.reverse()
+                positions[::3], positions[2::3] = positions[2::3], positions[::3]
             self.positions.append(list(struct.unpack(f"<{len(positions)}f", drft.f32(*positions))))
             first = self.file.mesh_count
             self.file.region(number, (x, -1, 0, x + 100, 10, 100), [(0, [first]), (4, [first + 1])],
@@ -38,10 +42,16 @@ def at(region):
 
 
 class Quarrying(Scenario):
-    def quarry(self, regions=8, seed=1, name="quarry.drft"):
-        """Writes a Quarry into the test's folder."""
-        quarry = Quarry(regions, seed)
+    is_packed = False
+
+    def quarry(self, regions=8, seed=1, name="quarry.drft", edited=None):
+        """Writes a Quarry into the test's folder, under that name even if it is packed."""
+        quarry = Quarry(regions, seed, edited)
         quarry.path = quarry.file.write(self.folder / name)
+        if self.is_packed:
+            packed = quarry.path.with_suffix(".drftz")
+            run("worldcache-bake", "pack", quarry.path, "-o", packed)
+            packed.replace(quarry.path)
         return quarry
 
     def assert_serves(self, daemon, quarry, regions=None, world="quarry"):

@@ -261,11 +261,20 @@ static json_t *describe_spawn_point(UNUSED const struct describing *job, const v
     return out;
 }
 
+static json_t *describe_file(UNUSED const struct describing *job, const void *item)
+{
+    const wc_file *file = item;
+    json_t *out = json_object();
+    TEXT(file, digest);
+    return out;
+}
+
 json_t *describe_catalog(const wc_catalog *catalog)
 {
     const struct describing *job = NULL;
     json_t *out = json_object();
     LIST(catalog, worlds, describe_world);
     LIST(catalog, spawn_points, describe_spawn_point);
+    LIST(catalog, files, describe_file);
     return out;
 }

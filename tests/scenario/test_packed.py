@@ -1,0 +1,284 @@
+"""Files with hashes: packed ones, and plain ones from worldcache-bake. They give the right bytes whatever the server
+does, and an update costs what changed."""
+import json
+import os
+import random
+import struct
+
+import test_versions
+from harness import city, drft, main, run, wait_until
+from harness.quarry import Quarrying, at
+from harness.scripted import Scripted
+
+ONE_ETAG = {"ETag": '"always"'}
+
+
+def digest_of(path):
+    return json.loads(run("worldcache-bake", "inspect", path, "--json").stdout)["digest"]
+
+
+def root_end_of(packed):
+    return 48 + struct.unpack_from("<I", packed, 8)[0]
+
+
+def flip(reply, request, offset):
+    """Changes one bit of the file, if the reply has it."""
+    if len(request.ranges) == 1 and request.ranges[0][0] <= offset < request.ranges[0][1]:
+        body = bytearray(reply.body)
+        body[offset - request.ranges[0][0]] ^= 4
+        reply.body = bytes(body)
+        return True
+    return False
+
+
+class Packed(Quarrying):
+    is_packed = True
+
+    def origin(self, quarry, script=None):
+        """It answers single ranges only, as S3 does."""
+        def single_ranges(request, reply):
+            if len(request.ranges) > 1:
+                origin.whole(reply)
+            elif script:
+                script(request, reply)
+        origin = self.enter(Scripted(quarry.path.read_bytes(), single_ranges))
+        return origin
+
+    def fetched(self, daemon, world="quarry"):
+        return daemon.world(world)["bytes_fetched"]
+
+    def digest(self, daemon, world="quarry"):
+        return daemon.world(world)["files"][0]["digest"]
+
+
+class Versions(test_versions.Versions):
+    is_packed = True
+
+
+class Alike(Packed):
+    def test_a_packed_city_gives_the_frames_of_the_plain_one_from_a_server_and_from_disk(self):
+        plain = city(4)
+        run("worldcache-bake", "pack", plain, "-o", self.folder / "city.drftz")
+        daemon = self.daemon({"plain": plain, "local": self.folder / "city.drftz",
+                              "remote": self.nginx().url("city.drftz")})
+        exports = set()
+        for name in "plain", "local", "remote":
+            daemon.ctl("export", name, "--box", "-10,-5,-10,10,30,10", "-o", self.folder / "place.obj")
+            lines = (self.folder / "place.obj").read_text().splitlines()
+            exports.add(tuple(sorted(line for line in lines if line.startswith("v "))))
+        self.assertEqual(len(exports), 1)
+        digests = [digest_of(plain), *[digest_of(self.folder / "city.drftz")] * 2]
+        self.assertEqual([self.digest(daemon, name) for name in ("plain", "local", "remote")], digests)
+        self.assertEqual([file.digest for file in self.client(daemon).call("catalog").files], digests)
+
+    def test_all_of_a_file_can_be_kept_for_offline_play(self):
+        (self.folder / "city.drft").write_bytes(city(4).read_bytes())
+        run("worldcache-bake", "pack", city(4), "-o", self.folder / "city.drftz")
+        origin = self.nginx()
+        names = {"plain": "city.drft", "packed": "city.drftz"}
+        daemon = self.daemon({name: {"url": origin.url(file), "keep": "all"} for name, file in names.items()})
+        for name, file in names.items():
+            wait_until(lambda: daemon.world(name)["offline_ready"], "the file to be on disk")
+            self.assertLess(self.fetched(daemon, name), 1.02 * (self.folder / file).stat().st_size)
+        daemon.stop()
+        origin.stop()
+        daemon.start()
+        for name in names:
+            self.assertTrue(daemon.world(name, "offline")["offline_ready"])
+            daemon.ctl("wait", name, "--at", "150,2,150", "--radius", 60)
+
+    def test_collision_underfoot_takes_three_round_trips(self):
+        file, chance = drft.File("row", (0, -9, 0, 200_000, 9, 100)), random.Random(1)
+        for number in range(2000):
+            box = (100 * number, -chance.random(), chance.random(), 100 * number + 100, chance.random(), 100)
+            file.region(number, box, [(chance.random(), [number])], collision=drft.box_triangles(box))
+            file.box(box)
+        run("worldcache-bake", "pack", file.write(self.folder / "row.drft"), "-o", self.folder / "row.drftz")
+        data = (self.folder / "row.drftz").read_bytes()
+        root_end = root_end_of(data)
+        self.assertGreater(root_end, 16 << 10, "the root should take a round trip of its own")
+        origin = self.enter(Scripted(data, lambda request, reply: setattr(
+            reply, "is_silent", request.ranges[0][0] >= root_end)))
+        daemon = self.daemon({"row": origin.url()}, network={"stall_timeout": "10m"})
+        daemon.world("row", "ready")
+        opening = len(origin.requests)
+        with daemon.spawn("worldcachectl", "wait", "row", "--at", "150050,2,50", "--radius", 1,
+                          "--need", "collision") as waiting:
+            wait_until(lambda: sum(len(request.ranges) for request in origin.requests[opening:]) >= 2, "a page and a piece")
+            asked = len(origin.requests)
+            origin.release()
+            waiting.finish()
+        self.assertEqual(len(origin.requests), asked)
+        self.assertLess(self.fetched(daemon, "row"), root_end + 8000)
+
+    def test_a_server_that_ignores_ranges_sends_it_once(self):
+        quarry = self.quarry(4)
+        origin = self.origin(quarry, lambda request, reply: origin.whole(reply))
+        daemon = self.daemon({"quarry": origin.url()})
+        self.assert_serves(daemon, quarry, [3, 0])
+        self.assertEqual(self.fetched(daemon), len(origin.data))
+
+
+class RightBytes(Packed):
+    def test_a_bit_that_flips_once_anywhere_is_fetched_again(self):
+        quarry = self.quarry(3)
+        data = quarry.path.read_bytes()
+        for offset in 1, 9, 20, 100, root_end_of(data) + 12, len(data) // 2:
+            flips = []
+
+            def flip_once(request, reply):
+                if not flips and flip(reply, request, offset):
+                    flips.append(offset)
+            with self.subTest(offset=offset):
+                daemon = self.daemon({"quarry": self.origin(quarry, flip_once).url()},
+                                     cache={"dir": self.folder / str(offset)})
+                self.assert_serves(daemon, quarry)
+                daemon.stop()
+                self.assertTrue(flips)
+
+    def test_a_bit_that_stays_flipped_fails_its_cell_with_the_cause_and_heals(self):
+        quarry = self.quarry(3)
+        origin = self.origin(quarry, lambda request, reply: flip(reply, request, len(origin.data) // 2))
+        daemon = self.daemon({"quarry": origin.url()})
+        self.assert_serves(daemon, quarry, [0, 2])
+        self.assertIn("do not match their hash", daemon.ctl("prefetch", "quarry", code=1).stderr)
+        wait_until(lambda: "do not match" in daemon.ctl("wait", "quarry", *at(1), "--timeout", 0.2, code=None).stderr)
+        origin.script = None
+        wait_until(lambda: not daemon.ctl("wait", "quarry", *at(1), "--timeout", 0.2, code=None).returncode)
+        self.assert_serves(daemon, quarry, [1])
+
+    def two_versions(self):
+        """Of one size, so that only their bytes tell them apart. Bytes behind a packed file's end are ignored."""
+        quarries = [self.quarry(4, seed, f"{seed}.drft") for seed in (1, 2)]
+        files = [quarry.path.read_bytes() for quarry in quarries]
+        return quarries, [file.ljust(max(map(len, files)), b"\0") for file in files]
+
+    def test_a_file_that_is_overwritten_under_its_etag_is_a_new_version(self):
+        (old, new), files = self.two_versions()
+        origin = self.origin(old)
+        origin.put(files[0], ONE_ETAG)
+        daemon = self.daemon({"quarry": {"url": origin.url(), "check_interval": "never"}})
+        self.assert_serves(daemon, old, [0])
+        origin.put(files[1], ONE_ETAG)
+        self.assert_serves(daemon, new, [3, 0])
+        self.assertEqual(self.digest(daemon), digest_of(new.path))
+
+    def test_two_versions_under_one_etag_are_never_mixed(self):
+        quarries, files = self.two_versions()
+
+        def alternate(request, reply):
+            origin.put(files[request.number % 3 == 0], ONE_ETAG)
+            origin.single(reply, *request.ranges[0])
+        origin = self.origin(quarries[0], alternate)
+        self.assert_serves(self.daemon({"quarry": origin.url()}), quarries[0])
+
+    def test_edges_with_other_etags_cost_nothing(self):
+        quarry = self.quarry(4)
+        origin = self.origin(quarry, lambda request, reply: reply.headers.update(ETag=f'"edge{request.number}"'))
+        daemon = self.daemon({"quarry": origin.url()})
+        self.assert_serves(daemon, quarry)
+        self.assertFalse(daemon.ask("refresh")["worlds"]["quarry"]["changed"])
+        self.assertLess(self.fetched(daemon), 1.1 * len(origin.data))
+        self.assertFalse([request for request in origin.requests if "If-Match" in request.headers])
+        daemon.stop()
+        daemon.start()
+        self.assert_serves(daemon, quarry)
+        self.assertEqual(self.fetched(daemon), 0)
+
+    def test_a_digest_in_the_config_pins_the_version(self):
+        old, new = (self.quarry(2, seed, f"{seed}.drft") for seed in (1, 2))
+        origin = self.origin(old)
+        plain = drft.town(1).write(self.folder / "town.drft")
+        pinned = {"digest": digest_of(old.path).upper(), "keep": "all"}
+        daemon = self.daemon({"quarry": {"url": origin.url(), **pinned}, "latest": origin.url(),
+                              "other": {"url": new.path, **pinned}, "plain": {"url": plain, **pinned}})
+        self.assertIn(f"its digest is {digest_of(new.path)}", daemon.world("other", "failed")["error"])
+        self.assertIn("the file has none", daemon.world("plain", "failed")["error"])
+        wait_until(lambda: daemon.world("quarry")["offline_ready"], "the file to be on disk")
+        origin.put(new.path.read_bytes())
+        for _ in "running", "restarted":
+            daemon.ctl("refresh", code=None)
+            self.assert_serves(daemon, new, world="latest")
+            wait_until(lambda: "the config asks for" in (daemon.world("quarry")["error"] or ""), "the reason")
+            self.assert_serves(daemon, old)
+            daemon.stop()
+            daemon.start()
+
+    def test_a_check_compares_the_whole_table_of_a_file_without_hashes(self):
+        data = bytearray(drft.town(30).bytes())
+        last_entry = 32 + 16 * (struct.unpack_from("<I", data, 12)[0] - 1)
+        self.assertGreater(last_entry, 16 << 10)
+        origin = self.enter(Scripted(b""))
+        origin.put(bytes(data), ONE_ETAG)
+        daemon = self.daemon({"town": origin.url()})
+        daemon.world("town", "ready")
+        self.assertFalse(daemon.ask("refresh")["worlds"]["town"]["changed"])
+        daemon.stop()
+        data[last_entry - 16:last_entry + 16] = data[last_entry:last_entry + 16] + data[last_entry - 16:last_entry]
+        origin.put(bytes(data), ONE_ETAG)
+        daemon.start()
+        daemon.world("town")
+        self.assertGreater(self.fetched(daemon, "town"), last_entry)
+
+
+class Updates(Packed):
+    def publish(self, name="quarry.drft", **options):
+        quarry = self.quarry(12, name="next.drft", **options)
+        self.published = getattr(self, "published", 0) + 1
+        os.utime(quarry.path, (1000 * self.published,) * 2)
+        quarry.path = quarry.path.replace(self.folder / name)
+        return quarry
+
+    def wait_for_all_of(self, daemon, quarry):
+        digest = digest_of(quarry.path)
+        wait_until(lambda: self.digest(daemon) == digest and daemon.world("quarry")["offline_ready"], "all on disk")
+
+    def test_an_update_fetches_what_changed_and_needs_no_room_for_a_second_copy(self):
+        quarry = self.publish()
+        size = quarry.path.stat().st_size
+        origin = self.nginx()
+        daemon = self.daemon({"quarry": {"url": origin.url("quarry.drft"), "keep": "all"}},
+                             cache={"disk": int(1.6 * size)})
+        self.wait_for_all_of(daemon, quarry)
+        for edited in 5, 7, 9:
+            before = self.fetched(daemon)
+            quarry = self.publish(edited=edited)
+            daemon.ctl("refresh")
+            self.wait_for_all_of(daemon, quarry)
+            self.assertLess(self.fetched(daemon) - before, size / 4)
+        daemon.stop()
+        origin.stop()
+        daemon.start()
+        self.wait_for_all_of(daemon, quarry)
+        self.assert_serves(daemon, quarry)
+
+    def test_pieces_are_found_across_urls_and_restarts(self):
+        origin = self.nginx()
+        for name, edited, most in ("1.drftz", None, 1.05), ("2.drftz", 5, 0.2):
+            quarry = self.publish(name, edited=edited)
+            daemon = self.daemon({"quarry": origin.url(name)})
+            self.assert_serves(daemon, quarry)
+            self.assertLess(self.fetched(daemon), most * quarry.path.stat().st_size)
+            daemon.stop()
+
+    def test_what_only_an_old_version_used_is_evicted_first(self):
+        older = self.publish("older.drft", seed=3)
+        size = self.publish().path.stat().st_size
+        origin = self.nginx()
+        daemon = self.daemon({name: origin.url(f"{name}.drft") for name in ("older", "quarry", "later")},
+                             cache={"disk": int(3.8 * size)})
+        daemon.ctl("prefetch", "older")
+        daemon.ctl("prefetch", "quarry")
+        new = self.publish(seed=2)
+        self.publish("later.drft", seed=4)
+        daemon.ctl("refresh")
+        for name in "quarry", "later":
+            daemon.ctl("prefetch", name)
+        self.assertGreater(daemon.status()["fetch"]["cache_evicted"], 0)
+        self.assertEqual(self.digest(daemon), digest_of(new.path))
+        self.assertTrue(all(daemon.world(name)["offline_ready"] for name in ("older", "quarry", "later")))
+        self.assert_serves(daemon, older, [0], world="older")
+
+
+if __name__ == "__main__":
+    main()
