@@ -1,5 +1,5 @@
 #!/bin/sh
-# demo.sh BUILD_FOLDER: bakes a city, serves it with nginx on loopback, walks through it, and shows it.
+# demo.sh BUILD_FOLDER: bakes and packs a city, serves it with nginx on loopback, walks through it, and shows it.
 # All that it leaves behind is BUILD_FOLDER/demo.png, where there is no display.
 set -eu
 
@@ -62,7 +62,7 @@ cache: {memory: 1GiB, dir: ./cache}
 network: {proxy: none}
 worlds:
   demo:
-    url: http://127.0.0.1:$port/city.drft
+    url: http://127.0.0.1:$port/city.drftz
     terrain:
       seed: 7
       level: [{rect: [-1120, -1120, 1120, 1120], height: -0.3, blend: 600}]
@@ -89,13 +89,13 @@ show() {
     echo "The picture is in $build/demo.png"
 }
 
-heading "Baking a city"
+heading "Baking and packing a city"
 mkdir "$work/www"
-worldcache-bake city -o "$work/www/city.drft"
+worldcache-bake city -o "$work/www/city.drftz"
 
 heading "Starting nginx and worldcached"
 serve
-echo "Serving http://127.0.0.1:$port/city.drft"
+echo "Serving http://127.0.0.1:$port/city.drftz"
 start_daemon
 worldcachectl wait demo --spawn plaza --timeout 120
 

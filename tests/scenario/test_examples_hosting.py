@@ -2,7 +2,7 @@
 import shutil
 import unittest
 
-from harness import Nginx, drft, main, wait_until
+from harness import Nginx, drft, main, run, wait_until
 from harness.following import Following, ground
 from harness.pages import adapted, examples
 
@@ -20,9 +20,13 @@ class NginxAsPrinted(Nginx):
 
 
 class Hosting(Following):
+    def pack(self, file, path):
+        run("worldcache-bake", "pack", file.write(self.folder / "plain.drft"), "-o", path)
+        return path
+
     def host(self, server_block):
         (self.folder / "srv/worlds").mkdir(parents=True)
-        self.path = drft.town(1).write(self.folder / "srv/worlds/city.drft")
+        self.path = self.pack(drft.town(1), self.folder / "srv/worlds/city.drftz")
         return self.enter(NginxAsPrinted(self.folder / "srv", http2=True, directives=server_block))
 
     @unittest.skipUnless(shutil.which("curl"), "needs curl")
@@ -41,14 +45,14 @@ class Hosting(Following):
     @examples("hosting.md", "server {", ".city.new")
     def test_the_server_streams_a_world_and_then_its_published_version(self, server_block, script):
         origin = self.host(server_block)
-        daemon = self.daemon({"city": {"url": origin.url("worlds/city.drft"), "ca_file": origin.certificate}})
+        daemon = self.daemon({"city": {"url": origin.url("worlds/city.drftz"), "ca_file": origin.certificate}})
         self.assertEqual([ground(daemon, "city", x, 0)["y"] for x in (0, 120)], [0, None])
-        drft.town(3).write(self.folder / "city.drft")
+        self.pack(drft.town(3), self.folder / "city.drftz")
         self.follow(adapted(script, {"/srv": origin.root}))
         daemon.ctl("refresh")
         self.assertEqual(ground(daemon, "city", 120, 0)["y"], 0)
         self.assertEqual(list(self.path.parent.iterdir()), [self.path])
-        self.assertEqual({(request.protocol, request.status) for request in origin.requests() if request.bytes > 999},
+        self.assertEqual({(request.protocol, request.status) for request in origin.requests() if request.bytes > 200},
                          {("HTTP/2.0", 206)})
 
 
