@@ -149,6 +149,18 @@ class Lods(Importing):
         self.assertLess(len(triangles), len(indices) / 3 / 3)
         self.assertLess(max(max(c.uv[0] for c in t) - min(c.uv[0] for c in t) for t in triangles), 0.1)
 
+    def test_a_pattern_that_a_level_cannot_show_counts_as_its_error(self):
+        positions, indices = sheet(16, lambda u, v: (100 * u, 0, 100 * v))
+        rows = [[(255 * (x < 4),) * 3 + (255,) for x in range(16)]] * 16
+        for repeats, least, most in (1, 5, 50), (100, 0, 4.5):
+            gltf = Gltf()
+            photo = gltf.add("materials", pbrMetallicRoughness={"baseColorTexture": gltf.texture(png_of(rows))})
+            gltf.place(gltf.mesh("ground", (positions, indices), photo,
+                                 TEXCOORD_0=[(x * repeats / 100, z * repeats / 100) for x, _, z in positions]))
+            self.assertTrue(least < self.imported(gltf, "--levels", 2).regions[0].levels[1].error < most)
+        painted = alone((positions, indices), COLOR_0=[(x < 25,) * 3 for x, _, _ in positions])
+        self.assertGreater(self.imported(painted).regions[0].levels[1].error, 5)
+
     def test_foliage_keeps_its_cover_and_its_colour(self):
         gltf = Town()
         green, clear = (40, 140, 30, 255), (255, 0, 255, 0)

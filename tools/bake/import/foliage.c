@@ -249,7 +249,7 @@ static bool merge_whole(const struct foliage *foliage, const struct foliage_leaf
     double allowed = FOLIAGE_MOST_BLOB_ERROR * tolerance, before = 0;
     for (const struct foliage_leaf *leaf = leaves; leaf < leaves + count; leaf++) {
         /* A card's corners stand out of any blob, however small the clump. */
-        allowed = greater(allowed, leaf->is_blob ? 0 : box_diagonal(&leaf->box));
+        allowed = greater(allowed, leaf->is_blob ? 0 : 0.75 * box_diagonal(&leaf->box));
         before = greater(before, leaf->error);
     }
     if (dvec3_largest(box_size(middles)) > widest_clump * (allowed - before))

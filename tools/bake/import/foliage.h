@@ -4,8 +4,8 @@
 
 #include "bake/import/painted.h"
 
-/* In tolerances. It is about what the errors of other things add up to, over tolerances that double. */
-#define FOLIAGE_MOST_BLOB_ERROR 1.75
+/* In tolerances. */
+#define FOLIAGE_MOST_BLOB_ERROR 1.25
 
 /* All zeroes is an empty one. */
 struct foliage {

@@ -7,7 +7,7 @@
 
 /* A node's tolerance is about this share of its size, so all nodes are about as large on the screen when they are good
  * enough, and have about as many triangles. */
-static const double tolerance_share = 1.0 / 256;
+static const double tolerance_share = 1.0 / 128;
 /* Where that leaves more than this share of the children's triangles, it is doubled. */
 static const double most_kept_share = 0.6;
 

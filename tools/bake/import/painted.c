@@ -116,14 +116,22 @@ static size_t texel_at(double coordinate, uint32_t count)
     return min_u64(count - 1, (size_t)((coordinate - floor(coordinate)) * count));
 }
 
+/* A corner, and the edges from it. */
+struct uv_triangle {
+    double a[2], ab[2], ac[2];
+};
+
+/* How many times the image would fit. */
+static double tiles_in(const struct uv_triangle *uvs)
+{
+    return fabs(uvs->ab[0] * uvs->ac[1] - uvs->ab[1] * uvs->ac[0]) / 2;
+}
+
 /* The mean of an image over a triangle, or white without one. */
-static void mean_over(const struct thumbnail *thumbnail, const struct surface_vertex *const corners[3], bool uses_alpha,
-                      float mean[4])
+static void mean_over(const struct thumbnail *thumbnail, const struct uv_triangle *uvs, bool uses_alpha, float mean[4])
 {
     memcpy(mean, thumbnail ? thumbnail->mean : (const float[]){1, 1, 1, 1}, sizeof(float[4]));
-    const float *a = corners[0]->uv, *b = corners[1]->uv, *c = corners[2]->uv;
-    const double ab[] = {(double)b[0] - a[0], (double)b[1] - a[1]}, ac[] = {(double)c[0] - a[0], (double)c[1] - a[1]};
-    double tiles = fabs(ab[0] * ac[1] - ab[1] * ac[0]) / 2;
+    double tiles = tiles_in(uvs);
     if (!thumbnail || !thumbnail->width || !(tiles < 1))
         return;
     int count = (int)clamped(tiles * thumbnail->width * thumbnail->height, 1, MOST_SAMPLES);
@@ -131,8 +139,8 @@ static void mean_over(const struct thumbnail *thumbnail, const struct surface_ve
     for (int i = 0; i < count; i++) {
         /* The R2 sequence, which no regular pattern in an image falls in step with, folded into the triangle. */
         double along_b = s + t > 1 ? 1 - s : s, along_c = s + t > 1 ? 1 - t : t;
-        size_t x = texel_at(a[0] + along_b * ab[0] + along_c * ac[0], thumbnail->width);
-        size_t y = texel_at(a[1] + along_b * ab[1] + along_c * ac[1], thumbnail->height);
+        size_t x = texel_at(uvs->a[0] + along_b * uvs->ab[0] + along_c * uvs->ac[0], thumbnail->width);
+        size_t y = texel_at(uvs->a[1] + along_b * uvs->ab[1] + along_c * uvs->ac[1], thumbnail->height);
         add_texel(sum, thumbnail->texels[y * thumbnail->width + x], uses_alpha);
         s += s < 0.245122 ? 0.754878 : -0.245122;
         t += t < 0.430160 ? 0.569840 : -0.430160;
@@ -140,13 +148,37 @@ static void mean_over(const struct thumbnail *thumbnail, const struct surface_ve
     finish_texel(sum, mean);
 }
 
+/* Where the image repeats, half a tile speaks for the rest. */
+static double blur_over(const struct thumbnail *albedo, const struct uv_triangle *uvs, const float tint[3], double area)
+{
+    /* Where each quarter starts, along the two edges, and how long its own are. */
+    static const double cuts[4][3] = {{0, 0, 0.5}, {0.5, 0, 0.5}, {0, 0.5, 0.5}, {0.5, 0.5, -0.5}};
+    double scale = lesser(1, sqrt(0.5 / tiles_in(uvs)));
+    struct look_mean quarters[4] = {0}, whole = {0};
+    for (int i = 0; i < 4; i++) {
+        struct uv_triangle quarter;
+        for (int k = 0; k < 2; k++) {
+            quarter.a[k] = uvs->a[k] + scale * (cuts[i][0] * uvs->ab[k] + cuts[i][1] * uvs->ac[k]);
+            quarter.ab[k] = scale * cuts[i][2] * uvs->ab[k];
+            quarter.ac[k] = scale * cuts[i][2] * uvs->ac[k];
+        }
+        float mean[4];
+        mean_over(albedo, &quarter, false, mean);
+        for (int k = 0; k < 3; k++)
+            quarters[i].look.color[k] = mean[k] * tint[k];
+        quarters[i].weight = scale * scale * area / 4;
+        look_mean_add(&whole, &quarters[i].look, 1);
+    }
+    return look_blur(quarters, &whole.look);
+}
+
 struct material_maps {
     const struct thumbnail *albedo, *glow, *orm;
 };
 
-/* As worldcache.h says that a material is drawn. */
+/* As worldcache.h says that a material is drawn. It raises `blur` to the triangle's. */
 static struct painted_triangle paint(const struct import_surface *surface, size_t first_index,
-                                     const wc_material *material, const struct material_maps *maps)
+                                     const wc_material *material, const struct material_maps *maps, double *blur)
 {
     const struct surface_vertex *corners[3];
     float tint[4] = {0}, albedo[4], glow[4], orm[4];
@@ -155,10 +187,19 @@ static struct painted_triangle paint(const struct import_surface *surface, size_
         for (int k = 0; k < 4; k++)
             tint[k] += corners[i]->color[k] / 3;
     }
+    struct uv_triangle uvs;
+    for (int k = 0; k < 2; k++) {
+        uvs.a[k] = corners[0]->uv[k];
+        uvs.ab[k] = corners[1]->uv[k] - uvs.a[k];
+        uvs.ac[k] = corners[2]->uv[k] - uvs.a[k];
+    }
+    double area = dvec3_length(surface_triangle_area(surface, first_index / 3));
+    if (maps->albedo && sqrt(area / 4) > *blur)
+        *blur = greater(*blur, blur_over(maps->albedo, &uvs, material->color, area));
     bool uses_alpha = material->cutout > 0 || material->flags & WC_MATERIAL_BLEND;
-    mean_over(maps->albedo, corners, uses_alpha, albedo);
-    mean_over(maps->glow, corners, false, glow);
-    mean_over(maps->orm, corners, false, orm);
+    mean_over(maps->albedo, &uvs, uses_alpha, albedo);
+    mean_over(maps->glow, &uvs, false, glow);
+    mean_over(maps->orm, &uvs, false, orm);
     struct look look = {.roughness = maps->orm ? orm[1] * material->roughness_scale : material->roughness,
                         .specular = fmaxf(material->specular, material->reflectivity),
                         .alpha =
@@ -173,7 +214,7 @@ static struct painted_triangle paint(const struct import_surface *surface, size_
     return (struct painted_triangle){.look = look,
                                      .flags = (material->flags & WC_MATERIAL_DOUBLE_SIDED ? TRIANGLE_DOUBLE_SIDED : 0) |
                                               (look.alpha < 0.9f ? TRIANGLE_SEE_THROUGH : 0) |
-                                              (is_card ? TRIANGLE_CARD : 0)};
+                                              (is_card ? TRIANGLE_CARD : 0) | (maps->albedo ? TRIANGLE_MAPPED : 0)};
 }
 
 void painted_free(struct painted_surface *painted)
@@ -200,7 +241,8 @@ void painted_add(struct painted_surface *painted, const struct import_surface *s
                                       map_get(&thumbnails->by_image, 2 * material->orm_map)};
     surface_append(&painted->surface, surface, NULL);
     for (size_t i = 0; i < surface->indices.count; i += 3) {
-        struct painted_triangle triangle = material ? paint(surface, i, material, &maps) : (struct painted_triangle){0};
+        struct painted_triangle triangle =
+            material ? paint(surface, i, material, &maps, &painted->blur) : (struct painted_triangle){0};
         triangle.group = group;
         VECTOR_PUSH(&painted->triangles, triangle);
     }
@@ -212,6 +254,7 @@ void painted_append(struct painted_surface *painted, const struct painted_surfac
     surface_append(&painted->surface, &other->surface, transform);
     double stretch = transform ? transform_stretch(transform) : 1;
     painted->error = greater(painted->error, other->error * stretch);
+    painted->blur = greater(painted->blur, other->blur * stretch);
     VECTOR_EACH (triangle, &other->triangles) {
         VECTOR_PUSH(&painted->triangles, *triangle);
         painted->triangles.items[painted->triangles.count - 1].blob_error *= (float)stretch;
@@ -251,4 +294,14 @@ double look_contrast(const struct look *a, const struct look *b)
     for (int k = 0; k < 3; k++)
         most = greater(most, fabsf(sqrtf(fabsf(a->color[k] + a->glow[k])) - sqrtf(fabsf(b->color[k] + b->glow[k]))));
     return lesser(1, most / 0.2);
+}
+
+double look_blur(const struct look_mean quarters[4], const struct look *whole)
+{
+    /* A fainter contrast is not missed however wide it is, and may be only the noise of sampling. */
+    const double least_contrast = 0.15;
+    double blur = 0;
+    for (int i = 0; i < 4; i++)
+        blur = greater(blur, (look_contrast(&quarters[i].look, whole) - least_contrast) * sqrt(quarters[i].weight));
+    return blur;
 }

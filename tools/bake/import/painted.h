@@ -20,6 +20,7 @@ enum {
     TRIANGLE_BLOB = 1 << 3,   /* it came from foliage_merge() */
     TRIANGLE_SHARED = 1 << 4, /* it has, or stands for one that had, a corner in common with another region */
     TRIANGLE_PINNED = 1 << 5, /* its corners must stay exactly where they are, or a crack would open */
+    TRIANGLE_MAPPED = 1 << 6, /* an image gives it its colours */
 };
 
 struct painted_triangle {
@@ -36,6 +37,7 @@ struct painted_surface {
     /* A bound on how far it and the finest surface stand from each other, blobs aside; or the size of the largest
      * detail that it has lost, if that is more. */
     double error;
+    double blur; /* the size of the largest pattern that is lost when each triangle is drawn in one colour */
 };
 
 /* A small copy of each image that gives a material its colour, its glow or its roughness. All zeroes has none. */
@@ -72,5 +74,9 @@ void look_mean_add(struct look_mean *mean, const struct look *look, double weigh
 
 /* From 0, for looks that cannot be told apart, to 1 for those as different as a window and a wall. */
 double look_contrast(const struct look *a, const struct look *b);
+
+/* What is lost by drawing the four quarters of a triangle alike: the width of a pattern at full contrast that would be
+ * missed as much. Each quarter is weighted by its area. */
+double look_blur(const struct look_mean quarters[4], const struct look *whole);
 
 #endif

@@ -8,7 +8,7 @@
 
 /* Everything is rounded as far as it can be without showing, so that it compresses well. */
 static const double position_step = 1.0 / 32; /* in tolerances */
-static const double brightness_step = 1.0 / 96, finish_step = 1.0 / 8;
+static const double brightness_step = 1.0 / 96, finish_step = 1.0 / 32, same_finish = 0.25;
 static const int normal_bits = 8;
 
 struct proxy_vertex {
@@ -33,12 +33,19 @@ static float round_within(float number, double step, double low, double high)
     return (float)(least <= most ? clamped(snap_number(number, step), least, most) : number);
 }
 
-static struct proxy_vertex round_vertex(const struct surface_vertex *vertex, const struct look *look, double step_m,
-                                        const struct box *box, enum drft_proxy kind)
+/* What is near the mean takes the mean, so that most proxies store one value for all their vertices. */
+static float round_finish(float own, float mean)
+{
+    return snap_number(fabsf(own - mean) < same_finish ? mean : own, finish_step);
+}
+
+static struct proxy_vertex round_vertex(const struct surface_vertex *vertex, const struct look *look,
+                                        const struct look *mean, double step_m, const struct box *box,
+                                        enum drft_proxy kind)
 {
     struct proxy_vertex rounded = {
-        .roughness = snap_number(look->roughness, finish_step),
-        .specular = snap_number(look->specular, finish_step),
+        .roughness = round_finish(look->roughness, mean->roughness),
+        .specular = round_finish(look->specular, mean->specular),
         .channel = {0, 1, kind == DRFT_PROXY_BLENDED ? snap_number(look->alpha, brightness_step) : 1, 1}};
     for (int k = 0; k < 3; k++) {
         rounded.position[k] =
@@ -95,14 +102,17 @@ static struct mesh_arrays bake(const struct painted_surface *painted, double ste
     const struct import_surface *surface = &painted->surface;
     struct look_mean *means = memory_new(surface->vertices.count, sizeof *means);
     bool *is_pinned = memory_new(surface->vertices.count, sizeof *is_pinned);
+    struct look_mean mean = {0};
     VECTOR(uint32_t) indices = {0};
     for (size_t i = 0; i < painted->triangles.count; i++) {
         const struct painted_triangle *triangle = &painted->triangles.items[i];
         if (!(triangle->flags & TRIANGLE_SEE_THROUGH) != (kind == DRFT_PROXY_OPAQUE))
             continue;
+        double area = dvec3_length(surface_triangle_area(surface, i));
+        look_mean_add(&mean, &triangle->look, area);
         for (size_t k = 0; k < 3; k++) {
             uint32_t vertex = surface->indices.items[3 * i + k];
-            look_mean_add(&means[vertex], &triangle->look, dvec3_length(surface_triangle_area(surface, i)));
+            look_mean_add(&means[vertex], &triangle->look, area);
             is_pinned[vertex] |= (triangle->flags & TRIANGLE_PINNED) != 0;
             VECTOR_PUSH(&indices, vertex);
         }
@@ -111,8 +121,8 @@ static struct mesh_arrays bake(const struct painted_surface *painted, double ste
     if (indices.count) {
         struct proxy_vertex *vertices = memory_new(surface->vertices.count, sizeof *vertices);
         for (size_t i = 0; i < surface->vertices.count; i++)
-            vertices[i] =
-                round_vertex(&surface->vertices.items[i], &means[i].look, is_pinned[i] ? 0 : step_m, box, kind);
+            vertices[i] = round_vertex(&surface->vertices.items[i], &means[i].look, &mean.look,
+                                       is_pinned[i] ? 0 : step_m, box, kind);
         mesh = make_mesh(vertices, surface->vertices.count, indices.items, indices.count, kind);
         free(vertices);
     }
@@ -124,8 +134,8 @@ static struct mesh_arrays bake(const struct painted_surface *painted, double ste
 struct proxy_meshes proxy_make_meshes(const struct proxy *proxy)
 {
     double step_m = position_step * proxy->tolerance_m;
-    struct proxy_meshes made = {.error_m =
-                                    (float)greater(painted_error(&proxy->painted) + 2 * step_m, proxy->tolerance_m / 2),
+    struct proxy_meshes made = {.error_m = (float)greater(painted_error(&proxy->painted) + 2 * step_m,
+                                                          greater(proxy->painted.blur, proxy->tolerance_m / 2)),
                                 .box = surface_box(&proxy->painted.surface, NULL)};
     for (int kind = 0; kind < DRFT_PROXY_KINDS; kind++)
         made.meshes[kind] = bake(&proxy->painted, step_m, &made.box, kind);

@@ -243,7 +243,7 @@ static void take_island(struct reduction *reduction, const struct island *island
 
 struct painted_surface reduce(const struct painted_surface *fine, const struct reduce_rules *rules)
 {
-    struct painted_surface coarse = {.error = fine->error};
+    struct painted_surface coarse = {.error = fine->error, .blur = fine->blur};
     if (!fine->triangles.count)
         return coarse;
     struct reduction reduction = {.rules = rules, .coarse = &coarse};

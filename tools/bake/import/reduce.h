@@ -15,7 +15,7 @@ struct reduce_rules {
     bool is_proxy; /* it will be drawn from its triangles' looks, with no image */
 };
 
-/* Its error grows by up to the tolerance. A blob's ends below twice the tolerance, or the size of its largest leaf. */
+/* Its error grows by up to the tolerance. A blob's ends at about the tolerance, or the size of its largest leaf. */
 struct painted_surface reduce(const struct painted_surface *fine, const struct reduce_rules *rules);
 
 #endif

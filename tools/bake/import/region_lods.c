@@ -13,7 +13,7 @@ enum {
 /* A level must be this much lighter than the one before, to be worth its bytes. */
 static const double most_kept_share = 0.6;
 /* Tolerances, as shares of the region's size. */
-static const double coarsest_share = 1.0 / 16, proxy_share = 1.0 / 128;
+static const double coarsest_share = 1.0 / 16, proxy_share = 1.0 / 64;
 
 void level_draft_free(struct level_draft *level)
 {
@@ -148,9 +148,12 @@ static uint64_t make_from_proxy(struct region_draft *draft, double tolerance_m, 
 {
     if (draft->proxy.tolerance_m == 0)
         return UINT64_MAX;
-    struct proxy coarse = proxy_reduce(&draft->proxy, tolerance_m, wide_mesh_m(draft->source->options));
-    uint64_t triangles = coarse.painted.triangles.count;
-    level->proxy = proxy_make_meshes(&coarse);
+    struct proxy coarse = {0};
+    if (tolerance_m > draft->proxy.tolerance_m)
+        coarse = proxy_reduce(&draft->proxy, tolerance_m, wide_mesh_m(draft->source->options));
+    const struct proxy *proxy = coarse.tolerance_m > 0 ? &coarse : &draft->proxy;
+    uint64_t triangles = proxy->painted.triangles.count;
+    level->proxy = proxy_make_meshes(proxy);
     level->error_m = level->proxy.error_m;
     box_add(&draft->box, &level->proxy.box);
     painted_free(&coarse.painted);
@@ -170,7 +173,7 @@ void region_draft_lods(struct region_draft *draft)
     bool has_tried_proxy = false;
     for (int step = (int)draft->source->options->levels - 2; step >= 0 && size_m > 0; step--) {
         double tolerance_m = ldexp(size_m * coarsest_share, -2 * step);
-        bool is_proxy = tolerance_m > size_m * proxy_share;
+        bool is_proxy = tolerance_m >= size_m * proxy_share;
         if (is_proxy && !has_tried_proxy)
             make_proxy(draft, size_m * proxy_share);
         has_tried_proxy = is_proxy;

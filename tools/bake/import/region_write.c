@@ -139,6 +139,9 @@ static void write_merged(const struct region_writing *writing, const struct pain
                 name = !name || name == part->name ? part->name : material->name;
             }
         }
+        const wc_material *values = &material->values;
+        if (!values->albedo_map && !values->emissive_map && !values->normal_map && !values->orm_map)
+            surface.attributes &= ~(1u << WC_UVS | 1u << WC_TANGENTS);
         VECTOR_PUSH(meshes, write_surface(writing, &surface, name, &material->values, 0));
     }
     free(order);

@@ -224,23 +224,47 @@ static void try_method(struct simplification *job, enum simplify_method method, 
     welded_free(&welded);
 }
 
+/* The quarter of a triangle that a point lies over: that at one of its corners, or 3 for the middle one. */
+static int quarter_at(const struct import_surface *surface, size_t triangle, dvec3 point)
+{
+    dvec3 area = surface_triangle_area(surface, triangle);
+    for (int k = 0; k < 3; k++) {
+        dvec3 b = dvec3_sub(surface_corner(surface, 3 * triangle + (size_t)(k + 1) % 3), point);
+        dvec3 c = dvec3_sub(surface_corner(surface, 3 * triangle + (size_t)(k + 2) % 3), point);
+        if (dvec3_dot(dvec3_cross(b, c), area) > dvec3_dot(area, area))
+            return k;
+    }
+    return 3;
+}
+
 /* Each fine triangle counts towards the nearest coarse one, by the area that it shows from that side. */
 static void repaint(struct painted_surface *coarse, const struct painted_surface *fine)
 {
     struct distance_index index = {0};
     distance_index_add(&index, &coarse->surface, NULL);
-    struct look_mean *means = memory_new(coarse->triangles.count, sizeof *means);
+    struct look_mean(*quarters)[4] = memory_new(coarse->triangles.count, sizeof *quarters);
     for (size_t i = 0; i < fine->triangles.count; i++) {
-        distance_to(&index, surface_triangle_middle(&fine->surface, i), 0, INFINITY);
+        dvec3 middle = surface_triangle_middle(&fine->surface, i);
+        distance_to(&index, middle, 0, INFINITY);
         dvec3 facing = dvec3_unit_or(surface_triangle_area(&coarse->surface, index.nearest), (dvec3){0});
         double weight = dvec3_dot(surface_triangle_area(&fine->surface, i), facing);
         if (weight > 0)
-            look_mean_add(&means[index.nearest], &fine->triangles.items[i].look, weight);
+            look_mean_add(&quarters[index.nearest][quarter_at(&coarse->surface, index.nearest, middle)],
+                          &fine->triangles.items[i].look, weight);
     }
-    for (size_t i = 0; i < coarse->triangles.count; i++)
-        if (means[i].weight > 0)
-            coarse->triangles.items[i].look = means[i].look;
-    free(means);
+    for (size_t i = 0; i < coarse->triangles.count; i++) {
+        struct painted_triangle *triangle = &coarse->triangles.items[i];
+        struct look_mean whole = {triangle->look, 0};
+        for (int k = 0; k < 4; k++)
+            if (quarters[i][k].weight > 0)
+                look_mean_add(&whole, &quarters[i][k].look, quarters[i][k].weight);
+        triangle->look = whole.look;
+        /* An image keeps its pattern wherever it is drawn, but the vertices' colours are gone for good. */
+        double blur = look_blur(quarters[i], &whole.look);
+        coarse->blur = greater(coarse->blur, blur);
+        coarse->error = greater(coarse->error, triangle->flags & TRIANGLE_MAPPED ? 0 : blur);
+    }
+    free(quarters);
     distance_index_free(&index);
 }
 
