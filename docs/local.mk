@@ -2,7 +2,7 @@
 
 MANUAL = $(wildcard $(srcdir)/%D%/*.md $(srcdir)/%D%/*.png)
 MANUAL_DIR = $(DESTDIR)$(docdir)/docs
-dist_doc_DATA = README.md
+dist_doc_DATA = README.md CHANGELOG.md
 
 if HAVE_MAN
 man_MANS = man/worldcached.8 man/worldcache.yaml.5 man/worldcachectl.1 man/worldcache-bake.1 man/libworldcache.3

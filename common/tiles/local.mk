@@ -21,4 +21,3 @@ tests_bench_tiles_SOURCES = tests/bench/tiles.c tests/support/structure.c
 tests_bench_tiles_LDADD = $(UNIT_LIBS)
 
 SCENARIO_TESTS += tests/scenario/test_tiles.py
-CONCURRENT_TESTS += tests/scenario/test_tiles.py

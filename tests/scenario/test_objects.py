@@ -1,7 +1,7 @@
 """How placed objects reach frames: in crowds, without terrain, and when a kind's file is missing."""
 import random
 
-from harness import drft, main
+from harness import drft, main, wait_until
 from harness.client import COLLISION, COMPLETE, LISTS
 from harness.editing import FLAT, Editing
 
@@ -92,7 +92,7 @@ class Objects(Editing):
         view.move((1000, 2, 0), 20)
         with self.assertRaisesRegex(Exception, "well.drft"):
             view.wait(COMPLETE)
-        self.assertEqual(view.look().missing_collision, 1)
+        wait_until(lambda: view.look().missing_collision == 1, "all collision but the well's")
         (self.folder / "away").rename(path)
         self.yard.world("yard", "ready")
         self.assertEqual(self.below(1000, 0)["point"][1], 3)
