@@ -37,5 +37,6 @@ void contents_free(struct contents *contents)
 {
 #define FREE(list) free(contents->list.items)
     EACH_LIST(FREE);
+    FREE(maps);
     *contents = (struct contents){0};
 }

@@ -147,14 +147,12 @@ static void measure(struct image_selector *selector, const struct image_user *us
     *ahead = (struct footprint){uv_m, fmaxf(nearness.ahead_m, nearest_m), user->claim};
 }
 
-static void add_draw(struct image_selector *selector, const struct image_user *user, const wc_draw *draw)
+static void add_draw(struct image_selector *selector, const struct image_user *user, const wc_draw *draw,
+                     const struct draw_maps *maps)
 {
-    const struct material_record *record = (const void *)(user->block->table->blocks->arena->bytes + draw->material);
-    const wc_material *material = &record->material;
-    const wc_id maps[] = {material->albedo_map, material->emissive_map, material->normal_map, material->orm_map};
     struct footprint now = {0}, ahead = {0};
-    for (size_t i = 0; i < COUNT_OF(maps); i++) {
-        struct drawn_image *image = maps[i] ? image_of(selector, user, maps[i]) : NULL;
+    for (size_t i = 0; i < COUNT_OF(maps->ids); i++) {
+        struct drawn_image *image = maps->ids[i] ? image_of(selector, user, maps->ids[i]) : NULL;
         if (!image)
             continue;
         if (image->last_block != user->block)
@@ -169,8 +167,24 @@ static void add_draw(struct image_selector *selector, const struct image_user *u
     }
 }
 
+/* Each material starts a page of the arena, so reading thousands at every move would miss the cache every time. */
+static void list_maps(struct block *block)
+{
+    struct contents *contents = &block->contents;
+    for (size_t i = 0; i < contents->draws.count; i++) {
+        const struct material_record *record =
+            (const void *)(block->table->blocks->arena->bytes + contents->draws.items[i].material);
+        const wc_material *material = &record->material;
+        if (material->albedo_map || material->emissive_map || material->normal_map || material->orm_map)
+            VECTOR_PUSH(&contents->maps, (struct draw_maps){i,
+                                                            {material->albedo_map, material->emissive_map,
+                                                             material->normal_map, material->orm_map}});
+    }
+    contents->has_listed_maps = true;
+}
+
 /* As much of a block as there is: its first meshes may be long before its last. */
-static void add_draws(struct image_selector *selector, const struct image_user *user, const struct block *block)
+static void add_draws(struct image_selector *selector, const struct image_user *user, struct block *block)
 {
     if (block->presence == BLOCK_ABSENT) {
         VECTOR_EACH (need, &block->needs)
@@ -178,8 +192,10 @@ static void add_draws(struct image_selector *selector, const struct image_user *
                 add_draws(selector, user, need->block);
         return;
     }
-    VECTOR_EACH (draw, &block->contents.draws)
-        add_draw(selector, user, draw);
+    if (!block->contents.has_listed_maps)
+        list_maps(block);
+    VECTOR_EACH (maps, &block->contents.maps)
+        add_draw(selector, user, &block->contents.draws.items[maps->draw], maps);
 }
 
 static void add_claimed(struct image_selector *selector, const struct entry *entry, uint32_t index)

@@ -100,6 +100,12 @@ struct estimate {
     uint64_t input_bytes; /* that its own task fetches or holds on the heap */
 };
 
+/* The images that one of a block's draws names. */
+struct draw_maps {
+    size_t draw;
+    wc_id ids[4]; /* 0 for none */
+};
+
 /* What a block adds to a frame. The stream sets each draw's `cell`, and the `source` of draws and images. */
 struct contents {
     VECTOR(wc_draw) draws;
@@ -110,6 +116,10 @@ struct contents {
     VECTOR(wc_chunk) chunks;
     VECTOR(wc_obstacle_map) obstacle_maps;
     wc_ref tree; /* a collision tree over `shapes`, or 0 */
+
+    /* The stream's, for those draws that have any. It is listed when first needed. */
+    VECTOR(struct draw_maps) maps;
+    bool has_listed_maps;
 };
 
 /* The metres that one unit of a draw's uv spans, or 0 where that is not known. Until a frame is written it is kept in
