@@ -23,8 +23,9 @@
 #include "stream/reach.h"
 
 /* A group is enough to play on while its error is within this many times the tolerance. Nearer, it still stands in for
- * children that are late, up to this many times that again. */
-#define PLAYABLE_TOLERANCES 4
+ * children that are late, down to this share of that distance. */
+#define PLAYABLE_TOLERANCES 8
+#define STAND_IN_SHARE 0.25f
 /* Opening a file takes a few round trips before its first cell can be asked for. So it starts this much sooner than
  * look-ahead does, and this much farther out, which also covers a game that gives no velocity. */
 #define OPENING_S 3.0
@@ -79,7 +80,8 @@ struct selector {
     size_t last_entry, last_claim;
     struct selection_input input;
     struct form form;
-    float metres_per_error; /* a level is good enough from its error times this */
+    float metres_per_error;   /* a level is good enough from its error times this */
+    float playable_per_error; /* and enough to play on, within a hierarchy, from its error times this */
     size_t most_entries;
 
     struct attempt attempt;
@@ -195,9 +197,7 @@ static float good_from_m(const struct selector *selector, const struct cell *cel
 /* The distance from which a cell is enough to play on. */
 static float playable_from_m(const struct selector *selector, const struct cell *cell)
 {
-    if (!(cell->flags & CELL_GROUP))
-        return 0;
-    return cell->errors_m[0] * fminf(selector->metres_per_error / PLAYABLE_TOLERANCES, GROUP_PLAYABLE_PER_ERROR);
+    return cell->flags & CELL_GROUP ? cell->errors_m[0] * selector->playable_per_error : 0;
 }
 
 /* `bias` moves the boundary away from the side that the view is on. */
@@ -293,20 +293,24 @@ static float first_worth_m(struct selector *selector, const struct entry *entry,
     return entry->layer == LAYER_COLLISION ? 3 : 0;
 }
 
-/* Dressing starts at the level that it needs. Anything else starts at its coarsest, which stands in for the rest. */
+/* Dressing starts at the level that it needs. Anything else starts at the coarsest that is enough to play on, which
+ * stands in for the rest. */
 static void claim_first(struct selector *selector, uint32_t index, struct nearness nearness,
                         const struct history *history)
 {
     struct entry *entry = entry_at(selector, index);
     bool is_optional = entry->cell.flags & CELL_OPTIONAL;
     bool is_detail = is_optional || entry->layer == LAYER_IMAGES;
-    entry->level = level_at(selector, &entry->cell, nearness.distance_m, history);
+    uint8_t level = entry->is_child
+                        ? cell_playable_level(&entry->cell, nearness.distance_m, selector->playable_per_error)
+                        : entry->cell.level_count - 1;
+    entry->level = (uint8_t)min_u64(level, level_at(selector, &entry->cell, nearness.distance_m, history));
     entry->first_claim =
         add_claim(selector, (struct claim){
                                 .entry = index,
                                 .after = NO_INDEX,
                                 .priority = priority_for(selector, entry, nearness, is_detail, entry->is_within),
-                                .level = is_optional ? entry->level : entry->cell.level_count - 1,
+                                .level = is_optional ? entry->level : level,
                                 .group_size = 1,
                                 .is_detail = is_detail,
                                 .required = entry->is_within,
@@ -399,7 +403,7 @@ static void claim_or_pass_over(struct selector *selector, uint32_t index, struct
         return;
     }
     entry->divides = true;
-    if (nearness.distance_m < from_m / PLAYABLE_TOLERANCES)
+    if (nearness.distance_m < from_m * STAND_IN_SHARE)
         entry->shown_block = NULL;
 }
 
@@ -757,6 +761,7 @@ void selector_start(struct selector *selector, struct selection *selection, stru
     selector->form = (struct form){options->delivery, options->attributes, options->flags & WC_VIEW_PLACED_SHAPES};
     selector->visitor.wants_finest = options->detail == WC_DETAIL_FINEST;
     selector->metres_per_error = metres_per_error(options);
+    selector->playable_per_error = fminf(selector->metres_per_error / PLAYABLE_TOLERANCES, GROUP_PLAYABLE_PER_ERROR);
     selector->visitor.draws = options->wants & WC_WANT_DRAWING;
     selector->reach.effort = 0;
     /* The whole reach is always tried first, since the view may never move again. */

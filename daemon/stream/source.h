@@ -44,9 +44,10 @@ enum cell_flags {
     CELL_GROUP = 1 << 4,
 };
 
-/* A group is enough to play on from its error times this: 6 px at 1080 px and 60 degrees. It is the same for every
- * larger screen, so that a spawn point holds what any view needs to start. */
-#define GROUP_PLAYABLE_PER_ERROR 156.0f
+/* A group is enough to play on from its error times this: 12 px at 1080 px and 60 degrees. Errors are worst cases, and
+ * most of a model is far better. It is the same for every larger screen, so that a spawn point holds what any view
+ * needs to start. */
+#define GROUP_PLAYABLE_PER_ERROR 78.0f
 /* Within this many times that distance WC_DETAIL_COARSEST takes the children too, so that one who moves away has them
  * until the group has arrived. */
 #define GROUP_OVERLAP 1.5f
@@ -68,6 +69,16 @@ struct cell {
     uint32_t slot;  /* for the source to find its own record by */
     wc_id identity; /* a hash of its content, for its id in frames; 0 to go by its source's */
 };
+
+/* The essential level of a cell whose group is passed over: the coarsest that is enough to play on from that far, or
+ * from a street's length. It is never the finest of several, which may be of any size. */
+static inline uint8_t cell_playable_level(const struct cell *cell, float distance_m, float metres_per_error)
+{
+    uint8_t level = cell->level_count - 1;
+    while (level > 1 && cell->errors_m[level] * metres_per_error > fmaxf(distance_m, 64))
+        level--;
+    return level;
+}
 
 /* Steers a walk down a source's own hierarchy of boxes. */
 struct visitor {

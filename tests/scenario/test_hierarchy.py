@@ -10,7 +10,7 @@ from harness.client import (COARSEST, COMPLETE, DAMAGED, DRAWING, FINEST, GROUP,
 from harness.collision import Collider
 
 TRIANGLES, PLACED = 1, 5
-PLAYABLE_PER_ERROR, SETTLED_PER_ERROR = 156, 623.6  # for the default screen
+PLAYABLE_PER_ERROR, SETTLED_PER_ERROR = 78, 623.6  # for the default screen
 
 
 def error_of(size):
@@ -113,8 +113,19 @@ class Groups(Scenario):
         self.assert_covers(frame, squares, start, 3000, PLAYABLE_PER_ERROR)
         self.assertLess(len(frame.cells), 60)
 
-        self.assertEqual(view.settle((300, 2, 50), 3000).holes, 0)
-        self.assertGreater(view.settle((450, 2, 50), 3000).holes, 0, "a group does not stand in from inside")
+        self.assertEqual(view.settle((150, 2, 50), 3000).holes, 0)
+        self.assertGreater(view.settle((250, 2, 50), 3000).holes, 0, "a group does not stand in from inside")
+
+    def test_a_nearby_region_is_not_playable_at_a_level_that_is_meant_for_afar(self):
+        file = drft.File("lane", (0, -1, 0, 400, 0, 100))
+        for number in range(4):
+            box = (100 * number, -1, 0, 100 * number + 100, 0, 100)
+            file.region(number, box, [(error, [file.mesh_count + n]) for n, error in enumerate((0, 0.1, 0.4, 2))])
+            for _ in range(4):
+                file.box(box)
+        file.hierarchy([(1, (0, -1, 0, 400, 0, 100), 3, file.proxy(*drft.TRIANGLE), range(4))])
+        view = self.client(self.serve(file)).view("town", detail=COARSEST)
+        self.assertEqual(view.settle((0, 2, 50), 1000).levels(), {0: 2, 1: 2, 2: 3, 3: 3})
 
     def test_what_a_spawn_point_keeps_on_disk_is_playable_offline(self):
         file, squares = county(16)

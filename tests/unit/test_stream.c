@@ -302,7 +302,7 @@ TEST(what_a_moving_player_will_need_to_play_goes_before_any_detail)
     rig.strip->depth = 1;
     rig.strip->has_groups = true;
     struct player *player = join();
-    move(player, 40, 20, 1000);
+    move(player, 30, 20, 1000);
     settle(player);
     const uint64_t root = (uint64_t)1 << 32, drawn = STRIP_LEVELS - 1;
     size_t first_detail = place_in_filled(drawn, 2 * (root | 2));

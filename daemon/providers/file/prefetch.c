@@ -26,6 +26,11 @@ struct prefetch_read {
     struct list link;
 };
 
+/* The levels of a region that a view may start with. None where a group stands for it. */
+struct level_span {
+    uint8_t first, end;
+};
+
 struct prefetch {
     const struct drft_file *file;
     struct prefetch_options options;
@@ -33,8 +38,8 @@ struct prefetch {
     VECTOR(struct prefetch_range) ranges;
     size_t started;
     VECTOR(struct prefetch_range) stored;
-    bool *is_listed;       /* by place in the table */
-    uint8_t *level_counts; /* by region: how many levels a view has to choose from; 0 where a group stands for it */
+    bool *is_listed;                  /* by place in the table */
+    struct level_span *coarse_levels; /* by region */
     struct list running;
     size_t running_count;
     uint64_t running_bytes, done_bytes, total_bytes;
@@ -102,6 +107,7 @@ static void list_region(struct prefetch *prefetch, const struct drft_chunk *chun
     const struct drft_file *file = prefetch->file;
     const struct drft_region_head *head = &file->catalog.regions[chunk->ordinal];
     enum config_need need = prefetch->options.need;
+    struct level_span coarse = prefetch->coarse_levels[chunk->ordinal];
     struct drft_region region;
     struct error ignored;
     if (drft_region_read(&region, DRFT_STAGE_COLLISION, bytes, chunk->length, chunk->length, &ignored) != DRFT_DONE ||
@@ -109,7 +115,7 @@ static void list_region(struct prefetch *prefetch, const struct drft_chunk *chun
         return;
     for (uint32_t level = head->level_count; level-- > 0;) {
         bool is_solid = level == 0 && file->visible_collision && !region.index_count;
-        if (need != CONFIG_NEED_FINEST && level + 1 != prefetch->level_counts[chunk->ordinal] && !is_solid)
+        if (need != CONFIG_NEED_FINEST && !is_solid && !(level >= coarse.first && level < coarse.end))
             continue;
         list_meshes(prefetch, head->meshes + head->starts[level], head->starts[level + 1] - head->starts[level]);
         if (level == 0)
@@ -148,11 +154,14 @@ static bool reaches(const struct prefetch *prefetch, struct box box)
 
 /* A region, or a group with all that a view may draw in its place. Children replace it all at once, so those beyond the
  * radius count too. */
-static void list_drawn(struct prefetch *prefetch, const struct cell *cell)
+static void list_drawn(struct prefetch *prefetch, const struct cell *cell, bool is_top)
 {
     const struct drft_file *file = prefetch->file;
+    float distance_m = (float)sqrt(box_distance_squared(&cell->box, prefetch->options.at));
     if (cell->kind == WC_CELL_REGION) {
-        prefetch->level_counts[cell->slot] = cell->level_count;
+        uint8_t first = is_top ? cell->level_count - 1
+                               : cell_playable_level(cell, distance_m / GROUP_OVERLAP, GROUP_PLAYABLE_PER_ERROR);
+        prefetch->coarse_levels[cell->slot] = (struct level_span){first, cell->level_count};
         list_chunk(prefetch, file->table.regions.items[cell->slot]);
         return;
     }
@@ -163,11 +172,11 @@ static void list_drawn(struct prefetch *prefetch, const struct cell *cell)
     double enough_m = prefetch->options.need == CONFIG_NEED_COARSE
                           ? GROUP_OVERLAP * GROUP_PLAYABLE_PER_ERROR * cell->errors_m[0]
                           : INFINITY;
-    if (!reaches(prefetch, cell->box) || box_distance_squared(&cell->box, prefetch->options.at) >= enough_m * enough_m)
+    if (!reaches(prefetch, cell->box) || distance_m >= enough_m)
         return;
     struct cell children[CELL_MAX_CHILDREN];
     for (size_t i = hierarchy_children(file, cell, children); i-- > 0;)
-        list_drawn(prefetch, &children[i]);
+        list_drawn(prefetch, &children[i], false);
 }
 
 static void list_model(struct prefetch *prefetch)
@@ -203,11 +212,11 @@ static void list_place(struct prefetch *prefetch)
             list_chunk(prefetch, placed_shapes_chunk(file, leaf->item));
         }
     }
-    prefetch->level_counts = memory_new(file->table.regions.count, sizeof *prefetch->level_counts);
+    prefetch->coarse_levels = memory_new(file->table.regions.count, sizeof *prefetch->coarse_levels);
     VECTOR_EACH (top, &(file->groups.count ? &file->groups.tops : &file->regions)->leaves) {
         struct cell cell = hierarchy_cell(file, top->item);
         if (prefetch->options.need != CONFIG_NEED_COLLISION && reaches(prefetch, cell.box))
-            list_drawn(prefetch, &cell);
+            list_drawn(prefetch, &cell, true);
     }
     if (reaches(prefetch, file->model_box))
         list_model(prefetch);
@@ -394,7 +403,7 @@ void prefetch_free(struct prefetch *prefetch)
     VECTOR_FREE(&prefetch->ranges);
     VECTOR_FREE(&prefetch->stored);
     free(prefetch->is_listed);
-    free(prefetch->level_counts);
+    free(prefetch->coarse_levels);
     free(prefetch->error);
     free(prefetch);
 }
