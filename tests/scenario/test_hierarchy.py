@@ -4,7 +4,7 @@ import math
 import random
 import struct
 
-from harness import Scenario, drft, main, wait_until
+from harness import Scenario, drft, main, run, wait_until
 from harness.client import (COARSEST, COMPLETE, DAMAGED, DRAWING, FINEST, GROUP, LISTS, PLAYABLE, REGION,
                             Refused)
 from harness.collision import Collider
@@ -154,13 +154,13 @@ def single(number):
     return struct.unpack("f", struct.pack("f", number))[0]
 
 
-def orchard(**options):
-    """One region: a floor, and 40 copies of two shapes, turned and scaled. Its REGN has all their triangles too."""
+def orchard(copies=40, **options):
+    """One region: a floor, and copies of two shapes, turned and scaled. Its REGN has all their triangles too."""
     dice = random.Random(2)
     shapes = [([single(dice.uniform(-2, 2)) for _ in range(900)], range(300)), drft.box_triangles((-1, 0, -1, 1, 3, 1))]
     floor = drft.box_triangles((0, -1, 0, 40, 0, 40))
     positions, indices, placements, runs = list(floor[0]), list(floor[1]), [], [(0, 2)]
-    for n in range(40):
+    for n in range(copies):
         scale, yaw, tilt = dice.uniform(0.3, 2), dice.uniform(0, 7), dice.uniform(-0.5, 0.5)
         c, s, tc, ts = math.cos(yaw), math.sin(yaw), math.cos(tilt), math.sin(tilt)
         matrix = [single(scale * number) for number in (c, 0, -s, s * ts, tc, c * ts, s * tc, -ts, c * tc)]
@@ -218,6 +218,19 @@ class PlacedShapes(Scenario):
         servers[2].timeout(10000)
         hit = servers[2].ground((self.AT[0] + 0.1, self.AT[1] + 1, self.AT[2] + 0.1), 9)
         self.assertEqual(hit.shape, shared[0].id, "a query that waits names the view's own shapes")
+
+    def test_a_spawn_point_keeps_the_shapes_on_disk_and_not_the_triangles_that_they_stand_for(self):
+        packed = self.folder / "orchard.drftz"
+        run("worldcache-bake", "pack", orchard(200).write(self.folder / "orchard.drft"), "-o", packed)
+        daemon = self.serve(packed, {"spawn_points": [
+            {"name": "gate", "at": [0, 0, 0], "radius": 50, "need": "collision", "hold": "disk"}]})
+        wait_until(lambda: daemon.world("town")["spawn_points"]["gate"]["state"] == "ready")
+        self.assertLess(self.origin.bytes_sent(), packed.stat().st_size / 2)
+        daemon.stop()
+        self.origin.stop()
+        daemon.start()
+        server = Collider(self.enter(daemon.spawn("tests/scenario/tools/collider", "town", "placed")))
+        self.assertEqual(len(server.foci((0, 0, 0), 50).shapes), 201)
 
     def test_a_damaged_shape_fails_its_regions_by_name(self):
         file = orchard()

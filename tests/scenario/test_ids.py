@@ -1,8 +1,9 @@
 """Ids follow content: what a new version of a file changes in frames, and what the daemon builds again."""
+import itertools
 import os
 
 from harness import Scenario, drft, main, run, wait_until
-from harness.client import CONTENTS, EXPANDED, FINEST, GROUP, LISTS, PLACEMENTS, REGION, SETTLED
+from harness.client import CONTENTS, GROUP, PLACEMENTS, REGION, SETTLED
 
 PROGRESSIVE, PLACED_SHAPES = 1, 4
 SIDE = 4
@@ -124,6 +125,58 @@ class WithoutHashes(Versions, Scenario):
         for _ in range(2):
             after, = self.replace(street(vertices=8000), view)
             self.assertEqual((after.came, after.went, ids(after)), ([], [], ids(before)))
+
+
+class Packed(Versions, Scenario):
+    def convert(self, path):
+        run("worldcache-bake", "pack", path, "-o", path.with_suffix(".drftz"))
+        return path.with_suffix(".drftz")
+
+    def built_by(self, file, view):
+        before = self.served.status()["blocks_built"]
+        frame, = self.replace(file, view)
+        return self.served.status()["blocks_built"] - before, frame
+
+    def test_only_what_changed_is_built_again(self, **world):
+        self.start(street(), **world)
+        view, first = self.watch(flags=PLACED_SHAPES)
+        self.assertEqual(self.built_by(street(inserted=True), view)[0], 1, "the new image")
+        built, frame = self.built_by(street(raised=1), view)
+        self.assertEqual(built, 3, "a house, and its region's props and collision")
+        changed = [a != b for a, b in zip(first.cell_ids, frame.cell_ids)]
+        self.assertEqual([cell.number for cell in itertools.compress(frame.cells, changed)], [1])
+
+    def test_that_holds_where_what_is_visible_is_solid(self):
+        self.test_only_what_changed_is_built_again(collision="visible")
+
+    def test_pieces_are_kept_and_copies_name_them_by_their_new_ordinals(self):
+        self.start(street())
+        view, _ = self.watch(delivery=PLACEMENTS)
+        built, frame = self.built_by(street(inserted=True), view)
+        self.assertEqual((built, frame.went), (1 + SIDE, []))
+        self.assertEqual({piece for draw in frame.draws for piece in getattr(draw, "pieces", ())}, {1})
+
+    def test_blocks_outlast_many_versions_while_frames_of_each_are_held(self):
+        self.start(street())
+        view, first = self.watch()
+        held = []
+        for version in range(5):
+            frame = view.take()
+            held.append((frame, frame.checksum()))
+            self.replace(street(raised=version % SIDE, inserted=version % 2 == 0), view)
+        for frame, checksum in held[1::2] + held[::2]:
+            self.assertEqual(frame.checksum(), checksum)
+            frame.release()
+        self.assertEqual(ids(self.replace(street(), view)[0]), ids(first))
+
+    def test_a_restarted_daemon_gives_the_same_ids_as_one_that_kept_its_blocks(self):
+        self.start(street())
+        kept, = self.replace(street(raised=3, inserted=True), self.watch()[0])
+        self.served.stop()
+        self.served.start()
+        self.player = self.client(self.served)
+        fresh = self.watch()[1]
+        self.assertEqual((ids(fresh), fresh.cell_ids), (ids(kept), kept.cell_ids))
 
 
 if __name__ == "__main__":

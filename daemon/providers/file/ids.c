@@ -3,14 +3,9 @@
 #include "base/hash.h"
 #include "drftz/drftz.h"
 
-const struct drftz_index *drft_index(UNUSED const struct drft_file *file)
-{
-    return NULL;
-}
-
 uint64_t drft_chunk_hash(const struct drft_file *file, const struct drft_chunk *chunk)
 {
-    const struct drftz_index *index = drft_index(file);
+    const struct drftz_index *index = input_reader_index(&file->reader);
     return index && chunk ? drftz_content_id(index, (uint32_t)(chunk - file->table.chunks)) : 0;
 }
 
@@ -59,7 +54,7 @@ wc_id drft_inherited_id(const struct drft_file *file, uint64_t hash, wc_id other
 
 void drft_note_id(struct drft_file *file, const struct drft_chunk *chunk, uint64_t hash, wc_id id)
 {
-    if (drft_index(file))
+    if (input_reader_index(&file->reader))
         return;
     map_put_number(&file->ids.noted, hash, id);
     map_put_number(&file->ids.noted_sizes, size_key(chunk), 1);
@@ -67,7 +62,7 @@ void drft_note_id(struct drft_file *file, const struct drft_chunk *chunk, uint64
 
 void drft_inherit_ids(struct drft_file *file, const struct drft_file *last)
 {
-    if (drft_index(file))
+    if (input_reader_index(&file->reader))
         return;
     if (!file->ids.images)
         file->ids.images = memory_new(file->table.textures.count, sizeof *file->ids.images);

@@ -12,7 +12,6 @@
 #include "collision/shape_input.h"
 #include "providers/file/task.h"
 
-const struct drftz_index *drft_index(const struct drft_file *file);
 /* What a file with hashes says of a chunk, as drftz_content_id() does. 0 in any other file, and for NULL. */
 uint64_t drft_chunk_hash(const struct drft_file *file, const struct drft_chunk *chunk);
 

@@ -80,12 +80,25 @@ static void list_as_stored(struct prefetch *prefetch, uint64_t offset, uint64_t 
     list_wanted(prefetch, (struct prefetch_range){.range = {(uint32_t)offset, (uint32_t)length}, .is_as_stored = true});
 }
 
+/* A region's own triangles are most of its chunk, and are never read where placed shapes stand for them. */
+static uint32_t needed_length(const struct drft_file *file, const struct drft_chunk *chunk)
+{
+    const struct drftz_index *index = input_reader_index(&file->reader);
+    if (!index || chunk->code != DRFT_REGN || !placed_shapes_chunk(file, chunk->ordinal))
+        return chunk->length;
+    uint32_t length = 0;
+    for (const struct drftz_piece *piece;
+         length < chunk->length && (piece = drftz_piece_at(index, chunk->offset + length))->lane < DRFTZ_NEAR;)
+        length = (uint32_t)min_u64((uint64_t)piece->offset + piece->length - chunk->offset, chunk->length);
+    return length;
+}
+
 static void list_chunk(struct prefetch *prefetch, const struct drft_chunk *chunk)
 {
     if (!chunk || prefetch->is_listed[chunk - prefetch->file->table.chunks])
         return;
     prefetch->is_listed[chunk - prefetch->file->table.chunks] = true;
-    list_range(prefetch, (struct drft_range){chunk->offset, chunk->length},
+    list_range(prefetch, (struct drft_range){chunk->offset, needed_length(prefetch->file, chunk)},
                chunk->code == DRFT_MSHC || chunk->code == DRFT_REGN || chunk->code == DRFT_WCPC ? chunk : NULL);
 }
 
@@ -110,11 +123,13 @@ static void list_region(struct prefetch *prefetch, const struct drft_chunk *chun
     struct level_span coarse = prefetch->coarse_levels[chunk->ordinal];
     struct drft_region region;
     struct error ignored;
-    if (drft_region_read(&region, DRFT_STAGE_COLLISION, bytes, chunk->length, chunk->length, &ignored) != DRFT_DONE ||
+    uint32_t length = needed_length(file, chunk);
+    enum drft_stage stage = length < chunk->length ? DRFT_STAGE_PROPS : DRFT_STAGE_COLLISION;
+    if (drft_region_read(&region, stage, bytes, length, chunk->length, &ignored) != DRFT_DONE ||
         !drft_catalog_check_props(&file->catalog, chunk->ordinal, &region, &ignored))
         return;
     for (uint32_t level = head->level_count; level-- > 0;) {
-        bool is_solid = level == 0 && file->visible_collision && !region.index_count;
+        bool is_solid = level == 0 && file->visible_collision && stage == DRFT_STAGE_COLLISION && !region.index_count;
         if (need != CONFIG_NEED_FINEST && !is_solid && !(level >= coarse.first && level < coarse.end))
             continue;
         list_meshes(prefetch, head->meshes + head->starts[level], head->starts[level + 1] - head->starts[level]);

@@ -13,7 +13,7 @@
 
 static struct drftz_references references_of(const struct drft_file *file, const struct drft_chunk *chunk)
 {
-    return chunk ? drftz_references(drft_index(file), (uint32_t)(chunk - file->table.chunks))
+    return chunk ? drftz_references(input_reader_index(&file->reader), (uint32_t)(chunk - file->table.chunks))
                  : (struct drftz_references){0};
 }
 
@@ -156,7 +156,7 @@ static uint64_t cell_hash(const struct drft_file *file, const struct cell *cell)
 
 wc_id drft_cell_identity(struct drft_file *file, const struct cell *cell)
 {
-    if (!drft_index(file))
+    if (!input_reader_index(&file->reader))
         return 0;
     size_t first_group = 1 + (size_t)file->table.regions.count;
     if (!file->ids.cells)
@@ -252,7 +252,8 @@ void drft_succeed(struct source *source, struct source *last)
                               CONTAINER_OF(source, struct drft_file, source),
                               CONTAINER_OF(last, struct drft_file, source)};
     drft_inherit_ids(self.file, self.last);
-    if (!drft_index(self.file) || !drft_index(self.last) || !is_placed_alike(self.file, self.last))
+    if (!input_reader_index(&self.file->reader) || !input_reader_index(&self.last->reader) ||
+        !is_placed_alike(self.file, self.last))
         return;
     source_move_blocks(source, last, &self.mover);
     for (size_t kind = 0; kind < DRFT_BLOCK_KINDS; kind++)

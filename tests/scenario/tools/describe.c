@@ -75,6 +75,16 @@ static json_t *describe_copy(UNUSED const struct describing *job, const void *it
     return floats(((const wc_copy *)item)->matrix, 12);
 }
 
+static json_t *describe_piece(UNUSED const struct describing *job, const void *item)
+{
+    return json_integer(((const wc_copy *)item)->piece);
+}
+
+static json_t *describe_cell_id(UNUSED const struct describing *job, const void *item)
+{
+    return json_integer((json_int_t)((const wc_cell *)item)->id);
+}
+
 static void add_contents(json_t *out, const struct describing *job, const wc_draw *draw, const wc_mesh *mesh)
 {
     wc_instances instances;
@@ -83,8 +93,10 @@ static void add_contents(json_t *out, const struct describing *job, const wc_dra
     json_object_set_new(out, "indices", wholes(mesh->indices.data, draw->first_index + draw->index_count));
     if (instances.format == WC_INSTANCES_MATRICES)
         json_object_set_new(out, "matrices", list_of(job, &instances.items, describe_matrix));
-    if (instances.format == WC_INSTANCES_COPIES)
+    if (instances.format == WC_INSTANCES_COPIES) {
         json_object_set_new(out, "copies", list_of(job, &instances.items, describe_copy));
+        json_object_set_new(out, "pieces", list_of(job, &instances.items, describe_piece));
+    }
 }
 
 static json_t *describe_draw(const struct describing *job, const void *item)
@@ -210,6 +222,7 @@ json_t *describe_frame(const wc_frame *frame, enum depth depth)
     WHOLE(frame, moves_behind);
     WHOLE(frame, revision);
     if (depth >= DEPTH_LISTS) {
+        json_object_set_new(out, "cell_ids", list_of(job, &frame->cells, describe_cell_id));
         LIST(frame, draws, describe_draw);
         LIST(frame, images, describe_image);
         LIST(frame, occluders, describe_occluder);
