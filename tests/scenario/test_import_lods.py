@@ -161,6 +161,18 @@ class Lods(Importing):
         painted = alone((positions, indices), COLOR_0=[(x < 25,) * 3 for x, _, _ in positions])
         self.assertGreater(self.imported(painted).regions[0].levels[1].error, 5)
 
+    def test_a_block_compressed_image_gives_its_colour_or_else_no_proxy(self):
+        gltf = Gltf()
+        material = gltf.add("materials", pbrMetallicRoughness={"baseColorTexture": gltf.texture("grass.dds")})
+        gltf.place(gltf.mesh("ground", hills(8, 50), material, TEXCOORD_0=[(0, 0)] * 81))
+        head = (b"DDS " + drft.u32(124, 0, 4, 4, 0, 0, 1)).ljust(84, b"\0")
+        self.write("grass.dds", head + b"DXT1".ljust(44, b"\0") + drft.u32(0x07E007E0, 0))
+        world = self.imported(gltf, "--levels", 2)
+        self.assertEqual({corner.color for t in world.triangles(world.regions[0], 1) for corner in t}, {(0, 1, 0)})
+        self.write("grass.dds", head + b"DX10".ljust(44, b"\0") + drft.u32(98).ljust(36, b"\0"))
+        world = self.imported(gltf, "--levels", 2)
+        self.assertEqual((len(world.images), len(world.regions[0].levels)), (1, 1))
+
     def test_foliage_keeps_its_cover_and_its_colour(self):
         gltf = Town()
         green, clear = (40, 140, 30, 255), (255, 0, 255, 0)

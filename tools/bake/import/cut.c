@@ -170,6 +170,32 @@ static int compare_cells(const void *left, const void *right)
     return order(a->sequence, b->sequence);
 }
 
+static int compare_west_sides(const void *left, const void *right)
+{
+    return order((*(struct cut_cell *const *)left)->box.min[0], (*(struct cut_cell *const *)right)->box.min[0]);
+}
+
+/* Sweeps along x. */
+static void find_neighbours(struct model_cut *cut)
+{
+    VECTOR(struct cut_cell *) sorted = {0};
+    VECTOR_EACH (cell, &cut->cells)
+        VECTOR_PUSH(&sorted, cell);
+    VECTOR_SORT(&sorted, compare_west_sides);
+    for (size_t i = 0; i < sorted.count; i++) {
+        struct cut_cell *cell = sorted.items[i];
+        struct box box = box_widened(cell->box);
+        VECTOR_PUSH(&cell->neighbours, cell);
+        for (size_t k = i + 1; k < sorted.count && sorted.items[k]->box.min[0] <= box.max[0]; k++) {
+            if (box_meets(&box, &sorted.items[k]->box)) {
+                VECTOR_PUSH(&cell->neighbours, sorted.items[k]);
+                VECTOR_PUSH(&sorted.items[k]->neighbours, cell);
+            }
+        }
+    }
+    VECTOR_FREE(&sorted);
+}
+
 struct model_cut cut_model(const struct imported_model *model, const struct import_options *options)
 {
     struct model_cut cut = {0};
@@ -184,11 +210,14 @@ struct model_cut cut_model(const struct imported_model *model, const struct impo
     }
     make_ids_unique(&cut);
     VECTOR_SORT(&cut.cells, compare_cells);
+    find_neighbours(&cut);
     return cut;
 }
 
 void cut_free(struct model_cut *cut)
 {
+    VECTOR_EACH (cell, &cut->cells)
+        VECTOR_FREE(&cell->neighbours);
     VECTOR_FREE(&cut->items);
     VECTOR_FREE(&cut->cells);
 }

@@ -24,7 +24,8 @@ struct cut_cell {
     struct box box;
     const struct cut_item *items; /* by placement */
     size_t item_count;
-    double distances[2]; /* squared, from the spawn point to its box and to the box's middle */
+    VECTOR(const struct cut_cell *) neighbours; /* the cells whose boxes touch its own, itself included */
+    double distances[2];                        /* squared, from the spawn point to its box and to the box's middle */
 };
 
 struct model_cut {

@@ -77,6 +77,9 @@ static void *make_parent(void *context, size_t index)
     }
     parent->proxy = joined;
     double tolerance_m = power_of_two_below(box_diagonal(&parent->box) * tolerance_share);
+    /* Where a child's was doubled, this one would else be only a copy of its children. */
+    if (tolerance_m == joined.tolerance_m && children->name & DRFT_CHILD_IS_NODE)
+        tolerance_m *= 2;
     if (tolerance_m > joined.tolerance_m) {
         parent->proxy = proxy_reduce(&joined, tolerance_m, build->wide_m);
         if ((double)parent->proxy.painted.triangles.count > most_kept_share * (double)joined.painted.triangles.count) {

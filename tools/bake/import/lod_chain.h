@@ -33,10 +33,11 @@ struct lod_choice {
     struct lod *lod;
 };
 
-/* Set `finest.surface` and `keeps_border`, and leave the rest zero. */
+/* Set `finest.surface` and the next two, and leave the rest zero. */
 struct lod_chain {
     struct lod finest;
-    bool keeps_border; /* so that no crack opens beside its neighbours */
+    bool keeps_border;                 /* so that no crack opens beside its neighbours */
+    const wc_material *first_material; /* of those that it is drawn with */
 
     pthread_mutex_t lock;
     VECTOR(struct lod_choice) choices;

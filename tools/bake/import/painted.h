@@ -37,7 +37,9 @@ struct painted_surface {
     /* A bound on how far it and the finest surface stand from each other, blobs aside; or the size of the largest
      * detail that it has lost, if that is more. */
     double error;
-    double blur; /* the size of the largest pattern that is lost when each triangle is drawn in one colour */
+    /* The size of the largest pattern that is lost when each triangle is drawn in one colour. It is infinite where the
+     * colours are unknown, as in an image that cannot be decoded. */
+    double blur;
 };
 
 /* A small copy of each image that gives a material its colour, its glow or its roughness. All zeroes has none. */

@@ -70,9 +70,10 @@ static void take_column(struct mesh_arrays *mesh, int attribute, const struct pr
 static struct mesh_arrays make_mesh(struct proxy_vertex *vertices, size_t vertex_count, uint32_t *indices,
                                     size_t index_count, enum drft_proxy kind)
 {
+    /* Before welding: this takes time as the square of a vertex's triangles, and copies may lie on one another. */
+    meshopt_optimizeVertexCache(indices, indices, index_count, vertex_count);
     meshopt_generateShadowIndexBuffer(indices, indices, index_count, vertices, vertex_count, sizeof *vertices,
                                       sizeof *vertices);
-    meshopt_optimizeVertexCache(indices, indices, index_count, vertex_count);
     vertex_count =
         meshopt_optimizeVertexFetch(vertices, indices, index_count, vertices, vertex_count, sizeof *vertices);
     struct mesh_arrays mesh = {(uint32_t)vertex_count, (uint32_t)index_count, {NULL}, indices};

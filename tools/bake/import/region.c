@@ -109,7 +109,7 @@ static void gather_objects(struct region_draft *draft, const struct cut_cell *ce
         else
             VECTOR_PUSH(&draft->hidden, object);
     }
-    survey_finish(&survey, draft->source->model, &draft->source->cut, cell);
+    survey_finish(&survey, draft->source->model, cell);
     VECTOR_SORT(&draft->objects, compare_objects);
     VECTOR_SORT(&draft->hidden, compare_objects);
     VECTOR_EACH (object, &draft->objects)
@@ -195,9 +195,11 @@ bool regions_write(struct imported_model *model, const struct placement_role *ro
     VECTOR_EACH (placement, &model->placements) {
         bool is_drawn = roles[placement - model->placements.items].is_drawn;
         placement->storage = is_drawn ? choose_storage(placement) : STORED_AS_VERTICES;
+        struct lod_chain *lods = &placement->part->geometry->lods;
         /* Repeated tiles of ground must keep meeting. */
-        if (box_diagonal(&placement->box) > wide_mesh_m(options))
-            placement->part->geometry->lods.keeps_border = true;
+        lods->keeps_border |= box_diagonal(&placement->box) > wide_mesh_m(options);
+        if (is_drawn && !lods->first_material)
+            lods->first_material = &placement->part->material->values;
     }
     struct region_jobs jobs = {.source = {model, roles, options, .cut = cut_model(model, options)},
                                .output = {.writer = writer},

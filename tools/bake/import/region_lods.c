@@ -29,9 +29,10 @@ static struct lod *lod_of(const struct region_draft *draft, const struct region_
     double tolerance = lesser(tolerance_m, box_diagonal(&object->box)) / object_stretch(object);
     /* A proxy's versions are not stored, so it can afford four times as many. */
     tolerance = kind == LOD_PROXY ? sqrt(sqrt(power_of_two_below(pow(tolerance, 4)))) : power_of_two_below(tolerance);
-    return lod_chain_get(object->lods,
-                         (struct lod_request){kind, tolerance, &object->placement->part->material->values},
-                         &draft->source->thumbnails);
+    /* A piece takes its colours from the copy, so one version does for every material. */
+    const wc_material *material =
+        kind == LOD_PROXY ? &object->placement->part->material->values : object->lods->first_material;
+    return lod_chain_get(object->lods, (struct lod_request){kind, tolerance, material}, &draft->source->thumbnails);
 }
 
 static bool is_tiny(const struct region_object *object, double tolerance_m)
@@ -136,7 +137,7 @@ static void make_proxy(struct region_draft *draft, double tolerance_m)
                    tolerance_m / 1024);
         fits = fine.painted.triangles.count + reduced.painted.triangles.count <= MOST_PROXY_TRIANGLES;
     }
-    if (fits) {
+    if (fits && fine.painted.blur + reduced.painted.blur < INFINITY) {
         draft->proxy = proxy_reduce(&fine, tolerance_m, wide_mesh_m(draft->source->options));
         painted_append(&draft->proxy.painted, &reduced.painted, NULL);
     }

@@ -54,16 +54,6 @@ void survey_add(struct point_survey *survey, const struct import_surface *surfac
     }
 }
 
-/* Boxes are measured in doubles, and their points then rounded to floats. */
-static struct box widened(struct box box)
-{
-    for (int k = 0; k < 3; k++) {
-        box.min[k] -= 1e-6 * fabs(box.min[k]);
-        box.max[k] += 1e-6 * fabs(box.max[k]);
-    }
-    return box;
-}
-
 static void search_item(struct point_survey *survey, const struct model_placement *placement, uint32_t triangle,
                         uintptr_t shared)
 {
@@ -71,7 +61,7 @@ static void search_item(struct point_survey *survey, const struct model_placemen
     const struct import_surface *surface = &geometry->lods.finest.surface;
     if (placement->storage != STORED_AS_VERTICES &&
         geometry->placement_count * surface->vertices.count > MOST_SEARCHED_VERTICES) {
-        struct box box = widened(placement->box);
+        struct box box = box_widened(placement->box);
         VECTOR_EACH (point, &survey->positions)
             if (box_distance_squared(&box, (const double[]){point->x, point->y, point->z}) == 0)
                 note_point(survey, (const float[]){point->x, point->y, point->z}, POINT_FIXED, false);
@@ -87,12 +77,12 @@ static void search_item(struct point_survey *survey, const struct model_placemen
     }
 }
 
-void survey_finish(struct point_survey *survey, const struct imported_model *model, const struct model_cut *cut,
-                   const struct cut_cell *cell)
+void survey_finish(struct point_survey *survey, const struct imported_model *model, const struct cut_cell *cell)
 {
-    struct box box = widened(widened(cell->box));
-    VECTOR_EACH (other, &cut->cells) {
-        for (size_t i = 0; i < other->item_count && survey->points.count && box_meets(&box, &other->box); i++) {
+    struct box box = box_widened(cell->box);
+    VECTOR_EACH (neighbour, &cell->neighbours) {
+        const struct cut_cell *other = *neighbour;
+        for (size_t i = 0; i < other->item_count && survey->points.count; i++) {
             const struct model_placement *placement = &model->placements.items[other->items[i].placement];
             if ((other != cell || placement->storage != STORED_AS_VERTICES) && box_meets(&box, &placement->box))
                 search_item(survey, placement, other->items[i].triangle, other != cell ? POINT_SHARED : 0);

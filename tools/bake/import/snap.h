@@ -15,8 +15,7 @@ struct point_survey {
 void survey_add(struct point_survey *survey, const struct import_surface *surface,
                 const struct model_placement *placement);
 /* Looks for those points in the cell's repeats and in its neighbours. Call it once they are all added. */
-void survey_finish(struct point_survey *survey, const struct imported_model *model, const struct model_cut *cut,
-                   const struct cut_cell *cell);
+void survey_finish(struct point_survey *survey, const struct imported_model *model, const struct cut_cell *cell);
 void survey_free(struct point_survey *survey);
 
 /* Whether another cell has this point too. */

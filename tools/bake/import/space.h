@@ -68,6 +68,16 @@ static inline void box_add_point(struct box *box, dvec3 a)
     box_add(box, &(struct box){{a.x, a.y, a.z}, {a.x, a.y, a.z}});
 }
 
+/* So that it holds its points even once they are rounded to floats. */
+static inline struct box box_widened(struct box box)
+{
+    for (int k = 0; k < 3; k++) {
+        box.min[k] -= 1e-6 * fabs(box.min[k]);
+        box.max[k] += 1e-6 * fabs(box.max[k]);
+    }
+    return box;
+}
+
 static inline dvec3 box_size(const struct box *box)
 {
     return (dvec3){box->max[0] - box->min[0], box->max[1] - box->min[1], box->max[2] - box->min[2]};
