@@ -7,6 +7,10 @@
 #include "base/vector.h"
 #include "worldcache.h"
 
+/* A player who sets off from standing has had no look-ahead. This gives a second at a car's speed, for the collision of
+ * a view that draws. It is less for a short reach. */
+#define HEAD_START_M 20.0
+
 struct nearness {
     float distance_m; /* to the nearest focus */
     float ahead_m;    /* to the nearest place on a focus's way, which is no more */
@@ -40,6 +44,7 @@ struct reach_options {
     double lookahead_s;
     bool has_margin;
     double extra_margin_m; /* with `has_margin` */
+    bool has_head_start;   /* and with that, a part of each reach more: see HEAD_START_M */
 };
 
 /* Keeps the memory and the effort of an earlier start. All zeroes will do for the first. */

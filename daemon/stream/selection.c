@@ -243,7 +243,7 @@ static uint32_t priority_for(const struct selector *selector, const struct entry
         tier = TIER_URGENT;
     else if (entry->layer == LAYER_COLLISION && nearness.distance_m <= UNDERFOOT_M)
         tier = TIER_UNDERFOOT;
-    else if (is_root || (entry->layer == LAYER_COLLISION && nearness.ahead_m <= NEARBY_M))
+    else if (is_root || (entry->layer == LAYER_COLLISION && nearness.ahead_m <= NEARBY_M + HEAD_START_M))
         tier = TIER_NEAR_ESSENTIAL;
     else if (!is_needed_now)
         tier = is_detail || !nearness.is_near ? TIER_AHEAD : tier;
@@ -570,6 +570,7 @@ static bool begin_layer(struct selector *selector)
         .most_m = attempt->layer == LAYER_COLLISION ? view_collision_limit_m(options) : INFINITY,
         .lookahead_s = options->lookahead_s,
         .has_margin = input->has_margin,
+        .has_head_start = attempt->layer == LAYER_COLLISION && options->wants & WC_WANT_DRAWING,
     };
     reach_start(&selector->reach, input->foci, input->focus_count, &reach);
     attempt->has_begun_layer = true;

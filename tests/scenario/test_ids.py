@@ -34,12 +34,13 @@ def street(raised=None, inserted=False, repainted=False, vertices=8):
     for number in range(SIDE):
         x, height = 100 * number, 12 if number == raised else 10
         house = drft.placement((x + 10, 0, 10), (height, height, height))
-        file.region(number, (x, -1, 0, x + 100, 20, 100), [(0, [file.mesh_count, file.mesh_count + 1])],
+        file.region(number, (x, -1, 0, x + 100, 20, 100), [(0, range(file.mesh_count, file.mesh_count + 3))],
                     props=[(post, [drft.translation(x, 0, 50)])], occluders=[(x + 11, 1, 11, x + 12, 2, 12)],
                     collision=drft.box_triangles((x + 10, 0, 10, x + 10 + height, height, 10 + height)))
         add(file.assembly([(cube, house)]), "house")
         wall, faces = drft.box_triangles((x, 0, 90, x + 50, 2, 91))
         add(file.mesh((wall * vertices)[:3 * vertices], faces), "wall", int(number > 0))
+        add(file.mesh(*drft.TRIANGLE), "the same in every region")
         file.placed_collision([(inserted, 0, house)])
     for first in 0, 2:
         height = 12 if raised in (first, first + 1) else 10

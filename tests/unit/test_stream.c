@@ -296,13 +296,13 @@ static size_t place_in_filled(uint64_t what, uint64_t which)
 }
 
 /* On a link that detail keeps full, anything behind it in the queue comes too late. */
-TEST(what_a_moving_player_will_need_to_play_goes_before_any_detail)
+TEST(what_a_player_who_sets_off_will_need_goes_before_any_detail)
 {
     start(64 * MIB);
     rig.strip->depth = 1;
     rig.strip->has_groups = true;
     struct player *player = join();
-    move(player, 30, 20, 1000);
+    move(player, 35, 0, 1000);
     settle(player);
     const uint64_t root = (uint64_t)1 << 32, drawn = STRIP_LEVELS - 1;
     size_t first_detail = place_in_filled(drawn, 2 * (root | 2));
@@ -715,7 +715,7 @@ int main(void)
         STREAM_TEST(a_new_source_comes_in_one_frame_and_the_old_goes_when_its_frames_do),
         STREAM_TEST(a_damaged_cell_is_the_only_hole_and_is_not_tried_again),
         STREAM_TEST(needs_are_drawn_and_counted_once_and_wanted_for_as_long_as_any_cell_needs_them),
-        STREAM_TEST(what_a_moving_player_will_need_to_play_goes_before_any_detail),
+        STREAM_TEST(what_a_player_who_sets_off_will_need_goes_before_any_detail),
         STREAM_TEST(the_cell_that_was_left_first_is_evicted_first_with_its_needs),
         STREAM_TEST(records_of_cells_long_left_are_forgotten_in_steps_and_those_in_view_stay),
         STREAM_TEST(needs_count_against_the_budget_when_a_view_grows_past_it),

@@ -175,24 +175,40 @@ struct succession {
     struct block_mover mover;
     struct drft_file *file;
     const struct drft_file *last;
-    /* From a block's hash to its `which` + 1 in the new version. Each is made when it is first needed. */
+    /* From a block's last `which` to its new one + 1. Each is made when it is first needed. */
     struct map places[DRFT_BLOCK_KINDS];
     bool is_listed[DRFT_BLOCK_KINDS];
     struct map pieces; /* from a kit piece's last ordinal to its new one + 1 */
     bool has_matched_pieces;
 };
 
-/* The new `which` + 1, or 0. Of several equal blocks it is the one that has stayed in its place, if one has. */
+/* From a hash of each block of a kind to its `which` + 1. Equal blocks are counted, so that they pair off in order. */
+static struct map list_blocks(const struct drft_file *file, enum drft_block kind)
+{
+    struct map places = {0}, twins = {0};
+    for (uint64_t which = 0, count = block_count(file, kind); which < count; which++) {
+        uint64_t hash = block_hash(file, kind, which), earlier = map_get_number(&twins, hash);
+        map_put_number(&twins, hash, earlier + 1);
+        if (hash)
+            map_put_number(&places, hash_number(hash, earlier), which + 1);
+    }
+    map_free(&twins);
+    return places;
+}
+
+/* The new `which` + 1, or 0. */
 static uint64_t find(struct succession *self, enum drft_block kind, uint64_t which)
 {
-    uint64_t count = block_count(self->file, kind);
-    uint64_t hash = which < block_count(self->last, kind) ? block_hash(self->last, kind, which) : 0;
-    if (!hash || (which < count && block_hash(self->file, kind, which) == hash))
-        return hash ? which + 1 : 0;
-    for (uint64_t i = 0; i < count && !self->is_listed[kind]; i++)
-        map_put_number(&self->places[kind], block_hash(self->file, kind, i), i + 1);
-    self->is_listed[kind] = true;
-    return map_get_number(&self->places[kind], hash);
+    if (!self->is_listed[kind]) {
+        struct map before = list_blocks(self->last, kind), now = list_blocks(self->file, kind);
+        MAP_EACH (slot, &before)
+            if (map_get_number(&now, slot->key))
+                map_put_number(&self->places[kind], slot->number - 1, map_get_number(&now, slot->key));
+        map_free(&before);
+        map_free(&now);
+        self->is_listed[kind] = true;
+    }
+    return map_get_number(&self->places[kind], which);
 }
 
 /* The index's root has no hash of a kit piece. But equal assemblies name equal pieces, in the same order. */
