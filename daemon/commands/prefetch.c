@@ -65,6 +65,9 @@ void command_prefetch(const struct command_call *call)
         return;
     }
     struct prefetch_status status = world_prefetch_status(order->prefetch);
+    /* Land reads its files whole, by itself. */
+    struct provider_status world = world_status(call->world);
+    status.is_done &= json_object_get(call->body, "at") || (world.state != WC_WORLD_OPENING && !world.is_loading);
     if (status.error && !status.is_stalled)
         request_refuse(call->request, WC_ERROR_FAILED, "%s", status.error);
     else if (outgrew_cache(call, &status))

@@ -68,6 +68,7 @@ struct loader {
     uint64_t tried_hash; /* origins_hash() when the latest load started */
     bool is_due;         /* a load is, whatever that says */
     bool is_opening, is_updating;
+    bool is_missed; /* the editor has been told to do without it */
     struct timer retry, patience;
     struct backoff backoff;
     struct error error; /* of the latest load; empty for none */
@@ -337,9 +338,11 @@ static void take_product(struct loader *loader, struct product *product)
     struct product old = *built;
     *built = is_new ? *product : (struct product){old.terrain, old.kinds, product->versions};
     *product = is_new ? old : (struct product){product->terrain, product->kinds, old.versions};
-    if (loader->editor && (is_new || loader->is_opening) && built->terrain)
+    bool supplies = loader->editor && (is_new || loader->is_opening || loader->is_missed);
+    loader->is_missed = false;
+    if (supplies && built->terrain)
         editor_supply_terrain(loader->editor, built->terrain);
-    if (loader->editor && (is_new || loader->is_opening) && built->kinds)
+    if (supplies && built->kinds)
         editor_supply_kinds(loader->editor, built->kinds);
     loader_edited(loader);
 }
@@ -367,10 +370,12 @@ static void conclude(struct loader *loader, struct load_attempt *load)
     if (!(load->is_second && load->takes_adopted))
         set_error(loader, &load->error);
     bool is_usable = load->must_be_whole ? is_whole(&load->product) : library_of(&load->product) != NULL;
-    if (is_usable)
+    if (is_usable) {
         take_product(loader, &load->product);
-    else if (loader->editor && loader->error.text[0])
+    } else if (loader->editor && loader->error.text[0]) {
+        loader->is_missed = true;
         editor_do_without(loader->editor, loader->part, &loader->error);
+    }
     loader->is_opening &= !is_usable && !loader->error.text[0];
     loader->is_updating &= loader->is_due || load->error.is_transient;
     if (load->error.is_transient)

@@ -78,6 +78,7 @@ struct provider_kind {
     /* It cannot fail: what goes wrong shows in its status. */
     struct provider *(*open)(struct provider_host *host, const struct config_world *config, size_t index);
     const struct provider_ops *ops;
+    bool is_ground; /* it is what players stand on, and not only what they have added to that */
 };
 
 /* How to fetch one of a world's files. */

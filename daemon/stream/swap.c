@@ -140,8 +140,8 @@ bool view_should_withhold(struct view *view, const struct frame_draft *draft, co
     }
     bool has_moved = view->interest.move_count != view->covered_move_count;
     double kept_m = kept_whole_m(view);
-    bool gives_up =
-        state == SWAP_STALLED && (has_moved || stream->now_ns - view->withheld_since_ns > NEARBY_PATIENCE_NS);
+    bool is_long = stream->now_ns - view->withheld_since_ns > NEARBY_PATIENCE_NS;
+    bool gives_up = state == SWAP_STALLED ? has_moved || is_long : is_long && absences->opening;
     if (!view->outrun_since_ns && (gives_up || (has_moved && (kept_m <= 0 || lacks_cells(view)))))
         view->outrun_since_ns = stream->now_ns;
     if (!view->outrun_since_ns)

@@ -158,6 +158,8 @@ static void take_recorded_revision(struct record_listener *listener)
 {
     struct world *world = CONTAINER_OF(listener, struct world, record_listener);
     stream_world_start_at(world->host.streamed, record_revision(world->host.record).revision);
+    /* Views that outlived an earlier world of this name have carried its revision past the record's. */
+    revised(&world->stream_listener, stream_world_revision(world->host.streamed));
 }
 
 /* ---- What the editor tells and asks ---- */
@@ -279,9 +281,11 @@ void world_configure(struct world *world, const struct config_world *config)
 
     VECTOR(size_t) added = {0};
     size_t cursor = 0;
+    bool keeps_ground = false;
     for (const struct provider_kind *const *kind = provider_kinds; *kind; kind++) {
         for (size_t i = 0; i < (*kind)->count(config); i++) {
             struct world_part part = take_match(&old, &cursor, *kind, config, i);
+            keeps_ground |= part.provider && (*kind)->is_ground;
             if (!part.provider) {
                 part.provider = (*kind)->open(&world->host, config, i);
                 VECTOR_PUSH(&added, world->parts.count);
@@ -297,9 +301,9 @@ void world_configure(struct world *world, const struct config_world *config)
             box_add(&vacated, &box);
         }
     }
-    /* Where nothing is kept there is no world in play to join: the new one opens as it would at the start. */
+    /* Where no ground is kept there is no world in play to join: the new one opens as it would at the start. */
     struct residents players = stream_world_clients(world->host.streamed);
-    for (size_t i = 0; i < added.count && added.count < world->parts.count; i++) {
+    for (size_t i = 0; i < added.count && keeps_ground; i++) {
         world->parts.items[added.items[i]].vacated = vacated;
         let_join(&world->parts.items[added.items[i]], &players);
     }

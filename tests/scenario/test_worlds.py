@@ -1,7 +1,8 @@
 """Worlds of several files: some unopened, some dead, some added later; and what a world keeps across a restart."""
 import json
+import signal
 
-from harness import Daemon, Scenario, drft, main, wait_until
+from harness import Daemon, Scenario, drft, main, run, wait_until
 from harness.pages import examples
 from harness.scripted import Scripted
 
@@ -35,7 +36,9 @@ class Worlds(Scenario):
         config = json.loads(daemon.config_path.read_text())
         config["worlds"]["w"] = world
         daemon.config_path.write_text(json.dumps(config))
-        daemon.ctl("reload")
+        reloads = daemon.log().count("reloaded")
+        daemon.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: daemon.log().count("reloaded") > reloads, "the reload")
 
     def test_of_a_thousand_files_with_boxes_only_those_near_a_view_are_asked_for(self):
         origin = self.enter(Scripted(self.block.bytes()))
@@ -128,6 +131,60 @@ class Worlds(Scenario):
         daemon.world("w", "ready")
         self.reload(daemon, files=[self.west, {"url": origin.url(), "at": [1000, 0, 0]}])
         self.assertEqual([self.ground(daemon, 0), self.ground(daemon, 1000, timeout=0.2)], [5, "missing"])
+
+    def test_an_editable_worlds_only_file_is_not_taken_for_empty_space_while_another_replaces_it(self):
+        origin = self.enter(Scripted(self.block.bytes(), lambda _, reply: reply.become(503)))
+        daemon = self.daemon({"w": {"url": self.west, "editable": True}})
+        daemon.world("w", "ready")
+        self.reload(daemon, url=origin.url(), editable=True)
+        self.assertEqual(self.ground(daemon, 120, timeout=0.2), "missing")
+
+    def test_refresh_lets_in_the_new_version_of_a_file_that_is_unopened(self):
+        origin = self.enter(Scripted(self.block.bytes()))
+        daemon = self.daemon({"w": {"url": origin.url(), "box": [-150, -1, -150, 150, 10, 150], "update": "manual"}})
+        daemon.ctl("prefetch", "w")
+        origin.put(drft.town(side=3).bytes())
+        self.restart(daemon)
+        daemon.ctl("refresh")
+        wait_until(lambda: self.ground(daemon, 120) == 5, "the new version")
+
+    def test_the_last_version_stands_in_for_one_whose_index_is_damaged(self):
+        def packed(file):
+            run("worldcache-bake", "pack", file.write(self.east), "-o", self.folder / "east.drftz")
+            return bytearray((self.folder / "east.drftz").read_bytes())
+        origin = self.enter(Scripted(bytes(packed(self.block))))
+        daemon = self.daemon({"w": origin.url()})
+        daemon.ctl("prefetch", "w")
+        daemon.stop()
+        damaged = packed(drft.town(side=3))
+        damaged[200] ^= 1
+        origin.put(bytes(damaged))
+        daemon.start()
+        wait_until(lambda: self.ground(daemon, 0, timeout=1) == 5, "the last version")
+        self.assertIsNone(self.ground(daemon, 120))
+
+    def test_an_editable_world_heals_when_its_height_map_is_put_back(self):
+        heights = bytes(8)
+        origin = self.enter(Scripted(heights))
+        daemon = self.daemon({"w": {"editable": True, "terrain": {"heightmap": {"url": origin.url("h.raw")}}}})
+        daemon.world("w", "ready")
+        origin.put(b"torn!")
+        daemon.ctl("refresh", code=1)
+        origin.put(heights)
+        daemon.ctl("refresh", code=None)
+        wait_until(lambda: daemon.world("w")["error"] is None, "the error to pass")
+
+    def test_the_revision_of_a_world_that_was_removed_and_put_back_outlasts_a_restart(self):
+        daemon = self.daemon({"w": self.west, "other": self.west})
+        self.client(daemon).view("w").settle((0, 2, 0), 100)
+        config = json.loads(daemon.config_path.read_text())
+        del config["worlds"]["w"]
+        daemon.config_path.write_text(json.dumps(config))
+        daemon.ctl("reload")
+        self.reload(daemon, url=self.west)
+        revision = daemon.world("w")["revision"]
+        self.restart(daemon)
+        self.assertEqual((daemon.world("w")["revision"], revision > 1), (revision, True))
 
     def test_a_file_that_reaches_outside_its_box_is_named_with_the_right_one(self):
         daemon = self.daemon({"w": {"url": self.west, "at": [7, 0, 0], "box": [-9, -1, -9, 9, 10, 9]}})

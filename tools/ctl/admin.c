@@ -1,4 +1,5 @@
 /* Commands that tend the daemon: prefetch, cache, cache clear, refresh and reload. */
+#include "base/clock.h"
 #include "base/text.h"
 #include "ctl/arguments.h"
 #include "ctl/commands.h"
@@ -149,10 +150,28 @@ static void print_reloaded(UNUSED json_t *reply)
     output_line(stdout, "reloaded");
 }
 
+static bool any_world_is_opening(struct ctl *ctl)
+{
+    const wc_catalog *catalog;
+    if (wc_catalog_get(ctl->client, &catalog, ctl_time_left_ms(ctl), NULL) != WC_OK)
+        return false;
+    bool is_opening = false;
+    for (uint32_t i = 0; i < catalog->worlds.count; i++)
+        is_opening |= ((const wc_world *)wc_list_at(&catalog->worlds, i))->state == WC_WORLD_OPENING;
+    wc_catalog_free(catalog);
+    return is_opening;
+}
+
+/* A file that a reload adds is not in its world until it has opened, so a script's next line could find nothing there.
+ * The wait is short, as a silent origin may never answer. */
 static bool run_reload(struct ctl *ctl)
 {
-    return ctl_connect(ctl) &&
-           output_reply(ctl, ctl_request(ctl, NULL, json_pack("{ss}", "command", "reload")), print_reloaded);
+    const double most_wait_s = 2;
+    json_t *reply = ctl_connect(ctl) ? ctl_request(ctl, NULL, json_pack("{ss}", "command", "reload")) : NULL;
+    for (uint64_t start_ns = clock_now_ns();
+         reply && clock_seconds_since(start_ns) < most_wait_s && any_world_is_opening(ctl);)
+        nanosleep(&(struct timespec){.tv_nsec = 5 * NS_PER_MS}, NULL);
+    return output_reply(ctl, reply, print_reloaded);
 }
 
 const struct command reload_command = {

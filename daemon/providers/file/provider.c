@@ -9,6 +9,7 @@
 
 /* An origin that has said nothing for this long may never, so the file is taken to lie where it last did. */
 #define SILENT_AFTER_NS (500 * NS_PER_MS)
+#define QUICK_RETRIES 2
 
 struct file_provider {
     struct provider provider;
@@ -19,6 +20,7 @@ struct file_provider {
     struct origin *origin;
     struct origin_listener origin_listener;
     bool is_unopened, is_silent;
+    bool allows_next;    /* `refresh` came while it was unopened, and so lets in whatever it finds */
     bool has_old_origin; /* what is in service came from an origin that a reload has closed */
     struct timer silence, news;
     struct drft_file *serving; /* the stream's, or NULL */
@@ -187,7 +189,8 @@ static void opener_told(struct opener_listener *listener, enum opener_event open
         stop_opening(file);
         if (error->is_transient)
             timer_start(file->provider.host->context->loop, &file->retry, backoff_next_ns(&file->backoff));
-        else
+        /* While the newest version goes on failing, the last one stands in. */
+        if (!error->is_transient || (!is_last && file->backoff.retries > QUICK_RETRIES))
             follow_origin(file);
     } else {
         serve_next(file);
@@ -206,15 +209,19 @@ static bool is_untried(const struct file_provider *file, const struct version *v
 static struct version *wanted_version(const struct file_provider *file)
 {
     struct origin_status status = origin_status(file->origin);
-    bool is_in_service = file->serving && file->serving != file->next && !file->has_old_origin;
     bool waits = file->world_config->manual_update &&
                  !(status.version && version_identity(status.version) == file->allowed_identity);
+    /* A local file that has changed cannot be opened again as it was. */
+    bool reopens = file->serving && file->has_old_origin &&
+                   !(waits && status.is_local && status.version &&
+                     version_identity(status.version) != version_identity(file->serving->reader.version));
+    bool is_in_service = file->serving && file->serving != file->next && !reopens;
     struct version *last = is_in_service || file->has_given_up_last ? NULL : status.adopted;
     struct version *choices[] = {waits ? last : status.version, !waits ? last : is_in_service ? NULL : status.version};
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
         if (is_untried(file, choices[i]))
             return choices[i];
-        if (choices[i] && (is_of(file->next, choices[i]) || timer_is_running(&file->retry)))
+        if (choices[i] && (is_of(file->next, choices[i]) || (waits && timer_is_running(&file->retry))))
             return NULL;
     }
     return NULL;
@@ -251,6 +258,10 @@ static void follow_origin(struct file_provider *file)
     if (file->is_unopened)
         return;
     struct origin_status status = origin_status(file->origin);
+    if (file->allows_next && status.state == ORIGIN_READY) {
+        file->allowed_identity = version_identity(status.version);
+        file->allows_next = false;
+    }
     if (is_of(file->serving, status.version) && file->serving != file->next) {
         file->has_old_origin = false;
         stop_opening(file);
@@ -294,6 +305,7 @@ static void update(struct provider *provider)
     struct file_provider *file = file_of(provider);
     const struct version *newest = origin_status(file->origin).version;
     file->allowed_identity = newest ? version_identity(newest) : 0;
+    file->allows_next = file->is_unopened;
     retry_opening(&file->retry);
 }
 
@@ -379,7 +391,7 @@ static uint64_t hash_text(uint64_t seed, const char *text)
 }
 
 /* Of all that decides which bytes the file has, and where they lie. */
-static uint64_t record_key(const struct config_file *config)
+static uint64_t config_hash(const struct config_file *config)
 {
     uint64_t key = hash_text(hash_bytes(0, config->at, sizeof config->at), config->url);
     VECTOR_EACH (header, &config->headers)
@@ -412,7 +424,7 @@ static bool reconfigure(struct provider *provider, const struct config_world *wo
     struct file_provider *file = file_of(provider);
     const struct config_file *old = file->config, *config = &world->files.items[index];
     const struct config_world *old_world = file->world_config;
-    if (!text_equal(old->url, config->url) || record_key(config) != file->record_key ||
+    if (!text_equal(old->url, config->url) || config_hash(old) != config_hash(config) ||
         !text_equal(old->digest, config->digest) || old_world->visible_collision != world->visible_collision)
         return false;
     bool has_same_origin =
@@ -458,7 +470,8 @@ static struct provider *open_file(struct provider_host *host, const struct confi
         .provider = {&ops, host},
         .world_config = world,
         .config = config,
-        .record_key = record_key(config),
+        .record_key =
+            hash_text(hash_bytes(origin_path_hash(config->url), config->at, sizeof config->at), config->entry),
         .origin_listener.changed = origin_changed,
         .is_unopened = true,
         .silence.fire = fall_silent,
@@ -477,7 +490,7 @@ static size_t count_files(const struct config_world *config)
     return config->files.count;
 }
 
-const struct provider_kind file_provider_kind = {count_files, open_file, &ops};
+const struct provider_kind file_provider_kind = {count_files, open_file, &ops, .is_ground = true};
 
 bool file_provider_status(const struct provider *provider, struct file_status *status)
 {

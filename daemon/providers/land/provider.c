@@ -243,4 +243,4 @@ static size_t count(const struct config_world *config)
     return config->land != NULL;
 }
 
-const struct provider_kind land_provider_kind = {count, open_land, &ops};
+const struct provider_kind land_provider_kind = {count, open_land, &ops, .is_ground = true};
