@@ -4,6 +4,7 @@
 #include "bake/import/reduce.h"
 #include "bake/import/region_draft.h"
 #include "bake/import/snap.h"
+#include "base/hash.h"
 
 enum {
     HEAVIEST_MERGED_REPEAT = 256,   /* in triangles. A heavier one is reduced once, and not at every copy */
@@ -126,11 +127,16 @@ static void make_proxy(struct region_draft *draft, double tolerance_m)
 {
     struct proxy fine = {.painted = draft->unrepeated}, reduced = {0};
     draft->unrepeated = (struct painted_surface){0};
+    struct map placed = {0};
     bool fits = true;
     for (size_t i = 0; i < draft->objects.count && fits; i++) {
         const struct region_object *object = &draft->objects.items[i];
-        if (!object->lods)
+        /* Copies that lie right on one another would weld into a surface that takes very long to simplify. */
+        uint64_t key =
+            hash_bytes(object->placement->part->index, &object->placement->transform, sizeof(struct transform));
+        if (!object->lods || map_get_number(&placed, key))
             continue;
+        map_put_number(&placed, key, 1);
         bool is_heavy = surface_triangles(&object->lods->finest.surface) > HEAVIEST_MERGED_REPEAT;
         const struct lod *lod = lod_of(draft, object, LOD_PROXY, is_heavy ? tolerance_m : 0);
         add_repeat(lod->error * object_stretch(object) > tolerance_m / 4 ? &reduced : &fine, object, lod,
@@ -141,6 +147,7 @@ static void make_proxy(struct region_draft *draft, double tolerance_m)
         draft->proxy = proxy_reduce(&fine, tolerance_m, wide_mesh_m(draft->source->options));
         painted_append(&draft->proxy.painted, &reduced.painted, NULL);
     }
+    map_free(&placed);
     painted_free(&fine.painted);
     painted_free(&reduced.painted);
 }
