@@ -7,7 +7,8 @@
 #include "base/error.h"
 
 /* Writes a hidden file beside `path`, syncs it and renames it. A file that is replaced keeps its permissions, and a
- * symbolic link keeps leading to it. On failure whatever was at `path` is as it was, and nothing is left behind. */
+ * symbolic link keeps leading to it. After an error, whatever was at `path` is as it was, and nothing is left behind.
+ */
 bool whole_file_write(const char *path, const void *bytes, size_t length, struct error *error);
 
 /* The same for a file of any size. `print` writes it to a stream that can seek, and returns false with `error` set to

@@ -1,5 +1,5 @@
 /* What the expansion kernels share. Each does the same operations on floats in the same order, without fused
- * multiply-add or estimates, so that all give the same bytes. */
+ * multiply-add or estimates, so that all give the same bytes. Pure. */
 #ifndef GEOMETRY_KERNEL_H
 #define GEOMETRY_KERNEL_H
 

@@ -1,4 +1,4 @@
-/* A chunk: 16 x 16 x 16 tiles, kept as runs along x. */
+/* A chunk: 16 x 16 x 16 tiles, kept as runs along x. Pure; the caller owns the results. */
 #ifndef TILES_CHUNK_H
 #define TILES_CHUNK_H
 

@@ -1,4 +1,4 @@
-/* Lists the faces of tiles and sub-blocks that their neighbours do not hide. */
+/* Lists the faces of tiles and sub-blocks that their neighbours do not hide. Pure; the caller owns the results. */
 #ifndef TILES_CULL_H
 #define TILES_CULL_H
 

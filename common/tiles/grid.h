@@ -1,4 +1,4 @@
-/* The tiles that one mesh is made from: a box of them, with those that touch it. */
+/* The tiles that one mesh is made from: a box of them, with those that touch it. Pure; the caller owns the results. */
 #ifndef TILES_GRID_H
 #define TILES_GRID_H
 

@@ -1,5 +1,5 @@
 /* Merges patches of one plane and material into larger convex polygons: first side by side into rows, and then rows
- * that continue each other. */
+ * that continue each other. Pure; the caller owns the results. */
 #ifndef TILES_MERGE_H
 #define TILES_MERGE_H
 

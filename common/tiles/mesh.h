@@ -1,4 +1,4 @@
-/* From tiles to triangles. */
+/* From tiles to triangles. Pure; the caller owns the results. */
 #ifndef TILES_MESH_H
 #define TILES_MESH_H
 

@@ -1,4 +1,5 @@
-/* What a tile's numbers stand for: composites, and which materials hide what is behind them. */
+/* What a tile's numbers stand for: composites, and which materials hide what is behind them. Pure; the caller owns the
+ * results. */
 #ifndef TILES_PALETTE_H
 #define TILES_PALETTE_H
 

@@ -1,4 +1,4 @@
-/* Mends T-junctions, where one polygon has a corner on another's edge and a renderer would show a crack. */
+/* Mends T-junctions, where one polygon has a corner on another's edge and a renderer would show a crack. Pure. */
 #ifndef TILES_STITCH_H
 #define TILES_STITCH_H
 

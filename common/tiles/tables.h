@@ -1,4 +1,5 @@
-/* Everything that meshing looks up, worked out once from the shapes' corners and the turns of a cube. */
+/* Everything that meshing looks up, worked out once from the shapes' corners and the turns of a cube. It is static, and
+ * any thread may read it. */
 #ifndef TILES_TABLES_H
 #define TILES_TABLES_H
 

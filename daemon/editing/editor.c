@@ -7,10 +7,10 @@
 
 /* A view keeps its frame until the cells that were edited are whole again, so a steady stream of edits could keep it
  * for ever. Once it has waited this long, batches wait for it instead, and then go to disk together. */
-#define VIEW_PATIENCE_NS (50 * NS_PER_MS)
-#define BATCH_PATIENCE_NS (2 * NS_PER_S)
+#define VIEW_TIMEOUT_NS (50 * NS_PER_MS)
+#define BATCH_TIMEOUT_NS (2 * NS_PER_S)
 /* A daemon that is on its way out may still have the save, which is no reason to fail the world. */
-#define OPENING_PATIENCE_NS (2 * NS_PER_S)
+#define OPENING_TIMEOUT_NS (2 * NS_PER_S)
 /* Batches outlive their clients, so the limit on each of those is not enough. */
 #define MOST_WAITING_BYTES (256 * MIB)
 /* Views come first. */
@@ -235,7 +235,7 @@ static void end_opening(struct editor *editor, const struct error *error)
     bool is_superseded = editor->owes_opening || has_part(editor, PART_EXPECTED);
     bool will_retry = error && error->is_transient;
     note(editor, &editor->open_error, error);
-    if (!is_superseded && (!will_retry || clock_now_ns() - editor->awaited_since_ns > OPENING_PATIENCE_NS))
+    if (!is_superseded && (!will_retry || clock_now_ns() - editor->awaited_since_ns > OPENING_TIMEOUT_NS))
         editor->awaited_since_ns = 0;
     editor->owes_opening |= will_retry;
     if (will_retry && !is_superseded)
@@ -337,7 +337,7 @@ static void end_write(struct job *job)
 static bool views_allow_commit(struct editor *editor)
 {
     uint64_t lag_ns = editor->listener->view_lag_ns(editor->listener);
-    if ((lag_ns < VIEW_PATIENCE_NS || lag_ns > BATCH_PATIENCE_NS) && !editor->listener->is_paused(editor->listener))
+    if ((lag_ns < VIEW_TIMEOUT_NS || lag_ns > BATCH_TIMEOUT_NS) && !editor->listener->is_paused(editor->listener))
         return true;
     timer_start(editor->loop, &editor->next, NS_PER_MS);
     return false;

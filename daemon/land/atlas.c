@@ -50,7 +50,7 @@ static void paint_site(const struct site *site, float colour[3])
         return;
     }
     paint_ground(site, colour);
-    float light = 0.25f + greater(0.75f * site->normal[1] - 0.8f * (site->normal[0] + site->normal[2]), 0);
+    float light = 0.25f + max_f32(0.75f * site->normal[1] - 0.8f * (site->normal[0] + site->normal[2]), 0);
     for (int k = 0; k < 3; k++)
         colour[k] *= light;
 }

@@ -1,4 +1,4 @@
-/* The land from above, as a picture. */
+/* The land from above, as a picture. Pure. */
 #ifndef LAND_ATLAS_H
 #define LAND_ATLAS_H
 

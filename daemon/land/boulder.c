@@ -36,11 +36,11 @@ static struct sculpt_vertex push_out(struct carving *carving, const float direct
     for (unsigned n = 0; n < 2 && weight > 0; n++)
         share += boulder->mix[n] / weight * solid_noise(carving->seed + n, vertex.position, boulder->cycles_per_m[n]);
     for (int k = 0; k < 3; k++)
-        vertex.colour[k] = lesser(mix(boulder->colours[0][k], boulder->colours[1][k], share), 1);
+        vertex.colour[k] = min_f32(mix(boulder->colours[0][k], boulder->colours[1][k], share), 1);
 
     const float *place = vertex.position;
-    carving->radius_m = greater(carving->radius_m, sqrtf(place[0] * place[0] + place[2] * place[2]));
-    carving->height_m = greater(carving->height_m, place[1]);
+    carving->radius_m = max_f32(carving->radius_m, sqrtf(place[0] * place[0] + place[2] * place[2]));
+    carving->height_m = max_f32(carving->height_m, place[1]);
     return vertex;
 }
 
@@ -100,7 +100,7 @@ void boulders_add(struct library *library, const struct scatter_pack *pack, stru
             figure->lods[lod] =
                 sculpt_finish(&carving.sculpt, library, (struct named_material){library_plain_material(), name});
             if (lod == 0)
-                looks->feet[row] = (struct foot){carving.radius_m, lesser(2 * carving.radius_m / carving.height_m, 1)};
+                looks->feet[row] = (struct foot){carving.radius_m, min_f32(2 * carving.radius_m / carving.height_m, 1)};
         }
     }
 }

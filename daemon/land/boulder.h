@@ -1,4 +1,5 @@
-/* The models of a pack that has a `shape`. */
+/* The models of a pack that has a `shape`. Only the thread that fills a library may call it, and that library owns the
+ * models. */
 #ifndef LAND_BOULDER_H
 #define LAND_BOULDER_H
 

@@ -133,7 +133,7 @@ static float rise_over(const struct chunk *chunk, const struct land *land, int s
         int32_t own = (int32_t)(along ? vertex / CHUNK_POINTS : vertex % CHUNK_POINTS);
         int32_t offset_m = (int32_t)rect.min[along] + (own << chunk->place.level) - start;
         const float *pair = heights + offset_m / spacing_m;
-        rise_m = greater(rise_m, chunk->heights[vertex] -
+        rise_m = max_f32(rise_m, chunk->heights[vertex] -
                                      mix(pair[0], pair[1], (float)(offset_m % spacing_m) / (float)spacing_m));
     }
     return rise_m;
@@ -144,14 +144,14 @@ static float skirt_depth_m(const struct chunk *chunk, const struct land *land, i
 {
     float depth_m = 0;
     for (unsigned level = chunk->place.level + 1; level <= CHUNK_TOP_LEVEL; level++)
-        depth_m = greater(depth_m, rise_over(chunk, land, side, level));
+        depth_m = max_f32(depth_m, rise_over(chunk, land, side, level));
     if (chunk->place.level == 0)
         return depth_m > 0 ? depth_m + 0.05f : 0;
     float top_m = -INFINITY;
     for (int step = 0; step <= CHUNK_QUADS; step++)
-        top_m = greater(top_m, chunk->heights[chunk_side_vertex(side, step)]);
+        top_m = max_f32(top_m, chunk->heights[chunk_side_vertex(side, step)]);
     struct rect rect = chunk_rect(chunk->place);
-    return greater(depth_m, ground_deepest_dip_m(land, &rect, (float)(1 << chunk->place.level), top_m)) + 0.5f;
+    return max_f32(depth_m, ground_deepest_dip_m(land, &rect, (float)(1 << chunk->place.level), top_m)) + 0.5f;
 }
 
 static const enum tile *choose_set(const struct chunk *chunk)

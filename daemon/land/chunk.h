@@ -2,7 +2,7 @@
  * 1 m wide, and each level up doubles that. A chunk depends on nothing but the land and its own place.
  *
  * A vertex's height, normal and colour depend only on where it is, so chunks agree wherever they share one, whatever
- * their levels. Skirts close what is left between. */
+ * their levels. Skirts close what is left between. Pure; the caller owns the results. */
 #ifndef LAND_CHUNK_H
 #define LAND_CHUNK_H
 

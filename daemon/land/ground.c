@@ -216,11 +216,11 @@ float ground_highest_m(const struct land *land, const struct rect *rect)
 {
     const struct land_settings *settings = land->settings;
     float highest = settings->flat    ? settings->flat_m
-                    : land->heightmap ? greater(land->heightmap->highest_m, settings->sea_level_m)
+                    : land->heightmap ? max_f32(land->heightmap->highest_m, settings->sea_level_m)
                                       : settings->sea_level_m + relief_highest_m(land, rect);
     VECTOR_EACH (level, &settings->levels)
         if (!rect || level_touches(level, rect))
-            highest = greater(highest, level->height_m);
+            highest = max_f32(highest, level->height_m);
     return highest;
 }
 
@@ -231,7 +231,7 @@ float ground_lowest_m(const struct land *land)
                    : land->heightmap ? land->heightmap->lowest_m
                                      : settings->sea_level_m + RELIEF_LOWEST_M;
     VECTOR_EACH (level, &settings->levels)
-        lowest = lesser(lowest, level->height_m);
+        lowest = min_f32(lowest, level->height_m);
     return lowest;
 }
 
@@ -244,9 +244,9 @@ float ground_deepest_dip_m(const struct land *land, const struct rect *rect, flo
     float pit_m = 0;
     VECTOR_EACH (level, &land->settings->levels)
         if (level_touches(level, rect))
-            pit_m = greater(pit_m, fabsf(top_m - level->height_m));
+            pit_m = max_f32(pit_m, fabsf(top_m - level->height_m));
     float drop_m;
     if (land->edits && land->edits->reshapes(land->edits, rect, &drop_m))
-        return top_m - lesser(ground_lowest_m(land), 0) + drop_m;
-    return lesser(dip_m + pit_m, top_m - ground_lowest_m(land));
+        return top_m - min_f32(ground_lowest_m(land), 0) + drop_m;
+    return min_f32(dip_m + pit_m, top_m - ground_lowest_m(land));
 }

@@ -1,5 +1,5 @@
 /* The ground is a height at each whole metre, joined into triangles as private/land.h has it. Every level of chunk,
- * the collision and every query take their heights from here, which is why they agree. */
+ * the collision and every query take their heights from here, which is why they agree. Pure. */
 #ifndef LAND_GROUND_H
 #define LAND_GROUND_H
 

@@ -1,4 +1,5 @@
-/* What the patterns put on the ground: the map square says what grows, and the pattern says where. */
+/* What the patterns put on the ground: the map square says what grows, and the pattern says where. Pure; the caller
+ * owns the results. */
 #ifndef LAND_GROWTH_H
 #define LAND_GROWTH_H
 

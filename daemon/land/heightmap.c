@@ -203,16 +203,16 @@ static void measure(struct heightmap *heightmap)
     for (int64_t row = 0; row < heightmap->rows; row++) {
         for (int64_t column = 0; column < heightmap->columns; column++) {
             float here = sample(heightmap, column, row);
-            least = lesser(least, here);
-            most = greater(most, here);
-            step = greater(step, fabsf(sample(heightmap, column + 1, row) - here));
-            step = greater(step, fabsf(sample(heightmap, column, row + 1) - here));
+            least = min_f32(least, here);
+            most = max_f32(most, here);
+            step = max_f32(step, fabsf(sample(heightmap, column + 1, row) - here));
+            step = max_f32(step, fabsf(sample(heightmap, column, row + 1) - here));
         }
     }
     float slack = OVERSHOOT * (most - least);
     float spacing_m = (float)fmin(heightmap->spacing_m[0], heightmap->spacing_m[1]);
-    heightmap->lowest_m = lesser(heightmap->low_m + (least - slack) * heightmap->step_m, heightmap->sea_bed_m);
-    heightmap->highest_m = greater(heightmap->low_m + (most + slack) * heightmap->step_m, heightmap->sea_bed_m);
+    heightmap->lowest_m = min_f32(heightmap->low_m + (least - slack) * heightmap->step_m, heightmap->sea_bed_m);
+    heightmap->highest_m = max_f32(heightmap->low_m + (most + slack) * heightmap->step_m, heightmap->sea_bed_m);
     heightmap->steepest =
         STEEPENING * (step * heightmap->step_m / spacing_m + (heightmap->highest_m - heightmap->lowest_m) / SHORE_M);
 }

@@ -53,11 +53,11 @@ static bool anchor(struct library *library, const struct model_lods *figure, str
             }
             if (part < finest_end && place[1] <= FOOT_SHARE * height_m) {
                 bounds_add_point(sole, place);
-                radius_m = greater(radius_m, sqrtf(place[0] * place[0] + place[2] * place[2]));
+                radius_m = max_f32(radius_m, sqrtf(place[0] * place[0] + place[2] * place[2]));
             }
         }
     }
-    float width_m = greater(sole[3] - sole[0], sole[5] - sole[2]);
+    float width_m = max_f32(sole[3] - sole[0], sole[5] - sole[2]);
     *foot = (struct foot){radius_m, width_m >= height_m ? 1 : width_m / height_m};
     return true;
 }
@@ -213,7 +213,7 @@ bool import_models(struct library *library, const struct land_settings *settings
     for (int tile = 0; ok && tile < TILE_COUNT; tile++)
         if (settings->tiles[tile].count)
             ok = (find_meshes(&file, settings->tiles[tile].items, &found, error) &&
-                  model_file_finish(&file, found.items[0], library, &library->tiles[tile], error)) ||
+                  model_file_material(&file, found.items[0], library, &library->tiles[tile], error)) ||
                  FAIL_AT(error, "%s", tile_names[tile]);
     VECTOR_FREE(&found);
     model_file_close(&file);

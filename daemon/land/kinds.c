@@ -127,16 +127,16 @@ static bool measure(struct kinds *kinds, const struct object_kind *kind, const s
         triangles += mesh->index_count / 3;
         for (size_t i = 0; i < mesh->vertex_count; i++) {
             const float *place = mesh->attributes[WC_POSITIONS] + 3 * i;
-            across = greater(across, fabsf(place[0]));
-            down = greater(down, fabsf(place[2]));
-            kinds->height_m = greater(kinds->height_m, fabsf(place[1]));
+            across = max_f32(across, fabsf(place[0]));
+            down = max_f32(down, fabsf(place[2]));
+            kinds->height_m = max_f32(kinds->height_m, fabsf(place[1]));
         }
     }
     float reach_m = sqrtf(across * across + down * down) + GRAZE_M;
     if (reach_m >= KIND_MAX_REACH_M)
         return FAIL(error, "it reaches %.0f m from its foot, and the limit is %d; models are in metres", reach_m,
                     KIND_MAX_REACH_M);
-    kinds->reach_m = greater(kinds->reach_m, reach_m);
+    kinds->reach_m = max_f32(kinds->reach_m, reach_m);
     return kind->collider != COLLIDER_MESH || triangles <= KIND_MAX_SOLID_TRIANGLES ||
            FAIL(error, "it has %llu triangles, and collision: mesh takes at most %d; use collision: box",
                 (unsigned long long)triangles, KIND_MAX_SOLID_TRIANGLES);
@@ -173,16 +173,16 @@ struct kinds *kinds_new(struct kind_settings *settings, const struct land_file *
             continue;
         kinds->absences[i] = library_add_absence(kinds->library, &error);
         kinds->hash = hash_optional_text(kinds->hash + i, error.text);
-        kinds->reach_m = greater(kinds->reach_m, KIND_MAX_REACH_M - GRAZE_M);
-        kinds->height_m = greater(kinds->height_m, LARGEST_HEIGHT_M);
+        kinds->reach_m = max_f32(kinds->reach_m, KIND_MAX_REACH_M - GRAZE_M);
+        kinds->height_m = max_f32(kinds->height_m, LARGEST_HEIGHT_M);
     }
     library_seal(kinds->library);
     for (size_t i = 0; i < settings->list.count; i++)
         kinds->boxes[i] = kinds->absences[i] ? largest_box : library_model_box(kinds->library, &kinds->models[i]);
     VECTOR_EACH (part, &kinds->library->parts) {
-        const struct named_material *finish = &part->finish;
-        kinds->hash = hash_bytes(hash_number(kinds->hash, part->id), &finish->material, sizeof finish->material);
-        kinds->hash = hash_bytes(kinds->hash, finish->name, strlen(finish->name));
+        const struct named_material *material = &part->material;
+        kinds->hash = hash_bytes(hash_number(kinds->hash, part->id), &material->values, sizeof material->values);
+        kinds->hash = hash_bytes(kinds->hash, material->name, strlen(material->name));
     }
     return kinds;
 }

@@ -1,4 +1,5 @@
-/* maths.h for four places at once. Each lane gets the bits that the scalar function gives, on every instruction set. */
+/* maths.h for four places at once. Each lane gets the bits that the scalar function gives, on every instruction set.
+ * Pure. */
 #ifndef LAND_LANES_H
 #define LAND_LANES_H
 

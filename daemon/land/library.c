@@ -13,23 +13,23 @@ wc_material library_plain_material(void)
 }
 
 struct library_part *library_add_part(struct library *library, uint32_t vertex_count, uint32_t index_count,
-                                      uint32_t attributes, struct named_material finish)
+                                      uint32_t attributes, struct named_material material)
 {
-    struct library_part part = {.attributes = attributes, .finish = finish};
+    struct library_part part = {.attributes = attributes, .material = material};
     part.storage = memory_new(1, mesh_block_bytes(vertex_count, index_count, attributes));
     part.mesh = mesh_block_start(part.storage, vertex_count, index_count, attributes);
     VECTOR_PUSH(&library->parts, part);
     return &library->parts.items[library->parts.count - 1];
 }
 
-wc_id library_add_picture(struct library *library, wc_image image, const void *bytes, const char *name)
+wc_id library_add_texture(struct library *library, wc_image image, const void *bytes, const char *name)
 {
     image.id = hash_bytes(hash_place(image.codec, image.width, image.height), bytes, image.byte_count) | 1;
-    VECTOR_EACH (picture, &library->pictures)
-        if (picture->image.id == image.id)
+    VECTOR_EACH (texture, &library->textures)
+        if (texture->image.id == image.id)
             return image.id;
-    image.index = (uint32_t)library->pictures.count;
-    VECTOR_PUSH(&library->pictures,
+    image.index = (uint32_t)library->textures.count;
+    VECTOR_PUSH(&library->textures,
                 (struct library_image){image, memory_copy(bytes, image.byte_count), text_copy(name)});
     return image.id;
 }
@@ -69,11 +69,11 @@ void library_free(struct library *library)
         return;
     VECTOR_EACH (part, &library->parts) {
         free(part->storage);
-        free(part->finish.name);
+        free(part->material.name);
     }
-    VECTOR_EACH (picture, &library->pictures) {
-        free(picture->bytes);
-        free(picture->name);
+    VECTOR_EACH (texture, &library->textures) {
+        free(texture->bytes);
+        free(texture->name);
     }
     for (int tile = 0; tile < TILE_COUNT; tile++)
         free(library->tiles[tile].name);
@@ -82,7 +82,7 @@ void library_free(struct library *library)
     VECTOR_FREE(&library->absences);
     free(library->water.name);
     VECTOR_FREE(&library->parts);
-    VECTOR_FREE(&library->pictures);
+    VECTOR_FREE(&library->textures);
     free(library->packs);
     free(library);
 }

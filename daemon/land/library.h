@@ -13,7 +13,7 @@ enum {
 };
 
 struct named_material {
-    wc_material material;
+    wc_material values;
     char *name;
 };
 
@@ -24,7 +24,7 @@ struct library_part {
     uint32_t attributes;
     float bounds[6];
     wc_id id;
-    struct named_material finish;
+    struct named_material material;
 };
 
 /* Parts that are drawn together. */
@@ -67,7 +67,7 @@ struct pack_looks {
 
 struct library {
     VECTOR(struct library_part) parts;
-    VECTOR(struct library_image) pictures;
+    VECTOR(struct library_image) textures;
     struct prop_looks props[PROP_COUNT];
     struct library_model prop_parts;   /* all of theirs */
     const struct error *props_absence; /* or NULL. With one, the props are the built-in ones, and are not for drawing */
@@ -104,9 +104,9 @@ static inline const struct library_model *figure_lod(const struct model_lods *fi
 
 /* Adds a part whose arrays are left to fill, and takes `name`. It lasts until the next is added. */
 struct library_part *library_add_part(struct library *library, uint32_t vertex_count, uint32_t index_count,
-                                      uint32_t attributes, struct named_material finish);
-/* Copies the bytes and the name, unless it has that picture already. Returns its id. */
-wc_id library_add_picture(struct library *library, wc_image image, const void *bytes, const char *name);
+                                      uint32_t attributes, struct named_material material);
+/* Copies the bytes and the name, unless it has that texture already. Returns its id. */
+wc_id library_add_texture(struct library *library, wc_image image, const void *bytes, const char *name);
 /* White, and rough. */
 wc_material library_plain_material(void);
 /* Returns a copy that it owns. */

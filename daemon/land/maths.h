@@ -9,19 +9,19 @@
 
 #define TURN_RAD 6.283185307179586
 
-static inline float lesser(float a, float b)
+static inline float min_f32(float a, float b)
 {
     return a < b ? a : b;
 }
 
-static inline float greater(float a, float b)
+static inline float max_f32(float a, float b)
 {
     return a > b ? a : b;
 }
 
 static inline float clamp_unit(float x)
 {
-    return lesser(greater(x, 0), 1);
+    return min_f32(max_f32(x, 0), 1);
 }
 
 static inline float mix(float a, float b, float share_of_b)

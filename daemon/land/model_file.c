@@ -159,7 +159,7 @@ static bool charge(struct library *library, uint64_t bytes, struct error *error)
     return true;
 }
 
-static bool add_picture(const struct model_file *file, int32_t ordinal, struct library *library, wc_id *id,
+static bool add_texture(const struct model_file *file, int32_t ordinal, struct library *library, wc_id *id,
                         struct error *error)
 {
     if (ordinal < 0)
@@ -172,23 +172,23 @@ static bool add_picture(const struct model_file *file, int32_t ordinal, struct l
     char *name = drft_text_clean(drft_texture_name(&texture, bytes + texture.tail_offset));
     wc_image image = {
         .byte_count = texture.image_bytes, .codec = texture.codec, .width = texture.width, .height = texture.height};
-    size_t count = library->pictures.count;
-    *id = library_add_picture(library, image, bytes + DRFT_TEXTURE_HEAD_BYTES, name);
+    size_t count = library->textures.count;
+    *id = library_add_texture(library, image, bytes + DRFT_TEXTURE_HEAD_BYTES, name);
     free(name);
-    return library->pictures.count == count || charge(library, image.byte_count, error);
+    return library->textures.count == count || charge(library, image.byte_count, error);
 }
 
-bool model_file_finish(struct model_file *file, uint32_t ordinal, struct library *library,
-                       struct named_material *finish, struct error *error)
+bool model_file_material(struct model_file *file, uint32_t ordinal, struct library *library,
+                         struct named_material *named, struct error *error)
 {
     struct drft_material stored = drft_material_of(&file->catalog.materials, ordinal);
     wc_material *material = &stored.values;
-    if (!add_picture(file, stored.albedo, library, &material->albedo_map, error) ||
-        !add_picture(file, stored.emissive_map, library, &material->emissive_map, error) ||
-        !add_picture(file, stored.normal_map, library, &material->normal_map, error) ||
-        !add_picture(file, stored.orm_map, library, &material->orm_map, error))
+    if (!add_texture(file, stored.albedo, library, &material->albedo_map, error) ||
+        !add_texture(file, stored.emissive_map, library, &material->emissive_map, error) ||
+        !add_texture(file, stored.normal_map, library, &material->normal_map, error) ||
+        !add_texture(file, stored.orm_map, library, &material->orm_map, error))
         return false;
-    *finish = (struct named_material){*material, drft_text_clean(stored.name)};
+    *named = (struct named_material){*material, drft_text_clean(stored.name)};
     return true;
 }
 
@@ -197,11 +197,11 @@ static const struct mesh_arrays *add_part(struct model_file *file, uint32_t ordi
                                           uint32_t attributes, struct library *library, struct error *error)
 {
     attributes = (attributes & KEPT_ATTRIBUTES) | 1 << WC_POSITIONS;
-    struct named_material finish;
+    struct named_material material;
     if (!charge(library, mesh_block_bytes(size.vertex_count, size.index_count, attributes), error) ||
-        !model_file_finish(file, ordinal, library, &finish, error))
+        !model_file_material(file, ordinal, library, &material, error))
         return NULL;
-    return &library_add_part(library, size.vertex_count, size.index_count, attributes, finish)->mesh;
+    return &library_add_part(library, size.vertex_count, size.index_count, attributes, material)->mesh;
 }
 
 static bool read_pieces(struct model_file *file, const struct assembly *assembly, struct library *library,

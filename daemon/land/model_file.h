@@ -27,9 +27,9 @@ struct model_file {
 bool model_file_open(struct model_file *file, const struct land_file *source, struct error *error);
 void model_file_close(struct model_file *file);
 
-/* A mesh's material, with its pictures added to the library. */
-bool model_file_finish(struct model_file *file, uint32_t ordinal, struct library *library,
-                       struct named_material *finish, struct error *error);
+/* A mesh's material, with its textures added to the library. */
+bool model_file_material(struct model_file *file, uint32_t ordinal, struct library *library,
+                         struct named_material *named, struct error *error);
 /* Adds a mesh to the library as its last part. */
 bool model_file_part(struct model_file *file, uint32_t ordinal, struct library *library, struct error *error);
 

@@ -80,9 +80,9 @@ static inline float sum_at(const struct noise *noise, uint32_t x, uint32_t z)
         float value = octave_at(octave, x, z);
         if (noise->ridged) {
             /* Each octave shows only near the crests of the last, as if worn away below them. */
-            float crest = greater(1 - 1.5f * sqrtf(value * value + NOISE_CREST), 0);
+            float crest = max_f32(1 - 1.5f * sqrtf(value * value + NOISE_CREST), 0);
             value = crest * crest * weight;
-            weight = lesser(value * 1.8f, 1);
+            weight = min_f32(value * 1.8f, 1);
         }
         sum += value * octave->amplitude;
     }

@@ -33,8 +33,8 @@ static void mark_disc(struct obstacles *obstacles, float x, float z, float radiu
          row < clamp_whole(floor_whole(z + radius_m) + 1, 0, CHUNK_QUADS); row++) {
         for (int64_t column = clamp_whole(floor_whole(x - radius_m), 0, CHUNK_QUADS);
              column < clamp_whole(floor_whole(x + radius_m) + 1, 0, CHUNK_QUADS); column++) {
-            float across = greater(fabsf((float)column + 0.5f - x) - 0.5f, 0);
-            float down = greater(fabsf((float)row + 0.5f - z) - 0.5f, 0);
+            float across = max_f32(fabsf((float)column + 0.5f - x) - 0.5f, 0);
+            float down = max_f32(fabsf((float)row + 0.5f - z) - 0.5f, 0);
             if (code != WC_OBSTACLE_NONE && across * across + down * down < radius_m * radius_m)
                 obstacles->codes[row * CHUNK_QUADS + column] = code;
         }
@@ -59,7 +59,7 @@ static void mark_building(struct obstacles *obstacles, const struct library *lib
 
 static const char *material_of(const struct library *library, const struct model_lods *figure)
 {
-    return library->parts.items[figure->lods[0].first_part].finish.name;
+    return library->parts.items[figure->lods[0].first_part].material.name;
 }
 
 static void add_standing(struct obstacles *obstacles, const struct library *library, const struct rect *rect,
@@ -153,8 +153,8 @@ static void overhang_add_model(struct overhang *overhang, const struct library *
         for (size_t i = 0; i < part->mesh.vertex_count; i++) {
             const float *place = part->mesh.attributes[WC_POSITIONS] + 3 * i;
             float radius_m = sqrtf(place[0] * place[0] + place[2] * place[2]);
-            overhang->sideways_m = greater(overhang->sideways_m, radius_m - SHELTER_CLEARING_M);
-            overhang->upward_m = greater(overhang->upward_m, place[1]);
+            overhang->sideways_m = max_f32(overhang->sideways_m, radius_m - SHELTER_CLEARING_M);
+            overhang->upward_m = max_f32(overhang->upward_m, place[1]);
         }
     }
 }
@@ -166,10 +166,10 @@ struct overhang obstacles_overhang(const struct land *land, const struct library
         for (uint32_t variant = 0; variant < library->props[prop].variant_count; variant++)
             overhang_add_model(&overhang, library, &library->props[prop].variants[variant].lods[0]);
     VECTOR_EACH (pack, &land->settings->packs) {
-        overhang.sideways_m = greater(overhang.sideways_m, scatter_widest_solid_m(pack));
+        overhang.sideways_m = max_f32(overhang.sideways_m, scatter_widest_solid_m(pack));
         VECTOR_EACH (row, &pack->rows)
             if (row->solid_m > 0)
-                overhang.upward_m = greater(overhang.upward_m, row->tall_m * (pack->size[0] + pack->size[1]));
+                overhang.upward_m = max_f32(overhang.upward_m, row->tall_m * (pack->size[0] + pack->size[1]));
     }
     return overhang;
 }

@@ -1,4 +1,5 @@
-/* All that is solid on a chunk of level 0, and its obstacle map. No mesh of the chunk is made on the way. */
+/* All that is solid on a chunk of level 0, and its obstacle map. No mesh of the chunk is made on the way. Pure; the
+ * caller owns the results. */
 #ifndef LAND_OBSTACLES_H
 #define LAND_OBSTACLES_H
 

@@ -1,4 +1,4 @@
-/* The colours of the ground, and which of its tiles lies where. Colours are linear. */
+/* The colours of the ground, and which of its tiles lies where. Colours are linear. Pure. */
 #ifndef LAND_PALETTE_H
 #define LAND_PALETTE_H
 

@@ -50,7 +50,7 @@ struct pattern_entry pattern_entry(const struct land *land, enum grid grid, int6
         return entry;
     /* A trunk lies wholly within its quarter, so no two solids meet, and none crosses a chunk's border. */
     uint64_t quarter = (cell_hash(land, 0, i, j, PATTERN_CELL_M) + grid) % 4;
-    float side_m = PATTERN_CELL_M / 2.0f, margin_m = greater(kinds[grid].trunk.radius_m * entry.scale, 0.3f);
+    float side_m = PATTERN_CELL_M / 2.0f, margin_m = max_f32(kinds[grid].trunk.radius_m * entry.scale, 0.3f);
     entry.x = (quarter & 1 ? side_m : 0) + mix(margin_m, side_m - margin_m, chance(hash, 2));
     entry.z = (quarter & 2 ? side_m : 0) + mix(margin_m, side_m - margin_m, chance(hash, 3));
     return entry;

@@ -1,6 +1,6 @@
 /* Pattern maps: seeded layouts that repeat every `pattern_size` metres, one for each kind of thing. A pattern says
  * where a thing would stand and what it would look like; the ground says whether it does. An entry is a hash of its
- * cell within the tile, so a pattern takes no memory. */
+ * cell within the tile, so a pattern takes no memory. Pure. */
 #ifndef LAND_PATTERN_H
 #define LAND_PATTERN_H
 

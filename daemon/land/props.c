@@ -74,7 +74,7 @@ static void conifer(struct making *making)
     for (unsigned tier = 0; tier < tiers; tier++) {
         float share = (float)tier / (float)tiers, radius_m = width_m * (1 - 0.85f * share);
         float low_m = mix(2.2f, height_m - 0.8f, share),
-              high_m = lesser(low_m + 1.9f * height_m / (float)tiers, height_m);
+              high_m = min_f32(low_m + 1.9f * height_m / (float)tiers, height_m);
         struct lathe near = {3, 9, {{0, low_m + 0.6f}, {radius_m, low_m}, {0, high_m}}, .lumpy = 0.22f};
         struct lathe far = {2, 5, {{radius_m, low_m}, {0, high_m}}, .lumpy = 0.1f};
         turn(making, making->lod == 0 ? near : far, needles);

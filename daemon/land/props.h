@@ -1,4 +1,5 @@
-/* The built-in plants, rocks and shelters. */
+/* The built-in plants, rocks and shelters. Only the thread that fills a library may call it, and that library owns the
+ * models. */
 #ifndef LAND_PROPS_H
 #define LAND_PROPS_H
 

@@ -99,7 +99,7 @@ static void locate(const struct land *land, struct relief *batch)
     blend->count = round_up(batch->count, NOISE_LANES);
     double inland_m =
         ((double)min_u64(land->settings->squares[0], land->settings->squares[1]) / 2 - 1) * land->settings->square_m;
-    float home_scale = greater(HOME_REACH_M / (float)inland_m, 1);
+    float home_scale = max_f32(HOME_REACH_M / (float)inland_m, 1);
     double squares_per_m = 1 / land->settings->square_m;
     const double middle[2] = {square_place(land, 0, 0), square_place(land, 1, 0)};
     for (size_t i = 0, last = batch->count - 1; i < blend->count; i++) {
@@ -216,7 +216,7 @@ void relief_heights(const struct relief *batch, float *heights)
 static float highest_of(const struct square *square)
 {
     struct traits traits = traits_of(square);
-    return greater(traits.form[FORM_BASE_M] + traits.form[FORM_ROLLING_M] + traits.form[FORM_PEAKS_M] +
+    return max_f32(traits.form[FORM_BASE_M] + traits.form[FORM_ROLLING_M] + traits.form[FORM_PEAKS_M] +
                        1.5f * OUTCROP_M,
                    70) +
            4;
@@ -235,7 +235,7 @@ float relief_highest_m(const struct land *land, const struct rect *rect)
     for (int32_t j = first[1]; j <= last[1]; j++) {
         for (int32_t i = first[0]; i <= last[0]; i++) {
             struct square square = square_at(land, i, j);
-            highest = greater(highest, highest_of(&square));
+            highest = max_f32(highest, highest_of(&square));
         }
     }
     return highest;

@@ -1,5 +1,5 @@
 /* The shape that the seed alone gives the ground, for ground.c: the map's traits times noise, with rivers and lakes cut
- * into it. Heights here count from sea level. */
+ * into it. Heights here count from sea level. Pure. */
 #ifndef LAND_RELIEF_H
 #define LAND_RELIEF_H
 

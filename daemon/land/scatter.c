@@ -21,7 +21,7 @@ enum {
     DRAW_TINT,
 };
 
-struct sowing {
+struct scatter_candidates {
     const struct land *land;
     const struct scatter_pack *pack;
     const struct foot *feet;
@@ -44,7 +44,8 @@ static double ramp(const struct rule *rule, const struct site *site)
     return share < 0 ? 0 : share > 1 ? 1 : share;
 }
 
-double scatter_share(const struct scatter_pack *pack, const struct site *site)
+/* The chance that a point at this site survives. It may be above 1. */
+static double scatter_share(const struct scatter_pack *pack, const struct site *site)
 {
     double weight = 0;
     for (int biome = 0; biome < BIOME_COUNT; biome++)
@@ -88,7 +89,7 @@ static void orient(struct scattered *instance, const float normal[3], float lean
 }
 
 /* Sinks each until no corner of a polygon round its foot is above the ground. */
-static void lower(const struct sowing *sowing, struct scattered *instances, size_t count)
+static void lower(const struct scatter_candidates *candidates, struct scattered *instances, size_t count)
 {
     struct rim {
         double places[BATCH * WIDE_RIM_POINTS][2];
@@ -104,7 +105,7 @@ static void lower(const struct sowing *sowing, struct scattered *instances, size
     for (size_t i = 0; i < count; i++) {
         const struct scatter_item *item = &instances[i].item;
         const float *basis = instances[i].basis;
-        float radius_m = 1.09f * sowing->feet[item->row].radius_m;
+        float radius_m = 1.09f * candidates->feet[item->row].radius_m;
         int step = radius_m * item->size > WIDE_FOOT_M ? 1 : WIDE_RIM_POINTS / RIM_POINTS;
         for (int k = 0; k < WIDE_RIM_POINTS; k += step, used++) {
             float x = radius_m * headings[k].cos, z = radius_m * headings[k].sin;
@@ -114,7 +115,7 @@ static void lower(const struct sowing *sowing, struct scattered *instances, size
             rim->owners[used] = (uint16_t)i;
         }
     }
-    ground_surfaces(sowing->land, (const double(*)[2])rim->places, used, rim->surfaces);
+    ground_surfaces(candidates->land, (const double(*)[2])rim->places, used, rim->surfaces);
     for (size_t k = 0; k < used; k++) {
         double *y = &instances[rim->owners[k]].item.position[1];
         double touching = rim->surfaces[k].height - rim->rises[k];
@@ -123,22 +124,22 @@ static void lower(const struct sowing *sowing, struct scattered *instances, size
     free(rim);
 }
 
-static void sow_batch(struct sowing *sowing)
+static void sow_batch(struct scatter_candidates *candidates)
 {
     struct site sites[BATCH];
-    size_t first = sowing->list->count;
-    ground_sites(sowing->land, (const double(*)[2])sowing->places, sowing->count, sites);
-    for (size_t i = 0; i < sowing->count; i++) {
-        if (sowing->keeps[i] >= scatter_share(sowing->pack, &sites[i]))
+    size_t first = candidates->list->count;
+    ground_sites(candidates->land, (const double(*)[2])candidates->places, candidates->count, sites);
+    for (size_t i = 0; i < candidates->count; i++) {
+        if (candidates->keeps[i] >= scatter_share(candidates->pack, &sites[i]))
             continue;
-        struct scattered instance = {.item = sowing->items[i]};
+        struct scattered instance = {.item = candidates->items[i]};
         instance.item.position[1] = sites[i].height;
-        orient(&instance, sites[i].normal, sowing->feet[instance.item.row].lean);
-        VECTOR_PUSH(sowing->list, instance);
+        orient(&instance, sites[i].normal, candidates->feet[instance.item.row].lean);
+        VECTOR_PUSH(candidates->list, instance);
     }
-    if (sowing->list->count > first)
-        lower(sowing, sowing->list->items + first, sowing->list->count - first);
-    sowing->count = 0;
+    if (candidates->list->count > first)
+        lower(candidates, candidates->list->items + first, candidates->list->count - first);
+    candidates->count = 0;
 }
 
 static struct scatter_item item_of(const struct scatter_pack *pack, uint64_t hash, int64_t i, int64_t j)
@@ -159,10 +160,10 @@ void scatter_in(const struct land *land, size_t pack_index, const struct foot *f
                 bool solids_only, scattered_list *list)
 {
     const struct scatter_pack *pack = &land->settings->packs.items[pack_index];
-    struct sowing sowing = {.land = land, .pack = pack, .feet = feet, .list = list};
+    struct scatter_candidates candidates = {.land = land, .pack = pack, .feet = feet, .list = list};
     float heaviest = 0;
     for (int biome = 0; biome < BIOME_COUNT; biome++)
-        heaviest = greater(heaviest, pack->biome_weights[biome]);
+        heaviest = max_f32(heaviest, pack->biome_weights[biome]);
     /* Most cells are settled without a look at the ground. Blended weights may add up to a hair over 1. */
     double most_share = pack->density * heaviest * 1.001;
     uint64_t seed = hash_number(0x7061636B, pack->seed);
@@ -181,21 +182,21 @@ void scatter_in(const struct land *land, size_t pack_index, const struct foot *f
             if (!rect_holds(rect, x, z) || x * x + z * z < pack->clearing_m * pack->clearing_m ||
                 (solids_only && pack->rows.items[item.row].solid_m == 0) || land_has_removed(land, item.id))
                 continue;
-            sowing.items[sowing.count] = item;
-            sowing.keeps[sowing.count] = chance(hash, DRAW_KEEP);
-            sowing.places[sowing.count][0] = x;
-            sowing.places[sowing.count][1] = z;
-            if (++sowing.count == BATCH)
-                sow_batch(&sowing);
+            candidates.items[candidates.count] = item;
+            candidates.keeps[candidates.count] = chance(hash, DRAW_KEEP);
+            candidates.places[candidates.count][0] = x;
+            candidates.places[candidates.count][1] = z;
+            if (++candidates.count == BATCH)
+                sow_batch(&candidates);
         }
     }
-    sow_batch(&sowing);
+    sow_batch(&candidates);
 }
 
 float scatter_widest_solid_m(const struct scatter_pack *pack)
 {
     float widest_m = 0;
     VECTOR_EACH (row, &pack->rows)
-        widest_m = greater(widest_m, row->solid_m * (pack->size[0] + pack->size[1]));
+        widest_m = max_f32(widest_m, row->solid_m * (pack->size[0] + pack->size[1]));
     return widest_m;
 }

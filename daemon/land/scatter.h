@@ -1,4 +1,5 @@
-/* Scatter packs: a grid with at most one instance a cell, decided by hashes of the cell and by the ground. */
+/* Scatter packs: a grid with at most one instance a cell, decided by hashes of the cell and by the ground. Pure; the
+ * caller owns the results. */
 #ifndef LAND_SCATTER_H
 #define LAND_SCATTER_H
 
@@ -16,9 +17,6 @@ struct scattered {
 };
 
 typedef VECTOR(struct scattered) scattered_list;
-
-/* The chance that a point at this site survives. It may be above 1. */
-double scatter_share(const struct scatter_pack *pack, const struct site *site);
 
 /* Adds each instance of settings->packs.items[pack] whose point is in the rectangle, by j and then i. `feet` has one
  * for each row. */

@@ -70,11 +70,11 @@ static void add_face_normal(const struct mesh_arrays *mesh, const uint32_t corne
             mesh->attributes[WC_NORMALS][(size_t)3 * corners[n] + k] += normal[k];
 }
 
-struct library_model sculpt_finish(struct sculpt *sculpt, struct library *library, struct named_material finish)
+struct library_model sculpt_finish(struct sculpt *sculpt, struct library *library, struct named_material material)
 {
     const struct mesh_arrays *mesh =
         &library_add_part(library, (uint32_t)sculpt->vertices.count, (uint32_t)sculpt->indices.count,
-                          1 << WC_POSITIONS | 1 << WC_NORMALS | 1 << WC_COLORS, finish)
+                          1 << WC_POSITIONS | 1 << WC_NORMALS | 1 << WC_COLORS, material)
              ->mesh;
     for (size_t i = 0; i < sculpt->vertices.count; i++) {
         memcpy(mesh->attributes[WC_POSITIONS] + 3 * i, sculpt->vertices.items[i].position, 3 * sizeof(float));

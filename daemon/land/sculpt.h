@@ -1,4 +1,5 @@
-/* Makes small meshes with vertex colours, for the built-in models. */
+/* Makes small meshes with vertex colours, for the built-in models. Only the thread that fills a library may call it,
+ * and that library owns the models. */
 #ifndef LAND_SCULPT_H
 #define LAND_SCULPT_H
 
@@ -37,6 +38,6 @@ struct lathe {
 void sculpt_lathe(struct sculpt *sculpt, const struct lathe *lathe);
 
 /* Adds it to the library as a model of one part, with the normals of its faces, and empties it. */
-struct library_model sculpt_finish(struct sculpt *sculpt, struct library *library, struct named_material finish);
+struct library_model sculpt_finish(struct sculpt *sculpt, struct library *library, struct named_material material);
 
 #endif

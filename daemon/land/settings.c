@@ -91,7 +91,7 @@ uint64_t land_settings_hash_terrain(const struct land_settings *settings)
     return hash;
 }
 
-static uint64_t hash_dressing(const struct land_settings *settings, uint64_t hash)
+static uint64_t hash_scatter_options(const struct land_settings *settings, uint64_t hash)
 {
     return HASH_NUMBERS(hash, settings->cutout, settings->coverage, settings->hollows);
 }
@@ -100,7 +100,7 @@ uint64_t land_settings_hash_pack(const struct land_settings *settings, size_t in
 {
     const struct scatter_pack *pack = &settings->packs.items[index];
     _Static_assert(sizeof pack->boulder == 14 * sizeof(float), "padding would be hashed");
-    hash = hash_number(hash_number(hash_dressing(settings, hash), index), pack->seed);
+    hash = hash_number(hash_number(hash_scatter_options(settings, hash), index), pack->seed);
     hash = hash_bytes(hash_optional_text(hash, pack->name), &pack->boulder, sizeof pack->boulder);
     hash = HASH_NUMBERS(hash, pack->cell_m, pack->density, pack->clearing_m, pack->size[0], pack->size[1], pack->vary,
                         pack->reach_m, pack->shadow_m, pack->leaf, pack->obstacle);
@@ -123,7 +123,7 @@ static uint64_t hash_replacements(uint64_t hash, const replacement_list *lists, 
 
 uint64_t land_settings_hash_models(const struct land_settings *settings, uint64_t hash)
 {
-    hash = hash_replacements(hash_dressing(settings, hash), settings->props, PROP_COUNT);
+    hash = hash_replacements(hash_scatter_options(settings, hash), settings->props, PROP_COUNT);
     return hash_replacements(hash, settings->tiles, TILE_COUNT);
 }
 

@@ -1,5 +1,5 @@
 /* Caves, rock shelters and huts. Each map square has a list of them, worked out from the square when it is asked for.
- */
+ * Pure; the caller owns the results. */
 #ifndef LAND_SHELTER_H
 #define LAND_SHELTER_H
 

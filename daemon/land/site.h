@@ -1,4 +1,4 @@
-/* What the ground is like at one place, as plain data. */
+/* What the ground is like at one place, as plain data. Pure. */
 #ifndef LAND_SITE_H
 #define LAND_SITE_H
 

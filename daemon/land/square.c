@@ -42,7 +42,7 @@ static struct fields fields_at(const struct land *land, float x, float z)
     outward = 0.6f * outward + 0.37f * sqrtf(across * across + down * down);
     fields.land = 1.25f * noise_at(&land->map.continent, u, v) + 0.19f + 0.3f * ease(0.45f, 0, outward) -
                   0.7f * ease(0.62f, 1.1f, outward);
-    fields.land = mix(fields.land, greater(fields.land, 0.2f), homely);
+    fields.land = mix(fields.land, max_f32(fields.land, 0.2f), homely);
 
     float uplands = noise_at(&land->map.uplands, u, v);
     float crest = ease(0.11f, 0, fabsf(noise_at(&land->map.ranges, u, v))) * ease(-0.12f, 0.1f, uplands);
@@ -59,7 +59,7 @@ static uint8_t biome_of(const struct fields *fields, const struct square *square
 {
     if (square->elevation == WC_ELEVATION_MOUNTAINS)
         return BIOME_ALPINE;
-    float heat = fields->heat - 0.25f * greater(fields->rise - HILLS, 0);
+    float heat = fields->heat - 0.25f * max_f32(fields->rise - HILLS, 0);
     if (heat < -0.38f)
         return BIOME_TUNDRA;
     if (heat < -0.17f)
@@ -109,8 +109,8 @@ static void shape_from_heightmap(struct square *square, const struct land *land,
     for (int row = 0; row <= STEPS; row++) {
         for (int column = 0; column <= STEPS; column++) {
             float height = heightmap_at(land->heightmap, rect.min[0] + column * step_m, rect.min[1] + row * step_m);
-            lowest = lesser(lowest, height - land->settings->sea_level_m);
-            highest = greater(highest, height - land->settings->sea_level_m);
+            lowest = min_f32(lowest, height - land->settings->sea_level_m);
+            highest = max_f32(highest, height - land->settings->sea_level_m);
         }
     }
     square->water = lowest < 0 ? WC_WATER_SEA : 0;
@@ -159,7 +159,7 @@ static struct square generate(const struct land *land, int32_t i, int32_t j)
         shape_from_heightmap(&square, land, square_rect(land, i, j));
     } else {
         if (i < 1 || j < 1 || i > columns - 2 || j > rows - 2)
-            fields.land = lesser(fields.land, -0.05f);
+            fields.land = min_f32(fields.land, -0.05f);
         shape_from_fields(&square, &fields);
     }
     square.biome = biome_of(&fields, &square);

@@ -1,5 +1,5 @@
 /* The world map. Its squares come from smooth fields, which is why neighbours make sense together, and each is worked
- * out when it is asked for, so a map of any size costs nothing to open. */
+ * out when it is asked for, so a map of any size costs nothing to open. Pure. */
 #ifndef LAND_SQUARE_H
 #define LAND_SQUARE_H
 

@@ -18,16 +18,16 @@ static void add_ground(struct library *library, const struct land_settings *sett
         uint8_t *pixels = memory_new(1, TILE_BYTES);
         tile_paint(tile, pixels);
         wc_image image = {.byte_count = TILE_BYTES, .codec = WC_CODEC_RGBA8, .width = TILE_PX, .height = TILE_PX};
-        struct named_material *finish = &library->tiles[tile];
-        *finish = (struct named_material){library_plain_material(), text_copy(tile_names[tile])};
-        finish->material.albedo_map = library_add_picture(library, image, pixels, tile_names[tile]);
+        struct named_material *material = &library->tiles[tile];
+        *material = (struct named_material){library_plain_material(), text_copy(tile_names[tile])};
+        material->values.albedo_map = library_add_texture(library, image, pixels, tile_names[tile]);
         if (!library->ground_is_tinted)
-            palette_tile(tile, finish->material.color);
+            palette_tile(tile, material->values.color);
         free(pixels);
     }
 
     library->water = (struct named_material){library_plain_material(), text_copy("water")};
-    wc_material *water = &library->water.material;
+    wc_material *water = &library->water.values;
     water->flags = WC_MATERIAL_BLEND | WC_MATERIAL_DOUBLE_SIDED;
     water->opacity = 0.72f;
     water->roughness = 0.12f;
@@ -39,8 +39,8 @@ static void add_ground(struct library *library, const struct land_settings *sett
 /* Gives a pack's parts the four numbers that the renderer needs of it. */
 static void dress(struct library_part *part, const struct land_settings *settings, const struct scatter_pack *pack)
 {
-    wc_material *material = &part->finish.material;
-    /* An opaque material's picture may have any alpha, so it keeps its own cutout. */
+    wc_material *material = &part->material.values;
+    /* An opaque material's texture may have any alpha, so it keeps its own cutout. */
     if (material->flags & WC_MATERIAL_BLEND || !material->albedo_map)
         material->cutout = settings->cutout;
     if (material->flags & WC_MATERIAL_BLEND)
@@ -95,7 +95,7 @@ static bool add_props(struct library *library, const struct land_settings *setti
         library->props_absence = library_add_absence(library, error);
     }
     VECTOR_EACH (part, &library->parts)
-        if (part->finish.material.flags & WC_MATERIAL_BLEND && part->finish.material.albedo_map)
+        if (part->material.values.flags & WC_MATERIAL_BLEND && part->material.values.albedo_map)
             dress(part, settings, NULL);
     for (int prop = 0; prop < PROP_COUNT; prop++)
         if (!library->props[prop].replaced)

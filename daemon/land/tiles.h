@@ -1,4 +1,4 @@
-/* The built-in ground tiles: pictures that repeat without a seam. */
+/* The built-in ground tiles: pictures that repeat without a seam. Pure. */
 #ifndef LAND_TILES_H
 #define LAND_TILES_H
 

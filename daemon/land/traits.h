@@ -1,4 +1,4 @@
-/* What the map's squares mean for the ground, as numbers that blend from one square's centre to the next. */
+/* What the map's squares mean for the ground, as numbers that blend from one square's centre to the next. Pure. */
 #ifndef LAND_TRAITS_H
 #define LAND_TRAITS_H
 

@@ -1,4 +1,5 @@
-/* The parts that every world uses. Whoever fills it in owns them, and keeps them until the last world is gone. */
+/* The parts that every world uses. Whoever fills it in owns them, and keeps them until the last world is gone. Only the
+ * loop's thread may use them. */
 #ifndef PROVIDERS_CONTEXT_H
 #define PROVIDERS_CONTEXT_H
 

@@ -9,7 +9,7 @@
 
 #define LARGEST_FILE_BYTES (2 * GIB)
 /* How long the ground waits for a file whose server has not answered. */
-#define PATIENCE_NS NS_PER_S
+#define FIRST_ANSWER_TIMEOUT_NS NS_PER_S
 
 typedef VECTOR(struct version *) version_list;
 
@@ -69,7 +69,7 @@ struct loader {
     bool is_due;         /* a load is, whatever that says */
     bool is_opening, is_updating;
     bool is_missed; /* the editor has been told to do without it */
-    struct timer retry, patience;
+    struct timer retry, timeout;
     struct backoff backoff;
     struct error error; /* of the latest load; empty for none */
 
@@ -266,7 +266,7 @@ static void review(struct loader *loader)
     bool is_served = is_whole(&loader->served);
     for (size_t i = 0; i < loader->file_count; i++)
         if (origin_status(loader->files[i].origin).state == ORIGIN_OPENING &&
-            (is_served || timer_is_running(&loader->patience)))
+            (is_served || timer_is_running(&loader->timeout)))
             return;
     bool follows_files = !loader->is_manual || !is_served || loader->error.text[0];
     if (loader->load || !(loader->is_due || (follows_files && origins_hash(loader) != loader->tried_hash)))
@@ -298,9 +298,9 @@ static void retry(struct timer *timer)
     review(loader);
 }
 
-static void lose_patience(struct timer *timer)
+static void time_out(struct timer *timer)
 {
-    review(CONTAINER_OF(timer, struct loader, patience));
+    review(CONTAINER_OF(timer, struct loader, timeout));
 }
 
 /* ---- What comes of it ---- */
@@ -454,7 +454,7 @@ bool loader_configure(struct loader *loader, const struct config_world *config)
         cancel_load(loader);
         loader->is_due = loader->is_opening = true;
         loader->error = (struct error){0};
-        timer_start(loader->provider->host->context->loop, &loader->patience, PATIENCE_NS);
+        timer_start(loader->provider->host->context->loop, &loader->timeout, FIRST_ANSWER_TIMEOUT_NS);
         if (loader->editor)
             editor_expect(loader->editor, loader->part);
     }
@@ -471,7 +471,7 @@ struct loader *loader_open(struct provider *provider, enum rules_part part, cons
                               .part = part,
                               .changed = changed,
                               .retry.fire = retry,
-                              .patience.fire = lose_patience};
+                              .timeout.fire = time_out};
     loader_configure(loader, config);
     return loader;
 }
@@ -479,7 +479,7 @@ struct loader *loader_open(struct provider *provider, enum rules_part part, cons
 void loader_close(struct loader *loader)
 {
     timer_stop(&loader->retry);
-    timer_stop(&loader->patience);
+    timer_stop(&loader->timeout);
     cancel_load(loader);
     close_files(loader);
     product_free(&loader->built);

@@ -13,7 +13,7 @@ struct model_set model_set_of(const struct library *library, struct library_mode
     struct model_set set = {.library = library, .parts = parts, .hollows = hollows};
     for (uint32_t i = 0; i < parts.part_count; i++) {
         set.attributes |= part_of(&set, i)->attributes;
-        set.top_m = greater(set.top_m, part_of(&set, i)->bounds[4]);
+        set.top_m = max_f32(set.top_m, part_of(&set, i)->bounds[4]);
     }
     return set;
 }
@@ -24,16 +24,16 @@ uint64_t models_bytes(const struct model_set *set, uint32_t attributes)
     for (uint32_t i = 0; i < set->parts.part_count; i++) {
         const struct library_part *part = part_of(set, i);
         bytes += mesh_block_bytes(part->mesh.vertex_count, part->mesh.index_count, part->attributes & attributes) +
-                 material_block_bytes(part->finish.name);
+                 material_block_bytes(part->material.name);
     }
     return bytes;
 }
 
-void finish_write(const struct named_material *finish, struct fill *fill, uint64_t *offset, wc_draw *draw)
+void named_material_write(const struct named_material *material, struct fill *fill, uint64_t *offset, wc_draw *draw)
 {
     draw->material = fill->ref + *offset;
-    draw->material_id = material_block_write((char *)fill->bytes + *offset, &finish->material, finish->name);
-    *offset += material_block_bytes(finish->name);
+    draw->material_id = material_block_write((char *)fill->bytes + *offset, &material->values, material->name);
+    *offset += material_block_bytes(material->name);
 }
 
 void models_fill(const struct model_set *set, uint32_t wanted, struct fill *fill)
@@ -57,7 +57,7 @@ void models_fill(const struct model_set *set, uint32_t wanted, struct fill *fill
                         .mesh = fill->ref + offset};
         memcpy(draw.bounds, part->bounds, sizeof draw.bounds);
         offset += mesh_block_bytes(mesh->vertex_count, mesh->index_count, attributes);
-        finish_write(&part->finish, fill, &offset, &draw);
+        named_material_write(&part->material, fill, &offset, &draw);
         VECTOR_PUSH(&fill->contents->draws, draw);
     }
 }
@@ -90,8 +90,8 @@ static void bound_instances(float bounds[6], const struct instance_batch *batch)
         for (int k = 0; k < 3; k++) {
             float middle = m[k] * centre[0] + m[3 + k] * centre[1] + m[6 + k] * centre[2] + m[9 + k];
             float reach = fabsf(m[k]) * half[0] + fabsf(m[3 + k]) * half[1] + fabsf(m[6 + k]) * half[2] + 0.002f;
-            bounds[k] = lesser(bounds[k], middle - reach);
-            bounds[k + 3] = greater(bounds[k + 3], middle + reach);
+            bounds[k] = min_f32(bounds[k], middle - reach);
+            bounds[k + 3] = max_f32(bounds[k + 3], middle + reach);
         }
     }
 }
@@ -130,23 +130,23 @@ void batches_fill(const struct model_set *set, const instance_batches *batches, 
     }
 }
 
-void pictures_walk(const struct library *library, struct cell pattern, struct visitor *visitor)
+void textures_walk(const struct library *library, struct cell pattern, struct visitor *visitor)
 {
-    for (pattern.number = 0; pattern.number < library->pictures.count; pattern.number++)
+    for (pattern.number = 0; pattern.number < library->textures.count; pattern.number++)
         visitor->visit(visitor, &pattern);
 }
 
-uint64_t picture_bytes(const struct library_image *picture)
+uint64_t texture_bytes(const struct library_image *texture)
 {
-    return picture->image.byte_count + strlen(picture->name) + 1;
+    return texture->image.byte_count + strlen(texture->name) + 1;
 }
 
-void picture_fill(const struct library_image *picture, struct fill *fill)
+void texture_fill(const struct library_image *texture, struct fill *fill)
 {
-    wc_image image = picture->image;
+    wc_image image = texture->image;
     image.bytes = fill->ref;
     image.name = fill->ref + image.byte_count;
-    memcpy(fill->bytes, picture->bytes, image.byte_count);
-    memcpy((char *)fill->bytes + image.byte_count, picture->name, strlen(picture->name) + 1);
+    memcpy(fill->bytes, texture->bytes, image.byte_count);
+    memcpy((char *)fill->bytes + image.byte_count, texture->name, strlen(texture->name) + 1);
     VECTOR_PUSH(&fill->contents->images, image);
 }

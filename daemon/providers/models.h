@@ -27,11 +27,11 @@ void batches_fill(const struct model_set *set, const instance_batches *batches, 
                   uint64_t offset, struct fill *fill);
 
 /* Writes a material at `*offset`, which moves on, and gives it to a draw. */
-void finish_write(const struct named_material *finish, struct fill *fill, uint64_t *offset, wc_draw *draw);
+void named_material_write(const struct named_material *material, struct fill *fill, uint64_t *offset, wc_draw *draw);
 
 /* Offers a cell like `pattern` for each image, numbered by its index. */
-void pictures_walk(const struct library *library, struct cell pattern, struct visitor *visitor);
-uint64_t picture_bytes(const struct library_image *picture);
-void picture_fill(const struct library_image *picture, struct fill *fill);
+void textures_walk(const struct library *library, struct cell pattern, struct visitor *visitor);
+uint64_t texture_bytes(const struct library_image *texture);
+void texture_fill(const struct library_image *texture, struct fill *fill);
 
 #endif

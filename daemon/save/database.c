@@ -6,9 +6,9 @@
 
 enum {
     /* Callers try several times, and can be closed in between. */
-    LOCK_PATIENCE_MS = 1250,
+    LOCK_TIMEOUT_MS = 1250,
     /* Enough for a read of objects to end. Batches wait meanwhile. */
-    CHECKPOINT_PATIENCE_MS = 20,
+    CHECKPOINT_TIMEOUT_MS = 20,
 };
 
 /* ---- Errors ---- */
@@ -86,7 +86,7 @@ bool database_open(struct database *database, const char *path, int flags, const
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     database_fold_on_close(database, false);
-    sqlite3_busy_timeout(database->connection, LOCK_PATIENCE_MS);
+    sqlite3_busy_timeout(database->connection, LOCK_TIMEOUT_MS);
     return true;
 }
 
@@ -121,10 +121,10 @@ bool database_checkpoint(struct database *database, bool shrinks)
 {
     assert(sqlite3_get_autocommit(database->connection));
     reset_statements(database);
-    sqlite3_busy_timeout(database->connection, CHECKPOINT_PATIENCE_MS);
+    sqlite3_busy_timeout(database->connection, CHECKPOINT_TIMEOUT_MS);
     int mode = shrinks ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_RESTART;
     int code = sqlite3_wal_checkpoint_v2(database->connection, NULL, mode, NULL, NULL);
-    sqlite3_busy_timeout(database->connection, LOCK_PATIENCE_MS);
+    sqlite3_busy_timeout(database->connection, LOCK_TIMEOUT_MS);
     return code == SQLITE_OK;
 }
 

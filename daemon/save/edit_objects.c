@@ -29,7 +29,8 @@ static void recount(struct staging *staging, const wc_object *object, bool comes
     box_add(&staging->change->objects, &place);
 }
 
-void staging_object(struct staging *staging, const wc_object *before, const wc_object *after)
+/* Writes an object in the place of what it was. Either may be NULL. */
+static void staging_object(struct staging *staging, const wc_object *before, const wc_object *after)
 {
     if (staging->change->changed_objects.count < SAVE_LISTED_OBJECTS)
         VECTOR_PUSH(&staging->change->changed_objects,

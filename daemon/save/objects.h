@@ -1,6 +1,7 @@
 /* Placed objects as a save has them. Over them lies a tree of groups, each of which sums up a square of the world: a
  * chunk at level 0, and 16 times as wide at each level up. Only the groups that a view comes near are ever read, so
- * objects elsewhere cost nothing. Errors are left in the database, and lists belong to the caller. */
+ * objects elsewhere cost nothing. Errors are left in the database, and lists belong to the caller. Only the thread that
+ * has the database may call it. */
 #ifndef SAVE_OBJECTS_H
 #define SAVE_OBJECTS_H
 

@@ -22,7 +22,9 @@ enum {
     CHECKPOINT_PAGES = 1000,
 };
 
-char *save_folder(const char *state_dir, const char *world)
+/* Where a world's save lies, for the caller to free. Any name gives one folder under `state_dir`, and no two share one.
+ */
+static char *save_folder(const char *state_dir, const char *world)
 {
     char name[3 * WC_NAME_BYTES];
     size_t used = 0;

@@ -40,9 +40,6 @@ struct save {
     struct database reader;
 };
 
-/* Where a world's save lies, for the caller to free. Any name gives one folder under `state_dir`, and no two share one.
- */
-char *save_folder(const char *state_dir, const char *world);
 struct save *save_new(const char *state_dir, const char *world);
 /* Once no other call is under way. */
 void save_free(struct save *save);

@@ -66,8 +66,6 @@ bool edit_composite(struct staging *staging, const void *body, size_t length);
 
 /* ---- What they use of each other ---- */
 
-/* Writes an object in the place of what it was. Either may be NULL. */
-void staging_object(struct staging *staging, const wc_object *before, const wc_object *after);
 /* Brings the groups up to date, as they must be before objects are looked for by place. */
 bool staging_recount(struct staging *staging);
 /* Stands the objects in a rectangle that stood on the ground of `before` on the ground as it is now. */

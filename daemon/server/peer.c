@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "server/wire.h"
 
-#define HELLO_PATIENCE_NS (10 * NS_PER_S)
+#define HELLO_TIMEOUT_NS (10 * NS_PER_S)
 #define BURST_NS (200 * NS_PER_MS)
 #define PAUSE_NS (20 * NS_PER_MS)
 /* One client's messages are handled for about this long before the others get their turn. */
@@ -394,7 +394,7 @@ void peer_open(struct peer_set *peers, int fd, bool is_adopted)
     peers->adopted += is_adopted;
     list_init(&peer->attachments);
     list_push_back(&peers->list, &peer->link);
-    timer_start(peers->loop, &peer->timer, HELLO_PATIENCE_NS);
+    timer_start(peers->loop, &peer->timer, HELLO_TIMEOUT_NS);
     watch_socket(peer);
 }
 

@@ -193,7 +193,7 @@ TEST(the_biome_picks_the_plants_and_the_tiles)
         size_t all = 0, expected = 0;
         VECTOR_EACH (batch, &chunk->batches) {
             all += batch->instances.count;
-            if (strcmp(world.library->parts.items[batch->model->first_part].finish.name, prop_names[cases[n].tree]) ==
+            if (strcmp(world.library->parts.items[batch->model->first_part].material.name, prop_names[cases[n].tree]) ==
                 0)
                 expected += batch->instances.count;
         }

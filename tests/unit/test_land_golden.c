@@ -93,8 +93,8 @@ static void hash_models(const struct library *library, uint64_t *hash)
             *hash = hash_bytes(*hash, part->mesh.attributes[attribute], 3 * sizeof(float) * part->mesh.vertex_count);
         *hash = hash_bytes(*hash, part->mesh.indices, sizeof(uint32_t) * part->mesh.index_count);
     }
-    VECTOR_EACH (picture, &library->pictures)
-        *hash = hash_bytes(*hash, picture->bytes, picture->image.byte_count);
+    VECTOR_EACH (texture, &library->textures)
+        *hash = hash_bytes(*hash, texture->bytes, texture->image.byte_count);
 }
 
 static void check_golden(enum simd simd)

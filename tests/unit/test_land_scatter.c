@@ -193,7 +193,7 @@ TEST(a_boulder_is_a_closed_lumpy_flat_shaded_sphere)
     assert_int_equal(part->mesh.index_count, 3 * 20 * 16);
     assert_int_equal(parts[rows[0].lods[1].first_part].mesh.index_count, 3 * 20 * 4);
     assert_true(parts[rows[1].lods[0].first_part].id != part->id);
-    const wc_material *material = &part->finish.material;
+    const wc_material *material = &part->material.values;
     assert_true(material->shadow_m == 30 && material->leaf == 0.5f && material->cutout == 0.3f &&
                 material->coverage == 2);
 

@@ -5,7 +5,7 @@
 
 enum {
     /* For the instances of a chunk in a wood, and the materials. */
-    DRESSING_BYTES = 48 << 10,
+    INSTANCES_BYTES = 48 << 10,
 };
 
 /* About a seventh of each level's spacing. At the default tolerance, a chunk then divides within 1.2 to 1.5 times its
@@ -79,7 +79,7 @@ static struct estimate estimate(struct source *source, struct block_key written)
     uint64_t bytes =
         mesh_block_bytes(CHUNK_VERTICES + CHUNK_SIDES * CHUNK_POINTS, 6 * CHUNK_QUADS * (CHUNK_QUADS + CHUNK_SIDES),
                          key.attributes & GROUND_ATTRIBUTES);
-    return (struct estimate){bytes + DRESSING_BYTES, sizeof(struct chunk)};
+    return (struct estimate){bytes + INSTANCES_BYTES, sizeof(struct chunk)};
 }
 
 static uint64_t least_bytes(UNUSED struct source *source, struct block_key written)
@@ -127,9 +127,9 @@ static struct mesh_arrays start_mesh(const struct land_task *task, uint32_t vert
     return mesh_block_start(at, vertex_count, index_count, attributes);
 }
 
-static void add_draw(const struct named_material *finish, struct fill *fill, uint64_t *offset, wc_draw draw)
+static void add_draw(const struct named_material *material, struct fill *fill, uint64_t *offset, wc_draw draw)
 {
-    finish_write(finish, fill, offset, &draw);
+    named_material_write(material, fill, offset, &draw);
     draw.id = draw_id(&draw);
     if (draw.index_count)
         VECTOR_PUSH(&fill->contents->draws, draw);

@@ -1,9 +1,9 @@
 /* The source of a land's images: a cell for each, as wide as the land. */
 #include "providers/land/source.h"
 
-static const struct library_image *picture_of(const struct land_source *source, struct land_key key)
+static const struct library_image *texture_of(const struct land_source *source, struct land_key key)
 {
-    return &source->terrain->library->pictures.items[key.j];
+    return &source->terrain->library->textures.items[key.j];
 }
 
 static void walk(struct source *source, enum layer layer, struct visitor *visitor)
@@ -11,7 +11,7 @@ static void walk(struct source *source, enum layer layer, struct visitor *visito
     struct cell cell = {.box = source->box, .kind = WC_CELL_TERRAIN, .level_count = 1};
     cell.box.max[1] += LAND_MAX_HEIGHT_M;
     if (layer == LAYER_IMAGES)
-        pictures_walk(land_source_of(source)->terrain->library, cell, visitor);
+        textures_walk(land_source_of(source)->terrain->library, cell, visitor);
 }
 
 static struct block_key level_key(UNUSED struct source *source, UNUSED enum layer layer, const struct cell *cell,
@@ -22,20 +22,20 @@ static struct block_key level_key(UNUSED struct source *source, UNUSED enum laye
 
 static struct estimate estimate(struct source *source, struct block_key key)
 {
-    return (struct estimate){picture_bytes(picture_of(land_source_of(source), land_key_read(key))), 0};
+    return (struct estimate){texture_bytes(texture_of(land_source_of(source), land_key_read(key))), 0};
 }
 
 static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *error)
 {
     const struct land_task *task = land_task_of(planned);
-    plan->bytes = picture_bytes(picture_of(task->source, task->key));
+    plan->bytes = texture_bytes(texture_of(task->source, task->key));
     return true;
 }
 
 static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *error)
 {
     const struct land_task *task = land_task_of(filled);
-    picture_fill(picture_of(task->source, task->key), fill);
+    texture_fill(texture_of(task->source, task->key), fill);
     return true;
 }
 
@@ -52,7 +52,7 @@ struct land_source land_images(struct terrain *terrain)
         .destroy = land_source_destroy,
     };
     uint64_t identity = terrain->ground_id;
-    VECTOR_EACH (picture, &terrain->library->pictures)
-        identity = hash_bytes(hash_number(identity, picture->image.id), picture->name, strlen(picture->name));
+    VECTOR_EACH (texture, &terrain->library->textures)
+        identity = hash_bytes(hash_number(identity, texture->image.id), texture->name, strlen(texture->name));
     return (struct land_source){.generated.source = {.ops = &ops, .identity = identity | 1}, .terrain = terrain};
 }

@@ -126,7 +126,7 @@ static void add_buildings(shape_list *shapes, const struct obstacles *obstacles,
                                                      .point_count = mesh->vertex_count,
                                                      .index_count = mesh->index_count,
                                                      .matrix = building->instance.matrix,
-                                                     .material = part->finish.name});
+                                                     .material = part->material.name});
         }
     }
 }

@@ -39,8 +39,8 @@ static struct box column_over(struct land_source *source, const struct rect *squ
     bool endless = overhang.upward_m == INFINITY;
     struct rect rect = rect_widened(*square, overhang.sideways_m);
     return (struct box){
-        {rect.min[0], endless ? -ENDLESS_M : lesser(terrain->lowest_m, 0) - CHUNK_QUADS, rect.min[1]},
-        {rect.max[0], endless ? ENDLESS_M : greater(highest_m, 0) + overhang.upward_m, rect.max[1]},
+        {rect.min[0], endless ? -ENDLESS_M : min_f32(terrain->lowest_m, 0) - CHUNK_QUADS, rect.min[1]},
+        {rect.max[0], endless ? ENDLESS_M : max_f32(highest_m, 0) + overhang.upward_m, rect.max[1]},
     };
 }
 

@@ -1,4 +1,5 @@
-/* The provider of a world's placed objects. See providers/provider.h. */
+/* The provider of a world's placed objects. Its world owns it, and calls it on the loop's thread: see
+ * providers/provider.h. */
 #ifndef PROVIDERS_OBJECTS_PROVIDER_H
 #define PROVIDERS_OBJECTS_PROVIDER_H
 

@@ -80,7 +80,7 @@ static void walk(struct source *walked, enum layer layer, struct visitor *visito
     struct box all = {{-LAND_REACH_M, -EDIT_MAX_HEIGHT_M, -LAND_REACH_M},
                       {LAND_REACH_M, EDIT_MAX_HEIGHT_M + LAND_MAX_HEIGHT_M, LAND_REACH_M}};
     if (layer == LAYER_IMAGES)
-        pictures_walk(source->models.library, (struct cell){.box = all, .kind = WC_CELL_OBJECTS, .level_count = 1},
+        textures_walk(source->models.library, (struct cell){.box = all, .kind = WC_CELL_OBJECTS, .level_count = 1},
                       visitor);
     else
         walk_node(source, object_tree_root(editor_objects(source->generated.editor)), visitor);
@@ -129,7 +129,7 @@ static struct estimate estimate(struct source *estimated, struct block_key packe
     if (key.role == ROLE_MODELS)
         return (struct estimate){models_bytes(&source->models, key.attributes), 0};
     if (key.role == ROLE_IMAGE)
-        return (struct estimate){picture_bytes(&source->models.library->pictures.items[key.hash]), 0};
+        return (struct estimate){texture_bytes(&source->models.library->textures.items[key.hash]), 0};
     const struct object_group *chunk = chunk_of(source, key);
     uint64_t count = key.path != WHOLE_CHUNK ? PART_OBJECTS / 2 : chunk ? chunk->count : 0;
     return (struct estimate){count * (key.role == ROLE_DRAWING ? sizeof(wc_scattered) : SHAPE_BYTES),
@@ -283,7 +283,7 @@ static void add_shapes(shape_list *shapes, const struct kinds *kinds, wc_id chun
         shape.type = WC_SHAPE_HULL;
         shape.points = (const float *)corners;
         shape.point_count = 8;
-        shape.material = kinds->library->parts.items[model->first_part].finish.name;
+        shape.material = kinds->library->parts.items[model->first_part].material.name;
         VECTOR_PUSH(shapes, shape);
     }
     for (uint32_t n = 0; kind->collider == COLLIDER_MESH && n < model->part_count; n++) {
@@ -294,7 +294,7 @@ static void add_shapes(shape_list *shapes, const struct kinds *kinds, wc_id chun
         shape.point_count = part->mesh.vertex_count;
         shape.indices = part->mesh.indices;
         shape.index_count = part->mesh.index_count;
-        shape.material = part->finish.name;
+        shape.material = part->material.name;
         VECTOR_PUSH(shapes, shape);
     }
 }
@@ -360,7 +360,7 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
     if (task->key.role == ROLE_MODELS)
         models_fill(models, task->key.attributes, fill);
     else if (task->key.role == ROLE_IMAGE)
-        picture_fill(&models->library->pictures.items[task->key.hash], fill);
+        texture_fill(&models->library->textures.items[task->key.hash], fill);
     else if (task->tree)
         fill_cell_bvh(fill, task->tree);
     else
