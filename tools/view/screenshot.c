@@ -66,8 +66,11 @@ static int await_world(struct viewer *viewer, const struct options *options, con
     if (!viewer_follow(viewer, options->height))
         return EXIT_FAILURE;
     wc_error error;
-    bool is_timed = 1000 * options->until_s < start_patience_ms(start);
-    int32_t patience_ms = is_timed ? (int32_t)(1000 * options->until_s) : start_patience_ms(start);
+    bool is_timed = options->until_s < options->timeout_s;
+    int32_t patience_ms = start_patience_ms(start);
+    /* Both count from when the viewer started. */
+    if (is_timed)
+        patience_ms = (int32_t)fmax(0, patience_ms - 1000 * (options->timeout_s - options->until_s));
     wc_result result = wc_view_wait(viewer->view, options->until, patience_ms, &error);
     if (is_timed && result == WC_ERROR_TIMED_OUT)
         result = WC_OK;
