@@ -36,6 +36,7 @@ static struct fetcher_options fetcher_options_of(const struct config *config)
         .connections = config->network.connections,
         .stall_ms = config->network.stall_timeout_ms,
         .first_bulk_tier = TIER_FAR_ESSENTIAL,
+        .hurried_tiers = TIER_UNDERFOOT + 1,
         .cache_dir = config->cache.dir,
         .cache_bytes = config->cache.disk_bytes,
     };

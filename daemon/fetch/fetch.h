@@ -29,6 +29,7 @@ struct fetcher_options {
     const char *cache_dir;          /* created if need be; NULL for no disk cache */
     uint64_t cache_bytes;           /* 0 for no disk cache */
     unsigned first_bulk_tier;       /* reads from this tier on wait while a lower one's are in flight; 0 for none */
+    unsigned hurried_tiers;         /* in this many tiers from 0, reads of a file with a digest risk no round trip */
     bool without_uring;             /* use threads, as where the kernel refuses io_uring */
 };
 
@@ -76,6 +77,7 @@ struct origin_options {
     const char *ca_file;        /* NULL for the system's */
     const char *proxy;          /* NULL for the environment's, "" for none */
     uint64_t check_interval_ms; /* 0 for never */
+    uint64_t first_bytes;       /* that the first request of all asks for, if more than 16 KiB are sure to be wanted */
     const char *world;          /* worlds take turns at a host's connections, however many files each has */
     /* Names the config entry, the same in every run. A renewed token looks just like another tenant's, so what is
      * fetched with a secret is cached for its entry alone. Entries of one origin_path_hash() need different names. */

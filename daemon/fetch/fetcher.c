@@ -138,6 +138,7 @@ void fetcher_configure(struct fetcher *fetcher, const struct fetcher_options *op
         .retry_ms = options->retry_ms ? options->retry_ms : DEFAULT_RETRY_MS,
         .cache_bytes = options->cache_bytes,
         .first_bulk_tier = options->first_bulk_tier,
+        .hurried_tiers = options->hurried_tiers,
     };
     http_limit_connections(fetcher->http, fetcher->options.connections);
     store_set_limit(fetcher->store, options->cache_bytes);

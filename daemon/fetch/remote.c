@@ -269,6 +269,7 @@ struct origin *remote_open(struct fetcher *fetcher, const struct origin_options 
     struct cache_key key = key_of_origin(&remote->url, options);
     origin->file_key = key.value;
     remote->has_secret = key.has_secret;
+    remote->first_bytes = options->first_bytes;
     remote->host = host_hold(fetcher, &remote->url);
     remote->resume_timer.fire = resume;
     remote->patience_timer.fire = lose_patience;

@@ -36,6 +36,7 @@ struct remote {
     char *ca_file, *proxy;
     VECTOR(char *) headers;
     bool has_secret;
+    uint64_t first_bytes;
     struct http_host *host; /* the target's, or the URL's */
 
     struct version *fallback; /* the disk cache's, until the server has answered or failed to */

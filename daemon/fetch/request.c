@@ -50,6 +50,8 @@ static void plan_probe(struct http_request *probe)
     probe->head_range = wanted.head_range;
     probe->asked.count = 0;
     ranges_add(&probe->asked, expects_known ? (struct byte_range){0, 1} : stamp_head_range(&wanted));
+    if (!remote_known_version(remote) && remote->first_bytes)
+        ranges_add(&probe->asked, (struct byte_range){0, remote->first_bytes});
 }
 
 /* If-Range would answer a change with the whole new file, and If-Modified-Since would miss a change to an older one. */

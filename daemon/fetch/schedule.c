@@ -276,14 +276,35 @@ static bool may_request(const struct version *version, unsigned tier)
     return !must_give_way(version->fetcher, tier) && may_receive(version->fetcher, tier);
 }
 
-static struct plan_limits limits_for(const struct remote *remote)
+static bool is_hurried(const struct version *version, unsigned tier)
 {
+    return version_has_digest(version) && tier < version->fetcher->options.hurried_tiers;
+}
+
+/* Asking for several ranges costs a round trip where the server turns out not to send them, and over HTTP/2 the other
+ * requests too. A file with an index has few ranges that are urgent, so finding out can wait until those are in. */
+static bool may_ask_for_parts(const struct version *version, unsigned tier)
+{
+    const struct remote *remote = remote_of(version->origin);
+    if (remote->ignores_ranges || remote->host->is_trying_parts)
+        return false;
+    if (remote->host->has_sent_parts)
+        return true;
+    LIST_EACH (request, &remote->host->requests, struct http_request, host_link)
+        if (request->version == version && is_hurried(version, request->tier))
+            return false;
+    return !is_hurried(version, tier);
+}
+
+static struct plan_limits limits_for(const struct version *version, unsigned tier)
+{
+    const struct remote *remote = remote_of(version->origin);
     const struct http_host *host = remote->host;
     const struct fetcher_options *options = &host->fetcher->options;
     uint64_t shares = host->is_multiplexed ? REQUESTS_IN_A_WINDOW : min_u64(REQUESTS_IN_A_WINDOW, options->connections);
     struct plan_limits limits = {
         .bytes = min_u64(gauge_window_bytes(&host->gauge) / shares, MOST_REQUEST_BYTES),
-        .ranges = remote->ignores_ranges || host->is_trying_parts ? 1 : host->most_ranges,
+        .ranges = may_ask_for_parts(version, tier) ? host->most_ranges : 1,
     };
     if (options->bandwidth_bytes_per_s)
         limits.bytes =
@@ -322,7 +343,7 @@ static void start_read(struct version *version)
     unsigned tier = pending_tier(plan_first(version));
     if (!free_a_connection(remote, tier, false))
         return;
-    struct plan_limits limits = limits_for(remote);
+    struct plan_limits limits = limits_for(version, tier);
     struct byte_ranges ranges = {0};
     plan_request(version, &limits, &ranges);
     response_await(request_new_read(version, &ranges, tier), lets_flow);

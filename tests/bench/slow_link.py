@@ -1,4 +1,4 @@
-"""From a cold start to a playable spawn, at 12 Mbit/s and 40 ms, beside a plain curl of the whole file."""
+"""From a cold start to a playable spawn, at 12 Mbit/s and 40 ms: plain and packed, beside curl of the whole file."""
 import concurrent.futures
 import contextlib
 import mmap
@@ -9,12 +9,14 @@ import subprocess
 import sys
 import time
 
-from harness import Daemon, Folder, Nginx, drft, environment
+from harness import Daemon, Folder, Nginx, drft, environment, run
 from harness.client import Client
 from harness.link import Link
 
 BYTES_PER_S = 12e6 / 8
 RADIUS_M = 150
+PACKED_COLLISION_S, PACKED_WHOLE_S = 0.35, 2.5
+TLS_HANDSHAKE_S = 0.08
 ORIGINS = [("HTTP/1.1, multi-range", {}, 0),
            ("HTTP/2, TLS", {"http2": True}, 0),
            ("HTTP/2, TLS, single ranges", {"http2": True, "directives": "max_ranges 1;"}, 0),
@@ -98,27 +100,42 @@ def beside(value, target):
     return f"{value:5.2f} ({target:5.2f}{', MISSED' if value > target else ''})"
 
 
-def main(path):
-    if not drft.regions(path):
-        print("this file has no regions to spawn in")
-        return
+def compare(path, packed):
     print(f"12 Mbit/s, 40 ms, cold cache, within {RADIUS_M} m; targets in brackets; bytes as the link counts them")
-    print(f"{'origin':28}{'spawn':20}{'needs MB':10}{'collision s':16}{'whole s':16}fetched/needed")
+    print(f"{'':58}{'plain':48}packed")
+    print(f"{'origin':28}{'spawn':20}{'needs MB':10}{'collision s':16}{'whole s':16}{'fetched/needed':16}"
+          f"{'collision s':16}{'whole s':16}fetched MB")
     places = [(name, spawn, 0) for name, spawn in spawns(path)]
     places.append(("middle, seeing 2 km", places[1][1], 2000))
-    slowest_s = 0
+    slowest_s, has_missed = 0, False
     for title, options, allowance_s in ORIGINS:
         for name, spawn, reach_m in places:
             needed = needed_bytes(path, spawn)
             underfoot_s, whole_s, fetched = play(path, options, spawn, reach_m)
-            slowest_s = max(slowest_s, whole_s)
-            print(f"{title:28}{name:20}{needed / 1e6:<10.2f}{beside(underfoot_s, 2 + allowance_s):15} "
-                  f"{beside(whole_s, 1.25 * needed / BYTES_PER_S + 1 + allowance_s):15} "
-                  f"{beside(fetched / needed, 1.25)}", flush=True)
-    whole_file_s = curl_s(path)
-    print(f"curl of the file: {whole_file_s:.1f} s at {8e-6 * path.stat().st_size / whole_file_s:.1f} Mbit/s, "
-          f"{whole_file_s / slowest_s:.1f} times the slowest above")
+            packed_underfoot_s, packed_whole_s, packed_fetched = play(packed, options, spawn, reach_m)
+            slowest_s = max(slowest_s, packed_whole_s)
+            figures = [(underfoot_s, 2 + allowance_s), (whole_s, 1.25 * needed / BYTES_PER_S + 1 + allowance_s),
+                       (fetched / needed, 1.25),
+                       (packed_underfoot_s, PACKED_COLLISION_S + TLS_HANDSHAKE_S * ("http2" in options)),
+                       (packed_whole_s, PACKED_WHOLE_S)]
+            has_missed |= any(value > target for value, target in figures)
+            print(f"{title:28}{name:20}{needed / 1e6:<10.2f}{''.join(f'{beside(*pair):15} ' for pair in figures)}"
+                  f"{packed_fetched / 1e6:.2f}", flush=True)
+    whole_file_s = curl_s(packed)
+    print(f"curl of the packed file: {whole_file_s:.1f} s at {8e-6 * packed.stat().st_size / whole_file_s:.1f} Mbit/s, "
+          f"{whole_file_s / slowest_s:.1f} times its slowest above; the plain file is "
+          f"{path.stat().st_size / packed.stat().st_size:.1f} times as large")
+    return has_missed
+
+
+def main(path):
+    if not drft.regions(path):
+        print("this file has no regions to spawn in")
+        return 0
+    with Folder() as folder:
+        run("worldcache-bake", "pack", path, "-o", folder / "packed.drftz", timeout=None)
+        return int(compare(path, folder / "packed.drftz"))
 
 
 if __name__ == "__main__":
-    main(pathlib.Path(sys.argv[1]))
+    sys.exit(main(pathlib.Path(sys.argv[1])))

@@ -10,8 +10,9 @@ import shutil
 import signal
 import sqlite3
 
-from harness import Daemon, Folder, Scenario, drft, main, wait_until
+from harness import Daemon, Folder, Scenario, drft, main, run, wait_until
 from harness.client import COMPLETE, Client
+from harness.quarry import Quarry
 
 EVERY_N = bool(os.environ.get("FAIL_EVERY_N"))
 NEVER = 10 ** 9
@@ -29,7 +30,10 @@ class FailingCalls(Scenario):
         super().setUp()
         remote = drft.town(side=2, copies=2).write(self.folder / "remote.drft")
         local = drft.town(side=1, copies=2).write(self.folder / "local.drft")
-        files = [{"url": self.nginx().url(remote.name)}, {"url": local, "at": [0, 20, 0]}]
+        run("worldcache-bake", "pack", Quarry(2).file.write(self.folder / "quarry.drft"), "-o", self.folder / "packed")
+        origin = self.nginx()
+        files = [{"url": origin.url(remote.name)}, {"url": local, "at": [0, 20, 0]},
+                 {"url": origin.url("packed"), "at": [-95, -2, 0]}]
         self.worlds = {"w": {"files": files, "terrain": {"seed": 7}, "editable": True}}
         # Each run starts from a save and a cache that have something in them, and adds to both.
         self.before = self.folder / "before"
@@ -89,9 +93,9 @@ class FailingCalls(Scenario):
         chosen = numbers if EVERY_N else random.Random(1).sample(numbers, min(sample, len(numbers)))
         print(f"{kind}: {calls} calls, {len(chosen)} runs")
         with concurrent.futures.ThreadPoolExecutor(2) as runs:
-            for first, run in [(first, runs.submit(self.run_failing, kind, first)) for first in chosen]:
+            for first, future in [(first, runs.submit(self.run_failing, kind, first)) for first in chosen]:
                 with self.subTest(kind=kind, first=first):
-                    self.assertEqual(run.result()[0], self.whole)
+                    self.assertEqual(future.result()[0], self.whole)
 
     def test_failed_allocations_pass(self):
         self.fail_each("allocation", 24)

@@ -104,7 +104,7 @@ class Alike(Packed):
         opening = len(origin.requests)
         with daemon.spawn("worldcachectl", "wait", "row", "--at", "150050,2,50", "--radius", 1,
                           "--need", "collision") as waiting:
-            wait_until(lambda: sum(len(request.ranges) for request in origin.requests[opening:]) >= 2, "a page and a piece")
+            wait_until(lambda: len(origin.requests) >= opening + 2, "a page and a piece, each in a request")
             asked = len(origin.requests)
             origin.release()
             waiting.finish()
@@ -254,7 +254,7 @@ class Updates(Packed):
 
     def test_pieces_are_found_across_urls_and_restarts(self):
         origin = self.nginx()
-        for name, edited, most in ("1.drftz", None, 1.05), ("2.drftz", 5, 0.2):
+        for name, edited, most in ("1.drft", None, 1.05), ("2.drft", 5, 0.2):
             quarry = self.publish(name, edited=edited)
             daemon = self.daemon({"quarry": origin.url(name)})
             self.assert_serves(daemon, quarry)

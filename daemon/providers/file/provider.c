@@ -10,6 +10,7 @@
 /* An origin that has said nothing for this long may never, so the file is taken to lie where it last did. */
 #define SILENT_AFTER_NS (500 * NS_PER_MS)
 #define QUICK_RETRIES 2
+#define FIRST_PACKED_BYTES (64 * KIB)
 
 struct file_provider {
     struct provider provider;
@@ -402,6 +403,8 @@ static uint64_t config_hash(const struct config_file *config)
 static void open_origin(struct file_provider *file)
 {
     struct origin_options options = provider_origin_options(file->world_config, file->config);
+    /* Its name is only a hint that it starts with a root, which in most worlds is this long at most. */
+    options.first_bytes = strstr(file->config->url, ".drftz") ? FIRST_PACKED_BYTES : 0;
     options.is_manual |= file->config->digest[0] != '\0';
     options.is_dormant = file->is_unopened && file->config->has_box;
     file->origin = origin_open(file->provider.host->context->fetcher, &options, &file->origin_listener);
