@@ -52,7 +52,7 @@ struct fetcher {
     struct list unchecked;  /* origins that want a check */
     struct list news;       /* origins with listeners or checks to call */
     struct list queued;     /* versions with a queue */
-    struct list incomplete; /* versions that have just turned out to lack bytes for good */
+    struct list incomplete; /* versions whose `lacks` or `damage` has just changed */
     struct list restoring;  /* versions of which the disk cache has lost bytes */
     struct list suspect;    /* versions of which wrong bytes have come */
     struct list unused;     /* versions to free */

@@ -185,6 +185,8 @@ struct version_status {
     /* Set once a read has needed bytes that are gone for good, as a newer version has taken their place; the origin's
      * listeners are told. Whoever still serves it has holes. NULL otherwise; lasts until the loop turns. */
     const char *error;
+    /* The same, from when a piece has failed its hash for good until it has matched. */
+    const char *damage;
 };
 
 struct version_status version_status(const struct version *version);

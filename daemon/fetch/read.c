@@ -103,6 +103,15 @@ static void want_again(struct pending_read *pending, struct byte_range range)
     pending_review_soon(pending);
 }
 
+static void set_damage(struct version *version, uint64_t offset, const struct error *error)
+{
+    free(version->damage);
+    version->damage = error ? text_copy(error->text) : NULL;
+    version->damage_offset = offset;
+    list_enter(&version->fetcher->incomplete, &version->incomplete_link);
+    fetcher_wake(version->fetcher);
+}
+
 static void take_mismatch(struct pending_read *pending)
 {
     struct version *version = pending->version;
@@ -121,6 +130,8 @@ static void take_mismatch(struct pending_read *pending)
                         "%s: bytes %" PRIu64 " to %" PRIu64 " do not match their hash; the file is damaged, or is a "
                         "mix of two versions",
                         version->name, read->offset, read->offset + read->length - 1);
+    if (!version->damage)
+        set_damage(version, read->offset, &error);
     finish(pending, FETCH_FAILED, &error);
 }
 
@@ -153,6 +164,8 @@ static void take_verdict(void *context, uint8_t *bytes, bool matches)
         take_mismatch(pending);
         return;
     }
+    if (pending->version->damage && pending->version->damage_offset == read->offset)
+        set_damage(pending->version, 0, NULL);
     if (!version_is_local(pending->version))
         store_piece(pending);
     if (read->buffer) {

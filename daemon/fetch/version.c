@@ -98,6 +98,7 @@ void versions_free_unused(struct fetcher *fetcher)
         VECTOR_FREE(&version->loading);
         free(version->local.block_hashes);
         free(version->lacks);
+        free(version->damage);
         free(version->name);
         free(version);
     }
@@ -195,7 +196,8 @@ uint64_t version_stored_bytes(const struct version *version, uint64_t offset, ui
 struct version_status version_status(const struct version *version)
 {
     struct version_status status = {.stored_bytes = version_stored_bytes(version, 0, version->stamp.size),
-                                    .error = version->lacks};
+                                    .error = version->lacks,
+                                    .damage = version->damage};
     status.whole = version_stored_bytes(version, 0, version_used_bytes(version)) == version_used_bytes(version);
     return status;
 }

@@ -30,6 +30,8 @@ struct version {
     const struct error *origin_error;
     bool is_gone; /* replaced on its server, or written over */
     char *lacks;  /* the error of the first read to find it gone, or NULL */
+    char *damage; /* the error of the first piece that keeps failing its hash, or NULL */
+    uint64_t damage_offset;
 
     struct spans reads;
     struct queue queue;

@@ -143,9 +143,11 @@ class RightBytes(Packed):
         self.assert_serves(daemon, quarry, [0, 2])
         self.assertIn("do not match their hash", daemon.ctl("prefetch", "quarry", code=1).stderr)
         wait_until(lambda: "do not match" in daemon.ctl("wait", "quarry", *at(1), "--timeout", 0.2, code=None).stderr)
+        self.assertIn("do not match", daemon.world("quarry")["error"])
         origin.script = None
         wait_until(lambda: not daemon.ctl("wait", "quarry", *at(1), "--timeout", 0.2, code=None).returncode)
         self.assert_serves(daemon, quarry, [1])
+        wait_until(lambda: not daemon.world("quarry")["error"], "the error to go")
 
     def two_versions(self):
         """Of one size, so that only their bytes tell them apart. Bytes behind a packed file's end are ignored."""

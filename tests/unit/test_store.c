@@ -328,6 +328,38 @@ TEST(sets_of_ranges_agree_with_an_array_of_flags)
 
 #define IN_A_FOLDER(test) cmocka_unit_test_setup_teardown(test, make_folder, remove_folder)
 
+/* The new version has the pieces in the reverse order. */
+static void pieces_serve_another_version_and_outlast_their_own_where_that_keeps_them(UNUSED void **state)
+{
+    const uint64_t piece_bytes = 16 * KIB, count = 64;
+    struct cache *cache = cache_open(2 * MIB, IDENTITY);
+    for (uint64_t i = 0; i < count; i++)
+        store_add_piece(&cache->handle, (struct byte_range){i * piece_bytes, (i + 1) * piece_bytes}, i + 1,
+                        file + (count - 1 - i) * piece_bytes);
+    cache_close(cache);
+
+    cache = cache_open(2 * MIB, IDENTITY + 1);
+    store_seek_pieces(&cache->handle);
+    store_drain(cache->store);
+    uint64_t used_bytes = store_status(cache->store).used_bytes;
+    for (uint64_t i = 0; i < count; i++) {
+        struct byte_range range = {i * piece_bytes, (i + 1) * piece_bytes};
+        assert_true(store_link(&cache->handle, range, count - i));
+        if (i % 4 == 0)
+            store_keep(&cache->handle, range);
+    }
+    assert_false(store_link(&cache->handle, (struct byte_range){MIB, MIB + piece_bytes}, count + 1));
+    assert_false(store_link(&cache->handle, (struct byte_range){MIB, MIB + 1}, 1));
+    assert_int_equal(load(cache, WHOLE), count * piece_bytes);
+    assert_int_equal(store_status(cache->store).used_bytes, used_bytes);
+
+    add(cache, (struct byte_range){MIB, FILE_BYTES});
+    for (uint64_t i = 0; i < count; i++)
+        assert_int_equal(load(cache, (struct byte_range){i * piece_bytes, (i + 1) * piece_bytes}),
+                         i % 4 == 0 ? piece_bytes : 0);
+    cache_close(cache);
+}
+
 int main(void)
 {
     log_set_level(LOG_LEVEL_ERROR);
@@ -338,6 +370,7 @@ int main(void)
         IN_A_FOLDER(the_least_recently_used_goes_first_even_across_a_restart),
         IN_A_FOLDER(what_is_kept_is_not_evicted_nor_just_after_a_restart),
         IN_A_FOLDER(a_few_kept_bytes_do_not_pin_their_neighbours),
+        IN_A_FOLDER(pieces_serve_another_version_and_outlast_their_own_where_that_keeps_them),
         IN_A_FOLDER(a_cache_full_of_what_is_kept_says_so_and_stays_within_its_limit),
         IN_A_FOLDER(damage_anywhere_in_a_pack_is_never_served),
         IN_A_FOLDER(a_second_store_reads_the_folder_and_changes_nothing),

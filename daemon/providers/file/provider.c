@@ -80,6 +80,8 @@ static void announce(struct file_provider *file)
     struct origin_status status = origin_status(file->origin);
     const char *error = status.error ? status.error : file->rejection ? file->rejection : file->stall;
     error = error ? error : lost_bytes(file);
+    if (!error && file->serving)
+        error = version_status(file->serving->reader.version).damage;
     if (error && !text_equal(error, file->error))
         log_warning("world %s: %s", file->world_config->name, error);
     set_text(&file->error, error);

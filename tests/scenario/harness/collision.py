@@ -51,7 +51,7 @@ def strip(path, copy):
         at = _collision_offset(data, region)
         struct.pack_into("<2I", data, at, 0, 0)
         struct.pack_into("<I", data, 32 + 16 * rows[region.offset] + 8, at + 8 - region.offset)
-    copy.write_bytes(data)
+    copy.write_bytes(data.replace(b"WCHS", b"GONE", 1))  # the hashes no longer hold
     return copy
 
 
