@@ -1,6 +1,7 @@
 /* Builds a chunk as the file has it. One that we can read is checked first, so that a client may trust it. */
 #include "drft/markers.h"
 #include "drft/material_names.h"
+#include "drft/placed_collision.h"
 #include "providers/file/task.h"
 
 static struct estimate estimate(const struct drft_file *file, struct drft_key key)
@@ -42,15 +43,17 @@ static bool check_material_names(const struct drft_chunk *chunk, const void *byt
     return is_sound;
 }
 
-/* HEAD, KITS, INST and MATL were checked when the file was opened. */
-static bool check_alone(const struct drft_chunk *chunk, const void *bytes, struct drft_region *region,
-                        struct error *error)
+/* HEAD, KITS, INST, MATL, WCHI and WCIX were checked when the file was opened. */
+static bool check_alone(const struct drft_file *file, const struct drft_chunk *chunk, const void *bytes,
+                        struct drft_region *region, struct error *error)
 {
     switch (chunk->code) {
     case DRFT_MESH:
     case DRFT_MSHQ:
     case DRFT_LODM:
         return check_mesh(chunk, bytes, error);
+    case DRFT_WCPX:
+        return check_mesh(&(struct drft_chunk){DRFT_MSHQ, chunk->offset, chunk->length}, bytes, error);
     case DRFT_MSHC:
         return drft_assembly_read(&(struct assembly){0}, bytes, chunk->length, error);
     case DRFT_REGN:
@@ -60,7 +63,13 @@ static bool check_alone(const struct drft_chunk *chunk, const void *bytes, struc
     case DRFT_LITE:
         return check_lights(chunk, bytes, error);
     case DRFT_TEXS:
+    case DRFT_WCIL:
         return drft_texture_read(&(struct drft_texture){0}, bytes, chunk->length, error);
+    case DRFT_WCCS:
+        return drft_shape_read(&(struct drft_triangles){0}, bytes, chunk->length, error);
+    case DRFT_WCPC:
+        return drft_placed_collision_read(&(struct drft_placed_collision){0}, bytes, chunk->length, file->shapes.count,
+                                          error);
     case DRFT_WCMK:
         return drft_markers_read(&(struct drft_markers){0}, bytes, chunk->length, error);
     case DRFT_WCRM:
@@ -76,7 +85,7 @@ static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
     const struct drft_chunk *chunk = &task->file->table.chunks[task->key.which];
     struct drft_region region;
     plan->bytes = max_u64(chunk->length, 1);
-    if (!check_alone(chunk, inputs_held(&task->inputs, chunk), &region, error))
+    if (!check_alone(task->file, chunk, inputs_held(&task->inputs, chunk), &region, error))
         return drft_blame(chunk, error);
     return chunk->code != DRFT_REGN || drft_catalog_check_props(&task->file->catalog, chunk->ordinal, &region, error);
 }
