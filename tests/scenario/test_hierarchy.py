@@ -213,7 +213,8 @@ class PlacedShapes(Scenario):
                 hits[2].shape, hits[2].triangle = hits[0].shape, hits[0].triangle
                 self.assertEqual(hits[0], hits[2], word)
                 materials.add((word, hits[2].material))
-        self.assertLessEqual(set(itertools.product(("ray", "sweep", "overlap"), ("leaves", "stone", "grass"))), materials)
+        self.assertLessEqual(set(itertools.product(("ray", "sweep", "overlap"), ("leaves", "stone", "grass"))),
+                             materials)
 
         servers[2].timeout(10000)
         hit = servers[2].ground((self.AT[0] + 0.1, self.AT[1] + 1, self.AT[2] + 0.1), 9)
