@@ -157,7 +157,8 @@ class Lods(Importing):
             photo = gltf.add("materials", pbrMetallicRoughness={"baseColorTexture": gltf.texture(png_of(rows))})
             gltf.place(gltf.mesh("ground", (positions, indices), photo,
                                  TEXCOORD_0=[(x * repeats / 100, z * repeats / 100) for x, _, z in positions]))
-            self.assertTrue(least < self.imported(gltf, "--levels", 2).regions[0].levels[1].error < most)
+            world = self.imported(gltf, "--region-size", 50)
+            self.assertTrue(least < world.nodes[0].error < most)
         painted = alone((positions, indices), COLOR_0=[(x < 25,) * 3 for x, _, _ in positions])
         self.assertGreater(self.imported(painted).regions[0].levels[1].error, 5)
 
@@ -171,7 +172,7 @@ class Lods(Importing):
         self.assertEqual({corner.color for t in world.triangles(world.regions[0], 1) for corner in t}, {(0, 1, 0)})
         self.write("grass.dds", head + b"DX10".ljust(44, b"\0") + drft.u32(98).ljust(36, b"\0"))
         world = self.imported(gltf, "--levels", 2)
-        self.assertEqual((len(world.images), len(world.regions[0].levels)), (1, 1))
+        self.assertEqual(world.meshes[world.regions[0].levels[1].meshes[0]].material["albedo"], 0)
 
     def test_foliage_keeps_its_cover_and_its_colour(self):
         gltf = Town()

@@ -9,6 +9,10 @@ enum {
     MOST_SAMPLES = 32, /* in a triangle */
 };
 
+/* Vertices cannot say that they are metal. It mirrors the sky and scatters no sunlight, and so looks about this much as
+ * bright as paint of its colour. */
+static const float metal_brightness = 0.3f;
+
 /* Linear, with alpha not multiplied in. */
 struct thumbnail {
     wc_id image;
@@ -234,11 +238,13 @@ static struct painted_triangle paint(const struct import_surface *surface, size_
                         .specular = fmaxf(material->specular, material->reflectivity),
                         .alpha =
                             material->opacity * (1 - material->transmission) * (uses_alpha ? albedo[3] * tint[3] : 1)};
+    float metal = maps->orm ? (float)clamped(orm[2] * material->metallic_scale, 0, 1) : 0;
     for (int k = 0; k < 3; k++) {
         look.color[k] = tint[k] * material->color[k] * albedo[k];
         look.glow[k] = material->emissive * glow[k] *
                        (material->emissive_color[0] < 0 ? look.color[k] : material->emissive_color[k]) *
                        (surface->attributes & 1 << WC_EMISSIVE_COLOR ? tint[k] : 1);
+        look.color[k] *= 1 - metal * (1 - metal_brightness);
     }
     bool is_card = uses_alpha && maps->albedo && maps->albedo->mean[3] < 0.99f;
     return (struct painted_triangle){.look = look,

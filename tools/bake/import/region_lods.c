@@ -121,12 +121,11 @@ static void add_repeat(struct proxy *proxy, const struct region_object *object, 
     painted->error = greater(painted->error, lod->painted.error * object_stretch(object) + step_m);
 }
 
-/* Errors add up, so a repeat that has used most of the tolerance by itself is not reduced again with the rest. It
- * empties `unrepeated`. */
+/* Errors add up, so a repeat that has used most of the tolerance by itself is not reduced again with the rest. */
 static void make_proxy(struct region_draft *draft, double tolerance_m)
 {
-    struct proxy fine = {.painted = draft->unrepeated}, reduced = {0};
-    draft->unrepeated = (struct painted_surface){0};
+    struct proxy fine = {0}, reduced = {0};
+    painted_append(&fine.painted, &draft->unrepeated, NULL);
     struct map placed = {0};
     bool fits = true;
     for (size_t i = 0; i < draft->objects.count && fits; i++) {
@@ -154,8 +153,6 @@ static void make_proxy(struct region_draft *draft, double tolerance_m)
 
 static uint64_t make_from_proxy(struct region_draft *draft, double tolerance_m, struct level_draft *level)
 {
-    if (draft->proxy.tolerance_m == 0)
-        return UINT64_MAX;
     struct proxy coarse = {0};
     if (tolerance_m > draft->proxy.tolerance_m)
         coarse = proxy_reduce(&draft->proxy, tolerance_m, wide_mesh_m(draft->source->options));
@@ -178,13 +175,14 @@ void region_draft_lods(struct region_draft *draft)
         triangles += surface_triangles(object->lods ? &object->lods->finest.surface : &object->surface);
     }
     double size_m = triangles ? power_of_two_below(box_diagonal(&box)) : 0;
-    bool has_tried_proxy = false;
-    for (int step = (int)draft->source->options->levels - 2; step >= 0 && size_m > 0; step--) {
+    if (size_m == 0 || draft->source->options->levels == 1)
+        return;
+    make_proxy(draft, size_m * proxy_share);
+    for (int step = (int)draft->source->options->levels - 2; step >= 0; step--) {
         double tolerance_m = ldexp(size_m * coarsest_share, -2 * step);
-        bool is_proxy = tolerance_m >= size_m * proxy_share;
-        if (is_proxy && !has_tried_proxy)
-            make_proxy(draft, size_m * proxy_share);
-        has_tried_proxy = is_proxy;
+        /* Images stay for as long as they hold patterns that are much larger than the tolerance. */
+        bool is_proxy = draft->proxy.tolerance_m > 0 && tolerance_m >= draft->proxy.tolerance_m &&
+                        draft->proxy.painted.blur <= 2 * tolerance_m;
         struct level_draft level = {0};
         uint64_t left = (is_proxy ? make_from_proxy : make_textured)(draft, tolerance_m, &level);
         if ((double)left > most_kept_share * (double)triangles) {
