@@ -37,8 +37,10 @@ def top(world, x, z=0.5):
 
 
 def drawn(world):
-    return {world.meshes[ordinal].material["name"] for region in world.regions
-            for ordinal in [*(n for level in region.levels for n in level.meshes), *(n for n, _ in region.props)]} - {""}
+    """Proxies have no name."""
+    names = {world.meshes[ordinal].material["name"] for region in world.regions
+             for ordinal in [*(n for level in region.levels for n in level.meshes), *(n for n, _ in region.props)]}
+    return names - {""}
 
 
 class Level(Gltf):

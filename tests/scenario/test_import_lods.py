@@ -52,9 +52,10 @@ class Town(Gltf):
         """18 m wide, with 12 panes and their sills on the side that faces z."""
         spots = [(x + 2 + 4 * bay, 2 + 3 * floor) for bay in range(4) for floor in range(3)]
         front = z + 18
-        self.put("walls", joined(box((x, -1, z, x + 18, height, front)),
-                                 *(box((a, y - 0.2, front - 0.3, a + 1.5, y, front + 0.3)) for a, y in spots)), self.brick)
-        self.put("panes", joined(*(box((a, y, front - 0.05, a + 1.5, y + 1.8, front + 0.05)) for a, y in spots)), self.glass)
+        sills = (box((a, y - 0.2, front - 0.3, a + 1.5, y, front + 0.3)) for a, y in spots)
+        panes = (box((a, y, front - 0.05, a + 1.5, y + 1.8, front + 0.05)) for a, y in spots)
+        self.put("walls", joined(box((x, -1, z, x + 18, height, front)), *sills), self.brick)
+        self.put("panes", joined(*panes), self.glass)
 
 
 def town(blocks, taller=None, added=False):
@@ -90,7 +91,8 @@ def outline(triangles, share_hidden=1.0):
         for x in range(low_x - 1, high_x + 1):
             for y in range(low_y - 1, high_y + 1):
                 point = (x / 4 + 0.01, y / 4 + 0.02, 0)
-                layers[x, y] += len({cross(minus(q, p), minus(point, p))[2] > 0 for p, q in ((a, b), (b, c), (c, a))}) == 1
+                sides = {cross(minus(q, p), minus(point, p))[2] > 0 for p, q in ((a, b), (b, c), (c, a))}
+                layers[x, y] += len(sides) == 1
     return sum(1 - (1 - share_hidden) ** count for count in layers.values()) / 16
 
 
@@ -141,8 +143,8 @@ class Lods(Importing):
         # Each square is a chart of its own, in the left or the right edge of the image.
         uvs = [(n // 6 % 2 * 0.9 + n // 6 * 1e-4 + index % 2 * 0.01, index / 1000) for n, index in enumerate(indices)]
         gltf = Town()
-        gltf.place(gltf.mesh("ring", ([positions[n] for n in indices], range(len(indices))), gltf.brick, TEXCOORD_0=uvs),
-                   translation=[50, 9, 50])
+        apart = [positions[n] for n in indices], range(len(indices))
+        gltf.place(gltf.mesh("ring", apart, gltf.brick, TEXCOORD_0=uvs), translation=[50, 9, 50])
         world, region = self.block(gltf)
         self.assertEqual(world.meshes[region.levels[1].meshes[0]].material["albedo"], 0)
         triangles = [triangle for triangle in world.triangles(region, 1) if triangle[0].position[1] > 5]
@@ -210,7 +212,8 @@ class Hierarchy(Importing):
 
     def test_its_chunks_are_optional_and_take_no_ordinal(self):
         world = self.imported(town(2))
-        self.assertEqual(sum(len(level.meshes) for region in world.regions for level in region.levels), len(world.meshes))
+        self.assertEqual(sum(len(level.meshes) for region in world.regions for level in region.levels),
+                         len(world.meshes))
         data = self.output.read_bytes()
         flags = {code: data[32 + 16 * n + 12] for n, (code, _, _) in enumerate(drft.table(self.output))}
         self.assertEqual((flags["WCHI"], flags["WCPX"]), (0, 0))
@@ -242,7 +245,8 @@ class Snapping(Importing):
         gltf.place(tile)
         gltf.place(tile, translation=[0, 5, 0])
         moves = self.moves(gltf)
-        self.assertLess(max(math.dist(*move) for move in moves.items() if 70 < move[0][0] < 71 and max(move[0][1:]) < 1), 3e-6)
+        of_small = [point for point in moves if 70 < point[0] < 71 and max(point[1:]) < 1]
+        self.assertLess(max(math.dist(point, moves[point]) for point in of_small), 0.01 / 4000)
 
 
 class PlacedCollision(Importing):
@@ -259,8 +263,8 @@ class PlacedCollision(Importing):
         for region, placed in zip(world.regions, world.placed):
             for shape, first, columns in placed.placements if placed else ():
                 self.assertEqual(region.collision[:first], placed.unplaced)
-                self.assert_close(sum(sum(region.collision[first:], ()), ()),
-                                  [n for triangle in world.shapes[shape] for p in triangle for n in combine(columns, (*p, 1))])
+                points = [combine(columns, (*point, 1)) for triangle in world.shapes[shape] for point in triangle]
+                self.assert_close(sum(sum(region.collision[first:], ()), ()), sum(points, ()))
 
 
 class Changes(Importing):

@@ -79,8 +79,7 @@ static struct distance_bvh build_bvh(const struct measured_triangle *triangles, 
  * few, and a triangle is built into one only a few times. */
 static void index_new_triangles(struct distance_index *index)
 {
-    const struct distance_bvh *last = index->bvhs.count ? &index->bvhs.items[index->bvhs.count - 1] : NULL;
-    size_t first = last ? last->first + last->count : 0, end = index->triangles.count;
+    size_t first = index->built_count, end = index->triangles.count;
     if (first == end)
         return;
     while (index->bvhs.count && index->bvhs.items[index->bvhs.count - 1].count <= 4 * (end - first)) {
@@ -88,6 +87,7 @@ static void index_new_triangles(struct distance_index *index)
         free_last_bvh(index);
     }
     VECTOR_PUSH(&index->bvhs, build_bvh(index->triangles.items, first, end - first));
+    index->built_count = end;
 }
 
 static double triangle_distance_squared(const struct measured_triangle *triangle, dvec3 point)
@@ -272,6 +272,8 @@ static void bound_polygon(struct bound_search *search, const struct measured_pol
 
 double distance_from(struct distance_index *index, const struct import_surface *surface, double least, double limit)
 {
+    if (!index->triangles.items)
+        return INFINITY;
     /* Past that many splits, as among triangles that are all slivers, the bound is only looser. */
     struct bound_search search = {index, least, least, limit,
                                   4096 + 64 * (index->triangles.count + surface_triangles(surface))};

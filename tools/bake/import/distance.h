@@ -12,6 +12,7 @@ struct measured_triangle {
 struct distance_index {
     VECTOR(struct measured_triangle) triangles;
     VECTOR(struct distance_bvh) bvhs; /* over ever shorter runs of them */
+    size_t built_count;               /* of the triangles that are in one */
     size_t nearest;                   /* the triangle of the last answer: the next point tends to be near it too */
 };
 
