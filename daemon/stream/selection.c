@@ -194,10 +194,15 @@ static float good_from_m(const struct selector *selector, const struct cell *cel
     return cell->flags & CELL_BY_DISTANCE ? error_m : error_m * selector->metres_per_error;
 }
 
+static float playable_per_error(const struct selector *selector)
+{
+    return selector->playable_per_error * source_playable_fineness(selector->source);
+}
+
 /* The distance from which a cell is enough to play on. */
 static float playable_from_m(const struct selector *selector, const struct cell *cell)
 {
-    return cell->flags & CELL_GROUP ? cell->errors_m[0] * selector->playable_per_error : 0;
+    return cell->flags & CELL_GROUP ? cell->errors_m[0] * playable_per_error(selector) : 0;
 }
 
 /* `bias` moves the boundary away from the side that the view is on. */
@@ -302,7 +307,7 @@ static void claim_first(struct selector *selector, uint32_t index, struct nearne
     bool is_optional = entry->cell.flags & CELL_OPTIONAL;
     bool is_detail = is_optional || entry->layer == LAYER_IMAGES;
     uint8_t level = entry->is_child
-                        ? cell_playable_level(&entry->cell, nearness.distance_m, selector->playable_per_error)
+                        ? cell_playable_level(&entry->cell, nearness.distance_m, playable_per_error(selector))
                         : entry->cell.level_count - 1;
     entry->level = (uint8_t)min_u64(level, level_at(selector, &entry->cell, nearness.distance_m, history));
     entry->first_claim =

@@ -48,6 +48,9 @@ enum cell_flags {
  * most of a model is far better. It is the same for every larger screen, so that a spawn point holds what any view
  * needs to start. */
 #define GROUP_PLAYABLE_PER_ERROR 78.0f
+/* A packed source is held to an error this many times smaller. It costs a sixth of the bytes, so it is still playable
+ * sooner, and from the air it then shows windows and textures and not only shapes. */
+#define PACKED_PLAYABLE_FINENESS 2.0f
 /* Within this many times that distance WC_DETAIL_COARSEST takes the children too, so that one who moves away has them
  * until the group has arrived. */
 #define GROUP_OVERLAP 1.5f
@@ -238,9 +241,15 @@ struct source {
     struct box box;
     bool is_partial;           /* more cells are to come: see source_touch(), and `box` in struct member */
     bool has_drawn_images;     /* some of its images are wanted only for the draws that use them */
+    bool is_packed;            /* its blocks take far fewer bytes to fetch than they hold */
     bool takes_edits;          /* its keys change with stream_world_revise(), and its blocks need no network */
     struct block_table *table; /* the stream's */
 };
+
+static inline float source_playable_fineness(const struct source *source)
+{
+    return source->is_packed ? PACKED_PLAYABLE_FINENESS : 1;
+}
 
 /* A place in a world's list of sources, which frames name by its index. */
 struct member {

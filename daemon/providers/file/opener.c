@@ -78,6 +78,7 @@ static bool fill_from_index(struct drft_opener *opener, struct error *error)
         return false;
     for (uint32_t i = 0; i < file->table.regions.count; i++)
         add_leaf(file, i);
+    file->source.is_packed = input_reader_index(&file->reader)->header.kind == DRFTZ_PACKED;
     texture_index_start(file);
     opener->has_roles = true;
     opener->stage = STAGE_ALL_PROPS;

@@ -173,9 +173,10 @@ static void list_drawn(struct prefetch *prefetch, const struct cell *cell, bool 
 {
     const struct drft_file *file = prefetch->file;
     float distance_m = (float)sqrt(box_distance_squared(&cell->box, prefetch->options.at));
+    float per_error = GROUP_PLAYABLE_PER_ERROR * source_playable_fineness(&file->source);
     if (cell->kind == WC_CELL_REGION) {
-        uint8_t first = is_top ? cell->level_count - 1
-                               : cell_playable_level(cell, distance_m / GROUP_OVERLAP, GROUP_PLAYABLE_PER_ERROR);
+        uint8_t first =
+            is_top ? cell->level_count - 1 : cell_playable_level(cell, distance_m / GROUP_OVERLAP, per_error);
         prefetch->coarse_levels[cell->slot] = (struct level_span){first, cell->level_count};
         list_chunk(prefetch, file->table.regions.items[cell->slot]);
         return;
@@ -184,9 +185,8 @@ static void list_drawn(struct prefetch *prefetch, const struct cell *cell, bool 
         list_chunk(prefetch,
                    drft_mesh_chunk(file, (struct drft_key){.kind = DRFT_BLOCK_PROXY,
                                                            .which = (uint64_t)cell->slot * DRFT_PROXY_KINDS + kind}));
-    double enough_m = prefetch->options.need == CONFIG_NEED_COARSE
-                          ? GROUP_OVERLAP * GROUP_PLAYABLE_PER_ERROR * cell->errors_m[0]
-                          : INFINITY;
+    double enough_m =
+        prefetch->options.need == CONFIG_NEED_COARSE ? GROUP_OVERLAP * per_error * cell->errors_m[0] : INFINITY;
     if (!reaches(prefetch, cell->box) || distance_m >= enough_m)
         return;
     struct cell children[CELL_MAX_CHILDREN];
