@@ -21,6 +21,8 @@
 #define NEAREST_LIMIT_M 2.0f
 /* Geometry does not wait for an image whose coarsest level is larger, as in a file that has no levels. */
 #define MOST_AWAITED_BYTES (64 * KIB)
+/* A finer level that is this small takes a fraction of a round trip, and does much for what is right at hand. */
+#define MOST_EARLY_BYTES (32 * KIB)
 
 /* How large an image looks on one draw. */
 struct footprint {
@@ -282,12 +284,14 @@ static struct claim first_claim(struct image_selector *selector, const struct dr
     return claim;
 }
 
-/* As for a cell, one step for each finer level. They are fetched after the horizon, the one that shows most first. */
+/* As for a cell, one step for each finer level. The finest small one that is needed is fetched with the geometry,
+ * though nothing waits for it, and the rest after the horizon, nearest first. */
 static void claim_steps(struct image_selector *selector, const struct drawn_image *image, struct entry *entry,
                         const struct image_history *history)
 {
     struct selection *selection = selector->selection;
     unsigned finest = (unsigned)min_u64(entry->level, level_for(selector, image, &image->ahead, history));
+    bool follows_early = false;
     for (unsigned level = image->cell.level_count - 1u; level-- > finest; entry->step_count++) {
         const struct claim *coarser = &selection->claims.items[selection->claims.count - 1];
         bool is_needed_now = level >= entry->level;
@@ -295,19 +299,22 @@ static void claim_steps(struct image_selector *selector, const struct drawn_imag
         float worth_m = good_from_m(selector, image, footprint, coarser->level);
         float value = claim_value(worth_m, footprint->distance_m, history->granted_level <= level);
         unsigned tier = selector->input->first_tier + (is_needed_now ? TIER_FAR_DETAIL : TIER_AHEAD);
+        bool is_early = is_needed_now && estimated_bytes(image, level) <= MOST_EARLY_BYTES;
         struct claim step = {
             .block = level_block(image, level),
             .entry = coarser->entry,
             .after = (uint32_t)selection->claims.count - 1,
-            .priority = priority_of(tier, footprint->distance_m),
+            .priority = is_early ? image->priority : priority_of(tier, footprint->distance_m),
             .value = value_under(value_under(value, coarser), claim_at(selector, footprint->user)),
             .level = (uint8_t)level,
             .group_size = 1,
             .is_detail = true,
-            .replaces = entry->step_count && (is_needed_now || coarser->level != entry->level),
+            .replaces =
+                entry->step_count && is_early == follows_early && (is_needed_now || coarser->level != entry->level),
             .required = level == entry->level && image->is_required,
         };
         VECTOR_PUSH(&selection->claims, step);
+        follows_early = is_early;
     }
 }
 
