@@ -6,7 +6,7 @@ import pathlib
 import random
 import time
 
-from harness import Daemon, Scenario, drft, main, sanitized
+from harness import Daemon, Scenario, drft, main, run, sanitized
 from harness.client import COMPLETE, EXPANDED, FINEST, MESH, PLACEMENTS, SETTLED, Client, Refused
 from harness.scripted import Scripted
 
@@ -57,7 +57,7 @@ class Soak(Scenario):
     def setUp(self):
         super().setUp()
         self.dice = random.Random(1)
-        self.versions = [version(10), version(20)]
+        self.versions = [version(10), self.packed(*version(20))]
         self.serving, self.flakiness = 0, 0
         self.origin = self.enter(Scripted(self.versions[0][0], self.misbehave))
         self.games = []
@@ -67,6 +67,11 @@ class Soak(Scenario):
         town = {"url": self.origin.url(), "check_interval": "1s", "editable": True}
         self.server = self.daemon({"town": town}, log_level="error",
                                   cache={"memory": BUDGET, "inputs": "4MiB", "disk": "2MiB"})
+
+    def packed(self, data, large_mesh):
+        (self.folder / "plain.drft").write_bytes(data)
+        run("worldcache-bake", "pack", self.folder / "plain.drft", "-o", self.folder / "packed.drftz")
+        return (self.folder / "packed.drftz").read_bytes(), large_mesh
 
     def misbehave(self, _request, reply):
         self.origin.requests.clear()
