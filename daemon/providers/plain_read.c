@@ -55,7 +55,7 @@ static struct piece_span pieces_of(const struct indexed_file *file, uint64_t off
 {
     const struct drftz_index *index = &file->index;
     if (!length || offset + length > index->plain_bytes)
-        return (struct piece_span){0};
+        return (struct piece_span){index->pieces, index->pieces};
     return (struct piece_span){drftz_piece_at(index, (uint32_t)offset),
                                drftz_piece_at(index, (uint32_t)(offset + length - 1)) + 1};
 }
@@ -73,7 +73,8 @@ static bool is_worth_storing(const struct drftz_piece *piece)
 
 uint64_t plain_round_up(const struct indexed_file *file, uint64_t offset)
 {
-    const struct drftz_piece *last = file && offset ? pieces_of(file, offset - 1, 1).first : NULL;
+    const struct drftz_piece *last =
+        file && offset && offset <= UINT32_MAX ? drftz_piece_at(&file->index, (uint32_t)offset - 1) : NULL;
     return last ? (uint64_t)last->offset + last->length : offset;
 }
 
@@ -87,7 +88,7 @@ uint64_t plain_stored_ranges(const struct indexed_file *file, uint64_t offset, u
     }
     uint64_t bytes = 0;
     struct piece_span span = pieces_of(file, offset, length);
-    for (const struct drftz_piece *piece = span.first; piece != span.end; piece++) {
+    for (const struct drftz_piece *piece = span.first; piece < span.end; piece++) {
         if (is_worth_storing(piece)) {
             ranges_add(ranges, stored_range(&file->index.pages[piece->page].stored));
             ranges_add(ranges, stored_range(&piece->stored));
@@ -312,9 +313,9 @@ void plain_read_start(struct version *version, struct indexed_file *file, struct
     }
     struct piece_reads *reads = reads_new(version, file, read);
     struct piece_span span = pieces_of(file, read->read.offset, read->read.length);
-    if (read->read.length && !span.first)
+    if (read->read.length && span.first == span.end)
         reads->error = "a read goes past the end of the file";
-    for (const struct drftz_piece *piece = span.first; piece != span.end; piece++) {
+    for (const struct drftz_piece *piece = span.first; piece < span.end; piece++) {
         if (!read->read.buffer && !is_worth_storing(piece))
             continue;
         if (piece->lane == DRFTZ_RESIDENT)

@@ -271,8 +271,9 @@ static size_t gather(struct cached_version *version, uint64_t offset, const uint
 {
     struct cached_pack *pack = gathering_pack(version);
     struct store_extent *extent = offset ? extents_find(version, (struct byte_range){offset - 1, offset}) : NULL;
-    struct pack_entry *entry = extent && extent->pack == pack ? &pack->entries.items[extent->entry] : NULL;
-    if (entry && !entry->piece_key && entry->length < RUN_BYTES) {
+    if (extent && extent->pack == pack && !pack->entries.items[extent->entry].piece_key &&
+        range_length(extent->range) < RUN_BYTES) {
+        struct pack_entry *entry = &pack->entries.items[extent->entry];
         uint8_t **run = &pack->runs.items[extent->entry];
         length = min_u64(length, RUN_BYTES - entry->length);
         *run = memory_resize(*run, entry->length + length, 1);
