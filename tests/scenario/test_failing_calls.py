@@ -48,7 +48,7 @@ class FailingCalls(Scenario):
 
     def play(self, daemon):
         """Edits and looks, trying again as a game would. Gives what it then sees and what is saved."""
-        wait_until(lambda: daemon.ctl("batch", "w", "--key", "k", stdin=EDITS, code=None).returncode == 0, "the edit", 30)
+        wait_until(lambda: not daemon.ctl("batch", "w", "--key", "k", stdin=EDITS, code=None).returncode, "the edit")
         revision = daemon.status()["worlds"]["w"]["revision"]
         with Client(daemon) as client:
             view = client.view("w")
@@ -59,8 +59,8 @@ class FailingCalls(Scenario):
                 seen = state & COMPLETE and frame.revision >= revision and (frame.holes, frame.digest(), frame.revision)
                 frame.release()
                 return seen
-            seen = wait_until(complete, "the whole world", 30)
-        saved = wait_until(lambda: daemon.ctl("--json", "save", "info", "w", code=None).stdout, "the save", 30)
+            seen = wait_until(complete, "the whole world")
+        saved = wait_until(lambda: daemon.ctl("--json", "save", "info", "w", code=None).stdout, "the save")
         return seen, json.loads(saved)
 
     def run_failing(self, kind, first):
@@ -73,13 +73,13 @@ class FailingCalls(Scenario):
                 try:
                     found = self.play(daemon)
                     daemon.process.send_signal(signal.SIGUSR1)
-                    calls = wait_until(lambda: re.search(r"calls: (\d+)", daemon.log()), "the count", 30)
+                    calls = wait_until(lambda: re.search(r"calls: (\d+)", daemon.log()), "the count")
 
                     def healed():
                         status = daemon.status()
                         world = status["worlds"]["w"]
                         return (world["state"], world["error"], status["fetch"]["cache_error"]) == ("ready", None, None)
-                    wait_until(healed, "the errors to pass", 30)
+                    wait_until(healed, "the errors to pass")
                 except AssertionError as error:
                     raise AssertionError(f"FAIL='{orders}': {error}\n{daemon.log()[-3000:]}") from None
             with contextlib.closing(sqlite3.connect(folder / "state/w/save.sqlite")) as save:

@@ -46,7 +46,7 @@ class Manual(Scenario):
     def test_every_block_is_claimed_by_a_test_that_make_runs(self):
         makefile = (BUILD / "Makefile").read_text()
         for path in (SOURCE / "tests" / "scenario").glob("*.py"):
-            if path.stem != "test_manual" and re.search(r"^ +@examples\(", path.read_text(encoding="utf-8"), re.MULTILINE):
+            if path.stem != "test_manual" and re.search(r"^ +@examples\(", path.read_text(encoding="utf-8"), re.M):
                 self.assertTrue(f"tests/scenario/{path.name}" in makefile, f"list {path.name} in a local.mk")
                 importlib.import_module(path.stem)
         self.assertEqual(sorted(f"{block.page}:{block.line}" for block in set(blocks()) - claimed()), [],

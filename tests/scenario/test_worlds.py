@@ -225,7 +225,8 @@ class SpawnPointsAtMarkers(Scenario):
         return file.write(self.folder / "level.drft")
 
     def test_it_lies_at_the_marker_in_the_world_and_moves_with_it(self):
-        files = [drft.town(side=1).write(self.folder / "plain.drft"), {"url": self.level(1), "at": [500, 0, 0], "box": BOX}]
+        files = [drft.town(side=1).write(self.folder / "plain.drft"),
+                 {"url": self.level(1), "at": [500, 0, 0], "box": BOX}]
         daemon = self.daemon({"w": {"files": files, "spawn_points": [{"name": "s", "marker": "start"}]}})
         self.assertEqual(daemon.world("w")["spawn_points"]["s"]["at"], [501, 2, 3])
         daemon.ctl("wait", "w", "--spawn", "s")
