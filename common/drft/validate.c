@@ -5,9 +5,11 @@
 
 #include "base/hash.h"
 #include "drft/catalog.h"
+#include "drft/hierarchy.h"
 #include "drft/markers.h"
 #include "drft/material_names.h"
 #include "drft/mesh.h"
+#include "drft/placed_collision.h"
 
 struct validation {
     const uint8_t *file;
@@ -16,6 +18,7 @@ struct validation {
     struct piece *meshes;      /* by ordinal: each mesh's counts, attributes and bounds, and none of its arrays */
     struct map pieces;         /* into `meshes` */
     struct map material_names; /* a set of hashes */
+    uint32_t proxy_count, shape_count;
     struct drft_summary *summary;
     struct error *error;
 };
@@ -169,7 +172,15 @@ static bool check_material_names(struct validation *validation, const struct drf
     return true;
 }
 
-/* Those that no other chunk has a bearing on. */
+static bool check_proxy(const struct drft_chunk *chunk, const void *bytes, struct error *error)
+{
+    struct drft_mesh mesh;
+    float bounds[6];
+    return drft_mesh_read(&mesh, &(struct drft_chunk){.code = DRFT_MSHQ, .length = chunk->length}, bytes, error) &&
+           drft_mesh_decode(&mesh, bytes, &(struct mesh_arrays){0}, bounds, error);
+}
+
+/* Those that other chunks have no bearing on, but for their number. */
 static bool check_lone_chunk(struct validation *validation, const struct drft_chunk *chunk)
 {
     const void *bytes = bytes_of(validation, chunk);
@@ -194,6 +205,16 @@ static bool check_lone_chunk(struct validation *validation, const struct drft_ch
         sound = drft_markers_read(&markers, bytes, chunk->length, error);
     else if (chunk->code == DRFT_WCRM || chunk->code == DRFT_WCFM)
         sound = check_material_names(validation, chunk);
+    else if (chunk->code == DRFT_WCHI)
+        sound = drft_hierarchy_read(&(struct drft_hierarchy){0}, bytes, chunk->length, validation->table.regions.count,
+                                    validation->proxy_count, error);
+    else if (chunk->code == DRFT_WCPX)
+        sound = check_proxy(chunk, bytes, error);
+    else if (chunk->code == DRFT_WCCS)
+        sound = drft_shape_read(&(struct drft_triangles){0}, bytes, chunk->length, error);
+    else if (chunk->code == DRFT_WCPC)
+        sound = drft_placed_collision_read(&(struct drft_placed_collision){0}, bytes, chunk->length,
+                                           validation->shape_count, error);
     summary->markers += markers.count;
     summary->hulls += hulls.count;
     summary->lights += lights.count;
@@ -206,6 +227,10 @@ static bool check_chunks(struct validation *validation)
 {
     const struct drft_table *table = &validation->table;
     struct drft_summary *summary = validation->summary;
+    for (uint32_t i = 0; i < table->header.chunk_count; i++) {
+        validation->proxy_count += table->chunks[i].code == DRFT_WCPX;
+        validation->shape_count += table->chunks[i].code == DRFT_WCCS;
+    }
     for (uint32_t i = 0; i < table->header.chunk_count; i++)
         if (!check_lone_chunk(validation, &table->chunks[i]))
             return false;

@@ -267,6 +267,31 @@ class PlacedCollision(Importing):
                 self.assert_close(sum(sum(region.collision[first:], ()), ()), sum(points, ()))
 
 
+class Checking(Importing):
+    def test_inspect_names_what_is_wrong_with_the_hierarchy_and_placed_collision(self):
+        gltf = town(2)
+        mesh = gltf.mesh("ring", ring(8))
+        for x in 10, 20:
+            gltf.place(mesh, translation=[x, 5, 10])
+        self.imported(gltf)
+        starts = {code: offset for code, offset, length in reversed(drft.table(self.output)) if length}
+        # Without its index of hashes, which would find any change first.
+        sound = self.output.read_bytes().replace(b"WCHS", b"XXXX", 1)
+        for code, offset, data, cause in (("WCHI", 8 + 4, drft.f32(1e9), "node 0: its bounds are inside out"),
+                                          ("WCHI", 8 + 28, drft.f32(-1), "negative or not finite"),
+                                          ("WCHI", 8 + 32, drft.u32(1), "names proxy 1 of 1"),
+                                          ("WCHI", 8 + 44, drft.u32(9), "has 9 children"),
+                                          ("WCHI", 8 + 48, drft.u32(1 << 31), "is not an earlier node"),
+                                          ("WCHI", 8 + 48, drft.u32(3, 3), "its child is named twice"),
+                                          ("WCPX", 4, drft.u32(1), "multiple of 3"),
+                                          ("WCCS", 12, drft.f32(math.nan), "not finite"),
+                                          ("WCPC", 8, drft.u32(1), "placement 0: names shape 1 of 1"),
+                                          ("WCPC", 16, drft.f32(-1), "not a rotation times one scale")):
+            at = starts[code] + offset
+            damaged = self.write("damaged.drft", sound[:at] + data + sound[at + len(data):])
+            self.assertRegex(run("worldcache-bake", "inspect", damaged, code=1).stderr, f"{code} at byte .*{cause}")
+
+
 class Changes(Importing):
     def test_one_core_gives_the_same_bytes_as_all(self):
         gltf = town(3)
