@@ -74,6 +74,18 @@ TEXT
     appears "$WORLDCACHE_SOCKET" $daemon_pid
 }
 
+# A build without the importer says so, and goes on.
+visit_town() {
+    worldcache-bake town --side 3 -o "$work/town.glb" || return 0
+    worldcache-bake import "$work/town.glb" -o "$work/www/town.drftz" --quiet
+    echo "The model has $(($(wc -c <"$work/town.glb") / 1000)) kB."
+    echo "  town: {url: 'http://127.0.0.1:$port/town.drftz'}" >>"$work/worldcache.yaml"
+    worldcachectl reload
+    worldcachectl wait town --at 50,4,50 --radius 2000 --need settled --timeout 120
+    bytes=$(worldcachectl metrics | sed -n 's/^worldcache_world_fetched_bytes_total.*world="town".* //p')
+    echo "All that a 1080 px screen can show from its middle came in $((bytes / 1000)) kB."
+}
+
 show() {
     set -- demo --delivery placements --at -140,66,62 --look 15,62,-220 --sun 132,27
     if [ ! -x "$build/worldcache-view" ]; then
@@ -104,5 +116,8 @@ worldcachectl walk demo --from 0,2,0 --to 200,2,0 --speed 30 --reach 600 --timeo
 echo
 worldcachectl status
 
-heading "Drawing it"
+heading "Importing and streaming a textured town"
+visit_town
+
+heading "Drawing the city"
 show
