@@ -19,7 +19,7 @@
 enum {
     FIRST_PAUSE_MS = 50,
     LONGEST_PAUSE_MS = 5000,
-    EXIT_PATIENCE_MS = 2000,
+    EXIT_TIMEOUT_MS = 2000,
 };
 
 /* So that a restart survives a chdir(). */
@@ -99,7 +99,7 @@ wc_result child_start(struct child *child, int *fd, wc_error *error)
 
 void child_free(struct child *child)
 {
-    uint64_t deadline_ms = deadline_after(EXIT_PATIENCE_MS);
+    uint64_t deadline_ms = deadline_after(EXIT_TIMEOUT_MS);
     while (!has_gone(child)) {
         if (deadline_left_ms(deadline_ms) == 0)
             kill(child->pid, SIGKILL);

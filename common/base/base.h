@@ -12,6 +12,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+/* -1, 0 or 1, for qsort(). It evaluates both twice. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define UNUSED __attribute__((unused))
 

@@ -7,6 +7,9 @@
 /* XXH3 of the bytes, chained onto `seed`. */
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t length);
 
+/* NULL leaves `seed` as it is. */
+uint64_t hash_text(uint64_t seed, const char *text);
+
 /* Chains one number onto `seed`. For one seed, no two numbers give the same hash. */
 static inline uint64_t hash_number(uint64_t seed, uint64_t number)
 {

@@ -1,5 +1,5 @@
 libcommon_a_SOURCES += \
-	%D%/backoff.h %D%/base.h %D%/box.h %D%/clock.h %D%/list.h %D%/vec3.h \
+	%D%/backoff.h %D%/base.h %D%/box.h %D%/clock.h %D%/list.h %D%/srgb.h %D%/vec3.h \
 	%D%/cpu.c %D%/cpu.h \
 	%D%/error.c %D%/error.h \
 	%D%/hash.c %D%/hash.h \

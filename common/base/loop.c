@@ -55,6 +55,12 @@ bool timer_is_running(const struct timer *timer)
     return timer->link.next && !list_is_empty(&timer->link);
 }
 
+void timer_start_within(struct loop *loop, struct timer *timer, uint64_t delay_ns)
+{
+    if (!timer_is_running(timer) || timer->due_ns > clock_now_ns() + delay_ns)
+        timer_start(loop, timer, delay_ns);
+}
+
 void timer_stop(struct timer *timer)
 {
     if (timer_is_running(timer))

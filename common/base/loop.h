@@ -33,6 +33,8 @@ void loop_unwatch(struct loop *loop, struct watch *watch);
 /* Fires once, replacing an earlier start. A delay of 0 fires after this turn's descriptors, or in the next turn when
  * started from a timer: the way to do something once for a batch of events. */
 void timer_start(struct loop *loop, struct timer *timer, uint64_t delay_ns);
+/* The same, unless it is already due to fire sooner. */
+void timer_start_within(struct loop *loop, struct timer *timer, uint64_t delay_ns);
 void timer_stop(struct timer *timer);
 bool timer_is_running(const struct timer *timer);
 

@@ -15,28 +15,13 @@ bool drft_can_place_shape(const float matrix[12])
            dvec3_length(dvec3_along(z, dvec3_cross(x, y), -1 / scale)) <= slack;
 }
 
-static bool read_triangles(struct drft_triangles *triangles, struct cursor *cursor)
-{
-    if (!cursor_u32(cursor, &triangles->vertex_count, "vertex count") ||
-        !cursor_u32(cursor, &triangles->index_count, "index count") ||
-        !check_counts(triangles->vertex_count, triangles->index_count, cursor->error))
-        return false;
-    uint32_t floats = 3 * triangles->vertex_count;
-    triangles->positions = cursor_take(cursor, floats + triangles->index_count, sizeof(float), "triangles");
-    if (!triangles->positions)
-        return false;
-    triangles->indices = (const void *)(triangles->positions + floats);
-    return check_finite(triangles->positions, triangles->vertex_count, 3, "position", 0, cursor->error) &&
-           check_indices(triangles->indices, triangles->index_count, 0, triangles->vertex_count, cursor->error);
-}
-
 bool drft_shape_read(struct drft_triangles *shape, const void *bytes, size_t length, struct error *error)
 {
     struct cursor cursor = cursor_over(bytes, length, error);
     *shape = (struct drft_triangles){0};
     uint32_t version;
     return cursor_u32(&cursor, &version, "version") &&
-           (version > DRFT_PLACED_COLLISION_VERSION || read_triangles(shape, &cursor));
+           (version > DRFT_PLACED_COLLISION_VERSION || drft_triangles_read(shape, &cursor));
 }
 
 static bool check_placement(const struct drft_shape_placement *placement, uint32_t shape_count, struct error *error)
@@ -66,6 +51,6 @@ bool drft_placed_collision_read(struct drft_placed_collision *collision, const v
     for (uint32_t i = 0; i < collision->placement_count; i++)
         if (!check_placement(&collision->placements[i], shape_count, error))
             return FAIL_AT(error, "placement %u", i);
-    collision->is_usable = read_triangles(&collision->unplaced, &cursor);
+    collision->is_usable = drft_triangles_read(&collision->unplaced, &cursor);
     return collision->is_usable;
 }

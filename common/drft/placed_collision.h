@@ -6,18 +6,13 @@
 #define DRFT_PLACED_COLLISION_H
 
 #include "drft/drft.h"
+#include "drft/region.h"
 
 enum {
     DRFT_WCCS = DRFT_CODE('W', 'C', 'C', 'S'),
     DRFT_WCPC = DRFT_CODE('W', 'C', 'P', 'C'),
 
     DRFT_PLACED_COLLISION_VERSION = 1,
-};
-
-struct drft_triangles {
-    uint32_t vertex_count, index_count;
-    const float *positions;
-    const uint32_t *indices;
 };
 
 /* As in the file. */

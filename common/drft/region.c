@@ -71,19 +71,19 @@ static bool read_occluders(struct drft_region *region, struct cursor *cursor)
            check_finite(region->occluders, region->occluder_count, 6, "occluder", 0, cursor->error);
 }
 
-static bool read_collision(struct drft_region *region, struct cursor *cursor)
+bool drft_triangles_read(struct drft_triangles *triangles, struct cursor *cursor)
 {
-    if (!cursor_u32(cursor, &region->vertex_count, "vertex count") ||
-        !cursor_u32(cursor, &region->index_count, "index count") ||
-        !check_counts(region->vertex_count, region->index_count, cursor->error))
+    if (!cursor_u32(cursor, &triangles->vertex_count, "vertex count") ||
+        !cursor_u32(cursor, &triangles->index_count, "index count") ||
+        !check_counts(triangles->vertex_count, triangles->index_count, cursor->error))
         return false;
-    uint32_t floats = 3 * region->vertex_count;
-    region->positions = cursor_take(cursor, floats + region->index_count, sizeof(float), "triangles");
-    if (!region->positions)
+    uint32_t floats = 3 * triangles->vertex_count;
+    triangles->positions = cursor_take(cursor, floats + triangles->index_count, sizeof(float), "triangles");
+    if (!triangles->positions)
         return false;
-    region->indices = (const void *)(region->positions + floats);
-    return check_finite(region->positions, region->vertex_count, 3, "position", 0, cursor->error) &&
-           check_indices(region->indices, region->index_count, 0, region->vertex_count, cursor->error);
+    triangles->indices = (const void *)(triangles->positions + floats);
+    return check_finite(triangles->positions, triangles->vertex_count, 3, "position", 0, cursor->error) &&
+           check_indices(triangles->indices, triangles->index_count, 0, triangles->vertex_count, cursor->error);
 }
 
 static bool read_stages(struct drft_region *region, enum drft_stage stage, struct cursor *cursor)
@@ -93,7 +93,8 @@ static bool read_stages(struct drft_region *region, enum drft_stage stage, struc
         return false;
     if (stage >= DRFT_STAGE_PROPS && !(read_groups(&region->props, cursor, false) && read_occluders(region, cursor)))
         return false;
-    return stage < DRFT_STAGE_COLLISION || read_collision(region, cursor) || FAIL_AT(cursor->error, "collision");
+    return stage < DRFT_STAGE_COLLISION || drft_triangles_read(&region->collision, cursor) ||
+           FAIL_AT(cursor->error, "collision");
 }
 
 enum drft_result drft_region_read(struct drft_region *region, enum drft_stage stage, const void *bytes, size_t length,
@@ -109,7 +110,7 @@ enum drft_result drft_region_read(struct drft_region *region, enum drft_stage st
         error_prefix(error, "region %u", region->id);
     }
     region->needed_bytes = (uint32_t)cursor.needed_end;
-    return cursor.needed_end ? DRFT_SHORT : DRFT_REFUSED;
+    return cursor.needed_end ? DRFT_SHORT : DRFT_ERROR;
 }
 
 bool drft_instances_read(struct drft_groups *groups, const void *bytes, size_t length, struct error *error)

@@ -32,6 +32,12 @@ struct drft_groups {
     uint32_t count;
 };
 
+struct drft_triangles {
+    uint32_t vertex_count, index_count;
+    const float *positions;
+    const uint32_t *indices;
+};
+
 /* Each stage includes those before it. */
 enum drft_stage {
     DRFT_STAGE_HEAD,
@@ -50,9 +56,7 @@ struct drft_region {
     uint32_t occluder_count;
     const float *occluders; /* 6 each */
 
-    uint32_t vertex_count, index_count;
-    const float *positions;
-    const uint32_t *indices;
+    struct drft_triangles collision;
 
     /* After DRFT_DONE, the bytes that the stage took. After DRFT_SHORT, the least that it could take: more than it
      * was given, and no more than the chunk has. */
@@ -60,7 +64,7 @@ struct drft_region {
 };
 
 enum drft_result {
-    DRFT_REFUSED,
+    DRFT_ERROR,
     DRFT_SHORT, /* call again with `needed_bytes` or more */
     DRFT_DONE,
 };
@@ -68,6 +72,10 @@ enum drft_result {
 /* `bytes` are the first `length` of a chunk of `chunk_bytes`. */
 enum drft_result drft_region_read(struct drft_region *region, enum drft_stage stage, const void *bytes, size_t length,
                                   uint32_t chunk_bytes, struct error *error);
+
+struct cursor;
+/* Collision triangles, as REGN and the chunks of placed collision all store them. */
+bool drft_triangles_read(struct drft_triangles *triangles, struct cursor *cursor);
 
 /* INST. Unlike a region's, its groups may be empty, and may name one mesh twice. */
 bool drft_instances_read(struct drft_groups *groups, const void *bytes, size_t length, struct error *error);

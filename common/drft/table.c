@@ -170,9 +170,7 @@ static int compare_outlines(const void *left, const void *right)
 {
     const struct drft_chunk *a = *(const struct drft_chunk *const *)left;
     const struct drft_chunk *b = *(const struct drft_chunk *const *)right;
-    if (a->ordinal != b->ordinal)
-        return a->ordinal < b->ordinal ? -1 : 1;
-    return (a > b) - (a < b);
+    return a->ordinal != b->ordinal ? COMPARE(a->ordinal, b->ordinal) : COMPARE(a, b);
 }
 
 /* The lists share the room that follows the chunks. */

@@ -55,7 +55,7 @@ static bool fill_catalog(struct validation *validation)
             return false;
         validation->summary->levels += region.level_count;
         validation->summary->occluders += region.occluder_count;
-        validation->summary->collision_triangles += region.index_count / 3;
+        validation->summary->collision_triangles += region.collision.index_count / 3;
     }
     return true;
 }

@@ -231,10 +231,7 @@ static void put_level(struct drft_writer *writer, struct pending_chunk *chunk, c
 
 static void put_collision(drft_payload *payload, const struct mesh_arrays *collision, struct box *box)
 {
-    payload_put_u32(payload, collision->vertex_count);
-    payload_put_u32(payload, collision->index_count);
-    payload_put_floats(payload, collision->attributes[WC_POSITIONS], 3 * (size_t)collision->vertex_count);
-    payload_put(payload, collision->indices, collision->index_count * sizeof(uint32_t));
+    payload_put_triangles(payload, collision);
     box_add_points(box, collision->attributes[WC_POSITIONS], collision->vertex_count);
 }
 

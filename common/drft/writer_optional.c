@@ -24,19 +24,11 @@ void drft_writer_add_hierarchy(struct drft_writer *writer, const struct drft_nod
     add_and_free(writer, "WCHI", &payload);
 }
 
-static void put_triangles(drft_payload *payload, const struct mesh_arrays *mesh)
-{
-    payload_put_u32(payload, mesh->vertex_count);
-    payload_put_u32(payload, mesh->index_count);
-    payload_put_floats(payload, mesh->attributes[WC_POSITIONS], 3 * (size_t)mesh->vertex_count);
-    payload_put(payload, mesh->indices, mesh->index_count * sizeof(uint32_t));
-}
-
 void drft_writer_add_shape(struct drft_writer *writer, const struct mesh_arrays *shape)
 {
     drft_payload payload = {0};
     payload_put_u32(&payload, DRFT_PLACED_COLLISION_VERSION);
-    put_triangles(&payload, shape);
+    payload_put_triangles(&payload, shape);
     add_and_free(writer, "WCCS", &payload);
 }
 
@@ -48,7 +40,7 @@ void drft_writer_add_placed_collision(struct drft_writer *writer, const struct d
         payload_put_u32(&payload, DRFT_PLACED_COLLISION_VERSION);
         payload_put_u32(&payload, (uint32_t)count);
         payload_put(&payload, placements, count * sizeof *placements);
-        put_triangles(&payload, unplaced);
+        payload_put_triangles(&payload, unplaced);
     }
     add_and_free(writer, "WCPC", &payload);
 }

@@ -198,3 +198,11 @@ void payload_put_quantised_mesh(drft_payload *payload, const struct mesh_arrays 
         payload_put(payload, &mesh->indices[i], short_indices ? sizeof(uint16_t) : sizeof(uint32_t));
     payload_pad(payload);
 }
+
+void payload_put_triangles(drft_payload *payload, const struct mesh_arrays *mesh)
+{
+    payload_put_u32(payload, mesh->vertex_count);
+    payload_put_u32(payload, mesh->index_count);
+    payload_put_floats(payload, mesh->attributes[WC_POSITIONS], 3 * (size_t)mesh->vertex_count);
+    payload_put(payload, mesh->indices, mesh->index_count * sizeof(uint32_t));
+}

@@ -18,6 +18,8 @@ void payload_put_string(drft_payload *payload, const char *text);
 /* The file's attribute bits for a mask of 1 << WC_*. */
 uint32_t payload_attribute_bits(uint32_t attributes);
 
+/* Only its positions and indices, as collision is stored. */
+void payload_put_triangles(drft_payload *payload, const struct mesh_arrays *mesh);
 /* The whole of a MESH or LODM. */
 void payload_put_mesh(drft_payload *payload, const struct mesh_arrays *mesh);
 /* The whole of an MSHQ. The attributes in the mask `exact` stay floats. */

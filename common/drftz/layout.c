@@ -132,8 +132,7 @@ static void lay_out_region(struct chunk_walk *walk)
     walk->lane = DRFTZ_NEAR;
     if (drft_region_read(&region, DRFT_STAGE_COLLISION, walk->bytes, walk->length, walk->length, &ignored) != DRFT_DONE)
         return;
-    add_triangles(walk,
-                  (struct drft_triangles){region.vertex_count, region.index_count, region.positions, region.indices});
+    add_triangles(walk, region.collision);
 }
 
 /* Its size and name are resident, so that an image is found and priced without a request. */

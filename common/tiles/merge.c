@@ -108,7 +108,7 @@ void join_rows(patch_list *patches)
 
 static int32_t slope_of(const int32_t side[2])
 {
-    return (side[1] > side[0]) - (side[1] < side[0]);
+    return COMPARE(side[1], side[0]);
 }
 
 static uint64_t height_key(const struct patch *patch, int32_t v)

@@ -222,7 +222,7 @@ struct chunk_search {
 static int by_number(const void *left, const void *right)
 {
     const struct placed_node *a = left, *b = right;
-    return (a->place.number > b->place.number) - (a->place.number < b->place.number);
+    return COMPARE(a->place.number, b->place.number);
 }
 
 static bool may_have(const struct chunk_search *search, struct placed_node placed)

@@ -106,23 +106,23 @@ static uint32_t store_quads(struct bvh_builder *builder, const struct bvh_item *
     return (uint32_t)offset | count;
 }
 
-static struct cell_bvh_record *record_of(const struct cell_bvh *tree)
+static struct cell_bvh_record *record_of(const struct cell_bvh *bvh)
 {
-    return (void *)(tree->block + tree->record_offset);
+    return (void *)(bvh->block + bvh->record_offset);
 }
 
 /* Returns the first byte after them. */
-static unsigned char *store_names(const struct cell_bvh *tree, const struct cell_bvh_totals *totals)
+static unsigned char *store_names(const struct cell_bvh *bvh, const struct cell_bvh_totals *totals)
 {
-    memset(tree->block, 0, round_up(totals->name_bytes, 8));
+    memset(bvh->block, 0, round_up(totals->name_bytes, 8));
     MAP_EACH (slot, &totals->names) {
         const char *name = (const char *)(uintptr_t)slot->key; // NOLINT(performance-no-int-to-ptr)
-        memcpy(tree->block + slot->number - 1, name, strlen(name) + 1);
+        memcpy(bvh->block + slot->number - 1, name, strlen(name) + 1);
     }
-    return tree->block + round_up(totals->name_bytes, 8);
+    return bvh->block + round_up(totals->name_bytes, 8);
 }
 
-static void store_materials(const struct cell_bvh *tree, const struct cell_bvh_totals *totals,
+static void store_materials(const struct cell_bvh *bvh, const struct cell_bvh_totals *totals,
                             const struct shape_input *shape, struct shape_record *stored, unsigned char **at)
 {
     uint32_t count;
@@ -135,7 +135,7 @@ static void store_materials(const struct cell_bvh *tree, const struct cell_bvh_t
     materials->run_count = count;
     for (uint32_t i = 0; i < count; i++) {
         assert(i == 0 || runs[i].first > runs[i - 1].first);
-        const unsigned char *name = tree->block + map_get_number(&totals->names, (uintptr_t)runs[i].name) - 1;
+        const unsigned char *name = bvh->block + map_get_number(&totals->names, (uintptr_t)runs[i].name) - 1;
         materials->runs[i] = (struct run_record){runs[i].first, (uint32_t)((unsigned char *)stored - name)};
     }
     stored->materials_offset = (uint32_t)((unsigned char *)stored - *at);
@@ -143,7 +143,7 @@ static void store_materials(const struct cell_bvh *tree, const struct cell_bvh_t
 }
 
 /* Writes the record, with `part_count` still 0, and all that belongs to the shapes. */
-static bool store_shapes(struct cell_bvh *tree, const double origin[3], const struct shape_input *shapes, size_t count,
+static bool store_shapes(struct cell_bvh *bvh, const double origin[3], const struct shape_input *shapes, size_t count,
                          const struct cell_bvh_totals *totals, struct error *error)
 {
     size_t parts = totals->kinds[PART_TRIANGLES] != 0;
@@ -151,10 +151,10 @@ static bool store_shapes(struct cell_bvh *tree, const double origin[3], const st
         parts += (size_t)__builtin_popcount(totals->kinds[type]);
     uint64_t firsts_offset = round_up(totals->shapes * sizeof(uint32_t), 8);
     uint64_t shapes_offset = firsts_offset + totals->shapes * sizeof(struct shape_record);
-    tree->record_offset = round_up(totals->array_bytes + shapes_offset, 64);
-    tree->bytes = tree->record_offset + sizeof(struct cell_bvh_record) + parts * sizeof(struct part_record);
-    memset(tree->block + totals->array_bytes, 0, tree->bytes - totals->array_bytes);
-    struct cell_bvh_record *record = record_of(tree);
+    bvh->record_offset = round_up(totals->array_bytes + shapes_offset, 64);
+    bvh->bytes = bvh->record_offset + sizeof(struct cell_bvh_record) + parts * sizeof(struct part_record);
+    memset(bvh->block + totals->array_bytes, 0, bvh->bytes - totals->array_bytes);
+    struct cell_bvh_record *record = record_of(bvh);
     memcpy(record->origin, origin, sizeof record->origin);
     record->shape_count = (uint32_t)totals->shapes;
     record->firsts_offset = (uint32_t)firsts_offset;
@@ -162,44 +162,44 @@ static bool store_shapes(struct cell_bvh *tree, const double origin[3], const st
 
     uint32_t *firsts = (void *)((char *)record - firsts_offset);
     struct shape_record *records = (void *)((char *)record - shapes_offset);
-    unsigned char *at = store_names(tree, totals);
+    unsigned char *at = store_names(bvh, totals);
     uint32_t number = 0;
     for (size_t i = 0; i < count; i++) {
         struct shape_size size;
         if (!shape_measure(&shapes[i], &size, error) || size.numbers == 0)
             continue;
-        struct shape_record *stored = &records[tree->shape_count];
+        struct shape_record *stored = &records[bvh->shape_count];
         if (!shape_store(&shapes[i], stored, &at, error))
             return FAIL_AT(error, "collision shape %zu", i);
-        store_materials(tree, totals, &shapes[i], stored, &at);
-        firsts[tree->shape_count] = number;
+        store_materials(bvh, totals, &shapes[i], stored, &at);
+        firsts[bvh->shape_count] = number;
         number += (uint32_t)size.numbers;
-        tree->shapes[tree->shape_count++] = (wc_shape){
+        bvh->shapes[bvh->shape_count++] = (wc_shape){
             .id = stored->id,
             .owner_id = stored->owner_id,
             .origin = {origin[0], origin[1], origin[2]},
             .type = stored->type,
             .kind = stored->kind,
-            .data = (wc_ref)((unsigned char *)stored - tree->block),
+            .data = (wc_ref)((unsigned char *)stored - bvh->block),
         };
     }
-    memset(at, 0, totals->array_bytes - (size_t)(at - tree->block)); /* hulls have fewer faces than they might */
+    memset(at, 0, totals->array_bytes - (size_t)(at - bvh->block)); /* hulls have fewer faces than they might */
     return true;
 }
 
 /* Builds the BVH over the shapes of some kinds and one type, and measures them. Returns their extent. */
-static struct aabb add_part(struct cell_bvh *tree, uint32_t kinds, enum part_type type, struct bvh_item *items)
+static struct aabb add_part(struct cell_bvh *bvh, uint32_t kinds, enum part_type type, struct bvh_item *items)
 {
-    struct cell_bvh_record *record = record_of(tree);
+    struct cell_bvh_record *record = record_of(bvh);
     const uint32_t *firsts = (const void *)((char *)record - record->firsts_offset);
     struct aabb whole = aabb_empty();
     uint32_t count = 0;
-    for (size_t i = 0; i < tree->shape_count; i++) {
-        wc_shape *shape = &tree->shapes[i];
+    for (size_t i = 0; i < bvh->shape_count; i++) {
+        wc_shape *shape = &bvh->shapes[i];
         if (!(shape->kind & kinds) || part_type_of(shape->type) != type)
             continue;
         struct aabb extent = aabb_empty();
-        count += shape_items((const void *)(tree->block + shape->data), firsts[i], items + count, &extent);
+        count += shape_items((const void *)(bvh->block + shape->data), firsts[i], items + count, &extent);
         aabb_store(extent, shape->bounds);
         whole = aabb_join(whole, extent);
     }
@@ -207,33 +207,33 @@ static struct aabb add_part(struct cell_bvh *tree, uint32_t kinds, enum part_typ
     part->kinds = kinds;
     part->type = type;
     struct bvh_builder builder = {.block = (void *)record,
-                                  .used_bytes = tree->bytes - tree->record_offset,
+                                  .used_bytes = bvh->bytes - bvh->record_offset,
                                   .store_leaf = type == PART_TRIANGLES ? store_quads : NULL};
     bvh_build(&builder, &part->root, items, count);
-    tree->bytes = tree->record_offset + builder.used_bytes;
+    bvh->bytes = bvh->record_offset + builder.used_bytes;
     return whole;
 }
 
-static void pad_block(struct cell_bvh *tree, uint64_t least_bytes)
+static void pad_block(struct cell_bvh *bvh, uint64_t least_bytes)
 {
-    uint64_t bytes = round_up(tree->bytes + least_bytes, 64);
-    memset(tree->block + tree->bytes, 0, bytes - tree->bytes);
-    tree->bytes = bytes;
+    uint64_t bytes = round_up(bvh->bytes + least_bytes, 64);
+    memset(bvh->block + bvh->bytes, 0, bytes - bvh->bytes);
+    bvh->bytes = bytes;
 }
 
 /* Triangles of all kinds share a part, since a ray pays for each part that it enters and most take every kind. */
-static void add_parts(struct cell_bvh *tree, const struct cell_bvh_totals *totals, struct bvh_item *items)
+static void add_parts(struct cell_bvh *bvh, const struct cell_bvh_totals *totals, struct bvh_item *items)
 {
     struct aabb extent = aabb_empty();
-    pad_block(tree, 0);
+    pad_block(bvh, 0);
     if (totals->kinds[PART_TRIANGLES])
-        extent = add_part(tree, totals->kinds[PART_TRIANGLES], PART_TRIANGLES, items);
+        extent = add_part(bvh, totals->kinds[PART_TRIANGLES], PART_TRIANGLES, items);
     for (enum part_type type = PART_PIECES; type < PART_TYPES; type++)
         for (int bit = 0; bit < KIND_COUNT; bit++)
             if (totals->kinds[type] & 1U << bit)
-                extent = aabb_join(extent, add_part(tree, 1U << bit, type, items));
-    aabb_store(extent, record_of(tree)->bounds);
-    pad_block(tree, TAIL_BYTES);
+                extent = aabb_join(extent, add_part(bvh, 1U << bit, type, items));
+    aabb_store(extent, record_of(bvh)->bounds);
+    pad_block(bvh, TAIL_BYTES);
 }
 
 static uint64_t most_bytes(const struct cell_bvh_totals *totals)
@@ -244,17 +244,17 @@ static uint64_t most_bytes(const struct cell_bvh_totals *totals)
     return fixed + shapes + leaves + bvh_max_bytes(totals->items);
 }
 
-static bool build_block(struct cell_bvh *tree, const double origin[3], const struct shape_input *shapes, size_t count,
+static bool build_block(struct cell_bvh *bvh, const double origin[3], const struct shape_input *shapes, size_t count,
                         const struct cell_bvh_totals *totals, struct error *error)
 {
     struct bvh_item *items = malloc(totals->items * sizeof *items);
-    tree->shapes = calloc(totals->shapes, sizeof *tree->shapes);
-    tree->block = malloc(most_bytes(totals));
-    bool built = (items && tree->shapes && tree->block) ||
+    bvh->shapes = calloc(totals->shapes, sizeof *bvh->shapes);
+    bvh->block = malloc(most_bytes(totals));
+    bool built = (items && bvh->shapes && bvh->block) ||
                  FAIL_TRANSIENT(error, "out of memory for the collision of %" PRIu64 " triangles", totals->numbers);
-    built = built && store_shapes(tree, origin, shapes, count, totals, error);
+    built = built && store_shapes(bvh, origin, shapes, count, totals, error);
     if (built)
-        add_parts(tree, totals, items);
+        add_parts(bvh, totals, items);
     free(items);
     return built;
 }
@@ -267,56 +267,55 @@ struct cell_bvh *cell_bvh_build(const double origin[3], const struct shape_input
         return NULL;
     }
     struct cell_bvh_totals totals = {0};
-    struct cell_bvh *tree = NEW(struct cell_bvh);
+    struct cell_bvh *bvh = NEW(struct cell_bvh);
     if (!add_up(shapes, count, &totals, error) ||
-        (totals.shapes > 0 && !build_block(tree, origin, shapes, count, &totals, error))) {
-        cell_bvh_free(tree);
-        tree = NULL;
+        (totals.shapes > 0 && !build_block(bvh, origin, shapes, count, &totals, error))) {
+        cell_bvh_free(bvh);
+        bvh = NULL;
     }
     map_free(&totals.names);
-    return tree;
+    return bvh;
 }
 
-uint64_t cell_bvh_bytes(const struct cell_bvh *tree)
+uint64_t cell_bvh_bytes(const struct cell_bvh *bvh)
 {
-    return tree->bytes;
+    return bvh->bytes;
 }
 
-size_t cell_bvh_shape_count(const struct cell_bvh *tree)
+size_t cell_bvh_shape_count(const struct cell_bvh *bvh)
 {
-    return tree->shape_count;
+    return bvh->shape_count;
 }
 
-wc_ref cell_bvh_write(const struct cell_bvh *tree, void *at, wc_ref ref, wc_shape *shapes)
+wc_ref cell_bvh_write(const struct cell_bvh *bvh, void *at, wc_ref ref, wc_shape *shapes)
 {
-    if (tree->shape_count == 0)
+    if (bvh->shape_count == 0)
         return 0;
-    memcpy(at, tree->block, tree->bytes);
-    for (size_t i = 0; i < tree->shape_count; i++) {
-        shapes[i] = tree->shapes[i];
+    memcpy(at, bvh->block, bvh->bytes);
+    for (size_t i = 0; i < bvh->shape_count; i++) {
+        shapes[i] = bvh->shapes[i];
         shapes[i].data += ref;
     }
-    return ref + tree->record_offset;
+    return ref + bvh->record_offset;
 }
 
-void cell_bvh_link(const struct cell_bvh *tree, void *at, wc_ref ref, const wc_ref *geometries)
+void cell_bvh_link(const struct cell_bvh *bvh, void *at, wc_ref ref, const wc_ref *geometries)
 {
-    for (const wc_shape *shape = tree->shapes; shape < tree->shapes + tree->shape_count; shape++) {
+    for (const wc_shape *shape = bvh->shapes; shape < bvh->shapes + bvh->shape_count; shape++) {
         if (shape->type != WC_SHAPE_PLACED)
             continue;
-        uint64_t offset =
-            shape->data - ((const struct shape_record *)(void *)(tree->block + shape->data))->items_offset;
+        uint64_t offset = shape->data - ((const struct shape_record *)(void *)(bvh->block + shape->data))->items_offset;
         struct placement_record *placement = (void *)((char *)at + offset);
         assert(geometries[placement->geometry_offset]);
         placement->geometry_offset = (int64_t)geometries[placement->geometry_offset] - (int64_t)(ref + offset);
     }
 }
 
-void cell_bvh_free(struct cell_bvh *tree)
+void cell_bvh_free(struct cell_bvh *bvh)
 {
-    if (!tree)
+    if (!bvh)
         return;
-    free(tree->block);
-    free(tree->shapes);
-    free(tree);
+    free(bvh->block);
+    free(bvh->shapes);
+    free(bvh);
 }

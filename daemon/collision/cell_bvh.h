@@ -19,20 +19,20 @@ struct cell_bvh *cell_bvh_build(const double origin[3], const struct shape_input
                                 struct error *error);
 
 /* The size of its block: a multiple of 64, and 0 when no shape is left. */
-uint64_t cell_bvh_bytes(const struct cell_bvh *tree);
+uint64_t cell_bvh_bytes(const struct cell_bvh *bvh);
 
 /* How many shapes cell_bvh_write() lists. */
-size_t cell_bvh_shape_count(const struct cell_bvh *tree);
+size_t cell_bvh_shape_count(const struct cell_bvh *bvh);
 
 /* Writes the block at `at`, which is aligned to 64 bytes and which `ref` stands for, and lists its shapes in their
  * given order. Returns what `struct contents` takes as its cell BVH: 0 when there is none. */
-wc_ref cell_bvh_write(const struct cell_bvh *tree, void *at, wc_ref ref, wc_shape *shapes);
+wc_ref cell_bvh_write(const struct cell_bvh *bvh, void *at, wc_ref ref, wc_shape *shapes);
 
 /* Follows that where there is a WC_SHAPE_PLACED. `geometries` are what cell_bvh_write() gave for the cell BVHs that
  * those name, which must stay where they are for as long as this one. */
-void cell_bvh_link(const struct cell_bvh *tree, void *at, wc_ref ref, const wc_ref *geometries);
+void cell_bvh_link(const struct cell_bvh *bvh, void *at, wc_ref ref, const wc_ref *geometries);
 
 /* Takes NULL. */
-void cell_bvh_free(struct cell_bvh *tree);
+void cell_bvh_free(struct cell_bvh *bvh);
 
 #endif

@@ -8,7 +8,7 @@
 
 struct scene_entry {
     struct box box; /* missing space, which may be infinite; not read where there is a cell BVH */
-    wc_ref tree;    /* from cell_bvh_write(), whose measured bounds count; or 0 */
+    wc_ref bvh;     /* from cell_bvh_write(), whose measured bounds count; or 0 */
 };
 
 /* Enough for any `count` entries, 0 included: a multiple of 64. */

@@ -67,7 +67,7 @@ static void read_header(struct config_file *file, struct setting *headers, size_
     struct setting *header = setting_at(headers, index);
     const char *name = setting_key(header);
     if (!is_header_name(name)) {
-        /* The "name" may be a whole header with its secret, so the fault goes to the map. */
+        /* The "name" may be a whole header with its secret, so the error goes to the map. */
         setting_fail(headers, "the name of header %zu is not valid; use letters, digits and hyphens", index + 1);
         return;
     }

@@ -80,10 +80,10 @@ static void read_models(struct land_settings *settings, struct setting *models)
         for (size_t i = 0; i < count; i++)
             VECTOR_PUSH(&settings->props[prop], config_read_replacement(listed ? setting_at(setting, i) : setting));
     }
-    for (int tile = 0; tile < TILE_COUNT; tile++) {
-        struct setting *setting = setting_get(models, tile_names[tile]);
+    for (int texture = 0; texture < TEXTURE_COUNT; texture++) {
+        struct setting *setting = setting_get(models, texture_names[texture]);
         if (setting)
-            VECTOR_PUSH(&settings->tiles[tile], config_read_replacement(setting));
+            VECTOR_PUSH(&settings->ground_textures[texture], config_read_replacement(setting));
     }
 }
 

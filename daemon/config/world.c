@@ -26,7 +26,7 @@ static char *checked_name(struct setting *setting, const char *name)
     return text_copy(name);
 }
 
-/* `count`, or 0 and a fault where that is over `most`. */
+/* `count`, or 0 and an error where that is over `most`. */
 static size_t at_most(struct setting *setting, size_t count, size_t most)
 {
     if (count <= most)

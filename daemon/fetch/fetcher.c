@@ -189,7 +189,7 @@ uint64_t origin_path_hash(const char *location)
     return hash;
 }
 
-static uint64_t hash_text(uint64_t seed, const char *text)
+static uint64_t hash_key_text(uint64_t seed, const char *text)
 {
     return text ? hash_bytes(seed, text, strlen(text)) : hash_number(seed, 0);
 }
@@ -199,13 +199,13 @@ static uint64_t key_of_options(const struct origin_options *options)
 {
     struct url url = {0};
     struct error ignored;
-    uint64_t key = hash_text(hash_text(hash_text(0, options->location), options->ca_file), options->proxy);
+    uint64_t key = hash_key_text(hash_key_text(hash_key_text(0, options->location), options->ca_file), options->proxy);
     for (size_t i = 0; i < options->header_count; i++)
-        key = hash_text(key, options->headers[i]);
+        key = hash_key_text(key, options->headers[i]);
     if (is_url(options->location) && url_parse(&url, options->location, &ignored))
         key = hash_number(hash_number(key, key_of_origin(&url, options).value), options->must_store);
     url_free(&url);
-    return hash_number(options->is_manual ? hash_text(key, options->entry) : key, options->check_interval_ms);
+    return hash_number(options->is_manual ? hash_key_text(key, options->entry) : key, options->check_interval_ms);
 }
 
 struct origin *origin_open(struct fetcher *fetcher, const struct origin_options *options,

@@ -2,7 +2,7 @@
 
 enum {
     MOST_RANGES = 200,
-    LEAST_PATIENCE_MS = 20,
+    LEAST_TIMEOUT_MS = 20,
     PATIENT_ROUND_TRIPS = 4, /* enough for TCP, TLS and the request */
     LEAST_SILENCE_MS = 250,
     SILENT_ROUND_TRIPS = 8,
@@ -31,9 +31,9 @@ void host_release(struct http_host *host)
     free(host);
 }
 
-uint64_t host_patience_ns(const struct http_host *host)
+uint64_t host_timeout_ns(const struct http_host *host)
 {
-    return max_u64(LEAST_PATIENCE_MS * NS_PER_MS, PATIENT_ROUND_TRIPS * host->gauge.latency_ns);
+    return max_u64(LEAST_TIMEOUT_MS * NS_PER_MS, PATIENT_ROUND_TRIPS * host->gauge.latency_ns);
 }
 
 uint64_t host_silence_ns(const struct http_host *host)

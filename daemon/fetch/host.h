@@ -25,7 +25,7 @@ struct http_host {
 struct http_host *host_hold(struct fetcher *fetcher, const struct url *url);
 void host_release(struct http_host *host);
 /* How long a request may wait for its first byte before a world with less than its share may take its connection. */
-uint64_t host_patience_ns(const struct http_host *host);
+uint64_t host_timeout_ns(const struct http_host *host);
 /* How long a request may go without a byte before it no longer holds others up. */
 uint64_t host_silence_ns(const struct http_host *host);
 

@@ -168,7 +168,7 @@ static uint64_t hash_header(const char *header, bool *has_secret)
 
 /* ---- Origins ---- */
 
-static uint64_t hash_text(uint64_t seed, const char *text)
+static uint64_t hash_key_text(uint64_t seed, const char *text)
 {
     return hash_bytes(seed, text ? text : "", text ? strlen(text) : 0);
 }
@@ -181,7 +181,7 @@ struct cache_key key_of_origin(const struct url *url, const struct origin_option
     };
     /* A name with no password is a token. */
     if (url->password && url->password[0])
-        key.value = hash_text(hash_number(key.value, ':'), url->user);
+        key.value = hash_key_text(hash_number(key.value, ':'), url->user);
     uint64_t sum = 0;
     for (size_t i = 0; i < options->header_count; i++)
         sum += hash_header(options->headers[i], &key.has_secret);
@@ -189,9 +189,9 @@ struct cache_key key_of_origin(const struct url *url, const struct origin_option
         key.value = hash_number(key.value, sum);
     if (options->has_own_proxy) {
         const char *after_login = options->proxy ? strrchr(options->proxy, '@') : NULL;
-        key.value = hash_text(key.value, after_login ? after_login : options->proxy);
+        key.value = hash_key_text(key.value, after_login ? after_login : options->proxy);
     }
     if (key.has_secret)
-        key.value = hash_text(hash_number(key.value, '@'), options->entry);
+        key.value = hash_key_text(hash_number(key.value, '@'), options->entry);
     return key;
 }

@@ -93,7 +93,7 @@ static void find_fallback(struct remote *remote)
 
 static void stop_waiting_for_first_answer(struct remote *remote)
 {
-    timer_stop(&remote->patience_timer);
+    timer_stop(&remote->timeout_timer);
     version_assign(&remote->fallback, NULL);
 }
 
@@ -232,9 +232,9 @@ static void resume(struct timer *timer)
     fetcher_wake(CONTAINER_OF(timer, struct remote, resume_timer)->origin.fetcher);
 }
 
-static void lose_patience(struct timer *timer)
+static void time_out(struct timer *timer)
 {
-    struct remote *remote = CONTAINER_OF(timer, struct remote, patience_timer);
+    struct remote *remote = CONTAINER_OF(timer, struct remote, timeout_timer);
     fall_back(remote);
     origin_set_error(&remote->origin, &(struct error){"the server has not answered yet", .is_transient = true}, true);
 }
@@ -272,7 +272,7 @@ struct origin *remote_open(struct fetcher *fetcher, const struct origin_options 
     remote->first_bytes = options->first_bytes;
     remote->host = host_hold(fetcher, &remote->url);
     remote->resume_timer.fire = resume;
-    remote->patience_timer.fire = lose_patience;
+    remote->timeout_timer.fire = time_out;
     list_push_back(&fetcher->unlisted, &origin->wait_link);
     return origin;
 }
@@ -286,7 +286,7 @@ void remote_start(struct remote *remote)
     if (remote->fallback && origin->is_dormant)
         origin_announce(origin);
     else if (remote->fallback)
-        timer_start(origin->fetcher->loop, &remote->patience_timer, retries_ns(remote, PATIENCE));
+        timer_start(origin->fetcher->loop, &remote->timeout_timer, retries_ns(remote, PATIENCE));
     origin_want_check(origin);
 }
 

@@ -59,7 +59,7 @@ struct remote {
     bool probe_failed_last;
     unsigned errors; /* in a row */
     uint64_t failed_ns, resume_ns, embargo_ns;
-    struct timer resume_timer, patience_timer;
+    struct timer resume_timer, timeout_timer;
 };
 
 static inline struct remote *remote_of(struct origin *origin)

@@ -21,8 +21,7 @@ enum {
 
 static void wake_after(struct fetcher *fetcher, uint64_t delay_ns)
 {
-    if (!timer_is_running(&fetcher->pace_timer) || fetcher->pace_timer.due_ns > clock_now_ns() + delay_ns)
-        timer_start(fetcher->loop, &fetcher->pace_timer, delay_ns);
+    timer_start_within(fetcher->loop, &fetcher->pace_timer, delay_ns);
 }
 
 static bool is_bulk(const struct fetcher *fetcher, unsigned tier)
@@ -222,7 +221,7 @@ static struct http_request *find_overdue_request(const struct remote *remote, bo
     LIST_EACH (request, &host->requests, struct http_request, host_link) {
         if (request->transfer.has_head || request->remote->origin.world == remote->origin.world)
             continue;
-        uint64_t overdue_ns = request->transfer.heard_ns + host_patience_ns(host);
+        uint64_t overdue_ns = request->transfer.heard_ns + host_timeout_ns(host);
         if (now_ns < overdue_ns)
             wake_after(host->fetcher, overdue_ns - now_ns);
         else if (spared)

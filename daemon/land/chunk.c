@@ -154,7 +154,7 @@ static float skirt_depth_m(const struct chunk *chunk, const struct land *land, i
     return max_f32(depth_m, ground_deepest_dip_m(land, &rect, (float)(1 << chunk->place.level), top_m)) + 0.5f;
 }
 
-static const enum tile *choose_set(const struct chunk *chunk)
+static const enum ground_texture *choose_set(const struct chunk *chunk)
 {
     float weights[BIOME_COUNT] = {0};
     for (int i = 0; i < CHUNK_VERTICES; i += 37)
@@ -181,7 +181,7 @@ struct chunk *chunk_survey(const struct land *land, const struct library *librar
     uint32_t water_triangles = has_water ? (uint32_t)CHUNK_SIDES << place.level : 0;
     chunk->water_vertex_count = water_triangles + has_water;
     chunk->water_index_count = 3 * water_triangles;
-    chunk->tiles = choose_set(chunk);
+    chunk->ground_textures = choose_set(chunk);
     chunk->vertex_count = CHUNK_VERTICES;
     chunk->index_count = 6 * CHUNK_QUADS * CHUNK_QUADS;
     for (int side = 0; side < CHUNK_SIDES; side++) {

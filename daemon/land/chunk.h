@@ -31,8 +31,8 @@ struct chunk {
     struct chunk_place place;
     struct site sites[CHUNK_VERTICES];
     float heights[CHUNK_VERTICES];
-    const enum tile *tiles;      /* the set of the biome that has most of it */
-    float skirts_m[CHUNK_SIDES]; /* 0 for a side that needs none */
+    const enum ground_texture *ground_textures; /* the set of the biome that has most of it */
+    float skirts_m[CHUNK_SIDES];                /* 0 for a side that needs none */
     uint32_t vertex_count, index_count;
     uint32_t water_vertex_count, water_index_count; /* 0 without water */
     instance_batches batches;
@@ -58,14 +58,14 @@ void chunk_standings(const struct land *land, const struct rect *rect, const str
 /* Fills such a grid. */
 void chunk_sites(const struct land *land, const struct rect *rect, int spacing_m, struct site *sites);
 
-/* The ground's indices are one range for each tile of a set. */
+/* The ground's indices are one range for each texture of a set. */
 struct ground_range {
     uint32_t first_index, index_count;
 };
 
 /* Each fills the arrays that `out` has, which are as long as the chunk's counts say. */
 void chunk_ground_mesh(const struct chunk *chunk, const struct land *land, const struct library *library,
-                       const struct mesh_arrays *out, struct ground_range ranges[TILES_IN_SET], float bounds[6]);
+                       const struct mesh_arrays *out, struct ground_range ranges[TEXTURES_IN_SET], float bounds[6]);
 void chunk_water_mesh(const struct chunk *chunk, const struct land *land, const struct mesh_arrays *out,
                       float bounds[6]);
 

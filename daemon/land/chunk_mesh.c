@@ -4,7 +4,7 @@
 #include "geometry/bounds.h"
 #include "land/maths.h"
 #include "land/pattern.h"
-#include "land/tiles.h"
+#include "land/textures.h"
 
 static inline void write_three(float *array, size_t index, const float values[3])
 {
@@ -22,10 +22,10 @@ static inline void write_vertex(const struct mesh_arrays *out, size_t index, con
     if (out->attributes[WC_COLORS])
         write_three(out->attributes[WC_COLORS], index, colour);
     for (size_t k = 0; k < 2 && out->attributes[WC_UVS]; k++)
-        out->attributes[WC_UVS][2 * index + k] = position[2 * k] / TILE_M;
+        out->attributes[WC_UVS][2 * index + k] = position[2 * k] / TEXTURE_M;
 }
 
-/* Also chooses the tile of the quad that starts at each vertex. */
+/* Also chooses the texture of the quad that starts at each vertex. */
 static void write_row(const struct chunk *chunk, const struct land *land, const struct library *library, int row,
                       const struct mesh_arrays *out, uint8_t *choices)
 {
@@ -37,13 +37,13 @@ static void write_row(const struct chunk *chunk, const struct land *land, const 
     struct ground_look looks[CHUNK_POINTS];
     pattern_ground_cover(land, (int64_t)rect.min[0], (int64_t)rect.min[1] + (row << level), 1 << level, CHUNK_POINTS,
                          patches);
-    palette_ground(chunk->tiles, sites, patches, CHUNK_POINTS, looks);
+    palette_ground(chunk->ground_textures, sites, patches, CHUNK_POINTS, looks);
     for (int i = 0; i < CHUNK_POINTS; i++) {
         lanes tint = {looks[i].colour[0], looks[i].colour[1], looks[i].colour[2]};
-        tint = library->ground_is_tinted ? lanes_lesser(tint * (1 / TILE_MEAN), lanes_all(1)) : lanes_all(1);
+        tint = library->ground_is_tinted ? lanes_lesser(tint * (1 / TEXTURE_MEAN), lanes_all(1)) : lanes_all(1);
         write_vertex(out, first + (size_t)i, (float[]){(float)(i << level), sites[i].height, (float)(row << level)},
                      sites[i].normal, (float[]){tint[0], tint[1], tint[2]});
-        choices[first + (size_t)i] = looks[i].tile;
+        choices[first + (size_t)i] = looks[i].texture;
     }
 }
 
@@ -66,21 +66,21 @@ static inline void write_quad(uint32_t *indices, struct ground_range *range, con
     range->index_count += COUNT_OF(triangles);
 }
 
-static void start_ranges(const struct chunk *chunk, const uint8_t *choices, struct ground_range ranges[TILES_IN_SET])
+static void start_ranges(const struct chunk *chunk, const uint8_t *choices, struct ground_range ranges[TEXTURES_IN_SET])
 {
-    uint32_t quads[TILES_IN_SET] = {0};
+    uint32_t quads[TEXTURES_IN_SET] = {0};
     for (int row = 0; row < CHUNK_QUADS; row++)
         for (int column = 0; column < CHUNK_QUADS; column++)
             quads[choices[row * CHUNK_POINTS + column]]++;
     for (int side = 0; side < CHUNK_SIDES; side++)
         for (int step = 0; step < CHUNK_QUADS && chunk->skirts_m[side] > 0; step++)
             quads[choices[chunk_side_vertex(side, step)]]++;
-    for (uint32_t n = 0, first = 0; n < TILES_IN_SET; first += 6 * quads[n++])
+    for (uint32_t n = 0, first = 0; n < TEXTURES_IN_SET; first += 6 * quads[n++])
         ranges[n] = (struct ground_range){first, 0};
 }
 
 void chunk_ground_mesh(const struct chunk *chunk, const struct land *land, const struct library *library,
-                       const struct mesh_arrays *out, struct ground_range ranges[TILES_IN_SET], float bounds[6])
+                       const struct mesh_arrays *out, struct ground_range ranges[TEXTURES_IN_SET], float bounds[6])
 {
     uint8_t choices[CHUNK_VERTICES];
     for (int row = 0; row < CHUNK_POINTS; row++)

@@ -210,11 +210,11 @@ bool import_models(struct library *library, const struct land_settings *settings
     for (int prop = 0; ok && prop < PROP_COUNT; prop++)
         ok = import_prop(library, &file, &settings->props[prop], &library->props[prop], &found, error) ||
              FAIL_AT(error, "%s", prop_names[prop]);
-    for (int tile = 0; ok && tile < TILE_COUNT; tile++)
-        if (settings->tiles[tile].count)
-            ok = (find_meshes(&file, settings->tiles[tile].items, &found, error) &&
-                  model_file_material(&file, found.items[0], library, &library->tiles[tile], error)) ||
-                 FAIL_AT(error, "%s", tile_names[tile]);
+    for (int texture = 0; ok && texture < TEXTURE_COUNT; texture++)
+        if (settings->ground_textures[texture].count)
+            ok = (find_meshes(&file, settings->ground_textures[texture].items, &found, error) &&
+                  model_file_material(&file, found.items[0], library, &library->ground_textures[texture], error)) ||
+                 FAIL_AT(error, "%s", texture_names[texture]);
     VECTOR_FREE(&found);
     model_file_close(&file);
     return ok;

@@ -9,7 +9,7 @@
 bool import_pack(struct library *library, const struct scatter_pack *pack, const struct land_file *file,
                  struct pack_looks *looks, struct error *error);
 
-/* The props and tiles that `terrain.models` replaces. */
+/* The props and textures that `terrain.models` replaces. */
 bool import_models(struct library *library, const struct land_settings *settings, const struct land_file *file,
                    struct error *error);
 

@@ -75,8 +75,8 @@ void library_free(struct library *library)
         free(texture->bytes);
         free(texture->name);
     }
-    for (int tile = 0; tile < TILE_COUNT; tile++)
-        free(library->tiles[tile].name);
+    for (int texture = 0; texture < TEXTURE_COUNT; texture++)
+        free(library->ground_textures[texture].name);
     VECTOR_EACH (absence, &library->absences)
         free(*absence);
     VECTOR_FREE(&library->absences);

@@ -72,9 +72,9 @@ struct library {
     struct library_model prop_parts;   /* all of theirs */
     const struct error *props_absence; /* or NULL. With one, the props are the built-in ones, and are not for drawing */
     struct pack_looks *packs;          /* as in the settings */
-    struct named_material tiles[TILE_COUNT], water;
-    /* The built-in tiles are nearly grey, and the ground's vertices colour them. Once any tile is the user's, vertices
-     * are white and each tile has its own colour. */
+    struct named_material ground_textures[TEXTURE_COUNT], water;
+    /* The built-in textures are nearly grey, and the ground's vertices colour them. Once any texture is the user's,
+     * vertices are white and each texture has its own colour. */
     bool ground_is_tinted;
     uint64_t imported_bytes;
     VECTOR(struct error *) absences;

@@ -29,7 +29,7 @@ libdaemon_a_SOURCES += \
 	%D%/site.h \
 	%D%/square.c %D%/square.h \
 	%D%/terrain.c %D%/terrain.h \
-	%D%/tiles.c %D%/tiles.h \
+	%D%/textures.c %D%/textures.h \
 	%D%/traits.c %D%/traits.h
 
 LANDSCAPE_FILES = tests/support/landscape.c tests/support/landscape.h

@@ -1,56 +1,56 @@
 #include "land/palette.h"
 
 #include "land/maths.h"
-#include "land/tiles.h"
+#include "land/textures.h"
 
 const float palette_water[3] = {0.02f, 0.09f, 0.15f};
 
 static const struct {
     float open[3], lush[3], stone[3];
-    enum tile set[TILES_IN_SET];
+    enum ground_texture set[TEXTURES_IN_SET];
 } biomes[BIOME_COUNT] = {
     [BIOME_GRASSLAND] = {{0.2f, 0.235f, 0.055f},
                          {0.085f, 0.18f, 0.03f},
                          {0.22f, 0.205f, 0.18f},
-                         {TILE_GRASS, TILE_MEADOW, TILE_SAND, TILE_STONE}},
+                         {TEXTURE_GRASS, TEXTURE_MEADOW, TEXTURE_SAND, TEXTURE_STONE}},
     [BIOME_FOREST] = {{0.15f, 0.22f, 0.045f},
                       {0.065f, 0.15f, 0.025f},
                       {0.19f, 0.18f, 0.16f},
-                      {TILE_GRASS, TILE_LITTER, TILE_SAND, TILE_STONE}},
+                      {TEXTURE_GRASS, TEXTURE_LITTER, TEXTURE_SAND, TEXTURE_STONE}},
     [BIOME_TAIGA] = {{0.13f, 0.16f, 0.06f},
                      {0.06f, 0.11f, 0.04f},
                      {0.17f, 0.17f, 0.17f},
-                     {TILE_LITTER, TILE_GRASS, TILE_GRAVEL, TILE_STONE}},
+                     {TEXTURE_LITTER, TEXTURE_GRASS, TEXTURE_GRAVEL, TEXTURE_STONE}},
     [BIOME_TUNDRA] = {{0.24f, 0.21f, 0.13f},
                       {0.14f, 0.15f, 0.08f},
                       {0.19f, 0.19f, 0.2f},
-                      {TILE_GRASS, TILE_GRAVEL, TILE_SNOW, TILE_STONE}},
+                      {TEXTURE_GRASS, TEXTURE_GRAVEL, TEXTURE_SNOW, TEXTURE_STONE}},
     [BIOME_DESERT] = {{0.52f, 0.37f, 0.19f},
                       {0.43f, 0.28f, 0.13f},
                       {0.36f, 0.16f, 0.075f},
-                      {TILE_SAND, TILE_GRAVEL, TILE_SOIL, TILE_STONE}},
+                      {TEXTURE_SAND, TEXTURE_GRAVEL, TEXTURE_SOIL, TEXTURE_STONE}},
     [BIOME_SAVANNA] = {{0.37f, 0.28f, 0.09f},
                        {0.21f, 0.21f, 0.05f},
                        {0.32f, 0.18f, 0.1f},
-                       {TILE_GRASS, TILE_SOIL, TILE_SAND, TILE_STONE}},
+                       {TEXTURE_GRASS, TEXTURE_SOIL, TEXTURE_SAND, TEXTURE_STONE}},
     [BIOME_SWAMP] = {{0.1f, 0.13f, 0.035f},
                      {0.05f, 0.09f, 0.025f},
                      {0.13f, 0.13f, 0.11f},
-                     {TILE_GRASS, TILE_LITTER, TILE_SOIL, TILE_STONE}},
+                     {TEXTURE_GRASS, TEXTURE_LITTER, TEXTURE_SOIL, TEXTURE_STONE}},
     [BIOME_ALPINE] = {{0.16f, 0.19f, 0.06f},
                       {0.075f, 0.14f, 0.035f},
                       {0.135f, 0.128f, 0.125f},
-                      {TILE_GRASS, TILE_GRAVEL, TILE_SNOW, TILE_STONE}},
+                      {TEXTURE_GRASS, TEXTURE_GRAVEL, TEXTURE_SNOW, TEXTURE_STONE}},
 };
 
-static const float tile_colours[TILE_COUNT][3] = {
-    [TILE_GRASS] = {0.11f, 0.19f, 0.035f},  [TILE_MEADOW] = {0.17f, 0.22f, 0.05f},
-    [TILE_LITTER] = {0.09f, 0.085f, 0.03f}, [TILE_SOIL] = {0.19f, 0.15f, 0.1f},
-    [TILE_SAND] = {0.44f, 0.37f, 0.23f},    [TILE_GRAVEL] = {0.21f, 0.19f, 0.16f},
-    [TILE_STONE] = {0.19f, 0.18f, 0.17f},   [TILE_SNOW] = {0.62f, 0.62f, 0.62f},
+static const float texture_colours[TEXTURE_COUNT][3] = {
+    [TEXTURE_GRASS] = {0.11f, 0.19f, 0.035f},  [TEXTURE_MEADOW] = {0.17f, 0.22f, 0.05f},
+    [TEXTURE_LITTER] = {0.09f, 0.085f, 0.03f}, [TEXTURE_SOIL] = {0.19f, 0.15f, 0.1f},
+    [TEXTURE_SAND] = {0.44f, 0.37f, 0.23f},    [TEXTURE_GRAVEL] = {0.21f, 0.19f, 0.16f},
+    [TEXTURE_STONE] = {0.19f, 0.18f, 0.17f},   [TEXTURE_SNOW] = {0.62f, 0.62f, 0.62f},
 };
 
-const enum tile *palette_set(enum biome biome)
+const enum ground_texture *palette_set(enum biome biome)
 {
     return biomes[biome].set;
 }
@@ -85,43 +85,44 @@ static inline void find_colours(const struct site_lanes *sites, const struct gro
     }
     /* This is all that shows of a wood beyond the distance at which its trees are drawn. */
     paint(colour, under_trees, 0.9f * lanes_ease(0.03f, 0.45f, growth->trees));
-    paint(colour, tile_colours[TILE_SOIL], lanes_only(sites->above_water_m >= 0, 1 - sites->cover));
-    paint(colour, tile_colours[TILE_SAND], shore(sites));
+    paint(colour, texture_colours[TEXTURE_SOIL], lanes_only(sites->above_water_m >= 0, 1 - sites->cover));
+    paint(colour, texture_colours[TEXTURE_SAND], shore(sites));
     for (int k = 0; k < 3; k++)
         colour[k] = lanes_mix(colour[k], stone[k], growth->stone);
-    paint(colour, tile_colours[TILE_SNOW], growth->snow);
+    paint(colour, texture_colours[TEXTURE_SNOW], growth->snow);
     paint(colour, tar, lanes_ease(0.1f, 0.6f, sites->tar));
     paint(colour, deep, lanes_ease(0.3f, -5, sites->above_water_m));
 }
 
 /* Each rule goes over those before it. */
-static inline lanes choose_tiles(const enum tile *set, const struct site_lanes *sites, const struct growth *growth,
-                                 lanes patch)
+static inline lanes choose_textures(const enum ground_texture *set, const struct site_lanes *sites,
+                                    const struct growth *growth, lanes patch)
 {
     lanes threshold = 0.2f + 0.6f * patch;
     lane_mask is_painted_bare = (sites->cover < 0.5f) & (sites->above_water_m >= 0);
-    lanes tiles = lanes_only(patch + 0.6f * (sites->groves - 0.5f) > 0.58f, lanes_all(1));
-    tiles = lanes_choose((shore(sites) > threshold) | is_painted_bare, lanes_all(set[2] == TILE_SNOW ? 1 : 2), tiles);
-    tiles = lanes_choose(growth->stone > threshold, lanes_all(3), tiles);
-    return lanes_choose(growth->snow > threshold, lanes_all(2), tiles);
+    lanes textures = lanes_only(patch + 0.6f * (sites->groves - 0.5f) > 0.58f, lanes_all(1));
+    textures =
+        lanes_choose((shore(sites) > threshold) | is_painted_bare, lanes_all(set[2] == TEXTURE_SNOW ? 1 : 2), textures);
+    textures = lanes_choose(growth->stone > threshold, lanes_all(3), textures);
+    return lanes_choose(growth->snow > threshold, lanes_all(2), textures);
 }
 
-void palette_ground(const enum tile *set, const struct site *sites, const float *patches, size_t count,
+void palette_ground(const enum ground_texture *set, const struct site *sites, const float *patches, size_t count,
                     struct ground_look *looks)
 {
     for (size_t i = 0; i < count; i += LANES) {
         struct site_lanes some;
         site_lanes_fill(&some, sites + i, 1, count - i);
         struct growth growth = growth_at(&some);
-        lanes patch = lanes_load(patches + i), colour[3] = {0}, tiles = choose_tiles(set, &some, &growth, patch);
+        lanes patch = lanes_load(patches + i), colour[3] = {0}, textures = choose_textures(set, &some, &growth, patch);
         find_colours(&some, &growth, patch, colour);
         for (size_t k = 0; k < LANES && i + k < count; k++)
-            looks[i + k] = (struct ground_look){{colour[0][k], colour[1][k], colour[2][k]}, (uint8_t)tiles[k]};
+            looks[i + k] = (struct ground_look){{colour[0][k], colour[1][k], colour[2][k]}, (uint8_t)textures[k]};
     }
 }
 
-void palette_tile(enum tile tile, float colour[3])
+void palette_texture(enum ground_texture texture, float colour[3])
 {
     for (int k = 0; k < 3; k++)
-        colour[k] = tile_colours[tile][k] / TILE_MEAN;
+        colour[k] = texture_colours[texture][k] / TEXTURE_MEAN;
 }

@@ -4,7 +4,7 @@
 
 const char *const prop_names[] = {"conifer", "broadleaf", "cactus",       "fruit_tree", "berry_bush", "rock",
                                   "tuft",    "cave",      "rock_shelter", "hut",        NULL};
-const char *const tile_names[] = {"grass", "meadow", "litter", "soil", "sand", "gravel", "stone", "snow", NULL};
+const char *const texture_names[] = {"grass", "meadow", "litter", "soil", "sand", "gravel", "stone", "snow", NULL};
 
 struct land_settings *land_settings_new(void)
 {
@@ -64,7 +64,7 @@ void land_settings_release(struct land_settings *settings)
         return;
     VECTOR_FREE(&settings->levels);
     free_replacements(settings->props, PROP_COUNT);
-    free_replacements(settings->tiles, TILE_COUNT);
+    free_replacements(settings->ground_textures, TEXTURE_COUNT);
     VECTOR_EACH (pack, &settings->packs) {
         free(pack->name);
         VECTOR_EACH (row, &pack->rows)
@@ -124,7 +124,7 @@ static uint64_t hash_replacements(uint64_t hash, const replacement_list *lists, 
 uint64_t land_settings_hash_models(const struct land_settings *settings, uint64_t hash)
 {
     hash = hash_replacements(hash_scatter_options(settings, hash), settings->props, PROP_COUNT);
-    return hash_replacements(hash, settings->tiles, TILE_COUNT);
+    return hash_replacements(hash, settings->ground_textures, TEXTURE_COUNT);
 }
 
 uint64_t land_settings_hash(const struct land_settings *settings)

@@ -52,21 +52,21 @@ enum prop {
     PROP_COUNT,
 };
 
-enum tile {
-    TILE_GRASS,
-    TILE_MEADOW,
-    TILE_LITTER,
-    TILE_SOIL,
-    TILE_SAND,
-    TILE_GRAVEL,
-    TILE_STONE,
-    TILE_SNOW,
-    TILE_COUNT,
+enum ground_texture {
+    TEXTURE_GRASS,
+    TEXTURE_MEADOW,
+    TEXTURE_LITTER,
+    TEXTURE_SOIL,
+    TEXTURE_SAND,
+    TEXTURE_GRAVEL,
+    TEXTURE_STONE,
+    TEXTURE_SNOW,
+    TEXTURE_COUNT,
 };
 
 /* As the config spells them. Each list ends with NULL. */
 extern const char *const prop_names[PROP_COUNT + 1];
-extern const char *const tile_names[TILE_COUNT + 1];
+extern const char *const texture_names[TEXTURE_COUNT + 1];
 
 struct levelled {
     double min[2], max[2]; /* x and z */
@@ -159,9 +159,9 @@ struct land_settings {
     VECTOR(struct levelled) levels;
     struct heightmap_settings heightmap;
 
-    int models;                         /* index into `files`, or NO_FILE */
-    replacement_list props[PROP_COUNT]; /* one a variant */
-    replacement_list tiles[TILE_COUNT]; /* one at most */
+    int models;                                      /* index into `files`, or NO_FILE */
+    replacement_list props[PROP_COUNT];              /* one a variant */
+    replacement_list ground_textures[TEXTURE_COUNT]; /* one at most */
 
     VECTOR(struct scatter_pack) packs;
     float cutout, coverage;

@@ -129,9 +129,7 @@ void shelters_in(const struct land *land, const struct rect *rect, shelter_list 
 static int nearest_first(const void *left, const void *right)
 {
     const wc_shelter *a = left, *b = right;
-    if (a->distance_m != b->distance_m)
-        return a->distance_m < b->distance_m ? -1 : 1;
-    return (a->id > b->id) - (a->id < b->id);
+    return a->distance_m != b->distance_m ? COMPARE(a->distance_m, b->distance_m) : COMPARE(a->id, b->id);
 }
 
 void shelters_near(const struct land *land, double x, double z, double radius_m, uint32_t kinds, size_t most,

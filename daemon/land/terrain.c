@@ -3,26 +3,27 @@
 #include "land/boulder.h"
 #include "land/import.h"
 #include "land/props.h"
-#include "land/tiles.h"
+#include "land/textures.h"
 
 /* ---- Its library ---- */
 
 static void add_ground(struct library *library, const struct land_settings *settings)
 {
     library->ground_is_tinted = true;
-    for (int tile = 0; tile < TILE_COUNT; tile++)
-        library->ground_is_tinted &= settings->tiles[tile].count == 0;
-    for (int tile = 0; tile < TILE_COUNT; tile++) {
-        if (settings->tiles[tile].count)
+    for (int texture = 0; texture < TEXTURE_COUNT; texture++)
+        library->ground_is_tinted &= settings->ground_textures[texture].count == 0;
+    for (int texture = 0; texture < TEXTURE_COUNT; texture++) {
+        if (settings->ground_textures[texture].count)
             continue;
-        uint8_t *pixels = memory_new(1, TILE_BYTES);
-        tile_paint(tile, pixels);
-        wc_image image = {.byte_count = TILE_BYTES, .codec = WC_CODEC_RGBA8, .width = TILE_PX, .height = TILE_PX};
-        struct named_material *material = &library->tiles[tile];
-        *material = (struct named_material){library_plain_material(), text_copy(tile_names[tile])};
-        material->values.albedo_map = library_add_texture(library, image, pixels, tile_names[tile]);
+        uint8_t *pixels = memory_new(1, TEXTURE_BYTES);
+        texture_paint(texture, pixels);
+        wc_image image = {
+            .byte_count = TEXTURE_BYTES, .codec = WC_CODEC_RGBA8, .width = TEXTURE_PX, .height = TEXTURE_PX};
+        struct named_material *material = &library->ground_textures[texture];
+        *material = (struct named_material){library_plain_material(), text_copy(texture_names[texture])};
+        material->values.albedo_map = library_add_texture(library, image, pixels, texture_names[texture]);
         if (!library->ground_is_tinted)
-            palette_tile(tile, material->values.color);
+            palette_texture(texture, material->values.color);
         free(pixels);
     }
 

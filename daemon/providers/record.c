@@ -39,8 +39,7 @@ struct record {
 
 static void act_within(struct record *record, uint64_t delay_ns)
 {
-    if (!timer_is_running(&record->timer) || record->timer.due_ns > clock_now_ns() + delay_ns)
-        timer_start(record->context->loop, &record->timer, delay_ns);
+    timer_start_within(record->context->loop, &record->timer, delay_ns);
 }
 
 static struct record_entry *put(struct record *record, const struct recorded_file *file)

@@ -6,12 +6,12 @@
 #include "stream/source.h"
 
 /* Writes a cell BVH that is not empty as the whole block, and lists its shapes. */
-static inline void fill_cell_bvh(struct fill *fill, const struct cell_bvh *tree)
+static inline void fill_cell_bvh(struct fill *fill, const struct cell_bvh *bvh)
 {
     struct contents *contents = fill->contents;
-    VECTOR_RESERVE(&contents->shapes, cell_bvh_shape_count(tree));
-    contents->shapes.count = cell_bvh_shape_count(tree);
-    contents->tree = cell_bvh_write(tree, fill->bytes, fill->ref, contents->shapes.items);
+    VECTOR_RESERVE(&contents->shapes, cell_bvh_shape_count(bvh));
+    contents->shapes.count = cell_bvh_shape_count(bvh);
+    contents->bvh = cell_bvh_write(bvh, fill->bytes, fill->ref, contents->shapes.items);
 }
 
 #endif

@@ -48,7 +48,7 @@ static void staging_object(struct staging *staging, const wc_object *before, con
 static int parents_first(const void *left, const void *right)
 {
     const struct object_group *a = left, *b = right;
-    return (a->key < b->key) - (a->key > b->key);
+    return COMPARE(b->key, a->key);
 }
 
 bool staging_recount(struct staging *staging)

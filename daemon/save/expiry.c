@@ -103,7 +103,7 @@ static bool is_in_placed_shelter(struct save *save, const struct far_item *item,
 static int by_chunk(const void *left, const void *right)
 {
     const struct far_item *a = left, *b = right;
-    return a->chunk != b->chunk ? (a->chunk > b->chunk) - (a->chunk < b->chunk) : (a->id > b->id) - (a->id < b->id);
+    return a->chunk != b->chunk ? COMPARE(a->chunk, b->chunk) : COMPARE(a->id, b->id);
 }
 
 static far_items find_far(struct database *database, const wc_focus *foci, size_t count, double near_m)

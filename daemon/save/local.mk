@@ -18,9 +18,9 @@ libdaemon_a_SOURCES += \
 
 SCENARIO_TESTS += tests/scenario/test_editing.py tests/scenario/test_saving.py
 CONCURRENT_TESTS += tests/scenario/test_editing.py
-SCENARIO_TOOLS += tests/scenario/tools/mason
-tests_scenario_tools_mason_SOURCES = tests/scenario/tools/mason.c
-tests_scenario_tools_mason_LDADD = libclient.la
+SCENARIO_TOOLS += tests/scenario/tools/batch_sender
+tests_scenario_tools_batch_sender_SOURCES = tests/scenario/tools/batch_sender.c
+tests_scenario_tools_batch_sender_LDADD = libclient.la
 EXTRA_DIST += tests/scenario/harness/editing.py tests/fixtures/saves tests/bench/edits.py tests/bench/busy_saves.py
 
 UNIT_TESTS += tests/unit/test_save tests/unit/test_save_errors

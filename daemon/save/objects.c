@@ -204,9 +204,7 @@ struct nearest_search {
 static int nearest_first(const void *left, const void *right)
 {
     const wc_object *a = left, *b = right;
-    if (a->distance_m != b->distance_m)
-        return a->distance_m < b->distance_m ? -1 : 1;
-    return (a->id > b->id) - (a->id < b->id);
+    return a->distance_m != b->distance_m ? COMPARE(a->distance_m, b->distance_m) : COMPARE(a->id, b->id);
 }
 
 static void keep_nearest(struct nearest_search *search)

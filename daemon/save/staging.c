@@ -111,7 +111,7 @@ static bool check_size(struct staging *staging, const struct save_state *before)
 static int by_number(const void *left, const void *right)
 {
     uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 /* Records are written once the savepoint has gone, since SQLite would keep in memory every page that they replace. */

@@ -158,9 +158,7 @@ static int by_use(const void *left, const void *right)
 {
     const struct listed_pack *a = left;
     const struct listed_pack *b = right;
-    if (a->used_ns != b->used_ns)
-        return a->used_ns < b->used_ns ? -1 : 1;
-    return (a->name.serial > b->name.serial) - (a->name.serial < b->name.serial);
+    return a->used_ns != b->used_ns ? COMPARE(a->used_ns, b->used_ns) : COMPARE(a->name.serial, b->name.serial);
 }
 
 static bool list_file(const struct folder *folder, int folder_fd, const char *name, struct folder_listing *listing)

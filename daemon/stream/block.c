@@ -221,7 +221,7 @@ static bool move(struct block *block, struct block_table *to, struct block_mover
     remove_record(block);
     add_record(to, key, block);
     mover->moved(mover, key, &block->contents);
-    block->edition++;
+    block->generation++;
     return true;
 }
 

@@ -43,7 +43,7 @@ struct block {
     uint64_t stamp;      /* for whoever is walking blocks now */
     uint32_t wants;      /* by the latest grant, and by wanted blocks in the arena that need it */
     uint32_t references; /* by frames, and by blocks in the arena that need it */
-    uint32_t edition;    /* rises as the contents grow */
+    uint32_t generation; /* rises as the contents grow */
     uint8_t presence, error;
     bool is_detail;
     bool planned; /* `bytes` and `needs` are known, and stay so when it is evicted */

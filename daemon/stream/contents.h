@@ -6,7 +6,7 @@
 
 #include "stream/source.h"
 
-/* `more` must have no tree. */
+/* `more` must have no BVH. */
 void contents_append(struct contents *contents, const struct contents *more);
 /* Gives back the room that its lists had to grow in. */
 void contents_trim(struct contents *contents);

@@ -89,7 +89,7 @@ static void show(struct composer *composer, struct block *block, uint32_t cell, 
         return;
     }
     struct frame_draft *draft = composer->draft;
-    uint64_t mark = (uintptr_t)block ^ (uint64_t)block->edition << 48;
+    uint64_t mark = (uintptr_t)block ^ (uint64_t)block->generation << 48;
     VECTOR_PUSH(&draft->shown, (struct shown){block, cell, source});
     draft->signature = hash_number(draft->signature, mark);
     if (block->contents.images.count) {
@@ -202,15 +202,15 @@ static void add_missing(struct frame_draft *draft, const struct box *box)
     draft->scene_signature = hash_bytes(draft->scene_signature, box, sizeof *box);
 }
 
-static void add_trees(struct frame_draft *draft, const struct block *block)
+static void add_bvhs(struct frame_draft *draft, const struct block *block)
 {
-    if (block->contents.tree) {
-        VECTOR_PUSH(&draft->scene, (struct scene_entry){.tree = block->contents.tree});
-        draft->scene_signature = hash_number(draft->scene_signature, block->contents.tree);
+    if (block->contents.bvh) {
+        VECTOR_PUSH(&draft->scene, (struct scene_entry){.bvh = block->contents.bvh});
+        draft->scene_signature = hash_number(draft->scene_signature, block->contents.bvh);
     }
     VECTOR_EACH (need, &block->needs)
         if (need->shown)
-            add_trees(draft, need->block);
+            add_bvhs(draft, need->block);
 }
 
 static void compose_collision(struct composer *composer, const struct entry *entry)
@@ -226,7 +226,7 @@ static void compose_collision(struct composer *composer, const struct entry *ent
     size_t shown_before = draft->shown.count;
     show(composer, claim->block, NO_INDEX, entry->source);
     if (draft->shown.count > shown_before)
-        add_trees(draft, claim->block);
+        add_bvhs(draft, claim->block);
 }
 
 /* An image that cannot be had keeps nothing waiting. */

@@ -112,7 +112,7 @@ static int by_id(const void *a, const void *b)
 {
     const wc_image *x = a;
     const wc_image *y = b;
-    return (x->id > y->id) - (x->id < y->id);
+    return COMPARE(x->id, y->id);
 }
 
 void frame_write_images(wc_image *images, const struct frame_draft *draft)

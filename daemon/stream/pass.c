@@ -32,8 +32,7 @@ enum {
 
 void stream_pass_within(struct stream *stream, uint64_t delay_ns)
 {
-    if (!timer_is_running(&stream->pass_timer) || stream->pass_timer.due_ns > clock_now_ns() + delay_ns)
-        timer_start(stream->loop, &stream->pass_timer, delay_ns);
+    timer_start_within(stream->loop, &stream->pass_timer, delay_ns);
 }
 
 static void pass_after_rest(struct stream *stream, uint64_t rest_ns)

@@ -169,7 +169,7 @@ static void take_contents(struct work *work)
         if (need->shown)
             contents_append(&block->contents, &need->block->contents);
     contents_trim(&block->contents);
-    block->edition++;
+    block->generation++;
     block->backoff = (struct backoff){0};
     block->presence = work->fill.more ? BLOCK_GROWING : BLOCK_WHOLE;
     work->step = STEP_GATHER;

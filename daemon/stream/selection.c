@@ -298,8 +298,8 @@ static float first_worth_m(struct selector *selector, const struct entry *entry,
     return entry->layer == LAYER_COLLISION ? 3 : 0;
 }
 
-/* Dressing starts at the level that it needs. Anything else starts at the coarsest that is enough to play on, which
- * stands in for the rest. */
+/* An optional cell starts at the level that it needs. Anything else starts at the coarsest that is enough to play on,
+ * which stands in for the rest. */
 static void claim_first(struct selector *selector, uint32_t index, struct nearness nearness,
                         const struct history *history)
 {

@@ -108,7 +108,7 @@ struct selection {
     /* What was cut, where the view asked for far too much. */
     unsigned halvings;       /* of the longest reach */
     float whole_reach_m;     /* what is left of it; or INFINITY */
-    float detail_m;          /* no cell divides, and there is no dressing, beyond this; or INFINITY */
+    float detail_m;          /* no cell divides, and there is no optional cell, beyond this; or INFINITY */
     bool has_too_many_cells; /* that was the cause, and not their bytes */
 
     uint64_t effort; /* that it took to make */

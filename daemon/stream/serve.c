@@ -7,7 +7,7 @@
 #include "stream/state.h"
 
 /* How long work may wait for memory before stand-ins make way for it. */
-#define STAND_IN_PATIENCE_NS (100 * NS_PER_MS)
+#define STAND_IN_TIMEOUT_NS (100 * NS_PER_MS)
 /* How long the stand-ins of edited cells leave the workers to the cells themselves. */
 #define PUT_OFF_NS (50 * NS_PER_MS)
 
@@ -302,7 +302,7 @@ void view_serve(struct view *view)
     struct stream_world *world = view->world;
     struct stream *stream = world->stream;
     struct frame_draft *draft = &stream->draft;
-    bool is_starved = stream->starved_since_ns && stream->now_ns - stream->starved_since_ns > STAND_IN_PATIENCE_NS;
+    bool is_starved = stream->starved_since_ns && stream->now_ns - stream->starved_since_ns > STAND_IN_TIMEOUT_NS;
     draft_compose(draft, &view->selection, &stream->blocks,
                   (struct draft_options){.is_progressive = view->interest.options.flags & WC_VIEW_PROGRESSIVE,
                                          .keeps_stand_ins = !is_starved,

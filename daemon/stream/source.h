@@ -37,7 +37,7 @@ enum cell_flags {
     CELL_BY_DISTANCE = 1 << 1,
     /* Every level but 0 is only a stand-in while level 0 arrives. */
     CELL_OUTLINED = 1 << 2,
-    /* Dressing, such as scatter: it is all detail, and its absence is no hole. */
+    /* Optional content, such as scatter: it is all detail, and its absence is no hole. */
     CELL_OPTIONAL = 1 << 3,
     /* With CELL_DIVIDES and one level: it is not enough to play on from nearby. There it is passed over, and those of
      * its children that are within reach are essential in its place. */
@@ -129,7 +129,7 @@ struct contents {
     VECTOR(wc_shape) shapes;
     VECTOR(wc_chunk) chunks;
     VECTOR(wc_obstacle_map) obstacle_maps;
-    wc_ref tree; /* a collision tree over `shapes`, or 0 */
+    wc_ref bvh; /* a collision BVH over `shapes`, or 0 */
 
     /* The stream's, for those draws that have any. It is listed when first needed. */
     VECTOR(struct draw_maps) maps;

@@ -44,8 +44,8 @@ struct stream_world {
     struct world_listener *listener; /* NULL once closed */
     VECTOR(struct member) members;   /* it owns the errors' text */
     uint64_t revision;
-    uint64_t epoch;   /* rises with the revision, but for edits */
-    uint64_t edition; /* rises with any change that views must select again for */
+    uint64_t epoch;      /* rises with the revision, but for edits */
+    uint64_t generation; /* rises with any change that views must select again for */
     size_t view_count;
     struct list watches;
     enum block_error told_error; /* the worst that the listener has heard of, since the last epoch or healing */
@@ -84,7 +84,7 @@ struct view {
     focus_list foci;
     wc_result result; /* of checking that, or of finding the asset that it names */
     struct error error;
-    uint64_t selected_edition, selected_epoch;
+    uint64_t selected_generation, selected_epoch;
     bool has_moved; /* it was selected again, and not served since */
 
     /* What will replace those. */
@@ -93,7 +93,7 @@ struct view {
     struct interest next_interest;
     focus_list next_foci;
     uint32_t interest_sequence;
-    uint64_t started_edition, started_epoch, started_revision;
+    uint64_t started_generation, started_epoch, started_revision;
     unsigned restarts;          /* selections that a change of the world has wasted, since it was last served */
     bool has_new_interest;      /* that no selection has been started for */
     uint64_t next_selection_ns; /* a view that is slow to select may not hog the loop */
@@ -130,7 +130,7 @@ struct view {
 /* Whether its selection is of the world as that is now. */
 static inline bool view_is_current(const struct view *view)
 {
-    return view->selected_edition == view->world->edition;
+    return view->selected_generation == view->world->generation;
 }
 
 /* In a world that changes faster than the backlog gets through a view, it would never have a frame. So then it is

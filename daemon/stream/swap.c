@@ -10,10 +10,10 @@
 #include "stream/state.h"
 
 /* How long a frame that is playable waits for its detail, within NEARBY_M and beyond. */
-#define NEARBY_PATIENCE_NS (10 * NS_PER_S)
-#define FAR_PATIENCE_NS (1 * NS_PER_S)
+#define NEARBY_TIMEOUT_NS (10 * NS_PER_S)
+#define FAR_TIMEOUT_NS (1 * NS_PER_S)
 /* How long a frame is kept once the player has outrun it. With a selection's rest, this stays under a second. */
-#define OUTRUN_PATIENCE_NS (700 * NS_PER_MS)
+#define OUTRUN_TIMEOUT_NS (700 * NS_PER_MS)
 
 static float covered_m(bool is_wanted, double reach_m, uint32_t gaps, float whole_reach_m)
 {
@@ -102,16 +102,16 @@ static enum swap_state state_of_revision(struct view *view, const struct absence
         return SWAP_READY;
     uint64_t now_ns = view->world->stream->now_ns;
     view->playable_since_ns = view->playable_since_ns ? view->playable_since_ns : now_ns;
-    uint64_t patience_ns = prospects->pending_nearby ? NEARBY_PATIENCE_NS : FAR_PATIENCE_NS;
-    return now_ns - view->playable_since_ns < patience_ns ? SWAP_COMING : SWAP_READY;
+    uint64_t timeout_ns = prospects->pending_nearby ? NEARBY_TIMEOUT_NS : FAR_TIMEOUT_NS;
+    return now_ns - view->playable_since_ns < timeout_ns ? SWAP_COMING : SWAP_READY;
 }
 
 /* After an edit it waits only for the cells that the edit may have changed. */
 static bool awaits_edits(const struct view *view, const struct frame_draft *draft)
 {
     uint64_t waited_ns = less_or_zero(view->world->stream->now_ns, view->edited_since_ns);
-    return (draft->edited_gaps && waited_ns < NEARBY_PATIENCE_NS) ||
-           (draft->edited_stand_ins && waited_ns < FAR_PATIENCE_NS);
+    return (draft->edited_gaps && waited_ns < NEARBY_TIMEOUT_NS) ||
+           (draft->edited_stand_ins && waited_ns < FAR_TIMEOUT_NS);
 }
 
 bool view_should_withhold(struct view *view, const struct frame_draft *draft, const struct absences *absences,
@@ -140,13 +140,13 @@ bool view_should_withhold(struct view *view, const struct frame_draft *draft, co
     }
     bool has_moved = view->interest.move_count != view->covered_move_count;
     double kept_m = kept_whole_m(view);
-    bool is_long = stream->now_ns - view->withheld_since_ns > NEARBY_PATIENCE_NS;
+    bool is_long = stream->now_ns - view->withheld_since_ns > NEARBY_TIMEOUT_NS;
     bool gives_up = state == SWAP_STALLED ? has_moved || is_long : is_long && absences->opening;
     if (!view->outrun_since_ns && (gives_up || (has_moved && (kept_m <= 0 || lacks_cells(view)))))
         view->outrun_since_ns = stream->now_ns;
     if (!view->outrun_since_ns)
         return true;
-    uint64_t left_ns = less_or_zero(view->outrun_since_ns + OUTRUN_PATIENCE_NS, stream->now_ns);
+    uint64_t left_ns = less_or_zero(view->outrun_since_ns + OUTRUN_TIMEOUT_NS, stream->now_ns);
     if (left_ns)
         stream_pass_within(stream, left_ns);
     /* A frame with a hole underfoot is not the best that there is, while the kept one still has the ground there. */

@@ -178,7 +178,7 @@ static void adopt_selection(struct view *view, wc_result result)
         VECTOR_PUSH(&view->foci, *focus);
     view->result = result;
     view->is_too_large &= view_is_current(view);
-    view->selected_edition = world->edition;
+    view->selected_generation = world->generation;
     view->selected_epoch = world->epoch;
     view->has_moved = view->is_stale = true;
     uint64_t rest_ns = REST_NS_PER_EFFORT * less_or_zero(view->selection.effort, FREE_EFFORT);
@@ -212,7 +212,7 @@ static void start_selection(struct view *view)
     const struct stream_world *world = view->world;
     const struct open_view *request = &view->request;
     forget_old_stand_ins(view);
-    view->started_edition = world->edition;
+    view->started_generation = world->generation;
     view->started_revision = world->revision;
     view->started_epoch = world->epoch;
     view->has_new_interest = false;
@@ -237,7 +237,7 @@ static void start_selection(struct view *view)
 /* For a view that is not in the middle of one. */
 static bool needs_selection(struct view *view)
 {
-    bool is_outdated = view->started_edition != view->world->edition;
+    bool is_outdated = view->started_generation != view->world->generation;
     uint64_t rest_ns = view->next_selection_ns ? less_or_zero(view->next_selection_ns, clock_now_ns()) : 0;
     if (rest_ns && !is_outdated) {
         stream_pass_within(view->world->stream, rest_ns);
@@ -257,7 +257,7 @@ void view_select_more(struct view *view)
         backlog_add(view);
         return;
     }
-    if (owner->selecting != view || view->started_edition != view->world->edition)
+    if (owner->selecting != view || view->started_generation != view->world->generation)
         start_selection(view);
     if (owner->selecting != view)
         return;

@@ -119,7 +119,7 @@ static void tell_healed(struct stream_world *world)
 
 void stream_world_touch(struct stream_world *world, bool new_revision)
 {
-    world->edition++;
+    world->generation++;
     world->epoch += new_revision;
     if (new_revision)
         tell_healed(world);

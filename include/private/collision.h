@@ -106,11 +106,11 @@ enum {
 /* Above its count of 1, a leaf numbers the cell BVHs and then the missing boxes. */
 struct scene_record {
     double origin[3]; /* of its nodes */
-    uint32_t tree_count, missing_count;
+    uint32_t bvh_count, missing_count;
     uint32_t missing_offset; /* of double[missing_count][6], in world space */
     uint32_t reserved[7];
     struct node_record root;
-    wc_ref trees[];
+    wc_ref bvhs[];
 };
 
 static inline const void *shape_array(const struct shape_record *shape)
@@ -123,9 +123,9 @@ static inline const uint32_t *shape_indices(const struct shape_record *shape)
     return (const void *)((const char *)shape - shape->indices_offset);
 }
 
-static inline const struct shape_record *cell_bvh_shapes(const struct cell_bvh_record *tree)
+static inline const struct shape_record *cell_bvh_shapes(const struct cell_bvh_record *bvh)
 {
-    return (const void *)((const char *)tree - tree->shapes_offset);
+    return (const void *)((const char *)bvh - bvh->shapes_offset);
 }
 
 static inline const struct cell_bvh_record *placement_geometry(const struct placement_record *placement)
@@ -141,15 +141,15 @@ static inline float placed_coordinate(const float matrix[12], double x, double y
 }
 
 /* Which shape has a number, and which of its triangles or cylinders that is. */
-static inline const struct shape_record *shape_of_number(const struct cell_bvh_record *tree, uint32_t number,
+static inline const struct shape_record *shape_of_number(const struct cell_bvh_record *bvh, uint32_t number,
                                                          uint32_t *within)
 {
-    const uint32_t *firsts = (const void *)((const char *)tree - tree->firsts_offset);
+    const uint32_t *firsts = (const void *)((const char *)bvh - bvh->firsts_offset);
     uint32_t found = 0;
-    for (uint32_t left = tree->shape_count; left > 1; left -= left / 2)
+    for (uint32_t left = bvh->shape_count; left > 1; left -= left / 2)
         found += firsts[found + left / 2] <= number ? left / 2 : 0;
     *within = number - firsts[found];
-    return &cell_bvh_shapes(tree)[found];
+    return &cell_bvh_shapes(bvh)[found];
 }
 
 #endif

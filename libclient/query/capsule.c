@@ -66,8 +66,8 @@ static struct gap gap_after(const struct capsule_search *self, const struct elem
     const struct query_search *search = &self->volume.search;
     struct gap gap = gap_between(axis_after(self, distance_m), element, search->touch_m);
     gap.width_m -= self->radius_m;
-    if (search->tree)
-        gap.point = dvec3_add(dvec3_of(search->tree->origin), gap.point);
+    if (search->bvh)
+        gap.point = dvec3_add(dvec3_of(search->bvh->origin), gap.point);
     return gap;
 }
 
@@ -82,7 +82,7 @@ static bool is_out_of_reach(const struct capsule_search *self, const struct elem
 static void offer(struct capsule_search *self, struct gap gap, double distance_m)
 {
     struct query_search *search = &self->volume.search;
-    double depth_m = gap.width_m < -search->touch_m && search->tree && distance_m == 0 ? -gap.width_m : 0;
+    double depth_m = gap.width_m < -search->touch_m && search->bvh && distance_m == 0 ? -gap.width_m : 0;
     if (search_takes(search, distance_m, depth_m, gap.number)) {
         search->found.normal = gap.normal;
         self->found_point = gap.point;
@@ -153,8 +153,8 @@ wc_answer wc_sweep(const wc_frame *frame, const wc_capsule *capsule, const doubl
     if (run(&self, frame) == WC_MISS || !hit)
         return hit_clear(hit, search->answer);
     hit_place(hit, search->limit_m, self.found_point, search->found.normal, search->found.depth_m);
-    if (search->found.tree)
-        hit_name(hit, search->found.tree, search->found.number);
+    if (search->found.bvh)
+        hit_name(hit, search->found.bvh, search->found.number);
     return search->answer;
 }
 
@@ -169,7 +169,7 @@ static void add_contact(struct capsule_search *self, struct gap gap)
 {
     wc_hit contact;
     hit_place(&contact, 0, gap.point, gap.normal, -gap.width_m);
-    hit_name(&contact, self->volume.search.tree, gap.number);
+    hit_name(&contact, self->volume.search.bvh, gap.number);
     uint32_t at = self->count;
     while (at > 0 && contact_precedes(&contact, &self->contacts[at - 1]))
         at--;
@@ -189,8 +189,8 @@ static void meet_still(struct query_search *search, const struct element *elemen
     if (gap.width_m >= -search->touch_m)
         return;
     if (search->answer != WC_NOT_RESIDENT)
-        search->answer = search->tree ? WC_HIT : WC_NOT_RESIDENT;
-    if (search->tree)
+        search->answer = search->bvh ? WC_HIT : WC_NOT_RESIDENT;
+    if (search->bvh)
         add_contact(self, gap);
 }
 

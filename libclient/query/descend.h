@@ -84,7 +84,7 @@ KERNEL unsigned quads_all(struct quads quads)
 struct descent {
     const char *base; /* what its children count from */
     pending *bottom, *top;
-    bool is_tree, nearest_first;
+    bool is_bvh, nearest_first;
 };
 
 KERNEL void prefetch(const void *start, size_t bytes)
@@ -97,7 +97,7 @@ KERNEL void prefetch(const void *start, size_t bytes)
 KERNEL uint32_t child_in(const struct descent *descent, const struct node_record *node, size_t slot)
 {
     uint32_t child = node->children[slot];
-    if (descent->is_tree)
+    if (descent->is_bvh)
         prefetch(descent->base + child, descent->nearest_first ? PREFETCH_BYTES : HASTY_PREFETCH_BYTES);
     return child;
 }
@@ -209,7 +209,7 @@ KERNEL void meet_leaf(struct query_search *search, const struct slabs *slabs, co
         return;
     }
     struct ray *ray = (struct ray *)search;
-    struct quads quads = quads_of(search->tree, leaf);
+    struct quads quads = quads_of(search->bvh, leaf);
     bool sifts = search_sifts(search, part);
     float certain_m = INFINITY;
     unsigned mask = quads_test(ray, slabs, quads, sifts ? 0 : limit_of(search), &certain_m);
@@ -229,7 +229,7 @@ KERNEL void walk_part(struct query_search *search, const struct part_record *par
                       enum purpose purpose)
 {
     pending stack[MAX_PENDING];
-    struct descent descent = {(const char *)search->tree, stack, stack, true,
+    struct descent descent = {(const char *)search->bvh, stack, stack, true,
                               purpose == FOR_VOLUME || purpose == FOR_NEAREST};
     const struct node_record *root = &part->root;
     for (uint32_t leaf; (leaf = next_leaf(&descent, root, slabs, limit_of(search))); root = NULL) {
@@ -240,31 +240,31 @@ KERNEL void walk_part(struct query_search *search, const struct part_record *par
 }
 
 /* `slabs` are the scene's. */
-KERNEL void walk_tree(struct query_search *search, const struct frame *frame, wc_ref ref, const struct slabs *slabs,
-                      enum purpose purpose)
+KERNEL void walk_bvh(struct query_search *search, const struct frame *frame, wc_ref ref, const struct slabs *slabs,
+                     enum purpose purpose)
 {
-    const struct cell_bvh_record *tree = (const void *)(frame->arena + (ref & ~(wc_ref)CELL_BVH_HAS_OWN_ORIGIN));
-    prefetch(tree, sizeof *tree + sizeof *tree->parts);
+    const struct cell_bvh_record *bvh = (const void *)(frame->arena + (ref & ~(wc_ref)CELL_BVH_HAS_OWN_ORIGIN));
+    prefetch(bvh, sizeof *bvh + sizeof *bvh->parts);
     if (purpose == FOR_NEAREST)
-        __builtin_prefetch((const char *)tree - 1); /* its last shape, which a hit may name */
-    search->tree = tree;
+        __builtin_prefetch((const char *)bvh - 1); /* its last shape, which a hit may name */
+    search->bvh = bvh;
     struct slabs own;
     if (ref & CELL_BVH_HAS_OWN_ORIGIN) {
-        slabs_set(&own, search, half_of(search, purpose), tree->origin);
+        slabs_set(&own, search, half_of(search, purpose), bvh->origin);
         slabs = &own;
     }
-    const struct part_record *part = tree->parts;
+    const struct part_record *part = bvh->parts;
     do {
         if (part->kinds & search->kinds)
             walk_part(search, part, slabs, purpose);
-    } while (!has_enough(search, purpose) && ++part < tree->parts + tree->part_count);
+    } while (!has_enough(search, purpose) && ++part < bvh->parts + bvh->part_count);
 }
 
 KERNEL void meet_missing(struct query_search *search, const struct scene_record *scene, uint32_t index,
                          enum purpose purpose)
 {
     const double *box = (const double *)(const void *)((const char *)scene + scene->missing_offset) + (size_t)6 * index;
-    search->tree = NULL;
+    search->bvh = NULL;
     if (purpose == FOR_VOLUME)
         search->meet(search, &(struct element){ELEMENT_MISSING, 0, .box = box});
     else
@@ -285,10 +285,10 @@ KERNEL bool walk_scene(struct query_search *search, const struct frame *frame, e
     bool had_enough = false;
     for (uint32_t leaf; (leaf = next_leaf(&descent, root, &slabs, limit_of(search))); root = NULL) {
         uint32_t number = leaf >> CHILD_COUNT_BITS;
-        if (number >= scene->tree_count)
-            meet_missing(search, scene, number - scene->tree_count, purpose);
+        if (number >= scene->bvh_count)
+            meet_missing(search, scene, number - scene->bvh_count, purpose);
         else if (!had_enough)
-            walk_tree(search, frame, scene->trees[number], &slabs, purpose);
+            walk_bvh(search, frame, scene->bvhs[number], &slabs, purpose);
         had_enough |= has_enough(search, purpose);
         if (had_enough && scene->missing_count == 0)
             break;

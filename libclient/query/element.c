@@ -83,12 +83,12 @@ static void meet_patch(struct query_search *search, const struct shape_record *g
 void search_leaf(struct query_search *search, const struct part_record *part, uint32_t child)
 {
     if (part->type == PART_TRIANGLES) {
-        meet_quads(search, quads_of(search->tree, child), search_sifts(search, part));
+        meet_quads(search, quads_of(search->bvh, child), search_sifts(search, part));
         return;
     }
     uint32_t number = child >> CHILD_COUNT_BITS;
     uint32_t within;
-    const struct shape_record *shape = shape_of_number(search->tree, number, &within);
+    const struct shape_record *shape = shape_of_number(search->bvh, number, &within);
     const wc_cylinder *cylinders = shape_array(shape);
     if (shape->type == WC_SHAPE_HEIGHTS)
         meet_patch(search, shape, number - within, within / 2);
@@ -104,7 +104,7 @@ void placed_path_start(struct placed_path *path, const struct query_search *sear
     uint32_t within;
     path->first_number = child >> CHILD_COUNT_BITS;
     const struct placement_record *placement = path->placement =
-        shape_array(shape_of_number(search->tree, path->first_number, &within));
+        shape_array(shape_of_number(search->bvh, path->first_number, &within));
     dvec3 start = dvec3_sub(search_local(search), dvec3_of_floats(placement->matrix + 9));
     /* Placed points are rounded to floats, so a triangle may lie a little outside its placed box. */
     double reach[3];

@@ -10,9 +10,9 @@ struct quads {
     size_t count;
 };
 
-static inline struct quads quads_of(const struct cell_bvh_record *tree, uint32_t child)
+static inline struct quads quads_of(const struct cell_bvh_record *bvh, uint32_t child)
 {
-    return (struct quads){(const void *)((const char *)tree + (child & ~CHILD_COUNT_MASK)), child & CHILD_COUNT_MASK};
+    return (struct quads){(const void *)((const char *)bvh + (child & ~CHILD_COUNT_MASK)), child & CHILD_COUNT_MASK};
 }
 
 static inline const float *quads_row(struct quads quads, size_t corner, size_t axis)
@@ -30,7 +30,7 @@ static inline bool search_wants_quad(const struct query_search *search, struct q
 {
     uint32_t within;
     uint32_t number = quads_number(quads, index) & ~(uint32_t)QUAD_IS_PAIR;
-    return shape_of_number(search->tree, number, &within)->kind & search->kinds;
+    return shape_of_number(search->bvh, number, &within)->kind & search->kinds;
 }
 
 #define XYZ_AXES ((const size_t[]){0, 1, 2})

@@ -71,7 +71,7 @@ static void count_triangle(struct crossings *self, const struct element *triangl
     if (!cross_triangle(search, triangle->corners, &face))
         return;
     uint32_t within;
-    const struct shape_record *shape = shape_of_number(search->tree, triangle->number, &within);
+    const struct shape_record *shape = shape_of_number(search->bvh, triangle->number, &within);
     face.shape_id = shape->id;
     face.kind = shape->kind;
     double *nearest_m = face.is_exit ? &self->exit_m : &self->entry_m;

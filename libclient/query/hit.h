@@ -19,9 +19,9 @@ INLINE void hit_place(wc_hit *hit, double distance_m, dvec3 point, dvec3 normal,
 }
 
 /* Says which element it is of. */
-INLINE void hit_name(wc_hit *hit, const struct cell_bvh_record *tree, uint32_t number)
+INLINE void hit_name(wc_hit *hit, const struct cell_bvh_record *bvh, uint32_t number)
 {
-    const struct shape_record *shape = shape_of_number(tree, number, &hit->triangle);
+    const struct shape_record *shape = shape_of_number(bvh, number, &hit->triangle);
     hit->shape_id = shape->id;
     hit->owner_id = shape->owner_id;
     hit->kind = shape->kind;

@@ -12,13 +12,13 @@ libclient_la_SOURCES += libclient/markers.c include/private/markers.h
 STAGE_FILES = tests/support/stage.c tests/support/stage.h tests/support/chance.h
 BRUTE_FILES = tests/support/brute.c tests/support/brute.h
 
-UNIT_TESTS += tests/unit/test_capsules tests/unit/test_rays tests/unit/test_trees tests/unit/test_walker
+UNIT_TESTS += tests/unit/test_capsules tests/unit/test_rays tests/unit/test_bvhs tests/unit/test_walker
 tests_unit_test_capsules_SOURCES = tests/unit/test_capsules.c $(STAGE_FILES) $(BRUTE_FILES)
 tests_unit_test_capsules_LDADD = libclient.la $(UNIT_LIBS)
 tests_unit_test_rays_SOURCES = tests/unit/test_rays.c $(STAGE_FILES) $(BRUTE_FILES)
 tests_unit_test_rays_LDADD = libclient.la $(UNIT_LIBS)
-tests_unit_test_trees_SOURCES = tests/unit/test_trees.c $(STAGE_FILES)
-tests_unit_test_trees_LDADD = libclient.la $(UNIT_LIBS)
+tests_unit_test_bvhs_SOURCES = tests/unit/test_bvhs.c $(STAGE_FILES)
+tests_unit_test_bvhs_LDADD = libclient.la $(UNIT_LIBS)
 tests_unit_test_walker_SOURCES = tests/unit/test_walker.c $(STAGE_FILES) $(BRUTE_FILES)
 tests_unit_test_walker_LDADD = libclient.la $(UNIT_LIBS)
 
@@ -32,9 +32,9 @@ tests_scenario_tools_collider_SOURCES = \
 tests_scenario_tools_collider_LDADD = libclient.la $(DAEMON_LIBS)
 
 SCENARIO_TESTS += tests/scenario/test_walker_escapes.py
-SCENARIO_TOOLS += tests/scenario/tools/stroller
-tests_scenario_tools_stroller_SOURCES = tests/scenario/tools/stroller.c
-tests_scenario_tools_stroller_LDADD = libclient.la
+SCENARIO_TOOLS += tests/scenario/tools/walker
+tests_scenario_tools_walker_SOURCES = tests/scenario/tools/walker.c
+tests_scenario_tools_walker_LDADD = libclient.la
 
 BENCHES += tests/bench/collision.py
 EXTRA_DIST += tests/bench/collision.py

@@ -32,7 +32,7 @@ static void meet_shape(struct query_search *search, const struct element *elemen
 {
     struct shape_search *self = (struct shape_search *)search;
     uint32_t within;
-    const struct shape_record *shape = search->tree ? shape_of_number(search->tree, element->number, &within) : NULL;
+    const struct shape_record *shape = search->bvh ? shape_of_number(search->bvh, element->number, &within) : NULL;
     if (shape && shape->id == self->id)
         self->shape = shape;
 }

@@ -15,7 +15,7 @@ static void meet_triangle(struct ray *ray, const struct element *triangle)
 static void meet_hull(struct ray *ray, const struct element *hull)
 {
     struct query_search *search = &ray->search;
-    if (hull_holds(hull, dvec3_sub(dvec3_of(search->from), dvec3_of(search->tree->origin)), search->touch_m)) {
+    if (hull_holds(hull, dvec3_sub(dvec3_of(search->from), dvec3_of(search->bvh->origin)), search->touch_m)) {
         if (search_takes(search, 0, 0, hull->number))
             ray_set_normal(ray, dvec3_of(search->heading));
         return;

@@ -57,7 +57,7 @@ INLINE dvec3 ray_sheared(const struct ray *ray, dvec3 corner, dvec3 start)
 INLINE bool ray_takes_triangle(struct ray *ray, const dvec3 corners[3], uint32_t number)
 {
     struct query_search *search = &ray->search;
-    dvec3 start = dvec3_sub(ray_permuted(ray, search->from), ray_permuted(ray, search->tree->origin));
+    dvec3 start = dvec3_sub(ray_permuted(ray, search->from), ray_permuted(ray, search->bvh->origin));
     dvec3 a = ray_sheared(ray, corners[0], start);
     dvec3 b = ray_sheared(ray, corners[1], start);
     dvec3 c = ray_sheared(ray, corners[2], start);
@@ -79,7 +79,7 @@ INLINE bool ray_takes_triangle(struct ray *ray, const dvec3 corners[3], uint32_t
 /* `slot` is as for quads_triangle(). */
 INLINE void ray_meet_quad(struct ray *ray, uint32_t leaf, uint32_t slot)
 {
-    struct element triangle = quads_triangle(quads_of(ray->search.tree, leaf), slot, ray->axes);
+    struct element triangle = quads_triangle(quads_of(ray->search.bvh, leaf), slot, ray->axes);
     if (ray_takes_triangle(ray, triangle.corners, triangle.number)) {
         ray->found_leaf = leaf;
         ray->found_slot = slot;
@@ -121,14 +121,14 @@ INLINE wc_answer ray_finish(const struct ray *ray, wc_hit *hit)
     dvec3 normal = found->normal;
     if (ray->found_leaf)
         normal =
-            triangle_normal(quads_triangle(quads_of(found->tree, ray->found_leaf), ray->found_slot, XYZ_AXES).corners);
+            triangle_normal(quads_triangle(quads_of(found->bvh, ray->found_leaf), ray->found_slot, XYZ_AXES).corners);
     dvec3 direction = search_direction(search);
     double length = dvec3_length(normal);
     normal = length > 0 ? dvec3_scale(normal, copysign(1 / length, -dvec3_dot(normal, direction)))
                         : dvec3_scale(direction, -1);
     hit_place(hit, search->limit_m, dvec3_along(dvec3_of(search->from), direction, search->limit_m), normal, 0);
-    if (found->tree)
-        hit_name(hit, found->tree, found->number);
+    if (found->bvh)
+        hit_name(hit, found->bvh, found->number);
     return search->answer;
 }
 

@@ -42,7 +42,7 @@ struct element {
 /* Where a search met an element. */
 struct find {
     double distance_m, depth_m;
-    const struct cell_bvh_record *tree; /* NULL for missing space */
+    const struct cell_bvh_record *bvh; /* NULL for missing space */
     uint32_t number;
     dvec3 normal; /* of any length */
 };
@@ -56,9 +56,9 @@ struct query_search {
     uint32_t kinds;
     wc_answer answer;
     void (*meet)(struct query_search *search, const struct element *element);
-    const struct cell_bvh_record *tree; /* that the traversal is in; NULL for missing space */
-    struct find found;                  /* unless the answer is a miss */
-    double scaled_heading[3];           /* stands in for one of an extreme length */
+    const struct cell_bvh_record *bvh; /* that the traversal is in; NULL for missing space */
+    struct find found;                 /* unless the answer is a miss */
+    double scaled_heading[3];          /* stands in for one of an extreme length */
 };
 
 /* A search whose box has a size. */
@@ -132,7 +132,7 @@ INLINE dvec3 search_direction(const struct query_search *search)
 /* Where it starts, relative to the cell BVH that it is in. */
 INLINE dvec3 search_local(const struct query_search *search)
 {
-    return search->tree ? dvec3_sub(dvec3_of(search->from), dvec3_of(search->tree->origin)) : dvec3_of(search->from);
+    return search->bvh ? dvec3_sub(dvec3_of(search->from), dvec3_of(search->bvh->origin)) : dvec3_of(search->from);
 }
 
 INLINE bool has_scene(const struct frame *frame)
@@ -145,15 +145,15 @@ INLINE bool has_scene(const struct frame *frame)
 INLINE bool search_prefers(const struct query_search *search, double distance_m, double depth_m, uint32_t number)
 {
     const struct find *best = &search->found;
-    if (RARELY(!search->tree || !best->tree))
-        return distance_m + search->touch_m * (!search->tree - !best->tree) < best->distance_m;
+    if (RARELY(!search->bvh || !best->bvh))
+        return distance_m + search->touch_m * (!search->bvh - !best->bvh) < best->distance_m;
     if (distance_m != best->distance_m)
         return distance_m < best->distance_m;
     if (depth_m != best->depth_m)
         return depth_m > best->depth_m;
-    if (search->tree == best->tree)
+    if (search->bvh == best->bvh)
         return number < best->number;
-    return cell_bvh_shapes(search->tree)->id < cell_bvh_shapes(best->tree)->id;
+    return cell_bvh_shapes(search->bvh)->id < cell_bvh_shapes(best->bvh)->id;
 }
 
 /* Keeps the element if it is the best so far. The caller then sets the normal. */
@@ -161,11 +161,11 @@ INLINE bool search_takes(struct query_search *search, double distance_m, double 
 {
     if (search->answer != WC_MISS && !search_prefers(search, distance_m, depth_m, number))
         return false;
-    search->answer = search->tree ? WC_HIT : WC_NOT_RESIDENT;
+    search->answer = search->bvh ? WC_HIT : WC_NOT_RESIDENT;
     search->limit_m = lesser(distance_m, search->limit_m);
     search->found.distance_m = distance_m;
     search->found.depth_m = depth_m;
-    search->found.tree = search->tree;
+    search->found.bvh = search->bvh;
     search->found.number = number;
     return true;
 }

@@ -1,4 +1,4 @@
-/* Single rays and tree building on one core, beside Embree on the same triangles and rays.
+/* Single rays and BVH building on one core, beside Embree on the same triangles and rays.
  *
  *     embree WORLD X Y Z REACH_M
  *
@@ -108,31 +108,31 @@ static struct cell_bvh *build_again(const struct cell_bvh_record *record)
                                          .index_count = shape->index_count};
     }
     struct error error;
-    struct cell_bvh *tree = cell_bvh_build(record->origin, inputs, record->shape_count, &error);
+    struct cell_bvh *bvh = cell_bvh_build(record->origin, inputs, record->shape_count, &error);
     free(inputs);
-    if (!tree) {
+    if (!bvh) {
         fprintf(stderr, "%s\n", error.text);
         exit(1);
     }
-    return tree;
+    return bvh;
 }
 
-/* Does what the daemon did for this frame: builds each cell's tree, copies it to its place, and builds the scene.
+/* Does what the daemon did for this frame: builds each cell's BVH, copies it to its place, and builds the scene.
  * Returns the seconds that it took, and sets `bytes`. `room` is large enough. */
 static double build_ours(const wc_frame *frame, unsigned char *room, uint64_t *bytes)
 {
     const struct scene_record *scene = wc_frame_at(frame, frame_of(frame)->scene);
-    struct scene_entry *entries = memory_new(scene->tree_count, sizeof *entries);
+    struct scene_entry *entries = memory_new(scene->bvh_count, sizeof *entries);
     wc_shape *shapes = memory_new(frame->shapes.count, sizeof *shapes);
     double start = cpu_seconds();
-    *bytes = scene_bytes(scene->tree_count);
-    for (uint32_t i = 0; i < scene->tree_count; i++) {
-        struct cell_bvh *tree = build_again(wc_frame_at(frame, scene->trees[i] & ~(wc_ref)CELL_BVH_HAS_OWN_ORIGIN));
-        entries[i].tree = cell_bvh_write(tree, room + *bytes, *bytes, shapes);
-        *bytes += cell_bvh_bytes(tree);
-        cell_bvh_free(tree);
+    *bytes = scene_bytes(scene->bvh_count);
+    for (uint32_t i = 0; i < scene->bvh_count; i++) {
+        struct cell_bvh *bvh = build_again(wc_frame_at(frame, scene->bvhs[i] & ~(wc_ref)CELL_BVH_HAS_OWN_ORIGIN));
+        entries[i].bvh = cell_bvh_write(bvh, room + *bytes, *bytes, shapes);
+        *bytes += cell_bvh_bytes(bvh);
+        cell_bvh_free(bvh);
     }
-    scene_build(room, entries, scene->tree_count, room);
+    scene_build(room, entries, scene->bvh_count, room);
     double seconds = cpu_seconds() - start;
     free(entries);
     free(shapes);

@@ -49,7 +49,7 @@ static double chunk_ms(const struct land *land, const struct library *library, i
         }
         struct chunk *chunk = chunk_survey(land, library, (struct chunk_place){-1, -(8 * n >> level), (unsigned)level});
         struct mesh_arrays mesh = mesh_block_start(storage, chunk->vertex_count, chunk->index_count, GROUND_ATTRIBUTES);
-        chunk_ground_mesh(chunk, land, library, &mesh, (struct ground_range[TILES_IN_SET]){{0}}, (float[6]){0});
+        chunk_ground_mesh(chunk, land, library, &mesh, (struct ground_range[TEXTURES_IN_SET]){{0}}, (float[6]){0});
         chunk_free(chunk);
     }
     free(storage);

@@ -1,4 +1,4 @@
-/* Reads any bytes as a .drft file, chunk by chunk as the daemon does, through to expansion and collision trees. A
+/* Reads any bytes as a .drft file, chunk by chunk as the daemon does, through to expansion and collision BVHs. A
  * chunk may be refused only if validation refuses the file, and all the ways of reading one must agree. */
 #undef NDEBUG
 #include <assert.h>
@@ -47,8 +47,8 @@ static struct built_mesh block_new(uint32_t vertex_count, uint32_t index_count, 
     return block;
 }
 
-static void build_tree(uint32_t type, const float *points, uint32_t point_count, const uint32_t *indices,
-                       uint32_t index_count)
+static void build_bvh(uint32_t type, const float *points, uint32_t point_count, const uint32_t *indices,
+                      uint32_t index_count)
 {
     struct shape_input input = {.id = 1,
                                 .type = type,
@@ -56,13 +56,13 @@ static void build_tree(uint32_t type, const float *points, uint32_t point_count,
                                 .indices = indices,
                                 .point_count = point_count,
                                 .index_count = index_count};
-    struct cell_bvh *tree = cell_bvh_build((double[3]){0}, &input, 1, &(struct error){0});
-    if (tree && cell_bvh_bytes(tree)) {
-        void *block = aligned_alloc(ARRAY_ALIGNMENT, cell_bvh_bytes(tree));
-        cell_bvh_write(tree, block, ARRAY_ALIGNMENT, &(wc_shape){0});
+    struct cell_bvh *bvh = cell_bvh_build((double[3]){0}, &input, 1, &(struct error){0});
+    if (bvh && cell_bvh_bytes(bvh)) {
+        void *block = aligned_alloc(ARRAY_ALIGNMENT, cell_bvh_bytes(bvh));
+        cell_bvh_write(bvh, block, ARRAY_ALIGNMENT, &(wc_shape){0});
         free(block);
     }
-    cell_bvh_free(tree);
+    cell_bvh_free(bvh);
 }
 
 /* Both are one mesh, made in two ways. */
@@ -77,8 +77,7 @@ static void check_blocks(const struct built_mesh *block, const struct built_mesh
         assert(isfinite(value) && value >= block->bounds[i % 3] && value <= block->bounds[3 + i % 3]);
     }
     assert(drft_drawable_indices(mesh->indices, 0, mesh->index_count, mesh->vertex_count) == mesh->index_count);
-    build_tree(WC_SHAPE_TRIANGLES, mesh->attributes[WC_POSITIONS], mesh->vertex_count, mesh->indices,
-               mesh->index_count);
+    build_bvh(WC_SHAPE_TRIANGLES, mesh->attributes[WC_POSITIONS], mesh->vertex_count, mesh->indices, mesh->index_count);
 }
 
 static bool lay_out_in_parts(struct drft_mesh *mesh, const struct drft_chunk *chunk, const uint8_t *bytes,
@@ -177,8 +176,9 @@ static bool read_region(struct fuzzed_file *reading, const struct drft_chunk *ch
     assert(in_parts == drft_region_read(&region, DRFT_STAGE_COLLISION, bytes, chunk->length, chunk->length, error));
     if (in_parts != DRFT_DONE)
         return false;
-    if (may_build(reading, region.vertex_count, region.index_count, 1 << WC_POSITIONS))
-        build_tree(WC_SHAPE_TRIANGLES, region.positions, region.vertex_count, region.indices, region.index_count);
+    if (may_build(reading, region.collision.vertex_count, region.collision.index_count, 1 << WC_POSITIONS))
+        build_bvh(WC_SHAPE_TRIANGLES, region.collision.positions, region.collision.vertex_count,
+                  region.collision.indices, region.collision.index_count);
     return reading->catalog_sound = reading->catalog_sound &&
                                     drft_catalog_add_region(&reading->catalog, chunk->ordinal, &region, error) &&
                                     drft_catalog_add_props(&reading->catalog, chunk->ordinal, &region, error);
@@ -190,7 +190,7 @@ static bool read_hulls(const uint8_t *bytes, uint32_t length, struct error *erro
     if (!drft_hulls_read(&hulls, bytes, length, error))
         return false;
     for (uint32_t i = 0; i < hulls.count; i++)
-        build_tree(WC_SHAPE_HULL, hulls.points + 3 * hulls.starts[i], hulls.starts[i + 1] - hulls.starts[i], NULL, 0);
+        build_bvh(WC_SHAPE_HULL, hulls.points + 3 * hulls.starts[i], hulls.starts[i + 1] - hulls.starts[i], NULL, 0);
     return true;
 }
 

@@ -116,7 +116,7 @@ class Inspect(Baking):
         self.assertEqual({key: summary[key] for key in expected}, expected)
         self.assertRegex(bake("inspect", path).stdout, r"(?s)1\.24, valid.*regions +4\n")
 
-    def test_a_fault_deep_in_a_file_is_named(self):
+    def test_an_error_deep_in_a_file_is_named(self):
         file = drft.town(side=2)
         file.mesh([0] * 9, [0, 1, 3])
         result = bake("inspect", file.write(self.folder / "bad.drft"), code=1)

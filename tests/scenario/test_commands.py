@@ -35,7 +35,7 @@ class Usage(Scenario):
             with self.subTest(words):
                 self.assertIn(message, run("worldcachectl", *words.split(), code=2).stderr)
 
-    def test_no_daemon_is_a_failure_that_names_the_socket(self):
+    def test_no_daemon_is_an_error_that_names_the_socket(self):
         path = self.folder / "nobody"
         self.assertIn(str(path), run("worldcachectl", "status", "--socket", path, "--timeout", 0, code=1).stderr)
 
@@ -144,13 +144,13 @@ class Waiting(Scenario):
 
 
 class Walks(Scenario):
-    def test_a_served_walk_has_no_fault(self):
+    def test_a_served_walk_has_no_bad_frame(self):
         summary = self.serve(drft.town(3)).ask("walk", "town", "--from", "-5,2,0", "--to", "10,2,0", "--speed", 30)
         self.assertGreater(summary.pop("bytes_read"), 9 * 72 * 40)
         self.assertEqual(summary, {"frames": 31, "frames_with_holes": 0, "frames_not_finest_nearby": 0,
                                    "frames_without_collision": 0, "frames_stale": 0, "reconnects": 0})
 
-    def test_a_walk_that_outruns_its_origin_counts_each_fault(self):
+    def test_a_walk_that_outruns_its_origin_counts_each_bad_frame(self):
         file = drft.File()
         for x in 0, 9000:
             floor = drft.box_triangles((x, -1, 0, x + 9000, 0, 1))

@@ -214,11 +214,11 @@ class Land(Editing):
 
 class Views(Editing):
     def test_every_frame_has_exactly_its_revision_in_drawing_collision_and_obstacles(self):
-        with self.open(FLAT).spawn("tests/scenario/tools/mason", "watch") as mason:
+        with self.open(FLAT).spawn("tests/scenario/tools/batch_sender", "watch") as sender:
             revisions = set()
             while len(revisions) < 12:  # edits go on until then, so frames must come while they do
-                revisions.add(int(mason.line()))
-            mason.finish()
+                revisions.add(int(sender.line()))
+            sender.finish()
 
     def test_only_the_cells_that_an_edit_touches_are_built_again(self):
         self.open(VALLEY)

@@ -58,7 +58,7 @@ class Files(Following):
         self.assertEqual(len(json.loads(dump)["regions"]), 9)
 
     @examples("format.md", "flat matrix")
-    def test_the_refusal_is_a_real_one(self, message):
+    def test_the_error_is_a_real_one(self, message):
         file = drft.File()
         pieces = [file.piece(*drft.TRIANGLE) for _ in range(3)]
         file.assembly([(pieces[0], drft.placement((0, 0, 0), scale)) for scale in ((1, 1, 1), (1, 0, 1))])

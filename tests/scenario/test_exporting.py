@@ -86,7 +86,7 @@ class Exporting(Scenario):
         self.assertTrue(min(xs) <= 1 and max(xs) >= 100)
         self.assertEqual((set(ys), area), ({3}, (max(xs) - min(xs)) * (max(zs) - min(zs))))
 
-    def test_a_failure_leaves_the_old_file_alone(self):
+    def test_an_error_leaves_the_old_file_alone(self):
         file = drft.File()
         file.mesh(TRIANGLE[0], [0, 1, 3])
         path = self.folder / "out" / "kept.obj"

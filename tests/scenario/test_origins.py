@@ -90,7 +90,7 @@ class Servers(Quarrying):
             self.assertEqual({tuple(draw.origin) for draw in frame.draws}, {place})
 
 
-class Faults(Quarrying):
+class Errors(Quarrying):
     def test_the_world_is_right_although_every_other_reply_is_wrong(self):
         quarry = self.quarry()
         chance = random.Random(5)

@@ -63,7 +63,8 @@ class PrivateDaemon(Scenario):
     def test_connecting_says_why_it_cannot_start(self):
         self.setting.config_path.write_text("worlds: {}\nwrokers: 2\n")
         for daemon, cause in (program("worldcached"), "worldcache.yaml:2"), (self.folder / "gone", "No such file"):
-            errors = self.setting.run("tests/scenario/tools/puppet", daemon, self.setting.config_path, code=1).stderr
+            errors = self.setting.run("tests/scenario/tools/scripted_client", daemon, self.setting.config_path,
+                                      code=1).stderr
             self.assertIn(cause, errors.splitlines()[-1])
 
 

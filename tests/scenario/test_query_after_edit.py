@@ -5,7 +5,7 @@ from harness import Scenario, main
 class QueryAfterEdit(Scenario):
     def check(self, whose):
         daemon = self.daemon({"plain": {"editable": True, "terrain": {"flat": 0}}})
-        heights = daemon.run("tests/scenario/tools/mounder", "plain", whose).stdout.split()
+        heights = daemon.run("tests/scenario/tools/ground_raiser", "plain", whose).stdout.split()
         self.assertEqual(list(map(int, heights)), list(range(1, 11)))
 
     def test_it_sees_the_clients_own_edit(self):

@@ -89,7 +89,7 @@ class Memory(Scenario):
         self.assertGreater(daemon.status()["memory"]["resident"], 32 << 20)
         daemon.config_path.write_text(daemon.config_path.read_text().replace("256MiB", "16MiB"))
         daemon.ctl("reload")
-        wait_until(lambda: daemon.status()["memory"]["resident"] <= 16 << 20, "memory to go back", timeout=20)
+        wait_until(lambda: daemon.status()["memory"]["resident"] <= 16 << 20, "memory to go back")
 
     def test_what_nobody_needs_goes_back_to_the_system_after_the_idle_spell(self):
         daemon = self.serve(drft.town(5, copies=50, vertices=200), cache={"idle": "300ms"},

@@ -24,7 +24,7 @@ def run_sql(path, statement):
 
 class Durability(Editing):
     def check_whole_batches(self, least):
-        """Of the mason's. Gives how many there are."""
+        """Of the sender's. Gives how many there are."""
         numbers = [int(item["data"]) for item in self.each("object list")]
         count = len(numbers) // 2
         self.assertEqual(numbers, [number for number in range(1, count + 1) for _ in range(2)])
@@ -35,22 +35,22 @@ class Durability(Editing):
     def test_sigkill_loses_no_acknowledged_batch_halves_none_and_doubles_none(self):
         chance = random.Random(1)
         acknowledged = 0
-        with self.open(FLAT).spawn("tests/scenario/tools/mason") as mason:
+        with self.open(FLAT).spawn("tests/scenario/tools/batch_sender") as sender:
             for _ in range(int(os.environ.get("KILL_ROUNDS", 15))):
                 count = self.do("save info")["objects"] // 2
                 while acknowledged <= count:
-                    acknowledged = int(mason.line())
+                    acknowledged = int(sender.line())
                 time.sleep(chance.uniform(0, 0.01))
                 self.yard.kill()
                 # It is held still, so that the save is seen before anything is sent again.
-                mason.pause()
+                sender.pause()
                 self.yard.start()
                 info = self.do("save info")
                 self.assertGreaterEqual(info["objects"], 2 * acknowledged)
                 self.assertEqual([info["objects"] / 128], self.heights((0, 0)))
-                mason.resume()
-            mason.finish()
-            while not (line := mason.line()).startswith("done"):
+                sender.resume()
+            sender.finish()
+            while not (line := sender.line()).startswith("done"):
                 acknowledged = int(line)
         self.assertEqual(self.check_whole_batches(acknowledged), acknowledged)
 
@@ -79,10 +79,10 @@ class Durability(Editing):
 
     def test_a_backup_taken_during_edits_is_whole_and_views_follow_its_restoring(self):
         backup = self.folder / "backup"
-        with self.open(FLAT).spawn("tests/scenario/tools/mason") as mason:
-            acknowledged = int(mason.line())
+        with self.open(FLAT).spawn("tests/scenario/tools/batch_sender") as sender:
+            acknowledged = int(sender.line())
             self.do("save backup", backup)
-            mason.finish()
+            sender.finish()
         hut = self.add((0, 9, 0), "hut")
         view = self.client(self.yard).view("yard")
         before = view.settle((0, 2, 0), 50, depth=LISTS)
@@ -182,11 +182,11 @@ class Growth(Editing):
         return self.save.with_name("save.sqlite-wal").stat().st_size
 
     def test_the_log_is_reused_under_steady_edits(self):
-        with self.open(FLAT).spawn("tests/scenario/tools/mason") as mason:
+        with self.open(FLAT).spawn("tests/scenario/tools/batch_sender") as sender:
             largest = 0
-            while int(mason.line()) < 1500:  # each commit writes some 50 KB, for four batches at most
+            while int(sender.line()) < 1500:  # each commit writes some 50 KB, for four batches at most
                 largest = max(largest, self.log_bytes())
-            mason.finish()
+            sender.finish()
         self.assertLess(largest, 9 << 20)
 
     def test_the_log_and_the_memory_of_large_batches_come_back(self):

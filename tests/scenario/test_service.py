@@ -50,7 +50,7 @@ def allowed_calls():
 
 @needs("systemd-analyze", "systemd-sysusers")
 class Units(Scenario):
-    def test_systemd_finds_no_fault_in_them(self):
+    def test_systemd_finds_no_error_in_them(self):
         for scope in "system", "user":
             with self.subTest(scope):
                 service = self.folder / scope / "worldcached.service"

@@ -80,14 +80,14 @@ SOUND = {
 
 @needs_viewer
 class Pictures(Scenario):
-    def gallery(self, images, *arguments):
+    def showing(self, images, *arguments):
         file = board(*((panel(*place(n)), material(albedo=n)) for n in range(len(images))))
         for name, (codec, data, *size) in images.items():
             file.image(name, *(size or (16, 16)), data, codec)
         return screenshot(self.serve(file), *arguments)
 
     def test_every_codec_is_drawn_upright(self):
-        picture = self.gallery({**SOUND, "bc4": (BC, blocks(4, lambda red, *_: bc4(red // 2))),
+        picture = self.showing({**SOUND, "bc4": (BC, blocks(4, lambda red, *_: bc4(red // 2))),
                                 "bc5": (BC, blocks(5, lambda red, green, _: bc4(red) + bc4(green)))})
         self.assertEqual(picture.errors, "")
         for n, name in enumerate(SOUND):
@@ -119,7 +119,7 @@ class Pictures(Scenario):
         self.assertEqual([picture.colour(-5, 0), picture.colour(5, 0)], ["red", "green"])
 
     def test_the_files_own_mip_levels_are_used(self):
-        picture = self.gallery({"bc1": (BC, blocks(1, bc1, levels=5))}, "--size", "20x20")
+        picture = self.showing({"bc1": (BC, blocks(1, bc1, levels=5))}, "--size", "20x20")
         self.assertEqual(quarters(picture, 0), ["black"] * 4)
 
     def test_a_picture_is_srgb_and_multiplies_the_vertices_colour(self):
@@ -147,7 +147,7 @@ class Pictures(Scenario):
                "bc6": (BC, blocks(6, bc7)),
                "too many levels": (BC, blocks(1, bc1, levels=6)),
                "no levels": (BC, blocks(1, bc1, levels=0))}
-        picture = self.gallery({**bad, "sound": SOUND["png"]})
+        picture = self.showing({**bad, "sound": SOUND["png"]})
         for n, name in enumerate(bad):
             self.assertEqual(picture.errors.count(f'picture {n} "{name}" is left out: '), 1, picture.errors)
             self.assertEqual(quarters(picture, n), ["grey"] * 4, name)

@@ -187,7 +187,7 @@ class Refusals(Scenario):
             self.assertIn(cause, run("worldcache-view", *arguments, code=2).stderr)
         self.assertIn("--screenshot", run("worldcache-view", "--help").stdout)
 
-    def test_each_failure_names_its_cause_and_writes_no_picture(self):
+    def test_each_error_names_its_cause_and_writes_no_picture(self):
         damaged = drft.town()
         damaged.box((0, 0, 0, 1, 1, math.nan))
         silent = self.enter(socket.create_server(("127.0.0.1", 0)))

@@ -4,13 +4,13 @@ import itertools
 from harness import drft, main
 from harness.editing import FLAT, VALLEY, Editing
 
-STROLLER = "tests/scenario/tools/stroller"
+WALKER = "tests/scenario/tools/walker"
 GLASS = 15
 
 
 class Escapes(Editing):
     def start(self, world):
-        self.walker = self.enter(self.open(world).spawn(STROLLER, "yard"))
+        self.walker = self.enter(self.open(world).spawn(WALKER, "yard"))
 
     def walk(self, feet, velocity=(0, 0), ticks=20):
         self.walker.tell(" ".join(map(str, (*feet, *velocity, ticks, self.yard.world("yard")["revision"]))))

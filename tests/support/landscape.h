@@ -38,7 +38,7 @@ struct meshed {
     void *storage;
     size_t bytes;
     struct mesh_arrays mesh;
-    struct ground_range ranges[TILES_IN_SET];
+    struct ground_range ranges[TEXTURES_IN_SET];
     float bounds[6];
 };
 

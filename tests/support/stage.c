@@ -45,17 +45,17 @@ bool stage_try(struct stage *stage, dvec3 origin, const struct shape_input *shap
         named[i].id = named[i].id ? named[i].id : stage->shapes.count + i + 1;
         named[i].kind = named[i].kind ? named[i].kind : WC_KIND_STATIC;
     }
-    struct cell_bvh *tree = cell_bvh_build(XYZ(origin), named, count, error);
+    struct cell_bvh *bvh = cell_bvh_build(XYZ(origin), named, count, error);
     free(named);
-    if (!tree)
+    if (!bvh)
         return false;
-    wc_ref ref = reserve(stage, cell_bvh_bytes(tree));
+    wc_ref ref = reserve(stage, cell_bvh_bytes(bvh));
     VECTOR_RESERVE(&stage->shapes, stage->shapes.count + count + 1);
-    ref = cell_bvh_write(tree, stage->arena + ref, ref, stage->shapes.items + stage->shapes.count);
+    ref = cell_bvh_write(bvh, stage->arena + ref, ref, stage->shapes.items + stage->shapes.count);
     if (ref)
-        VECTOR_PUSH(&stage->entries, (struct scene_entry){.tree = ref});
-    stage->shapes.count += cell_bvh_shape_count(tree);
-    cell_bvh_free(tree);
+        VECTOR_PUSH(&stage->entries, (struct scene_entry){.bvh = ref});
+    stage->shapes.count += cell_bvh_shape_count(bvh);
+    cell_bvh_free(bvh);
     return true;
 }
 

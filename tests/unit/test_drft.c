@@ -267,7 +267,8 @@ TEST(each_stage_of_a_region_needs_only_its_own_bytes)
     const struct drft_group *second = drft_group_next(region.props.first);
     assert_true(region.props.count == 2 && second->mesh == MESH_OTHER_PROP && second->matrices[13] == 9);
     assert_true(region.occluder_count == 1 && region.occluders[5] == 6);
-    assert_true(region.vertex_count == SPECIMEN_VERTICES && region.indices[SPECIMEN_INDICES - 1] == 4);
+    assert_true(region.collision.vertex_count == SPECIMEN_VERTICES &&
+                region.collision.indices[SPECIMEN_INDICES - 1] == 4);
     specimen_free(&file);
 }
 

@@ -1,4 +1,4 @@
-/* Chunks: their seams, their tiles, what the patterns stand on them, and their obstacle maps. */
+/* Chunks: their seams, their textures, what the patterns stand on them, and their obstacle maps. */
 #include "support/landscape.h"
 
 #include "land/pattern.h"
@@ -89,7 +89,7 @@ TEST(the_four_ranges_hold_each_quad_once_and_face_up)
         struct meshed meshed = meshed_new(&world, chunk_over(places[p][0] - 1, places[p][1], p % 2 ? 0 : 6));
         uint8_t halves[64 * 64] = {0};
         uint32_t end = 0;
-        for (int n = 0; n < TILES_IN_SET; n++) {
+        for (int n = 0; n < TEXTURES_IN_SET; n++) {
             assert_int_equal(meshed.ranges[n].first_index, end);
             end += meshed.ranges[n].index_count;
             used |= (unsigned)(meshed.ranges[n].index_count > 0) << n;
@@ -177,19 +177,19 @@ TEST(every_level_that_draws_all_the_trees_draws_the_same_ones)
     landscape_close(&world);
 }
 
-TEST(the_biome_picks_the_plants_and_the_tiles)
+TEST(the_biome_picks_the_plants_and_the_textures)
 {
     static const struct {
         enum biome biome;
         enum prop tree;
-        enum tile tile;
-    } cases[] = {{BIOME_DESERT, PROP_CACTUS, TILE_SAND}, {BIOME_TAIGA, PROP_CONIFER, TILE_LITTER}};
+        enum ground_texture texture;
+    } cases[] = {{BIOME_DESERT, PROP_CACTUS, TEXTURE_SAND}, {BIOME_TAIGA, PROP_CONIFER, TEXTURE_LITTER}};
     struct landscape world = landscape_open("terrain: {seed: 7}");
     for (size_t n = 0; n < COUNT_OF(cases); n++) {
         double centre[2];
         find_square(&world.land, -1, (int)cases[n].biome, centre);
         struct chunk *chunk = chunk_survey(&world.land, world.library, chunk_over(centre[0], centre[1], 3));
-        assert_int_equal(chunk->tiles[0], cases[n].tile);
+        assert_int_equal(chunk->ground_textures[0], cases[n].texture);
         size_t all = 0, expected = 0;
         VECTOR_EACH (batch, &chunk->batches) {
             all += batch->instances.count;
@@ -306,7 +306,7 @@ int main(void)
         cmocka_unit_test(the_four_ranges_hold_each_quad_once_and_face_up),
         cmocka_unit_test(patterns_repeat_at_their_size_and_kinds_keep_apart),
         cmocka_unit_test(every_level_that_draws_all_the_trees_draws_the_same_ones),
-        cmocka_unit_test(the_biome_picks_the_plants_and_the_tiles),
+        cmocka_unit_test(the_biome_picks_the_plants_and_the_textures),
         cmocka_unit_test(an_obstacle_map_has_the_heights_and_the_solids_that_are_drawn),
         cmocka_unit_test(edits_move_the_ground_and_what_stands_on_it),
     };

@@ -205,12 +205,12 @@ TEST(meshes_are_renumbered_to_travel_with_the_first_region_that_needs_them)
                                       chunk->length, &error),
                      DRFT_DONE);
     assert_true(region.id == 7 && region.level_count == 2 && region.levels->error_m == 0.5f);
-    assert_true(region.levels->meshes[0] == 3 && region.props.first->mesh == 4 && region.index_count == 3);
+    assert_true(region.levels->meshes[0] == 3 && region.props.first->mesh == 4 && region.collision.index_count == 3);
     assert_memory_equal(region.bounds, ((const float[]){0, 0, 0, 100, 12, 3}), sizeof region.bounds);
     assert_memory_equal(file.summary.head.bounds, region.bounds, sizeof region.bounds);
     assert_memory_equal(region.props.first->matrices, ten_up, sizeof ten_up);
     assert_memory_equal(region.occluders, occluder, sizeof occluder);
-    assert_memory_equal(region.positions, corners, sizeof corners);
+    assert_memory_equal(region.collision.positions, corners, sizeof corners);
     struct drft_material_names names;
     assert_null(drft_table_material_names(&file.table, file.table.regions.items[0]));
     chunk = drft_table_material_names(&file.table, chunk);

@@ -1,4 +1,5 @@
-/* The table of commands. To add one, define it in a file of its own, and name it here and in commands.c. */
+/* The table of commands. To add one, define it in a file of its own, and name it here and in commands.c.
+ * worldcachectl has one thread, and each command frees what it allocates. */
 #ifndef CTL_COMMANDS_H
 #define CTL_COMMANDS_H
 

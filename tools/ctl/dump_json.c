@@ -161,12 +161,13 @@ bool dump_region(struct ctl *ctl, const wc_frame *frame, uint32_t index, void *c
     fputs("],\"instances\":[", out);
     print_groups(out, &region.props);
     print_floats(out, "],\"occluders\":", region.occluders, (size_t)6 * region.occluder_count);
-    if (region.vertex_count == 0) {
+    if (region.collision.vertex_count == 0) {
         fputs(",\"collision\":null}", out);
         return true;
     }
-    print_floats(out, ",\"collision\":{\"positions\":", region.positions, (size_t)3 * region.vertex_count);
-    print_wholes(out, ",\"indices\":", region.indices, region.index_count);
+    print_floats(out, ",\"collision\":{\"positions\":", region.collision.positions,
+                 (size_t)3 * region.collision.vertex_count);
+    print_wholes(out, ",\"indices\":", region.collision.indices, region.collision.index_count);
     fputs("}}", out);
     return true;
 }

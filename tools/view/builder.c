@@ -9,13 +9,13 @@
 #define RISE_OF_BRUSH 0.1f
 
 enum {
-    ANSWER_PATIENCE_MS = 2000
+    ANSWER_TIMEOUT_MS = 2000
 };
 
 void builder_open(struct edit_tools *builder, struct viewer *viewer, const char *world)
 {
     wc_save save;
-    wc_result result = wc_save_get(viewer->client, world, &save, sizeof save, ANSWER_PATIENCE_MS, NULL);
+    wc_result result = wc_save_get(viewer->client, world, &save, sizeof save, ANSWER_TIMEOUT_MS, NULL);
     *builder = (struct edit_tools){
         .viewer = viewer, .world = world, .is_editable = result == WC_OK && save.editable, .brush_m = FIRST_BRUSH_M};
 }
@@ -23,7 +23,7 @@ void builder_open(struct edit_tools *builder, struct viewer *viewer, const char 
 /* What was done just before quitting is still worth a short wait. */
 void builder_close(struct edit_tools *builder)
 {
-    int32_t timeout_ms = ANSWER_PATIENCE_MS;
+    int32_t timeout_ms = ANSWER_TIMEOUT_MS;
     for (size_t i = 0; i < LENGTH(builder->unanswered); i++) {
         if (builder->unanswered[i] &&
             wc_batch_commit(builder->unanswered[i], NULL, 0, timeout_ms, NULL) == WC_ERROR_TIMED_OUT)

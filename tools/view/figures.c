@@ -68,7 +68,7 @@ void figures_format(const struct figures *figures, const struct viewer *viewer, 
     const char *note = status_note(viewer);
     snprintf(line, size, "%.0f MiB resident, %u pending, %.1f MB/s, %.1f ms, %u draws, %.2f M triangles%s%s",
              (double)viewer->progress.view_bytes / (1 << 20), viewer->progress.pending, figures->fetched_mb_per_s,
-             figures->frame_ms, viewer->tally.draws, (double)viewer->tally.triangles / 1e6, note ? ", " : "",
+             figures->frame_ms, viewer->drawn.draws, (double)viewer->drawn.triangles / 1e6, note ? ", " : "",
              note ? note : "");
 }
 

@@ -88,5 +88,5 @@ struct draw_counts renderer_draw(struct renderer *renderer, const struct target 
     glBindFramebuffer(GL_FRAMEBUFFER, target->framebuffer);
     glViewport(0, 0, target->width, target->height);
     draw_picture(renderer, &surfaces);
-    return surfaces.tally;
+    return surfaces.drawn;
 }

@@ -67,11 +67,11 @@ static int await_world(struct viewer *viewer, const struct options *options, con
         return EXIT_FAILURE;
     wc_error error;
     bool is_timed = options->until_s < options->timeout_s;
-    int32_t patience_ms = start_patience_ms(start);
+    int32_t timeout_ms = start_timeout_ms(start);
     /* Both count from when the viewer started. */
     if (is_timed)
-        patience_ms = (int32_t)fmax(0, patience_ms - 1000 * (options->timeout_s - options->until_s));
-    wc_result result = wc_view_wait(viewer->view, options->until, patience_ms, &error);
+        timeout_ms = (int32_t)fmax(0, timeout_ms - 1000 * (options->timeout_s - options->until_s));
+    wc_result result = wc_view_wait(viewer->view, options->until, timeout_ms, &error);
     if (is_timed && result == WC_ERROR_TIMED_OUT)
         result = WC_OK;
     uint32_t state = wc_view_progress(viewer->view, &viewer->progress, sizeof viewer->progress);

@@ -19,7 +19,7 @@ enum {
     REPLY_MS = 1000, /* so that a timeout can still learn what the daemon was waiting for */
 };
 
-int32_t start_patience_ms(const struct start *start)
+int32_t start_timeout_ms(const struct start *start)
 {
     return (int32_t)(fmax(0, start->deadline_s - now_s()) * 1000);
 }
@@ -65,13 +65,13 @@ static int settle(wc_client *client, const char *world, struct start *start, dou
         return give_up(result, &error);
     wc_hit ground;
     double *eye = start->camera.position;
-    wc_answer answer = wc_view_ground(view, eye, INFINITY, WC_KIND_ALL, &ground, start_patience_ms(start), &error);
+    wc_answer answer = wc_view_ground(view, eye, INFINITY, WC_KIND_ALL, &ground, start_timeout_ms(start), &error);
     wc_view_close(view);
     if (answer == WC_HIT)
         eye[1] = ground.point[1] + above_m;
     if (answer == WC_HIT || answer == WC_MISS)
         return EXIT_SUCCESS;
-    return give_up(start_patience_ms(start) ? WC_ERROR_FAILED : WC_ERROR_TIMED_OUT, &error);
+    return give_up(start_timeout_ms(start) ? WC_ERROR_FAILED : WC_ERROR_TIMED_OUT, &error);
 }
 
 static int survey(wc_client *client, const wc_world *world, const struct options *options, struct start *start)
@@ -129,7 +129,7 @@ static int choose_place(wc_client *client, const wc_catalog *catalog, const stru
     }
     if (world->state != WC_WORLD_OPENING)
         return survey(client, world, options, start);
-    if (start_patience_ms(start))
+    if (start_timeout_ms(start))
         return NOT_YET;
     complain("timed out while %s was opening%s%s", world->name, world->error[0] ? ": " : "", world->error);
     return EXIT_TIMED_OUT;
@@ -145,7 +145,7 @@ int start_find(wc_client *client, const struct options *options, struct start *s
     do {
         const wc_catalog *catalog;
         wc_error error;
-        wc_result result = wc_catalog_get(client, &catalog, start_patience_ms(start) + REPLY_MS, &error);
+        wc_result result = wc_catalog_get(client, &catalog, start_timeout_ms(start) + REPLY_MS, &error);
         if (result != WC_OK)
             return give_up(result, &error);
         code = choose_place(client, catalog, options, start);

@@ -17,7 +17,7 @@ struct start {
 int start_find(wc_client *client, const struct options *options, struct start *start);
 
 /* What is left of --timeout. */
-int32_t start_patience_ms(const struct start *start);
+int32_t start_timeout_ms(const struct start *start);
 
 /* Complains, and gives the exit code for a result. */
 int give_up(wc_result result, const wc_error *error);

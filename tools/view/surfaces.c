@@ -94,8 +94,8 @@ static void draw_item(struct surfaces *surfaces, const struct item *item, uint32
         glEnable(GL_CULL_FACE);
     geometry_draw(item->geometry, draw, item->material);
 
-    surfaces->tally.draws++;
-    surfaces->tally.triangles += (uint64_t)(draw->index_count / 3) * (draw->instance_count ? draw->instance_count : 1);
+    surfaces->drawn.draws++;
+    surfaces->drawn.triangles += (uint64_t)(draw->index_count / 3) * (draw->instance_count ? draw->instance_count : 1);
 }
 
 static void draw_lit(struct surfaces *surfaces, const struct item *item, uint32_t features)

@@ -17,7 +17,7 @@ struct surfaces {
     const struct camera *camera;
     const struct settings *settings;
     struct projection projection;
-    struct draw_counts tally; /* of what was not culled */
+    struct draw_counts drawn; /* of what was not culled */
 };
 
 /* Depth alone, of what casts a shadow. */

@@ -54,8 +54,8 @@ static struct decoder *start_decoder(const wc_image *image, const void *bytes)
 
 static bool await_decoder(struct decoder *decoder, double deadline_s)
 {
-    double patience_ms = fmin(fmax(0, deadline_s - now_s()) * 1000, SDL_MAX_SINT32);
-    if (decoder->thread && SDL_SemWaitTimeout(decoder->done, (Uint32)patience_ms) != 0)
+    double timeout_ms = fmin(fmax(0, deadline_s - now_s()) * 1000, SDL_MAX_SINT32);
+    if (decoder->thread && SDL_SemWaitTimeout(decoder->done, (Uint32)timeout_ms) != 0)
         return false;
     SDL_WaitThread(decoder->thread, NULL);
     decoder->thread = NULL;

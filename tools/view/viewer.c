@@ -1,7 +1,7 @@
 #include "viewer.h"
 
 /* How long a scene whose geometry is all there is kept back for its pictures. */
-#define PICTURE_PATIENCE_S 0.25
+#define PICTURE_TIMEOUT_S 0.25
 
 /* Of the WC_MAX_HELD_FRAMES, no more than four are ever held here, so a take cannot fail. */
 static const wc_frame *take(struct viewer *viewer)
@@ -91,7 +91,7 @@ static void start_scene(struct viewer *viewer)
 static bool may_show(const struct viewer *viewer, bool uploaded)
 {
     return uploaded || !viewer->shown->item_count ||
-           (scene_is_whole(viewer->arriving) && now_s() > viewer->arriving_since_s + PICTURE_PATIENCE_S);
+           (scene_is_whole(viewer->arriving) && now_s() > viewer->arriving_since_s + PICTURE_TIMEOUT_S);
 }
 
 void viewer_stream(struct viewer *viewer, double deadline_s)
@@ -114,5 +114,5 @@ void viewer_stream(struct viewer *viewer, double deadline_s)
 
 void viewer_draw(struct viewer *viewer, const struct target *target, double time_s)
 {
-    viewer->tally = renderer_draw(&viewer->renderer, target, viewer->shown, &viewer->camera, &viewer->settings, time_s);
+    viewer->drawn = renderer_draw(&viewer->renderer, target, viewer->shown, &viewer->camera, &viewer->settings, time_s);
 }

@@ -21,7 +21,7 @@ struct viewer {
     bool behind; /* the view has a newer frame than either scene */
 
     wc_progress progress; /* as of the move before the last, which the daemon has had time to answer */
-    struct draw_counts tally;
+    struct draw_counts drawn;
 };
 
 /* Takes over nothing: the caller disconnects `client` after viewer_close(). It needs a current OpenGL context. */

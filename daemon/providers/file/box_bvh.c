@@ -15,7 +15,7 @@ static int along_axis(const void *a, const void *b, void *axis)
     const struct boxed *x = a;
     const struct boxed *y = b;
     double difference = centre_of(&x->box, *(int *)axis) - centre_of(&y->box, *(int *)axis);
-    return difference != 0 ? (difference > 0) - (difference < 0) : (x->item > y->item) - (x->item < y->item);
+    return difference != 0 ? COMPARE(difference, 0) : COMPARE(x->item, y->item);
 }
 
 static void build(struct box_bvh *bvh, size_t node, struct boxed *leaves, size_t count)

@@ -31,7 +31,7 @@ struct collision_task {
     VECTOR(struct material_run) runs;
     VECTOR(struct solid_mesh) solids;
     VECTOR(struct shape_input) shapes;
-    struct cell_bvh *tree;
+    struct cell_bvh *bvh;
 };
 
 static const struct drft_chunk *chunk_of(const struct drft_file *file, struct drft_key key)
@@ -109,7 +109,7 @@ static bool list_visible(struct collision_task *self, struct error *error)
         !drft_catalog_check_props(&file->catalog, self->chunk->ordinal, &region, error))
         return false;
     const struct drft_region_head *head = &file->catalog.regions[self->chunk->ordinal];
-    if (!region.index_count)
+    if (!region.collision.index_count)
         list_solids(self, head->meshes, head->starts[1], region.props);
     return true;
 }
@@ -239,8 +239,7 @@ static bool add_own_shapes(struct collision_task *self, struct error *error)
         struct drft_region region;
         if (!read_region(self, &region, error))
             return false;
-        add_region_triangles(
-            self, (struct drft_triangles){region.vertex_count, region.index_count, region.positions, region.indices});
+        add_region_triangles(self, region.collision);
         return true;
     }
     struct drft_hulls hulls;
@@ -329,29 +328,29 @@ static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
         matrix_count += solid->group ? solid->group->matrix_count : 0;
     }
     drft_name_shapes(task->file->origin, self->shapes.items, self->shapes.count);
-    self->tree = cell_bvh_build(task->file->origin, self->shapes.items, self->shapes.count, error);
+    self->bvh = cell_bvh_build(task->file->origin, self->shapes.items, self->shapes.count, error);
     free(matrices);
-    if (!self->tree)
+    if (!self->bvh)
         return self->chunk ? drft_blame(self->chunk, error) : FAIL_AT(error, "the model's collision");
-    plan->bytes = cell_bvh_bytes(self->tree);
+    plan->bytes = cell_bvh_bytes(self->bvh);
     return true;
 }
 
 static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
 {
     const struct collision_task *self = (struct collision_task *)task;
-    const struct cell_bvh *tree = self->tree;
+    const struct cell_bvh *bvh = self->bvh;
     if (!fill->bytes)
         return true;
     /* A shape's block may have come from the last version, on the word of the file's index. */
     for (size_t i = 0; i < fill->need_count; i++)
-        if (self->placed.used.items[i].triangles.index_count && !fill->needs[i].contents->tree)
+        if (self->placed.used.items[i].triangles.index_count && !fill->needs[i].contents->bvh)
             return FAIL(error, "its index gives shape %u the hash of another", self->placed.used.items[i].ordinal);
-    fill_cell_bvh(fill, tree);
+    fill_cell_bvh(fill, bvh);
     wc_ref *geometries = memory_new(fill->need_count, sizeof *geometries);
     for (size_t i = 0; i < fill->need_count; i++)
-        geometries[i] = fill->needs[i].contents->tree;
-    cell_bvh_link(tree, fill->bytes, fill->ref, geometries);
+        geometries[i] = fill->needs[i].contents->bvh;
+    cell_bvh_link(bvh, fill->bytes, fill->ref, geometries);
     free(geometries);
     return true;
 }
@@ -372,7 +371,7 @@ static void end(struct drft_task *task)
     VECTOR_FREE(&self->runs);
     VECTOR_FREE(&self->solids);
     VECTOR_FREE(&self->shapes);
-    cell_bvh_free(self->tree);
+    cell_bvh_free(self->bvh);
 }
 
 const struct drft_builder drft_collision_builder = {

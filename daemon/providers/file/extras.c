@@ -18,7 +18,7 @@ static enum gathering gather_occluders(struct drft_task *task, struct error *err
     struct occluders_task *occluding = (struct occluders_task *)task;
     enum drft_result result = drft_prefix_read(&task->inputs, task->file->table.regions.items[task->key.which],
                                                DRFT_STAGE_PROPS, &occluding->prefix_bytes, &occluding->region, error);
-    return result == DRFT_REFUSED ? GATHER_FAILED : GATHER_DONE;
+    return result == DRFT_ERROR ? GATHER_FAILED : GATHER_DONE;
 }
 
 static bool fill_occluders(struct drft_task *task, struct fill *fill, UNUSED struct error *error)

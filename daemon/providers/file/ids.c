@@ -138,11 +138,6 @@ void drft_gather_image_id(struct drft_task *task, uint32_t index)
 
 /* ---- Shapes ---- */
 
-static uint64_t hash_text(uint64_t seed, const char *text)
-{
-    return text ? hash_bytes(seed, text, strlen(text)) : seed;
-}
-
 static uint64_t hash_shape(const double origin[3], const struct shape_input *shape)
 {
     uint64_t hash =

@@ -152,7 +152,7 @@ static enum drft_result read_region(struct drft_opener *opener, struct region_re
         add_leaf(file, read->ordinal);
     VECTOR_PUSH(&file->openings, (struct drft_range){chunk->offset, read->prefix_bytes});
     inputs_drop(&opener->inputs, chunk->offset, read->prefix_bytes);
-    return added ? DRFT_DONE : DRFT_REFUSED;
+    return added ? DRFT_DONE : DRFT_ERROR;
 }
 
 static bool read_regions(struct drft_opener *opener, struct error *error)
@@ -160,7 +160,7 @@ static bool read_regions(struct drft_opener *opener, struct error *error)
     size_t kept = 0;
     VECTOR_EACH (read, &opener->unread) {
         enum drft_result result = kept < REGIONS_AT_ONCE ? read_region(opener, read, error) : DRFT_SHORT;
-        if (result == DRFT_REFUSED)
+        if (result == DRFT_ERROR)
             return false;
         if (result == DRFT_SHORT)
             opener->unread.items[kept++] = *read;

@@ -126,7 +126,7 @@ void placed_shapes_free(struct placed_shapes *placed)
 
 struct shape_task {
     struct drft_task task;
-    struct cell_bvh *tree;
+    struct cell_bvh *bvh;
 };
 
 static struct estimate estimate(const struct drft_file *file, struct drft_key key)
@@ -155,23 +155,23 @@ static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
                                 .point_count = triangles.vertex_count,
                                 .index_count = triangles.index_count};
     drft_name_shapes(origin, &shape, 1);
-    self->tree = cell_bvh_build(origin, &shape, 1, error);
-    if (!self->tree)
+    self->bvh = cell_bvh_build(origin, &shape, 1, error);
+    if (!self->bvh)
         return drft_blame(task->file->shapes.items[task->key.which], error);
-    plan->bytes = cell_bvh_bytes(self->tree);
+    plan->bytes = cell_bvh_bytes(self->bvh);
     return true;
 }
 
 static bool fill(struct drft_task *task, struct fill *fill, UNUSED struct error *error)
 {
     if (fill->bytes)
-        fill_cell_bvh(fill, ((struct shape_task *)task)->tree);
+        fill_cell_bvh(fill, ((struct shape_task *)task)->bvh);
     return true;
 }
 
 static void end(struct drft_task *task)
 {
-    cell_bvh_free(((struct shape_task *)task)->tree);
+    cell_bvh_free(((struct shape_task *)task)->bvh);
 }
 
 const struct drft_builder drft_shape_builder = {sizeof(struct shape_task), false, estimate, gather, plan, fill, end};

@@ -129,7 +129,8 @@ static void list_region(struct prefetch *prefetch, const struct drft_chunk *chun
         !drft_catalog_check_props(&file->catalog, chunk->ordinal, &region, &ignored))
         return;
     for (uint32_t level = head->level_count; level-- > 0;) {
-        bool is_solid = level == 0 && file->visible_collision && stage == DRFT_STAGE_COLLISION && !region.index_count;
+        bool is_solid =
+            level == 0 && file->visible_collision && stage == DRFT_STAGE_COLLISION && !region.collision.index_count;
         if (need != CONFIG_NEED_FINEST && !is_solid && !(level >= coarse.first && level < coarse.end))
             continue;
         list_meshes(prefetch, head->meshes + head->starts[level], head->starts[level + 1] - head->starts[level]);

@@ -22,7 +22,7 @@ enum drft_result drft_prefix_read(struct input_set *inputs, const struct drft_ch
             next_length(inputs, chunk, stage == DRFT_STAGE_COLLISION ? chunk->length : 1, first_guess_bytes[stage]);
     for (const void *bytes; (bytes = inputs_get(inputs, chunk->offset, *prefix_bytes));) {
         enum drft_result result = drft_region_read(region, stage, bytes, *prefix_bytes, chunk->length, error);
-        if (result == DRFT_REFUSED)
+        if (result == DRFT_ERROR)
             drft_blame(chunk, error);
         if (result != DRFT_SHORT)
             return result;

@@ -388,7 +388,7 @@ static struct origin *origin(const struct provider *provider, size_t index)
     return index == 0 ? file_of(provider)->origin : NULL;
 }
 
-static uint64_t hash_text(uint64_t seed, const char *text)
+static uint64_t hash_key_text(uint64_t seed, const char *text)
 {
     return hash_bytes(seed, text, text ? strlen(text) + 1 : 0);
 }
@@ -396,9 +396,9 @@ static uint64_t hash_text(uint64_t seed, const char *text)
 /* Of all that decides which bytes the file has, and where they lie. */
 static uint64_t config_hash(const struct config_file *config)
 {
-    uint64_t key = hash_text(hash_bytes(0, config->at, sizeof config->at), config->url);
+    uint64_t key = hash_key_text(hash_bytes(0, config->at, sizeof config->at), config->url);
     VECTOR_EACH (header, &config->headers)
-        key = hash_text(key, *header);
+        key = hash_key_text(key, *header);
     return key;
 }
 
@@ -476,7 +476,7 @@ static struct provider *open_file(struct provider_host *host, const struct confi
         .world_config = world,
         .config = config,
         .record_key =
-            hash_text(hash_bytes(origin_path_hash(config->url), config->at, sizeof config->at), config->entry),
+            hash_key_text(hash_bytes(origin_path_hash(config->url), config->at, sizeof config->at), config->entry),
         .origin_listener.changed = origin_changed,
         .is_unopened = true,
         .silence.fire = fall_silent,

@@ -102,8 +102,8 @@ static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *e
         chunk_survey(&task->land, terrain->library, (struct chunk_place){task->key.i, task->key.j, task->key.level});
     uint32_t attributes = task->key.attributes & GROUND_ATTRIBUTES;
     plan->bytes = mesh_block_bytes(task->chunk->vertex_count, task->chunk->index_count, attributes);
-    for (int n = 0; n < TILES_IN_SET; n++)
-        plan->bytes += material_block_bytes(terrain->library->tiles[task->chunk->tiles[n]].name);
+    for (int n = 0; n < TEXTURES_IN_SET; n++)
+        plan->bytes += material_block_bytes(terrain->library->ground_textures[task->chunk->ground_textures[n]].name);
     if (task->chunk->water_index_count)
         plan->bytes += mesh_block_bytes(task->chunk->water_vertex_count, task->chunk->water_index_count, attributes) +
                        material_block_bytes(terrain->library->water.name);
@@ -146,13 +146,13 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
     }
     uint64_t offset = 0;
     wc_draw draw;
-    struct ground_range ranges[TILES_IN_SET];
+    struct ground_range ranges[TEXTURES_IN_SET];
     struct mesh_arrays mesh = start_mesh(task, chunk->vertex_count, chunk->index_count, fill, &offset, &draw);
     chunk_ground_mesh(chunk, &task->land, terrain->library, &mesh, ranges, draw.bounds);
-    for (int n = 0; n < TILES_IN_SET; n++) {
+    for (int n = 0; n < TEXTURES_IN_SET; n++) {
         draw.first_index = ranges[n].first_index;
         draw.index_count = ranges[n].index_count;
-        add_draw(&terrain->library->tiles[chunk->tiles[n]], fill, &offset, draw);
+        add_draw(&terrain->library->ground_textures[chunk->ground_textures[n]], fill, &offset, draw);
     }
     if (chunk->water_index_count) {
         mesh = start_mesh(task, chunk->water_vertex_count, chunk->water_index_count, fill, &offset, &draw);

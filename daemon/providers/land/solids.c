@@ -103,7 +103,7 @@ static struct estimate estimate(UNUSED struct source *source, UNUSED struct bloc
     return (struct estimate){USUAL_BYTES, USUAL_BYTES};
 }
 
-/* Its heights, its obstacle map, and a tree over its patches with every node full. */
+/* Its heights, its obstacle map, and a BVH over its patches with every node full. */
 static uint64_t least_bytes(UNUSED struct source *source, UNUSED struct block_key key)
 {
     uint64_t patches = CHUNK_QUADS * CHUNK_QUADS / (PATCH_SQUARES * PATCH_SQUARES);
@@ -174,12 +174,12 @@ static bool plan(struct task *planned, struct plan *plan, struct error *error)
     for (size_t i = 0; i < shapes.count; i++)
         shapes.items[i].id = hash_number(task->id, i) | 1;
     double origin[3] = {(double)task->key.i * CHUNK_QUADS, 0, (double)task->key.j * CHUNK_QUADS};
-    task->tree = cell_bvh_build(origin, shapes.items, shapes.count, error);
+    task->bvh = cell_bvh_build(origin, shapes.items, shapes.count, error);
     VECTOR_FREE(&shapes);
     free(runs);
-    if (!task->tree)
+    if (!task->bvh)
         return FAIL_AT(error, "the land at %.0f, %.0f", origin[0], origin[2]);
-    plan->bytes = RECORD_BYTES + cell_bvh_bytes(task->tree);
+    plan->bytes = RECORD_BYTES + cell_bvh_bytes(task->bvh);
     return true;
 }
 
@@ -187,11 +187,11 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
 {
     const struct land_task *task = land_task_of(filled);
     struct contents *contents = fill->contents;
-    VECTOR_RESERVE(&contents->shapes, cell_bvh_shape_count(task->tree));
-    contents->shapes.count = cell_bvh_shape_count(task->tree);
+    VECTOR_RESERVE(&contents->shapes, cell_bvh_shape_count(task->bvh));
+    contents->shapes.count = cell_bvh_shape_count(task->bvh);
     const wc_shape *shapes = contents->shapes.items;
-    contents->tree = cell_bvh_write(task->tree, (char *)fill->bytes + RECORD_BYTES, fill->ref + RECORD_BYTES,
-                                    contents->shapes.items);
+    contents->bvh =
+        cell_bvh_write(task->bvh, (char *)fill->bytes + RECORD_BYTES, fill->ref + RECORD_BYTES, contents->shapes.items);
 
     struct ground_record *record = fill->bytes;
     *record = (struct ground_record){

@@ -232,7 +232,7 @@ void land_task_end(struct task *ended)
     chunk_free(task->chunk);
     batches_free(&task->batches);
     obstacles_free(task->obstacles);
-    cell_bvh_free(task->tree);
+    cell_bvh_free(task->bvh);
     free(task);
 }
 

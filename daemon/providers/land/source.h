@@ -101,7 +101,7 @@ struct land_task {
     struct chunk *chunk;
     instance_batches batches;
     struct obstacles *obstacles;
-    struct cell_bvh *tree;
+    struct cell_bvh *bvh;
 };
 
 struct task *land_task_start(struct source *source, struct block_key key);

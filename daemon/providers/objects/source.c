@@ -192,7 +192,7 @@ struct objects_task {
     bool is_gathered;
     VECTOR(struct placed_object) part; /* its own objects, unless it is of a whole chunk */
     instance_batches batches;
-    struct cell_bvh *tree;
+    struct cell_bvh *bvh;
 };
 
 static struct objects_task *task_of(struct task *task)
@@ -299,8 +299,8 @@ static void add_shapes(shape_list *shapes, const struct kinds *kinds, wc_id chun
     }
 }
 
-static bool plan_tree(struct objects_task *task, const struct placed_object *objects, size_t count, struct plan *plan,
-                      struct error *error)
+static bool plan_bvh(struct objects_task *task, const struct placed_object *objects, size_t count, struct plan *plan,
+                     struct error *error)
 {
     int32_t place[2];
     struct rect square = square_of(task, place);
@@ -311,9 +311,9 @@ static bool plan_tree(struct objects_task *task, const struct placed_object *obj
     for (size_t i = 0; i < count; i++)
         add_shapes(&shapes, task->source->cache.kinds, chunk_id, &objects[i], corners[i]);
     if (shapes.count)
-        task->tree = cell_bvh_build((double[]){square.min[0], 0, square.min[1]}, shapes.items, shapes.count, error);
-    bool ok = task->tree || !shapes.count || FAIL_AT(error, "the objects at %.0f, %.0f", square.min[0], square.min[1]);
-    plan->bytes = task->tree ? cell_bvh_bytes(task->tree) : 0;
+        task->bvh = cell_bvh_build((double[]){square.min[0], 0, square.min[1]}, shapes.items, shapes.count, error);
+    bool ok = task->bvh || !shapes.count || FAIL_AT(error, "the objects at %.0f, %.0f", square.min[0], square.min[1]);
+    plan->bytes = task->bvh ? cell_bvh_bytes(task->bvh) : 0;
     VECTOR_FREE(&shapes);
     free(corners);
     return ok;
@@ -324,9 +324,9 @@ static bool plan_collision(struct objects_task *task, struct plan *plan, struct 
     const struct placed_object *objects = task->lease.objects->list.items;
     size_t count = task->lease.objects->list.count;
     if (task->key.path != WHOLE_CHUNK)
-        return plan_tree(task, task->part.items, task->part.count, plan, error);
+        return plan_bvh(task, task->part.items, task->part.count, plan, error);
     if (count <= PART_OBJECTS)
-        return plan_tree(task, objects, count, plan, error);
+        return plan_bvh(task, objects, count, plan, error);
     struct part_member *members = memory_new(count, sizeof *members);
     for (size_t i = 0; i < count; i++)
         members[i] = (struct part_member){path_of(&objects[i]), objects[i].hash};
@@ -361,8 +361,8 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
         models_fill(models, task->key.attributes, fill);
     else if (task->key.role == ROLE_IMAGE)
         texture_fill(&models->library->textures.items[task->key.hash], fill);
-    else if (task->tree)
-        fill_cell_bvh(fill, task->tree);
+    else if (task->bvh)
+        fill_cell_bvh(fill, task->bvh);
     else
         batches_fill(models, &task->batches, &square, 0, fill);
     return true;
@@ -375,7 +375,7 @@ static void end(struct task *ended)
     object_cache_release(&task->source->cache, &task->lease);
     VECTOR_FREE(&task->part);
     batches_free(&task->batches);
-    cell_bvh_free(task->tree);
+    cell_bvh_free(task->bvh);
     free(task);
 }
 

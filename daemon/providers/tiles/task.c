@@ -15,7 +15,7 @@ struct tiles_task {
     struct tile_grid *grid;
     int32_t scale; /* metres to a tile of its meshes */
     struct tile_meshes meshes;
-    struct cell_bvh *tree;
+    struct cell_bvh *bvh;
 };
 
 static struct tiles_task *task_of(struct task *task)
@@ -142,12 +142,12 @@ static bool plan_collision(struct tiles_task *task, struct plan *plan, struct er
     }
     double origin[3];
     origin_of(task, origin);
-    task->tree = cell_bvh_build(origin, shapes, meshes->meshes.count, error);
+    task->bvh = cell_bvh_build(origin, shapes, meshes->meshes.count, error);
     free(points);
     free(shapes);
     free(names);
-    plan->bytes = task->tree ? cell_bvh_bytes(task->tree) : 0;
-    return task->tree || FAIL_AT(error, "the tiles at %.0f,%.0f,%.0f", origin[0], origin[1], origin[2]);
+    plan->bytes = task->bvh ? cell_bvh_bytes(task->bvh) : 0;
+    return task->bvh || FAIL_AT(error, "the tiles at %.0f,%.0f,%.0f", origin[0], origin[1], origin[2]);
 }
 
 static uint64_t material_bytes(void)
@@ -203,8 +203,8 @@ static void fill_meshes(const struct tiles_task *task, struct fill *fill)
 bool tiles_task_fill(struct task *general, struct fill *fill, UNUSED struct error *error)
 {
     const struct tiles_task *task = task_of(general);
-    if (fill->bytes && task->tree)
-        fill_cell_bvh(fill, task->tree);
+    if (fill->bytes && task->bvh)
+        fill_cell_bvh(fill, task->bvh);
     else if (fill->bytes)
         fill_meshes(task, fill);
     return true;
@@ -218,6 +218,6 @@ void tiles_task_end(struct task *general)
     octree_free(&task->tiles);
     free(task->grid);
     tile_meshes_free(&task->meshes);
-    cell_bvh_free(task->tree);
+    cell_bvh_free(task->bvh);
     free(task);
 }

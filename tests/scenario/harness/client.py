@@ -40,7 +40,7 @@ class Refused(Exception):
 
 class Client(Process):
     def __init__(self, daemon, *arguments):
-        super().__init__("tests/scenario/tools/puppet", *arguments, env=daemon.env)
+        super().__init__("tests/scenario/tools/scripted_client", *arguments, env=daemon.env)
 
     def call(self, call, **arguments):
         self.tell(json.dumps({"call": call, **arguments}))

@@ -117,12 +117,20 @@ class Daemon:
         status = self.status()
         return status["blocks_built"], sum(world["bytes_fetched"] for world in status["worlds"].values())
 
+    def is_asleep(self):
+        """Whether none of its threads is running, or waiting for a core or a disk."""
+        try:
+            return all(stat.read_text().rpartition(")")[2].split()[0] == "S"
+                       for stat in pathlib.Path(f"/proc/{self.process.pid}/task").glob("*/stat"))
+        except (FileNotFoundError, ProcessLookupError):  # a thread has just ended
+            return False
+
     def loads_at_rest(self):
-        """The same, once they have stood still for a moment."""
+        """loads(), once they stand still and it sleeps, so that a slow machine is not taken for an idle daemon."""
         def resting():
             before = self.loads()
             time.sleep(0.15)
-            return before if self.loads() == before else None
+            return before if self.is_asleep() and self.loads() == before else None
         return wait_until(resting, "the daemon to stop loading")
 
     def private_bytes(self):

@@ -1,4 +1,4 @@
-/* The puppet's calls about the land in a frame. */
+/* The scripted client's calls about the land in a frame. */
 #include <math.h>
 #include <string.h>
 

@@ -5,20 +5,11 @@
 #include "bake/import/image.h"
 #include "bake/import/uv_layout.h"
 #include "base/memory.h"
+#include "base/srgb.h"
 #include "base/vec3.h"
 
 /* The share of light that a non-metal mirrors head on, and the most that still counts as that after rounding. */
 static const float dielectric = 0.04f, most_dielectric = 0.041f;
-
-float srgb_to_linear(float encoded)
-{
-    return encoded <= 0.04045f ? encoded / 12.92f : powf((encoded + 0.055f) / 1.055f, 2.4f);
-}
-
-float linear_to_srgb(float linear)
-{
-    return linear <= 0.0031308f ? linear * 12.92f : 1.055f * powf(linear, 1 / 2.4f) - 0.055f;
-}
 
 static float brightness(const float color[3])
 {

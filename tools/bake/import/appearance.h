@@ -17,7 +17,4 @@ float *appearance_vertex_occlusion(const struct source_mesh *mesh, const struct 
 /* Turns a diffuse colour into the base colour that goes with the metalness that it returns. All are linear. */
 float appearance_to_metal(float color[3], const float specular[3]);
 
-float srgb_to_linear(float encoded);
-float linear_to_srgb(float linear);
-
 #endif

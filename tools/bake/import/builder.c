@@ -62,11 +62,6 @@ static char *copy_extras(struct model_builder *builder, const char *name, const 
     return NULL;
 }
 
-static uint64_t hash_text(uint64_t seed, const char *text)
-{
-    return text ? hash_bytes(seed, text, strlen(text)) : seed;
-}
-
 static const struct model_material *find_material(struct model_builder *builder, const struct source_material *source,
                                                   const wc_material *values)
 {

@@ -67,9 +67,7 @@ typedef VECTOR(struct outlier) outlier_list;
 static int highest_first(const void *left, const void *right)
 {
     const struct outlier *a = left, *b = right;
-    if (a->height != b->height)
-        return a->height > b->height ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
+    return a->height != b->height ? COMPARE(b->height, a->height) : COMPARE(a->order, b->order);
 }
 
 static void add_outlier(outlier_list *outliers, const struct import_surface *surface, dvec3 on_plane, dvec3 normal)

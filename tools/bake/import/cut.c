@@ -86,17 +86,12 @@ static void add_items(struct model_cut *cut, const struct imported_model *model,
         add_item(cut, model, grid, item);
 }
 
-static int order(double a, double b)
-{
-    return (a > b) - (a < b);
-}
-
 static int compare_items(const void *left, const void *right)
 {
     const struct cut_item *a = left, *b = right;
     if (a->cell != b->cell)
         return a->cell < b->cell ? -1 : 1;
-    return a->placement != b->placement ? order(a->placement, b->placement) : order(a->triangle, b->triangle);
+    return a->placement != b->placement ? COMPARE(a->placement, b->placement) : COMPARE(a->triangle, b->triangle);
 }
 
 /* Moves the items on one side of the longest way across to the front, in their order. Returns how many they are, or
@@ -166,13 +161,13 @@ static int compare_cells(const void *left, const void *right)
     const struct cut_cell *a = left, *b = right;
     for (int k = 0; k < 2; k++)
         if (a->distances[k] != b->distances[k])
-            return order(a->distances[k], b->distances[k]);
-    return order(a->sequence, b->sequence);
+            return COMPARE(a->distances[k], b->distances[k]);
+    return COMPARE(a->sequence, b->sequence);
 }
 
 static int compare_west_sides(const void *left, const void *right)
 {
-    return order((*(struct cut_cell *const *)left)->box.min[0], (*(struct cut_cell *const *)right)->box.min[0]);
+    return COMPARE((*(struct cut_cell *const *)left)->box.min[0], (*(struct cut_cell *const *)right)->box.min[0]);
 }
 
 /* Sweeps along x. */

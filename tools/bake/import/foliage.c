@@ -60,9 +60,7 @@ static struct painted_surface surface_of(const struct foliage *foliage, const st
 static int compare_leaves(const void *left, const void *right)
 {
     const struct foliage_leaf *a = left, *b = right;
-    if (a->key != b->key)
-        return a->key < b->key ? -1 : 1;
-    return (a->first > b->first) - (a->first < b->first);
+    return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->first, b->first);
 }
 
 static double distance_from_leaves(const struct painted_surface *leaves, const struct painted_surface *made,

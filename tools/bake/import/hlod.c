@@ -38,7 +38,7 @@ static int compare_branches(const void *left, const void *right)
     for (int k = 1; k >= 0; k--)
         if (a->column[k] != b->column[k])
             return a->column[k] < b->column[k] ? -1 : 1;
-    return (a->sequence > b->sequence) - (a->sequence < b->sequence);
+    return COMPARE(a->sequence, b->sequence);
 }
 
 /* Groups the branches of each column, or fours of them where a column has too many. Returns whether one had. */

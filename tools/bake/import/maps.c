@@ -5,6 +5,7 @@
 #include "bake/import/appearance.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/srgb.h"
 #include "base/vec3.h"
 
 enum map_kind {

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/srgb.h"
 
 /* The weight of a clear texel's colour: enough to keep it where all around is clear too. */
 static const float least_weight = 1 / 1024.0f;
@@ -17,16 +18,6 @@ static const float least_weight = 1 / 1024.0f;
 enum {
     ALPHA_STEPS = 4096
 };
-
-static float to_light(float value)
-{
-    return value <= 0.04045f ? value / 12.92f : powf((value + 0.055f) / 1.055f, 2.4f);
-}
-
-static float to_srgb(float light)
-{
-    return light <= 0.0031308f ? light * 12.92f : 1.055f * powf(light, 1 / 2.4f) - 0.055f;
-}
 
 static float weight_of(float alpha)
 {
@@ -82,7 +73,7 @@ void mipmap_halve(struct mipmap *mipmap)
 {
     float values[256];
     for (int i = 0; i < 256; i++)
-        values[i] = mipmap->filter.space == TEXELS_SRGB ? to_light((float)i / 255) : (float)i / 255;
+        values[i] = mipmap->filter.space == TEXELS_SRGB ? srgb_to_linear((float)i / 255) : (float)i / 255;
     uint32_t width = (mipmap->width + 1) / 2, height = (mipmap->height + 1) / 2;
     float *texels = memory_new((size_t)width * height, sizeof(float[4]));
     float *row = memory_new(mipmap->width, sizeof(float[4]));
@@ -150,7 +141,7 @@ uint8_t *mipmap_pixels(const struct mipmap *mipmap)
         if (mipmap->filter.space == TEXELS_NORMALS)
             normalise(out);
         for (size_t k = 0; k < 4; k++) {
-            float value = k < 3 && mipmap->filter.space == TEXELS_SRGB ? to_srgb(out[k]) : out[k];
+            float value = k < 3 && mipmap->filter.space == TEXELS_SRGB ? linear_to_srgb(out[k]) : out[k];
             pixels[i + k] = (uint8_t)(255 * (value < 1 ? value : 1) + 0.5f);
         }
     }

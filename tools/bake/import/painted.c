@@ -3,6 +3,7 @@
 #include "bake/import/appearance.h"
 #include "bake/import/parallel.h"
 #include "bake/import/picture.h"
+#include "base/srgb.h"
 
 enum {
     THUMBNAIL_SIDE = 64,

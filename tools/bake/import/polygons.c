@@ -5,6 +5,7 @@
 
 #include "bake/import/appearance.h"
 #include "bake/import/triangulate.h"
+#include "base/srgb.h"
 
 bool polygon_triangulate(struct model_builder *builder, const dvec3 *corners, uint32_t count, index_list *triangles,
                          struct error *error)

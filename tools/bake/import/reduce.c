@@ -47,9 +47,7 @@ typedef VECTOR(struct island) island_list;
 static int compare_islands(const void *left, const void *right)
 {
     const struct island *a = left, *b = right;
-    if (a->area != b->area)
-        return a->area > b->area ? -1 : 1;
-    return (a->first > b->first) - (a->first < b->first);
+    return a->area != b->area ? COMPARE(b->area, a->area) : COMPARE(a->first, b->first);
 }
 
 /* `places` are the surface's indices with equal positions made one. An island is closed where every edge is used as

@@ -67,7 +67,7 @@ static int compare_objects(const void *left, const void *right)
         return a->part->material->index < b->part->material->index ? -1 : 1;
     if (a->part != b->part)
         return a->part->index < b->part->index ? -1 : 1;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 /* Snaps an object that is no repeat, and paints it if it is drawn. */

@@ -167,8 +167,7 @@ static int compare_named(const void *left, const void *right)
     const struct named_node *a = left, *b = right;
     if (a->key != b->key)
         return a->key < b->key ? -1 : 1;
-    return a->along != b->along ? (a->along > b->along) - (a->along < b->along)
-                                : (a->facts > b->facts) - (a->facts < b->facts);
+    return a->along != b->along ? COMPARE(a->along, b->along) : COMPARE(a->facts, b->facts);
 }
 
 static name_index index_drawn_nodes(struct node_facts *nodes, size_t count)

@@ -178,7 +178,7 @@ static void cut_ears(struct ear_clipper *clipper)
 static int compare_keys(const void *first, const void *second)
 {
     const struct sorted_corner *a = first, *b = second;
-    return (a->key > b->key) - (a->key < b->key);
+    return COMPARE(a->key, b->key);
 }
 
 /* Drops the normal's longest axis, in the order that keeps the polygon counter-clockwise. */

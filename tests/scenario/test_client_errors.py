@@ -2,10 +2,10 @@
 from harness import Daemon, Scenario, drft, main, program
 
 
-class Faults(Scenario):
+class Errors(Scenario):
     def outcomes(self, daemon, *arguments):
         """The tool itself fails on a leak."""
-        lines = daemon.run("tests/scenario/tools/unlucky", "town", *arguments).stdout.splitlines()
+        lines = daemon.run("tests/scenario/tools/failing_client", "town", *arguments).stdout.splitlines()
         outcomes = [line.split(": ", 2) for line in lines]
         for call, result, message in outcomes:
             self.assertTrue(result == "done" or message, f"a failed {call} gave {result} with no message")

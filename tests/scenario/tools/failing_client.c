@@ -1,7 +1,7 @@
 /* Uses the library again and again, failing its first allocation or system call, then its second, and so on. The linker
  * sends those calls here. Each run must work or end in an error with a message, and must leave nothing behind.
  *
- *     unlucky WORLD [DAEMON CONFIG] */
+ *     failing_client WORLD [DAEMON CONFIG] */
 #include <dirent.h>
 #include <errno.h>
 #include <poll.h>

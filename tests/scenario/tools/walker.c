@@ -1,4 +1,4 @@
-/* stroller WORLD: a walker whose view of collision follows it, with a reach of 20 m. For each input line
+/* walker WORLD: a walker whose view of collision follows it, with a reach of 20 m. For each input line
  * "x y z vx vz ticks revision", it waits for that revision, runs the loop of docs/collision.md at 30 Hz, and prints
  * where its feet end up. Each tick waits for its frame, so the result does not depend on the machine's speed. */
 #include <stdbool.h>

@@ -1,5 +1,6 @@
-/* mounder WORLD own|other: raises the ground at the origin by 1 m again and again, and prints the height that a query
- * that waits finds straight afterwards. With "other", a second client edits and the first waits for the revision. */
+/* ground_raiser WORLD own|other: raises the ground at the origin by 1 m again and again, and prints the height that a
+ * query that waits finds straight afterwards. With "other", a second client edits and the first waits for the revision.
+ */
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
