@@ -20,6 +20,6 @@ libclient_la_LIBADD = -lm
 lib_LTLIBRARIES = libworldcache.la
 libworldcache_la_SOURCES =
 libworldcache_la_LIBADD = libclient.la
-libworldcache_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -Wl,--version-script=$(srcdir)/%D%/worldcache.map
+libworldcache_la_LDFLAGS = $(AM_LDFLAGS) -version-info 1:0:1 -Wl,--version-script=$(srcdir)/%D%/worldcache.map
 EXTRA_libworldcache_la_DEPENDENCIES = %D%/worldcache.map
 EXTRA_DIST += %D%/worldcache.map
