@@ -86,7 +86,7 @@ static bool read_vertices(struct ply_mesh *mesh, struct ply_element *element, bo
                                                                                 "nz normal_z"};
     static const char *const uv_names[] = {"s u texture_u texture_s tx", "t v texture_v texture_t ty"};
     struct polygon_attributes *attributes = &mesh->attributes;
-    const struct ply_property *position[3], *normal[3], *uv[2];
+    const struct ply_property *position[3] = {0}, *normal[3] = {0}, *uv[2] = {0};
     struct ply_color_properties colors = find_colors(element);
     if (!are_materials && !find_all(element, axes, 3, position))
         return FAIL(error, "its vertices have no x, y and z");
