@@ -566,6 +566,25 @@ TEST(a_swap_that_cannot_finish_is_given_up_at_the_first_move)
     assert_true(player->frame->whole_reach_m == 49);
 }
 
+TEST(a_player_who_stands_still_is_not_kept_waiting_for_ever_for_a_source_that_never_opens)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    move(player, 5050, 0, 120);
+    uint64_t revision = settle(player)->revision;
+    struct member silent = {.has_box = true, .box = {{5150, 0, 0}, {5160, 10, 10}}};
+    stream_world_set(rig.world, (struct member[]){{.source = &strip_new(200, 2)->source}, silent}, 2);
+    turn();
+    lose_patience(player);
+    assert_int_equal(look(player)->revision, revision);
+    player->view->withheld_since_ns = 1;
+    stream_world_touch(rig.world, false);
+    turn();
+    lose_patience(player);
+    assert_int_equal(look(player)->revision, revision + 1);
+    assert_int_equal(player->frame->holes, 1);
+}
+
 TEST(a_transient_error_at_any_step_is_late_then_failed_and_then_heals)
 {
     for (int step = 0; step < 3; step++) {
@@ -728,6 +747,7 @@ int main(void)
         STREAM_TEST(a_member_without_a_source_is_missing_only_in_its_box_and_is_asked_for_before_it_is_reached),
         STREAM_TEST(a_frame_is_kept_through_a_swap_only_while_it_serves_the_player),
         STREAM_TEST(a_swap_that_cannot_finish_is_given_up_at_the_first_move),
+        STREAM_TEST(a_player_who_stands_still_is_not_kept_waiting_for_ever_for_a_source_that_never_opens),
         STREAM_TEST(a_transient_error_at_any_step_is_late_then_failed_and_then_heals),
         STREAM_TEST(too_large_is_said_beside_another_view_and_only_of_what_is),
         STREAM_TEST(a_selection_that_takes_many_turns_has_each_cell_once_and_keeps_nobody_waiting),
