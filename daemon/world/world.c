@@ -360,24 +360,30 @@ static void add_status(struct provider_status *all, struct provider_status one)
     all->is_stored &= one.is_stored;
 }
 
+static bool has_bounds(const struct world_part *part)
+{
+    return (part->is_joining ? part->vacated : box_of(part->provider, true)).max[0] < INFINITY;
+}
+
 struct provider_status world_status(const struct world *world)
 {
     struct provider_status all = {.state = WC_WORLD_READY, .error = world->block_error, .is_stored = true};
+    struct editor_status save =
+        world->host.editor ? editor_status(world->host.editor) : (struct editor_status){WC_WORLD_READY};
     bool serves_any = false;
     VECTOR_EACH (part, &world->parts)
         serves_any |= status_of(part).state != WC_WORLD_FAILED;
     VECTOR_EACH (part, &world->parts) {
         struct provider_status one = status_of(part);
-        /* A game gives up on a world that has failed, so one with a hole in a known place is only offline. */
-        if (one.state == WC_WORLD_FAILED && serves_any &&
-            (part->is_joining ? part->vacated : box_of(part->provider, true)).max[0] < INFINITY)
+        /* A game gives up on a world that has failed, so one with a hole in a known place is only offline. Where
+         * edits lie is not known until the save has opened. */
+        if (one.state == WC_WORLD_FAILED && serves_any && has_bounds(part))
             one.state = WC_WORLD_OFFLINE;
+        else if (one.state == WC_WORLD_FAILED && part->provider->ops->edited && save.state == WC_WORLD_OPENING)
+            one.state = WC_WORLD_OPENING;
         add_status(&all, one);
     }
-    if (world->host.editor) {
-        struct editor_status save = editor_status(world->host.editor);
-        add_status(&all, (struct provider_status){save.state, save.error ? save.error->text : NULL, .is_stored = true});
-    }
+    add_status(&all, (struct provider_status){save.state, save.error ? save.error->text : NULL, .is_stored = true});
     return all;
 }
 
