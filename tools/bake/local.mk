@@ -20,12 +20,6 @@ worldcache_bake_SOURCES += \
 	%D%/import/asset.c %D%/import/asset.h \
 	%D%/import/convex.c %D%/import/convex.h \
 	%D%/import/roles.c %D%/import/roles.h \
-	%D%/import/distance.c %D%/import/distance.h \
-	%D%/import/painted.c %D%/import/painted.h \
-	%D%/import/simplify.c %D%/import/simplify.h \
-	%D%/import/foliage.c %D%/import/foliage.h \
-	%D%/import/reduce.c %D%/import/reduce.h \
-	%D%/import/lod_chain.c %D%/import/lod_chain.h \
 	%D%/import/proxy.c %D%/import/proxy.h \
 	%D%/import/hlod.c %D%/import/hlod.h \
 	%D%/import/cut.c %D%/import/cut.h \

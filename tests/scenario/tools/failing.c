@@ -56,7 +56,7 @@ static void stop_failing(UNUSED int signal)
     failing_kind = NO_CALL;
     for (unsigned long rest = count, at = sizeof line - 3; rest; rest /= 10)
         line[at--] = (char)('0' + rest % 10);
-    syscall(SYS_write, STDERR_FILENO, line, sizeof line - 1);
+    (void)!write(STDERR_FILENO, line, sizeof line - 1);
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp,

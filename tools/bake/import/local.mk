@@ -1,4 +1,4 @@
-# The reading half of import: model files to a struct model. Each reader has a folder.
+# The reading half of import: model files to a model whose meshes can be simplified. Each reader has a folder.
 if HAVE_IMPORT
 noinst_LIBRARIES += libimport.a
 libimport_a_CPPFLAGS = $(AM_CPPFLAGS) $(ASSIMP_CFLAGS)
@@ -11,6 +11,12 @@ libimport_a_SOURCES = \
 	%D%/image.c %D%/image.h %D%/picture.c %D%/picture.h \
 	%D%/image_levels.c %D%/image_levels.h %D%/mipmap.c %D%/mipmap.h \
 	%D%/surface.c %D%/surface.h %D%/shading.c \
+	%D%/distance.c %D%/distance.h \
+	%D%/painted.c %D%/painted.h \
+	%D%/simplify.c %D%/simplify.h \
+	%D%/foliage.c %D%/foliage.h \
+	%D%/reduce.c %D%/reduce.h \
+	%D%/lod_chain.c %D%/lod_chain.h \
 	%D%/texturing.c %D%/texturing.h \
 	%D%/appearance.c %D%/appearance.h \
 	%D%/uv_layout.c %D%/uv_layout.h \

@@ -12,7 +12,6 @@ SCENARIO_TESTS += tests/scenario/test_import_gltf.py tests/scenario/test_import_
 BENCHES += tests/bench/import_growth.py
 
 FUZZERS += tests/fuzz/gltf
-tests_fuzz_gltf_SOURCES = tests/fuzz/gltf.c tools/bake/load.c tools/bake/progress.c \
-	tools/bake/import/lod_chain.c tools/bake/import/distance.c
+tests_fuzz_gltf_SOURCES = tests/fuzz/gltf.c tools/bake/load.c tools/bake/progress.c
 tests_fuzz_gltf_LDFLAGS = $(FUZZ_LDFLAGS)
 tests_fuzz_gltf_LDADD = $(IMPORT_LIBS) $(COMMON_LIBS)

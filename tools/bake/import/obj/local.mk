@@ -7,7 +7,6 @@ tests_unit_test_triangulate_SOURCES = tests/unit/test_triangulate.c
 tests_unit_test_triangulate_LDADD = $(IMPORT_LIBS) $(UNIT_LIBS)
 
 FUZZERS += tests/fuzz/polygons
-tests_fuzz_polygons_SOURCES = tests/fuzz/polygons.c tools/bake/load.c tools/bake/progress.c \
-	tools/bake/import/lod_chain.c tools/bake/import/distance.c
+tests_fuzz_polygons_SOURCES = tests/fuzz/polygons.c tools/bake/load.c tools/bake/progress.c
 tests_fuzz_polygons_LDFLAGS = $(FUZZ_LDFLAGS)
 tests_fuzz_polygons_LDADD = $(IMPORT_LIBS) $(COMMON_LIBS)
