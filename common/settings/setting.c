@@ -176,16 +176,17 @@ int64_t setting_integer(struct setting *setting, int64_t low, int64_t high, int6
 
 static bool read_number(struct setting *setting, double low, double high, double *out)
 {
+    double number;
+    if (setting && setting->type == SETTING_TEXT && quantity_double(setting->text, &number) && number >= low &&
+        number <= high) {
+        *out = number;
+        return true;
+    }
+    /* Worded only now: printing the limits costs more than reading the number, and a config may have thousands. */
     char wanted[80] = "a number";
     if (isfinite(low) || isfinite(high))
         snprintf(wanted, sizeof wanted, "a number from %.10g to %.10g", low, high);
-    if (!expect(setting, SETTING_TEXT, wanted))
-        return false;
-    double number;
-    if (!quantity_double(setting->text, &number) || number < low || number > high)
-        return refuse_value(setting, wanted);
-    *out = number;
-    return true;
+    return expect(setting, SETTING_TEXT, wanted) && refuse_value(setting, wanted);
 }
 
 double setting_number(struct setting *setting, double low, double high, double fallback)

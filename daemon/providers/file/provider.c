@@ -475,8 +475,7 @@ static struct provider *open_file(struct provider_host *host, const struct confi
         .provider = {&ops, host},
         .world_config = world,
         .config = config,
-        .record_key =
-            hash_key_text(hash_bytes(origin_path_hash(config->url), config->at, sizeof config->at), config->entry),
+        .record_key = hash_key_text(hash_bytes(0, config->at, sizeof config->at), config->entry),
         .origin_listener.changed = origin_changed,
         .is_unopened = true,
         .silence.fire = fall_silent,
