@@ -16,7 +16,6 @@ from harness.link import Link
 BYTES_PER_S = 12e6 / 8
 RADIUS_M = 150
 PACKED_COLLISION_S, PACKED_WHOLE_S = 0.35, 2.5
-TLS_HANDSHAKE_S = 0.08
 ORIGINS = [("HTTP/1.1, multi-range", {}, 0),
            ("HTTP/2, TLS", {"http2": True}, 0),
            ("HTTP/2, TLS, single ranges", {"http2": True, "directives": "max_ranges 1;"}, 0),
@@ -116,7 +115,7 @@ def compare(path, packed):
             slowest_s = max(slowest_s, packed_whole_s)
             figures = [(underfoot_s, 2 + allowance_s), (whole_s, 1.25 * needed / BYTES_PER_S + 1 + allowance_s),
                        (fetched / needed, 1.25),
-                       (packed_underfoot_s, PACKED_COLLISION_S + TLS_HANDSHAKE_S * ("http2" in options)),
+                       (packed_underfoot_s, PACKED_COLLISION_S),
                        (packed_whole_s, PACKED_WHOLE_S)]
             has_missed |= any(value > target for value, target in figures)
             print(f"{title:28}{name:20}{needed / 1e6:<10.2f}{''.join(f'{beside(*pair):15} ' for pair in figures)}"
