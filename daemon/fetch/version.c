@@ -126,8 +126,21 @@ uint64_t version_identity(const struct version *version)
 
 void version_keep(struct version *version, uint64_t offset, uint64_t length)
 {
-    if (!version_is_local(version))
-        store_keep(&version->cache, (struct byte_range){offset, offset + length});
+    if (version_is_local(version))
+        return;
+    struct byte_range rest = {offset, offset + length};
+    store_keep(&version->cache, rest);
+    /* The cache may have lost some of these bytes between their being read and their being marked. */
+    while (rest.start < rest.end) {
+        const struct store_extent *held = extents_find(version->cache.version, rest);
+        uint64_t gap_end = held ? held->range.start : rest.end;
+        if (gap_end > rest.start) {
+            ranges_add(&version->cache.to_restore, (struct byte_range){rest.start, gap_end});
+            list_enter(&version->fetcher->restoring, &version->restoring_link);
+            fetcher_wake(version->fetcher);
+        }
+        rest.start = held ? held->range.end : rest.end;
+    }
 }
 
 void version_suspect(struct version *version)

@@ -88,6 +88,20 @@ class Losses(Quarrying):
                 daemon.stop()
                 origin.start()
 
+    def test_a_table_that_is_cleared_while_its_file_still_opens_is_stored_again(self):
+        quarry = self.quarry(4)
+
+        def hold_the_heads(request, reply):
+            if request.ranges and request.ranges[0][0] > 0:
+                reply.wait_after = 0
+        origin = self.enter(Scripted(quarry.path.read_bytes(), hold_the_heads))
+        daemon = self.daemon({"quarry": origin.url()})
+        wait_until(lambda: len(origin.requests) > 1, "the request for the regions' heads")
+        daemon.ctl("cache", "clear")
+        origin.release()
+        self.assert_serves(daemon, quarry)
+        wait_until(lambda: any(request.ranges[0][0] == 0 for request in origin.requests[1:]), "the table again")
+
 
 class Connections(Reading):
     def test_a_dead_first_address_gives_way_to_the_second_once_and_for_all(self):
