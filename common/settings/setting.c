@@ -177,8 +177,9 @@ int64_t setting_integer(struct setting *setting, int64_t low, int64_t high, int6
 static bool read_number(struct setting *setting, double low, double high, double *out)
 {
     double number;
-    if (setting && setting->type == SETTING_TEXT && quantity_double(setting->text, &number) && number >= low &&
-        number <= high) {
+    if (!setting)
+        return false;
+    if (setting->type == SETTING_TEXT && quantity_double(setting->text, &number) && number >= low && number <= high) {
         *out = number;
         return true;
     }
