@@ -6,7 +6,7 @@ ARFLAGS = cr
 AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/common -I$(srcdir)/daemon -I$(srcdir)/libclient \
 	-I$(srcdir)/tools -I$(srcdir)/tests \
 	$(CURL_CFLAGS) $(URING_CFLAGS) $(ZSTD_CFLAGS) $(XXHASH_CFLAGS) $(YAML_CFLAGS) $(JANSSON_CFLAGS) $(PNG_CFLAGS) \
-	$(NETTLE_CFLAGS) $(SQLITE_CFLAGS) $(SYSTEMD_CFLAGS) $(CMOCKA_CFLAGS)
+	$(IMAGE_CFLAGS) $(NATS_CFLAGS) $(NETTLE_CFLAGS) $(SQLITE_CFLAGS) $(SYSTEMD_CFLAGS) $(CMOCKA_CFLAGS)
 # Contraction is off so that every compiler and instruction set computes the same floats.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wwrite-strings -Wno-missing-field-initializers $(WERROR_CFLAGS)
@@ -28,8 +28,8 @@ noinst_LIBRARIES = libcommon.a libdaemon.a
 libcommon_a_SOURCES =
 libdaemon_a_SOURCES =
 COMMON_LIBS = libcommon.a $(ZSTD_LIBS) $(XXHASH_LIBS) $(NETTLE_LIBS) $(YAML_LIBS) $(JANSSON_LIBS) $(PNG_LIBS) \
-	$(CURL_LIBS) -lm
-DAEMON_LIBS = libdaemon.a $(COMMON_LIBS) $(URING_LIBS) $(SQLITE_LIBS) $(SYSTEMD_LIBS)
+	$(IMAGE_LIBS) $(CURL_LIBS) -lm
+DAEMON_LIBS = libdaemon.a $(COMMON_LIBS) $(URING_LIBS) $(SQLITE_LIBS) $(NATS_LIBS) $(SYSTEMD_LIBS)
 
 # Tests and benchmarks, by kind: tests/local.mk builds and runs what the folders add to these.
 UNIT_TESTS =

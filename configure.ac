@@ -33,15 +33,19 @@ PKG_CHECK_MODULES([YAML], [yaml-0.1])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.12])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.31])
 PKG_CHECK_MODULES([PNG], [libpng >= 1.6])
+PKG_CHECK_MODULES([IMAGE], [libjpeg libwebp stb])
+
+WC_OPTIONAL([nats], [replication over NATS JetStream], [libnats],
+    [PKG_CHECK_MODULES([NATS], [libnats >= 3.4], [found=yes], [found=no])])
 
 WC_OPTIONAL([systemd], [socket activation, readiness and the units], [libsystemd],
     [PKG_CHECK_MODULES([SYSTEMD], [libsystemd], [found=yes], [found=no])])
 
-WC_OPTIONAL([viewer], [worldcache-view], [SDL2, libepoxy, EGL, libjpeg and libwebp],
-    [PKG_CHECK_MODULES([VIEWER], [sdl2 epoxy egl libjpeg libwebp], [found=yes], [found=no])])
+WC_OPTIONAL([viewer], [worldcache-view], [SDL2, libepoxy and EGL],
+    [PKG_CHECK_MODULES([VIEWER], [sdl2 epoxy egl], [found=yes], [found=no])])
 
-WC_OPTIONAL([import], [worldcache-bake import], [Assimp, Draco, meshoptimizer, libwebp and stb],
-    [PKG_CHECK_MODULES([ASSIMP], [assimp >= 5.2 draco libwebp stb], [found=yes], [found=no])
+WC_OPTIONAL([import], [worldcache-bake import], [Assimp, Draco and meshoptimizer],
+    [PKG_CHECK_MODULES([ASSIMP], [assimp >= 5.2 draco], [found=yes], [found=no])
      AC_CHECK_LIB([meshoptimizer], [meshopt_simplify], [:], [found=no])
      AC_CHECK_DECL([meshopt_SimplifyLockBorder], [], [found=no], [#include <meshoptimizer.h>])])
 
@@ -62,6 +66,10 @@ WC_OPTIONAL([embree], [the benchmark against Embree], [Embree 3 or 4],
      done
      AC_SUBST([EMBREE_LIBS], [-lembree$version])
      AC_DEFINE_UNQUOTED([EMBREE_VERSION], [$version], [Embree's major version.])])
+
+WC_OPTIONAL([engine], [the example for OpenSceneGraph and Bullet], [OpenSceneGraph, Bullet and EGL],
+    [PKG_CHECK_MODULES([OSG], [openscenegraph-osgViewer egl gl], [found=yes], [found=no])
+     PKG_CHECK_MODULES([BULLET], [bullet], [], [found=no])])
 
 # Under any other prefix, a program that is built with pkg-config's flags would not find the library when it runs.
 AS_CASE([$prefix], [/ | /usr | /usr/], [], [AC_SUBST([PC_RPATH], ['-Wl,-rpath,${libdir}'])])

@@ -17,7 +17,7 @@ CLEANFILES += $(man_MANS)
 MAN_GENERATOR = $(srcdir)/%D%/man/generate.py
 # Takes the page's summary, and reads the rule's other prerequisites.
 generate_man = $(AM_V_GEN)$(MKDIR_P) man && $(PYTHON) $(MAN_GENERATOR) --version $(VERSION) --docs '$(docdir)' \
-	--pages $(man_MANS) --page $@ --summary '$(1)' $(filter-out %.py,$^) >$@.new && mv $@.new $@
+	--pages $(man_MANS) --page $@ --summary '$(1)' $(filter-out %.py $(addprefix %,$(pkginclude_HEADERS)),$^) >$@.new && mv $@.new $@
 
 man/worldcached.8: worldcached$(EXEEXT) %D%/service.md $(MAN_GENERATOR)
 	$(call generate_man,stream worlds into shared memory)
@@ -29,7 +29,7 @@ man/worldcache-bake.1: worldcache-bake$(EXEEXT) $(MAN_GENERATOR)
 	$(call generate_man,make and inspect .drft files)
 man/worldcache-view.1: worldcache-view$(EXEEXT) $(MAN_GENERATOR)
 	$(call generate_man,fly and walk through a streamed world)
-man/libworldcache.3: include/worldcache.h $(MAN_GENERATOR)
+man/libworldcache.3: include/worldcache.h $(pkginclude_HEADERS) $(MAN_GENERATOR)
 	$(call generate_man,read streamed worlds in place)
 
 INSTALL_DATA_HOOKS += install-manual

@@ -1,4 +1,6 @@
 include_HEADERS = include/worldcache.h
+pkginclude_HEADERS = include/worldcache/client.h include/worldcache/view.h include/worldcache/frame.h \
+	include/worldcache/image.h include/worldcache/collision.h include/worldcache/land.h include/worldcache/edit.h
 noinst_HEADERS = include/private/blocks.h include/private/edits.h include/private/land.h include/private/protocol.h \
 	include/private/view_page.h
 pkgconfig_DATA = %D%/worldcache.pc

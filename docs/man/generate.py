@@ -123,7 +123,11 @@ def comment_text(comment: str) -> Lines:
 
 
 def from_header(path: pathlib.Path) -> Lines:
-    text = re.sub(r"^#ifdef __cplusplus\n.*\n#endif\n|^#.*\n", "", path.read_text(encoding="utf-8"), flags=re.MULTILINE)
+    def part_without_its_title(include: re.Match[str]) -> str:
+        return (path.parent / include[1]).read_text(encoding="utf-8").partition("#ifndef")[2].partition("\n")[2]
+
+    text = re.sub(r'^#include "(.*)"', part_without_its_title, path.read_text(encoding="utf-8"), flags=re.MULTILINE)
+    text = re.sub(r"^#ifdef __cplusplus\n.*\n#endif\n|^#.*\n|^/\* clang-format.*\n", "", text, flags=re.MULTILINE)
     yield ".SH SYNOPSIS"
     yield from verbatim([f"#include <{path.name}>", "", "cc game.c $(pkg-config --cflags --libs worldcache)"])
     yield ".SH DESCRIPTION"

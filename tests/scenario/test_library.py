@@ -5,10 +5,9 @@ import sys
 import unittest
 
 from harness import BUILD, SOURCE, drft, main, program, run, sanitized
-from harness.building import INCLUDE, STRICT, Building, compiler, library, output
+from harness.building import HEADER, STRICT, Building, compiler, library, output
 
 EXAMPLES = SOURCE / "libclient" / "examples"
-HEADER = (INCLUDE / "worldcache.h").read_text()
 DECLARATIONS = re.sub(r"/\*.*?\*/", "", HEADER, flags=re.DOTALL)
 
 unsanitized = unittest.skipIf(sanitized(), "a sanitizer brings its own runtime")
@@ -66,7 +65,7 @@ class Header(Building):
         self.assertCountEqual(listed.split("|"), [name for comment, name in commented if "will not grow" in comment])
 
     def test_its_contract_has_no_macro_or_inline_function(self):
-        self.assertEqual(re.findall(r"#\s*define (\w+)|\binline\b", DECLARATIONS), ["WORLDCACHE_H"])
+        self.assertEqual(re.findall(r"#\s*define (?!WORLDCACHE_\w*H$)|\binline\b", DECLARATIONS, re.MULTILINE), [])
 
     @unittest.skipIf(struct.calcsize("P") != 8, "the layout is pinned for 64-bit machines")
     def test_structs_and_constants_are_as_pinned(self):

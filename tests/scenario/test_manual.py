@@ -3,6 +3,7 @@ import importlib
 import re
 
 from harness import BUILD, SOURCE, Scenario, main, run
+from harness.building import HEADER
 from harness.pages import PAGES, blocks, claimed, examples
 
 
@@ -32,9 +33,8 @@ class Manual(Scenario):
                           if f"(docs/{page.name})" not in PAGES[SOURCE / "README.md"]], [])
 
     def test_every_name_from_the_api_is_in_the_header(self):
-        header = (SOURCE / "include" / "worldcache.h").read_text(encoding="utf-8")
         self.assertEqual([(page.name, name) for page, name in everywhere(r"\b(?:wc|WC)_\w+")
-                          if not re.search(name if name.endswith("_") else rf"{name}\b", header)], [])
+                          if not re.search(name if name.endswith("_") else rf"{name}\b", HEADER)], [])
 
     def test_every_config_is_sound(self):
         for page, text in everywhere(r"^```yaml\n(.*?)^```"):

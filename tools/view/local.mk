@@ -46,7 +46,7 @@ worldcache_view_SOURCES = \
 	%D%/wire.c %D%/wire.h
 # Of worldcache's headers, it takes only the public one and base/vec3.h.
 worldcache_view_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/common $(VIEWER_CFLAGS) $(PNG_CFLAGS)
-worldcache_view_LDADD = libworldcache.la $(VIEWER_LIBS) $(PNG_LIBS) -lm
+worldcache_view_LDADD = libworldcache.la $(VIEWER_LIBS) $(IMAGE_LIBS) $(PNG_LIBS) -lm
 
 # Each file NAME.glsl becomes the string NAME_glsl.
 %D%/shaders.inc: $(VIEWER_SHADERS)

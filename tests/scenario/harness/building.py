@@ -8,6 +8,9 @@ from . import BUILD, SOURCE, Scenario, program
 INCLUDE = SOURCE / "include"
 STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror", "-I", INCLUDE]
 
+# The public header, with the text of each of its parts in place of the line that includes it.
+HEADER = re.sub(r'#include "(.*)"', lambda part: (INCLUDE / part[1]).read_text(), (INCLUDE / "worldcache.h").read_text())
+
 
 def output(*command, stdin=None):
     result = subprocess.run(command, input=stdin, capture_output=True, text=True)
