@@ -30,5 +30,5 @@ worldcache_bake_LDADD += $(IMPORT_LIBS) $(COMMON_LIBS)
 SCENARIO_TESTS += tests/scenario/test_import_regions.py tests/scenario/test_import_levels.py tests/scenario/test_import_lods.py
 endif
 
-EXTRA_DIST += tests/scenario/harness/baked.py tests/scenario/harness/models.py
+EXTRA_DIST += common/geometry/detail.h tests/scenario/harness/baked.py tests/scenario/harness/models.py
 SCENARIO_TESTS += tests/scenario/test_bake.py
