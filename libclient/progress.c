@@ -1,4 +1,6 @@
 /* Asking how well a view is served, and waiting for it. */
+#include <string.h>
+
 #include "view.h"
 
 enum {
@@ -30,7 +32,9 @@ uint32_t wc_view_progress(wc_view *view, wc_progress *progress, size_t size)
     wc_progress now = {0};
     if (view && view->live) {
         read_report(view);
-        now = view->report.progress;
+        memcpy(&now, &view->report.progress, sizeof view->report.progress);
+        now.until_playable = view->report.until_playable;
+        now.until_settled = view->report.until_settled;
     }
     if (view && !report_is_current(view))
         now.state = view->open_result == WC_OK ? 0 : WC_STATE_FAILED;

@@ -12,6 +12,12 @@ void wc_view_defaults(wc_view_options *options, size_t size)
     copy_defaults(options, size, &defaults, sizeof defaults);
 }
 
+void wc_view_gpu_defaults(wc_view_options *options, size_t size)
+{
+    wc_view_options defaults = view_gpu_options();
+    copy_defaults(options, size, &defaults, sizeof defaults);
+}
+
 void wc_asset_defaults(wc_asset_options *options, size_t size)
 {
     wc_asset_options defaults = {.kind = WC_ASSET_MESH, .attributes = UINT32_MAX};
@@ -92,9 +98,12 @@ wc_result wc_view_open_asset(wc_client *client, const char *world, const wc_asse
     request.asset_index = asset.index;
     request.asset_attributes = asset.attributes;
     memcpy(request.asset_name, name, strlen(name) + 1);
-    wc_view_options unused;
-    wc_view_defaults(&unused, sizeof unused);
-    return view_create(client, &request, &unused, view, error);
+    wc_view_options formats = view_default_options();
+    formats.geometry_format = asset.geometry_format;
+    formats.image_format = asset.image_format;
+    const char *cause = view_options_error(&formats);
+    return cause ? fail(error, WC_ERROR_INVALID, "asset options: %s", cause)
+                 : view_create(client, &request, &formats, view, error);
 }
 
 wc_result wc_view_prepare(wc_view *view, const double position[3], double reach_m, wc_view **place, wc_error *error)

@@ -764,7 +764,7 @@ void selector_start(struct selector *selector, struct selection *selection, stru
     selector->selection = selection;
     selector->last = last;
     selector->input = *input;
-    selector->form = (struct form){options->delivery, options->attributes, options->flags & WC_VIEW_PLACED_SHAPES};
+    selector->form = form_of(options);
     selector->visitor.wants_finest = options->detail == WC_DETAIL_FINEST;
     selector->metres_per_error = metres_per_error(options);
     selector->playable_per_error = fminf(selector->metres_per_error / PLAYABLE_TOLERANCES, GROUP_PLAYABLE_PER_ERROR);
@@ -794,8 +794,8 @@ bool selector_run(struct selector *selector, uint64_t *effort)
     return is_finished;
 }
 
-bool select_asset(struct selection *selection, const struct open_view *request, const struct member *member,
-                  struct error *error)
+bool select_asset(struct selection *selection, const struct open_view *request, const wc_view_options *options,
+                  const struct member *member, struct error *error)
 {
     selection_clear(selection);
     struct source *source = member->source;
@@ -805,8 +805,8 @@ bool select_asset(struct selection *selection, const struct open_view *request, 
         VECTOR_PUSH(&selection->absent, (struct absent_member){request->asset_source, LAYER_IMAGES, 0});
         return true;
     }
-    struct asset_request asset = {request->asset_kind, request->asset_index, request->asset_attributes,
-                                  request->asset_name};
+    struct asset_request asset = {request->asset_kind, request->asset_index,     request->asset_attributes,
+                                  request->asset_name, options->geometry_format, options->image_format};
     struct block_key key;
     if (!source->ops->asset_key)
         return FAIL(error, "source %u is generated, and has no assets", request->asset_source);

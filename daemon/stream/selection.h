@@ -141,12 +141,21 @@ void selector_start(struct selector *selector, struct selection *selection, stru
 bool selector_run(struct selector *selector, uint64_t *effort);
 
 /* Fills `selection` with one asset, at once. */
-bool select_asset(struct selection *selection, const struct open_view *request, const struct member *member,
-                  struct error *error);
+bool select_asset(struct selection *selection, const struct open_view *request, const wc_view_options *options,
+                  const struct member *member, struct error *error);
 /* Makes `order` anew from the claims. */
 void selection_put_in_order(struct selection *selection);
 void selection_clear(struct selection *selection);
 void selection_free(struct selection *selection);
+
+static inline struct form form_of(const wc_view_options *options)
+{
+    return (struct form){.delivery = options->delivery,
+                         .attributes = options->attributes,
+                         .geometry_format = options->geometry_format,
+                         .image_format = options->image_format,
+                         .places_shapes = options->flags & WC_VIEW_PLACED_SHAPES};
+}
 
 /* A level is good enough from its error times this. */
 static inline float metres_per_error(const wc_view_options *options)

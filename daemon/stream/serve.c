@@ -207,8 +207,8 @@ static struct report assess(const struct view *view, const struct frame_draft *d
     bool is_refused = view->result != WC_OK;
     bool unknown = view->selection.absent.count || is_refused;
     struct report report = {.move_count = view->interest.move_count};
-    wc_progress *progress = &report.progress;
-    *progress = (wc_progress){
+    struct progress *progress = &report.progress;
+    *progress = (struct progress){
         .state = WC_STATE_ANSWERED | prospects->gave_up,
         .holes = draft->holes + absences->in_layer[LAYER_DRAWING] + (is_refused && (wants & WC_WANT_DRAWING)),
         .missing_collision = draft->missing_collision + absences->in_layer[LAYER_COLLISION] +

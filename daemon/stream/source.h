@@ -98,15 +98,17 @@ struct block_key {
     uint64_t what, which;
 };
 
-/* How a view wants its meshes and its collision. */
+/* How a view wants its meshes, its images and its collision. */
 struct form {
     uint32_t delivery, attributes;
+    uint32_t geometry_format, image_format; /* WC_GEOMETRY_* and WC_IMAGES_* */
     bool places_shapes;
 };
 
 struct asset_request {
     uint32_t kind, index, attributes;
     const char *name; /* empty for none */
+    uint32_t geometry_format, image_format;
 };
 
 struct estimate {

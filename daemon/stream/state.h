@@ -175,9 +175,9 @@ void view_serve(struct view *view);
 
 /* Whether the client is better off with the frame that it has than with the draft, for now. */
 bool view_should_withhold(struct view *view, const struct frame_draft *draft, const struct absences *absences,
-                          const wc_progress *progress);
+                          const struct progress *progress);
 /* Says in the draft what its frame will cover. */
-void view_measure_coverage(const struct view *view, struct frame_draft *draft, const wc_progress *progress);
+void view_measure_coverage(const struct view *view, struct frame_draft *draft, const struct progress *progress);
 
 /* ---- backlog.c ---- */
 

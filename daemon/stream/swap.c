@@ -20,7 +20,7 @@ static float covered_m(bool is_wanted, double reach_m, uint32_t gaps, float whol
     return !is_wanted ? -1 : (float)fmin(reach_with_margin_m(reach_m), gaps ? whole_reach_m : INFINITY);
 }
 
-void view_measure_coverage(const struct view *view, struct frame_draft *draft, const wc_progress *progress)
+void view_measure_coverage(const struct view *view, struct frame_draft *draft, const struct progress *progress)
 {
     const wc_view_options *options = &view->interest.options;
     draft->coverage.count = 0;
@@ -89,7 +89,7 @@ enum swap_state {
 };
 
 static enum swap_state state_of_revision(struct view *view, const struct absences *absences,
-                                         const wc_progress *progress)
+                                         const struct progress *progress)
 {
     const struct prospects *prospects = &view->prospects;
     const struct block *failed = prospects->failed_essential;
@@ -115,7 +115,7 @@ static bool awaits_edits(const struct view *view, const struct frame_draft *draf
 }
 
 bool view_should_withhold(struct view *view, const struct frame_draft *draft, const struct absences *absences,
-                          const wc_progress *progress)
+                          const struct progress *progress)
 {
     struct stream *stream = view->world->stream;
     bool is_swapping =
@@ -133,7 +133,7 @@ bool view_should_withhold(struct view *view, const struct frame_draft *draft, co
     /* A stale frame that does not say what it covers is taken to cover where the view is now. */
     if (!view->outbox.latest && !view->coverage.count) {
         struct frame_draft here = {0};
-        view_measure_coverage(view, &here, &(wc_progress){0});
+        view_measure_coverage(view, &here, &(struct progress){0});
         view_set_stale_frame(view, (struct stale_frame){view->interest.move_count, (uint32_t)here.coverage.count},
                              here.coverage.items);
         draft_free(&here);

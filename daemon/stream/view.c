@@ -229,7 +229,8 @@ static void start_selection(struct view *view)
         error_set(&view->error, "world %s is no longer in the daemon's config", world->name);
     else if (request->asset_source >= world->members.count)
         error_set(&view->error, "world %s has no source %u", world->name, request->asset_source);
-    else if (select_asset(&view->next_selection, request, &world->members.items[request->asset_source], &view->error))
+    else if (select_asset(&view->next_selection, request, &view->next_interest.options,
+                          &world->members.items[request->asset_source], &view->error))
         result = WC_OK;
     adopt_selection(view, result);
 }

@@ -31,13 +31,15 @@ enum message_type {
     MESSAGE_LAND = 6,    /* struct land_question; private/land.h has the replies */
     MESSAGE_BATCH = 7,   /* see private/edits.h, */
     MESSAGE_SAVED = 8,   /* and for this too */
+    MESSAGE_CHANGES = 9, /* see private/changes.h */
 
     /* From the daemon. */
     MESSAGE_WELCOME = 101, /* struct welcome, with the arena and the eventfd that wakes the daemon */
     MESSAGE_REFUSED = 102, /* struct error_reply, in place of a WELCOME, an OPENED or a REPLY */
     MESSAGE_OPENED = 103,  /* nothing, with the view's page */
     MESSAGE_REPLY = 104,
-    MESSAGE_NUDGE = 105, /* nothing: a view that was `waiting` has a new report */
+    MESSAGE_NUDGE = 105,        /* nothing: a view that was `waiting` has a new report */
+    MESSAGE_MORE_CHANGES = 106, /* see private/changes.h */
 };
 
 struct message_header {

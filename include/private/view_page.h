@@ -22,13 +22,24 @@ struct interest {
     wc_view_options options;
 };
 
+/* The start of a wc_progress. */
+struct progress {
+    uint32_t state, holes, missing_collision, pending, wanted;
+    float whole_reach_m;
+    uint64_t view_bytes, used_bytes, budget_bytes, fetched_bytes, revision;
+};
+
+_Static_assert(sizeof(struct progress) == offsetof(wc_progress, until_playable), "the delays follow it");
+
+/* It grows only at its end, so that a library and a daemon of different releases agree on the rest. */
 struct report {
     uint32_t move_count;
     uint32_t unreachable;   /* WC_STATE_* flags that are not worth waiting for, */
     wc_result result;       /* and why */
     uint32_t wants_release; /* it could have more if the client moved on to the newest frame */
-    wc_progress progress;
+    struct progress progress;
     char message[WC_MESSAGE_BYTES]; /* that cause; or what the view is waiting for; or empty */
+    wc_delay until_playable, until_settled;
 };
 
 struct view_page {
@@ -92,6 +103,16 @@ static inline wc_view_options view_default_options(void)
     };
 }
 
+/* What wc_view_gpu_defaults(), `format: gpu` and `--format gpu` all name. */
+static inline wc_view_options view_gpu_options(void)
+{
+    wc_view_options options = view_default_options();
+    options.flags = WC_VIEW_IMAGES_BY_SCREEN;
+    options.geometry_format = WC_GEOMETRY_COMPACT;
+    options.image_format = WC_IMAGES_BLOCK_COMPRESSED;
+    return options;
+}
+
 /* What is wrong with the options, or NULL. Unknown bits in masks are not: a newer peer may have set them. */
 static inline const char *view_options_error(const wc_view_options *options)
 {
@@ -99,6 +120,10 @@ static inline const char *view_options_error(const wc_view_options *options)
         return "detail is not a WC_DETAIL_ value";
     if (options->delivery > WC_DELIVERY_PLACEMENTS)
         return "delivery is not a WC_DELIVERY_ value";
+    if (options->geometry_format > WC_GEOMETRY_COMPACT)
+        return "geometry_format is not a WC_GEOMETRY_ value";
+    if (options->image_format > WC_IMAGES_BLOCK_COMPRESSED)
+        return "image_format is not a WC_IMAGES_ value";
     if (!number_within(options->height_px, 1, 1e6))
         return "height_px must be from 1 to 1e6";
     if (!number_within(options->fov_y_rad, 1e-4, 3.14))
@@ -153,6 +178,7 @@ struct frame_record {
     uint64_t revision;
     wc_ref scene;
     struct list_record lists[FRAME_LIST_SLOTS];
+    uint64_t files_hash; /* of the sources that take no edits: it changes when a file joins or gets a new version */
 };
 
 #endif

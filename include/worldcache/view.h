@@ -54,6 +54,17 @@ enum {
 };
 
 enum {
+    WC_GEOMETRY_FLOAT = 0,  /* an array of floats for each attribute, and 32-bit indices */
+    WC_GEOMETRY_COMPACT = 1 /* vertices that a GPU reads as they are, resolved materials, and one instance layout */
+};
+
+enum {
+    WC_IMAGES_STORED = 0,          /* as the world has them, such as PNG or JPEG */
+    WC_IMAGES_RGBA8 = 1,           /* decoded, with mip chains */
+    WC_IMAGES_BLOCK_COMPRESSED = 2 /* the same as BC1, BC3 or BC5 */
+};
+
+enum {
     /* Meshes are drawn while they arrive: see WC_DRAW_GROWING. */
     WC_VIEW_PROGRESSIVE = 1 << 0,
     /* Each image comes at the level that `detail` and `tolerance_px` ask for, with a texel as its error:
@@ -78,6 +89,9 @@ typedef struct wc_view_options {
     float collision_m;   /* the radius of collision. A view that does not draw uses each focus's reach instead; 150 */
     float lookahead_s;   /* how many seconds of travel to prefetch along each velocity; 2 */
     uint64_t max_bytes;  /* a cap on the memory that this view asks for; 0 for none */
+
+    uint32_t geometry_format; /* WC_GEOMETRY_*; float */
+    uint32_t image_format;    /* WC_IMAGES_*; stored */
 } wc_view_options;
 
 /* A place of interest: a camera, or one player on a server. This struct will not grow. */
@@ -100,6 +114,24 @@ enum {
     WC_STATE_GAVE_UP_REACH = 1 << 8   /* for lack of memory, the farthest cells are left out */
 };
 
+/* What a view waits for. */
+enum {
+    WC_CAUSE_NONE = 0,    /* nothing: it has got there, or an error stands in its way */
+    WC_CAUSE_LINK = 1,    /* the network */
+    WC_CAUSE_DISK = 2,    /* the disk cache, or a local file */
+    WC_CAUSE_WORKERS = 3, /* the processor: expanding, decoding or generating */
+    WC_CAUSE_MEMORY = 4   /* room in the daemon's budget, or under the view's max_bytes */
+};
+
+/* What is left to do before a view reaches a state. The figures are estimates. This struct will not grow. */
+typedef struct wc_delay {
+    uint32_t cause;        /* WC_CAUSE_*: the one that will take longest */
+    float time_s;          /* infinite where nobody can tell: it waits for memory, or for a link that is silent */
+    uint64_t link_bytes;   /* to fetch, as they travel. What the disk cache has does not count */
+    uint64_t disk_bytes;   /* to read from the disk cache or from local files */
+    uint64_t memory_bytes; /* of shared memory, to find and fill */
+} wc_delay;
+
 typedef struct wc_progress {
     uint32_t state;             /* WC_STATE_* */
     uint32_t holes;             /* cells within reach that have no level in the frame */
@@ -112,9 +144,14 @@ typedef struct wc_progress {
     uint64_t budget_bytes;      /* the limit on `used_bytes` */
     uint64_t fetched_bytes;     /* of this world, since the daemon started */
     uint64_t revision;          /* of the view's newest frame; 0 before the first */
+    wc_delay until_playable, until_settled;
 } wc_progress;
 
 void wc_view_defaults(wc_view_options *options, size_t size);
+
+/* The defaults for a renderer that uploads frames as they are: WC_GEOMETRY_COMPACT, WC_IMAGES_BLOCK_COMPRESSED and
+ * WC_VIEW_IMAGES_BY_SCREEN. Such a view shares its memory with spawn points that have `format: gpu`. */
+void wc_view_gpu_defaults(wc_view_options *options, size_t size);
 
 /* Opens a view with no focus yet. It does not wait, and works while the daemon is away, so an unknown world is
  * reported later: as WC_STATE_FAILED, and by wc_view_wait(). If a reload then adds that world, the view starts to work
@@ -171,7 +208,9 @@ typedef struct wc_asset_options {
     uint32_t index;      /* 0 */
     uint32_t attributes; /* of a mesh, those to keep; all */
     uint32_t reserved;
-    const char *name; /* at most 1023 bytes; NULL */
+    const char *name;         /* at most 1023 bytes; NULL */
+    uint32_t geometry_format; /* of a mesh or an outline: WC_GEOMETRY_*; float */
+    uint32_t image_format;    /* of an image: WC_IMAGES_*; stored */
 } wc_asset_options;
 
 void wc_asset_defaults(wc_asset_options *options, size_t size);

@@ -11,12 +11,12 @@ enum wait_need {
     NEED_SETTLED,
 };
 
-static wc_view_options options_for(enum wait_need need, double radius_m)
+static wc_view_options options_for(enum wait_need need, bool is_for_gpu, double radius_m)
 {
     wc_view_options options;
-    wc_view_defaults(&options, sizeof options);
+    (is_for_gpu ? wc_view_gpu_defaults : wc_view_defaults)(&options, sizeof options);
     if (need >= NEED_PLAYABLE) {
-        options.flags = WC_VIEW_IMAGES_BY_SCREEN;
+        options.flags |= WC_VIEW_IMAGES_BY_SCREEN;
         return options;
     }
     options.wants =
@@ -31,15 +31,17 @@ static bool run_wait(struct ctl *ctl)
     static const char *const needs[] = {"collision", "coarse", "finest", "playable", "settled", NULL};
     static const uint32_t states[] = {WC_STATE_COMPLETE, WC_STATE_COMPLETE, WC_STATE_COMPLETE, WC_STATE_PLAYABLE,
                                       WC_STATE_SETTLED};
+    static const char *const formats[] = {"plain", "gpu", NULL};
     const char *world = ctl_operand(ctl, 0);
-    unsigned need = NEED_FINEST;
+    unsigned need = NEED_FINEST, format = 0;
     struct place place;
-    if (!place_read(ctl, &place) || (option_text(ctl, "need") && !option_choice(ctl, "need", needs, &need)))
+    if (!place_read(ctl, &place) || (option_text(ctl, "need") && !option_choice(ctl, "need", needs, &need)) ||
+        (option_text(ctl, "format") && !option_choice(ctl, "format", formats, &format)))
         return false;
     if (!ctl_connect(ctl) || !place_find(ctl, world, &place))
         return false;
 
-    wc_view_options options = options_for((enum wait_need)need, place.radius_m);
+    wc_view_options options = options_for((enum wait_need)need, format == 1, place.radius_m);
     wc_view *view;
     return view_open(ctl, world, &options, &view) &&
            ctl_check(ctl, wc_view_move(view, place.position, NULL, place.radius_m), NULL) &&
@@ -48,7 +50,8 @@ static bool run_wait(struct ctl *ctl)
 
 const struct command wait_command = {
     .name = "wait",
-    .usage = "WORLD (--at X,Y,Z --radius R | --spawn NAME) [--need collision|coarse|finest|playable|settled]",
+    .usage = "WORLD (--at X,Y,Z --radius R | --spawn NAME) [--need collision|coarse|finest|playable|settled] "
+             "[--format plain|gpu]",
     .summary = "Returns once every cell within the radius is loaded, and fails as soon as that cannot fit.",
     .least_operands = 1,
     .most_operands = 1,
@@ -57,6 +60,7 @@ const struct command wait_command = {
             PLACE_OPTIONS,
             {"need", "WHAT",
              "collision; coarse, which adds a level; finest, the default; or a renderer's playable or settled", 0},
+            {"format", "FORMAT", "plain, the default; or gpu: compact vertices and decoded images", 0},
             {0},
         },
     .run = run_wait,
