@@ -89,6 +89,12 @@ struct config_editing config_read_editing(struct setting *world)
     for (size_t i = 0; i < COUNT_OF(dependants); i++)
         if (dependants[i] && !editable)
             setting_fail(dependants[i], "it is for a world that takes edits; add editable: true");
+
+    struct setting *follower = setting_get(world, "follower"), *replicate = setting_get(world, "replicate");
+    editing.is_follower = setting_bool(follower, false);
+    editing.replicate = config_read_replicate(replicate);
+    if ((editing.is_follower || replicate) && !editing.is_editable)
+        setting_fail(replicate ? replicate : follower, "it is for a world whose save changes; add editable: true");
     if (editable) {
         read_kinds(editing.kinds = kind_settings_new(), kinds);
         editing.tile_style = config_read_tiles(tiles);
@@ -98,6 +104,7 @@ struct config_editing config_read_editing(struct setting *world)
 
 void config_editing_free(struct config_editing *editing)
 {
+    config_replicate_free(editing->replicate);
     kind_settings_release(editing->kinds);
     tile_style_release(editing->tile_style);
 }

@@ -2,6 +2,7 @@
 #ifndef CONFIG_EDITING_H
 #define CONFIG_EDITING_H
 
+#include "config/replicate.h"
 #include "land/kinds.h"
 #include "settings/setting.h"
 #include "tiles/style.h"
@@ -9,6 +10,8 @@
 struct config_editing {
     bool has_save; /* `editable` is there: with false, what has been saved is shown and cannot be changed */
     bool is_editable;
+    bool is_follower;                   /* it takes changes from elsewhere, and refuses local edits */
+    struct config_replicate *replicate; /* or NULL */
     struct day_rates rates;
     double near_m; /* a view this near keeps a transient object */
     uint64_t linger_ms;

@@ -6,6 +6,7 @@ libdaemon_a_SOURCES += \
 	%D%/land_file.c %D%/land_file.h \
 	%D%/land_scatter.c %D%/land_scatter.h \
 	%D%/read.c %D%/read.h \
+	%D%/replicate.c %D%/replicate.h \
 	%D%/limits.h \
 	%D%/tiles.c %D%/tiles.h \
 	%D%/world.c %D%/world.h
