@@ -55,6 +55,7 @@ struct config_spawn_point {
     enum config_need need;
     uint32_t delivery; /* WC_DELIVERY_* */
     int priority;      /* higher is sooner, and is evicted later; from -1000 to 1000, and 0 by default */
+    bool is_for_gpu;   /* `format: gpu` */
     bool hold_on_disk; /* it takes no memory */
 };
 

@@ -51,6 +51,7 @@ static struct config_spawn_point read_spawn_point(struct setting *map, const str
         [CONFIG_NEED_PLAYABLE] = "playable",   [CONFIG_NEED_SETTLED] = "settled", NULL};
     static const char *const deliveries[] = {
         [WC_DELIVERY_EXPANDED] = "expanded", [WC_DELIVERY_PLACEMENTS] = "placements", NULL};
+    static const char *const formats[] = {"plain", "gpu", NULL};
     static const char *const holds[] = {"memory", "disk", NULL};
 
     struct setting *name = setting_require(map, "name");
@@ -65,6 +66,7 @@ static struct config_spawn_point read_spawn_point(struct setting *map, const str
     point.radius_m = setting_number(setting_get(map, "radius"), 0, CONFIG_FARTHEST_M, DEFAULT_RADIUS_M);
     point.need = (enum config_need)setting_choice(setting_get(map, "need"), needs, CONFIG_NEED_FINEST);
     point.delivery = (uint32_t)setting_choice(setting_get(map, "delivery"), deliveries, WC_DELIVERY_EXPANDED);
+    point.is_for_gpu = setting_choice(setting_get(map, "format"), formats, 0) == 1;
     point.priority = (int)setting_integer(setting_get(map, "priority"), -MOST_PRIORITY, MOST_PRIORITY, 0);
     point.hold_on_disk = read_disk_choice(setting_get(map, "hold"), holds, cache);
     return point;
