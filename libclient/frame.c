@@ -25,6 +25,10 @@ void wc_frame_mesh(const wc_frame *frame, const wc_draw *draw, wc_mesh *out, siz
         mesh.indices = array_of(record, &record->indices);
         for (uint32_t i = 0; i < record->attribute_count && i < ATTRIBUTE_COUNT; i++)
             mesh.attributes[i] = array_of(record, &record->attributes[i]);
+        /* Positions come first, and indices last. */
+        mesh.bytes = mesh.attributes[WC_POSITIONS].data;
+        mesh.byte_count = record->indices.offset + (uint64_t)record->index_count * record->indices.stride -
+                          record->attributes[WC_POSITIONS].offset;
     }
     copy_out(out, size, &mesh, sizeof mesh);
 }
@@ -56,6 +60,13 @@ const char *wc_frame_material_name(const wc_frame *frame, const wc_draw *draw)
 {
     const struct material_record *record = draw ? wc_frame_at(frame, draw->material) : NULL;
     return record ? (const char *)record + record->name_offset : "";
+}
+
+const wc_pbr *wc_frame_pbr(const wc_frame *frame, const wc_draw *draw)
+{
+    const struct material_record *record = draw ? wc_frame_at(frame, draw->material) : NULL;
+    return record && record->name_offset >= sizeof(struct pbr_record) ? &((const struct pbr_record *)record)->pbr
+                                                                      : NULL;
 }
 
 const wc_image *wc_frame_image(const wc_frame *frame, wc_id id)

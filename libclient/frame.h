@@ -30,6 +30,7 @@ struct frame {
     wc_list obstacle_index;     /* uint32_t: see private/land.h */
     struct traversal traversal; /* its client's, where it has a scene */
     struct lease *lease;        /* its hold on the daemon's frame; NULL for an empty frame */
+    bool has_new_files; /* a file has got a new version or has joined, within the view's last few hundred takes */
     atomic_bool held;
 };
 

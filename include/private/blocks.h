@@ -42,4 +42,10 @@ struct material_record {
     wc_material material;
 };
 
+/* Of a compact draw. Its name follows it, which is how the two are told apart. */
+struct pbr_record {
+    struct material_record stored; /* with the maps of `pbr` */
+    wc_pbr pbr;
+};
+
 #endif

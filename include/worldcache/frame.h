@@ -123,21 +123,46 @@ typedef struct wc_draw {
 enum {
     WC_FORMAT_NONE = 0,
     WC_FORMAT_F32 = 1,
-    WC_FORMAT_U32 = 2
+    WC_FORMAT_U32 = 2,
+    WC_FORMAT_U16 = 3,
+    WC_FORMAT_UNORM8 = 4, /* uint8_t, over 255 */
+    WC_FORMAT_SNORM8 = 5, /* int8_t, over 127 */
+    WC_FORMAT_UNORM16 = 6 /* uint16_t, over 65535 */
 };
 
 /* This struct will not grow. */
 typedef struct wc_array {
     const void *data; /* aligned to 64 bytes; NULL when absent */
-    uint16_t format;  /* WC_FORMAT_*. Attributes are F32 and indices U32 unless a view asks otherwise */
+    uint16_t format;  /* WC_FORMAT_*. Attributes are F32 and indices U32, except under WC_GEOMETRY_COMPACT */
     uint16_t width;   /* numbers in an item */
     uint32_t stride;  /* bytes from one item to the next */
 } wc_array;
 
+/* Under WC_GEOMETRY_COMPACT a mesh has only these arrays, each tightly packed and always in the same format, which
+ * OpenGL, Vulkan and Direct3D all read as it is. Errors are against the same mesh in floats.
+ *
+ *   array           format       error     there if
+ *   indices         U16          none      always. No index is 65535, so primitive restart may stay on
+ *   WC_POSITIONS    F32 x 3      none      always. They are the same floats, so nothing cracks
+ *   WC_NORMALS      SNORM8 x 4   0.4 deg   the view asks. Never zero; w is 0
+ *   WC_UVS          F32 x 2      none      the view asks, and the mesh has them. Else use 0, 0
+ *   WC_COLORS       UNORM8 x 4   see wc_pbr  colour or alpha varies over the mesh. Linear RGBA. Else use 1, 1, 1, 1
+ *   WC_TANGENTS     SNORM8 x 4   0.4 deg   the view asks, the mesh has them, and its material has a normal map
+ *   WC_CHANNEL      UNORM8 x 4   1/510     the view asks, and it varies. Else see wc_pbr. Clamped; opacity is 1 here
+ *   WC_JOINTS, 2    U16 x 4      none      the view asks, and the mesh has them
+ *   WC_WEIGHTS, 2   UNORM16 x 4  1/131070  likewise
+ *
+ * The other attributes go into the material, whatever the view's mask, and grain and relief are left out. A mesh that
+ * has several materials, or more than 65,535 vertices, is split into several, and one without triangles has no draw.
+ * A draw is all of its mesh: `first_index` is 0. It is never WC_DRAW_GROWING: a progressive view gets a large mesh as
+ * whole parts, one after another. The view's `delivery` has no effect. */
 typedef struct wc_mesh {
     uint32_t vertex_count, index_count; /* of the whole mesh. While it grows, read only the draw's counts */
     wc_array indices;                   /* three to a triangle */
     wc_array attributes[WC_ATTRIBUTE_SLOTS];
+    /* One range that holds all those arrays. Upload it as one buffer, in which an array starts at `data` - `bytes`. */
+    const void *bytes;
+    uint64_t byte_count;
 } wc_mesh;
 
 /* The arrays lie in shared memory, and last while the frame is held. So do those of the other wc_frame_ calls. */
@@ -172,7 +197,9 @@ typedef struct wc_surface {
     float roughness, grain, relief, layer;
 } wc_surface;
 
-/* One plant, rock, shelter or placed object. */
+/* One plant, rock, shelter or placed object. Under WC_GEOMETRY_COMPACT it is the only layout, and a file's props have
+ * it too, with an id of 0 and a tint of 1. Upload the list as it is, and read `matrix` as four F32 x 3. The matrix may
+ * scale unevenly, so normals take its inverse transpose. */
 typedef struct wc_scattered {
     wc_id id;
     float matrix[12]; /* three columns, then the translation */
@@ -195,7 +222,10 @@ enum {
     WC_MATERIAL_DEFAULT = 1 << 2 /* the file has no materials: these are the format's defaults */
 };
 
-/* A file may store the same value in its vertices and in its material, so choose one and do not multiply them:
+/* A material as its file has it. Under WC_GEOMETRY_COMPACT, shade by wc_pbr instead, and read here only what glTF
+ * lacks, such as `shadow_m`, `leaf` and `coverage`.
+ *
+ * A file may store the same value in its vertices and in its material, so choose one and do not multiply them:
  *   colour    the vertex's; or, where that is 1, 1, 1, the material's, unless it is WC_MATERIAL_DEFAULT. Multiply it
  *             by albedo_map (or else by the source's image whose index is the vertex's layer) and an instance's tint
  *   emissive  the vertex's; or the material's where that is 0. Multiply it by emissive_color and emissive_map
@@ -222,6 +252,46 @@ typedef struct wc_material {
 /* Neither returns NULL. In a .drft file a mesh's only name is its material's. */
 const wc_material *wc_frame_material(const wc_frame *frame, const wc_draw *draw);
 const char *wc_frame_material_name(const wc_frame *frame, const wc_draw *draw);
+
+enum {
+    WC_ALPHA_OPAQUE = 0,
+    WC_ALPHA_MASK = 1, /* leave out fragments whose alpha is below `alpha_cutoff`; the rest are opaque */
+    WC_ALPHA_BLEND = 2
+};
+
+/* The material of a WC_GEOMETRY_COMPACT draw: glTF 2.0's metallic-roughness material, with glTF's meanings. Factors are
+ * linear. A map is an image's id, or 0 for none, and all maps repeat and use WC_UVS.
+ *
+ *   colour, alpha  base_color x base_color_map x WC_COLORS, and the colour x an instance's tint
+ *   emission       emissive x emissive_map
+ *   roughness      roughness x orm_map's green
+ *   metalness      metallic x orm_map's blue
+ *   occlusion      1 + occlusion_strength x (orm_map's red - 1)
+ *
+ * A vertex's colour is within 1/255 of the draw's brightest, and is exact in a mesh without WC_COLORS. A vertex's layer
+ * becomes `base_color_map`, and a triangle takes that of its last corner. Glass becomes WC_ALPHA_BLEND.
+ *
+ * Where a file varies roughness, specular or emission by vertex, a triangle takes the mean of its corners, and
+ * triangles are grouped into at most 8 materials for each base colour map, and 8 more for those that glow with that
+ * map. Each of roughness, specular and e / (1 + e) of an emission e is then within 1/32 of the triangle's, unless that
+ * would take more materials, and is exact for a group whose triangles agree. */
+typedef struct wc_pbr {
+    wc_id base_color_map, emissive_map; /* sRGB */
+    wc_id normal_map, orm_map;          /* linear. A normal map has green up */
+    float base_color[4];
+    float emissive[3]; /* its strength included, so it may be above 1 */
+    float metallic, roughness;
+    float occlusion_strength;
+    uint32_t alpha_mode; /* WC_ALPHA_* */
+    float alpha_cutoff;
+    uint32_t double_sided; /* 0 or 1 */
+    /* A shader may ignore these two. */
+    float specular;   /* KHR_materials_specular's factor */
+    float channel[4]; /* of every vertex, in a mesh without WC_CHANNEL */
+} wc_pbr;
+
+/* NULL for a draw that is not compact. `material_id` is its id. */
+const wc_pbr *wc_frame_pbr(const wc_frame *frame, const wc_draw *draw);
 
 /* A box that is completely opaque, for occlusion culling. */
 typedef struct wc_occluder {
