@@ -5,12 +5,9 @@
 
 #include <string.h>
 
-#include "base/base.h"
+#include "geometry/detail.h"
 
-#define UNDERFOOT_M 16.0f
-#define NEARBY_M 150.0f
-
-/* Within a tier, nearer goes first. "Underfoot" and "nearby" are the distances above. */
+/* Within a tier, nearer goes first. "Underfoot" and "nearby" are UNDERFOOT_M and NEARBY_M. */
 enum tier {
     TIER_URGENT,         /* a file's table and heads; collision that a query waits for */
     TIER_UNDERFOOT,      /* collision at a focus; cells that an edit has changed */

@@ -22,9 +22,8 @@
 #include "stream/priority.h"
 #include "stream/reach.h"
 
-/* A group is enough to play on while its error is within this many times the tolerance. Nearer, it still stands in for
- * children that are late, down to this share of that distance. */
-#define PLAYABLE_TOLERANCES 8
+/* A group that is too near to play on still stands in for children that are late, down to this share of the distance
+ * from which it would do. */
 #define STAND_IN_SHARE 0.25f
 /* Opening a file takes a few round trips before its first cell can be asked for. So it starts this much sooner than
  * look-ahead does, and this much farther out, which also covers a game that gives no velocity. */
@@ -80,8 +79,7 @@ struct selector {
     size_t last_entry, last_claim;
     struct selection_input input;
     struct form form;
-    float metres_per_error;   /* a level is good enough from its error times this */
-    float playable_per_error; /* and enough to play on, within a hierarchy, from its error times this */
+    float metres_per_error; /* a level is good enough from its error times this */
     size_t most_entries;
 
     struct attempt attempt;
@@ -196,7 +194,7 @@ static float good_from_m(const struct selector *selector, const struct cell *cel
 
 static float playable_per_error(const struct selector *selector)
 {
-    return selector->playable_per_error * source_playable_fineness(selector->source);
+    return playable_metres_per_error(selector->input.options, selector->source->is_packed);
 }
 
 /* The distance from which a cell is enough to play on. */
@@ -767,7 +765,6 @@ void selector_start(struct selector *selector, struct selection *selection, stru
     selector->form = form_of(options);
     selector->visitor.wants_finest = options->detail == WC_DETAIL_FINEST;
     selector->metres_per_error = metres_per_error(options);
-    selector->playable_per_error = fminf(selector->metres_per_error / PLAYABLE_TOLERANCES, GROUP_PLAYABLE_PER_ERROR);
     selector->visitor.draws = options->wants & WC_WANT_DRAWING;
     selector->reach.effort = 0;
     /* The whole reach is always tried first, since the view may never move again. */

@@ -157,12 +157,6 @@ static inline struct form form_of(const wc_view_options *options)
                          .places_shapes = options->flags & WC_VIEW_PLACED_SHAPES};
 }
 
-/* A level is good enough from its error times this. */
-static inline float metres_per_error(const wc_view_options *options)
-{
-    return options->height_px / (2 * tanf(options->fov_y_rad / 2)) / options->tolerance_px;
-}
-
 static inline float claim_value(float worth_m, float distance_m, bool is_held)
 {
     return ((worth_m < MOST_WORTH_M ? worth_m : MOST_WORTH_M) + 1) / (distance_m + 1) * (is_held ? STICKINESS : 1);

@@ -21,6 +21,7 @@
 #include "base/box.h"
 #include "base/error.h"
 #include "base/vector.h"
+#include "geometry/detail.h"
 #include "worldcache.h"
 
 enum layer {
@@ -44,15 +45,8 @@ enum cell_flags {
     CELL_GROUP = 1 << 4,
 };
 
-/* A group is enough to play on from its error times this: 12 px at 1080 px and 60 degrees. Errors are worst cases, and
- * most of a model is far better. It is the same for every larger screen, so that a spawn point holds what any view
- * needs to start. */
-#define GROUP_PLAYABLE_PER_ERROR 78.0f
-/* A packed source is held to an error this many times smaller. It costs a sixth of the bytes, so it is still playable
- * sooner, and from the air it then shows windows and textures and not only shapes. */
-#define PACKED_PLAYABLE_FINENESS 2.0f
-/* Within this many times that distance WC_DETAIL_COARSEST takes the children too, so that one who moves away has them
- * until the group has arrived. */
+/* Within this many times the distance from which a group is enough to play on, WC_DETAIL_COARSEST takes the children
+ * too, so that one who moves away has them until the group has arrived. */
 #define GROUP_OVERLAP 1.5f
 
 enum {
@@ -73,14 +67,10 @@ struct cell {
     wc_id identity; /* a hash of its content, for its id in frames; 0 to go by its source's */
 };
 
-/* The essential level of a cell whose group is passed over: the coarsest that is enough to play on from that far, or
- * from a street's length. It is never the finest of several, which may be of any size. */
-static inline uint8_t cell_playable_level(const struct cell *cell, float distance_m, float metres_per_error)
+/* The essential level of a cell whose group is passed over. */
+static inline uint8_t cell_playable_level(const struct cell *cell, float distance_m, float per_error)
 {
-    uint8_t level = cell->level_count - 1;
-    while (level > 1 && cell->errors_m[level] * metres_per_error > fmaxf(distance_m, 64))
-        level--;
-    return level;
+    return playable_level(cell->errors_m, cell->level_count, &cell->box, distance_m, per_error);
 }
 
 /* Steers a walk down a source's own hierarchy of boxes. */
