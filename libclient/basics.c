@@ -25,6 +25,8 @@ const char *wc_result_text(wc_result result)
         [WC_ERROR_TOO_LARGE] = "too large for the memory budget",
         [WC_ERROR_FAILED] = "failed",
         [WC_ERROR_SYSTEM] = "out of system resources",
+        [WC_ERROR_GAP] = "changes are missing",
+        [WC_ERROR_DIVERGED] = "of another world or history",
     };
     return result >= 0 && (size_t)result < sizeof texts / sizeof *texts ? texts[result] : "unknown result";
 }

@@ -65,12 +65,19 @@ wc_result call_make(wc_client *client, uint32_t type, const void *body, size_t l
     return send_and_wait(client, type, body, length, timeout_ms, error);
 }
 
-wc_result client_command_file(wc_client *client, const char *request_json, int32_t timeout_ms, char **reply_json,
-                              int *fd, wc_error *error)
+wc_result call_make_file(wc_client *client, uint32_t type, const void *body, size_t length, int *fd, int32_t timeout_ms,
+                         wc_error *error)
 {
     *fd = -1;
     client->call = (struct call){.fd = fd};
-    wc_result result = send_and_wait(client, MESSAGE_COMMAND, request_json, strlen(request_json), timeout_ms, error);
+    return send_and_wait(client, type, body, length, timeout_ms, error);
+}
+
+wc_result client_command_file(wc_client *client, const char *request_json, int32_t timeout_ms, char **reply_json,
+                              int *fd, wc_error *error)
+{
+    wc_result result =
+        call_make_file(client, MESSAGE_COMMAND, request_json, strlen(request_json), fd, timeout_ms, error);
     *reply_json = client->call.reply;
     return result;
 }

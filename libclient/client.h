@@ -69,6 +69,9 @@ void mapping_release(struct arena_mapping *mapping);
 /* Sends a request and waits. Leaves the reply in `client->call`, for the caller to free. */
 wc_result call_make(wc_client *client, uint32_t type, const void *body, size_t length, int32_t timeout_ms,
                     wc_error *error);
+/* The same, where a descriptor may come with the reply: else `*fd` is -1. */
+wc_result call_make_file(wc_client *client, uint32_t type, const void *body, size_t length, int *fd, int32_t timeout_ms,
+                         wc_error *error);
 /* Hands a REPLY or REFUSED to the waiting call. False if it is not for that. */
 bool call_receive(struct call *call, struct message *message);
 

@@ -330,6 +330,10 @@ static bool handle(struct peer *peer, const char *body)
     case MESSAGE_SAVED:
         service->saved(service, request, body, header.body_bytes);
         return true;
+    case MESSAGE_CHANGES:
+        if (service->changes)
+            service->changes(service, request, body, header.body_bytes);
+        return service->changes;
     default:
         return false;
     }

@@ -36,6 +36,7 @@ struct service {
     void (*batch)(struct service *service, struct request request, const void *body, size_t length);
     void (*saved)(struct service *service, struct request request, const void *body, size_t length);
     void (*explain_unknown_world)(struct service *service, const char *name, struct error *error);
+    void (*changes)(struct service *service, struct request request, const void *body, size_t length);
 };
 
 struct server_status {

@@ -71,6 +71,10 @@ static size_t keep_single(wc_change *items, size_t count, const struct map *list
 
 void changes_append(struct changes *changes, const struct changes *next)
 {
+    if (next->is_reset) {
+        changes->is_reset = true;
+        changes->came.count = changes->went.count = changes->portions.count = 0;
+    }
     if (changes->is_reset || !(next->came.count || next->went.count))
         return;
     VECTOR_EACH (change, &next->came)

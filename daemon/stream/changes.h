@@ -14,7 +14,7 @@ struct mesh_portion {
 
 /* From some earlier frame to the latest. */
 struct changes {
-    bool is_reset; /* there was no earlier frame */
+    bool is_reset; /* there was no earlier frame, or nothing of it is of use any more */
     VECTOR(wc_change) came, went;
     VECTOR(struct mesh_portion) portions; /* of the earlier frame */
 };

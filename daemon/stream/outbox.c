@@ -142,9 +142,10 @@ static bool take_step(struct outbox *outbox, const struct frame_draft *draft, st
             changes_remove_block(step, &outbox->ids, *block);
             count_use(outbox, *block, false);
         }
-        step->is_reset = !outbox->latest;
+        step->is_reset = !outbox->latest || outbox->resets;
+        outbox->resets = false;
         if (step->is_reset)
-            step->came.count = 0;
+            step->came.count = step->went.count = outbox->portions.count = 0;
         VECTOR_EACH (portion, &outbox->portions)
             VECTOR_PUSH(&step->portions, *portion);
     }

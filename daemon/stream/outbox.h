@@ -36,6 +36,7 @@ struct outbox {
     struct map ids;                       /* of the latest */
     VECTOR(struct mesh_portion) portions; /* of the latest */
     struct changes unseen;                /* since the frame that the client had when the latest was offered */
+    bool resets;                          /* the next frame is a WC_FRAME_RESET */
 };
 
 /* Frees the frames that the client has released. True when there were any. */

@@ -285,7 +285,8 @@ struct stream *stream_new(struct loop *loop, struct pool *pool, struct arena *ar
     struct stream *stream = NEW(struct stream);
     *stream = (struct stream){
         .loop = loop,
-        .scheduler = {.blocks = &stream->blocks, .loop = loop, .pool = pool, .changed = block_changed},
+        .scheduler =
+            {.blocks = &stream->blocks, .loop = loop, .pool = pool, .slow_pool = pool, .changed = block_changed},
         .move_timer.fire = answer_moves,
         .pass_timer.fire = pass,
         .backlog_timer.fire = backlog_step,
@@ -302,6 +303,11 @@ struct stream *stream_new(struct loop *loop, struct pool *pool, struct arena *ar
     scheduler_init(&stream->scheduler);
     stream_configure(stream, options);
     return stream;
+}
+
+void stream_use_slow_pool(struct stream *stream, struct pool *pool)
+{
+    stream->scheduler.slow_pool = pool;
 }
 
 void stream_free(struct stream *stream)

@@ -206,14 +206,22 @@ static void finish_step(struct work *work)
     announce(block);
 }
 
+/* For a work whose job is about to start, or has not been finished yet. */
+static bool is_slow(const struct work *work)
+{
+    return work->step == STEP_FILL && work->task->is_slow;
+}
+
 static void job_done(struct job *job)
 {
     struct work *work = CONTAINER_OF(job, struct work, job);
     struct scheduler *scheduler = scheduler_of(work->block);
     work->block->is_on_worker = false;
-    scheduler->running--;
+    scheduler->running_slow -= is_slow(work);
+    scheduler->running -= !is_slow(work);
     scheduler->running_urgent -= job->urgent;
-    scheduler->usual_job_ns = (15 * scheduler->usual_job_ns + work->step_took_ns) / 16;
+    if (!is_slow(work))
+        scheduler->usual_job_ns = (15 * scheduler->usual_job_ns + work->step_took_ns) / 16;
     finish_step(work);
     advance_soon(scheduler);
 }
@@ -279,7 +287,10 @@ static bool has_room_for_job(const struct scheduler *scheduler, const struct blo
 static bool take_step(struct scheduler *scheduler, struct work *work, struct shortage *shortage)
 {
     bool quick = work->step == STEP_PLAN ? work->task->quick_plan : work->task->quick_fill;
-    if ((!quick && !has_room_for_job(scheduler, work->block)) || (work->step == STEP_FILL && !may_fill(work, shortage)))
+    bool slow = is_slow(work);
+    bool has_room =
+        slow ? scheduler->running_slow < pool_workers(scheduler->slow_pool) : has_room_for_job(scheduler, work->block);
+    if ((!quick && !has_room) || (work->step == STEP_FILL && !may_fill(work, shortage)))
         return false;
     work->fill.more = false;
     if (quick) {
@@ -288,11 +299,12 @@ static bool take_step(struct scheduler *scheduler, struct work *work, struct sho
         finish_step(work);
         return true;
     }
-    work->job = (struct job){.run = run_step, .done = job_done, .urgent = work->block->is_urgent};
+    work->job = (struct job){.run = run_step, .done = job_done, .urgent = work->block->is_urgent && !slow};
     work->block->is_on_worker = true;
-    scheduler->running++;
+    scheduler->running_slow += slow;
+    scheduler->running += !slow;
     scheduler->running_urgent += work->job.urgent;
-    pool_submit(scheduler->pool, &work->job);
+    pool_submit(slow ? scheduler->slow_pool : scheduler->pool, &work->job);
     return false;
 }
 
@@ -394,6 +406,7 @@ void scheduler_stop(struct scheduler *scheduler)
 {
     scheduler_begin(scheduler);
     pool_drain(scheduler->pool);
+    pool_drain(scheduler->slow_pool);
     LIST_EACH (work, &scheduler->works, struct work, link)
         work_end(work);
     timer_stop(&scheduler->timer);
@@ -535,7 +548,7 @@ void scheduler_validate(const struct scheduler *scheduler, uint64_t stamp)
         running += block->is_on_worker;
         running_urgent += block->is_on_worker && work->job.urgent;
     }
-    assert(running == scheduler->running && running_urgent == scheduler->running_urgent);
+    assert(running == scheduler->running + scheduler->running_slow && running_urgent == scheduler->running_urgent);
 }
 
 /* ---- What sources call ---- */

@@ -11,7 +11,7 @@
 struct scheduler {
     struct blocks *blocks;
     struct loop *loop;
-    struct pool *pool;
+    struct pool *pool, *slow_pool;
     uint64_t window_bytes; /* of inputs, that one source's tasks may have on their way or in hand */
     /* A block has been planned, has grown, is whole or has an error. With NULL: there was no room for one, or one has
      * changed and no job is left to run. */
@@ -26,12 +26,13 @@ struct scheduler {
     bool has_news; /* a block has changed since the last pass */
     struct list works;
     unsigned running, running_urgent; /* jobs */
+    unsigned running_slow;            /* these are not among those */
     uint64_t steps_taken;             /* on the loop */
     uint64_t usual_job_ns;
     struct timer timer;
 };
 
-/* Fill in the first five fields before. */
+/* Fill in the first six fields before. */
 void scheduler_init(struct scheduler *scheduler);
 /* Ends all work, waiting for what is on a worker. */
 void scheduler_stop(struct scheduler *scheduler);

@@ -251,7 +251,7 @@ static uint32_t priority_for(const struct selector *selector, const struct entry
     else if (!is_needed_now)
         tier = is_detail || !nearness.is_near ? TIER_AHEAD : tier;
     else if (nearby && entry->layer == LAYER_IMAGES)
-        tier = TIER_IMAGES;
+        tier = selector->form.image_format == WC_IMAGES_STORED ? TIER_IMAGES : TIER_FAR_DETAIL; /* decoding is slow */
     else if (nearby)
         tier = is_detail ? TIER_NEAR_DETAIL : TIER_NEAR_ESSENTIAL;
     return priority_of(selector->input.first_tier + tier, nearness.distance_m);
@@ -743,7 +743,7 @@ static bool go_on(struct selector *selector)
 struct selector *selector_new(void)
 {
     struct selector *selector = NEW(struct selector);
-    selector->visitor = (struct visitor){.enter = enter, .visit = visit};
+    selector->visitor = (struct visitor){.enter = enter, .visit = visit, .form = &selector->form};
     return selector;
 }
 

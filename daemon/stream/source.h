@@ -73,6 +73,13 @@ static inline uint8_t cell_playable_level(const struct cell *cell, float distanc
     return playable_level(cell->errors_m, cell->level_count, &cell->box, distance_m, per_error);
 }
 
+/* How a view wants its meshes, its images and its collision. */
+struct form {
+    uint32_t delivery, attributes;
+    uint32_t geometry_format, image_format; /* WC_GEOMETRY_* and WC_IMAGES_* */
+    bool places_shapes;
+};
+
 /* Steers a walk down a source's own hierarchy of boxes. */
 struct visitor {
     /* Whether to go into a box that bounds some cells. It is asked of the outermost box too. */
@@ -80,19 +87,13 @@ struct visitor {
     void (*visit)(struct visitor *visitor, const struct cell *cell);
     float reach_m; /* the source may set it to the longest reach_m of the cells that it is walking; 0 for no limit */
     bool draws;    /* the view does, so LAYER_IMAGES leaves out the images that find_image() gives */
-    bool wants_finest; /* it has no use for groups: offer what they stand for */
+    bool wants_finest;       /* it has no use for groups: offer what they stand for */
+    const struct form *form; /* the view's */
 };
 
 /* The source's own name for a block. */
 struct block_key {
     uint64_t what, which;
-};
-
-/* How a view wants its meshes, its images and its collision. */
-struct form {
-    uint32_t delivery, attributes;
-    uint32_t geometry_format, image_format; /* WC_GEOMETRY_* and WC_IMAGES_* */
-    bool places_shapes;
 };
 
 struct asset_request {
@@ -174,7 +175,8 @@ struct fill {
 struct task {
     /* Set by `start` or `gather` where a step is so short that it may run on the loop. */
     bool quick_plan, quick_fill;
-    bool watched;        /* set for `gather`: a progressive view would show the block as it grows */
+    bool is_slow; /* set by `plan`: `fill` takes long, and no frame waits for it. It runs on workers of its own */
+    bool watched; /* set for `gather`: a progressive view would show the block as it grows */
     struct block *block; /* the stream's */
 };
 
@@ -199,6 +201,9 @@ struct source_ops {
     /* For a source with `has_drawn_images`: the cell of an image that a material names, for level_key(). Its errors
      * are in units of uv, and its box is not used. False for an image that `walk` offers instead. */
     bool (*find_image)(struct source *source, wc_id id, struct cell *cell);
+    /* The same for a view whose images are decoded. With CELL_OPTIONAL, geometry does not wait for the image, and each
+     * of its levels costs as much to build as the finest. */
+    bool (*find_decoded_image)(struct source *source, wc_id id, struct cell *cell);
     /* False when there is no such asset. May be NULL. */
     bool (*asset_key)(struct source *source, const struct asset_request *request, struct block_key *key,
                       struct error *error);
@@ -233,6 +238,7 @@ struct source {
     struct box box;
     bool is_partial;           /* more cells are to come: see source_touch(), and `box` in struct member */
     bool has_drawn_images;     /* some of its images are wanted only for the draws that use them */
+    bool lends_images;         /* other sources' draws name its images: see find_decoded_image() */
     bool is_packed;            /* its blocks take far fewer bytes to fetch than they hold */
     bool takes_edits;          /* its keys change with stream_world_revise(), and its blocks need no network */
     struct block_table *table; /* the stream's */

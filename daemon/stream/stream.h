@@ -41,6 +41,8 @@ struct stream_status {
 /* The pool is for the stream alone. */
 struct stream *stream_new(struct loop *loop, struct pool *pool, struct arena *arena,
                           const struct stream_options *options);
+/* Gives the tasks that are `is_slow` a pool of their own, so that collision never queues behind one. */
+void stream_use_slow_pool(struct stream *stream, struct pool *pool);
 /* Close every view and world first. */
 void stream_free(struct stream *stream);
 void stream_configure(struct stream *stream, const struct stream_options *options);

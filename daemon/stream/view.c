@@ -158,6 +158,12 @@ static void select_images_again(struct view *view)
     view->owner->entry_count += view->selection.entries.count;
 }
 
+static bool changes_format(const struct view *view)
+{
+    const wc_view_options *last = &view->interest.options, *next = &view->next_interest.options;
+    return last->geometry_format != next->geometry_format || last->image_format != next->image_format;
+}
+
 static void adopt_selection(struct view *view, wc_result result)
 {
     const struct stream_world *world = view->world;
@@ -172,6 +178,11 @@ static void adopt_selection(struct view *view, wc_result result)
     view->owner->entry_count += view->selection.entries.count;
     view->owner->selecting = NULL;
 
+    /* The new format comes as a new version does, in one swap. An image keeps its id, so only a reset tells of it. */
+    if (changes_format(view) && view->outbox.latest) {
+        view->published_epoch = UINT64_MAX;
+        view->outbox.resets = true;
+    }
     view->interest = view->next_interest;
     view->foci.count = 0;
     VECTOR_EACH (focus, &view->next_foci)
@@ -187,10 +198,11 @@ static void adopt_selection(struct view *view, wc_result result)
         stream_world_want_member(view->world, *index);
 }
 
-/* One frame never mixes revisions, so what the last frame showed of changed cells may not stand in for them. */
+/* One frame never mixes revisions or formats, so what the last frame showed of changed cells may not stand in for them.
+ */
 static void forget_old_stand_ins(struct view *view)
 {
-    bool is_renewed = view->selected_epoch != view->world->epoch;
+    bool is_renewed = view->selected_epoch != view->world->epoch || changes_format(view);
     if (is_renewed || view->started_revision != view->world->revision)
         VECTOR_EACH (entry, &view->selection.entries)
             if (is_renewed || box_meets(&entry->cell.box, &view->edited))

@@ -15,7 +15,7 @@ enum {
     PROTOCOL_VERSION = 1,        /* of these messages and of the view page */
     LAYOUT_VERSION = 1,          /* of everything in the arena */
 
-    MAX_REQUEST_BYTES = 1 << 20,
+    MAX_REQUEST_BYTES = (1 << 20) + (16 << 10), /* the largest batch, and what wraps it as a change */
     MAX_REPLY_BYTES = 64 << 20,
     MAX_MESSAGE_FDS = 2,
     ASSET_NAME_BYTES = 1024,
@@ -38,8 +38,7 @@ enum message_type {
     MESSAGE_REFUSED = 102, /* struct error_reply, in place of a WELCOME, an OPENED or a REPLY */
     MESSAGE_OPENED = 103,  /* nothing, with the view's page */
     MESSAGE_REPLY = 104,
-    MESSAGE_NUDGE = 105,        /* nothing: a view that was `waiting` has a new report */
-    MESSAGE_MORE_CHANGES = 106, /* see private/changes.h */
+    MESSAGE_NUDGE = 105, /* nothing: a view that was `waiting` has a new report */
 };
 
 struct message_header {

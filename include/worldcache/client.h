@@ -23,7 +23,9 @@ enum {
     WC_ERROR_LIMIT = 7,     /* too many clients, views, foci or held frames; an edit past a limit */
     WC_ERROR_TOO_LARGE = 8, /* it cannot fit in the daemon's memory budget, or under the view's max_bytes */
     WC_ERROR_FAILED = 9,    /* the world, or the part that was asked for, is damaged, or cannot be fetched or saved */
-    WC_ERROR_SYSTEM = 10    /* this process is out of memory or descriptors */
+    WC_ERROR_SYSTEM = 10,   /* this process is out of memory or descriptors */
+    WC_ERROR_GAP = 11,      /* changes are missing between those that a follower has and those that it is offered */
+    WC_ERROR_DIVERGED = 12  /* changes or a snapshot are of another world, or of another history of it */
 };
 
 enum {

@@ -55,7 +55,7 @@ enum {
 
 enum {
     WC_GEOMETRY_FLOAT = 0,  /* an array of floats for each attribute, and 32-bit indices */
-    WC_GEOMETRY_COMPACT = 1 /* vertices that a GPU reads as they are, resolved materials, and one instance layout */
+    WC_GEOMETRY_COMPACT = 1 /* as a GPU reads it, with one instance layout: see wc_mesh and wc_pbr */
 };
 
 enum {
@@ -162,7 +162,8 @@ wc_result wc_view_open(wc_client *client, const char *world, const wc_view_optio
 /* Frames that are held stay valid until they are released. Takes NULL. */
 void wc_view_close(wc_view *view);
 
-/* Changes any option, as when a window is resized. It counts as a move. */
+/* Changes any option, as when a window is resized. It counts as a move. After a change of format, the first frame in
+ * the new one is a WC_FRAME_RESET: no frame mixes two. */
 wc_result wc_view_set_options(wc_view *view, const wc_view_options *options, wc_error *error);
 
 /* Gives the view one focus; `velocity` may be NULL. At most one system call, which wakes the daemon and does not
@@ -195,8 +196,8 @@ wc_result wc_view_wait(wc_view *view, uint32_t until, int32_t timeout_ms, wc_err
 wc_result wc_view_prepare(wc_view *view, const double position[3], double reach_m, wc_view **place, wc_error *error);
 
 enum {
-    WC_ASSET_MESH = 1,    /* by its number in the file, expanded: one draw */
-    WC_ASSET_OUTLINE = 2, /* by index, coarsest first: one draw */
+    WC_ASSET_MESH = 1,    /* by its number in the file, expanded: one draw, or several where it is compact */
+    WC_ASSET_OUTLINE = 2, /* by index, coarsest first: the same */
     WC_ASSET_IMAGE = 3,   /* by index, or by name: one image */
     WC_ASSET_CHUNK = 4    /* the index-th chunk whose four-letter code is `name`, as the file has it: one chunk */
 };
