@@ -69,6 +69,8 @@ include daemon/local.mk
 include libclient/local.mk
 include libclient/abi.mk
 include libclient/archive.mk
+include libclient/cmake/local.mk
+include libclient/bundle/local.mk
 include libclient/query/local.mk
 include libclient/land/local.mk
 include libclient/edit/local.mk

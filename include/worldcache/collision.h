@@ -113,6 +113,19 @@ wc_answer wc_raycast(const wc_frame *frame, const double from[3], const double d
 wc_answer wc_raycast_any(const wc_frame *frame, const double from[3], const double direction[3], double max_m,
                          uint32_t kinds, wc_hit *hit);
 
+/* This struct will not grow. */
+typedef struct wc_ray {
+    double from[3], direction[3];
+    double max_m;
+} wc_ray;
+
+/* As `count` calls of wc_raycast() or wc_raycast_any(), with the same answers. `answers` has room for
+ * `count`, and so has `hits` unless it is NULL. Both return how many of the answers are WC_HIT. */
+uint32_t wc_raycast_batch(const wc_frame *frame, const wc_ray *rays, uint32_t count, uint32_t kinds, wc_answer *answers,
+                          wc_hit *hits);
+uint32_t wc_raycast_any_batch(const wc_frame *frame, const wc_ray *rays, uint32_t count, uint32_t kinds,
+                              wc_answer *answers, wc_hit *hits);
+
 /* The first touch of a moving capsule or sphere. One that starts in an overlap hits at distance 0. */
 wc_answer wc_sweep(const wc_frame *frame, const wc_capsule *capsule, const double direction[3], double max_m,
                    uint32_t kinds, wc_hit *hit);

@@ -127,3 +127,29 @@ wc_answer wc_ground(const wc_frame *frame, const double point[3], double max_m, 
 {
     return wc_raycast(frame, point, (const double[]){0, -1, 0}, max_m, kinds, hit);
 }
+
+static uint32_t
+cast_each(wc_answer (*cast)(const wc_frame *, const double *, const double *, double, uint32_t, wc_hit *),
+          const wc_frame *frame, const wc_ray *rays, uint32_t count, uint32_t kinds, wc_answer *answers, wc_hit *hits)
+{
+    uint32_t hit_count = 0;
+    for (uint32_t i = 0; answers && i < count; i++) {
+        wc_hit *hit = hits ? &hits[i] : NULL;
+        answers[i] = rays ? cast(frame, rays[i].from, rays[i].direction, rays[i].max_m, kinds, hit)
+                          : hit_clear(hit, WC_BAD_QUERY);
+        hit_count += answers[i] == WC_HIT;
+    }
+    return hit_count;
+}
+
+uint32_t wc_raycast_batch(const wc_frame *frame, const wc_ray *rays, uint32_t count, uint32_t kinds, wc_answer *answers,
+                          wc_hit *hits)
+{
+    return cast_each(wc_raycast, frame, rays, count, kinds, answers, hits);
+}
+
+uint32_t wc_raycast_any_batch(const wc_frame *frame, const wc_ray *rays, uint32_t count, uint32_t kinds,
+                              wc_answer *answers, wc_hit *hits)
+{
+    return cast_each(wc_raycast_any, frame, rays, count, kinds, answers, hits);
+}

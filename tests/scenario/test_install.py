@@ -26,6 +26,21 @@ int main()
 }
 """
 
+CMAKE_PROJECT = """
+cmake_minimum_required(VERSION 3.13)
+project(game CXX)
+find_package(worldcache 99 QUIET)
+if(worldcache_FOUND)
+    message(FATAL_ERROR "a later version was found")
+endif()
+find_package(worldcache 0.1 REQUIRED)
+find_package(worldcache REQUIRED)
+add_executable(shared game.cpp)
+target_link_libraries(shared worldcache::worldcache)
+add_executable(static game.cpp)
+target_link_libraries(static worldcache::static)
+"""
+
 
 class Installation(Scenario):
     """Runs commands as a user would: in the test's folder, with nothing of the build's in the environment."""
@@ -64,6 +79,15 @@ class Installation(Scenario):
             needed = self.sh("readelf --dynamic game")
             self.assertEqual(("libworldcache.so" in needed, "libc.so" in needed),
                              ("--static" not in flags, not flags.startswith("-static")), flags)
+        if shutil.which("cmake"):
+            self.use_from_cmake(next(root.rglob("bin/worldcached")).parent.parent)
+
+    def use_from_cmake(self, prefix):
+        (self.folder / "CMakeLists.txt").write_text(CMAKE_PROJECT)
+        self.sh("cmake -S . -B cmake -DCMAKE_PREFIX_PATH={} && make -C cmake", prefix)
+        for name, is_shared in ("shared", True), ("static", False):
+            self.assertEqual(self.sh("cmake/{}", name), "city")
+            self.assertEqual("libworldcache.so" in self.sh("readelf --dynamic cmake/{}", name), is_shared)
 
     def use_staged(self, root):
         """The same for files that are not where they were configured to be."""
