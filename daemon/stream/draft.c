@@ -164,9 +164,12 @@ static void draw(struct composer *composer, uint32_t index)
         show(composer, aim->block, cell_index, entry->source);
     if (!choice.block && draft->shown.count == shown_before)
         return;
-    const struct source *source = (choice.block ? choice.block : aim->block)->table->source;
+    struct source *source = (choice.block ? choice.block : aim->block)->table->source;
+    wc_id identity = source->ops->cell_identity ? source->ops->cell_identity(source, cell)
+                     : cell->identity           ? cell->identity
+                                                : source->identity;
     wc_cell drawn = {
-        .id = cell_id(cell->identity ? cell->identity : source->identity, entry->source, LAYER_DRAWING, cell),
+        .id = cell_id(identity, entry->source, LAYER_DRAWING, cell),
         .number = cell->number,
         .kind = cell->kind,
         .source = entry->source,

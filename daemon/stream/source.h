@@ -198,6 +198,9 @@ struct source_ops {
     size_t (*children)(struct source *source, const struct cell *cell, struct cell children[CELL_MAX_CHILDREN]);
     struct block_key (*level_key)(struct source *source, enum layer layer, const struct cell *cell, unsigned level,
                                   const struct form *form);
+    /* A hash of a drawn cell's content, for its id in frames. It is asked only once something of the cell is built. May
+     * be NULL, to go by the source's identity. */
+    wc_id (*cell_identity)(struct source *source, const struct cell *cell);
     /* For a source with `has_drawn_images`: the cell of an image that a material names, for level_key(). Its errors
      * are in units of uv, and its box is not used. False for an image that `walk` offers instead. */
     bool (*find_image)(struct source *source, wc_id id, struct cell *cell);
