@@ -21,6 +21,7 @@ struct daemon {
     struct config *config;
     char *own_socket_path; /* to remove on the way out */
     struct arena *arena;
+    struct pool *decoders; /* of images, which take so long that collision must not queue behind them */
     struct worlds worlds;
     struct commands commands;
     struct server *server;
@@ -200,6 +201,7 @@ static bool start(struct daemon *daemon, struct error *error)
         return false;
     if (!(daemon->arena = arena_new(config->cache.memory_bytes, error)) ||
         !(context->pool = pool_new(context->loop, config->workers, "worker", error)) ||
+        !(daemon->decoders = pool_new(context->loop, config->workers, "decoder", error)) ||
         !(context->background = pool_new_growing(context->loop, "background", error)) ||
         !(context->fetcher = fetcher_new(context->loop, &fetcher, error))) {
         if (listening_fd >= 0)
@@ -207,6 +209,7 @@ static bool start(struct daemon *daemon, struct error *error)
         return false;
     }
     context->stream = stream_new(context->loop, context->pool, daemon->arena, &stream);
+    stream_use_slow_pool(context->stream, daemon->decoders);
     context->state_dir = text_copy(config->state_dir);
     input_cache_init(&context->inputs, config->cache.inputs_bytes);
     worlds_configure(&daemon->worlds, config);
@@ -230,6 +233,7 @@ static void stop(struct daemon *daemon)
     worlds_configure(&daemon->worlds, NULL);
     stream_free(context->stream);
     pool_free(context->pool);
+    pool_free(daemon->decoders);
     pool_free(context->background);
     free(context->state_dir);
     if (context->fetcher)
