@@ -9,7 +9,10 @@ struct asker {
 
 static void tidy(struct asker *asker)
 {
-    if (!asker->peer && !asker->owed[ASKER_OF_LAND] && !asker->owed[ASKER_OF_SAVES])
+    for (size_t i = 0; i < ASKER_SUBJECTS; i++)
+        if (asker->owed[i])
+            return;
+    if (!asker->peer)
         free(asker);
 }
 
@@ -42,6 +45,15 @@ struct promise promise_make(struct request request, enum asking_about subject)
     struct asker *asker = asker_of(request.peer);
     asker->owed[subject]++;
     return (struct promise){asker, subject, request.ticket, -1};
+}
+
+void promise_delay(struct promise *promise, const struct error *cause)
+{
+    promise->asker->owed[promise->subject]--;
+    promise->subject = ASKER_DELAYED;
+    promise->asker->owed[promise->subject]++;
+    if (promise->asker->peer)
+        request_refuse((struct request){promise->asker->peer, promise->ticket}, WC_ERROR_TIMED_OUT, "%s", cause->text);
 }
 
 void promise_keep(struct promise promise, wc_result result, const void *bytes, size_t length, const struct error *error)

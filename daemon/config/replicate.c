@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "config/limits.h"
 
 enum {
     MOST_SERVERS = 64,
@@ -112,7 +111,6 @@ struct config_replicate *config_read_replicate(struct setting *map)
     if (!replicate->cert_file != !replicate->key_file)
         setting_fail_missing(map, replicate->cert_file ? "\"key_file\"" : "\"cert_file\"");
     replicate->replicas = (unsigned)setting_integer(setting_get(map, "replicas"), 1, MOST_REPLICAS, 0);
-    replicate->timeout_ms = setting_duration_ms(setting_get(map, "timeout"), 100, CONFIG_LONGEST_MS, 15000);
     replicate->snapshot_bytes = setting_bytes(setting_get(map, "snapshot_every"), 4096, 1024 * MIB, 16 * MIB);
 #ifndef HAVE_NATS
     setting_fail(map, "this worldcached was built without NATS; install libnats and build it again");
@@ -145,8 +143,7 @@ bool config_replicate_equal(const struct config_replicate *a, const struct confi
     }
     return text_equal(a->stream, b->stream) && text_equal(a->credentials_file, b->credentials_file) &&
            text_equal(a->ca_file, b->ca_file) && text_equal(a->cert_file, b->cert_file) &&
-           text_equal(a->key_file, b->key_file) && a->replicas == b->replicas && a->timeout_ms == b->timeout_ms &&
-           a->snapshot_bytes == b->snapshot_bytes;
+           text_equal(a->key_file, b->key_file) && a->replicas == b->replicas && a->snapshot_bytes == b->snapshot_bytes;
 }
 
 void config_replicate_free(struct config_replicate *replicate)

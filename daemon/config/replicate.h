@@ -17,7 +17,6 @@ struct config_replicate {
     char *credentials_file;               /* a user's JWT and NKey seed; or NULL */
     char *ca_file, *cert_file, *key_file; /* each may be NULL. With any, every connection uses TLS */
     unsigned replicas;                    /* of a stream that is made; 0 for three in a cluster, and otherwise one */
-    uint64_t timeout_ms;                  /* how long a batch waits for NATS */
     uint64_t snapshot_bytes;              /* of the stream, between snapshots */
 };
 
