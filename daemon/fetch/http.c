@@ -2,6 +2,8 @@
 
 #include <curl/curl.h>
 #include <errno.h>
+#include <limits.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/map.h"
@@ -309,12 +311,28 @@ static void note(struct curl_call *call, CURLcode code)
         call->setup = code;
 }
 
+#if LIBCURL_VERSION_NUM >= 0x075400
+/* A bundle runs on systems that keep their certificates elsewhere than its libcurl expects, so it brings its own. */
+static const char *bundled_certificates(char path[PATH_MAX])
+{
+    static const char tail[] = "/../share/ca-certificates.crt";
+    ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - sizeof tail);
+    char *name = length > 0 ? memrchr(path, '/', (size_t)length) : NULL;
+    if (name)
+        memcpy(name, tail, sizeof tail);
+    return name && access(path, R_OK) == 0 ? path : NULL;
+}
+#endif
+
 static void set_trust(struct curl_call *call, const char *ca_file)
 {
     bool has_bundle = ca_file != NULL;
 #if LIBCURL_VERSION_NUM >= 0x075400
     char *bundle = NULL;
     has_bundle |= curl_easy_getinfo(call->easy, CURLINFO_CAINFO, &bundle) == CURLE_OK && bundle;
+    char path[PATH_MAX];
+    if (!ca_file && bundle && access(bundle, R_OK) != 0)
+        ca_file = bundled_certificates(path);
 #endif
     /* With a folder of certificates as well, libcurl would parse the bundle again for each connection, on the loop. */
     if (has_bundle)

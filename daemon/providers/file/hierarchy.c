@@ -1,5 +1,7 @@
 #include "providers/file/hierarchy.h"
 
+#include "geometry/detail.h"
+
 _Static_assert((int)DRFT_MAX_CHILDREN <= (int)CELL_MAX_CHILDREN, "a node is a cell");
 
 const struct drft_chunk *hierarchy_chunk(const struct drft_file *file)
@@ -88,9 +90,7 @@ size_t hierarchy_children(const struct drft_file *file, const struct cell *group
     for (uint32_t i = 0; i < node->child_count; i++) {
         struct cell *child = &children[i];
         *child = hierarchy_cell(file, node->children[i]);
-        /* Levels that are no finer than the group are for readers that know no hierarchy. */
-        while (child->level_count > 1 && child->errors_m[child->level_count - 1] >= node->error_m)
-            child->level_count--;
+        child->level_count = levels_under_group(child->errors_m, child->level_count, node->error_m);
     }
     return node->child_count;
 }

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "drftz/drftz.h"
+#include "providers/file/cell_ids.h"
 
 uint64_t drft_chunk_hash(const struct drft_file *file, const struct drft_chunk *chunk)
 {
@@ -76,6 +77,7 @@ void drft_ids_free(struct file_ids *ids)
 {
     free(ids->pieces);
     free(ids->cells);
+    drft_cell_ids_free(&ids->cell_notes);
     free(ids->images);
     map_free(&ids->noted);
     map_free(&ids->noted_sizes);
@@ -100,6 +102,23 @@ wc_id drft_image_id(const struct drft_file *file, uint32_t index)
     for (uint32_t level = 0; level < levels.count; level++)
         hash = hash_number(hash, drft_early_id(file, levels.chunks[level]));
     return hash | 1;
+}
+
+bool drft_name_images(struct drft_file *file)
+{
+    for (uint32_t mesh = 0; mesh < file->catalog.materials.count; mesh++) {
+        struct drft_material material = drft_material_of(&file->catalog.materials, mesh);
+        const int32_t maps[] = {material.albedo, material.emissive_map, material.normal_map, material.orm_map};
+        for (size_t i = 0; i < COUNT_OF(maps) && file->catalog.claims[mesh].role != DRFT_PIECE; i++)
+            if (maps[i] >= 0)
+                map_put_number(&file->textures.named, drft_image_id(file, (uint32_t)maps[i]), (uint32_t)maps[i] + 1);
+    }
+    return file->textures.named.count;
+}
+
+bool drft_image_is_named(const struct drft_file *file, uint32_t index)
+{
+    return map_get_number(&file->textures.named, drft_image_id(file, index));
 }
 
 /* An image with smaller levels is more than its chunk, and no file that has them is written without hashes. */

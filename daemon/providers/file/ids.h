@@ -31,6 +31,10 @@ void drft_note_id(struct drft_file *file, const struct drft_chunk *chunk, uint64
 void drft_inherit_ids(struct drft_file *file, const struct drft_file *last);
 void drft_ids_free(struct file_ids *ids);
 
+/* Finds the images that materials name, and gives `textures.named` those whose ids are known so far. The others join it
+ * before any mesh that uses them is built. Returns whether there are any. */
+bool drft_name_images(struct drft_file *file);
+bool drft_image_is_named(const struct drft_file *file, uint32_t index);
 /* The same at every level. */
 wc_id drft_image_id(const struct drft_file *file, uint32_t index);
 /* For a task that will need that id. It asks the task's inputs for the image, where it has to be read first. */

@@ -1,5 +1,5 @@
 /* Builds a region's level, a group of regions and the file's model, which only list the blocks that they show. */
-#include "providers/file/task.h"
+#include "providers/file/cell_ids.h"
 
 /* Either adds up estimates, or fills a plan. */
 struct need_list {
@@ -73,5 +73,8 @@ static bool plan(struct drft_task *task, struct plan *plan, UNUSED struct error 
     return true;
 }
 
-const struct drft_builder drft_level_builder = {
-    .task_bytes = sizeof(struct drft_task), .is_quick = true, .estimate = estimate, .plan = plan};
+const struct drft_builder drft_level_builder = {.task_bytes = sizeof(struct drft_task),
+                                                .is_quick = true,
+                                                .estimate = estimate,
+                                                .plan = plan,
+                                                .fill = drft_note_shown};

@@ -1,5 +1,6 @@
 libdaemon_a_SOURCES += \
 	%D%/box_bvh.c %D%/box_bvh.h \
+	%D%/cell_ids.c %D%/cell_ids.h \
 	%D%/chunk.c \
 	%D%/collision.c \
 	%D%/copies.c \
@@ -14,6 +15,7 @@ libdaemon_a_SOURCES += \
 	%D%/markers.c %D%/markers.h \
 	%D%/model.c %D%/model.h \
 	%D%/opener.c %D%/opener.h \
+	%D%/pages.c %D%/pages.h \
 	%D%/placed.c \
 	%D%/placed_shapes.c %D%/placed_shapes.h \
 	%D%/prefetch.c %D%/prefetch.h \

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "drftz/drftz.h"
+#include "providers/file/cell_ids.h"
 #include "providers/file/draw.h"
 #include "providers/file/ids.h"
 #include "providers/file/placed_shapes.h"
@@ -268,6 +269,7 @@ void drft_succeed(struct source *source, struct source *last)
                               CONTAINER_OF(source, struct drft_file, source),
                               CONTAINER_OF(last, struct drft_file, source)};
     drft_inherit_ids(self.file, self.last);
+    drft_inherit_cell_ids(self.file, self.last);
     if (!input_reader_index(&self.file->reader) || !input_reader_index(&self.last->reader) ||
         !is_placed_alike(self.file, self.last))
         return;
