@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "private/markers.h"
+#include "providers/file/cell_ids.h"
 #include "providers/file/hierarchy.h"
 #include "providers/file/ids.h"
 #include "providers/file/placed_shapes.h"
@@ -19,7 +20,6 @@ static struct drft_file *file_of(struct source *source)
 static void visit_drawn(void *context, struct visitor *visitor, const struct boxed *leaf)
 {
     struct cell cell = hierarchy_cell(context, leaf->item);
-    cell.identity = drft_cell_identity(context, &cell);
     visitor->visit(visitor, &cell);
 }
 
@@ -44,7 +44,6 @@ static void visit_model(struct drft_file *file, enum layer layer, struct visitor
                         .kind = WC_CELL_MODEL,
                         .level_count = (uint8_t)(1 + outlines),
                         .flags = outlines ? CELL_OUTLINED : 0};
-    cell.identity = drft_cell_identity(file, &cell);
     visitor->visit(visitor, &cell);
 }
 
@@ -63,10 +62,7 @@ static void walk(struct source *source, enum layer layer, struct visitor *visito
 
 static size_t children(struct source *source, const struct cell *cell, struct cell found[CELL_MAX_CHILDREN])
 {
-    size_t count = hierarchy_children(file_of(source), cell, found);
-    for (size_t i = 0; i < count; i++)
-        found[i].identity = drft_cell_identity(file_of(source), &found[i]);
-    return count;
+    return hierarchy_children(file_of(source), cell, found);
 }
 
 /* ---- Keys ---- */
@@ -175,6 +171,7 @@ struct drft_file *drft_file_new(struct input_cache *inputs, struct version *vers
     static const struct source_ops ops = {
         .walk = walk,
         .children = children,
+        .cell_identity = drft_cell_id,
         .level_key = level_key,
         .find_image = texture_index_find,
         .asset_key = asset_key,
