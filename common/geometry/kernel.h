@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-#include "base/map.h"
-#include "geometry/piece.h"
+#include "geometry/compact_assembly.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define FOR_UNROLLED _Pragma("GCC unroll 16") for
@@ -40,6 +39,19 @@ void expand_scalar(struct expansion *expansion);
 /* These need arrays that are aligned to ARRAY_ALIGNMENT, and each exists only on its own kind of processor. */
 void expand_avx2(struct expansion *expansion);
 void expand_neon(struct expansion *expansion);
+
+/* One part of an assembly, as a compact mesh. */
+struct compact_expansion {
+    struct expansion floats; /* its `out` has only the positions and the uvs */
+    const struct compact_copy *copies;
+    size_t copy_count; /* one or more */
+    struct compact_arrays out;
+    bool has_alpha; /* as in struct compact_shading */
+};
+
+void expand_compact_scalar(struct compact_expansion *expansion);
+void expand_compact_avx2(struct compact_expansion *expansion);
+void expand_compact_neon(struct compact_expansion *expansion);
 
 ALWAYS_INLINE const float *painted_value(struct painted_array array, const wc_surface *surface)
 {
@@ -126,6 +138,30 @@ ALWAYS_INLINE void work_out_matrices(struct placed_copy *placement, struct expan
         put_columns(placement->normal_matrix, -x, -y, -z);
     else
         put_columns(placement->normal_matrix, x, y, z);
+}
+
+ALWAYS_INLINE void place_compact_copy(struct placed_copy *placement, struct compact_expansion *expansion, size_t n,
+                                      size_t first)
+{
+    placement->copy = &expansion->floats.assembly.copies[expansion->copies[n].index];
+    placement->piece = expansion->copies[n].piece;
+    placement->first = first;
+    work_out_matrices(placement, &expansion->floats);
+}
+
+/* Writes all but the channel of a copy's compact vertices from `start` on, one at a time. */
+void put_compact_scalar(struct compact_expansion *expansion, const struct placed_copy *placement, uint32_t color,
+                        size_t start);
+
+/* After the copy's colours, whose alpha it may add. */
+ALWAYS_INLINE void put_compact_channel(const struct compact_expansion *expansion, const struct placed_copy *placement)
+{
+    uint32_t *channel = expansion->out.attributes[WC_CHANNEL], *colors = expansion->out.attributes[WC_COLORS];
+    const struct piece *piece = placement->piece;
+    for (size_t i = 0; channel && i < piece->vertex_count; i++)
+        channel[placement->first + i] = pack_channel(piece->channel + 4 * i);
+    for (size_t i = 0; expansion->has_alpha && i < piece->vertex_count; i++)
+        colors[placement->first + i] |= pack_unorm8(piece->channel[4 * i + CHANNEL_OPACITY]) << 24;
 }
 
 #endif

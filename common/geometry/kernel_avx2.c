@@ -95,10 +95,17 @@ STEP void store_4(float *to, lanes x, lanes y, lanes z, lanes w)
 
 #include "geometry/kernel_vector.h"
 
+#include "geometry/kernel_compact.h"
+
 KERNEL void expand_avx2(struct expansion *expansion)
 {
     expand_in_lanes(expansion);
     /* A later release of the block to other threads does not by itself order streaming stores. */
     _mm_sfence();
+}
+
+KERNEL void expand_compact_avx2(struct compact_expansion *expansion)
+{
+    expand_compact_in_lanes(expansion);
 }
 #endif

@@ -77,8 +77,15 @@ STEP void store_4(float *to, lanes x, lanes y, lanes z, lanes w)
 
 #include "geometry/kernel_vector.h"
 
+#include "geometry/kernel_compact.h"
+
 void expand_neon(struct expansion *expansion)
 {
     expand_in_lanes(expansion);
+}
+
+void expand_compact_neon(struct compact_expansion *expansion)
+{
+    expand_compact_in_lanes(expansion);
 }
 #endif

@@ -133,3 +133,45 @@ void expand_scalar(struct expansion *expansion)
         indices += placement.piece->index_count;
     }
 }
+
+/* ---- Compact meshes ---- */
+
+static inline uint32_t pack_vector(vec3 v)
+{
+    float scale = 127 / sqrtf(square_of(v) + FLT_MIN);
+    return pack_snorm8(v.x * scale) | pack_snorm8(v.y * scale) << 8 | pack_snorm8(v.z * scale) << 16;
+}
+
+void put_compact_scalar(struct compact_expansion *expansion, const struct placed_copy *placement, uint32_t color,
+                        size_t start)
+{
+    const struct piece *piece = placement->piece;
+    void *const *out = expansion->out.attributes;
+    uint32_t *normals = out[WC_NORMALS], *tangents = out[WC_TANGENTS], *colors = out[WC_COLORS];
+    put_vertices_scalar(&expansion->floats, placement, start);
+    for (size_t i = start; normals && i < piece->vertex_count; i++)
+        normals[placement->first + i] =
+            pack_vector(transform(placement->normal_matrix, vector_at(piece->shape[i / PIECE_GROUP].normals, i)));
+    for (size_t i = start; colors && i < piece->vertex_count; i++)
+        colors[placement->first + i] = color;
+    for (size_t i = start; tangents && i < piece->vertex_count; i++) {
+        const struct texture_group *group = &piece->texture[i / PIECE_GROUP];
+        uint32_t hand = (group->tangents[3][i % PIECE_GROUP] < 0) != placement->mirrors ? LEFT_HANDED : RIGHT_HANDED;
+        tangents[placement->first + i] =
+            pack_vector(transform(placement->tangent_matrix, vector_at(group->tangents, i))) | hand << 24;
+    }
+}
+
+void expand_compact_scalar(struct compact_expansion *expansion)
+{
+    uint16_t *indices = expansion->out.indices;
+    for (size_t n = 0, first = 0; n < expansion->copy_count; n++) {
+        struct placed_copy placement;
+        place_compact_copy(&placement, expansion, n, first);
+        put_compact_scalar(expansion, &placement, expansion->copies[n].color, 0);
+        put_compact_channel(expansion, &placement);
+        for (size_t i = 0; i < placement.piece->index_count; i++)
+            *indices++ = (uint16_t)(placement.piece->indices[placement.mirrors][i] + first);
+        first += placement.piece->vertex_count;
+    }
+}

@@ -207,6 +207,15 @@ STEP void plan_copy(struct copy_plan *plan, const wc_copy *copy, size_t first, s
     }
 }
 
+STEP void finish_bounds(const struct kernel_state *progress, struct expansion *expansion)
+{
+    struct vectors low = progress->low, high = progress->high;
+    for (int i = 0; i < LANES && low.x[i] <= high.x[i]; i++) {
+        bounds_add_point(expansion->bounds, (float[]){low.x[i], low.y[i], low.z[i]});
+        bounds_add_point(expansion->bounds, (float[]){high.x[i], high.y[i], high.z[i]});
+    }
+}
+
 STEP void finish(const struct kernel_state *progress, struct expansion *expansion)
 {
     size_t left = progress->indices_done % LANES;
@@ -214,11 +223,7 @@ STEP void finish(const struct kernel_state *progress, struct expansion *expansio
         memcpy(expansion->out.indices + (progress->indices_done - left), &progress->carried_indices,
                left * sizeof(uint32_t));
     palette_finish(&progress->palette, expansion);
-    struct vectors low = progress->low, high = progress->high;
-    for (int i = 0; i < LANES && low.x[i] <= high.x[i]; i++) {
-        bounds_add_point(expansion->bounds, (float[]){low.x[i], low.y[i], low.z[i]});
-        bounds_add_point(expansion->bounds, (float[]){high.x[i], high.y[i], high.z[i]});
-    }
+    finish_bounds(progress, expansion);
 }
 
 STEP void expand_in_lanes(struct expansion *expansion)

@@ -1,11 +1,13 @@
 libcommon_a_SOURCES += \
 	%D%/attribute.h \
 	%D%/bounds.c %D%/bounds.h \
+	%D%/compact.c %D%/compact.h %D%/compact_assembly.c %D%/compact_assembly.h \
 	%D%/expand.c %D%/expand.h \
 	%D%/kernel.h %D%/kernel_scalar.c %D%/kernel_avx2.c %D%/kernel_neon.c \
-	%D%/kernel_vector.h %D%/kernel_palette.h %D%/kernel_twins.h \
+	%D%/kernel_vector.h %D%/kernel_compact.h %D%/kernel_palette.h %D%/kernel_twins.h \
 	%D%/hull.c %D%/hull.h \
 	%D%/mesh_block.c %D%/mesh_block.h \
+	%D%/pbr.c %D%/pbr.h \
 	%D%/piece.c %D%/piece.h
 
 UNIT_TESTS += tests/unit/test_expand

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/memory.h"
 
 const uint8_t attribute_widths[ATTRIBUTE_COUNT] = {
     [WC_POSITIONS] = 3, [WC_NORMALS] = 3,        [WC_COLORS] = 3,    [WC_EMISSIVE] = 1, [WC_SPECULAR] = 1,
@@ -12,9 +13,17 @@ const uint8_t attribute_widths[ATTRIBUTE_COUNT] = {
     [WC_JOINTS2] = 4,   [WC_WEIGHTS2] = 4,
 };
 
-static struct array_record place_array(uint64_t *end, uint16_t format, uint16_t width, uint64_t count)
+static const struct array_record compact_formats[ATTRIBUTE_COUNT] = {
+    [WC_POSITIONS] = {0, WC_FORMAT_F32, 3, 12},  [WC_NORMALS] = {0, WC_FORMAT_SNORM8, 4, 4},
+    [WC_COLORS] = {0, WC_FORMAT_UNORM8, 4, 4},   [WC_UVS] = {0, WC_FORMAT_F32, 2, 8},
+    [WC_TANGENTS] = {0, WC_FORMAT_SNORM8, 4, 4}, [WC_CHANNEL] = {0, WC_FORMAT_UNORM8, 4, 4},
+    [WC_JOINTS] = {0, WC_FORMAT_U16, 4, 8},      [WC_WEIGHTS] = {0, WC_FORMAT_UNORM16, 4, 8},
+    [WC_JOINTS2] = {0, WC_FORMAT_U16, 4, 8},     [WC_WEIGHTS2] = {0, WC_FORMAT_UNORM16, 4, 8},
+};
+
+static struct array_record place_array(uint64_t *end, struct array_record array, uint64_t count)
 {
-    struct array_record array = {*end, format, width, 4u * width};
+    array.offset = *end;
     *end += round_up(count * array.stride, ARRAY_ALIGNMENT);
     return array;
 }
@@ -24,10 +33,14 @@ static uint64_t lay_out(struct mesh_record *record, uint32_t vertex_count, uint3
     *record = (struct mesh_record){
         .vertex_count = vertex_count, .index_count = index_count, .attribute_count = ATTRIBUTE_COUNT};
     uint64_t end = round_up(sizeof *record, ARRAY_ALIGNMENT);
-    for (int i = 0; i < ATTRIBUTE_COUNT; i++)
-        if (attributes >> i & 1)
-            record->attributes[i] = place_array(&end, WC_FORMAT_F32, attribute_widths[i], vertex_count);
-    record->indices = place_array(&end, WC_FORMAT_U32, 1, index_count);
+    bool is_compact = attributes & MESH_COMPACT;
+    for (uint32_t left = attributes & (is_compact ? COMPACT_ARRAYS : ALL_ATTRIBUTES); left; left &= left - 1) {
+        int i = __builtin_ctz(left);
+        struct array_record floats = {0, WC_FORMAT_F32, attribute_widths[i], 4u * attribute_widths[i]};
+        record->attributes[i] = place_array(&end, is_compact ? compact_formats[i] : floats, vertex_count);
+    }
+    struct array_record narrow = {0, WC_FORMAT_U16, 1, 2}, wide = {0, WC_FORMAT_U32, 1, 4};
+    record->indices = place_array(&end, is_compact ? narrow : wide, index_count);
     return end;
 }
 
@@ -46,6 +59,26 @@ struct mesh_arrays mesh_block_start(void *at, uint32_t vertex_count, uint32_t in
         if (record->attributes[i].offset)
             arrays.attributes[i] = (void *)((char *)at + record->attributes[i].offset);
     return arrays;
+}
+
+struct compact_arrays compact_block_start(void *at, uint32_t vertex_count, uint32_t index_count, uint32_t attributes)
+{
+    struct mesh_arrays placed = mesh_block_start(at, vertex_count, index_count, attributes);
+    struct compact_arrays arrays = {vertex_count, index_count, .indices = (uint16_t *)placed.indices};
+    for (int i = 0; i < ATTRIBUTE_COUNT; i++)
+        arrays.attributes[i] = placed.attributes[i];
+    return arrays;
+}
+
+struct mesh_arrays mesh_arrays_new(uint32_t vertex_count, uint32_t index_count, uint32_t attributes)
+{
+    void *block = memory_allocate(mesh_block_bytes(vertex_count, index_count, attributes));
+    return mesh_block_start(block, vertex_count, index_count, attributes);
+}
+
+void mesh_arrays_free(struct mesh_arrays *arrays)
+{
+    free((char *)arrays->attributes[WC_POSITIONS] - round_up(sizeof(struct mesh_record), ARRAY_ALIGNMENT));
 }
 
 wc_material material_default(void)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "geometry/attribute.h"
+#include "geometry/pbr.h"
 
 /* Offsets in the one allocation that holds a piece and its arrays. */
 struct layout {
@@ -86,34 +87,18 @@ static void put_vertices(struct piece *piece, const struct mesh_arrays *mesh)
         memcpy(piece->channel, mesh->attributes[WC_CHANNEL], mesh->vertex_count * sizeof(float[4]));
 }
 
-static void put_indices(struct piece *piece, const struct mesh_arrays *mesh)
+static struct piece *allocate(uint32_t vertex_count, uint32_t index_count, uint32_t attributes, struct error *error)
 {
-    uint32_t *plain = piece->indices[0], *mirrored = piece->indices[1];
-    if (mesh->index_count)
-        memcpy(plain, mesh->indices, mesh->index_count * sizeof *plain);
-    for (size_t i = 0; i < mesh->index_count; i += 3) {
-        mirrored[i] = mesh->indices[i];
-        mirrored[i + 1] = mesh->indices[i + 2];
-        mirrored[i + 2] = mesh->indices[i + 1];
-    }
-    memset(mirrored + mesh->index_count, 0, PIECE_GROUP * sizeof *mirrored);
-}
-
-struct piece *piece_new(const struct mesh_arrays *mesh, struct error *error)
-{
-    if (!piece_check_size(mesh->vertex_count, mesh->index_count, error))
-        return NULL;
-    uint32_t attributes = attributes_of(mesh) & PIECE_ATTRIBUTES;
-    struct layout at = lay_out(mesh->vertex_count, mesh->index_count, attributes);
+    struct layout at = lay_out(vertex_count, index_count, attributes);
     char *memory = aligned_alloc(ARRAY_ALIGNMENT, at.end);
     if (!memory) {
-        error_set_transient(error, "out of memory for a piece of %u vertices", mesh->vertex_count);
+        error_set_transient(error, "out of memory for a piece of %u vertices", vertex_count);
         return NULL;
     }
     struct piece *piece = (void *)memory;
     *piece = (struct piece){
-        .vertex_count = mesh->vertex_count,
-        .index_count = mesh->index_count,
+        .vertex_count = vertex_count,
+        .index_count = index_count,
         .attributes = attributes,
         .warm_bytes = (uint32_t)at.mirrored_indices,
         .shape = (void *)(memory + at.shape),
@@ -121,13 +106,82 @@ struct piece *piece_new(const struct mesh_arrays *mesh, struct error *error)
         .channel = has_attribute(attributes, WC_CHANNEL) ? (void *)(memory + at.channel) : NULL,
         .indices = {(void *)(memory + at.indices), (void *)(memory + at.mirrored_indices)},
     };
+    return piece;
+}
+
+/* Works out the rest from its vertices and its plain indices. */
+static struct piece *complete(struct piece *piece)
+{
+    const uint32_t *plain = piece->indices[0];
+    uint32_t *mirrored = piece->indices[1];
+    for (size_t i = 0; i < piece->index_count; i += 3) {
+        mirrored[i] = plain[i];
+        mirrored[i + 1] = plain[i + 2];
+        mirrored[i + 2] = plain[i + 1];
+    }
+    memset(mirrored + piece->index_count, 0, PIECE_GROUP * sizeof *mirrored);
+
+    struct vertex_spread spread = spread_of_nothing();
+    for (size_t i = 0; piece->channel && i < piece->vertex_count; i++)
+        spread_add_channel(&spread, piece->channel + 4 * i);
+    memcpy(piece->channel_low, spread.channel_low, sizeof spread.channel_low);
+    memcpy(piece->channel_high, spread.channel_high, sizeof spread.channel_high);
+
+    int zeroes = 0;
+    for (size_t n = 0; n * PIECE_GROUP < piece->vertex_count; n++) {
+        const struct shape_group *group = &piece->shape[n];
+        for (int lane = 0; lane < PIECE_GROUP; lane++)
+            zeroes |= (group->normals[0][lane] == 0) & (group->normals[1][lane] == 0) & (group->normals[2][lane] == 0);
+    }
+    piece->has_zero_normal = zeroes;
+    for (int k = 0; k < 6 && piece->vertex_count; k++)
+        piece->reach_m = fmaxf(piece->reach_m, fabsf(piece->bounds[k]));
+    return piece;
+}
+
+struct piece *piece_new(const struct mesh_arrays *mesh, struct error *error)
+{
+    if (!piece_check_size(mesh->vertex_count, mesh->index_count, error))
+        return NULL;
+    struct piece *piece =
+        allocate(mesh->vertex_count, mesh->index_count, attributes_of(mesh) & PIECE_ATTRIBUTES, error);
+    if (!piece)
+        return NULL;
     bounds_clear(piece->bounds);
     bounds_add_points(piece->bounds, mesh->attributes[WC_POSITIONS], mesh->vertex_count);
-    for (int k = 0; k < 6 && mesh->vertex_count; k++)
-        piece->reach_m = fmaxf(piece->reach_m, fabsf(piece->bounds[k]));
     put_vertices(piece, mesh);
-    put_indices(piece, mesh);
-    return piece;
+    if (mesh->index_count)
+        memcpy(piece->indices[0], mesh->indices, mesh->index_count * sizeof *mesh->indices);
+    return complete(piece);
+}
+
+/* Of an array of groups, each of which is so many bytes of rows of PIECE_GROUP floats. */
+static void copy_vertex(void *to, size_t place, const void *from, size_t vertex, size_t group_bytes)
+{
+    char *target = (char *)to + place / PIECE_GROUP * group_bytes + place % PIECE_GROUP * sizeof(float);
+    const char *source = (const char *)from + vertex / PIECE_GROUP * group_bytes + vertex % PIECE_GROUP * sizeof(float);
+    for (size_t row = 0; row < group_bytes; row += sizeof(float[PIECE_GROUP]))
+        memcpy(target + row, source + row, sizeof(float));
+}
+
+struct piece *piece_select(const struct piece *whole, const uint32_t *vertices, uint32_t vertex_count,
+                           const uint16_t *indices, uint32_t index_count, struct error *error)
+{
+    struct piece *piece = allocate(vertex_count, index_count, whole->attributes, error);
+    if (!piece)
+        return NULL;
+    memcpy(piece->bounds, whole->bounds, sizeof piece->bounds);
+    for (size_t i = 0; i < round_up(vertex_count, PIECE_GROUP); i++) {
+        size_t vertex = vertices[min_u64(i, vertex_count - 1)];
+        copy_vertex(piece->shape, i, whole->shape, vertex, sizeof *piece->shape);
+        if (piece->texture)
+            copy_vertex(piece->texture, i, whole->texture, vertex, sizeof *piece->texture);
+        if (piece->channel && i < vertex_count)
+            memcpy(piece->channel + 4 * i, whole->channel + 4 * vertex, sizeof(float[4]));
+    }
+    for (size_t i = 0; i < index_count; i++)
+        piece->indices[0][i] = indices[i];
+    return complete(piece);
 }
 
 void piece_free(struct piece *piece)

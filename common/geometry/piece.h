@@ -32,6 +32,8 @@ struct piece {
 
     float reach_m;       /* no coordinate is farther from 0 */
     uint32_t warm_bytes; /* from its start: all that a copy which does not mirror reads */
+    bool has_zero_normal;
+    float channel_low[4], channel_high[4]; /* clamped to 0 and 1 */
     struct shape_group *shape;
     struct texture_group *texture; /* NULL without tangents */
     float *channel;                /* packed as in a mesh, or NULL */
@@ -55,6 +57,9 @@ uint64_t piece_bytes(uint32_t vertex_count, uint32_t index_count, uint32_t attri
 
 /* `mesh` has finite positions, normals and valid indices. NULL when it is too large, or memory is short. */
 struct piece *piece_new(const struct mesh_arrays *mesh, struct error *error);
+/* Some of its vertices, with indices into those. NULL when memory is short. */
+struct piece *piece_select(const struct piece *whole, const uint32_t *vertices, uint32_t vertex_count,
+                           const uint16_t *indices, uint32_t index_count, struct error *error);
 /* Takes NULL. */
 void piece_free(struct piece *piece);
 

@@ -4,6 +4,7 @@
 #define PROVIDERS_GENERATED_H
 
 #include "editing/editor.h"
+#include "stream/contents.h"
 #include "stream/stream.h"
 
 /* The start of such a source's own struct. */
@@ -18,6 +19,7 @@ struct generated_source {
 struct generated_task {
     struct task task;
     struct editor_waiter waiter;
+    struct compact_meshes compact; /* made by `plan`, for `fill` to copy */
 };
 
 static inline void generated_task_wake(struct editor_waiter *waiter)
@@ -31,10 +33,16 @@ static inline void generated_task_init(struct generated_task *task)
     list_init(&task->waiter.link);
 }
 
-/* Call it at the start of each `gather`, and at `end`. */
+/* Call it at the start of each `gather`. */
 static inline void generated_task_stop_waiting(struct generated_task *task)
 {
     list_remove(&task->waiter.link);
+}
+
+static inline void generated_task_end(struct generated_task *task)
+{
+    generated_task_stop_waiting(task);
+    compact_free(&task->compact);
 }
 
 /* For a task whose key is not that of the edits in service. Views will soon move on from it, but it must not fail, as a

@@ -10,7 +10,7 @@ static const struct library_part *part_of(const struct model_set *set, uint32_t 
 
 struct model_set model_set_of(const struct library *library, struct library_model parts, uint32_t hollows)
 {
-    struct model_set set = {.library = library, .parts = parts, .hollows = hollows};
+    struct model_set set = {.library = library, .parts = parts, .attributes = MESH_COMPACT, .hollows = hollows};
     for (uint32_t i = 0; i < parts.part_count; i++) {
         set.attributes |= part_of(&set, i)->attributes;
         set.top_m = max_f32(set.top_m, part_of(&set, i)->bounds[4]);
@@ -18,12 +18,13 @@ struct model_set model_set_of(const struct library *library, struct library_mode
     return set;
 }
 
-uint64_t models_bytes(const struct model_set *set, uint32_t attributes)
+uint64_t models_bytes(const struct model_set *set, uint32_t wanted)
 {
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < set->parts.part_count; i++) {
         const struct library_part *part = part_of(set, i);
-        bytes += mesh_block_bytes(part->mesh.vertex_count, part->mesh.index_count, part->attributes & attributes) +
+        uint32_t attributes = (part->attributes | MESH_COMPACT) & wanted;
+        bytes += mesh_block_bytes(part->mesh.vertex_count, part->mesh.index_count, attributes) +
                  material_block_bytes(part->material.name);
     }
     return bytes;
@@ -36,8 +37,24 @@ void named_material_write(const struct named_material *material, struct fill *fi
     *offset += material_block_bytes(material->name);
 }
 
-void models_fill(const struct model_set *set, uint32_t wanted, struct fill *fill)
+/* A pattern's `cell` is the index of its part in the library, which may have become any number of them. */
+void models_plan(const struct model_set *set, uint32_t wanted, struct compact_meshes *compact, struct plan *plan)
 {
+    for (uint32_t i = 0; wanted & MESH_COMPACT && i < set->parts.part_count; i++) {
+        const struct library_part *part = part_of(set, i);
+        compact_add(compact, &(struct compact_input){part->mesh, .wanted = wanted,
+                                                     .material = {part->material.values, part->material.name},
+                                                     .pattern.cell = set->parts.first_part + i});
+    }
+    plan->bytes = wanted & MESH_COMPACT ? compact->bytes : models_bytes(set, wanted);
+}
+
+void models_fill(const struct model_set *set, uint32_t wanted, const struct compact_meshes *compact, struct fill *fill)
+{
+    if (wanted & MESH_COMPACT) {
+        fill_compact_meshes(fill, compact);
+        return;
+    }
     uint64_t offset = 0;
     for (uint32_t i = 0; i < set->parts.part_count; i++) {
         const struct library_part *part = part_of(set, i);
@@ -54,6 +71,7 @@ void models_fill(const struct model_set *set, uint32_t wanted, struct fill *fill
         wc_draw draw = {.mesh_id = hash_number(part->id, attributes) | 1,
                         .index_count = mesh->index_count,
                         .vertex_count = mesh->vertex_count,
+                        .cell = set->parts.first_part + i,
                         .mesh = fill->ref + offset};
         memcpy(draw.bounds, part->bounds, sizeof draw.bounds);
         offset += mesh_block_bytes(mesh->vertex_count, mesh->index_count, attributes);
@@ -96,6 +114,20 @@ static void bound_instances(float bounds[6], const struct instance_batch *batch)
     }
 }
 
+/* The index of the first pattern of that part or of a later one. */
+static size_t first_pattern(const struct contents *models, uint32_t part)
+{
+    size_t low = 0;
+    for (size_t high = models->draws.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (models->draws.items[middle].cell < part)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 void batches_fill(const struct model_set *set, const instance_batches *batches, const struct rect *square,
                   uint64_t offset, struct fill *fill)
 {
@@ -112,9 +144,10 @@ void batches_fill(const struct model_set *set, const instance_batches *batches, 
         memcpy(at + record.items_offset, batch->instances.items, items_bytes);
         wc_id id = hash_bytes(hash_number(WC_ID_INSTANCES, record.hollows), batch->instances.items, items_bytes) | 1;
 
-        const wc_draw *patterns = fill->needs[0].contents->draws.items;
-        for (uint32_t n = 0; n < batch->model->part_count; n++) {
-            wc_draw draw = patterns[batch->model->first_part + n - set->parts.first_part];
+        const struct contents *models = fill->needs[0].contents;
+        size_t end = first_pattern(models, batch->model->first_part + batch->model->part_count);
+        for (size_t n = first_pattern(models, batch->model->first_part); n < end; n++) {
+            wc_draw draw = models->draws.items[n];
             if (draw.index_count == 0)
                 continue;
             draw.instances_id = id;

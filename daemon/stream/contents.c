@@ -40,3 +40,16 @@ void contents_free(struct contents *contents)
     FREE(maps);
     *contents = (struct contents){0};
 }
+
+void fill_compact_meshes(struct fill *fill, const struct compact_meshes *meshes)
+{
+    uint64_t offset = 0;
+    VECTOR_EACH (mesh, &meshes->list) {
+        wc_draw draw = mesh->draw;
+        draw.material += fill->ref + offset;
+        draw.mesh += fill->ref + offset;
+        VECTOR_PUSH(&fill->contents->draws, draw);
+        memcpy((char *)fill->bytes + offset, mesh->bytes, mesh->byte_count);
+        offset += mesh->byte_count;
+    }
+}

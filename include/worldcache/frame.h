@@ -273,8 +273,8 @@ enum {
  *
  * Where a file varies roughness, specular or emission by vertex, a triangle takes the mean of its corners, and
  * triangles are grouped into at most 8 materials for each base colour map, and 8 more for those that glow with that
- * map. Each of roughness, specular and e / (1 + e) of an emission e is then within 1/32 of the triangle's, unless that
- * would take more materials, and is exact for a group whose triangles agree. */
+ * map. Each of roughness, specular and sqrt(e / (1 + e)) of an emission e is then within 1/32 of the triangle's, unless
+ * that would take more materials, and is exact for a group whose triangles agree. */
 typedef struct wc_pbr {
     wc_id base_color_map, emissive_map; /* sRGB */
     wc_id normal_map, orm_map;          /* linear. A normal map has green up */

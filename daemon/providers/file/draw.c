@@ -3,6 +3,10 @@
 #include "base/hash.h"
 #include "providers/file/ids.h"
 
+enum {
+    LAYOUT_READ_BYTES = 256
+};
+
 bool assembly_input_read(struct assembly_input *input, const struct drft_file *file, const void *bytes,
                          struct error *error)
 {
@@ -52,6 +56,28 @@ void assembly_input_free(struct assembly_input *input)
 {
     VECTOR_FREE(&input->ordinals);
     map_free(&input->pieces);
+}
+
+struct drft_chunk drft_chunk_as_mesh(const struct drft_chunk *chunk)
+{
+    struct drft_chunk readable = *chunk;
+    readable.code = chunk->code == DRFT_WCPX ? DRFT_MSHQ : chunk->code;
+    return readable;
+}
+
+bool drft_gather_layout(struct drft_task *task, const struct drft_chunk *chunk, struct drft_mesh *mesh,
+                        struct error *error)
+{
+    while (mesh->wanted.length) {
+        struct drft_range range = mesh->wanted;
+        range.length = (uint32_t)min_u64(max_u64(range.length, LAYOUT_READ_BYTES), chunk->length - range.offset);
+        const void *bytes = inputs_get(&task->inputs, chunk->offset + range.offset, range.length);
+        if (!bytes)
+            return true;
+        if (!drft_mesh_feed(mesh, bytes, range, error))
+            return drft_blame(chunk, error);
+    }
+    return true;
 }
 
 static struct drft_material material_of(const struct drft_file *file, struct drft_key key)
@@ -105,6 +131,30 @@ void drft_gather_material(struct drft_task *task)
             drft_gather_image_id(task, (uint32_t)maps[i]);
 }
 
+static bool names_image(const struct drft_file *file, float layer)
+{
+    return (double)layer < file->table.textures.count;
+}
+
+void drft_gather_layer(struct drft_task *task, float layer)
+{
+    if (names_image(task->file, layer))
+        drft_gather_image_id(task, (uint32_t)layer);
+}
+
+static wc_id layer_image(const void *file, float layer)
+{
+    return names_image(file, layer) ? drft_image_id(file, (uint32_t)layer) : 0;
+}
+
+char *drft_mesh_material(const struct drft_task *task, struct mesh_material *material)
+{
+    struct drft_material stored = material_with_maps(task->file, task->key);
+    char *name = drft_text_clean(stored.name);
+    *material = (struct mesh_material){stored.values, name, layer_image, task->file};
+    return name;
+}
+
 uint64_t drft_material_hash(const struct drft_file *file, struct drft_key key)
 {
     struct drft_material material = material_with_maps(file, key);
@@ -113,19 +163,22 @@ uint64_t drft_material_hash(const struct drft_file *file, struct drft_key key)
     return hash_bytes(hash, material.name.bytes, material.name.length);
 }
 
+wc_draw drft_draw_pattern(const struct drft_task *task)
+{
+    wc_draw draw = {.flags = task->key.kind == DRFT_BLOCK_OUTLINE ? WC_DRAW_OUTLINE : 0};
+    memcpy(draw.origin, task->file->origin, sizeof draw.origin);
+    draw_set_uv_m(&draw, uv_m_of(task->file, task->key));
+    return draw;
+}
+
 wc_draw drft_draw_start(const struct drft_task *task, const struct fill *fill)
 {
-    const struct drft_file *file = task->file;
-    struct drft_material material = material_with_maps(file, task->key);
-    char *name = drft_text_clean(material.name);
-    wc_draw draw = {
-        .material_id = material_block_write(fill->bytes, &material.values, name),
-        .flags = task->key.kind == DRFT_BLOCK_OUTLINE ? WC_DRAW_OUTLINE : 0,
-        .material = fill->ref,
-    };
+    struct mesh_material material;
+    char *name = drft_mesh_material(task, &material);
+    wc_draw draw = drft_draw_pattern(task);
+    draw.material_id = material_block_write(fill->bytes, &material.values, name);
+    draw.material = fill->ref;
     free(name);
-    memcpy(draw.origin, file->origin, sizeof draw.origin);
-    draw_set_uv_m(&draw, uv_m_of(file, task->key));
     return draw;
 }
 

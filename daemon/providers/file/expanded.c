@@ -1,13 +1,16 @@
-/* Builds an assembly as one ordinary mesh. */
+/* Builds an assembly as one ordinary mesh, or as compact meshes. */
 #include <stdatomic.h>
 
 #include "base/hash.h"
+#include "geometry/compact_assembly.h"
 #include "providers/file/draw.h"
 #include "providers/file/ids.h"
 
-/* What a real city's assemblies come to, for each byte of their chunks: expanded, and with their pieces as inputs. */
+/* What a real city's assemblies come to, for each byte of their chunks: as floats, compact, and with their pieces as
+ * inputs. */
 enum {
     FIRST_GUESS_RATIO = 32,
+    COMPACT_GUESS_RATIO = 11,
     INPUT_RATIO = 6,
 };
 
@@ -16,13 +19,22 @@ struct expansion_task {
     struct assembly_input input;
     struct assembly_size size;
     uint64_t block_bytes;
+    struct compact_plan compact;
+    struct mesh_material material; /* of a compact one */
+    char *material_name;
 };
+
+static bool is_compact(struct drft_key key)
+{
+    return key.attributes & MESH_COMPACT;
+}
 
 static struct estimate estimate(const struct drft_file *file, struct drft_key key)
 {
     uint64_t length = file->table.meshes.items[key.which]->length;
-    double ratio =
-        (double)(file->assembly_block_bytes + FIRST_GUESS_RATIO * MIB) / (double)(file->assembly_chunk_bytes + MIB);
+    uint64_t guess = is_compact(key) ? COMPACT_GUESS_RATIO : FIRST_GUESS_RATIO;
+    double ratio = (double)(file->assembly_block_bytes[is_compact(key)] + guess * MIB) /
+                   (double)(file->assembly_chunk_bytes[is_compact(key)] + MIB);
     return (struct estimate){(uint64_t)((double)length * ratio), length * INPUT_RATIO};
 }
 
@@ -33,7 +45,13 @@ static enum gathering gather(struct drft_task *task, struct error *error)
     if (!task->file->ids.pieces)
         task->file->ids.pieces = memory_new(task->file->table.meshes.count, sizeof *task->file->ids.pieces);
     drft_gather_material(task);
-    return assembly_input_gather(&expansion->input, task, true, error) ? GATHER_DONE : GATHER_FAILED;
+    if (!assembly_input_gather(&expansion->input, task, true, error))
+        return GATHER_FAILED;
+    const struct assembly *assembly = &expansion->input.assembly;
+    if (is_compact(task->key) && assembly->attributes & 1 << WC_LAYERS)
+        for (uint32_t i = 0; i < assembly->surface_count; i++)
+            drft_gather_layer(task, assembly->surfaces[i].layer);
+    return GATHER_DONE;
 }
 
 static uint32_t attributes_of_block(const struct expansion_task *expansion)
@@ -41,11 +59,24 @@ static uint32_t attributes_of_block(const struct expansion_task *expansion)
     return expansion->input.assembly.attributes & expansion->task.key.attributes;
 }
 
+static bool plan_compact(struct expansion_task *expansion, struct plan *plan, struct error *error)
+{
+    expansion->material_name = drft_mesh_material(&expansion->task, &expansion->material);
+    expansion->compact =
+        (struct compact_plan){&expansion->input.assembly, &expansion->input.pieces, &expansion->material};
+    if (!compact_plan_make(&expansion->compact, expansion->task.key.attributes, error))
+        return drft_blame(expansion->input.chunk, error);
+    plan->bytes = expansion->block_bytes = expansion->compact.bytes;
+    return true;
+}
+
 static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
 {
     struct expansion_task *expansion = (struct expansion_task *)task;
     if (!assembly_input_decode(&expansion->input, task, &expansion->size, error))
         return false;
+    if (is_compact(task->key))
+        return plan_compact(expansion, plan, error);
     plan->bytes = expansion->block_bytes =
         drft_material_bytes(task) +
         mesh_block_bytes(expansion->size.vertex_count, expansion->size.index_count, attributes_of_block(expansion));
@@ -74,10 +105,25 @@ static wc_id mesh_id(const struct expansion_task *expansion)
     return drft_hash_copies(hash, assembly->copies, assembly->copy_count) | 1;
 }
 
+static bool fill_compact(const struct expansion_task *expansion, struct fill *fill, struct error *error)
+{
+    struct contents *contents = fill->contents;
+    wc_draw pattern = drft_draw_pattern(&expansion->task);
+    pattern.material = fill->ref;
+    pattern.mesh_id = mesh_id(expansion);
+    VECTOR_RESERVE(&contents->draws, expansion->compact.parts.count);
+    contents->draws.count = expansion->compact.parts.count;
+    return compact_plan_expand(&expansion->compact, expansion->task.file->simd, fill->bytes, pattern,
+                               contents->draws.items, error) ||
+           drft_blame(expansion->input.chunk, error);
+}
+
 static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
 {
     struct expansion_task *expansion = (struct expansion_task *)task;
     const struct assembly_input *input = &expansion->input;
+    if (is_compact(task->key))
+        return fill_compact(expansion, fill, error);
     uint64_t mesh_offset = drft_material_bytes(task);
     struct mesh_arrays arrays = mesh_block_start((char *)fill->bytes + mesh_offset, expansion->size.vertex_count,
                                                  expansion->size.index_count, attributes_of_block(expansion));
@@ -97,9 +143,11 @@ static void end(struct drft_task *task)
 {
     struct expansion_task *expansion = (struct expansion_task *)task;
     if (expansion->block_bytes) {
-        task->file->assembly_chunk_bytes += expansion->input.chunk->length;
-        task->file->assembly_block_bytes += expansion->block_bytes;
+        task->file->assembly_chunk_bytes[is_compact(task->key)] += expansion->input.chunk->length;
+        task->file->assembly_block_bytes[is_compact(task->key)] += expansion->block_bytes;
     }
+    compact_plan_free(&expansion->compact);
+    free(expansion->material_name);
     assembly_input_free(&expansion->input);
 }
 

@@ -84,8 +84,8 @@ struct drft_file {
     struct file_ids ids;
 
     /* Learnt from blocks as they are built. */
-    bool has_layers; /* a mesh may show any image */
-    uint64_t assembly_chunk_bytes, assembly_block_bytes;
+    bool has_layers;                                           /* a mesh may show any image */
+    uint64_t assembly_chunk_bytes[2], assembly_block_bytes[2]; /* as floats, and compact */
     uint64_t *image_name_hashes;
 };
 
@@ -115,8 +115,8 @@ enum drft_block {
 /* A block_key, taken apart. */
 struct drft_key {
     uint8_t kind, level;
-    uint8_t delivery; /* WC_DELIVERY_*, of meshes or of collision */
-    uint32_t attributes;
+    uint8_t delivery;    /* WC_DELIVERY_*, of meshes or of collision */
+    uint32_t attributes; /* from attributes_in_format() */
     uint64_t which;
 };
 

@@ -3,6 +3,7 @@ libdaemon_a_SOURCES += \
 	%D%/cell_ids.c %D%/cell_ids.h \
 	%D%/chunk.c \
 	%D%/collision.c \
+	%D%/compact.c \
 	%D%/copies.c \
 	%D%/draw.c %D%/draw.h \
 	%D%/expanded.c \

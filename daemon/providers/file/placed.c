@@ -1,5 +1,5 @@
-/* Builds a region's props, or the file's INST chunk: meshes at matrices. Each group makes one draw, and another for
- * its matrices that mirror. */
+/* Builds a region's props, or the file's INST chunk: meshes at matrices. A group makes a draw for each of
+ * its mesh's, and another for its matrices that mirror. */
 #include "base/hash.h"
 #include "providers/file/draw.h"
 #include "providers/file/prefix.h"
@@ -59,32 +59,54 @@ static bool plan(struct drft_task *task, struct plan *plan, UNUSED struct error 
     return true;
 }
 
-/* Writes a record and matrices at `*offset`, and moves it past them. `draw` comes as the mesh's own. */
-static bool add_draw(struct fill *fill, uint64_t *offset, const struct drft_group *group, wc_draw draw,
+static void write_instance(void *at, const float matrix[16], bool is_compact)
+{
+    _Static_assert(sizeof(wc_scattered) == MATRIX_BYTES, "both layouts take the same room");
+    wc_scattered instance = {.tint = 1};
+    for (size_t column = 0; column < 4; column++)
+        memcpy(instance.matrix + 3 * column, matrix + 4 * column, sizeof(float[3]));
+    memcpy(at, is_compact ? (const void *)&instance : matrix, MATRIX_BYTES);
+}
+
+/* Writes a record at `*offset` and after it the matrices that mirror, or those that do not, and moves it past them.
+ * Returns them as the instances and the flags of a draw. */
+static wc_draw write_instances(struct fill *fill, uint64_t *offset, const struct drft_group *group, bool mirrored,
+                               bool is_compact)
+{
+    char *record = (char *)fill->bytes + *offset, *items = record + RECORD_BYTES;
+    wc_draw draw = {.instances = fill->ref + *offset, .flags = mirrored ? WC_DRAW_MIRRORED : 0};
+    for (size_t i = 0; i < group->matrix_count; i++)
+        if (matrix_mirrors(group->matrices + 16 * i, MATRIX_4X4) == mirrored)
+            write_instance(items + (size_t)draw.instance_count++ * MATRIX_BYTES, group->matrices + 16 * i, is_compact);
+    if (!draw.instance_count)
+        return draw;
+    *(struct instances_record *)(void *)record =
+        (struct instances_record){.format = is_compact ? WC_INSTANCES_SCATTER : WC_INSTANCES_MATRICES,
+                                  .items_offset = RECORD_BYTES,
+                                  .item_count = draw.instance_count,
+                                  .item_stride = MATRIX_BYTES};
+    draw.instances_id = hash_bytes(WC_ID_INSTANCES, items, (size_t)draw.instance_count * MATRIX_BYTES) | 1;
+    *offset += RECORD_BYTES + (uint64_t)draw.instance_count * MATRIX_BYTES;
+    return draw;
+}
+
+/* `draw` comes as the mesh's own. */
+static bool add_draw(struct contents *contents, const struct drft_group *group, wc_draw draw, const wc_draw *instances,
                      struct error *error)
 {
-    char *record = (char *)fill->bytes + *offset;
     float bounds[6];
     bounds_clear(bounds);
     for (uint32_t i = 0; i < group->matrix_count; i++) {
         const float *matrix = group->matrices + (size_t)16 * i;
-        if (matrix_mirrors(matrix, MATRIX_4X4) != !!(draw.flags & WC_DRAW_MIRRORED))
-            continue;
-        if (!bounds_add_placed(bounds, draw.bounds, matrix, MATRIX_4X4))
+        if (matrix_mirrors(matrix, MATRIX_4X4) == !!(instances->flags & WC_DRAW_MIRRORED) &&
+            !bounds_add_placed(bounds, draw.bounds, matrix, MATRIX_4X4))
             return FAIL(error, "matrix %u takes mesh %u to a position that is not finite", i, group->mesh);
-        memcpy(record + RECORD_BYTES + (size_t)draw.instance_count++ * MATRIX_BYTES, matrix, MATRIX_BYTES);
     }
-    if (!draw.instance_count)
-        return true;
-    *(struct instances_record *)(void *)record = (struct instances_record){.format = WC_INSTANCES_MATRICES,
-                                                                           .items_offset = RECORD_BYTES,
-                                                                           .item_count = draw.instance_count,
-                                                                           .item_stride = MATRIX_BYTES};
-    draw.instances_id =
-        hash_bytes(WC_ID_INSTANCES, record + RECORD_BYTES, (size_t)draw.instance_count * MATRIX_BYTES) | 1;
-    draw.instances = fill->ref + *offset;
-    *offset += RECORD_BYTES + (uint64_t)draw.instance_count * MATRIX_BYTES;
-    drft_draw_finish(draw, bounds, fill->contents);
+    draw.flags = instances->flags;
+    draw.instances = instances->instances;
+    draw.instances_id = instances->instances_id;
+    draw.instance_count = instances->instance_count;
+    drft_draw_finish(draw, bounds, contents);
     return true;
 }
 
@@ -96,10 +118,10 @@ static bool fill(struct drft_task *task, struct fill *fill, struct error *error)
     uint64_t offset = 0;
     for (uint64_t i = 0; i < placed->groups.count; i++, group = drft_group_next(group)) {
         for (unsigned mirrored = 0; mirrored < 2 && group->matrix_count; mirrored++) {
-            wc_draw draw = need->contents->draws.items[0];
-            draw.flags = mirrored ? WC_DRAW_MIRRORED : 0;
-            if (!add_draw(fill, &offset, group, draw, error))
-                return drft_blame(placed->chunk, error);
+            wc_draw instances = write_instances(fill, &offset, group, mirrored, task->key.attributes & MESH_COMPACT);
+            VECTOR_EACH (draw, &need->contents->draws)
+                if (instances.instance_count && !add_draw(fill->contents, group, *draw, &instances, error))
+                    return drft_blame(placed->chunk, error);
         }
         need += group->matrix_count != 0;
     }

@@ -67,17 +67,14 @@ static size_t children(struct source *source, const struct cell *cell, struct ce
 
 /* ---- Keys ---- */
 
-static uint32_t known_attributes(uint32_t mask)
-{
-    return (mask & ALL_ATTRIBUTES) | 1 << WC_POSITIONS;
-}
-
 static struct block_key level_key(struct source *source, enum layer layer, const struct cell *cell, unsigned level,
                                   const struct form *form)
 {
     if (layer == LAYER_IMAGES)
         return texture_index_key(file_of(source), cell, level);
     bool is_region = cell->kind == WC_CELL_REGION;
+    uint32_t attributes = attributes_in_format(form->attributes, form->geometry_format);
+    uint8_t delivery = attributes & MESH_COMPACT ? WC_DELIVERY_EXPANDED : (uint8_t)form->delivery;
     struct drft_key key = {.which = cell->slot};
     if (layer == LAYER_COLLISION) {
         key.kind = is_region ? DRFT_BLOCK_COLLISION : DRFT_BLOCK_MODEL_COLLISION;
@@ -85,14 +82,13 @@ static struct block_key level_key(struct source *source, enum layer layer, const
             key.delivery = WC_DELIVERY_PLACEMENTS;
     } else if (cell->kind == WC_CELL_GROUP) {
         key.kind = DRFT_BLOCK_GROUP;
-        key.attributes = known_attributes(form->attributes);
+        key.attributes = attributes;
     } else if (is_region || level == 0) {
-        key = (struct drft_key){is_region ? DRFT_BLOCK_LEVEL : DRFT_BLOCK_MODEL, (uint8_t)level,
-                                (uint8_t)form->delivery, known_attributes(form->attributes), cell->slot};
+        key = (struct drft_key){is_region ? DRFT_BLOCK_LEVEL : DRFT_BLOCK_MODEL, (uint8_t)level, delivery, attributes,
+                                cell->slot};
     } else {
-        key = (struct drft_key){.kind = DRFT_BLOCK_OUTLINE,
-                                .attributes = known_attributes(form->attributes),
-                                .which = drft_outline_count(file_of(source)) - level};
+        key = (struct drft_key){
+            .kind = DRFT_BLOCK_OUTLINE, .attributes = attributes, .which = drft_outline_count(file_of(source)) - level};
     }
     return drft_key_pack(key);
 }
@@ -111,14 +107,14 @@ static bool chunk_key(const struct drft_file *file, const struct asset_request *
 static bool listed_key(const struct drft_file *file, const struct asset_request *request, struct drft_key *key,
                        struct error *error)
 {
+    uint32_t attributes = attributes_in_format(request->attributes, request->geometry_format);
     const struct {
         const char *noun;
         uint8_t kind;
         uint32_t count, attributes;
     } lists[] = {
-        [WC_ASSET_MESH] = {"mesh", DRFT_BLOCK_MESH, file->table.meshes.count, known_attributes(request->attributes)},
-        [WC_ASSET_OUTLINE] = {"outline", DRFT_BLOCK_OUTLINE, file->table.outlines.count,
-                              known_attributes(request->attributes)},
+        [WC_ASSET_MESH] = {"mesh", DRFT_BLOCK_MESH, file->table.meshes.count, attributes},
+        [WC_ASSET_OUTLINE] = {"outline", DRFT_BLOCK_OUTLINE, file->table.outlines.count, attributes},
         [WC_ASSET_IMAGE] = {"image", DRFT_BLOCK_IMAGE, file->table.textures.count, 0},
     };
     if (request->kind >= COUNT_OF(lists) || !lists[request->kind].noun)

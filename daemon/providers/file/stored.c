@@ -12,7 +12,6 @@ enum {
     WATCHED_SLICES = 64,
     SHORTEST_SLICE_BYTES = 16 << 10,
     SLICES_AHEAD = 4,
-    LAYOUT_READ_BYTES = 256,
     QUANTISED_RATIO = 3,
 };
 
@@ -40,16 +39,9 @@ struct stored_task {
     uint64_t hash; /* of the arrays, once they are whole and if it was needed */
 };
 
-/* The chunk as the reader of meshes takes it: a proxy is an MSHQ under another code. */
-static struct drft_chunk as_mesh(const struct drft_chunk *chunk)
-{
-    return (struct drft_chunk){chunk->code == DRFT_WCPX ? DRFT_MSHQ : chunk->code, chunk->offset, chunk->length,
-                               chunk->ordinal};
-}
-
 static struct estimate estimate(const struct drft_file *file, struct drft_key key)
 {
-    struct drft_chunk chunk = as_mesh(drft_mesh_chunk(file, key));
+    struct drft_chunk chunk = drft_chunk_as_mesh(drft_mesh_chunk(file, key));
     return (struct estimate){(uint64_t)chunk.length * (chunk.code == DRFT_MSHQ ? QUANTISED_RATIO : 1),
                              min_u64(chunk.length, WHOLE_BYTES)};
 }
@@ -60,21 +52,6 @@ static uint32_t attributes_of_block(const struct stored_task *stored)
 }
 
 /* ---- Gathering slices ---- */
-
-static bool gather_layout(struct stored_task *stored, struct error *error)
-{
-    while (stored->mesh.wanted.length) {
-        struct drft_range range = stored->mesh.wanted;
-        range.length =
-            (uint32_t)min_u64(max_u64(range.length, LAYOUT_READ_BYTES), stored->chunk->length - range.offset);
-        const void *bytes = inputs_get(&stored->task.inputs, stored->chunk->offset + range.offset, range.length);
-        if (!bytes)
-            return true;
-        if (!drft_mesh_feed(&stored->mesh, bytes, range, error))
-            return drft_blame(stored->chunk, error);
-    }
-    return true;
-}
 
 static void slice_arrived(struct input_set *inputs)
 {
@@ -130,7 +107,7 @@ static enum gathering gather(struct drft_task *task, struct error *error)
     struct stored_task *stored = (struct stored_task *)task;
     if (!stored->chunk) {
         stored->chunk = drft_mesh_chunk(task->file, task->key);
-        struct drft_chunk chunk = as_mesh(stored->chunk);
+        struct drft_chunk chunk = drft_chunk_as_mesh(stored->chunk);
         stored->is_sliced = stored->chunk->length > (task->task.watched ? WATCHED_WHOLE_BYTES : WHOLE_BYTES);
         task->task.quick_plan = true;
         if (stored->is_sliced && !drft_mesh_start(&stored->mesh, &chunk, error)) {
@@ -142,7 +119,7 @@ static enum gathering gather(struct drft_task *task, struct error *error)
         return gather_slices(stored, error);
     drft_gather_material(task);
     if (stored->is_sliced)
-        return gather_layout(stored, error) ? GATHER_DONE : GATHER_FAILED;
+        return drft_gather_layout(task, stored->chunk, &stored->mesh, error) ? GATHER_DONE : GATHER_FAILED;
     inputs_chunk(&task->inputs, stored->chunk);
     return GATHER_DONE;
 }
@@ -152,7 +129,7 @@ static enum gathering gather(struct drft_task *task, struct error *error)
 static bool plan(struct drft_task *task, struct plan *plan, struct error *error)
 {
     struct stored_task *stored = (struct stored_task *)task;
-    struct drft_chunk chunk = as_mesh(stored->chunk);
+    struct drft_chunk chunk = drft_chunk_as_mesh(stored->chunk);
     if (!stored->is_sliced && !drft_mesh_read(&stored->mesh, &chunk, inputs_held(&task->inputs, stored->chunk), error))
         return drft_blame(stored->chunk, error);
     drft_note_attributes(task->file, stored->mesh.attributes);

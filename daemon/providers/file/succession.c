@@ -181,6 +181,7 @@ struct succession {
     bool is_listed[DRFT_BLOCK_KINDS];
     struct map pieces; /* from a kit piece's last ordinal to its new one + 1 */
     bool has_matched_pieces;
+    bool has_other_layers; /* a layer may name another image than it did */
 };
 
 /* From a hash of each block of a kind to its `which` + 1. Equal blocks are counted, so that they pair off in order. */
@@ -241,6 +242,9 @@ static bool rename_block(struct block_mover *mover, struct block_key *packed)
 {
     struct succession *self = CONTAINER_OF(mover, struct succession, mover);
     struct drft_key key = drft_key_unpack(*packed);
+    /* A compact mesh's material has the id of its layer's image. */
+    if (key.attributes & MESH_COMPACT && self->has_other_layers)
+        return false;
     bool is_piece = key.kind == DRFT_BLOCK_MESH && self->last->catalog.claims[key.which].role == DRFT_PIECE;
     uint64_t place = is_piece ? find_piece(self, key) : find(self, key.kind, key.which);
     key.which = place - 1;
@@ -263,6 +267,14 @@ static bool is_placed_alike(const struct drft_file *a, const struct drft_file *b
     return a->origin[0] == b->origin[0] && a->origin[1] == b->origin[1] && a->origin[2] == b->origin[2];
 }
 
+static bool has_same_images(const struct drft_file *a, const struct drft_file *b)
+{
+    bool is_same = a->table.textures.count == b->table.textures.count;
+    for (uint32_t i = 0; is_same && i < a->table.textures.count; i++)
+        is_same = drft_image_id(a, i) == drft_image_id(b, i);
+    return is_same;
+}
+
 void drft_succeed(struct source *source, struct source *last)
 {
     struct succession self = {{rename_block, moved},
@@ -273,6 +285,7 @@ void drft_succeed(struct source *source, struct source *last)
     if (!input_reader_index(&self.file->reader) || !input_reader_index(&self.last->reader) ||
         !is_placed_alike(self.file, self.last))
         return;
+    self.has_other_layers = self.last->has_layers && !has_same_images(self.file, self.last);
     source_move_blocks(source, last, &self.mover);
     for (size_t kind = 0; kind < DRFT_BLOCK_KINDS; kind++)
         map_free(&self.places[kind]);

@@ -27,6 +27,8 @@ static const struct drft_builder *builder_of(const struct drft_file *file, struc
     };
     if (key.kind == DRFT_BLOCK_MESH && file->table.meshes.items[key.which]->code == DRFT_MSHC)
         return &drft_expanded_builder;
+    if (builders[key.kind] == &drft_stored_builder && key.attributes & MESH_COMPACT)
+        return key.level || drft_compact_parts(file, key) == 1 ? &drft_compact_builder : &drft_compact_list_builder;
     return builders[key.kind];
 }
 

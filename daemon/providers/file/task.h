@@ -28,7 +28,10 @@ struct drft_builder {
 extern const struct drft_builder drft_stored_builder, drft_expanded_builder, drft_copies_builder, drft_level_builder,
     drft_placed_builder, drft_occluders_builder, drft_lights_builder, drft_collision_builder, drft_image_builder,
     drft_image_batch_builder, drft_named_image_builder, drft_chunk_builder, drft_markers_builder;
-extern const struct drft_builder drft_shape_builder;
+extern const struct drft_builder drft_shape_builder, drft_compact_builder, drft_compact_list_builder;
+
+/* How many blocks a stored mesh takes as compact meshes. */
+unsigned drft_compact_parts(const struct drft_file *file, struct drft_key key);
 
 struct estimate drft_estimate(const struct drft_file *file, struct drft_key key);
 void drft_plan_need(struct plan *plan, struct drft_key key, bool shown);

@@ -67,7 +67,8 @@ static struct block_edits edits_of(const struct land_source *source, struct land
 static struct block_key level_key(struct source *source, UNUSED enum layer layer, const struct cell *cell,
                                   UNUSED unsigned level, const struct form *form)
 {
-    uint32_t attributes = form->attributes & (land_source_of(source)->models.attributes | GROUND_ATTRIBUTES);
+    uint32_t attributes = attributes_in_format(
+        form->attributes & (land_source_of(source)->models.attributes | GROUND_ATTRIBUTES), form->geometry_format);
     return land_key_stamped(land_source_of(source), land_key_of_cell(cell, cell->slot, attributes));
 }
 
@@ -78,16 +79,61 @@ static struct estimate estimate(struct source *source, struct block_key written)
         return (struct estimate){models_bytes(&land_source_of(source)->models, key.attributes), 0};
     uint64_t bytes =
         mesh_block_bytes(CHUNK_VERTICES + CHUNK_SIDES * CHUNK_POINTS, 6 * CHUNK_QUADS * (CHUNK_QUADS + CHUNK_SIDES),
-                         key.attributes & GROUND_ATTRIBUTES);
+                         key.attributes & (GROUND_ATTRIBUTES | MESH_COMPACT));
     return (struct estimate){bytes + INSTANCES_BYTES, sizeof(struct chunk)};
 }
 
 static uint64_t least_bytes(UNUSED struct source *source, struct block_key written)
 {
     struct land_key key = land_key_read(written);
-    return key.is_models
-               ? 0
-               : mesh_block_bytes(CHUNK_VERTICES, 6 * CHUNK_QUADS * CHUNK_QUADS, key.attributes & GROUND_ATTRIBUTES);
+    /* A compact mesh that is all of one colour has no array for it. */
+    uint32_t sure =
+        key.attributes & MESH_COMPACT ? (GROUND_ATTRIBUTES & ~(1u << WC_COLORS)) | MESH_COMPACT : GROUND_ATTRIBUTES;
+    return key.is_models ? 0 : mesh_block_bytes(CHUNK_VERTICES, 6 * CHUNK_QUADS * CHUNK_QUADS, key.attributes & sure);
+}
+
+static void add_compact(struct land_task *task, struct mesh_arrays mesh, struct ground_range range,
+                        const struct named_material *material)
+{
+    struct rect rect = chunk_rect(task->chunk->place);
+    mesh.indices += range.first_index;
+    mesh.index_count = range.index_count;
+    compact_add(&task->generated.compact, &(struct compact_input){mesh, .wanted = task->key.attributes,
+                                                                  .material = {material->values, material->name},
+                                                                  .pattern.origin = {rect.min[0], 0, rect.min[1]}});
+}
+
+static uint64_t plan_compact(struct land_task *task)
+{
+    const struct library *library = task->source->terrain->library;
+    const struct chunk *chunk = task->chunk;
+    struct ground_range ranges[TEXTURES_IN_SET];
+    struct mesh_arrays mesh = mesh_arrays_new(chunk->vertex_count, chunk->index_count, GROUND_ATTRIBUTES);
+    chunk_ground_mesh(chunk, &task->land, library, &mesh, ranges, (float[6]){0});
+    for (int n = 0; n < TEXTURES_IN_SET; n++)
+        add_compact(task, mesh, ranges[n], &library->ground_textures[chunk->ground_textures[n]]);
+    mesh_arrays_free(&mesh);
+    if (chunk->water_index_count) {
+        mesh = mesh_arrays_new(chunk->water_vertex_count, chunk->water_index_count, GROUND_ATTRIBUTES);
+        chunk_water_mesh(chunk, &task->land, &mesh, (float[6]){0});
+        add_compact(task, mesh, (struct ground_range){0, mesh.index_count}, &library->water);
+        mesh_arrays_free(&mesh);
+    }
+    return task->generated.compact.bytes;
+}
+
+static uint64_t float_bytes(const struct land_task *task)
+{
+    const struct library *library = task->source->terrain->library;
+    const struct chunk *chunk = task->chunk;
+    uint32_t attributes = task->key.attributes & GROUND_ATTRIBUTES;
+    uint64_t bytes = mesh_block_bytes(chunk->vertex_count, chunk->index_count, attributes);
+    for (int n = 0; n < TEXTURES_IN_SET; n++)
+        bytes += material_block_bytes(library->ground_textures[chunk->ground_textures[n]].name);
+    if (chunk->water_index_count)
+        bytes += mesh_block_bytes(chunk->water_vertex_count, chunk->water_index_count, attributes) +
+                 material_block_bytes(library->water.name);
+    return bytes;
 }
 
 static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *error)
@@ -95,18 +141,12 @@ static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *e
     struct land_task *task = land_task_of(planned);
     const struct terrain *terrain = task->source->terrain;
     if (task->key.is_models) {
-        plan->bytes = models_bytes(&task->source->models, task->key.attributes);
+        models_plan(&task->source->models, task->key.attributes, &task->generated.compact, plan);
         return true;
     }
     task->chunk =
         chunk_survey(&task->land, terrain->library, (struct chunk_place){task->key.i, task->key.j, task->key.level});
-    uint32_t attributes = task->key.attributes & GROUND_ATTRIBUTES;
-    plan->bytes = mesh_block_bytes(task->chunk->vertex_count, task->chunk->index_count, attributes);
-    for (int n = 0; n < TEXTURES_IN_SET; n++)
-        plan->bytes += material_block_bytes(terrain->library->ground_textures[task->chunk->ground_textures[n]].name);
-    if (task->chunk->water_index_count)
-        plan->bytes += mesh_block_bytes(task->chunk->water_vertex_count, task->chunk->water_index_count, attributes) +
-                       material_block_bytes(terrain->library->water.name);
+    plan->bytes = task->key.attributes & MESH_COMPACT ? plan_compact(task) : float_bytes(task);
     land_task_plan_batches(task, &task->chunk->batches, plan);
     return true;
 }
@@ -135,15 +175,11 @@ static void add_draw(const struct named_material *material, struct fill *fill, u
         VECTOR_PUSH(&fill->contents->draws, draw);
 }
 
-static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *error)
+/* Returns the bytes that it has written. */
+static uint64_t fill_floats(const struct land_task *task, struct fill *fill)
 {
-    const struct land_task *task = land_task_of(filled);
     const struct terrain *terrain = task->source->terrain;
     const struct chunk *chunk = task->chunk;
-    if (task->key.is_models) {
-        models_fill(&task->source->models, task->key.attributes, fill);
-        return true;
-    }
     uint64_t offset = 0;
     wc_draw draw;
     struct ground_range ranges[TEXTURES_IN_SET];
@@ -159,8 +195,21 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
         chunk_water_mesh(chunk, &task->land, &mesh, draw.bounds);
         add_draw(&terrain->library->water, fill, &offset, draw);
     }
-    struct rect rect = chunk_rect(chunk->place);
-    batches_fill(&task->source->models, &chunk->batches, &rect, offset, fill);
+    return offset;
+}
+
+static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *error)
+{
+    const struct land_task *task = land_task_of(filled);
+    const struct compact_meshes *compact = &task->generated.compact;
+    if (task->key.is_models) {
+        models_fill(&task->source->models, task->key.attributes, compact, fill);
+        return true;
+    }
+    fill_compact_meshes(fill, compact);
+    uint64_t offset = task->key.attributes & MESH_COMPACT ? compact->bytes : fill_floats(task, fill);
+    struct rect rect = chunk_rect(task->chunk->place);
+    batches_fill(&task->source->models, &task->chunk->batches, &rect, offset, fill);
     return true;
 }
 
@@ -170,15 +219,11 @@ struct land_source land_chunks(struct terrain *terrain)
         .walk = walk,
         .children = children,
         .level_key = level_key,
-        .locate = land_source_locate,
         .estimate = estimate,
         .least_bytes = least_bytes,
-        .start = land_task_start,
-        .gather = land_task_gather,
         .plan = plan,
         .fill = fill,
-        .end = land_task_end,
-        .destroy = land_source_destroy,
+        LAND_SOURCE_OPS,
     };
     struct land_source source = {
         .generated.source = {.ops = &ops, .identity = terrain->chunks_id},

@@ -32,9 +32,8 @@ static struct block_edits edits_of(const struct land_source *source, UNUSED stru
 static struct block_key level_key(struct source *source, UNUSED enum layer layer, const struct cell *cell,
                                   unsigned level, const struct form *form)
 {
-    return land_key_stamped(
-        land_source_of(source),
-        land_key_of_cell(cell, level, form->attributes & land_source_of(source)->models.attributes));
+    return land_key_stamped(land_source_of(source),
+                            land_key_of_cell(cell, level, models_attributes(&land_source_of(source)->models, form)));
 }
 
 static struct estimate estimate(struct source *estimated, struct block_key written)
@@ -55,7 +54,7 @@ static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *e
     struct land_task *task = land_task_of(planned);
     const struct land_source *source = task->source;
     if (task->key.is_models) {
-        plan->bytes = models_bytes(&source->models, task->key.attributes);
+        models_plan(&source->models, task->key.attributes, &task->generated.compact, plan);
         return true;
     }
     struct rect square = rect_of_cell(task->key.i, task->key.j, source->side_m);
@@ -69,7 +68,7 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
     const struct land_task *task = land_task_of(filled);
     struct rect square = rect_of_cell(task->key.i, task->key.j, task->source->side_m);
     if (task->key.is_models)
-        models_fill(&task->source->models, task->key.attributes, fill);
+        models_fill(&task->source->models, task->key.attributes, &task->generated.compact, fill);
     else
         batches_fill(&task->source->models, &task->batches, &square, 0, fill);
     return true;
@@ -94,14 +93,10 @@ struct land_source land_pack(struct terrain *terrain, size_t index)
     static const struct source_ops ops = {
         .walk = walk,
         .level_key = level_key,
-        .locate = land_source_locate,
         .estimate = estimate,
-        .start = land_task_start,
-        .gather = land_task_gather,
         .plan = plan,
         .fill = fill,
-        .end = land_task_end,
-        .destroy = land_source_destroy,
+        LAND_SOURCE_OPS,
     };
     const struct scatter_pack *pack = &terrain->settings->packs.items[index];
     const struct pack_looks *looks = &terrain->library->packs[index];

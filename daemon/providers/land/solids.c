@@ -216,15 +216,11 @@ struct land_source land_solids(struct terrain *terrain, struct kinds *kinds)
     static const struct source_ops ops = {
         .walk = walk,
         .level_key = level_key,
-        .locate = land_source_locate,
         .estimate = estimate,
         .least_bytes = least_bytes,
-        .start = land_task_start,
-        .gather = land_task_gather,
         .plan = plan,
         .fill = fill,
-        .end = land_task_end,
-        .destroy = land_source_destroy,
+        LAND_SOURCE_OPS,
     };
     /* Obstacle maps have objects in them, so they depend on the kinds too. */
     wc_id identity = kinds ? hash_number(terrain->solids_id, kinds->hash) | 1 : terrain->solids_id;

@@ -101,16 +101,19 @@ struct block_key land_key_write(struct land_key key)
 
 struct land_key land_key_read(struct block_key key)
 {
-    return (struct land_key){key.what >> MODELS_SHIFT & 1, key.what >> LEVEL_SHIFT & 0xF,
-                             key.what & ALL_ATTRIBUTES,    unpack_place(key.which >> PLACE_BITS),
-                             unpack_place(key.which),      (uint32_t)(key.what >> STAMP_SHIFT)};
+    return (struct land_key){key.what >> MODELS_SHIFT & 1,
+                             key.what >> LEVEL_SHIFT & 0xF,
+                             key.what & (ALL_ATTRIBUTES | MESH_COMPACT),
+                             unpack_place(key.which >> PLACE_BITS),
+                             unpack_place(key.which),
+                             (uint32_t)(key.what >> STAMP_SHIFT)};
 }
 
 struct land_key land_key_of_cell(const struct cell *cell, unsigned level, uint32_t attributes)
 {
     return (struct land_key){false,
                              level,
-                             (attributes & ALL_ATTRIBUTES) | 1 << WC_POSITIONS,
+                             attributes | 1 << WC_POSITIONS,
                              unpack_place(cell->number >> PLACE_BITS),
                              unpack_place(cell->number),
                              0};
@@ -225,7 +228,7 @@ void land_task_plan_batches(const struct land_task *task, const instance_batches
 void land_task_end(struct task *ended)
 {
     struct land_task *task = land_task_of(ended);
-    generated_task_stop_waiting(&task->generated);
+    generated_task_end(&task->generated);
     for (size_t i = 0; i < MOST_OBJECT_CHUNKS && task->source->objects.kinds; i++)
         object_cache_release(&task->source->objects, &task->objects[i]);
     save_state_release(task->state);

@@ -109,6 +109,11 @@ struct task *land_task_start(struct source *source, struct block_key key);
 enum gathering land_task_gather(struct task *task, uint32_t priority, struct error *error);
 void land_task_end(struct task *task);
 
+/* The ops that are the same for chunks, solids and packs. */
+#define LAND_SOURCE_OPS                                                                                       \
+    .locate = land_source_locate, .start = land_task_start, .gather = land_task_gather, .end = land_task_end, \
+    .destroy = land_source_destroy
+
 /* Adds its instances to a plan. */
 void land_task_plan_batches(const struct land_task *task, const instance_batches *batches, struct plan *plan);
 

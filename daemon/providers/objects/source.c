@@ -42,7 +42,7 @@ static struct block_key key_pack(struct objects_key key)
 
 static struct objects_key key_unpack(struct block_key packed)
 {
-    _Static_assert(ALL_ATTRIBUTES < 2 << PATH_STEPS, "attributes take the place of a path");
+    _Static_assert(MESH_COMPACT < 2 << PATH_STEPS, "attributes take the place of a path");
     struct objects_key key = {.role = (enum block_role)(packed.which >> ROLE_SHIFT),
                               .chunk = packed.which % ((uint64_t)1 << PATH_SHIFT),
                               .path = WHOLE_CHUNK,
@@ -109,7 +109,7 @@ static struct block_key level_key(struct source *keyed, enum layer layer, const 
         .role = layer == LAYER_DRAWING ? ROLE_DRAWING : ROLE_COLLISION,
         .chunk = cell->number,
         .path = WHOLE_CHUNK,
-        .attributes = (form->attributes & source->models.attributes) | 1 << WC_POSITIONS,
+        .attributes = models_attributes(&source->models, form),
         .hash = chunk_at(source, cell->number)->hash,
     });
 }
@@ -341,6 +341,10 @@ static bool plan(struct task *planned, struct plan *plan, struct error *error)
     const struct objects_source *source = task->source;
     if (task->key.role == ROLE_COLLISION)
         return plan_collision(task, plan, error);
+    if (task->key.role == ROLE_MODELS) {
+        models_plan(&source->models, task->key.attributes, &task->generated.compact, plan);
+        return true;
+    }
     if (task->key.role != ROLE_DRAWING) {
         plan->bytes = estimate(&task->source->generated.source, key_pack(task->key)).bytes;
         return true;
@@ -358,7 +362,7 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
     const struct model_set *models = &task->source->models;
     struct rect square = square_of(task, (int32_t[2]){0});
     if (task->key.role == ROLE_MODELS)
-        models_fill(models, task->key.attributes, fill);
+        models_fill(models, task->key.attributes, &task->generated.compact, fill);
     else if (task->key.role == ROLE_IMAGE)
         texture_fill(&models->library->textures.items[task->key.hash], fill);
     else if (task->bvh)
@@ -371,7 +375,7 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
 static void end(struct task *ended)
 {
     struct objects_task *task = task_of(ended);
-    generated_task_stop_waiting(&task->generated);
+    generated_task_end(&task->generated);
     object_cache_release(&task->source->cache, &task->lease);
     VECTOR_FREE(&task->part);
     batches_free(&task->batches);

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 enum {
+    COMPACT_SHIFT = 3 * CHUNK_NUMBER_BITS,
     GROUP_SHIFT = 61,
     LEVEL_SHIFT = 62,
     FIRST_PORTION = 8,
@@ -28,7 +29,7 @@ static uint64_t number_of(struct octree_place place)
 
 static struct octree_place place_of(uint64_t number)
 {
-    uint64_t chunk = number % ((uint64_t)1 << GROUP_SHIFT);
+    uint64_t chunk = number % ((uint64_t)1 << COMPACT_SHIFT);
     if (!(number >> GROUP_SHIFT & 1))
         return (struct octree_place){chunk, 0};
     return (struct octree_place){chunk & (chunk - 1), 1 + (unsigned)__builtin_ctzll(chunk)};
@@ -52,7 +53,9 @@ struct block_key tiles_key_pack(struct tiles_key key)
     uint64_t which = key.part.hash & TILES_KEY_HASH;
     for (int k = 0; k < 3; k++)
         which = which << 5 | (uint64_t)key.part.box.low[k] << 1 | (key.attributes >> optional_attributes[k] & 1);
-    return (struct block_key){number_of(key.place) | (uint64_t)key.level << LEVEL_SHIFT, which << 4 | size_code(&key)};
+    uint64_t format = key.attributes & MESH_COMPACT ? (uint64_t)1 << COMPACT_SHIFT : 0;
+    return (struct block_key){number_of(key.place) | format | (uint64_t)key.level << LEVEL_SHIFT,
+                              which << 4 | size_code(&key)};
 }
 
 struct tiles_key tiles_key_unpack(struct block_key packed)
@@ -62,7 +65,7 @@ struct tiles_key tiles_key_unpack(struct block_key packed)
         .place = place_of(packed.what),
         .level = (uint8_t)(packed.what >> LEVEL_SHIFT),
         .is_part = code,
-        .attributes = 1 << WC_POSITIONS,
+        .attributes = 1 << WC_POSITIONS | (packed.what >> COMPACT_SHIFT & 1 ? MESH_COMPACT : 0),
         .part = {.portion = code > FIRST_PORTION ? code - FIRST_PORTION : PORTION_ALL, .hash = packed.which >> 4},
     };
     for (int k = 3; k-- > 0; key.part.hash >>= 5) {
@@ -183,7 +186,7 @@ static struct block_key level_key(struct source *source, enum layer layer, const
     bool is_drawn = layer == LAYER_DRAWING;
     struct tiles_key key = {.place = place_of(cell->number),
                             .level = (uint8_t)(is_drawn ? level : TILE_LEVELS),
-                            .attributes = is_drawn ? form->attributes : 0};
+                            .attributes = is_drawn ? attributes_in_format(form->attributes, form->geometry_format) : 0};
     key.part.hash = tiles_hash(tiles_of(source), &key);
     return tiles_key_pack(key);
 }

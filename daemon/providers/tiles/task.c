@@ -155,6 +155,27 @@ static uint64_t material_bytes(void)
     return round_up(sizeof(struct material_record) + TILE_MATERIAL_NAME_BYTES, ARRAY_ALIGNMENT);
 }
 
+static void plan_compact(struct tiles_task *task, struct plan *plan)
+{
+    VECTOR_EACH (mesh, &task->meshes.meshes) {
+        char name[TILE_MATERIAL_NAME_BYTES];
+        /* Its one colour is the material's. */
+        uint32_t attributes = task->key.attributes & ~(MESH_COMPACT | 1u << WC_COLORS);
+        struct compact_input input = {
+            .mesh = mesh_arrays_new(mesh->vertex_count, mesh->index_count, attributes),
+            .wanted = task->key.attributes,
+            .material = {tile_material_drawn(&task->source->style->materials[mesh->material], mesh->material, name),
+                         name},
+        };
+        tile_mesh_write(&task->meshes, mesh, &(struct tile_placing){.scale = (float)task->scale}, &input.mesh,
+                        (float[6]){0});
+        origin_of(task, input.pattern.origin);
+        compact_add(&task->generated.compact, &input);
+        mesh_arrays_free(&input.mesh);
+    }
+    plan->bytes = task->generated.compact.bytes;
+}
+
 bool tiles_task_plan(struct task *general, struct plan *plan, struct error *error)
 {
     struct tiles_task *task = task_of(general);
@@ -168,6 +189,10 @@ bool tiles_task_plan(struct task *general, struct plan *plan, struct error *erro
         is_coarse(task) ? mesh_coarse(task, vertex_limit) : mesh_part(task->grid, &task->key.part, vertex_limit);
     if (is_solid)
         return plan_collision(task, plan, error);
+    if (task->key.attributes & MESH_COMPACT) {
+        plan_compact(task, plan);
+        return true;
+    }
     VECTOR_EACH (mesh, &task->meshes.meshes)
         plan->bytes += material_bytes() + mesh_block_bytes(mesh->vertex_count, mesh->index_count, task->key.attributes);
     return true;
@@ -205,6 +230,8 @@ bool tiles_task_fill(struct task *general, struct fill *fill, UNUSED struct erro
     const struct tiles_task *task = task_of(general);
     if (fill->bytes && task->bvh)
         fill_cell_bvh(fill, task->bvh);
+    else if (task->key.attributes & MESH_COMPACT)
+        fill_compact_meshes(fill, &task->generated.compact);
     else if (fill->bytes)
         fill_meshes(task, fill);
     return true;
@@ -213,7 +240,7 @@ bool tiles_task_fill(struct task *general, struct fill *fill, UNUSED struct erro
 void tiles_task_end(struct task *general)
 {
     struct tiles_task *task = task_of(general);
-    generated_task_stop_waiting(&task->generated);
+    generated_task_end(&task->generated);
     shared_palette_release(task->palette);
     octree_free(&task->tiles);
     free(task->grid);
