@@ -1,5 +1,6 @@
 libdaemon_a_SOURCES += \
 	%D%/context.h \
+	%D%/images.c %D%/images.h \
 	%D%/inputs.c %D%/inputs.h \
 	%D%/generated.h \
 	%D%/loader.c %D%/loader.h \

@@ -162,24 +162,3 @@ void batches_fill(const struct model_set *set, const instance_batches *batches, 
         offset += batch_bytes(batch);
     }
 }
-
-void textures_walk(const struct library *library, struct cell pattern, struct visitor *visitor)
-{
-    for (pattern.number = 0; pattern.number < library->textures.count; pattern.number++)
-        visitor->visit(visitor, &pattern);
-}
-
-uint64_t texture_bytes(const struct library_image *texture)
-{
-    return texture->image.byte_count + strlen(texture->name) + 1;
-}
-
-void texture_fill(const struct library_image *texture, struct fill *fill)
-{
-    wc_image image = texture->image;
-    image.bytes = fill->ref;
-    image.name = fill->ref + image.byte_count;
-    memcpy(fill->bytes, texture->bytes, image.byte_count);
-    memcpy((char *)fill->bytes + image.byte_count, texture->name, strlen(texture->name) + 1);
-    VECTOR_PUSH(&fill->contents->images, image);
-}

@@ -1,6 +1,6 @@
 /* Blocks that come from a library (land/library.h), for land and objects alike. A source's models are one block, which
- * every block of its instances needs. Its draws are never shown: they are patterns for those of the instances. Each
- * image is a block of its own. Any thread. */
+ * every block of its instances needs. Its draws are never shown: they are patterns for those of the instances.
+ * Its images are in images.h. Any thread. */
 #ifndef PROVIDERS_MODELS_H
 #define PROVIDERS_MODELS_H
 
@@ -37,10 +37,5 @@ void batches_fill(const struct model_set *set, const instance_batches *batches, 
 
 /* Writes a material at `*offset`, which moves on, and gives it to a draw. */
 void named_material_write(const struct named_material *material, struct fill *fill, uint64_t *offset, wc_draw *draw);
-
-/* Offers a cell like `pattern` for each image, numbered by its index. */
-void textures_walk(const struct library *library, struct cell pattern, struct visitor *visitor);
-uint64_t texture_bytes(const struct library_image *texture);
-void texture_fill(const struct library_image *texture, struct fill *fill);
 
 #endif

@@ -11,18 +11,18 @@
 #include "stream/images.h"
 
 #include "base/vec3.h"
+#include "geometry/detail.h"
 #include "private/blocks.h"
 #include "stream/priority.h"
 #include "stream/reach.h"
 
-/* A box does not say where in it the surface is, and a player often stands in the box of the ground or of a room. So a
- * draw counts as being at least this share of its size away, up to about the height of an eye. */
-#define NEAREST_SHARE (1 / 32.0f)
-#define NEAREST_LIMIT_M 2.0f
-/* Geometry does not wait for an image whose coarsest level is larger, as in a file that has no levels. */
-#define MOST_AWAITED_BYTES (64 * KIB)
-/* A finer level that is this small takes a fraction of a round trip, and does much for what is right at hand. */
-#define MOST_EARLY_BYTES (32 * KIB)
+enum {
+    SAMPLED_TRIANGLES = 32,
+    SAMPLED_INSTANCES = 8,
+};
+
+/* A mesh that shows only a speck of its image, as of a palette, counts as spanning at least this much of it. */
+#define LEAST_UV_EXTENT (1 / 32.0f)
 
 /* How large an image looks on one draw. */
 struct footprint {
@@ -55,7 +55,9 @@ struct image_history {
 struct image_selector {
     struct selection *selection;
     const struct selection_input *input;
+    struct form form;
     bool is_by_screen;
+    VECTOR(uint32_t) lenders; /* the members that have `lends_images`, if this view takes images from them */
     float metres_per_error;
     struct reach reach;
     VECTOR(struct drawn_image) images;
@@ -80,18 +82,86 @@ static struct claim *claim_at(const struct image_selector *selector, uint32_t in
     return &selector->selection->claims.items[index];
 }
 
-static struct block *level_block(const struct drawn_image *image, unsigned level)
+static struct block *level_block(const struct image_selector *selector, const struct drawn_image *image, unsigned level)
 {
-    struct block_key key = image->source->ops->level_key(image->source, LAYER_IMAGES, &image->cell, level, NULL);
-    return block_of(image->source->table, key);
+    struct source *source = image->source;
+    return block_of(source->table, source->ops->level_key(source, LAYER_IMAGES, &image->cell, level, &selector->form));
 }
 
-static uint64_t estimated_bytes(const struct drawn_image *image, unsigned level)
+static struct estimate estimate_of(const struct image_selector *selector, const struct drawn_image *image,
+                                   unsigned level)
 {
-    return image->source->ops->estimate(image->source, level_block(image, level)->key).bytes;
+    return image->source->ops->estimate(image->source, level_block(selector, image, level)->key);
+}
+
+/* ---- How densely a draw uses its images, where its source does not say ---- */
+
+static const float *vertex_floats(const struct mesh_record *mesh, unsigned attribute, uint64_t corner)
+{
+    const char *index = (const char *)mesh + mesh->indices.offset + corner * mesh->indices.stride;
+    uint64_t vertex = mesh->indices.format == WC_FORMAT_U16 ? *(const uint16_t *)index : *(const uint32_t *)index;
+    const struct array_record *array = &mesh->attributes[attribute];
+    return (const float *)((const char *)mesh + array->offset + vertex * array->stride);
+}
+
+static float largest_scale(const struct instances_record *instances)
+{
+    bool is_square = instances->format == WC_INSTANCES_MATRICES;
+    _Static_assert(offsetof(wc_copy, matrix) == offsetof(wc_scattered, matrix), "the other two layouts agree");
+    const char *first = (const char *)instances + instances->items_offset + (is_square ? 0 : offsetof(wc_copy, matrix));
+    /* A copy that is made smaller may show less of its image. */
+    float largest = instances->format == WC_INSTANCES_COPIES;
+    for (uint64_t i = 0; i < instances->item_count; i += instances->item_count / SAMPLED_INSTANCES + 1)
+        for (size_t column = 0; column < 3; column++) {
+            const float *axis = (const float *)(first + i * instances->item_stride) + column * (is_square ? 4 : 3);
+            largest = fmaxf(largest, (float)dvec3_length(dvec3_of_floats(axis)));
+        }
+    return largest;
+}
+
+/* From a few of its triangles, as this runs on the loop. Never 0. */
+static float sample_uv_m(const unsigned char *arena, const wc_draw *draw, float size_m)
+{
+    const struct mesh_record *mesh = (const void *)(arena + draw->mesh);
+    uint64_t count = mesh->attributes[WC_UVS].offset ? draw->index_count / 3 : 0;
+    double area_m2 = 0, uv_area = 0;
+    for (uint64_t i = 0; i < count; i += count / SAMPLED_TRIANGLES + 1) {
+        dvec3 at[3];
+        const float *uv[3];
+        for (unsigned k = 0; k < 3; k++) {
+            at[k] = dvec3_of_floats(vertex_floats(mesh, WC_POSITIONS, draw->first_index + 3 * i + k));
+            uv[k] = vertex_floats(mesh, WC_UVS, draw->first_index + 3 * i + k);
+        }
+        area_m2 += dvec3_length(dvec3_cross(dvec3_sub(at[1], at[0]), dvec3_sub(at[2], at[0])));
+        uv_area += fabsf((uv[1][0] - uv[0][0]) * (uv[2][1] - uv[0][1]) - (uv[2][0] - uv[0][0]) * (uv[1][1] - uv[0][1]));
+    }
+    float scale = draw->instances ? largest_scale((const void *)(arena + draw->instances)) : 1;
+    /* fminf() passes over the NaN of a mesh without area. */
+    return fmaxf(fminf(scale * (float)sqrt(area_m2 / uv_area), size_m / LEAST_UV_EXTENT), 1e-6f);
 }
 
 /* ---- From draws to images ---- */
+
+static bool find_in(const struct image_selector *selector, struct source *source, uint32_t member,
+                    struct drawn_image *image)
+{
+    image->source = source;
+    image->source_index = member;
+    return (selector->form.image_format == WC_IMAGES_STORED
+                ? source->ops->find_image
+                : source->ops->find_decoded_image)(source, image->id, &image->cell);
+}
+
+static bool find(const struct image_selector *selector, const struct image_user *user, struct drawn_image *image)
+{
+    const struct member *members = selector->input->members;
+    if (members[user->entry->source].source->has_drawn_images)
+        return find_in(selector, user->block->table->source, user->entry->source, image);
+    VECTOR_EACH (lender, &selector->lenders)
+        if (find_in(selector, members[*lender].source, *lender, image))
+            return true;
+    return false;
+}
 
 /* NULL for one that its source offers in another way. */
 static struct drawn_image *image_of(struct image_selector *selector, const struct image_user *user, wc_id id)
@@ -99,18 +169,14 @@ static struct drawn_image *image_of(struct image_selector *selector, const struc
     size_t place = map_get_number(&selector->places, id);
     if (place)
         return &selector->images.items[place - 1];
-    struct drawn_image image = {.id = id,
-                                .source = user->block->table->source,
-                                .source_index = user->entry->source,
-                                .best_user = user->claim,
-                                .priority = UINT32_MAX,
-                                .distance_m = INFINITY};
-    if (!image.source->ops->find_image(image.source, id, &image.cell))
+    struct drawn_image image = {.id = id, .best_user = user->claim, .priority = UINT32_MAX, .distance_m = INFINITY};
+    if (!find(selector, user, &image))
         return NULL;
     if (!selector->is_by_screen)
         image.cell.level_count = 1;
     image.is_awaited =
-        selector->is_by_screen && estimated_bytes(&image, image.cell.level_count - 1u) <= MOST_AWAITED_BYTES;
+        selector->is_by_screen && !(image.cell.flags & CELL_OPTIONAL) &&
+        estimate_of(selector, &image, image.cell.level_count - 1u).input_bytes <= IMAGE_MOST_AWAITED_BYTES;
     VECTOR_PUSH(&selector->images, image);
     map_put_number(&selector->places, id, selector->images.count);
     return &selector->images.items[selector->images.count - 1];
@@ -137,19 +203,20 @@ static void keep_larger(struct footprint *kept, struct footprint other)
         *kept = other;
 }
 
-static void measure(struct image_selector *selector, const struct image_user *user, const wc_draw *draw,
+static void measure(struct image_selector *selector, const struct image_user *user, wc_draw *draw,
                     struct footprint *now, struct footprint *ahead)
 {
     struct box box = box_from_bounds(draw->bounds, draw->origin);
     struct nearness nearness = reach_measure(&selector->reach, &box, 0);
-    float size_m = (float)dvec3_length(dvec3_sub(dvec3_of(box.max), dvec3_of(box.min)));
-    float nearest_m = fmaxf(fmaxf(user->nearest_m, 1e-3f), fminf(NEAREST_SHARE * size_m, NEAREST_LIMIT_M));
+    float nearest_m = fmaxf(user->nearest_m, draw_nearest_m(&box));
+    if (draw_uv_m(draw) == 0 && selector->form.image_format != WC_IMAGES_STORED)
+        draw_set_uv_m(draw, sample_uv_m(user->block->table->blocks->arena->bytes, draw, detail_size_m(&box)));
     float uv_m = draw_uv_m(draw) > 0 ? draw_uv_m(draw) : MOST_WORTH_M;
     *now = (struct footprint){uv_m, fmaxf(nearness.distance_m, nearest_m), user->claim};
     *ahead = (struct footprint){uv_m, fmaxf(nearness.ahead_m, nearest_m), user->claim};
 }
 
-static void add_draw(struct image_selector *selector, const struct image_user *user, const wc_draw *draw,
+static void add_draw(struct image_selector *selector, const struct image_user *user, wc_draw *draw,
                      const struct draw_maps *maps)
 {
     struct footprint now = {0}, ahead = {0};
@@ -257,12 +324,13 @@ static float value_under(float value, const struct claim *other)
     return other->is_detail && other->value < value ? other->value : value;
 }
 
-/* What geometry waits for is as essential and as urgent as that. A whole image follows the nearby geometry. */
+/* What geometry waits for is as essential and as urgent as that. A whole image follows the nearby geometry; or, if it
+ * has to be decoded, the horizon, whose tasks it would otherwise keep from starting. */
 static struct claim first_claim(struct image_selector *selector, const struct drawn_image *image, bool is_held)
 {
     const struct claim *user = claim_at(selector, image->best_user);
     struct claim claim = {
-        .block = level_block(image, image->cell.level_count - 1u),
+        .block = level_block(selector, image, image->cell.level_count - 1u),
         .entry = (uint32_t)selector->selection->entries.count,
         .after = image->best_user,
         .priority = image->priority,
@@ -275,23 +343,25 @@ static struct claim first_claim(struct image_selector *selector, const struct dr
     if (image->is_awaited)
         return claim;
     unsigned first_tier = selector->input->first_tier, tier = priority_tier(image->priority) - first_tier;
-    tier = tier == TIER_AHEAD ? tier : image->distance_m <= NEARBY_M ? TIER_IMAGES : TIER_FAR_DETAIL;
+    bool is_soon = image->distance_m <= NEARBY_M && selector->form.image_format == WC_IMAGES_STORED;
+    tier = tier == TIER_AHEAD ? tier : is_soon ? TIER_IMAGES : TIER_FAR_DETAIL;
     claim.priority = priority_of(first_tier + tier, image->distance_m);
     /* Those past half the room for detail are worth less than any geometry. */
-    selector->whole_bytes += estimated_bytes(image, claim.level);
+    selector->whole_bytes += estimate_of(selector, image, claim.level).bytes;
     float worth_m = selector->whole_bytes > selector->input->detail_bytes / 2 ? 0 : IMAGE_WORTH_M;
     claim.value = value_under(claim_value(worth_m, image->distance_m, is_held), user);
     return claim;
 }
 
 /* As for a cell, one step for each finer level. The finest small one that is needed is fetched with the geometry,
- * though nothing waits for it, and the rest after the horizon, nearest first. */
+ * though nothing waits for it, and the rest after the horizon, nearest first. An image whose every level is made from
+ * the whole one skips the coarsest, which would come no sooner. */
 static void claim_steps(struct image_selector *selector, const struct drawn_image *image, struct entry *entry,
                         const struct image_history *history)
 {
     struct selection *selection = selector->selection;
     unsigned finest = (unsigned)min_u64(entry->level, level_for(selector, image, &image->ahead, history));
-    bool follows_early = false;
+    bool is_shrunk = image->cell.flags & CELL_OPTIONAL, follows_early = false;
     for (unsigned level = image->cell.level_count - 1u; level-- > finest; entry->step_count++) {
         const struct claim *coarser = &selection->claims.items[selection->claims.count - 1];
         bool is_needed_now = level >= entry->level;
@@ -299,9 +369,10 @@ static void claim_steps(struct image_selector *selector, const struct drawn_imag
         float worth_m = good_from_m(selector, image, footprint, coarser->level);
         float value = claim_value(worth_m, footprint->distance_m, history->granted_level <= level);
         unsigned tier = selector->input->first_tier + (is_needed_now ? TIER_FAR_DETAIL : TIER_AHEAD);
-        bool is_early = is_needed_now && estimated_bytes(image, level) <= MOST_EARLY_BYTES;
+        bool is_early =
+            is_needed_now && !is_shrunk && estimate_of(selector, image, level).input_bytes <= IMAGE_MOST_EARLY_BYTES;
         struct claim step = {
-            .block = level_block(image, level),
+            .block = level_block(selector, image, level),
             .entry = coarser->entry,
             .after = (uint32_t)selection->claims.count - 1,
             .priority = is_early ? image->priority : priority_of(tier, footprint->distance_m),
@@ -309,8 +380,8 @@ static void claim_steps(struct image_selector *selector, const struct drawn_imag
             .level = (uint8_t)level,
             .group_size = 1,
             .is_detail = true,
-            .replaces =
-                entry->step_count && is_early == follows_early && (is_needed_now || coarser->level != entry->level),
+            .replaces = (entry->step_count || is_shrunk) && is_early == follows_early &&
+                        (is_needed_now || coarser->level != entry->level),
             .required = level == entry->level && image->is_required,
         };
         VECTOR_PUSH(&selection->claims, step);
@@ -325,8 +396,8 @@ static void claim_image(struct image_selector *selector, const struct drawn_imag
     size_t place = map_get_number(&selector->history_places, image->id);
     const struct image_history *history = place ? &selector->histories.items[place - 1] : &unknown;
     /* The view's options may have changed, and its source may have been replaced. */
-    bool keeps_shown = history->shown_block && history->shown_block->table == image->source->table &&
-                       history->shown_level < image->cell.level_count;
+    bool keeps_shown = history->shown_block && history->shown_level < image->cell.level_count &&
+                       history->shown_block == level_block(selector, image, history->shown_level);
     struct entry entry = {
         .cell = image->cell,
         .id = image->id,
@@ -359,22 +430,26 @@ static void read_histories(struct image_selector *selector, const struct selecti
     }
 }
 
-static bool has_drawn_images(const struct selection_input *input, uint32_t member)
+static bool has_images_to_find(const struct image_selector *selector, uint32_t member)
 {
-    return member < input->member_count && input->members[member].source &&
-           input->members[member].source->has_drawn_images;
+    const struct selection_input *input = selector->input;
+    const struct source *source = member < input->member_count ? input->members[member].source : NULL;
+    return source && input->options->wants & WC_WANT_IMAGES && (source->has_drawn_images || selector->lenders.count);
 }
 
 void select_drawn_images(struct selection *selection, const struct selection *last, const struct selection_input *input)
 {
     const wc_view_options *options = input->options;
-    bool any = false;
-    for (uint32_t i = 0; i < input->member_count && options->wants & WC_WANT_IMAGES && !any; i++)
-        any = has_drawn_images(input, i);
+    struct image_selector selector = {selection, input, form_of(options), options->flags & WC_VIEW_IMAGES_BY_SCREEN,
+                                      .metres_per_error = metres_per_error(options)};
+    bool any = false, borrows = options->wants & WC_WANT_IMAGES && options->image_format != WC_IMAGES_STORED;
+    for (uint32_t i = 0; i < input->member_count; i++) {
+        if (borrows && input->members[i].source && input->members[i].source->lends_images)
+            VECTOR_PUSH(&selector.lenders, i);
+        any = any || has_images_to_find(&selector, i);
+    }
     if (!any && !selection->drawn_image_entries)
         return;
-    struct image_selector selector = {selection, input, options->flags & WC_VIEW_IMAGES_BY_SCREEN,
-                                      metres_per_error(options)};
     read_histories(&selector, last);
     size_t entry_count = selection->entries.count -= selection->drawn_image_entries;
     size_t claim_count = selection->claims.count -= selection->drawn_image_claims;
@@ -383,7 +458,8 @@ void select_drawn_images(struct selection *selection, const struct selection *la
     reach_start(&selector.reach, input->foci, input->focus_count,
                 &(struct reach_options){1, INFINITY, options->lookahead_s, input->has_margin});
     VECTOR_EACH (entry, &selection->entries)
-        if (entry->layer == LAYER_DRAWING && entry->first_claim != NO_INDEX && has_drawn_images(input, entry->source))
+        if (entry->layer == LAYER_DRAWING && entry->first_claim != NO_INDEX &&
+            has_images_to_find(&selector, entry->source))
             add_cell(&selector, entry);
     VECTOR_EACH (image, &selector.images)
         claim_image(&selector, image);
@@ -392,6 +468,7 @@ void select_drawn_images(struct selection *selection, const struct selection *la
     selection_put_in_order(selection);
 
     reach_free(&selector.reach);
+    VECTOR_FREE(&selector.lenders);
     VECTOR_FREE(&selector.images);
     VECTOR_FREE(&selector.histories);
     map_free(&selector.places);

@@ -7,9 +7,18 @@
 
 #include <cmocka.h>
 
-#include "bake/import/mipmap.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "image/mipmap.h"
+
+/* The next level's texels, for free(). */
+static uint8_t *halve(struct mipmap *mipmap)
+{
+    assert_true(mipmap_resize(mipmap, (mipmap->width + 1) / 2, (mipmap->height + 1) / 2));
+    uint8_t *rgba = memory_new((size_t)mipmap->width * mipmap->height, 4);
+    mipmap_write(mipmap, rgba);
+    return rgba;
+}
 
 static void assert_halves_to(const uint8_t left[4], const uint8_t right[4], struct mipmap_filter filter,
                              const uint8_t expected[4])
@@ -17,8 +26,7 @@ static void assert_halves_to(const uint8_t left[4], const uint8_t right[4], stru
     uint8_t rgba[8];
     memcpy(mempcpy(rgba, left, 4), right, 4);
     struct mipmap mipmap = mipmap_start(rgba, 2, 1, filter);
-    mipmap_halve(&mipmap);
-    uint8_t *pixel = mipmap_pixels(&mipmap);
+    uint8_t *pixel = halve(&mipmap);
     for (int k = 0; k < 4; k++)
         assert_in_range(abs(pixel[k] - expected[k]), 0, 1);
     free(pixel);
@@ -48,12 +56,23 @@ static void normals_keep_a_length_of_one(UNUSED void **state)
                      RGBA(128, 128, 255, 255));
 }
 
+static void every_shade_comes_back_as_it_was(UNUSED void **state)
+{
+    for (int i = 0; i < 256; i++) {
+        uint8_t shade = (uint8_t)i, rgba[8] = {shade, shade, shade, 255, shade, shade, shade, 255};
+        struct mipmap mipmap = mipmap_start(rgba, 2, 1, (struct mipmap_filter){TEXELS_SRGB});
+        uint8_t *pixel = halve(&mipmap);
+        assert_memory_equal(pixel, rgba, 4);
+        free(pixel);
+        mipmap_free(&mipmap);
+    }
+}
+
 static void an_odd_side_loses_no_texel_and_does_not_shift(UNUSED void **state)
 {
     uint8_t rgba[5 * 4] = {250, [16] = 250};
     struct mipmap mipmap = mipmap_start(rgba, 5, 1, (struct mipmap_filter){TEXELS_LINEAR});
-    mipmap_halve(&mipmap);
-    uint8_t *pixels = mipmap_pixels(&mipmap);
+    uint8_t *pixels = halve(&mipmap);
     assert_int_equal(mipmap.width, 3);
     assert_memory_equal(RGBA(pixels[0], pixels[4], pixels[8]), RGBA(150, 0, 150), 3);
     free(pixels);
@@ -69,8 +88,7 @@ static void thin_foliage_keeps_its_coverage(UNUSED void **state)
         rgba[4 * i + 3] = hash_number(0, i) % 100 < 20 ? 255 : 0;
     struct mipmap mipmap = mipmap_start(rgba, side, side, (struct mipmap_filter){TEXELS_SRGB, true, .cutout = 0.5f});
     while (mipmap.width > 16) {
-        mipmap_halve(&mipmap);
-        uint8_t *pixels = mipmap_pixels(&mipmap);
+        uint8_t *pixels = halve(&mipmap);
         size_t count = (size_t)mipmap.width * mipmap.height, passing = 0;
         for (size_t i = 0; i < count; i++)
             passing += pixels[4 * i + 3] >= 128;
@@ -87,6 +105,7 @@ int main(void)
         cmocka_unit_test(colours_are_averaged_as_light_and_data_as_it_is),
         cmocka_unit_test(a_clear_texel_lends_no_colour_unless_alpha_is_ignored),
         cmocka_unit_test(normals_keep_a_length_of_one),
+        cmocka_unit_test(every_shade_comes_back_as_it_was),
         cmocka_unit_test(an_odd_side_loses_no_texel_and_does_not_shift),
         cmocka_unit_test(thin_foliage_keeps_its_coverage),
     };

@@ -1,3 +1,5 @@
+include common/image/local.mk
+
 VIEWER_SHADERS = \
 	%D%/shaders/common.glsl \
 	%D%/shaders/copy_fragment.glsl \

@@ -15,18 +15,26 @@
 #include "drft/catalog.h"
 #include "drft/hierarchy.h"
 #include "drft/mesh.h"
+#include "image/chain.h"
 #include "providers/file/box_bvh.h"
 #include "providers/inputs.h"
 
+/* What decoding needs to know of an image. */
+struct image_facts {
+    struct image_usage usage;
+    _Atomic uint32_t texels; /* 0 until a worker has read the header of one that has no levels */
+};
+
 struct image_batch {
     uint32_t first, count; /* in `batched` */
-    uint64_t bytes;        /* an estimate */
+    uint64_t bytes;        /* an estimate, as they are stored */
 };
 
 /* See texture_index.h. All zeroes is an empty one. */
 struct texture_index {
-    struct box_bvh placed;    /* the named images, for views that do not draw */
-    VECTOR(uint32_t) batched; /* every image's index */
+    struct image_facts *facts; /* by index */
+    struct box_bvh placed;     /* the named images, for views that do not draw */
+    VECTOR(uint32_t) batched;  /* every image's index */
     VECTOR(struct image_batch) batches;
     size_t
         unnamed_batches; /* the rest are of the images that materials name, for a file that turns out to have layers */
@@ -115,7 +123,7 @@ enum drft_block {
 /* A block_key, taken apart. */
 struct drft_key {
     uint8_t kind, level;
-    uint8_t delivery;    /* WC_DELIVERY_*, of meshes or of collision */
+    uint8_t delivery;    /* WC_DELIVERY_*, of meshes or of collision; WC_IMAGES_*, of images */
     uint32_t attributes; /* from attributes_in_format() */
     uint64_t which;
 };

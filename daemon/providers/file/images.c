@@ -1,66 +1,110 @@
 /* Builds a level of an image, and finds an image by its name. */
+#include "providers/images.h"
 #include "base/hash.h"
 #include "providers/file/ids.h"
 
 struct image_task {
     struct drft_task task;
-    struct drft_texture texture;
+    struct image_block block;
     char *name;
     uint64_t hash; /* of its chunk, in a file that has none; else 0 */
 };
 
+static struct drft_image_levels levels_of(const struct drft_file *file, struct drft_key key)
+{
+    return drft_image_levels(&file->catalog.images, &file->table, (uint32_t)key.which);
+}
+
+/* An image that has no levels is shrunk, so its keys' levels are those of providers/images.h. */
 static const struct drft_chunk *chunk_of(const struct drft_file *file, struct drft_key key)
 {
-    return drft_image_levels(&file->catalog.images, &file->table, (uint32_t)key.which).chunks[key.level];
+    struct drft_image_levels levels = levels_of(file, key);
+    return levels.chunks[levels.count > 1 ? key.level : 0];
+}
+
+/* A level's error is its texel. But the whole image has none, and a lossy copy of it has half of one. */
+static uint64_t guess_texels(const struct drft_file *file, struct drft_key key)
+{
+    struct drft_image_levels levels = levels_of(file, key);
+    if (levels.count == 1) {
+        uint64_t known = file->textures.facts[key.which].texels;
+        return shrunk_image_texels(known ? known : (uint64_t)levels.chunks[0]->length * USUAL_TEXELS_PER_BYTE,
+                                   key.level);
+    }
+    float texel_uv = levels.errors_uv[key.level ? key.level : 1];
+    if (key.level <= 1 && levels.count > 2)
+        texel_uv = fmaxf(texel_uv, levels.errors_uv[2] / 2);
+    return (uint64_t)fminf(1 / (texel_uv * texel_uv), IMAGE_MAX_TEXELS);
 }
 
 static struct estimate estimate_image(const struct drft_file *file, struct drft_key key)
 {
     uint64_t length = chunk_of(file, key)->length;
-    return (struct estimate){round_up(length, 4 * KIB), length};
+    return (struct estimate){
+        key.delivery ? decoded_image_bytes(guess_texels(file, key), key.delivery) : round_up(length, 4 * KIB), length};
 }
 
 static enum gathering gather_image(struct drft_task *task, UNUSED struct error *error)
 {
     inputs_chunk(&task->inputs, chunk_of(task->file, task->key));
     drft_gather_image_id(task, (uint32_t)task->key.which);
-    task->task.quick_plan = true;
+    task->task.quick_plan = task->key.delivery == WC_IMAGES_STORED;
     return GATHER_DONE;
+}
+
+/* Its size was not known when the key was made, and it has turned out to be no larger than that level. */
+static bool is_whole_after_all(const struct image_block *block)
+{
+    return block->shrunk_level && !block->halvings;
 }
 
 static bool plan_image(struct drft_task *task, struct plan *plan, struct error *error)
 {
     struct image_task *picture = (struct image_task *)task;
-    const struct drft_chunk *chunk = chunk_of(task->file, task->key);
+    struct drft_key key = task->key;
+    const struct drft_chunk *chunk = chunk_of(task->file, key);
     const char *bytes = inputs_held(&task->inputs, chunk);
-    if (!drft_texture_read(&picture->texture, bytes, chunk->length, error))
+    struct drft_texture texture;
+    if (!drft_texture_read(&texture, bytes, chunk->length, error))
         return drft_blame(chunk, error);
-    picture->name = drft_text_clean(drft_texture_name(&picture->texture, bytes + picture->texture.tail_offset));
-    plan->bytes = picture->texture.image_bytes + strlen(picture->name) + 1;
+    struct image_facts *facts = &task->file->textures.facts[key.which];
+    bool has_levels = levels_of(task->file, key).count > 1;
+    picture->name = drft_text_clean(drft_texture_name(&texture, bytes + texture.tail_offset));
+    picture->block = (struct image_block){
+        .image = {.byte_count = texture.image_bytes,
+                  .codec = texture.codec,
+                  .width = texture.width,
+                  .height = texture.height,
+                  .index = (uint32_t)key.which,
+                  .level = has_levels ? key.level : 0},
+        .bytes = bytes + DRFT_TEXTURE_HEAD_BYTES,
+        .name = picture->name,
+        .usage = facts->usage,
+        .image_format = key.delivery,
+        .shrunk_level = has_levels ? 0 : key.level,
+    };
+    if (!image_block_prepare(&picture->block, error))
+        return false;
+    if (!has_levels && key.delivery)
+        facts->texels = picture->block.stored_texels;
+    key.level = 0;
+    if (is_whole_after_all(&picture->block))
+        drft_plan_need(plan, key, true);
+    else
+        image_block_plan(&picture->block, &task->task, plan);
     return true;
 }
 
-static bool fill_image(struct drft_task *task, struct fill *fill, UNUSED struct error *error)
+static bool fill_image(struct drft_task *task, struct fill *fill, struct error *error)
 {
     struct image_task *picture = (struct image_task *)task;
-    const struct drft_texture *texture = &picture->texture;
+    if (is_whole_after_all(&picture->block))
+        return true;
     const struct drft_chunk *chunk = chunk_of(task->file, task->key);
-    const char *bytes = inputs_held(&task->inputs, chunk);
-    picture->hash = drft_chunk_hash(task->file, chunk) ? 0 : hash_bytes(0, bytes, chunk->length);
-    memcpy(mempcpy(fill->bytes, bytes + DRFT_TEXTURE_HEAD_BYTES, texture->image_bytes), picture->name,
-           strlen(picture->name) + 1);
-    VECTOR_PUSH(&fill->contents->images, (wc_image){
-                                             .id = drft_image_id(task->file, (uint32_t)task->key.which),
-                                             .bytes = fill->ref,
-                                             .byte_count = texture->image_bytes,
-                                             .name = fill->ref + texture->image_bytes,
-                                             .codec = texture->codec,
-                                             .width = texture->width,
-                                             .height = texture->height,
-                                             .index = (uint32_t)task->key.which,
-                                             .level = task->key.level,
-                                         });
-    return true;
+    if (!drft_chunk_hash(task->file, chunk))
+        picture->hash = hash_bytes(0, inputs_held(&task->inputs, chunk), chunk->length);
+    picture->block.image.id = drft_image_id(task->file, (uint32_t)task->key.which);
+    return image_block_fill(&picture->block, fill, error);
 }
 
 static void end_image(struct drft_task *task)
@@ -127,7 +171,10 @@ static enum gathering gather_search(struct drft_task *task, struct error *error)
 
 static bool plan_search(struct drft_task *task, struct plan *plan, UNUSED struct error *error)
 {
-    drft_plan_need(plan, (struct drft_key){.kind = DRFT_BLOCK_IMAGE, .which = ((struct named_image_task *)task)->index},
+    drft_plan_need(plan,
+                   (struct drft_key){.kind = DRFT_BLOCK_IMAGE,
+                                     .delivery = task->key.delivery,
+                                     .which = ((struct named_image_task *)task)->index},
                    true);
     return true;
 }

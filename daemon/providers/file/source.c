@@ -71,7 +71,7 @@ static struct block_key level_key(struct source *source, enum layer layer, const
                                   const struct form *form)
 {
     if (layer == LAYER_IMAGES)
-        return texture_index_key(file_of(source), cell, level);
+        return texture_index_key(file_of(source), cell, level, form);
     bool is_region = cell->kind == WC_CELL_REGION;
     uint32_t attributes = attributes_in_format(form->attributes, form->geometry_format);
     uint8_t delivery = attributes & MESH_COMPACT ? WC_DELIVERY_EXPANDED : (uint8_t)form->delivery;
@@ -135,6 +135,8 @@ static bool asset_key(struct source *source, const struct asset_request *request
         key = (struct drft_key){.kind = DRFT_BLOCK_MARKERS};
     bool found = request->kind == ASSET_MARKERS || (request->kind == WC_ASSET_IMAGE && request->name[0]) ||
                  (request->kind == WC_ASSET_CHUNK ? chunk_key : listed_key)(file_of(source), request, &key, error);
+    if (request->kind == WC_ASSET_IMAGE)
+        key.delivery = (uint8_t)request->image_format;
     *packed = drft_key_pack(key);
     return found;
 }
@@ -170,6 +172,7 @@ struct drft_file *drft_file_new(struct input_cache *inputs, struct version *vers
         .cell_identity = drft_cell_id,
         .level_key = level_key,
         .find_image = texture_index_find,
+        .find_decoded_image = texture_index_find_decoded,
         .asset_key = asset_key,
         .estimate = drft_task_estimate,
         .start = drft_task_start,

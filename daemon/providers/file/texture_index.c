@@ -1,6 +1,8 @@
 #include "providers/file/texture_index.h"
 
+#include "geometry/detail.h"
 #include "providers/file/ids.h"
+#include "providers/images.h"
 
 /* A batch is granted whole or not at all, so each is kept small, both beside the rest and beside any budget. */
 #define MAX_BATCH_BYTES (4 * MIB)
@@ -14,18 +16,13 @@ static uint64_t image_bytes(const struct drft_file *file, uint32_t index)
     return drft_estimate(file, (struct drft_key){.kind = DRFT_BLOCK_IMAGE, .which = index}).bytes;
 }
 
-static bool is_named(const struct drft_file *file, uint32_t index)
-{
-    return map_get_number(&file->textures.named, drft_image_id(file, index));
-}
-
 static void add_batches(struct drft_file *file, bool named)
 {
     struct texture_index *textures = &file->textures;
     size_t first = textures->batched.count;
     uint64_t total_bytes = 0;
     for (uint32_t i = 0; i < file->table.textures.count; i++) {
-        if (is_named(file, i) == named) {
+        if (drft_image_is_named(file, i) == named) {
             VECTOR_PUSH(&textures->batched, i);
             total_bytes += image_bytes(file, i);
         }
@@ -41,17 +38,24 @@ static void add_batches(struct drft_file *file, bool named)
     }
 }
 
-void texture_index_start(struct drft_file *file)
+static struct image_facts *list_usages(const struct drft_file *file)
 {
-    struct texture_index *textures = &file->textures;
+    struct image_facts *facts = memory_new(file->table.textures.count, sizeof *facts);
     for (uint32_t mesh = 0; mesh < file->catalog.materials.count; mesh++) {
         struct drft_material material = drft_material_of(&file->catalog.materials, mesh);
         const int32_t maps[] = {material.albedo, material.emissive_map, material.normal_map, material.orm_map};
-        for (size_t i = 0; i < COUNT_OF(maps) && file->catalog.claims[mesh].role != DRFT_PIECE; i++)
-            if (maps[i] >= 0)
-                map_put_number(&textures->named, drft_image_id(file, (uint32_t)maps[i]), (uint32_t)maps[i] + 1);
+        for (enum image_map map = 0; map < IMAGE_MAP_COUNT; map++)
+            if (maps[map] >= 0)
+                image_usage_add(&facts[maps[map]].usage, &material.values, map);
     }
-    file->source.has_drawn_images = textures->named.count;
+    return facts;
+}
+
+void texture_index_start(struct drft_file *file)
+{
+    struct texture_index *textures = &file->textures;
+    textures->facts = list_usages(file);
+    file->source.has_drawn_images = drft_name_images(file);
     add_batches(file, false);
     textures->unnamed_batches = textures->batches.count;
     add_batches(file, true);
@@ -61,13 +65,14 @@ void texture_index_place(struct drft_file *file)
 {
     struct texture_index *textures = &file->textures;
     for (uint32_t i = 0; i < file->table.textures.count; i++)
-        if (is_named(file, i))
+        if (drft_image_is_named(file, i))
             VECTOR_PUSH(&textures->placed.leaves, (struct boxed){drft_image_box(file, i), i});
     box_bvh_build(&textures->placed);
 }
 
 void texture_index_free(struct texture_index *textures)
 {
+    free(textures->facts);
     box_bvh_free(&textures->placed);
     VECTOR_FREE(&textures->batched);
     VECTOR_FREE(&textures->batches);
@@ -91,7 +96,7 @@ void texture_index_walk(struct drft_file *file, struct visitor *visitor)
     const struct texture_index *textures = &file->textures;
     const struct box *box = &file->source.box;
     uint64_t image_count = file->table.textures.count;
-    if (!visitor->enter(visitor, box))
+    if ((visitor->draws && file->table.image_index && !file->has_layers) || !visitor->enter(visitor, box))
         return;
     for (size_t i = 0; i < (file->has_layers ? textures->batches.count : textures->unnamed_batches); i++) {
         const struct image_batch *batch = &textures->batches.items[i];
@@ -112,20 +117,35 @@ bool texture_index_find(struct source *source, wc_id id, struct cell *cell)
     return true;
 }
 
-struct block_key texture_index_key(const struct drft_file *file, const struct cell *cell, unsigned level)
+bool texture_index_find_decoded(struct source *source, wc_id id, struct cell *cell)
+{
+    const struct drft_file *file = CONTAINER_OF(source, struct drft_file, source);
+    if (!texture_index_find(source, id, cell))
+        return false;
+    if (cell->level_count == 1) {
+        *cell = shrunk_image_cell(cell->number, file->textures.facts[cell->number].texels);
+        cell->flags |= image_bytes(file, (uint32_t)cell->number) > IMAGE_MOST_AWAITED_BYTES ? CELL_OPTIONAL : 0;
+    }
+    return true;
+}
+
+struct block_key texture_index_key(const struct drft_file *file, const struct cell *cell, unsigned level,
+                                   const struct form *form)
 {
     uint64_t image_count = file->table.textures.count;
-    if (cell->number < image_count)
-        return drft_key_pack(
-            (struct drft_key){.kind = DRFT_BLOCK_IMAGE, .level = (uint8_t)level, .which = cell->number});
-    return drft_key_pack((struct drft_key){.kind = DRFT_BLOCK_IMAGE_BATCH, .which = cell->number - image_count});
+    bool is_batch = cell->number >= image_count;
+    return drft_key_pack((struct drft_key){.kind = is_batch ? DRFT_BLOCK_IMAGE_BATCH : DRFT_BLOCK_IMAGE,
+                                           .level = shrunk_image_level(cell, level),
+                                           .delivery = (uint8_t)form->image_format,
+                                           .which = is_batch ? cell->number - image_count : cell->number});
 }
 
 /* ---- A batch's block, which only lists its images ---- */
 
 static struct estimate estimate(const struct drft_file *file, struct drft_key key)
 {
-    return (struct estimate){file->textures.batches.items[key.which].bytes, 0};
+    uint64_t bytes = file->textures.batches.items[key.which].bytes;
+    return (struct estimate){key.delivery ? decoded_image_bytes(bytes * USUAL_TEXELS_PER_BYTE, key.delivery) : bytes};
 }
 
 static bool plan(struct drft_task *task, struct plan *plan, UNUSED struct error *error)
@@ -133,7 +153,11 @@ static bool plan(struct drft_task *task, struct plan *plan, UNUSED struct error 
     const struct texture_index *textures = &task->file->textures;
     const struct image_batch *batch = &textures->batches.items[task->key.which];
     for (uint32_t i = batch->first; i < batch->first + batch->count; i++)
-        drft_plan_need(plan, (struct drft_key){.kind = DRFT_BLOCK_IMAGE, .which = textures->batched.items[i]}, true);
+        drft_plan_need(plan,
+                       (struct drft_key){.kind = DRFT_BLOCK_IMAGE,
+                                         .delivery = task->key.delivery,
+                                         .which = textures->batched.items[i]},
+                       true);
     return true;
 }
 

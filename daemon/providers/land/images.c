@@ -1,9 +1,16 @@
 /* The source of a land's images: a cell for each, as wide as the land. */
+#include "providers/images.h"
 #include "providers/land/source.h"
 
-static const struct library_image *texture_of(const struct land_source *source, struct land_key key)
+struct land_image_task {
+    struct task task;
+    const struct library *library;
+    uint64_t key;
+};
+
+static const struct library *library_of(struct source *source)
 {
-    return &source->terrain->library->textures.items[key.j];
+    return land_source_of(source)->terrain->library;
 }
 
 static void walk(struct source *source, enum layer layer, struct visitor *visitor)
@@ -11,32 +18,47 @@ static void walk(struct source *source, enum layer layer, struct visitor *visito
     struct cell cell = {.box = source->box, .kind = WC_CELL_TERRAIN, .level_count = 1};
     cell.box.max[1] += LAND_MAX_HEIGHT_M;
     if (layer == LAYER_IMAGES)
-        textures_walk(land_source_of(source)->terrain->library, cell, visitor);
+        library_images_walk(library_of(source), cell, visitor);
+}
+
+static bool find_decoded_image(struct source *source, wc_id id, struct cell *cell)
+{
+    return library_image_find(library_of(source), id, cell);
 }
 
 static struct block_key level_key(UNUSED struct source *source, UNUSED enum layer layer, const struct cell *cell,
-                                  UNUSED unsigned level, UNUSED const struct form *form)
+                                  unsigned level, const struct form *form)
 {
-    return land_key_write((struct land_key){.j = (int32_t)cell->number});
+    return (struct block_key){.which = library_image_key(cell, level, form)};
 }
 
 static struct estimate estimate(struct source *source, struct block_key key)
 {
-    return (struct estimate){texture_bytes(texture_of(land_source_of(source), land_key_read(key))), 0};
+    return library_image_estimate(library_of(source), key.which);
 }
 
-static bool plan(struct task *planned, struct plan *plan, UNUSED struct error *error)
+static struct task *start(struct source *source, struct block_key key)
 {
-    const struct land_task *task = land_task_of(planned);
-    plan->bytes = texture_bytes(texture_of(task->source, task->key));
-    return true;
+    struct land_image_task *task = NEW(struct land_image_task);
+    *task = (struct land_image_task){.library = library_of(source), .key = key.which};
+    return &task->task;
 }
 
-static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *error)
+static bool plan(struct task *planned, struct plan *plan, struct error *error)
 {
-    const struct land_task *task = land_task_of(filled);
-    texture_fill(texture_of(task->source, task->key), fill);
-    return true;
+    const struct land_image_task *task = CONTAINER_OF(planned, struct land_image_task, task);
+    return library_image_plan(task->library, task->key, planned, plan, error);
+}
+
+static bool fill(struct task *filled, struct fill *fill, struct error *error)
+{
+    const struct land_image_task *task = CONTAINER_OF(filled, struct land_image_task, task);
+    return library_image_fill(task->library, task->key, fill, error);
+}
+
+static void end(struct task *task)
+{
+    free(CONTAINER_OF(task, struct land_image_task, task));
 }
 
 struct land_source land_images(struct terrain *terrain)
@@ -44,15 +66,15 @@ struct land_source land_images(struct terrain *terrain)
     static const struct source_ops ops = {
         .walk = walk,
         .level_key = level_key,
+        .find_decoded_image = find_decoded_image,
         .estimate = estimate,
-        .start = land_task_start,
+        .start = start,
         .plan = plan,
         .fill = fill,
-        .end = land_task_end,
+        .end = end,
         .destroy = land_source_destroy,
     };
-    uint64_t identity = terrain->ground_id;
-    VECTOR_EACH (texture, &terrain->library->textures)
-        identity = hash_bytes(hash_number(identity, texture->image.id), texture->name, strlen(texture->name));
-    return (struct land_source){.generated.source = {.ops = &ops, .identity = identity | 1}, .terrain = terrain};
+    wc_id identity = library_images_hash(terrain->ground_id, terrain->library) | 1;
+    return (struct land_source){.generated.source = {.ops = &ops, .identity = identity, .lends_images = true},
+                                .terrain = terrain};
 }

@@ -2,6 +2,7 @@
  * times as long to build, so a crowded chunk's is divided into parts, and an edit rebuilds only the part that it is in.
  */
 #include "providers/objects/source.h"
+#include "providers/images.h"
 
 #include "land/maths.h"
 #include "providers/solid.h"
@@ -31,7 +32,7 @@ struct objects_key {
     uint64_t chunk;      /* its key in the editor's tree */
     uint32_t path;       /* of a part of its collision: WHOLE_CHUNK, and then a bit for each halving */
     uint32_t attributes; /* outside collision */
-    uint64_t hash;       /* of its objects; or an image's index */
+    uint64_t hash;       /* of its objects; or an image's key */
 };
 
 static struct block_key key_pack(struct objects_key key)
@@ -80,8 +81,8 @@ static void walk(struct source *walked, enum layer layer, struct visitor *visito
     struct box all = {{-LAND_REACH_M, -EDIT_MAX_HEIGHT_M, -LAND_REACH_M},
                       {LAND_REACH_M, EDIT_MAX_HEIGHT_M + LAND_MAX_HEIGHT_M, LAND_REACH_M}};
     if (layer == LAYER_IMAGES)
-        textures_walk(source->models.library, (struct cell){.box = all, .kind = WC_CELL_OBJECTS, .level_count = 1},
-                      visitor);
+        library_images_walk(source->models.library,
+                            (struct cell){.box = all, .kind = WC_CELL_OBJECTS, .level_count = 1}, visitor);
     else
         walk_node(source, object_tree_root(editor_objects(source->generated.editor)), visitor);
 }
@@ -98,13 +99,14 @@ static const struct object_group *chunk_of(const struct objects_source *source, 
     return key.role <= ROLE_COLLISION ? chunk_at(source, key.chunk) : NULL;
 }
 
-static struct block_key level_key(struct source *keyed, enum layer layer, const struct cell *cell,
-                                  UNUSED unsigned level, const struct form *form)
+static struct block_key level_key(struct source *keyed, enum layer layer, const struct cell *cell, unsigned level,
+                                  const struct form *form)
 {
     const struct objects_source *source = objects_of(keyed);
-    if (layer == LAYER_IMAGES || group_level(cell->number) > 0)
-        return key_pack(
-            (struct objects_key){.role = layer == LAYER_IMAGES ? ROLE_IMAGE : ROLE_UNREAD, .hash = cell->number});
+    if (layer == LAYER_IMAGES)
+        return key_pack((struct objects_key){.role = ROLE_IMAGE, .hash = library_image_key(cell, level, form)});
+    if (group_level(cell->number) > 0)
+        return key_pack((struct objects_key){.role = ROLE_UNREAD, .hash = cell->number});
     return key_pack((struct objects_key){
         .role = layer == LAYER_DRAWING ? ROLE_DRAWING : ROLE_COLLISION,
         .chunk = cell->number,
@@ -112,6 +114,11 @@ static struct block_key level_key(struct source *keyed, enum layer layer, const 
         .attributes = models_attributes(&source->models, form),
         .hash = chunk_at(source, cell->number)->hash,
     });
+}
+
+static bool find_decoded_image(struct source *source, wc_id id, struct cell *cell)
+{
+    return library_image_find(objects_of(source)->models.library, id, cell);
 }
 
 static bool locate(struct source *source, struct block_key key, struct box *box)
@@ -129,7 +136,7 @@ static struct estimate estimate(struct source *estimated, struct block_key packe
     if (key.role == ROLE_MODELS)
         return (struct estimate){models_bytes(&source->models, key.attributes), 0};
     if (key.role == ROLE_IMAGE)
-        return (struct estimate){texture_bytes(&source->models.library->textures.items[key.hash]), 0};
+        return library_image_estimate(source->models.library, key.hash);
     const struct object_group *chunk = chunk_of(source, key);
     uint64_t count = key.path != WHOLE_CHUNK ? PART_OBJECTS / 2 : chunk ? chunk->count : 0;
     return (struct estimate){count * (key.role == ROLE_DRAWING ? sizeof(wc_scattered) : SHAPE_BYTES),
@@ -345,10 +352,8 @@ static bool plan(struct task *planned, struct plan *plan, struct error *error)
         models_plan(&source->models, task->key.attributes, &task->generated.compact, plan);
         return true;
     }
-    if (task->key.role != ROLE_DRAWING) {
-        plan->bytes = estimate(&task->source->generated.source, key_pack(task->key)).bytes;
-        return true;
-    }
+    if (task->key.role == ROLE_IMAGE)
+        return library_image_plan(source->models.library, task->key.hash, planned, plan, error);
     VECTOR_EACH (object, &task->lease.objects->list)
         batches_add(&task->batches, &source->cache.kinds->models[object->kind], object->instance);
     struct objects_key models = {.role = ROLE_MODELS, .attributes = task->key.attributes};
@@ -356,7 +361,7 @@ static bool plan(struct task *planned, struct plan *plan, struct error *error)
     return true;
 }
 
-static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *error)
+static bool fill(struct task *filled, struct fill *fill, struct error *error)
 {
     const struct objects_task *task = task_of(filled);
     const struct model_set *models = &task->source->models;
@@ -364,7 +369,7 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
     if (task->key.role == ROLE_MODELS)
         models_fill(models, task->key.attributes, &task->generated.compact, fill);
     else if (task->key.role == ROLE_IMAGE)
-        texture_fill(&models->library->textures.items[task->key.hash], fill);
+        return library_image_fill(models->library, task->key.hash, fill, error);
     else if (task->bvh)
         fill_cell_bvh(fill, task->bvh);
     else
@@ -398,6 +403,7 @@ struct objects_source *objects_source_new(struct editor *editor, struct kinds *k
     static const struct source_ops ops = {
         .walk = walk,
         .level_key = level_key,
+        .find_decoded_image = find_decoded_image,
         .locate = locate,
         .estimate = estimate,
         .start = start,
@@ -408,9 +414,9 @@ struct objects_source *objects_source_new(struct editor *editor, struct kinds *k
         .destroy = destroy,
     };
     struct objects_source *source = NEW(struct objects_source);
-    source->generated =
-        (struct generated_source){.source = {.ops = &ops, .identity = objects_identity(kinds), .takes_edits = true},
-                                  .editor = editor_hold(editor)};
+    source->generated = (struct generated_source){
+        .source = {.ops = &ops, .identity = objects_identity(kinds), .lends_images = true, .takes_edits = true},
+        .editor = editor_hold(editor)};
     source->models = model_set_of(kinds->library, (struct library_model){0, (uint32_t)kinds->library->parts.count}, 0);
     object_cache_init(&source->cache, &source->generated, kinds);
     return source;

@@ -140,6 +140,18 @@ static json_t *describe_image(const struct describing *job, const void *item)
     WHOLE(image, height);
     WHOLE(image, index);
     WHOLE(image, level);
+    WHOLE(image, codec);
+    WHOLE(image, byte_count);
+    WHOLE(image, format);
+    WHOLE(image, flags);
+    const wc_mip *mips = wc_frame_at(job->frame, image->mips);
+    json_t *listed = json_array();
+    for (uint32_t i = 0; i < image->mip_count; i++)
+        json_array_append_new(
+            listed, json_pack("{sI sI si si si si}", "offset", (json_int_t)(mips[i].bytes - image->bytes), "byte_count",
+                              (json_int_t)mips[i].byte_count, "width", mips[i].width, "height", mips[i].height,
+                              "row_bytes", mips[i].row_bytes, "row_count", mips[i].row_count));
+    json_object_set_new(out, "mips", listed);
     return out;
 }
 

@@ -6,10 +6,10 @@
 #include <math.h>
 #include <webp/encode.h>
 
-#include "bake/import/mipmap.h"
 #include "bake/import/parallel.h"
 #include "bake/import/picture.h"
 #include "base/vector.h"
+#include "image/chain.h"
 
 enum {
     /* A kilobyte or two, which is little beside the geometry that waits for it. */
@@ -69,7 +69,8 @@ static void encode_webp(struct encoded_picture *picture, const uint8_t *rgba, bo
 static struct encoded_picture encode(const struct mipmap *mipmap)
 {
     struct encoded_picture picture = {WC_CODEC_WEBP, mipmap->width, mipmap->height};
-    uint8_t *rgba = mipmap_pixels(mipmap);
+    uint8_t *rgba = memory_new((size_t)mipmap->width * mipmap->height, 4);
+    mipmap_write(mipmap, rgba);
     if (mipmap->filter.space == TEXELS_SRGB)
         encode_webp(&picture, rgba, mipmap->filter.has_alpha);
     else if (max_u64(picture.width, picture.height) <= UINT16_MAX)
@@ -116,13 +117,8 @@ static void take_mip_tails(made_levels *levels, const struct drft_new_image *ima
 
 static struct mipmap_filter filter_for(const struct drft_used_image *use)
 {
-    bool is_data = !use->is_color && (use->is_normals || use->is_orm);
-    if (is_data)
-        return (struct mipmap_filter){.space = use->is_orm ? TEXELS_LINEAR : TEXELS_NORMALS};
-    /* An opaque material ignores alpha, whatever it holds. Blending wants its plain mean. */
-    return (struct mipmap_filter){.space = TEXELS_SRGB,
-                                  .has_alpha = use->is_blended || use->cutout > 0 || !use->is_color,
-                                  .cutout = use->is_blended || use->cutout > 1 ? 0 : use->cutout};
+    return image_usage_filter(
+        &(struct image_usage){use->is_color, use->is_normals, use->is_orm, use->is_blended, use->cutout});
 }
 
 static void *make_levels(void *context, size_t index)
@@ -134,18 +130,19 @@ static void *make_levels(void *context, size_t index)
                                              image->length};
     if (max_u64(image->width, image->height) <= SMALLEST_SIDE_PX)
         return levels;
-    if (image->codec == WC_CODEC_BC)
+    if (image->codec == WC_CODEC_BC) {
         take_mip_tails(levels, image);
+        return levels;
+    }
     uint8_t *rgba = picture_can_decode(&original) ? picture_decode(&original) : NULL;
     if (!rgba)
         return levels;
     struct mipmap mipmap = mipmap_start(rgba, image->width, image->height, filter_for(&job->images[index]));
     /* What the lossy copy loses counts as half a texel, so it serves until a texel covers twice the tolerance. */
     offer(levels, image, encode(&mipmap), texel_uv(mipmap.width, mipmap.height) / 2);
-    while (max_u64(mipmap.width, mipmap.height) > SMALLEST_SIDE_PX) {
-        mipmap_halve(&mipmap);
+    while (max_u64(mipmap.width, mipmap.height) > SMALLEST_SIDE_PX &&
+           mipmap_resize(&mipmap, (mipmap.width + 1) / 2, (mipmap.height + 1) / 2))
         offer(levels, image, encode(&mipmap), texel_uv(mipmap.width, mipmap.height));
-    }
     mipmap_free(&mipmap);
     free(rgba);
     return levels;

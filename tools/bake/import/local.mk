@@ -9,7 +9,7 @@ libimport_a_SOURCES = \
 	%D%/crash_guard.c %D%/crash_guard.h %D%/files.c %D%/files.h %D%/words.c %D%/words.h \
 	%D%/phong.h %D%/polygons.c %D%/polygons.h %D%/triangulate.c %D%/triangulate.h \
 	%D%/image.c %D%/image.h %D%/picture.c %D%/picture.h \
-	%D%/image_levels.c %D%/image_levels.h %D%/mipmap.c %D%/mipmap.h \
+	%D%/image_levels.c %D%/image_levels.h \
 	%D%/surface.c %D%/surface.h %D%/shading.c \
 	%D%/distance.c %D%/distance.h \
 	%D%/painted.c %D%/painted.h \
@@ -24,9 +24,6 @@ libimport_a_SOURCES = \
 	%D%/maps.c %D%/maps.h
 IMPORT_LIBS = libimport.a $(ASSIMP_LIBS) -lmeshoptimizer -lstdc++
 SCENARIO_TESTS += tests/scenario/test_import.py tests/scenario/test_import_looks.py
-UNIT_TESTS += tests/unit/test_mipmap
-tests_unit_test_mipmap_SOURCES = tests/unit/test_mipmap.c
-tests_unit_test_mipmap_LDADD = libimport.a $(UNIT_LIBS)
 
 include tools/bake/import/assimp/local.mk
 include tools/bake/import/gltf/local.mk

@@ -5,10 +5,9 @@
 #include <stb_image.h>
 #include <stb_image_write.h>
 #include <string.h>
-#include <webp/decode.h>
 
 #include "base/vector.h"
-#include "worldcache.h"
+#include "image/decode.h"
 
 enum {
     JPEG_QUALITY = 95,
@@ -99,19 +98,16 @@ bool picture_from_file(struct encoded_picture *picture, const uint8_t *bytes, si
         return FAIL(error, "it is %zu bytes long", length);
     if (length >= DDS_HEAD_BYTES && !memcmp(bytes, "DDS ", 4))
         return read_dds(picture, bytes, length, error);
-    bool is_png = !memcmp(bytes, "\x89PNG", 4), is_jpeg = !memcmp(bytes, "\xFF\xD8\xFF", 3);
-    int width, height;
     if (!memcmp(bytes, "\xABKTX", 4))
         return FAIL(error, "it is KTX, which cannot be decoded here; convert it to PNG with `ktx extract`");
-    if (!memcmp(bytes, "RIFF", 4) && WebPGetInfo(bytes, length, &width, &height))
-        *picture =
-            (struct encoded_picture){.codec = WC_CODEC_WEBP, .width = (uint32_t)width, .height = (uint32_t)height};
-    else if ((is_png || is_jpeg) && stbi_info_from_memory(bytes, (int)length, &width, &height, NULL) && width > 0 &&
-             height > 0)
-        *picture = (struct encoded_picture){
-            .codec = is_png ? WC_CODEC_PNG : WC_CODEC_JPEG, .width = (uint32_t)width, .height = (uint32_t)height};
-    else
+    uint32_t codec = image_codec_of(bytes, length);
+    if (!codec)
         return convert(picture, bytes, (int)length, error);
+    /* One that is too large to decode is still kept. */
+    struct stored_image image = {codec, .bytes = bytes, .length = length};
+    if (!stored_image_measure(&image, error) && !image.width)
+        return false;
+    *picture = (struct encoded_picture){codec, image.width, image.height};
     picture->bytes = memory_copy(bytes, length);
     picture->length = length;
     return true;
@@ -154,29 +150,19 @@ bool picture_can_decode(const struct encoded_picture *picture)
 {
     uint64_t texels = (uint64_t)picture->width * picture->height;
     return picture->codec != WC_CODEC_BC && texels <= MOST_PICTURE_TEXELS &&
+           max_u64(picture->width, picture->height) <= IMAGE_MAX_SIDE_PX &&
            (picture->codec == WC_CODEC_WEBP || texels <= MOST_TEXELS_PER_BYTE * picture->length);
-}
-
-/* stb allocates whatever a chunk claims. */
-static bool has_whole_chunks(const struct encoded_picture *png)
-{
-    size_t at = 8;
-    while (at + 12 <= png->length && memcmp(png->bytes + at + 4, "IEND", 4) != 0)
-        at += 12 + (size_t)png_get_uint_32(png->bytes + at);
-    return at + 12 <= png->length;
 }
 
 uint8_t *picture_decode(const struct encoded_picture *picture)
 {
     assert(picture_can_decode(picture));
-    if (picture->codec == WC_CODEC_PNG && !has_whole_chunks(picture))
+    struct stored_image image = {picture->codec, picture->width, picture->height, picture->bytes, picture->length};
+    struct error ignored;
+    if (!stored_image_measure(&image, &ignored))
         return NULL;
-    /* Both libraries allocate with malloc(). */
-    int width = 0, height = 0;
-    uint8_t *pixels = picture->codec == WC_CODEC_WEBP
-                          ? WebPDecodeRGBA(picture->bytes, picture->length, &width, &height)
-                          : stbi_load_from_memory(picture->bytes, (int)picture->length, &width, &height, NULL, 4);
-    if ((uint32_t)width == picture->width && (uint32_t)height == picture->height)
+    uint8_t *pixels = memory_new((size_t)image.width * image.height, 4);
+    if (stored_image_decode(&image, pixels, &ignored))
         return pixels;
     free(pixels);
     return NULL;

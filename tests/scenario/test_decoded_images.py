@@ -1,0 +1,143 @@
+"""Images that the daemon decodes: their mips, their levels, and what a bad one costs."""
+import math
+
+from harness import Scenario, drft, main
+from harness.client import (COMPLETE, CONTENTS, FAILED, FINEST, GAVE_UP_IMAGES, IMAGE, IMAGES, IMAGES_BY_SCREEN,
+                            LISTS, PLAYABLE, Refused)
+from harness.picture import BLEND, add_materials, board, material, panel, png
+
+STORED, AS_RGBA8, AS_BLOCKS = range(3)
+RGBA8, BC1, BC3, BC5 = range(1, 5)
+PNG, SRGB = 1, 1
+# A texel of 1 m covers 1.5 px from this far, on a screen of 1080 px at 60 degrees.
+METRES_PER_TEXEL_M = 1080 / (2 * math.tan(math.radians(30))) / 1.5
+
+
+def plain(side, texel=(200, 100, 50, 255)):
+    return png(side, [bytes(texel) * side] * side)
+
+
+def gallery(distances, side, scale=None):
+    """Region n is a 4 m panel that far along -Z, which image n fills. No image has stored levels."""
+    file = drft.File()
+    for n, distance in enumerate(distances):
+        box = (-2, -2, -distance, 2, 2, -distance)
+        if scale:
+            matrix = [scale, 0, 0, 0, 0, scale, 0, 0, 0, 0, scale, 0, 0, 0, -distance, 1]
+            file.region(n, box, [(0, [])], props=[(file.mesh(**panel(0, 0, half=2 / scale)), [matrix])])
+        else:
+            file.region(n, box, [(0, [file.mesh(**panel(0, 0, -distance))])])
+    add_materials(file, [material(albedo=n) for n in range(len(distances))])
+    for n in range(len(distances)):
+        file.image(str(n), side, side, plain(side, (n, 0, 0, 255)), PNG)
+    return file
+
+
+def sides(frame):
+    return {int(image.name): image.width for image in frame.images}
+
+
+class Decoded(Scenario):
+    def view(self, file, **options):
+        self.server = self.serve(file)
+        return self.client(self.server).view("town", **{"image_format": AS_BLOCKS, **options})
+
+    def test_each_image_has_the_format_of_its_use_and_every_mip(self):
+        file = board((panel(0, 0), material(albedo=0, normal_map=1, orm_map=2)),
+                     (panel(0, 0), material(albedo=3, cutout=.5)), (panel(0, 0), material(albedo=4, flags=BLEND)))
+        for n in range(6):
+            file.image(str(n), 50, 50, plain(50, (128, 128, 255, 200 + n)), PNG)
+        client = self.client(self.serve(file))
+        for option, side, formats in (AS_RGBA8, 50, [RGBA8] * 6), (AS_BLOCKS, 52, [BC1, BC5, BC1, BC3, BC3, BC3]):
+            frame = client.view("town", image_format=option).settle((0, 0, 5), 100, depth=LISTS)
+            images = sorted(frame.images, key=lambda image: image.index)
+            self.assertEqual([image.format for image in images], formats)
+            self.assertEqual([image.flags for image in images], [SRGB, 0, 0, SRGB, SRGB, SRGB])
+            for image in images:
+                unit, unit_bytes = {RGBA8: (1, 4), BC1: (4, 8)}.get(image.format, (4, 16))
+                start = 0
+                for n, mip in enumerate(image.mips):
+                    rows = math.ceil((side >> n) / unit)
+                    self.assertEqual(vars(mip), {"offset": start, "width": side >> n, "height": side >> n,
+                                                 "row_bytes": rows * unit_bytes, "row_count": rows,
+                                                 "byte_count": rows * rows * unit_bytes})
+                    start += mip.byte_count
+                self.assertEqual((len(image.mips), image.byte_count, image.codec), (6, start, 0))
+        stored = client.view("town").settle((0, 0, 5), 100, depth=CONTENTS).images
+        self.assertEqual({(image.codec, image.format, bytes(image.bytes[:4])) for image in stored}, {(PNG, 0, b"\x89PNG")})
+
+    def test_an_asset_is_decoded_by_index_or_by_name(self):
+        file = board((panel(0, 0), material(albedo=0)))
+        file.image("stripes", 2, 1, png(2, [bytes([0, 0, 0, 255, 255, 255, 255, 255])]), PNG)
+        client = self.client(self.serve(file))
+        for which in {"index": 0}, {"name": "stripes"}:
+            image, = client.asset("town", IMAGE, image_format=AS_RGBA8, **which).images
+            self.assertEqual(image.bytes, [0, 0, 0, 255, 255, 255, 255, 255, 188, 188, 188, 255])
+
+    def test_an_image_with_no_stored_levels_is_shrunk_to_what_the_screen_shows(self):
+        distances = 3, 8, 15, 100
+        expected = {n: min([side for side in (64, 128, 256) if 4 / side * METRES_PER_TEXEL_M <= distance], default=512)
+                    for n, distance in enumerate(distances)}
+        self.assertEqual(list(expected.values()), [512, 512, 256, 64])
+        worlds = {"meshes": gallery(distances, 512), "props": gallery(distances, 512, scale=8)}
+        client = self.client(self.daemon({name: {"url": file.write(self.folder / f"{name}.drft")}
+                                          for name, file in worlds.items()}))
+        for name in worlds:
+            for geometry_format in 0, 1:
+                view = client.view(name, image_format=AS_BLOCKS, geometry_format=geometry_format, flags=IMAGES_BY_SCREEN)
+                frame = view.settle((0, 0, 0), 1000, depth=LISTS)
+                self.assertTrue(frame.state & COMPLETE)
+                self.assertEqual(sides(frame), expected)
+                self.assertEqual([512 >> image.level for image in frame.images], [image.width for image in frame.images])
+        self.assertEqual(sides(view.settle((0, 0, -101), 1000, depth=LISTS)), {0: 64, 1: 64, 2: 64, 3: 512})
+        for options in {}, {"flags": IMAGES_BY_SCREEN, "detail": FINEST}:
+            frame = client.view("meshes", image_format=AS_BLOCKS, **options).settle((0, 0, 0), 1000, depth=LISTS)
+            self.assertEqual(set(sides(frame).values()), {512})
+
+    def test_a_small_image_is_whole_from_any_distance_and_comes_with_its_draw(self):
+        view = self.view(gallery([500], 16), flags=IMAGES_BY_SCREEN)
+        view.move((0, 0, 0), 1000)
+        view.wait(PLAYABLE)
+        self.assertEqual([(image.width, image.level) for image in view.look(LISTS).images], [(16, 0)])
+        self.assertEqual(view.settle((0, 0, -499), 1000, depth=LISTS).came, [])
+
+    def test_with_memory_short_the_nearest_gets_its_level_and_the_rest_a_coarser_one(self):
+        whole_bytes = 512 * 512 * 16 // 3
+        view = self.view(gallery([1, 2, 3], 512), image_format=AS_RGBA8, flags=IMAGES_BY_SCREEN,
+                         max_bytes=whole_bytes * 7 // 4)
+        frame = view.settle((0, 0, 0), 1000, depth=LISTS)
+        self.assertTrue(frame.state & GAVE_UP_IMAGES and frame.state & PLAYABLE)
+        self.assertEqual(sides(frame), {0: 512, 1: 256, 2: 256})
+
+    def test_a_bad_image_fails_alone_and_says_why(self):
+        bad = {"cut short": plain(64)[:70], "20000 x 1": png(20000, [b""]), "not PNG, JPEG or WebP": b"GIF89a"}
+        for cause, data in bad.items():
+            with self.subTest(cause):
+                file = board((panel(-3, 0), material(albedo=0)), (panel(3, 0), material(albedo=1)))
+                file.image("bad", 64, 64, data, PNG)
+                file.image("sound", 64, 64, plain(64), PNG)
+                view = self.view(file, flags=IMAGES_BY_SCREEN)
+                frame = view.settle((0, 0, 5), 100, depth=LISTS)
+                self.assertEqual(frame.state & (PLAYABLE | FAILED), PLAYABLE | FAILED)
+                self.assertEqual((len(frame.draws), [image.name for image in frame.images]), (2, ["sound"]))
+                with self.assertRaisesRegex(Refused, f'image 0 "bad" is left out: .*{cause}'):
+                    view.wait(COMPLETE)
+                self.assertIn(cause, self.server.status()["worlds"]["town"]["error"])
+                self.server.stop()
+
+    def test_land_has_the_images_that_its_draws_use_by_their_size_on_screen(self):
+        client = self.client(self.daemon({"land": {"terrain": {"flat": 0}}}))
+        view = client.view("land", image_format=AS_BLOCKS, flags=IMAGES_BY_SCREEN)
+        for height, expected in (100, (BC1, 64, 1)), (2, (BC1, 128, 0)):
+            frame = view.settle((0, height, 0), height + 10, depth=LISTS)
+            self.assertTrue(frame.state & COMPLETE)
+            self.assertEqual(max((image.format, image.width, image.level) for image in frame.images), expected)
+        stored, decoded = ({image.id: image.bytes[:128 * 128 * 4] for image in
+                            client.view("land", wants=IMAGES, image_format=option).settle((0, 0, 0), 1, depth=CONTENTS).images}
+                           for option in (STORED, AS_RGBA8))
+        self.assertTrue(stored == decoded)
+        self.assertLess({image.id for image in frame.images}, set(stored))
+
+
+if __name__ == "__main__":
+    main()
