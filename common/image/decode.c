@@ -67,6 +67,8 @@ static bool try_png(struct image_reading *reading, png_struct *png, png_info *in
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     /* Texts and profiles may inflate to any size. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    if (!reading->rgba)
+        png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
     png_read_info(png, info);
     reading->image.width = png_get_image_width(png, info);
     reading->image.height = png_get_image_height(png, info);
