@@ -1,6 +1,12 @@
 /* Taking and releasing frames: a few atomics, and a copy of one fixed header. */
 #include "view.h"
 
+enum {
+    /* A game may take many frames for each step of a walker, who has to be lifted out of what a new file has brought.
+     */
+    NEW_FILES_TAKES = 256
+};
+
 void lease_drop(struct lease *lease)
 {
     if (lease && atomic_fetch_sub(&lease->references, 1) == 1)
@@ -18,6 +24,9 @@ static bool take_mail(wc_view *view)
     struct lease *lease = &link->leases[slot];
     lease->record = (const void *)(link->mapping->bytes + (mail - slot));
     atomic_store(&lease->references, 1);
+    if (view->newest && lease->record->files_hash != view->files_hash)
+        view->new_files_takes = NEW_FILES_TAKES;
+    view->files_hash = lease->record->files_hash;
     lease_drop(view->newest);
     view->newest = lease;
     return true;
@@ -109,6 +118,8 @@ wc_result wc_view_take(wc_view *view, const wc_frame **taken)
         else
             show_nothing(frame, view);
         view->skipped = false;
+        frame->has_new_files = view->new_files_takes > 0;
+        view->new_files_takes -= frame->has_new_files && !frame->shown.missing_collision;
         atomic_store(&frame->held, true);
         *taken = &frame->shown;
         return WC_OK;

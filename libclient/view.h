@@ -36,8 +36,10 @@ struct wc_view {
     uint64_t ask_again_ms; /* when to, after an error */
     struct report report;  /* the last whole one */
 
-    struct lease *newest; /* the view holds it, so that it can be taken again */
-    bool skipped;         /* the program has not seen the frame that the newest's changes count from */
+    struct lease *newest;     /* the view holds it, so that it can be taken again */
+    bool skipped;             /* the program has not seen the frame that the newest's changes count from */
+    uint64_t files_hash;      /* the newest's */
+    uint32_t new_files_takes; /* for how many more takes with all their collision a change of that is news */
     struct frame frames[WC_MAX_HELD_FRAMES];
     wc_view *probe;           /* serves the queries that wait */
     uint64_t edited_revision; /* the newest that the present daemon has given this client in a receipt */

@@ -24,12 +24,12 @@ static json_t *spawn_json(struct spawn_status status)
                                         [CONFIG_NEED_SETTLED] = "settled"};
     const struct config_spawn_point *point = status.config;
     json_t *at = status.at ? json_pack("[fff]", status.at[0], status.at[1], status.at[2]) : json_null();
-    return json_pack("{sb ss so so sf ss ss ss si si si sb}", "ready", status.state == WC_SPAWN_READY, "state",
-                     states[status.state], "error", json_text(status.error), "at", at, "radius", point->radius_m,
-                     "need", needs[point->need], "delivery",
-                     point->delivery == WC_DELIVERY_PLACEMENTS ? "placements" : "expanded", "hold",
-                     point->hold_on_disk ? "disk" : "memory", "priority", point->priority, "wanted", (int)status.wanted,
-                     "pending", (int)status.pending, "on_disk", status.is_on_disk);
+    return json_pack(
+        "{sb ss so so sf ss ss ss ss si si si sb}", "ready", status.state == WC_SPAWN_READY, "state",
+        states[status.state], "error", json_text(status.error), "at", at, "radius", point->radius_m, "need",
+        needs[point->need], "delivery", point->delivery == WC_DELIVERY_PLACEMENTS ? "placements" : "expanded", "format",
+        point->is_for_gpu ? "gpu" : "plain", "hold", point->hold_on_disk ? "disk" : "memory", "priority",
+        point->priority, "wanted", (int)status.wanted, "pending", (int)status.pending, "on_disk", status.is_on_disk);
 }
 
 static void set_count(json_t *object, const char *key, uint64_t count)

@@ -239,6 +239,15 @@ static struct report assess(const struct view *view, const struct frame_draft *d
     return report;
 }
 
+static uint64_t files_hash(const struct stream_world *world)
+{
+    uint64_t hash = 0;
+    VECTOR_EACH (member, &world->members)
+        if (member->source && !member->source->takes_edits)
+            hash = hash_number(hash, member->source->identity);
+    return hash;
+}
+
 static bool publish(struct view *view, struct frame_draft *draft, const struct report *report)
 {
     struct stream *stream = view->world->stream;
@@ -250,6 +259,7 @@ static bool publish(struct view *view, struct frame_draft *draft, const struct r
         .missing_collision = report->progress.missing_collision,
         .whole_reach_m = report->progress.whole_reach_m,
         .revision = view->world->revision,
+        .files_hash = files_hash(view->world),
     };
     bool has_scene =
         (view->interest.options.wants & WC_WANT_COLLISION) && !view->request.asset_kind && view->result == WC_OK;

@@ -261,6 +261,7 @@ struct member {
      * nothing is missing. Without `has_box` they may lie anywhere. */
     bool has_box;
     struct box box;
+    bool is_remote;   /* what it reads comes over the link, unless the disk cache has it */
     bool is_deferred; /* it has no source, and is left unopened until member_wanted() is called */
 };
 

@@ -46,10 +46,10 @@ static struct owner owner_for(const struct config *whole, const struct config_sp
 
 static wc_view_options options_for(const struct config_spawn_point *point)
 {
-    wc_view_options options = view_default_options();
+    wc_view_options options = point->is_for_gpu ? view_gpu_options() : view_default_options();
     options.delivery = point->delivery;
     if (point->need >= CONFIG_NEED_PLAYABLE) {
-        options.flags = WC_VIEW_IMAGES_BY_SCREEN;
+        options.flags |= WC_VIEW_IMAGES_BY_SCREEN;
         options.detail = point->need == CONFIG_NEED_SETTLED ? WC_DETAIL_BY_SCREEN : WC_DETAIL_COARSEST;
         return options;
     }
@@ -223,10 +223,13 @@ struct provider_status spawns_world_status(const struct world *world)
     return status;
 }
 
-static uint32_t state_in_memory(const struct report *report)
+static uint32_t state_in_memory(const struct config_spawn_point *point, const struct report *report)
 {
     uint32_t state = report->progress.state;
-    if (state & WC_STATE_COMPLETE)
+    /* A renderer plays on and settles without a damaged image or LOD. The error is still shown. */
+    bool lacks_only_damage = state == (WC_STATE_ANSWERED | WC_STATE_PLAYABLE | WC_STATE_SETTLED | WC_STATE_FAILED) &&
+                             report->unreachable == WC_STATE_COMPLETE;
+    if (state & WC_STATE_COMPLETE || (lacks_only_damage && point->need >= CONFIG_NEED_PLAYABLE))
         return WC_SPAWN_READY;
     if (state & WC_STATE_TOO_LARGE)
         return WC_SPAWN_TOO_LARGE;
@@ -248,9 +251,9 @@ struct spawn_status spawn_status(const struct spawn *spawn)
         return status;
     }
     const struct report *report = &spawn->page->report;
-    status.state = state_in_memory(report);
+    status.state = state_in_memory(spawn->config, report);
     status.wanted = report->progress.wanted;
     status.pending = report->progress.pending;
-    status.error = status.state != WC_SPAWN_READY && report->message[0] ? report->message : NULL;
+    status.error = !(report->progress.state & WC_STATE_COMPLETE) && report->message[0] ? report->message : NULL;
     return status;
 }

@@ -4,7 +4,8 @@
     frame = view.settle((0, 2, 0), reach=150)
     self.assertEqual(frame.holes, 0)
 
-Options and fields have the names that worldcache.h gives them, and constants lack its prefixes.
+Options and fields have the names that worldcache.h gives them, and constants lack its prefixes. With gpu=1 a
+view starts from wc_view_gpu_defaults().
 """
 import collections
 import json
@@ -17,6 +18,9 @@ DRAWING, IMAGES, COLLISION = 1, 2, 4
 IMAGES_BY_SCREEN = 2
 BY_SCREEN, COARSEST, FINEST = range(3)
 EXPANDED, PLACEMENTS = range(2)
+FLOAT, COMPACT = range(2)
+STORED, RGBA8, BLOCK_COMPRESSED = range(3)
+NO_CAUSE, LINK, DISK, WORKERS, MEMORY = range(5)
 ANSWERED, PLAYABLE, SETTLED, COMPLETE, TOO_LARGE, FAILED, GAVE_UP_DETAIL, GAVE_UP_IMAGES, GAVE_UP_REACH = (
     1 << bit for bit in range(9))
 NEW, RESET, STALE = 1, 2, 4

@@ -1,5 +1,6 @@
 /* A client that a test drives: each line of input is a JSON request, and each line of output its reply.
  * It uses the public header only, and pumps only when a request does. harness/client.py is the other end. */
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -63,7 +64,7 @@ static json_t *opened(struct scripted_client *self, wc_result result, wc_view *v
 static wc_view_options options_of(const struct scripted_client *self)
 {
     wc_view_options options;
-    wc_view_defaults(&options, sizeof options);
+    (number(self, "gpu", 0) ? wc_view_gpu_defaults : wc_view_defaults)(&options, sizeof options);
     READ_OPTION(wants);
     READ_OPTION(flags);
     READ_OPTION(detail);
@@ -75,6 +76,8 @@ static wc_view_options options_of(const struct scripted_client *self)
     READ_OPTION(collision_m);
     READ_OPTION(lookahead_s);
     READ_OPTION(max_bytes);
+    READ_OPTION(geometry_format);
+    READ_OPTION(image_format);
     return options;
 }
 
@@ -100,6 +103,8 @@ static json_t *do_asset(struct scripted_client *self)
     READ_OPTION(source);
     READ_OPTION(index);
     READ_OPTION(attributes);
+    READ_OPTION(geometry_format);
+    READ_OPTION(image_format);
     options.name = text(self, "name");
     wc_view *view;
     wc_result result = wc_view_open_asset(self->client, text(self, "world"), &options, &view, &self->error);
@@ -139,12 +144,23 @@ static json_t *do_wait(struct scripted_client *self)
     return outcome(self, wc_view_wait(view_of(self), until, timeout_ms, &self->error), NULL);
 }
 
+static json_t *describe_delay(const wc_delay *delay)
+{
+    return json_pack("{si so sI sI sI}", "cause", (int)delay->cause, "time_s",
+                     isinf(delay->time_s) ? json_null() : json_real(delay->time_s), "link_bytes",
+                     (json_int_t)delay->link_bytes, "disk_bytes", (json_int_t)delay->disk_bytes, "memory_bytes",
+                     (json_int_t)delay->memory_bytes);
+}
+
 static json_t *do_progress(struct scripted_client *self)
 {
     wc_progress progress;
     wc_pump(self->client);
     wc_view_progress(view_of(self), &progress, sizeof progress);
-    return outcome(self, WC_OK, describe_progress(&progress));
+    json_t *described = describe_progress(&progress);
+    json_object_set_new(described, "until_playable", describe_delay(&progress.until_playable));
+    json_object_set_new(described, "until_settled", describe_delay(&progress.until_settled));
+    return outcome(self, WC_OK, described);
 }
 
 static json_t *do_take(struct scripted_client *self)
