@@ -43,6 +43,7 @@
 #include "worldcache/collision.h"
 #include "worldcache/land.h"
 #include "worldcache/edit.h"
+#include "worldcache/changes.h"
 /* clang-format on */
 
 #endif

@@ -53,6 +53,7 @@ struct wc_client {
     wc_error error;
 
     struct wc_view *views;
+    struct save_watch *watches;
     struct call call;
     struct batch_list sent, resting; /* those that await an answer, in order; and the others */
     struct traversal traversal;      /* for this processor */
@@ -83,5 +84,9 @@ bool batches_receive(wc_client *client, const struct message *message);
 void batches_lose_daemon(wc_client *client);
 /* They outlive the client, each with an error. */
 void batches_orphan(wc_client *client);
+
+/* False if the message is for no wc_changes_wait(). */
+bool watches_receive(wc_client *client, const struct message *message);
+void watches_free(wc_client *client);
 
 #endif

@@ -111,7 +111,8 @@ static void dispatch(wc_client *client, struct message *message)
         client->result = accept_welcome(client, message, &client->error);
         if (client->result != WC_OK)
             hang_up(client, client->result);
-    } else if (!call_receive(&client->call, message) && !batches_receive(client, message)) {
+    } else if (!call_receive(&client->call, message) && !batches_receive(client, message) &&
+               !watches_receive(client, message)) {
         views_receive(client, message);
     }
 }
@@ -244,6 +245,7 @@ void wc_disconnect(wc_client *client)
         return;
     views_free(client);
     batches_orphan(client);
+    watches_free(client);
     hang_up(client, WC_ERROR_NO_DAEMON);
     child_free(&client->child);
     if (client->timer_fd >= 0)

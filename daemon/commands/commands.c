@@ -111,6 +111,6 @@ static void explain_unknown_world(struct service *service, const char *name, str
 
 void commands_init(struct commands *commands)
 {
-    commands->service =
-        (struct service){send_catalog, run_command, ask_land, take_batch, ask_saved, explain_unknown_world};
+    commands->service = (struct service){send_catalog, run_command,           ask_land,   take_batch,
+                                         ask_saved,    explain_unknown_world, ask_changes};
 }

@@ -39,6 +39,7 @@ void send_catalog(struct service *service, struct request request);
 void ask_land(struct service *service, struct request request, const void *body, size_t length);
 void take_batch(struct service *service, struct request request, const void *body, size_t length);
 void ask_saved(struct service *service, struct request request, const void *body, size_t length);
+void ask_changes(struct service *service, struct request request, const void *body, size_t length);
 void command_save_backup(const struct command_call *call);
 void command_save_receive(const struct command_call *call);
 void command_save_restore(const struct command_call *call);

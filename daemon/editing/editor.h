@@ -1,6 +1,7 @@
 /* The editor: the one path by which a world's save changes. It takes a batch, has it decided from the saved state and
  * the rules (save/rules.h), saves it under the save's next sequence number, and tells the world what changed. Days, the
- * expiry of transient objects and restores take the same path. It retries after transient errors by itself.
+ * expiry of transient objects, a follower's changes, a stream's proposals and restores take the same path. It retries
+ * after transient errors by itself.
  *
  * A world owns its editor. Only the loop's thread may call it. Callbacks come from the loop, never from inside one of
  * these calls, but for the requests that editor_close() refuses. */
@@ -19,9 +20,11 @@ struct editor;
 
 /* A step from one saved state to the next. editor_state() and editor_rules() already give the new one. */
 struct world_change {
-    /* The save's own count of batches and restores, which is 0 until the first. It never falls, unless a save has been
-     * removed, or was too damaged to read when a backup took its place. */
+    /* The save's own revision, which is 0 until the first batch. It never falls, unless a save has been removed, was
+     * too damaged to read when a backup took its place, or has loaded a snapshot. */
     uint64_t sequence;
+    uint64_t
+        skipped; /* of its rise, how much only catches up with revisions that the world has had for other reasons */
     /* Each takes in what was edited, or is empty. All are empty where only the rules are new or the save has just
      * opened, and all are endless after a restore. */
     struct box ground; /* its heights, paint and map squares, and the plants, rocks and shelters on it */
@@ -44,6 +47,8 @@ struct editor_listener {
     bool (*is_paused)(struct editor_listener *listener);
     /* Of clients' views, which keep transient objects. The editor frees the list. */
     focus_list (*foci)(struct editor_listener *listener);
+    /* The world's. Its own batches are numbered from the next, so that receipts, frames and the save agree. */
+    uint64_t (*revision)(struct editor_listener *listener);
 };
 
 struct editor_status {
@@ -89,11 +94,13 @@ enum {
     REQUEST_RETRIES = 3, /* after transient errors, before a client is told the cause */
 };
 
-/* The caller fills in the batch's bytes. */
+/* The caller fills in the batch's bytes and form. By `done`, its receipt has a revision of the world. */
 struct submission {
     struct batch batch;
     void (*done)(struct submission *submission);
-    struct list link;
+    /* For a replicator to say why it waits, any number of times. It may be NULL. */
+    void (*delayed)(struct submission *submission, const struct error *cause);
+    struct list link; /* the replicator's, while that has it */
 };
 
 /* False, and it is not taken, where too much is waiting already. */
@@ -106,21 +113,48 @@ struct save_query {
     /* What was in service when it started, held for `done` to release; or zeroes where it was refused. */
     struct edit_rules rules;
     struct save_state *state;
-    uint64_t revision; /* the world's at the last batch, or 0 before the first */
 };
 
 void editor_query(struct editor *editor, struct save_query *query);
 
-/* One of the two steps of a restore: save_receive(), and then with its ticket save_restore(). */
+/* One of two steps: save_receive(), and then with its ticket save_restore() or save_load_snapshot(). */
 struct save_transfer {
-    bool is_received;
+    bool is_received, is_snapshot;
     uint64_t ticket;
     int fd; /* from the first step, for the caller to close; or -1 */
     void (*done)(struct save_transfer *transfer, const struct error *error);
+    wc_result result;
+    uint64_t sequence, revision; /* after it: the save's, and the world's */
     struct list link;
 };
 
 void editor_transfer(struct editor *editor, struct save_transfer *transfer);
+
+/* Wakes it once: at the next change, or as the editor is closed. */
+void editor_watch(struct editor *editor, struct editor_waiter *waiter);
+bool editor_is_closed(const struct editor *editor);
+
+/* ---- For replication, where a stream gives the order of all machines' batches ---- */
+
+struct replicator {
+    /* Takes the world's own batches and expiries in order, in the place of the save. `bytes` are a proposal, for
+     * free(), of at most WC_MAX_CHANGES_BYTES. Once that has been delivered and decided, or has been given up, it puts
+     * the outcome in the submission's batch and calls editor_answer(). It answers them all before it is taken away. */
+    void (*propose)(struct replicator *replicator, struct submission *submission, void *bytes, size_t length);
+    /* Before each look for transient objects that are alone: adds the other machines' foci to this one's. False where
+     * those are not known, or another machine looks; then the look before is forgotten too. */
+    bool (*may_expire)(struct replicator *replicator, focus_list *foci);
+};
+
+/* NULL ends it. Call it in the same turn of the loop as editor_open() or editor_configure(). */
+void editor_replicate(struct editor *editor, struct replicator *replicator);
+void editor_answer(struct editor *editor, struct submission *submission);
+/* Decides a BATCH_PROPOSAL, in the order of the calls. Those that wait share a transaction, and transient errors are
+ * retried for ever. If one ends with WC_ERROR_FAILED so do all that wait: start again from the state's place. The
+ * caller bounds how many wait. */
+void editor_deliver(struct editor *editor, struct submission *submission);
+/* Of the rules in service, or 0 until the save has opened. */
+uint64_t editor_fingerprint(const struct editor *editor);
 
 /* ---- For sources ---- */
 

@@ -20,14 +20,20 @@ struct save_write {
     enum write_kind kind;
     struct edit_rules rules; /* held; to open or restore under */
     VECTOR(struct batch *) batches;
+    uint64_t least_sequence;
     focus_list foci; /* for the expiry */
+    bool knows_foci; /* if not, nothing expires */
     double near_m;
     uint64_t ticket; /* of a backup that is received or restored */
+    bool is_snapshot;
 
     bool ok;
+    wc_result result;
     struct error error;
     struct save_state *state; /* held; as the save now has it, or NULL */
+    uint64_t fingerprint;
     struct save_change change;
+    batch_vector expired;
     int fd; /* to receive a backup in; the caller's */
     bool needs_check, needs_opening, needs_checkpoint;
 };

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "base/hash.h"
 #include "save/fingerprint.h"
 #include "save/objects.h"
 
@@ -21,13 +20,15 @@ static struct save_answer summary(const struct answer_inputs *inputs)
     struct rect bounds = rules_bounds(inputs->rules);
     wc_save summary = {
         .fingerprint = fingerprint_hash_rules(inputs->rules),
-        .edits_hash = hash_number(hash_number(totals->objects_hash, totals->records_hash), totals->day),
-        .revision = inputs->revision,
+        .edits_hash = totals_shown_hash(totals),
+        .revision = totals->sequence,
         .day = totals->day,
         .object_count = totals->object_count,
         .bounds = {bounds.min[0], -EDIT_MAX_HEIGHT_M, bounds.min[1], bounds.max[0], EDIT_MAX_HEIGHT_M, bounds.max[1]},
         .kind_count = (uint32_t)inputs->rules->kinds->settings->list.count,
         .editable = inputs->rules->is_editable,
+        .log_hash = totals->log_hash,
+        .follower = inputs->rules->is_follower,
     };
     return list_of(&summary, 1, sizeof summary);
 }

@@ -12,7 +12,6 @@ struct answer_inputs {
     const struct saved_question *question;
     const struct edit_rules *rules;
     const struct save_state *state;
-    uint64_t revision; /* the world's, of that state */
 };
 
 struct save_answer {

@@ -1,4 +1,4 @@
-/* Days. What one does is a function of the seed, its number, the rates and the edits so far. */
+/* Days. What one does is a function of the seed, its number, its entry's rates and the edits so far. */
 #include "land/maths.h"
 #include "land/shelter.h"
 #include "save/staging.h"
@@ -18,10 +18,10 @@ enum {
     DRAW_NEW_PLOT,
 };
 
-static bool is_plant(const struct land *land, unsigned grid)
+static bool is_plant(const struct staging *staging, unsigned grid)
 {
     if (grid >= GRID_FIRST_PACK)
-        return land->settings->packs.items[grid - GRID_FIRST_PACK].asset != NO_FILE;
+        return staging->entry->plant_packs >> (grid - GRID_FIRST_PACK) & 1;
     return grid != GRID_ROCKS && grid != GRID_SHELTERS;
 }
 
@@ -36,8 +36,8 @@ static void regrow_plants(struct staging *staging, uint64_t day_hash)
     struct index *all = index_hold(staging->state->layers[RECORDS_REMOVED]);
     for (const struct index *record = index_from(all, 0); record; record = next_record(all, record)) {
         struct rect cell;
-        if (chance(hash_number(day_hash, record->first), DRAW_REGROWTH) < staging->rules->rates.regrowth &&
-            thing_rect(land, record->first, &cell) && is_plant(land, (unsigned)(record->first >> GRID_SHIFT)) &&
+        if (chance(hash_number(day_hash, record->first), DRAW_REGROWTH) < staging->entry->rates.regrowth &&
+            thing_rect(land, record->first, &cell) && is_plant(staging, (unsigned)(record->first >> GRID_SHIFT)) &&
             !staging_is_built_on(staging, rect_widened(cell, ELBOW_ROOM_M)))
             staging_drop(staging, RECORDS_REMOVED, record->first);
     }
@@ -56,7 +56,7 @@ static void regrow_squares(struct staging *staging)
         float natural = square_at(staging_natural(staging), place[0], place[1]).vegetation;
         if (square.vegetation == natural)
             continue;
-        square.vegetation = clamp_unit(mix(square.vegetation, natural, staging->rules->rates.regrowth));
+        square.vegetation = clamp_unit(mix(square.vegetation, natural, staging->entry->rates.regrowth));
         if (fabsf(square.vegetation - natural) < VEGETATION_SETTLED)
             square.vegetation = natural;
         square_write(staging, place[0], place[1], &square);
@@ -108,7 +108,7 @@ static void turn_hut(struct staging *staging, int32_t i, int32_t j, uint64_t has
 
 static void pass_over_map(struct staging *staging, uint64_t day_hash)
 {
-    const struct day_rates *rates = &staging->rules->rates;
+    const struct day_rates *rates = &staging->entry->rates;
     const uint32_t *squares = staging_natural(staging)->settings->squares;
     for (int32_t j = 0; j < (int32_t)squares[1]; j++) {
         for (int32_t i = 0; i < (int32_t)squares[0]; i++) {
@@ -123,12 +123,22 @@ static void pass_over_map(struct staging *staging, uint64_t day_hash)
     }
 }
 
+static bool is_chance(float rate)
+{
+    return rate >= 0 && rate <= 1;
+}
+
 bool edit_days(struct staging *staging, const void *body, UNUSED size_t length)
 {
     uint32_t count = *(const uint32_t *)body;
     if (count < 1 || count > WC_MAX_DAYS)
         return REJECT(staging, count ? WC_ERROR_LIMIT : WC_ERROR_INVALID, "from 1 to %d days may pass at once, not %u",
                       WC_MAX_DAYS, count);
+    const struct day_rates *rates = &staging->entry->rates;
+    if (!is_chance(rates->regrowth) || !is_chance(rates->water) || !is_chance(rates->huts_built) ||
+        !is_chance(rates->huts_abandoned))
+        return REJECT(staging, WC_ERROR_INVALID, "its rates are not from 0 to 1");
+    staging->touches->flags |= WC_ENTRY_DAYS;
     if (!staging->rules->terrain) {
         staging->state->totals.day += count;
         return true;
@@ -138,7 +148,7 @@ bool edit_days(struct staging *staging, const void *body, UNUSED size_t length)
     bool ok = staging_recount(staging);
     for (uint32_t n = 0; ok && n < count; n++) {
         uint64_t day_hash = hash_number(hash_number(land->seed, 0x646179), ++staging->state->totals.day);
-        if (staging->rules->rates.regrowth > 0) {
+        if (staging->entry->rates.regrowth > 0) {
             regrow_plants(staging, day_hash);
             regrow_squares(staging);
         }

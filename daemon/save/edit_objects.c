@@ -35,6 +35,13 @@ static void staging_object(struct staging *staging, const wc_object *before, con
     if (staging->change->changed_objects.count < SAVE_LISTED_OBJECTS)
         VECTOR_PUSH(&staging->change->changed_objects,
                     (struct object_change){before ? *before : (wc_object){0}, after ? *after : (wc_object){0}});
+    const wc_object *either = after ? after : before;
+    assert(either);
+    touches_add_id(staging->touches,
+                   !before ? WC_TOUCH_ADDED
+                   : after ? WC_TOUCH_CHANGED
+                           : WC_TOUCH_REMOVED,
+                   either->id);
     if (before)
         recount(staging, before, false);
     if (after) {
@@ -117,7 +124,7 @@ bool edit_add(struct staging *staging, const void *body, size_t length)
         return reject_kind(staging, object.kind);
     if (add->flags & ~(uint32_t)WC_OBJECT_TRANSIENT)
         return REJECT(staging, WC_ERROR_INVALID, "this daemon does not know the flags 0x%x", add->flags);
-    object.flags = add->flags | (kind->is_transient ? WC_OBJECT_TRANSIENT : 0);
+    object.flags = add->flags;
     if (!place(staging, &object, add->position, add->yaw_rad) ||
         !take_data(staging, &object, add + 1, length - sizeof *add))
         return false;

@@ -100,18 +100,14 @@ bool edit_tiles(struct staging *staging, const void *body, size_t length)
     return true;
 }
 
+/* Names are not in the fingerprint, so entry_make() has put numbers in the place of those that the config has. */
 bool edit_named_tiles(struct staging *staging, const void *body, UNUSED size_t length)
 {
-    struct edit_named_tiles edit = *(const struct edit_named_tiles *)body;
-    VECTOR_EACH (named, &staging->rules->tile_style->composites) {
-        edit.tile.shape = named->shape;
-        if (strncmp(named->name, edit.name, sizeof edit.name) == 0)
-            return edit_tiles(staging, &edit, offsetof(struct edit_named_tiles, name));
-    }
+    const struct edit_named_tiles *edit = body;
     return REJECT(staging, WC_ERROR_NOT_FOUND,
                   "there is no shape \"%.*s\": use cube, wedge, outer_corner, inner_corner, slab, empty, or a "
                   "composite of the config",
-                  (int)sizeof edit.name, edit.name);
+                  (int)sizeof edit->name, edit->name);
 }
 
 bool edit_composite(struct staging *staging, const void *body, size_t length)

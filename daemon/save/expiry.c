@@ -1,12 +1,13 @@
-/* Which transient objects are to go. It only reads: they go by a batch, like anything else. */
+/* Which transient objects are to go. That depends on views, on the clock and on models, so it is no part of deciding:
+ * one machine looks, and names them in entries of the log, like any other change. */
 #include "land/maths.h"
 #include "land/shelter.h"
-#include "save/save.h"
+#include "save/staging.h"
 
 /* As much of a transient object as matters here, since there may be a million. */
 struct far_item {
     wc_id id;
-    uint64_t chunk;
+    uint64_t hash, chunk;
     double position[3];
 };
 
@@ -14,7 +15,11 @@ typedef VECTOR(struct far_item) far_items;
 
 struct removal {
     struct edit_head head;
-    wc_id id;
+    struct edit_expire body;
+};
+
+enum {
+    BATCH_REMOVALS = (WC_MAX_BATCH_BYTES - sizeof(struct batch_head)) / sizeof(struct removal),
 };
 
 static bool is_near(const wc_object *item, const wc_focus *foci, size_t count, double near_m)
@@ -113,26 +118,26 @@ static far_items find_far(struct database *database, const wc_focus *foci, size_
     for (wc_object item; objects_next(database, row, &item);)
         if (!is_near(&item, foci, count, near_m))
             VECTOR_PUSH(&items, (struct far_item){item.id,
+                                                  object_hash(&item),
                                                   group_of_object(&item),
                                                   {item.position[0], item.position[1], item.position[2]}});
     VECTOR_SORT(&items, by_chunk);
     return items;
 }
 
-static struct batch batch_removing(const far_items *items)
+static struct batch batch_removing(const struct far_item *items, size_t count)
 {
-    size_t length = sizeof(struct batch_head) + items->count * sizeof(struct removal);
+    size_t length = sizeof(struct batch_head) + count * sizeof(struct removal);
     struct batch_head *head = memory_new(1, length);
     struct removal *removals = (void *)(head + 1);
-    for (size_t i = 0; i < items->count; i++)
-        removals[i] = (struct removal){{EDIT_REMOVE, sizeof(wc_id)}, items->items[i].id};
-    return (struct batch){.bytes = head, .length = length, .has_no_key = true};
+    for (size_t i = 0; i < count; i++)
+        removals[i] = (struct removal){{EDIT_EXPIRE, sizeof(struct edit_expire)}, {items[i].id, items[i].hash}};
+    return (struct batch){.bytes = head, .length = length, .form = BATCH_EXPIRY};
 }
 
-bool save_find_expired(struct save *save, const wc_focus *foci, size_t count, double near_m, struct batch *batch,
+bool save_find_expired(struct save *save, const wc_focus *foci, size_t count, double near_m, batch_vector *batches,
                        struct error *error)
 {
-    *batch = (struct batch){0};
     if (!save->database.connection)
         return true;
     far_items items = find_far(&save->database, foci, count, near_m);
@@ -146,13 +151,27 @@ bool save_find_expired(struct save *save, const wc_focus *foci, size_t count, do
         if (map_get_number(&save->lonely, item->id))
             items.items[expired++] = *item;
     }
-    items.count = expired;
     map_free(&save->lonely);
     save->lonely = lonely;
     bool ok = save_settle(save, &save->database, error);
-    if (ok && expired)
-        *batch = batch_removing(&items);
+    for (size_t first = 0; ok && first < expired; first += BATCH_REMOVALS)
+        VECTOR_PUSH(batches, batch_removing(items.items + first, min_u64(expired - first, BATCH_REMOVALS)));
     VECTOR_FREE(&items);
     VECTOR_FREE(&shelters.objects);
     return ok;
+}
+
+void save_forget_lonely(struct save *save)
+{
+    map_free(&save->lonely);
+}
+
+bool edit_expire(struct staging *staging, const void *body, UNUSED size_t length)
+{
+    const struct edit_expire *expire = body;
+    wc_object object;
+    staging->touches->flags |= WC_ENTRY_EXPIRY;
+    bool is_as_found = object_read(staging->database, expire->id, &object) && object.flags & WC_OBJECT_TRANSIENT &&
+                       object_hash(&object) == expire->hash;
+    return !is_as_found || edit_remove(staging, &expire->id, sizeof expire->id);
 }

@@ -5,9 +5,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "save/objects.h"
 
 #define APPLICATION_ID 0x57435356 /* "WCSV" */
+
+#define LOG_TABLE                                                                                       \
+    "CREATE TABLE log (revision INTEGER PRIMARY KEY, hash INTEGER NOT NULL,"                            \
+    " previous_revision INTEGER NOT NULL, previous_hash INTEGER NOT NULL, edits_hash INTEGER NOT NULL," \
+    " end_bytes INTEGER NOT NULL, flags INTEGER NOT NULL, touches BLOB NOT NULL, entry BLOB NOT NULL);"
 
 /* `revision` is the sequence number, `basis` has the fingerprint's lines, and `quarters` has the groups of objects. */
 bool file_lay_out(struct database *database)
@@ -20,21 +26,52 @@ bool file_lay_out(struct database *database)
         database,
         "CREATE TABLE world (revision INTEGER NOT NULL, day INTEGER NOT NULL, next_id INTEGER NOT NULL,"
         " objects INTEGER NOT NULL, transient INTEGER NOT NULL, objects_hash INTEGER NOT NULL,"
-        " records_hash INTEGER NOT NULL, fingerprint INTEGER NOT NULL);"
-        "INSERT INTO world VALUES (0, 0, 1, 0, 0, 0, 0, 0);"
+        " records_hash INTEGER NOT NULL, fingerprint INTEGER NOT NULL, log_hash INTEGER NOT NULL DEFAULT 0,"
+        " origin INTEGER NOT NULL DEFAULT 0, stream INTEGER NOT NULL DEFAULT 0, position INTEGER NOT NULL DEFAULT 0,"
+        " notes BLOB NOT NULL DEFAULT x'');"
+        "INSERT INTO world VALUES (0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, x'');"
         "CREATE TABLE basis (key TEXT NOT NULL, value TEXT NOT NULL);"
         "CREATE TABLE objects (id INTEGER PRIMARY KEY, chunk INTEGER NOT NULL, kind TEXT NOT NULL, x REAL NOT NULL,"
         " y REAL NOT NULL, z REAL NOT NULL, yaw REAL NOT NULL, owner INTEGER NOT NULL, flags INTEGER NOT NULL,"
-        " data BLOB NOT NULL);"
+        " data BLOB NOT NULL, qx REAL NOT NULL DEFAULT 0, qy REAL NOT NULL DEFAULT 0, qz REAL NOT NULL DEFAULT 0,"
+        " qw REAL NOT NULL DEFAULT 0, sx REAL NOT NULL DEFAULT 1, sy REAL NOT NULL DEFAULT 1,"
+        " sz REAL NOT NULL DEFAULT 1);"
         "CREATE INDEX objects_by_chunk ON objects (chunk);"
         "CREATE INDEX transient_objects ON objects (id) WHERE flags & 1;"
         "CREATE TABLE quarters (key INTEGER PRIMARY KEY, count INTEGER NOT NULL, hash INTEGER NOT NULL,"
-        " x0 REAL NOT NULL, y0 REAL NOT NULL, z0 REAL NOT NULL, x1 REAL NOT NULL, y1 REAL NOT NULL, z1 REAL NOT NULL);"
+        " x0 REAL NOT NULL, y0 REAL NOT NULL, z0 REAL NOT NULL, x1 REAL NOT NULL, y1 REAL NOT NULL, z1 REAL NOT NULL,"
+        " stretch REAL NOT NULL DEFAULT 0);"
         "CREATE TABLE records (layer INTEGER NOT NULL, key INTEGER NOT NULL, bytes BLOB NOT NULL,"
         " PRIMARY KEY (layer, key));"
         "CREATE TABLE receipts (revision INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, digest INTEGER NOT NULL,"
-        " first_id INTEGER NOT NULL, added INTEGER NOT NULL);"
-        "COMMIT");
+        " first_id INTEGER NOT NULL, added INTEGER NOT NULL);" LOG_TABLE "COMMIT");
+}
+
+uint64_t file_version(struct database *database)
+{
+    return database_number(database, "PRAGMA user_version");
+}
+
+void file_migrate(struct database *database)
+{
+    if (file_version(database) != 1)
+        return;
+    struct save_totals totals = file_read_totals(database);
+    database_script(database,
+                    "ALTER TABLE world ADD log_hash INTEGER NOT NULL DEFAULT 0;"
+                    "ALTER TABLE world ADD origin INTEGER NOT NULL DEFAULT 0;"
+                    "ALTER TABLE world ADD stream INTEGER NOT NULL DEFAULT 0;"
+                    "ALTER TABLE world ADD position INTEGER NOT NULL DEFAULT 0;"
+                    "ALTER TABLE world ADD notes BLOB NOT NULL DEFAULT x'';"
+                    "ALTER TABLE objects ADD qx REAL NOT NULL DEFAULT 0;"
+                    "ALTER TABLE objects ADD qy REAL NOT NULL DEFAULT 0;"
+                    "ALTER TABLE objects ADD qz REAL NOT NULL DEFAULT 0;"
+                    "ALTER TABLE objects ADD qw REAL NOT NULL DEFAULT 0;"
+                    "ALTER TABLE objects ADD sx REAL NOT NULL DEFAULT 1;"
+                    "ALTER TABLE objects ADD sy REAL NOT NULL DEFAULT 1;"
+                    "ALTER TABLE objects ADD sz REAL NOT NULL DEFAULT 1;"
+                    "ALTER TABLE quarters ADD stretch REAL NOT NULL DEFAULT 0;" LOG_TABLE "PRAGMA user_version = 2");
+    file_write_totals(database, &totals);
 }
 
 uint64_t file_log_bytes(const char *path)
@@ -64,35 +101,68 @@ bool file_open(struct database *database, const char *path)
         database_close(database);
         application = connect_through(database, path, "unix-excl");
     }
-    if (application != APPLICATION_ID || database_number(database, "PRAGMA user_version") == 0)
+    if (application != APPLICATION_ID || file_version(database) == 0)
         database_damaged(database, "it is not a worldcache save");
-    return database_script(database,
-                           "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY; PRAGMA cell_size_check = ON");
+    return database_script(database, "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
+                                     "PRAGMA cell_size_check = ON; PRAGMA secure_delete = FAST");
 }
 
 bool file_is_readable(struct database *database, struct error *error)
 {
-    uint64_t version = database_number(database, "PRAGMA user_version");
+    uint64_t version = file_version(database);
     if (version > SAVE_VERSION)
         return FAIL(error, "it is from a newer worldcached: its version is %llu, and this one reads up to %d; upgrade",
                     (unsigned long long)version, SAVE_VERSION);
     return database_settle(database, error);
 }
 
-static void check_objects(struct database *database)
+/* Sums over objects, or over the groups of level 0. Each chunk has a weight of its own, so they are equal only where
+ * every chunk's are, and the objects can be read in the order in which they lie in the file. */
+struct object_sums {
+    uint64_t count, weighted_count, weighted_hash;
+};
+
+static void add_to_sums(struct object_sums *sums, uint64_t chunk, uint64_t count, uint64_t hash)
 {
-    group_list chunks = {0};
-    object_list objects = {0};
-    struct box everywhere = box_everywhere();
-    chunks_meeting(database, &everywhere, &chunks);
-    VECTOR_EACH (chunk, &chunks) {
-        objects.count = 0;
-        objects_of_chunk(database, chunk->key, &objects);
+    uint64_t weight = hash_number(0, chunk) | 1;
+    sums->count += count;
+    sums->weighted_count += weight * count;
+    sums->weighted_hash += weight * hash;
+}
+
+/* Returns how many groups there are under it. */
+static uint64_t sum_groups(struct database *database, uint64_t parent, struct object_sums *sums)
+{
+    group_list children = {0};
+    groups_under(database, parent, &children);
+    uint64_t count = children.count;
+    VECTOR_EACH (child, &children) {
+        if (group_level(child->key) > 0)
+            count += sum_groups(database, child->key, sums);
+        else if (child->count > 0 && child->count <= SAVE_MAX_CHUNK_OBJECTS)
+            add_to_sums(sums, child->key, child->count, child->hash);
+        else
+            database_damaged(database, "a group of objects is out of range");
     }
-    VECTOR_FREE(&chunks);
-    VECTOR_FREE(&objects);
-    if (database_number(database, "SELECT count(*) FROM objects") != group_read(database, GROUP_ROOT).count)
-        database_damaged(database, "it has objects that are not accounted for");
+    VECTOR_FREE(&children);
+    return count;
+}
+
+void file_check_objects(struct database *database)
+{
+    struct save_totals totals = file_read_totals(database);
+    struct object_sums expected = {0}, found = {0};
+    uint64_t group_count = sum_groups(database, GROUP_ROOT, &expected), transient_count = 0;
+    sqlite3_stmt *row = database_ask(database, "SELECT id, kind, x, y, z, yaw, owner, flags, data FROM objects", "");
+    for (wc_object object; objects_next(database, row, &object);) {
+        add_to_sums(&found, group_of_object(&object), 1, object_hash(&object));
+        transient_count += (object.flags & WC_OBJECT_TRANSIENT) != 0;
+        if (!object.id || object.id >= totals.next_id)
+            database_damaged(database, "an object has an id that was never given");
+    }
+    if (memcmp(&expected, &found, sizeof found) != 0 || transient_count != totals.transient_count ||
+        group_count != database_number(database, "SELECT count(*) FROM quarters"))
+        database_damaged(database, "some objects do not match their checksum");
 }
 
 bool file_check(struct database *database, bool is_thorough)
@@ -103,8 +173,41 @@ bool file_check(struct database *database, bool is_thorough)
         database_damaged(database, last_line ? last_line + 1 : column_text(database, row, 0));
     }
     if (is_thorough)
-        check_objects(database);
+        file_check_objects(database);
     return !database->has_error;
+}
+
+/* A save of schema 1 starts its log from its present state. Every copy of it starts from the same hash. */
+static uint64_t first_log_hash(struct database *database, const struct save_totals *totals)
+{
+    uint64_t hash = hash_number(totals_edits_hash(totals), totals->sequence);
+    sqlite3_stmt *row =
+        database_ask(database, "SELECT revision, digest, first_id, added, key FROM receipts ORDER BY revision", "");
+    while (database_row(database, row)) {
+        size_t length;
+        const void *key = column_blob(database, row, 4, &length);
+        hash = hash_bytes(hash, key, length);
+        for (int column = 0; column < 4; column++)
+            hash = hash_number(hash, column_number(row, column));
+    }
+    return hash;
+}
+
+static void read_history(struct database *database, struct save_totals *totals)
+{
+    if (file_version(database) == 1) {
+        totals->log_hash = totals->sequence ? first_log_hash(database, totals) : 0;
+        return;
+    }
+    sqlite3_stmt *row = database_ask(database, "SELECT log_hash, origin, stream, position, notes FROM world", "");
+    if (!database_row(database, row))
+        return;
+    totals->log_hash = column_number(row, 0);
+    totals->origin = column_number(row, 1);
+    totals->place = (struct stream_place){column_number(row, 2), column_number(row, 3)};
+    size_t length;
+    const void *notes = column_blob(database, row, 4, &length);
+    memcpy(totals->place.notes, notes, min_u64(length, sizeof totals->place.notes));
 }
 
 struct save_totals file_read_totals(struct database *database)
@@ -118,15 +221,22 @@ struct save_totals file_read_totals(struct database *database)
                                       column_number(row, 6)};
     else
         database_damaged(database, "its summary is missing");
-    if (totals.sequence > INT64_MAX / 2 || totals.next_id == 0 || totals.next_id >> GRID_SHIFT)
+    if (totals.sequence > SAVE_MAX_SEQUENCE || totals.next_id == 0 || totals.next_id >> GRID_SHIFT)
         database_damaged(database, "its summary is out of range");
+    read_history(database, &totals);
     return totals;
+}
+
+uint64_t file_fingerprint(struct database *database, const struct edit_rules *rules)
+{
+    uint64_t saved = database_number(database, "SELECT fingerprint FROM world WHERE revision > 0");
+    return saved ? saved : fingerprint_hash_rules(rules);
 }
 
 fingerprint_lines file_read_fingerprint(struct database *database)
 {
     fingerprint_lines lines = {0};
-    if (!file_read_totals(database).sequence)
+    if (!database_number(database, "SELECT revision FROM world"))
         return lines;
     sqlite3_stmt *row = database_ask(database, "SELECT key, value FROM basis ORDER BY key, value", "");
     while (database_row(database, row))
@@ -168,11 +278,14 @@ void file_write_fingerprint(struct database *database, const struct edit_rules *
 }
 
 /* The objects' count and hash are the root of their tree, and are written with it. */
-void file_write_totals(struct database *database, const struct save_state *state)
+void file_write_totals(struct database *database, const struct save_totals *totals)
 {
-    const struct save_totals *totals = &state->totals;
-    DATABASE_DO(database, "UPDATE world SET revision = ?, day = ?, next_id = ?, transient = ?, records_hash = ?",
-                "iiiii", totals->sequence, totals->day, totals->next_id, totals->transient_count, totals->records_hash);
+    DATABASE_DO(database,
+                "UPDATE world SET revision = ?, day = ?, next_id = ?, transient = ?, records_hash = ?, log_hash = ?,"
+                " origin = ?, stream = ?, position = ?, notes = ?",
+                "iiiiiiiiib", totals->sequence, totals->day, totals->next_id, totals->transient_count,
+                totals->records_hash, totals->log_hash, totals->origin, totals->place.stream, totals->place.position,
+                (const void *)totals->place.notes, sizeof totals->place.notes);
 }
 
 void file_write_record(struct database *database, const struct save_state *state, enum record_layer layer, uint64_t key)

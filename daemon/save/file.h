@@ -8,7 +8,7 @@
 #include "save/state.h"
 
 enum {
-    SAVE_VERSION = 1,
+    SAVE_VERSION = 2,
 };
 
 /* Makes the tables in an empty database. */
@@ -17,17 +17,25 @@ bool file_lay_out(struct database *database);
 bool file_open(struct database *database, const char *path);
 /* Of an open one: false for a newer version. */
 bool file_is_readable(struct database *database, struct error *error);
-/* Reads every page. With `is_thorough`, it also holds every object to its checksum. */
+uint64_t file_version(struct database *database);
+/* Brings an older file up to date, in a transaction that is about to write to it. Until then it is read as it is, so
+ * that it opens on a full disk, and one that is refused is left as it was. */
+void file_migrate(struct database *database);
+/* Reads every page. With `is_thorough`, it also does the next. */
 bool file_check(struct database *database, bool is_thorough);
+/* Holds every object to the sums of its groups, in flat memory. */
+void file_check_objects(struct database *database);
 
 struct save_totals file_read_totals(struct database *database);
 /* What its edits were made under; none before the first. */
 fingerprint_lines file_read_fingerprint(struct database *database);
+/* Their hash; or before the first edit, that of `rules`. */
+uint64_t file_fingerprint(struct database *database, const struct edit_rules *rules);
 /* For the caller to release, even after an error. */
 struct save_state *file_read_state(struct database *database, const struct edit_rules *rules);
 
 void file_write_fingerprint(struct database *database, const struct edit_rules *rules);
-void file_write_totals(struct database *database, const struct save_state *state);
+void file_write_totals(struct database *database, const struct save_totals *totals);
 /* Writes a record as the state has it, or deletes one that it lacks. */
 void file_write_record(struct database *database, const struct save_state *state, enum record_layer layer,
                        uint64_t key);

@@ -146,6 +146,15 @@ uint64_t fingerprint_hash(const fingerprint_lines *lines)
     return hash ? hash : 1;
 }
 
+bool fingerprint_is_ours(uint64_t theirs, uint64_t ours, struct error *error)
+{
+    return theirs == ours || FAIL(error,
+                                  "the sender has another world, with the fingerprint %016" PRIx64
+                                  " where this has %016" PRIx64 "; give both the same terrain, scatter, kinds and "
+                                  "composites",
+                                  theirs, ours);
+}
+
 static bool fail_on(const fingerprint_lines *saved, const char *key, const char *was, const char *is,
                     struct error *error)
 {

@@ -23,6 +23,9 @@ void fingerprint_free(fingerprint_lines *lines);
 uint64_t fingerprint_hash(const fingerprint_lines *lines);
 uint64_t fingerprint_hash_rules(const struct edit_rules *rules);
 
+/* For what another machine sends, which must have been made under the very same settings. */
+bool fingerprint_is_ours(uint64_t theirs, uint64_t ours, struct error *error);
+
 /* Whether edits made on `saved` may be laid over `wanted`: nothing differs but that there are more kinds or composites,
  * or else `carry_over` is the hash of `saved`. The error gives the first difference and the ways out. */
 bool fingerprint_allows(const fingerprint_lines *saved, const fingerprint_lines *wanted, uint64_t carry_over,

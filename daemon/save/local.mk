@@ -3,16 +3,20 @@ libdaemon_a_SOURCES += \
 	%D%/commit.c \
 	%D%/database.c %D%/database.h \
 	%D%/edit_days.c %D%/edit_ground.c %D%/edit_objects.c %D%/edit_things.c %D%/edit_tiles.c \
+	%D%/entry.c %D%/entry.h \
 	%D%/expiry.c \
 	%D%/file.c %D%/file.h \
 	%D%/fingerprint.c %D%/fingerprint.h \
 	%D%/index.c %D%/index.h \
+	%D%/log.c %D%/log.h \
 	%D%/objects.c %D%/objects.h \
+	%D%/packet.c %D%/packet.h common/base/envelope.h \
 	%D%/read.c \
 	%D%/restore.c \
 	%D%/rules.h \
 	%D%/save.c %D%/save.h \
 	%D%/sender.c %D%/sender.h \
+	%D%/snapshot.c %D%/snapshot.h \
 	%D%/staging.c %D%/staging.h \
 	%D%/state.c %D%/state.h
 

@@ -15,6 +15,7 @@ enum {
     GROUP_LEVELS = 5,
     GROUP_LEVEL_SHIFT = 48,
     CHUNK_KEY_BITS = 20,
+    SAVE_MAX_CHUNK_OBJECTS = 4096,
 };
 
 /* The key of what is above the top level. */

@@ -1,4 +1,4 @@
-/* What is read beside the writer, on other connections: objects, answers, the check and backups. */
+/* What is read beside the writer, on other connections: objects, answers, the log, the check, backups and snapshots. */
 #include "save/answer.h"
 #include "save/file.h"
 #include "save/save.h"
@@ -63,6 +63,16 @@ bool save_answer(struct save *save, const struct answer_inputs *inputs, struct s
     return false;
 }
 
+bool save_read_log(struct save *save, const struct edit_rules *rules, const struct changes_request *request,
+                   byte_list *reply, struct error *gap, struct error *error)
+{
+    bool has_begun = begin_reading(save, &save->reader, error);
+    reply->count = 0;
+    if (has_begun)
+        log_answer(&save->reader, request, rules, reply, gap);
+    return end_reading(save, &save->reader, has_begun, error);
+}
+
 bool save_check(struct save *save, struct error *error)
 {
     struct database database = {0};
@@ -79,4 +89,13 @@ bool save_send(struct save *save, int socket, struct error *error)
     if (has_begun)
         sender_copy(&database, socket);
     return end_reading(save, &database, has_begun, error);
+}
+
+bool save_take_snapshot(struct save *save, const struct edit_rules *rules, struct snapshot_sink *sink,
+                        struct save_totals *totals, struct error *error)
+{
+    struct database database = {0};
+    bool has_begun = begin_reading(save, &database, error);
+    bool is_taken = has_begun && snapshot_write(&database, rules, sink, totals, error);
+    return end_reading(save, &database, has_begun, error) && is_taken;
 }

@@ -1,14 +1,16 @@
-/* Putting a backup in the place of a save. */
+/* Putting a backup or a snapshot in the place of a save. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "save/file.h"
 #include "save/save.h"
 
 #define INCOMING_NAME "incoming.sqlite"
+#define LOADED_NAME "loaded.sqlite"
 
 /* No other file has this number while the sender has it open. */
 static uint64_t ticket_of(const char *path)
@@ -56,22 +58,33 @@ static bool is_acceptable(struct database *database, const char *path, const str
     return ok;
 }
 
-/* Makes the backup the next step of this save, so that no sequence number or id that clients have seen comes again. */
+static void step_past(struct save_totals *totals, const struct save_totals *old)
+{
+    totals->sequence = max_u64(totals->sequence, old->sequence) + 1;
+    totals->next_id = max_u64(totals->next_id, old->next_id);
+    totals->log_hash = hash_number(hash_number(totals->log_hash, totals->sequence), totals_edits_hash(totals));
+    totals->origin = totals->origin ? totals->origin : totals->log_hash;
+    totals->place = (struct stream_place){0};
+}
+
+/* Makes the backup the next step of this save, so that no sequence number or id that clients have seen comes again. No
+ * entry leads to that step, so the log starts afresh, and followers need a snapshot. */
 static struct save_state *prepare(const struct save *save, const char *path, const struct edit_rules *rules,
-                                  group_list *top, struct error *error)
+                                  uint64_t least_sequence, struct save_change *change, struct error *error)
 {
     struct database database;
     struct save_state *state = NULL;
     if (is_acceptable(&database, path, rules, error)) {
         struct save_totals old = totals_so_far(save);
         state = file_read_state(&database, rules);
-        state->totals.sequence = max_u64(state->totals.sequence, old.sequence) + 1;
-        state->totals.next_id = max_u64(state->totals.next_id, old.next_id);
-        groups_under(&database, GROUP_ROOT, top);
+        change->skipped = less_or_zero(least_sequence, old.sequence + 1);
+        old.sequence += change->skipped;
+        step_past(&state->totals, &old);
+        groups_under(&database, GROUP_ROOT, &change->groups);
         /* All of it must be in the one file that is renamed. */
         database_script(&database, "PRAGMA journal_mode = DELETE; BEGIN");
-        file_write_fingerprint(&database, rules);
-        file_write_totals(&database, state);
+        save_write_rules(&database, rules);
+        file_write_totals(&database, &state->totals);
         if (!database_script(&database, "COMMIT; PRAGMA journal_mode = WAL")) {
             database_settle(&database, error);
             save_state_release(state);
@@ -82,6 +95,35 @@ static struct save_state *prepare(const struct save *save, const char *path, con
     if (!state)
         error_prefix(error, error->is_transient ? "the backup cannot be taken in now" : "the backup is refused");
     return state;
+}
+
+/* Makes a save of a snapshot. The cache is for the index by chunk, which is written all over. */
+static wc_result build(const char *path, FILE *in, const struct edit_rules *rules, struct save_state **state,
+                       group_list *top, struct error *error)
+{
+    struct database database;
+    database_open(&database, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL);
+    database_fold_on_close(&database, true);
+    file_lay_out(&database);
+    database_script(&database, "PRAGMA cache_size = -24000; BEGIN");
+    wc_result result = snapshot_read(&database, fingerprint_hash_rules(rules), in, error);
+    if (result == WC_OK) {
+        file_write_fingerprint(&database, rules);
+        file_check_objects(&database);
+        *state = file_read_state(&database, rules);
+        groups_under(&database, GROUP_ROOT, top);
+        const struct save_totals *totals = &(*state)->totals;
+        if (!totals->sequence && totals_edits_hash(totals) != totals_edits_hash(&(struct save_totals){.next_id = 1}))
+            database_damaged(&database, "it has edits and no revision");
+        database_script(&database, "COMMIT; PRAGMA journal_mode = WAL");
+    }
+    if (!database_settle(&database, error))
+        result = error->is_transient ? WC_ERROR_FAILED : WC_ERROR_INVALID;
+    database_close(&database);
+    memory_trim_heap();
+    if (result != WC_OK)
+        error_prefix(error, error->is_transient ? "the snapshot cannot be taken in now" : "the snapshot is refused");
+    return result;
 }
 
 /* Once this has succeeded the backup is the save, whatever happens: save_connect() does the rest. */
@@ -98,24 +140,19 @@ static bool decide_for(const struct save *save, const char *path, struct error *
     return ok;
 }
 
-bool save_restore(struct save *save, uint64_t ticket, const struct edit_rules *rules, struct save_change *change,
-                  struct error *error)
+/* Deletes the file at `path` unless it has become the save, and takes over the state. */
+static bool swap_in(struct save *save, bool is_ready, const char *path, struct save_state *state,
+                    const struct edit_rules *rules, struct save_change *change, struct error *error)
 {
-    char *path = save_path_of(save, INCOMING_NAME);
-    struct save_state *state = NULL;
     struct error ignored;
-    bool is_ours = ticket && ticket == ticket_of(path);
-    bool ok = (is_ours || FAIL(error, "another restore has started meanwhile")) && save_lock(save, error) &&
-              (state = prepare(save, path, rules, &change->groups, error)) && decide_for(save, path, error);
-    if (is_ours)
-        file_delete(path, &ignored);
-    free(path);
+    bool ok = is_ready && decide_for(save, path, error);
+    file_delete(path, &ignored);
     if (ok) {
         save_disconnect(save);
-        map_clear(&save->lonely);
+        save_forget_lonely(save);
         save->is_stale = true;
         save->is_unchecked = false;
-        ok = save_connect(save, error) || FAIL_AT(error, "the backup is accepted, and will be served once this passes");
+        ok = save_connect(save, error) || FAIL_AT(error, "it is accepted, and will be served once this passes");
     }
     if (!ok) {
         save_state_release(state);
@@ -126,4 +163,49 @@ bool save_restore(struct save *save, uint64_t ticket, const struct edit_rules *r
     save->saved_fingerprint = fingerprint_hash_rules(rules);
     save_take(save, state, rules);
     return true;
+}
+
+/* The path of what has been received, for the caller to free; or NULL. */
+static char *claim(struct save *save, uint64_t ticket, struct error *error)
+{
+    char *path = save_path_of(save, INCOMING_NAME);
+    if (((ticket && ticket == ticket_of(path)) || FAIL(error, "another restore or snapshot has come meanwhile")) &&
+        save_lock(save, error))
+        return path;
+    free(path);
+    return NULL;
+}
+
+bool save_restore(struct save *save, uint64_t ticket, const struct edit_rules *rules, uint64_t least_sequence,
+                  struct save_change *change, struct error *error)
+{
+    char *path = claim(save, ticket, error);
+    if (!path)
+        return false;
+    struct save_state *state = prepare(save, path, rules, least_sequence, change, error);
+    bool ok = swap_in(save, state, path, state, rules, change, error);
+    free(path);
+    return ok;
+}
+
+wc_result save_load_snapshot(struct save *save, uint64_t ticket, const struct edit_rules *rules,
+                             struct save_change *change, struct error *error)
+{
+    char *path = claim(save, ticket, error);
+    if (!path)
+        return WC_ERROR_FAILED;
+    char *loaded = save_path_of(save, LOADED_NAME);
+    struct save_state *state = NULL;
+    wc_result result = WC_ERROR_FAILED;
+    FILE *in = fopen(path, "rbe");
+    if ((in || FAIL_ERRNO(error, "cannot read %s", path)) && file_delete(loaded, error))
+        result = build(loaded, in, rules, &state, &change->groups, error);
+    if (in)
+        (void)fclose(in);
+    unlink(path);
+    if (!swap_in(save, result == WC_OK, loaded, state, rules, change, error) && result == WC_OK)
+        result = WC_ERROR_FAILED;
+    free(loaded);
+    free(path);
+    return result;
 }

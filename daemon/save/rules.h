@@ -1,5 +1,6 @@
-/* What decides a batch, beside the saved state: plain data that comes from a world's config and content. It never
- * changes, so any thread may read it. Its parts are reference counted. */
+/* What a save takes from its world's config and content. Only what is in the fingerprint may decide an entry; the rest
+ * is copied into the entry beforehand, by entry.c. It never changes, so any thread may read it. Its parts are reference
+ * counted. */
 #ifndef SAVE_RULES_H
 #define SAVE_RULES_H
 
@@ -14,6 +15,7 @@ struct edit_rules {
     struct day_rates rates;
     bool is_editable;    /* if not, batches are refused, and no file is made for a world that has none */
     uint64_t carry_over; /* the fingerprint of a save that may be kept although it was made under other rules */
+    bool is_follower;    /* it takes changes, and no edits of its own */
 };
 
 static inline struct edit_rules rules_hold(const struct edit_rules *rules)

@@ -15,7 +15,7 @@
 /* Checking this much takes some tens of milliseconds. */
 #define CHECKED_AT_ONCE_BYTES (4 * MIB)
 /* A log up to this size is written over, since syncing a file that grows takes twice as long. */
-#define KEPT_LOG_BYTES (8 * MIB)
+#define KEPT_WAL_BYTES (8 * MIB)
 
 enum {
     FOLDER_NAME_BYTES = 200,
@@ -44,6 +44,7 @@ struct save *save_new(const char *state_dir, const char *world)
     save->folder = save_folder(state_dir, world);
     save->path = text_format("%s/save.sqlite", save->folder);
     save->folder_fd = -1;
+    save->kept_log_bytes = LOG_KEPT_BYTES;
     pthread_rwlock_init(&save->file_lock, NULL);
     return save;
 }
@@ -214,12 +215,12 @@ void save_put_to_use(struct save *save)
 bool save_wants_checkpoint(const struct save *save)
 {
     return atomic_load(&save->has_file) && !atomic_load(&save->is_damaged) &&
-           (save->log_pages >= CHECKPOINT_PAGES || file_log_bytes(save->path) > KEPT_LOG_BYTES);
+           (save->log_pages >= CHECKPOINT_PAGES || file_log_bytes(save->path) > KEPT_WAL_BYTES);
 }
 
 void save_checkpoint(struct save *save)
 {
-    bool is_large = file_log_bytes(save->path) > KEPT_LOG_BYTES;
+    bool is_large = file_log_bytes(save->path) > KEPT_WAL_BYTES;
     if (database_checkpoint(&save->database, is_large))
         save->log_pages = 0;
     /* So large a batch has left the heap with room for its scratch memory. */
@@ -228,6 +229,13 @@ void save_checkpoint(struct save *save)
 }
 
 /* ---- Opening ---- */
+
+void save_write_rules(struct database *database, const struct edit_rules *rules)
+{
+    file_migrate(database);
+    file_write_fingerprint(database, rules);
+    log_clear(database);
+}
 
 /* Nothing is written unless something differs, and on a full disk that is left to the next commit. */
 static void note_rules(struct save *save)
@@ -238,7 +246,7 @@ static void note_rules(struct save *save)
     if (!database->connection || !save->state->totals.sequence || save->fingerprint == save->saved_fingerprint)
         return;
     database_script(database, "BEGIN IMMEDIATE");
-    file_write_fingerprint(database, &save->rules);
+    save_write_rules(database, &save->rules);
     if (database_script(database, "COMMIT"))
         save->saved_fingerprint = save->fingerprint;
     database_settle(database, &ignored);

@@ -29,7 +29,7 @@ static bool send_all(int socket, const void *bytes, size_t length)
     return true;
 }
 
-static bool send_part(int socket, uint64_t offset, const void *bytes, size_t length)
+bool sender_part(int socket, uint64_t offset, const void *bytes, size_t length)
 {
     struct backup_part part = {offset, length};
     return send_all(socket, &part, sizeof part) && send_all(socket, bytes, length);
@@ -39,7 +39,7 @@ static int file_write(sqlite3_file *base, const void *bytes, int length, sqlite3
 {
     struct socket_file *file = CONTAINER_OF(base, struct socket_file, file);
     file->size = offset + length > file->size ? offset + length : file->size;
-    if (send_part(file->socket, (uint64_t)offset, bytes, (size_t)length))
+    if (sender_part(file->socket, (uint64_t)offset, bytes, (size_t)length))
         return SQLITE_OK;
     errno = errno == EAGAIN ? ETIMEDOUT : errno;
     return SQLITE_IOERR_WRITE;
@@ -150,5 +150,5 @@ void sender_copy(struct database *database, int socket)
 
 void sender_end(int socket, const struct error *error)
 {
-    send_part(socket, BACKUP_END, error ? error->text : "", error ? strlen(error->text) : 0);
+    sender_part(socket, BACKUP_END, error ? error->text : "", error ? strlen(error->text) : 0);
 }

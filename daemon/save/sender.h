@@ -7,6 +7,8 @@
 
 /* Of the transaction that is open. Errors are left in the database. */
 void sender_copy(struct database *database, int socket);
+/* One part of any other file. False with errno set. */
+bool sender_part(int socket, uint64_t offset, const void *bytes, size_t length);
 /* `error` is NULL where the copy is whole. */
 void sender_end(int socket, const struct error *error);
 

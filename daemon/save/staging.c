@@ -3,8 +3,6 @@
 #include "save/file.h"
 
 #define MOST_EFFORT (256 * MIB)
-/* All of it is in memory while the daemon runs. */
-#define MOST_RECORDS ((uint64_t)1 << 22)
 
 static const struct edit_kind {
     const char *name;
@@ -24,27 +22,55 @@ static const struct edit_kind {
     [EDIT_COMPOSITE] = {"composite", edit_composite, sizeof(struct edit_composite)},
 };
 
+static const struct edit_kind expiry_kind = {"expiry", edit_expire, sizeof(struct edit_expire)};
+
 /* ---- For edits ---- */
 
-static struct box *touched_by(struct staging *staging, enum record_layer layer)
+static void touch_ground(struct staging *staging, const struct box *box)
 {
-    return layer == RECORDS_TILES || layer == RECORDS_COMPOSITES ? &staging->change->tiles : &staging->change->ground;
+    struct rect rect = rect_widened(rect_under(box), 1); /* a vertex moves the triangles around it */
+    struct box column = {{rect.min[0], -EDIT_MAX_HEIGHT_M, rect.min[1]}, {rect.max[0], EDIT_MAX_HEIGHT_M, rect.max[1]}};
+    if (box_meets(box, box))
+        touches_add_box(staging->touches, WC_TOUCH_GROUND, &column);
+}
+
+static void note_record(struct staging *staging, enum record_layer layer, uint64_t key, bool is_put,
+                        const struct box *box)
+{
+    int32_t place[2];
+    index_place(key, PLACE_KEY_BITS, place);
+    wc_id id = land_id((unsigned)(key >> GRID_SHIFT), place[0], place[1]);
+    map_put_number(&staging->written[layer], key, 1);
+    box_add(layer == RECORDS_TILES || layer == RECORDS_COMPOSITES ? &staging->change->tiles : &staging->change->ground,
+            box);
+    if (layer == RECORDS_REMOVED || layer == RECORDS_HUTS)
+        touches_add_id(staging->touches, is_put == (layer == RECORDS_HUTS) ? WC_TOUCH_ADDED : WC_TOUCH_REMOVED, id);
+    else if (layer == RECORDS_OWNERS)
+        touches_add_id(staging->touches, WC_TOUCH_CHANGED, id);
+    else if (layer == RECORDS_SQUARES)
+        touch_ground(staging, box);
+    else
+        box_add(&staging->edited, box);
 }
 
 bool staging_put(struct staging *staging, enum record_layer layer, uint64_t key, const void *bytes, size_t length)
 {
     const struct land *land = staging->rules->terrain ? staging_natural(staging) : NULL;
-    map_put_number(&staging->written[layer], key, 1);
-    return save_state_put(staging->state, layer, key, bytes, length, land, touched_by(staging, layer));
+    struct box box = box_empty();
+    if (!save_state_put(staging->state, layer, key, bytes, length, land, &box))
+        return false;
+    note_record(staging, layer, key, true, &box);
+    return true;
 }
 
 void staging_drop(struct staging *staging, enum record_layer layer, uint64_t key)
 {
     size_t length;
+    struct box box = box_empty();
     if (!save_state_get(staging->state, layer, key, &length))
         return;
-    map_put_number(&staging->written[layer], key, 1);
-    save_state_drop(staging->state, layer, key, touched_by(staging, layer));
+    save_state_drop(staging->state, layer, key, &box);
+    note_record(staging, layer, key, false, &box);
 }
 
 bool staging_spend(struct staging *staging, uint64_t bytes)
@@ -76,24 +102,46 @@ bool staging_check_terrain(struct staging *staging)
 
 /* ---- One batch ---- */
 
-static bool apply_edits(struct staging *staging, const struct batch *batch)
+static const struct edit_kind *kind_of(const struct entry_head *entry, const struct edit_head *edit)
 {
-    size_t at = sizeof(struct batch_head);
-    for (unsigned number = 1; at < batch->length && !staging->database->has_error; number++) {
-        const struct edit_head *head = (const void *)((const char *)batch->bytes + at);
-        if (batch->length - at < sizeof *head || batch->length - at - sizeof *head < head->body_bytes)
+    const struct edit_kind *kind = edit->type < COUNT_OF(edit_kinds) ? &edit_kinds[edit->type] : NULL;
+    if (entry->flags)
+        kind = entry->flags == ENTRY_IS_EXPIRY && edit->type == EDIT_EXPIRE ? &expiry_kind : NULL;
+    return kind && kind->apply && edit->body_bytes >= kind->least_bytes ? kind : NULL;
+}
+
+/* Records of tiles are whole chunks, so the edit's own box says more. */
+static void touch_edited(struct staging *staging, const struct edit_head *edit)
+{
+    if (edit->type != EDIT_TILES) {
+        touch_ground(staging, &staging->edited);
+    } else if (box_meets(&staging->edited, &staging->edited)) {
+        const int32_t *box = ((const struct edit_tiles *)(edit + 1))->box;
+        touches_add_box(staging->touches, WC_TOUCH_TILES,
+                        &(struct box){{box[0], box[1], box[2]}, {box[3], box[4], box[5]}});
+    }
+}
+
+static bool apply_edits(struct staging *staging, struct entry entry)
+{
+    struct byte_cursor edits = entry_edits(entry);
+    for (unsigned number = 1; edits.left && !staging->database->has_error; number++) {
+        const struct edit_head *edit = edits_next(&edits);
+        if (!edit)
             return REJECT(staging, WC_ERROR_INVALID, "edit %u is cut short", number);
-        const struct edit_kind *kind = head->type < COUNT_OF(edit_kinds) ? &edit_kinds[head->type] : NULL;
-        if (!kind || !kind->apply || head->body_bytes < kind->least_bytes)
+        const struct edit_kind *kind = kind_of(entry.head, edit);
+        if (!kind)
             return REJECT(staging, WC_ERROR_INVALID,
                           "edit %u is of a kind that this daemon does not know; it may be older than the library",
                           number);
-        at += sizeof *head + round_up(head->body_bytes, EDIT_ALIGNMENT);
-        bool is_alone = number == 1 && at >= batch->length;
-        if (!kind->apply(staging, head + 1, head->body_bytes))
+        bool is_alone = number == 1 && !edits.left;
+        staging->edited = box_empty();
+        if (!kind->apply(staging, edit + 1, edit->body_bytes))
             return is_alone ? false : FAIL_AT(staging->error, "nothing is changed: edit %u (%s)", number, kind->name);
+        touch_edited(staging, edit);
     }
-    return true;
+    return !entry.head->flags || staging->touches->count ||
+           REJECT(staging, WC_ERROR_NOT_FOUND, "the objects that were to expire have gone or changed");
 }
 
 static bool check_size(struct staging *staging, const struct save_state *before)
@@ -137,18 +185,21 @@ static void rewind_change(struct save_change *change, const struct save_change *
 }
 
 struct save_state *staging_apply(struct database *database, const struct edit_rules *rules,
-                                 const struct save_state *state, struct batch *batch, struct save_change *change)
+                                 const struct save_state *state, struct entry entry, struct batch *batch,
+                                 struct save_change *change, struct touches *touches)
 {
     struct save_change before = *change;
     struct staging staging = {
         .database = database,
         .rules = rules,
         .state = save_state_copy(state),
+        .entry = entry.head,
         .change = change,
+        .touches = touches,
         .result = WC_ERROR_FAILED,
         .error = &batch->error,
     };
-    bool ok = database_script(database, "SAVEPOINT batch") && apply_edits(&staging, batch) &&
+    bool ok = database_script(database, "SAVEPOINT batch") && apply_edits(&staging, entry) &&
               staging_recount(&staging) && check_size(&staging, state);
     ok &= database_script(database, ok ? "RELEASE batch" : "ROLLBACK TO batch; RELEASE batch");
     for (enum record_layer layer = 0; layer < RECORD_LAYERS; layer++) {
@@ -160,10 +211,8 @@ struct save_state *staging_apply(struct database *database, const struct edit_ru
         free(slot->pointer);
     map_free(&staging.recounts);
     batch->result = ok ? WC_OK : staging.result;
-    if (ok) {
-        staging.state->totals.sequence++;
+    if (ok)
         return staging.state;
-    }
     rewind_change(change, &before);
     save_state_release(staging.state);
     return NULL;

@@ -1,16 +1,18 @@
-/* Decides a batch, by a pure function of its bytes, the saved state and the rules: no clock, view or chance has a say.
- * It is staged in a copy of the state and under a savepoint, so a batch that is rejected leaves no trace. One thread at
- * a time, within a transaction. */
+/* Decides an entry, by a pure function of its bytes, the saved state and the part of the rules that is in the
+ * fingerprint: no other setting, and no clock, view or chance has a say, nor any function of libm that may round
+ * otherwise on another machine. It is staged in a copy of the state and under a savepoint, so an entry that is rejected
+ * leaves no trace. One thread at a time, within a transaction. */
 #ifndef SAVE_STAGING_H
 #define SAVE_STAGING_H
 
 #include "land/square.h"
 #include "save/save.h"
 
-/* Returns the next state, for the caller to release, and adds to `change`. NULL where the batch is rejected, which
- * sets its result and error, or where the database has an error. */
+/* Returns the next state, for the caller to release, and adds to `change` and `touches`. NULL where the entry is
+ * rejected, which sets the batch's result and error, or where the database has an error. */
 struct save_state *staging_apply(struct database *database, const struct edit_rules *rules,
-                                 const struct save_state *state, struct batch *batch, struct save_change *change);
+                                 const struct save_state *state, struct entry entry, struct batch *batch,
+                                 struct save_change *change, struct touches *touches);
 
 /* ---- For the files that each apply some kinds of edit. An edit checks its body, which is untrusted. ---- */
 
@@ -18,7 +20,10 @@ struct staging {
     struct database *database;
     const struct edit_rules *rules;
     struct save_state *state; /* with the batch's edits so far */
+    const struct entry_head *entry;
     struct save_change *change;
+    struct touches *touches;
+    struct box edited;                 /* the ground or the tiles, by the present edit */
     struct map written[RECORD_LAYERS]; /* the keys of the records that it has put or dropped */
     struct map recounts;               /* of struct object_group, by key: what it has yet to add to each */
     uint64_t effort;                   /* see staging_spend() */
@@ -63,6 +68,7 @@ bool edit_days(struct staging *staging, const void *body, size_t length);
 bool edit_tiles(struct staging *staging, const void *body, size_t length);
 bool edit_named_tiles(struct staging *staging, const void *body, size_t length);
 bool edit_composite(struct staging *staging, const void *body, size_t length);
+bool edit_expire(struct staging *staging, const void *body, size_t length);
 
 /* ---- What they use of each other ---- */
 

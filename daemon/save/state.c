@@ -76,6 +76,23 @@ static void change_square(const struct edits *edits, int32_t i, int32_t j, struc
     square->features = (uint8_t)record->features;
 }
 
+static uint64_t content_hash(const struct save_totals *totals)
+{
+    return hash_number(hash_number(totals->objects_hash, totals->records_hash), totals->day);
+}
+
+/* Until an object has been removed, the objects imply the next id. */
+uint64_t totals_edits_hash(const struct save_totals *totals)
+{
+    uint64_t hash = content_hash(totals);
+    return totals->next_id == totals->object_count + 1 ? hash : hash_number(hash, totals->next_id);
+}
+
+uint64_t totals_shown_hash(const struct save_totals *totals)
+{
+    return totals->origin ? totals_edits_hash(totals) : content_hash(totals);
+}
+
 struct save_state *save_state_copy(const struct save_state *state)
 {
     struct save_state *copy = NEW(struct save_state);

@@ -46,13 +46,34 @@ struct square_record {
     uint16_t water, features;
 };
 
+/* In each layer. All of it is in memory while the daemon runs. */
+#define MOST_RECORDS ((uint64_t)1 << 22)
+#define SAVE_MAX_SEQUENCE ((uint64_t)INT64_MAX / 2)
+
+/* How far a replicated save has come in its stream. */
+struct stream_place {
+    uint64_t stream;   /* the replicator's name for it; 0 once anything else has changed the save */
+    uint64_t position; /* of the last proposal that was decided, accepted or not */
+    uint64_t notes[4]; /* the replicator's own */
+};
+
 struct save_totals {
-    uint64_t sequence; /* 0 until the first batch */
+    uint64_t sequence; /* the save's revision; 0 until the first batch */
     uint64_t day;
     wc_id next_id;
     uint64_t object_count, transient_count, objects_hash;
     uint64_t records_hash; /* the sum of record_hash() over all of them */
+    /* Of every entry so far, and of the state after each. Where it is equal, so is everything, the keys included. */
+    uint64_t log_hash;
+    uint64_t origin; /* its first entry's log_hash, which tells worlds of equal settings apart; or 0 */
+    struct stream_place place;
 };
+
+/* Of all that decides an entry with a new key, however it came about. */
+uint64_t totals_edits_hash(const struct save_totals *totals);
+/* The same for users, except that a save of schema 1 keeps the hash that it had, without the next id, until it changes.
+ */
+uint64_t totals_shown_hash(const struct save_totals *totals);
 
 struct save_state {
     struct edits edits; /* for a struct land */

@@ -331,9 +331,8 @@ static bool handle(struct peer *peer, const char *body)
         service->saved(service, request, body, header.body_bytes);
         return true;
     case MESSAGE_CHANGES:
-        if (service->changes)
-            service->changes(service, request, body, header.body_bytes);
-        return service->changes;
+        service->changes(service, request, body, header.body_bytes);
+        return true;
     default:
         return false;
     }

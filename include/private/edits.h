@@ -33,6 +33,8 @@ enum edit_type {
     EDIT_TILES = 9,        /* struct edit_tiles, then one wc_tile that fills its box, or an array of it */
     EDIT_NAMED_TILES = 10, /* struct edit_named_tiles */
     EDIT_COMPOSITE = 11,   /* struct edit_composite, then its sub-blocks */
+    EDIT_ADD_POSED = 12,   /* struct edit_add_posed, then the object's data */
+    EDIT_POSE = 13,        /* struct edit_pose */
 };
 
 struct edit_add {
@@ -41,6 +43,28 @@ struct edit_add {
     uint64_t owner;
     float yaw_rad;
     uint32_t flags;
+};
+
+/* For one with a rotation or a scale. The others go as the shorter EDIT_ADD. */
+struct edit_add_posed {
+    struct edit_add add;
+    float rotation[4]; /* all 0 to go by the yaw */
+    float scale[3];
+    uint32_t reserved;
+};
+
+enum {
+    POSE_POSITION = 1 << 0,
+    POSE_ROTATION = 1 << 1,
+    POSE_SCALE = 1 << 2,
+};
+
+struct edit_pose {
+    wc_id id;
+    double position[3];
+    float rotation[4];
+    float scale[3];
+    uint32_t fields; /* POSE_*: which of those to set. The others are 0 */
 };
 
 struct edit_move {

@@ -172,13 +172,16 @@ wc_result wc_object_kinds(wc_client *client, const char *world, wc_object_kind *
 
 typedef struct wc_save {
     uint64_t fingerprint; /* a hash of the generated world: equal on machines that generate the same one */
-    uint64_t edits_hash;  /* a hash of the edited state: equal where edits have led to the same one */
+    uint64_t edits_hash;  /* a hash of the edited state, with the day and the next id */
     uint64_t revision;    /* of the last batch, or 0 */
     uint64_t day;
     uint64_t object_count;
     double bounds[6]; /* within which edits are taken */
     uint32_t kind_count;
     uint32_t editable; /* 0 or 1 */
+    uint64_t log_hash; /* a hash of its whole history: where that is equal, so is all else, remembered keys included */
+    uint32_t follower; /* 0 or 1 */
+    uint32_t reserved;
 } wc_save;
 
 wc_result wc_save_get(wc_client *client, const char *world, wc_save *save, size_t size, int32_t timeout_ms,

@@ -19,7 +19,9 @@ struct wc_batch {
     wc_batch *previous, *next;
     enum batch_state state;
     bool is_abandoned; /* freed by its owner, and kept until it is answered */
-    uint32_t ticket;   /* 0 until it is on the wire to this daemon */
+    bool is_spoiled;
+    bool is_delayed; /* the daemon has said in `error` why it waits, and will answer later */
+    uint32_t ticket; /* 0 until it is on the wire to this daemon */
     char *bytes;
     size_t length, capacity;
     wc_result result;
@@ -108,9 +110,27 @@ void wc_batch_free(wc_batch *batch)
 
 wc_result batch_spoil(wc_batch *batch, wc_result result, const char *cause)
 {
-    if (batch && batch->state == BATCH_OPEN && batch->result == WC_OK)
+    if (batch && batch->state == BATCH_OPEN && batch->result == WC_OK) {
         batch->result = fail(&batch->error, result, "%s", cause);
+        batch->is_spoiled = true;
+    }
     return result;
+}
+
+wc_result batch_check_sound(const wc_batch *batch, wc_error *error)
+{
+    return batch->is_spoiled ? fail(error, batch->result, "%s", batch->error.message) : WC_OK;
+}
+
+const char *batch_edits(const wc_batch *batch, size_t *length)
+{
+    *length = batch->length - sizeof(struct batch_head);
+    return batch->bytes + sizeof(struct batch_head);
+}
+
+const char *wc_batch_key(const wc_batch *batch)
+{
+    return batch ? batch->bytes + offsetof(struct batch_head, key) : "";
 }
 
 static wc_result check_open(const wc_batch *batch)
@@ -153,10 +173,11 @@ wc_result batch_append(wc_batch *batch, enum edit_type type, const void *head, s
     return WC_OK;
 }
 
+/* Those that the daemon has put off do not count, so that one world's wait holds up no other's batches. */
 bool batches_tend(wc_client *client)
 {
     wc_batch *batch = client->mapping ? client->sent.first : NULL;
-    for (unsigned count = 0; batch && count < BATCH_WINDOW; count++, batch = batch->next) {
+    for (unsigned count = 0; batch && count < BATCH_WINDOW; count += !batch->is_delayed, batch = batch->next) {
         if (batch->ticket)
             continue;
         uint32_t ticket = client_new_ticket(client);
@@ -174,6 +195,10 @@ bool batches_receive(wc_client *client, const struct message *message)
         batch = batch->next;
     if (!batch || !batch->ticket)
         return false;
+    if (message->header.type != MESSAGE_REPLY && message_error(message, &batch->error) == WC_ERROR_TIMED_OUT) {
+        batch->is_delayed = true;
+        return true;
+    }
     if (message->header.type == MESSAGE_REPLY)
         copy_out(&batch->receipt, sizeof batch->receipt, message->body, message->header.body_bytes);
     else
@@ -187,8 +212,10 @@ bool batches_receive(wc_client *client, const struct message *message)
 
 void batches_lose_daemon(wc_client *client)
 {
-    for (wc_batch *batch = client->sent.first; batch; batch = batch->next)
+    for (wc_batch *batch = client->sent.first; batch; batch = batch->next) {
         batch->ticket = 0;
+        batch->is_delayed = false;
+    }
 }
 
 void batches_orphan(wc_client *client)
@@ -223,7 +250,9 @@ wc_result wc_batch_commit(wc_batch *batch, wc_receipt *receipt, size_t size, int
             return fail(error, pumped, "%s", client->error.message);
         if (!client_sleep(client, deadline_ms))
             return fail(error, WC_ERROR_TIMED_OUT, "timed out, and the edits may still be applied: %s",
-                        pumped == WC_OK ? "the daemon has not answered yet" : client->error.message);
+                        pumped != WC_OK     ? client->error.message
+                        : batch->is_delayed ? batch->error.message
+                                            : "the daemon has not answered yet");
     }
     copy_out(receipt, size, &batch->receipt, sizeof batch->receipt);
     return batch->result == WC_OK ? WC_OK : fail(error, batch->result, "%s", batch->error.message);

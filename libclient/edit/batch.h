@@ -10,5 +10,9 @@ wc_result batch_append(wc_batch *batch, enum edit_type type, const void *head, s
                        size_t tail_bytes);
 /* Makes the batch fail with that cause, unless it has failed or been sent. Takes NULL. Returns `result`. */
 wc_result batch_spoil(wc_batch *batch, wc_result result, const char *cause);
+/* The cause, where it has been spoiled and so lacks some of its edits. */
+wc_result batch_check_sound(const wc_batch *batch, wc_error *error);
+/* Its edits, aligned, as in MESSAGE_BATCH. */
+const char *batch_edits(const wc_batch *batch, size_t *length);
 
 #endif

@@ -84,7 +84,7 @@ static void apply(const uint8_t *edits, size_t length)
     uint64_t sequence = save->state->totals.sequence;
     struct save_change change = save_change_empty();
     struct error error;
-    bool is_saved = save_commit(save, (struct batch *[]){&batch}, 1, &change, &error);
+    bool is_saved = save_commit(save, (struct batch *[]){&batch}, 1, 0, &change, &error);
     assert(is_saved && batch.result != WC_ERROR_FAILED);
     assert(save->state->totals.sequence == sequence + (batch.result == WC_OK));
     save_change_clear(&change);
@@ -95,7 +95,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
     struct saved_question question = {0};
     const size_t question_bytes = sizeof question - sizeof question.world;
-    if (length < question_bytes)
+    if (length < question_bytes || length > WC_MAX_BATCH_BYTES / 2)
         return 0;
     if (!save)
         start();
@@ -106,7 +106,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     memcpy((char *)&question + sizeof question.world, bytes, question_bytes);
     struct error error;
     struct save_answer answer;
-    bool is_answered = save_answer(save, &(struct answer_inputs){&question, &rules, save->state, 0}, &answer, &error);
+    bool is_answered = save_answer(save, &(struct answer_inputs){&question, &rules, save->state}, &answer, &error);
     assert(is_answered);
     free(answer.bytes);
     return 0;

@@ -257,7 +257,7 @@ class Refusals(Editing):
 
         def rewrite(change):
             return lambda: self.save.write_bytes(change(self.save.read_bytes()))
-        for cause, spoil in (("newer", lambda: run_sql(self.save, "PRAGMA user_version = 2")),
+        for cause, spoil in (("newer", lambda: run_sql(self.save, "PRAGMA user_version = 3")),
                              ("damaged", lambda: run_sql(self.save, "DELETE FROM records")),
                              ("damaged", lambda: run_sql(self.save, "DROP TABLE quarters")),
                              ("damaged", rewrite(lambda old: old.replace(b"landmark", b"landmine"))),

@@ -63,7 +63,7 @@ struct batch yard_commit(struct yard *yard, uint32_t type, const void *body, siz
     struct batch batch = {.bytes = bytes, .length = sizeof head + sizeof edit + length};
     struct save_change change = save_change_empty();
     struct error error;
-    if (save_commit(yard->save, (struct batch *[]){&batch}, 1, &change, &error))
+    if (save_commit(yard->save, (struct batch *[]){&batch}, 1, 0, &change, &error))
         yard->keys++;
     else
         batch = (struct batch){.result = WC_ERROR_FAILED, .error = error};

@@ -141,7 +141,7 @@ static bool restore(struct yard *yard, struct error *error)
         return false;
     assert_int_equal(write(fd, backup, backup_bytes), backup_bytes);
     struct save_change change = save_change_empty();
-    bool ok = save_restore(yard->save, ticket, &yard->rules, &change, error);
+    bool ok = save_restore(yard->save, ticket, &yard->rules, 0, &change, error);
     save_change_clear(&change);
     close(fd);
     return ok;

@@ -3,6 +3,7 @@ worldcachectl_SOURCES = \
 	%D%/admin.c \
 	%D%/arguments.c %D%/arguments.h \
 	%D%/assets.c %D%/assets.h \
+	%D%/changes.c \
 	%D%/commands.c %D%/commands.h \
 	%D%/ctl.h %D%/main.c \
 	%D%/dump.c %D%/dump.h %D%/dump_json.c \
