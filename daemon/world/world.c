@@ -187,8 +187,9 @@ static uint64_t edited(struct editor_listener *listener, const struct world_chan
     uint64_t revision = stream_world_revision(world->host.streamed);
     bool has_effect = box_meets(&change->effect, &change->effect);
     /* A save that has just opened brings all its edits at once, and one that was removed starts to count again. */
-    uint64_t next = max_u64(record_revision(world->host.record).offset + change->sequence,
-                            revision + (has_effect || (world->has_sequence && change->sequence != world->sequence)));
+    uint64_t next =
+        max_u64(less_or_zero(record_revision(world->host.record).offset, change->skipped) + change->sequence,
+                revision + (has_effect || (world->has_sequence && change->sequence != world->sequence)));
     world->sequence = change->sequence;
     world->has_sequence = true;
     record_set_revision(world->host.record, (struct recorded_revision){next, next - change->sequence});
@@ -198,6 +199,11 @@ static uint64_t edited(struct editor_listener *listener, const struct world_chan
             part->provider->ops->edited(part->provider, change);
     editor_changed(listener);
     return next;
+}
+
+static uint64_t present_revision(struct editor_listener *listener)
+{
+    return stream_world_revision(edited_world(listener)->host.streamed);
 }
 
 static uint64_t view_lag_ns(struct editor_listener *listener)
@@ -322,7 +328,7 @@ struct world *world_open(struct context *context, const struct config_world *con
     *world = (struct world){
         .host = {.context = context, .listener.changed = provider_has_changed},
         .stream_listener = {fetched_bytes, block_failed, block_healed, member_wanted, revised},
-        .editor_listener = {edited, editor_changed, view_lag_ns, is_paused, foci},
+        .editor_listener = {edited, editor_changed, view_lag_ns, is_paused, foci, present_revision},
         .record_listener.read = take_recorded_revision,
     };
     list_init(&world->watchers);
