@@ -14,6 +14,11 @@ UNIT_TESTS += tests/unit/test_expand
 tests_unit_test_expand_SOURCES = tests/unit/test_expand.c
 tests_unit_test_expand_LDADD = $(UNIT_LIBS)
 
+SCENARIO_TESTS += tests/scenario/test_compact.py
+SCENARIO_TOOLS += tests/scenario/tools/compare_formats
+tests_scenario_tools_compare_formats_SOURCES = tests/scenario/tools/compare_formats.c
+tests_scenario_tools_compare_formats_LDADD = libclient.la $(DAEMON_LIBS)
+
 BENCH_TOOLS += tests/bench/expand
 BENCHES += tests/bench/expand
 tests_bench_expand_SOURCES = tests/bench/expand.c

@@ -2,10 +2,10 @@
 import statistics
 import time
 
-from harness import run
-from measuring import MIB, report, serving
+from harness import Folder, run
+from measuring import MIB, WORLD, report, serving
 
-ROUNDS = 5
+ROUNDS = 7
 EVERYTHING = {"name": "all", "at": [0, 0, 0], "radius": 1e6}
 
 
@@ -15,11 +15,11 @@ def warm_up():
     run("tests/bench/filler", 3072 * MIB, MIB)
 
 
-def expand(workers):
+def expand(path, workers=2, **spawn):
     """The seconds that it takes, and the bytes that it makes."""
     warm_up()
     start = time.monotonic()
-    with serving(workers=workers, spawn_points=[EVERYTHING]) as daemon:
+    with serving(path, workers=workers, spawn_points=[{**EVERYTHING, **spawn}]) as daemon:
         daemon.ctl("wait", "city", "--spawn", "all")
         return time.monotonic() - start, daemon.status()["memory"]["used"]
 
@@ -29,16 +29,27 @@ def fill(byte_count):
     return min(float(run("tests/bench/filler", byte_count, step).stdout) for step in (MIB // 4, 2 * MIB, 16 * MIB))
 
 
+def at_most(what, ratio, most):
+    report(what, f"{ratio:.2f}", f"{most} or less", ratio <= most)
+
+
 rounds = []
-for _ in range(ROUNDS):
-    two_s, size = expand(2)
-    rounds.append((two_s, expand(1)[0], fill(size)))
-two_s, one_s, fill_s = map(min, zip(*rounds))
-report(f"two threads populate and fill {size / 1e9:.2f} GB (best of {ROUNDS})", f"{fill_s:.3f} s")
-report("two workers", f"{two_s:.3f} s")
-median_s = statistics.median(seconds for seconds, _, _ in rounds)
-report("two workers, at the median", f"{median_s:.3f} s, {size / 1e9 / median_s:.1f} GB/s")
-report("one worker", f"{one_s:.3f} s")
-report("two workers over the fill", f"{two_s / fill_s:.2f}", "1.5 or less", two_s <= 1.5 * fill_s)
+with Folder() as folder:
+    run("worldcache-bake", "pack", WORLD, "-o", folder / "city.drftz")
+    for _ in range(ROUNDS):
+        two_s, size = expand(WORLD)
+        compact_s, compact_size = expand(WORLD, format="gpu")
+        rounds.append((two_s, expand(WORLD, 1)[0], compact_s, expand(folder / "city.drftz", format="gpu")[0], fill(size)))
+two_s, one_s, compact_s, packed_s, fill_s = map(statistics.median, zip(*rounds))
+report(f"two threads populate and fill {size / 1e9:.2f} GB (median of {ROUNDS})", f"{fill_s:.3f} s")
+report("floats, two workers", f"{two_s:.3f} s, {size / 1e9 / two_s:.1f} GB/s")
+report("floats, one worker", f"{one_s:.3f} s")
+report("the GPU set", f"{compact_s:.3f} s")
+report("the GPU set, from a packed file", f"{packed_s:.3f} s")
+at_most("floats over the fill", two_s / fill_s, 1.25)
 report("one worker over two", f"{one_s / two_s:.2f}", "1.6, or two within 10% of the fill",
        one_s >= 1.6 * two_s or two_s <= 1.1 * fill_s)
+# The city's 0.7 GB, and in proportion for a larger world.
+at_most("GB that the GPU set takes", compact_size / 1e9, round(0.7 * max(1, size / 2.1e9), 2))
+at_most("the GPU set over floats", compact_s / two_s, 0.5)
+at_most("the GPU set from a packed file, over the fill", packed_s / fill_s, 0.7)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "geometry/attribute.h"
-#include "geometry/expand.h"
+#include "geometry/compact_assembly.h"
 
 enum {
     PIECES = 8,
@@ -432,6 +432,62 @@ TEST(copies_times_piece_size_is_limited_without_wrapping)
     map_free(&pieces);
 }
 
+/* ---- Compact meshes. tests/scenario/test_compact.py holds them against floats. ---- */
+
+/* Of its draws, and of its block with the padding. */
+static uint64_t hash_compact(const struct kit *kit, uint64_t seed, enum simd simd)
+{
+    struct mesh_material material = {material_default(), "name"};
+    material.values.normal_map = seed % 2;
+    material.values.flags = seed % 3 ? 0 : WC_MATERIAL_BLEND;
+    struct compact_plan plan = {&kit->assembly, &kit->pieces, &material};
+    struct error error;
+    uint32_t mask = seed % 4 ? ALL_ATTRIBUTES : (uint32_t)hash_number(0, seed);
+    assert_true(compact_plan_make(&plan, attributes_in_format(mask, WC_GEOMETRY_COMPACT), &error));
+    size_t length = plan.bytes + SPARE_BYTES;
+    uint8_t *block = memset(aligned_alloc(ARRAY_ALIGNMENT, length), UNWRITTEN, length);
+    wc_draw draws[SURFACES];
+    assert_true(compact_plan_expand(&plan, simd, block, (wc_draw){0}, draws, &error));
+    uint64_t hash = hash_bytes(hash_bytes(0, block, length), draws, plan.parts.count * sizeof *draws);
+    for (size_t i = plan.bytes; i < length; i++)
+        assert_int_equal(block[i], UNWRITTEN);
+    free(block);
+    compact_plan_free(&plan);
+    return hash;
+}
+
+/* The scalar code writes a vertex at a time, so equal padding shows that no vector step has run past an array. The hash
+ * is that of the scalar code on x86-64. */
+TEST(every_kernel_gives_the_same_compact_bytes)
+{
+    uint64_t hash = 0;
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        struct kit *kit = kit_new(seed);
+        uint64_t scalar = hash_compact(kit, seed, SIMD_SCALAR);
+        assert_int_equal(hash_compact(kit, seed, cpu_simd()), scalar);
+        hash = hash_number(hash, scalar);
+        kit_free(kit);
+    }
+    assert_int_equal(hash, 0xB6899176A37ED43Au);
+}
+
+TEST(a_compact_copy_that_leaves_the_range_of_floats_is_refused)
+{
+    struct kit *kit = kit_of_copies(4, (float[12]){1e33f, 0, 0, 0, 1, 0, 0, 0, 1});
+    kit->copies[2].matrix[9] = FLT_MAX;
+    struct mesh_material material = {material_default(), ""};
+    struct compact_plan plan = {&kit->assembly, &kit->pieces, &material};
+    struct error error;
+    assert_true(compact_plan_make(&plan, attributes_in_format(ALL_ATTRIBUTES, WC_GEOMETRY_COMPACT), &error));
+    void *block = aligned_alloc(ARRAY_ALIGNMENT, plan.bytes);
+    wc_draw draws[SURFACES];
+    assert_false(compact_plan_expand(&plan, cpu_simd(), block, (wc_draw){0}, draws, &error));
+    assert_string_equal(error.text, "copy 2 puts piece 0 at positions that are not finite");
+    free(block);
+    compact_plan_free(&plan);
+    kit_free(kit);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -446,6 +502,8 @@ int main(void)
         cmocka_unit_test(a_copy_that_leaves_the_range_of_floats_is_refused),
         cmocka_unit_test(a_piece_must_have_what_its_assembly_takes_from_it),
         cmocka_unit_test(copies_times_piece_size_is_limited_without_wrapping),
+        cmocka_unit_test(every_kernel_gives_the_same_compact_bytes),
+        cmocka_unit_test(a_compact_copy_that_leaves_the_range_of_floats_is_refused),
     };
     print_message("kernel: %s\n", simd_name(cpu_simd()));
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -119,6 +119,8 @@ static uint32_t slices_named(const struct compact_task *compact)
 static void gather_part(struct compact_task *compact, const struct drft_chunk *chunk)
 {
     unsigned own = compact->task.key.level - 1u;
+    /* So that the parts arrive in turn, and not all at the end. */
+    inputs_set_priority(&compact->task.inputs, compact->task.inputs.priority + own);
     if (!compact->held)
         compact->held = memory_new(MAX_PARTS + 1, sizeof *compact->held);
     if (gather_slice(compact, chunk, MAX_PARTS) && !compact->slices)
