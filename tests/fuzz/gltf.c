@@ -1,57 +1,16 @@
 /* Reads the input as a glTF file, through the builder, with all that it does to meshes and pictures. */
-#include <stdio.h>
-#include <unistd.h>
-
 #include "bake/import/gltf/gltf.h"
-#include "fuzz/fuzz.h"
+#include "fuzz/model.h"
 
-/* Alone in its folder, so that no URI finds a file beside it. */
-static char folder[] = "/tmp/worldcache-fuzz-XXXXXX", path[64];
-
-static void remove_files(void)
+static bool read_gltf(struct model_builder *builder, struct error *error)
 {
-    unlink(path);
-    rmdir(folder);
-}
-
-static void save(const uint8_t *bytes, size_t length)
-{
-    if (!*path) {
-        snprintf(path, sizeof path, "%s/model.gltf", mkdtemp(folder));
-        atexit(remove_files);
-    }
-    FILE *file = fopen(path, "wbe");
-    if (!file || fwrite(bytes, 1, length, file) != length || fclose(file))
-        abort();
-}
-
-static void check_geometry(const struct import_surface *surface)
-{
-    assert(surface->indices.count && surface->indices.count % 3 == 0);
-    VECTOR_EACH (index, &surface->indices)
-        assert(*index < surface->vertices.count);
-    VECTOR_EACH (vertex, &surface->vertices)
-        assert(isfinite(dvec3_length(dvec3_of_floats(vertex->position))) && isfinite(vertex->uv[0]) &&
-               isfinite(vertex->uv[1]));
+    enum gltf_result result = gltf_read(builder, error);
+    assert((result == GLTF_ERROR) == (*error->text != '\0'));
+    return result == GLTF_READ;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
-    save(bytes, length);
-    struct imported_model model = {0};
-    struct import_options options = import_options_default();
-    struct drft_writer *writer = drft_writer_new("", "");
-    struct bake_progress *progress = progress_start(true);
-    struct model_builder builder = builder_start(&model, path, &options, writer, progress);
-    struct error error = {0};
-    enum gltf_result result = gltf_read(&builder, &error);
-    assert((result == GLTF_ERROR) == (*error.text != '\0'));
-    if (result == GLTF_READ && builder_finish(&builder, &error))
-        VECTOR_EACH (geometry, &model.geometries)
-            check_geometry(&(*geometry)->lods.finest.surface);
-    builder_free(&builder);
-    model_free(&model);
-    progress_stop(progress);
-    drft_writer_free(writer);
+    fuzz_model("model.gltf", bytes, length, read_gltf);
     return 0;
 }

@@ -1,58 +1,20 @@
 /* Any bytes are a PLY file, or an OBJ that is also its own MTL library: a model of sound triangles, or an error. */
-#include <stdio.h>
-#include <unistd.h>
-
 #include "bake/import/obj/obj.h"
 #include "bake/import/ply/ply.h"
-#include "fuzz/fuzz.h"
+#include "fuzz/model.h"
 
-/* Alone in its folder, so that no name finds a file beside it. */
-static char folder[] = "/tmp/worldcache-fuzz-XXXXXX", path[64];
+static bool is_ply;
 
-static void remove_files(void)
+static bool read_polygons(struct model_builder *builder, struct error *error)
 {
-    unlink(path);
-    rmdir(folder);
-}
-
-static void save(const uint8_t *bytes, size_t length)
-{
-    if (!*path) {
-        snprintf(path, sizeof path, "%s/model.mtl", mkdtemp(folder));
-        atexit(remove_files);
-    }
-    FILE *file = fopen(path, "wbe");
-    if (!file || fwrite(bytes, 1, length, file) != length || fclose(file))
-        abort();
-}
-
-static void check_geometry(const struct import_surface *surface)
-{
-    assert(surface->indices.count && surface->indices.count % 3 == 0);
-    VECTOR_EACH (index, &surface->indices)
-        assert(*index < surface->vertices.count);
-    VECTOR_EACH (vertex, &surface->vertices)
-        assert(isfinite(dvec3_length(dvec3_of_floats(vertex->position)) +
-                        dvec3_length(dvec3_of_floats(vertex->normal)) + dvec3_length(dvec3_of_floats(vertex->color))));
+    bool is_read = (is_ply ? ply_read : obj_read)(builder, error);
+    assert(is_read || *error->text);
+    return is_read;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
-    save(bytes, length);
-    struct imported_model model = {0};
-    struct import_options options = import_options_default();
-    struct drft_writer *writer = drft_writer_new("", "");
-    struct bake_progress *progress = progress_start(true);
-    struct model_builder builder = builder_start(&model, path, &options, writer, progress);
-    struct error error = {0};
-    bool is_read = (length && *bytes == 'p' ? ply_read : obj_read)(&builder, &error);
-    assert(is_read || *error.text);
-    if (is_read && builder_finish(&builder, &error))
-        VECTOR_EACH (geometry, &model.geometries)
-            check_geometry(&(*geometry)->lods.finest.surface);
-    builder_free(&builder);
-    model_free(&model);
-    progress_stop(progress);
-    drft_writer_free(writer);
+    is_ply = length && *bytes == 'p';
+    fuzz_model("model.mtl", bytes, length, read_polygons);
     return 0;
 }
