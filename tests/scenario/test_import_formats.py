@@ -1,6 +1,7 @@
 """worldcache-bake import: OBJ, MTL, PLY, Collada and FBX, as they are specified and as programs write them."""
 import json
 import math
+import re
 import struct
 import unittest
 
@@ -263,15 +264,19 @@ def collada(points, asset="", nodes="", colors=None):
 
 
 def fbx(points, centimetres=100, z_up=False, models=()):
-    """One polygon, in a node "wall". A model is (name, kind, properties); a mesh shares that polygon."""
+    """One polygon, in a node "wall". A model is (name, kind, properties) and perhaps its parent's name; a mesh shares
+    that polygon."""
     axes = dict(UpAxis=2, FrontAxis=1, FrontAxisSign=-1) if z_up else {}
     settings = "".join(f'P: "{key}", "int", "Integer", "",{value}\n' for key, value in axes.items())
     indices = ",".join(map(str, [*range(len(points) - 1), -len(points)]))
     objects = links = ""
-    for number, (name, kind, properties) in enumerate([("wall", "Mesh", []), *models], 10):
+    numbers = {}
+    for number, (name, kind, properties, *parent) in enumerate([("wall", "Mesh", []), *models], 10):
+        numbers[name] = number
         lines = "".join(f"P: {line}\n" for line in properties)
         objects += f'Model: {number}, "Model::{name}", "{kind}" {{\nVersion: 232\nProperties70: {{\n{lines}}}\n}}\n'
-        links += f'C: "OO",{number},0\n' + (f'C: "OO",1,{number}\n' if kind == "Mesh" else "")
+        links += f'C: "OO",{number},{numbers[parent[0]] if parent else 0}\n'
+        links += f'C: "OO",1,{number}\n' if kind == "Mesh" else ""
     return f"""; FBX 7.4.0 project file
 FBXHeaderExtension: {{\nFBXHeaderVersion: 1003\nFBXVersion: 7400\n}}
 GlobalSettings: {{\nProperties70: {{\n{settings}P: "UnitScaleFactor", "double", "Number", "",{centimetres}\n}}\n}}
@@ -279,6 +284,36 @@ Objects: {{\nGeometry: 1, "Geometry::", "Mesh" {{
 Vertices: *{3 * len(points)} {{\na: {",".join(str(number) for point in points for number in point)}\n}}
 PolygonVertexIndex: *{len(points)} {{\na: {indices}\n}}\n}}\n{objects}}}
 Connections: {{\n{links}}}\n"""
+
+
+def binary_fbx(text):
+    """The same as what fbx() gives, in the form that programs export."""
+    def encoded(word, key):
+        if word.startswith('"'):
+            data = "\0\1".join(word.strip('"').split("::")[::-1]).encode()
+            return b"S" + struct.pack("<I", len(data)) + data
+        kind = "q" if key in ("Model", "Geometry", "C") else "d" if key == "real" else "i"
+        return {"q": b"L", "d": b"D", "i": b"I"}[kind] + struct.pack("<" + kind, (float if kind == "d" else int)(word))
+
+    def records(lines, at):
+        data = b""
+        for line in iter(lambda: next(lines, "}"), "}"):
+            key, rest = line.split(":", 1)
+            words, start = re.findall(r'"[^"]*"|[-\d.]+', rest), at + len(data)
+            if "*" in rest:
+                kind, numbers = "d" if key == "Vertices" else "i", next(lines)[2:].split(",")
+                array = struct.pack(f"<{len(numbers)}{kind}", *map(float if kind == "d" else int, numbers))
+                values = [kind.encode() + struct.pack("<3I", len(numbers), 0, len(array)) + array]
+                next(lines)
+            else:
+                values = [encoded(word, "real" if key == "P" and words[1] != '"int"' else key) for word in words]
+            body = bytes([len(key)]) + key.encode() + b"".join(values)
+            if rest.endswith("{") and "*" not in rest:
+                body += records(lines, start + 12 + len(body))
+            data += struct.pack("<3I", start + 12 + len(body), len(values), sum(map(len, values))) + body
+        return data + bytes(13)
+    head = b"Kaydara FBX Binary  \0\x1a\0" + struct.pack("<I", 7400)
+    return head + records(iter(text.splitlines()[1:]), len(head))
 
 
 class ThroughAssimp(Formats):
@@ -332,6 +367,24 @@ class ThroughAssimp(Formats):
                          ("start", {"team": "red", "lives": 3, "speed": 0.1, "door": "north gate", "locked": True}))
         self.assert_close(marker.position, (1, 2, 3))
         self.assertEqual((len(world.finest()), len(world.regions[0].collision)), (2, 1))
+
+    def test_fbx_hidden_nodes_and_coarser_lods_are_left_out_with_a_warning(self):
+        def at(z, visibility=1):
+            return [f'"Lcl Translation", "Lcl Translation", "", "A",0,0,{z}',
+                    f'"Visibility", "Visibility", "", "A",{visibility}']
+        text = fbx(POINTS, models=(
+            ("shown", "Mesh", at(10)), ("scaffold", "Mesh", at(20, 0)), ("plank", "Mesh", at(10), "scaffold"),
+            ("fence-colonly", "Mesh", at(40, 0)), ("tree", "LodGroup", []), ("near", "Mesh", at(50, 0), "tree"),
+            ("far", "Mesh", at(60), "tree"), ("rock_LOD0", "Mesh", at(70)), ("rock_LOD1", "Mesh", at(80)),
+            ("lone_LOD1", "Mesh", at(90))))
+        for content in text, binary_fbx(text):
+            world = self.imported(self.write("level.fbx", content))
+            self.assertCountEqual([round(t[0].position[2], -1) for t in world.finest()], [0, 10, 50, 70, 90])
+            self.assertEqual(len(world.regions[0].collision), 6)
+            self.assertRegex(self.warnings, "hidden meshes .* left out(.|\n)*only the finest level of an LOD group")
+        twins = fbx(POINTS, models=(("twin", "Mesh", at(10)), ("twin", "Mesh", at(20, 0))))
+        self.assertEqual(len(self.imported(self.write("twins.fbx", twins)).finest()), 3)
+        self.assertIn("the same names", self.warnings)
 
     @unittest.skipIf(sanitized(), "a sanitizer ends the process when memory is refused")
     def test_a_count_that_the_file_cannot_hold_takes_no_memory(self):

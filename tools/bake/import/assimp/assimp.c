@@ -101,6 +101,8 @@ struct node_visit {
     const struct aiNode *named; /* the same node, under the name that its author gave it */
     struct model_node *parent;
     struct transform before; /* of what lies between `parent` and it */
+    bool is_hidden;          /* by what is above it */
+    bool is_finest;          /* of an LOD group, which hides it only from afar */
 };
 
 /* Assimp ties lights, cameras and bones to nodes by name. */
@@ -138,6 +140,12 @@ static bool place_meshes(struct assimp_reading *reading, const struct aiNode *no
     return true;
 }
 
+/* Artists hide their collision meshes, and mean them all the same. roles.c has the exact rules for those names. */
+static bool may_only_collide(const char *name)
+{
+    return (strlen(name) > 4 && name[0] == 'U' && name[3] == '_') || strcasestr(name, "colonly");
+}
+
 static struct model_node *add_node(struct assimp_reading *reading, const struct node_walk *walk,
                                    const struct node_visit *visit, const struct transform *local, struct error *error)
 {
@@ -149,9 +157,16 @@ static struct model_node *add_node(struct assimp_reading *reading, const struct 
     char *extras = reading_is(reading, "FBX") ? metadata_fbx_extras(node->mMetaData) : NULL;
     struct model_node *added = builder_add_node(reading->builder, visit->parent, name, extras, local, error);
     free(extras);
-    if (!added || !place_meshes(reading, node, added, error))
+    if (!added)
         return NULL;
     const struct aiLight *light = map_get(&walk->lights, name_key(&node->mName));
+    if (visit->is_hidden && (node->mNumMeshes || light) && !may_only_collide(name)) {
+        progress_warn(reading->builder->progress, "hidden meshes and lights are left out");
+        added->is_empty = false;
+        return added;
+    }
+    if (!place_meshes(reading, node, added, error))
+        return NULL;
     if (light)
         add_light(reading, light, added);
     if (!walk->has_markers || !visit->parent || map_get_number(&walk->cameras_and_bones, name_key(&node->mName)))
@@ -169,8 +184,15 @@ static bool walk_nodes(struct assimp_reading *reading, const struct aiNode *name
     bool is_sound = true;
     for (size_t next = 0; is_sound && next < walk.visits.count; next++) {
         progress_show(reading->builder->progress, "reading meshes and pictures", next, walk.visits.count);
-        const struct node_visit visit = walk.visits.items[next];
+        struct node_visit visit = walk.visits.items[next];
         const struct aiNode *node = visit.node;
+        uint32_t traits = fbx_node_traits(reading, node->mName.data);
+        if (traits & FBX_COARSER || (traits & FBX_LOD_GROUP && node->mNumChildren > 1))
+            progress_warn(reading->builder->progress,
+                          "only the finest level of an LOD group is imported, and coarser ones are made from it");
+        if (traits & FBX_COARSER)
+            continue;
+        visit.is_hidden |= traits & FBX_HIDDEN && !visit.is_finest;
         struct transform own = next ? transform_of(node) : set_space(reading);
         struct transform local = transform_join(&visit.before, &own);
         /* Assimp spells out an FBX node's pivots as a chain of nodes above it. */
@@ -178,9 +200,11 @@ static bool walk_nodes(struct assimp_reading *reading, const struct aiNode *name
         struct model_node *added = is_pivot ? visit.parent : add_node(reading, &walk, &visit, &local, error);
         is_sound = is_pivot || added;
         const struct aiNode *named = visit.named->mNumChildren == node->mNumChildren ? visit.named : node;
-        for (unsigned i = 0; i < node->mNumChildren; i++)
-            VECTOR_PUSH(&walk.visits, (struct node_visit){node->mChildren[i], named->mChildren[i], added,
-                                                          is_pivot ? local : TRANSFORM_NONE});
+        bool has_finest = traits & FBX_LOD_GROUP || (is_pivot && visit.is_finest);
+        for (unsigned i = 0; i < node->mNumChildren && !(i && traits & FBX_LOD_GROUP); i++)
+            VECTOR_PUSH(&walk.visits,
+                        (struct node_visit){node->mChildren[i], named->mChildren[i], added,
+                                            is_pivot ? local : TRANSFORM_NONE, visit.is_hidden, has_finest});
     }
     VECTOR_FREE(&walk.visits);
     map_free(&walk.lights);
@@ -196,7 +220,7 @@ static bool read_scene(struct assimp_reading *reading, struct error *error)
     const struct aiScene *scene = reading->scene;
     const struct aiScene *named =
         reading_is(reading, "Collada") ? assimp_open(builder->path, true, builder->progress, error) : scene;
-    if (!named)
+    if (!named || (reading_is(reading, "FBX") && !fbx_nodes_find(reading, error)))
         return false;
     reading->parts = memory_new(scene->mNumMeshes, sizeof(struct model_part *));
     reading->embedded = memory_new(scene->mNumTextures, sizeof(struct source_image *));
@@ -206,6 +230,7 @@ static bool read_scene(struct assimp_reading *reading, struct error *error)
     free(reading->parts);
     free(reading->embedded);
     map_free(&reading->embedded_by_name);
+    map_free(&reading->fbx_traits);
     if (named != scene)
         aiReleaseImport(named);
     return is_sound;

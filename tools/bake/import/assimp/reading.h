@@ -15,6 +15,7 @@ struct assimp_reading {
     struct model_part **parts;      /* by Assimp's index */
     struct source_image **embedded; /* likewise */
     struct map embedded_by_name;    /* from a hash of a file's name to that index plus 1 */
+    struct map fbx_traits;          /* by a hash of a node's name */
 };
 
 static inline bool reading_is(const struct assimp_reading *reading, const char *format)
@@ -34,6 +35,18 @@ double metadata_number(const struct aiMetadata *metadata, const char *key, doubl
 const char *metadata_text(const struct aiMetadata *metadata, const char *key);
 /* An FBX node's user properties as JSON text, for free(); or NULL where it has none. */
 char *metadata_fbx_extras(const struct aiMetadata *metadata);
+
+/* ---- fbx_nodes.c ---- */
+
+enum {
+    FBX_HIDDEN = 1 << 0,
+    FBX_LOD_GROUP = 1 << 1, /* its children are one thing at falling levels of detail */
+    FBX_COARSER = 1 << 2,   /* by Unity's convention: it is NAME_LOD1 or later, and there is a NAME_LOD0 */
+};
+
+bool fbx_nodes_find(struct assimp_reading *reading, struct error *error);
+/* Of those above. In any other format a node has none. */
+uint32_t fbx_node_traits(const struct assimp_reading *reading, const char *name);
 
 /* ---- mesh.c ---- */
 
