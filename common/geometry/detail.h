@@ -10,6 +10,15 @@
 #define UNDERFOOT_M 16.0f
 #define NEARBY_M 150.0f
 
+/* A player who sets off from standing has had no look-ahead. This gives a second at a car's speed, for the collision of
+ * a view that draws. It is less for a short reach. */
+#define HEAD_START_M 20.0
+
+static inline double head_start_m(double reach_m)
+{
+    return fmin(HEAD_START_M, reach_m / 8);
+}
+
 /* A level is good enough from its error times this. */
 static inline float metres_per_error(const wc_view_options *options)
 {

@@ -7,6 +7,7 @@ import random
 
 from harness import drft, main, run
 from harness.baked import bounds, combine, cross, facing, minus, points_of, unit
+from harness.client import COARSEST
 from harness.models import Gltf, Importing, alone, box, farthest, hills, joined, png, png_of, ring, sheet
 
 BRICK, GLASS = (200, 90, 60, 255), (0.02, 0.03, 0.06)
@@ -209,6 +210,42 @@ class Hierarchy(Importing):
             self.assertLessEqual(border(fine), border(proxy))
         self.assertEqual(sorted(below[-1]), list(range(9)))
         self.assertEqual(len(world.nodes), 4)
+
+    def test_no_node_leaves_out_a_building_that_could_be_seen(self):
+        # Sheds in the ground's own colour, and lower than the tolerance of the node above them.
+        gltf, spots = Town(), [(50 + 100 * i, 50 + 100 * j) for i in range(4) for j in range(4)]
+        gltf.put("ground", hills(16, 400, 0.1), gltf.brick)
+        for x, z in spots:
+            gltf.put("shed", box((x - 2, 0, z - 2, x + 2, 3, z + 2)), gltf.brick)
+        world = self.imported(gltf)
+        root = world.nodes[-1]
+        self.assertGreater(root.error, 3)
+        roofs = [point for point in points_of(world.proxies[root.proxies[0]].triangles()) if point[1] > 2.5]
+        self.assertEqual({(round(x / 50) * 50, round(z / 50) * 50) for x, _, z in roofs}, set(spots))
+
+    def test_a_region_that_no_proxy_stands_for_starts_with_its_images_from_nearby(self):
+        def house(scale):
+            gltf = Town()
+            gltf.house(0, 0)
+            for node in gltf.json["nodes"]:
+                node["scale"] = [scale] * 3
+            return gltf
+        wide = town(2)
+        wide.put("hall", joined(*(box((0, 20 + n, 0, 900, 20.5 + n, 900)) for n in range(9))), wide.brick)
+        for number, gltf in enumerate((house(1), house(0.1), wide)):
+            world = self.imported(gltf)
+            self.assertEqual(sum(len(node.regions) for node in world.nodes),
+                             sum(len(region.levels) > 1 for region in world.regions))
+            daemon = self.daemon({"town": {"url": self.output}}, name=str(number))
+            view = self.client(daemon).view("town", detail=COARSEST)
+            regions = {region.id: region for region in world.regions}
+            for key, level in view.settle((0, 1, 0), 30).levels().items():
+                meshes = (world.meshes[n] for n in regions[key].levels[level].meshes)
+                self.assertIn(0, [mesh.material["albedo"] for mesh in meshes])
+            if gltf is not wide:
+                (key, level), = view.settle((0, 1, 1900), 2000).levels().items()
+                self.assertEqual(level, len(regions[key].levels) - 1)
+            daemon.stop()
 
     def test_its_chunks_are_optional_and_take_no_ordinal(self):
         world = self.imported(town(2))

@@ -73,10 +73,7 @@ class Town(Scenario):
 
     @needs_viewer
     def test_the_first_playable_frame_and_the_settled_one_look_like_the_whole_model(self):
-        # Only a world of several regions has a hierarchy, which is what holds a playable frame to an error.
-        run("worldcache-bake", "town", "--side", 2, "-o", self.folder / "four.glb")
-        run("worldcache-bake", "import", self.folder / "four.glb", "-o", self.folder / "four.drft")
-        daemon = self.serve(self.folder / "four.drft")
+        daemon = self.serve(self.world)
         # The default tolerance at 1080 px, on a picture that is quick to draw.
         camera = "--at", "50,3,50", "--look", "0,5,30", "--size", "160x90", "--tolerance", 1.5 * 90 / 1080
         playable, settled, finest = (screenshot(daemon, *camera, *options) for options in (

@@ -4,6 +4,7 @@ worldcache_bake_SOURCES = \
 	%D%/load.c %D%/load.h \
 	%D%/options.c %D%/options.h \
 	%D%/progress.c %D%/progress.h \
+	%D%/spawn_cost.c %D%/spawn_cost.h %D%/spawn_needs.c %D%/spawn_needs.h \
 	%D%/summary.c %D%/summary.h \
 	%D%/import/import.h %D%/import/options.h
 worldcache_bake_CPPFLAGS = $(AM_CPPFLAGS)
@@ -23,7 +24,6 @@ worldcache_bake_SOURCES += \
 	%D%/import/proxy.c %D%/import/proxy.h \
 	%D%/import/hlod.c %D%/import/hlod.h \
 	%D%/import/cut.c %D%/import/cut.h \
-	%D%/import/snap.c %D%/import/snap.h \
 	%D%/import/region.c %D%/import/region.h \
 	%D%/import/region_draft.h %D%/import/region_lods.c %D%/import/region_collision.c %D%/import/region_write.c
 worldcache_bake_LDADD += $(IMPORT_LIBS) $(COMMON_LIBS)

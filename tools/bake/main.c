@@ -1,5 +1,6 @@
 /* worldcache-bake: makes, packs and inspects .drft files. A file that it makes passes the same checks as one that it
  * inspects before it is saved. */
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -142,19 +143,30 @@ static bool load(const struct bake_options *options, struct world_file *file, st
     if (!file->bytes)
         return FAIL_AT(error, "cannot read %s", path);
     progress_show(progress, "checking", 0, 0);
-    return check_input(options, file, progress, error) || FAIL_AT(error, "%s", path);
+    if (!options->spawn.has_place)
+        return check_input(options, file, progress, error) || FAIL_AT(error, "%s", path);
+    /* Before the check, which leaves only the plain bytes. */
+    struct drftz_index index = {0};
+    bool done = drftz_open(&index, file->bytes, file->length, error) && check_input(options, file, progress, error) &&
+                spawn_cost_measure(&file->summary.spawn, &options->spawn, file->bytes, file->length, &index, error);
+    drftz_index_free(&index);
+    return done || FAIL_AT(error, "%s", path);
 }
 
+/* Each step frees about as much as the next takes, but in parts too small for it to use, unless they go back to the
+ * system first. */
 static bool make(const struct bake_options *options, struct world_file *file, double at[3],
                  struct bake_progress *progress, struct error *error)
 {
     const char *name = options->command == COMMAND_CITY ? "city" : basename(options->inputs[0]);
     struct drft_writer *writer = drft_writer_new(name, NAME_AND_VERSION);
     if (build(options, writer, at, progress, error)) {
+        malloc_trim(0);
         progress_show(progress, "laying the file out", 0, 0);
         file->bytes = drftz_writer_finish(writer, &file->length, error);
     }
     drft_writer_free(writer);
+    malloc_trim(0);
     progress_show(progress, "checking", 0, 0);
     return file->bytes && (drft_validate(file->bytes, file->length, &file->summary.plain, error) ||
                            FAIL_AT(error, "%s would not be valid, and is not written", options->output));
@@ -214,6 +226,7 @@ static bool run(const struct bake_options *options, struct error *error)
     /* Even when quiet, since nothing else says where the model was. It is YAML, to paste into the config. */
     if (done && !options->json && options->import.recentre)
         printf("at: [%.0f, %.0f, %.0f]\n", at[0], at[1], at[2]);
+    spawn_cost_free(&file.summary.spawn);
     free(file.bytes);
     return done;
 }

@@ -17,7 +17,7 @@ const char options_help[] = "Usage: worldcache-bake city -o FILE [OPTION...]\n"
                             "       worldcache-bake heights MAP -o FILE [OPTION...]\n"
                             "       worldcache-bake pack FILE -o FILE.drftz\n"
                             "       worldcache-bake unpack FILE.drftz -o FILE\n"
-                            "       worldcache-bake inspect FILE [--json]\n"
+                            "       worldcache-bake inspect FILE [--at X,Y,Z] [OPTION...]\n"
                             "\n"
                             "Makes .drft worlds and checks them. city and import pack the world when FILE\n"
                             "ends in .drftz.\n"
@@ -60,6 +60,11 @@ const char options_help[] = "Usage: worldcache-bake city -o FILE [OPTION...]\n"
                             "\n"
                             "inspect: checks a file against its hashes and every rule of the format, and\n"
                             "prints its digest and what it holds\n"
+                            "  --at X,Y,Z         also what a spawn there costs from a cold cache, and which\n"
+                            "                     meshes and images cost most\n"
+                            "  --radius M         how far the player sees, in metres (2000)\n"
+                            "  --link MBIT        the link's speed, in Mbit/s (12)\n"
+                            "  --rtt MS           its round trip, in milliseconds (40)\n"
                             "\n"
                             "Options:\n"
                             "  -o, --output FILE  the file to write; it is replaced only once whole\n"
@@ -93,6 +98,10 @@ enum option_key {
     KEY_NO_DATA,
     KEY_RAW,
     KEY_SAMPLES,
+    KEY_AT, /* those of inspect, from here on */
+    KEY_RADIUS,
+    KEY_LINK,
+    KEY_RTT,
 };
 
 static const struct option known[] = {
@@ -120,6 +129,10 @@ static const struct option known[] = {
     {"no-data", required_argument, NULL, KEY_NO_DATA},
     {"raw", required_argument, NULL, KEY_RAW},
     {"samples", required_argument, NULL, KEY_SAMPLES},
+    {"at", required_argument, NULL, KEY_AT},
+    {"radius", required_argument, NULL, KEY_RADIUS},
+    {"link", required_argument, NULL, KEY_LINK},
+    {"rtt", required_argument, NULL, KEY_RTT},
     {0},
 };
 
@@ -135,6 +148,8 @@ static const char *name_of(int key)
 
 static bool is_for(int key, enum bake_command command)
 {
+    if (key >= KEY_AT)
+        return command == COMMAND_INSPECT;
     if (key >= KEY_UNIT)
         return command == COMMAND_HEIGHTS;
     if (key >= KEY_SPAWN)
@@ -222,6 +237,15 @@ static bool read_option(struct bake_options *options, int key, const char *value
         return read_integer(value, 1, CITY_MAX_SIDE, &options->side, error);
     case KEY_SEED:
         return read_integer(value, 0, INT64_MAX, &options->seed, error);
+    case KEY_AT:
+        options->spawn.has_place = true;
+        return read_place(value, options->spawn.at, error);
+    case KEY_RADIUS:
+        return read_number(value, 0, 1e9, &options->spawn.radius_m, error);
+    case KEY_LINK:
+        return read_number(value, 0.001, 1e6, &options->spawn.link_mbit_per_s, error);
+    case KEY_RTT:
+        return read_number(value, 0, 1e5, &options->spawn.round_trip_ms, error);
     case KEY_UNIT:
     case KEY_NO_DATA:
     case KEY_RAW:
@@ -257,7 +281,11 @@ static bool read_command(struct bake_options *options, int count, char **words, 
 
 bool options_read(struct bake_options *options, int count, char **arguments, struct error *error)
 {
-    *options = (struct bake_options){.side = -1, .seed = -1, .import = import_options_default()};
+    *options = (struct bake_options){.side = -1,
+                                     .seed = -1,
+                                     .import = import_options_default(),
+                                     .spawn = {.radius_m = 2000, .link_mbit_per_s = 12, .round_trip_ms = 40}};
+    int needs_place = 0;
     int misplaced[COUNT_OF(command_names)] = {0};
     for (int key; (key = getopt_long(count, arguments, ":ho:q", known, NULL)) != -1;) {
         if (key == KEY_HELP || key == KEY_VERSION) {
@@ -272,6 +300,7 @@ bool options_read(struct bake_options *options, int count, char **arguments, str
             return FAIL(error, "--%s %s value", name_of(optopt), key == ':' ? "needs a" : "takes no");
         if (!read_option(options, key, optarg, error))
             return FAIL_AT(error, "--%s \"%s\"", name_of(key), optarg);
+        needs_place = key > KEY_AT ? key : needs_place;
         for (size_t command = 0; command < COUNT_OF(misplaced); command++)
             misplaced[command] = is_for(key, command) ? misplaced[command] : key;
     }
@@ -279,6 +308,8 @@ bool options_read(struct bake_options *options, int count, char **arguments, str
         return false;
     if (options->command == COMMAND_TOWN && options->side > TOWN_MAX_SIDE)
         return FAIL(error, "--side: a town has at most %d blocks along each side", TOWN_MAX_SIDE);
+    if (options->command == COMMAND_INSPECT && needs_place && !options->spawn.has_place)
+        return FAIL(error, "--%s needs --at X,Y,Z", name_of(needs_place));
     return !misplaced[options->command] ||
            FAIL(error, "--%s is not an option of %s", name_of(misplaced[options->command]), arguments[optind]);
 }

@@ -4,6 +4,7 @@
 
 #include "bake/heights/heights.h"
 #include "bake/import/import.h"
+#include "bake/spawn_cost.h"
 
 enum bake_command {
     COMMAND_CITY,
@@ -28,6 +29,7 @@ struct bake_options {
     int64_t side, seed; /* -1: as the rules have it */
     struct import_options import;
     struct heights_options heights;
+    struct spawn_options spawn;
 };
 
 extern const char options_help[];

@@ -80,6 +80,8 @@ void summary_print(const char *path, const struct file_summary *file)
     char digest[DRFTZ_DIGEST_TEXT_BYTES];
     if (file->index.kind != DRFTZ_NO_INDEX)
         printf("%-21s%s\n", "digest", drftz_digest_text(digest, file->index.digest));
+    if (file->spawn.options.has_place)
+        spawn_cost_print(&file->spawn);
 }
 
 static json_t *json_from_text(struct drft_text text)
@@ -125,6 +127,8 @@ void summary_print_json(const char *path, const struct file_summary *file, const
     /* Whole metres, as integers: the precision below is that of floats. */
     if (at)
         json_object_set_new(object, "at", json_pack("[III]", (json_int_t)at[0], (json_int_t)at[1], (json_int_t)at[2]));
+    if (file->spawn.options.has_place)
+        json_object_set_new(object, "spawn", spawn_cost_json(&file->spawn));
     json_dumpf(object, stdout, JSON_REAL_PRECISION(9));
     putchar('\n');
     json_decref(object);

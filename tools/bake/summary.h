@@ -2,6 +2,7 @@
 #ifndef BAKE_SUMMARY_H
 #define BAKE_SUMMARY_H
 
+#include "bake/spawn_cost.h"
 #include "drft/validate.h"
 #include "drftz/drftz.h"
 
@@ -9,6 +10,7 @@ struct file_summary {
     struct drft_summary plain;
     struct drftz_header index; /* of the file itself, packed or not */
     uint64_t packed_bytes;     /* 0 for a plain file */
+    struct spawn_cost spawn;   /* all zeroes unless it was asked for */
 };
 
 void summary_print(const char *path, const struct file_summary *file);

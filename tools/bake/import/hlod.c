@@ -5,11 +5,13 @@
 #include "base/hash.h"
 #include "drft/writer_optional.h"
 
-/* A node's tolerance is about this share of its size, so all nodes are about as large on the screen when they are good
- * enough, and have about as many triangles. */
-static const double tolerance_share = 1.0 / 128;
+/* A node's tolerance is the power of two below this share of its size, so all nodes are about as large on the screen
+ * when they are good enough, and have about as many triangles. */
+static const double tolerance_share = 1.0 / 90;
 /* Where that leaves more than this share of the children's triangles, it is doubled. */
 static const double most_kept_share = 0.6;
+/* Times any distance for each metre of error, it is still a float. */
+static const float endless_error_m = 1e20f;
 
 /* A run of branches that get one parent. */
 struct hlod_group {
@@ -89,10 +91,27 @@ static void *make_parent(void *context, size_t index)
         painted_free(&joined.painted);
     }
     group->meshes = proxy_make_meshes(&parent->proxy);
-    /* Even a proxy that lies right on the surface has lost its images, which shows from near. */
-    parent->error_m = fmaxf(parent->error_m, fmaxf(group->meshes.error_m, (float)parent->proxy.tolerance_m));
+    parent->error_m = fmaxf(parent->error_m, group->meshes.error_m);
     box_add(&parent->box, &group->meshes.box);
     return group;
+}
+
+/* Returns its name. The id is made from `key`, which goes by place, so that it lasts when the model changes elsewhere.
+ */
+static uint32_t add_node(struct hlod_build *build, struct drft_node node, uint64_t key, const struct box *box,
+                         const struct hlod_branch *children, size_t child_count)
+{
+    while (map_get_number(&build->ids, (uint32_t)key))
+        key = hash_number(key, 1);
+    map_put_number(&build->ids, node.id = (uint32_t)key, 1);
+    for (int k = 0; k < 3; k++) {
+        node.bounds[k] = nextafterf((float)box->min[k], -INFINITY);
+        node.bounds[k + 3] = nextafterf((float)box->max[k], INFINITY);
+    }
+    for (; node.child_count < child_count; node.child_count++)
+        node.children[node.child_count] = children[node.child_count].name;
+    VECTOR_PUSH(&build->nodes, node);
+    return DRFT_CHILD_IS_NODE | (uint32_t)(build->nodes.count - 1);
 }
 
 static void write_parent(void *context, UNUSED size_t index, void *result)
@@ -102,21 +121,7 @@ static void write_parent(void *context, UNUSED size_t index, void *result)
     struct hlod_branch *parent = &group->parent;
     if (group->count == 1)
         return;
-    /* By its place, so that it keeps its id when the model changes elsewhere. */
-    uint64_t id = hash_bytes(build->round, parent->column, sizeof parent->column);
-    while (map_get_number(&build->ids, (uint32_t)id))
-        id = hash_number(id, 1);
-    map_put_number(&build->ids, (uint32_t)id, 1);
-    struct drft_node node = {.id = (uint32_t)id,
-                             .error_m = parent->error_m,
-                             .flags = group->meshes.flags,
-                             .child_count = (uint32_t)group->count};
-    for (int k = 0; k < 3; k++) {
-        node.bounds[k] = nextafterf((float)parent->box.min[k], -INFINITY);
-        node.bounds[k + 3] = nextafterf((float)parent->box.max[k], INFINITY);
-    }
-    for (size_t i = 0; i < group->count; i++)
-        node.children[i] = build->branches[group->first + i].name;
+    struct drft_node node = {.error_m = parent->error_m, .flags = group->meshes.flags};
     for (int kind = 0; kind < DRFT_PROXY_KINDS; kind++) {
         const struct mesh_arrays *mesh = &group->meshes.meshes[kind];
         node.proxies[kind] = mesh->index_count ? build->proxy_count++ : DRFT_NO_PROXY;
@@ -124,21 +129,34 @@ static void write_parent(void *context, UNUSED size_t index, void *result)
             drft_writer_add_proxy(build->writer, mesh);
     }
     proxy_meshes_free(&group->meshes);
-    parent->name = DRFT_CHILD_IS_NODE | (uint32_t)build->nodes.count;
-    VECTOR_PUSH(&build->nodes, node);
+    parent->name = add_node(build, node, hash_bytes(build->round, parent->column, sizeof parent->column), &parent->box,
+                            build->branches + group->first, group->count);
     build->joined_count += group->count - 1;
     progress_show(build->progress, "making the hierarchy", build->joined_count, build->first_count - 1);
+}
+
+/* The daemon holds a region's first playable level to an error only under a node, and else starts from its coarsest. So
+ * one that no proxy stands for gets a node that shows nothing, and is never good enough. */
+static void add_empty_parent(struct hlod_build *build, const struct hlod_branch *region)
+{
+    if (region->has_levels)
+        add_node(build, (struct drft_node){.error_m = endless_error_m, .proxies = {DRFT_NO_PROXY, DRFT_NO_PROXY}},
+                 hash_bytes(UINT32_MAX, region->column, sizeof region->column), &region->box, region, 1);
 }
 
 void hlod_write(struct hlod_branch *branches, size_t count, double wide_m, struct drft_writer *writer,
                 struct bake_progress *progress)
 {
-    struct hlod_build build = {.branches = branches,
-                               .count = count,
-                               .first_count = count,
-                               .wide_m = wide_m,
-                               .writer = writer,
-                               .progress = progress};
+    struct hlod_build build = {.branches = branches, .wide_m = wide_m, .writer = writer, .progress = progress};
+    for (size_t i = 0; i < count; i++) {
+        if (branches[i].proxy.tolerance_m > 0)
+            branches[build.count++] = branches[i];
+        else
+            add_empty_parent(&build, &branches[i]);
+    }
+    build.first_count = build.count;
+    if (build.count == 1)
+        add_empty_parent(&build, branches);
     for (bool is_crowded = false; build.count > 1; build.round++) {
         for (size_t i = 0; i < 2 * build.count && !is_crowded; i++)
             branches[i / 2].column[i % 2] /= 2;

@@ -12,8 +12,9 @@ struct hlod_branch {
     uint32_t column[2]; /* along x and z */
     uint32_t sequence;  /* branches of one column that are near in it are near in space */
     struct box box;
-    float error_m; /* a node's, as it is stored */
-    struct proxy proxy;
+    float error_m;      /* a node's, as it is stored */
+    bool has_levels;    /* a region has more than one */
+    struct proxy proxy; /* with no tolerance for a region that is to join no other */
 };
 
 /* Frees the branches' proxies. `wide_m` is as in reduce.h. */

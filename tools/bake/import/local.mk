@@ -15,6 +15,8 @@ libimport_a_SOURCES = \
 	%D%/painted.c %D%/painted.h \
 	%D%/simplify.c %D%/simplify.h \
 	%D%/foliage.c %D%/foliage.h \
+	%D%/snap.c %D%/snap.h \
+	%D%/islands.c %D%/islands.h \
 	%D%/reduce.c %D%/reduce.h \
 	%D%/lod_chain.c %D%/lod_chain.h \
 	%D%/texturing.c %D%/texturing.h \
@@ -23,11 +25,11 @@ libimport_a_SOURCES = \
 	%D%/atlas.c %D%/atlas.h \
 	%D%/maps.c %D%/maps.h
 IMPORT_LIBS = libimport.a $(ASSIMP_LIBS) -lmeshoptimizer -lstdc++
-SCENARIO_TESTS += tests/scenario/test_import.py tests/scenario/test_import_looks.py
+SCENARIO_TESTS += tests/scenario/test_import.py tests/scenario/test_import_looks.py tests/scenario/test_inspect_at.py
 
 include tools/bake/import/assimp/local.mk
 include tools/bake/import/gltf/local.mk
 include tools/bake/import/obj/local.mk
 include tools/bake/import/ply/local.mk
 endif
-EXTRA_DIST += tests/bench/import_growth.py
+EXTRA_DIST += tests/bench/import_growth.py tests/fuzz/model.h

@@ -2,6 +2,14 @@
 
 #include "bake/import/reduce.h"
 #include "bake/import/simplify.h"
+#include "bake/import/snap.h"
+
+/* How a coarser version is rounded. */
+static const double position_step = 1.0 / 32; /* in tolerances */
+enum {
+    NORMAL_BITS = 7,
+    TANGENT_BITS = 5,
+};
 
 void lod_chain_free(struct lod_chain *chain)
 {
@@ -25,12 +33,33 @@ struct import_surface lod_for_collision(const struct import_surface *surface, do
     return painted.surface;
 }
 
+/* Floats that lie on a coarse grid pack into half the bytes. The outermost go outward, so that copies which were placed
+ * edge to edge leave no crack. Returns the farthest that a vertex can have moved. */
+static double round_positions(struct import_surface *surface, double tolerance)
+{
+    const double step = power_of_two_below(tolerance * position_step);
+    const struct box box = surface_box(surface, NULL);
+    VECTOR_EACH (vertex, &surface->vertices) {
+        for (int k = 0; k < 3; k++) {
+            float *number = &vertex->position[k];
+            double (*rounding)(double) = *number == box.min[k] ? floor : *number == box.max[k] ? ceil : rint;
+            *number = (float)(rounding(*number / step) * step + 0.0);
+        }
+    }
+    return step * sqrt(3);
+}
+
 static struct lod *make(struct lod_chain *chain, struct lod_request request, const struct thumbnails *thumbnails)
 {
     const struct import_surface *finest = &chain->finest.surface;
     struct lod lod = {0};
+    bool is_rounded = request.kind != LOD_PROXY && request.tolerance > 0 && !chain->keeps_border;
     if (request.kind == LOD_COLLISION) {
-        lod.surface = lod_for_collision(finest, request.tolerance, chain->keeps_border);
+        lod.surface =
+            lod_for_collision(finest, request.tolerance * (1 - is_rounded * 2 * position_step), chain->keeps_border);
+        /* One that is as it was may be a tile or a step, which meets others exactly. */
+        if (is_rounded && surface_triangles(&lod.surface) < surface_triangles(finest))
+            round_positions(&lod.surface, request.tolerance);
     } else if (request.tolerance == 0) {
         painted_add(&lod.painted, finest, request.material, 0, thumbnails);
     } else {
@@ -38,10 +67,17 @@ static struct lod *make(struct lod_chain *chain, struct lod_request request, con
         painted_add(&fine, finest, request.material, 0, thumbnails);
         struct box box = surface_box(finest, NULL);
         struct reduce_rules rules = {request.tolerance, chain->keeps_border ? box_diagonal(&box) / 2 : INFINITY,
-                                     request.kind == LOD_PROXY};
+                                     request.kind == LOD_PROXY, is_rounded};
         lod.painted = reduce(&fine, &rules);
         lod.error = painted_error(&lod.painted);
         painted_free(&fine);
+        if (is_rounded) {
+            lod.error += round_positions(&lod.surface, request.tolerance);
+            VECTOR_EACH (vertex, &lod.surface.vertices) {
+                snap_direction(vertex->normal, NORMAL_BITS);
+                snap_direction(vertex->tangent, TANGENT_BITS);
+            }
+        }
     }
     if (request.kind != LOD_TEXTURED || surface_triangles(&lod.surface) < surface_triangles(finest))
         return memory_copy(&lod, sizeof lod);

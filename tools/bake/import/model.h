@@ -12,6 +12,7 @@
 struct model_geometry {
     struct lod_chain lods;
     size_t placement_count;
+    size_t unwritten_items; /* in the cut. `lods.finest` is freed once none is left, unless it is repeated */
     struct box box;
     float mean_color[3];
     bool colors_vary;

@@ -21,6 +21,7 @@ enum {
     TRIANGLE_SHARED = 1 << 4, /* it has, or stands for one that had, a corner in common with another region */
     TRIANGLE_PINNED = 1 << 5, /* its corners must stay exactly where they are, or a crack would open */
     TRIANGLE_MAPPED = 1 << 6, /* an image gives it its colours */
+    TRIANGLE_FACE = 1 << 7,   /* it is what is left of a flat part, so its border meets nothing */
 };
 
 struct painted_triangle {

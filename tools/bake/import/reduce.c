@@ -1,12 +1,9 @@
 #include "bake/import/reduce.h"
 
-#include <meshoptimizer.h>
-
 #include "bake/import/distance.h"
 #include "bake/import/foliage.h"
+#include "bake/import/islands.h"
 #include "bake/import/simplify.h"
-#include "base/hash.h"
-#include "base/sort.h"
 
 enum {
     BOX_TRIANGLES = 12
@@ -14,24 +11,20 @@ enum {
 
 /* In tolerances. */
 static const double least_missed_size = 0.75; /* of a detail at full contrast */
+/* Of the height and the girth of something that stands on the ground. It is missed whatever its colour, as a building
+ * or a tree and not as a part of one, so it stays until it is about a pixel across in the first playable frame. */
+static const double least_standing_size = 0.25;
 static const double largest_card = 6, thickest_decal = 0.5, decal_lift = 1.0 / 16;
 /* A detail in the colour of what it lies on still shows by its shading. */
 static const double least_contrast = 0.15;
 /* A triangle takes on dropped details of this many times its own area. Past that it is a twig among leaves. */
 static const double most_load = 4;
 
-/* A connected part of the surface. */
-struct island {
-    uint32_t first, count; /* in the list of triangles by island */
-    uint32_t flags;        /* those that any of its triangles has */
-    bool is_open;          /* it has a border */
-    double area, size;
-};
-
 /* A triangle of the result that details may lie on. */
 struct support {
     uint32_t triangle;
     float load;
+    bool is_ground;
 };
 
 struct reduction {
@@ -41,63 +34,6 @@ struct reduction {
     VECTOR(struct support) supports; /* as in `index` */
     struct foliage foliage;
 };
-
-typedef VECTOR(struct island) island_list;
-
-static int compare_islands(const void *left, const void *right)
-{
-    const struct island *a = left, *b = right;
-    return a->area != b->area ? COMPARE(b->area, a->area) : COMPARE(a->first, b->first);
-}
-
-/* `places` are the surface's indices with equal positions made one. An island is closed where every edge is used as
- * often one way as the other, and then numbers made from its edges cancel out. */
-static struct island measure_island(const struct painted_surface *painted, const uint32_t *places,
-                                    const uint32_t *triangles, struct island island)
-{
-    struct box box = box_empty();
-    uint64_t balance = 0;
-    for (uint32_t i = island.first; i < island.first + island.count; i++) {
-        size_t corner = 3 * (size_t)triangles[i];
-        island.flags |= painted->triangles.items[triangles[i]].flags;
-        island.area += dvec3_length(surface_triangle_area(&painted->surface, triangles[i]));
-        for (size_t k = 0; k < 3; k++) {
-            uint32_t from = places[corner + k], to = places[corner + (k + 1) % 3];
-            balance += hash_number(from, to) - hash_number(to, from);
-            box_add_point(&box, surface_corner(&painted->surface, corner + k));
-        }
-    }
-    island.is_open = balance != 0;
-    island.size = dvec3_length(box_size(&box));
-    return island;
-}
-
-/* Largest first. Fills `triangles` with their numbers, island by island. */
-static island_list find_islands(const struct painted_surface *painted, uint32_t *triangles)
-{
-    const struct import_surface *surface = &painted->surface;
-    size_t count = painted->triangles.count;
-    uint32_t *places = memory_new(surface->indices.count, sizeof *places);
-    meshopt_generateShadowIndexBuffer(places, surface->indices.items, surface->indices.count, surface->vertices.items,
-                                      surface->vertices.count, WELD_POSITIONS, sizeof(struct surface_vertex));
-    uint32_t *parts = connected_parts(places, surface->indices.count, surface->vertices.count);
-    uint64_t *sorted = memory_new(count, sizeof *sorted);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = (uint64_t)parts[places[3 * i]] << 32 | i;
-    sort_by_high_half(sorted, count);
-    island_list islands = {0};
-    for (uint32_t first = 0, end = 0; first < count; first = end) {
-        for (; end < count && sorted[end] >> 32 == sorted[first] >> 32; end++)
-            triangles[end] = (uint32_t)sorted[end];
-        VECTOR_PUSH(&islands,
-                    measure_island(painted, places, triangles, (struct island){.first = first, .count = end - first}));
-    }
-    VECTOR_SORT(&islands, compare_islands);
-    free(places);
-    free(parts);
-    free(sorted);
-    return islands;
-}
 
 /* An island as it shows against the triangle that it lies on. */
 struct detail {
@@ -150,8 +86,8 @@ static void absorb(struct reduction *reduction, const struct detail *detail)
     detail->support->load += (float)detail->shown_area;
 }
 
-/* Of something flat, such as a pane or a sign, the face is enough. In a proxy it is lifted, so that it stays in front
- * once positions are rounded. Returns whether it has one. */
+/* Of something flat, such as a pane or a sign, the face is enough. Where positions will be rounded it is lifted, so
+ * that it stays in front. Returns whether it has one. */
 static bool keep_face(struct reduction *reduction, const struct detail *detail, const struct painted_surface *painted)
 {
     uint32_t *numbers = memory_new(painted->triangles.count, sizeof *numbers), count = 0;
@@ -164,11 +100,13 @@ static bool keep_face(struct reduction *reduction, const struct detail *detail, 
     free(numbers);
     const struct reduce_rules *rules = reduction->rules;
     simplify(&face, &(struct simplify_rules){rules->tolerance / 4, !rules->is_proxy, false});
-    double lift = rules->is_proxy ? decal_lift * rules->tolerance : 0;
+    double lift = rules->is_proxy || rules->is_rounded ? decal_lift * rules->tolerance : 0;
     VECTOR_EACH (vertex, &face.surface.vertices) {
         double side = dvec3_dot(dvec3_of_floats(vertex->normal), detail->up) < 0 ? -lift : lift;
         dvec3_store_floats(dvec3_along(dvec3_of_floats(vertex->position), detail->up, side), vertex->position);
     }
+    VECTOR_EACH (triangle, &face.triangles)
+        triangle->flags |= TRIANGLE_FACE;
     face.error += lift;
     painted_append(reduction->coarse, &face, NULL);
     painted_free(&face);
@@ -191,7 +129,9 @@ static bool take_as_detail(struct reduction *reduction, const struct island *isl
         return false;
     struct detail detail = measure_detail(reduction, island, painted);
     double *error = &reduction->coarse->error;
-    if (!(detail.missed_size > least_missed_size * tolerance) &&
+    bool stands =
+        detail.support->is_ground && lesser(detail.thickness, island_girth(island)) > least_standing_size * tolerance;
+    if (!stands && !(detail.missed_size > least_missed_size * tolerance) &&
         detail.support->load + detail.shown_area <= most_load * detail.support_area) {
         absorb(reduction, &detail);
         *error = greater(greater(*error, detail.missed_size), painted_error(painted) + distance);
@@ -212,13 +152,14 @@ static void keep(struct reduction *reduction, const struct island *island, struc
      */
     bool is_thin = rules->is_proxy && island->area / island->size < rules->tolerance;
     if (island->count > BOX_TRIANGLES || island->is_open || is_thin) {
-        struct simplify_rules own = {lesser(rules->tolerance, island->size / 8), !rules->is_proxy, keeps_border};
-        simplify(painted, &own);
+        double tolerance = lesser(rules->tolerance, island->size / (rules->is_proxy ? 4 : 8));
+        simplify(painted, &(struct simplify_rules){tolerance, !rules->is_proxy, keeps_border});
     }
+    bool is_ground = island->size >= 2 * rules->wide;
     uint32_t number = (uint32_t)reduction->coarse->triangles.count;
     VECTOR_EACH (triangle, &painted->triangles) {
         triangle->flags |= (island->flags & TRIANGLE_SHARED) | (keeps_border ? TRIANGLE_PINNED : 0);
-        VECTOR_PUSH(&reduction->supports, (struct support){.triangle = number++});
+        VECTOR_PUSH(&reduction->supports, (struct support){.triangle = number++, .is_ground = is_ground});
     }
     painted_append(reduction->coarse, painted, NULL);
     distance_index_add(&reduction->index, &painted->surface, NULL);
@@ -230,7 +171,8 @@ static void take_island(struct reduction *reduction, const struct island *island
     bool is_leaf = island->flags & TRIANGLE_BLOB ||
                    island->size <= rules->tolerance * (island->flags & TRIANGLE_CARD ? largest_card : 1);
     bool is_joined = island->flags & TRIANGLE_SHARED && !is_leaf;
-    bool keeps_border = is_joined || (island->is_open && island->size >= rules->wide && !is_leaf);
+    bool keeps_border =
+        is_joined || (island->is_open && island->size >= rules->wide && !is_leaf && !(island->flags & TRIANGLE_FACE));
     if (!keeps_border && take_as_detail(reduction, island, painted))
         return;
     if (is_leaf)
@@ -246,7 +188,7 @@ struct painted_surface reduce(const struct painted_surface *fine, const struct r
         return coarse;
     struct reduction reduction = {.rules = rules, .coarse = &coarse};
     uint32_t *triangles = memory_new(fine->triangles.count, sizeof *triangles);
-    island_list islands = find_islands(fine, triangles);
+    island_list islands = islands_find(fine, triangles);
     VECTOR_EACH (island, &islands) {
         struct painted_surface painted = painted_select(fine, triangles + island->first, island->count);
         painted.error = island->flags & TRIANGLE_BLOB ? 0 : painted.error;

@@ -1,5 +1,6 @@
 #include "bake/import/region.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 
 #include "bake/import/hlod.h"
@@ -10,6 +11,7 @@
 enum {
     /* Copies of a heavier mesh would take far more memory, once expanded, than one more draw is worth. */
     HEAVIEST_REPEATED_PIECE = 1024, /* vertices */
+    REGIONS_BETWEEN_TRIMS = 64,
 };
 
 struct region_jobs {
@@ -17,6 +19,7 @@ struct region_jobs {
     struct region_output output;
     struct bake_progress *progress;
     size_t done_items;
+    size_t *written_neighbours; /* by cell */
     atomic_bool is_too_large;
     VECTOR(struct hlod_branch) branches;
 };
@@ -135,6 +138,23 @@ static void *draft_region(void *context, size_t index)
     return draft;
 }
 
+/* A cell's meshes are read by its own draft and its neighbours'. Letting them go after those keeps the model and the
+ * file from being in memory together. */
+static void release_meshes(struct region_jobs *jobs, const struct cut_cell *written)
+{
+    VECTOR_EACH (each, &written->neighbours) {
+        const struct cut_cell *cell = *each;
+        if (++jobs->written_neighbours[cell - jobs->source.cut.cells.items] < cell->neighbours.count)
+            continue;
+        for (const struct cut_item *item = cell->items; item < cell->items + cell->item_count; item++) {
+            const struct model_placement *placement = &jobs->source.model->placements.items[item->placement];
+            struct model_geometry *geometry = placement->part->geometry;
+            if (placement->storage == STORED_AS_VERTICES && !--geometry->unwritten_items)
+                surface_free(&geometry->lods.finest.surface);
+        }
+    }
+}
+
 static void commit_region(void *context, size_t index, void *result)
 {
     struct region_jobs *jobs = context;
@@ -145,14 +165,16 @@ static void commit_region(void *context, size_t index, void *result)
     region_write(draft, cell->id, &jobs->output);
     if (drft_writer_bytes(jobs->output.writer) > UINT32_MAX)
         jobs->is_too_large = true;
-    if (draft->proxy.tolerance_m > 0 && !cell->is_wide)
-        VECTOR_PUSH(&jobs->branches, (struct hlod_branch){.name = (uint32_t)index,
-                                                          .column = {cell->column[0], cell->column[1]},
-                                                          .sequence = cell->sequence,
-                                                          .box = draft->box,
-                                                          .proxy = draft->proxy});
-    else
+    if (cell->is_wide) {
         painted_free(&draft->proxy.painted);
+        draft->proxy.tolerance_m = 0;
+    }
+    VECTOR_PUSH(&jobs->branches, (struct hlod_branch){.name = (uint32_t)index,
+                                                      .column = {cell->column[0], cell->column[1]},
+                                                      .sequence = cell->sequence,
+                                                      .box = draft->box,
+                                                      .has_levels = draft->coarser.count,
+                                                      .proxy = draft->proxy});
     VECTOR_EACH (object, &draft->objects)
         surface_free(&object->surface);
     VECTOR_EACH (object, &draft->hidden)
@@ -164,7 +186,11 @@ static void commit_region(void *context, size_t index, void *result)
     VECTOR_FREE(&draft->coarser);
     collision_draft_free(&draft->collision);
     free(draft);
+    release_meshes(jobs, cell);
     jobs->done_items += cell->item_count;
+    /* What one thread has freed is of no use to the others until the system has it back. */
+    if (index % REGIONS_BETWEEN_TRIMS == REGIONS_BETWEEN_TRIMS - 1)
+        malloc_trim(0);
     progress_show(jobs->progress, "making levels and collision", jobs->done_items, jobs->source.cut.items.count);
 }
 
@@ -178,7 +204,11 @@ static bool write_cells(struct region_jobs *jobs, struct error *error)
         thumbnails_make(&source->thumbnails, jobs->output.writer);
     }
     progress_show(jobs->progress, "making levels and collision", 0, source->cut.items.count);
+    VECTOR_EACH (item, &source->cut.items)
+        source->model->placements.items[item->placement].part->geometry->unwritten_items++;
+    jobs->written_neighbours = memory_new(source->cut.cells.count, sizeof *jobs->written_neighbours);
     parallel_run(source->cut.cells.count, draft_region, commit_region, jobs);
+    free(jobs->written_neighbours);
     region_output_finish(&jobs->output);
     hlod_write(jobs->branches.items, jobs->branches.count, wide_mesh_m(source->options), jobs->output.writer,
                jobs->progress);

@@ -5,7 +5,7 @@
 
 #include "bake/import/roles.h"
 
-/* It sets each placement's `storage`, and fills the geometries' LOD chains. */
+/* It sets each placement's `storage`, and uses the geometries up: the model is then good only for model_free(). */
 bool regions_write(struct imported_model *model, const struct placement_role *roles,
                    const struct import_options *options, struct drft_writer *writer, struct bake_progress *progress,
                    struct error *error);
