@@ -123,7 +123,8 @@ class Code(Following, Building):
     def test_the_readmes_client_draws_and_finds_the_ground(self, source):
         self.assertEqual(self.lines_from(self.city(), source), ["1 draws, and ground 2.0 m below"])
 
-    @examples("integrating.md", "bool gpu_has", "void forget_what_went", "void render", "void tick", "teleport_begin")
+    @examples("integrating.md", "bool gpu_has", "*open_view", "void forget_what_went", "void render", "void tick",
+              "teleport_begin")
     def test_the_integration_guides_code_draws_and_teleports(self, *parts):
         file = drft.File()
         for x in 0, 10, 10000:

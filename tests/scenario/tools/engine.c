@@ -6,12 +6,13 @@
 #include <stdlib.h>
 #include <worldcache.h>
 
+wc_view *open_view(wc_client *client, const char *world, float height_px, float fov_y_rad);
 void tick(wc_client *client, wc_view *view, const double camera[3], const double velocity[3]);
 wc_view *teleport_begin(wc_view *view, const double target[3]);
 bool teleport_is_ready(wc_view *place);
 
 static wc_id uploaded[1024];
-static unsigned upload_count, triangles;
+static unsigned triangle_counts[1024], upload_count, triangles;
 
 static unsigned slot_of(wc_id mesh_id)
 {
@@ -28,8 +29,9 @@ bool gpu_has(wc_id mesh_id)
 
 void gpu_upload(wc_id mesh_id, const wc_mesh *mesh)
 {
-    if (!mesh->indices.data || upload_count == sizeof uploaded / sizeof *uploaded)
+    if (!mesh->bytes || mesh->indices.format != WC_FORMAT_U16 || upload_count == sizeof uploaded / sizeof *uploaded)
         abort();
+    triangle_counts[upload_count] = mesh->index_count / 3;
     uploaded[upload_count++] = mesh_id;
 }
 
@@ -39,6 +41,7 @@ void gpu_free(wc_id mesh_id)
         abort();
     unsigned slot = slot_of(mesh_id);
     uploaded[slot] = uploaded[--upload_count];
+    triangle_counts[slot] = triangle_counts[upload_count];
 }
 
 void gpu_free_all(void)
@@ -46,12 +49,11 @@ void gpu_free_all(void)
     upload_count = 0;
 }
 
-void gpu_draw(wc_id mesh_id, uint32_t first_index, uint32_t index_count, const float offset[3],
-              const wc_instances *instances, const wc_material *material)
+void gpu_draw(wc_id mesh_id, const float offset[3], const wc_instances *instances, const wc_pbr *material)
 {
-    if (!gpu_has(mesh_id) || first_index != 0 || offset[1] != -2 || instances->items.count != 0 || !material)
+    if (!gpu_has(mesh_id) || offset[1] != -2 || instances->items.count != 0 || !material)
         abort();
-    triangles += index_count / 3;
+    triangles += triangle_counts[slot_of(mesh_id)];
 }
 
 static void stay(wc_client *client, wc_view *view, const double camera[3])
@@ -69,8 +71,8 @@ int main(void)
 {
     const double home[3] = {0, 2, 0}, away[3] = {1e4, 2, 0};
     wc_client *client;
-    wc_view *view;
-    if (wc_connect(NULL, &client, NULL) != WC_OK || wc_view_open(client, "town", NULL, &view, NULL) != WC_OK)
+    wc_view *view = wc_connect(NULL, &client, NULL) == WC_OK ? open_view(client, "town", 1080, 1) : NULL;
+    if (!view)
         return 1;
     stay(client, view, home);
     wc_view *place = teleport_begin(view, away);
