@@ -8,6 +8,7 @@
 enum {
     MOST_KINDS = 1024,
     FINGERPRINT_DIGITS = 16,
+    LEAST_SHARED_LINGER_MS = 1000,
 };
 
 static void read_look(struct kind_settings *settings, struct object_kind *kind, struct setting *entry)
@@ -95,6 +96,8 @@ struct config_editing config_read_editing(struct setting *world)
     editing.replicate = config_read_replicate(replicate);
     if ((editing.is_follower || replicate) && !editing.is_editable)
         setting_fail(replicate ? replicate : follower, "it is for a world whose save changes; add editable: true");
+    /* Daemons need that long to tell each other where their players are. */
+    editing.linger_ms = max_u64(editing.linger_ms, replicate ? LEAST_SHARED_LINGER_MS : 0);
     if (editable) {
         read_kinds(editing.kinds = kind_settings_new(), kinds);
         editing.tile_style = config_read_tiles(tiles);

@@ -111,7 +111,7 @@ struct config_replicate *config_read_replicate(struct setting *map)
     if (!replicate->cert_file != !replicate->key_file)
         setting_fail_missing(map, replicate->cert_file ? "\"key_file\"" : "\"cert_file\"");
     replicate->replicas = (unsigned)setting_integer(setting_get(map, "replicas"), 1, MOST_REPLICAS, 0);
-    replicate->snapshot_bytes = setting_bytes(setting_get(map, "snapshot_every"), 4096, 1024 * MIB, 16 * MIB);
+    replicate->snapshot_bytes = setting_bytes(setting_get(map, "snapshot_every"), 4096, 1024 * MIB, 4 * MIB);
 #ifndef HAVE_NATS
     setting_fail(map, "this worldcached was built without NATS; install libnats and build it again");
 #endif

@@ -267,6 +267,13 @@ static struct editor *configure_editor(struct world *world)
     return editor;
 }
 
+static void configure_replica(struct world *world, const struct config_world *config)
+{
+    const struct context *context = world->host.context;
+    world->replica = replica_configure(world->replica, context->loop, context->background, world->host.editor,
+                                       &world->editor_listener, config);
+}
+
 static void close_parts(part_list *parts)
 {
     VECTOR_EACH (part, parts)
@@ -283,6 +290,7 @@ void world_configure(struct world *world, const struct config_world *config)
     memset(&world->parts, 0, sizeof world->parts);
     world->config = config;
     world->host.editor = configure_editor(world);
+    configure_replica(world, config);
     world->knows_fetching = false;
 
     VECTOR(size_t) added = {0};
@@ -343,6 +351,7 @@ void world_close(struct world *world)
 {
     tell_watchers(world, NULL);
     close_parts(&(part_list){world->parts.items, world->parts.count});
+    configure_replica(world, NULL);
     editor_close(world->host.editor);
     stream_world_close(world->host.streamed);
     record_close(world->host.record);
@@ -390,6 +399,9 @@ struct provider_status world_status(const struct world *world)
         add_status(&all, one);
     }
     add_status(&all, (struct provider_status){save.state, save.error ? save.error->text : NULL, .is_stored = true});
+    /* The world serves whatever becomes of its replication, so that changes its error and not its state. */
+    if (!all.error)
+        all.error = replica_error(world->replica);
     return all;
 }
 

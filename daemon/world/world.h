@@ -2,13 +2,15 @@
  * if it has a save, and a revision. It hands its providers' sources to the stream, and knows no kind of content by
  * name.
  *
- * `struct worlds` owns the worlds, and each owns its providers and its editor. Only the loop's thread may call them. */
+ * `struct worlds` owns the worlds, and each owns its providers, its editor and its replica. Only the loop's thread may
+ * call them. */
 #ifndef WORLD_WORLD_H
 #define WORLD_WORLD_H
 
 #include "editing/editor.h"
 #include "providers/provider.h"
 #include "providers/record.h"
+#include "replication/replica.h"
 
 struct spawn;
 struct world_prefetch;
@@ -31,6 +33,7 @@ struct world {
     VECTOR(struct world_part) parts;
     VECTOR(struct spawn *) spawns; /* these two are spawn.h's */
     struct world_prefetch *keep_all;
+    struct replica *replica; /* NULL without `replicate` */
     struct list watchers;
     char *block_error; /* of the block that failed last, or NULL */
 

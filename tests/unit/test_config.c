@@ -266,6 +266,60 @@ TEST(lines_cannot_be_smuggled_and_faults_show_no_secret)
     }
 }
 
+#define YARD "worlds:\n  yard:\n    editable: true\n"
+
+#ifdef HAVE_NATS
+TEST(a_login_is_taken_out_of_a_nats_url)
+{
+    struct config *config =
+        parse(YARD "    follower: true\n    replicate:\n      stream: a-1\n      user: u\n"
+                   "      password: p\n      nats: ['NATS://a:b%40@one', 'tls://t@[::1]:9/', 'nats://three:1']\n");
+    const struct config_replicate *replicate = config->worlds.items[0].editing.replicate;
+    const struct config_nats_server *servers = replicate->servers.items;
+    assert_true(config->worlds.items[0].editing.is_follower);
+    assert_string_equal(servers[0].url, "nats://one:4222");
+    assert_string_equal(servers[0].password, "b@");
+    assert_string_equal(servers[1].url, "tls://[::1]:9");
+    assert_string_equal(servers[1].token, "t");
+    assert_null(servers[1].user);
+    assert_string_equal(servers[2].user, "u");
+    struct config_replicate *copy = config_replicate_copy(replicate);
+    assert_true(config_replicate_equal(copy, replicate));
+    copy->servers.items[2].password[0] = 'q';
+    assert_false(config_replicate_equal(copy, replicate));
+    config_replicate_free(copy);
+    config_free(config);
+}
+#else
+TEST(a_login_is_taken_out_of_a_nats_url)
+{
+    skip();
+}
+#endif
+
+TEST(a_bad_replicate_is_refused_without_its_secrets)
+{
+    static const char *const cases[][2] = {
+        {YARD "    replicate: {nats: 'http://u:hunter2@h', stream: a}", "give nats://HOST:PORT"},
+        {YARD "    replicate: {nats: 'u:hunter2@h', stream: a}", "give nats://HOST:PORT"},
+        {YARD "    replicate: {nats: 'nats://hunter2/x@h', stream: a}", "give nats://HOST:PORT"},
+        {YARD "    replicate: {nats: 'nats://hunter2#x@h', stream: a}", "give nats://HOST:PORT"},
+        {YARD "    replicate: {nats: 'nats://u:hunter2@h,nats://u:hunter2@g', stream: a}", "or a list"},
+        {YARD "    replicate: 'nats://u:hunter2@h'", "replicate"},
+        {YARD "    replicate: {nats: [], stream: a}", "from 1 to 64 URLs"},
+        {YARD "    replicate: {nats: 'nats://h'}", "stream"},
+        {YARD "    replicate: {nats: 'nats://h', stream: a.b}", "letters, digits"},
+        {YARD "    replicate: {nats: 'nats://h', stream: a, password: hunter2}", "\"user\""},
+        {YARD "    replicate: {nats: 'nats://h', stream: a, ca_file: absent.pem}", "cannot read"},
+        {CITY "    follower: true", "add editable: true"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct error error = refusal(cases[i][0]);
+        assert_contains(error.text, cases[i][1]);
+        assert_null(strstr(error.text, "hunter2"));
+    }
+}
+
 TEST(a_damaged_config_is_whole_or_refused_with_its_file_named)
 {
     static const char good[] = "x-h: &h {A: b}\ncache: {memory: 64M, reserve: 1M}\nworlds:\n  a:\n    files:\n"
@@ -303,6 +357,8 @@ int main(void)
         cmocka_unit_test(names_and_socket_paths_may_be_as_long_as_they_can_be_stored),
         cmocka_unit_test(bad_values_are_refused_with_their_cause),
         cmocka_unit_test(lines_cannot_be_smuggled_and_faults_show_no_secret),
+        cmocka_unit_test(a_login_is_taken_out_of_a_nats_url),
+        cmocka_unit_test(a_bad_replicate_is_refused_without_its_secrets),
         cmocka_unit_test(a_damaged_config_is_whole_or_refused_with_its_file_named),
     };
     return cmocka_run_group_tests(tests, forget_environment, NULL);
