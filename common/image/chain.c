@@ -22,7 +22,7 @@ void image_usage_add(struct image_usage *usage, const wc_material *material, enu
     usage->is_orm |= map == IMAGE_MAP_ORM;
     if (map != IMAGE_MAP_ALBEDO)
         return;
-    usage->is_blended |= (material->flags & WC_MATERIAL_BLEND) != 0;
+    usage->is_blended |= material->flags & WC_MATERIAL_BLEND || (material->cutout > 0 && material->coverage > 0);
     if (material->cutout > 0 && material->opacity > 0)
         usage->cutout = fmaxf(usage->cutout, material->cutout / material->opacity);
 }
@@ -31,7 +31,7 @@ struct mipmap_filter image_usage_filter(const struct image_usage *usage)
 {
     if (!usage->is_colour && (usage->is_normals || usage->is_orm))
         return (struct mipmap_filter){.space = usage->is_orm ? TEXELS_LINEAR : TEXELS_NORMALS};
-    /* An opaque material ignores alpha, whatever it holds. Blending wants its plain mean. */
+    /* An opaque material ignores alpha, whatever it holds. */
     return (struct mipmap_filter){.space = TEXELS_SRGB,
                                   .has_alpha = usage->is_blended || usage->cutout > 0 || !usage->is_colour,
                                   .cutout = usage->is_blended || usage->cutout > 1 ? 0 : usage->cutout};
@@ -47,7 +47,7 @@ uint64_t image_usage_hash(uint64_t seed, const struct image_usage *usage)
 static uint32_t copied_format(const struct mip_chain *chain)
 {
     const struct stored_image *stored = &chain->stored;
-    if (stored->width != chain->width || stored->height != chain->height ||
+    if (stored->width != chain->width || stored->height != chain->height || (chain->width | chain->height) % 4 ||
         stored->mip_count != image_mip_count(chain->width, chain->height))
         return WC_TEXELS_NONE;
     if (stored->block_format == 5)
@@ -55,18 +55,19 @@ static uint32_t copied_format(const struct mip_chain *chain)
     return stored->block_format == 1 ? WC_TEXELS_BC1 : stored->block_format == 3 ? WC_TEXELS_BC3 : WC_TEXELS_NONE;
 }
 
-/* Direct3D takes only whole blocks in a first mip. The image is stretched to fill them, so that uvs keep their meaning.
- */
 static void plan_blocks(struct mip_chain *chain)
 {
-    chain->width = (uint32_t)round_up(chain->width, 4);
-    chain->height = (uint32_t)round_up(chain->height, 4);
-    chain->format = copied_format(chain);
-    chain->is_copied = chain->format != WC_TEXELS_NONE;
-    if (!chain->is_copied)
+    chain->is_copied = copied_format(chain) != WC_TEXELS_NONE;
+    if (chain->is_copied) {
+        chain->format = copied_format(chain);
+    } else if (chain->width * chain->height > MOST_UNCOMPRESSED_TEXELS) {
+        /* Direct3D takes only whole blocks in a first mip. Stretching to fill them keeps the meaning of uvs. */
+        chain->width = (uint32_t)round_up(chain->width, 4);
+        chain->height = (uint32_t)round_up(chain->height, 4);
         chain->format = chain->filter.space == TEXELS_NORMALS ? WC_TEXELS_BC5
                         : chain->filter.has_alpha             ? WC_TEXELS_BC3
                                                               : WC_TEXELS_BC1;
+    }
 }
 
 struct mip_chain mip_chain_plan(const struct stored_image *stored, const struct image_usage *usage, uint32_t halvings,
@@ -80,7 +81,7 @@ struct mip_chain mip_chain_plan(const struct stored_image *stored, const struct 
     chain.filter.has_alpha &= stored->has_alpha;
     for (; halvings && chain.stored.mip_count > 1; halvings--)
         stored_image_drop_mip(&chain.stored);
-    if (is_compressed && chain.width * chain.height > MOST_UNCOMPRESSED_TEXELS)
+    if (is_compressed)
         plan_blocks(&chain);
     chain.mip_count = image_mip_count(chain.width, chain.height);
     wc_mip last = mip_chain_mip(&chain, chain.mip_count - 1);

@@ -9,8 +9,8 @@
 /* What materials use an image for. All zeroes is one that none names. */
 struct image_usage {
     bool is_colour, is_normals, is_orm;
-    bool is_blended;
-    float cutout; /* the highest alpha below which one of them leaves it out; or 0 */
+    bool is_blended; /* or its renderer fills it out by `coverage`: either wants the plain mean of alpha */
+    float cutout;    /* the highest alpha below which one of them leaves it out; or 0 */
 };
 
 /* A material's maps, in the order in which wc_material has them. */

@@ -151,7 +151,8 @@ static float alpha_scale(const struct mipmap *mipmap)
         double miss = fabs((double)passing - mipmap->coverage * (double)count) + fabsf(threshold - cutout);
         if (miss < least_miss) {
             least_miss = miss;
-            best = threshold;
+            /* Where alpha is so even that no texel at all comes nearest, plain averaging may keep more. */
+            best = passing ? threshold : cutout;
         }
     }
     return cutout / best;

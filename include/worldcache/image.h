@@ -50,7 +50,7 @@ typedef struct wc_mip {
  * damaged, or has more than 16,384 texels a side or 2^26 in all, is left out, and the view reports WC_STATE_FAILED.
  *
  * Under WC_VIEW_IMAGES_BY_SCREEN a frame may have a smaller level in its place. The id stays the same, so materials do
- * too: `id` and `level` together are the cache key. */
+ * too: `id` and `level` together are the cache key. For a material's `coverage`, add `level` to the mip level. */
 typedef struct wc_image {
     wc_id id;
     wc_ref bytes; /* for wc_frame_at(). If it is decoded, all its mips, largest first */
