@@ -17,3 +17,11 @@ FUZZERS += tests/fuzz/image
 tests_fuzz_image_SOURCES = tests/fuzz/image.c
 tests_fuzz_image_LDFLAGS = $(FUZZ_LDFLAGS)
 tests_fuzz_image_LDADD = $(COMMON_LIBS)
+
+if HAVE_IMPORT
+BENCHES += tests/bench/images.py
+endif
+EXTRA_DIST += tests/bench/images.py
+BENCH_TOOLS += tests/bench/images
+tests_bench_images_SOURCES = tests/bench/images.c tests/bench/client.h
+tests_bench_images_LDADD = libclient.la
