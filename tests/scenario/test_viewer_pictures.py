@@ -1,4 +1,4 @@
-"""worldcache-view decodes every kind of picture, puts it the right way up, and survives bad ones."""
+"""worldcache-view draws every kind of picture, puts it the right way up, and survives bad ones."""
 import base64
 import struct
 
@@ -122,6 +122,25 @@ class Pictures(Scenario):
         picture = self.showing({"bc1": (BC, blocks(1, bc1, levels=5))}, "--size", "20x20")
         self.assertEqual(quarters(picture, 0), ["black"] * 4)
 
+    def test_finest_detail_has_whole_textures_and_compresses_them_only_for_lack_of_memory(self):
+        # No block of BC1 can hold these four colours, which lie on no line.
+        corner = {**panel(0, 0, half=10), "uvs": [n / 128 for n in panel(0, 0)["uvs"]]}
+        file = board((corner, material(albedo=0)))
+        file.image("", 512, 512, png(512, [row * 128 for row in rows(rgba, 4)] * 128), PNG)
+        daemon = self.serve(file)
+        exact, short = (screenshot(daemon, "--detail", "finest", *memory) for memory in ((), ("--memory", 1)))
+        self.assertEqual(([exact.colour(x, y) for y in (5, -5) for x in (-5, 5)], exact.errors), (QUARTERS, ""))
+        self.assertIn("textures are compressed for lack of memory", short.errors)
+        self.assertTrue(short.share_unlike(exact) > .2 and len(set(short.pixels())) > 10)
+
+    def test_one_image_may_be_both_a_colour_and_a_normal_map(self):
+        file = board((panel(-5, 0), material(normal_map=0)), (panel(5, 0), material(normal_map=1)),
+                     (panel(0, 5), material(albedo=0)))
+        for blue in 255, 254:
+            file.image("", 1, 1, bytes([128, 128, blue, 255]))
+        picture = screenshot(self.serve(file))
+        self.assertEqual(picture.at(-5, 0), picture.at(5, 0))
+
     def test_a_picture_is_srgb_and_multiplies_the_vertices_colour(self):
         file = board((panel(-5, 5), material(albedo=0)), (panel(5, 5, colour=[.2159] * 3), material()),
                      (panel(0, -5, colour=YELLOW), material(albedo=1)))
@@ -138,7 +157,7 @@ class Pictures(Scenario):
                "vast png": (PNG, png(900000, [b""])),
                "short jpeg": (JPEG, A_JPEG[:100]),
                "short webp": (WEBP, A_WEBP[:40]),
-               "not a webp": (WEBP, A_JPEG),
+               "not a webp": (WEBP, b"GIF89a"),
                "short raw": (RAW, bytes(1020)),
                "vast raw": (RAW, bytes(4), 1 << 31, 1 << 31),
                "raw of no width": (RAW, bytes(4), 0, 1),
@@ -149,7 +168,7 @@ class Pictures(Scenario):
                "no levels": (BC, blocks(1, bc1, levels=0))}
         picture = self.showing({**bad, "sound": SOUND["png"]})
         for n, name in enumerate(bad):
-            self.assertEqual(picture.errors.count(f'picture {n} "{name}" is left out: '), 1, picture.errors)
+            self.assertEqual(picture.errors.count(f'image {n} "{name}" is left out: '), 1, picture.errors)
             self.assertEqual(quarters(picture, n), ["grey"] * 4, name)
         self.assertEqual(quarters(picture, len(bad)), QUARTERS)
 

@@ -63,6 +63,17 @@ class Surfaces(Scenario):
         self.assertGreater(len(set(expanded.pixels())), 500)
         self.assertLess(expanded.share_unlike(placed, by=3), .002)
 
+    def test_the_pieces_overlay_places_copies_and_props_where_they_are(self):
+        file = kit_of_every_kind()
+        file.instances([(file.mesh(**panel(0, 0, half=1)), [drft.translation(0, 1, 0)])])
+        daemon = self.serve(file)
+        plain, pieces, sky = (screenshot(daemon, *options) for options in (
+            (), ("--overlay", "pieces"), ("--at", "0,0,-1", "--look", "0,0,-9")))
+        covered = [[pixel != empty for pixel, empty in zip(picture.pixels(), sky.pixels())]
+                   for picture in (plain, pieces)]
+        self.assertGreater(sum(covered[0]), 1000)
+        self.assertLess(sum(a != b for a, b in zip(*covered)), 10)
+
     def test_a_cut_out_has_holes_and_so_has_its_shadow(self):
         file = board((panel(0, 0, half=6, colour=RED), material(albedo=0, cutout=.5)),
                      (panel(0, 0, -5, half=30, colour=GREEN), material()))

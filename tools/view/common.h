@@ -1,7 +1,8 @@
 /* worldcache-view: an OpenGL 3.3 renderer that uses nothing of worldcache but its public header. Start reading at
  * viewer.c, the frame loop, and go on to scene.c, which brings a frame to the GPU.
  *
- * Everything runs on the main thread, except the decoding of pictures. Running out of memory ends the program. */
+ * Everything runs on the main thread. What a function opens, makes or holds, its caller closes, frees or drops. Running
+ * out of memory ends the program. */
 #ifndef VIEW_COMMON_H
 #define VIEW_COMMON_H
 

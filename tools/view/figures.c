@@ -22,7 +22,6 @@ static const char keys[] = "W A S D      move\n"
                            "1 2          colour by level, by piece\n"
                            "3 4          cell bounds, collision\n"
                            "5            figures\n"
-                           "tab          expanded or placements\n"
                            "P            print the camera\n"
                            "H            these keys\n"
                            "esc          quit\n";

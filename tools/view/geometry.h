@@ -1,5 +1,5 @@
 /* A draw's geometry on the GPU: a vertex array kept by the draw's id, over buffers kept by its mesh's and its
- * instances' ids, which other draws may share. */
+ * instances' ids, which other draws may share. See common.h for threads; whoever holds one drops it. */
 #ifndef VIEW_GEOMETRY_H
 #define VIEW_GEOMETRY_H
 
@@ -13,21 +13,18 @@ struct geometry_stores {
 
 struct geometry {
     struct id_cache_entry stored;
-    struct mesh_buffer *mesh;
-    struct instance_buffer *instances; /* or NULL */
+    struct gpu_buffer *mesh, *instances; /* the second may be NULL */
     GLuint vertex_array;
-    uint32_t format;     /* WC_INSTANCES_* */
-    uint32_t attributes; /* a mask of those that it has, from its mesh or from its copies' surfaces */
+    GLenum index_type;
+    size_t indices_offset;
 };
 
+/* Uploads what the stores lack. */
 struct geometry *geometry_hold(struct geometry_stores *stores, const wc_frame *frame, const wc_draw *draw);
+/* Takes NULL. */
 void geometry_drop(struct geometry *geometry);
 
-/* Uploads what `draw` needs and the GPU lacks, a slice at a time, so only the new part of a growing mesh. False when
- * the deadline came first. */
-bool geometry_upload(struct geometry *geometry, const wc_frame *frame, const wc_draw *draw, double deadline_s);
-
 /* With whatever program is in use. */
-void geometry_draw(const struct geometry *geometry, const wc_draw *draw, const wc_material *material);
+void geometry_draw(const struct geometry *geometry, const wc_draw *draw, const wc_pbr *material);
 
 #endif

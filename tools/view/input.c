@@ -46,8 +46,6 @@ static bool press(struct controls controls, SDL_Scancode key)
         toggle(controls.settings, OVERLAY_KEYS);
     else if (key == SDL_SCANCODE_F)
         controls.player->walks = !controls.player->walks;
-    else if (key == SDL_SCANCODE_TAB)
-        controls.settings->delivery ^= WC_DELIVERY_EXPANDED ^ WC_DELIVERY_PLACEMENTS;
     else if (key == SDL_SCANCODE_P)
         print_camera(controls.camera);
     else if (key == SDL_SCANCODE_M || (key == SDL_SCANCODE_ESCAPE && SDL_GetRelativeMouseMode()))

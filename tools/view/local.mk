@@ -19,13 +19,11 @@ worldcache_view_SOURCES = \
 	%D%/builder.c %D%/builder.h \
 	%D%/camera.c %D%/camera.h \
 	%D%/common.c %D%/common.h \
-	%D%/decode.c %D%/decode.h \
 	%D%/figures.c %D%/figures.h \
 	%D%/geometry.c %D%/geometry.h \
 	%D%/headless.c %D%/headless.h \
 	%D%/id_cache.c %D%/id_cache.h \
 	%D%/input.c %D%/input.h \
-	%D%/layers.c %D%/layers.h \
 	%D%/lines.c %D%/lines.h \
 	%D%/main.c \
 	%D%/options.c %D%/options.h \
@@ -48,7 +46,7 @@ worldcache_view_SOURCES = \
 	%D%/wire.c %D%/wire.h
 # Of worldcache's headers, it takes only the public one and base/vec3.h.
 worldcache_view_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/common $(VIEWER_CFLAGS) $(PNG_CFLAGS)
-worldcache_view_LDADD = libworldcache.la $(VIEWER_LIBS) $(IMAGE_LIBS) $(PNG_LIBS) -lm
+worldcache_view_LDADD = libworldcache.la $(VIEWER_LIBS) $(PNG_LIBS) -lm
 
 # Each file NAME.glsl becomes the string NAME_glsl.
 %D%/shaders.inc: $(VIEWER_SHADERS)

@@ -26,8 +26,8 @@ static const char help[] =
     "  --size WxH             of the window or picture (default 1280x720)\n"
     "  --fov DEGREES          from top to bottom (default 60)\n"
     "  --reach M              how far to see (default: 12000, or enough for a model that is taken in whole)\n"
-    "  --delivery KIND        expanded (the default) or placements\n"
-    "  --detail KIND          screen (the default), coarsest, or finest with whole textures\n"
+    "  --delivery KIND        expanded or placements: both draw the same, from compact meshes\n"
+    "  --detail KIND          screen (the default), coarsest, or finest with whole, uncompressed textures\n"
     "  --tolerance PX         the error on screen at which a finer level is wanted (default 1.5)\n"
     "  --memory MIB           the most shared memory to ask for, and so about the most on the GPU\n"
     "  --overlay LIST         any of levels, pieces, cells, collision, figures and keys, or none\n"
@@ -191,7 +191,7 @@ static void apply(struct options *options, const char *name, const char *text)
         settings->reach_m = number(name, text, 1, CAMERA_LIMIT_M);
         options->has_reach = true;
     } else if (strcmp(name, "delivery") == 0) {
-        settings->delivery = choice(name, text, strlen(text), "expanded, placements");
+        choice(name, text, strlen(text), "expanded, placements");
     } else if (strcmp(name, "detail") == 0) {
         settings->detail = choice(name, text, strlen(text), "screen, coarsest, finest");
     } else if (strcmp(name, "tolerance") == 0) {

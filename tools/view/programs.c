@@ -16,11 +16,9 @@ static const struct {
 };
 
 /* In the order of their bits, and of their units. */
-static const char *const feature_names[] = {"ALBEDO_MAP", "EMISSIVE_MAP", "NORMAL_MAP", "ORM_MAP",
-                                            "LAYERS",     "INSTANCED",    "COPIES",     "CUTOUT",
-                                            "BLEND",      "WATER",        "SHADOWS",    "DEPTH_ONLY"};
-static const char *const sampler_names[] = {"albedo_map", "emissive_map", "normal_map",
-                                            "orm_map",    "layer_maps",   "shadow_maps"};
+static const char *const feature_names[] = {"ALBEDO_MAP", "EMISSIVE_MAP", "NORMAL_MAP", "ORM_MAP", "INSTANCED",
+                                            "CUTOUT",     "BLEND",        "WATER",      "SHADOWS", "DEPTH_ONLY"};
+static const char *const sampler_names[] = {"albedo_map", "emissive_map", "normal_map", "orm_map", "shadow_maps"};
 
 void programs_open(struct programs *programs)
 {

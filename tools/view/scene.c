@@ -19,7 +19,6 @@ void scene_free(struct scene *scene)
     for (uint32_t i = 0; i < scene->frame->draws.count; i++) {
         struct item *item = &scene->items[i];
         geometry_drop(item->geometry);
-        layers_drop(item->layers);
         for (int map = 0; map < MAP_COUNT; map++)
             texture_drop(item->maps[map]);
     }
@@ -41,69 +40,43 @@ static bool cell_has_real_draws(const wc_frame *frame, uint32_t cell)
     return false;
 }
 
-static struct texture *hold_map(struct gpu *gpu, const wc_frame *frame, wc_id id, bool srgb)
+/* Only the pieces overlay has draws that are not compact, and it needs no more than their shapes. */
+static wc_pbr bare_material(const wc_material *stored)
 {
-    const wc_image *image = id ? wc_frame_image(frame, id) : NULL;
-    return image ? texture_hold(&gpu->textures, image, srgb) : NULL;
+    return (wc_pbr){.base_color_map = stored->albedo_map,
+                    .base_color = {1, 1, 1, 1},
+                    .roughness = 1,
+                    .alpha_mode = stored->cutout > 0 ? WC_ALPHA_MASK : WC_ALPHA_OPAQUE,
+                    .alpha_cutoff = stored->cutout,
+                    .double_sided = (stored->flags & WC_MATERIAL_DOUBLE_SIDED) != 0,
+                    .channel = {0, 1, 1, 1}};
 }
 
-/* Finding a source's array means going through every image, so it is taken from an earlier item where one has it. */
-static struct layers *hold_layers(struct scene *scene, struct gpu *gpu, uint32_t source)
+static struct item hold_item(struct gpu *gpu, const wc_frame *frame, const wc_draw *draw)
 {
-    if (!scene->frame->images.count)
-        return NULL;
-    for (uint32_t i = scene->item_count; i-- > 0;) {
-        const struct item *earlier = &scene->items[i];
-        if (earlier->draw->source == source && earlier->layered)
-            return earlier->layers ? id_cache_hold(&gpu->layers, earlier->layers->stored.id, sizeof(struct layers))
-                                   : NULL;
-    }
-    return layers_hold(&gpu->layers, &gpu->textures, scene->frame, source);
-}
-
-static void start_item(struct scene *scene, struct gpu *gpu, struct item *item)
-{
-    const wc_frame *frame = scene->frame;
-    const wc_draw *draw = wc_list_at(&frame->draws, scene->item_count);
-    const wc_material *material = wc_frame_material(frame, draw);
-    *item = (struct item){
+    const wc_material *extras = wc_frame_material(frame, draw);
+    const wc_pbr *pbr = wc_frame_pbr(frame, draw);
+    wc_pbr material = pbr ? *pbr : bare_material(extras);
+    return (struct item){
         .draw = draw,
+        .extras = extras,
         .material = material,
         .geometry = geometry_hold(&gpu->geometry, frame, draw),
-        .maps[MAP_ALBEDO] = hold_map(gpu, frame, material->albedo_map, true),
-        .maps[MAP_EMISSIVE] = hold_map(gpu, frame, material->emissive_map, true),
-        .maps[MAP_NORMAL] = hold_map(gpu, frame, material->normal_map, false),
-        .maps[MAP_ORM] = hold_map(gpu, frame, material->orm_map, false),
+        .maps[MAP_ALBEDO] = texture_hold(&gpu->textures, frame, material.base_color_map, true),
+        .maps[MAP_EMISSIVE] = texture_hold(&gpu->textures, frame, material.emissive_map, true),
+        .maps[MAP_NORMAL] = texture_hold(&gpu->textures, frame, material.normal_map, false),
+        .maps[MAP_ORM] = texture_hold(&gpu->textures, frame, material.orm_map, false),
         .ghost = draw->flags & WC_DRAW_OUTLINE && cell_has_real_draws(frame, draw->cell),
         .water = strcmp(wc_frame_material_name(frame, draw), "water") == 0,
     };
-    item->layered = item->geometry->attributes & 1u << WC_LAYERS && !material->albedo_map;
-    if (item->layered)
-        item->layers = hold_layers(scene, gpu, draw->source);
 }
 
-static bool upload_geometry(struct scene *scene, struct gpu *gpu, double deadline_s)
+static bool upload_items(struct scene *scene, struct gpu *gpu, double deadline_s)
 {
-    for (; !scene_is_whole(scene); scene->item_count++) {
-        struct item *item = &scene->items[scene->item_count];
-        if (!item->draw)
-            start_item(scene, gpu, item);
-        if (!geometry_upload(item->geometry, scene->frame, item->draw, deadline_s))
-            return false;
-    }
-    return true;
-}
-
-static bool upload_pictures(struct scene *scene, struct gpu *gpu, double deadline_s)
-{
-    for (; scene->items_with_pictures < scene->item_count; scene->items_with_pictures++) {
-        struct item *item = &scene->items[scene->items_with_pictures];
-        for (int i = 0; i < MAP_COUNT; i++) {
-            struct texture *map = item->maps[i];
-            if (map && !map->finished && !(texture_upload(map, scene->frame, deadline_s) && now_s() < deadline_s))
-                return false;
-        }
-        if (item->layers && !layers_upload(item->layers, &gpu->programs, scene->frame, deadline_s))
+    while (!scene_is_whole(scene)) {
+        const wc_draw *draw = wc_list_at(&scene->frame->draws, scene->item_count);
+        scene->items[scene->item_count++] = hold_item(gpu, scene->frame, draw);
+        if (now_s() >= deadline_s)
             return false;
     }
     return true;
@@ -122,8 +95,7 @@ static bool upload_wires(struct scene *scene, struct gpu *gpu, double deadline_s
 
 bool scene_upload(struct scene *scene, struct gpu *gpu, double deadline_s)
 {
-    return upload_geometry(scene, gpu, deadline_s) && upload_wires(scene, gpu, deadline_s) &&
-           upload_pictures(scene, gpu, deadline_s);
+    return upload_items(scene, gpu, deadline_s) && upload_wires(scene, gpu, deadline_s);
 }
 
 bool scene_is_whole(const struct scene *scene)

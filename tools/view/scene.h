@@ -4,33 +4,31 @@
 #define VIEW_SCENE_H
 
 #include "geometry.h"
-#include "layers.h"
+#include "programs.h"
+#include "texture.h"
 #include "wire.h"
 
 /* What scenes share. */
 struct gpu {
     struct programs programs;
     struct geometry_stores geometry;
-    struct texture_stores textures;
-    struct id_cache layers, wires;
+    struct id_cache textures, wires;
 };
 
 struct item {
-    const wc_draw *draw; /* these two lie in the frame */
-    const wc_material *material;
+    const wc_draw *draw;       /* these two lie in the frame */
+    const wc_material *extras; /* for what glTF's material lacks */
+    wc_pbr material;
     struct geometry *geometry;
     struct texture *maps[MAP_COUNT]; /* NULL where the material has none, or the frame does not have it yet */
-    struct layers *layers;           /* likewise */
-    bool layered;                    /* its vertices choose its pictures */
     bool ghost;                      /* an outline whose real meshes are arriving inside it */
     bool water;
 };
 
 struct scene {
     const wc_frame *frame;
-    struct item *items;  /* one for each draw */
-    uint32_t item_count; /* those that can be drawn so far */
-    uint32_t items_with_pictures;
+    struct item *items;       /* one for each draw */
+    uint32_t item_count;      /* those that can be drawn so far */
     struct wireframe **wires; /* one for each shape, or NULL */
     uint32_t wire_count;
 };
@@ -40,10 +38,10 @@ struct scene *scene_new(const wc_frame *frame, bool with_wires);
 /* Takes NULL. */
 void scene_free(struct scene *scene);
 
-/* Uploads geometry, nearest first, and then pictures. False when the deadline came first; each call gets somewhere. */
+/* Uploads a draw at a time, nearest first. False when the deadline came first; each call gets somewhere. */
 bool scene_upload(struct scene *scene, struct gpu *gpu, double deadline_s);
 
-/* Whether it can be drawn with no hole, though perhaps without some pictures. */
+/* Whether it can be drawn with no hole. */
 bool scene_is_whole(const struct scene *scene);
 
 #endif

@@ -61,29 +61,90 @@ static bool write_png(const char *path, const uint8_t *picture, int width, int h
     return written;
 }
 
-static int await_world(struct viewer *viewer, const struct options *options, const struct start *start)
+static wc_result await_view(struct viewer *viewer, const struct options *options, const struct start *start,
+                            wc_error *error)
 {
-    if (!viewer_follow(viewer, options->height))
-        return EXIT_FAILURE;
-    wc_error error;
     bool is_timed = options->until_s < options->timeout_s;
     int32_t timeout_ms = start_timeout_ms(start);
     /* Both count from when the viewer started. */
     if (is_timed)
         timeout_ms = (int32_t)fmax(0, timeout_ms - 1000 * (options->timeout_s - options->until_s));
-    wc_result result = wc_view_wait(viewer->view, options->until, timeout_ms, &error);
-    if (is_timed && result == WC_ERROR_TIMED_OUT)
-        result = WC_OK;
-    uint32_t state = wc_view_progress(viewer->view, &viewer->progress, sizeof viewer->progress);
-    /* A picture with a part missing would pass for the whole. Asking for the whole gives the cause. */
+    wc_result result = wc_view_wait(viewer->view, options->until, timeout_ms, error);
+    wc_view_progress(viewer->view, &viewer->progress, sizeof viewer->progress);
+    return is_timed && result == WC_ERROR_TIMED_OUT ? WC_OK : result;
+}
+
+/* Asking for it alone gives the cause. False if it is sound. */
+static bool tell_if_bad(const struct viewer *viewer, const char *world, const struct start *start,
+                        const wc_image *image)
+{
+    wc_asset_options asset;
+    wc_asset_defaults(&asset, sizeof asset);
+    asset.kind = WC_ASSET_IMAGE;
+    asset.source = image->source;
+    asset.index = image->index;
+    asset.image_format = viewer->asked.image_format;
+    wc_view *view = NULL;
+    wc_error error;
+    bool is_bad = wc_view_open_asset(viewer->client, world, &asset, &view, &error) == WC_OK &&
+                  wc_view_wait(view, WC_STATE_COMPLETE, start_timeout_ms(start), &error) == WC_ERROR_FAILED;
+    if (is_bad)
+        complain("%s", error.message);
+    wc_view_close(view);
+    return is_bad;
+}
+
+/* A picture with a part missing would pass for the whole, but one without an image that cannot be decoded is still of
+ * use. So this asks for the same with its images as they are stored, which fails only for the first reason. */
+static wc_result explain_failure(struct viewer *viewer, const char *world, const struct start *start, wc_error *error)
+{
+    wc_view_options options = viewer->asked;
+    options.image_format = WC_IMAGES_STORED;
+    wc_view *view;
+    wc_result result = wc_view_open(viewer->client, world, &options, &view, error);
+    if (result != WC_OK)
+        return result;
+    wc_view_move(view, viewer->camera.position, NULL, viewer->settings.reach_m);
+    result = wc_view_wait(view, WC_STATE_SETTLED, start_timeout_ms(start), error);
+    if (result == WC_OK && wc_view_progress(view, NULL, 0) & WC_STATE_FAILED)
+        result = wc_view_wait(view, WC_STATE_COMPLETE, 0, error);
+    const wc_frame *stored;
+    wc_view_take(view, &stored);
+    bool has_told = false;
+    for (uint32_t i = 0; i < stored->images.count && result == WC_OK; i++) {
+        const wc_image *image = wc_list_at(&stored->images, i);
+        has_told |= !wc_frame_image(viewer->newest, image->id) && tell_if_bad(viewer, world, start, image);
+    }
+    if (result == WC_OK && !has_told && wc_view_wait(viewer->view, WC_STATE_COMPLETE, 0, error) != WC_OK)
+        complain("%s", error->message);
+    wc_frame_release(stored);
+    wc_view_close(view);
+    return result;
+}
+
+static int await_world(struct viewer *viewer, const struct options *options, const struct start *start)
+{
+    wc_error error;
+    wc_result result = WC_OK;
+    /* Where memory is short, following changes to compressed images, and there is more to wait for. */
+    for (uint32_t awaited = WC_IMAGES_STORED; result == WC_OK; awaited = viewer->asked.image_format) {
+        if (!viewer_follow(viewer, options->height))
+            return EXIT_FAILURE;
+        if (viewer->asked.image_format == awaited)
+            break;
+        result = await_view(viewer, options, start, &error);
+    }
+    uint32_t state = viewer->progress.state;
+    if (result == WC_OK)
+        viewer_stream(viewer, INFINITY);
     if (result == WC_OK && state & WC_STATE_FAILED)
-        result = wc_view_wait(viewer->view, WC_STATE_COMPLETE, 0, &error);
+        result = explain_failure(viewer, options->world, start, &error);
     if (result != WC_OK)
         return give_up(result, &error);
-    viewer_stream(viewer, INFINITY);
     if (figures_shortfall(state))
-        complain("%s: raise the daemon's cache.memory or --memory, or try --delivery placements",
-                 figures_shortfall(state));
+        complain("%s: raise the daemon's cache.memory or --memory", figures_shortfall(state));
+    else if (options->settings.detail == WC_DETAIL_FINEST && viewer->asked.image_format != WC_IMAGES_RGBA8)
+        complain("textures are compressed for lack of memory: raise the daemon's cache.memory or --memory");
     return EXIT_SUCCESS;
 }
 

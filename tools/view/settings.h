@@ -15,7 +15,7 @@ enum {
 
 struct settings {
     uint32_t overlays;
-    uint32_t delivery, detail; /* WC_DELIVERY_*, WC_DETAIL_* */
+    uint32_t detail; /* WC_DETAIL_* */
     uint64_t max_bytes;
     double reach_m, tolerance_px;
     double shadows_m; /* 0 for none */

@@ -1,6 +1,5 @@
 #include "surfaces.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "palette.h"
@@ -9,45 +8,43 @@
 
 /* The `paint` of shaders/common.glsl. */
 struct surface_uniforms {
-    float color[3], opacity;
-    float emissive, cutout, coverage, leaf;
-    float roughness_scale, metallic_scale, occlusion_strength, reflectivity;
-    float tint[3], transmission;
+    float base_color[4];
+    float emissive[3], alpha_cutoff;
+    float metallic, roughness, occlusion_strength, specular;
+    float glass_tint[3], leaf;
     struct color overlay;
+    float coverage, albedo_level, padding[2];
 };
 
 static bool is_blended(const struct item *item)
 {
-    const wc_material *material = item->material;
-    if (item->ghost)
-        return true;
-    /* Foliage is far too plentiful to sort, so it is cut instead. */
-    if (item->geometry->format == WC_INSTANCES_SCATTER && material->cutout > 0)
-        return false;
-    /* What passes a cut-out's test is opaque. */
-    return material->flags & WC_MATERIAL_BLEND || (material->opacity < 1 && material->cutout == 0) ||
-           material->transmission > 0;
+    return item->ghost || item->material.alpha_mode == WC_ALPHA_BLEND;
+}
+
+static bool is_cut_out(const struct item *item)
+{
+    return !item->ghost && item->material.alpha_mode == WC_ALPHA_MASK;
 }
 
 static struct surface_uniforms paint_of(const struct surfaces *surfaces, const struct item *item)
 {
-    const wc_material *material = item->material;
+    const wc_pbr *material = &item->material;
     struct surface_uniforms paint = {
-        .opacity = item->ghost ? GHOST_OPACITY : fminf(fmaxf(material->opacity, 0), 1),
-        .emissive = material->emissive,
-        .cutout = item->ghost ? 0 : material->cutout,
-        .coverage = material->coverage,
-        .leaf = material->leaf,
-        .roughness_scale = material->roughness_scale,
-        .metallic_scale = material->metallic_scale,
+        .base_color[3] = item->ghost ? GHOST_OPACITY : material->base_color[3],
+        .alpha_cutoff = material->alpha_cutoff,
+        .metallic = material->metallic,
+        .roughness = material->roughness,
         .occlusion_strength = material->occlusion_strength,
-        .reflectivity = material->reflectivity,
-        .tint = {material->tint[0], material->tint[1], material->tint[2]},
-        /* Frosted glass cannot blur what lies behind it here, so it hides more of it. */
-        .transmission = fminf(fmaxf(material->transmission * (1 - material->frost / 2), 0), 1),
+        .specular = material->specular,
+        .leaf = item->extras->leaf,
+        .coverage = item->extras->coverage,
+        .albedo_level = item->maps[MAP_ALBEDO] ? (float)item->maps[MAP_ALBEDO]->level : 0,
     };
-    for (int k = 0; k < 3; k++)
-        paint.color[k] = material->flags & WC_MATERIAL_DEFAULT ? 1 : material->color[k];
+    for (int k = 0; k < 3; k++) {
+        paint.base_color[k] = material->base_color[k];
+        paint.emissive[k] = material->emissive[k];
+        paint.glass_tint[k] = item->extras->tint[k];
+    }
     const wc_cell *cell = wc_list_at(&surfaces->scene->frame->cells, item->draw->cell);
     if (surfaces->settings->overlays & OVERLAY_PIECES)
         paint.overlay = color_of_id(item->draw->mesh_id);
@@ -56,22 +53,18 @@ static struct surface_uniforms paint_of(const struct surfaces *surfaces, const s
     return paint;
 }
 
-static uint32_t bind_texture(GLuint unit, GLenum target, GLuint name)
+/* Returns their features. One that has yet to arrive is simply left out. */
+static uint32_t bind_maps(const struct item *item, GLuint map_count)
 {
-    if (!name)
-        return 0;
-    glActiveTexture(GL_TEXTURE0 + unit);
-    glBindTexture(target, name);
+    uint32_t features = 0;
+    for (GLuint map = 0; map < map_count; map++) {
+        if (!item->maps[map])
+            continue;
+        glActiveTexture(GL_TEXTURE0 + map);
+        glBindTexture(GL_TEXTURE_2D, item->maps[map]->name);
+        features |= 1u << map;
+    }
     glActiveTexture(GL_TEXTURE0);
-    return 1u << unit;
-}
-
-/* Returns their features. A picture that has yet to arrive is simply left out. */
-static uint32_t bind_pictures(const struct item *item, GLuint map_count)
-{
-    uint32_t features = bind_texture(UNIT_LAYERS, GL_TEXTURE_2D_ARRAY, item->layers ? item->layers->name : 0);
-    for (GLuint map = 0; map < map_count; map++)
-        features |= bind_texture(map, GL_TEXTURE_2D, item->maps[map] ? item->maps[map]->name : 0);
     return features;
 }
 
@@ -79,8 +72,7 @@ static void draw_item(struct surfaces *surfaces, const struct item *item, uint32
 {
     const wc_draw *draw = item->draw;
     features |= item->geometry->instances ? FEATURE_INSTANCED : 0;
-    features |= item->geometry->format == WC_INSTANCES_COPIES ? FEATURE_COPIES : 0;
-    features |= item->material->cutout > 0 ? FEATURE_CUTOUT : 0;
+    features |= is_cut_out(item) ? FEATURE_CUTOUT : 0;
     const struct program *program = programs_use(surfaces->programs, PROGRAM_SURFACE, features);
 
     float offset[3];
@@ -88,11 +80,11 @@ static void draw_item(struct surfaces *surfaces, const struct item *item, uint32
     camera_offset(surfaces->camera, draw->origin, offset);
     glUniform3fv(program->offset, 1, offset);
     glUniform4fv(program->paint, sizeof paint / sizeof(float[4]), (const float *)&paint);
-    if (features & FEATURE_DEPTH_ONLY || item->material->flags & WC_MATERIAL_DOUBLE_SIDED)
+    if (features & FEATURE_DEPTH_ONLY || item->material.double_sided)
         glDisable(GL_CULL_FACE);
     else
         glEnable(GL_CULL_FACE);
-    geometry_draw(item->geometry, draw, item->material);
+    geometry_draw(item->geometry, draw, &item->material);
 
     surfaces->drawn.draws++;
     surfaces->drawn.triangles += (uint64_t)(draw->index_count / 3) * (draw->instance_count ? draw->instance_count : 1);
@@ -102,7 +94,7 @@ static void draw_lit(struct surfaces *surfaces, const struct item *item, uint32_
 {
     features |= item->water ? FEATURE_WATER : 0;
     features |= surfaces->settings->shadows_m > 0 ? FEATURE_SHADOWS : 0;
-    draw_item(surfaces, item, features | bind_pictures(item, MAP_COUNT));
+    draw_item(surfaces, item, features | bind_maps(item, MAP_COUNT));
 }
 
 /* Also gives its box, relative to the eye. */
@@ -117,10 +109,9 @@ void surfaces_draw_casters(struct surfaces *surfaces)
     for (uint32_t i = 0; i < surfaces->scene->item_count; i++) {
         const struct item *item = &surfaces->scene->items[i];
         float box[6];
-        if (!in_sight(surfaces, item, box) || is_blended(item) || box_distance_m(box) >= item->material->shadow_m)
+        if (!in_sight(surfaces, item, box) || is_blended(item) || box_distance_m(box) >= item->extras->shadow_m)
             continue;
-        uint32_t pictures = item->material->cutout > 0 ? bind_pictures(item, MAP_ALBEDO + 1) : 0;
-        draw_item(surfaces, item, FEATURE_DEPTH_ONLY | pictures);
+        draw_item(surfaces, item, FEATURE_DEPTH_ONLY | (is_cut_out(item) ? bind_maps(item, MAP_ALBEDO + 1) : 0));
     }
 }
 

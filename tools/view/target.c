@@ -52,7 +52,7 @@ bool gl_is_well(void)
 {
     GLenum error = glGetError();
     if (error == GL_OUT_OF_MEMORY)
-        complain("the GPU is out of memory: try --delivery placements, or a smaller --memory or --reach");
+        complain("the GPU is out of memory: try a smaller --memory or --reach");
     else if (error != GL_NO_ERROR)
         complain("OpenGL reported error 0x%04X", error);
     return error == GL_NO_ERROR;

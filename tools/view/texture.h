@@ -1,4 +1,4 @@
-/* A frame's images as textures, kept by id and level. One that cannot be used is reported once, and left out. */
+/* A frame's images as textures, kept by id and level. See common.h for threads; whoever holds one drops it. */
 #ifndef VIEW_TEXTURE_H
 #define VIEW_TEXTURE_H
 
@@ -6,33 +6,18 @@
 
 #include "id_cache.h"
 
-struct texture_stores {
-    struct id_cache srgb, linear;
-};
-
 struct texture {
     struct id_cache_entry stored;
-    wc_id image_id;
-    bool srgb;
-    bool finished;
-    GLuint name; /* the stand-in's or 0 until it is finished, and 0 after that if the image was no good */
-    uint32_t width, height;
-
-    /* Meanwhile: */
-    struct texture *stand_in; /* another level of the image, or NULL */
-    struct decoder *decoder;
-    GLuint filling;
-    uint32_t rows_done;
+    GLuint name;
+    uint32_t level;
 };
 
-struct texture *texture_hold(struct texture_stores *stores, const wc_image *image, bool srgb);
+/* Whether this OpenGL takes WC_IMAGES_BLOCK_COMPRESSED. */
+bool texture_takes_blocks(void);
+
+/* Uploads the image, unless the cache has it. NULL while the frame does not have it, and for an id of 0. */
+struct texture *texture_hold(struct id_cache *cache, const wc_frame *frame, wc_id id, bool is_colour);
 /* Takes NULL. */
 void texture_drop(struct texture *texture);
-
-/* Goes on with it from any frame that has its image at its level. False when the deadline came first. */
-bool texture_upload(struct texture *texture, const wc_frame *frame, double deadline_s);
-
-/* Sets the bound texture to repeat, with the best filtering. */
-void texture_set_filtering(GLenum target);
 
 #endif

@@ -1,8 +1,5 @@
 #include "viewer.h"
 
-/* How long a scene whose geometry is all there is kept back for its pictures. */
-#define PICTURE_TIMEOUT_S 0.25
-
 /* Of the WC_MAX_HELD_FRAMES, no more than four are ever held here, so a take cannot fail. */
 static const wc_frame *take(struct viewer *viewer)
 {
@@ -15,8 +12,12 @@ bool viewer_open(struct viewer *viewer, wc_client *client, const char *world, co
                  const struct settings *settings)
 {
     *viewer = (struct viewer){.client = client, .camera = *camera, .settings = *settings};
-    wc_view_defaults(&viewer->asked, sizeof viewer->asked);
-    viewer->asked.flags = WC_VIEW_PROGRESSIVE | (settings->detail == WC_DETAIL_FINEST ? 0 : WC_VIEW_IMAGES_BY_SCREEN);
+    wc_view_gpu_defaults(&viewer->asked, sizeof viewer->asked);
+    /* The finest picture is what others are judged against, so its images are whole and lose nothing to compression. */
+    if (settings->detail == WC_DETAIL_FINEST)
+        viewer->asked.flags &= ~(uint32_t)WC_VIEW_IMAGES_BY_SCREEN;
+    if (settings->detail == WC_DETAIL_FINEST || !texture_takes_blocks())
+        viewer->asked.image_format = WC_IMAGES_RGBA8;
     viewer->asked.detail = settings->detail;
     viewer->asked.tolerance_px = (float)settings->tolerance_px;
     viewer->asked.max_bytes = settings->max_bytes;
@@ -43,12 +44,19 @@ void viewer_close(struct viewer *viewer)
 
 static bool ask_for_settings(struct viewer *viewer, int height_px)
 {
-    const struct settings *settings = &viewer->settings;
     wc_view_options options = viewer->asked;
-    /* An expanded mesh no longer knows its pieces. */
-    options.delivery = settings->overlays & OVERLAY_PIECES ? WC_DELIVERY_PLACEMENTS : settings->delivery;
+    /* A compact mesh no longer knows its pieces. The floats that do would grow in place, which geometry.c leaves out.
+     */
+    bool shows_pieces = viewer->settings.overlays & OVERLAY_PIECES;
+    options.geometry_format = shows_pieces ? WC_GEOMETRY_FLOAT : WC_GEOMETRY_COMPACT;
+    options.delivery = shows_pieces ? WC_DELIVERY_PLACEMENTS : WC_DELIVERY_EXPANDED;
+    options.flags = (options.flags & ~(uint32_t)WC_VIEW_PROGRESSIVE) | (shows_pieces ? 0 : WC_VIEW_PROGRESSIVE);
     options.height_px = (float)height_px;
-    if (options.delivery == viewer->asked.delivery && options.height_px == viewer->asked.height_px)
+    /* Compressed images are better than none. */
+    if (viewer->progress.state & (WC_STATE_GAVE_UP_IMAGES | WC_STATE_GAVE_UP_DETAIL) && texture_takes_blocks())
+        options.image_format = WC_IMAGES_BLOCK_COMPRESSED;
+    if (options.flags == viewer->asked.flags && options.height_px == viewer->asked.height_px &&
+        options.image_format == viewer->asked.image_format && options.delivery == viewer->asked.delivery)
         return true;
     viewer->asked = options;
     wc_error error;
@@ -82,16 +90,7 @@ static void start_scene(struct viewer *viewer)
     if (viewer->arriving || (!viewer->behind && with_wires == (viewer->shown->wires != NULL)))
         return;
     viewer->arriving = scene_new(take(viewer), with_wires);
-    viewer->arriving_since_s = now_s();
     viewer->behind = false;
-}
-
-/* One scene gives way to the next all at once, so a change of level never shows a hole or both levels, however many
- * ticks its upload takes. Only where there is nothing to lose is a scene shown as it goes up. */
-static bool may_show(const struct viewer *viewer, bool uploaded)
-{
-    return uploaded || !viewer->shown->item_count ||
-           (scene_is_whole(viewer->arriving) && now_s() > viewer->arriving_since_s + PICTURE_TIMEOUT_S);
 }
 
 void viewer_stream(struct viewer *viewer, double deadline_s)
@@ -105,7 +104,9 @@ void viewer_stream(struct viewer *viewer, double deadline_s)
 
     bool uploaded =
         scene_upload(viewer->arriving ? viewer->arriving : viewer->shown, &viewer->renderer.gpu, deadline_s);
-    if (viewer->arriving && may_show(viewer, uploaded)) {
+    /* One scene gives way to the next all at once, so a change of level never shows a hole or both levels, however
+     * many ticks its upload takes. Only where there is nothing to lose is a scene shown as it goes up. */
+    if (viewer->arriving && (uploaded || !viewer->shown->item_count)) {
         scene_free(viewer->shown);
         viewer->shown = viewer->arriving;
         viewer->arriving = NULL;

@@ -17,8 +17,7 @@ struct viewer {
     const wc_frame *newest; /* for collision, which should never wait for an upload */
     struct scene *shown;    /* never NULL */
     struct scene *arriving; /* the next to be shown, or NULL */
-    double arriving_since_s;
-    bool behind; /* the view has a newer frame than either scene */
+    bool behind;            /* the view has a newer frame than either scene */
 
     wc_progress progress; /* as of the move before the last, which the daemon has had time to answer */
     struct draw_counts drawn;

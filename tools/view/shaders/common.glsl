@@ -15,22 +15,21 @@ layout(std140, row_major) uniform Pass {
     float shadow_texels;
 };
 
-// What changes from draw to draw: struct paint in surfaces.c, or struct ink in lines.c.
+// What changes from draw to draw: struct surface_uniforms in surfaces.c, or struct ink in lines.c.
 uniform vec3 offset;
-uniform vec4 paint[5];
-#define COLOR paint[0].rgb
-#define OPACITY paint[0].a
-#define EMISSIVE paint[1].x
-#define CUTOUT_ALPHA paint[1].y
-#define COVERAGE paint[1].z
-#define LEAF paint[1].w
-#define ROUGHNESS_SCALE paint[2].x
-#define METALLIC_SCALE paint[2].y
+uniform vec4 paint[6];
+#define BASE_COLOR paint[0]
+#define EMISSIVE paint[1].rgb
+#define ALPHA_CUTOFF paint[1].w
+#define METALLIC paint[2].x
+#define ROUGHNESS paint[2].y
 #define OCCLUSION_STRENGTH paint[2].z
-#define REFLECTIVITY paint[2].w
-#define TINT paint[3].rgb
-#define TRANSMISSION paint[3].w
+#define SPECULAR paint[2].w
+#define GLASS_TINT paint[3].rgb
+#define LEAF paint[3].w
 #define OVERLAY paint[4]
+#define COVERAGE paint[5].x
+#define ALBEDO_LEVEL paint[5].y
 
 const vec3 ZENITH = vec3(0.08, 0.24, 0.72);
 const vec3 HORIZON = vec3(0.58, 0.78, 1.12);

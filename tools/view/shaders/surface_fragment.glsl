@@ -1,49 +1,41 @@
+// glTF's metallic-roughness material, under a sun and a sky.
 uniform sampler2D albedo_map, emissive_map, normal_map, orm_map;
-uniform sampler2DArray layer_maps;
 uniform sampler2DArrayShadow shadow_maps;
 
 in vec3 place;
 in vec2 uv;
 centroid in vec4 color;
-#if LAYERS
-flat in float layer;
-#endif
 
-// The texel, its alpha raised where it is seen from afar, since averaging thins foliage out.
-vec4 albedo_texel()
+vec4 base_color()
 {
+    vec4 base = color;
 #if ALBEDO_MAP
-    vec4 texel = texture(albedo_map, uv);
+    base *= texture(albedo_map, uv);
+#endif
+#if CUTOUT && ALBEDO_MAP
+    // Scatter may ask for its foliage to fill out with distance. Its mips count from the whole image's.
     vec2 size = vec2(textureSize(albedo_map, 0));
-#elif LAYERS
-    vec3 extent = vec3(textureSize(layer_maps, 0));
-    vec4 texel = mix(texture(layer_maps, vec3(uv, layer)), vec4(1.0), step(extent.z, layer));
-    vec2 size = extent.xy;
-#else
-    vec4 texel = vec4(1.0);
-    vec2 size = vec2(0.0);
+    float mip = log2(max(1.0, max(length(dFdx(uv) * size), length(dFdy(uv) * size))));
+    base.a *= 1.0 + COVERAGE * (ALBEDO_LEVEL + mip);
 #endif
 #if CUTOUT
-    float mip_level = log2(max(1.0, max(length(dFdx(uv) * size), length(dFdy(uv) * size))));
-    texel.a *= 1.0 + mip_level * COVERAGE;
-    if (texel.a * color.a * OPACITY < CUTOUT_ALPHA)
+    if (base.a < ALPHA_CUTOFF)
         discard;
 #endif
-    return texel;
+    return base;
 }
 
 #if DEPTH_ONLY
 
 void main()
 {
-    albedo_texel();
+    base_color();
 }
 
 #else
 
 centroid in vec3 normal;
-centroid in vec4 glow;
-centroid in vec3 finish;
+centroid in float sky_share;
 #if NORMAL_MAP
 in vec4 tangent;
 #endif
@@ -140,26 +132,23 @@ void main()
 {
     vec3 to_eye = normalize(-place), face = unit(cross(dFdx(place), dFdy(place)));
     vec3 n = shading_normal(face);
-    float roughness = finish.y, metal = 0.0, open = finish.z;
+    float roughness = ROUGHNESS, metal = METALLIC, open = sky_share;
 #if ORM_MAP
     vec3 orm = texture(orm_map, uv).rgb;
     open *= mix(1.0, orm.r, OCCLUSION_STRENGTH);
-    roughness = orm.g * ROUGHNESS_SCALE;
-    metal = clamp(orm.b * METALLIC_SCALE, 0.0, 1.0);
+    roughness *= orm.g;
+    metal *= orm.b;
 #endif
-    roughness = clamp(roughness, 0.08, 1.0);
-    vec3 emitted = glow.rgb;
+    roughness = max(roughness, 0.08);
+    vec3 emitted = EMISSIVE;
 #if EMISSIVE_MAP
     emitted *= texture(emissive_map, uv).rgb;
 #endif
-    vec4 texel = albedo_texel();
-    emitted *= mix(vec3(1.0), texel.rgb, glow.w);
-    vec3 albedo = mix(color.rgb * texel.rgb, OVERLAY.rgb, OVERLAY.a);
+    vec4 base = base_color();
+    vec3 albedo = mix(base.rgb, OVERLAY.rgb, OVERLAY.a);
 
-    // Something with neither specular nor reflectivity is quite matt.
-    float shine = clamp(max(finish.x, REFLECTIVITY), 0.0, 1.0);
-    vec3 head_on = mix(vec3(shine * (0.04 + 0.16 * shine)), albedo, metal);
-    float edge_on = min(1.0, 2.0 * max(shine, metal)) * (1.0 - roughness);
+    vec3 head_on = mix(vec3(0.04 * SPECULAR), albedo, metal);
+    float edge_on = mix(SPECULAR, 1.0, metal) * (1.0 - roughness);
     vec3 mirrored = mix(head_on, max(head_on, edge_on), pow(1.0 - min(abs(dot(n, to_eye)), 1.0), 5.0));
 
     vec3 sun = sunlight() * max(dot(n, to_sun), 0.0) * sunniness(face);
@@ -168,16 +157,10 @@ void main()
     vec3 scattered = albedo * (1.0 - metal) * (1.0 - mirrored) * (sun + ambient(n) * open) + emitted;
     vec3 reflected = mirrored * surroundings * open + head_on * sun * glint(n, to_eye, roughness);
 
-    float lost = fog(place);
+    added = vec4(tone(mix(scattered + reflected, sky(-to_eye), fog(place))), 1.0);
 #if BLEND
-    // A pane mirrors in full however clear it is, but a hole in its picture is no pane.
-    float there = min(texel.a * color.a, 1.0), body = OPACITY * (1.0 - TRANSMISSION);
-    vec3 through = mix(vec3(1.0), (1.0 - mirrored) * (1.0 - body) * TINT, there);
-    vec3 own = there * (body * scattered + reflected) / max(1.0 - through, 1e-3);
-    added = vec4((1.0 - through) * tone(mix(own, sky(-to_eye), lost)), 1.0);
-    passed = vec4(through, 0.0);
-#else
-    added = vec4(tone(mix(scattered + reflected, sky(-to_eye), lost)), 1.0);
+    added.rgb *= base.a;
+    passed = vec4((1.0 - base.a) * GLASS_TINT, 0.0);
 #endif
 #if OWN_DEPTH
     gl_FragDepth = near_m * gl_FragCoord.w;
