@@ -165,7 +165,7 @@ class Lods(Importing):
         painted = alone((positions, indices), COLOR_0=[(x < 25,) * 3 for x, _, _ in positions])
         self.assertGreater(self.imported(painted).regions[0].levels[1].error, 5)
 
-    def test_a_block_compressed_image_gives_its_colour_or_else_no_proxy(self):
+    def test_a_block_compressed_image_gives_a_proxy_its_colour(self):
         gltf = Gltf()
         material = gltf.add("materials", pbrMetallicRoughness={"baseColorTexture": gltf.texture("grass.dds")})
         gltf.place(gltf.mesh("ground", hills(8, 50), material, TEXCOORD_0=[(0, 0)] * 81))
@@ -173,9 +173,11 @@ class Lods(Importing):
         self.write("grass.dds", head + b"DXT1".ljust(44, b"\0") + drft.u32(0x07E007E0, 0))
         world = self.imported(gltf, "--levels", 2)
         self.assertEqual({corner.color for t in world.triangles(world.regions[0], 1) for corner in t}, {(0, 1, 0)})
-        self.write("grass.dds", head + b"DX10".ljust(44, b"\0") + drft.u32(98).ljust(36, b"\0"))
+        # BC7's mode 6, with red at its fullest in both ends.
+        block = (1 << 6 | 0x3FFF << 7 | 0x3FFF << 49 | 3 << 63).to_bytes(16, "little")
+        self.write("grass.dds", head + b"DX10".ljust(44, b"\0") + drft.u32(98).ljust(20, b"\0") + block)
         world = self.imported(gltf, "--levels", 2)
-        self.assertEqual(world.meshes[world.regions[0].levels[1].meshes[0]].material["albedo"], 0)
+        self.assert_close(world.triangles(world.regions[0], 1)[0][0].color, (1, 0, 0), 0.01)
 
     def test_foliage_keeps_its_cover_and_its_colour(self):
         gltf = Town()

@@ -19,7 +19,10 @@ def noise(side, seed):
 
 
 def park():
-    """4 x 4 regions of rough ground, with a heavy statue in one corner and copies of a light ring all over."""
+    """4 x 4 regions of rough ground, with a heavy statue in one corner and copies of a light ring all over.
+
+    An unseen fence has the largest image, which no view may fetch.
+    """
     gltf, dice = Gltf(), random.Random(1)
 
     def mesh(name, shape, side):
@@ -32,6 +35,7 @@ def park():
     positions, indices = ring(60)
     gltf.place(mesh("statue", ([tuple(n * 1.001 ** dice.random() for n in p) for p in positions], indices), 256),
                translation=[30, 3, 30])
+    gltf.place(mesh("fence-colonly", ring(4), 256), translation=[40, 3, 30])
     hoop = mesh("hoop", ring(12), 96)
     for _ in range(64):
         gltf.place(hoop, translation=[dice.uniform(5, 395), 3, dice.uniform(5, 395)])

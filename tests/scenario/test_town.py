@@ -129,6 +129,9 @@ class Levels(Importing):
         self.imported(tiled("wall.dds", 1))
         self.assertEqual(levels_of(self.output, 0), [(BC, 128, 128), (BC, 64, 64)])
         self.assertIn(drft.u32(1, 0, 7, 0) + b"".join(mips[2:]), chunks(self.output, "WCIL")[0])
+        self.write("wall.dds", head.replace(drft.u32(9), drft.u32(1)).ljust(128, b"\0") + mips[0])
+        self.imported(tiled("wall.dds", 1))
+        self.assertEqual(levels_of(self.output, 0)[0], (WEBP, 256, 256))
 
 
 if __name__ == "__main__":

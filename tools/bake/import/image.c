@@ -139,7 +139,7 @@ bool image_decode(struct source_image *image)
 {
     struct image_set *set = image->set;
     uint64_t texels = (uint64_t)image->picture.width * image->picture.height;
-    if (!image->pixels && !image->is_damaged && picture_can_decode(&image->picture) &&
+    if (!image->pixels && !image->is_damaged && picture_can_remake(&image->picture) &&
         image_set_spend(set, texels, true)) {
         image->is_damaged = !(image->pixels = picture_decode(&image->picture));
         set->decoded_texels += texels;

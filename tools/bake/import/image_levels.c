@@ -130,11 +130,11 @@ static void *make_levels(void *context, size_t index)
                                              image->length};
     if (max_u64(image->width, image->height) <= SMALLEST_SIDE_PX)
         return levels;
-    if (image->codec == WC_CODEC_BC) {
+    if (image->codec == WC_CODEC_BC)
         take_mip_tails(levels, image);
-        return levels;
-    }
-    uint8_t *rgba = picture_can_decode(&original) ? picture_decode(&original) : NULL;
+    /* Blocks of normals may hold only two channels, which a renderer knows by their codec. */
+    bool has_all = levels->count || (image->codec == WC_CODEC_BC && job->images[index].is_normals);
+    uint8_t *rgba = has_all ? NULL : picture_decode(&original);
     if (!rgba)
         return levels;
     struct mipmap mipmap = mipmap_start(rgba, image->width, image->height, filter_for(&job->images[index]));

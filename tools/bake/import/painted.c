@@ -82,31 +82,6 @@ static void shrink(struct thumbnail *thumbnail, const uint8_t *pixels, size_t wi
     finish_texel(whole, thumbnail->mean);
 }
 
-/* One pixel for each block of a BC1, BC2 or BC3 image, for free(); or NULL for another format. Its alpha is right only
- * on average over many blocks, which is all that a thumbnail needs. picture.c has checked the sizes. */
-static uint8_t *sample_blocks(const struct drft_new_image *image, size_t count)
-{
-    uint32_t format;
-    memcpy(&format, image->bytes, sizeof format);
-    if (format > 3)
-        return NULL;
-    uint8_t *pixels = memory_new(count, 4);
-    for (size_t i = 0; i < count; i++) {
-        const uint8_t *block = (const uint8_t *)image->bytes + 16 + i * (format == 1 ? 8 : 16);
-        const uint8_t *colors = format == 1 ? block : block + 8;
-        unsigned first = colors[0] | colors[1] << 8, second = colors[2] | colors[3] << 8;
-        pixels[4 * i] = (uint8_t)(((first >> 11) + (second >> 11)) * 255 / 62);
-        pixels[4 * i + 1] = (uint8_t)(((first >> 5 & 63) + (second >> 5 & 63)) * 255 / 126);
-        pixels[4 * i + 2] = (uint8_t)(((first & 31) + (second & 31)) * 255 / 62);
-        /* The first texel's. In BC3, one between the two ends is taken as halfway. */
-        const unsigned ends[] = {block[0], block[1], (block[0] + block[1]) / 2u};
-        const unsigned alphas[] = {first <= second && (colors[4] & 3) == 3 ? 0 : 255, (block[0] & 15) * 17u,
-                                   ends[min_u64(block[2] & 7, 2)]};
-        pixels[4 * i + 3] = (uint8_t)alphas[format - 1];
-    }
-    return pixels;
-}
-
 static void *make_thumbnail(void *context, size_t index)
 {
     const struct thumbnail_jobs *jobs = context;
@@ -114,12 +89,7 @@ static void *make_thumbnail(void *context, size_t index)
     struct drft_new_image image = jobs->images[thumbnail->image - 1].image;
     const struct encoded_picture picture = {image.codec, image.width, image.height, (uint8_t *)image.bytes,
                                             image.length};
-    uint8_t *pixels = picture_can_decode(&picture) ? picture_decode(&picture) : NULL;
-    if (image.codec == WC_CODEC_BC) {
-        image.width = (image.width + 3) / 4;
-        image.height = (image.height + 3) / 4;
-        pixels = sample_blocks(&image, (size_t)image.width * image.height);
-    }
+    uint8_t *pixels = picture_decode(&picture);
     if (pixels)
         shrink(thumbnail, pixels, image.width, image.height);
     free(pixels);

@@ -146,20 +146,23 @@ bool picture_from_rgba(struct encoded_picture *picture, uint8_t *pixels, uint32_
     return true;
 }
 
-bool picture_can_decode(const struct encoded_picture *picture)
+static bool is_within_limits(const struct encoded_picture *picture)
 {
     uint64_t texels = (uint64_t)picture->width * picture->height;
-    return picture->codec != WC_CODEC_BC && texels <= MOST_PICTURE_TEXELS &&
-           max_u64(picture->width, picture->height) <= IMAGE_MAX_SIDE_PX &&
+    return texels <= MOST_PICTURE_TEXELS && max_u64(picture->width, picture->height) <= IMAGE_MAX_SIDE_PX &&
            (picture->codec == WC_CODEC_WEBP || texels <= MOST_TEXELS_PER_BYTE * picture->length);
+}
+
+bool picture_can_remake(const struct encoded_picture *picture)
+{
+    return picture->codec != WC_CODEC_BC && is_within_limits(picture);
 }
 
 uint8_t *picture_decode(const struct encoded_picture *picture)
 {
-    assert(picture_can_decode(picture));
     struct stored_image image = {picture->codec, picture->width, picture->height, picture->bytes, picture->length};
     struct error ignored;
-    if (!stored_image_measure(&image, &ignored))
+    if (!is_within_limits(picture) || !stored_image_measure(&image, &ignored))
         return NULL;
     uint8_t *pixels = memory_new((size_t)image.width * image.height, 4);
     if (stored_image_decode(&image, pixels, &ignored))

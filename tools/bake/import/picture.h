@@ -28,9 +28,9 @@ bool picture_from_rgba(struct encoded_picture *picture, uint8_t *pixels, uint32_
 struct encoded_picture picture_as_jpeg(const uint8_t *pixels, uint32_t width, uint32_t height, int channels,
                                        int quality);
 
-/* Whether picture_decode() takes its codec and its size. */
-bool picture_can_decode(const struct encoded_picture *picture);
-/* Rows of red, green, blue and alpha, top first, for free(); or NULL where it is damaged. */
+/* Not one that is too large, nor one in blocks, whose author chose how it is compressed. */
+bool picture_can_remake(const struct encoded_picture *picture);
+/* Rows of red, green, blue and alpha, top first, for free(); or NULL where it is damaged or too large. */
 uint8_t *picture_decode(const struct encoded_picture *picture);
 
 #endif

@@ -178,6 +178,7 @@ void region_draft_lods(struct region_draft *draft)
     if (size_m == 0 || draft->source->options->levels == 1)
         return;
     make_proxy(draft, size_m * proxy_share);
+    uint64_t unrepeated = draft->unrepeated.triangles.count;
     for (int step = (int)draft->source->options->levels - 2; step >= 0; step--) {
         double tolerance_m = ldexp(size_m * coarsest_share, -2 * step);
         /* Images stay for as long as they hold patterns that are much larger than the tolerance. */
@@ -185,11 +186,15 @@ void region_draft_lods(struct region_draft *draft)
                         draft->proxy.painted.blur <= 2 * tolerance_m;
         struct level_draft level = {0};
         uint64_t left = (is_proxy ? make_from_proxy : make_textured)(draft, tolerance_m, &level);
-        if ((double)left > most_kept_share * (double)triangles) {
+        /* Copies cost few bytes, so a level also pays where it lightens only the rest, if that is a fair share. */
+        bool lightens_rest = !is_proxy && left < triangles && 4 * unrepeated >= triangles &&
+                             (double)level.merged.triangles.count <= most_kept_share * (double)unrepeated;
+        if ((double)left > most_kept_share * (double)triangles && !lightens_rest) {
             level_draft_free(&level);
             continue;
         }
         triangles = left;
+        unrepeated = level.merged.triangles.count;
         if (draft->coarser.count)
             level.error_m = fmaxf(level.error_m, draft->coarser.items[draft->coarser.count - 1].error_m);
         VECTOR_PUSH(&draft->coarser, level);

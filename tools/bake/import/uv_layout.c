@@ -136,7 +136,7 @@ static bool can_remake(const struct uv_layout *layout)
     TEXTURE_EACH (role, layout)
         TEXTURE_EACH (other, layout)
             if (!layout->roles[role].is_as_is && roles_share_a_map(layout->material, role, other) &&
-                !picture_can_decode(&layout->material->textures[other].image->picture))
+                !picture_can_remake(&layout->material->textures[other].image->picture))
                 return false;
     return true;
 }
