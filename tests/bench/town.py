@@ -8,6 +8,7 @@ import contextlib
 import json
 import pathlib
 import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -94,11 +95,10 @@ def report_crossing(model, start, length_m):
         report(f"Frames {what}, over {length_m:g} m at 20 m/s", f"{met[key]} of {met['frames']}", "0", met[key] == 0)
 
 
-def report_larger(side, seed, spawn):
-    larger = round(side * 10 ** 0.5)
-    small_s, large_s = (arrive(packed(generated(each, seed)), spawn, "playable")["playable"][0]
-                        for each in (side, larger))
-    report(f"Playable in a town of {larger} x {larger} blocks", f"{large_s:.2f} s, {large_s / small_s:.2f} times",
+def report_larger(model, larger, spawn):
+    small_s, large_s = (statistics.median(arrive(path, spawn, "playable")["playable"][0] for _ in range(3))
+                        for path in (packed(model), larger))
+    report("Playable in a town of ten times the area", f"{large_s:.2f} s, {large_s / small_s:.2f} times",
            "1.5 times", large_s <= 1.5 * small_s)
 
 
@@ -142,6 +142,7 @@ def main():
     parser.add_argument("--model", type=pathlib.Path, help="another model, of that size around the origin")
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS[:-1],
                         help="all but `larger`, a town of ten times the area, by default")
+    parser.add_argument("--larger", type=pathlib.Path, help="that town, packed, if one is at hand: it is slow to make")
     parser.add_argument("--strip", type=pathlib.Path, help="write pictures at 1, 3 and 12 seconds to this PNG file")
     options = parser.parse_args()
     model = options.model.resolve() if options.model else generated(options.side, options.seed)
@@ -158,7 +159,9 @@ def main():
     if "crossing" in options.parts:
         report_crossing(model, (first, 4, 50), last - first)
     if "larger" in options.parts:
-        report_larger(options.side, options.seed, spawns[0])
+        side = round(options.side * 10 ** 0.5)
+        report_larger(model, options.larger.resolve() if options.larger else
+                      imported(generated(side, options.seed), ".drftz"), spawns[0])
     if "pictures" in options.parts and (BUILD / "worldcache-view").exists():
         report_pictures(model, cameras)
     if options.strip:

@@ -1,4 +1,4 @@
-/* worldcache-bake's command line. */
+/* worldcache-bake's command line. Read it once, on the main thread. */
 #ifndef BAKE_OPTIONS_H
 #define BAKE_OPTIONS_H
 

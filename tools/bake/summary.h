@@ -1,4 +1,4 @@
-/* Prints what a file holds on standard output, for people or as one line of JSON. */
+/* Prints what a file holds on standard output, for people or as one line of JSON. It keeps nothing. One thread. */
 #ifndef BAKE_SUMMARY_H
 #define BAKE_SUMMARY_H
 

@@ -1,5 +1,5 @@
 /* A height map's samples as its file stores them, with what the file says of their meaning. Each reader starts from a
- * grid of all zeroes, and the caller frees `samples` whatever the result. */
+ * grid of all zeroes, and the caller frees `samples` whatever the result. One thread. */
 #ifndef BAKE_HEIGHTS_GRID_H
 #define BAKE_HEIGHTS_GRID_H
 

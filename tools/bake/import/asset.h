@@ -1,4 +1,5 @@
-/* Writes a model as an asset, for scatter packs and objects: plain meshes and convex hulls, with no regions. */
+/* Writes a model as an asset, for scatter packs and objects: plain meshes and convex hulls, with no regions. It keeps
+ * nothing. One thread. */
 #ifndef BAKE_IMPORT_ASSET_H
 #define BAKE_IMPORT_ASSET_H
 

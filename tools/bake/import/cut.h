@@ -1,5 +1,5 @@
 /* Cuts a model into cells, each of which becomes a region. Triangles are never split, so the boxes of neighbours
- * overlap a little. */
+ * overlap a little. The caller owns the cut, and any thread may read it. */
 #ifndef BAKE_IMPORT_CUT_H
 #define BAKE_IMPORT_CUT_H
 

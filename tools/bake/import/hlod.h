@@ -1,5 +1,5 @@
 /* Builds the hierarchy of LODs above the regions (HLOD): a quadtree over the cut's columns, in which each node's proxy
- * is made from its children's. It uses every core. */
+ * is made from its children's. It keeps nothing. One thread calls it, and it uses every core. */
 #ifndef BAKE_IMPORT_HLOD_H
 #define BAKE_IMPORT_HLOD_H
 

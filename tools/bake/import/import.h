@@ -4,7 +4,7 @@
  *     roles.h, convex.h     which meshes are drawn and which are solid, and the convex shapes that names ask for
  *     cut.h, snap.h         the model to cells, and their vertices to a grid
  *     region.h              the cells to regions in the writer, and hlod.h the hierarchy above them
- *     reduce.h              any triangles to a coarser version, with simplify.h, foliage.h and distance.h
+ *     reduce.h              any triangles to a coarser version, with islands.h, simplify.h, foliage.h and distance.h
  *     painted.h, proxy.h    how triangles look from afar, and meshes that have that look baked in
  *     asset.h               or the whole model to plain meshes
  *

@@ -1,4 +1,4 @@
-/* Meshes and materials as a reader describes them to builder.h. These structs own nothing. */
+/* Meshes and materials as a reader describes them to builder.h. These structs own nothing. One thread. */
 #ifndef BAKE_IMPORT_SOURCE_H
 #define BAKE_IMPORT_SOURCE_H
 

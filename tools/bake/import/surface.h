@@ -1,4 +1,5 @@
-/* Indexed triangles, as the importer works on them. */
+/* Indexed triangles, as the importer works on them. A surface owns its vectors. Threads may share one that none
+ * changes. */
 #ifndef BAKE_IMPORT_SURFACE_H
 #define BAKE_IMPORT_SURFACE_H
 

@@ -1,4 +1,4 @@
-/* Seeded random numbers. The caller owns the state, and any value will do to start it. */
+/* Seeded random numbers. The caller owns the state, and any value will do to start it. Any thread. */
 #ifndef BAKE_TOWN_RANDOM_H
 #define BAKE_TOWN_RANDOM_H
 
