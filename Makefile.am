@@ -71,6 +71,7 @@ include libclient/abi.mk
 include libclient/archive.mk
 include libclient/cmake/local.mk
 include libclient/bundle/local.mk
+include libclient/python/local.mk
 include libclient/query/local.mk
 include libclient/land/local.mk
 include libclient/edit/local.mk

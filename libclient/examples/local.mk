@@ -5,6 +5,6 @@ noinst_PROGRAMS += %D%/frames %D%/server
 %C%_server_LDADD = libworldcache.la -lm
 
 examplesdir = $(docdir)/examples
-dist_examples_DATA = %D%/frames.c %D%/server.c %D%/vertices.py
+dist_examples_DATA = %D%/frames.c %D%/server.c
 
 SCENARIO_TESTS += tests/scenario/test_game_server.py
