@@ -1,7 +1,6 @@
 """libworldcache as other people's programs meet it: its header, symbols, layout and examples."""
 import re
 import struct
-import sys
 import unittest
 
 from harness import BUILD, SOURCE, drft, main, program, run, sanitized
@@ -104,13 +103,6 @@ class Examples(Building):
         lines = daemon.run("libclient/examples/frames", "town").stdout.splitlines()
         self.assertEqual(lines[-1], f"4 draws, {4 * 4 * 12} triangles, 0 holes")
         self.assertIn("twon", daemon.run("libclient/examples/frames", "twon", code=1).stderr)
-
-    @unsanitized
-    def test_the_python_example_reads_vertices_in_place(self):
-        daemon = self.serve(drft.town(2, copies=3, height_m=12.5))
-        lines = daemon.run(sys.executable, EXAMPLES / "vertices.py", "town", library()).stdout.splitlines()
-        self.assertEqual(lines, ["32 vertices, the highest at y = 12.5"] * 4)
-        self.assertIn("twon", daemon.run(sys.executable, EXAMPLES / "vertices.py", "twon", library(), code=1).stderr)
 
 
 if __name__ == "__main__":

@@ -89,8 +89,9 @@ TILE = struct("tile", "u2 shape; u1 orientation, material;")
 RECEIPT = struct("receipt", "u8 revision, first_id; u4 added, flags;")
 SAVE = struct("save", "u8 fingerprint, edits_hash, revision, day, object_count; f8 bounds[6];")
 
-_TYPES = {"i": ctypes.c_int32, "u": ctypes.c_uint32, "q": ctypes.c_uint64, "z": ctypes.c_size_t, "d": ctypes.c_double,
-          "p": ctypes.c_void_p, "e": ctypes.c_void_p, "s": ctypes.c_char_p, "v": None}
+_TYPES: dict[str, Any] = {
+    "i": ctypes.c_int32, "u": ctypes.c_uint32, "q": ctypes.c_uint64, "z": ctypes.c_size_t, "d": ctypes.c_double,
+    "p": ctypes.c_void_p, "e": ctypes.c_void_p, "s": ctypes.c_char_p, "v": None}
 
 # Each function's result and arguments, by the letters above. "e" is a wc_error, which call() supplies.
 FUNCTIONS = dict(entry.split("=") for entry in """
@@ -119,7 +120,7 @@ def _function(name: str) -> Any:
 
 
 def _argument(letter: str, value: Any) -> Any:
-    if letter in "iuqz" and _TYPES[letter](operator.index(value)).value != value:  # type: ignore[misc]
+    if letter in "iuqz" and _TYPES[letter](operator.index(value)).value != value:
         raise OverflowError(f"{value} is out of range")  # ctypes would wrap it round
     if isinstance(value, str):
         return text(value)
@@ -159,7 +160,7 @@ def vector(values: npt.ArrayLike, length: int, kind: str = "f8") -> Array:
     return array
 
 
-def options(defaults: str, kind: np.dtype[Any], **fields: Any) -> Array:
+def options(defaults: str, kind: np.dtype[Any], /, **fields: Any) -> Array:
     """A struct from its defaults function, with those of the fields that are not None."""
     record = np.zeros((), kind)
     call(defaults, record, kind.itemsize)

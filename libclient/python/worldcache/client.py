@@ -139,7 +139,7 @@ class Client:
         while True:
             page, count = np.zeros(_OBJECTS_AT_ONCE, abi.OBJECT), np.zeros((), "u4")
             self._ask("objects_list", world, after, page, page.itemsize, page.size, count)
-            pages.append(page[:count].copy())
+            pages.append(page[:int(count)].copy())
             if not count:
                 return np.concatenate(pages)
             after = int(pages[-1]["id"][-1])
@@ -148,7 +148,7 @@ class Client:
         """Nearest first."""
         found, count = np.zeros(min(most, _OBJECTS_AT_ONCE), abi.OBJECT), np.zeros((), "u4")
         self._ask("objects_near", world, abi.vector(point, 3), radius_m, found, found.itemsize, found.size, count)
-        return found[:count]
+        return found[:int(count)]
 
     def tiles(self, world: str, box: npt.ArrayLike) -> Array:
         """The wc_tile records of a box, indexed by y, z and x."""

@@ -27,7 +27,8 @@ class AgainstTheHeader(Scenario):
 
     def test_each_function_has_the_headers_arguments(self):
         for name, letters in abi.FUNCTIONS.items():
-            result, star, arguments = re.search(rf"^(?:const )?(\w+) (\*?)wc_{name}\((.*?)\);", HEADER, re.M | re.S).groups()
+            declared = re.search(rf"^(?:const )?(\w+) (\*?)wc_{name}\((.*?)\);", HEADER, re.M | re.S)
+            result, star, arguments = declared.groups()
             theirs = ["e" if "wc_error" in words else "p" if re.search(r"[*[]", words) else C_LETTERS[words.split()[0]]
                       for words in arguments.split(",")]
             self.assertEqual(letters, ("ps"[result == "char"] if star else C_LETTERS[result]) + ":" + "".join(theirs))
@@ -47,7 +48,7 @@ class Using(Scenario):
     def setUp(self):
         super().setUp()
         board = picture.board((picture.panel(0, 0), picture.material("slate", (.2, .4, .6), albedo=0)))
-        board.image(picture.png(2, [bytes([255, 0, 0, 255, 0, 255, 0, 255])] * 2), 2, 2)
+        board.image("flag", 2, 2, picture.png(2, [bytes([255, 0, 0, 255, 0, 255, 0, 255])] * 2), codec=1)
         self.server = self.daemon({"yard": FLAT, "town": drft.town(3).write(self.folder / "town.drft"),
                                    "board": {"url": board.write(self.folder / "board.drft"), "collision": "visible"}},
                                   state_dir=self.folder / "state")
