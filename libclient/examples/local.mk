@@ -6,5 +6,7 @@ noinst_PROGRAMS += %D%/frames %D%/server
 
 examplesdir = $(docdir)/examples
 dist_examples_DATA = %D%/frames.c %D%/server.c
+enginedir = $(examplesdir)/engine
+dist_engine_DATA = %D%/engine/bullet_world.hpp %D%/engine/game.cpp %D%/engine/osg_world.hpp
 
-SCENARIO_TESTS += tests/scenario/test_game_server.py
+SCENARIO_TESTS += tests/scenario/test_game_server.py tests/scenario/test_engine.py

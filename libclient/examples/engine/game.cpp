@@ -33,8 +33,8 @@ const char *const FRAGMENT_SHADER = R"(#version 330 compatibility
         if (surface.a < alpha_cutoff)
             discard;
         vec3 n = normalize(gl_FrontFacing ? normal : -normal);
-        vec3 light = vec3(2.3, 2.1, 1.8) * max(dot(n, vec3(0, 0.707, 0.707)), 0.0) +
-                     mix(vec3(0.24, 0.2, 0.14), vec3(0.29, 0.38, 0.55), 0.5 + 0.5 * n.y);
+        vec3 light = vec3(2.9, 2.7, 2.2) * max(dot(n, vec3(0, 0.707, 0.707)), 0.0) +
+                     mix(vec3(0.3, 0.26, 0.18), vec3(0.29, 0.38, 0.55), 0.5 + 0.5 * n.y);
         vec3 seen = surface.rgb * light + emissive * texture(emissive_map, uv).rgb;
         gl_FragColor = vec4(pow(1.0 - exp(-1.3 * pow(seen, vec3(1.15))), vec3(1.0 / 2.2)), surface.a);
     })";
