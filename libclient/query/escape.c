@@ -28,7 +28,6 @@ struct crossed_face {
     double distance_m; /* infinite for none */
     bool is_exit;
     dvec3 outward;
-    wc_id shape_id;
     uint32_t kind;
 };
 
@@ -54,7 +53,7 @@ static bool cross_triangle(const struct query_search *search, const dvec3 corner
         return false;
     dvec3 outward = dvec3_unit_or(triangle_normal(corners), up);
     double distance_m = dvec3_dot(outward, a) / dvec3_dot(outward, search_direction(search));
-    *face = (struct crossed_face){distance_m, hand > 0, outward, 0, 0};
+    *face = (struct crossed_face){distance_m, hand > 0, outward, 0};
     return distance_m >= 0 && distance_m <= search->limit_m;
 }
 
@@ -72,7 +71,6 @@ static void count_triangle(struct crossings *self, const struct element *triangl
         return;
     uint32_t within;
     const struct shape_record *shape = shape_of_number(search->bvh, triangle->number, &within);
-    face.shape_id = shape->id;
     face.kind = shape->kind;
     double *nearest_m = face.is_exit ? &self->exit_m : &self->entry_m;
     *nearest_m = lesser(*nearest_m, face.distance_m);
@@ -213,14 +211,9 @@ static bool is_walled_in(const struct walker *walker, dvec3 middle, int ray_coun
     return true;
 }
 
-static bool has_just_come(const wc_frame *frame, const struct crossed_face *face)
+static bool has_new_files(const struct walker *walker)
 {
-    for (uint32_t i = 0; i < frame->came.count; i++) {
-        const wc_change *change = wc_list_at(&frame->came, i);
-        if (change->kind == WC_ID_SHAPE && change->id == face->shape_id)
-            return true;
-    }
-    return false;
+    return frame_of(walker->frame)->has_new_files;
 }
 
 static bool is_over_nothing(const struct walker *walker, dvec3 middle)
@@ -236,33 +229,32 @@ struct burial {
         IN_MESH, /* as far as FEW_RAYS tell */
     } type;
     double depth_m; /* from the walker's middle to the first place above that may be outside */
-    bool is_new;    /* the mesh over it has come with this frame */
 };
 
 /* Terrain is solid all the way down, except between a floor and a roof that someone has built there. A generated
  * shelter is no such thing: it rises with the ground.
  *
  * A file's ground is no different from its other triangles. It is taken to have risen over a walker that has nothing
- * at all beneath it, if it is a sheet that faces up, or if it is new in this frame. Under any other slab the walker is
+ * at all beneath it, if it is a sheet that faces up, or if a file has lately changed. Under any other slab the walker is
  * jumping between platforms, or has fallen off one. */
 static struct burial burial_at(const struct walker *walker, dvec3 feet, double around_m)
 {
     dvec3 middle = middle_of(walker, feet);
     if (cast(walker, middle, up, INFINITY, NULL) == WC_MISS)
-        return (struct burial){NOT_BURIED, 0, false};
+        return (struct burial){NOT_BURIED, 0};
     struct crossings above = crossings_along(walker, middle, up, INFINITY);
     if (above.terrain_m < INFINITY && (above.terrain_m < above.built.distance_m ||
                                        above.built.kind == WC_KIND_SHELTER || is_over_nothing(walker, middle)))
-        return (struct burial){UNDER_GROUND, above.terrain_m, false};
+        return (struct burial){UNDER_GROUND, above.terrain_m};
 
-    struct burial burial = {NOT_BURIED, lesser(above.exit_m, above.known_m), false};
+    struct burial burial = {NOT_BURIED, lesser(above.exit_m, above.known_m)};
     bool is_under_sheet = above.mesh_exits > 0, is_under_file = above.built.kind & FILE_KINDS;
     if (is_in_tiles(walker, middle, &above, around_m))
         burial.type = IN_TILES;
-    else if ((is_under_sheet || (is_under_file && walker->frame->came.count)) && is_over_nothing(walker, middle))
-        burial.type = is_under_sheet || has_just_come(walker->frame, &above.built) ? UNDER_GROUND : NOT_BURIED;
+    else if ((is_under_sheet || (is_under_file && has_new_files(walker))) && is_over_nothing(walker, middle))
+        burial.type = UNDER_GROUND;
     else if (is_under_sheet && is_walled_in(walker, middle, FEW_RAYS, false))
-        burial = (struct burial){IN_MESH, burial.depth_m, has_just_come(walker->frame, &above.mesh)};
+        burial.type = IN_MESH;
     return burial;
 }
 
@@ -365,7 +357,7 @@ enum escape walker_escape(const struct walker *walker, dvec3 *feet, bool may_ove
     struct stuck_walker stuck = {walker, *feet, burial_at(walker, *feet, 2 * walker->radius_m)};
     /* A walker that has plainly had something put on it did not come in by a door. */
     if (stuck.burial.type == IN_MESH &&
-        !is_walled_in(walker, middle_of(walker, *feet), MANY_RAYS, overlap == WC_MISS && !stuck.burial.is_new))
+        !is_walled_in(walker, middle_of(walker, *feet), MANY_RAYS, overlap == WC_MISS && !has_new_files(walker)))
         stuck.burial.type = NOT_BURIED;
     if (stuck.burial.type == NOT_BURIED && overlap == WC_MISS)
         return ESCAPE_NOT_NEEDED;

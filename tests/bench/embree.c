@@ -1,4 +1,5 @@
-/* Single rays and BVH building on one core, beside Embree on the same triangles and rays.
+/* Rays, singly and in batches, in millions a second, and BVH building on one core, beside Embree on the same triangles
+ * and rays.
  *
  *     embree WORLD X Y Z REACH_M
  *
@@ -19,13 +20,11 @@
 #include "query/search.h"
 
 enum {
-    RAY_COUNT = 200000,
-    RAY_ROUNDS = 25,
+    CAMERA_SIDE = 128,
+    RAY_COUNT = 12 * CAMERA_SIDE * CAMERA_SIDE,
+    BATCH = 256,
+    RAY_ROUNDS = 11,
     BUILD_ROUNDS = 3,
-};
-
-struct ray {
-    double from[3], direction[3];
 };
 
 /* In floats, relative to the first shape's origin. */
@@ -158,105 +157,272 @@ static void compare_builds(const wc_frame *frame, uint64_t frame_bytes, struct p
            (double)bytes / triangles, (double)peer->bytes / triangles + raw, raw);
 }
 
-/* From anywhere in `box` that is resident, in any direction. Embree gets the very same numbers, as floats. */
-static void make_rays(struct ray *rays, const wc_frame *frame, const struct box *box, const double origin[3])
+/* The same rays for both, and what each has found: a distance, 0 for a hit of line of sight, or -1 for no hit. */
+static struct {
+    const wc_frame *frame;
+    RTCScene scene;
+    wc_ray ours[RAY_COUNT];
+    struct RTCRay theirs[RAY_COUNT];
+    bool any, is_coherent;
+    float found[RAY_COUNT];
+} trial;
+
+static void set_ray(size_t index, const double origin[3], dvec3 from, dvec3 direction)
 {
-    for (uint64_t i = 0, seed = 0; i < RAY_COUNT; seed++) {
-        double shares[5];
-        for (int k = 0; k < 5; k++)
-            shares[k] = (double)(hash_number(seed, (uint64_t)k) >> 11) * 0x1p-53;
-        for (int k = 0; k < 3; k++)
-            rays[i].from[k] = origin[k] + (float)(box->min[k] + shares[k] * (box->max[k] - box->min[k]) - origin[k]);
-        double up = 2 * shares[3] - 1;
-        rays[i].direction[0] = (float)(sqrt(1 - up * up) * cos(2 * M_PI * shares[4]));
-        rays[i].direction[1] = (float)up;
-        rays[i].direction[2] = (float)(sqrt(1 - up * up) * sin(2 * M_PI * shares[4]));
-        i += wc_frame_has_collision(frame, rays[i].from, 0);
-    }
+    from = dvec3_sub(from, dvec3_of(origin));
+    struct RTCRay ray = {(float)from.x,
+                         (float)from.y,
+                         (float)from.z,
+                         0,
+                         (float)direction.x,
+                         (float)direction.y,
+                         (float)direction.z,
+                         0,
+                         INFINITY,
+                         UINT32_MAX,
+                         0,
+                         0};
+    trial.theirs[index] = ray;
+    trial.ours[index] = (wc_ray){{origin[0] + ray.org_x, origin[1] + ray.org_y, origin[2] + ray.org_z},
+                                 {ray.dir_x, ray.dir_y, ray.dir_z},
+                                 INFINITY};
 }
 
-/* Both leave each ray's distance in `found`: 0 for a hit of line of sight, and -1 for no hit. */
-static double cast_ours(const wc_frame *frame, const struct ray *rays, bool any, float *found)
+static double share(uint64_t seed, uint64_t which)
 {
-    double start = cpu_seconds();
+    return (double)(hash_number(seed, which) >> 11) * 0x1p-53;
+}
+
+/* Anywhere in `box` that is resident. */
+static dvec3 random_place(const struct box *box, uint64_t *seed)
+{
+    double place[3];
+    do {
+        ++*seed;
+        for (size_t k = 0; k < 3; k++)
+            place[k] = box->min[k] + share(*seed, k) * (box->max[k] - box->min[k]);
+    } while (!wc_frame_has_collision(trial.frame, place, 0));
+    return dvec3_of(place);
+}
+
+static dvec3 heading_of(double bearing_rad, double up)
+{
+    return (dvec3){sqrt(1 - up * up) * cos(bearing_rad), up, sqrt(1 - up * up) * sin(bearing_rad)};
+}
+
+static void scatter_rays(const struct box *box, const double origin[3])
+{
+    uint64_t seed = 0;
     for (size_t i = 0; i < RAY_COUNT; i++) {
-        wc_hit hit;
-        if (any)
-            found[i] =
-                wc_raycast_any(frame, rays[i].from, rays[i].direction, INFINITY, WC_KIND_ALL, NULL) == WC_HIT ? 0 : -1;
-        else
-            found[i] = wc_raycast(frame, rays[i].from, rays[i].direction, INFINITY, WC_KIND_ALL, &hit) == WC_HIT
-                           ? (float)hit.distance_m
-                           : -1;
+        dvec3 from = random_place(box, &seed);
+        set_ray(i, origin, from, heading_of(2 * M_PI * share(seed, 4), 2 * share(seed, 3) - 1));
     }
-    return cpu_seconds() - start;
+    trial.is_coherent = false;
 }
 
-static double cast_theirs(RTCScene scene, const struct RTCRay *rays, bool any, float *found)
+/* Depth cameras of 60 degrees, in tiles of 4 x 4 pixels. */
+static void aim_cameras(const struct box *box, const double origin[3])
 {
+    uint64_t seed = 0;
+    dvec3 eye = {0};
+    for (size_t i = 0; i < RAY_COUNT; i++) {
+        size_t pixel = i % (CAMERA_SIDE * CAMERA_SIDE), tile = pixel / 16;
+        eye = pixel ? eye : random_place(box, &seed);
+        size_t column = tile % (CAMERA_SIDE / 4) * 4 + pixel % 4, row = tile / (CAMERA_SIDE / 4) * 4 + pixel / 4 % 4;
+        double bearing_rad = 2 * M_PI * share(seed, 4) + M_PI / 3 * (double)column / CAMERA_SIDE;
+        set_ray(i, origin, eye, heading_of(bearing_rad, 0.499 - (double)row / CAMERA_SIDE));
+    }
+    trial.is_coherent = true;
+}
+
+static void ours_singly(void)
+{
+    for (size_t i = 0; i < RAY_COUNT; i++) {
+        const wc_ray *ray = &trial.ours[i];
+        wc_hit hit;
+        if (trial.any)
+            trial.found[i] =
+                wc_raycast_any(trial.frame, ray->from, ray->direction, INFINITY, WC_KIND_ALL, NULL) == WC_HIT ? 0 : -1;
+        else
+            trial.found[i] = wc_raycast(trial.frame, ray->from, ray->direction, INFINITY, WC_KIND_ALL, &hit) == WC_HIT
+                                 ? (float)hit.distance_m
+                                 : -1;
+    }
+}
+
+static void ours_in_batches(void)
+{
+    for (size_t first = 0; first < RAY_COUNT; first += BATCH) {
+        wc_answer answers[BATCH];
+        wc_hit hits[BATCH];
+        if (trial.any)
+            wc_raycast_any_batch(trial.frame, trial.ours + first, BATCH, WC_KIND_ALL, answers, NULL);
+        else
+            wc_raycast_batch(trial.frame, trial.ours + first, BATCH, WC_KIND_ALL, answers, hits);
+        for (size_t i = 0; i < BATCH; i++)
+            trial.found[first + i] = answers[i] != WC_HIT ? -1 : trial.any ? 0 : (float)hits[i].distance_m;
+    }
+}
+
 #if EMBREE_VERSION == 3
-    struct RTCIntersectContext context;
-    rtcInitIntersectContext(&context);
-#define CAST(function, ray) function(scene, &context, ray)
+#define CONTEXT                         \
+    struct RTCIntersectContext context; \
+    rtcInitIntersectContext(&context);  \
+    context.flags = trial.is_coherent ? RTC_INTERSECT_CONTEXT_FLAG_COHERENT : RTC_INTERSECT_CONTEXT_FLAG_INCOHERENT
+#define CAST(ray) trial.scene, &context, ray
 #else
-#define CAST(function, ray) function(scene, ray, NULL)
+#define CONTEXT
+#define CAST(ray) trial.scene, ray, NULL
 #endif
-    double start = cpu_seconds();
+
+static float their_find(float far_m, unsigned geometry)
+{
+    return trial.any ? (far_m < 0 ? 0 : -1) : geometry != RTC_INVALID_GEOMETRY_ID ? far_m : -1;
+}
+
+static void theirs_singly(void)
+{
+    CONTEXT;
     for (size_t i = 0; i < RAY_COUNT; i++) {
         struct RTCRayHit query;
-        query.ray = rays[i];
+        query.ray = trial.theirs[i];
         query.hit.geomID = RTC_INVALID_GEOMETRY_ID;
-        if (any) {
-            CAST(rtcOccluded1, &query.ray);
-            found[i] = query.ray.tfar < 0 ? 0 : -1;
-        } else {
-            CAST(rtcIntersect1, &query);
-            found[i] = query.hit.geomID != RTC_INVALID_GEOMETRY_ID ? query.ray.tfar : -1;
-        }
+        if (trial.any)
+            rtcOccluded1(CAST(&query.ray));
+        else
+            rtcIntersect1(CAST(&query));
+        trial.found[i] = their_find(query.ray.tfar, query.hit.geomID);
     }
-    return cpu_seconds() - start;
 }
 
-static void compare_rays(const char *name, const wc_frame *frame, RTCScene scene, const struct box *box,
-                         const double origin[3])
-{
-    static struct ray rays[RAY_COUNT];
-    static struct RTCRay their_rays[RAY_COUNT];
-    static float ours[RAY_COUNT];
-    static float theirs[RAY_COUNT];
-    make_rays(rays, frame, box, origin);
-    for (size_t i = 0; i < RAY_COUNT; i++) {
-        dvec3 from = dvec3_sub(dvec3_of(rays[i].from), dvec3_of(origin));
-        dvec3 way = dvec3_of(rays[i].direction);
-        their_rays[i] = (struct RTCRay){(float)from.x,
-                                        (float)from.y,
-                                        (float)from.z,
-                                        0,
-                                        (float)way.x,
-                                        (float)way.y,
-                                        (float)way.z,
-                                        0,
-                                        INFINITY,
-                                        UINT32_MAX,
-                                        0,
-                                        0};
+/* Embree's packets are made before the clock starts, so it pays only for a copy. */
+#define THEIRS_IN_PACKETS(N)                                                                                       \
+    static struct RTCRay##N packets_of_##N[RAY_COUNT / N];                                                         \
+    static void pack_by_##N(void)                                                                                  \
+    {                                                                                                              \
+        for (size_t i = 0; i < RAY_COUNT; i++)                                                                     \
+            for (size_t field = 0; field < sizeof(struct RTCRay) / 4; field++)                                     \
+                memcpy((float *)&packets_of_##N[i / N] + field * N + i % N, (float *)&trial.theirs[i] + field, 4); \
+    }                                                                                                              \
+    static void theirs_by_##N(void)                                                                                \
+    {                                                                                                              \
+        CONTEXT;                                                                                                   \
+        _Alignas(64) int valid[N];                                                                                 \
+        memset(valid, -1, sizeof valid);                                                                           \
+        for (size_t i = 0; i < RAY_COUNT; i += N) {                                                                \
+            struct RTCRayHit##N query;                                                                             \
+            query.ray = packets_of_##N[i / N];                                                                     \
+            memset(query.hit.geomID, -1, sizeof query.hit.geomID);                                                 \
+            if (trial.any)                                                                                         \
+                rtcOccluded##N(valid, CAST(&query.ray));                                                           \
+            else                                                                                                   \
+                rtcIntersect##N(valid, CAST(&query));                                                              \
+            for (size_t k = 0; k < N; k++)                                                                         \
+                trial.found[i + k] = their_find(query.ray.tfar[k], query.hit.geomID[k]);                           \
+        }                                                                                                          \
     }
+
+THEIRS_IN_PACKETS(8)
+THEIRS_IN_PACKETS(16)
+
+#if EMBREE_VERSION == 3
+static void theirs_in_streams(void)
+{
+    CONTEXT;
+    for (size_t first = 0; first < RAY_COUNT; first += BATCH) {
+        struct RTCRayHit queries[BATCH];
+        for (size_t i = 0; i < BATCH; i++) {
+            queries[i].ray = trial.theirs[first + i];
+            queries[i].hit.geomID = RTC_INVALID_GEOMETRY_ID;
+        }
+        if (trial.any)
+            rtcOccluded1M(CAST(&queries->ray), BATCH, sizeof *queries);
+        else
+            rtcIntersect1M(CAST(queries), BATCH, sizeof *queries);
+        for (size_t i = 0; i < BATCH; i++)
+            trial.found[first + i] = their_find(queries[i].ray.tfar, queries[i].hit.geomID);
+    }
+}
+#endif
+
+enum {
+    OURS_SINGLY,
+    OURS_IN_BATCHES,
+    THEIRS_SINGLY,
+};
+
+static const struct {
+    const char *name;
+    void (*cast)(void);
+} ways[] = {
+    {"", ours_singly},
+    {"", ours_in_batches},
+    {"singly", theirs_singly},
+    {"by 8", theirs_by_8},
+    {"by 16", theirs_by_16},
+#if EMBREE_VERSION == 3
+    {"in streams", theirs_in_streams},
+#endif
+};
+
+static int by_value(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static double median(double values[RAY_ROUNDS])
+{
+    qsort(values, RAY_ROUNDS, sizeof *values, by_value);
+    return values[RAY_ROUNDS / 2];
+}
+
+/* The ratio is the median of each round's own, since the machine's speed drifts. */
+static void report(const char *name, const double ours_s[RAY_ROUNDS], const double theirs_s[RAY_ROUNDS], double target,
+                   const char *note)
+{
+    double rates[2][RAY_ROUNDS], ratios[RAY_ROUNDS];
+    for (int round = 0; round < RAY_ROUNDS; round++) {
+        rates[0][round] = RAY_COUNT / ours_s[round] / 1e6;
+        rates[1][round] = RAY_COUNT / theirs_s[round] / 1e6;
+        ratios[round] = theirs_s[round] / ours_s[round];
+    }
+    double ratio = median(ratios);
+    printf("  %-8s%-20s %10.2f %10.2f %7.2f   %.2f: %-6s  %s\n", trial.any ? "any," : "nearest,", name,
+           median(rates[0]), median(rates[1]), ratio, target, ratio >= target ? "met" : "MISSED", note);
+}
+
+static void compare_rays(const char *name)
+{
+    static float found[COUNT_OF(ways)][RAY_COUNT];
+    pack_by_8();
+    pack_by_16();
     for (int any = 0; any < 2; any++) {
-        double ours_s = INFINITY;
-        double theirs_s = INFINITY;
+        trial.any = any;
+        double seconds[COUNT_OF(ways)][RAY_ROUNDS], totals_s[COUNT_OF(ways)] = {0};
         for (int round = 0; round < RAY_ROUNDS; round++) {
-            ours_s = fmin(ours_s, cast_ours(frame, rays, any, ours));
-            theirs_s = fmin(theirs_s, cast_theirs(scene, their_rays, any, theirs));
+            for (size_t way = 0; way < COUNT_OF(ways); way++) {
+                double start = cpu_seconds();
+                ways[way].cast();
+                totals_s[way] += seconds[way][round] = cpu_seconds() - start;
+                memcpy(found[way], trial.found, sizeof trial.found);
+            }
         }
-        int hits = 0;
-        int alike = 0;
+        size_t best = THEIRS_SINGLY;
+        for (size_t way = best; way < COUNT_OF(ways); way++)
+            best = totals_s[way] < totals_s[best] ? way : best;
+        int hits = 0, alike = 0;
         for (size_t i = 0; i < RAY_COUNT; i++) {
-            hits += ours[i] >= 0;
-            alike += fabsf(ours[i] - theirs[i]) < 0.01F;
+            hits += found[OURS_SINGLY][i] >= 0;
+            alike += fabsf(found[OURS_SINGLY][i] - found[best][i]) < 0.01F &&
+                     found[OURS_SINGLY][i] == found[OURS_IN_BATCHES][i];
         }
-        printf("  %-8s%-10s M rays/s  %10.2f %10.2f %7.2f   1.0: %-6s  %.0f%% hit, %.3f%% alike\n",
-               any ? "any," : "nearest,", name, RAY_COUNT / ours_s / 1e6, RAY_COUNT / theirs_s / 1e6, theirs_s / ours_s,
-               ours_s <= theirs_s ? "met" : "MISSED", 100.0 * hits / RAY_COUNT, 100.0 * alike / RAY_COUNT);
+        char label[40], note[80];
+        snprintf(note, sizeof note, "%.0f%% hit, %.3f%% alike", 100.0 * hits / RAY_COUNT, 100.0 * alike / RAY_COUNT);
+        if (!trial.is_coherent)
+            report(name, seconds[OURS_SINGLY], seconds[THEIRS_SINGLY], 1.15, note);
+        snprintf(label, sizeof label, "%s, batch", name);
+        snprintf(note + strlen(note), sizeof note - strlen(note), "; Embree %s", ways[best].name);
+        report(label, seconds[OURS_IN_BATCHES], seconds[best], 1.2, note);
     }
 }
 
@@ -269,10 +435,16 @@ static void compare(const wc_frame *frame, uint64_t frame_bytes, double eye_m)
     printf("  %-9zu%-19s %10s %10s %7s   target\n", soup.indices.count / 3, "triangles", "worldcache", "Embree",
            "ratio");
     compare_builds(frame, frame_bytes, &peer, &soup);
-    compare_rays("anywhere", frame, peer.scene, &soup.box, soup.origin);
+    trial.frame = frame;
+    trial.scene = peer.scene;
+    scatter_rays(&soup.box, soup.origin);
+    compare_rays("anywhere");
     struct box street = soup.box;
     street.min[1] = street.max[1] = eye_m;
-    compare_rays("eye level", frame, peer.scene, &street, soup.origin);
+    scatter_rays(&street, soup.origin);
+    compare_rays("eye level");
+    aim_cameras(&street, soup.origin);
+    compare_rays("cameras");
     rtcReleaseScene(peer.scene);
     rtcReleaseDevice(peer.device);
     VECTOR_FREE(&soup.points);

@@ -30,6 +30,9 @@ static void tick(wc_view *view, uint64_t revision, wc_walk_result *moved, double
     require(wc_view_move(view, moved->feet, NULL, REACH_M) == WC_OK &&
             wc_view_wait_revision(view, revision, PATIENCE_MS, &error) == WC_OK &&
             wc_view_wait(view, WC_STATE_PLAYABLE, PATIENCE_MS, &error) == WC_OK && wc_view_take(view, &frame) == WC_OK);
+    /* As in a game that draws more often than it walks. */
+    wc_frame_release(frame);
+    require(wc_view_take(view, &frame) == WC_OK);
     velocity[1] -= 9.8 * TICK_S;
     double motion[3] = {velocity[0] * TICK_S, velocity[1] * TICK_S, velocity[2] * TICK_S};
     wc_answer answer = wc_walk(frame, NULL, moved->feet, motion, moved);
