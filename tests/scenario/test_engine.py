@@ -5,6 +5,7 @@ import unittest
 
 from harness import SOURCE, main, picture, run, sanitized
 from harness.building import INCLUDE, library
+from harness.editing import VALLEY
 from harness.pages import adapted, commands, examples
 from test_install import Installation
 
@@ -20,18 +21,20 @@ class Engine(Installation):
     @examples("engines.md", "game.cpp")
     def test_its_pictures_agree_with_the_viewers_and_its_balls_rest_on_the_ground(self, script):
         build, self.play = commands(script)
-        self.sh(adapted(build, {"game.cpp": f"-Wall -Wextra -Werror -I{INCLUDE} {{}} {library()}", " worldcache ": " "}),
-                SOURCE / "libclient/examples/engine/game.cpp")
+        self.sh(adapted(build, {"game.cpp": "-Wall -Wextra -Werror -I {} {} {}", " worldcache ": " "}),
+                INCLUDE, SOURCE / "libclient/examples/engine/game.cpp", library())
         self.env.update(picture.gl_environment(), LD_LIBRARY_PATH=str(library().parent))
         self.env.pop("DISPLAY", None)
         run("worldcache-bake", "town", "--side", 1, "-o", self.folder / "town.glb")
         run("worldcache-bake", "import", self.folder / "town.glb", "-o", self.folder / "town.drftz")
-        self.server = self.daemon({"town": self.folder / "town.drftz", "land": {"terrain": {"seed": 7}},
+        self.server = self.daemon({"town": self.folder / "town.drftz", "land": VALLEY,
                                    "tiles": {"editable": True}}, state_dir=self.folder / "state")
         for box, shape, material in ("-30,-1,-60,30,0,0", "cube", 2), ("-4,0,-16,4,3,-8", "cube", 5), \
                                     ("-4,0,-8,4,1,-4", "wedge", 9):
             self.server.ctl("tiles", "fill", "tiles", "--box", box, "--shape", shape, "--material", material)
-        far_m = 100_000
+        far_m = 10_000
+        # Only on curved ground does it matter which way a square is cut.
+        self.server.ctl("ground", "raise", "land", "--at", f"{far_m},{far_m - 12}", "--radius", 10, "--by", 4)
         for world, x, z in ("town", 20, 40), ("land", far_m, far_m), ("tiles", 0, 0):
             with self.subTest(world):
                 eye = x, round(self.ground(world, x, 5000, z - 1)["point"][1]) + 20, z

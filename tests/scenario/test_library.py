@@ -4,7 +4,7 @@ import struct
 import unittest
 
 from harness import BUILD, SOURCE, drft, main, program, run, sanitized
-from harness.building import HEADER, STRICT, Building, compiler, library, output
+from harness.building import HEADER, INCLUDE, STRICT, Building, compiler, library, output
 
 EXAMPLES = SOURCE / "libclient" / "examples"
 DECLARATIONS = re.sub(r"/\*.*?\*/", "", HEADER, flags=re.DOTALL)

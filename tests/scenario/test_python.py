@@ -11,7 +11,7 @@ from test_install import Installation
 
 
 def has_modules(python):
-    return subprocess.run([python, "-c", "import numpy, pip, setuptools, wheel"], capture_output=True).returncode == 0
+    return subprocess.run([python, "-c", "import numpy, setuptools, pip, wheel"], capture_output=True).returncode == 0
 
 
 @unittest.skipIf(sanitized(), "Python cannot load a sanitized library")

@@ -476,8 +476,7 @@ TEST(a_slab_over_nothing_takes_it_up_only_when_it_is_new_or_touches_it)
                       (dvec3){9, top_m, 9});
         if (top_m - 0.25 > 1.8) {
             assert_int_equal(go(stage_frame(stage), NULL, (dvec3){0}, (dvec3){0, -FALL_M, 0}, 9).answer, WC_MISS);
-            static const wc_change came = {1, WC_ID_SHAPE, 0};
-            stage->best.shown.came = (wc_list){&came, 1, sizeof came};
+            stage->best.has_new_files = true;
         }
         struct trip trip = stand(stage);
         assert_ends_at(&trip, 0, top_m, 0);

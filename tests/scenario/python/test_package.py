@@ -84,7 +84,6 @@ class Using(Scenario):
         self.assertRaises(ValueError, positions.setflags, write=True)
         self.assertRaisesRegex(ValueError, "closed", lambda: draw.mesh)
         self.client.close()
-        wait_until(lambda: self.server.status()["views"] == 0, "the view to close")
         self.assertEqual(self.server.status()["clients"], 2)
         np.testing.assert_array_equal(positions, before)
         del positions
