@@ -58,7 +58,7 @@ start_daemon() {
 socket: ./socket
 state_dir: ./state
 log_level: warning
-cache: {memory: 1GiB, dir: ./cache}
+cache: {dir: ./cache}
 network: {proxy: none}
 worlds:
   demo:
@@ -67,7 +67,7 @@ worlds:
       seed: 7
       level: [{rect: [-1120, -1120, 1120, 1120], height: -0.3, blend: 600}]
     spawn_points:
-      - {name: plaza, at: [0, 2, 0], radius: 150}
+      - {name: plaza, at: [0, 2, 0], radius: 150, format: gpu}
 TEXT
     worldcached --config "$work/worldcache.yaml" &
     daemon_pid=$!
@@ -81,13 +81,13 @@ visit_town() {
     echo "The model has $(($(wc -c <"$work/town.glb") / 1000)) kB."
     echo "  town: {url: 'http://127.0.0.1:$port/town.drftz'}" >>"$work/worldcache.yaml"
     worldcachectl reload
-    worldcachectl wait town --at 50,4,50 --radius 2000 --need settled --timeout 120
+    worldcachectl wait town --at 50,4,50 --radius 2000 --need settled --format gpu --timeout 120
     bytes=$(worldcachectl metrics | sed -n 's/^worldcache_world_fetched_bytes_total.*world="town".* //p')
     echo "All that a 1080 px screen can show from its middle came in $((bytes / 1000)) kB."
 }
 
 show() {
-    set -- demo --delivery placements --at -140,66,62 --look 15,62,-220 --sun 132,27
+    set -- demo --at -140,66,62 --look 15,62,-220 --sun 132,27
     if [ ! -x "$build/worldcache-view" ]; then
         echo "worldcache-view was not built: it needs SDL2, libepoxy, EGL, libjpeg and libwebp."
         return

@@ -12,7 +12,7 @@ static void render(const wc_frame *frame)
         const wc_draw *draw = wc_list_at(&frame->draws, i);
         wc_mesh mesh;
         wc_frame_mesh(frame, draw, &mesh, sizeof mesh);
-        /* A renderer uploads mesh.attributes[WC_POSITIONS].data and mesh.indices.data, once for each mesh_id. */
+        /* A renderer uploads mesh.bytes, once for each mesh_id, and shades by wc_frame_pbr(frame, draw). */
         triangles += draw->index_count / 3ull * (draw->instance_count ? draw->instance_count : 1);
     }
     printf("%u draws, %llu triangles, %u holes\n", frame->draws.count, triangles, frame->holes);
@@ -40,9 +40,11 @@ int main(int count, char **words)
     wc_client *client;
     wc_view *view;
     wc_error error;
+    wc_view_options options;
+    wc_view_gpu_defaults(&options, sizeof options);
     wc_result result = wc_connect(NULL, &client, &error);
     if (result == WC_OK)
-        result = wc_view_open(client, count > 1 ? words[1] : "city", NULL, &view, &error);
+        result = wc_view_open(client, count > 1 ? words[1] : "city", &options, &view, &error);
     if (result == WC_OK)
         result = play(client, view, &error);
     if (result != WC_OK)

@@ -56,6 +56,9 @@ KERNEL unsigned node_test(const struct node_record *node, const struct slabs *sl
 KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, struct quads quads, float trusted_m,
                            float *certain_m);
 
+/* Returns a bit for each quad whose box the path may meet within `limit_m`. */
+KERNEL unsigned quads_near(const struct slabs *slabs, struct quads quads, float limit_m);
+
 /* slabs_set() in plain C. */
 KERNEL void slabs_set_by_axis(struct slabs *slabs, const struct query_search *search, const double half[3],
                               const double origin[3])
@@ -201,16 +204,20 @@ ENTRY void walk_placed(struct query_search *search, const double half[3], uint32
 KERNEL void meet_leaf(struct query_search *search, const struct slabs *slabs, const struct part_record *part,
                       uint32_t leaf, enum purpose purpose)
 {
-    if (purpose == FOR_VOLUME || RARELY(part->type != PART_TRIANGLES)) {
-        if (RARELY(part->type == PART_PLACED))
+    if (RARELY(part->type != PART_TRIANGLES)) {
+        if (part->type == PART_PLACED)
             walk_placed(search, half_of(search, purpose), leaf);
         else
-            search_leaf(search, part, leaf);
+            search_piece(search, leaf);
+        return;
+    }
+    struct quads quads = quads_of(search->bvh, leaf);
+    bool sifts = search_sifts(search, part);
+    if (purpose == FOR_VOLUME) {
+        search_quads(search, quads, quads_near(slabs, quads, limit_of(search)), sifts);
         return;
     }
     struct ray *ray = (struct ray *)search;
-    struct quads quads = quads_of(search->bvh, leaf);
-    bool sifts = search_sifts(search, part);
     float certain_m = INFINITY;
     unsigned mask = quads_test(ray, slabs, quads, sifts ? 0 : limit_of(search), &certain_m);
     if (purpose == FOR_WHETHER && certain_m < INFINITY && search_takes(search, certain_m, 0, 0))

@@ -83,6 +83,25 @@ KERNEL float8 most(float8 a, float8 b, float8 c, float8 d)
     return max8(max8(a, b), max8(c, d));
 }
 
+KERNEL unsigned quads_near(const struct slabs *slabs, struct quads quads, float limit_m)
+{
+    struct node_record boxes;
+#pragma GCC unroll 3
+    for (size_t k = 0; k < 3; k++) {
+        float8 a = load(quads_row(quads, 0, k)), b = load(quads_row(quads, 1, k));
+        float8 c = load(quads_row(quads, 2, k)), d = load(quads_row(quads, 3, k));
+        /* Cut off and widened as a node's are. */
+        float8 low = max8(min8(least(a, b, c, d), all(NODE_REACH_M)), all(-NODE_REACH_M));
+        float8 high = max8(min8(most(a, b, c, d), all(NODE_REACH_M)), all(-NODE_REACH_M));
+        low = multiply_add(magnitude(low), all(-NODE_SLACK), low);
+        high = multiply_add(magnitude(high), all(NODE_SLACK), high);
+        memcpy(boxes.bounds[k], &low, sizeof low);
+        memcpy(boxes.bounds[k + 3], &high, sizeof high);
+    }
+    uint32_t distances[NODE_WIDTH];
+    return node_test(&boxes, slabs, limit_m, distances) & ((1U << quads.count) - 1);
+}
+
 KERNEL float8 edge(struct corners from, struct corners to)
 {
     return multiply_add(from.x, to.y, -(from.y * to.x));

@@ -41,9 +41,10 @@ bool hull_holds(const struct element *hull, dvec3 point, double margin_m)
     return planes >= 4;
 }
 
-static void meet_quads(struct query_search *search, struct quads quads, bool sifts)
+void search_quads(struct query_search *search, struct quads quads, unsigned mask, bool sifts)
 {
-    for (size_t i = 0; i < quads.count; i++) {
+    for (; mask; mask &= mask - 1) {
+        size_t i = (size_t)__builtin_ctz(mask);
         if (sifts && !search_wants_quad(search, quads, i))
             continue;
         for (uint32_t half = 0; half < (quads_number(quads, i) & QUAD_IS_PAIR ? 2 : 1); half++) {
@@ -80,12 +81,8 @@ static void meet_patch(struct query_search *search, const struct shape_record *g
     }
 }
 
-void search_leaf(struct query_search *search, const struct part_record *part, uint32_t child)
+void search_piece(struct query_search *search, uint32_t child)
 {
-    if (part->type == PART_TRIANGLES) {
-        meet_quads(search, quads_of(search->bvh, child), search_sifts(search, part));
-        return;
-    }
     uint32_t number = child >> CHILD_COUNT_BITS;
     uint32_t within;
     const struct shape_record *shape = shape_of_number(search->bvh, number, &within);

@@ -33,6 +33,9 @@ static inline bool search_wants_quad(const struct query_search *search, struct q
     return shape_of_number(search->bvh, number, &within)->kind & search->kinds;
 }
 
+/* Shows the search the triangles of the quads in `mask`; with `sifts`, only those of its kinds. */
+void search_quads(struct query_search *search, struct quads quads, unsigned mask, bool sifts);
+
 #define XYZ_AXES ((const size_t[]){0, 1, 2})
 
 /* `slot` is a quad's index, plus LEAF_MAX_QUADS for its second half, which has no area unless the quad is a pair. Each

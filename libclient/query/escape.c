@@ -235,8 +235,8 @@ struct burial {
  * shelter is no such thing: it rises with the ground.
  *
  * A file's ground is no different from its other triangles. It is taken to have risen over a walker that has nothing
- * at all beneath it, if it is a sheet that faces up, or if a file has lately changed. Under any other slab the walker is
- * jumping between platforms, or has fallen off one. */
+ * at all beneath it, if it is a sheet that faces up, or if a file has lately changed. Under any other slab the walker
+ * is jumping between platforms, or has fallen off one. */
 static struct burial burial_at(const struct walker *walker, dvec3 feet, double around_m)
 {
     dvec3 middle = middle_of(walker, feet);

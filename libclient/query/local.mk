@@ -38,6 +38,12 @@ tests_scenario_tools_walker_LDADD = libclient.la
 
 BENCHES += tests/bench/collision.py
 EXTRA_DIST += tests/bench/collision.py
+if HAVE_ENGINE
+BENCH_TOOLS += tests/bench/bullet
+tests_bench_bullet_SOURCES = tests/bench/bullet.cpp
+tests_bench_bullet_CPPFLAGS = -I$(srcdir)/include $(subst -I,-isystem ,$(BULLET_CFLAGS))
+tests_bench_bullet_LDADD = libworldcache.la $(BULLET_LIBS)
+endif
 if HAVE_EMBREE
 BENCH_TOOLS += tests/bench/embree
 tests_bench_embree_SOURCES = tests/bench/embree.c

@@ -176,8 +176,8 @@ INLINE bool search_sifts(const struct query_search *search, const struct part_re
     return RARELY(part->kinds & ~search->kinds);
 }
 
-/* Shows the search each element of its kinds in a leaf of the cell BVH that it is in. */
-void search_leaf(struct query_search *search, const struct part_record *part, uint32_t child);
+/* Shows the search each element in a leaf of PART_PIECES, of the cell BVH that it is in. */
+void search_piece(struct query_search *search, uint32_t child);
 
 /* A search's path in the space of a placed shape's geometry, where it only picks leaves. Distances stay the search's.
  */

@@ -41,6 +41,13 @@ KERNEL unsigned quads_test(const struct ray *ray, const struct slabs *slabs, str
     return quads_all(quads);
 }
 
+KERNEL unsigned quads_near(const struct slabs *slabs, struct quads quads, float limit_m)
+{
+    (void)slabs;
+    (void)limit_m;
+    return (1U << quads.count) - 1;
+}
+
 struct traversal traversal_scalar(void)
 {
     return (struct traversal){cast_nearest, cast_any, search_volume};

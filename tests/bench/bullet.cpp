@@ -83,7 +83,8 @@ struct Trial {
         return {{at.x(), at.y() - half_m, at.z()}, {at.x(), at.y() + half_m, at.z()}, RADIUS_M};
     }
 
-    /* The centre of a capsule that stands clear, just above the ground that lies below `eye_m`. */
+    /* The centre of a capsule that stands clear and outside all solids, just above the ground that lies below `eye_m`.
+     */
     btVector3 standing_place(double eye_m)
     {
         for (btVector3 low = mesh->getLocalAabbMin(), high = mesh->getLocalAabbMax();;) {
@@ -92,8 +93,9 @@ struct Trial {
             if (!wc_frame_has_collision(frame, eye, 10) || wc_ground(frame, eye, 10, WC_KIND_ALL, &hit) != WC_HIT)
                 continue;
             btVector3 at(eye[0], hit.point[1] + HEIGHT_M / 2 + 0.05, eye[2]);
-            wc_capsule there = upright(at);
-            if (wc_overlap(frame, &there, WC_KIND_ALL, nullptr, 0, nullptr) == WC_MISS)
+            const double feet[] = {at.x(), at.y() - HEIGHT_M / 2, at.z()}, still[] = {0, 0, 0};
+            wc_walk_result moved;
+            if (wc_walk(frame, nullptr, feet, still, &moved) == WC_MISS)
                 return at;
         }
     }

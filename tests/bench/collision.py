@@ -1,10 +1,13 @@
-"""Rays and tree building beside Embree: a file's own collision, and its visible geometry near the spawn."""
+"""Rays and tree building beside Embree, and sweeps and walkers beside Bullet.
+
+Each runs on a file's own collision, and on its visible geometry near the spawn.
+"""
 import pathlib
 import sys
 
 from harness import BUILD, Daemon, Folder, collision, drft
 
-TOOL = "tests/bench/embree"
+TOOLS = "tests/bench/embree", "tests/bench/bullet"
 NEAR_M = 150
 EYE_M = 2
 
@@ -17,9 +20,6 @@ def spawn(path):
 
 
 def main():
-    if not (BUILD / TOOL).exists():
-        print("left out: configure did not find Embree")
-        return
     path = pathlib.Path(sys.argv[1])
     cases = (("All of the file's collision", "own", 1e6),
              (f"Visible geometry within {NEAR_M} m of the spawn", "visible", NEAR_M))
@@ -29,7 +29,11 @@ def main():
         with Daemon(folder, {"own": path, "visible": {"url": bare, "collision": "visible"}}) as daemon:
             for title, world, reach_m in cases:
                 print(title)
-                print(daemon.run(TOOL, world, *spawn(path), reach_m, timeout=900).stdout, end="", flush=True)
+                for tool in TOOLS:
+                    if (BUILD / tool).exists():
+                        print(daemon.run(tool, world, *spawn(path), reach_m, timeout=900).stdout, end="", flush=True)
+                    else:
+                        print(f"  left out {tool}: configure did not find its library")
     print("Rays start in resident space, go in any direction and have no limit. One that crosses missing space is not\n"
           "resident here, and differs if Embree then hits something.")
 
