@@ -9,7 +9,8 @@ libcommon_a_SOURCES += \
 	%D%/stitch.c %D%/stitch.h \
 	%D%/style.c %D%/style.h \
 	%D%/tables.c %D%/tables.h \
-	%D%/tile.h
+	%D%/tile.h \
+	%D%/whole.c %D%/whole.h
 
 UNIT_TESTS += tests/unit/test_tiles
 tests_unit_test_tiles_SOURCES = tests/unit/test_tiles.c tests/support/structure.c tests/support/structure.h

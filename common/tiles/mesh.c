@@ -43,8 +43,7 @@ static void add_in_pieces(struct tile_meshes *meshes, const struct tile_polygon 
     free(triangles);
 }
 
-/* Uses the surface up. */
-static struct tile_meshes meshes_of(struct tile_surface *surface, uint32_t vertex_limit)
+struct tile_meshes mesh_surface(struct tile_surface *surface, uint32_t vertex_limit)
 {
     struct tile_meshes meshes = {.vertices = surface->points};
     VECTOR_RESERVE(&meshes.indices, 3 * (surface->points.count - 2 * surface->polygons.count));
@@ -60,7 +59,7 @@ struct tile_meshes mesh_part(const struct tile_grid *grid, const struct tile_par
     cull(grid, part, (const int32_t[]){0, 0, 0}, CULL_WHOLE_FACES, &patches);
     struct tile_surface surface = merge(&patches, false);
     stitch(&surface, grid, &part->box);
-    return meshes_of(&surface, vertex_limit);
+    return mesh_surface(&surface, vertex_limit);
 }
 
 /* One cube, stretched. */
@@ -77,40 +76,6 @@ struct tile_meshes mesh_box(const struct tile_box *box, uint8_t material, const 
             vertex->point.at[k] = (vertex->point.at[k] ? box->high : box->low)[k] * TILE_UNITS;
     free(grid);
     return meshes;
-}
-
-static void mesh_cull_chunk(const struct octree *tree, const struct tile_palette *palette, uint64_t number,
-                            patch_list *all)
-{
-    const struct tile_chunk *around[CHUNK_AROUND];
-    struct tile_box box;
-    octree_around(tree, number, around);
-    chunk_box_of(number, &box);
-    struct tile_grid *grid = grid_new(around, palette);
-    patch_list patches = {0};
-    cull(grid, &(struct tile_part){.box = whole_chunk}, box.low, CULL_AND_CLIP, &patches);
-    join_rows(&patches);
-    VECTOR_EACH (patch, &patches)
-        VECTOR_PUSH(all, *patch);
-    VECTOR_FREE(&patches);
-    free(grid);
-}
-
-static struct tile_meshes mesh_patches(patch_list *all, uint32_t vertex_limit)
-{
-    struct tile_surface surface = merge(all, true);
-    stitch(&surface, NULL, NULL);
-    return meshes_of(&surface, vertex_limit);
-}
-
-struct tile_meshes mesh_whole(const struct octree *tree, const struct tile_palette *palette, uint32_t vertex_limit)
-{
-    patch_list all = {0};
-    chunk_numbers numbers = octree_list(tree, NULL, 0, SIZE_MAX);
-    VECTOR_EACH (number, &numbers)
-        mesh_cull_chunk(tree, palette, *number, &all);
-    VECTOR_FREE(&numbers);
-    return mesh_patches(&all, vertex_limit);
 }
 
 /* What a normal decides of a vertex. */

@@ -30,8 +30,8 @@ struct tile_meshes mesh_part(const struct tile_grid *grid, const struct tile_par
 struct tile_meshes mesh_box(const struct tile_box *box, uint8_t material, const struct tile_palette *palette,
                             uint32_t vertex_limit);
 
-/* For export: all of a tree, from the world's origin, with hidden parts clipped away and merged across chunks. */
-struct tile_meshes mesh_whole(const struct octree *tree, const struct tile_palette *palette, uint32_t vertex_limit);
+/* Uses up a surface that has been stitched. */
+struct tile_meshes mesh_surface(struct tile_surface *surface, uint32_t vertex_limit);
 
 struct tile_placing {
     int32_t origin[3]; /* in tiles: taken off every point */

@@ -47,6 +47,14 @@ struct tile_box octree_used(const struct octree_node *node, struct octree_place 
 
 /* ---- Sharing ---- */
 
+/* With the allocator's overhead, and a node's part of the table. */
+enum {
+    NODE_BYTES = 256,
+    CHUNK_HEAD_BYTES = 272,
+};
+_Static_assert(sizeof(struct octree_node) + 64 <= NODE_BYTES && sizeof(struct tile_chunk) + 24 <= CHUNK_HEAD_BYTES,
+               "bytes is a bound");
+
 /* Every node of the process, by hash. The table holds no reference. A count only falls to 0 under the lock, so a node
  * that is found in the table is never one that is being freed. */
 static struct map shared_nodes;
@@ -116,6 +124,7 @@ static struct octree_node *leaf_new(struct tile_chunk *chunk)
     struct octree_node *node = NEW(struct octree_node);
     *node = (struct octree_node){
         .hash = chunk->hashes[CHUNK_ITSELF], .chunk_count = 1, .tile_count = chunk->tile_count, .chunk = chunk};
+    node->bytes = NODE_BYTES + CHUNK_HEAD_BYTES + chunk->run_count * sizeof *chunk->runs;
     node->used = tile_box_moved(chunk->used, (const int32_t[]){1, 1, 1}, -CHUNK_SIDE / 2);
     for (const struct tile_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
         if (tile_is_composite(run->tile))
@@ -138,6 +147,10 @@ static void add_child(struct octree_node *node, unsigned index, const struct oct
         if (!node->chunk_count || child->used.high[k] + shift > node->used.high[k])
             node->used.high[k] = child->used.high[k] + shift;
     }
+    bool is_repeated = false;
+    for (unsigned i = 0; i < index; i++)
+        is_repeated |= node->children[i] && node->children[i]->hash == child->hash;
+    node->bytes += is_repeated ? 0 : child->bytes;
     node->hash = hash_number(node->hash + index, child->hash);
     node->chunk_count += child->chunk_count;
     node->tile_count += child->tile_count;
@@ -155,6 +168,7 @@ static struct octree_node *with_leaf(const struct octree_node *old, unsigned lev
         return leaf;
     struct octree_node *node = NEW(struct octree_node);
     node->hash = node->level = (uint8_t)level;
+    node->bytes = NODE_BYTES;
     for (unsigned i = 0; i < 8; i++) {
         struct octree_node *child = old ? old->children[i] : NULL;
         node->children[i] = i == child_index(number, level) ? with_leaf(child, level - 1, number, leaf) : hold(child);

@@ -23,6 +23,9 @@ struct octree_node {
     uint64_t hash;        /* of all its tiles */
     struct tile_box used; /* the least that holds its tiles, from its centre; the root's centre is the origin */
     uint64_t chunk_count, tile_count, cube_count;
+    /* The most memory that it and all under it can take, the same on every machine. Equal children count once, but
+     * what only cousins share counts for each. */
+    uint64_t bytes;
     uint64_t cube_materials[TILE_MATERIALS / 64]; /* a bit for each */
     uint64_t composite_buckets;                   /* bit `shape % COMPOSITE_BUCKETS` for each composite in it */
     struct tile_chunk *chunk;                     /* at level 0 */

@@ -138,11 +138,12 @@ static struct stitcher stitcher_for(const tile_vertices *corners, const struct t
     return stitcher;
 }
 
-void stitch(struct tile_surface *surface, const struct tile_grid *grid, const struct tile_box *box)
+static void stitch_to(struct tile_surface *surface, const tile_vertices *all_corners, const struct tile_grid *grid,
+                      const struct tile_box *box)
 {
     if (!surface->points.count)
         return;
-    struct stitcher stitcher = stitcher_for(&surface->points, grid, box);
+    struct stitcher stitcher = stitcher_for(all_corners, grid, box);
     tile_vertices out = {0};
     VECTOR_RESERVE(&out, 3 * surface->points.count / 2);
     VECTOR_EACH (polygon, &surface->polygons) {
@@ -156,6 +157,18 @@ void stitch(struct tile_surface *surface, const struct tile_grid *grid, const st
     surface->points = out;
     free(stitcher.corners.bits);
     map_free(&stitcher.corners.map);
+}
+
+void stitch(struct tile_surface *surface, const struct tile_grid *grid, const struct tile_box *box)
+{
+    stitch_to(surface, &surface->points, grid, box);
+}
+
+void stitch_beside(struct tile_surface *surface, tile_vertices *corners)
+{
+    VECTOR_EACH (corner, &surface->points)
+        VECTOR_PUSH(corners, *corner);
+    stitch_to(surface, corners, NULL, NULL);
 }
 
 static inline bool are_in_line(unsigned u, unsigned v, const struct tile_vertex *a, const struct tile_vertex *b,

@@ -65,6 +65,7 @@ static const struct command_entry {
     {"prefetch", command_prefetch, NEEDS_WORLD},
     {"cache", command_cache, 0},
     {"cache_clear", command_cache_clear, ADMINISTERS},
+    {"regions", command_regions, NEEDS_WORLD},
     {"residents", command_residents, NEEDS_WORLD},
     {"save_send", command_save_backup, NEEDS_WORLD},
     {"save_receive", command_save_receive, NEEDS_WORLD | ADMINISTERS},

@@ -43,6 +43,7 @@ void ask_changes(struct service *service, struct request request, const void *bo
 void command_save_backup(const struct command_call *call);
 void command_save_receive(const struct command_call *call);
 void command_save_restore(const struct command_call *call);
+void command_regions(const struct command_call *call);
 void command_residents(const struct command_call *call);
 void command_watch(const struct command_call *call);
 void command_status(const struct command_call *call);

@@ -1,6 +1,7 @@
 /* Questions about land, and what `worldcachectl map` draws over it. */
 #include "commands/asker.h"
 #include "commands/commands.h"
+#include "providers/file/provider.h"
 #include "providers/land/provider.h"
 
 enum {
@@ -45,6 +46,65 @@ void ask_land(struct service *service, struct request request, const void *body,
         land_provider_ask(world_provider_of(world, &land_provider_kind), body, length, &inquiry->asking);
     }
 }
+
+/* ---- Files' regions ---- */
+
+struct region_search {
+    struct visitor visitor;
+    struct box column;
+    double pixel_m;
+    json_t *boxes;
+};
+
+static void add_region_box(struct region_search *search, const struct box *box)
+{
+    if (box_meets(box, &search->column) && json_array_size(search->boxes) < MOST_RESIDENTS)
+        json_array_append_new(search->boxes, json_pack("[fffff]", box->min[0], box->min[2], box->max[0], box->max[2],
+                                                       box->max[1] - box->min[1]));
+}
+
+/* Regions that together take only a few pixels are given as one. */
+static bool enter_regions(struct visitor *visitor, const struct box *box)
+{
+    struct region_search *search = CONTAINER_OF(visitor, struct region_search, visitor);
+    bool is_small = fmax(box->max[0] - box->min[0], box->max[2] - box->min[2]) < 8 * search->pixel_m;
+    if (is_small)
+        add_region_box(search, box);
+    return !is_small && box_meets(box, &search->column);
+}
+
+static void visit_region(struct visitor *visitor, const struct cell *cell)
+{
+    add_region_box(CONTAINER_OF(visitor, struct region_search, visitor), &cell->box);
+}
+
+/* Each is a rectangle and then its height. A file that is not open shows as its box, if that is known. */
+void command_regions(const struct command_call *call)
+{
+    double rect[4];
+    if (!json_place(json_object_get(call->body, "rect"), rect, 4)) {
+        request_refuse(call->request, WC_ERROR_INVALID, "regions needs a rect");
+        return;
+    }
+    struct region_search search = {{.enter = enter_regions, .visit = visit_region, .wants_finest = true},
+                                   column_of((struct rect){{rect[0], rect[1]}, {rect[2], rect[3]}}),
+                                   json_number_value(json_object_get(call->body, "pixel")),
+                                   json_array()};
+    member_list members = {0};
+    VECTOR_EACH (part, &call->world->parts)
+        if (part->provider->ops == file_provider_kind.ops)
+            part->provider->ops->sources(part->provider, &members);
+    VECTOR_EACH (member, &members) {
+        if (member->source)
+            member->source->ops->walk(member->source, LAYER_DRAWING, &search.visitor);
+        else if (member->has_box)
+            add_region_box(&search, &member->box);
+    }
+    VECTOR_FREE(&members);
+    reply_json(call->request, json_pack("{so}", "regions", search.boxes));
+}
+
+/* ---- Views and cells ---- */
 
 void command_residents(const struct command_call *call)
 {

@@ -28,9 +28,10 @@ static bool answer_heights(const struct land *land, const struct land_question *
             return false;
     struct surface *surfaces = memory_new(question->count, sizeof *surfaces);
     ground_surfaces(land, places, question->count, surfaces);
-    double *heights = start_answer(answer, question->count, sizeof *heights);
+    double *numbers = start_answer(answer, question->count, sizeof *numbers);
     for (uint32_t i = 0; i < question->count; i++)
-        heights[i] = surfaces[i].height;
+        numbers[i] = question->topic == LAND_DEPTHS ? water_depth_m(land_water_level_m(land), surfaces[i].height)
+                                                    : surfaces[i].height;
     free(surfaces);
     return true;
 }
@@ -67,7 +68,7 @@ static bool answer_square(const struct land *land, const double place[2], struct
         .water = square.water,
         .features = square.features,
         .vegetation = square.vegetation,
-        .sea_level_m = land->settings->flat ? -INFINITY : land->settings->sea_level_m,
+        .sea_level_m = land_water_level_m(land),
     };
     return true;
 }
@@ -146,6 +147,7 @@ static bool answer_topic(const struct land *land, const struct library *library,
         return FAIL(error, "the question is cut short");
     switch (question->topic) {
     case LAND_HEIGHTS:
+    case LAND_DEPTHS:
         return answer_heights(land, question, length, answer, error);
     case LAND_SHELTERS:
         return answer_shelters(land, question, answer, error);

@@ -2,6 +2,7 @@
 
 #include "land/import.h"
 #include "land/maths.h"
+#include "land/pose.h"
 #include "land/props.h"
 #include "land/sculpt.h"
 
@@ -121,7 +122,7 @@ static bool measure(struct kinds *kinds, const struct object_kind *kind, const s
                     struct error *error)
 {
     uint64_t triangles = 0;
-    float across = 0, down = 0;
+    float across = 0, down = 0, height_m = 0;
     for (uint32_t n = 0; n < model->part_count; n++) {
         const struct mesh_arrays *mesh = &kinds->library->parts.items[model->first_part + n].mesh;
         triangles += mesh->index_count / 3;
@@ -129,7 +130,7 @@ static bool measure(struct kinds *kinds, const struct object_kind *kind, const s
             const float *place = mesh->attributes[WC_POSITIONS] + 3 * i;
             across = max_f32(across, fabsf(place[0]));
             down = max_f32(down, fabsf(place[2]));
-            kinds->height_m = max_f32(kinds->height_m, fabsf(place[1]));
+            height_m = max_f32(height_m, fabsf(place[1]));
         }
     }
     float reach_m = sqrtf(across * across + down * down) + GRAZE_M;
@@ -137,6 +138,8 @@ static bool measure(struct kinds *kinds, const struct object_kind *kind, const s
         return FAIL(error, "it reaches %.0f m from its foot, and the limit is %d; models are in metres", reach_m,
                     KIND_MAX_REACH_M);
     kinds->reach_m = max_f32(kinds->reach_m, reach_m);
+    kinds->height_m = max_f32(kinds->height_m, height_m);
+    kinds->radius_m = max_f32(kinds->radius_m, sqrtf(reach_m * reach_m + height_m * height_m) + GRAZE_M);
     return kind->collider != COLLIDER_MESH || triangles <= KIND_MAX_SOLID_TRIANGLES ||
            FAIL(error, "it has %llu triangles, and collision: mesh takes at most %d; use collision: box",
                 (unsigned long long)triangles, KIND_MAX_SOLID_TRIANGLES);
@@ -175,6 +178,7 @@ struct kinds *kinds_new(struct kind_settings *settings, const struct land_file *
         kinds->hash = hash_optional_text(kinds->hash + i, error.text);
         kinds->reach_m = max_f32(kinds->reach_m, KIND_MAX_REACH_M - GRAZE_M);
         kinds->height_m = max_f32(kinds->height_m, LARGEST_HEIGHT_M);
+        kinds->radius_m = max_f32(kinds->radius_m, KIND_MAX_REACH_M);
     }
     library_seal(kinds->library);
     for (size_t i = 0; i < settings->list.count; i++)
@@ -208,46 +212,69 @@ void kinds_release(struct kinds *kinds)
 
 /* ---- Objects ---- */
 
-struct box kinds_widen(const struct kinds *kinds, struct box positions)
+struct box kinds_widen(const struct kinds *kinds, struct box positions, float stretch)
 {
     for (int k = 0; k < 3; k++) {
-        positions.min[k] -= k == 1 ? kinds->height_m : kinds->reach_m;
-        positions.max[k] += k == 1 ? kinds->height_m : kinds->reach_m;
+        float by_m = max_f32(k == 1 ? kinds->height_m : kinds->reach_m, stretch * kinds->radius_m);
+        positions.min[k] -= by_m;
+        positions.max[k] += by_m;
     }
     return positions;
 }
 
-wc_scattered object_instance(wc_id id, const double position[3], float yaw_rad, const struct rect *chunk)
+wc_scattered object_instance(const wc_object *object, const struct rect *chunk)
 {
-    struct unit_heading yaw = heading_of(yaw_rad / TURN_RAD);
-    return (wc_scattered){
-        .id = id,
-        .matrix = {yaw.cos, 0, -yaw.sin, 0, 1, 0, yaw.sin, 0, yaw.cos, (float)(position[0] - chunk->min[0]),
-                   (float)position[1], (float)(position[2] - chunk->min[1])},
+    const double *at = object->position;
+    wc_scattered instance = {
+        .id = object->id,
+        .matrix = {[9] = (float)(at[0] - chunk->min[0]), (float)at[1], (float)(at[2] - chunk->min[1])},
         .tint = 1,
     };
+    pose_basis(object, instance.matrix);
+    return instance;
 }
 
+/* How far a box reaches from its centre along a level direction, in lengths of that direction. */
+static float extent_along(const float matrix[12], const float half[3], float x, float z)
+{
+    float extent = 0;
+    for (size_t k = 0; k < 3; k++)
+        extent += half[k] * fabsf(x * matrix[3 * k] + z * matrix[3 * k + 2]);
+    return extent;
+}
+
+/* From above, a tilted box is a hexagon with a pair of sides along each of its axes. It meets a square unless the two
+ * are apart along x, along z, or across one of those sides. */
 void object_mark(const struct kinds *kinds, size_t kind, const wc_scattered *instance,
                  uint8_t codes[CHUNK_QUADS * CHUNK_QUADS])
 {
     uint8_t code = (uint8_t)kinds->settings->list.items[kind].obstacle;
     if (code == WC_OBSTACLE_NONE || kinds->absences[kind])
         return;
-    struct box box = kinds->boxes[kind];
-    float centre[3], cos = instance->matrix[0], sin = instance->matrix[6];
-    float half[2] = {(float)(box.max[0] - box.min[0]) / 2, (float)(box.max[2] - box.min[2]) / 2};
-    transform(centre, instance->matrix, (float[]){(float)box.min[0] + half[0], 0, (float)box.min[2] + half[1]});
-
-    /* Two rectangles meet unless they are apart along an axis of one of them. */
-    float wide = fabsf(cos) * half[0] + fabsf(sin) * half[1] - GRAZE_M;
-    float deep = fabsf(sin) * half[0] + fabsf(cos) * half[1] - GRAZE_M, square = (fabsf(cos) + fabsf(sin)) / 2;
-    for (int64_t row = clamp_whole(floor_whole(centre[2] - deep), 0, CHUNK_QUADS);
-         row < clamp_whole(floor_whole(centre[2] + deep) + 1, 0, CHUNK_QUADS); row++) {
-        for (int64_t column = clamp_whole(floor_whole(centre[0] - wide), 0, CHUNK_QUADS);
-             column < clamp_whole(floor_whole(centre[0] + wide) + 1, 0, CHUNK_QUADS); column++) {
+    const struct box *box = &kinds->boxes[kind];
+    const float *matrix = instance->matrix;
+    float half[3], middle[3], centre[3], limits[3];
+    for (int k = 0; k < 3; k++) {
+        half[k] = (float)(box->max[k] - box->min[k]) / 2;
+        middle[k] = (float)box->min[k] + half[k];
+    }
+    transform(centre, matrix, middle);
+    float wide = extent_along(matrix, half, 1, 0) - GRAZE_M, deep = extent_along(matrix, half, 0, 1) - GRAZE_M;
+    int64_t left = clamp_whole(floor_whole(centre[0] - wide), 0, CHUNK_QUADS);
+    int64_t right = clamp_whole(floor_whole(centre[0] + wide) + 1, 0, CHUNK_QUADS);
+    int64_t top = clamp_whole(floor_whole(centre[2] - deep), 0, CHUNK_QUADS);
+    int64_t bottom = clamp_whole(floor_whole(centre[2] + deep) + 1, 0, CHUNK_QUADS);
+    for (size_t k = 0; k < 3; k++) {
+        float x = matrix[3 * k + 2], z = -matrix[3 * k];
+        limits[k] = extent_along(matrix, half, x, z) + (fabsf(x) + fabsf(z)) / 2;
+    }
+    for (int64_t row = top; row < bottom; row++) {
+        for (int64_t column = left; column < right; column++) {
             float x = (float)column + 0.5f - centre[0], z = (float)row + 0.5f - centre[2];
-            if (fabsf(cos * x - sin * z) < half[0] + square && fabsf(sin * x + cos * z) < half[1] + square)
+            bool is_apart = false;
+            for (size_t k = 0; k < 3; k++)
+                is_apart |= fabsf(matrix[3 * k + 2] * x - matrix[3 * k] * z) > limits[k];
+            if (!is_apart)
                 codes[row * CHUNK_QUADS + column] = code;
         }
     }

@@ -7,7 +7,7 @@
 
 enum {
     BUILT_IN_KINDS = 3,             /* they come first */
-    KIND_MAX_REACH_M = CHUNK_QUADS, /* sideways from its position, so that it stays within its chunk's neighbours */
+    KIND_MAX_REACH_M = CHUNK_QUADS, /* sideways from its position, before its scale and rotation */
     KIND_MAX_SOLID_TRIANGLES = 4096,
 };
 
@@ -64,6 +64,7 @@ struct kinds {
     struct box *boxes;             /* likewise: the bounds of its model, from the centre of its bottom */
     const struct error **absences; /* likewise: NULL, or why it has no model. Its box is then the largest possible */
     float reach_m, height_m;       /* the most by which any reaches from its position: sideways, and up or down */
+    float radius_m;                /* likewise, in any direction */
     uint64_t hash;                 /* of all that objects look like and collide as */
 };
 
@@ -73,11 +74,12 @@ struct kinds *kinds_new(struct kind_settings *settings, const struct land_file *
 struct kinds *kinds_hold(struct kinds *kinds);
 void kinds_release(struct kinds *kinds);
 
-/* Widens a box of objects' positions to take in the objects, whatever their kinds. */
-struct box kinds_widen(const struct kinds *kinds, struct box positions);
+/* Widens a box of objects' positions to take in the objects, whatever their kinds. `stretch` is the greatest
+ * pose_stretch() among them. */
+struct box kinds_widen(const struct kinds *kinds, struct box positions, float stretch);
 
 /* An object as an instance of its kind, relative to a chunk's least corner at a height of 0. */
-wc_scattered object_instance(wc_id id, const double position[3], float yaw_rad, const struct rect *chunk);
+wc_scattered object_instance(const wc_object *object, const struct rect *chunk);
 
 /* Gives a kind's code to every square of a chunk's obstacle map that the bounds of an instance of it reach into. */
 void object_mark(const struct kinds *kinds, size_t kind, const wc_scattered *instance,

@@ -57,6 +57,12 @@ struct land land_make(const struct land_settings *settings, const struct heightm
 /* Of its map, or all its reach where it is flat. */
 struct rect land_bounds(const struct land *land);
 
+/* The height of the sea, and of every river and lake. Flat land has none. */
+static inline float land_water_level_m(const struct land *land)
+{
+    return land->settings->flat ? -INFINITY : land->settings->sea_level_m;
+}
+
 static inline bool rect_holds(const struct rect *rect, double x, double z)
 {
     return x >= rect->min[0] && x < rect->max[0] && z >= rect->min[1] && z < rect->max[1];

@@ -20,6 +20,7 @@ libdaemon_a_SOURCES += \
 	%D%/obstacles.c %D%/obstacles.h \
 	%D%/palette.c %D%/palette.h \
 	%D%/pattern.c %D%/pattern.h \
+	%D%/pose.c %D%/pose.h \
 	%D%/props.c %D%/props.h \
 	%D%/relief.c %D%/relief.h \
 	%D%/scatter.c %D%/scatter.h \

@@ -97,7 +97,7 @@ static void insert(const struct object_cache *cache, struct chunk_objects *objec
         return;
     struct rect chunk = rect_of_cell(floor_whole(object->position[0] / CHUNK_QUADS),
                                      floor_whole(object->position[2] / CHUNK_QUADS), CHUNK_QUADS);
-    struct placed_object placed = {.instance = object_instance(object->id, object->position, object->yaw_rad, &chunk),
+    struct placed_object placed = {.instance = object_instance(object, &chunk),
                                    .kind = (uint32_t)(kind - cache->kinds->settings->list.items)};
     placed.hash = hash_bytes(placed.kind, &placed.instance, sizeof placed.instance);
     size_t at = place_of(objects, object->id), after = objects->list.count - at;

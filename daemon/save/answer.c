@@ -29,6 +29,7 @@ static struct save_answer summary(const struct answer_inputs *inputs)
         .editable = inputs->rules->is_editable,
         .log_hash = totals->log_hash,
         .follower = inputs->rules->is_follower,
+        .resident_bytes = save_state_bytes(inputs->state),
     };
     return list_of(&summary, 1, sizeof summary);
 }
@@ -63,6 +64,23 @@ static struct save_answer list_objects(struct database *database, const struct s
         objects_near(database, numbers, numbers[3], most, &list);
     else if (database)
         objects_after(database, question->id, most, &list);
+    struct save_answer answer = list_of(list.items, list.count, sizeof *list.items);
+    VECTOR_FREE(&list);
+    return answer;
+}
+
+static struct save_answer list_objects_over(struct database *database, const struct answer_inputs *inputs)
+{
+    const struct saved_question *question = inputs->question;
+    const double *numbers = question->numbers;
+    if (!(fabs(numbers[4]) <= LAND_REACH_M && fabs(numbers[5]) <= LAND_REACH_M))
+        return (struct save_answer){.error = {"no object can be there"}};
+    struct box column = column_of((struct rect){{numbers[0], numbers[1]}, {numbers[2], numbers[3]}});
+    uint64_t first = question->id ? group_of_object(&(wc_object){.position = {numbers[4], 0, numbers[5]}}) + 1 : 0;
+    object_list list = {0};
+    if (database)
+        objects_reaching(database, inputs->rules->kinds, &column, first, min_u64(question->count, WC_MAX_OBJECTS_ASKED),
+                         &list);
     struct save_answer answer = list_of(list.items, list.count, sizeof *list.items);
     VECTOR_FREE(&list);
     return answer;
@@ -118,7 +136,8 @@ static struct save_answer list_composite(const struct answer_inputs *inputs)
 bool answer_needs_file(const struct answer_inputs *inputs)
 {
     uint32_t topic = inputs->question->topic;
-    return (topic == SAVED_OBJECTS || topic == SAVED_NEAR) && inputs->state->totals.object_count;
+    return (topic == SAVED_OBJECTS || topic == SAVED_NEAR || topic == SAVED_OBJECTS_OVER) &&
+           inputs->state->totals.object_count;
 }
 
 struct save_answer answer_of(const struct answer_inputs *inputs, struct database *database)
@@ -134,6 +153,8 @@ struct save_answer answer_of(const struct answer_inputs *inputs, struct database
     case SAVED_OBJECTS:
     case SAVED_NEAR:
         return list_objects(database, question);
+    case SAVED_OBJECTS_OVER:
+        return list_objects_over(database, inputs);
     case SAVED_TILES:
     case SAVED_TILE_CHUNKS:
         return list_tiles(&inputs->state->tiles, question);

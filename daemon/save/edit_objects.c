@@ -3,15 +3,20 @@
 #include <stdio.h>
 
 #include "land/ground.h"
+#include "land/maths.h"
+#include "land/pose.h"
 #include "save/staging.h"
 
 /* An object this near the ground stands on it. */
 #define STANDING_M 0.5
+/* For staging_spend(), of looking at one object. */
+#define OBJECT_EFFORT 384
 
 static void recount(struct staging *staging, const wc_object *object, bool comes)
 {
     uint64_t hash = comes ? object_hash(object) : -object_hash(object), count = comes ? 1 : UINT64_MAX;
     struct box place = box_of_point(object->position);
+    float stretch = pose_stretch(object);
     for (uint64_t key = group_of_object(object); key <= GROUP_ROOT; key = group_parent(key)) {
         struct object_group *more = map_get(&staging->recounts, key);
         if (!more) {
@@ -21,12 +26,14 @@ static void recount(struct staging *staging, const wc_object *object, bool comes
         more->count += count;
         more->hash += hash;
         box_add(&more->box, &place);
+        more->stretch = max_f32(more->stretch, stretch);
     }
     struct save_totals *totals = &staging->state->totals;
     totals->object_count += count;
     totals->objects_hash += hash;
     totals->transient_count += object->flags & WC_OBJECT_TRANSIENT ? count : 0;
-    box_add(&staging->change->objects, &place);
+    struct box reach = kinds_widen(staging->rules->kinds, place, stretch);
+    box_add(&staging->change->objects, stretch > 0 ? &reach : &place);
 }
 
 /* Writes an object in the place of what it was. Either may be NULL. */
@@ -73,6 +80,7 @@ bool staging_recount(struct staging *staging)
         group.count += more->count;
         group.hash += more->hash;
         box_add(&group.box, &more->box);
+        group.stretch = max_f32(group.stretch, more->stretch);
         if (group_level(group.key) == 0 && group.count > SAVE_MAX_CHUNK_OBJECTS)
             ok = REJECT(staging, WC_ERROR_LIMIT, "the %d m square around %.0f, %.0f would have more than %d objects",
                         CHUNK_QUADS, more->box.min[0], more->box.min[2], SAVE_MAX_CHUNK_OBJECTS);
@@ -84,16 +92,32 @@ bool staging_recount(struct staging *staging)
 }
 
 /* Adding 0 turns -0 into 0, as SQLite would. */
-static bool place(struct staging *staging, wc_object *object, const double position[3], float yaw_rad)
+static bool take_position(struct staging *staging, wc_object *object, const double position[3])
 {
-    if (!staging_check_place(staging, position[0], position[1], position[2]))
-        return false;
-    if (!(fabsf(yaw_rad) <= WC_MAX_YAW_RAD))
-        return REJECT(staging, WC_ERROR_INVALID, "the yaw is NaN, or over %d radians", WC_MAX_YAW_RAD);
     for (int k = 0; k < 3; k++)
         object->position[k] = position[k] + 0.0;
-    object->yaw_rad = yaw_rad + 0.0f;
+    return staging_check_place(staging, position[0], position[1], position[2]);
+}
+
+static bool take_yaw(struct staging *staging, wc_object *object, float yaw_rad)
+{
+    if (!(fabsf(yaw_rad) <= WC_MAX_YAW_RAD))
+        return REJECT(staging, WC_ERROR_INVALID, "the yaw is NaN, or over %d radians", WC_MAX_YAW_RAD);
+    pose_set_yaw(object, yaw_rad);
     return true;
+}
+
+static bool take_rotation(struct staging *staging, wc_object *object, const float rotation[4])
+{
+    return pose_set_rotation(object, rotation) ||
+           REJECT(staging, WC_ERROR_INVALID, "the rotation is all 0, NaN or infinite; for none, give 0, 0, 0, 1");
+}
+
+static bool take_scale(struct staging *staging, wc_object *object, const float scale[3])
+{
+    return pose_set_scale(object, scale) ||
+           REJECT(staging, WC_ERROR_INVALID, "a scale must be from %g to %d along each axis, not %g, %g, %g",
+                  POSE_LEAST_SCALE, WC_MAX_OBJECT_SCALE, scale[0], scale[1], scale[2]);
 }
 
 static bool take_data(struct staging *staging, wc_object *object, const void *data, size_t length)
@@ -114,9 +138,11 @@ static bool reject_kind(struct staging *staging, const char *name)
     return REJECT(staging, WC_ERROR_NOT_FOUND, "there is no kind \"%s\": the world has %s", name, known);
 }
 
-bool edit_add(struct staging *staging, const void *body, size_t length)
+static bool add_object(struct staging *staging, const struct edit_add_posed *posed, const void *data, size_t data_bytes)
 {
-    const struct edit_add *add = body;
+    const struct edit_add *add = &posed->add;
+    const float *q = posed->rotation;
+    bool is_by_yaw = q[0] == 0 && q[1] == 0 && q[2] == 0 && q[3] == 0;
     wc_object object = {.id = staging->state->totals.next_id, .owner = add->owner};
     memcpy(object.kind, add->kind, sizeof object.kind - 1);
     const struct object_kind *kind = kind_named(staging->rules->kinds->settings, object.kind);
@@ -125,12 +151,26 @@ bool edit_add(struct staging *staging, const void *body, size_t length)
     if (add->flags & ~(uint32_t)WC_OBJECT_TRANSIENT)
         return REJECT(staging, WC_ERROR_INVALID, "this daemon does not know the flags 0x%x", add->flags);
     object.flags = add->flags;
-    if (!place(staging, &object, add->position, add->yaw_rad) ||
-        !take_data(staging, &object, add + 1, length - sizeof *add))
+    if (!take_position(staging, &object, add->position) ||
+        !(is_by_yaw ? take_yaw(staging, &object, add->yaw_rad) : take_rotation(staging, &object, q)) ||
+        !take_scale(staging, &object, posed->scale) || !take_data(staging, &object, data, data_bytes))
         return false;
     staging->state->totals.next_id++;
     staging_object(staging, NULL, &object);
     return true;
+}
+
+bool edit_add(struct staging *staging, const void *body, size_t length)
+{
+    const struct edit_add *add = body;
+    return add_object(staging, &(struct edit_add_posed){.add = *add, .scale = {1, 1, 1}}, add + 1,
+                      length - sizeof *add);
+}
+
+bool edit_add_posed(struct staging *staging, const void *body, size_t length)
+{
+    const struct edit_add_posed *posed = body;
+    return add_object(staging, posed, posed + 1, length - sizeof *posed);
 }
 
 static bool is_generated(wc_id id)
@@ -153,7 +193,25 @@ bool edit_move(struct staging *staging, const void *body, UNUSED size_t length)
     if (!find(staging, move->id, &before))
         return false;
     wc_object after = before;
-    if (!place(staging, &after, move->position, move->keeps_yaw ? before.yaw_rad : move->yaw_rad))
+    if (!take_position(staging, &after, move->position) ||
+        (!move->keeps_yaw && !take_yaw(staging, &after, move->yaw_rad)))
+        return false;
+    staging_object(staging, &before, &after);
+    return true;
+}
+
+bool edit_pose(struct staging *staging, const void *body, UNUSED size_t length)
+{
+    const struct edit_pose *pose = body;
+    wc_object before;
+    if (pose->fields >= 2 * POSE_SCALE)
+        return REJECT(staging, WC_ERROR_INVALID, "this daemon does not know the fields 0x%x", pose->fields);
+    if (!find(staging, pose->id, &before))
+        return false;
+    wc_object after = before;
+    if ((pose->fields & POSE_POSITION && !take_position(staging, &after, pose->position)) ||
+        (pose->fields & POSE_ROTATION && !take_rotation(staging, &after, pose->rotation)) ||
+        (pose->fields & POSE_SCALE && !take_scale(staging, &after, pose->scale)))
         return false;
     staging_object(staging, &before, &after);
     return true;
@@ -205,18 +263,37 @@ static double height_under(const struct land *land, const wc_object *object)
     return surface.height;
 }
 
+/* The chunks whose squares meet a rectangle. A group's box remembers objects that have left, so two saves in one state
+ * may differ in it, and it must decide nothing. */
+static group_list chunks_under(struct database *database, struct rect rect)
+{
+    struct rect squares;
+    for (int k = 0; k < 2; k++) {
+        squares.min[k] = floor(rect.min[k] / CHUNK_QUADS) * CHUNK_QUADS;
+        squares.max[k] = (floor(rect.max[k] / CHUNK_QUADS) + 1) * CHUNK_QUADS;
+    }
+    struct box column = column_of(squares);
+    group_list chunks = {0};
+    chunks_meeting(database, &column, &chunks);
+    size_t kept = 0;
+    VECTOR_EACH (chunk, &chunks)
+        if (rect_holds(&squares, chunk->box.min[0], chunk->box.min[2]))
+            chunks.items[kept++] = *chunk;
+    chunks.count = kept;
+    return chunks;
+}
+
 bool staging_resettle(struct staging *staging, const struct save_state *before, struct rect rect)
 {
     struct land old = save_state_land(before, staging_natural(staging)), new = staging_land(staging);
     struct box column = column_of(rect);
-    group_list chunks = {0};
     object_list objects = {0};
     bool ok = staging_recount(staging);
-    chunks_meeting(staging->database, &column, &chunks);
+    group_list chunks = chunks_under(staging->database, rect);
     VECTOR_EACH (chunk, &chunks) {
         objects.count = 0;
-        ok = ok && staging_spend(staging, chunk->count * sizeof(wc_object));
-        if (ok)
+        ok = ok && staging_spend(staging, chunk->count * OBJECT_EFFORT);
+        if (ok && box_meets(&chunk->box, &column))
             objects_within(staging->database, chunk->key, &column, &objects);
         VECTOR_EACH (object, &objects) {
             double was_m = height_under(&old, object), rise_m = height_under(&new, object) - was_m;

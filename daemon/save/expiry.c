@@ -1,6 +1,7 @@
 /* Which transient objects are to go. That depends on views, on the clock and on models, so it is no part of deciding:
  * one machine looks, and names them in entries of the log, like any other change. */
 #include "land/maths.h"
+#include "land/pose.h"
 #include "land/shelter.h"
 #include "save/staging.h"
 
@@ -31,13 +32,12 @@ static bool is_near(const wc_object *item, const wc_focus *foci, size_t count, d
     return false;
 }
 
-/* Whether it is within the bounds of a model that stands at `base`. */
-static bool is_inside(const struct far_item *item, struct box bounds, const double base[3], float yaw_rad)
+/* Whether it is within the bounds of an object's model. */
+static bool is_inside(const struct far_item *item, struct box bounds, const wc_object *object)
 {
-    struct unit_heading yaw = heading_of(yaw_rad / TURN_RAD);
-    double x = item->position[0] - base[0], z = item->position[2] - base[2];
-    double local[3] = {yaw.cos * x - yaw.sin * z, item->position[1] - base[1], yaw.sin * x + yaw.cos * z};
-    bounds.min[1] -= 0.5;
+    double local[3];
+    pose_localise(object, item->position, local);
+    bounds.min[1] -= 0.5 / object->scale[1];
     return box_distance_squared(&bounds, local) == 0;
 }
 
@@ -57,8 +57,10 @@ static bool is_in_generated_shelter(const struct save *save, const struct far_it
         struct standing standing = shelter_standing(shelter);
         const struct prop_looks *looks = &terrain->library->props[standing.prop];
         const struct library_model *model = &looks->variants[standing.variant % looks->variant_count].lods[0];
-        found |= shelter->owner &&
-                 is_inside(item, library_model_box(terrain->library, model), shelter->position, shelter->yaw_rad);
+        wc_object pose = {.scale = {1, 1, 1}};
+        memcpy(pose.position, shelter->position, sizeof pose.position);
+        pose_set_yaw(&pose, shelter->yaw_rad);
+        found |= shelter->owner && is_inside(item, library_model_box(terrain->library, model), &pose);
     }
     VECTOR_FREE(&list);
     return found;
@@ -74,12 +76,12 @@ static void find_shelters(struct save *save, const struct far_item *item, struct
 {
     struct rect chunk = rect_of_cell(floor_whole(item->position[0] / CHUNK_QUADS),
                                      floor_whole(item->position[2] / CHUNK_QUADS), CHUNK_QUADS);
-    struct box column = column_of(rect_widened(chunk, save->rules.kinds->reach_m));
+    struct box column = column_of(chunk);
     object_list *list = &shelters->objects;
     group_list chunks = {0};
     shelters->chunk = item->chunk;
     list->count = 0;
-    chunks_meeting(&save->database, &column, &chunks);
+    chunks_reaching(&save->database, save->rules.kinds, &column, &chunks);
     VECTOR_EACH (near, &chunks)
         objects_of_chunk(&save->database, near->key, list);
     VECTOR_FREE(&chunks);
@@ -99,7 +101,7 @@ static bool is_in_placed_shelter(struct save *save, const struct far_item *item,
         find_shelters(save, item, shelters);
     VECTOR_EACH (object, &shelters->objects) {
         ptrdiff_t kind = kind_named(kinds->settings, object->kind) - kinds->settings->list.items;
-        if (is_inside(item, kinds->boxes[kind], object->position, object->yaw_rad))
+        if (is_inside(item, kinds->boxes[kind], object))
             return true;
     }
     return false;

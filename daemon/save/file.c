@@ -153,7 +153,7 @@ void file_check_objects(struct database *database)
     struct save_totals totals = file_read_totals(database);
     struct object_sums expected = {0}, found = {0};
     uint64_t group_count = sum_groups(database, GROUP_ROOT, &expected), transient_count = 0;
-    sqlite3_stmt *row = database_ask(database, "SELECT id, kind, x, y, z, yaw, owner, flags, data FROM objects", "");
+    sqlite3_stmt *row = database_ask(database, "SELECT * FROM objects", "");
     for (wc_object object; objects_next(database, row, &object);) {
         add_to_sums(&found, group_of_object(&object), 1, object_hash(&object));
         transient_count += (object.flags & WC_OBJECT_TRANSIENT) != 0;

@@ -61,6 +61,7 @@ static struct index *join(struct index *low, struct index *high)
     fork->last = high->last;
     fork->hash = low->hash + high->hash;
     fork->count = low->count + high->count;
+    fork->length = low->length + high->length;
     fork->box = low->box;
     box_add(&fork->box, &high->box);
     fork->halves[0] = low;
@@ -94,6 +95,15 @@ struct index *index_put(struct index *index, struct index *record)
 struct index *index_remove(struct index *index, uint64_t key)
 {
     return replace(index, key, NULL);
+}
+
+uint64_t index_bytes(const struct index *index)
+{
+    enum {
+        NODE_BYTES = 128
+    };
+    _Static_assert(sizeof *index + sizeof(size_t) <= NODE_BYTES, "a node fits, with the allocator's word");
+    return index ? index->length + index->count * 2 * NODE_BYTES : 0;
 }
 
 const struct index *index_from(const struct index *index, uint64_t key)

@@ -19,7 +19,7 @@ struct index {
     uint64_t count;
     struct box box; /* what it has an effect on */
     struct index *halves[2];
-    size_t length;
+    size_t length; /* of a record's bytes, or the sum of those under a fork */
     _Alignas(8) unsigned char bytes[];
 };
 
@@ -34,6 +34,9 @@ void index_release(struct index *index);
 /* Each takes over the references that it is given, and returns the new index. */
 struct index *index_put(struct index *index, struct index *record);
 struct index *index_remove(struct index *index, uint64_t key);
+
+/* The memory that it takes. It decides which batches fit, so it is the same on every machine. */
+uint64_t index_bytes(const struct index *index);
 
 /* The record, or NULL. */
 const struct index *index_get(const struct index *index, uint64_t key);

@@ -5,9 +5,12 @@
 #include "base/hash.h"
 #include "land/land.h"
 #include "land/maths.h"
+#include "land/pose.h"
 
-#define OBJECT_COLUMNS "id, kind, x, y, z, yaw, owner, flags, data"
-#define GROUP_COLUMNS "key, count, hash, x0, y0, z0, x1, y1, z1"
+/* In their tables' order. Reads take every column, since a save of schema 1 has no pose or stretch until its next
+ * commit. */
+#define OBJECT_COLUMNS "id, chunk, kind, x, y, z, yaw, owner, flags, data, qx, qy, qz, qw, sx, sy, sz"
+#define GROUP_COLUMNS "key, count, hash, x0, y0, z0, x1, y1, z1, stretch"
 
 uint64_t group_of_object(const wc_object *object)
 {
@@ -15,12 +18,16 @@ uint64_t group_of_object(const wc_object *object)
                           floor_whole(object->position[2] / CHUNK_QUADS));
 }
 
+/* It is in saves, and never changes. */
 uint64_t object_hash(const wc_object *object)
 {
     double numbers[] = {object->position[0], object->position[1], object->position[2], object->yaw_rad};
     uint64_t hash = hash_number(hash_number(hash_number(0, object->id), object->owner), object->flags);
     hash = hash_bytes(hash_bytes(hash, numbers, sizeof numbers), object->kind, strlen(object->kind));
-    return hash_bytes(hash, object->data, object->data_bytes);
+    hash = hash_bytes(hash, object->data, object->data_bytes);
+    if (pose_stretch(object) == 0)
+        return hash;
+    return hash_bytes(hash_bytes(hash, object->rotation, sizeof object->rotation), object->scale, sizeof object->scale);
 }
 
 /* ---- Groups ---- */
@@ -35,6 +42,11 @@ static struct object_group group_of_row(struct database *database, sqlite3_stmt 
               group.box.max[k] <= LAND_REACH_M))
             database_damaged(database, "a group of objects lies outside the world");
     }
+    double stretch = sqlite3_data_count(row) > 9 ? sqlite3_column_double(row, 9) : 0;
+    if (stretch >= 0 && stretch <= WC_MAX_OBJECT_SCALE)
+        group.stretch = (float)stretch;
+    else
+        database_damaged(database, "a group of objects is out of range");
     return group;
 }
 
@@ -44,10 +56,11 @@ struct object_group group_read(struct database *database, uint64_t key)
         sqlite3_stmt *row = database_ask(database, "SELECT objects, objects_hash FROM world", "");
         bool found = database_row(database, row);
         return (struct object_group){key, found ? column_number(row, 0) : 0, found ? column_number(row, 1) : 0,
-                                     box_empty()};
+                                     box_empty(), 0};
     }
-    sqlite3_stmt *row = database_ask(database, "SELECT " GROUP_COLUMNS " FROM quarters WHERE key = ?", "i", key);
-    return database_row(database, row) ? group_of_row(database, row) : (struct object_group){key, 0, 0, box_empty()};
+    sqlite3_stmt *row = database_ask(database, "SELECT * FROM quarters WHERE key = ?", "i", key);
+    return database_row(database, row) ? group_of_row(database, row)
+                                       : (struct object_group){.key = key, .box = box_empty()};
 }
 
 void group_write(struct database *database, const struct object_group *group)
@@ -58,9 +71,9 @@ void group_write(struct database *database, const struct object_group *group)
     else if (group->count == 0)
         DATABASE_DO(database, "DELETE FROM quarters WHERE key = ?", "i", group->key);
     else
-        DATABASE_DO(database, "REPLACE INTO quarters (" GROUP_COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    "iiiffffff", group->key, group->count, group->hash, box->min[0], box->min[1], box->min[2],
-                    box->max[0], box->max[1], box->max[2]);
+        DATABASE_DO(database, "REPLACE INTO quarters (" GROUP_COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    "iiifffffff", group->key, group->count, group->hash, box->min[0], box->min[1], box->min[2],
+                    box->max[0], box->max[1], box->max[2], (double)group->stretch);
 }
 
 static void check_sums(struct database *database, uint64_t key, uint64_t count, uint64_t hash)
@@ -74,9 +87,8 @@ void groups_under(struct database *database, uint64_t parent, group_list *list)
 {
     uint64_t level = group_level(parent), place = parent - (level << GROUP_LEVEL_SHIFT);
     uint64_t first = (level - 1) << GROUP_LEVEL_SHIFT | place << GROUP_FAN_BITS, count = 0, hash = 0;
-    sqlite3_stmt *row =
-        database_ask(database, "SELECT " GROUP_COLUMNS " FROM quarters WHERE key >= ? AND key < ? ORDER BY key", "ii",
-                     first, first + (1 << GROUP_FAN_BITS));
+    sqlite3_stmt *row = database_ask(database, "SELECT * FROM quarters WHERE key >= ? AND key < ? ORDER BY key", "ii",
+                                     first, first + (1 << GROUP_FAN_BITS));
     while (database_row(database, row)) {
         struct object_group group = group_of_row(database, row);
         count += group.count;
@@ -86,27 +98,50 @@ void groups_under(struct database *database, uint64_t parent, group_list *list)
     check_sums(database, parent, count, hash);
 }
 
-static void descend(struct database *database, uint64_t parent, const struct box *box, group_list *chunks)
+/* Without `kinds`, it goes by positions alone. */
+static void descend(struct database *database, const struct kinds *kinds, uint64_t parent, const struct box *box,
+                    group_list *chunks)
 {
     group_list children = {0};
     groups_under(database, parent, &children);
     VECTOR_EACH (child, &children) {
-        if (!box_meets(&child->box, box))
+        struct box reach = kinds ? group_reach(child, kinds) : child->box;
+        if (!box_meets(&reach, box))
             continue;
         if (group_level(child->key) == 0)
             VECTOR_PUSH(chunks, *child);
         else
-            descend(database, child->key, box, chunks);
+            descend(database, kinds, child->key, box, chunks);
     }
     VECTOR_FREE(&children);
 }
 
 void chunks_meeting(struct database *database, const struct box *box, group_list *list)
 {
-    descend(database, GROUP_ROOT, box, list);
+    descend(database, NULL, GROUP_ROOT, box, list);
+}
+
+void chunks_reaching(struct database *database, const struct kinds *kinds, const struct box *box, group_list *list)
+{
+    descend(database, kinds, GROUP_ROOT, box, list);
 }
 
 /* ---- Objects ---- */
+
+/* A rotation of all zeroes is the yaw's. False where it is out of range. */
+static bool read_pose(sqlite3_stmt *row, wc_object *object)
+{
+    float numbers[7] = {0, 0, 0, 0, 1, 1, 1}, yaw_rad = (float)sqlite3_column_double(row, 6);
+    bool is_by_yaw = true;
+    for (int k = 0; k < 7 && sqlite3_data_count(row) > 10; k++) {
+        numbers[k] = (float)sqlite3_column_double(row, 10 + k);
+        is_by_yaw &= k >= 4 || numbers[k] == 0;
+    }
+    if (!(fabsf(yaw_rad) <= WC_MAX_YAW_RAD))
+        return false;
+    pose_set_yaw(object, yaw_rad);
+    return (is_by_yaw || pose_set_rotation(object, numbers)) && pose_set_scale(object, numbers + 4);
+}
 
 bool objects_next(struct database *database, sqlite3_stmt *row, wc_object *object)
 {
@@ -114,18 +149,18 @@ bool objects_next(struct database *database, sqlite3_stmt *row, wc_object *objec
         return false;
     *object = (wc_object){
         .id = column_number(row, 0),
-        .position = {sqlite3_column_double(row, 2), sqlite3_column_double(row, 3), sqlite3_column_double(row, 4)},
-        .yaw_rad = (float)sqlite3_column_double(row, 5),
-        .owner = column_number(row, 6),
-        .flags = (uint32_t)column_number(row, 7),
+        .position = {sqlite3_column_double(row, 3), sqlite3_column_double(row, 4), sqlite3_column_double(row, 5)},
+        .owner = column_number(row, 7),
+        .flags = (uint32_t)column_number(row, 8),
     };
-    snprintf(object->kind, sizeof object->kind, "%s", column_text(database, row, 1));
+    snprintf(object->kind, sizeof object->kind, "%s", column_text(database, row, 2));
     size_t data_bytes;
-    const void *data = column_blob(database, row, 8, &data_bytes);
+    const void *data = column_blob(database, row, 9, &data_bytes);
     object->data_bytes = (uint32_t)data_bytes;
-    bool is_sound = object->data_bytes <= sizeof object->data && fabsf(object->yaw_rad) <= WC_MAX_YAW_RAD;
+    bool is_sound = object->data_bytes <= sizeof object->data && read_pose(row, object);
     for (int k = 0; k < 3; k++)
         is_sound &= fabs(object->position[k]) <= LAND_REACH_M;
+    is_sound = is_sound && column_number(row, 1) == group_of_object(object);
     if (is_sound)
         memcpy(object->data, data, object->data_bytes);
     return is_sound || database_damaged(database, "an object is out of range");
@@ -139,16 +174,20 @@ static void add_rows(struct database *database, sqlite3_stmt *row, object_list *
 
 bool object_read(struct database *database, wc_id id, wc_object *object)
 {
-    return objects_next(database,
-                        database_ask(database, "SELECT " OBJECT_COLUMNS " FROM objects WHERE id = ?", "i", id), object);
+    return objects_next(database, database_ask(database, "SELECT * FROM objects WHERE id = ?", "i", id), object);
 }
 
 void object_write(struct database *database, const wc_object *object)
 {
-    DATABASE_DO(database, "REPLACE INTO objects (" OBJECT_COLUMNS ", chunk) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                "itffffiibi", object->id, object->kind, object->position[0], object->position[1], object->position[2],
-                (double)object->yaw_rad, object->owner, (uint64_t)object->flags, (const void *)object->data,
-                (size_t)object->data_bytes, group_of_object(object));
+    static const float none[4];
+    const float *q = pose_is_by_yaw(object) ? none : object->rotation, *scale = object->scale;
+    DATABASE_DO(database,
+                "REPLACE INTO objects (" OBJECT_COLUMNS ")"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "iitffffiibfffffff", object->id, group_of_object(object), object->kind, object->position[0],
+                object->position[1], object->position[2], (double)object->yaw_rad, object->owner,
+                (uint64_t)object->flags, (const void *)object->data, (size_t)object->data_bytes, (double)q[0],
+                (double)q[1], (double)q[2], (double)q[3], (double)scale[0], (double)scale[1], (double)scale[2]);
 }
 
 void object_erase(struct database *database, wc_id id)
@@ -159,9 +198,7 @@ void object_erase(struct database *database, wc_id id)
 void objects_of_chunk(struct database *database, uint64_t key, object_list *list)
 {
     size_t first = list->count;
-    add_rows(database,
-             database_ask(database, "SELECT " OBJECT_COLUMNS " FROM objects WHERE chunk = ? ORDER BY id", "i", key),
-             list);
+    add_rows(database, database_ask(database, "SELECT * FROM objects WHERE chunk = ? ORDER BY id", "i", key), list);
     uint64_t hash = 0;
     for (size_t i = first; i < list->count; i++)
         hash += object_hash(&list->items[i]);
@@ -172,7 +209,7 @@ void objects_within(struct database *database, uint64_t chunk, const struct box 
 {
     add_rows(database,
              database_ask(database,
-                          "SELECT " OBJECT_COLUMNS " FROM objects"
+                          "SELECT * FROM objects"
                           " WHERE chunk = ? AND x BETWEEN ? AND ? AND z BETWEEN ? AND ? ORDER BY id",
                           "iffff", chunk, box->min[0], box->max[0], box->min[2], box->max[2]),
              list);
@@ -181,14 +218,50 @@ void objects_within(struct database *database, uint64_t chunk, const struct box 
 void objects_after(struct database *database, wc_id id, size_t most, object_list *list)
 {
     add_rows(database,
-             database_ask(database, "SELECT " OBJECT_COLUMNS " FROM objects WHERE id > ? ORDER BY id LIMIT ?", "ii",
+             database_ask(database, "SELECT * FROM objects WHERE id > ? ORDER BY id LIMIT ?", "ii",
                           min_u64(id, INT64_MAX), (uint64_t)most),
              list);
 }
 
+struct object_page {
+    struct database *database;
+    const struct kinds *kinds;
+    const struct box *box;
+    uint64_t first;
+    size_t most;
+    object_list *list;
+};
+
+/* False once it is full. */
+static bool fill_page(const struct object_page *page, uint64_t parent)
+{
+    group_list children = {0};
+    groups_under(page->database, parent, &children);
+    bool has_room = true;
+    for (size_t i = 0; has_room && i < children.count; i++) {
+        const struct object_group *child = &children.items[i];
+        unsigned level = group_level(child->key);
+        struct box reach = group_reach(child, page->kinds);
+        if (child->key % ((uint64_t)1 << GROUP_LEVEL_SHIFT) < page->first >> level * GROUP_FAN_BITS ||
+            !box_meets(&reach, page->box))
+            continue;
+        has_room = level ? fill_page(page, child->key) : page->list->count + child->count <= page->most;
+        if (has_room && !level)
+            objects_of_chunk(page->database, child->key, page->list);
+    }
+    VECTOR_FREE(&children);
+    return has_room;
+}
+
+void objects_reaching(struct database *database, const struct kinds *kinds, const struct box *box, uint64_t first,
+                      size_t most, object_list *list)
+{
+    fill_page(&(struct object_page){database, kinds, box, first, most, list}, GROUP_ROOT);
+}
+
 sqlite3_stmt *objects_transient(struct database *database)
 {
-    return database_ask(database, "SELECT " OBJECT_COLUMNS " FROM objects WHERE flags & 1 ORDER BY id", "");
+    return database_ask(database, "SELECT * FROM objects WHERE flags & 1 ORDER BY id", "");
 }
 
 /* ---- The nearest ---- */

@@ -6,6 +6,7 @@
 #define SAVE_OBJECTS_H
 
 #include "base/vector.h"
+#include "land/kinds.h"
 #include "save/database.h"
 #include "save/index.h"
 #include "worldcache.h"
@@ -26,6 +27,7 @@ struct object_group {
     uint64_t count; /* of objects; it is gone at 0 */
     uint64_t hash;  /* the sum of theirs */
     struct box box; /* of their positions, and of some that have left */
+    float stretch;  /* the greatest pose_stretch() of those */
 };
 
 typedef VECTOR(struct object_group) group_list;
@@ -47,6 +49,12 @@ static inline uint64_t group_parent(uint64_t key)
     return (uint64_t)(group_level(key) + 1) << GROUP_LEVEL_SHIFT | place >> GROUP_FAN_BITS;
 }
 
+/* Takes in its objects themselves. */
+static inline struct box group_reach(const struct object_group *group, const struct kinds *kinds)
+{
+    return kinds_widen(kinds, group->box, group->stretch);
+}
+
 uint64_t group_of_object(const wc_object *object);
 uint64_t object_hash(const wc_object *object);
 
@@ -59,6 +67,8 @@ void objects_of_chunk(struct database *database, uint64_t key, object_list *list
 
 /* Adds the chunks that may have an object in a box. */
 void chunks_meeting(struct database *database, const struct box *box, group_list *list);
+/* The same, for objects that reach into it from anywhere. */
+void chunks_reaching(struct database *database, const struct kinds *kinds, const struct box *box, group_list *list);
 
 /* Adds those of a chunk's objects that lie in a box, whatever their heights. It is much quicker than reading all of a
  * crowded chunk, and so has no sums to check them against. */
@@ -70,8 +80,13 @@ void object_erase(struct database *database, wc_id id);
 
 /* Adds to a list. */
 void objects_after(struct database *database, wc_id id, size_t most, object_list *list);
+/* Adds all those of the next chunks that may reach into a box, from the key `first`, for as long as they are at most
+ * `most`. */
+void objects_reaching(struct database *database, const struct kinds *kinds, const struct box *box, uint64_t first,
+                      size_t most, object_list *list);
 /* Gives them one by one, by id, for as long as nothing else is asked of the database. */
 sqlite3_stmt *objects_transient(struct database *database);
+/* Reads and checks the next row of any SELECT * FROM objects. */
 bool objects_next(struct database *database, sqlite3_stmt *row, wc_object *object);
 /* Fills an empty list, nearest first. */
 void objects_near(struct database *database, const double point[3], double radius_m, size_t most, object_list *list);

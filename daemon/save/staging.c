@@ -3,6 +3,8 @@
 #include "save/file.h"
 
 #define MOST_EFFORT (256 * MIB)
+/* All of a save but its objects is in memory while the daemon runs. */
+#define MOST_RESIDENT_BYTES GIB
 
 static const struct edit_kind {
     const char *name;
@@ -20,6 +22,8 @@ static const struct edit_kind {
     [EDIT_TILES] = {"tiles", edit_tiles, sizeof(struct edit_tiles)},
     [EDIT_NAMED_TILES] = {"tiles", edit_named_tiles, sizeof(struct edit_named_tiles)},
     [EDIT_COMPOSITE] = {"composite", edit_composite, sizeof(struct edit_composite)},
+    [EDIT_ADD_POSED] = {"add", edit_add_posed, sizeof(struct edit_add_posed)},
+    [EDIT_POSE] = {"pose", edit_pose, sizeof(struct edit_pose)},
 };
 
 static const struct edit_kind expiry_kind = {"expiry", edit_expire, sizeof(struct edit_expire)};
@@ -153,7 +157,11 @@ static bool check_size(struct staging *staging, const struct save_state *before)
             return REJECT(staging, WC_ERROR_LIMIT, "the world has its limit of %llu records of such changes",
                           (unsigned long long)most);
     }
-    return true;
+    uint64_t bytes = save_state_bytes(staging->state);
+    return bytes <= MOST_RESIDENT_BYTES || bytes <= save_state_bytes(before) ||
+           REJECT(staging, WC_ERROR_LIMIT,
+                  "the world's edited ground and tiles would take more than their limit of 1 GiB of memory; remove "
+                  "some first");
 }
 
 static int by_number(const void *left, const void *right)

@@ -59,6 +59,8 @@ static inline struct land staging_land(const struct staging *staging)
 /* One for each enum edit_type. `body` is aligned to 8 bytes, and is at least as long as the table in staging.c says. */
 bool edit_add(struct staging *staging, const void *body, size_t length);
 bool edit_move(struct staging *staging, const void *body, size_t length);
+bool edit_add_posed(struct staging *staging, const void *body, size_t length);
+bool edit_pose(struct staging *staging, const void *body, size_t length);
 bool edit_data(struct staging *staging, const void *body, size_t length);
 bool edit_remove(struct staging *staging, const void *body, size_t length);
 bool edit_claim(struct staging *staging, const void *body, size_t length);

@@ -98,6 +98,15 @@ bool save_state_put(struct save_state *state, enum record_layer layer, uint64_t 
 void save_state_drop(struct save_state *state, enum record_layer layer, uint64_t key, struct box *touched);
 uint64_t save_state_count(const struct save_state *state, enum record_layer layer);
 
+/* About the most memory that it takes. It depends only on what the state holds, so it may decide a batch. */
+static inline uint64_t save_state_bytes(const struct save_state *state)
+{
+    uint64_t bytes = state->tiles.root ? state->tiles.root->bytes : 0;
+    for (int layer = 0; layer < RECORD_LAYERS; layer++)
+        bytes += index_bytes(state->layers[layer]);
+    return bytes;
+}
+
 /* For free(); NULL for a NULL record. */
 struct composite *composite_of_record(const struct index *record);
 

@@ -105,6 +105,9 @@ enum saved_topic {
     SAVED_TILE_CHUNKS = 6, /* numbers: such a box; the reply is the first `count` of its chunks' numbers above `id` */
     SAVED_COMPOSITE = 7,   /* the reply is the sub-blocks of shape `id`, or none */
     SAVED_TILE_MATERIALS = 8, /* the reply is each wc_tile_material */
+    /* numbers: a rectangle, and unless `id` is 0 the x and z of the last object so far. The reply is up to `count`
+     * wc_object, or none at the end: those of the next chunks whose objects may reach into the rectangle. */
+    SAVED_OBJECTS_OVER = 32,
 };
 
 struct saved_question {

@@ -48,12 +48,18 @@ static inline void normal_of_slopes(float normal[3], const float slopes[2])
     normal[2] = -slopes[1] * normal[1];
 }
 
+/* All of a land's water is at one level, and fills whatever ground lies below it. */
+static inline double water_depth_m(float water_level_m, double ground_m)
+{
+    return ground_m < water_level_m ? water_level_m - ground_m : 0;
+}
+
 /* What an obstacle map's `data` leads to. Its offsets count from the start of the record, and lead to shapes. */
 struct ground_record {
     uint32_t heights_offset;
     uint32_t solids_offset; /* 0 when it has none. Each solid is in the chunk that holds its centre */
     float widest_solid_m;   /* the greatest radius in the whole land */
-    uint32_t reserved;
+    float water_level_m;    /* minus infinity in a land that has no water */
     uint8_t codes[CHUNK_QUADS * CHUNK_QUADS];
 };
 
@@ -75,6 +81,7 @@ enum land_topic {
     LAND_OUTLINE = 4,  /* the reply is a struct land_outline, then each pack's name and rows' names, all terminated */
     LAND_SCATTER = 5,  /* numbers: a rectangle; `which`: a pack; the reply is a struct scatter_item for each instance */
     LAND_PICTURE = 6,  /* numbers: x and z of a corner, and a pixel's side; `count` pixels in rows of `which`: sRGB */
+    LAND_DEPTHS = 7,   /* as LAND_HEIGHTS, for the water's depths */
 };
 
 enum {

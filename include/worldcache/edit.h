@@ -28,6 +28,7 @@ enum {
     WC_MAX_BATCH_BYTES = 1 << 20, /* some 9,000 new objects */
     WC_MAX_OBJECTS_ASKED = 16384,
     WC_MAX_YAW_RAD = 10000,
+    WC_MAX_OBJECT_SCALE = 100, /* the least is 0.001 */
     WC_MAX_STROKE_RADIUS_M = 512,
     WC_MAX_STROKE_LENGTH_M = 4096,
     WC_MAX_DAYS = 366
@@ -60,14 +61,21 @@ typedef struct wc_object_options {
     uint32_t data_bytes; /* at most WC_OBJECT_DATA_BYTES */
     const void *data;    /* the game's own */
     uint64_t owner;      /* the game's own; 0 for none */
+    /* It is scaled along its own axes, then rotated, both about its position. */
+    float rotation[4]; /* a quaternion x, y, z, w of any length, in place of the yaw; all 0, to go by the yaw */
+    float scale[3];    /* 1, 1, 1 */
+    uint32_t reserved;
 } wc_object_options;
 
 void wc_object_defaults(wc_object_options *options, size_t size);
 
 /* The new object's id is in the batch's receipt. */
 wc_result wc_batch_add_object(wc_batch *batch, const wc_object_options *options);
-/* `yaw_rad` may be NULL, to keep it. */
+/* A yaw stands it upright, facing that way, and NULL keeps its rotation. It keeps its scale. */
 wc_result wc_batch_move_object(wc_batch *batch, wc_id id, const double position[3], const float *yaw_rad);
+/* Sets any of the three, as in wc_object_options. NULL keeps one as it is. */
+wc_result wc_batch_pose_object(wc_batch *batch, wc_id id, const double position[3], const float rotation[4],
+                               const float scale[3]);
 wc_result wc_batch_set_data(wc_batch *batch, wc_id id, const void *data, uint32_t data_bytes);
 
 /* Removes an object, plant, rock, scatter instance or shelter, by the id that a wc_scattered or a hit's owner_id has.
@@ -129,7 +137,8 @@ typedef struct wc_receipt {
 
 /* Sends the batch, and waits until it is on disk or has been refused. WC_ERROR_TIMED_OUT means not yet: wc_pump()
  * carries on, and sends it again after a reconnect. Call this again for the answer; with a timeout of 0 it never
- * stalls a tick. A client's batches are applied in the order of their first commits. `receipt` may be NULL. */
+ * stalls a tick. A client's batches to one world are applied in the order of their first commits. `receipt` may be
+ * NULL. */
 wc_result wc_batch_commit(wc_batch *batch, wc_receipt *receipt, size_t size, int32_t timeout_ms, wc_error *error);
 
 /* Pumps until the view's next take will give a frame of at least that revision. */
@@ -142,12 +151,15 @@ typedef struct wc_object {
     double position[3];
     double distance_m; /* from the point, for wc_objects_near() */
     uint64_t owner;
-    float yaw_rad;
+    float yaw_rad;  /* the way that its front faces, seen from above */
     uint32_t flags; /* WC_OBJECT_* */
     uint32_t data_bytes;
     uint32_t reserved;
     char kind[WC_OBJECT_KIND_BYTES];
     uint8_t data[WC_OBJECT_DATA_BYTES];
+    float rotation[4]; /* all of it, yaw included, as a unit quaternion x, y, z, w */
+    float scale[3];
+    uint32_t reserved2;
 } wc_object;
 
 /* The first objects whose ids are above `after`, by id: start at 0, and go on until `count` is 0. In this call and the
@@ -162,7 +174,7 @@ wc_result wc_objects_near(wc_client *client, const char *world, const double poi
 
 typedef struct wc_object_kind {
     char name[WC_OBJECT_KIND_BYTES];
-    float bounds[6];   /* relative to an object's position, before its yaw */
+    float bounds[6];   /* relative to an object's position, before its scale and rotation */
     uint32_t obstacle; /* WC_OBSTACLE_* */
     uint32_t flags;    /* WC_OBJECT_* */
 } wc_object_kind;
@@ -182,6 +194,7 @@ typedef struct wc_save {
     uint64_t log_hash; /* a hash of its whole history: where that is equal, so is all else, remembered keys included */
     uint32_t follower; /* 0 or 1 */
     uint32_t reserved;
+    uint64_t resident_bytes; /* of the daemon's memory, for all its edits but objects; the limit is 1 GiB */
 } wc_save;
 
 wc_result wc_save_get(wc_client *client, const char *world, wc_save *save, size_t size, int32_t timeout_ms,

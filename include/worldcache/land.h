@@ -38,6 +38,10 @@ wc_answer wc_obstacle_at(const wc_frame *frame, double x, double z, uint32_t *co
 /* The height of the finest terrain mesh, whatever stands on it or covers it. Constant time. `normal` may be NULL. */
 wc_answer wc_terrain_height(const wc_frame *frame, double x, double z, double *height, float normal[3]);
 
+/* How deep the sea, a river or a lake is over that terrain: WC_HIT under water, and WC_MISS with a depth of 0 where it
+ * is dry. The surface is at the terrain's height plus the depth. Constant time. */
+wc_answer wc_water_depth(const wc_frame *frame, double x, double z, double *depth_m);
+
 /* A trunk or a rock, as an upright cylinder. This struct will not grow. */
 typedef struct wc_solid {
     wc_id id;       /* of its instance, as in wc_scattered */
@@ -73,6 +77,10 @@ uint32_t wc_hollow_out(const wc_frame *frame, const wc_draw *draw, const double 
 /* As wc_terrain_height(), for `count` pairs of x and z. */
 wc_result wc_land_heights(wc_client *client, const char *world, const double *places, uint32_t count, double *heights,
                           int32_t timeout_ms, wc_error *error);
+
+/* As wc_water_depth(), likewise. */
+wc_result wc_land_water_depths(wc_client *client, const char *world, const double *places, uint32_t count,
+                               double *depths_m, int32_t timeout_ms, wc_error *error);
 
 enum {
     WC_SHELTER_CAVE = 1 << 0,

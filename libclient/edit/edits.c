@@ -5,7 +5,7 @@
 
 void wc_object_defaults(wc_object_options *options, size_t size)
 {
-    wc_object_options defaults = {.kind = "crate"};
+    wc_object_options defaults = {.kind = "crate", .scale = {1, 1, 1}};
     copy_defaults(options, size, &defaults, sizeof defaults);
 }
 
@@ -49,7 +49,14 @@ wc_result wc_batch_add_object(wc_batch *batch, const wc_object_options *options)
         return batch_spoil(batch, WC_ERROR_INVALID, "an object needs a kind, whose name has at most 63 bytes");
     memcpy(add.kind, chosen.kind, strlen(chosen.kind) + 1);
     memcpy(add.position, chosen.position, sizeof add.position);
-    return append_with_data(batch, EDIT_ADD, &add, sizeof add, chosen.data, chosen.data_bytes);
+    struct edit_add_posed posed = {.add = add};
+    memcpy(posed.rotation, chosen.rotation, sizeof posed.rotation);
+    memcpy(posed.scale, chosen.scale, sizeof posed.scale);
+    bool is_posed = chosen.rotation[3] != 0;
+    for (int k = 0; k < 3; k++)
+        is_posed |= chosen.rotation[k] != 0 || chosen.scale[k] != 1;
+    return append_with_data(batch, is_posed ? EDIT_ADD_POSED : EDIT_ADD, &posed, is_posed ? sizeof posed : sizeof add,
+                            chosen.data, chosen.data_bytes);
 }
 
 wc_result wc_batch_move_object(wc_batch *batch, wc_id id, const double position[3], const float *yaw_rad)
@@ -59,6 +66,20 @@ wc_result wc_batch_move_object(wc_batch *batch, wc_id id, const double position[
         return batch_spoil(batch, WC_ERROR_INVALID, "a move needs a position");
     memcpy(move.position, position, sizeof move.position);
     return batch_append(batch, EDIT_MOVE, &move, sizeof move, NULL, 0);
+}
+
+wc_result wc_batch_pose_object(wc_batch *batch, wc_id id, const double position[3], const float rotation[4],
+                               const float scale[3])
+{
+    struct edit_pose pose = {
+        .id = id, .fields = (position ? POSE_POSITION : 0) | (rotation ? POSE_ROTATION : 0) | (scale ? POSE_SCALE : 0)};
+    if (position)
+        memcpy(pose.position, position, sizeof pose.position);
+    if (rotation)
+        memcpy(pose.rotation, rotation, sizeof pose.rotation);
+    if (scale)
+        memcpy(pose.scale, scale, sizeof pose.scale);
+    return batch_append(batch, EDIT_POSE, &pose, sizeof pose, NULL, 0);
 }
 
 wc_result wc_batch_set_data(wc_batch *batch, wc_id id, const void *data, uint32_t data_bytes)

@@ -34,25 +34,37 @@ static wc_result malformed(wc_error *error)
     return fail(error, WC_ERROR_FAILED, "the daemon's answer has the wrong length");
 }
 
-wc_result wc_land_heights(wc_client *client, const char *world, const double *places, uint32_t count, double *heights,
-                          int32_t timeout_ms, wc_error *error)
+wc_result land_ask_places(wc_client *client, const char *world, enum land_topic topic, const double *places,
+                          uint32_t count, double *answers, int32_t timeout_ms, wc_error *error)
 {
-    if (count && (!places || !heights))
-        return fail(error, WC_ERROR_INVALID, "wc_land_heights needs places, and somewhere to put their heights");
+    if (count && (!places || !answers))
+        return fail(error, WC_ERROR_INVALID, "it needs places, and somewhere to put the answer for each");
     uint64_t deadline_ms = deadline_after(timeout_ms);
     wc_result result = WC_OK;
     for (size_t done = 0; done < count && result == WC_OK; done += LAND_MAX_HEIGHTS) {
         uint32_t step = (uint32_t)(count - done < LAND_MAX_HEIGHTS ? count - done : LAND_MAX_HEIGHTS);
         struct land_reply reply;
-        result = land_ask(client, world, (struct land_question){.topic = LAND_HEIGHTS, .count = step},
-                          places + 2 * done, deadline_left_ms(deadline_ms), &reply, error);
-        if (result == WC_OK && reply.length != step * sizeof *heights)
+        result = land_ask(client, world, (struct land_question){.topic = topic, .count = step}, places + 2 * done,
+                          deadline_left_ms(deadline_ms), &reply, error);
+        if (result == WC_OK && reply.length != step * sizeof *answers)
             result = malformed(error);
         else if (result == WC_OK && reply.bytes)
-            memcpy(heights + done, reply.bytes, reply.length);
+            memcpy(answers + done, reply.bytes, reply.length);
         free(reply.bytes);
     }
     return result;
+}
+
+wc_result wc_land_heights(wc_client *client, const char *world, const double *places, uint32_t count, double *heights,
+                          int32_t timeout_ms, wc_error *error)
+{
+    return land_ask_places(client, world, LAND_HEIGHTS, places, count, heights, timeout_ms, error);
+}
+
+wc_result wc_land_water_depths(wc_client *client, const char *world, const double *places, uint32_t count,
+                               double *depths_m, int32_t timeout_ms, wc_error *error)
+{
+    return land_ask_places(client, world, LAND_DEPTHS, places, count, depths_m, timeout_ms, error);
 }
 
 wc_result wc_land_shelters(wc_client *client, const char *world, double x, double z, double radius_m, uint32_t kinds,

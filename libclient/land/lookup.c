@@ -69,19 +69,38 @@ wc_answer wc_obstacle_at(const wc_frame *frame, double x, double z, uint32_t *co
     return answer;
 }
 
+static inline double height_in(const wc_frame *frame, const wc_obstacle_map *map, double x, double z, float slopes[2])
+{
+    const struct ground_record *record = wc_frame_at(frame, map->data);
+    return grid_height(shape_array(shape_at(record, record->heights_offset)), x - map->origin[0], z - map->origin[1],
+                       slopes);
+}
+
 wc_answer wc_terrain_height(const wc_frame *frame, double x, double z, double *height, float normal[3])
 {
     const wc_obstacle_map *map;
     wc_answer answer = height ? find_map(frame, x, z, &map) : WC_BAD_QUERY;
     if (answer != WC_HIT)
         return answer;
-    const struct ground_record *record = wc_frame_at(frame, map->data);
     float slopes[2];
-    *height = grid_height(shape_array(shape_at(record, record->heights_offset)), x - map->origin[0], z - map->origin[1],
-                          slopes);
+    *height = height_in(frame, map, x, z, slopes);
     if (normal)
         normal_of_slopes(normal, slopes);
     return WC_HIT;
+}
+
+wc_answer wc_water_depth(const wc_frame *frame, double x, double z, double *depth_m)
+{
+    const wc_obstacle_map *map;
+    if (!depth_m)
+        return WC_BAD_QUERY;
+    *depth_m = 0;
+    wc_answer answer = find_map(frame, x, z, &map);
+    if (answer != WC_HIT)
+        return answer;
+    const struct ground_record *record = wc_frame_at(frame, map->data);
+    *depth_m = water_depth_m(record->water_level_m, height_in(frame, map, x, z, (float[2]){0}));
+    return *depth_m > 0 ? WC_HIT : WC_MISS;
 }
 
 struct solid_search {

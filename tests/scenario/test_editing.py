@@ -7,6 +7,7 @@ from harness.client import COMPLETE, LISTS
 from harness.editing import FLAT, VALLEY, Editing
 
 OBSTACLE_BUILDING = 3
+NOT_RESIDENT = 2
 
 
 class Objects(Editing):
@@ -132,6 +133,46 @@ class Land(Editing):
         self.assertEqual(self.heights((64, 0), (70, 0), (60, 4)), [1.5] * 3)
         self.do("ground raise", at=(500, 500), radius=30, by=300)
         self.assertAlmostEqual(self.each("raycast", "400 290 500 1 0 0 200\n")[0]["point"][0], 497, delta=1)
+
+    def test_the_waters_depth_follows_the_sea_strokes_and_squares_in_frames_and_anywhere(self):
+        def depths(places):
+            found = [line["depth"] for line in self.each("water", "".join(f"{x} {z}\n" for x, z in places))]
+            self.assertEqual(found, [max(level - height, 0) for height in self.heights(*places)])
+            return found
+
+        def in_frame(x, z, receipt):
+            view.settle((x, level, z), 20)
+            self.shown(view, receipt)
+            ground = view.take().survey("ground", x, z)
+            self.assertAlmostEqual(ground.depth, *depths([(x, z)]), delta=1e-4)
+            self.assertEqual(ground.wet, ground.depth > 0)
+            return ground.depth
+
+        level = 30
+        self.open({"editable": True, "terrain": {"seed": 7, "sea_level": level}})
+        view = self.client(self.yard).view("yard")
+        receipt = self.do("ground level", at=(0, 0), radius=20, height=level - 2.5)
+        self.assertEqual([in_frame(x, 0.25, receipt) for x in (0.5, 30)], [2.5, 0])
+        self.assertEqual(view.take().survey("ground", 9000, 0).wet, NOT_RESIDENT)
+        self.assertGreater(in_frame(-3e6, 0, receipt), 10)
+
+        places = [(x + .3, z + .6) for x in range(11000, 13000, 50) for z in range(11000, 13000, 50)]
+        self.do("square set", at=places[0], water="none")
+        dry = depths(places)
+        for water in "lakes", "rivers":
+            receipt = self.do("square set", at=places[0], water=water)
+            depth, place = max((new, place) for old, new, place in zip(dry, depths(places), places) if not old)
+            self.assertGreater(depth, 0.5, water)
+            self.assertGreater(in_frame(*place, receipt), 0.5)
+
+    def test_flat_land_has_no_water_however_deep_it_is_dug(self):
+        self.open(FLAT)
+        self.do("ground lower", at=(0, 0), radius=9, by=50)
+        view = self.client(self.yard).view("yard")
+        view.settle((0, 0, 0), 20)
+        ground = view.take().survey("ground", 0, 0)
+        self.assertEqual((ground.height, ground.wet, ground.depth), (-50, 0, 0))
+        self.assertEqual(self.each("water", "0 0\n"), [{"depth": 0}])
 
     def test_what_stands_on_a_stroke_is_placed_again_and_a_road_clears_it(self):
         self.open(VALLEY)

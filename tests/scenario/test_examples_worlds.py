@@ -109,7 +109,7 @@ class Land(Following):
 
 
 class Edits(Following):
-    @examples("editing.md", "state_dir:", "object add valley")
+    @examples("editing.md", "state_dir:", "--kind hut")
     def test_a_hut_rises_with_the_ground_and_is_in_the_backup(self, config, script):
         daemon = self.configured(config)
         number, _, _ = self.follow(script)
@@ -118,6 +118,13 @@ class Edits(Following):
         daemon.ctl("save", "restore", "valley", self.folder / "valley.backup")
         hut, = daemon.ask_list("object", "list", "valley")
         self.assertEqual((hut["kind"], hut["at"], hut["owner"]), ("hut", [10, 4, 10], 7))
+
+    @examples("editing.md", "state_dir:", "--rotation")
+    def test_a_crate_on_its_side_is_a_beam(self, config, script):
+        daemon = self.configured(config)
+        self.follow(script)
+        self.assertAlmostEqual(ground(daemon, "valley", 5.9, 0)["y"], 3.15, places=4)
+        self.assertLess(ground(daemon, "valley", 6.1, 0)["y"], 1)
 
     @examples("editing.md", "kinds:")
     def test_kinds_come_from_a_file_and_from_a_box(self, kinds):

@@ -120,6 +120,17 @@ class Exporting(Scenario):
             self.assertGreater(export(name, 640), 12 << 20)
         self.assertEqual(len(drft.regions(self.folder / "a.drft")), 100)
 
+    def test_tiles_with_millions_of_faces_are_exported_in_little_memory(self):
+        spots = [{"at": at} for at in itertools.product(range(0, 16, 2), repeat=3)]
+        daemon = self.daemon({"void": {"editable": True, "tiles": {"composites": {
+            "mist": {"number": 256, "size": 16, "blocks": spots}}}}}, state_dir=self.folder / "state")
+        daemon.ctl("tiles", "fill", "void", "--box=10,0,0,18,4,8", "--shape", "mist")
+        limit = [] if sanitized() else ["prlimit", f"--data={48 << 20}"]
+        command = [program("worldcachectl"), "--json", "export", "void", "--box=0,0,0,30,9,9", "-o",
+                   self.folder / "mist.glb"]
+        summary = subprocess.run([*limit, *command], env=daemon.env, check=True, capture_output=True).stdout
+        self.assertEqual(json.loads(summary)["triangles"], 8 * 4 * 8 * len(spots) * 12)
+
     def test_things_far_apart_in_a_world_without_land(self):
         daemon = self.daemon({"void": {"editable": True}}, state_dir=self.folder / "state")
         for x in -900000, 900000:

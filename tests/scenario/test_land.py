@@ -1,4 +1,5 @@
 """Generated land through the running daemon: its chunks, its heights and obstacles, its files, and its commands."""
+import json
 import math
 import random
 import struct
@@ -19,7 +20,7 @@ def lines(rows):
 
 
 def read_png(path):
-    """Its width, its height, and the set of colours in it."""
+    """Its width, its height, and its rows of colours."""
     data = path.read_bytes()
     width, height = struct.unpack_from(">II", data, 16)
     packed, at = b"", 8
@@ -27,14 +28,14 @@ def read_png(path):
         length, code = struct.unpack_from(">I4s", data, at)
         packed += data[at + 8:at + 8 + length] if code == b"IDAT" else b""
         at += length + 12
-    raw, colours, above = zlib.decompress(packed), set(), bytes(3 * width + 3)
+    raw, colours, above = zlib.decompress(packed), [], bytes(3 * width + 3)
     for start in range(0, len(raw), 3 * width + 1):
         row = bytearray(3) + raw[start + 1:start + 1 + 3 * width]
         for i in range(3, len(row)):
             left, up, corner = row[i - 3], above[i], above[i - 3]
             nearest = min((left, up, corner), key=lambda value: abs(left + up - corner - value))
             row[i] = (row[i] + (0, left, up, (left + up) // 2, nearest)[raw[start]]) % 256
-        colours |= {tuple(row[i:i + 3]) for i in range(3, len(row), 3)}
+        colours.append([tuple(row[i:i + 3]) for i in range(3, len(row), 3)])
         above = row
     return width, height, colours
 
@@ -219,7 +220,8 @@ class Land(Scenario):
         daemon = self.daemon(SEEDED)
         path = self.folder / "map.png"
         daemon.ctl("map", "land", "-o", path, "--size", 60)
-        width, height, colours = read_png(path)
+        width, height, rows = read_png(path)
+        colours = set().union(*rows)
         self.assertEqual((width, height), (60, 60))
         self.assertTrue(any(b > g > r for r, g, b in colours) and any(g > r > b for r, g, b in colours))
 
@@ -227,8 +229,42 @@ class Land(Scenario):
         red, yellow = (255, 40, 40), (255, 220, 0)
         for options, marks in ((), set()), (["--views"], {red}), (["--cells"], {yellow}):
             daemon.ctl("map", "land", "-o", path, "--size", 80, "--rect", "-400,-200,400,200", *options)
-            width, height, colours = read_png(path)
-            self.assertEqual((width, height, colours & {red, yellow}), (80, 40, marks))
+            width, height, rows = read_png(path)
+            self.assertEqual((width, height, set().union(*rows) & {red, yellow}), (80, 40, marks))
+
+    def test_the_map_shows_the_real_ground_with_edits_regions_tiles_and_objects(self):
+        def picture(world, *options):
+            daemon.ctl("map", world, "-o", self.folder / "map.png", "--size", 100, *options)
+            return read_png(self.folder / "map.png")[2]
+
+        def changed(*edits):
+            daemon.ctl("batch", "land", stdin="".join(json.dumps(edit) + "\n" for edit in edits))
+            before, near[:] = near[:], picture("land", "--rect=0,0,100,100")
+            return {(x, z) for x in range(100) for z in range(100) if near[z][x] != before[z][x]}
+
+        drft.town().write(self.folder / "town.drft")
+        daemon = self.daemon({"land": {"terrain": {"seed": 7}, "editable": True}, "town": "town.drft"},
+                             state_dir=self.folder / "state")
+        far = picture("land", "--rect=-20000,-20000,20000,20000")
+        self.assertGreater(len(set().union(*far)), 500, "25 map squares")
+        near = picture("land", "--rect=0,0,100,100")
+        changed({"edit": "ground lower", "at": [20, 20], "radius": 12, "by": 20},
+                {"edit": "ground raise", "at": [70, 20], "radius": 15, "by": 4})
+        red, green, blue = near[20][20]
+        self.assertTrue(blue > green > red)
+        self.assertGreater(sum(near[15][65]), sum(near[25][75]) * 1.2, "the hill is lit from the top left")
+        self.assertEqual(changed({"edit": "tiles fill", "box": [14, 9, 60, 18, 20, 62], "shape": "cube"}),
+                         {(x, z) for x in range(14, 18) for z in (60, 61)})
+        # It lies on its side, and reaches in from a chunk that is not in the picture.
+        self.assertEqual(changed({"edit": "object add", "kind": "crate", "at": [-70, 9, 80], "scale": [1, 75, 4],
+                                  "rotation": [0, 0, -1, 1]}), {(x, z) for x in range(5) for z in range(78, 82)})
+        spots = {(x, z) for x in (40, 90) for z in (50, 70, 90)}
+        self.assertEqual(changed(*({"edit": "object add", "kind": "crate", "at": [x + .5, 0, z + .5], "scale": .1}
+                                   for x, z in spots)), spots)
+
+        town = picture("town")
+        self.assertGreater(len(set().union(*town) - {(0, 0, 0)}), 1)
+        self.assertEqual(set().union(*picture("town", "--rect=9000,0,9100,100")), {(0, 0, 0)})
 
     def test_squares_are_described_and_bad_questions_refused(self):
         drft.town().write(self.folder / "town.drft")

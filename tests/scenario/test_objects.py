@@ -1,4 +1,6 @@
 """How placed objects reach frames: in crowds, without terrain, and when a kind's file is missing."""
+import itertools
+import math
 import random
 
 from harness import drft, main, wait_until
@@ -7,6 +9,111 @@ from harness.editing import FLAT, Editing
 
 EMPTY = {"editable": True}
 OBSTACLE_OBJECT = 5
+
+
+def turned(rotation, point):
+    """By q p q*, for a quaternion of any length."""
+    def times(a, b):
+        return [a[3] * b[k] + a[k] * b[3] + a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3]
+                for k in range(3)] + [a[3] * b[3] - sum(a[k] * b[k] for k in range(3))]
+    inverse = [part / math.hypot(*rotation) ** 2 for part in (-rotation[0], -rotation[1], -rotation[2], rotation[3])]
+    return times(times(rotation, [*point, 0]), inverse)[:3]
+
+
+class Crate:
+    def __init__(self, at, rotation, scale):
+        self.at, self.rotation, self.scale = at, rotation, scale
+
+    def corners(self):
+        points = itertools.product(*((low * side, (low + 1) * side) for low, side in zip((-.5, 0, -.5), self.scale)))
+        return [[a + b for a, b in zip(self.at, turned(self.rotation, point))] for point in points]
+
+    def top(self, x, z):
+        """The height of its upper side over a place, or None."""
+        back = [*self.rotation[:3], -self.rotation[3]]
+        start, up = turned(back, [x - self.at[0], -self.at[1], z - self.at[2]]), turned(back, (0, 1, 0))
+        spans = [sorted(((low + side) * self.scale[k] - start[k]) / up[k] for side in (0, 1))
+                 for k, low in enumerate((-.5, 0, -.5))]
+        bottom, top = max(span[0] for span in spans), min(span[1] for span in spans)
+        return top if bottom <= top else None
+
+
+class Poses(Editing):
+    def test_a_tilted_and_scaled_crate_is_where_its_pose_says_for_rays_obstacles_and_export(self):
+        self.open(FLAT)
+        dice = random.Random(2)
+        number = self.add((0, 0, 0))
+        view = self.client(self.yard).view("yard")
+        for scale in (9, 1.5, 4), (100, 100, 100):
+            crate = Crate((60, 200, 3), [dice.uniform(-3, 3) for _ in range(4)], scale)
+            receipt = self.do("object move", number, **vars(crate))
+            corners = crate.corners()
+            farthest = max(corners, key=lambda corner: math.dist(corner[::2], crate.at[::2]))
+            middle = [sum(parts) / 8 for parts in zip(*corners)]
+            tip = [a + (b - a) * 0.03 for a, b in zip(farthest, middle)]
+            view.settle(tip, 12)
+            frame = self.shown(view, receipt, LISTS)
+            self.assertEqual((len(frame.shapes), sum(draw.instance_count for draw in frame.draws)), (1, 1))
+            view.settle((tip[0], 2, tip[2]), 12)
+            frame = view.take()
+            squares = [(math.floor(tip[0]) + i, math.floor(tip[2]) + j) for i in range(-4, 5) for j in range(-4, 5)]
+            hits = self.each("raycast", "".join(f"{x + .5} 500 {z + .5} 0 -1 0 490\n" for x, z in squares))
+            self.assertEqual({hit["hit"] for hit in hits}, {True, False})
+            for (x, z), hit in zip(squares, hits):
+                self.assertAlmostEqual(hit.get("point", (0, 0))[1], crate.top(x + .5, z + .5) or 0, delta=0.002)
+                steps = [n / 4 for n in range(-1, 6)]
+                inside, near = (any(crate.top(x + i, z + j) for i in some for j in some)
+                                for some in (steps[2:-2], steps))
+                code = frame.survey("ground", x + .5, z + .5).code
+                self.assertTrue(inside <= (code == OBSTACLE_OBJECT) <= (near or math.dist((x, z), tip[::2]) < 3))
+
+            self.do("export", box=(*tip, *(part + 1 for part in tip)), output=self.folder / "crate.obj")
+            lines = [line.split() for line in (self.folder / "crate.obj").read_text().splitlines()]
+            points = [list(map(float, line[1:4])) for line in lines if line[0] == "v" and float(line[2]) > 9]
+            self.assertEqual(len(points), 24)
+            self.assertLess(max(min(math.dist(corner, point) for point in points) for corner in corners), 0.002)
+        self.assertGreater(math.dist(tip[::2], crate.at[::2]), 80, "past the chunks beside its own")
+
+    def test_a_pose_is_listed_kept_hashed_and_changed_a_part_at_a_time(self):
+        def pose():
+            item, = self.each("object list")
+            return [round(number, 5) for number in (*item["at"], item["yaw"], *item["rotation"], *item["scale"])]
+
+        self.open(EMPTY)
+        half, hashes = round(0.5 ** 0.5, 5), []
+        number = self.add((1, 2, 3), yaw=math.pi / 2)
+        upright = pose()
+        self.assertEqual(upright, [1, 2, 3, 1.5708, 0, half, 0, half, 1, 1, 1])
+        for options, expected in (({"scale": 2}, [1, 2, 3, 1.5708, 0, half, 0, half, 2, 2, 2]),
+                                  ({"rotation": (3, -3, 3, 3)}, [1, 2, 3, 3.14159, .5, -.5, .5, .5, 2, 2, 2]),
+                                  ({"rotation": (3, -3, -3, 3)}, [1, 2, 3, -1.5708, .5, -.5, -.5, .5, 2, 2, 2]),
+                                  ({"at": (4, 5, 6)}, [4, 5, 6, -1.5708, .5, -.5, -.5, .5, 2, 2, 2]),
+                                  ({"at": (1, 2, 3), "yaw": 0}, [1, 2, 3, 0, 0, 0, 0, 1, 2, 2, 2]),
+                                  ({"at": (1, 2, 3), "yaw": math.pi / 2, "scale": 1}, upright)):
+            hashes.append(self.do("save info")["edits"])
+            self.do("object move", number, **options)
+            if options.get("rotation") == (3, -3, 3, 3):
+                self.restart()
+                expected[3] = pose()[3]  # its front faces straight down
+            self.assertEqual(pose(), expected)
+        self.assertEqual((len(set(hashes)), self.do("save info")["edits"]), (6, hashes[0]))
+
+        for cause, code, options in (("from 0.001 to 100", 1, {"scale": (1, -1, 1)}),
+                                     ("from 0.001 to 100", 1, {"scale": 0}),
+                                     ("from 0.001 to 100", 1, {"scale": 101}),
+                                     ("all 0", 2, {"rotation": (0, 0, 0, 0)}),
+                                     ("not both", 2, {"rotation": (0, 0, 0, 1), "yaw": 1})):
+            self.assertIn(cause, self.refusal("object add", kind="crate", at=(0, 0, 0), code=code, **options))
+
+    def test_a_shelter_keeps_items_within_its_own_size_and_tilt(self):
+        self.open({**EMPTY, "kinds": {"hall": {"box": [2, 2, 2], "shelter": True}},
+                   "transient": {"near": 1, "linger": "20ms"}})
+        # On its side, with its top toward +x.
+        hall = self.add((0, 0, 0), "hall", owner=5, rotation=(0, 0, -1, 1), scale=(1, 100, 3))
+        kept = self.add((190, -0.9, 2.9), "item")
+        for at in (0, 1.5, 0), (190, 0, 3.1), (201, 0, 0), (-1, 0, 0):
+            self.add(at, "item")
+        wait_until(lambda: self.ids() == [hall, kept], "the items outside it to go")
 
 
 class Objects(Editing):

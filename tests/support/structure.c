@@ -213,9 +213,23 @@ triangle_soup structure_live(const struct structure *structure, uint32_t vertex_
     return soup;
 }
 
-triangle_soup structure_exported(const struct structure *structure)
+triangle_soup structure_exported_by(const struct structure *structure, size_t most_patches)
 {
     triangle_soup soup = {0};
-    pour(&soup, mesh_whole(&structure->tree, &structure->palette, 65535), (const int32_t[]){0, 0, 0}, 65535);
+    struct whole_mesher mesher = {.file = tmpfile(), .most_patches = most_patches};
+    STRUCTURE_EACH (number, structure) {
+        const struct tile_chunk *around[CHUNK_AROUND];
+        octree_around(&structure->tree, number, around);
+        whole_add(&mesher, number, around, &structure->palette);
+    }
+    for (size_t i = 0, count = whole_finish(&mesher); i < count; i++)
+        pour(&soup, whole_mesh_piece(&mesher, i, 65535), (const int32_t[]){0, 0, 0}, 65535);
+    whole_free(&mesher);
+    fclose(mesher.file);
     return soup;
+}
+
+triangle_soup structure_exported(const struct structure *structure)
+{
+    return structure_exported_by(structure, SIZE_MAX);
 }

@@ -3,7 +3,7 @@
 #ifndef SUPPORT_STRUCTURE_H
 #define SUPPORT_STRUCTURE_H
 
-#include "tiles/mesh.h"
+#include "tiles/whole.h"
 
 struct structure {
     struct octree tree;
@@ -43,5 +43,7 @@ typedef VECTOR(struct tile_point) triangle_soup;
 /* As the daemon meshes it, part by part. */
 triangle_soup structure_live(const struct structure *structure, uint32_t vertex_limit);
 triangle_soup structure_exported(const struct structure *structure);
+/* In pieces of about that many patches. */
+triangle_soup structure_exported_by(const struct structure *structure, size_t most_patches);
 
 #endif

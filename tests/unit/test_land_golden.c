@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+#include "land/maths.h"
+#include "land/pose.h"
 #include "land/shelter.h"
 
 #define PACKS                                                                                                        \
@@ -133,11 +135,34 @@ TEST(vector_code_gives_the_released_land)
     check_golden(cpu_simd());
 }
 
+/* Poses are in saves and in their hashes, which machines compare. */
+TEST(poses_have_the_same_bits_everywhere_and_agree_with_libm)
+{
+    uint64_t hash = 0;
+    for (uint64_t n = 0; n < 2000; n++) {
+        wc_object object = {0}, again = {0};
+        float basis[9], yaw_rad = 9 * swing(n, 7);
+        assert_true(pose_set_scale(&object, (float[]){1 + chance(n, 4), 0.01f + chance(n, 5), 50 + chance(n, 6)}));
+        pose_set_yaw(&object, yaw_rad);
+        assert_true(fabs(object.rotation[1] - sin(yaw_rad / 2.0)) < 1e-6 && pose_is_by_yaw(&object));
+        if (n % 4)
+            assert_true(pose_set_rotation(&object, (float[]){swing(n, 0), swing(n, 1), swing(n, 2), swing(n, 3)}));
+        pose_basis(&object, basis);
+        assert_true(fabs(remainder(atan2((double)basis[6], basis[8]) - object.yaw_rad, TURN_RAD)) < 1e-6);
+        assert_true(pose_set_rotation(&again, object.rotation));
+        assert_memory_equal(again.rotation, object.rotation, sizeof again.rotation);
+        hash = hash_bytes(hash_bytes(hash, object.rotation, sizeof object.rotation), basis, sizeof basis);
+        hash = hash_bytes(hash, &object.yaw_rad, sizeof object.yaw_rad);
+    }
+    assert_int_equal(hash, 0xC398BF759235A36A);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scalar_code_gives_the_released_land),
         cmocka_unit_test(vector_code_gives_the_released_land),
+        cmocka_unit_test(poses_have_the_same_bits_everywhere_and_agree_with_libm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

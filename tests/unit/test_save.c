@@ -81,6 +81,8 @@ TEST(nan_is_refused_wherever_it_stands)
         COMMIT(&yard, EDIT_ADD, (struct edit_add){.kind = "crate", .position = {0, NAN, 0}}),
         COMMIT(&yard, EDIT_ADD, (struct edit_add){.kind = "crate", .yaw_rad = NAN}),
         COMMIT(&yard, EDIT_MOVE, (struct edit_move){.id = 1, .position = {NAN, 0, 0}}),
+        COMMIT(&yard, EDIT_ADD_POSED, (struct edit_add_posed){{.kind = "crate"}, .scale = {1, NAN, 1}}),
+        COMMIT(&yard, EDIT_POSE, (struct edit_pose){.id = 1, .rotation = {0, 0, NAN, 1}, .fields = POSE_ROTATION}),
         COMMIT(&yard, EDIT_STROKE, (wc_stroke){.type = WC_STROKE_RAISE, .to = {0, NAN}, .radius_m = 1}),
         COMMIT(&yard, EDIT_STROKE, (wc_stroke){.type = WC_STROKE_PAINT, .radius_m = NAN}),
         COMMIT(&yard, EDIT_STROKE, (wc_stroke){.type = WC_STROKE_LEVEL, .radius_m = 1, .amount = NAN}),
@@ -89,6 +91,67 @@ TEST(nan_is_refused_wherever_it_stands)
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         assert_true(refused[i].result == WC_ERROR_INVALID && strcasestr(refused[i].error.text, "nan"));
     assert_int_equal(yard.save->state->totals.sequence, 1);
+    yard_close(&yard);
+}
+
+TEST(ground_and_tiles_are_refused_past_their_memory_and_may_still_be_removed)
+{
+    struct yard yard;
+    yard_open(&yard);
+    wc_stroke road = {.type = WC_STROKE_PAINT, .from = {8, 8}, .to = {8, 8}, .radius_m = 1, .amount = 1};
+    wc_stroke hill = {.type = WC_STROKE_RAISE, .from = {8, 8}, .to = {8, 8}, .radius_m = 1, .amount = 1};
+    assert_int_equal(COMMIT(&yard, EDIT_STROKE, road).result, WC_OK);
+    assert_int_equal(COMMIT(&yard, EDIT_STROKE, hill).result, WC_OK);
+    /* The paint stands in for a gigabyte of it. */
+    struct index *paint = yard.save->state->layers[RECORDS_PAINT];
+    size_t length = paint->length;
+    paint->length += GIB - save_state_bytes(yard.save->state);
+
+    struct {
+        struct edit_tiles edit;
+        wc_tile tile;
+    } cube = {{{0, 0, 0, 1, 1, 1}}, {WC_TILE_CUBE, 0, 0}};
+    struct batch refused = COMMIT(&yard, EDIT_TILES, cube);
+    assert_true(refused.result == WC_ERROR_LIMIT && strstr(refused.error.text, "1 GiB"));
+    hill.to[0] = 24;
+    assert_int_equal(COMMIT(&yard, EDIT_STROKE, hill).result, WC_ERROR_LIMIT);
+    assert_int_equal(COMMIT(&yard, EDIT_ADD, (struct edit_add){.kind = "crate", .position = {99}}).result, WC_OK);
+
+    /* A save from before the limit may be over it. */
+    paint->length += MIB;
+    hill.to[0] = 8;
+    hill.type = WC_STROKE_LOWER;
+    assert_int_equal(COMMIT(&yard, EDIT_STROKE, hill).result, WC_OK);
+    assert_null(yard.save->state->layers[RECORDS_HEIGHTS]);
+    paint->length = length;
+    yard_close(&yard);
+}
+
+TEST(pages_of_the_objects_over_a_rectangle_have_each_once)
+{
+    struct yard yard;
+    yard_open(&yard);
+    uint64_t seed = 5, expected = 0, found = 0;
+    struct box column = column_of((struct rect){{-1500, -1500}, {1500, 1500}});
+    database_script(&yard.save->database, "PRAGMA synchronous = OFF");
+    for (unsigned id = 1; id < 60; id++) {
+        double x = 200.0 * (double)random_below(&seed, 21) - 2000, z = 200.0 * (double)random_below(&seed, 21) - 2000;
+        assert_int_equal(COMMIT(&yard, EDIT_ADD, (struct edit_add){.kind = "crate", .position = {x, 0, z}}).result,
+                         WC_OK);
+        expected |= (uint64_t)(fabs(x) < 1500 && fabs(z) < 1500) << id;
+    }
+    for (uint64_t first = 0, count = 1; count;) {
+        object_list page = {0};
+        objects_reaching(&yard.save->database, yard.rules.kinds, &column, first, 3, &page);
+        assert_in_range(count = page.count, 0, 3);
+        VECTOR_EACH (object, &page) {
+            found += (uint64_t)1 << object->id;
+            first = group_of_object(object) + 1;
+        }
+        VECTOR_FREE(&page);
+    }
+    assert_int_equal(found, expected);
+    assert_true(database_settle(&yard.save->database, &(struct error){0}));
     yard_close(&yard);
 }
 
@@ -178,6 +241,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_index_agrees_with_an_array_and_its_snapshots_never_change),
         cmocka_unit_test(nan_is_refused_wherever_it_stands),
+        cmocka_unit_test(ground_and_tiles_are_refused_past_their_memory_and_may_still_be_removed),
+        cmocka_unit_test(pages_of_the_objects_over_a_rectangle_have_each_once),
         cmocka_unit_test(any_bytes_are_applied_or_refused_and_leave_the_save_sound),
         cmocka_unit_test(a_full_database_fails_the_batch_and_takes_the_next),
         cmocka_unit_test(no_statement_that_is_left_open_keeps_the_log_from_being_reused),

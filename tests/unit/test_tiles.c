@@ -177,6 +177,27 @@ TEST(random_structures_export_their_volume_and_are_hit_where_their_solids_are)
     }
 }
 
+TEST(a_surface_exported_in_pieces_has_its_volume_and_no_crack_between_them)
+{
+    const struct tile_box box = {{-3, 14, -2}, {2, 17, 1}};
+    for (uint64_t round = 0; round < 6; round++) {
+        uint64_t seed = round << 32;
+        struct structure structure = {0};
+        structure_randomise(&structure, box, 1u << round % 3, 1, &seed);
+        structure_fill(&structure, (struct tile_box){{-20, 13, -3}, {20, 14, 3}}, (wc_tile){WC_TILE_CUBE, 0, 0});
+        solid_blocks solids = structure_solids(&structure);
+        double volume = 0;
+        VECTOR_EACH (solid, &solids)
+            volume += solid->volume;
+        triangle_soup exported = structure_exported_by(&structure, (size_t)2 << round);
+        assert_true(fabs(volume_of(&exported) - volume) < 1e-9);
+        assert_no_t_junction(&exported);
+        assert_true(count_and_free(exported) > count_and_free(structure_exported(&structure)));
+        VECTOR_FREE(&solids);
+        structure_free(&structure);
+    }
+}
+
 TEST(a_solid_box_across_chunk_borders_exports_as_12_triangles_whatever_its_resolutions)
 {
     struct structure structure = {0};
@@ -467,6 +488,7 @@ TEST(a_fill_is_stored_as_one_node_a_level_and_only_its_inside_is_buried)
     structure_fill(&structure, box, (wc_tile){WC_TILE_CUBE, 0, 7});
     count_nodes(structure.tree.root, &seen);
     assert_int_equal(seen.count, OCTREE_ROOT_LEVEL + 1);
+    assert_in_range(structure.tree.root->bytes, seen.count * sizeof(struct octree_node), 8 * KIB);
     uint8_t material;
     assert_true(octree_is_solid_box(structure.tree.root, &structure.palette, &material));
     assert_int_equal(material, 7);
@@ -495,6 +517,7 @@ int main(void)
         cmocka_unit_test(the_48_orientations_are_a_group_that_agrees_with_matrices),
         cmocka_unit_test(every_shape_faces_outward_in_every_orientation_mirrors_included),
         cmocka_unit_test(random_structures_export_their_volume_and_are_hit_where_their_solids_are),
+        cmocka_unit_test(a_surface_exported_in_pieces_has_its_volume_and_no_crack_between_them),
         cmocka_unit_test(a_solid_box_across_chunk_borders_exports_as_12_triangles_whatever_its_resolutions),
         cmocka_unit_test(a_ramp_of_wedges_and_cubes_exports_as_one_wedge),
         cmocka_unit_test(one_face_hides_64_and_64_hide_one_but_63_do_not),

@@ -11,6 +11,7 @@ const struct command *const commands[] = {
     &raycast_command,
     &markers_command,
     &height_command,
+    &water_command,
     &scatter_command,
     &shelters_command,
     &square_command,

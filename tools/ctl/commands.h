@@ -14,6 +14,7 @@ extern const struct command export_command;
 extern const struct command raycast_command;
 extern const struct command markers_command;
 extern const struct command height_command;
+extern const struct command water_command;
 extern const struct command scatter_command;
 extern const struct command shelters_command;
 extern const struct command square_command;

@@ -111,7 +111,9 @@ static bool run_export(struct ctl *ctl)
               whole_file_print(job.path, print_file, &job, &ctl->error) &&
               output_reply(ctl, summarise(&job.spool), print_summary);
     spool_free(&job.spool);
-    octree_free(&job.tiles);
+    if (job.tiles_file)
+        fclose(job.tiles_file);
+    map_free(&job.tile_chunks);
     world_free(&job.world);
     VECTOR_FREE(&job.changes.boxes);
     free(path);

@@ -8,7 +8,6 @@
 #include "base/box.h"
 #include "base/map.h"
 #include "ctl/session.h"
-#include "tiles/octree.h"
 
 /* ---- Draws ---- */
 
@@ -78,7 +77,8 @@ struct export_job {
     struct world_info world;
     struct world_changes changes; /* that have yet to be read again */
     struct export_spool spool;
-    struct octree tiles; /* equal chunks are stored once */
+    FILE *tiles_file;       /* temporary, with the runs of the chunks that have been read; or NULL */
+    struct map tile_chunks; /* by number: where each lies in that file */
 };
 
 struct export_format {

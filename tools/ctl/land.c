@@ -1,4 +1,4 @@
-/* height, square and shelters: short questions about land. */
+/* height, water, square and shelters: short questions about land. */
 #include "ctl/land.h"
 
 #include <inttypes.h>
@@ -46,12 +46,12 @@ static bool find_land(struct ctl *ctl)
     return ok;
 }
 
-/* ---- height ---- */
+/* ---- height and water ---- */
 
 /* Lines that have been read, and not yet answered. */
 struct height_batch {
     uint32_t count;
-    double places[2 * LAND_MAX_HEIGHTS], heights[LAND_MAX_HEIGHTS];
+    double places[2 * LAND_MAX_HEIGHTS], answers[LAND_MAX_HEIGHTS];
 };
 
 static bool print_heights(struct ctl *ctl, struct height_batch *batch)
@@ -59,15 +59,16 @@ static bool print_heights(struct ctl *ctl, struct height_batch *batch)
     wc_error error;
     uint32_t count = batch->count;
     batch->count = 0;
-    wc_result result = wc_land_heights(ctl->client, ctl_operand(ctl, 0), batch->places, count, batch->heights,
-                                       ctl_time_left_ms(ctl), &error);
+    bool is_water = ctl->command == &water_command;
+    wc_result result = land_ask_places(ctl->client, ctl_operand(ctl, 0), is_water ? LAND_DEPTHS : LAND_HEIGHTS,
+                                       batch->places, count, batch->answers, ctl_time_left_ms(ctl), &error);
     if (result != WC_OK)
         return ctl_check(ctl, result, &error);
     for (uint32_t i = 0; i < count; i++) {
         if (ctl->json)
-            output_json(json_pack("{sf}", "height", batch->heights[i]));
+            output_json(json_pack("{sf}", is_water ? "depth" : "height", batch->answers[i]));
         else
-            printf("%.4f\n", batch->heights[i]);
+            printf("%.4f\n", batch->answers[i]);
     }
     return true;
 }
@@ -98,6 +99,15 @@ const struct command height_command = {
     .name = "height",
     .usage = "WORLD",
     .summary = "For each input line 'x z', prints the terrain's height.",
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run_height,
+};
+
+const struct command water_command = {
+    .name = "water",
+    .usage = "WORLD",
+    .summary = "For each input line 'x z', prints the water's depth, which is 0 on dry land.",
     .least_operands = 1,
     .most_operands = 1,
     .run = run_height,

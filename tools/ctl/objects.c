@@ -11,7 +11,10 @@
 
 /* clang-format off */
 #define AT_OPTION {"at", "X,Y,Z", "where the centre of its bottom goes", 0}
-#define YAW_OPTION {"yaw", "RADIANS", "how it is turned about y", 0}
+#define POSE_OPTIONS                                                     \
+    {"yaw", "RADIANS", "how it is turned about y, standing upright", 0}, \
+    {"rotation", "X,Y,Z,W", "any rotation, as a quaternion, in place of a yaw", 0}, \
+    {"scale", "X,Y,Z", "along its own axes; or one number for all", 0}
 #define STATE_OPTIONS                                               \
     {"data", "TEXT", "the game's own, up to 256 bytes", 0},         \
     {"data-hex", "DIGITS", "the same, for bytes that are no text", 0}, \
@@ -41,12 +44,35 @@ static bool option_data(struct ctl *ctl, struct data *data)
     return true;
 }
 
-static bool option_yaw(struct ctl *ctl, float *yaw_rad)
+static bool option_floats(struct ctl *ctl, const char *name, size_t count, float *floats)
 {
-    double given = 0;
-    bool ok = !option_text(ctl, "yaw") || option_number(ctl, "yaw", -WC_MAX_YAW_RAD, WC_MAX_YAW_RAD, &given);
-    *yaw_rad = (float)given;
-    return ok;
+    double numbers[4];
+    if (!option_coordinates(ctl, name, count, numbers))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        floats[i] = (float)numbers[i];
+    return true;
+}
+
+/* Sets those of the yaw, rotation and scale that are given. */
+static bool option_pose(struct ctl *ctl, wc_object_options *object)
+{
+    const char *yaw = option_text(ctl, "yaw"), *rotation = option_text(ctl, "rotation"),
+               *scale = option_text(ctl, "scale");
+    bool is_uniform = scale && !strchr(scale, ',');
+    double yaw_rad = 0;
+    if (yaw && rotation)
+        return FAIL_USAGE(ctl, "give --yaw or --rotation, not both");
+    if ((yaw && !option_number(ctl, "yaw", -WC_MAX_YAW_RAD, WC_MAX_YAW_RAD, &yaw_rad)) ||
+        (rotation && !option_floats(ctl, "rotation", 4, object->rotation)) ||
+        (scale && !option_floats(ctl, "scale", is_uniform ? 1 : 3, object->scale)))
+        return false;
+    object->yaw_rad = (float)yaw_rad;
+    if (is_uniform)
+        object->scale[1] = object->scale[2] = object->scale[0];
+    const float *q = object->rotation;
+    return !rotation || q[0] != 0 || q[1] != 0 || q[2] != 0 || q[3] != 0 ||
+           FAIL_USAGE(ctl, "--rotation is all 0; for none, give 0,0,0,1");
 }
 
 static bool add(struct ctl *ctl, wc_batch *batch)
@@ -55,7 +81,7 @@ static bool add(struct ctl *ctl, wc_batch *batch)
     struct data data;
     wc_object_defaults(&object, sizeof object);
     if (!option_required(ctl, "kind", &object.kind) || !option_coordinates(ctl, "at", 3, object.position) ||
-        !option_yaw(ctl, &object.yaw_rad) || !option_data(ctl, &data) ||
+        !option_pose(ctl, &object) || !option_data(ctl, &data) ||
         (option_text(ctl, "owner") && !option_owner(ctl, &object.owner)))
         return false;
     object.data = data.bytes;
@@ -68,11 +94,19 @@ static bool add(struct ctl *ctl, wc_batch *batch)
 static bool move(struct ctl *ctl, wc_batch *batch)
 {
     wc_id id;
-    double at[3];
-    float yaw_rad;
-    if (!operand_id(ctl, &id) || !option_coordinates(ctl, "at", 3, at) || !option_yaw(ctl, &yaw_rad))
+    wc_object_options pose = {0};
+    bool has_yaw = option_text(ctl, "yaw"), has_rotation = option_text(ctl, "rotation"),
+         has_scale = option_text(ctl, "scale");
+    bool has_place = option_text(ctl, "at") || !(has_yaw || has_rotation || has_scale);
+    if (!operand_id(ctl, &id) || (has_place && !option_coordinates(ctl, "at", 3, pose.position)) ||
+        !option_pose(ctl, &pose))
         return false;
-    wc_batch_move_object(batch, id, at, option_text(ctl, "yaw") ? &yaw_rad : NULL);
+    if (has_place)
+        wc_batch_move_object(batch, id, pose.position, has_yaw ? &pose.yaw_rad : NULL);
+    else if (has_yaw)
+        return FAIL_USAGE(ctl, "--yaw needs --at; to turn an object where it stands, give --rotation");
+    if (has_rotation || has_scale)
+        wc_batch_pose_object(batch, id, NULL, has_rotation ? pose.rotation : NULL, has_scale ? pose.scale : NULL);
     return true;
 }
 
@@ -102,8 +136,10 @@ static json_t *object_json(const wc_object *object, bool has_distance)
         snprintf(hex + 2 * i, 3, "%02x", object->data[i]);
     text_to_utf8(kind, sizeof kind, object->kind, strnlen(object->kind, sizeof object->kind));
     const double *at = object->position;
-    return json_pack("{sI ss s[fff] sf so sb so? ss so*}", "id", (json_int_t)object->id, "kind", kind, "at", at[0],
-                     at[1], at[2], "yaw", object->yaw_rad, "owner", json_owner(object->owner), "transient",
+    const float *q = object->rotation, *scale = object->scale;
+    return json_pack("{sI ss s[fff] sf s[ffff] s[fff] so sb so? ss so*}", "id", (json_int_t)object->id, "kind", kind,
+                     "at", at[0], at[1], at[2], "yaw", object->yaw_rad, "rotation", q[0], q[1], q[2], q[3], "scale",
+                     scale[0], scale[1], scale[2], "owner", json_owner(object->owner), "transient",
                      (int)(object->flags & WC_OBJECT_TRANSIENT), "data",
                      json_stringn((const char *)object->data, count), "data_hex", hex, "distance",
                      has_distance ? json_real(object->distance_m) : NULL);
@@ -115,14 +151,19 @@ static void print_object(const struct ctl *ctl, const wc_object *object, bool ha
         output_json(object_json(object, has_distance));
         return;
     }
-    char owner[32] = "", distance[48] = "", data[3 * WC_OBJECT_DATA_BYTES + 1];
+    char owner[32] = "", distance[48] = "", tilt[96] = "", scale[64] = "", data[3 * WC_OBJECT_DATA_BYTES + 1];
     if (object->owner)
         snprintf(owner, sizeof owner, ", owner %" PRIu64, object->owner);
+    const float *q = object->rotation, *by = object->scale;
+    if (q[0] != 0 || q[2] != 0)
+        snprintf(tilt, sizeof tilt, ", rotation %.4g,%.4g,%.4g,%.4g", q[0], q[1], q[2], q[3]);
+    if (by[0] != 1 || by[1] != 1 || by[2] != 1)
+        snprintf(scale, sizeof scale, ", scale %.4g,%.4g,%.4g", by[0], by[1], by[2]);
     if (has_distance)
         snprintf(distance, sizeof distance, ", %.1f m away", object->distance_m);
     text_to_utf8(data, sizeof data, object->data, min_u64(object->data_bytes, sizeof object->data));
-    output_line(stdout, "%" PRIu64 " %.63s at %.10g,%.10g,%.10g%s%s%s%s%s", object->id, object->kind,
-                object->position[0], object->position[1], object->position[2], distance, owner,
+    output_line(stdout, "%" PRIu64 " %.63s at %.10g,%.10g,%.10g%s%s%s%s%s%s%s", object->id, object->kind,
+                object->position[0], object->position[1], object->position[2], distance, tilt, scale, owner,
                 object->flags & WC_OBJECT_TRANSIENT ? ", transient" : "", *data ? ", data " : "", data);
 }
 
@@ -203,7 +244,7 @@ const struct command object_add_command = {
         (const struct command_option[]){
             {"kind", "KIND", "crate, hut, item, or one from the config", 0},
             AT_OPTION,
-            YAW_OPTION,
+            POSE_OPTIONS,
             STATE_OPTIONS,
             {"transient", NULL, "it goes once no view is near, unless it is in a shelter that has an owner", 0},
             KEY_OPTION,
@@ -215,11 +256,11 @@ const struct command object_add_command = {
 
 const struct command object_move_command = {
     .name = "object move",
-    .usage = "WORLD ID --at X,Y,Z",
-    .summary = "Moves an object.",
+    .usage = "WORLD ID [--at X,Y,Z] [--rotation X,Y,Z,W] [--scale X,Y,Z]",
+    .summary = "Moves, turns or scales an object. What is not given stays as it is.",
     .least_operands = 2,
     .most_operands = 2,
-    .options = (const struct command_option[]){AT_OPTION, YAW_OPTION, KEY_OPTION, {0}},
+    .options = (const struct command_option[]){AT_OPTION, POSE_OPTIONS, KEY_OPTION, {0}},
     .run = run_edit,
     .edit = move,
 };

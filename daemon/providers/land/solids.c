@@ -1,5 +1,6 @@
 /* The source of a land's collision and obstacle maps: one block for each chunk of level 0. */
 #include "collision/cell_bvh.h"
+#include "land/pose.h"
 #include "private/collision.h"
 #include "providers/land/source.h"
 
@@ -7,6 +8,7 @@ enum {
     RECORD_BYTES = (sizeof(struct ground_record) + ARRAY_ALIGNMENT - 1) / ARRAY_ALIGNMENT * ARRAY_ALIGNMENT,
     USUAL_BYTES = 80 << 10,
     CROWD_OBJECTS = 16, /* in a chunk */
+    NEIGHBOURS = 9,     /* of a chunk, with itself */
 };
 
 static void walk(struct source *source, enum layer layer, struct visitor *visitor)
@@ -28,13 +30,13 @@ static void note_change(struct land_source *source, const wc_object *object, uin
         return;
     }
     if (!sums)
-        map_put(&source->unreaching, key, sums = memory_new(MOST_OBJECT_CHUNKS, sizeof *sums));
+        map_put(&source->unreaching, key, sums = memory_new(NEIGHBOURS, sizeof *sums));
     int32_t place[2];
     index_place(key, CHUNK_KEY_BITS, place);
-    for (int n = 0; n < MOST_OBJECT_CHUNKS; n++) {
-        struct rect square = rect_of_cell(place[0] + n % 3 - 1, place[1] + n / 3 - 1, CHUNK_QUADS);
-        square = rect_widened(square, source->objects.kinds->reach_m);
-        sums[n] += rect_holds(&square, object->position[0], object->position[2]) ? 0 : added_hash;
+    struct box reach = kinds_widen(source->objects.kinds, box_of_point(object->position), pose_stretch(object));
+    for (int n = 0; n < NEIGHBOURS; n++) {
+        struct box column = column_of(rect_of_cell(place[0] + n % 3 - 1, place[1] + n / 3 - 1, CHUNK_QUADS));
+        sums[n] += box_meets(&column, &reach) ? 0 : added_hash;
     }
 }
 
@@ -53,24 +55,35 @@ void land_solids_follow(struct land_source *source, const struct world_change *c
     }
 }
 
+/* `chunks` may be NULL. */
 static void find_objects(const struct land_source *source, struct land_key key, struct object_node *node,
-                         const struct box *box, struct block_edits *edits)
+                         struct block_edits *edits, group_list *chunks)
 {
     if (group_level(node->group.key) > 0) {
+        struct box column = column_of(rect_of_cell(key.i, key.j, CHUNK_QUADS));
         edits->is_unknown |= !editor_knows(source->generated.editor, node);
-        VECTOR_EACH (child, &node->children)
-            if (box_meets(&(*child)->group.box, box))
-                find_objects(source, key, *child, box, edits);
+        VECTOR_EACH (child, &node->children) {
+            struct box reach = group_reach(&(*child)->group, source->objects.kinds);
+            if (box_meets(&reach, &column))
+                find_objects(source, key, *child, edits, chunks);
+        }
         return;
     }
     int32_t place[2];
     index_place(node->group.key, CHUNK_KEY_BITS, place);
-    /* No kind reaches farther than the next chunk, whatever a damaged save may say of a box. */
-    if (abs(key.i - place[0]) > 1 || abs(key.j - place[1]) > 1)
-        return;
-    const uint64_t *sums = map_get(&source->unreaching, node->group.key);
-    edits->objects_hash += node->group.hash - (sums ? sums[key.i - place[0] + 1 + 3 * (key.j - place[1] + 1)] : 0);
-    edits->chunks[edits->chunk_count++] = &node->group;
+    int32_t across = key.i - place[0], down = key.j - place[1];
+    const uint64_t *sums = abs(across) <= 1 && abs(down) <= 1 ? map_get(&source->unreaching, node->group.key) : NULL;
+    edits->objects_hash += node->group.hash - (sums ? sums[across + 1 + 3 * (down + 1)] : 0);
+    if (chunks)
+        VECTOR_PUSH(chunks, node->group);
+}
+
+group_list land_solids_object_chunks(const struct land_source *source, struct land_key key)
+{
+    group_list chunks = {0};
+    find_objects(source, key, object_tree_root(editor_objects(source->generated.editor)), &(struct block_edits){0},
+                 &chunks);
+    return chunks;
 }
 
 /* ---- Blocks ---- */
@@ -87,8 +100,7 @@ static struct block_edits edits_of(const struct land_source *source, struct land
         float widest_m = scatter_widest_solid_m(&settings->packs.items[i]);
         edits.land_hash += widest_m > 0 ? land_pack_edits_hash(source, i, rect_widened(square, widest_m)) : 0;
     }
-    struct box around = column_of(rect_widened(square, source->objects.kinds->reach_m));
-    find_objects(source, key, object_tree_root(editor_objects(editor)), &around, &edits);
+    find_objects(source, key, object_tree_root(editor_objects(editor)), &edits, NULL);
     return edits;
 }
 
@@ -149,8 +161,8 @@ static bool plan(struct task *planned, struct plan *plan, struct error *error)
     const struct terrain *terrain = task->source->terrain;
     const struct obstacles *obstacles = task->obstacles =
         obstacles_survey(&task->land, terrain->library, task->key.i, task->key.j);
-    for (size_t i = 0; i < MOST_OBJECT_CHUNKS && task->objects[i].objects; i++)
-        mark_objects(task, task->objects[i].objects);
+    VECTOR_EACH (lease, &task->objects)
+        mark_objects(task, lease->objects);
     struct material_run *runs = memory_new(obstacles->solids.count, sizeof *runs);
     uint32_t run_count = 0;
     for (uint32_t i = 0; i < obstacles->solids.count; i++)
@@ -198,6 +210,7 @@ static bool fill(struct task *filled, struct fill *fill, UNUSED struct error *er
         .heights_offset = (uint32_t)(shapes[0].data - fill->ref),
         .solids_offset = task->obstacles->solids.count ? (uint32_t)(shapes[1].data - fill->ref) : 0,
         .widest_solid_m = task->source->overhang.sideways_m,
+        .water_level_m = land_water_level_m(&task->land),
     };
     memcpy(record->codes, task->obstacles->codes, sizeof record->codes);
     VECTOR_PUSH(&contents->obstacle_maps, (wc_obstacle_map){

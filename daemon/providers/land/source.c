@@ -184,16 +184,25 @@ struct task *land_task_start(struct source *source, struct block_key key)
     return &task->generated.task;
 }
 
-static enum gathering gather_objects(struct land_task *task, const struct block_edits *edits, struct error *error)
+static void release_objects(struct land_task *task, size_t kept)
 {
+    while (task->objects.count > kept)
+        object_cache_release(&task->source->objects, &task->objects.items[--task->objects.count]);
+}
+
+static enum gathering gather_objects(struct land_task *task, struct error *error)
+{
+    group_list chunks = land_solids_object_chunks(task->source, task->key);
+    release_objects(task, chunks.count);
+    while (task->objects.count < chunks.count)
+        VECTOR_PUSH(&task->objects, (struct object_lease){0});
     enum gathering outcome = GATHER_DONE;
-    for (size_t i = edits->chunk_count; i < MOST_OBJECT_CHUNKS && task->source->objects.kinds; i++)
-        object_cache_release(&task->source->objects, &task->objects[i]);
-    for (size_t i = 0; i < edits->chunk_count && outcome != GATHER_FAILED; i++) {
-        enum gathering one =
-            object_cache_gather(&task->source->objects, &task->objects[i], edits->chunks[i], &task->generated, error);
+    for (size_t i = 0; i < chunks.count && outcome != GATHER_FAILED; i++) {
+        enum gathering one = object_cache_gather(&task->source->objects, &task->objects.items[i], &chunks.items[i],
+                                                 &task->generated, error);
         outcome = one == GATHER_DONE ? outcome : one;
     }
+    VECTOR_FREE(&chunks);
     return outcome;
 }
 
@@ -209,7 +218,7 @@ enum gathering land_task_gather(struct task *gathering, UNUSED uint32_t priority
     struct block_edits edits = source->edits_of(source, task->key, square_of(source, task->key));
     if (edits.is_unknown || stamp_of(&edits) != task->key.stamp)
         return generated_task_await_edit(&source->generated, &task->generated, error);
-    enum gathering outcome = gather_objects(task, &edits, error);
+    enum gathering outcome = source->objects.kinds ? gather_objects(task, error) : GATHER_DONE;
     if (outcome != GATHER_DONE)
         return outcome;
     task->state = save_state_hold(editor_state(source->generated.editor));
@@ -229,8 +238,8 @@ void land_task_end(struct task *ended)
 {
     struct land_task *task = land_task_of(ended);
     generated_task_end(&task->generated);
-    for (size_t i = 0; i < MOST_OBJECT_CHUNKS && task->source->objects.kinds; i++)
-        object_cache_release(&task->source->objects, &task->objects[i]);
+    release_objects(task, 0);
+    VECTOR_FREE(&task->objects);
     save_state_release(task->state);
     chunk_free(task->chunk);
     batches_free(&task->batches);

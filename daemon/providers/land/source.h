@@ -13,7 +13,6 @@
 enum {
     ROOT_M = CHUNK_QUADS << CHUNK_TOP_LEVEL, /* the side of the coarsest chunks */
     REMEMBERED_ROOTS = 4096,
-    MOST_OBJECT_CHUNKS = 9, /* whose objects reach into one */
 };
 
 /* What a block key stands for. */
@@ -29,8 +28,6 @@ struct land_key {
 struct block_edits {
     uint64_t land_hash, objects_hash;
     bool is_unknown; /* the editor is still looking for its objects */
-    const struct object_group *chunks[MOST_OBJECT_CHUNKS];
-    size_t chunk_count;
 };
 
 struct land_source {
@@ -66,6 +63,9 @@ struct land_source *land_source_new(const struct land_source *description, struc
 /* Call it at every change, for a source whose `objects` has kinds. */
 void land_solids_follow(struct land_source *source, const struct world_change *change);
 
+/* For such a source: the chunks whose objects may reach into a block. The caller frees the list. */
+group_list land_solids_object_chunks(const struct land_source *source, struct land_key key);
+
 /* ---- For those four ---- */
 
 static inline struct land_source *land_source_of(struct source *source)
@@ -97,7 +97,7 @@ struct land_task {
     wc_id id;         /* of its block: a hash of all that went into it */
     struct land land; /* with the edits of `state` */
     struct save_state *state;
-    struct object_lease objects[MOST_OBJECT_CHUNKS];
+    VECTOR(struct object_lease) objects;
     struct chunk *chunk;
     instance_batches batches;
     struct obstacles *obstacles;

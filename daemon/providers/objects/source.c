@@ -63,8 +63,8 @@ static void walk_node(struct objects_source *source, struct object_node *node, s
 {
     VECTOR_EACH (each, &node->children) {
         struct object_node *child = *each;
-        struct cell cell = {child->group.key, kinds_widen(source->cache.kinds, child->group.box),
-                            .kind = WC_CELL_OBJECTS, .level_count = 1};
+        struct cell cell = {child->group.key, group_reach(&child->group, source->cache.kinds), .kind = WC_CELL_OBJECTS,
+                            .level_count = 1};
         bool is_chunk = group_level(cell.number) == 0;
         if (!is_chunk && !visitor->enter(visitor, &cell.box))
             continue;
@@ -427,7 +427,7 @@ void objects_source_follow(struct objects_source *source, const struct world_cha
     object_cache_follow(&source->cache, change);
     source->generated.source.box = box_empty();
     VECTOR_EACH (node, &object_tree_root(editor_objects(source->generated.editor))->children) {
-        struct box box = kinds_widen(source->cache.kinds, (*node)->group.box);
+        struct box box = group_reach(&(*node)->group, source->cache.kinds);
         box_add(&source->generated.source.box, &box);
     }
 }

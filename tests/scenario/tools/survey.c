@@ -61,9 +61,11 @@ static json_t *survey_ground(const wc_frame *frame, const double *at, UNUSED siz
     wc_answer answer = wc_terrain_height(frame, at[0], at[1], &height, normal);
     wc_answer blocked = wc_obstacle_at(frame, at[0], at[1], &code);
     wc_ground(frame, (double[]){at[0], 5000, at[1]}, INFINITY, WC_KIND_TERRAIN, &hit);
-    return json_pack("{si so sf si si sf sf so}", "answer", answer, "height", real(height), "up", normal[1], "blocked",
-                     blocked, "code", (int)code, "ray_height", hit.point[1], "ray_up", hit.normal[1], "drawn_height",
-                     real(drawn_height(frame, at[0], at[1])));
+    double depth_m = NAN;
+    wc_answer wet = wc_water_depth(frame, at[0], at[1], &depth_m);
+    return json_pack("{si so si so sf si si sf sf so}", "wet", wet, "depth", real(depth_m), "answer", answer, "height",
+                     real(height), "up", normal[1], "blocked", blocked, "code", (int)code, "ray_height", hit.point[1],
+                     "ray_up", hit.normal[1], "drawn_height", real(drawn_height(frame, at[0], at[1])));
 }
 
 /* x, z, a radius and a capacity. */
