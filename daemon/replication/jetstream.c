@@ -124,7 +124,7 @@ struct jetstream *jetstream_connect(const struct config_replicate *config, const
         .url = text_copy(server->url),
         .streams = {text_copy(name), text_format("%s-snapshots", name)},
         .subjects = {[TOPIC_LOG] = text_format("worldcache.%s.log", name),
-                     [TOPIC_PART] = text_format("worldcache.%s.snapshots.part", name),
+                     [TOPIC_PART] = text_format("worldcache.%s.snapshots.parts-", name),
                      [TOPIC_MANIFEST] = text_format("worldcache.%s.snapshots.manifest", name)},
         .snapshots_subject = text_format("worldcache.%s.snapshots.*", name),
         .announcements_subject = text_format("worldcache.%s.players", name),
@@ -247,17 +247,44 @@ size_t jetstream_most_bytes(const struct jetstream *jetstream)
     return jetstream->most_bytes;
 }
 
-uint64_t jetstream_put(struct jetstream *jetstream, enum jetstream_topic topic, const void *bytes, size_t length,
-                       struct error *error)
+static uint64_t put(struct jetstream *jetstream, const char *subject, const void *bytes, size_t length,
+                    struct error *error)
 {
     jsPubAck *receipt = NULL;
-    natsStatus status = js_Publish(&receipt, jetstream->context, jetstream->subjects[topic], bytes, (int)length,
+    natsStatus status = js_Publish(&receipt, jetstream->context, subject, bytes, (int)length,
                                    &(jsPubOptions){.MaxWait = wait_ms_for(length)}, NULL);
     uint64_t position = check(jetstream, status, "store a message", error) ? receipt->Sequence : 0;
     jsPubAck_Destroy(receipt);
     if (!status && !position)
         error_set_transient(error, "NATS at %s: a message was acknowledged, but not by its stream", jetstream->url);
     return position;
+}
+
+uint64_t jetstream_put(struct jetstream *jetstream, const void *bytes, size_t length, struct error *error)
+{
+    return put(jetstream, jetstream->subjects[TOPIC_LOG], bytes, length, error);
+}
+
+static char *subject_of_parts(const struct jetstream *jetstream, uint64_t snapshot)
+{
+    return text_format("%s%016llx", jetstream->subjects[TOPIC_PART], (unsigned long long)snapshot);
+}
+
+uint64_t jetstream_put_part(struct jetstream *jetstream, uint64_t snapshot, const void *bytes, size_t length,
+                            struct error *error)
+{
+    char *subject = subject_of_parts(jetstream, snapshot);
+    uint64_t position = put(jetstream, subject, bytes, length, error);
+    free(subject);
+    return position;
+}
+
+void jetstream_drop_parts(struct jetstream *jetstream, uint64_t snapshot)
+{
+    char *subject = subject_of_parts(jetstream, snapshot);
+    js_PurgeStream(jetstream->context, stream_of(jetstream, TOPIC_PART), &(jsOptions){.Stream.Purge.Subject = subject},
+                   NULL);
+    free(subject);
 }
 
 bool jetstream_replace_manifest(struct jetstream *jetstream, uint64_t previous, const void *bytes, size_t length,

@@ -42,13 +42,17 @@ bool jetstream_log_span(struct jetstream *jetstream, struct jetstream_span *span
 
 /* The longest message to put. It is below the server's max_payload. */
 size_t jetstream_most_bytes(const struct jetstream *jetstream);
-/* Returns the position once a quorum has stored it. After 0 it may still be stored, at any later time. */
-uint64_t jetstream_put(struct jetstream *jetstream, enum jetstream_topic topic, const void *bytes, size_t length,
-                       struct error *error);
+/* To the log. Returns the position once a quorum has stored it. After 0 it may still be stored, at any later time. */
+uint64_t jetstream_put(struct jetstream *jetstream, const void *bytes, size_t length, struct error *error);
+/* The same for a part of the snapshot that the caller gives that number. */
+uint64_t jetstream_put_part(struct jetstream *jetstream, uint64_t snapshot, const void *bytes, size_t length,
+                            struct error *error);
+/* Tries to remove them all. */
+void jetstream_drop_parts(struct jetstream *jetstream, uint64_t snapshot);
 /* Stores a manifest unless the last is no longer at `previous`, which is 0 for none. */
 bool jetstream_replace_manifest(struct jetstream *jetstream, uint64_t previous, const void *bytes, size_t length,
                                 bool *is_stored, struct error *error);
-/* With position 0, the topic's last. */
+/* With position 0, the log's last message or the last manifest. */
 bool jetstream_get(struct jetstream *jetstream, enum jetstream_topic topic, uint64_t position,
                    struct stored_message *message, struct error *error);
 /* Removes all that is before that position from the topic's stream. */

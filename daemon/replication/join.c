@@ -190,13 +190,15 @@ bool join_decide(struct jetstream *jetstream, struct join *join, struct error *e
 struct snapshot_upload {
     struct snapshot_sink sink;
     struct jetstream *jetstream;
+    uint64_t number;
     byte_list unsent;
     struct manifest manifest;
 };
 
 static bool send_part(struct snapshot_upload *upload, struct error *error)
 {
-    uint64_t position = jetstream_put(upload->jetstream, TOPIC_PART, upload->unsent.items, upload->unsent.count, error);
+    uint64_t position =
+        jetstream_put_part(upload->jetstream, upload->number, upload->unsent.items, upload->unsent.count, error);
     VECTOR_PUSH(&upload->manifest.parts, position);
     upload->manifest.head.snapshot_bytes += upload->unsent.count;
     upload->unsent.count = 0;
@@ -257,12 +259,15 @@ bool snapshot_store(struct jetstream *jetstream, struct save *save, const struct
                     uint64_t fingerprint, const struct manifest *previous, const struct mark *start,
                     struct error *error)
 {
-    struct snapshot_upload upload = {{write_part}, jetstream, .manifest.head.fingerprint = fingerprint};
+    struct snapshot_upload upload = {{write_part}, jetstream, random_nonce(), .manifest.head.fingerprint = fingerprint};
     struct save_totals totals;
     bool ok = save_take_snapshot(save, rules, &upload.sink, &totals, error) && send_part(&upload, error);
     if (ok) {
         describe(&upload.manifest.head, &totals, previous, start);
         ok = publish(jetstream, &upload.manifest, previous, error);
+    } else {
+        /* A server that is short of room must keep what it has for the log. */
+        jetstream_drop_parts(jetstream, upload.number);
     }
     VECTOR_FREE(&upload.unsent);
     VECTOR_FREE(&upload.manifest.parts);

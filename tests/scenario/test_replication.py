@@ -3,6 +3,7 @@ import contextlib
 import json
 import random
 import shutil
+import signal
 import sqlite3
 import subprocess
 import unittest
@@ -184,9 +185,24 @@ class Outages(Replicating):
         for stream in "yard", "yard-snapshots":
             self.assertTrue(self.nats.request(f"$JS.API.STREAM.DELETE.{stream}")["success"])
         wait_until(lambda: (stream := self.nats.stream("yard")) and stream["state"]["messages"], "a new start")
+        a.process.send_signal(signal.SIGSTOP)
         b.start()
+        with contextlib.suppress(AssertionError):  # time enough for b to go first, were it to
+            wait_until(lambda: b.replication()["state"] == "ready", timeout=2.7)
+        a.process.send_signal(signal.SIGCONT)
         self.assertEqual(b.add()["id"], 3)
         self.assertEqual(agreed([a, b], 3)["objects"], 3)
+
+    def test_a_snapshot_that_does_not_fit_leaves_nothing_behind_and_edits_go_on(self):
+        self.nats.request("$JS.API.STREAM.CREATE.yard-snapshots", {
+            "name": "yard-snapshots", "subjects": ["worldcache.yard.snapshots.*"], "max_bytes": 300000, "discard": "new"})
+        a = self.replica("a", snapshot_every="4KiB")
+        self.fill(a, 1500)
+        status = a.replication(lambda status: status["error"])
+        self.assertEqual(status["state"], "ready")
+        self.assertIn("maximum bytes", status["error"])
+        self.assertLess(self.stored("yard-snapshots")["bytes"], 10000)
+        self.assertEqual(a.add()["id"], 1501)
 
     def test_a_stream_that_is_purged_by_hand_gets_a_new_snapshot(self):
         a = self.replica("a")
