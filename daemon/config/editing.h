@@ -1,4 +1,5 @@
-/* A world's `editable:`, and the keys that go with it. */
+/* A world's `editable:`, and the keys that go with it. config.h says who owns what is read, and which threads may use
+ * it. */
 #ifndef CONFIG_EDITING_H
 #define CONFIG_EDITING_H
 

@@ -1,4 +1,5 @@
-/* One file of a world and how to fetch it, for world.c. Its settings come in layers: `network`, the world, the file. */
+/* One file of a world and how to fetch it, for world.c. Its settings come in layers: `network`, the world, the file.
+ * config.h says who owns what is read, and which threads may use it. */
 #ifndef CONFIG_FILE_H
 #define CONFIG_FILE_H
 

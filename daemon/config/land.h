@@ -1,4 +1,4 @@
-/* A world's `terrain:` and `scatter:`. */
+/* A world's `terrain:` and `scatter:`. config.h says who owns what is read, and which threads may use it. */
 #ifndef CONFIG_LAND_H
 #define CONFIG_LAND_H
 

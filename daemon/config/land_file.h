@@ -1,4 +1,5 @@
-/* The settings by which terrain, scatter and kinds of object name a file, and a mesh in it. */
+/* The settings by which terrain, scatter and kinds of object name a file, and a mesh in it. config.h says who owns what
+ * is read, and which threads may use it. */
 #ifndef CONFIG_LAND_FILE_H
 #define CONFIG_LAND_FILE_H
 

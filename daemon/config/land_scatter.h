@@ -1,4 +1,4 @@
-/* A world's `scatter:`. */
+/* A world's `scatter:`. config.h says who owns what is read, and which threads may use it. */
 #ifndef CONFIG_LAND_SCATTER_H
 #define CONFIG_LAND_SCATTER_H
 

@@ -1,4 +1,4 @@
-/* Limits that several parts of the config share. */
+/* Limits that several parts of the config share. Constants only. */
 #ifndef CONFIG_LIMITS_H
 #define CONFIG_LIMITS_H
 

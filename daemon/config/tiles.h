@@ -1,4 +1,4 @@
-/* A world's `tiles:`. */
+/* A world's `tiles:`. config.h says who owns what is read, and which threads may use it. */
 #ifndef CONFIG_TILES_H
 #define CONFIG_TILES_H
 

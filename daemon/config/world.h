@@ -1,4 +1,4 @@
-/* The `worlds` part of the config, for read.c. */
+/* The `worlds` part of the config, for read.c. config.h says who owns what is read, and which threads may use it. */
 #ifndef CONFIG_WORLD_H
 #define CONFIG_WORLD_H
 

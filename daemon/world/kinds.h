@@ -1,4 +1,5 @@
-/* The kinds of content that a world can have. This is the one place that names them all. */
+/* The kinds of content that a world can have. This is the one place that names them all. The list is constant, so any
+ * thread may read it. */
 #ifndef WORLD_KINDS_H
 #define WORLD_KINDS_H
 

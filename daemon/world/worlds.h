@@ -1,4 +1,4 @@
-/* All the worlds of the config. */
+/* All the worlds of the config. world.h says who owns them, and which thread may call them. */
 #ifndef WORLD_WORLDS_H
 #define WORLD_WORLDS_H
 

@@ -24,7 +24,7 @@ FAULTS = int(os.environ.get("CHAOS_FAULTS", 8))
 SEED = int(os.environ.get("CHAOS_SEED", 1))
 IS_LONG = FAULTS > 20
 FLEETS = 3 if IS_LONG else 1
-MEAN_GAP_S, LONGEST_FAULT_S, EDITOR_PAUSE_MS = (2.2, 6, 200) if IS_LONG else (0.4, 1, 30)
+MEAN_GAP_S, LONGEST_FAULT_S, EDITOR_PAUSE_MS = (2.4, 5, 120) if IS_LONG else (0.4, 1, 30)
 FAULTS_BETWEEN_CHECKS = 50
 WORLD = {"editable": True, "terrain": {"seed": 7}}
 RAYS = "".join(f"{x + 0.3} 500 {z + 0.6} 0 -1 0 2000\n" for x in range(0, 64, 2) for z in range(0, 64, 2))
@@ -152,6 +152,7 @@ class Fleet:
         taken = [int(prize) for *_, prize in records if prize != "0"]
         left = [item["id"] for item in objects if item["id"] % 2 == 0]
         test.assertEqual(sorted(taken + left), [id + 1 for id, *_ in records])
+        test.assertEqual(len({daemon.ask("changes", "info", "yard")["log"] for daemon in self.daemons}), 1)
         hits, *others = (daemon.ask_list("raycast", "yard", stdin=RAYS) for daemon in self.daemons)
         test.assertTrue(all(hit["hit"] for hit in hits) and all(other == hits for other in others))
 
