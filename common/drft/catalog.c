@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "drft/cursor.h"
+#include "geometry/bounds.h"
 
 enum {
     ROLE_TEXT_BYTES = 48
@@ -26,10 +28,13 @@ bool drft_catalog_start(struct drft_catalog *catalog, const struct drft_table *t
 
 void drft_catalog_free(struct drft_catalog *catalog)
 {
+    if (catalog->is_borrowed)
+        *catalog = (struct drft_catalog){0};
     for (uint32_t i = 0; catalog->regions && i < catalog->table->regions.count; i++)
         free(catalog->regions[i].errors_m);
     free(catalog->regions);
     free(catalog->claims);
+    free(catalog->image_uses);
     free(catalog->instance_bytes);
     free(catalog->material_bytes);
     drft_materials_free(&catalog->materials);
@@ -218,6 +223,56 @@ bool drft_catalog_add_props(struct drft_catalog *catalog, uint32_t ordinal, cons
 {
     return drft_catalog_check_props(catalog, ordinal, region, error) &&
            add_group_claims(catalog, region->props, (struct drft_claim){.region = ordinal, .role = DRFT_PROP}, error);
+}
+
+static void add_use(struct drft_image_use *use, const wc_material *material, unsigned map, const float *bounds)
+{
+    if (bounds) {
+        bounds_add_point(use->bounds, bounds);
+        bounds_add_point(use->bounds, bounds + 3);
+    }
+    use->flags |= 1u << map | (map == 0 && material->flags & WC_MATERIAL_BLEND ? DRFT_IMAGE_BLENDED : 0u);
+    if (map == 0 && material->cutout > 0 && material->opacity > 0)
+        use->cutout = fmaxf(use->cutout, material->cutout / material->opacity);
+}
+
+void drft_catalog_find_uses(struct drft_catalog *catalog)
+{
+    static const float anywhere[6] = {-INFINITY, -INFINITY, -INFINITY, INFINITY, INFINITY, INFINITY};
+    catalog->image_uses = memory_new(catalog->table->textures.count, sizeof *catalog->image_uses);
+    for (uint32_t i = 0; i < catalog->table->textures.count; i++)
+        bounds_clear(catalog->image_uses[i].bounds);
+    for (uint32_t mesh = 0; mesh < catalog->materials.count; mesh++) {
+        struct drft_claim claim = catalog->claims[mesh];
+        struct drft_material material = drft_material_of(&catalog->materials, mesh);
+        const float *bounds = claim.role == DRFT_LEVEL ? catalog->regions[claim.region].bounds : anywhere;
+        const int32_t maps[] = {material.albedo, material.emissive_map, material.normal_map, material.orm_map};
+        for (unsigned i = 0; i < COUNT_OF(maps); i++)
+            if (maps[i] >= 0)
+                add_use(&catalog->image_uses[maps[i]], &material.values, i, claim.role == DRFT_PIECE ? NULL : bounds);
+    }
+}
+
+bool drft_catalog_read(struct drft_catalog *catalog, const struct drft_table *table, const void *file,
+                       struct error *error)
+{
+    if (!drft_catalog_start(catalog, table, error))
+        return false;
+    const struct drft_chunk *singles[] = {table->kit, table->instances, table->materials, table->image_index};
+    for (size_t i = 0; i < COUNT_OF(singles); i++)
+        if (singles[i] && !drft_catalog_add(catalog, singles[i], (const char *)file + singles[i]->offset, error))
+            return false;
+    for (uint32_t i = 0; i < table->regions.count; i++) {
+        const struct drft_chunk *chunk = table->regions.items[i];
+        struct drft_region region;
+        if (drft_region_read(&region, DRFT_STAGE_PROPS, (const char *)file + chunk->offset, chunk->length,
+                             chunk->length, error) != DRFT_DONE)
+            return drft_blame(chunk, error);
+        if (!drft_catalog_add_region(catalog, i, &region, error) || !drft_catalog_add_props(catalog, i, &region, error))
+            return false;
+    }
+    drft_catalog_find_uses(catalog);
+    return true;
 }
 
 bool drft_catalog_check_assembly(const struct drft_catalog *catalog, uint32_t ordinal, const struct assembly *assembly,

@@ -34,6 +34,19 @@ struct drft_region_head {
     uint32_t *meshes;
 };
 
+enum {
+    /* Below these, a bit for each map that it is: albedo, emissive, normal and ORM. */
+    DRFT_IMAGE_BLENDED = 1 << 4,
+};
+
+/* What all the materials make of an image. An index stores it as it is. */
+struct drft_image_use {
+    /* Around the regions that draw it. They are infinite if it may be drawn anywhere, and empty if it is in no draw. */
+    float bounds[6];
+    uint32_t flags;
+    float cutout; /* the highest alpha below which some material leaves it out; or 0 */
+};
+
 struct drft_catalog {
     const struct drft_table *table;
     struct drft_claim *claims;        /* by mesh ordinal */
@@ -41,6 +54,8 @@ struct drft_catalog {
     struct drft_groups instances;
     struct drft_materials materials; /* for drft_material_of() */
     struct drft_image_index images;
+    struct drft_image_use *image_uses; /* from drft_catalog_find_uses(), or NULL */
+    bool is_borrowed;                  /* a copy of another, whose memory it shares and does not free */
 
     struct map region_ids; /* to ordinal + 1 */
     void *instance_bytes, *material_bytes;
@@ -62,6 +77,13 @@ bool drft_catalog_add_region(struct drft_catalog *catalog, uint32_t ordinal, con
 /* Checks a region's props, and gives their meshes that role. Its head must have been added. It may be repeated. */
 bool drft_catalog_add_props(struct drft_catalog *catalog, uint32_t ordinal, const struct drft_region *region,
                             struct error *error);
+
+/* Once the materials and every mesh's role are in. */
+void drft_catalog_find_uses(struct drft_catalog *catalog);
+
+/* All of the above, for a whole file in memory. Free it after an error too. */
+bool drft_catalog_read(struct drft_catalog *catalog, const struct drft_table *table, const void *file,
+                       struct error *error);
 
 /* For what arrives once the kit, the instances and every head are in. */
 bool drft_catalog_check_props(const struct drft_catalog *catalog, uint32_t ordinal, const struct drft_region *region,

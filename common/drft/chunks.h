@@ -60,7 +60,7 @@ struct drft_text drft_texture_name(const struct drft_texture *texture, const voi
 struct drft_materials {
     uint32_t count, stride;
     const uint8_t *entries;
-    struct drft_text *names; /* on the heap */
+    struct drft_text *names; /* on the heap. A mesh's `bytes` are NULL until it is added */
 };
 
 struct drft_material {
@@ -72,8 +72,14 @@ struct drft_material {
 /* After an error there is nothing to free. */
 bool drft_materials_read(struct drft_materials *materials, const void *bytes, size_t length, uint32_t mesh_count,
                          uint32_t texture_count, struct error *error);
+/* The same in steps, for a chunk whose bytes come a part at a time. The first needs only its count and stride. The
+ * second takes some meshes whose entries are in place, and the bytes that start with their names. */
+bool drft_materials_start(struct drft_materials *materials, const void *bytes, size_t length, uint32_t mesh_count,
+                          struct error *error);
+bool drft_materials_add(struct drft_materials *materials, uint32_t first, uint32_t count, const void *names,
+                        size_t name_bytes, uint32_t texture_count, struct error *error);
 void drft_materials_free(struct drft_materials *materials);
-/* The defaults, with WC_MATERIAL_DEFAULT, where `materials` has none or is all zeroes. */
+/* The defaults, with WC_MATERIAL_DEFAULT, where `materials` has none for the mesh, or is all zeroes. */
 struct drft_material drft_material_of(const struct drft_materials *materials, uint32_t mesh);
 
 #endif

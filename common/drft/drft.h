@@ -100,6 +100,15 @@ struct drft_chunk {
     uint32_t ordinal; /* its place in the table's list of meshes, outlines, textures or regions; else 0 */
 };
 
+/* A table that comes from an index learns its chunks a page at a time. Until then one has only its code and ordinal,
+ * and a length that is right within 2 times. */
+#define DRFT_UNKNOWN_OFFSET UINT32_MAX
+
+static inline bool drft_chunk_is_known(const struct drft_chunk *chunk)
+{
+    return chunk->offset != DRFT_UNKNOWN_OFFSET;
+}
+
 struct drft_chunks {
     const struct drft_chunk **items;
     uint32_t count;
@@ -115,6 +124,7 @@ struct drft_table {
     const struct drft_chunk *image_index; /* WCIX, or NULL */
     /* HEAD, and then KITS, INST, MATL, COLL, LITE, WCMK and WCFM, which are NULL when absent. */
     const struct drft_chunk *head, *kit, *instances, *materials, *hulls, *lights, *markers, *material_names;
+    bool is_borrowed; /* a copy of another, whose memory it shares and does not free */
 };
 
 /* `bytes` are the file's first `length`: DRFT_HEADER_BYTES or more, unless the file is shorter. `file_bytes` is its

@@ -42,7 +42,7 @@ static int32_t map_or_none(int32_t texture)
 struct drft_material drft_material_of(const struct drft_materials *materials, uint32_t mesh)
 {
     struct drft_material material = {material_default(), -1, -1, -1, -1, {"", 0}};
-    if (mesh >= materials->count)
+    if (mesh >= materials->count || !materials->names[mesh].bytes)
         return material;
     const uint8_t *entry = materials->entries + (size_t)mesh * materials->stride;
     for (size_t i = 0, at = 0; i < COUNT_OF(fields) && at + fields[i].length <= materials->stride; i++) {
@@ -54,15 +54,15 @@ struct drft_material drft_material_of(const struct drft_materials *materials, ui
     material.emissive_map = map_or_none(material.emissive_map);
     material.normal_map = map_or_none(material.normal_map);
     material.orm_map = map_or_none(material.orm_map);
-    if (materials->names[mesh].bytes)
-        material.name = materials->names[mesh];
+    material.name = materials->names[mesh];
     return material;
 }
 
-static bool check_maps(const struct drft_materials *materials, uint32_t texture_count, struct error *error)
+static bool check_maps(const struct drft_materials *materials, uint32_t first, uint32_t end, uint32_t texture_count,
+                       struct error *error)
 {
     static const char *const names[] = {"albedo", "emissive", "normal", "ORM"};
-    for (uint32_t i = 0; i < materials->count; i++) {
+    for (uint32_t i = first; i < end; i++) {
         struct drft_material material = drft_material_of(materials, i);
         const int32_t maps[] = {material.albedo, material.emissive_map, material.normal_map, material.orm_map};
         for (size_t k = 0; k < COUNT_OF(maps); k++)
@@ -73,8 +73,8 @@ static bool check_maps(const struct drft_materials *materials, uint32_t texture_
     return true;
 }
 
-bool drft_materials_read(struct drft_materials *materials, const void *bytes, size_t length, uint32_t mesh_count,
-                         uint32_t texture_count, struct error *error)
+bool drft_materials_start(struct drft_materials *materials, const void *bytes, size_t length, uint32_t mesh_count,
+                          struct error *error)
 {
     struct cursor cursor = cursor_over(bytes, length, error);
     struct drft_materials found = {0};
@@ -91,19 +91,37 @@ bool drft_materials_read(struct drft_materials *materials, const void *bytes, si
     found.names = calloc((size_t)found.count + 1, sizeof *found.names);
     if (!found.names)
         return FAIL_TRANSIENT(error, "out of memory for %u names", found.count);
-
-    /* Past a name that cannot be read, there is no telling where the next one starts. */
-    struct error ignored;
-    cursor.error = &ignored;
-    for (uint32_t i = 0; i < found.count; i++)
-        if (!cursor_text(&cursor, &found.names[i], "names"))
-            break;
-    if (!check_maps(&found, texture_count, error)) {
-        drft_materials_free(&found);
-        return false;
-    }
     *materials = found;
     return true;
+}
+
+bool drft_materials_add(struct drft_materials *materials, uint32_t first, uint32_t count, const void *names,
+                        size_t name_bytes, uint32_t texture_count, struct error *error)
+{
+    /* Past a name that cannot be read, there is no telling where the next one starts. */
+    struct error ignored;
+    struct cursor cursor = cursor_over(names, name_bytes, &ignored);
+    bool is_readable = true;
+    for (struct drft_text *name = materials->names + first; name < materials->names + first + count; name++)
+        if (!(is_readable = is_readable && cursor_text(&cursor, name, "names")))
+            *name = (struct drft_text){"", 0};
+    if (check_maps(materials, first, first + count, texture_count, error))
+        return true;
+    memset(materials->names + first, 0, count * sizeof *materials->names);
+    return false;
+}
+
+bool drft_materials_read(struct drft_materials *materials, const void *bytes, size_t length, uint32_t mesh_count,
+                         uint32_t texture_count, struct error *error)
+{
+    if (!drft_materials_start(materials, bytes, length, mesh_count, error))
+        return false;
+    const uint8_t *names = materials->entries + (size_t)materials->count * materials->stride;
+    if (drft_materials_add(materials, 0, materials->count, names, length - (size_t)(names - (const uint8_t *)bytes),
+                           texture_count, error))
+        return true;
+    drft_materials_free(materials);
+    return false;
 }
 
 void drft_materials_free(struct drft_materials *materials)

@@ -221,7 +221,8 @@ bool drft_table_read(struct drft_table *table, const void *bytes, size_t length,
 
 void drft_table_free(struct drft_table *table)
 {
-    free(table->chunks);
+    if (!table->is_borrowed)
+        free(table->chunks);
     *table = (struct drft_table){0};
 }
 

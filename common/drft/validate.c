@@ -40,18 +40,11 @@ static bool read_region(const struct validation *validation, uint32_t ordinal, e
 static bool fill_catalog(struct validation *validation)
 {
     const struct drft_table *table = &validation->table;
-    struct drft_catalog *catalog = &validation->catalog;
-    if (!drft_catalog_start(catalog, table, validation->error))
+    if (!drft_catalog_read(&validation->catalog, table, validation->file, validation->error))
         return false;
-    const struct drft_chunk *singles[] = {table->kit, table->instances, table->materials, table->image_index};
-    for (size_t i = 0; i < COUNT_OF(singles); i++)
-        if (singles[i] && !drft_catalog_add(catalog, singles[i], bytes_of(validation, singles[i]), validation->error))
-            return false;
     for (uint32_t i = 0; i < table->regions.count; i++) {
         struct drft_region region;
-        if (!read_region(validation, i, DRFT_STAGE_COLLISION, &region) ||
-            !drft_catalog_add_region(catalog, i, &region, validation->error) ||
-            !drft_catalog_add_props(catalog, i, &region, validation->error))
+        if (!read_region(validation, i, DRFT_STAGE_COLLISION, &region))
             return false;
         validation->summary->levels += region.level_count;
         validation->summary->occluders += region.occluder_count;

@@ -1,4 +1,6 @@
 /* Numbers the meshes, makes the chunks that speak of the whole file, and lays everything out. */
+#include <malloc.h>
+
 #include "drft/writer.h"
 #include "drft/writer_state.h"
 
@@ -275,9 +277,13 @@ static bool print_file(struct drft_writer *writer, const chunk_list *list, uint3
                        struct error *error)
 {
     print_table(list, total_bytes, out);
-    for (size_t i = 0; i < list->count && !ferror(out); i++)
+    for (size_t i = 0; i < list->count && !ferror(out); i++) {
         if (!print_chunk(writer, list->items[i], out, error))
             return false;
+        /* Freed payloads are too small to go back to the system by themselves. */
+        if (i % 256 == 255)
+            malloc_trim(0);
+    }
     return true;
 }
 

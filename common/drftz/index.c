@@ -1,12 +1,8 @@
-/* Reads the index, and the pieces through it. */
+/* Finds the index, and reads its root. */
 #include <inttypes.h>
 
-#include "drftz/codec.h"
+#include "drft/cursor.h"
 #include "drftz/root.h"
-
-enum {
-    CONTENT_ID_BYTES = sizeof(uint64_t)
-};
 
 /* ---- Finding the index ---- */
 
@@ -51,7 +47,7 @@ bool drftz_header_read(struct drftz_header *header, const void *bytes, size_t le
     }
     if (stored.root_bytes < sizeof(struct drftz_root_counts) || stored.root_bytes > DRFTZ_MAX_ROOT_BYTES ||
         stored.stored_root_bytes > DRFTZ_MAX_ROOT_BYTES ||
-        stored.root_bytes > (uint64_t)stored.stored_root_bytes * DRFTZ_MAX_ROOT_RATIO)
+        stored.root_bytes > (uint64_t)stored.stored_root_bytes * DRFTZ_MAX_RATIO)
         return FAIL(error, "index: its root claims %u bytes, stored in %u, which is outside the limits",
                     stored.root_bytes, stored.stored_root_bytes);
     header->length = (uint32_t)sizeof stored + stored.stored_root_bytes;
@@ -77,140 +73,263 @@ bool drftz_root_matches(const struct drftz_header *header, const void *bytes)
 /* ---- Reading the root ---- */
 
 struct root_view {
+    struct drftz_index *index;
     struct drftz_root_counts counts;
-    struct drftz_root_offsets at;
+    const struct drftz_root_page *pages;
+    const uint8_t *page_hashes;
+    const uint32_t *shape_pages, *head_columns;
+    const struct drftz_root_extent *extents;
+    const struct drftz_root_prop *props;
+    const struct drft_image_use *image_uses;
+    const uint8_t *first_page, *dictionary;
 };
 
-static bool read_table(struct drftz_index *index, const struct root_view *root, struct error *error)
+static bool view_root(struct root_view *root, uint32_t root_bytes, struct error *error)
 {
-    uint8_t *resident = index->root + root->at.resident;
-    struct drft_header header;
-    if (!drft_header_read(&header, resident, root->counts.resident_bytes, index->plain_bytes, error))
-        return false;
-    if (header.chunk_count != root->counts.chunks || header.table_end > root->counts.resident_bytes)
-        return FAIL(error, "it does not hold the table");
-    drftz_table_filter(resident + DRFT_HEADER_BYTES, header.chunk_count, true);
-    return drft_table_read(&index->table, resident, header.table_end, index->plain_bytes, error);
+    struct cursor cursor = cursor_over(root->index->root, root_bytes, error);
+    const struct drftz_root_counts *counts = &root->counts;
+    bool is_sound =
+        cursor_copy(&cursor, &root->counts, sizeof root->counts, "counts") &&
+        (root->pages = cursor_take(&cursor, counts->pages, sizeof *root->pages, "pages")) &&
+        (root->page_hashes = cursor_take(&cursor, counts->pages, DRFTZ_HASH_BYTES, "pages' hashes")) &&
+        (root->shape_pages = cursor_take(&cursor, counts->shape_pages, sizeof(uint32_t), "shapes' pages")) &&
+        (root->extents = cursor_take(&cursor, counts->extents, sizeof *root->extents, "extents")) &&
+        (root->props = cursor_take(&cursor, counts->props, sizeof *root->props, "props")) &&
+        (root->image_uses = cursor_take(&cursor, counts->images, sizeof *root->image_uses, "images' uses")) &&
+        (root->head_columns = cursor_take(&cursor, counts->head_words, sizeof(uint32_t), "heads")) &&
+        (root->first_page = cursor_take(&cursor, counts->first_page_bytes, 1, "first page")) &&
+        (root->dictionary = cursor_take(&cursor, counts->dictionary_bytes, 1, "dictionary"));
+    if (is_sound && counts->kind != root->index->header.kind)
+        return FAIL(error, "it is that of another kind of file");
+    return is_sound && ((cursor.at == root_bytes && counts->dictionary_bytes <= DRFTZ_MAX_DICTIONARY_BYTES &&
+                         (counts->flags & DRFTZ_HAS_CATALOG || !(counts->flags | counts->pages))) ||
+                        FAIL(error, "its root's counts do not fit its %u bytes", root_bytes));
 }
 
-static bool read_references(struct drftz_index *index, const struct root_view *root, struct error *error)
+static bool read_pages(const struct root_view *root, struct error *error)
 {
-    index->reference_ends = (const void *)(index->root + root->at.reference_ends);
-    index->references = (const void *)(index->root + root->at.references);
-    for (uint32_t i = 0, start = 0; i < root->counts.chunks; start = index->reference_ends[i++])
-        if (index->reference_ends[i] < start || index->reference_ends[i] > root->counts.references)
-            return FAIL(error, "the references of chunk %u are out of range", i);
+    struct drftz_index *index = root->index;
+    index->pages = calloc((size_t)root->counts.pages + 1, sizeof *index->pages);
+    if (!index->pages)
+        return FAIL_TRANSIENT(error, "out of memory for %u pages", root->counts.pages);
+    index->absent_pages = index->page_count = root->counts.pages + 1;
+    index->pages[0] =
+        (struct drftz_page){.bytes = (uint8_t *)root->first_page, .length = root->counts.first_page_bytes};
+    index->pages_end = (uint64_t)index->header.offset + index->header.length;
+    for (uint32_t i = 0, listed = 0; i < root->counts.pages; i++) {
+        struct drftz_root_page given = root->pages[i];
+        if (given.stored_bytes > DRFTZ_MAX_PIECE_BYTES || !given.length || given.length > DRFTZ_MAX_PIECE_BYTES ||
+            given.length > given.stored_bytes * DRFTZ_MAX_RATIO ||
+            given.shape_page_count > root->counts.shape_pages - listed)
+            return FAIL(error, "page %u claims %u bytes, stored in %u, which is outside the limits", i + 1,
+                        given.length, given.stored_bytes);
+        struct drftz_page *page = &index->pages[i + 1];
+        *page = (struct drftz_page){.stored = {index->pages_end, given.stored_bytes},
+                                    .shape_pages = root->shape_pages + listed,
+                                    .shape_page_count = given.shape_page_count,
+                                    .length = given.length};
+        memcpy(page->stored.hash, root->page_hashes + (size_t)i * DRFTZ_HASH_BYTES, DRFTZ_HASH_BYTES);
+        index->pages_end += given.stored_bytes;
+        listed += given.shape_page_count;
+    }
+    for (uint32_t i = 0; i < root->counts.shape_pages; i++)
+        if (root->shape_pages[i] >= index->page_count)
+            return FAIL(error, "it names page %u of %u", root->shape_pages[i], index->page_count);
     return true;
 }
 
-static bool read_piece(const struct drftz_index *index, struct drftz_root_piece stored, struct drftz_piece *piece)
+/* The table is the first resident piece of page 0, with no offsets and only rough lengths. */
+static bool read_table(const struct root_view *root, struct error *error)
 {
-    if (stored.chunk > index->table.header.chunk_count || stored.lane >= DRFTZ_LANES || piece->offset % 4)
+    struct drftz_index *index = root->index;
+    struct cursor cursor = cursor_over(root->first_page, root->counts.first_page_bytes, error);
+    struct drftz_page_counts counts;
+    uint8_t *table = cursor_copy(&cursor, &counts, sizeof counts, "first page")
+                         ? (uint8_t *)cursor_take(&cursor, counts.resident_bytes, 1, "resident bytes")
+                         : NULL;
+    if (!table || !drft_table_read(&index->table, table, counts.resident_bytes, index->plain_bytes, error))
         return false;
-    piece->chunk = stored.chunk - 1;
-    piece->lane = (uint8_t)stored.lane;
-    piece->length = stored.length;
-    if (!stored.length && stored.chunk)
-        piece->length = drftz_usual_length(&index->table.chunks[piece->chunk], piece->offset, index->plain_bytes);
-    if (!piece->length || piece->length > index->plain_bytes - piece->offset)
-        return false;
-    bool is_packed = index->header.kind == DRFTZ_PACKED;
-    if (piece->lane == DRFTZ_RESIDENT || (piece->lane == DRFTZ_UNUSED && !is_packed))
-        return !stored.stored_bytes;
-    piece->stored.length = stored.stored_bytes ? stored.stored_bytes : piece->length;
-    piece->has_content_id =
-        stored.chunk && !index->content_ids[piece->chunk] && index->table.chunks[piece->chunk].offset == piece->offset;
-    return piece->length <= DRFTZ_MAX_PIECE_BYTES && stored.stored_bytes <= (is_packed ? DRFTZ_MAX_PIECE_BYTES : 0);
+    uint32_t count = index->table.header.chunk_count;
+    index->entries = (void *)(table + DRFT_HEADER_BYTES);
+    drftz_number_entries(index->entries, count);
+    for (uint32_t i = 0; i < count; i++)
+        index->table.chunks[i].offset = DRFT_UNKNOWN_OFFSET;
+    index->references = calloc((size_t)count + 1, sizeof *index->references);
+    index->region_hashes = calloc((size_t)index->table.regions.count + 1, sizeof *index->region_hashes);
+    return (index->references && index->region_hashes) || FAIL_TRANSIENT(error, "out of memory for %u chunks", count);
 }
 
-static bool read_pieces(struct drftz_index *index, const struct root_view *root, struct error *error)
+static bool count_chunks(const struct drftz_index *index, struct drftz_extent *extent)
 {
-    const struct drftz_root_piece *stored = (const void *)(index->root + root->at.pieces);
-    uint32_t offset = 0, resident_offset = 0;
-    for (uint32_t i = 0; i < index->piece_count; i++) {
-        struct drftz_piece *piece = &index->pieces[i];
-        *piece = (struct drftz_piece){.offset = offset, .resident_offset = resident_offset};
-        if (!read_piece(index, stored[i], piece))
-            return FAIL(error, "piece %u, at byte %u, is out of range", i, offset);
-        offset += piece->length;
-        resident_offset += piece->lane == DRFTZ_RESIDENT ? piece->length : 0;
+    for (uint32_t i = 0; i < extent->counts.chunk_count; i++) {
+        uint32_t code = index->table.chunks[extent->first_chunk + i].code;
+        extent->mesh_count += drftz_is_mesh(code);
+        extent->region_count += code == DRFT_REGN && index->has_catalog;
+        if (extent->counts.page && !drftz_may_be_paged(code))
+            return false;
     }
-    if (offset != index->plain_bytes || resident_offset != root->counts.resident_bytes)
-        return FAIL(error, "its pieces do not add up to the file");
-    return drftz_resident(index, 0, index->table.header.table_end) || FAIL(error, "the table is not resident");
-}
-
-/* Hands the stored pieces out to the pages in order. `end` is where the root ends, and then where the pages do. */
-static bool read_pages(struct drftz_index *index, const struct root_view *root, uint64_t *end, struct error *error)
-{
-    const uint32_t *page_pieces = (const void *)(index->root + root->at.page_pieces);
-    uint32_t next = 0;
-    for (uint32_t i = 0; i < index->page_count; i++) {
-        struct drftz_page *page = &index->pages[i];
-        *page = (struct drftz_page){.stored.offset = *end, .first_piece = next};
-        memcpy(page->stored.hash, index->root + root->at.page_hashes + (size_t)i * DRFTZ_HASH_BYTES, DRFTZ_HASH_BYTES);
-        uint32_t left = page_pieces[i];
-        for (; left && next < index->piece_count; next++) {
-            struct drftz_piece *piece = &index->pieces[next];
-            piece->page = i;
-            left -= piece->stored.length != 0;
-            page->stored.length +=
-                piece->stored.length ? DRFTZ_HASH_BYTES + piece->has_content_id * CONTENT_ID_BYTES : 0;
-        }
-        if (left || !page_pieces[i] || page_pieces[i] > DRFTZ_MAX_PAGE_PIECES)
-            return FAIL(error, "page %u claims %u pieces, which is out of range", i, page_pieces[i]);
-        page->piece_count = next - page->first_piece;
-        *end += page->stored.length;
-    }
-    for (; next < index->piece_count; next++)
-        if (index->pieces[next].stored.length)
-            return FAIL(error, "piece %u is in no page", next);
     return true;
 }
 
-/* `end` is where the pages end. Returns where the pieces do. */
-static uint64_t place_pieces(struct drftz_index *index, uint64_t end)
+static bool read_extents(const struct root_view *root, struct error *error)
 {
-    bool is_packed = index->header.kind == DRFTZ_PACKED;
+    struct drftz_index *index = root->index;
+    index->extents = calloc((size_t)root->counts.extents + 1, sizeof *index->extents);
+    if (!index->extents)
+        return FAIL_TRANSIENT(error, "out of memory for %u extents", root->counts.extents);
+    index->extent_count = root->counts.extents;
+    struct drftz_extent next = {0};
+    for (uint32_t i = 0; i < index->extent_count; i++) {
+        struct drftz_extent *extent = &index->extents[i];
+        *extent = next;
+        extent->counts = root->extents[i];
+        if (extent->counts.page >= (i ? index->page_count : 1) || extent->offset % 4 || !extent->counts.chunk_count ||
+            extent->counts.chunk_count > index->table.header.chunk_count - extent->first_chunk ||
+            extent->counts.length > index->plain_bytes - extent->offset || !count_chunks(index, extent))
+            return FAIL(error, "extent %u, at byte %u, is out of range", i, extent->offset);
+        next.offset += extent->counts.length;
+        next.first_chunk += extent->counts.chunk_count;
+        next.first_mesh += extent->mesh_count;
+    }
+    for (uint32_t i = index->extent_count; i-- > 0;) {
+        struct drftz_page *page = &index->pages[index->extents[i].counts.page];
+        index->extents[i].next = page->extents;
+        page->extents = &index->extents[i];
+    }
+    return (next.offset == index->plain_bytes && next.first_chunk == index->table.header.chunk_count) ||
+           FAIL(error, "its extents do not add up to the file");
+}
+
+/* Returns the least that the file must have. */
+static uint64_t place_lanes(struct drftz_index *index)
+{
+    uint64_t end = round_up(index->pages_end, index->header.kind == DRFTZ_HASHED ? 4 : 1);
     for (unsigned lane = DRFTZ_FAR; lane < DRFTZ_LANES; lane++) {
-        for (struct drftz_piece *piece = index->pieces; piece < index->pieces + index->piece_count; piece++) {
-            if (piece->lane == lane) {
-                piece->stored.offset = is_packed ? end : piece->offset;
-                end += is_packed ? piece->stored.length : 0;
-            }
+        index->used_end = end;
+        for (struct drftz_extent *extent = index->extents; extent < index->extents + index->extent_count; extent++) {
+            extent->stored_offsets[lane - DRFTZ_FAR] = end;
+            end += extent->counts.stored_bytes[lane - DRFTZ_FAR];
         }
     }
-    return is_packed ? end : max_u64(end, index->plain_bytes);
+    return index->header.kind == DRFTZ_PACKED ? end : max_u64(end, index->plain_bytes);
 }
 
-/* `end` is where the root ends, and then the least that the file must have. */
+/* ---- The catalog ---- */
+
+static bool read_heads(const struct root_view *root, struct error *error)
+{
+    struct drftz_index *index = root->index;
+    uint32_t count = index->has_catalog ? index->table.regions.count : 0;
+    index->heads = malloc(((size_t)root->counts.head_words + 1) * sizeof *index->heads);
+    index->head_starts = malloc(((size_t)count + 1) * sizeof *index->head_starts);
+    if (!index->heads || !index->head_starts)
+        return FAIL_TRANSIENT(error, "out of memory for %u regions", count);
+    if (!drftz_heads_measure(root->head_columns, root->counts.head_words, count, index->head_starts))
+        return FAIL(error, "its regions' heads do not add up");
+    drftz_heads_from_columns(index->heads, root->head_columns, index->head_starts, count);
+    return true;
+}
+
+static bool add_regions(const struct root_view *root, struct error *error)
+{
+    struct drftz_index *index = root->index;
+    struct drft_region region;
+    for (uint32_t i = 0; i < index->table.regions.count; i++) {
+        uint32_t length = (index->head_starts[i + 1] - index->head_starts[i]) * (uint32_t)sizeof(uint32_t);
+        if (drft_region_read(&region, DRFT_STAGE_HEAD, index->heads + index->head_starts[i], length, length, error) !=
+                DRFT_DONE ||
+            !drft_catalog_add_region(&index->catalog, i, &region, error))
+            return false;
+    }
+    for (const struct drftz_root_prop *prop = root->props; prop < root->props + root->counts.props; prop++) {
+        region = (struct drft_region){.props = {&(struct drft_group){.mesh = prop->mesh}, 1}};
+        if (prop->region >= index->table.regions.count)
+            return FAIL(error, "it gives a prop to region %u of %u", prop->region, index->table.regions.count);
+        if (!drft_catalog_add_props(&index->catalog, prop->region, &region, error))
+            return false;
+    }
+    return true;
+}
+
+/* Its entries and names are zeroes until their pages come. */
+static bool start_materials(struct drftz_index *index, uint8_t *bytes, struct error *error)
+{
+    struct drft_materials *materials = &index->catalog.materials;
+    uint32_t length = index->table.materials->length;
+    if (!drft_materials_start(materials, bytes, length, index->table.meshes.count, error))
+        return false;
+    index->materials = bytes;
+    uint64_t at = (uint64_t)(materials->entries - bytes) + (uint64_t)materials->count * materials->stride;
+    for (struct drftz_extent *extent = index->extents; extent < index->extents + index->extent_count; extent++) {
+        extent->name_offset = (uint32_t)at;
+        at += extent->counts.name_bytes;
+    }
+    return (materials->count && materials->stride % 4 == 0 && at == length) || FAIL(error, "its pages do not add up");
+}
+
+static bool add_single(const struct root_view *root, const struct drft_chunk *chunk, struct error *error)
+{
+    struct drftz_index *index = root->index;
+    uint8_t *bytes = (uint8_t *)drftz_resident(index, chunk->offset, chunk->length);
+    if (!bytes) {
+        error_set(error, "the root should hold it, and does not");
+        return drft_blame(chunk, error);
+    }
+    if (chunk->code == DRFT_MATL && root->counts.flags & DRFTZ_PAGES_MATERIALS)
+        return start_materials(index, bytes, error) || drft_blame(chunk, error);
+    if (!drft_catalog_add(&index->catalog, chunk, bytes, error))
+        return false;
+    if (chunk->code == DRFT_WCIX && root->counts.flags & DRFTZ_PAGES_UV_SCALES && index->catalog.images.uv_scales)
+        index->uv_scales = bytes + chunk->length - index->table.meshes.count;
+    return true;
+}
+
+static bool read_catalog(void *context, struct error *error)
+{
+    const struct root_view *root = context;
+    struct drftz_index *index = root->index;
+    const struct drft_table *table = &index->table;
+    if (!index->has_catalog)
+        return true;
+    if (!drft_catalog_start(&index->catalog, table, error))
+        return false;
+    const struct drft_chunk *singles[] = {table->kit, table->instances, table->materials, table->image_index};
+    for (size_t i = 0; i < COUNT_OF(singles); i++)
+        if (singles[i] && !add_single(root, singles[i], error))
+            return false;
+    if (root->counts.images != table->textures.count)
+        return FAIL(error, "it has the uses of %u images, and the file has %u", root->counts.images,
+                    table->textures.count);
+    index->catalog.image_uses = memory_copy(root->image_uses, root->counts.images * sizeof *root->image_uses);
+    return add_regions(root, error);
+}
+
+/* ---- All of it ---- */
+
+/* `end` is set to the least that the file must have. */
 static bool read_root(struct drftz_index *index, uint32_t root_bytes, uint64_t *end, struct error *error)
 {
-    struct root_view root;
-    memcpy(&root.counts, index->root, sizeof root.counts);
-    root.at = drftz_root_offsets(&root.counts);
-    if (root.at.end != root_bytes || root.counts.dictionary_bytes > DRFTZ_MAX_DICTIONARY_BYTES)
-        return FAIL(error, "its root's counts do not fit its %u bytes", root_bytes);
-    if (root.counts.kind != index->header.kind)
-        return FAIL(error, "it is that of another kind of file");
+    struct root_view root = {index};
+    if (!view_root(&root, root_bytes, error))
+        return false;
     index->plain_bytes = root.counts.plain_bytes;
-    index->piece_count = root.counts.pieces;
-    index->page_count = root.counts.pages;
-    index->content_ids = (void *)(index->root + root.at.content_ids);
-    index->resident = index->root + root.at.resident;
+    index->has_catalog = root.counts.flags & DRFTZ_HAS_CATALOG;
+    memcpy(&index->model_hash, root.counts.model_hash, sizeof index->model_hash);
     /* zstd does not say which of the two it was. */
     if (root.counts.dictionary_bytes &&
-        !(index->dictionary = ZSTD_createDDict(index->root + root.at.dictionary, root.counts.dictionary_bytes)))
+        !(index->dictionary = ZSTD_createDDict(root.dictionary, root.counts.dictionary_bytes)))
         return FAIL_TRANSIENT(error, "its dictionary is not valid, or memory is short");
-    index->pieces = malloc(((size_t)index->piece_count + 1) * sizeof *index->pieces);
-    index->pages = malloc(((size_t)index->page_count + 1) * sizeof *index->pages);
-    if (!index->pieces || !index->pages)
-        return FAIL_TRANSIENT(error, "out of memory for %u pieces", index->piece_count);
-    if (!read_table(index, &root, error) || !read_references(index, &root, error) ||
-        !read_pieces(index, &root, error) || !read_pages(index, &root, end, error))
+    if (!read_pages(&root, error) || !read_table(&root, error) || !read_extents(&root, error) ||
+        !read_heads(&root, error))
         return false;
-    *end = place_pieces(index, *end);
-    return true;
+    *end = place_lanes(index);
+    if (!drftz_page_read(index, 0, read_catalog, &root, error))
+        return false;
+    /* A rough length is the least that it can be. Twice that is never out by more than 2 times. */
+    for (uint32_t i = 0; i < index->table.header.chunk_count; i++)
+        index->table.chunks[i].length <<= !drft_chunk_is_known(&index->table.chunks[i]);
+    return drftz_resident(index, 0, index->table.header.table_end) == (uint8_t *)index->entries - DRFT_HEADER_BYTES ||
+           FAIL(error, "the table is not resident");
 }
 
 bool drftz_index_read(struct drftz_index *index, const struct drftz_header *header, const void *bytes,
@@ -219,7 +338,7 @@ bool drftz_index_read(struct drftz_index *index, const struct drftz_header *head
     struct drftz_stored_header stored;
     memcpy(&stored, bytes, sizeof stored);
     *index = (struct drftz_index){.header = *header, .root = malloc(stored.root_bytes)};
-    uint64_t end = (uint64_t)header->offset + header->length;
+    uint64_t end = 0;
     bool is_read = (index->root || FAIL_TRANSIENT(error, "out of memory for its %u bytes", stored.root_bytes)) &&
                    drftz_expand(&(struct drftz_context){0}, (const uint8_t *)bytes + sizeof stored,
                                 header->length - sizeof stored, index->root, stored.root_bytes, error) &&
@@ -232,147 +351,16 @@ bool drftz_index_read(struct drftz_index *index, const struct drftz_header *head
 
 void drftz_index_free(struct drftz_index *index)
 {
+    for (uint32_t i = 0; i < index->page_count; i++) {
+        free(index->pages[i].pieces);
+        free(i ? index->pages[i].bytes : NULL);
+    }
+    drft_catalog_free(&index->catalog);
     drft_table_free(&index->table);
     ZSTD_freeDDict(index->dictionary);
-    free(index->pieces);
-    free(index->pages);
-    free(index->root);
+    void *arrays[] = {index->pages,   index->references, index->region_hashes, index->root,
+                      index->extents, index->heads,      index->head_starts};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        free(arrays[i]);
     *index = (struct drftz_index){0};
-}
-
-/* ---- What is resident ---- */
-
-const void *drftz_resident(const struct drftz_index *index, uint32_t offset, uint32_t length)
-{
-    if (!length)
-        return index->resident;
-    if ((uint64_t)offset + length > index->plain_bytes)
-        return NULL;
-    const struct drftz_piece *first = drftz_piece_at(index, offset), *last = drftz_piece_at(index, offset + length - 1);
-    /* The two offsets keep step only across resident pieces. */
-    if (last->lane != DRFTZ_RESIDENT || last->offset - first->offset != last->resident_offset - first->resident_offset)
-        return NULL;
-    return index->resident + first->resident_offset + (offset - first->offset);
-}
-
-struct drftz_references drftz_references(const struct drftz_index *index, uint32_t chunk)
-{
-    uint32_t start = chunk ? index->reference_ends[chunk - 1] : 0;
-    return (struct drftz_references){index->references + start, index->reference_ends[chunk] - start};
-}
-
-static bool fail_not_resident(const struct drft_chunk *chunk, struct error *error)
-{
-    error_set(error, "the index should hold it, and does not");
-    return drft_blame(chunk, error);
-}
-
-static bool add_region_head(const struct drftz_index *index, struct drft_catalog *catalog, uint32_t ordinal,
-                            struct error *error)
-{
-    const struct drft_chunk *chunk = index->table.regions.items[ordinal];
-    const struct drftz_piece *piece = drftz_piece_at(index, chunk->offset);
-    /* It is one piece, unless chunks overlap. */
-    struct drft_region region = {
-        .needed_bytes = piece ? (uint32_t)min_u64(piece->offset + piece->length - chunk->offset, chunk->length) : 0};
-    enum drft_result result;
-    do {
-        const void *bytes = drftz_resident(index, chunk->offset, region.needed_bytes);
-        if (!bytes)
-            return fail_not_resident(chunk, error);
-        result = drft_region_read(&region, DRFT_STAGE_HEAD, bytes, region.needed_bytes, chunk->length, error);
-    } while (result == DRFT_SHORT);
-    return result == DRFT_DONE ? drft_catalog_add_region(catalog, ordinal, &region, error) : drft_blame(chunk, error);
-}
-
-static bool add_region_props(const struct drftz_index *index, struct drft_catalog *catalog, uint32_t ordinal,
-                             struct error *error)
-{
-    const struct drft_chunk *chunk = index->table.regions.items[ordinal];
-    struct drftz_references props = drftz_references(index, (uint32_t)(chunk - index->table.chunks));
-    for (uint32_t i = 0; i < props.count; i++) {
-        struct drft_region region = {.id = catalog->regions[ordinal].id,
-                                     .props = {&(struct drft_group){.mesh = props.ordinals[i]}, 1}};
-        if (!drft_catalog_add_props(catalog, ordinal, &region, error))
-            return false;
-    }
-    return true;
-}
-
-bool drftz_catalog_fill(const struct drftz_index *index, struct drft_catalog *catalog, struct error *error)
-{
-    const struct drft_table *table = &index->table;
-    const struct drft_chunk *singles[] = {table->head,      table->hulls,     table->kit,
-                                          table->instances, table->materials, table->image_index};
-    for (size_t i = 0; i < COUNT_OF(singles); i++) {
-        const struct drft_chunk *chunk = singles[i];
-        const void *bytes = chunk ? drftz_resident(index, chunk->offset, chunk->length) : NULL;
-        if (chunk && !bytes)
-            return fail_not_resident(chunk, error);
-        if (chunk && chunk != table->head && chunk != table->hulls && !drft_catalog_add(catalog, chunk, bytes, error))
-            return false;
-    }
-    for (uint32_t i = 0; i < table->regions.count; i++)
-        if (!add_region_head(index, catalog, i, error))
-            return false;
-    for (uint32_t i = 0; i < table->regions.count; i++)
-        if (!add_region_props(index, catalog, i, error))
-            return false;
-    return true;
-}
-
-/* ---- Pieces ---- */
-
-const struct drftz_piece *drftz_piece_at(const struct drftz_index *index, uint32_t offset)
-{
-    if (offset >= index->plain_bytes)
-        return NULL;
-    uint32_t low = 0, high = index->piece_count;
-    while (high - low > 1) {
-        uint32_t middle = low + (high - low) / 2;
-        if (index->pieces[middle].offset <= offset)
-            low = middle;
-        else
-            high = middle;
-    }
-    return &index->pieces[low];
-}
-
-bool drftz_matches(const struct drftz_stored *stored, const void *bytes)
-{
-    uint8_t hash[DRFTZ_HASH_BYTES];
-    drftz_hash(hash, bytes, stored->length);
-    return memcmp(hash, stored->hash, sizeof hash) == 0;
-}
-
-void drftz_page_add(struct drftz_index *index, uint32_t page, const void *bytes)
-{
-    struct drftz_page *added = &index->pages[page];
-    const uint8_t *at = bytes;
-    for (uint32_t i = 0; !added->is_added && i < added->piece_count; i++) {
-        struct drftz_piece *piece = &index->pieces[added->first_piece + i];
-        if (piece->stored.length) {
-            memcpy(piece->stored.hash, at, DRFTZ_HASH_BYTES);
-            at += DRFTZ_HASH_BYTES;
-        }
-        if (piece->has_content_id) {
-            memcpy(&index->content_ids[piece->chunk], at, CONTENT_ID_BYTES);
-            at += CONTENT_ID_BYTES;
-        }
-    }
-    added->is_added = true;
-}
-
-bool drftz_decode(const struct drftz_index *index, const struct drftz_piece *piece, const void *stored, void *out,
-                  struct error *error)
-{
-    if (drftz_is_verbatim(piece)) {
-        memcpy(out, stored, piece->length);
-        return true;
-    }
-    struct drftz_context context = {.dictionary = index->dictionary};
-    if (piece->chunk != UINT32_MAX)
-        context.references = drftz_references(index, piece->chunk);
-    return drftz_expand(&context, stored, piece->stored.length, out, piece->length, error) ||
-           FAIL_AT(error, "the piece at byte %" PRIu64, piece->stored.offset);
 }

@@ -151,6 +151,16 @@ static void lay_out_image(struct chunk_walk *walk)
     }
 }
 
+static void lay_out_image_index(struct chunk_walk *walk)
+{
+    uint32_t head[3]; /* the version, and the numbers of levels and meshes */
+    if (walk->length < sizeof head)
+        return;
+    memcpy(head, walk->bytes, sizeof head);
+    if (head[1] <= (walk->length - sizeof head) / sizeof(struct drft_stored_image_level))
+        add_records(walk, sizeof head, head[1], 4, sizeof(struct drft_stored_image_level) / 4);
+}
+
 static void lay_out_material_names(struct chunk_walk *walk)
 {
     struct drft_material_names names;
@@ -173,8 +183,11 @@ void drftz_layout(uint32_t code, const void *bytes, uint32_t length, drftz_runs 
     case DRFT_HEAD:
     case DRFT_MATL:
     case DRFT_COLL:
+        walk.lane = DRFTZ_RESIDENT;
+        break;
     case DRFT_WCIX:
         walk.lane = DRFTZ_RESIDENT;
+        lay_out_image_index(&walk);
         break;
     case DRFT_KITS:
         walk.lane = DRFTZ_RESIDENT;

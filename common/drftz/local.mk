@@ -1,9 +1,10 @@
 libcommon_a_SOURCES += \
-	%D%/drftz.h %D%/index.c \
+	%D%/drftz.h %D%/index.c %D%/page.c \
 	%D%/codec.h %D%/encode.c %D%/expand.c \
-	%D%/cut.c %D%/cut.h %D%/dictionary.c \
+	%D%/cut.c %D%/cut.h %D%/cell_hashes.c %D%/dictionary.c \
 	%D%/layout.c %D%/layout.h \
 	%D%/pack.c %D%/pack.h %D%/unpack.c \
+	%D%/paging.c %D%/paging.h %D%/index_writer.c \
 	%D%/root.c %D%/root.h
 
 UNIT_TESTS += tests/unit/test_drftz

@@ -70,6 +70,10 @@ void cache_clearing_cancel(struct cache_clearing *clearing);
 
 /* ---- Origins ---- */
 
+enum {
+    FETCH_MOST_FIRST_BYTES = 64 << 10
+};
+
 struct origin_options {
     const char *location;       /* an http or https URL, or a path */
     const char *const *headers; /* each "Name: value"; sent to the URL's own server alone */
@@ -77,7 +81,7 @@ struct origin_options {
     const char *ca_file;        /* NULL for the system's */
     const char *proxy;          /* NULL for the environment's, "" for none */
     uint64_t check_interval_ms; /* 0 for never */
-    uint64_t first_bytes;       /* that the first request of all asks for, if more than 16 KiB are sure to be wanted */
+    uint64_t first_bytes;       /* that the first request of all asks for, if more than 16 KiB: up to the above */
     const char *world;          /* worlds take turns at a host's connections, however many files each has */
     /* Names the config entry, the same in every run. A renewed token looks just like another tenant's, so what is
      * fetched with a secret is cached for its entry alone. Entries of one origin_path_hash() need different names. */
@@ -219,13 +223,10 @@ enum {
 /* The caller fills in all but `pending`, which starts as NULL, and leaves it alone while the read runs. */
 struct fetch_read {
     uint64_t offset, length;
-    void *buffer;      /* NULL only sees to it that the bytes are on disk, and sound */
-    uint32_t priority; /* lower is sooner; the top byte is a tier */
-    bool keep;         /* as by version_keep() */
-    /* NULL, or where the first FETCH_HASH_BYTES of the bytes' SHA-256 are. With `awaits_hash` they are not there yet:
-     * the bytes are fetched meanwhile, and the read ends only after fetch_hash_has_come(). */
-    const uint8_t *hash;
-    bool awaits_hash;
+    void *buffer;        /* NULL only sees to it that the bytes are on disk, and sound */
+    uint32_t priority;   /* lower is sooner; the top byte is a tier */
+    bool keep;           /* as by version_keep() */
+    const uint8_t *hash; /* NULL, or where the first FETCH_HASH_BYTES of the bytes' SHA-256 are */
     /* Called once, unless cancelled. `error` is NULL for FETCH_DONE. It may free the read, or start it again. */
     void (*done)(struct fetch_read *read, enum fetch_result result, const struct error *error);
     struct pending_read *pending; /* not NULL while it runs */
@@ -233,8 +234,7 @@ struct fetch_read {
 
 /* Reads that start in one turn of the loop are planned together. A read holds its version while it runs. */
 void fetch_start(struct version *version, struct fetch_read *read);
-/* These three are harmless on a read that is not running. After a cancel, the buffer is not touched again. */
-void fetch_hash_has_come(struct fetch_read *read);
+/* These two are harmless on a read that is not running. After a cancel, the buffer is not touched again. */
 void fetch_set_priority(struct fetch_read *read, uint32_t priority);
 void fetch_cancel(struct fetch_read *read);
 

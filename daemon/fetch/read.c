@@ -181,21 +181,11 @@ static void finish_if_whole(struct pending_read *pending)
         return;
     if (!read->hash || pending->is_verified) {
         finish(pending, FETCH_DONE, NULL);
-    } else if (!read->awaits_hash && !pending->verification) {
+    } else if (!pending->verification) {
         pending->verification = verification_start(pending->version->fetcher->workers, pending->piece, read->length,
                                                    read->hash, read->buffer != NULL, take_verdict, pending);
         pending->piece = NULL;
     }
-}
-
-void fetch_hash_has_come(struct fetch_read *read)
-{
-    bool was_waiting = read->awaits_hash && read->pending && !read->pending->is_finished;
-    read->awaits_hash = false;
-    if (!was_waiting)
-        return;
-    pending_review_soon(read->pending);
-    finish_if_whole(read->pending);
 }
 
 /* ---- Starting ---- */
@@ -269,7 +259,7 @@ static void fill_from_store(struct pending_read *pending, struct byte_range rang
 static struct byte_range stored_as_it_comes(const struct version *version, struct byte_range range)
 {
     bool is_all = !version_has_digest(version) || version->is_streaming;
-    return is_all ? range : range_common(range, (struct byte_range){0, STAMP_HEAD_BYTES});
+    return is_all ? range : range_common(range, (struct byte_range){0, FETCH_MOST_FIRST_BYTES});
 }
 
 bool reads_deliver(struct version *version, uint64_t offset, const uint8_t *bytes, size_t length)
@@ -283,6 +273,8 @@ bool reads_deliver(struct version *version, uint64_t offset, const uint8_t *byte
     VECTOR_EACH (span, &version->reads.found) {
         if (!pending_of(*span)->read->hash)
             ranges_add(&to_store, range_common(range, (*span)->range));
+        else if (!version->is_streaming)
+            ranges_remove(&to_store, (*span)->range);
         filled += fill(pending_of(*span), range, bytes, false);
     }
     if (!version_is_local(version)) {
@@ -404,7 +396,7 @@ static bool take_from_store(struct pending_read *pending)
     struct version *version = pending->version;
     struct fetcher *fetcher = version->fetcher;
     struct byte_range rest = pending->span.range;
-    if (pending->read->hash && !pending->read->awaits_hash)
+    if (pending->read->hash)
         store_link(&version->cache, rest, piece_key_of_hash(pending->read->hash));
     for (struct byte_range run;
          !pending->is_finished && range_length(run = ranges_first_in(&pending->missing, rest));) {
@@ -434,9 +426,7 @@ static void join_queue(struct pending_read *pending)
     if (pending->is_finished || !range_length(pending_first_absent(pending, pending->span.range)))
         return;
     if (version->is_gone || version->origin_error) {
-        /* By its hash, the disk cache may yet have it. */
-        if (!pending->read->awaits_hash)
-            give_up(pending);
+        give_up(pending);
         return;
     }
     queue_put(&version->queue, &pending->queue_place, key_of(pending));

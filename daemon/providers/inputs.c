@@ -14,6 +14,9 @@ struct input {
     struct list link; /* in `lru` */
 };
 
+/* An input that adds a page to the index has no bytes. It has this offset, and the page as its length. */
+#define PAGE_OFFSET DRFT_UNKNOWN_OFFSET
+
 static uint64_t key_of(uint64_t offset, uint64_t length)
 {
     return offset << 32 | length;
@@ -46,7 +49,7 @@ static void recount(struct input *input)
 {
     struct input_cache *cache = input->reader->cache;
     const struct piece *piece = input->piece;
-    uint64_t bytes = sizeof *input + input->plain.read.length +
+    uint64_t bytes = sizeof *input + (input->plain.read.offset == PAGE_OFFSET ? 0 : input->plain.read.length) +
                      (piece ? piece_bytes(piece->vertex_count, piece->index_count, piece->attributes) : 0);
     cache->used_bytes -= input->counted_bytes;
     /* Inputs of all sizes come and go, which leaves holes in the heap of about a third as much again. */
@@ -129,7 +132,7 @@ void inputs_set_priority(struct input_set *set, uint32_t priority)
 static struct input *input_start(struct input_set *set, uint32_t offset, uint32_t length)
 {
     struct input_reader *reader = set->reader;
-    void *buffer = malloc(length);
+    void *buffer = malloc(offset == PAGE_OFFSET ? 1 : length);
     if (!buffer) {
         note_error(set, GATHER_FAILED, &(struct error){"the daemon is out of memory for a chunk of the file", true});
         return NULL;
@@ -142,16 +145,17 @@ static struct input *input_start(struct input_set *set, uint32_t offset, uint32_
     map_put(&reader->table, key_of(offset, length), input);
     recount(input);
     evict_to_limit(reader->cache);
-    plain_read_start(reader->version, reader->indexed, &input->plain);
+    if (offset == PAGE_OFFSET)
+        plain_read_pages(reader->version, reader->indexed, &input->plain, &length, 1);
+    else
+        plain_read_start(reader->version, reader->indexed, &input->plain);
     return input;
 }
 
 static const max_align_t no_bytes;
 
-const void *inputs_get(struct input_set *set, uint32_t offset, uint32_t length)
+static const void *hold(struct input_set *set, uint32_t offset, uint32_t length)
 {
-    if (!length)
-        return &no_bytes;
     struct input *input = map_get(&set->held, key_of(offset, length));
     if (input)
         return plain_read_is_running(&input->plain) ? NULL : input->plain.read.buffer;
@@ -170,6 +174,33 @@ const void *inputs_get(struct input_set *set, uint32_t offset, uint32_t length)
     if (set->priority < input->plain.read.priority)
         plain_read_set_priority(&input->plain, set->priority);
     return NULL;
+}
+
+const void *inputs_get(struct input_set *set, uint32_t offset, uint32_t length)
+{
+    assert(offset != PAGE_OFFSET || !length);
+    return length ? hold(set, offset, length) : &no_bytes;
+}
+
+const void *inputs_chunk(struct input_set *set, const struct drft_chunk *chunk)
+{
+    return inputs_know(set, chunk) ? inputs_get(set, chunk->offset, chunk->length) : NULL;
+}
+
+bool inputs_page(struct input_set *set, uint32_t page)
+{
+    return set->reader->indexed->index.pages[page].is_added || hold(set, PAGE_OFFSET, page);
+}
+
+bool inputs_know(struct input_set *set, const struct drft_chunk *chunk)
+{
+    return drft_chunk_is_known(chunk) || inputs_page(set, drftz_page_of(&set->reader->indexed->index, chunk));
+}
+
+void inputs_awaited(const struct input_set *set, struct byte_ranges *ranges)
+{
+    MAP_EACH (slot, &set->held)
+        plain_read_awaited(&((const struct input *)slot->pointer)->plain, ranges);
 }
 
 bool inputs_holds(const struct input_set *set, uint32_t offset, uint32_t length)

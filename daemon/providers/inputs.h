@@ -57,10 +57,15 @@ void inputs_set_priority(struct input_set *set, uint32_t priority);
 /* The bytes, aligned for any type and held from now on; or NULL, having asked for them. It may be repeated. */
 const void *inputs_get(struct input_set *set, uint32_t offset, uint32_t length);
 
-static inline const void *inputs_chunk(struct input_set *set, const struct drft_chunk *chunk)
-{
-    return inputs_get(set, chunk->offset, chunk->length);
-}
+/* The same. The chunk is known once it has returned them. */
+const void *inputs_chunk(struct input_set *set, const struct drft_chunk *chunk);
+
+/* These return whether the index has the page, or has the chunk's; and if not, ask for it. */
+bool inputs_page(struct input_set *set, uint32_t page);
+bool inputs_know(struct input_set *set, const struct drft_chunk *chunk);
+
+/* Adds the ranges of the origin's file that the set is still waiting for. */
+void inputs_awaited(const struct input_set *set, struct byte_ranges *ranges);
 
 /* Whether it has been asked for. */
 bool inputs_holds(const struct input_set *set, uint32_t offset, uint32_t length);

@@ -1,7 +1,5 @@
 #include "providers/plain_read.h"
 
-#include "stream/priority.h"
-
 _Static_assert((int)DRFTZ_HASH_BYTES == (int)FETCH_HASH_BYTES &&
                    (int)DRFTZ_MAX_PIECE_BYTES <= (int)FETCH_MAX_PIECE_BYTES,
                "a piece is one read");
@@ -20,7 +18,7 @@ struct piece_reads {
     struct plain_read *owner;
     struct version *version;
     struct indexed_file *file;
-    VECTOR(struct stored_read) parts; /* a page comes ahead of the pieces that wait for it */
+    VECTOR(struct stored_read) parts;
     size_t unfinished;
     struct timer timer; /* ends a read that needs no fetch */
     const char *error;
@@ -47,17 +45,15 @@ void indexed_file_release(struct indexed_file *file)
 
 /* ---- Where things are ---- */
 
-struct piece_span {
-    const struct drftz_piece *first, *end;
-};
-
-static struct piece_span pieces_of(const struct indexed_file *file, uint64_t offset, uint64_t length)
+/* The piece at `at`, if that is short of `end`. */
+static const struct drftz_piece *piece_within(const struct indexed_file *file, uint64_t at, uint64_t end)
 {
-    const struct drftz_index *index = &file->index;
-    if (!length || offset + length > index->plain_bytes)
-        return (struct piece_span){index->pieces, index->pieces};
-    return (struct piece_span){drftz_piece_at(index, (uint32_t)offset),
-                               drftz_piece_at(index, (uint32_t)(offset + length - 1)) + 1};
+    return at < end && end <= file->index.plain_bytes ? drftz_piece_at(&file->index, (uint32_t)at) : NULL;
+}
+
+static uint64_t end_of(const struct drftz_piece *piece)
+{
+    return (uint64_t)piece->offset + piece->length;
 }
 
 static struct byte_range stored_range(const struct drftz_stored *stored)
@@ -75,7 +71,7 @@ uint64_t plain_round_up(const struct indexed_file *file, uint64_t offset)
 {
     const struct drftz_piece *last =
         file && offset && offset <= UINT32_MAX ? drftz_piece_at(&file->index, (uint32_t)offset - 1) : NULL;
-    return last ? (uint64_t)last->offset + last->length : offset;
+    return last ? end_of(last) : offset;
 }
 
 uint64_t plain_stored_ranges(const struct indexed_file *file, uint64_t offset, uint64_t length,
@@ -87,15 +83,33 @@ uint64_t plain_stored_ranges(const struct indexed_file *file, uint64_t offset, u
         return length;
     }
     uint64_t bytes = 0;
-    struct piece_span span = pieces_of(file, offset, length);
-    for (const struct drftz_piece *piece = span.first; piece < span.end; piece++) {
+    for (const struct drftz_piece *piece = piece_within(file, offset, offset + length); piece;
+         piece = piece_within(file, end_of(piece), offset + length)) {
         if (is_worth_storing(piece)) {
-            ranges_add(ranges, stored_range(&file->index.pages[piece->page].stored));
             ranges_add(ranges, stored_range(&piece->stored));
             bytes += piece->stored.length;
         }
     }
     return bytes;
+}
+
+uint64_t plain_guess_stored_bytes(const struct indexed_file *file, const struct drft_chunk *chunk)
+{
+    return file->index.header.kind == DRFTZ_PACKED ? drftz_guess_stored_bytes(&file->index, chunk) : chunk->length;
+}
+
+static void add_awaited(const struct fetch_read *read, struct byte_ranges *ranges)
+{
+    if (read->pending && read->length)
+        ranges_add(ranges, (struct byte_range){read->offset, read->offset + read->length});
+}
+
+void plain_read_awaited(const struct plain_read *read, struct byte_ranges *ranges)
+{
+    add_awaited(&read->read, ranges);
+    if (read->pieces)
+        VECTOR_EACH (part, &read->pieces->parts)
+            add_awaited(&part->read, ranges);
 }
 
 /* ---- Ending ---- */
@@ -192,7 +206,7 @@ static void start_decoding(struct stored_read *part)
     pool_submit(file->pool, &part->decoding->job);
 }
 
-static void start_piece(struct stored_read *part)
+static void find_buffer(struct stored_read *part)
 {
     const struct fetch_read *read = &part->reads->owner->read;
     const struct drftz_piece *piece = part->piece;
@@ -201,31 +215,27 @@ static void start_piece(struct stored_read *part)
         part->read.buffer = (uint8_t *)read->buffer + (piece->offset - read->offset);
     else if (read->buffer)
         part->read.buffer = part->bytes = memory_allocate(piece->stored.length);
-    fetch_start(part->reads->version, &part->read);
 }
 
 /* ---- Pages ---- */
 
-static void take_page(struct stored_read *part)
+static bool take_page(struct stored_read *part, struct error *error)
 {
     struct piece_reads *reads = part->reads;
-    struct drftz_index *index = &reads->file->index;
-    const struct drftz_page *page = &index->pages[part->page];
-    if (!page->is_added) {
-        drftz_page_add(index, part->page, part->bytes);
-        for (uint32_t i = 0; i < page->piece_count; i++) {
-            const struct drftz_stored *stored = &index->pieces[page->first_piece + i].stored;
-            if (stored->length)
-                version_find_piece(reads->version, stored->offset, stored->length, stored->hash);
-        }
-    }
-    const struct stored_read *end = reads->parts.items + reads->parts.count;
-    for (struct stored_read *next = part + 1; next < end && next->page == part->page; next++) {
-        if (next->read.awaits_hash)
-            fetch_hash_has_come(&next->read);
-        else if (next->piece)
-            start_piece(next);
-    }
+    const struct drftz_page *page = &reads->file->index.pages[part->page];
+    if (page->is_added)
+        return true;
+    if (!drftz_page_add(&reads->file->index, part->page, part->bytes, error))
+        return FAIL_AT(error, "%s", version_name(reads->version));
+    plain_find_pieces(reads->version, page);
+    return true;
+}
+
+void plain_find_pieces(struct version *version, const struct drftz_page *page)
+{
+    for (const struct drftz_piece *piece = page->pieces; piece < page->pieces + page->piece_count; piece++)
+        if (piece->stored.length)
+            version_find_piece(version, piece->stored.offset, piece->stored.length, piece->stored.hash);
 }
 
 static void arrived(struct fetch_read *read, enum fetch_result result, const struct error *error)
@@ -241,9 +251,11 @@ static void arrived(struct fetch_read *read, enum fetch_result result, const str
     }
     if (part->bytes && part->piece)
         copy_out(&part->reads->owner->read, part->piece, part->bytes);
-    else if (part->bytes)
-        take_page(part);
-    end_part(part);
+    struct error page_error;
+    if (part->piece || take_page(part, &page_error))
+        end_part(part);
+    else
+        end(part->reads, FETCH_FAILED, &page_error);
 }
 
 /* ---- Starting ---- */
@@ -257,7 +269,7 @@ static struct piece_reads *reads_new(struct version *version, struct indexed_fil
     return read->pieces;
 }
 
-static struct stored_read *add_part(struct piece_reads *reads, uint32_t page, const struct drftz_piece *piece)
+static void add_part(struct piece_reads *reads, uint32_t page, const struct drftz_piece *piece)
 {
     const struct drftz_stored *stored = piece ? &piece->stored : &reads->file->index.pages[page].stored;
     struct fetch_read read = {.offset = stored->offset,
@@ -266,43 +278,22 @@ static struct stored_read *add_part(struct piece_reads *reads, uint32_t page, co
                               .priority = reads->owner->read.priority,
                               .done = arrived};
     VECTOR_PUSH(&reads->parts, (struct stored_read){.read = read, .reads = reads, .piece = piece, .page = page});
-    return &reads->parts.items[reads->parts.count - 1];
 }
 
-static void add_page_to_read(struct piece_reads *reads, uint32_t page)
-{
-    struct stored_read *part = add_part(reads, page, NULL);
-    part->read.buffer = part->bytes = memory_allocate(part->read.length);
-}
-
-/* A piece's hash may show that the disk cache has it, so its page comes first. But what a player stands on cannot spare
- * that round trip, and in a file that is new to the cache it is asked for at once. */
 static void start_parts(struct piece_reads *reads)
 {
-    bool is_hurried = !reads->file->is_warm && priority_tier(reads->owner->read.priority) <= TIER_UNDERFOOT;
     reads->unfinished = reads->parts.count;
     if (reads->error || !reads->parts.count) {
         timer_start(reads->file->loop, &reads->timer, 0);
         return;
     }
     VECTOR_EACH (part, &reads->parts) {
-        bool has_hash = reads->file->index.pages[part->page].is_added;
-        part->read.awaits_hash = part->piece && !has_hash && is_hurried;
-        if (!part->piece)
-            fetch_start(reads->version, &part->read);
-        else if (has_hash || is_hurried)
-            start_piece(part);
+        if (part->piece)
+            find_buffer(part);
+        else
+            part->read.buffer = part->bytes = memory_allocate(part->read.length);
+        fetch_start(reads->version, &part->read);
     }
-}
-
-static void add_piece(struct piece_reads *reads, const struct drftz_piece *piece)
-{
-    bool is_new_page = !reads->parts.count || reads->parts.items[reads->parts.count - 1].page != piece->page;
-    if (is_new_page && !reads->owner->read.buffer)
-        add_part(reads, piece->page, NULL);
-    if (is_new_page && !reads->file->index.pages[piece->page].is_added)
-        add_page_to_read(reads, piece->page);
-    add_part(reads, piece->page, piece);
 }
 
 void plain_read_start(struct version *version, struct indexed_file *file, struct plain_read *read)
@@ -312,31 +303,29 @@ void plain_read_start(struct version *version, struct indexed_file *file, struct
         return;
     }
     struct piece_reads *reads = reads_new(version, file, read);
-    struct piece_span span = pieces_of(file, read->read.offset, read->read.length);
-    if (read->read.length && span.first == span.end)
-        reads->error = "a read goes past the end of the file";
-    for (const struct drftz_piece *piece = span.first; piece < span.end; piece++) {
+    uint64_t at = read->read.offset, end = at + read->read.length;
+    for (const struct drftz_piece *piece; (piece = piece_within(file, at, end)); at = end_of(piece)) {
         if (!read->read.buffer && !is_worth_storing(piece))
             continue;
-        if (piece->lane == DRFTZ_RESIDENT)
-            copy_out(&read->read, piece, drftz_resident(&file->index, piece->offset, piece->length));
+        if (piece->resident)
+            copy_out(&read->read, piece, piece->resident);
         else if (piece->stored.length)
-            add_piece(reads, piece);
+            add_part(reads, piece->page, piece);
         else
-            reads->error = "its WCHS chunk holds the hashes, and has none of its own to be read by";
+            reads->error = "its WCHS chunk is an index of hashes, and cannot itself be read";
     }
+    if (at < end)
+        reads->error = "a read goes past the end of the file";
     start_parts(reads);
 }
 
-void plain_read_cached_pages(struct version *version, struct indexed_file *file, struct plain_read *read)
+void plain_read_pages(struct version *version, struct indexed_file *file, struct plain_read *read,
+                      const uint32_t *pages, size_t count)
 {
     struct piece_reads *reads = reads_new(version, file, read);
-    for (uint32_t i = 0; i < file->index.page_count; i++) {
-        const struct drftz_stored *stored = &file->index.pages[i].stored;
-        if (version_find_piece(version, stored->offset, stored->length, stored->hash))
-            add_page_to_read(reads, i);
-    }
-    file->is_warm = reads->parts.count > 0;
+    for (uint32_t i = 0; i < (pages ? count : file->index.page_count); i++)
+        if (!file->index.pages[pages ? pages[i] : i].is_added)
+            add_part(reads, pages ? pages[i] : i, NULL);
     start_parts(reads);
 }
 

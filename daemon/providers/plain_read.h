@@ -1,5 +1,5 @@
 /* Reads a range of a plain .drft file, whatever form its origin has it in. Where the file has an index, the range is
- * put together from pieces: each is found by the hash in its page, verified by the fetcher, and decoded on a worker.
+ * put together from pieces: each is found by its hash, verified by the fetcher, and decoded on a worker.
  * Callers own their reads. Only the loop's thread may call it. */
 #ifndef PROVIDERS_PLAIN_READ_H
 #define PROVIDERS_PLAIN_READ_H
@@ -15,7 +15,6 @@ struct indexed_file {
     struct loop *loop;
     struct pool *pool;
     unsigned references;
-    bool is_warm; /* the disk cache had some of its pages, and so may have any piece */
 };
 
 /* Takes NULL. */
@@ -27,11 +26,15 @@ struct plain_read {
     struct piece_reads *pieces;
 };
 
-/* In these calls `file` is NULL for a file without an index. It and the version must outlast the read. */
+/* In these calls `file` is NULL for a file without an index. It and the version must outlast the read. The pages of the
+ * range have been added. */
 void plain_read_start(struct version *version, struct indexed_file *file, struct plain_read *read);
-/* Reads no range, but those of the index's pages that the disk cache has. After that, every cached piece of theirs
+/* Reads no range, but adds pages to the index: those listed, or all for NULL. After that, every cached piece of theirs
  * counts as this version's: it is on disk, it can be kept, and it is not evicted with the version that fetched it. */
-void plain_read_cached_pages(struct version *version, struct indexed_file *file, struct plain_read *read);
+void plain_read_pages(struct version *version, struct indexed_file *file, struct plain_read *read,
+                      const uint32_t *pages, size_t count);
+/* The latter, for a page that is added already. */
+void plain_find_pieces(struct version *version, const struct drftz_page *page);
 /* These two are harmless on a read that is not running. */
 void plain_read_set_priority(struct plain_read *read, uint32_t priority);
 void plain_read_cancel(struct plain_read *read);
@@ -43,8 +46,13 @@ static inline bool plain_read_is_running(const struct plain_read *read)
 
 /* The first offset, from `offset` on, at which a read can end without fetching more than it uses. */
 uint64_t plain_round_up(const struct indexed_file *file, uint64_t offset);
-/* Adds the ranges of the origin's file that a read needs besides the root. Returns their bytes, without the pages. */
+/* Adds the ranges of the origin's file that a read needs besides the index, and returns their bytes. It knows of none
+ * where the page has not been added. */
 uint64_t plain_stored_ranges(const struct indexed_file *file, uint64_t offset, uint64_t length,
                              struct byte_ranges *ranges);
+/* About what that would return for a chunk that is not known yet. */
+uint64_t plain_guess_stored_bytes(const struct indexed_file *file, const struct drft_chunk *chunk);
+/* Adds the ranges of the origin's file that a running read has yet to get. */
+void plain_read_awaited(const struct plain_read *read, struct byte_ranges *ranges);
 
 #endif

@@ -301,12 +301,13 @@ void store_add(struct store_handle *handle, uint64_t offset, const uint8_t *byte
 }
 
 /* Where the version has a part of it as other bytes, as when the first request ended within it, the rest joins them,
- * and the piece is a copy that only other versions use. */
+ * and the piece is a copy that only other versions use. One that it has whole gets such a copy only near the start of
+ * the file, or a server that ignores ranges would have everything stored twice. */
 void store_add_piece(struct store_handle *handle, struct byte_range range, uint64_t piece_key, const uint8_t *bytes)
 {
     assert(piece_key && range_length(range) <= PACK_MAX_ENTRY_BYTES);
     struct cached_version *version = handle->version;
-    if (store_link(handle, range, piece_key))
+    if (store_link(handle, range, piece_key) && (range.end > RUN_BYTES || map_get(&version->store->pieces, piece_key)))
         return;
     if (extents_find(version, range))
         store_add(handle, range.start, bytes, range_length(range));

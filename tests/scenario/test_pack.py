@@ -84,7 +84,10 @@ class Packing(Scenario):
         self.bake("unpack", FIXTURES / "yard.drftz", "-o", "yard.drft")
         self.assertEqual(self.read("yard.drft"), (FIXTURES / "yard.drft").read_bytes())
         self.assertEqual(self.summary("inspect", "yard.drft")["digest"],
-                         "7511aaf0b10f76326c0191c62758da7be47bc49a864b1aa0eed15b5e95b4f03e")
+                         "5bd373b79c32612fae2419a61e1ab8c191de95264c32b799fa1fdb01f47708d8")
+        self.bake("unpack", FIXTURES / "row.drftz", "-o", "row.drft")  # it has several pages
+        self.assertEqual(hashlib.sha256(self.read("row.drft")).hexdigest(),
+                         "595adc005b977c16e9bd9742a232f24add3daf168737cafddae42a2b52c97e5e")
 
 
 if __name__ == "__main__":

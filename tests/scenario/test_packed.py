@@ -7,6 +7,7 @@ import struct
 
 import test_versions
 from harness import city, drft, main, run, wait_until
+from harness.client import CHUNK, CONTENTS, IMAGE, MESH
 from harness.quarry import Quarrying, at
 from harness.scripted import Scripted
 
@@ -87,36 +88,103 @@ class Alike(Packed):
             self.assertTrue(daemon.world(name, "offline")["offline_ready"])
             daemon.ctl("wait", name, "--at", "150,2,150", "--radius", 60)
 
-    def test_collision_underfoot_takes_three_round_trips(self):
-        file, chance = drft.File("row", (0, -9, 0, 200_000, 9, 100)), random.Random(1)
-        for number in range(2000):
-            box = (100 * number, -chance.random(), chance.random(), 100 * number + 100, chance.random(), 100)
-            file.region(number, box, [(chance.random(), [number])], collision=drft.box_triangles(box))
-            file.box(box)
-        run("worldcache-bake", "pack", file.write(self.folder / "row.drft"), "-o", self.folder / "row.drftz")
-        data = (self.folder / "row.drftz").read_bytes()
-        root_end = root_end_of(data)
-        self.assertGreater(root_end, 16 << 10, "the root should take a round trip of its own")
-        origin = self.enter(Scripted(data, lambda request, reply: setattr(
-            reply, "is_silent", request.ranges[0][0] >= root_end)))
-        daemon = self.daemon({"row": origin.url()}, network={"stall_timeout": "10m"})
-        daemon.world("row", "ready")
-        opening = len(origin.requests)
-        with daemon.spawn("worldcachectl", "wait", "row", "--at", "150050,2,50", "--radius", 1,
-                          "--need", "collision") as waiting:
-            wait_until(lambda: len(origin.requests) >= opening + 2, "a page and a piece, each in a request")
-            asked = len(origin.requests)
-            origin.release()
-            waiting.finish()
-        self.assertEqual(len(origin.requests), asked)
-        self.assertLess(self.fetched(daemon, "row"), root_end + 8000)
-
     def test_a_server_that_ignores_ranges_sends_it_once(self):
         quarry = self.quarry(4)
         origin = self.origin(quarry, lambda request, reply: origin.whole(reply))
         daemon = self.daemon({"quarry": origin.url()})
         self.assert_serves(daemon, quarry, [3, 0])
         self.assertEqual(self.fetched(daemon), len(origin.data))
+
+
+def row(count, inserted=False):
+    """Regions of 100 m along x. Each has a floor that it places, of a shape of its own, and a wall with its own image."""
+    file, materials = drft.File("row", (0, -9, 0, 100 * count, 9, 100)), []
+    for number in range(count):
+        file.image(f"brick {number}", 4, 4, random.Random(number).randbytes(64))
+        for depth in 1, 2, 3:
+            file.shape(*drft.box_triangles((0, -depth - number / count, 0, 100, 0, 100)))
+    for number in range(count):
+        x, walls = 100 * number, 1 + (inserted and number == 0)
+        file.region(number, (x, -9, 0, x + 100, 9, 100), [(0, range(file.mesh_count, file.mesh_count + walls))])
+        for wall in range(walls):
+            file.box((x, 0, wall, x + 100, 5, wall + 1))
+            materials.append((f"wall {number}", (1, 1, 1), number))
+    for number in range(count):
+        file.placed_collision([(3 * number, 0, drft.placement((100 * number, 0, 0), (1, 1, 1)))])
+    file.materials(materials)
+    return file
+
+
+class LargeIndex(Packed):
+    """A world whose index is several times the first request."""
+    COUNT = 1500
+    AT = 140_050, 2, 50
+    packed = {}
+
+    def data(self, **changes):
+        key = tuple(changes.items())
+        if key not in self.packed:
+            run("worldcache-bake", "pack", row(self.COUNT, **changes).write(self.folder / "row.drft"), "-o",
+                self.folder / "row.drftz")
+            self.packed[key] = (self.folder / "row.drftz").read_bytes()
+        return self.packed[key]
+
+    def serve(self, script=None):
+        origin = self.enter(Scripted(self.data(), script))
+        return origin, self.daemon({"row": origin.url("row.drftz")}, network={"stall_timeout": "10m"})
+
+    def look(self, view):
+        frame = view.settle(self.AT, 10, depth=CONTENTS)
+        self.assertEqual([draw.material_name for draw in frame.draws], ["wall 1400"])
+        self.assertEqual([(image.name, image.id) for image in frame.images], [("brick 1400", frame.draws[0].albedo_map)])
+        return frame
+
+    def test_collision_underfoot_takes_three_round_trips(self):
+        origin, daemon = self.serve(lambda request, reply: setattr(reply, "is_silent", request.number > 1))
+        daemon.world("row", "ready")
+        self.assertLess(root_end_of(origin.data), 25 * self.COUNT)
+        with daemon.spawn("worldcachectl", "wait", "row", "--at", "{},{},{}".format(*self.AT), "--radius", 1,
+                          "--need", "collision") as waiting:
+            wait_until(lambda: len(origin.requests) == 3, "the region's page and its shape's")
+            origin.release_those_waiting()
+            wait_until(lambda: len(origin.requests) == 5, "the placements and the shape")
+            origin.release_those_waiting()
+            waiting.finish()
+        self.assertEqual([len(request.ranges) for request in origin.requests], [1] * 5)
+
+    def test_a_place_needs_few_pages_and_is_as_it_is_with_all_of_them(self):
+        origin, daemon = self.serve()
+        frame = self.look(self.client(daemon).view("row", lookahead_s=0))
+        self.assertLess(self.fetched(daemon, "row"), 80_000)
+        daemon.ctl("prefetch", "row", "--at", "50,2,50", "--radius", 10)
+        self.assertGreater(self.fetched(daemon, "row"), 150_000)
+        daemon.stop()
+        origin.script = lambda request, reply: reply.become(404)
+        daemon.start()
+        daemon.ctl("wait", "row", "--at", "50,2,50", "--radius", 10)
+        again = self.look(self.client(daemon).view("row", lookahead_s=0))
+        self.assertEqual((again.cell_ids, again.draws[0].id), (frame.cell_ids, frame.draws[0].id))
+
+    def test_an_update_fetches_the_pages_that_changed_and_keeps_the_blocks(self):
+        origin, daemon = self.serve()
+        view = self.client(daemon).view("row", lookahead_s=0)
+        before = self.look(view)
+        fetched, built = self.fetched(daemon, "row"), daemon.status()["blocks_built"]
+        origin.put(self.data(inserted=True))
+        daemon.ctl("refresh")
+        wait_until(lambda: view.progress().revision > before.revision, "the new version")
+        self.assertEqual(self.look(view).cell_ids, before.cell_ids)
+        self.assertEqual(daemon.status()["blocks_built"], built)
+        self.assertLess(self.fetched(daemon, "row") - fetched, root_end_of(origin.data) + 8000)
+
+    def test_assets_wait_for_their_pages(self):
+        _, daemon = self.serve()
+        client, chunks = self.client(daemon), row(self.COUNT).chunks
+        self.assertEqual(client.asset("row", MESH, index=900).draws[0].material_name, "wall 900")
+        self.assertEqual(client.asset("row", IMAGE, name="brick 800").images[0].index, 800)
+        for code, index in ("WCPC", 700), ("MATL", 0):
+            self.assertEqual(bytes(client.asset("row", CHUNK, name=code, index=index).chunks[0].bytes),
+                             [chunk.payload for chunk in chunks if chunk.code == code][index])
 
 
 class RightBytes(Packed):

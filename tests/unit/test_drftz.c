@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "drft/validate.h"
-#include "drftz/codec.h"
 #include "drftz/pack.h"
+#include "drftz/root.h"
 #include "fuzz/fuzz.h"
 #include "support/specimen.h"
 
@@ -52,17 +52,33 @@ static void finish(struct drft_writer *writer, struct indexed_file *plain, struc
     pack(packed, plain->bytes, plain->length);
 }
 
+#define EACH_PIECE(piece, index) \
+    for (const struct drftz_piece *piece = drftz_piece_at(index, 0); piece; piece = drftz_piece_after(index, piece))
+
 /* What a reader that has all of `old` must fetch of `new`, beside the index. */
 static uint64_t new_bytes(const struct drftz_index *old, const struct drftz_index *new)
 {
     uint64_t bytes = 0;
-    for (const struct drftz_piece *piece = new->pieces; piece < new->pieces + new->piece_count; piece++) {
+    EACH_PIECE(piece, new)
+    {
         bool is_known = piece->lane == DRFTZ_UNUSED;
-        for (uint32_t i = 0; i < old->piece_count && !is_known; i++)
-            is_known = memcmp(old->pieces[i].stored.hash, piece->stored.hash, DRFTZ_HASH_BYTES) == 0;
+        EACH_PIECE(had, old)
+        is_known |= memcmp(had->stored.hash, piece->stored.hash, DRFTZ_HASH_BYTES) == 0;
         bytes += is_known ? 0 : piece->stored.length;
     }
     return bytes;
+}
+
+static uint32_t count_new_pages(const struct drftz_index *old, const struct drftz_index *new)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 1; i < new->page_count; i++) {
+        bool is_known = false;
+        for (uint32_t k = 1; k < old->page_count; k++)
+            is_known |= memcmp(old->pages[k].stored.hash, new->pages[i].stored.hash, DRFTZ_HASH_BYTES) == 0;
+        count += !is_known;
+    }
+    return count;
 }
 
 /* ---- The codec ---- */
@@ -202,6 +218,9 @@ static void make_street(struct street street, struct indexed_file *plain, struct
         fine[0] = drft_writer_add_assembly(writer, 0, &(wc_surface){0}, 1, copies, street.kit_pieces + 1);
         fine[1] = add_mesh(writer, seed + (r == street.edited_in), 200, 0);
         fine[2] = r == street.inserted_in ? add_mesh(writer, seed + 2, 200, 0) : 0;
+        char name[16];
+        snprintf(name, sizeof name, "wall %d", r);
+        drft_writer_set_material(writer, fine[1], name, &(wc_material){.roughness = (float)r});
         uint32_t coarse = add_mesh(writer, seed + 3, 20, 0);
         struct mesh_arrays collision = specimen_mesh(50 + (uint32_t)r, 90, 1 << WC_POSITIONS);
         drft_writer_add_region(
@@ -226,67 +245,95 @@ static void make_street(struct street street, struct indexed_file *plain, struct
 static uint32_t count_new_ids(const struct drftz_index *old, const struct drftz_index *new)
 {
     uint32_t count = 0;
-    for (uint32_t i = 0; i < new->table.header.chunk_count; i++) {
-        bool is_known = false;
-        for (uint32_t k = 0; k < old->table.header.chunk_count; k++)
-            is_known = is_known || drftz_content_id(old, k) == drftz_content_id(new, i);
-        count += !is_known && new->table.chunks[i].code != DRFT_KITS &&new->table.chunks[i].code != DRFT_HEAD;
+    for (const struct drft_chunk *chunk = new->table.chunks; chunk < new->table.chunks + new->table.header.chunk_count;
+         chunk++) {
+        bool is_known = !drftz_may_be_paged(chunk->code);
+        for (uint32_t k = 0; k < old->table.header.chunk_count && !is_known; k++)
+            is_known = drftz_content_id(old, &old->table.chunks[k]) == drftz_content_id(new, chunk);
+        count += !is_known;
     }
     return count;
 }
 
-TEST(a_change_costs_only_its_own_pieces_and_ids)
+TEST(a_change_costs_only_its_own_pieces_page_and_ids_in_either_kind_of_file)
 {
-    struct indexed_file plain, packed;
-    make_street((struct street){NO_REGION, NO_REGION, 2}, &plain, &packed);
-    /* An insertion shifts nearly every ordinal, and gives its region's head a new id too. */
-    const struct street changes[] = {{NO_REGION, 5, 2}, {0, NO_REGION, 2}};
+    struct indexed_file old[2], new[2];
+    make_street((struct street){NO_REGION, NO_REGION, 30}, &old[0], &old[1]);
+    /* An insertion shifts nearly every ordinal. */
+    const struct street changes[] = {{NO_REGION, 5, 30}, {0, NO_REGION, 30}};
     for (uint32_t i = 0; i < COUNT_OF(changes); i++) {
-        struct indexed_file new_plain, new_packed;
-        make_street(changes[i], &new_plain, &new_packed);
-        assert_in_range(new_bytes(&packed.index, &new_packed.index), 200 * 8, 200 * 16);
-        assert_int_equal(count_new_ids(&packed.index, &new_packed.index), 1 + i);
-        assert_in_range(new_bytes(&plain.index, &new_plain.index), 200 * 52, 200 * 52 + 100 + i * STREET_REGIONS * 500);
-        indexed_free(&new_plain);
-        indexed_free(&new_packed);
+        make_street(changes[i], &new[0], &new[1]);
+        assert_in_range(new_bytes(&old[0].index, &new[0].index), 200 * 52, 200 * 52 + 100);
+        assert_in_range(new_bytes(&old[1].index, &new[1].index), 200 * 8, 200 * 16);
+        for (int f = 0; f < 2; f++) {
+            assert_int_equal(count_new_ids(&old[f].index, &new[f].index), 1);
+            assert_in_range(new[f].index.page_count, 4, STREET_REGIONS);
+            assert_int_equal(count_new_pages(&old[f].index, &new[f].index), 1);
+            for (int r = 0; r < STREET_REGIONS; r++)
+                assert_int_equal(old[f].index.region_hashes[r] != new[f].index.region_hashes[r], r == (i ? 0 : 5));
+            indexed_free(&new[f]);
+        }
     }
-    indexed_free(&plain);
-    indexed_free(&packed);
+    indexed_free(&old[0]);
+    indexed_free(&old[1]);
 }
 
-TEST(the_root_alone_opens_a_file_of_either_kind_with_the_same_ids)
+TEST(the_root_opens_a_file_of_either_kind_and_one_page_brings_a_region)
 {
     struct indexed_file files[2];
-    make_street((struct street){NO_REGION, NO_REGION, 2}, &files[0], &files[1]);
+    make_street((struct street){NO_REGION, NO_REGION, 30}, &files[0], &files[1]);
     for (int f = 0; f < 2; f++) {
         struct drftz_index index;
         struct drftz_header header = files[f].index.header;
         void *root = memory_copy(files[f].bytes + header.offset, header.length);
         assert_done(drftz_index_read(&index, &header, root, files[f].length, &error));
         free(root);
-        struct drft_catalog catalog;
-        assert_done(drft_catalog_start(&catalog, &index.table, &error) && drftz_catalog_fill(&index, &catalog, &error));
-        assert_int_equal(catalog.claims[0].role, DRFT_PROP);
-        assert_int_equal(catalog.claims[1].role, DRFT_PIECE);
-        assert_true(catalog.regions[STREET_REGIONS - 1].bounds[3] == 99);
-        for (uint32_t i = 0; i < index.table.header.chunk_count; i++) {
-            const struct drft_chunk *chunk = &index.table.chunks[i];
-            bool is_kit_piece = chunk->code == DRFT_MSHQ || chunk == index.table.meshes.items[1];
-            assert_int_not_equal(drftz_content_id(&files[f].index, i), 0);
-            assert_int_equal(drftz_content_id(&files[f].index, i), drftz_content_id(&files[!f].index, i));
-            assert_int_equal(drftz_content_id(&index, i), is_kit_piece ? 0 : drftz_content_id(&files[f].index, i));
-            if (chunk->code == DRFT_MSHC)
-                assert_memory_equal(drftz_references(&index, i).ordinals,
-                                    ((uint32_t[]){1, chunk->ordinal - 2, chunk->ordinal - 1}), 3 * sizeof(uint32_t));
-        }
-        const struct drft_chunk *region = index.table.regions.items[3];
+        assert_int_equal(index.catalog.claims[0].role, DRFT_PROP);
+        assert_int_equal(index.catalog.claims[1].role, DRFT_PIECE);
+        assert_true(index.catalog.regions[STREET_REGIONS - 1].bounds[3] == 99);
+        const struct drft_chunk *region = index.table.regions.items[9], *real = files[f].index.table.regions.items[9];
+        const uint32_t *meshes = index.catalog.regions[9].meshes;
+        assert_false(drft_chunk_is_known(region));
+        assert_in_range(region->length, real->length / 2, real->length * 2);
+        assert_int_equal(drftz_content_id(&index, region), 0);
+        assert_int_equal(drft_material_of(&index.catalog.materials, meshes[1]).name.length, 0);
+
+        uint32_t page = drftz_page_of(&index, region);
+        assert_done(drftz_page_add(&index, page, files[f].bytes + index.pages[page].stored.offset, &error));
+        assert_memory_equal(region, real, sizeof *real);
+        assert_false(drft_chunk_is_known(index.table.regions.items[0]));
+        assert_int_equal(index.region_hashes[9], files[!f].index.region_hashes[9]);
+        struct drft_material material = drft_material_of(&index.catalog.materials, meshes[1]);
+        assert_true(material.values.roughness == 9);
+        assert_memory_equal(material.name.bytes, "wall 9", material.name.length);
+        assert_memory_equal(drftz_references(&index, index.table.meshes.items[meshes[0]]).ordinals,
+                            ((uint32_t[]){1, meshes[0] - 30, meshes[0] - 29}), 3 * sizeof(uint32_t));
         assert_memory_equal(drftz_resident(&index, region->offset, 60), files[0].bytes + region->offset, 60);
         assert_null(drftz_resident(&index, region->offset, 61));
-        drft_catalog_free(&catalog);
         drftz_index_free(&index);
     }
     indexed_free(&files[0]);
     indexed_free(&files[1]);
+}
+
+/* The fuzzer's own checks, on each word of a root and of a page in turn. */
+TEST(an_index_that_has_the_right_hashes_and_any_word_wrong_is_read_safely)
+{
+    struct indexed_file plain, packed;
+    make_street((struct street){NO_REGION, NO_REGION, 17}, &plain, &packed);
+    assert_in_range(packed.index.page_count, 2, 9);
+    uint8_t *input = malloc(12 + packed.index.pages_end);
+    memcpy(input + 12, packed.bytes, packed.index.pages_end);
+    for (uint64_t trial = 0, seed = 1; trial < 1000; trial++) {
+        const uint32_t values[] = {1, UINT32_MAX, 4, (uint32_t)random_below(&seed, 1ull << trial / 8 % 32)};
+        const uint32_t edit[] = {DRFT_CODE('E', 'D', 'I', 'T'), (uint32_t)(trial % 2 + trial / 2 * 14),
+                                 values[trial / 2 % 4]};
+        memcpy(input, edit, sizeof edit);
+        LLVMFuzzerTestOneInput(input, 12 + packed.index.pages_end);
+    }
+    free(input);
+    indexed_free(&plain);
+    indexed_free(&packed);
 }
 
 TEST(many_kit_pieces_share_a_dictionary_that_outlasts_an_edit)
@@ -296,7 +343,6 @@ TEST(many_kit_pieces_share_a_dictionary_that_outlasts_an_edit)
     make_street((struct street){0, NO_REGION, 50}, &plain[1], &packed[1]);
     assert_non_null(packed[0].index.dictionary);
     assert_in_range(new_bytes(&packed[0].index, &packed[1].index), 200 * 8, 200 * 16);
-    assert_in_range(packed[0].index.page_count, 3, 40);
     for (int i = 0; i < 2; i++) {
         indexed_free(&plain[i]);
         indexed_free(&packed[i]);
@@ -343,7 +389,7 @@ TEST(a_root_that_compresses_past_the_limit_is_padded)
 }
 
 /* The format lets chunks lie in any order, overlap, and leave gaps, and a file go on past its end. */
-TEST(chunks_that_overlap_or_leave_gaps_come_back_and_open)
+TEST(chunks_that_overlap_or_leave_gaps_come_back)
 {
     struct specimen specimen = specimen_new();
     uint32_t *raw = specimen_entry(&specimen, "ENTS", 0);
@@ -353,12 +399,8 @@ TEST(chunks_that_overlap_or_leave_gaps_come_back_and_open)
         raw[2] = (uint32_t)random_below(&seed, specimen.length - raw[1] + 1);
         memcpy(longer, specimen.bytes, specimen.length);
         struct indexed_file packed;
-        struct drft_catalog catalog;
         pack(&packed, longer, specimen.length + trial % 8);
-        assert_done(drft_catalog_start(&catalog, &packed.index.table, &error) &&
-                    drftz_catalog_fill(&packed.index, &catalog, &error));
-        assert_int_equal(catalog.claims[MESH_OTHER_PROP].role, DRFT_PROP);
-        drft_catalog_free(&catalog);
+        assert_int_equal(packed.index.page_count, 1);
         indexed_free(&packed);
     }
     free(longer);
@@ -398,8 +440,8 @@ TEST(a_plain_file_with_an_index_is_refused_with_any_piece_changed)
 {
     struct indexed_file plain, packed;
     make_street((struct street){NO_REGION, NO_REGION, 1}, &plain, &packed);
-    for (uint32_t i = 0; i < plain.index.piece_count; i++) {
-        const struct drftz_piece *piece = &plain.index.pieces[i];
+    EACH_PIECE(piece, &plain.index)
+    {
         uint32_t at = piece->offset + piece->length / 2;
         plain.bytes[at] ^= 1;
         assert_false(reads_whole(plain.bytes, plain.length));
@@ -442,12 +484,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_records_come_back_bit_for_bit),
         cmocka_unit_test(the_filtered_form_is_as_documented),
-        cmocka_unit_test(a_change_costs_only_its_own_pieces_and_ids),
-        cmocka_unit_test(the_root_alone_opens_a_file_of_either_kind_with_the_same_ids),
+        cmocka_unit_test(a_change_costs_only_its_own_pieces_page_and_ids_in_either_kind_of_file),
+        cmocka_unit_test(the_root_opens_a_file_of_either_kind_and_one_page_brings_a_region),
+        cmocka_unit_test(an_index_that_has_the_right_hashes_and_any_word_wrong_is_read_safely),
         cmocka_unit_test(many_kit_pieces_share_a_dictionary_that_outlasts_an_edit),
         cmocka_unit_test(large_chunks_are_cut_and_bytes_put_into_one_change_little),
         cmocka_unit_test(a_root_that_compresses_past_the_limit_is_padded),
-        cmocka_unit_test(chunks_that_overlap_or_leave_gaps_come_back_and_open),
+        cmocka_unit_test(chunks_that_overlap_or_leave_gaps_come_back),
         cmocka_unit_test(a_packed_file_is_refused_at_every_truncation_and_with_any_byte_changed),
         cmocka_unit_test(a_plain_file_with_an_index_is_refused_with_any_piece_changed),
         cmocka_unit_test(a_later_version_is_named_in_a_packed_file_and_skipped_in_a_plain_one),

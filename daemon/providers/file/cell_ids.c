@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "providers/file/hierarchy.h"
-#include "providers/file/succession.h"
+#include "providers/file/ids.h"
 
 struct cell_note {
     wc_id id;
@@ -14,13 +14,36 @@ static uint64_t key_of(const struct cell *cell)
     return hash_bytes(hash_number(cell->kind, cell->number), &cell->box, sizeof cell->box);
 }
 
+/* 0 where the index does not say, or not yet. */
+static uint64_t hash_in_index(const struct drft_file *file, const struct cell *cell)
+{
+    const struct drftz_index *index = input_reader_index(&file->reader);
+    if (cell->kind != WC_CELL_GROUP)
+        return cell->kind == WC_CELL_REGION ? index->region_hashes[cell->slot] : index->model_hash;
+    uint64_t hash = file->groups.nodes[cell->slot].flags;
+    for (uint64_t kind = 0; kind < DRFT_PROXY_KINDS; kind++) {
+        const struct drft_chunk *proxy = drft_mesh_chunk(
+            file, (struct drft_key){.kind = DRFT_BLOCK_PROXY, .which = (uint64_t)cell->slot * DRFT_PROXY_KINDS + kind});
+        if (proxy && !drft_chunk_is_known(proxy))
+            return 0;
+        hash = hash_number(hash, drft_chunk_hash(file, proxy));
+    }
+    return hash | 1;
+}
+
+static bool has_hashes(const struct drft_file *file)
+{
+    return file->reader.indexed && file->reader.indexed->index.has_catalog;
+}
+
 static struct cell_note *note_of(struct drft_file *file, const struct cell *cell)
 {
     struct cell_note *note = map_get(&file->ids.cell_notes, key_of(cell));
-    if (!note) {
+    if (!note)
         map_put(&file->ids.cell_notes, key_of(cell), note = NEW(struct cell_note));
-        note->id = file->source.identity;
-    }
+    uint64_t hash = note->id ? 0 : has_hashes(file) ? hash_in_index(file, cell) : file->source.identity;
+    if (hash)
+        note->id = hash_bytes(hash_number(hash, key_of(cell)), file->origin, sizeof file->origin) | 1;
     return note;
 }
 
@@ -32,7 +55,8 @@ static struct cell model_cell(const struct drft_file *file)
 wc_id drft_cell_id(struct source *source, const struct cell *cell)
 {
     struct drft_file *file = CONTAINER_OF(source, struct drft_file, source);
-    return file->reader.indexed ? drft_cell_identity(file, cell) : note_of(file, cell)->id;
+    wc_id id = note_of(file, cell)->id;
+    return id ? id : source->identity;
 }
 
 static uint64_t hash_contents(uint64_t hash, const struct contents *contents)
@@ -50,7 +74,7 @@ static uint64_t hash_contents(uint64_t hash, const struct contents *contents)
 bool drft_note_shown(struct drft_task *task, struct fill *fill, UNUSED struct error *error)
 {
     struct drft_file *file = task->file;
-    if (file->reader.indexed)
+    if (has_hashes(file))
         return true;
     uint32_t number = (uint32_t)task->key.which | (task->key.kind == DRFT_BLOCK_GROUP ? DRFT_CHILD_IS_NODE : 0);
     struct cell cell = task->key.kind == DRFT_BLOCK_MODEL ? model_cell(file) : hierarchy_cell(file, number);
@@ -79,7 +103,7 @@ static void inherit(struct drft_file *file, const struct drft_file *last, struct
 
 void drft_inherit_cell_ids(struct drft_file *file, const struct drft_file *last)
 {
-    if (file->reader.indexed || file->source.is_partial)
+    if (has_hashes(file) || file->source.is_partial)
         return;
     inherit(file, last, model_cell(file));
     for (uint32_t i = 0; i < file->table.regions.count; i++)

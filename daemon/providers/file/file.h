@@ -53,7 +53,6 @@ struct region_groups {
 /* See ids.h. All zeroes knows none. */
 struct file_ids {
     _Atomic uint64_t *pieces; /* by mesh ordinal: the hash of a kit piece's chunk, or 0. Workers fill it in */
-    wc_id *cells;             /* the identities of the model, the regions and the groups, each 0 until it is needed */
     struct map cell_notes;    /* see cell_ids.h */
     wc_id *images;            /* by index: the ids of those that had to be read first, or 0 */
     /* From hashes of content to ids, and the codes and lengths of their chunks: of this version, and of the last. */

@@ -2,12 +2,13 @@
 
 #include "base/hash.h"
 #include "drftz/drftz.h"
+#include "geometry/bounds.h"
 #include "providers/file/cell_ids.h"
 
 uint64_t drft_chunk_hash(const struct drft_file *file, const struct drft_chunk *chunk)
 {
     const struct drftz_index *index = input_reader_index(&file->reader);
-    return index && chunk ? drftz_content_id(index, (uint32_t)(chunk - file->table.chunks)) : 0;
+    return index && chunk ? drftz_content_id(index, chunk) : 0;
 }
 
 wc_id drft_mesh_id(const struct mesh_arrays *arrays)
@@ -76,7 +77,6 @@ void drft_inherit_ids(struct drft_file *file, const struct drft_file *last)
 void drft_ids_free(struct file_ids *ids)
 {
     free(ids->pieces);
-    free(ids->cells);
     drft_cell_ids_free(&ids->cell_notes);
     free(ids->images);
     map_free(&ids->noted);
@@ -87,10 +87,12 @@ void drft_ids_free(struct file_ids *ids)
 
 /* ---- Images ---- */
 
-/* In a file without materials an image is used by its index, as a vertex's layer, so that is part of what it is. */
+/* In a file without materials an image is used by its index, as a vertex's layer, so that is part of what it is. So is
+ * what materials use it for, which decides how its mips are filtered. */
 static uint64_t image_seed(const struct drft_file *file, uint32_t index)
 {
-    return hash_number(WC_ID_IMAGE, file->catalog.materials.count ? UINT64_MAX : index);
+    uint64_t seed = hash_number(WC_ID_IMAGE, file->catalog.materials.count ? UINT64_MAX : index);
+    return image_usage_hash(seed, &file->textures.facts[index].usage);
 }
 
 wc_id drft_image_id(const struct drft_file *file, uint32_t index)
@@ -104,8 +106,43 @@ wc_id drft_image_id(const struct drft_file *file, uint32_t index)
     return hash | 1;
 }
 
+static bool image_is_known(const struct drft_file *file, uint32_t index)
+{
+    struct drft_image_levels levels = drft_image_levels(&file->catalog.images, &file->table, index);
+    for (uint32_t level = 0; level < levels.count; level++)
+        if (!drft_chunk_is_known(levels.chunks[level]))
+            return false;
+    return true;
+}
+
+/* An index knows which images are named before it has their ids, or the materials that name them. */
+static bool name_indexed_image(struct drft_file *file, uint32_t index)
+{
+    bool is_named = drft_image_is_named(file, index);
+    if (is_named && image_is_known(file, index))
+        map_put_number(&file->textures.named, drft_image_id(file, index), (uintptr_t)index + 1);
+    return is_named;
+}
+
+static struct image_usage usage_of(const struct drft_image_use *use)
+{
+    return (struct image_usage){.is_colour = use->flags & (1 << IMAGE_MAP_ALBEDO | 1 << IMAGE_MAP_EMISSIVE),
+                                .is_normals = use->flags & 1 << IMAGE_MAP_NORMAL,
+                                .is_orm = use->flags & 1 << IMAGE_MAP_ORM,
+                                .is_blended = use->flags & DRFT_IMAGE_BLENDED,
+                                .cutout = use->cutout > 0 ? use->cutout : 0};
+}
+
 bool drft_name_images(struct drft_file *file)
 {
+    if (file->catalog.is_borrowed) {
+        bool has_any = false;
+        for (uint32_t i = 0; i < file->table.textures.count; i++) {
+            file->textures.facts[i].usage = usage_of(&file->catalog.image_uses[i]);
+            has_any |= name_indexed_image(file, i);
+        }
+        return has_any;
+    }
     for (uint32_t mesh = 0; mesh < file->catalog.materials.count; mesh++) {
         struct drft_material material = drft_material_of(&file->catalog.materials, mesh);
         const int32_t maps[] = {material.albedo, material.emissive_map, material.normal_map, material.orm_map};
@@ -118,7 +155,8 @@ bool drft_name_images(struct drft_file *file)
 
 bool drft_image_is_named(const struct drft_file *file, uint32_t index)
 {
-    return map_get_number(&file->textures.named, drft_image_id(file, index));
+    return file->catalog.is_borrowed ? !bounds_are_empty(file->catalog.image_uses[index].bounds)
+                                     : map_get_number(&file->textures.named, drft_image_id(file, index)) != 0;
 }
 
 /* An image with smaller levels is more than its chunk, and no file that has them is written without hashes. */
@@ -141,6 +179,12 @@ void drft_gather_image_id(struct drft_task *task, uint32_t index)
 {
     struct drft_file *file = task->file;
     const struct drft_chunk *chunk = file->table.textures.items[index];
+    if (file->catalog.is_borrowed) {
+        struct drft_image_levels levels = drft_image_levels(&file->catalog.images, &file->table, index);
+        for (uint32_t level = 0; level < levels.count; level++)
+            inputs_know(&task->inputs, levels.chunks[level]);
+        name_indexed_image(file, index);
+    }
     if (!drft_may_inherit_id(file, chunk) || file->ids.images[index] || !is_one_chunk(file, index))
         return;
     const void *bytes = inputs_chunk(&task->inputs, chunk);

@@ -12,7 +12,8 @@
 #include "collision/shape_input.h"
 #include "providers/file/task.h"
 
-/* What a file with hashes says of a chunk, as drftz_content_id() does. 0 in any other file, and for NULL. */
+/* What a file with hashes says of a chunk, as drftz_content_id() does. 0 in any other file, for NULL, and for a chunk
+ * that is not known yet. */
 uint64_t drft_chunk_hash(const struct drft_file *file, const struct drft_chunk *chunk);
 
 wc_id drft_mesh_id(const struct mesh_arrays *arrays);
@@ -37,7 +38,8 @@ bool drft_name_images(struct drft_file *file);
 bool drft_image_is_named(const struct drft_file *file, uint32_t index);
 /* The same at every level. */
 wc_id drft_image_id(const struct drft_file *file, uint32_t index);
-/* For a task that will need that id. It asks the task's inputs for the image, where it has to be read first. */
+/* For a task that will need that id. It asks the task's inputs for the image or its page, where that has to be read
+ * first. */
 void drft_gather_image_id(struct drft_task *task, uint32_t index);
 /* `hash` is of the image's chunk, as hash_bytes() gives it from 0. */
 void drft_note_image(struct drft_file *file, uint32_t index, uint64_t hash);

@@ -42,17 +42,12 @@ static void find_model_box(struct drft_file *file, const struct drft_head *head,
 
 static void find_image_boxes(struct drft_file *file)
 {
+    if (!file->catalog.image_uses)
+        drft_catalog_find_uses(&file->catalog);
     file->image_boxes = memory_new(file->table.textures.count, sizeof *file->image_boxes);
-    for (uint32_t i = 0; i < file->table.textures.count; i++)
-        file->image_boxes[i] = box_empty();
-    for (uint32_t mesh = 0; mesh < file->catalog.materials.count; mesh++) {
-        const struct drft_claim *claim = &file->catalog.claims[mesh];
-        struct drft_material material = drft_material_of(&file->catalog.materials, mesh);
-        struct box box = claim->role == DRFT_LEVEL ? drft_region_box(file, claim->region) : file->source.box;
-        const int32_t maps[] = {material.albedo, material.emissive_map, material.normal_map, material.orm_map};
-        for (size_t i = 0; i < COUNT_OF(maps) && claim->role != DRFT_PIECE; i++)
-            if (maps[i] >= 0)
-                box_add(&file->image_boxes[maps[i]], &box);
+    for (uint32_t i = 0; i < file->table.textures.count; i++) {
+        const float *bounds = file->catalog.image_uses[i].bounds;
+        file->image_boxes[i] = isinf(bounds[0]) ? box_empty() : box_from_bounds(bounds, file->origin);
     }
 }
 

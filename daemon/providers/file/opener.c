@@ -70,15 +70,22 @@ static void add_leaf(struct drft_file *file, uint32_t ordinal)
     VECTOR_PUSH(&file->regions.leaves, (struct boxed){drft_region_box(file, ordinal), ordinal});
 }
 
-/* Leaves no region to read. */
-static bool fill_from_index(struct drft_opener *opener, struct error *error)
+/* The index's table and catalog grow as its pages come, so the file shares them. */
+static bool open_from_index(struct drft_opener *opener, const struct drftz_index *index, struct error *error)
 {
     struct drft_file *file = opener->file;
-    if (!drftz_catalog_fill(input_reader_index(&file->reader), &file->catalog, error))
-        return false;
+    file->source.is_packed = index->header.kind == DRFTZ_PACKED;
+    file->table = index->table;
+    file->table.is_borrowed = true;
+    if (!index->has_catalog) {
+        list_all_regions(opener);
+        opener->stage = STAGE_HEADS;
+        return drft_catalog_start(&file->catalog, &file->table, error);
+    }
+    file->catalog = index->catalog;
+    file->catalog.is_borrowed = true;
     for (uint32_t i = 0; i < file->table.regions.count; i++)
         add_leaf(file, i);
-    file->source.is_packed = input_reader_index(&file->reader)->header.kind == DRFTZ_PACKED;
     texture_index_start(file);
     opener->has_roles = true;
     opener->stage = STAGE_ALL_PROPS;
@@ -89,7 +96,7 @@ static bool fill_from_index(struct drft_opener *opener, struct error *error)
 static const void *read_start_of_file(struct drft_opener *opener, uint32_t length)
 {
     const void *bytes = read_range(opener, 0, length);
-    if (bytes && length && !opener->file->reader.indexed)
+    if (bytes && length)
         version_know_by(opener->file->reader.version, 0, bytes, length);
     return bytes;
 }
@@ -97,6 +104,8 @@ static const void *read_start_of_file(struct drft_opener *opener, uint32_t lengt
 static bool read_table(struct drft_opener *opener, struct error *error)
 {
     struct drft_file *file = opener->file;
+    if (file->reader.indexed)
+        return open_from_index(opener, input_reader_index(&file->reader), error);
     uint64_t file_bytes = input_reader_bytes(&file->reader);
     uint32_t length = (uint32_t)min_u64(file_bytes, DRFT_HEADER_BYTES);
     const void *bytes = read_start_of_file(opener, length);
@@ -109,8 +118,6 @@ static bool read_table(struct drft_opener *opener, struct error *error)
     inputs_free(&opener->inputs);
     if (!drft_catalog_start(&file->catalog, &file->table, error))
         return false;
-    if (file->reader.indexed)
-        return fill_from_index(opener, error);
     list_all_regions(opener);
     opener->stage = STAGE_HEADS;
     return true;
@@ -291,13 +298,13 @@ static void wake(struct input_set *inputs)
         timer_start(opener->loop, &opener->step_timer, 0);
 }
 
-struct drft_opener *drft_opener_new(const struct context *context, struct drft_file *file, const char *digest,
-                                    struct opener_listener *listener)
+struct drft_opener *drft_opener_new(const struct context *context, struct drft_file *file, const struct drft_file *last,
+                                    const char *digest, struct opener_listener *listener)
 {
     struct drft_opener *opener = NEW(struct drft_opener);
     *opener = (struct drft_opener){
         .loop = context->loop,
-        .root = root_reader_new(context, &file->reader, &opener->step_timer),
+        .root = root_reader_new(context, &file->reader, last ? last->reader.indexed : NULL, &opener->step_timer),
         .file = file,
         .listener = listener,
         .inputs = {.reader = &file->reader, .wake = wake},

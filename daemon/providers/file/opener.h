@@ -21,9 +21,10 @@ struct opener_listener {
     void (*tell)(struct opener_listener *listener, enum opener_event opening, const struct error *error);
 };
 
-/* `digest` is the one that the file must have, in hexadecimal, or empty. It is copied. */
-struct drft_opener *drft_opener_new(const struct context *context, struct drft_file *file, const char *digest,
-                                    struct opener_listener *listener);
+/* `digest` is the one that the file must have, in hexadecimal, or empty. It is copied. `last` is the version in
+ * service, or NULL; it need not outlast the call. */
+struct drft_opener *drft_opener_new(const struct context *context, struct drft_file *file, const struct drft_file *last,
+                                    const char *digest, struct opener_listener *listener);
 void drft_opener_resume(struct drft_opener *opener);
 /* Leaves the file. Takes NULL. */
 void drft_opener_free(struct drft_opener *opener);

@@ -16,6 +16,10 @@ struct prefetch_range {
     struct drft_range range;
     const struct drft_chunk *chunk; /* where its bytes name more chunks; else NULL */
     bool is_as_stored;              /* a range of the origin's file, and not of the plain one */
+    const uint8_t *hash;            /* of one such that is a page */
+    /* The index of a plain file has these bytes too. They are read from there, so that the file can be whole on disk
+     * without fetching them. */
+    bool is_in_index;
     uint64_t stored_bytes;
 };
 
@@ -34,7 +38,9 @@ struct level_span {
 struct prefetch {
     const struct drft_file *file;
     struct prefetch_options options;
-    struct keep *keep; /* NULL unless the options ask for it */
+    struct keep *keep;       /* NULL unless the options ask for it */
+    struct plain_read pages; /* nothing is listed until the index has them all */
+    bool has_listed;
     VECTOR(struct prefetch_range) ranges;
     size_t started;
     VECTOR(struct prefetch_range) stored;
@@ -78,6 +84,19 @@ static void list_range(struct prefetch *prefetch, struct drft_range range, const
 static void list_as_stored(struct prefetch *prefetch, uint64_t offset, uint64_t length)
 {
     list_wanted(prefetch, (struct prefetch_range){.range = {(uint32_t)offset, (uint32_t)length}, .is_as_stored = true});
+}
+
+static void list_index(struct prefetch *prefetch, const struct drftz_index *index)
+{
+    if (index->header.offset)
+        list_as_stored(prefetch, 0, DRFTZ_SIGNATURE_BYTES);
+    list_as_stored(prefetch, index->header.offset, index->header.length);
+    for (uint32_t i = 1; i < index->page_count; i++) {
+        const struct drftz_stored *page = &index->pages[i].stored;
+        list_wanted(prefetch, (struct prefetch_range){.range = {(uint32_t)page->offset, page->length},
+                                                      .is_as_stored = true,
+                                                      .hash = page->hash});
+    }
 }
 
 /* A region's own triangles are most of its chunk, and are never read where placed shapes stand for them. */
@@ -214,11 +233,6 @@ static void list_place(struct prefetch *prefetch)
 {
     const struct drft_file *file = prefetch->file;
     prefetch->is_listed = memory_new(file->table.header.chunk_count, sizeof *prefetch->is_listed);
-    const struct drftz_index *index = input_reader_index(&file->reader);
-    if (index && index->header.offset)
-        list_as_stored(prefetch, 0, DRFTZ_SIGNATURE_BYTES);
-    if (index)
-        list_as_stored(prefetch, index->header.offset, index->header.length);
     VECTOR_EACH (range, &file->openings)
         list_range(prefetch, *range, NULL);
     VECTOR_EACH (leaf, &file->regions.leaves) {
@@ -243,34 +257,32 @@ static void list_place(struct prefetch *prefetch)
     }
 }
 
-/* What no read of a piece brings: the root, and in a plain file the bytes that the root has a copy of. */
-static void list_around_pieces(struct prefetch *prefetch, const struct indexed_file *file)
+/* What no read of a piece brings in a plain file: the bytes that its index has too, and the index's padding. */
+static void list_around_pieces(struct prefetch *prefetch, const struct drftz_index *index)
 {
-    struct version *version = prefetch->file->reader.version;
-    const struct drftz_index *index = &file->index;
-    for (uint32_t i = 0; i < index->piece_count && index->header.kind == DRFTZ_HASHED; i++) {
-        const struct drftz_piece *piece = &index->pieces[i];
-        if (piece->lane == DRFTZ_RESIDENT)
-            version_supply(version, piece->offset, drftz_resident(index, piece->offset, piece->length), piece->length);
+    for (const struct drftz_piece *piece = drftz_piece_at(index, 0); piece; piece = drftz_piece_after(index, piece)) {
+        if (piece->resident || piece->has_copy) {
+            VECTOR_PUSH(&prefetch->ranges,
+                        (struct prefetch_range){.range = {piece->offset, piece->length}, .is_in_index = true});
+        } else if (piece->offset == index->header.offset) {
+            list_as_stored(prefetch, index->pages_end, -index->pages_end & 3);
+            list_as_stored(prefetch, index->used_end, less_or_zero(piece->offset + piece->length, index->used_end));
+        }
     }
-    struct byte_ranges pieces = {0};
-    plain_stored_ranges(file, 0, index->plain_bytes, &pieces);
-    for (struct byte_range rest = {0, version_used_bytes(version)}, gap;
-         range_length(gap = ranges_first_gap(&pieces, rest)); rest.start = gap.end)
-        list_as_stored(prefetch, gap.start, range_length(gap));
-    VECTOR_FREE(&pieces);
+    list_as_stored(prefetch, index->plain_bytes,
+                   less_or_zero(min_u64(version_size(prefetch->file->reader.version), UINT32_MAX), index->plain_bytes));
 }
 
 static void list_whole(struct prefetch *prefetch)
 {
     const struct input_reader *reader = &prefetch->file->reader;
     uint64_t file_bytes = min_u64(input_reader_bytes(reader), UINT32_MAX);
-    if (reader->indexed)
-        list_around_pieces(prefetch, reader->indexed);
     for (uint64_t offset = 0, end; offset < file_bytes; offset = end) {
         end = plain_round_up(reader->indexed, min_u64(offset + STEP_BYTES, file_bytes));
         list_range(prefetch, (struct drft_range){(uint32_t)offset, (uint32_t)(end - offset)}, NULL);
     }
+    if (reader->indexed && reader->indexed->index.header.kind == DRFTZ_HASHED)
+        list_around_pieces(prefetch, &reader->indexed->index);
 }
 
 /* ---- Fetching it ---- */
@@ -287,6 +299,39 @@ static void running_free(struct prefetch_read *running)
 
 static void start_reads(struct prefetch *prefetch);
 
+static void note_error(struct prefetch *prefetch, enum fetch_result result, const struct error *error)
+{
+    prefetch->is_stalled = result == FETCH_UNAVAILABLE;
+    free(prefetch->error);
+    prefetch->error = text_copy(error->text);
+    if (result == FETCH_FAILED && error->is_transient && !timer_is_running(&prefetch->retry))
+        timer_start(prefetch->loop, &prefetch->retry, backoff_next_ns(&prefetch->backoff));
+}
+
+static void pages_arrived(struct fetch_read *read, enum fetch_result result, const struct error *error)
+{
+    struct prefetch *prefetch = CONTAINER_OF(read, struct prefetch, pages.read);
+    if (result != FETCH_DONE)
+        note_error(prefetch, result, error);
+    else
+        start_reads(prefetch);
+}
+
+static void list_all(struct prefetch *prefetch)
+{
+    const struct input_reader *reader = &prefetch->file->reader;
+    if (reader->indexed && reader->indexed->index.absent_pages) {
+        prefetch->pages.read =
+            (struct fetch_read){.priority = priority_of(prefetch->options.tier, 0), .done = pages_arrived};
+        plain_read_pages(reader->version, reader->indexed, &prefetch->pages, NULL, 0);
+        return;
+    }
+    prefetch->has_listed = true;
+    if (reader->indexed)
+        list_index(prefetch, &reader->indexed->index);
+    (prefetch->options.is_whole ? list_whole : list_place)(prefetch);
+}
+
 static void arrived(struct fetch_read *read, enum fetch_result result, const struct error *error)
 {
     struct prefetch_read *running = CONTAINER_OF(read, struct prefetch_read, plain.read);
@@ -294,11 +339,10 @@ static void arrived(struct fetch_read *read, enum fetch_result result, const str
     struct prefetch_range wanted = running->wanted;
     if (result != FETCH_DONE) {
         VECTOR_PUSH(&prefetch->ranges, wanted);
-        prefetch->is_stalled = result == FETCH_UNAVAILABLE;
-        free(prefetch->error);
-        prefetch->error = text_copy(error->text);
-        if (result == FETCH_FAILED && error->is_transient && !timer_is_running(&prefetch->retry))
-            timer_start(prefetch->loop, &prefetch->retry, backoff_next_ns(&prefetch->backoff));
+        note_error(prefetch, result, error);
+    } else if (wanted.is_in_index) {
+        version_supply(prefetch->file->reader.version, read->offset, read->buffer, read->length);
+        list_as_stored(prefetch, read->offset, read->length);
     } else if (read->buffer) {
         /* Only a read without a buffer says whether the bytes were stored. */
         list_named(prefetch, wanted.chunk, read->buffer);
@@ -315,6 +359,8 @@ static void arrived(struct fetch_read *read, enum fetch_result result, const str
 
 static void start_reads(struct prefetch *prefetch)
 {
+    if (!prefetch->has_listed && !plain_read_is_running(&prefetch->pages))
+        list_all(prefetch);
     /* While the disk is full, say, a retry fetches one range in vain and not hundreds. */
     size_t most_reads = prefetch->backoff.retries ? 1 : READS_AT_ONCE;
     while (!prefetch->error && prefetch->started < prefetch->ranges.count && prefetch->running_count < most_reads &&
@@ -324,7 +370,8 @@ static void start_reads(struct prefetch *prefetch)
         *running = (struct prefetch_read){
             .plain.read = {.offset = wanted.range.offset,
                            .length = wanted.range.length,
-                           .buffer = wanted.chunk ? memory_allocate(wanted.range.length) : NULL,
+                           .buffer = wanted.chunk || wanted.is_in_index ? memory_allocate(wanted.range.length) : NULL,
+                           .hash = wanted.hash,
                            .priority = priority_of(prefetch->options.tier, 0),
                            .done = arrived},
             .prefetch = prefetch,
@@ -351,10 +398,6 @@ struct prefetch *prefetch_new(struct loop *loop, const struct drft_file *file, c
     prefetch->options = *options;
     prefetch->keep = options->keeps ? keep_new(file->reader.version) : NULL;
     list_init(&prefetch->running);
-    if (options->is_whole)
-        list_whole(prefetch);
-    else
-        list_place(prefetch);
     start_reads(prefetch);
     return prefetch;
 }
@@ -362,7 +405,7 @@ struct prefetch *prefetch_new(struct loop *loop, const struct drft_file *file, c
 struct prefetch_status prefetch_status(const struct prefetch *prefetch)
 {
     return (struct prefetch_status){
-        .is_done = prefetch->started == prefetch->ranges.count && !prefetch->running_count,
+        .is_done = prefetch->has_listed && prefetch->started == prefetch->ranges.count && !prefetch->running_count,
         .done_bytes = prefetch->done_bytes,
         .total_bytes = prefetch->total_bytes,
         .error = prefetch->error,
@@ -414,6 +457,7 @@ void prefetch_free(struct prefetch *prefetch)
         return;
     LIST_EACH (running, &prefetch->running, struct prefetch_read, link)
         running_free(running);
+    plain_read_cancel(&prefetch->pages);
     timer_stop(&prefetch->retry);
     keep_free(prefetch->keep);
     VECTOR_FREE(&prefetch->ranges);

@@ -10,7 +10,6 @@
 /* An origin that has said nothing for this long may never, so the file is taken to lie where it last did. */
 #define SILENT_AFTER_NS (500 * NS_PER_MS)
 #define QUICK_RETRIES 2
-#define FIRST_PACKED_BYTES (64 * KIB)
 
 struct file_provider {
     struct provider provider;
@@ -253,7 +252,7 @@ static void start_opening(struct file_provider *file, struct version *version)
     file->next = drft_file_new(&context->inputs, version, &placing);
     file->next->markers.arrived = markers_arrived;
     file->next->markers.context = file;
-    file->opener = drft_opener_new(context, file->next, file->config->digest, &file->opener_listener);
+    file->opener = drft_opener_new(context, file->next, file->serving, file->config->digest, &file->opener_listener);
 }
 
 static void follow_origin(struct file_provider *file)
@@ -345,6 +344,7 @@ static void sources(struct provider *provider, member_list *members)
         .has_box = file->config->has_box || last,
         .box = file->config->has_box ? configured_box(file->config) : box_empty(),
         .is_deferred = file->is_unopened,
+        .is_remote = !origin_status(file->origin).is_local,
     };
     if (last)
         box_add(&member.box, last);
@@ -406,7 +406,7 @@ static void open_origin(struct file_provider *file)
 {
     struct origin_options options = provider_origin_options(file->world_config, file->config);
     /* Its name is only a hint that it starts with a root, which in most worlds is this long at most. */
-    options.first_bytes = strstr(file->config->url, ".drftz") ? FIRST_PACKED_BYTES : 0;
+    options.first_bytes = strstr(file->config->url, ".drftz") ? FETCH_MOST_FIRST_BYTES : 0;
     options.is_manual |= file->config->digest[0] != '\0';
     options.is_dormant = file->is_unopened && file->config->has_box;
     file->origin = origin_open(file->provider.host->context->fetcher, &options, &file->origin_listener);

@@ -1,5 +1,6 @@
 #include "providers/file/root.h"
 
+#include "base/hash.h"
 #include "stream/priority.h"
 
 enum root_step {
@@ -25,6 +26,7 @@ struct root_parsing {
 struct root_reader {
     const struct context *context;
     struct input_reader *reader;
+    struct indexed_file *last; /* held, or NULL */
     struct timer *wake;
     enum root_step step;
     struct plain_read read;
@@ -83,13 +85,31 @@ static void fail(struct root_reader *root, struct error *error)
 
 /* ---- The root ---- */
 
-/* A packed file ends with the pieces that nothing is built from. */
-static uint64_t used_bytes(const struct drftz_index *index)
+static uint64_t key_of(const struct drftz_page *page)
 {
-    for (uint32_t i = 0; i < index->piece_count && index->header.kind == DRFTZ_PACKED; i++)
-        if (index->pieces[i].lane == DRFTZ_UNUSED)
-            return index->pieces[i].stored.offset;
-    return 0;
+    return hash_bytes(0, page->stored.hash, sizeof page->stored.hash);
+}
+
+/* Pages that are on disk cost nothing, and say which cached pieces are this version's. To keep the last version's
+ * blocks takes the pages that they are now in, which are among those that have changed or that it had added. */
+static void read_first_pages(struct root_reader *root, struct indexed_file *file)
+{
+    struct version *version = root->reader->version;
+    struct map untouched = {0};
+    for (uint32_t i = 0; root->last && i < root->last->index.page_count; i++)
+        if (!root->last->index.pages[i].is_added)
+            map_put_number(&untouched, key_of(&root->last->index.pages[i]), 1);
+    uint32_t *pages = memory_new(file->index.page_count, sizeof *pages), count = 0;
+    for (uint32_t i = 1; i < file->index.page_count; i++) {
+        const struct drftz_stored *stored = &file->index.pages[i].stored;
+        if (version_find_piece(version, stored->offset, stored->length, stored->hash) ||
+            version_stored_bytes(version, stored->offset, stored->length) == stored->length ||
+            (root->last && !map_get_number(&untouched, key_of(&file->index.pages[i]))))
+            pages[count++] = i;
+    }
+    plain_read_pages(version, file, &root->read, pages, count);
+    free(pages);
+    map_free(&untouched);
 }
 
 static void take_index(struct root_reader *root, struct indexed_file *file)
@@ -98,9 +118,11 @@ static void take_index(struct root_reader *root, struct indexed_file *file)
     root->reader->indexed = file;
     version_keep(version, 0, DRFTZ_SIGNATURE_BYTES);
     version_keep(version, root->header.offset, root->header.length);
-    version_set_used_bytes(version, used_bytes(&file->index));
+    /* A packed file ends with the pieces that nothing is built from. */
+    version_set_used_bytes(version, root->header.kind == DRFTZ_PACKED ? file->index.used_end : 0);
+    plain_find_pieces(version, &file->index.pages[0]);
     root->step = ROOT_PAGES;
-    plain_read_cached_pages(version, file, &root->read);
+    read_first_pages(root, file);
 }
 
 static void parse(struct job *job)
@@ -192,10 +214,13 @@ static void arrived(struct fetch_read *read, enum fetch_result result, const str
         start_parsing(root);
 }
 
-struct root_reader *root_reader_new(const struct context *context, struct input_reader *reader, struct timer *wake)
+struct root_reader *root_reader_new(const struct context *context, struct input_reader *reader,
+                                    struct indexed_file *last, struct timer *wake)
 {
     struct root_reader *root = NEW(struct root_reader);
-    *root = (struct root_reader){.context = context, .reader = reader, .wake = wake};
+    *root = (struct root_reader){.context = context, .reader = reader, .last = last, .wake = wake};
+    if (last)
+        last->references++;
     return root;
 }
 
@@ -219,6 +244,7 @@ void root_reader_free(struct root_reader *root)
     if (root->parsing)
         root->parsing->root = NULL;
     plain_read_cancel(&root->read);
+    indexed_file_release(root->last);
     free(root->read.read.buffer);
     free(root);
 }

@@ -14,14 +14,25 @@
 
 static struct drftz_references references_of(const struct drft_file *file, const struct drft_chunk *chunk)
 {
-    return chunk ? drftz_references(input_reader_index(&file->reader), (uint32_t)(chunk - file->table.chunks))
-                 : (struct drftz_references){0};
+    return chunk ? drftz_references(input_reader_index(&file->reader), chunk) : (struct drftz_references){0};
+}
+
+/* A chunk, which may be NULL, with the bytes of those in `list` that it names: kit pieces, or shapes. */
+static uint64_t with_parts(uint64_t hash, const struct drft_file *file, const struct drft_chunk *chunk,
+                           struct drft_chunks list)
+{
+    struct drftz_references named = references_of(file, chunk);
+    hash = hash_number(hash, drft_chunk_hash(file, chunk));
+    for (uint32_t i = 0; i < named.count; i++)
+        hash = hash_number(hash,
+                           named.ordinals[i] < list.count ? drft_chunk_hash(file, list.items[named.ordinals[i]]) : 0);
+    return hash;
 }
 
 static uint64_t mesh_hash(const struct drft_file *file, enum drft_block kind, uint64_t which)
 {
     struct drft_key key = {.kind = kind, .which = which};
-    return hash_number(drft_chunk_hash(file, drft_mesh_chunk(file, key)), drft_material_hash(file, key));
+    return with_parts(drft_material_hash(file, key), file, drft_mesh_chunk(file, key), file->table.meshes);
 }
 
 static uint64_t with_meshes(uint64_t hash, const struct drft_file *file, const uint32_t *ordinals, size_t count)
@@ -62,7 +73,7 @@ static uint64_t collision_hash(const struct drft_file *file, const struct drft_c
     const struct drft_chunk *names = drft_table_material_names(&file->table, chunk);
     bool is_region = chunk && chunk->code == DRFT_REGN;
     uint64_t hash = hash_number(drft_chunk_hash(file, chunk), drft_chunk_hash(file, names));
-    hash = hash_number(hash, is_region ? drft_chunk_hash(file, placed_shapes_chunk(file, chunk->ordinal)) : 0);
+    hash = with_parts(hash, file, is_region ? placed_shapes_chunk(file, chunk->ordinal) : NULL, file->shapes);
     if (!file->visible_collision)
         return hash;
     hash = with_named(hash, file, names);
@@ -72,7 +83,7 @@ static uint64_t collision_hash(const struct drft_file *file, const struct drft_c
     return with_meshes(with_named(hash, file, chunk), file, head->meshes, head->starts[1]);
 }
 
-/* A wc_copy says its piece's ordinal. */
+/* A wc_copy says its piece's ordinal, and the frames that hold a block must not see it change. */
 static uint64_t copies_hash(const struct drft_file *file, uint64_t which)
 {
     struct drftz_references pieces = references_of(file, file->table.meshes.items[which]);
@@ -134,42 +145,6 @@ static uint64_t block_hash(const struct drft_file *file, enum drft_block kind, u
     }
 }
 
-/* ---- Cells ---- */
-
-static uint64_t cell_hash(const struct drft_file *file, const struct cell *cell)
-{
-    uint64_t hash = hash_bytes(hash_bytes(0, file->origin, sizeof file->origin), &cell->box, sizeof cell->box);
-    if (cell->kind == WC_CELL_REGION) {
-        const struct drft_region_head *head = &file->catalog.regions[cell->slot];
-        hash = with_named(hash, file, file->table.regions.items[cell->slot]);
-        return with_meshes(hash, file, head->meshes, head->starts[head->level_count]);
-    }
-    if (cell->kind == WC_CELL_GROUP) {
-        for (uint64_t kind = 0; kind < DRFT_PROXY_KINDS; kind++)
-            hash =
-                hash_number(hash, block_hash(file, DRFT_BLOCK_PROXY, (uint64_t)cell->slot * DRFT_PROXY_KINDS + kind));
-        return hash;
-    }
-    for (uint32_t i = 0; i < drft_outline_count(file); i++)
-        hash = hash_number(hash, block_hash(file, DRFT_BLOCK_OUTLINE, i));
-    return hash_number(hash_number(hash, model_hash(file)), drft_chunk_hash(file, file->table.lights));
-}
-
-wc_id drft_cell_identity(struct drft_file *file, const struct cell *cell)
-{
-    if (!input_reader_index(&file->reader))
-        return 0;
-    size_t first_group = 1 + (size_t)file->table.regions.count;
-    if (!file->ids.cells)
-        file->ids.cells = memory_new(first_group + file->groups.count, sizeof *file->ids.cells);
-    wc_id *identity =
-        &file->ids
-             .cells[cell->kind == WC_CELL_MODEL ? 0 : (cell->kind == WC_CELL_REGION ? 1 : first_group) + cell->slot];
-    if (!*identity)
-        *identity = cell_hash(file, cell) | 1;
-    return *identity;
-}
-
 /* ---- Moving blocks ---- */
 
 struct succession {
@@ -179,8 +154,6 @@ struct succession {
     /* From a block's last `which` to its new one + 1. Each is made when it is first needed. */
     struct map places[DRFT_BLOCK_KINDS];
     bool is_listed[DRFT_BLOCK_KINDS];
-    struct map pieces; /* from a kit piece's last ordinal to its new one + 1 */
-    bool has_matched_pieces;
     bool has_other_layers; /* a layer may name another image than it did */
 };
 
@@ -213,31 +186,6 @@ static uint64_t find(struct succession *self, enum drft_block kind, uint64_t whi
     return map_get_number(&self->places[kind], which);
 }
 
-/* The index's root has no hash of a kit piece. But equal assemblies name equal pieces, in the same order. */
-static void match_pieces(struct succession *self)
-{
-    for (uint32_t i = 0; i < self->last->table.meshes.count; i++) {
-        struct drftz_references before = references_of(self->last, self->last->table.meshes.items[i]);
-        uint64_t place = before.count ? find(self, DRFT_BLOCK_MESH, i) : 0;
-        struct drftz_references now =
-            references_of(self->file, place ? self->file->table.meshes.items[place - 1] : NULL);
-        for (uint32_t k = 0; k < before.count && k < now.count; k++)
-            if (now.ordinals[k] < self->file->table.meshes.count)
-                map_put_number(&self->pieces, before.ordinals[k], (uintptr_t)now.ordinals[k] + 1);
-    }
-    self->has_matched_pieces = true;
-}
-
-static uint64_t find_piece(struct succession *self, struct drft_key key)
-{
-    if (!self->has_matched_pieces)
-        match_pieces(self);
-    uint64_t place = map_get_number(&self->pieces, key.which);
-    uint64_t material = drft_material_hash(self->last, key);
-    key.which = place - 1;
-    return place && drft_material_hash(self->file, key) == material ? place : 0;
-}
-
 static bool rename_block(struct block_mover *mover, struct block_key *packed)
 {
     struct succession *self = CONTAINER_OF(mover, struct succession, mover);
@@ -245,8 +193,7 @@ static bool rename_block(struct block_mover *mover, struct block_key *packed)
     /* A compact mesh's material has the id of its layer's image. */
     if (key.attributes & MESH_COMPACT && self->has_other_layers)
         return false;
-    bool is_piece = key.kind == DRFT_BLOCK_MESH && self->last->catalog.claims[key.which].role == DRFT_PIECE;
-    uint64_t place = is_piece ? find_piece(self, key) : find(self, key.kind, key.which);
+    uint64_t place = find(self, key.kind, key.which);
     key.which = place - 1;
     *packed = drft_key_pack(key);
     return place;
@@ -289,5 +236,4 @@ void drft_succeed(struct source *source, struct source *last)
     source_move_blocks(source, last, &self.mover);
     for (size_t kind = 0; kind < DRFT_BLOCK_KINDS; kind++)
         map_free(&self.places[kind]);
-    map_free(&self.pieces);
 }

@@ -9,7 +9,4 @@
 /* For struct source_ops. */
 void drft_succeed(struct source *source, struct source *last);
 
-/* A hash of all that is drawn of a cell, at any level. 0 in a file without hashes. */
-wc_id drft_cell_identity(struct drft_file *file, const struct cell *cell);
-
 #endif

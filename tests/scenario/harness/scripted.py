@@ -68,6 +68,12 @@ class Scripted:
     def release(self):
         self._released.set()
 
+    def release_those_waiting(self):
+        """Later replies wait again."""
+        with self._lock:
+            released, self._released = self._released, threading.Event()
+        released.set()
+
     def url(self, path="file.drft"):
         return f"http://127.0.0.1:{self._server.server_port}/{path}"
 
@@ -105,11 +111,11 @@ class Scripted:
                 self.whole(reply)
             if self.script:
                 self.script(request, reply)
-        return reply
+            return reply, self._released
 
-    def _send(self, handler, reply):
+    def _send(self, handler, reply, released):
         if reply.is_silent:
-            self._released.wait()
+            released.wait()
         framing = {"length": {"Content-Length": len(reply.body)}, "chunked": {"Transfer-Encoding": "chunked"},
                    "close": {"Connection": "close"}}[reply.framing]
         lines = "".join(f"{name}: {value}\r\n" for name, value in {**framing, **reply.headers}.items())
@@ -122,7 +128,7 @@ class Scripted:
         body = reply.body[:reply.cut_after]
         write(body[:reply.wait_after])
         if reply.wait_after is not None:
-            self._released.wait()
+            released.wait()
             write(body[reply.wait_after:])
         if reply.framing == "chunked" and reply.cut_after is None:
             handler.wfile.write(b"0\r\n\r\n")
@@ -142,7 +148,7 @@ class Scripted:
                     super().handle()
 
             def do_GET(self):
-                origin._send(self, origin._answer(self))
+                origin._send(self, *origin._answer(self))
 
             do_HEAD = do_GET
 
