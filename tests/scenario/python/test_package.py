@@ -84,10 +84,10 @@ class Using(Scenario):
         self.assertRaises(ValueError, positions.setflags, write=True)
         self.assertRaisesRegex(ValueError, "closed", lambda: draw.mesh)
         self.client.close()
-        self.assertEqual(self.server.status()["clients"], 2)
+        self.assertEqual(self.server.status()["clients"], 1)
         np.testing.assert_array_equal(positions, before)
         del positions
-        wait_until(lambda: self.server.status()["clients"] == 1, "the client to disconnect")
+        wait_until(lambda: self.server.status()["clients"] == 0, "the client to disconnect")
 
     def test_closed_frames_are_released_and_too_many_kept_arrays_say_so(self):
         view, kept = self.settled("town"), []
