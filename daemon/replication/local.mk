@@ -27,6 +27,10 @@ libdaemon_a_SOURCES += \
 	%D%/replica.c \
 	%D%/session.c %D%/session.h
 
+UNIT_TESTS += tests/unit/test_ordering
+tests_unit_test_ordering_SOURCES = tests/unit/test_ordering.c
+tests_unit_test_ordering_LDADD = $(UNIT_LIBS)
+
 BENCHES += tests/bench/replication.py
 
 FUZZERS += tests/fuzz/replication

@@ -19,7 +19,7 @@ struct mark {
     uint64_t id;        /* its hash, by which a log that has been made again is told from the one before */
     uint64_t barrier;   /* the position of the last one */
     uint64_t witnessed; /* of the last message whose sender's save was held against ours */
-    uint64_t bytes;     /* of all messages so far */
+    uint64_t bytes;     /* of all messages so far, were they not compressed */
     uint64_t decided;   /* how many proposals of the next message the save has too */
 };
 

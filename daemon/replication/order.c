@@ -1,6 +1,7 @@
 #include "replication/order.h"
 
 #include <inttypes.h>
+#include <zstd.h>
 
 enum {
     MOST_DELIVERED = 1024, /* at once, as is the next; then the message is finished */
@@ -72,12 +73,21 @@ static struct delivered *add(struct delivery *delivery, struct byte_cursor bytes
     return &delivery->proposals.items[delivery->proposals.count - 1];
 }
 
+/* Edits can compress a hundredfold, and it is their plain size that a daemon which joins has to work through. */
+static uint64_t bytes_saved(struct byte_cursor proposal)
+{
+    bool has_head = cursor_skip(&proposal, sizeof(struct envelope) + sizeof(uint64_t));
+    uint64_t bytes = has_head ? ZSTD_getFrameContentSize(proposal.at, proposal.left) : 0;
+    return bytes <= ENTRY_MAX_BYTES ? less_or_zero(bytes, proposal.left) : 0;
+}
+
 /* The save may commit between any two proposals, so each has the mark to go on from. */
 static void add_proposals(struct delivery *delivery, struct log_message *message, struct mark before)
 {
     struct delivered *added = NULL;
     struct byte_cursor bytes;
     for (size_t index = 0; index < MESSAGE_MAX_PROPOSALS && body_next(&message->body, &bytes); index++) {
+        delivery->mark.bytes += bytes_saved(bytes);
         if (index < before.decided)
             continue;
         before.decided = index + 1;
@@ -102,9 +112,10 @@ static bool take(struct jetstream *jetstream, const struct stored_message *store
     if (!message_step(&delivery->mark, stored->bytes, stored->length, &message, error) ||
         (message.head.kind == KIND_PARTS && !gather(jetstream, &message, delivery, error)))
         return false;
-    *taken_bytes += MESSAGE_HEAD_BYTES + message.body.left;
+    size_t body_bytes = message.body.left;
     if (message.head.kind == KIND_BATCHES || message.head.kind == KIND_PARTS)
         add_proposals(delivery, &message, before);
+    *taken_bytes += max_u64(body_bytes, delivery->mark.bytes - before.bytes) + 1;
     if (message.head.kind == KIND_CLAIM && !delivery->claim_position) {
         delivery->claim_position = stored->position;
         delivery->claim_nonce = message.head.nonce;

@@ -2,12 +2,18 @@
 
 #include "base/clock.h"
 
+enum {
+    /* Less what the others may store while a message is on its way. */
+    SURELY_KEPT_RECEIPTS = SAVE_KEPT_RECEIPTS * 9 / 10,
+};
+
 struct own_proposal {
     struct submission *submission;
     void *bytes;
     size_t length;
     size_t index; /* in its message */
     bool was_sent;
+    uint64_t sent_revision; /* the save's, when it first was */
     uint64_t added_ns;
     uint64_t told; /* the hash of the last cause */
     struct list link;
@@ -39,6 +45,8 @@ byte_list outbox_pack(struct outbox *outbox, const struct message_head *head, si
             break;
         body_add(&body, proposal->bytes, proposal->length);
         proposal->index = count++;
+        if (!proposal->was_sent)
+            proposal->sent_revision = head->point.revision;
         proposal->was_sent = true;
         list_remove(&proposal->link);
         list_push_back(&outbox->sent, &proposal->link);
@@ -72,15 +80,24 @@ void outbox_take_outcome(struct outbox *outbox, const struct delivered *delivere
     }
 }
 
-/* A snapshot may have taken the save past the message. Sent again, its batches are then known by their keys. */
-void outbox_reconsider(struct outbox *outbox, const struct mark *mark)
+/* A snapshot may have taken the save past the message. Sent again, its batches are then known by their keys, for as
+ * long as the save keeps those. */
+void outbox_reconsider(struct outbox *outbox, const struct mark *mark, uint64_t revision)
 {
-    if (mark->epoch == outbox->head.epoch && mark->barrier <= outbox->head.seen)
-        return;
-    while (!list_is_empty(&outbox->sent)) {
-        struct list *last = outbox->sent.previous;
-        list_remove(last);
-        list_push_front(&outbox->waiting, last);
+    static const struct error forgotten = {"the edits may have been applied: this daemon has been away from the stream "
+                                           "for too many batches to tell"};
+    if (mark->epoch != outbox->head.epoch || mark->barrier > outbox->head.seen) {
+        while (!list_is_empty(&outbox->sent)) {
+            struct list *last = outbox->sent.previous;
+            list_remove(last);
+            list_push_front(&outbox->waiting, last);
+        }
+    }
+    LIST_EACH (proposal, &outbox->waiting, struct own_proposal, link) {
+        if (!proposal->was_sent)
+            break;
+        if (less_or_zero(revision, proposal->sent_revision) > SURELY_KEPT_RECEIPTS)
+            answer(outbox, proposal, WC_ERROR_FAILED, &forgotten);
     }
 }
 

@@ -21,8 +21,8 @@ void outbox_add(struct outbox *outbox, struct submission *submission, void *byte
 byte_list outbox_pack(struct outbox *outbox, const struct message_head *head, size_t most_bytes);
 /* Answers a proposal that the save has decided, if it is one of ours. */
 void outbox_take_outcome(struct outbox *outbox, const struct delivered *delivered);
-/* Once the save is at that mark: those that are sent wait again, if their message can no longer count. */
-void outbox_reconsider(struct outbox *outbox, const struct mark *mark);
+/* Once the save is at that mark and revision: those that are sent wait again, if their message can no longer count. */
+void outbox_reconsider(struct outbox *outbox, const struct mark *mark, uint64_t revision);
 /* Tells those that have waited that long why. Expiries are dropped instead, as a player may come meanwhile. */
 void outbox_explain(struct outbox *outbox, uint64_t waited_ns, const struct error *cause);
 void outbox_fail(struct outbox *outbox, const struct error *cause);

@@ -610,7 +610,7 @@ void session_advance(struct replica_session *session)
     /* While batches wait, only storing one shows that all is well. */
     if (is_up_to_date(session) && !replica->outbox.count)
         note_health(replica);
-    outbox_reconsider(&replica->outbox, &mark);
+    outbox_reconsider(&replica->outbox, &mark, point_of(replica).revision);
     start_sending(session, &mark);
 }
 

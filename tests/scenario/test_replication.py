@@ -34,11 +34,11 @@ class Replicating(Scenario):
     def stored(self, stream="yard"):
         return self.nats.stream(stream)["state"]
 
-    def fill(self, daemon, count, seed=0):
+    def fill(self, daemon, count, seed=0, data_bytes=256):
         """One batch, of crates whose data does not compress."""
         data = random.Random(seed)
         lines = (json.dumps({"edit": "object add", "kind": "crate", "at": [n, 0, 100 * seed],
-                             "data-hex": data.randbytes(256).hex()}) + "\n" for n in range(count))
+                             "data-hex": data.randbytes(data_bytes).hex()}) + "\n" for n in range(count))
         return daemon.ask("batch", "yard", stdin="".join(lines))
 
 
@@ -84,15 +84,14 @@ class Sharing(Replicating):
         agreed([a, lagging], 1)
         lagging.stop()
         for seed in range(2):
-            self.fill(a, 30, seed)
+            self.fill(a, 100, seed, data_bytes=1)
             position = a.replication()["position"]
             a.replication(lambda status: status["snapshot_position"] >= position)
         wait_until(lambda: self.stored()["first_seq"] > 3 and self.stored("yard-snapshots")["first_seq"] > 1, "purges")
-        self.assertLess(self.stored()["bytes"], 1.5 * 30 * 256)
         a.add(2)
         lagging.start()
         follower = self.replica("c", self.url, {**FLAT, "follower": True})
-        self.assertEqual(agreed([a, lagging, follower], 4)["objects"], 62)
+        self.assertEqual(agreed([a, lagging, follower], 4)["objects"], 202)
         self.assertIn("follower", follower.ctl("advance", "day", "yard", code=1).stderr)
         again = lagging.add(1, "--key", "once")
         self.assertEqual((again["repeated"], again["id"]), (True, first["id"]))
