@@ -243,8 +243,19 @@ static float extent_along(const float matrix[12], const float half[3], float x, 
     return extent;
 }
 
-/* From above, a tilted box is a hexagon with a pair of sides along each of its axes. It meets a square unless the two
- * are apart along x, along z, or across one of those sides. */
+/* From above, a tilted box is a hexagon with a pair of sides along each of its axes. A square that is within its
+ * bounds, `across` and `down` from its centre, meets it unless one of those sides lies between them. */
+static bool is_apart(const float matrix[12], const float half[3], float across, float down)
+{
+    for (size_t k = 0; k < 3; k++) {
+        float x = matrix[3 * k + 2], z = -matrix[3 * k];
+        float gap = fabsf(x * across + z * down) - (fabsf(x) + fabsf(z)) / 2;
+        if (gap > 0 && gap > extent_along(matrix, half, x, z))
+            return true;
+    }
+    return false;
+}
+
 void object_mark(const struct kinds *kinds, size_t kind, const wc_scattered *instance,
                  uint8_t codes[CHUNK_QUADS * CHUNK_QUADS])
 {
@@ -253,7 +264,7 @@ void object_mark(const struct kinds *kinds, size_t kind, const wc_scattered *ins
         return;
     const struct box *box = &kinds->boxes[kind];
     const float *matrix = instance->matrix;
-    float half[3], middle[3], centre[3], limits[3];
+    float half[3], middle[3], centre[3];
     for (int k = 0; k < 3; k++) {
         half[k] = (float)(box->max[k] - box->min[k]) / 2;
         middle[k] = (float)box->min[k] + half[k];
@@ -264,18 +275,12 @@ void object_mark(const struct kinds *kinds, size_t kind, const wc_scattered *ins
     int64_t right = clamp_whole(floor_whole(centre[0] + wide) + 1, 0, CHUNK_QUADS);
     int64_t top = clamp_whole(floor_whole(centre[2] - deep), 0, CHUNK_QUADS);
     int64_t bottom = clamp_whole(floor_whole(centre[2] + deep) + 1, 0, CHUNK_QUADS);
-    for (size_t k = 0; k < 3; k++) {
-        float x = matrix[3 * k + 2], z = -matrix[3 * k];
-        limits[k] = extent_along(matrix, half, x, z) + (fabsf(x) + fabsf(z)) / 2;
-    }
     for (int64_t row = top; row < bottom; row++) {
         for (int64_t column = left; column < right; column++) {
-            float x = (float)column + 0.5f - centre[0], z = (float)row + 0.5f - centre[2];
-            bool is_apart = false;
-            for (size_t k = 0; k < 3; k++)
-                is_apart |= fabsf(matrix[3 * k + 2] * x - matrix[3 * k] * z) > limits[k];
-            if (!is_apart)
-                codes[row * CHUNK_QUADS + column] = code;
+            uint8_t *own = &codes[row * CHUNK_QUADS + column];
+            if (*own != code &&
+                !is_apart(matrix, half, (float)column + 0.5f - centre[0], (float)row + 0.5f - centre[2]))
+                *own = code;
         }
     }
 }

@@ -90,6 +90,15 @@ static size_t place_of(const struct chunk_objects *objects, wc_id id)
     return low;
 }
 
+static uint32_t path_of(const wc_scattered *instance)
+{
+    const float *at = &instance->matrix[9];
+    uint64_t place = index_key(clamp_whole(floor_whole(at[0]), 0, CHUNK_QUADS - 1),
+                               clamp_whole(floor_whole(at[2]), 0, CHUNK_QUADS - 1), PLACE_STEPS / 2);
+    uint64_t rest = hash_number(0, instance->id) % (1 << (PATH_STEPS - PLACE_STEPS));
+    return (uint32_t)((WHOLE_CHUNK << PLACE_STEPS | place) << (PATH_STEPS - PLACE_STEPS) | rest);
+}
+
 static void insert(const struct object_cache *cache, struct chunk_objects *objects, const wc_object *object)
 {
     const struct object_kind *kind = kind_named(cache->kinds->settings, object->kind);
@@ -100,6 +109,7 @@ static void insert(const struct object_cache *cache, struct chunk_objects *objec
     struct placed_object placed = {.instance = object_instance(object, &chunk),
                                    .kind = (uint32_t)(kind - cache->kinds->settings->list.items)};
     placed.hash = hash_bytes(placed.kind, &placed.instance, sizeof placed.instance);
+    placed.path = path_of(&placed.instance);
     size_t at = place_of(objects, object->id), after = objects->list.count - at;
     VECTOR_PUSH(&objects->list, placed);
     memmove(objects->list.items + at + 1, objects->list.items + at, after * sizeof placed);
@@ -116,8 +126,9 @@ static struct chunk_objects *hold_to_change(struct object_cache *cache, const wc
         return objects ? hold(cache, objects) : NULL;
     struct chunk_objects *copy = objects_new(objects->key, objects->hash);
     VECTOR_RESERVE(&copy->list, objects->list.count + 1);
-    VECTOR_EACH (placed, &objects->list)
-        VECTOR_PUSH(&copy->list, *placed);
+    copy->list.count = objects->list.count;
+    if (copy->list.count)
+        memcpy(copy->list.items, objects->list.items, copy->list.count * sizeof *copy->list.items);
     replace(cache, copy->key, copy);
     return copy;
 }

@@ -7,10 +7,19 @@
 
 #include "providers/generated.h"
 
+/* A path names a part of a chunk: WHOLE_CHUNK, and then a bit for each halving. Halving goes by x and z in turn, down
+ * to a square metre, and then by id, for objects that share a spot. */
+enum {
+    WHOLE_CHUNK = 1,
+    PLACE_STEPS = 12,
+    PATH_STEPS = 20,
+};
+
 struct placed_object {
     wc_scattered instance; /* relative to its chunk's least corner, at a height of 0 */
     uint64_t hash;         /* of that and its kind */
     uint32_t kind;         /* index into the cache's kinds */
+    uint32_t path;         /* of the least part that it could be in */
 };
 
 struct chunk_objects {

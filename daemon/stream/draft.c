@@ -205,15 +205,17 @@ static void add_missing(struct frame_draft *draft, const struct box *box)
     draft->scene_signature = hash_bytes(draft->scene_signature, box, sizeof *box);
 }
 
-static void add_bvhs(struct frame_draft *draft, const struct block *block)
+static void add_bvhs(struct composer *composer, struct block *block, uint32_t source)
 {
+    struct frame_draft *draft = composer->draft;
     if (block->contents.bvh) {
+        show(composer, block, NO_INDEX, source);
         VECTOR_PUSH(&draft->scene, (struct scene_entry){.bvh = block->contents.bvh});
         draft->scene_signature = hash_number(draft->scene_signature, block->contents.bvh);
     }
     VECTOR_EACH (need, &block->needs)
         if (need->shown)
-            add_bvhs(draft, need->block);
+            add_bvhs(composer, need->block, source);
 }
 
 static void compose_collision(struct composer *composer, const struct entry *entry)
@@ -229,7 +231,7 @@ static void compose_collision(struct composer *composer, const struct entry *ent
     size_t shown_before = draft->shown.count;
     show(composer, claim->block, NO_INDEX, entry->source);
     if (draft->shown.count > shown_before)
-        add_bvhs(draft, claim->block);
+        add_bvhs(composer, claim->block, entry->source);
 }
 
 /* An image that cannot be had keeps nothing waiting. */

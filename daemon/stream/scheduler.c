@@ -164,9 +164,10 @@ static void take_contents(struct work *work)
     contents_free(&block->contents);
     block->contents = work->contents;
     work->contents = (struct contents){0};
-    /* So that a frame takes one step for the block, however many it shows. */
+    /* So that a frame takes one step for the block, however many it shows. Parts of collision are shown each by
+     * itself instead, so that a frame after an edit compares only the shapes of the part that changed. */
     VECTOR_EACH (need, &block->needs)
-        if (need->shown)
+        if (need->shown && !need->block->contents.bvh)
             contents_append(&block->contents, &need->block->contents);
     contents_trim(&block->contents);
     block->generation++;

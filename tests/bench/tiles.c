@@ -10,6 +10,7 @@
 
 enum {
     ROUNDS = 41,
+    TOWN_ROUNDS = 9,
     VERTEX_LIMIT = 65535,
 };
 
@@ -113,7 +114,8 @@ static double composite_ms(struct bench *bench, int32_t x, int32_t y, enum patte
     return median_ms(bench, (const int32_t[]){x, y, 4}, tile.shape);
 }
 
-static void time_edits(int32_t side)
+/* False where a target is missed. */
+static bool time_edits(int32_t side)
 {
     struct bench bench = {0};
     structure_fill(&bench.structure, (struct tile_box){{0, 10 - side, 0}, {side, 10, side}},
@@ -122,14 +124,17 @@ static void time_edits(int32_t side)
     double tile_ms = median_ms(&bench, (const int32_t[]){0, 9, 0}, WC_TILE_WEDGE);
     printf("%8llu tiles: one tile %.2f ms (target 2: %s); a 16^3 composite among 18 (target 5):", tiles, tile_ms,
            tile_ms <= 2 ? "met" : "MISSED");
+    bool is_met = tile_ms <= 2;
     const char *const names[PATTERNS] = {"an arch", "a checkerboard", "random shapes"};
     for (int pattern = 0; pattern < PATTERNS; pattern++) {
         double ms = composite_ms(&bench, 4, 11 + 9 * pattern, pattern);
         printf(" %s %.2f ms (%s)%c", names[pattern], ms, ms <= 5 ? "met" : "MISSED",
                pattern + 1 < PATTERNS ? ',' : '\n');
+        is_met &= ms <= 5;
     }
     map_free(&bench.meshed);
     structure_free(&bench.structure);
+    return is_met;
 }
 
 /* The town has only cubes, of 12 triangles, and wedges, of 8. */
@@ -154,10 +159,17 @@ static void time_town(void)
             structure_fill(town, (struct tile_box){{x + 4, y + 1, z}, {x + 8, y + 3, z + 12}}, (wc_tile){0});
         }
     }
-    uint64_t started_ns = clock_now_ns();
-    STRUCTURE_EACH (number, town)
-        mesh_chunk(&bench, number);
-    double seconds = clock_seconds_since(started_ns), every = (double)triangles_of_every_face(town);
+    double times_s[TOWN_ROUNDS];
+    for (int round = 0; round < TOWN_ROUNDS; round++) {
+        map_clear(&bench.meshed);
+        bench.triangles = 0;
+        uint64_t started_ns = clock_now_ns();
+        STRUCTURE_EACH (number, town)
+            mesh_chunk(&bench, number);
+        times_s[round] = clock_seconds_since(started_ns);
+    }
+    qsort(times_s, TOWN_ROUNDS, sizeof *times_s, ascending);
+    double seconds = times_s[TOWN_ROUNDS / 2], every = (double)triangles_of_every_face(town);
     triangle_soup exported = structure_exported(town);
     printf("a town of %llu tiles: %.1f M tiles/s; every face is %.0f triangles, live %llu (%.1f%%), exported %zu "
            "(%.1f%%)\n",
@@ -172,8 +184,8 @@ static void time_town(void)
 int main(void)
 {
     memory_tune_heap();
-    time_edits(10);
-    time_edits(216);
+    bool is_met = time_edits(10);
+    is_met &= time_edits(216);
     time_town();
-    return 0;
+    return is_met ? 0 : 1;
 }

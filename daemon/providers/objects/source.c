@@ -4,16 +4,11 @@
 #include "providers/objects/source.h"
 #include "providers/images.h"
 
-#include "land/maths.h"
 #include "providers/solid.h"
 
 enum {
     SHAPE_BYTES = 1024, /* of a usual object's collision */
     PART_OBJECTS = 32,  /* a part with more is halved */
-    /* Halving goes by x and z in turn, down to a square metre, and then by id, for objects that share a spot. */
-    PLACE_STEPS = 12,
-    PATH_STEPS = 20,
-    WHOLE_CHUNK = 1,
     PATH_SHIFT = 2 * CHUNK_KEY_BITS,
     ROLE_SHIFT = PATH_SHIFT + PATH_STEPS + 1,
 };
@@ -30,7 +25,7 @@ enum block_role {
 struct objects_key {
     enum block_role role;
     uint64_t chunk;      /* its key in the editor's tree */
-    uint32_t path;       /* of a part of its collision: WHOLE_CHUNK, and then a bit for each halving */
+    uint32_t path;       /* of a part of its collision */
     uint32_t attributes; /* outside collision */
     uint64_t hash;       /* of its objects; or an image's key */
 };
@@ -145,16 +140,6 @@ static struct estimate estimate(struct source *estimated, struct block_key packe
 
 /* ---- Parts ---- */
 
-/* The path of the least part that an object could be in. */
-static uint32_t path_of(const struct placed_object *object)
-{
-    const float *at = &object->instance.matrix[9];
-    uint64_t place = index_key(clamp_whole(floor_whole(at[0]), 0, CHUNK_QUADS - 1),
-                               clamp_whole(floor_whole(at[2]), 0, CHUNK_QUADS - 1), PLACE_STEPS / 2);
-    uint64_t rest = hash_number(0, object->instance.id) % (1 << (PATH_STEPS - PLACE_STEPS));
-    return (uint32_t)((WHOLE_CHUNK << PLACE_STEPS | place) << (PATH_STEPS - PLACE_STEPS) | rest);
-}
-
 static unsigned steps_left(uint32_t path)
 {
     return PATH_STEPS - (31 - (unsigned)__builtin_clz(path));
@@ -228,7 +213,7 @@ static bool take_part(struct objects_task *task)
     uint64_t hash = 0;
     task->part.count = 0;
     VECTOR_EACH (object, &task->lease.objects->list) {
-        if (path_of(object) >> steps_left(task->key.path) == task->key.path) {
+        if (object->path >> steps_left(task->key.path) == task->key.path) {
             VECTOR_PUSH(&task->part, *object);
             hash += object->hash;
         }
@@ -336,7 +321,7 @@ static bool plan_collision(struct objects_task *task, struct plan *plan, struct 
         return plan_bvh(task, objects, count, plan, error);
     struct part_member *members = memory_new(count, sizeof *members);
     for (size_t i = 0; i < count; i++)
-        members[i] = (struct part_member){path_of(&objects[i]), objects[i].hash};
+        members[i] = (struct part_member){objects[i].path, objects[i].hash};
     divide(task->key, members, count, plan);
     free(members);
     return true;
