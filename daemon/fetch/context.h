@@ -13,6 +13,7 @@
  *     plan       which bytes the next request asks for
  *     label      which version a file had in the last run
  *     origin     an origin's state, listeners and checks
+ *     compare    fetching cached bytes again, where nothing else could show a change
  *     local      files on this machine
  *     host       what is known of a web server
  *     remote     files on web servers: their version, their redirect, and backing off
@@ -48,16 +49,17 @@ struct fetcher {
     struct map origins; /* by a hash of their options */
     struct map hosts;   /* by url_host_key() */
     struct list requests, clearings, old_keeps, restores, local_retries;
-    struct list unlisted;   /* origins that wait for the store to be listed */
-    struct list unchecked;  /* origins that want a check */
-    struct list news;       /* origins with listeners or checks to call */
-    struct list queued;     /* versions with a queue */
-    struct list incomplete; /* versions whose `lacks` or `damage` has just changed */
-    struct list restoring;  /* versions of which the disk cache has lost bytes */
-    struct list suspect;    /* versions of which wrong bytes have come */
-    struct list unused;     /* versions to free */
-    struct list storing;    /* reads that wait for the store to index or to write */
-    struct list finished;   /* reads to call back */
+    struct list unlisted;    /* origins that wait for the store to be listed */
+    struct list unchecked;   /* origins that want a check */
+    struct list news;        /* origins with listeners or checks to call */
+    struct list queued;      /* versions with a queue */
+    struct list incomplete;  /* versions whose `lacks` or `damage` has just changed */
+    struct list restoring;   /* versions of which the disk cache has lost bytes */
+    struct list suspect;     /* versions of which wrong bytes have come */
+    struct list comparisons; /* that wait for the store to index */
+    struct list unused;      /* versions to free */
+    struct list storing;     /* reads that wait for the store to index or to write */
+    struct list finished;    /* reads to call back */
     struct queue reviews;
     uint32_t next_serial;
     uint64_t loading_bytes;
@@ -70,6 +72,15 @@ static inline void fetcher_wake(struct fetcher *fetcher)
 {
     if (!timer_is_running(&fetcher->turn))
         timer_start(fetcher->loop, &fetcher->turn, 0);
+}
+
+static inline void list_move_all(struct list *to, struct list *from)
+{
+    while (!list_is_empty(from)) {
+        struct list *link = from->next;
+        list_remove(link);
+        list_push_back(to, link);
+    }
 }
 
 /* Puts an item in a list, unless it is there. */

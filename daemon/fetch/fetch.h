@@ -220,13 +220,18 @@ enum {
     FETCH_TRIES = 6, /* for bytes that do not match their hash */
 };
 
-/* The caller fills in all but `pending`, which starts as NULL, and leaves it alone while the read runs. */
+/* The caller fills in all but `comparing` and `pending`, which start as 0, and leaves it alone while the read runs. */
 struct fetch_read {
     uint64_t offset, length;
     void *buffer;        /* NULL only sees to it that the bytes are on disk, and sound */
     uint32_t priority;   /* lower is sooner; the top byte is a tier */
     bool keep;           /* as by version_keep() */
     const uint8_t *hash; /* NULL, or where the first FETCH_HASH_BYTES of the bytes' SHA-256 are */
+    enum {
+        FETCH_NOT_COMPARING,
+        FETCH_CACHED_SIDE,
+        FETCH_SERVER_SIDE, /* it passes the disk cache by */
+    } comparing;           /* the fetcher's own */
     /* Called once, unless cancelled. `error` is NULL for FETCH_DONE. It may free the read, or start it again. */
     void (*done)(struct fetch_read *read, enum fetch_result result, const struct error *error);
     struct pending_read *pending; /* not NULL while it runs */

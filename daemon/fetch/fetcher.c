@@ -1,6 +1,7 @@
 /* The fetcher as a whole: its turn, from which all work is started and every callback is made, and opening and closing
  * origins. */
 #include "base/hash.h"
+#include "fetch/compare.h"
 #include "fetch/key.h"
 #include "fetch/local.h"
 #include "fetch/read.h"
@@ -67,6 +68,7 @@ static void take_turn(struct timer *timer)
     announce_cache_changes(fetcher);
     end_clearings(fetcher);
     restores_start(fetcher);
+    comparisons_continue(fetcher);
     reads_review(fetcher);
     check_suspects(fetcher);
     schedule_requests(fetcher);
@@ -87,7 +89,7 @@ struct fetcher *fetcher_new(struct loop *loop, const struct fetcher_options *opt
     struct list *lists[] = {&fetcher->requests,      &fetcher->clearings,  &fetcher->old_keeps, &fetcher->restores,
                             &fetcher->local_retries, &fetcher->unlisted,   &fetcher->unchecked, &fetcher->news,
                             &fetcher->queued,        &fetcher->incomplete, &fetcher->restoring, &fetcher->unused,
-                            &fetcher->storing,       &fetcher->finished,   &fetcher->suspect};
+                            &fetcher->storing,       &fetcher->finished,   &fetcher->suspect,   &fetcher->comparisons};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         list_init(lists[i]);
     fetcher->http = http_new(loop, error);

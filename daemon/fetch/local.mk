@@ -1,4 +1,5 @@
 libdaemon_a_SOURCES += \
+	%D%/compare.c %D%/compare.h \
 	%D%/context.h %D%/fetch.h %D%/fetcher.c \
 	%D%/gauge.c %D%/gauge.h \
 	%D%/host.c %D%/host.h \

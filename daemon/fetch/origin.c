@@ -6,15 +6,6 @@
 #include "fetch/read.h"
 #include "store/loader.h"
 
-static void move_all(struct list *to, struct list *from)
-{
-    while (!list_is_empty(from)) {
-        struct list *link = from->next;
-        list_remove(link);
-        list_push_back(to, link);
-    }
-}
-
 /* ---- Telling ---- */
 
 void origin_has_news(struct origin *origin)
@@ -25,7 +16,7 @@ void origin_has_news(struct origin *origin)
 
 void origin_announce(struct origin *origin)
 {
-    move_all(&origin->untold, &origin->told);
+    list_move_all(&origin->untold, &origin->told);
     origin_has_news(origin);
 }
 
@@ -60,7 +51,7 @@ void origins_tell(struct fetcher *fetcher)
     }
     struct list due;
     list_init(&due);
-    move_all(&due, &fetcher->news);
+    list_move_all(&due, &fetcher->news);
     struct origin *origin;
     while ((origin = LIST_FIRST_OF(&due, struct origin, news_link))) {
         list_remove(&origin->news_link);
@@ -223,14 +214,14 @@ void origin_start_check(struct origin *origin)
     origin->wants_check = false;
     origin->is_checking = true;
     timer_stop(&origin->check_timer);
-    move_all(&origin->running_checks, &origin->new_checks);
+    list_move_all(&origin->running_checks, &origin->new_checks);
 }
 
 void origin_end_check(struct origin *origin, bool failed)
 {
     origin->is_checking = false;
     origin->check_failed = failed;
-    move_all(&origin->answered_checks, &origin->running_checks);
+    list_move_all(&origin->answered_checks, &origin->running_checks);
     origin_has_news(origin);
     if (origin->check_interval_ms)
         timer_start(origin->fetcher->loop, &origin->check_timer, origin->check_interval_ms * NS_PER_MS);

@@ -26,6 +26,7 @@ struct origin {
     struct list told, untold;
     struct list new_checks, running_checks, answered_checks;
     bool is_checking, wants_check, check_failed;
+    struct comparison *comparison; /* that is running, or NULL */
     struct list wait_link, news_link;
 };
 

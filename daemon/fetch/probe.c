@@ -1,6 +1,7 @@
 #include "fetch/probe.h"
 
 #include "base/hash.h"
+#include "fetch/compare.h"
 #include "fetch/key.h"
 
 void probe_read_stamp(struct http_request *request)
@@ -21,6 +22,8 @@ void probe_read_stamp(struct http_request *request)
 
 static bool is_of(const struct http_request *request, const struct version *version)
 {
+    if (version->is_disproved)
+        return false;
     if (version_has_digest(version) && (!request->is_probe || stamp_heads_compare(&version->stamp, &request->stamp)))
         return !stamp_shows_other_bytes(&version->stamp, &request->stamp);
     struct stamp known = stamp_without(&version->stamp, request->remote->vote.ignored);
@@ -125,6 +128,9 @@ void probe_confirm(struct http_request *probe, struct version *version)
     fill_in(version, &probe->stamp);
     note_hit(probe);
     probe->is_probe = false;
+    /* A server that ignores ranges would send the whole file for each check. */
+    if (remote_has_only_bytes(probe->remote, version) && probe->transfer.reply.status == 206)
+        comparison_start_if_due(&probe->remote->origin, version);
     remote_confirm(probe->remote, version, probe->started_ns);
 }
 
@@ -237,6 +243,8 @@ static uint64_t identity_of(const struct http_request *probe, const struct versi
 {
     if (is_bare(probe))
         return stamp_hash(hash_number((uint64_t)time(NULL), clock_now_ns()), &probe->stamp);
+    if (known && known->is_disproved)
+        return stamp_hash(known->identity, &probe->stamp);
     struct stamp stamp = probe->stamp;
     stamp.head = 0;
     bool needs_head =
@@ -257,7 +265,8 @@ bool probe_judge_head(struct http_request *request)
     if (!request->is_probe)
         return probe_accepts_read(request);
     const struct version *known = remote_known_version(remote);
-    if (confirm_if_known(request) || (known && !is_bare(request) && !is_believed(request, known)))
+    if (confirm_if_known(request) ||
+        (known && !known->is_disproved && !is_bare(request) && !is_believed(request, known)))
         return false;
     request->version = origin_version_of(&remote->origin, identity_of(request, known), &request->stamp);
     request->measures_head = !request->stamp.head && !range_length(request->head_range);

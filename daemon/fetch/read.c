@@ -24,6 +24,11 @@ static bool wants_bytes(const struct pending_read *pending)
     return pending->read->buffer || pending->read->hash;
 }
 
+static bool passes_cache_by(const struct pending_read *pending)
+{
+    return pending->read->comparing == FETCH_SERVER_SIDE;
+}
+
 void pending_review_soon(struct pending_read *pending)
 {
     struct fetcher *fetcher = pending->version->fetcher;
@@ -294,6 +299,8 @@ static void take_load(struct store_handle *handle, struct byte_range range, cons
     spans_find(&version->reads, range);
     VECTOR_EACH (span, &version->reads.found) {
         struct pending_read *pending = pending_of(*span);
+        if (passes_cache_by(pending))
+            continue;
         if (wants_bytes(pending) ? bytes != NULL : sound)
             fill_from_store(pending, range, bytes, true);
         else
@@ -358,7 +365,8 @@ struct byte_range pending_first_absent(const struct pending_read *pending, struc
 {
     for (struct byte_range run; range_length(run = ranges_first_in(&pending->missing, within));
          within.start = run.end) {
-        struct byte_range absent = version_first_absent(pending->version, run);
+        struct byte_range absent = passes_cache_by(pending) ? ranges_first_gap(&pending->version->in_flight, run)
+                                                            : version_first_absent(pending->version, run);
         if (range_length(absent))
             return absent;
     }
@@ -429,6 +437,8 @@ static void join_queue(struct pending_read *pending)
         give_up(pending);
         return;
     }
+    if (version->awaits_comparison && !pending->read->comparing)
+        return;
     queue_put(&version->queue, &pending->queue_place, key_of(pending));
     list_enter(&version->fetcher->queued, &version->queued_link);
 }
@@ -452,7 +462,7 @@ static bool review(struct pending_read *pending)
     } else if (!version_is_local(version) && !store_is_indexed(&version->cache)) {
         pending->awaits_index = true;
         list_enter(&version->fetcher->storing, &pending->link);
-    } else if (!version_is_local(version) && !take_from_store(pending)) {
+    } else if (!version_is_local(version) && !passes_cache_by(pending) && !take_from_store(pending)) {
         return false;
     } else {
         join_queue(pending);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/log.h"
+#include "fetch/compare.h"
 #include "fetch/key.h"
 #include "fetch/label.h"
 #include "fetch/read.h"
@@ -42,10 +43,15 @@ void remote_set_target(struct remote *remote, const struct url *target)
 
 /* ---- Bytes that wait for a probe ---- */
 
-bool remote_needs_verifying(const struct remote *remote, const struct version *version)
+bool remote_has_only_bytes(const struct remote *remote, const struct version *version)
 {
     struct stamp rest = stamp_without(&version->stamp, remote->vote.ignored);
-    return remote->vote.ignored && !version_has_digest(version) && !stamp_has_validator(&rest);
+    return !version_has_digest(version) && !stamp_has_validator(&rest);
+}
+
+bool remote_needs_verifying(const struct remote *remote, const struct version *version)
+{
+    return remote->vote.ignored && remote_has_only_bytes(remote, version);
 }
 
 void remote_hold_unverified(struct remote *remote, struct version *version, struct byte_range range,
@@ -133,12 +139,13 @@ static void advise(struct remote *remote, const struct version *version)
     if (version_has_digest(version))
         return;
     if (remote_needs_verifying(remote, version))
-        advice = "its ETag or date changes while the file does not, so only a change of its size or its first 16 KiB "
-                 "will be noticed";
+        advice = "its ETag or date changes while the file does not, so a small change that keeps the size may go "
+                 "unnoticed; pack it";
     else if (remote->vote.ignored)
         advice = "its ETag, date or redirect changes while the file does not, and is ignored";
     else if (!stamp_has_validator(&version->stamp))
-        advice = "the server sends neither ETag nor Last-Modified, so a change that keeps the size may go unnoticed";
+        advice = "the server sends neither ETag nor Last-Modified, so a small change that keeps the size may go "
+                 "unnoticed; pack it";
     else if (remote->vote.mirrors_disagree)
         advice = "replies disagree about its ETag, date or size, and some are asked for again; make its mirrors alike";
     if (advice && !remote->has_warned)
@@ -293,6 +300,7 @@ void remote_start(struct remote *remote)
 void remote_close(struct remote *remote)
 {
     assert(!remote->stream);
+    comparison_cancel(&remote->origin);
     stop_waiting_for_first_answer(remote);
     settle_unverified(remote, NULL, 0);
     VECTOR_FREE(&remote->unverified);

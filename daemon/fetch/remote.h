@@ -80,6 +80,8 @@ void remote_set_target(struct remote *remote, const struct url *target);
 struct version *remote_known_version(const struct remote *remote);
 /* A probe that was sent at `sent_ns` has found this version. */
 void remote_confirm(struct remote *remote, struct version *version, uint64_t sent_ns);
+/* Whether it has neither a digest nor a validator that counts. */
+bool remote_has_only_bytes(const struct remote *remote, const struct version *version);
 /* Whether no reply's stamp could show a change of its bytes, as the server's validators mean nothing. */
 bool remote_needs_verifying(const struct remote *remote, const struct version *version);
 /* Copies the bytes, which must be in flight. */

@@ -33,6 +33,10 @@ struct version {
     char *damage; /* the error of the first piece that keeps failing its hash, or NULL */
     uint64_t damage_offset;
 
+    /* See compare.h. */
+    uint64_t compared_ns; /* 0 before the first comparison has ended */
+    bool awaits_comparison, is_disproved;
+
     struct spans reads;
     struct queue queue;
     struct byte_ranges in_flight, loading;

@@ -7,7 +7,7 @@ import shutil
 
 from harness import SOURCE, drft, main, wait_until
 from harness.quarry import Quarrying, at
-from harness.reading import DATA, ONE_RANGE, OTHER_DATA, Reading, scattered
+from harness.reading import DATA, ONE_RANGE, OTHER_DATA, Reading, asked, scattered
 from harness.scripted import Scripted
 
 EDITED_DATA = DATA[:50_000] + OTHER_DATA[50_000:]  # of the same size, and with the same start
@@ -207,11 +207,45 @@ class Validators(Reading):
             self.assertLess(len(origin.requests), 30)
         with self.visit(origin.url(), retry_ms=10_000) as reader:
             reader.reaches("ready")
+            self.assertEqual(reader.check(), "")
+            checked = len(origin.requests)
             self.assert_reads(reader, scattered(20))
-            self.assertEqual(origin.requests[-1].ranges[0][0], 0, "the cache did not outlast the restart")
+            self.assertFalse([request for request in origin.requests[checked:] if request.ranges[0][0]],
+                             "the cache did not outlast the restart")
             files[0] = OTHER_DATA
             self.assertRegex(reader.read(ONE_RANGE)[0], "^unavailable")
             self.assert_comes_to_read(reader, ONE_RANGE, OTHER_DATA)
+
+    def test_without_a_validator_a_check_that_is_asked_for_finds_one_changed_byte(self):
+        for name, validators in ("none", lambda _: {}), ("restless", lambda request: {"ETag": f'"{request.number}"'}):
+            with self.subTest(name):
+                files = [DATA]
+                origin = self.scripted(lambda request, reply: serve(origin, request, reply, files[0], validators(request)))
+                reader = self.reader(origin.url(), retry_ms=10_000)
+                self.assert_comes_to_read(reader, [(0, len(DATA))])
+                for place in 700_001, 40_000:
+                    identity = reader.status().identity
+                    self.assertEqual((reader.check(), reader.status().identity), ("", identity))
+                    files[0] = files[0][:place] + bytes([files[0][place] ^ 1]) + files[0][place + 1:]
+                    self.assertEqual(reader.check(), "")
+                    self.assertNotEqual(reader.status().identity, identity)
+                    self.assert_comes_to_read(reader, [(0, len(DATA))], files[0])
+
+    def test_without_a_validator_a_change_between_runs_is_found_before_anything_joins_the_cache(self):
+        origin = self.scripted()
+        origin.put(DATA, {})
+        for _ in range(2):
+            with self.visit(origin.url()) as reader:
+                identity, before = reader.reaches("ready").identity, len(origin.requests)
+                self.assert_reads(reader, [(0, 800_000), (len(DATA) - 100 * before, len(DATA))])
+        self.assertLess(sum(end - start for start, end in asked(origin.requests[before:])), 300_000)
+        edited = DATA[:400_000] + OTHER_DATA[400_000:450_000] + DATA[450_000:]
+        origin.put(edited, {})
+        with self.visit(origin.url()) as reader:
+            reader.reaches("ready")
+            result, = reader.read([(900_000, 901_000)])
+            self.assertTrue(isinstance(result, str) or reader.status().identity != identity, "new bytes joined the old")
+            self.assert_comes_to_read(reader, [(0, len(DATA))], edited)
 
     def test_such_an_etag_without_ranges_is_not_downloaded_again_at_each_check(self):
         def whole(request, reply):
