@@ -2,6 +2,8 @@
 #ifndef LIBCLIENT_ADMIN_H
 #define LIBCLIENT_ADMIN_H
 
+#include <stdbool.h>
+
 #include "worldcache.h"
 
 /* wc_connect() that also works when the daemon has its limit of clients. Such a connection can open no view. */
@@ -13,5 +15,8 @@ wc_result client_command(wc_client *client, const char *request_json, int32_t ti
 /* The same, for a reply that comes with a descriptor, which the caller closes; else it is -1. */
 wc_result client_command_file(wc_client *client, const char *request_json, int32_t timeout_ms, char **reply_json,
                               int *fd, wc_error *error);
+
+/* Whether all that had failed, at the last wc_view_progress(), was images. */
+bool view_fails_only_images(const wc_view *view);
 
 #endif

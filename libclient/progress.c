@@ -1,6 +1,7 @@
 /* Asking how well a view is served, and waiting for it. */
 #include <string.h>
 
+#include "admin.h"
 #include "view.h"
 
 enum {
@@ -8,7 +9,7 @@ enum {
 };
 
 /* A daemon that is stopped halfway through a report must not stall us: the last whole one stands. */
-static void read_report(wc_view *view)
+void view_read_report(wc_view *view)
 {
     struct view_page *page = view->live->page;
     for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
@@ -31,7 +32,7 @@ uint32_t wc_view_progress(wc_view *view, wc_progress *progress, size_t size)
 {
     wc_progress now = {0};
     if (view && view->live) {
-        read_report(view);
+        view_read_report(view);
         memcpy(&now, &view->report.progress, sizeof view->report.progress);
         now.until_playable = view->report.until_playable;
         now.until_settled = view->report.until_settled;
@@ -40,6 +41,11 @@ uint32_t wc_view_progress(wc_view *view, wc_progress *progress, size_t size)
         now.state = view->open_result == WC_OK ? 0 : WC_STATE_FAILED;
     copy_out(progress, size, &now, sizeof now);
     return now.state;
+}
+
+bool view_fails_only_images(const wc_view *view)
+{
+    return report_is_current(view) && view->report.fails_only_images;
 }
 
 static wc_result explain_timeout(const wc_view *view, wc_error *error)

@@ -45,7 +45,22 @@ static void claim_nothing(wc_frame *shown)
     shown->whole_reach_m = 0;
 }
 
-static void show(struct frame *frame, const wc_view *view, bool is_new)
+/* The daemon may leave a frame with a view that has moved on, where the next would have a hole underfoot. */
+static void declare_gaps(wc_frame *shown, wc_view *view)
+{
+    if (!shown->moves_behind || !view->live || !atomic_load(&view->live->page->is_outrun))
+        return;
+    view_read_report(view);
+    const struct gaps *gaps = &view->report.outrun;
+    if (!gaps->holes && !gaps->missing_collision)
+        return;
+    shown->state &= ~(uint32_t)(WC_STATE_PLAYABLE | WC_STATE_SETTLED | WC_STATE_COMPLETE);
+    shown->holes = gaps->holes;
+    shown->missing_collision = gaps->missing_collision;
+    shown->whole_reach_m = gaps->whole_reach_m;
+}
+
+static void show(struct frame *frame, wc_view *view, bool is_new)
 {
     struct lease *lease = view->newest;
     const struct frame_record *record = lease->record;
@@ -73,6 +88,7 @@ static void show(struct frame *frame, const wc_view *view, bool is_new)
         .chunks = list_of(lease, FRAME_CHUNKS),
         .obstacle_maps = list_of(lease, FRAME_OBSTACLE_MAPS),
     };
+    declare_gaps(&frame->shown, view);
     /* It lacks nothing only because nothing had been asked for. */
     if (record->flags & FRAME_HAS_NO_FOCUS && view->interest.focus_count)
         claim_nothing(&frame->shown);

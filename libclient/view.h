@@ -51,6 +51,8 @@ wc_result view_create(wc_client *client, const struct open_view *request, const 
                       wc_view **view, wc_error *error);
 /* Writes the view's interest and foci to its live page, if it has one. */
 void view_announce(wc_view *view);
+/* Brings `report` up to date, for a view that is live. It never waits for the daemon. */
+void view_read_report(wc_view *view);
 void lease_drop(struct lease *lease);
 /* Lets go of the frame that the last take gave, if there is a newer one. The next take is a reset. */
 void view_skip_to_newest(wc_view *view);

@@ -312,12 +312,18 @@ static void evict(struct block *block)
 /* How many bytes have to be free: in the arena, within the limit for all blocks, and within that for detail. */
 struct room {
     uint64_t arena_bytes, block_bytes, detail_bytes;
+    bool may_use_reserve;
 };
+
+static uint64_t limit_for(const struct blocks *blocks, struct room room)
+{
+    return room.may_use_reserve ? blocks->limits.all_bytes : blocks->common_bytes;
+}
 
 static bool lacks_any_kind(const struct blocks *blocks, struct room room)
 {
     return blocks->arena->used_bytes + room.arena_bytes > blocks->arena->budget_bytes ||
-           (room.block_bytes && blocks->all_bytes + room.block_bytes > blocks->limits.all_bytes);
+           (room.block_bytes && blocks->all_bytes + room.block_bytes > limit_for(blocks, room));
 }
 
 static bool lacks(const struct blocks *blocks, struct room room)
@@ -358,7 +364,7 @@ static void evict_unwanted(struct blocks *blocks)
 
 static bool allot(struct blocks *blocks, struct room room, struct allotment *allotment)
 {
-    if (room.block_bytes > blocks->limits.all_bytes || room.detail_bytes > blocks->limits.detail_bytes ||
+    if (room.block_bytes > limit_for(blocks, room) || room.detail_bytes > blocks->limits.detail_bytes ||
         !make_room(blocks, room))
         return false;
     if (arena_allot(blocks->arena, room.arena_bytes, allotment))
@@ -375,7 +381,7 @@ bool block_allot(struct block *block, struct allotment *allotment)
         return false;
     VECTOR_EACH (need, &block->needs)
         need->block->references++;
-    struct room room = {block->bytes, block->bytes, block->is_detail ? block->bytes : 0};
+    struct room room = {block->bytes, block->bytes, block->is_detail ? block->bytes : 0, block_may_use_reserve(block)};
     *allotment = (struct allotment){0};
     if (block->bytes && !allot(blocks, room, allotment)) {
         VECTOR_EACH (need, &block->needs)

@@ -65,6 +65,7 @@ struct block {
     /* The scheduler's. */
     uint32_t priority, place; /* the second orders the queue among requesters */
     bool watched, is_urgent;
+    bool may_use_reserve;   /* a modest owner has asked for it */
     bool is_on_worker;      /* so it cannot be evicted */
     struct backoff backoff; /* counts the transient errors since it was last built */
     uint64_t requested_pass;
@@ -102,6 +103,7 @@ struct blocks {
     struct arena *arena;
     void (*end_work)(struct work *work); /* of a block that is being evicted */
     struct limits limits;
+    uint64_t common_bytes; /* within `limits.all_bytes`: the most, for a block that may not use all of the reserve */
     struct list tables;
     struct list wanted;
     struct list unwanted[2]; /* LRU lists, by `is_detail`, in the order of their tickets */
@@ -134,6 +136,11 @@ void block_unwant(struct block *block);
 static inline bool block_is_wanted(const struct block *block)
 {
     return block->wants;
+}
+
+static inline bool block_may_use_reserve(const struct block *block)
+{
+    return block->may_use_reserve && !block->is_detail;
 }
 
 static inline bool block_is_resident(const struct block *block)

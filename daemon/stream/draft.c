@@ -100,7 +100,7 @@ static void show(struct composer *composer, struct block *block, uint32_t cell, 
 
 static void note_gap(struct composer *composer, const struct entry *entry, uint32_t *count)
 {
-    if (!entry->is_within)
+    if (!entry->is_within || (composer->options.overlooks_restless && entry_is_restless(entry)))
         return;
     ++*count;
     if (entry->distance_m < composer->draft->whole_reach_m)

@@ -38,6 +38,7 @@ struct frame_draft {
 struct draft_options {
     bool is_progressive;
     bool keeps_stand_ins;     /* a level that is no longer granted may stay until its successor is whole */
+    bool overlooks_restless;  /* the draft will be no frame, so a restless cell is no hole */
     const struct box *edited; /* or NULL */
 };
 

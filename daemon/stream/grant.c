@@ -6,6 +6,8 @@
  * - Ranks go one after another: all clients, and then each spawn point.
  * - Within a rank, essentials (collision and coarsest LODs) go before detail, and only essentials may use the reserve.
  *   So however much detail others hold, a newcomer gets a whole, coarse world.
+ * - Frames cannot be taken back, so a client that is stopped keeps all that it was given. Half of the reserve is
+ *   therefore only for the essentials of modest clients, and each of those leaves as much of it as it takes.
  * - Within a class, the owner that has been charged least goes next, with its most valuable claim. That is max-min
  *   fairness in bytes. A block that another has paid for costs nothing.
  * - After a view's first misfit, only its blocks that are resident already may stay. Otherwise small, cheap claims
@@ -41,6 +43,26 @@ static uint64_t frame_headroom(const struct stream *stream)
     uint64_t step = max_u64(stream->options.reserve_bytes / 8, stream->options.budget_bytes / 64);
     uint64_t in_use = stream->blocks.arena->used_bytes - stream->blocks.all_bytes;
     return min_u64((max_u64(bytes, in_use + bytes / 4) / step + 1) * step, stream->options.budget_bytes / 2);
+}
+
+/* What only modest clients may use. */
+static uint64_t last_reserve_bytes(const struct stream *stream)
+{
+    return min_u64(stream->options.reserve_bytes, stream->blocks.limits.all_bytes) / 2;
+}
+
+static struct limits common_limits(const struct stream *stream)
+{
+    uint64_t all_bytes = stream->blocks.limits.all_bytes - last_reserve_bytes(stream);
+    return (struct limits){all_bytes, min_u64(stream->blocks.limits.detail_bytes, all_bytes)};
+}
+
+static bool is_modest(const struct view *view, uint64_t essential_bytes, uint64_t all_bytes)
+{
+    const struct stream *stream = view->world->stream;
+    uint64_t own_bytes = essential_bytes + view->owner->stuck_bytes;
+    return !view->owner->rank && own_bytes <= last_reserve_bytes(stream) / 2 &&
+           all_bytes + own_bytes <= stream->blocks.limits.all_bytes;
 }
 
 static struct limits limits_of(const struct view *view, struct limits limits)
@@ -90,7 +112,10 @@ static void try_group(struct ledger *ledger, struct limits limits, struct view *
 
     struct limits allowed = {max_u64(limits.all_bytes, before.all_bytes),
                              max_u64(limits.detail_bytes, before.detail_bytes)};
-    if (ledger_is_within(ledger, allowed)) {
+    /* A lower limit is the view's own max_bytes. */
+    bool may_use_reserve = !group->is_detail && limits.all_bytes == common_limits(view->world->stream).all_bytes;
+    if (ledger_is_within(ledger, allowed) ||
+        (may_use_reserve && is_modest(view, view->owner->charged_bytes + cost_bytes, ledger->all_bytes))) {
         for (unsigned i = 0; i < group->group_size; i++)
             group[i].verdict = GRANTED;
         if (replaces)
@@ -145,18 +170,12 @@ static void share_class(struct ledger *ledger, struct limits limits, struct view
     }
     uint64_t turn_bytes = count > FEW_VIEWS ? limits.all_bytes / TURNS_PER_BUDGET : 0;
     for (struct view *view; (view = next_view(views, count, is_detail));) {
-        /* A view that can never be whole leaves half the reserve, since its frame may be held for ever. */
-        const struct stream *stream = view->world->stream;
-        struct limits own = limits;
-        if (view->essentials_too_large && !is_detail)
-            own.all_bytes = min_u64(limits.all_bytes,
-                                    less_or_zero(stream->blocks.limits.all_bytes, stream->options.reserve_bytes / 2));
         /* What others have paid for already changes nobody's turn. */
         uint64_t bytes_before = ledger->all_bytes;
         for (struct claim *claim;
              ledger->all_bytes - bytes_before <= turn_bytes && (claim = next_claim(view, is_detail));) {
             view->cursor++;
-            try_group(ledger, own, view, claim);
+            try_group(ledger, limits, view, claim);
         }
     }
 }
@@ -175,6 +194,8 @@ static void share(struct ledger *ledger, struct limits limits, struct view **vie
         while (end < count && views[end]->owner->rank == views[first]->owner->rank)
             end++;
         share_class(ledger, limits, views + first, end - first, false);
+        for (size_t i = first; i < end; i++)
+            views[i]->owner->is_modest = is_modest(views[i], views[i]->owner->charged_bytes, 0);
         share_class(ledger, limits, views + first, end - first, true);
     }
 }
@@ -184,7 +205,7 @@ static void share(struct ledger *ledger, struct limits limits, struct view **vie
 /* By costs that are known, so it is never said too soon. */
 static void weigh_alone(struct stream *stream, struct view *view)
 {
-    struct limits limits = limits_of(view, stream->blocks.limits);
+    struct limits limits = limits_of(view, common_limits(stream));
     struct ledger *ledger = &stream->ledger;
     ledger_start(ledger, &stream->blocks, COST_KNOWN);
     VECTOR_EACH (claim, &view->selection.claims)
@@ -201,7 +222,7 @@ static void weigh_alone(struct stream *stream, struct view *view)
  * tell whether the view is too large. Follows weigh_alone(), and probes about as much as would settle that. */
 static void probe_past_misfit(struct stream *stream, struct view *view)
 {
-    struct limits limits = limits_of(view, stream->blocks.limits);
+    struct limits limits = limits_of(view, common_limits(stream));
     struct limits sum = {stream->ledger.all_bytes, stream->ledger.detail_bytes};
     VECTOR_EACH (claim, &view->selection.claims) {
         if (!claim->required || claim->verdict != DENIED || is_known(claim->block))
@@ -233,15 +254,19 @@ static void enter_claims(struct stream *stream, struct view *view)
         claim->verdict = takes_detail || !claim->is_detail ? GRANTED : DENIED;
     view->probes.count = 0;
     view->is_granted = true;
+    view->owner->charged_bytes = view->owner->stuck_bytes = 0;
     if (view->interest.options.max_bytes) {
         ledger_start(&stream->ledger, &stream->blocks, COST_ESTIMATED);
-        share(&stream->ledger, limits_of(view, stream->blocks.limits), &view, 1);
+        share(&stream->ledger, limits_of(view, common_limits(stream)), &view, 1);
     }
 }
 
 static void charge_stuck_frames(struct stream *stream)
 {
+    VECTOR_EACH (view, &stream->views)
+        (*view)->owner->stuck_bytes = 0;
     VECTOR_EACH (view, &stream->views) {
+        uint64_t bytes_before = stream->ledger.all_bytes;
         for (int slot = 0; slot < FRAME_SLOTS; slot++) {
             const struct published *frame = (*view)->outbox.slots[slot];
             if (!frame ||
@@ -250,14 +275,17 @@ static void charge_stuck_frames(struct stream *stream)
             VECTOR_EACH (block, &frame->blocks)
                 ledger_charge(&stream->ledger, *block, (*block)->is_detail);
         }
+        (*view)->owner->stuck_bytes += stream->ledger.all_bytes - bytes_before;
     }
 }
 
 static bool charge_all(struct ledger *ledger, struct view *view, bool is_detail, uint64_t most_bytes)
 {
     VECTOR_EACH (claim, &view->selection.claims) {
-        if (claim->verdict == GRANTED && claim->is_detail == is_detail)
-            ledger_charge(ledger, claim->block, is_detail);
+        if (claim->verdict != GRANTED || claim->is_detail != is_detail)
+            continue;
+        ledger_charge(ledger, claim->block, is_detail);
+        view->owner->charged_bytes += is_detail ? 0 : claim->block->charged_bytes;
         if (ledger->all_bytes > most_bytes)
             return false;
     }
@@ -286,6 +314,8 @@ static bool grant_all(struct stream *stream, struct limits limits)
         if (!charge_all(ledger, *view, true, limits.detail_bytes))
             return false;
     charge_stuck_frames(stream);
+    VECTOR_EACH (view, &stream->views)
+        (*view)->owner->is_modest = is_modest(*view, (*view)->owner->charged_bytes, 0);
     return ledger->all_bytes <= limits.detail_bytes;
 }
 
@@ -294,15 +324,19 @@ static bool grant_in_turn(struct stream *stream, struct limits limits)
 {
     struct blocks *blocks = &stream->blocks;
     struct ledger *ledger = &stream->ledger;
+    VECTOR_EACH (view, &stream->views)
+        (*view)->owner->stuck_bytes = 0;
     ledger_start(ledger, blocks, COST_ESTIMATED);
     share(ledger, limits, stream->views.items, stream->views.count);
+    struct limits common = common_limits(stream);
+    struct limits allowed = {max_u64(common.all_bytes, ledger->all_bytes), common.detail_bytes};
     charge_stuck_frames(stream);
-    if (ledger_is_within(ledger, blocks->limits))
+    if (ledger_is_within(ledger, allowed))
         return false;
     /* Their holders gain nothing by it, since no claim is granted that the fair round denied. */
     ledger_start(ledger, blocks, COST_ESTIMATED);
     charge_stuck_frames(stream);
-    share(ledger, blocks->limits, stream->views.items, stream->views.count);
+    share(ledger, common, stream->views.items, stream->views.count);
     return true;
 }
 
@@ -310,7 +344,6 @@ void view_note_verdicts(struct view *view)
 {
     struct stream *stream = view->world->stream;
     bool was_too_large = view->is_too_large;
-    bool were_essentials_too_large = view->essentials_too_large;
     view->is_too_large = selection_is_cut(&view->selection);
     view->essentials_too_large = view->selection.halvings;
     if (lacks_required(view)) {
@@ -319,8 +352,7 @@ void view_note_verdicts(struct view *view)
             probe_past_misfit(stream, view);
     }
     /* This pass shared the memory out by what was known before. */
-    if ((view->owner->rank && view->is_too_large != was_too_large) ||
-        view->essentials_too_large != were_essentials_too_large)
+    if (view->owner->rank && view->is_too_large != was_too_large)
         stream_pass_within(stream, 0);
     uint64_t verdicts = view->is_too_large + 2u * stream->stuck_frames_cost;
     view->has_all = true;
@@ -352,7 +384,7 @@ void grant(struct stream *stream)
     blocks->limits.all_bytes = stream->options.budget_bytes - frame_headroom(stream);
     blocks->limits.detail_bytes =
         min_u64(stream->options.budget_bytes - stream->options.reserve_bytes, blocks->limits.all_bytes);
-    struct limits limits = blocks->limits;
+    struct limits limits = common_limits(stream);
     bool wants_it_all = false;
     VECTOR_EACH (view, &stream->views) {
         enter_claims(stream, *view);
@@ -365,4 +397,5 @@ void grant(struct stream *stream)
 
     stream->stuck_frames_cost = !grant_all(stream, limits) && grant_in_turn(stream, limits);
     ledger_commit(&stream->ledger);
+    blocks->common_bytes = min_u64(max_u64(limits.all_bytes, stream->ledger.all_bytes), blocks->limits.all_bytes);
 }

@@ -261,7 +261,7 @@ static bool find_memory(struct work *work)
 
 /* Once a block finds no room, later ones of its class must not take what comes free. */
 struct shortage {
-    bool essential, detail;
+    bool modest, essential, detail;
 };
 
 static bool may_fill(struct work *work, struct shortage *shortage)
@@ -269,7 +269,9 @@ static bool may_fill(struct work *work, struct shortage *shortage)
     const struct block *block = work->block;
     if (work->has_memory)
         return true;
-    bool *is_short = block->is_detail ? &shortage->detail : &shortage->essential;
+    bool *is_short = block->is_detail         ? &shortage->detail
+                     : block->may_use_reserve ? &shortage->modest
+                                              : &shortage->essential;
     if (!block_is_wanted(block) || !needs_are_whole(block) || (*is_short && block->bytes))
         return false;
     bool found = find_memory(work);
@@ -390,7 +392,7 @@ static void advance(struct timer *timer)
     } else if (!timer_is_running(timer)) {
         timer_start(scheduler->loop, timer, scheduler->next_sweep_ns - now_ns);
     }
-    scheduler->starved |= shortage.essential || shortage.detail;
+    scheduler->starved |= shortage.modest || shortage.essential || shortage.detail;
     if ((scheduler->starved && !was_starved) || (scheduler->has_news && !scheduler->running && !is_cut_short))
         scheduler->changed(scheduler, NULL);
 }
@@ -437,7 +439,7 @@ static void enqueue(struct scheduler *scheduler, struct block *block, struct blo
     bool is_new = block->requested_pass != scheduler->blocks->pass;
     if (is_new) {
         block->requested_pass = scheduler->blocks->pass;
-        block->watched = false;
+        block->watched = block->may_use_reserve = false;
         VECTOR_PUSH(&scheduler->queue, block);
     }
     if (is_new || request.priority < block->priority) {
@@ -445,6 +447,7 @@ static void enqueue(struct scheduler *scheduler, struct block *block, struct blo
         block->requester = request.requester;
     }
     block->watched |= request.watched;
+    block->may_use_reserve |= request.may_use_reserve;
 }
 
 struct outlook scheduler_request(struct scheduler *scheduler, struct block *block, struct block_request request)
@@ -460,7 +463,8 @@ struct outlook scheduler_request(struct scheduler *scheduler, struct block *bloc
         return own;
     struct outlook outlook = {0};
     VECTOR_EACH (need, &block->needs) {
-        struct block_request for_need = {request.priority, request.requester, request.watched && need->shown};
+        struct block_request for_need = request;
+        for_need.watched &= need->shown;
         struct outlook theirs = scheduler_request(scheduler, need->block, for_need);
         outlook.pending |= theirs.pending;
         outlook.failed = block_worse(outlook.failed, theirs.failed);

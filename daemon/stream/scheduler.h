@@ -47,6 +47,7 @@ struct block_request {
     uint32_t priority;
     const void *requester; /* those that differ share the workers fairly */
     bool watched;          /* a progressive view is waiting for it */
+    bool may_use_reserve;
 };
 
 /* A pass calls begin, then request for each block, then commit. A block that is not wanted is only planned, which

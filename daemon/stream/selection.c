@@ -140,6 +140,16 @@ static struct history history_of(const struct selection *last, const struct entr
     return history;
 }
 
+static bool lacks_blocks(const struct selection *selection, const struct entry *entry)
+{
+    for (uint32_t i = 0; i <= entry->step_count && !entry_is_passed_over(entry); i++) {
+        const struct claim *claim = &selection->claims.items[i ? entry->first_step + i - 1 : entry->first_claim];
+        if (claim->verdict == GRANTED && claim->block->presence != BLOCK_WHOLE)
+            return true;
+    }
+    return false;
+}
+
 /* NULL for a cell that the last selection did not have. */
 static const struct entry *entry_before(struct selector *selector, wc_id id)
 {
@@ -166,18 +176,20 @@ static uint32_t add_entry(struct selector *selector, const struct cell *cell, st
     const struct entry *before = entry_before(selector, id);
     *history = history_of(selector->last, before);
     selection->effort += EFFORT_PER_ENTRY;
-    VECTOR_PUSH(&selection->entries, (struct entry){
-                                         .cell = *cell,
-                                         .id = id,
-                                         .distance_m = nearness.distance_m,
-                                         .source = selector->attempt.source_index,
-                                         .first_claim = NO_INDEX,
-                                         .layer = (uint8_t)selector->attempt.layer,
-                                         .is_within = nearness.is_within,
-                                         .is_shown = nearness.is_near,
-                                         .shown_level = before ? before->shown_level : 0,
-                                         .shown_block = before ? before->shown_block : NULL,
-                                     });
+    VECTOR_PUSH(&selection->entries,
+                (struct entry){
+                    .cell = *cell,
+                    .id = id,
+                    .distance_m = nearness.distance_m,
+                    .source = selector->attempt.source_index,
+                    .first_claim = NO_INDEX,
+                    .layer = (uint8_t)selector->attempt.layer,
+                    .edits = before && before->edits && lacks_blocks(selector->last, before) ? before->edits : 0,
+                    .is_within = nearness.is_within,
+                    .is_shown = nearness.is_near,
+                    .shown_level = before ? before->shown_level : 0,
+                    .shown_block = before ? before->shown_block : NULL,
+                });
     return (uint32_t)selection->entries.count - 1;
 }
 

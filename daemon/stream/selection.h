@@ -27,6 +27,8 @@ enum {
     MAX_ENTRIES = 1 << 17,
     /* A selection with more cells than this takes milliseconds to go through, so it is handled between passes. */
     LARGE_ENTRIES = 1 << 13,
+    /* A cell is restless once edits have changed it this often before all its blocks could be built. */
+    RESTLESS_EDITS = 8,
     /* Effort is counted in distances worked out, and not timed, so that a busy machine does not slow views further. */
     EFFORT_PER_ENTRY = 30,
 };
@@ -67,6 +69,7 @@ struct entry {
     uint8_t step_count, child_count;
     uint8_t layer;
     uint8_t level; /* that the view needs now; finer ones are claimed for where it is going */
+    uint8_t edits; /* that have changed it since it was last whole, up to RESTLESS_EDITS */
     bool is_child;
     bool is_within;  /* reach */
     bool is_shown;   /* within reach or nearly, where it is not only ahead */
@@ -172,6 +175,12 @@ static inline wc_id cell_id(wc_id identity, uint32_t source, enum layer layer, c
 static inline bool entry_is_passed_over(const struct entry *entry)
 {
     return entry->first_claim == NO_INDEX;
+}
+
+/* Such a cell may never be whole, so the view settles without it. */
+static inline bool entry_is_restless(const struct entry *entry)
+{
+    return entry->edits == RESTLESS_EDITS;
 }
 
 static inline bool selection_is_large(const struct selection *selection)

@@ -71,10 +71,13 @@ static void note_outlook(struct view *view, const struct claim *claim, unsigned 
     prospects->pending_now += outlook.pending && tier != TIER_AHEAD;
     prospects->pending_nearby += outlook.pending && tier <= TIER_IMAGES;
     prospects->is_retrying |= outlook.failed && outlook.failed->backoff.retries;
-    if (!claim->required || is_spare(view, claim))
+    bool is_restless = !outlook.failed && entry_is_restless(&view->selection.entries.items[claim->entry]);
+    prospects->restless += outlook.pending && is_restless;
+    if (!claim->required || is_restless || is_spare(view, claim))
         return;
     prospects->lacks_required = true;
     prospects->failed = block_worse(prospects->failed, outlook.failed);
+    prospects->fails_beyond_images |= outlook.failed && !is_image(view, claim);
     if (!claim->is_detail && !is_image(view, claim))
         prospects->failed_essential = block_worse(prospects->failed_essential, outlook.failed);
 }
@@ -82,7 +85,8 @@ static void note_outlook(struct view *view, const struct claim *claim, unsigned 
 /* Returns whether work on it is on its way. */
 static bool request_claim(struct view *view, const struct claim *claim, uint32_t priority)
 {
-    struct block_request request = {priority, view->owner, view->interest.options.flags & WC_VIEW_PROGRESSIVE};
+    struct block_request request = {priority, view->owner, view->interest.options.flags & WC_VIEW_PROGRESSIVE,
+                                    view->owner->is_modest};
     /* An edit may have changed which block the cell is. */
     bool is_outdated = !view_is_current(view) && claim->block->table->source->takes_edits;
     struct outlook outlook = is_outdated || is_put_off(view, claim)
@@ -213,7 +217,7 @@ static struct report assess(const struct view *view, const struct frame_draft *d
         .holes = draft->holes + absences->in_layer[LAYER_DRAWING] + (is_refused && (wants & WC_WANT_DRAWING)),
         .missing_collision = draft->missing_collision + absences->in_layer[LAYER_COLLISION] +
                              (is_refused && (wants & WC_WANT_COLLISION)),
-        .pending = prospects->pending + absences->opening,
+        .pending = prospects->pending - prospects->restless + absences->opening,
         .wanted = prospects->wanted + absences->opening,
         .whole_reach_m = is_refused ? 0 : fminf(draft->whole_reach_m, absences->nearest_m),
     };
@@ -229,6 +233,7 @@ static struct report assess(const struct view *view, const struct frame_draft *d
     }
     explain_error(&report, prospects->failed_essential, WC_STATE_PLAYABLE | WC_STATE_COMPLETE);
     explain_error(&report, prospects->failed, WC_STATE_COMPLETE);
+    report.fails_only_images = progress->state & WC_STATE_FAILED && !unknown && !prospects->fails_beyond_images;
     if (view->is_too_large)
         explain_size(&report, view);
     if (absences->opening)
@@ -301,6 +306,7 @@ static void send_report(struct view *view, const struct report *report)
     sequence_begin_write(&page->report_sequence);
     page->report = *report;
     sequence_end_write(&page->report_sequence);
+    atomic_store(&page->is_outrun, report->outrun.holes || report->outrun.missing_collision);
     if (atomic_exchange(&page->client_waits, 0) && view->owner->nudge)
         view->owner->nudge(view->owner);
 }
@@ -313,15 +319,16 @@ void view_serve(struct view *view)
     struct stream *stream = world->stream;
     struct frame_draft *draft = &stream->draft;
     bool is_starved = stream->starved_since_ns && stream->now_ns - stream->starved_since_ns > STAND_IN_TIMEOUT_NS;
+    bool has_frames = !(view->request.flags & OPEN_FRAMELESS);
     draft_compose(draft, &view->selection, &stream->blocks,
                   (struct draft_options){.is_progressive = view->interest.options.flags & WC_VIEW_PROGRESSIVE,
                                          .keeps_stand_ins = !is_starved,
+                                         .overlooks_restless = !has_frames,
                                          .edited = view->edited_since_ns ? &view->edited : NULL});
     struct absences absences = absences_of(view);
     struct report report = assess(view, draft, &absences);
 
-    bool has_frames = !(view->request.flags & OPEN_FRAMELESS);
-    view->is_withheld = has_frames && view_should_withhold(view, draft, &absences, &report.progress);
+    view->is_withheld = has_frames && view_should_withhold(view, draft, &absences, &report);
     bool is_answered = !has_frames || (!view->is_withheld && publish(view, draft, &report));
     report.progress.view_bytes = view_bytes(view, draft, has_frames && is_answered);
     if (!is_answered) {
@@ -336,6 +343,7 @@ void view_serve(struct view *view)
     report.progress.fetched_bytes = world->listener ? world->listener->fetched_bytes(world->listener) : 0;
     view->has_moved = view->awaits_serving = false;
     view->restarts = 0;
+    view->moved_ns = 0;
     view->is_stale = !is_answered || prospects->pending || prospects->failed || prospects->is_retrying;
     send_report(view, &report);
 }

@@ -56,8 +56,10 @@ struct stream_world {
 /* What one view's claims are waiting for. */
 struct prospects {
     uint32_t wanted, pending, pending_now, pending_nearby;
-    uint32_t gave_up; /* WC_STATE_GAVE_UP_* */
+    uint32_t restless; /* of `pending` */
+    uint32_t gave_up;  /* WC_STATE_GAVE_UP_* */
     bool lacks_required, is_retrying;
+    bool fails_beyond_images;
     const struct block *failed, *failed_essential; /* as in struct outlook, of required claims */
 };
 
@@ -96,6 +98,8 @@ struct view {
     uint64_t started_generation, started_epoch, started_revision;
     unsigned restarts;          /* selections that a change of the world has wasted, since it was last served */
     bool has_new_interest;      /* that no selection has been started for */
+    struct box newly_edited;    /* since the last selection was started */
+    uint64_t moved_ns;          /* when a move that has not been served was first seen; or 0 */
     uint64_t next_selection_ns; /* a view that is slow to select may not hog the loop */
 
     /* From granting. */
@@ -173,9 +177,10 @@ void view_serve(struct view *view);
 
 /* ---- swap.c ---- */
 
-/* Whether the client is better off with the frame that it has than with the draft, for now. */
+/* Whether the client is better off with the frame that it has than with the draft, for now. Once the player has
+ * outrun that frame, it sets the report's `outrun`. */
 bool view_should_withhold(struct view *view, const struct frame_draft *draft, const struct absences *absences,
-                          const struct progress *progress);
+                          struct report *report);
 /* Says in the draft what its frame will cover. */
 void view_measure_coverage(const struct view *view, struct frame_draft *draft, const struct progress *progress);
 

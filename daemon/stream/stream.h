@@ -127,6 +127,8 @@ struct owner {
 
     /* The stream's. */
     uint64_t charged_bytes;       /* in the round of granting that is under way */
+    uint64_t stuck_bytes;         /* of the frames that it has not released, in that round */
+    bool is_modest;               /* its essentials and those frames are so few that it may use all of the reserve */
     size_t entry_count;           /* of all its views' selections */
     const struct view *selecting; /* the one view whose selection may be unfinished */
     uint64_t turn, turn_effort;   /* what its views have cost in that turn of the loop */

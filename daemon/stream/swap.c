@@ -3,7 +3,8 @@
  * A frame never mixes revisions. So after a new version, a reconnect or an edit, the client keeps the frame that it has
  * until the new one is about as good, and the player sees one clean swap. But a frame that is kept does not follow the
  * player. Each frame therefore records what it covers, and once the player has outrun that, the view soon gets the best
- * frame that there is, with its holes declared. */
+ * frame that there is, with its holes declared. That is still the kept frame if only it has the ground underfoot. It
+ * cannot be written to, so the report then declares its holes, and the library shows them in the frame. */
 #include "base/clock.h"
 #include "stream/priority.h"
 #include "stream/reach.h"
@@ -12,7 +13,7 @@
 /* How long a frame that is playable waits for its detail, within NEARBY_M and beyond. */
 #define NEARBY_TIMEOUT_NS (10 * NS_PER_S)
 #define FAR_TIMEOUT_NS (1 * NS_PER_S)
-/* How long a frame is kept once the player has outrun it. With a selection's rest, this stays under a second. */
+/* How long a frame is kept once the player has outrun it. It leaves time to select and publish within a second. */
 #define OUTRUN_TIMEOUT_NS (700 * NS_PER_MS)
 
 static float covered_m(bool is_wanted, double reach_m, uint32_t gaps, float whole_reach_m)
@@ -38,35 +39,52 @@ void view_measure_coverage(const struct view *view, struct frame_draft *draft, c
 
 /* ---- What the frame that the client has is still good for ---- */
 
-/* How far around every focus it has all its cells, at a fitting LOD: up to UNDERFOOT_M, and negative past its edge. */
+static double range_m(const struct coverage *coverage, enum layer layer)
+{
+    return layer == LAYER_COLLISION ? coverage->collision_m : coverage->drawing_m;
+}
+
+/* How far around one focus it has all its cells of a layer, counting none beyond `most_m` of where they were chosen.
+ * It is negative past the edge. It looks no further once that is `enough_m`. */
+static double kept_around_m(const struct view *view, size_t focus, enum layer layer, double most_m, double enough_m)
+{
+    struct box at = box_of_point(view->foci.items[focus].position);
+    double best_m = -INFINITY;
+    /* Foci mostly keep their order. */
+    for (size_t k = 0; k < view->coverage.count && best_m < enough_m; k++) {
+        const struct coverage *coverage = &view->coverage.items[(focus + k) % view->coverage.count];
+        best_m =
+            fmax(best_m, fmin(range_m(coverage, layer), most_m) - sqrt(box_distance_squared(&at, coverage->position)));
+    }
+    return best_m;
+}
+
+/* How far around every focus it has all that the view wants, at a fitting LOD: up to UNDERFOOT_M. */
 static double kept_whole_m(const struct view *view)
 {
+    uint32_t wants = view->interest.options.wants;
     double least_m = UNDERFOOT_M;
     for (size_t i = 0; i < view->foci.count; i++) {
-        struct box focus = box_of_point(view->foci.items[i].position);
-        double best_m = -INFINITY;
-        /* Foci mostly keep their order. */
-        for (size_t k = 0; k < view->coverage.count && best_m < least_m; k++) {
-            const struct coverage *coverage = &view->coverage.items[(i + k) % view->coverage.count];
-            double range_m = fmin(coverage->drawing_m < 0 ? NEARBY_M : coverage->drawing_m,
-                                  coverage->collision_m < 0 ? NEARBY_M : coverage->collision_m);
-            best_m = fmax(best_m, fmin(range_m, NEARBY_M) - sqrt(box_distance_squared(&focus, coverage->position)));
-        }
-        least_m = fmin(least_m, best_m);
+        if (wants & WC_WANT_COLLISION)
+            least_m = fmin(least_m, kept_around_m(view, i, LAYER_COLLISION, NEARBY_M, least_m));
+        if (wants & WC_WANT_DRAWING)
+            least_m = fmin(least_m, kept_around_m(view, i, LAYER_DRAWING, NEARBY_M, least_m));
     }
     return least_m;
 }
 
 static bool covers(const struct coverage *coverage, const struct entry *entry)
 {
-    double range_m = entry->layer == LAYER_COLLISION ? coverage->collision_m : coverage->drawing_m;
-    return range_m > 0 && box_distance_squared(&entry->cell.box, coverage->position) < range_m * range_m;
+    double reach_m = range_m(coverage, entry->layer);
+    return reach_m > 0 && box_distance_squared(&entry->cell.box, coverage->position) < reach_m * reach_m;
 }
 
-/* Whether it lacks an essential cell that is within reach now. */
-static bool lacks_cells(const struct view *view)
+/* The essential cells within reach that it lacks. With `is_first_enough` it stops at one. */
+static struct gaps kept_gaps(const struct view *view, bool is_first_enough)
 {
+    struct gaps gaps = {.whole_reach_m = INFINITY};
     size_t at = 0; /* the next cell is mostly near the same focus */
+    uint64_t effort = 0;
     VECTOR_EACH (entry, &view->selection.entries) {
         if (!entry->is_within || entry->layer == LAYER_IMAGES || entry_is_passed_over(entry) ||
             view->selection.claims.items[entry->first_claim].is_detail)
@@ -74,10 +92,37 @@ static bool lacks_cells(const struct view *view)
         size_t tried = 0;
         for (; tried < view->coverage.count && !covers(&view->coverage.items[at], entry); tried++)
             at = (at + 1) % view->coverage.count;
-        if (tried == view->coverage.count)
-            return true;
+        if (tried < view->coverage.count)
+            continue;
+        ++*(entry->layer == LAYER_COLLISION ? &gaps.missing_collision : &gaps.holes);
+        gaps.whole_reach_m = fminf(gaps.whole_reach_m, entry->distance_m);
+        /* Each gap has cost a look at every focus. The rest may lie anywhere. */
+        if ((effort += tried) > TURN_EFFORT || is_first_enough)
+            return (struct gaps){gaps.holes, gaps.missing_collision, 0};
     }
-    return false;
+    return gaps;
+}
+
+/* A member that is not open has no cells to go by, so all that is known is how far the frame reached. */
+static void add_absent_gaps(const struct view *view, const struct absences *absences, struct gaps *gaps)
+{
+    for (enum layer layer = LAYER_COLLISION; layer <= LAYER_DRAWING; layer++) {
+        for (size_t i = 0; i < view->foci.count && absences->in_layer[layer]; i++) {
+            const wc_focus *focus = &view->foci.items[i];
+            double limit_m = layer == LAYER_COLLISION ? view_collision_limit_m(&view->interest.options) : INFINITY;
+            double wanted_m = fmin(focus->reach_m, limit_m);
+            double whole_m = kept_around_m(view, i, layer, INFINITY, wanted_m);
+            if (whole_m >= wanted_m)
+                continue;
+            ++*(layer == LAYER_COLLISION ? &gaps->missing_collision : &gaps->holes);
+            gaps->whole_reach_m = fminf(gaps->whole_reach_m, fmaxf((float)whole_m, absences->nearest_m));
+        }
+    }
+}
+
+static bool has_gaps(struct gaps gaps)
+{
+    return gaps.holes || gaps.missing_collision;
 }
 
 /* ---- What the next frame waits for ---- */
@@ -115,9 +160,10 @@ static bool awaits_edits(const struct view *view, const struct frame_draft *draf
 }
 
 bool view_should_withhold(struct view *view, const struct frame_draft *draft, const struct absences *absences,
-                          const struct progress *progress)
+                          struct report *report)
 {
     struct stream *stream = view->world->stream;
+    const struct progress *progress = &report->progress;
     bool is_swapping =
         view->outbox.latest ? view->published_epoch != view->world->epoch : view->request.flags & OPEN_RESUMED;
     /* Its world has gone, so there will be no better frame. */
@@ -142,13 +188,25 @@ bool view_should_withhold(struct view *view, const struct frame_draft *draft, co
     double kept_m = kept_whole_m(view);
     bool is_long = stream->now_ns - view->withheld_since_ns > NEARBY_TIMEOUT_NS;
     bool gives_up = state == SWAP_STALLED ? has_moved || is_long : is_long && absences->opening;
-    if (!view->outrun_since_ns && (gives_up || (has_moved && (kept_m <= 0 || lacks_cells(view)))))
-        view->outrun_since_ns = stream->now_ns;
+    struct gaps absent = {.whole_reach_m = INFINITY};
+    if (has_moved)
+        add_absent_gaps(view, absences, &absent);
+    if (!view->outrun_since_ns &&
+        (gives_up || (has_moved && (kept_m <= 0 || has_gaps(absent) || has_gaps(kept_gaps(view, true))))))
+        view->outrun_since_ns = view->moved_ns ? view->moved_ns : stream->now_ns;
     if (!view->outrun_since_ns)
         return true;
     uint64_t left_ns = less_or_zero(view->outrun_since_ns + OUTRUN_TIMEOUT_NS, stream->now_ns);
-    if (left_ns)
+    if (left_ns) {
         stream_pass_within(stream, left_ns);
+        return true;
+    }
     /* A frame with a hole underfoot is not the best that there is, while the kept one still has the ground there. */
-    return left_ns || kept_m > progress->whole_reach_m;
+    if (kept_m <= progress->whole_reach_m)
+        return false;
+    if (has_moved) {
+        report->outrun = kept_gaps(view, false);
+        add_absent_gaps(view, absences, &report->outrun);
+    }
+    return true;
 }

@@ -23,7 +23,8 @@ struct view *view_open(struct stream *stream, const struct open_view *request, s
         if (!world->listener || strcmp(world->name, request->world) != 0)
             continue;
         struct view *view = NEW(struct view);
-        *view = (struct view){.world = world, .owner = owner, .request = *request, .page = page};
+        *view = (struct view){
+            .world = world, .owner = owner, .request = *request, .page = page, .newly_edited = box_empty()};
         view->outbox = (struct outbox){.blocks = &stream->blocks, .mailbox.page = page};
         view->selector = selector_new();
         selection_clear(&view->selection);
@@ -182,6 +183,7 @@ static void adopt_selection(struct view *view, wc_result result)
     if (changes_format(view) && view->outbox.latest) {
         view->published_epoch = UINT64_MAX;
         view->outbox.resets = true;
+        view->outrun_since_ns = view->moved_ns;
     }
     view->interest = view->next_interest;
     view->foci.count = 0;
@@ -209,6 +211,17 @@ static void forget_old_stand_ins(struct view *view)
                 entry->shown_block = NULL;
 }
 
+static void count_edits(struct view *view)
+{
+    const struct stream_world *world = view->world;
+    if (view->started_revision != world->revision && view->selected_epoch == world->epoch)
+        VECTOR_EACH (entry, &view->selection.entries)
+            if (box_meets(&entry->cell.box, &view->newly_edited) && entry->layer != LAYER_IMAGES &&
+                world->members.items[entry->source].source->takes_edits)
+                entry->edits += !entry_is_restless(entry);
+    view->newly_edited = box_empty();
+}
+
 static void start_selector(struct view *view)
 {
     struct selection_input input = input_of(view, &view->next_interest, &view->next_foci);
@@ -224,6 +237,7 @@ static void start_selection(struct view *view)
     const struct stream_world *world = view->world;
     const struct open_view *request = &view->request;
     forget_old_stand_ins(view);
+    count_edits(view);
     view->started_generation = world->generation;
     view->started_revision = world->revision;
     view->started_epoch = world->epoch;
@@ -263,6 +277,8 @@ static bool needs_selection(struct view *view)
 void view_select_more(struct view *view)
 {
     struct owner *owner = view->owner;
+    if (!view->moved_ns && atomic_load(&view->page->interest_sequence) != view->interest_sequence)
+        view->moved_ns = clock_now_ns();
     if (owner->selecting != view && !needs_selection(view))
         return;
     uint64_t *spent = view_turn_effort(view);

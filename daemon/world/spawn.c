@@ -226,9 +226,9 @@ struct provider_status spawns_world_status(const struct world *world)
 static uint32_t state_in_memory(const struct config_spawn_point *point, const struct report *report)
 {
     uint32_t state = report->progress.state;
-    /* A renderer plays on and settles without a damaged image or LOD. The error is still shown. */
+    /* A renderer plays on and settles without a damaged image. The error is still shown. */
     bool lacks_only_damage = state == (WC_STATE_ANSWERED | WC_STATE_PLAYABLE | WC_STATE_SETTLED | WC_STATE_FAILED) &&
-                             report->unreachable == WC_STATE_COMPLETE;
+                             report->unreachable && report->fails_only_images;
     if (state & WC_STATE_COMPLETE || (lacks_only_damage && point->need >= CONFIG_NEED_PLAYABLE))
         return WC_SPAWN_READY;
     if (state & WC_STATE_TOO_LARGE)

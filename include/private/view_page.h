@@ -31,6 +31,12 @@ struct progress {
 
 _Static_assert(sizeof(struct progress) == offsetof(wc_progress, until_playable), "the delays follow it");
 
+/* What a frame that is kept lacks of what is within reach now. */
+struct gaps {
+    uint32_t holes, missing_collision;
+    float whole_reach_m;
+};
+
 /* It grows only at its end, so that a library and a daemon of different releases agree on the rest. */
 struct report {
     uint32_t move_count;
@@ -40,6 +46,8 @@ struct report {
     struct progress progress;
     char message[WC_MESSAGE_BYTES]; /* that cause; or what the view is waiting for; or empty */
     wc_delay until_playable, until_settled;
+    struct gaps outrun;         /* of the client's frame, where that is still the best there is; else zeroes */
+    uint32_t fails_only_images; /* WC_STATE_FAILED is for nothing else */
 };
 
 struct view_page {
@@ -54,6 +62,8 @@ struct view_page {
     _Atomic uint32_t client_waits;
     /* Each is odd while its writer is at work. A reader keeps its copy only if it saw one even value on both sides. */
     _Atomic uint32_t interest_sequence, report_sequence;
+    /* The report's `outrun` has gaps. It saves a take from reading the report. */
+    _Atomic uint32_t is_outrun;
 
     _Alignas(1024) struct report report;
     _Alignas(1024) struct interest interest;

@@ -3,6 +3,7 @@ import contextlib
 import random
 import socket
 import struct
+import threading
 
 from harness import PATIENCE_S, Scenario, city, drft, main, wait_until
 from harness.client import COLLISION, COMPLETE, FINEST, MAX_HELD_FRAMES, PLAYABLE, SETTLED, TOO_LARGE
@@ -98,6 +99,36 @@ class Sharing(Scenario):
         view.move((1e5, 2, 0), 150)
         view.wait(PLAYABLE | SETTLED)
         hoarder.client.resume()
+
+    def test_a_stopped_client_whose_collision_all_but_fits_leaves_room_for_anothers(self):
+        daemon = self.daemon({"land": {"terrain": {"flat": 0}}}, cache={"memory": "32MiB"})
+        hoarder = self.client(daemon).view("land", wants=COLLISION)
+        for reach in range(500, 900, 10):
+            if hoarder.settle((0, 2, 0), reach).state & TOO_LARGE:
+                break
+            hoarder.client.pause()
+            view = self.client(daemon).view("land", wants=COLLISION)
+            view.move((1e5, 2, 0), 100)
+            view.wait(PLAYABLE)
+            view.client.kill()
+            hoarder.client.resume()
+        self.assertTrue(500 < reach < 890, reach)
+
+    def test_wait_returns_beside_strokes_that_never_end(self):
+        world = {"editable": True, "terrain": {"flat": 0}, "spawn_points": [{"name": "here", "at": [0, 2, 0]}]}
+        daemon = self.daemon({"yard": world}, state_dir=self.folder / "state")
+        with daemon.spawn("tests/scenario/tools/batch_sender") as sender:
+            sender.line()
+            drain = threading.Thread(target=lambda: all(not line.startswith("done") for line in iter(sender.line, "")))
+            drain.start()
+            try:
+                for need in "settled", "finest", "collision":
+                    daemon.ctl("wait", "yard", "--at", "0,2,0", "--radius", 2000 if need == "settled" else 200,
+                               "--need", need)
+                wait_until(lambda: daemon.world("yard")["spawn_points"]["here"]["ready"], "the spawn point")
+            finally:
+                sender.tell("stop")
+                drain.join()
 
     def test_status_answers_while_every_place_for_a_client_is_taken(self):
         daemon = self.serve(drft.town(1))

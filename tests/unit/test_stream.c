@@ -543,6 +543,13 @@ TEST(a_frame_is_kept_through_a_swap_only_while_it_serves_the_player)
         assert_true(steps[i].follows || (player->view->outrun_since_ns != 0) == steps[i].is_outrun);
         lose_patience(player);
         assert_int_equal(look(player)->revision, revision + steps[i].follows);
+        assert_int_equal(player->frame->state & WC_STATE_PLAYABLE, steps[i].is_outrun ? 0 : WC_STATE_PLAYABLE);
+        if (steps[i].is_outrun && !steps[i].follows) {
+            /* The old frame reached 5170 m and a margin, so it lacks cell 52. */
+            assert_int_equal(player->frame->holes, 1);
+            assert_int_equal(player->frame->missing_collision, 1);
+            assert_true(player->frame->whole_reach_m == 100);
+        }
     }
     assert_int_equal(player->frame->moves_behind, 0);
     assert_int_equal(player->frame->holes, 4);
@@ -718,6 +725,101 @@ TEST(cutting_one_endless_reach_leaves_the_other_foci_theirs)
         assert_int_not_equal(level_of(player->frame, cell), -1);
 }
 
+TEST(a_kept_frame_declares_its_edge_while_the_new_version_is_still_opening)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    move(player, 5050, 0, 500);
+    uint64_t revision = settle(player)->revision;
+    stream_world_set(rig.world, &(struct member){0}, 1);
+    move(player, 5150, 0, 500);
+    lose_patience(player);
+    assert_int_equal(look(player)->revision, revision);
+    assert_false(player->frame->state & WC_STATE_PLAYABLE);
+    assert_in_range(player->frame->whole_reach_m, 50, 100);
+}
+
+TEST(a_kept_frame_without_collision_does_not_serve_a_view_that_now_wants_it)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    wc_view_options *options = &player->reader.view.interest.options;
+    options->wants = WC_WANT_DRAWING;
+    move(player, 5050, 0, 120);
+    uint64_t revision = settle(player)->revision;
+    serve(strip_new(200, 2));
+    strip_hold(rig.strip, ALL_LEVELS & ~(1u << STRIP_COLLISION));
+    options->wants |= WC_WANT_COLLISION;
+    move(player, 5051, 0, 120);
+    lose_patience(player);
+    assert_int_equal(look(player)->revision, revision + 1);
+    assert_int_equal(player->frame->missing_collision, 0);
+}
+
+TEST(a_change_of_format_comes_as_a_reset_even_if_another_frame_follows_before_the_take)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    move(player, 5050, 0, 120);
+    settle(player);
+    move(player, 5150, 0, 120);
+    player->reader.view.interest.options.image_format = WC_IMAGES_RGBA8;
+    move(player, 5250, 0, 120);
+    move(player, 5350, 0, 120);
+    assert_int_equal(look(player)->flags, WC_FRAME_NEW | WC_FRAME_RESET);
+    assert_int_equal(player->frame->came.count + player->frame->went.count, 0);
+    move(player, 5450, 0, 120);
+    assert_int_equal(look(player)->flags, WC_FRAME_NEW);
+}
+
+TEST(a_view_settles_without_the_stand_ins_of_a_cell_that_is_edited_without_end)
+{
+    start(64 * MIB);
+    struct player *player = join();
+    rig.strip->source.takes_edits = true;
+    strip_hold(rig.strip, 1u << (STRIP_LEVELS - 1));
+    move(player, 5050, 0, 10);
+    struct box stroke = {{5049, -1, -1}, {5051, 1, 1}};
+    for (int edits = 0; edits < RESTLESS_EDITS; edits++) {
+        assert_false(wc_view_progress(&player->reader.view, NULL, 0) & WC_STATE_SETTLED);
+        stream_world_revise(rig.world, stream_world_revision(rig.world) + 1, &stroke);
+        turn();
+    }
+    assert_int_equal(look(player)->state, WC_STATE_ANSWERED | WC_STATE_PLAYABLE | WC_STATE_SETTLED | WC_STATE_COMPLETE);
+    assert_int_equal(level_of(player->frame, 50), 0);
+    move(player, 5150, 0, 10);
+    assert_false(look(player)->state & WC_STATE_SETTLED);
+}
+
+TEST(clients_that_stop_with_all_they_could_get_leave_a_newcomer_its_essentials)
+{
+    /* Essentials that would just fit; some with detail on top; and few at a time, in frames that are all kept. */
+    const struct {
+        double reach_m;
+        uint32_t detail;
+        int frames;
+    } hoards[] = {{11500, WC_DETAIL_COARSEST, 1}, {6000, WC_DETAIL_FINEST, 1}, {2000, WC_DETAIL_COARSEST, 7}};
+    for (size_t i = 0; i < COUNT_OF(hoards); i++) {
+        if (i)
+            assert_int_equal(stop(NULL), 0);
+        start(16 * MIB);
+        rig.strip->cell_count = 10000;
+        for (int stopped = 0; stopped < 2; stopped++) {
+            struct player *hoarder = join();
+            hoarder->reader.view.interest.options.detail = hoards[i].detail;
+            for (int k = 0; k < hoards[i].frames; k++) {
+                move(hoarder, 1e5 + 3e5 * stopped + 3e4 * k, 0, hoards[i].reach_m);
+                turn();
+                assert_int_equal(wc_view_take(&hoarder->reader.view, &hoarder->frame), WC_OK);
+            }
+        }
+        assert_in_range(rig.arena->used_bytes, 13 * MIB, 16 * MIB);
+        struct player *player = join();
+        move(player, 1050, 0, 120);
+        assert_true(look(player)->state & WC_STATE_PLAYABLE);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -755,6 +857,11 @@ int main(void)
         STREAM_TEST(a_client_with_many_foci_does_not_keep_the_workers_from_another),
         STREAM_TEST(a_large_view_gets_its_frame_in_a_world_that_is_edited_in_every_turn),
         STREAM_TEST(cutting_one_endless_reach_leaves_the_other_foci_theirs),
+        STREAM_TEST(a_kept_frame_declares_its_edge_while_the_new_version_is_still_opening),
+        STREAM_TEST(a_kept_frame_without_collision_does_not_serve_a_view_that_now_wants_it),
+        STREAM_TEST(a_change_of_format_comes_as_a_reset_even_if_another_frame_follows_before_the_take),
+        STREAM_TEST(a_view_settles_without_the_stand_ins_of_a_cell_that_is_edited_without_end),
+        STREAM_TEST(clients_that_stop_with_all_they_could_get_leave_a_newcomer_its_essentials),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -187,7 +187,7 @@ bool view_open(struct ctl *ctl, const char *world, const wc_view_options *option
 
 bool view_wait(struct ctl *ctl, wc_view *view, uint32_t any, const char *label)
 {
-    uint32_t until = any & WC_STATE_SETTLED ? WC_STATE_SETTLED : any & ~VIEW_IS_OUTRUN;
+    uint32_t until = any & WC_STATE_SETTLED ? WC_STATE_SETTLED : any & ~(VIEW_IS_OUTRUN | VIEW_SPARES_IMAGES);
     wc_progress before = {0}, now;
     unsigned revised_slices = 0;
     for (;;) {
@@ -196,7 +196,7 @@ bool view_wait(struct ctl *ctl, wc_view *view, uint32_t any, const char *label)
         wc_result result = wc_view_wait(view, until, WAIT_SLICE_MS, &error);
         ctl->waited_s += clock_seconds_since(start_ns);
         uint32_t state = wc_view_progress(view, &now, sizeof now);
-        if (state & WC_STATE_FAILED) {
+        if (state & WC_STATE_FAILED && !(any & VIEW_SPARES_IMAGES && view_fails_only_images(view))) {
             result = wc_view_wait(view, WC_STATE_COMPLETE, 0, &error);
             if (result != WC_OK && result != WC_ERROR_TIMED_OUT)
                 return ctl_check(ctl, result, &error);

@@ -57,6 +57,8 @@ bool view_open(struct ctl *ctl, const char *world, const wc_view_options *option
 
 /* For view_wait(), beside WC_STATE_*: edits keep the view from settling, since they come faster than it is rebuilt. */
 #define VIEW_IS_OUTRUN (UINT32_C(1) << 31)
+/* And this is no state, but says that an image may fail alone. */
+#define VIEW_SPARES_IMAGES (UINT32_C(1) << 30)
 
 /* Waits until the view has any of the WC_STATE_* flags in `any`. It fails as soon as the view does, or is too large
  * to be complete when nothing else would do. A `label` shows the wait as a progress bar. */

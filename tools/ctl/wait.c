@@ -29,8 +29,8 @@ static wc_view_options options_for(enum wait_need need, bool is_for_gpu, double 
 static bool run_wait(struct ctl *ctl)
 {
     static const char *const needs[] = {"collision", "coarse", "finest", "playable", "settled", NULL};
-    static const uint32_t states[] = {WC_STATE_COMPLETE, WC_STATE_COMPLETE, WC_STATE_COMPLETE, WC_STATE_PLAYABLE,
-                                      WC_STATE_SETTLED};
+    static const uint32_t states[] = {WC_STATE_COMPLETE, WC_STATE_COMPLETE, WC_STATE_COMPLETE,
+                                      WC_STATE_PLAYABLE | VIEW_SPARES_IMAGES, WC_STATE_SETTLED | VIEW_SPARES_IMAGES};
     static const char *const formats[] = {"plain", "gpu", NULL};
     const char *world = ctl_operand(ctl, 0);
     unsigned need = NEED_FINEST, format = 0;

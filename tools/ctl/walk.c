@@ -158,7 +158,8 @@ static bool go(struct ctl *ctl, struct walk *walk)
     options.flags = WC_VIEW_IMAGES_BY_SCREEN | WC_VIEW_PLACED_SHAPES;
     options.finest_m = (float)NEARBY_M;
     if (!view_open(ctl, ctl_operand(ctl, 0), &options, &walk->view) || !move_to(ctl, walk, 0) ||
-        !view_wait(ctl, walk->view, WC_STATE_SETTLED, "loading the start") || !do_frame(ctl, walk, 0))
+        !view_wait(ctl, walk->view, WC_STATE_SETTLED | VIEW_SPARES_IMAGES, "loading the start") ||
+        !do_frame(ctl, walk, 0))
         return false;
     /* The first frame, in which everything is new, is a renderer's loading screen. */
     uint64_t start_ns = clock_now_ns();
