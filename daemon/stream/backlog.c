@@ -73,6 +73,14 @@ static bool has_rivals(const struct view *view)
     return false;
 }
 
+void backlog_rest(struct stream *stream, uint64_t took_ns)
+{
+    uint64_t rest_ns = took_ns > SHORT_STEP_NS ? min_u64(took_ns, LONGEST_STEP_REST_NS) : 0;
+    stream->next_backlog_ns = clock_now_ns() + rest_ns;
+    if (!list_is_empty(&stream->backlog))
+        timer_start(stream->loop, &stream->backlog_timer, rest_ns);
+}
+
 void backlog_step(struct timer *timer)
 {
     struct stream *stream = CONTAINER_OF(timer, struct stream, backlog_timer);
@@ -87,11 +95,7 @@ void backlog_step(struct timer *timer)
     view_select_more(view);
     if (!view->is_granted && view->has_moved)
         stream_pass_within(stream, 0);
-    uint64_t took_ns = clock_now_ns() - stream->now_ns;
-    uint64_t rest_ns = took_ns > SHORT_STEP_NS && has_rivals(view) ? min_u64(took_ns, LONGEST_STEP_REST_NS) : 0;
-    stream->next_backlog_ns = stream->now_ns + took_ns + rest_ns;
-    if (!list_is_empty(&stream->backlog))
-        timer_start(stream->loop, timer, rest_ns);
+    backlog_rest(stream, has_rivals(view) ? clock_now_ns() - stream->now_ns : 0);
 }
 
 /* A view that had all that it claimed, and finds all that it claims now in the arena, takes no memory from anyone. */

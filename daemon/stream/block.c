@@ -396,7 +396,7 @@ bool block_allot(struct block *block, struct allotment *allotment)
 }
 
 /* After the system has refused pages, and their run has been released. */
-static void back_off(struct blocks *blocks)
+void blocks_back_off(struct blocks *blocks)
 {
     log_warning("the system is out of memory, so loading has to wait: free some, or lower cache.memory");
     evict_unwanted(blocks);
@@ -414,20 +414,27 @@ void block_discard(struct block *block)
 void block_pages_refused(struct block *block)
 {
     block_discard(block);
-    back_off(block->table->blocks);
+    blocks_back_off(block->table->blocks);
+}
+
+struct arena_run blocks_allot_unprepared(struct blocks *blocks, uint64_t bytes, struct allotment *allotment)
+{
+    if (!allot(blocks, (struct room){.arena_bytes = arena_round(blocks->arena, bytes)}, allotment))
+        *allotment = (struct allotment){0};
+    return allotment->run;
 }
 
 struct arena_run blocks_allot_for_frame(struct blocks *blocks, uint64_t bytes)
 {
     struct allotment allotment;
-    if (!allot(blocks, (struct room){.arena_bytes = arena_round(blocks->arena, bytes)}, &allotment))
+    if (!blocks_allot_unprepared(blocks, bytes, &allotment).bytes)
         return (struct arena_run){0};
     bool prepared = arena_prepare(blocks->arena, &allotment);
     arena_settle(blocks->arena, &allotment);
     if (prepared)
         return allotment.run;
     arena_release(blocks->arena, allotment.run);
-    back_off(blocks);
+    blocks_back_off(blocks);
     return (struct arena_run){0};
 }
 

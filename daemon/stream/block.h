@@ -65,6 +65,7 @@ struct block {
     /* The scheduler's. */
     uint32_t priority, place; /* the second orders the queue among requesters */
     bool watched, is_urgent;
+    bool is_kept;           /* a view that partial passes leave out has asked for it */
     bool may_use_reserve;   /* a modest owner has asked for it */
     bool is_on_worker;      /* so it cannot be evicted */
     struct backoff backoff; /* counts the transient errors since it was last built */
@@ -133,6 +134,17 @@ void block_set_error(struct block *block, enum block_error error, const char *wh
 void block_want(struct block *block, bool is_detail);
 void block_unwant(struct block *block);
 
+enum {
+    PREFETCH_AHEAD = 12 /* blocks */
+};
+
+static inline void block_prefetch(const struct block *block)
+{
+    __builtin_prefetch(block);
+    __builtin_prefetch(&block->ledger_stamp);
+    __builtin_prefetch(&block->needs.count);
+}
+
 static inline bool block_is_wanted(const struct block *block)
 {
     return block->wants;
@@ -172,6 +184,11 @@ void block_discard(struct block *block);
 void block_pages_refused(struct block *block);
 /* Finds memory for a frame, ready to be written. The run is empty when there is no room. */
 struct arena_run blocks_allot_for_frame(struct blocks *blocks, uint64_t bytes);
+
+/* The same, where the caller prepares and settles it. If that fails, it releases the run and calls blocks_back_off().
+ */
+struct arena_run blocks_allot_unprepared(struct blocks *blocks, uint64_t bytes, struct allotment *allotment);
+void blocks_back_off(struct blocks *blocks);
 
 /* Evicts what nobody wants until the rest is within the limits, or nothing more can go. */
 void blocks_shrink(struct blocks *blocks);

@@ -174,7 +174,7 @@ static void share_class(struct ledger *ledger, struct limits limits, struct view
         uint64_t bytes_before = ledger->all_bytes;
         for (struct claim *claim;
              ledger->all_bytes - bytes_before <= turn_bytes && (claim = next_claim(view, is_detail));) {
-            view->cursor++;
+            place_prefetch(&view->selection, view->cursor++);
             try_group(ledger, limits, view, claim);
         }
     }
@@ -202,19 +202,25 @@ static void share(struct ledger *ledger, struct limits limits, struct view **vie
 
 /* ---- The rounds of a pass ---- */
 
+static void charge_required(struct ledger *ledger, const struct view *view, bool is_detail)
+{
+    VECTOR_EACH (claim, &view->selection.claims) {
+        if (!claim->required || claim->is_detail != is_detail)
+            continue;
+        claim_prefetch(&view->selection, claim);
+        ledger_charge(ledger, claim->block, is_detail);
+    }
+}
+
 /* By costs that are known, so it is never said too soon. */
 static void weigh_alone(struct stream *stream, struct view *view)
 {
     struct limits limits = limits_of(view, common_limits(stream));
     struct ledger *ledger = &stream->ledger;
     ledger_start(ledger, &stream->blocks, COST_KNOWN);
-    VECTOR_EACH (claim, &view->selection.claims)
-        if (claim->required && !claim->is_detail)
-            ledger_charge(ledger, claim->block, false);
+    charge_required(ledger, view, false);
     view->essentials_too_large = !ledger_is_within(ledger, limits) || view->selection.halvings;
-    VECTOR_EACH (claim, &view->selection.claims)
-        if (claim->required && claim->is_detail)
-            ledger_charge(ledger, claim->block, true);
+    charge_required(ledger, view, true);
     view->is_too_large = !ledger_is_within(ledger, limits) || selection_is_cut(&view->selection);
 }
 
@@ -284,6 +290,7 @@ static bool charge_all(struct ledger *ledger, struct view *view, bool is_detail,
     VECTOR_EACH (claim, &view->selection.claims) {
         if (claim->verdict != GRANTED || claim->is_detail != is_detail)
             continue;
+        claim_prefetch(&view->selection, claim);
         ledger_charge(ledger, claim->block, is_detail);
         view->owner->charged_bytes += is_detail ? 0 : claim->block->charged_bytes;
         if (ledger->all_bytes > most_bytes)
@@ -371,10 +378,52 @@ bool grant_resident(struct view *view)
     VECTOR_EACH (claim, &view->selection.claims)
         claim->verdict = GRANTED;
     mark_replaced(view);
-    VECTOR_EACH (claim, &view->selection.claims)
+    VECTOR_EACH (claim, &view->selection.claims) {
+        claim_prefetch(&view->selection, claim);
         if (claim->verdict == GRANTED && claim->block->presence != BLOCK_WHOLE)
             return false;
+    }
     view->is_granted = true;
+    return true;
+}
+
+/* A view that had all that it claimed can do without turns, for as long as it gets all again. */
+static bool may_add(const struct view *view)
+{
+    return !view_is_heavy(view) && view->has_all;
+}
+
+bool grant_more(struct stream *stream, const block_queue *kept)
+{
+    struct blocks *blocks = &stream->blocks;
+    struct ledger *ledger = &stream->ledger;
+    VECTOR_EACH (view, &stream->views) {
+        if (may_add(*view))
+            enter_claims(stream, *view);
+        else if (!view_is_heavy(*view) && ((*view)->is_stale || !(*view)->is_granted))
+            return false;
+    }
+    ledger_start(ledger, blocks, COST_ADDED);
+    VECTOR_EACH (block, kept)
+        ledger_charge(ledger, *block, (*block)->is_detail);
+    for (int is_detail = 0; is_detail < 2; is_detail++) {
+        VECTOR_EACH (view, &stream->views) {
+            if (!may_add(*view))
+                continue;
+            mark_replaced(*view);
+            charge_all(ledger, *view, is_detail, UINT64_MAX);
+        }
+    }
+    /* A large view may have left nothing of the common room, so a little of the rest is lent until the next grant(). */
+    struct limits room = {common_limits(stream).all_bytes + last_reserve_bytes(stream) / 4,
+                          blocks->limits.detail_bytes};
+    if (!ledger_is_within(ledger, (struct limits){less_or_zero(room.all_bytes, stream->granted.all_bytes),
+                                                  less_or_zero(room.detail_bytes, stream->granted.detail_bytes)}))
+        return false;
+    ledger_commit_more(ledger);
+    stream->granted.all_bytes += ledger->all_bytes;
+    stream->granted.detail_bytes += ledger->detail_bytes;
+    blocks->common_bytes = min_u64(max_u64(blocks->common_bytes, stream->granted.all_bytes), blocks->limits.all_bytes);
     return true;
 }
 
@@ -385,8 +434,9 @@ void grant(struct stream *stream)
     blocks->limits.detail_bytes =
         min_u64(stream->options.budget_bytes - stream->options.reserve_bytes, blocks->limits.all_bytes);
     struct limits limits = common_limits(stream);
-    bool wants_it_all = false;
+    bool wants_it_all = false, was_short = false;
     VECTOR_EACH (view, &stream->views) {
+        was_short |= !(*view)->has_all && !(*view)->interest.options.max_bytes;
         enter_claims(stream, *view);
         wants_it_all |= (*view)->is_too_large && !(*view)->essentials_too_large && !(*view)->owner->rank &&
                         !(*view)->interest.options.max_bytes && !(*view)->request.asset_kind;
@@ -395,7 +445,10 @@ void grant(struct stream *stream)
      * the old. So a part of the room stays free. */
     limits.detail_bytes -= wants_it_all ? limits.detail_bytes / 16 : 0;
 
-    stream->stuck_frames_cost = !grant_all(stream, limits) && grant_in_turn(stream, limits);
+    bool fits = !was_short && grant_all(stream, limits);
+    stream->stuck_frames_cost = !fits && grant_in_turn(stream, limits);
+    stream->granted =
+        (struct limits){stream->ledger.all_bytes, fits ? stream->ledger.all_bytes : stream->ledger.detail_bytes};
     ledger_commit(&stream->ledger);
     blocks->common_bytes = min_u64(max_u64(limits.all_bytes, stream->ledger.all_bytes), blocks->limits.all_bytes);
 }

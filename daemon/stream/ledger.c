@@ -22,7 +22,7 @@ static uint64_t cost_of(const struct ledger *ledger, const struct block *block)
     return min_u64(source->ops->estimate(source, block->key).bytes, MAX_COST_BYTES);
 }
 
-void ledger_charge(struct ledger *ledger, struct block *block, bool is_detail)
+static void charge(struct ledger *ledger, struct block *block, bool is_detail, bool is_free)
 {
     if (block->error >= BLOCK_ERROR_PERMANENT)
         return;
@@ -34,13 +34,19 @@ void ledger_charge(struct ledger *ledger, struct block *block, bool is_detail)
     if (block->charges++)
         return;
     block->charged_as_detail = is_detail;
-    if (ledger->costing == COST_AT_MOST && block->presence == BLOCK_WHOLE && block_is_wanted(block))
+    if (ledger->costing >= COST_AT_MOST && block->presence == BLOCK_WHOLE && block_is_wanted(block))
         return;
-    block->charged_bytes = cost_of(ledger, block);
+    is_free |= ledger->costing == COST_ADDED && block_is_wanted(block);
+    block->charged_bytes = is_free ? 0 : cost_of(ledger, block);
     ledger->all_bytes += block->charged_bytes;
     ledger->detail_bytes += is_detail ? block->charged_bytes : 0;
     VECTOR_EACH (need, &block->needs)
-        ledger_charge(ledger, need->block, is_detail);
+        charge(ledger, need->block, is_detail, is_free);
+}
+
+void ledger_charge(struct ledger *ledger, struct block *block, bool is_detail)
+{
+    charge(ledger, block, is_detail, false);
 }
 
 void ledger_refund(struct ledger *ledger, struct block *block)
@@ -55,15 +61,34 @@ void ledger_refund(struct ledger *ledger, struct block *block)
 
 void ledger_commit(struct ledger *ledger)
 {
-    VECTOR_EACH (block, &ledger->touched)
-        if ((*block)->charges)
-            block_want(*block, (*block)->charged_as_detail);
-    VECTOR_EACH (block, &ledger->committed)
-        block_unwant(*block);
-    ledger->committed.count = 0;
-    VECTOR_EACH (block, &ledger->touched)
-        if ((*block)->charges)
-            VECTOR_PUSH(&ledger->committed, *block);
+    struct block **touched = ledger->touched.items, **before = ledger->committed.items;
+    size_t count = 0;
+    for (size_t i = 0; i < ledger->touched.count; i++) {
+        if (i + PREFETCH_AHEAD < ledger->touched.count)
+            block_prefetch(touched[i + PREFETCH_AHEAD]);
+        if (!touched[i]->charges)
+            continue;
+        block_want(touched[i], touched[i]->charged_as_detail);
+        touched[count++] = touched[i];
+    }
+    for (size_t i = 0; i < ledger->committed.count; i++) {
+        if (i + PREFETCH_AHEAD < ledger->committed.count)
+            __builtin_prefetch(&before[i + PREFETCH_AHEAD]->wants);
+        block_unwant(before[i]);
+    }
+    ledger->committed.count = ledger->touched.count = 0;
+    for (size_t i = 0; i < count; i++)
+        VECTOR_PUSH(&ledger->committed, touched[i]);
+}
+
+void ledger_commit_more(struct ledger *ledger)
+{
+    VECTOR_EACH (block, &ledger->touched) {
+        if (block_is_wanted(*block))
+            continue;
+        block_want(*block, (*block)->charged_as_detail);
+        VECTOR_PUSH(&ledger->committed, *block);
+    }
 }
 
 void ledger_shrink(struct ledger *ledger)

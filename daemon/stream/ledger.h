@@ -13,6 +13,9 @@ enum costing {
     /* Never below COST_ESTIMATED, and far quicker: all that is in the arena and wanted counts from the start, so those
      * blocks' needs are not gone through. `detail_bytes` means nothing. */
     COST_AT_MOST,
+    /* What would come on top of the last commit: a wanted block is free, and so are the needs that it has found since.
+     */
+    COST_ADDED,
 };
 
 struct ledger {
@@ -27,7 +30,7 @@ struct ledger {
 void ledger_start(struct ledger *ledger, struct blocks *blocks, enum costing costing);
 /* A block keeps the class of its first charge. */
 void ledger_charge(struct ledger *ledger, struct block *block, bool is_detail);
-/* Takes back one charge. Not for COST_AT_MOST. */
+/* Takes back one charge. Not for COST_AT_MOST or COST_ADDED. */
 void ledger_refund(struct ledger *ledger, struct block *block);
 
 static inline bool ledger_is_within(const struct ledger *ledger, struct limits limits)
@@ -37,6 +40,8 @@ static inline bool ledger_is_within(const struct ledger *ledger, struct limits l
 
 /* Wants what is charged, in place of what the last commit did. */
 void ledger_commit(struct ledger *ledger);
+/* Wants it as well. */
+void ledger_commit_more(struct ledger *ledger);
 /* Gives back the room that its lists had to grow in. It ends the sum that was under way. */
 void ledger_shrink(struct ledger *ledger);
 /* Nothing is wanted after it. */

@@ -5,6 +5,7 @@
 #ifndef STREAM_OUTBOX_H
 #define STREAM_OUTBOX_H
 
+#include "base/pool.h"
 #include "stream/changes.h"
 #include "stream/draft.h"
 #include "stream/mailbox.h"
@@ -25,8 +26,20 @@ struct published {
     uint64_t signature, revision;
 };
 
+struct outbox;
+
+/* Builds the scenes that would take the loop too long. Such a frame is handed over only when its scene is there. */
+struct scene_builder {
+    struct pool *pool;
+    /* If the system had no memory for the scene, the frame was not handed over, and another has to be published. */
+    void (*built)(struct outbox *outbox, bool is_handed_over);
+    unsigned running;
+};
+
 struct outbox {
     struct blocks *blocks;
+    struct scene_builder *scenes;
+    struct scene_job *building; /* of the latest; nothing may be published meanwhile */
     struct mailbox mailbox;
     struct published *slots[FRAME_SLOTS];
     struct published *latest;

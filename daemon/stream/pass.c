@@ -2,7 +2,10 @@
  *
  * A pass runs when a view, a block, a world or the config has changed, and on a timer only while something waits for
  * memory, a release or a retry. While workers are busy, blocks finish far more often than frames are worth making, so
- * the loop rests between passes. A move does not wait for that. */
+ * the loop rests between passes. A move does not wait for that.
+ *
+ * A full pass goes through every claim, which for heavy views takes many milliseconds. Beside those, the others get
+ * partial passes, which only add to what the last full one granted, and keep up the work that it asked for. */
 #include "base/clock.h"
 #include "stream/priority.h"
 #include "stream/state.h"
@@ -28,6 +31,8 @@ enum {
      * what has changed. */
     RESTS_PER_PASS = 6,
     FAR_RESTS_PER_PASS = 20,
+    /* Between full passes, while a heavy view has a move to be answered or no work left. */
+    EAGER_RESTS_PER_PASS = 2,
 };
 
 void stream_pass_within(struct stream *stream, uint64_t delay_ns)
@@ -103,12 +108,17 @@ static void make_way_for_moves(struct stream *stream)
     stream->pass_paused_ns += stream->answered_early_ns - started_ns;
 }
 
+static bool is_left_out(const struct view *view)
+{
+    return view->world->stream->is_pass_partial && view_is_heavy(view);
+}
+
 static void request_and_serve(struct view *view)
 {
     struct stream *stream = view->world->stream;
     make_way_for_moves(stream);
     view->served_pass = stream->blocks.pass;
-    if (!view->is_granted || !view->is_stale)
+    if (!view->is_granted || !view->is_stale || is_left_out(view))
         return;
     view_request(view);
     if (view_is_current(view))
@@ -120,8 +130,8 @@ static void request_and_serve(struct view *view)
 static void serve_views(struct stream *stream)
 {
     VECTOR_EACH (view, &stream->views)
-        view_note_verdicts(*view);
-    scheduler_begin(&stream->scheduler);
+        if (!is_left_out(*view))
+            view_note_verdicts(*view);
     VECTOR_EACH (view, &stream->views)
         if ((*view)->has_moved)
             request_and_serve(*view);
@@ -130,6 +140,73 @@ static void serve_views(struct stream *stream)
             request_and_serve(*view);
     make_way_for_moves(stream);
     scheduler_commit(&stream->scheduler);
+}
+
+/* When the next full pass is due, or 0 where there is no call for partial ones. */
+static uint64_t full_pass_due_ns(const struct stream *stream)
+{
+    unsigned rests = 0;
+    bool has_light = false;
+    VECTOR_EACH (each, &stream->views) {
+        const struct view *view = *each;
+        if (view_is_overdue(view))
+            return 0;
+        if (!view_is_heavy(view)) {
+            has_light |= !view->owner->rank;
+            continue;
+        }
+        bool is_eager = !view->is_granted || view->is_withheld || (view->is_stale && !stream->scheduler.running);
+        unsigned own = is_eager ? EAGER_RESTS_PER_PASS : view->is_stale ? RESTS_PER_PASS : FAR_RESTS_PER_PASS;
+        rests = rests && rests < own ? rests : own;
+    }
+    if (!rests || !has_light)
+        return 0;
+    /* It does not follow right on a step of the backlog, unless those keep coming. */
+    uint64_t due_ns = stream->full_pass_ended_ns + rests * stream->full_pass_took_ns;
+    return max_u64(due_ns, min_u64(stream->next_backlog_ns, due_ns + EAGER_RESTS_PER_PASS * stream->full_pass_took_ns));
+}
+
+/* An edit may have changed which block a cell is. */
+static bool is_still_needed(const struct block *block)
+{
+    const struct stream_world *world = block->table->world;
+    return block_is_wanted(block) && world &&
+           (!block->table->source->takes_edits || world->granted_generation == world->generation);
+}
+
+/* False if a full pass has to do it. */
+static bool begin_partial_pass(struct stream *stream)
+{
+    VECTOR_EACH (view, &stream->views)
+        if (!view_is_heavy(*view))
+            view_select_images(*view);
+    block_queue kept = scheduler_begin_partial(&stream->scheduler);
+    size_t count = 0;
+    VECTOR_EACH (block, &kept)
+        if (is_still_needed(*block))
+            kept.items[count++] = *block;
+    kept.count = count;
+    bool is_granted = grant_more(stream, &kept);
+    if (is_granted) {
+        VECTOR_EACH (block, &kept)
+            scheduler_request_again(&stream->scheduler, *block);
+        VECTOR_EACH (view, &stream->views)
+            if (view_is_heavy(*view))
+                view_request_probes(*view);
+    }
+    VECTOR_FREE(&kept);
+    return is_granted;
+}
+
+static void begin_full_pass(struct stream *stream)
+{
+    VECTOR_EACH (view, &stream->views)
+        view_select_images(*view);
+    make_way_for_moves(stream);
+    grant(stream);
+    scheduler_begin(&stream->scheduler);
+    LIST_EACH (world, &stream->worlds, struct stream_world, link)
+        world->granted_generation = world->generation;
 }
 
 static void keep_records(const struct selection *selection, uint64_t pass)
@@ -169,6 +246,25 @@ static void set_timers(struct stream *stream)
         timer_start(stream->loop, &stream->idle_timer, stream->options.idle_ms * NS_PER_MS / (IDLE_TICKS - 1));
 }
 
+/* `due_ns` is when the full pass was due. */
+static void end_pass(struct stream *stream, uint64_t due_ns)
+{
+    stream->is_in_pass = false;
+    stream->pass_ended_ns = clock_now_ns();
+    uint64_t took_ns = stream->pass_ended_ns - stream->now_ns - stream->pass_paused_ns;
+    /* Rests follow the passes that a light view can expect. */
+    if (!due_ns || stream->now_ns < due_ns)
+        stream->pass_took_ns = took_ns;
+    if (stream->is_pass_partial) {
+        stream_pass_within(stream, less_or_zero(due_ns, stream->pass_ended_ns));
+        return;
+    }
+    stream->full_pass_ended_ns = stream->pass_ended_ns;
+    stream->full_pass_took_ns = took_ns;
+    if (due_ns)
+        backlog_rest(stream, took_ns);
+}
+
 static void pass(struct timer *timer)
 {
     struct stream *stream = CONTAINER_OF(timer, struct stream, pass_timer);
@@ -183,9 +279,13 @@ static void pass(struct timer *timer)
     VECTOR_EACH (view, &stream->views)
         view_select(*view);
     make_way_for_moves(stream);
-    grant(stream);
+    uint64_t due_ns = full_pass_due_ns(stream);
+    stream->is_pass_partial = stream->now_ns < due_ns && begin_partial_pass(stream);
+    if (!stream->is_pass_partial)
+        begin_full_pass(stream);
     serve_views(stream);
-    stream_note_healing(stream);
+    if (!stream->is_pass_partial)
+        stream_note_healing(stream);
     if (blocks_drain_old_tables(&stream->blocks))
         stream->poll_ns = FIRST_POLL_NS;
     stream->awaits_release |= blocks_have_old_tables(&stream->blocks);
@@ -195,14 +295,13 @@ static void pass(struct timer *timer)
         timer_start(stream->loop, &stream->trim_timer, 0);
         stream->awaits_release = true;
     }
-    if (blocks_should_forget(&stream->blocks) || (stream->is_untidy && !stream->blocks.forgetting_pass))
+    if (!stream->is_pass_partial &&
+        (blocks_should_forget(&stream->blocks) || (stream->is_untidy && !stream->blocks.forgetting_pass)))
         start_forgetting(stream);
     if (VALIDATING)
         stream_validate(stream);
     set_timers(stream);
-    stream->is_in_pass = false;
-    stream->pass_ended_ns = clock_now_ns();
-    stream->pass_took_ns = stream->pass_ended_ns - stream->now_ns - stream->pass_paused_ns;
+    end_pass(stream, due_ns);
 }
 
 static void forget(struct timer *timer)
@@ -287,6 +386,7 @@ struct stream *stream_new(struct loop *loop, struct pool *pool, struct arena *ar
         .loop = loop,
         .scheduler =
             {.blocks = &stream->blocks, .loop = loop, .pool = pool, .slow_pool = pool, .changed = block_changed},
+        .scenes = {.pool = pool, .built = view_scene_built},
         .move_timer.fire = answer_moves,
         .pass_timer.fire = pass,
         .backlog_timer.fire = backlog_step,
@@ -310,10 +410,17 @@ void stream_use_slow_pool(struct stream *stream, struct pool *pool)
     stream->scheduler.slow_pool = pool;
 }
 
+void stream_use_background_pool(struct stream *stream, struct pool *pool)
+{
+    stream->scenes.pool = pool;
+}
+
 void stream_free(struct stream *stream)
 {
     if (!stream)
         return;
+    if (stream->scenes.running)
+        pool_drain(stream->scenes.pool);
     ledger_free(&stream->ledger);
     scheduler_stop(&stream->scheduler);
     while (blocks_drain_old_tables(&stream->blocks))

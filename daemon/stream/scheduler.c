@@ -423,6 +423,25 @@ void scheduler_begin(struct scheduler *scheduler)
     scheduler->next_retry_ns = 0;
 }
 
+block_queue scheduler_begin_partial(struct scheduler *scheduler)
+{
+    block_queue kept = {0};
+    for (size_t i = scheduler->first; i < scheduler->queue.count; i++) {
+        struct block *block = scheduler->queue.items[i];
+        if (block->is_kept && !is_finished(block))
+            VECTOR_PUSH(&kept, block);
+    }
+    scheduler_begin(scheduler);
+    return kept;
+}
+
+void scheduler_request_again(struct scheduler *scheduler, struct block *block)
+{
+    scheduler_request(
+        scheduler, block,
+        (struct block_request){block->priority, block->requester, block->watched, block->may_use_reserve, true});
+}
+
 static void retry_if_due(struct scheduler *scheduler, struct block *block)
 {
     block->table->retrying_pass = scheduler->blocks->pass;
@@ -439,7 +458,7 @@ static void enqueue(struct scheduler *scheduler, struct block *block, struct blo
     bool is_new = block->requested_pass != scheduler->blocks->pass;
     if (is_new) {
         block->requested_pass = scheduler->blocks->pass;
-        block->watched = block->may_use_reserve = false;
+        block->watched = block->may_use_reserve = block->is_kept = false;
         VECTOR_PUSH(&scheduler->queue, block);
     }
     if (is_new || request.priority < block->priority) {
@@ -448,6 +467,7 @@ static void enqueue(struct scheduler *scheduler, struct block *block, struct blo
     }
     block->watched |= request.watched;
     block->may_use_reserve |= request.may_use_reserve;
+    block->is_kept |= request.is_kept;
 }
 
 struct outlook scheduler_request(struct scheduler *scheduler, struct block *block, struct block_request request)

@@ -48,11 +48,17 @@ struct block_request {
     const void *requester; /* those that differ share the workers fairly */
     bool watched;          /* a progressive view is waiting for it */
     bool may_use_reserve;
+    bool is_kept; /* see scheduler_begin_partial() */
 };
 
 /* A pass calls begin, then request for each block, then commit. A block that is not wanted is only planned, which
  * tells its cost. */
 void scheduler_begin(struct scheduler *scheduler);
+typedef VECTOR(struct block *) block_queue;
+/* The same for a pass that leaves some views out. Gives the blocks that were asked for as `is_kept` and are still to be
+ * built, in a list for the caller to free. scheduler_request_again() asks for one just as before. */
+block_queue scheduler_begin_partial(struct scheduler *scheduler);
+void scheduler_request_again(struct scheduler *scheduler, struct block *block);
 struct outlook scheduler_request(struct scheduler *scheduler, struct block *block, struct block_request request);
 void scheduler_commit(struct scheduler *scheduler);
 

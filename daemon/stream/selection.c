@@ -44,6 +44,8 @@ struct history {
     uint8_t level;
     uint8_t granted_level; /* the finest, or NO_LEVEL */
     bool children_granted;
+    uint8_t edits;
+    const struct block *first_block; /* or NULL */
 };
 
 /* A cell that has its first claim, and not yet those on finer levels and children. */
@@ -129,7 +131,13 @@ static struct history history_of(const struct selection *last, const struct entr
     if (entry_is_passed_over(before))
         return (struct history){before->is_shown, true, 0, NO_LEVEL, true};
     const struct claim *claims = last->claims.items;
-    history = (struct history){before->is_shown, before->divides, before->level, NO_LEVEL, false};
+    history = (struct history){before->is_shown,
+                               before->divides,
+                               before->level,
+                               NO_LEVEL,
+                               false,
+                               before->edits,
+                               claims[before->first_claim].block};
     if (claims[before->first_claim].verdict != DENIED)
         history.granted_level = claims[before->first_claim].level;
     for (uint32_t i = before->first_step; i < before->first_step + before->step_count; i++)
@@ -138,16 +146,6 @@ static struct history history_of(const struct selection *last, const struct entr
     if (before->child_count)
         history.children_granted = claims[last->entries.items[before->first_child].first_claim].verdict != DENIED;
     return history;
-}
-
-static bool lacks_blocks(const struct selection *selection, const struct entry *entry)
-{
-    for (uint32_t i = 0; i <= entry->step_count && !entry_is_passed_over(entry); i++) {
-        const struct claim *claim = &selection->claims.items[i ? entry->first_step + i - 1 : entry->first_claim];
-        if (claim->verdict == GRANTED && claim->block->presence != BLOCK_WHOLE)
-            return true;
-    }
-    return false;
 }
 
 /* NULL for a cell that the last selection did not have. */
@@ -176,20 +174,18 @@ static uint32_t add_entry(struct selector *selector, const struct cell *cell, st
     const struct entry *before = entry_before(selector, id);
     *history = history_of(selector->last, before);
     selection->effort += EFFORT_PER_ENTRY;
-    VECTOR_PUSH(&selection->entries,
-                (struct entry){
-                    .cell = *cell,
-                    .id = id,
-                    .distance_m = nearness.distance_m,
-                    .source = selector->attempt.source_index,
-                    .first_claim = NO_INDEX,
-                    .layer = (uint8_t)selector->attempt.layer,
-                    .edits = before && before->edits && lacks_blocks(selector->last, before) ? before->edits : 0,
-                    .is_within = nearness.is_within,
-                    .is_shown = nearness.is_near,
-                    .shown_level = before ? before->shown_level : 0,
-                    .shown_block = before ? before->shown_block : NULL,
-                });
+    VECTOR_PUSH(&selection->entries, (struct entry){
+                                         .cell = *cell,
+                                         .id = id,
+                                         .distance_m = nearness.distance_m,
+                                         .source = selector->attempt.source_index,
+                                         .first_claim = NO_INDEX,
+                                         .layer = (uint8_t)selector->attempt.layer,
+                                         .is_within = nearness.is_within,
+                                         .is_shown = nearness.is_near,
+                                         .shown_level = before ? before->shown_level : 0,
+                                         .shown_block = before ? before->shown_block : NULL,
+                                     });
     return (uint32_t)selection->entries.count - 1;
 }
 
@@ -276,6 +272,17 @@ static struct block_key key_of(struct selector *selector, const struct claim *cl
                                             &selector->form);
 }
 
+/* For a cell that has just got its first claim. While the view stands still, only an edit gives that another key. */
+static void count_edits(struct selector *selector, struct entry *entry, const struct history *history)
+{
+    if (!selector->input.counts_edits || !selector->source->takes_edits || !history->first_block)
+        return;
+    struct block_key key = key_of(selector, &selector->selection->claims.items[entry->first_claim]);
+    bool is_changed = key.what != history->first_block->key.what || key.which != history->first_block->key.which;
+    entry->edits = history->edits + (is_changed && history->edits < RESTLESS_EDITS);
+    selector->selection->has_restless |= entry_is_restless(entry);
+}
+
 static uint32_t add_claim(struct selector *selector, struct claim claim)
 {
     struct source *source = selector->source;
@@ -330,6 +337,7 @@ static void claim_first(struct selector *selector, uint32_t index, struct nearne
                                 .is_detail = is_detail,
                                 .required = entry->is_within,
                             });
+    count_edits(selector, entry, history);
     struct claim *claim = &selector->selection->claims.items[entry->first_claim];
     claim->value =
         claim_value(first_worth_m(selector, entry, claim), nearness.distance_m, history->granted_level != NO_LEVEL);
@@ -399,6 +407,7 @@ static void claim_children(struct selector *selector, uint32_t index, struct nea
         child->level =
             nearnesses[i].is_near ? level_at(selector, &cells[i], child->distance_m, &histories[i]) : shared.level;
         child->first_claim = add_claim(selector, shared);
+        count_edits(selector, child, &histories[i]);
     }
     note_detail(selector, nearness.distance_m, count);
     for (uint32_t i = (uint32_t)count; i-- > 0;)
@@ -637,6 +646,7 @@ static void empty(struct selection *selection)
     selection->entries.count = selection->claims.count = selection->order.count = selection->unknown.count = 0;
     selection->absent.count = selection->approached.count = 0;
     selection->image_uses.count = selection->drawn_image_entries = selection->drawn_image_claims = 0;
+    selection->has_restless = false;
     map_clear(&selection->index);
 }
 

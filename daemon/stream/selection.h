@@ -27,7 +27,9 @@ enum {
     MAX_ENTRIES = 1 << 17,
     /* A selection with more cells than this takes milliseconds to go through, so it is handled between passes. */
     LARGE_ENTRIES = 1 << 13,
-    /* A cell is restless once edits have changed it this often before all its blocks could be built. */
+    /* And one with no more than this, such as a query's, is never left out of a pass. */
+    LIGHT_ENTRIES = 64,
+    /* A cell is restless once edits have changed it this often, with no move and no pause in the edits. */
     RESTLESS_EDITS = 8,
     /* Effort is counted in distances worked out, and not timed, so that a busy machine does not slow views further. */
     EFFORT_PER_ENTRY = 30,
@@ -69,7 +71,7 @@ struct entry {
     uint8_t step_count, child_count;
     uint8_t layer;
     uint8_t level; /* that the view needs now; finer ones are claimed for where it is going */
-    uint8_t edits; /* that have changed it since it was last whole, up to RESTLESS_EDITS */
+    uint8_t edits; /* that have changed it lately, up to RESTLESS_EDITS */
     bool is_child;
     bool is_within;  /* reach */
     bool is_shown;   /* within reach or nearly, where it is not only ahead */
@@ -114,7 +116,8 @@ struct selection {
     float detail_m;          /* no cell divides, and there is no optional cell, beyond this; or INFINITY */
     bool has_too_many_cells; /* that was the cause, and not their bytes */
 
-    uint64_t effort; /* that it took to make */
+    bool has_restless; /* cells */
+    uint64_t effort;   /* that it took to make */
 };
 
 /* What a selection is made from. */
@@ -126,7 +129,8 @@ struct selection_input {
     size_t member_count;
     unsigned first_tier; /* added to every tier */
     bool is_urgent;
-    bool has_margin; /* frames reach a little farther, since the view moves on before it takes them */
+    bool counts_edits; /* the view has not moved, and the last edit was a moment ago */
+    bool has_margin;   /* frames reach a little farther, since the view moves on before it takes them */
     uint64_t budget_bytes, detail_bytes;
     size_t most_entries;
 };
@@ -177,7 +181,7 @@ static inline bool entry_is_passed_over(const struct entry *entry)
     return entry->first_claim == NO_INDEX;
 }
 
-/* Such a cell may never be whole, so the view settles without it. */
+/* Such a cell may never have all its blocks at once, so the view settles without those that its frame can spare. */
 static inline bool entry_is_restless(const struct entry *entry)
 {
     return entry->edits == RESTLESS_EDITS;
@@ -196,6 +200,22 @@ static inline bool selection_is_cut(const struct selection *selection)
 static inline struct claim *selection_claim(const struct selection *selection, size_t place)
 {
     return &selection->claims.items[(uint32_t)selection->order.items[place]];
+}
+
+/* The blocks of a large selection are far more than the caches hold, and waiting for each would be most of a pass.
+ * These two fetch one a little ahead: in the order of `claims`, and of `order`. */
+static inline void claim_prefetch(const struct selection *selection, const struct claim *claim)
+{
+    if (claim + PREFETCH_AHEAD < selection->claims.items + selection->claims.count)
+        block_prefetch(claim[PREFETCH_AHEAD].block);
+}
+
+static inline void place_prefetch(const struct selection *selection, size_t place)
+{
+    if (place + 2 * (size_t)PREFETCH_AHEAD >= selection->order.count)
+        return;
+    __builtin_prefetch(selection_claim(selection, place + 2 * (size_t)PREFETCH_AHEAD));
+    block_prefetch(selection_claim(selection, place + PREFETCH_AHEAD)->block);
 }
 
 #endif

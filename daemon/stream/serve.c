@@ -64,6 +64,15 @@ static bool is_put_off(const struct view *view, const struct claim *claim)
            view->world->stream->now_ns <= view->edited_since_ns + PUT_OFF_NS && is_stand_in(view, claim);
 }
 
+/* Edits wait for the cells that a frame shows, so those do come. Nothing waits for a view that has no frames. */
+static bool is_restless(const struct view *view, const struct claim *claim)
+{
+    const struct entry *entry = &view->selection.entries.items[claim->entry];
+    return view->selection.has_restless && entry_is_restless(entry) &&
+           (view->request.flags & OPEN_FRAMELESS || !claim->required || claim->level > entry->level ||
+            is_stand_in(view, claim));
+}
+
 static void note_outlook(struct view *view, const struct claim *claim, unsigned tier, struct outlook outlook)
 {
     struct prospects *prospects = &view->prospects;
@@ -71,9 +80,9 @@ static void note_outlook(struct view *view, const struct claim *claim, unsigned 
     prospects->pending_now += outlook.pending && tier != TIER_AHEAD;
     prospects->pending_nearby += outlook.pending && tier <= TIER_IMAGES;
     prospects->is_retrying |= outlook.failed && outlook.failed->backoff.retries;
-    bool is_restless = !outlook.failed && entry_is_restless(&view->selection.entries.items[claim->entry]);
-    prospects->restless += outlook.pending && is_restless;
-    if (!claim->required || is_restless || is_spare(view, claim))
+    bool is_overlooked = !outlook.failed && is_restless(view, claim);
+    prospects->restless += outlook.pending && is_overlooked;
+    if (!claim->required || is_overlooked || is_spare(view, claim))
         return;
     prospects->lacks_required = true;
     prospects->failed = block_worse(prospects->failed, outlook.failed);
@@ -86,7 +95,7 @@ static void note_outlook(struct view *view, const struct claim *claim, unsigned 
 static bool request_claim(struct view *view, const struct claim *claim, uint32_t priority)
 {
     struct block_request request = {priority, view->owner, view->interest.options.flags & WC_VIEW_PROGRESSIVE,
-                                    view->owner->is_modest};
+                                    view->owner->is_modest, view_is_heavy(view)};
     /* An edit may have changed which block the cell is. */
     bool is_outdated = !view_is_current(view) && claim->block->table->source->takes_edits;
     struct outlook outlook = is_outdated || is_put_off(view, claim)
@@ -106,6 +115,7 @@ static void request_first_claims(struct view *view)
     uint32_t requested[TIER_SPAWN] = {0};
     for (size_t place = 0; place < view->selection.order.count; place++) {
         const struct claim *group = selection_claim(&view->selection, place);
+        place_prefetch(&view->selection, place);
         for (const struct claim *claim = group; claim < group + group->group_size; claim++) {
             if (!is_lacking(claim))
                 continue;
@@ -143,6 +153,14 @@ void view_request(struct view *view)
         prospects->wanted++;
         request_claim(view, *probe, priority_now(view, *probe));
     }
+}
+
+void view_request_probes(struct view *view)
+{
+    struct prospects counted = view->prospects;
+    VECTOR_EACH (probe, &view->probes)
+        request_claim(view, *probe, priority_now(view, *probe));
+    view->prospects = counted;
 }
 
 static struct absences absences_of(const struct view *view)
@@ -299,10 +317,10 @@ static uint64_t view_bytes(struct view *view, const struct frame_draft *draft, b
     return stream->ledger.all_bytes;
 }
 
-static void send_report(struct view *view, const struct report *report)
+static void send_report(struct view *view)
 {
     struct view_page *page = view->page;
-    view->report = *report;
+    const struct report *report = &view->report;
     sequence_begin_write(&page->report_sequence);
     page->report = *report;
     sequence_end_write(&page->report_sequence);
@@ -311,9 +329,21 @@ static void send_report(struct view *view, const struct report *report)
         view->owner->nudge(view->owner);
 }
 
+void view_scene_built(struct outbox *outbox, bool is_handed_over)
+{
+    struct view *view = CONTAINER_OF(outbox, struct view, outbox);
+    if (is_handed_over)
+        send_report(view);
+    view->is_stale |= !is_handed_over;
+    if (view->is_stale)
+        stream_pass_within(view->world->stream, less_or_zero(view->next_serve_ns, clock_now_ns()));
+}
+
 void view_serve(struct view *view)
 {
     assert(view->is_granted && view_is_current(view));
+    if (view->outbox.building)
+        return;
     const struct prospects *prospects = &view->prospects;
     struct stream_world *world = view->world;
     struct stream *stream = world->stream;
@@ -345,5 +375,7 @@ void view_serve(struct view *view)
     view->restarts = 0;
     view->moved_ns = 0;
     view->is_stale = !is_answered || prospects->pending || prospects->failed || prospects->is_retrying;
-    send_report(view, &report);
+    view->report = report;
+    if (!view->outbox.building)
+        send_report(view);
 }

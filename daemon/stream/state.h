@@ -14,6 +14,8 @@ struct stream {
     struct blocks blocks;
     struct scheduler scheduler;
     struct ledger ledger;
+    struct limits granted; /* what the blocks that are wanted will take, at most */
+    struct scene_builder scenes;
     struct frame_draft draft;
     struct list worlds;
     VECTOR(struct view *) views; /* by rank */
@@ -25,7 +27,9 @@ struct stream {
     bool is_untidy;  /* a large view has left records and long lists behind */
     uint64_t now_ns; /* of the pass */
     uint64_t pass_ended_ns, pass_took_ns;
+    uint64_t full_pass_ended_ns, full_pass_took_ns;
     bool is_in_pass;
+    bool is_pass_partial;    /* or was: it leaves the heavy views out */
     uint64_t pass_paused_ns; /* for early answers */
     uint64_t answered_early_ns;
     uint64_t starved_since_ns;
@@ -44,8 +48,9 @@ struct stream_world {
     struct world_listener *listener; /* NULL once closed */
     VECTOR(struct member) members;   /* it owns the errors' text */
     uint64_t revision;
-    uint64_t epoch;      /* rises with the revision, but for edits */
-    uint64_t generation; /* rises with any change that views must select again for */
+    uint64_t epoch;              /* rises with the revision, but for edits */
+    uint64_t generation;         /* rises with any change that views must select again for */
+    uint64_t granted_generation; /* as it was in the last full pass */
     size_t view_count;
     struct list watches;
     enum block_error told_error; /* the worst that the listener has heard of, since the last epoch or healing */
@@ -86,7 +91,7 @@ struct view {
     focus_list foci;
     wc_result result; /* of checking that, or of finding the asset that it names */
     struct error error;
-    uint64_t selected_generation, selected_epoch;
+    uint64_t selected_generation, selected_epoch, selected_ns;
     bool has_moved; /* it was selected again, and not served since */
 
     /* What will replace those. */
@@ -98,7 +103,6 @@ struct view {
     uint64_t started_generation, started_epoch, started_revision;
     unsigned restarts;          /* selections that a change of the world has wasted, since it was last served */
     bool has_new_interest;      /* that no selection has been started for */
-    struct box newly_edited;    /* since the last selection was started */
     uint64_t moved_ns;          /* when a move that has not been served was first seen; or 0 */
     uint64_t next_selection_ns; /* a view that is slow to select may not hog the loop */
 
@@ -144,6 +148,12 @@ static inline bool view_is_overdue(const struct view *view)
     return view->restarts > 4;
 }
 
+/* Whether it is one of those that make a pass long. An owner's cells count together, in one view or in many. */
+static inline bool view_is_heavy(const struct view *view)
+{
+    return view->owner->entry_count > LARGE_ENTRIES && view->selection.entries.count > LIGHT_ENTRIES;
+}
+
 /* ---- pass.c ---- */
 
 /* Asks for a pass, at most `delay_ns` from now. */
@@ -159,21 +169,31 @@ void view_select(struct view *view);
 /* The next step of that, for a view that has been taken from the backlog. */
 void view_select_more(struct view *view);
 
+/* Blocks may have been built since it was selected, and their draws may use more images. A grant has to follow. */
+void view_select_images(struct view *view);
+
 /* ---- grant.c ---- */
 
 /* Gives every claim of every view its verdict, and marks the blocks that are wanted. */
 void grant(struct stream *stream);
+/* For a partial pass: grants all the claims of the views that are not heavy, and the needs of `kept`, on top of what is
+ * wanted already. False if it takes a grant() to decide them. */
+bool grant_more(struct stream *stream, const block_queue *kept);
 /* Grants all of one view's claims if their blocks are whole. They are marked as wanted only by the next grant(). */
 bool grant_resident(struct view *view);
-/* After either, finds out whether it is too large, and whether its verdicts have changed. */
+/* After any of those, finds out whether it is too large, and whether its verdicts have changed. */
 void view_note_verdicts(struct view *view);
 
 /* ---- serve.c ---- */
 
 /* Asks for the granted blocks that are absent, and sets its prospects. */
 void view_request(struct view *view);
+/* Of those, only the blocks whose cost it wants to learn. */
+void view_request_probes(struct view *view);
 /* Publishes a frame if there is a new one to be had, and then a report. */
 void view_serve(struct view *view);
+/* For struct scene_builder. */
+void view_scene_built(struct outbox *outbox, bool is_handed_over);
 
 /* ---- swap.c ---- */
 
@@ -195,6 +215,8 @@ enum {
 uint64_t *view_turn_effort(const struct view *view);
 void backlog_add(struct view *view);
 void backlog_step(struct timer *timer);
+/* Leaves the loop to other clients for a while, after a step that took that long. */
+void backlog_rest(struct stream *stream, uint64_t took_ns);
 /* Serves it now, or from the backlog if that would take long. */
 void view_serve_or_defer(struct view *view);
 /* Serves the moves that need no pass: between passes, or between the steps of one. False if others are waiting. */

@@ -43,6 +43,8 @@ struct stream *stream_new(struct loop *loop, struct pool *pool, struct arena *ar
                           const struct stream_options *options);
 /* Gives the tasks that are `is_slow` a pool of their own, so that collision never queues behind one. */
 void stream_use_slow_pool(struct stream *stream, struct pool *pool);
+/* The same for the scenes of large frames, with a pool where no job waits for another. It may be shared. */
+void stream_use_background_pool(struct stream *stream, struct pool *pool);
 /* Close every view and world first. */
 void stream_free(struct stream *stream);
 void stream_configure(struct stream *stream, const struct stream_options *options);

@@ -58,8 +58,9 @@ static void validate_outbox(const struct outbox *outbox, run_list *runs)
     const struct published *frames[FRAME_SLOTS + 1];
     size_t count = frames_of(outbox, frames);
     uint64_t offered = outbox->mailbox.offered;
-    assert(!offered || (outbox->slots[offered % FRAME_SLOTS] == outbox->latest &&
-                        outbox->latest->run.offset == offered - offered % FRAME_SLOTS));
+    assert(!offered || outbox->resets ||
+           (outbox->slots[offered % FRAME_SLOTS] == outbox->latest &&
+            outbox->latest->run.offset == offered - offered % FRAME_SLOTS));
     for (size_t i = 0; i < count; i++) {
         add_run(runs, frames[i]->run);
         validate_part(frames[i]->scene, frames, count, i, runs);
@@ -166,11 +167,17 @@ static void validate_queue(struct stream *stream)
         VECTOR_EACH (probe, &(*view)->probes)
             mark_with_needs((*probe)->block, stamp);
     }
+    if (stream->is_pass_partial)
+        VECTOR_EACH (block, &stream->ledger.committed)
+            mark_with_needs(*block, stamp);
     scheduler_validate(&stream->scheduler, stamp);
 }
 
 void stream_validate(struct stream *stream)
 {
+    /* Such a frame is in no slot yet, and may have outlived its view. */
+    if (stream->scenes.running)
+        return;
     run_list runs = {0};
     record_list records = all_records(&stream->blocks);
     VECTOR_EACH (view, &stream->views)

@@ -5,6 +5,7 @@
 
 /* So that even the costliest view follows its player within a second. */
 #define LONGEST_REST_NS (250 * NS_PER_MS)
+#define EDITS_PAUSE_NS (5 * NS_PER_S)
 
 enum {
     READ_ATTEMPTS = 3,
@@ -23,9 +24,8 @@ struct view *view_open(struct stream *stream, const struct open_view *request, s
         if (!world->listener || strcmp(world->name, request->world) != 0)
             continue;
         struct view *view = NEW(struct view);
-        *view = (struct view){
-            .world = world, .owner = owner, .request = *request, .page = page, .newly_edited = box_empty()};
-        view->outbox = (struct outbox){.blocks = &stream->blocks, .mailbox.page = page};
+        *view = (struct view){.world = world, .owner = owner, .request = *request, .page = page, .has_all = true};
+        view->outbox = (struct outbox){.blocks = &stream->blocks, .scenes = &stream->scenes, .mailbox.page = page};
         view->selector = selector_new();
         selection_clear(&view->selection);
         list_init(&view->backlog_link);
@@ -149,9 +149,10 @@ static struct selection_input input_of(const struct view *view, const struct int
     };
 }
 
-/* Blocks may have been built since it was selected, and their draws may use more images. */
-static void select_images_again(struct view *view)
+void view_select_images(struct view *view)
 {
+    if (!view->is_stale || !view->is_granted)
+        return;
     struct selection_input input = input_of(view, &view->interest, &view->foci);
     view->probes.count = 0;
     view->owner->entry_count -= view->selection.entries.count;
@@ -190,6 +191,7 @@ static void adopt_selection(struct view *view, wc_result result)
     VECTOR_EACH (focus, &view->next_foci)
         VECTOR_PUSH(&view->foci, *focus);
     view->result = result;
+    view->selected_ns = clock_now_ns();
     view->is_too_large &= view_is_current(view);
     view->selected_generation = world->generation;
     view->selected_epoch = world->epoch;
@@ -211,20 +213,12 @@ static void forget_old_stand_ins(struct view *view)
                 entry->shown_block = NULL;
 }
 
-static void count_edits(struct view *view)
-{
-    const struct stream_world *world = view->world;
-    if (view->started_revision != world->revision && view->selected_epoch == world->epoch)
-        VECTOR_EACH (entry, &view->selection.entries)
-            if (box_meets(&entry->cell.box, &view->newly_edited) && entry->layer != LAYER_IMAGES &&
-                world->members.items[entry->source].source->takes_edits)
-                entry->edits += !entry_is_restless(entry);
-    view->newly_edited = box_empty();
-}
-
 static void start_selector(struct view *view)
 {
     struct selection_input input = input_of(view, &view->next_interest, &view->next_foci);
+    uint64_t now_ns = clock_now_ns();
+    input.counts_edits =
+        view->next_interest.move_count == view->interest.move_count && now_ns < view->selected_ns + EDITS_PAUSE_NS;
     bool is_restart = view->owner->selecting == view;
     view->restarts += is_restart || (view->has_moved && !view_is_current(view));
     view->owner->selecting = view;
@@ -237,7 +231,6 @@ static void start_selection(struct view *view)
     const struct stream_world *world = view->world;
     const struct open_view *request = &view->request;
     forget_old_stand_ins(view);
-    count_edits(view);
     view->started_generation = world->generation;
     view->started_revision = world->revision;
     view->started_epoch = world->epoch;
@@ -309,6 +302,4 @@ void view_select(struct view *view)
     }
     if (view->started_epoch != view->world->epoch)
         selection_clear(&view->next_selection);
-    if (view->is_stale && view->is_granted)
-        select_images_again(view);
 }

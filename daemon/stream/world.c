@@ -134,10 +134,7 @@ void stream_world_revise(struct stream_world *world, uint64_t revision, const st
         tell_watches(world, *effect, SIZE_MAX);
     VECTOR_EACH (each, &world->stream->views) {
         struct view *view = *each;
-        if (view->world != world || !effect)
-            continue;
-        box_add(&view->newly_edited, effect);
-        if (!view->outbox.latest)
+        if (view->world != world || !effect || !view->outbox.latest)
             continue;
         if (!view->edited_since_ns) {
             view->edited_since_ns = clock_now_ns();

@@ -21,7 +21,8 @@ struct player {
 
 static struct rig {
     struct loop *loop;
-    struct pool *pool;
+    struct pool *pool, *scene_pool;
+    bool has_partial_passes; /* as if a full one were not due for a long time; otherwise it always is */
     struct arena *arena;
     struct stream *stream;
     struct stream_world *world;
@@ -75,6 +76,8 @@ static inline void start(uint64_t budget_bytes)
     rig.arena = arena_new(budget_bytes, &error);
     rig.stream = stream_new(rig.loop, rig.pool, rig.arena,
                             &(struct stream_options){budget_bytes, budget_bytes / 4, 64 * MIB, 0});
+    rig.scene_pool = pool_new(rig.loop, 1, "scene", &error);
+    stream_use_background_pool(rig.stream, rig.scene_pool);
     rig.world = stream_world_open(rig.stream, "strip", &rig.listener);
     serve(strip_new(200, 1));
 }
@@ -90,6 +93,7 @@ static inline int stop(UNUSED void **state)
     uint64_t left_bytes = rig.arena->used_bytes;
     arena_free(rig.arena);
     pool_free(rig.pool);
+    pool_free(rig.scene_pool);
     loop_free(rig.loop);
     return left_bytes != 0;
 }
@@ -114,8 +118,11 @@ static inline void pass_once(void)
     stream->starved_since_ns = stream->starved_since_ns != 0;
     VECTOR_EACH (view, &stream->views)
         (*view)->next_selection_ns = (*view)->next_serve_ns = 0;
+    stream->full_pass_ended_ns = rig.has_partial_passes ? UINT64_MAX / 2 : 0;
+    stream->full_pass_took_ns = 0;
     timer_stop(&stream->pass_timer);
     stream->pass_timer.fire(&stream->pass_timer);
+    pool_drain(rig.scene_pool);
     if (stream->blocks.count < LARGE_ENTRIES)
         stream_validate(stream);
     if (timer_is_running(&stream->forget_timer))
@@ -127,7 +134,7 @@ static inline void turn(void)
 {
     for (int i = 0; i < 4; i++) {
         pass_once();
-        while (!list_is_empty(&rig.stream->backlog))
+        while (!list_is_empty(&rig.stream->backlog) || rig.stream->scenes.running)
             loop_turn(rig.loop, -1);
     }
 }

@@ -58,7 +58,8 @@ static struct block_key level_key(struct source *source, enum layer layer, const
                                   UNUSED const struct form *form)
 {
     unsigned drawn = strip_of(source)->depth ? STRIP_LEVELS - 1 : level;
-    return (struct block_key){layer == LAYER_COLLISION ? STRIP_COLLISION : drawn, cell->number};
+    return (struct block_key){layer == LAYER_COLLISION ? STRIP_COLLISION : drawn,
+                              cell->number + (strip_of(source)->edits << 32)};
 }
 
 static uint64_t bytes_of(struct block_key key)

@@ -36,6 +36,7 @@ struct strip {
     bool gather_fails, plan_fails, fill_fails;
     unsigned chance;
     uint64_t seed;
+    uint64_t edits; /* every key changes with it */
     bool uses_workers;
     bool has_least_bytes;
     struct list tasks;

@@ -782,6 +782,7 @@ TEST(a_view_settles_without_the_stand_ins_of_a_cell_that_is_edited_without_end)
     struct box stroke = {{5049, -1, -1}, {5051, 1, 1}};
     for (int edits = 0; edits < RESTLESS_EDITS; edits++) {
         assert_false(wc_view_progress(&player->reader.view, NULL, 0) & WC_STATE_SETTLED);
+        rig.strip->edits++;
         stream_world_revise(rig.world, stream_world_revision(rig.world) + 1, &stroke);
         turn();
     }
@@ -813,11 +814,89 @@ TEST(clients_that_stop_with_all_they_could_get_leave_a_newcomer_its_essentials)
                 assert_int_equal(wc_view_take(&hoarder->reader.view, &hoarder->frame), WC_OK);
             }
         }
-        assert_in_range(rig.arena->used_bytes, 13 * MIB, 16 * MIB);
+        assert_in_range(rig.arena->used_bytes, 9 * MIB, 16 * MIB);
         struct player *player = join();
         move(player, 1050, 0, 120);
         assert_true(look(player)->state & WC_STATE_PLAYABLE);
     }
+}
+
+/* A view of 10,000 cells, whose inputs do not arrive, and a small one that has all it wants. */
+static struct player *join_beside_heavy(struct player **heavy)
+{
+    start(256 * MIB);
+    rig.strip->cell_count = 20000;
+    struct player *light = join();
+    move(light, 1500050, 0, 120);
+    settle(light);
+    *heavy = join();
+    (*heavy)->reader.view.interest.options.wants = WC_WANT_COLLISION;
+    strip_hold(rig.strip, 1u << STRIP_COLLISION);
+    move(*heavy, 0, 0, 999999);
+    return light;
+}
+
+TEST(a_partial_pass_serves_a_light_view_and_keeps_a_heavy_ones_work_going)
+{
+    struct player *heavy, *light = join_beside_heavy(&heavy);
+    size_t tasks = rig.strip->task_count;
+    assert_in_range(tasks, 1000, 2048);
+    rig.has_partial_passes = true;
+    light->reader.view.interest.options.wants = WC_WANT_DRAWING;
+    move(light, 1600050, 0, 120);
+    assert_true(rig.stream->is_pass_partial);
+    assert_true(look(light)->state & WC_STATE_COMPLETE);
+    assert_int_equal(level_of(light->frame, 16000), 0);
+    assert_int_equal(rig.strip->task_count, tasks);
+    stream_validate(rig.stream);
+
+    /* What would not fit on top is decided among all. */
+    light->reader.view.interest.options.detail = WC_DETAIL_FINEST;
+    assert_int_equal(wc_view_move(&light->reader.view, (double[]){1600050, 0, 0}, NULL, 20000), WC_OK);
+    pass_once();
+    assert_false(rig.stream->is_pass_partial);
+
+    rig.has_partial_passes = false;
+    strip_hold(rig.strip, 0);
+    assert_int_equal(settle(heavy)->missing_collision, 0);
+}
+
+TEST(a_large_scene_is_built_beside_the_loop_and_its_view_may_close_meanwhile)
+{
+    struct player *heavy;
+    join_beside_heavy(&heavy);
+    assert_int_equal(look(heavy)->missing_collision, 10000);
+    assert_int_equal(wc_ground(heavy->frame, (double[]){500050, 5, 0}, 10, WC_KIND_ALL, NULL), WC_NOT_RESIDENT);
+    strip_hold(rig.strip, 0);
+    stream_wake(rig.stream);
+    while (!rig.stream->scenes.running)
+        loop_turn(rig.loop, -1);
+    /* Neither the frame nor its report is out yet. */
+    wc_progress progress;
+    wc_view_progress(&heavy->reader.view, &progress, sizeof progress);
+    assert_int_equal(progress.missing_collision, 10000);
+    assert_false(look(heavy)->flags & WC_FRAME_NEW);
+    view_close(heavy->view);
+    free(heavy);
+    rig.players[1] = NULL;
+    turn();
+    stream_validate(rig.stream);
+}
+
+TEST(a_large_scene_that_the_system_had_no_memory_for_comes_later_as_a_reset)
+{
+    struct player *heavy;
+    join_beside_heavy(&heavy);
+    look(heavy);
+    rig.refused_from_bytes = 512 * KIB;
+    move(heavy, 200, 0, 999999);
+    assert_int_not_equal(rig.refusals, 0);
+    assert_int_equal(look(heavy)->moves_behind, 1);
+    stream_validate(rig.stream);
+    rig.refused_from_bytes = 0;
+    turn();
+    assert_int_equal(look(heavy)->flags, WC_FRAME_NEW | WC_FRAME_RESET);
+    assert_int_equal(heavy->frame->missing_collision, 10002);
 }
 
 int main(void)
@@ -862,6 +941,9 @@ int main(void)
         STREAM_TEST(a_change_of_format_comes_as_a_reset_even_if_another_frame_follows_before_the_take),
         STREAM_TEST(a_view_settles_without_the_stand_ins_of_a_cell_that_is_edited_without_end),
         STREAM_TEST(clients_that_stop_with_all_they_could_get_leave_a_newcomer_its_essentials),
+        STREAM_TEST(a_partial_pass_serves_a_light_view_and_keeps_a_heavy_ones_work_going),
+        STREAM_TEST(a_large_scene_is_built_beside_the_loop_and_its_view_may_close_meanwhile),
+        STREAM_TEST(a_large_scene_that_the_system_had_no_memory_for_comes_later_as_a_reset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

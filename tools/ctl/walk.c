@@ -154,8 +154,8 @@ static void sleep_until(uint64_t time_ns)
 static bool go(struct ctl *ctl, struct walk *walk)
 {
     wc_view_options options;
-    wc_view_defaults(&options, sizeof options);
-    options.flags = WC_VIEW_IMAGES_BY_SCREEN | WC_VIEW_PLACED_SHAPES;
+    wc_view_gpu_defaults(&options, sizeof options);
+    options.flags |= WC_VIEW_PLACED_SHAPES;
     options.finest_m = (float)NEARBY_M;
     if (!view_open(ctl, ctl_operand(ctl, 0), &options, &walk->view) || !move_to(ctl, walk, 0) ||
         !view_wait(ctl, walk->view, WC_STATE_SETTLED | VIEW_SPARES_IMAGES, "loading the start") ||
