@@ -67,6 +67,7 @@ static json_t *world_json(struct world *world)
     json_t *object =
         json_pack("{ss so so so sb}", "state", world_states[status.state], "error", json_text(status.error),
                   "spawn_points", spawn_points, "files", files, "offline_ready", status.is_stored);
+    json_object_set_new(object, "replication", replica_json(world->replica));
     set_count(object, "bytes_fetched", world_fetched_bytes(world));
     set_count(object, "revision", stream_world_revision(world->host.streamed));
     return object;

@@ -165,9 +165,7 @@ static void draw(struct composer *composer, uint32_t index)
     if (!choice.block && draft->shown.count == shown_before)
         return;
     struct source *source = (choice.block ? choice.block : aim->block)->table->source;
-    wc_id identity = source->ops->cell_identity ? source->ops->cell_identity(source, cell)
-                     : cell->identity           ? cell->identity
-                                                : source->identity;
+    wc_id identity = source->ops->cell_identity ? source->ops->cell_identity(source, cell) : source->identity;
     wc_cell drawn = {
         .id = cell_id(identity, entry->source, LAYER_DRAWING, cell),
         .number = cell->number,

@@ -63,8 +63,7 @@ struct cell {
     uint8_t kind;          /* WC_CELL_* */
     uint8_t level_count;   /* 1 in what is walked outside LAYER_DRAWING */
     uint8_t flags;
-    uint32_t slot;  /* for the source to find its own record by */
-    wc_id identity; /* a hash of its content, for its id in frames; 0 to go by its source's */
+    uint32_t slot; /* for the source to find its own record by */
 };
 
 /* The essential level of a cell whose group is passed over. */
@@ -239,11 +238,12 @@ struct source {
     const struct source_ops *ops;
     wc_id identity; /* a hash of all that its content depends on; cells' ids come from it */
     struct box box;
-    bool is_partial;           /* more cells are to come: see source_touch(), and `box` in struct member */
-    bool has_drawn_images;     /* some of its images are wanted only for the draws that use them */
-    bool lends_images;         /* other sources' draws name its images: see find_decoded_image() */
-    bool is_packed;            /* its blocks take far fewer bytes to fetch than they hold */
-    bool takes_edits;          /* its keys change with stream_world_revise(), and its blocks need no network */
+    bool is_partial;       /* more cells are to come: see source_touch(), and `box` in struct member */
+    bool has_drawn_images; /* some of its images are wanted only for the draws that use them */
+    bool has_drawn_layers; /* the same of those that vertices' layers use, under compact meshes and decoded images */
+    bool lends_images;     /* other sources' draws name its images: see find_decoded_image() */
+    bool is_packed;        /* its blocks take far fewer bytes to fetch than they hold */
+    bool takes_edits;      /* its keys change with stream_world_revise(), and its blocks need no network */
     struct block_table *table; /* the stream's */
 };
 

@@ -127,9 +127,10 @@ typedef struct wc_spawn_point {
     char name[WC_NAME_BYTES];
     double position[3];
     float radius_m;
-    uint32_t world;    /* index into the catalog's worlds */
-    uint32_t state;    /* WC_SPAWN_* */
-    uint32_t delivery; /* WC_DELIVERY_* */
+    uint32_t world;                         /* index into the catalog's worlds */
+    uint32_t state;                         /* WC_SPAWN_* */
+    uint32_t delivery;                      /* WC_DELIVERY_* */
+    uint32_t geometry_format, image_format; /* as in wc_view_options */
 } wc_spawn_point;
 
 /* A .drft file that is open. */

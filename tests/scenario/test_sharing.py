@@ -115,7 +115,7 @@ class Sharing(Scenario):
         self.assertTrue(500 < reach < 890, reach)
 
     def test_wait_returns_beside_strokes_that_never_end(self):
-        world = {"editable": True, "terrain": {"flat": 0}, "spawn_points": [{"name": "here", "at": [0, 2, 0]}]}
+        world = {"editable": True, "terrain": {"flat": 0}, "spawn_points": [{"name": "here", "at": [0, 2, 0], "radius": 20}]}
         daemon = self.daemon({"yard": world}, state_dir=self.folder / "state")
         with daemon.spawn("tests/scenario/tools/batch_sender") as sender:
             sender.line()
@@ -123,8 +123,7 @@ class Sharing(Scenario):
             drain.start()
             try:
                 for need in "settled", "finest", "collision":
-                    daemon.ctl("wait", "yard", "--at", "0,2,0", "--radius", 2000 if need == "settled" else 200,
-                               "--need", need)
+                    daemon.ctl("wait", "yard", "--at", "0,2,0", "--radius", 60, "--need", need)
                 wait_until(lambda: daemon.world("yard")["spawn_points"]["here"]["ready"], "the spawn point")
             finally:
                 sender.tell("stop")

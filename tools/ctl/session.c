@@ -168,6 +168,7 @@ bool place_find(struct ctl *ctl, const char *world, struct place *place)
             found = point->world == index && strcmp(point->name, place->spawn) == 0;
             memcpy(place->position, point->position, sizeof place->position);
             place->radius_m = point->radius_m;
+            place->is_for_gpu = point->geometry_format == WC_GEOMETRY_COMPACT;
         }
         wc_catalog_free(catalog);
         /* One that lies at a marker is listed once its file has opened. */

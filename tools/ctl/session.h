@@ -40,6 +40,7 @@ struct place {
     const char *spawn; /* or NULL */
     double position[3];
     double radius_m;
+    bool is_for_gpu; /* its spawn point has `format: gpu` */
 };
 
 /* clang-format off */

@@ -44,6 +44,12 @@ static void print_world(const char *name, json_t *world)
                 json_is_true(json_object_get(world, "offline_ready")) ? ", ready to run offline" : "");
     if (*field_text(world, "error"))
         output_line(stdout, "  error: %s", field_text(world, "error"));
+    const json_t *replication = json_object_get(world, "replication");
+    if (json_is_object(replication))
+        output_line(stdout, "  replication: %s, stream %s at %s, %" PRIu64 " behind, %" PRIu64 " waiting",
+                    field_text(replication, "state"), field_text(replication, "stream"),
+                    field_text(replication, "server"), field_count(replication, "behind"),
+                    field_count(replication, "waiting"));
     const json_t *files = json_object_get(world, "files");
     for (size_t i = 0; i < json_array_size(files); i++)
         print_file(json_array_get(files, i));

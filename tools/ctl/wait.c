@@ -34,14 +34,15 @@ static bool run_wait(struct ctl *ctl)
     static const char *const formats[] = {"plain", "gpu", NULL};
     const char *world = ctl_operand(ctl, 0);
     unsigned need = NEED_FINEST, format = 0;
-    struct place place;
+    struct place place = {0};
     if (!place_read(ctl, &place) || (option_text(ctl, "need") && !option_choice(ctl, "need", needs, &need)) ||
         (option_text(ctl, "format") && !option_choice(ctl, "format", formats, &format)))
         return false;
     if (!ctl_connect(ctl) || !place_find(ctl, world, &place))
         return false;
 
-    wc_view_options options = options_for((enum wait_need)need, format == 1, place.radius_m);
+    wc_view_options options =
+        options_for((enum wait_need)need, option_text(ctl, "format") ? format == 1 : place.is_for_gpu, place.radius_m);
     wc_view *view;
     return view_open(ctl, world, &options, &view) &&
            ctl_check(ctl, wc_view_move(view, place.position, NULL, place.radius_m), NULL) &&
@@ -60,7 +61,8 @@ const struct command wait_command = {
             PLACE_OPTIONS,
             {"need", "WHAT",
              "collision; coarse, which adds a level; finest, the default; or a renderer's playable or settled", 0},
-            {"format", "FORMAT", "plain, the default; or gpu: compact vertices and decoded images", 0},
+            {"format", "FORMAT", "plain; or gpu: compact vertices and decoded images. Else the spawn point's, or plain",
+             0},
             {0},
         },
     .run = run_wait,
