@@ -417,6 +417,11 @@ void block_pages_refused(struct block *block)
     blocks_back_off(block->table->blocks);
 }
 
+bool blocks_have_room(struct blocks *blocks, uint64_t bytes)
+{
+    return make_room(blocks, (struct room){.arena_bytes = bytes});
+}
+
 struct arena_run blocks_allot_unprepared(struct blocks *blocks, uint64_t bytes, struct allotment *allotment)
 {
     if (!allot(blocks, (struct room){.arena_bytes = arena_round(blocks->arena, bytes)}, allotment))

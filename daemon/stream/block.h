@@ -105,6 +105,7 @@ struct blocks {
     void (*end_work)(struct work *work); /* of a block that is being evicted */
     struct limits limits;
     uint64_t common_bytes; /* within `limits.all_bytes`: the most, for a block that may not use all of the reserve */
+    uint64_t last_reserve_bytes; /* the part that only modest clients may use */
     struct list tables;
     struct list wanted;
     struct list unwanted[2]; /* LRU lists, by `is_detail`, in the order of their tickets */
@@ -185,7 +186,10 @@ void block_pages_refused(struct block *block);
 /* Finds memory for a frame, ready to be written. The run is empty when there is no room. */
 struct arena_run blocks_allot_for_frame(struct blocks *blocks, uint64_t bytes);
 
-/* The same, where the caller prepares and settles it. If that fails, it releases the run and calls blocks_back_off().
+/* Evicts what nobody wants until that much of the budget is free. False if that is not enough. */
+bool blocks_have_room(struct blocks *blocks, uint64_t bytes);
+/* As blocks_allot_for_frame(), where the caller prepares and settles it. If that fails, it releases the run and calls
+ * blocks_back_off().
  */
 struct arena_run blocks_allot_unprepared(struct blocks *blocks, uint64_t bytes, struct allotment *allotment);
 void blocks_back_off(struct blocks *blocks);

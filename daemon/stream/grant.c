@@ -45,23 +45,11 @@ static uint64_t frame_headroom(const struct stream *stream)
     return min_u64((max_u64(bytes, in_use + bytes / 4) / step + 1) * step, stream->options.budget_bytes / 2);
 }
 
-/* What only modest clients may use. */
-static uint64_t last_reserve_bytes(const struct stream *stream)
-{
-    return min_u64(stream->options.reserve_bytes, stream->blocks.limits.all_bytes) / 2;
-}
-
-static struct limits common_limits(const struct stream *stream)
-{
-    uint64_t all_bytes = stream->blocks.limits.all_bytes - last_reserve_bytes(stream);
-    return (struct limits){all_bytes, min_u64(stream->blocks.limits.detail_bytes, all_bytes)};
-}
-
 static bool is_modest(const struct view *view, uint64_t essential_bytes, uint64_t all_bytes)
 {
     const struct stream *stream = view->world->stream;
     uint64_t own_bytes = essential_bytes + view->owner->stuck_bytes;
-    return !view->owner->rank && own_bytes <= last_reserve_bytes(stream) / 2 &&
+    return !view->owner->rank && own_bytes <= stream->blocks.last_reserve_bytes / 2 &&
            all_bytes + own_bytes <= stream->blocks.limits.all_bytes;
 }
 
@@ -113,7 +101,7 @@ static void try_group(struct ledger *ledger, struct limits limits, struct view *
     struct limits allowed = {max_u64(limits.all_bytes, before.all_bytes),
                              max_u64(limits.detail_bytes, before.detail_bytes)};
     /* A lower limit is the view's own max_bytes. */
-    bool may_use_reserve = !group->is_detail && limits.all_bytes == common_limits(view->world->stream).all_bytes;
+    bool may_use_reserve = !group->is_detail && limits.all_bytes == view->world->stream->common.all_bytes;
     if (ledger_is_within(ledger, allowed) ||
         (may_use_reserve && is_modest(view, view->owner->charged_bytes + cost_bytes, ledger->all_bytes))) {
         for (unsigned i = 0; i < group->group_size; i++)
@@ -215,7 +203,7 @@ static void charge_required(struct ledger *ledger, const struct view *view, bool
 /* By costs that are known, so it is never said too soon. */
 static void weigh_alone(struct stream *stream, struct view *view)
 {
-    struct limits limits = limits_of(view, common_limits(stream));
+    struct limits limits = limits_of(view, stream->common);
     struct ledger *ledger = &stream->ledger;
     ledger_start(ledger, &stream->blocks, COST_KNOWN);
     charge_required(ledger, view, false);
@@ -228,7 +216,7 @@ static void weigh_alone(struct stream *stream, struct view *view)
  * tell whether the view is too large. Follows weigh_alone(), and probes about as much as would settle that. */
 static void probe_past_misfit(struct stream *stream, struct view *view)
 {
-    struct limits limits = limits_of(view, common_limits(stream));
+    struct limits limits = limits_of(view, stream->common);
     struct limits sum = {stream->ledger.all_bytes, stream->ledger.detail_bytes};
     VECTOR_EACH (claim, &view->selection.claims) {
         if (!claim->required || claim->verdict != DENIED || is_known(claim->block))
@@ -263,7 +251,7 @@ static void enter_claims(struct stream *stream, struct view *view)
     view->owner->charged_bytes = view->owner->stuck_bytes = 0;
     if (view->interest.options.max_bytes) {
         ledger_start(&stream->ledger, &stream->blocks, COST_ESTIMATED);
-        share(&stream->ledger, limits_of(view, common_limits(stream)), &view, 1);
+        share(&stream->ledger, limits_of(view, stream->common), &view, 1);
     }
 }
 
@@ -326,6 +314,17 @@ static bool grant_all(struct stream *stream, struct limits limits)
     return ledger->all_bytes <= limits.detail_bytes;
 }
 
+/* Headroom for frames that have grown comes off the limit, which may then lie below what is stuck. Modest clients get
+ * their room from that headroom. */
+static void keep_reserve_above_stuck(struct stream *stream)
+{
+    struct blocks *blocks = &stream->blocks;
+    uint64_t frame_bytes = blocks->arena->used_bytes - blocks->all_bytes + blocks->last_reserve_bytes / 8;
+    uint64_t most_bytes = less_or_zero(stream->options.budget_bytes, frame_bytes);
+    blocks->limits.all_bytes = max_u64(blocks->limits.all_bytes,
+                                       min_u64(stream->ledger.all_bytes + blocks->last_reserve_bytes / 2, most_bytes));
+}
+
 /* Returns whether frames that clients have not released cost anyone a claim. */
 static bool grant_in_turn(struct stream *stream, struct limits limits)
 {
@@ -335,7 +334,7 @@ static bool grant_in_turn(struct stream *stream, struct limits limits)
         (*view)->owner->stuck_bytes = 0;
     ledger_start(ledger, blocks, COST_ESTIMATED);
     share(ledger, limits, stream->views.items, stream->views.count);
-    struct limits common = common_limits(stream);
+    struct limits common = stream->common;
     struct limits allowed = {max_u64(common.all_bytes, ledger->all_bytes), common.detail_bytes};
     charge_stuck_frames(stream);
     if (ledger_is_within(ledger, allowed))
@@ -343,6 +342,7 @@ static bool grant_in_turn(struct stream *stream, struct limits limits)
     /* Their holders gain nothing by it, since no claim is granted that the fair round denied. */
     ledger_start(ledger, blocks, COST_ESTIMATED);
     charge_stuck_frames(stream);
+    keep_reserve_above_stuck(stream);
     share(ledger, common, stream->views.items, stream->views.count);
     return true;
 }
@@ -415,7 +415,7 @@ bool grant_more(struct stream *stream, const block_queue *kept)
         }
     }
     /* A large view may have left nothing of the common room, so a little of the rest is lent until the next grant(). */
-    struct limits room = {common_limits(stream).all_bytes + last_reserve_bytes(stream) / 4,
+    struct limits room = {stream->common.all_bytes + stream->blocks.last_reserve_bytes / 4,
                           blocks->limits.detail_bytes};
     if (!ledger_is_within(ledger, (struct limits){less_or_zero(room.all_bytes, stream->granted.all_bytes),
                                                   less_or_zero(room.detail_bytes, stream->granted.detail_bytes)}))
@@ -433,7 +433,10 @@ void grant(struct stream *stream)
     blocks->limits.all_bytes = stream->options.budget_bytes - frame_headroom(stream);
     blocks->limits.detail_bytes =
         min_u64(stream->options.budget_bytes - stream->options.reserve_bytes, blocks->limits.all_bytes);
-    struct limits limits = common_limits(stream);
+    blocks->last_reserve_bytes = min_u64(stream->options.reserve_bytes, blocks->limits.all_bytes) / 2;
+    uint64_t common_bytes = blocks->limits.all_bytes - blocks->last_reserve_bytes;
+    struct limits limits = stream->common =
+        (struct limits){common_bytes, min_u64(blocks->limits.detail_bytes, common_bytes)};
     bool wants_it_all = false, was_short = false;
     VECTOR_EACH (view, &stream->views) {
         was_short |= !(*view)->has_all && !(*view)->interest.options.max_bytes;

@@ -179,6 +179,14 @@ static void take_step(struct outbox *outbox, const block_list *came, const block
         VECTOR_PUSH(&step->portions, *portion);
 }
 
+/* Frames that a client keeps take memory too. Where they are large, they must leave a newcomer some of the reserve. */
+static bool may_keep_another(const struct outbox *outbox)
+{
+    uint64_t bytes = outbox->frame_bytes + outbox->shared_bytes, spare_bytes = outbox->blocks->last_reserve_bytes / 2;
+    unsigned count = 1 + (unsigned)__builtin_popcount(outbox->mailbox.busy);
+    return count * bytes < spare_bytes / 2 || blocks_have_room(outbox->blocks, bytes + spare_bytes);
+}
+
 /* Finds all of the frame's memory and, only if there is some, takes the step. */
 static bool make_way(struct outbox *outbox, const struct frame_draft *draft, bool has_scene, struct delivery *delivery,
                      struct allotment *scene)
@@ -189,7 +197,8 @@ static bool make_way(struct outbox *outbox, const struct frame_draft *draft, boo
                            arena_round(arena, draft->image_count * sizeof(wc_image));
     block_list came = blocks_beyond(outbox->blocks, frame, outbox->latest);
     block_list went = blocks_beyond(outbox->blocks, outbox->latest, frame);
-    bool fits = find_run(outbox, draft, outbox->latest ? changes_in(&came) + changes_in(&went) : 0, frame) &&
+    bool fits = may_keep_another(outbox) &&
+                find_run(outbox, draft, outbox->latest ? changes_in(&came) + changes_in(&went) : 0, frame) &&
                 hold_parts(outbox, draft, has_scene, frame, scene);
     if (fits)
         take_step(outbox, &came, &went, &delivery->step);

@@ -14,6 +14,7 @@ struct stream {
     struct blocks blocks;
     struct scheduler scheduler;
     struct ledger ledger;
+    struct limits common;  /* for all but the essentials of modest clients */
     struct limits granted; /* what the blocks that are wanted will take, at most */
     struct scene_builder scenes;
     struct frame_draft draft;

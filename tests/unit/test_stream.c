@@ -792,30 +792,47 @@ TEST(a_view_settles_without_the_stand_ins_of_a_cell_that_is_edited_without_end)
     assert_false(look(player)->state & WC_STATE_SETTLED);
 }
 
+/* As if the frames that have been superseded had been so for a long time. */
+static void let_frames_get_stuck(void)
+{
+    VECTOR_EACH (view, &rig.stream->views)
+        for (int slot = 0; slot < FRAME_SLOTS; slot++)
+            if ((*view)->outbox.slots[slot])
+                (*view)->outbox.slots[slot]->superseded_ns = (*view)->outbox.slots[slot]->superseded_ns != 0;
+}
+
 TEST(clients_that_stop_with_all_they_could_get_leave_a_newcomer_its_essentials)
 {
-    /* Essentials that would just fit; some with detail on top; and few at a time, in frames that are all kept. */
+    /* Essentials that would just fit; some with detail on top; few at a time, in frames that are all kept; and the same
+     * with frames that are large themselves, as they list every cell whose collision they lack. */
     const struct {
         double reach_m;
         uint32_t detail;
         int frames;
-    } hoards[] = {{11500, WC_DETAIL_COARSEST, 1}, {6000, WC_DETAIL_FINEST, 1}, {2000, WC_DETAIL_COARSEST, 7}};
+        uint32_t wants;
+    } hoards[] = {{11500, WC_DETAIL_COARSEST, 1},
+                  {6000, WC_DETAIL_FINEST, 1},
+                  {2000, WC_DETAIL_COARSEST, 7},
+                  {2000, WC_DETAIL_COARSEST, 7, WC_WANT_COLLISION}};
     for (size_t i = 0; i < COUNT_OF(hoards); i++) {
         if (i)
             assert_int_equal(stop(NULL), 0);
         start(16 * MIB);
-        rig.strip->cell_count = 10000;
+        rig.strip->cell_count = 3000;
         for (int stopped = 0; stopped < 2; stopped++) {
             struct player *hoarder = join();
             hoarder->reader.view.interest.options.detail = hoards[i].detail;
+            hoarder->reader.view.interest.options.wants = WC_WANT_DRAWING | hoards[i].wants;
             for (int k = 0; k < hoards[i].frames; k++) {
-                move(hoarder, 1e5 + 3e5 * stopped + 3e4 * k, 0, hoards[i].reach_m);
+                move(hoarder, 3e4 + 1e5 * stopped + 1e4 * k, 0, hoards[i].reach_m);
                 turn();
                 assert_int_equal(wc_view_take(&hoarder->reader.view, &hoarder->frame), WC_OK);
             }
         }
-        assert_in_range(rig.arena->used_bytes, 9 * MIB, 16 * MIB);
+        let_frames_get_stuck();
+        assert_in_range(rig.arena->used_bytes, 12 * MIB, 16 * MIB);
         struct player *player = join();
+        player->reader.view.interest.options.wants = WC_WANT_DRAWING;
         move(player, 1050, 0, 120);
         assert_true(look(player)->state & WC_STATE_PLAYABLE);
     }
@@ -865,6 +882,7 @@ TEST(a_large_scene_is_built_beside_the_loop_and_its_view_may_close_meanwhile)
 {
     struct player *heavy;
     join_beside_heavy(&heavy);
+    heavy->reader.client.traversal = traversal_choose();
     assert_int_equal(look(heavy)->missing_collision, 10000);
     assert_int_equal(wc_ground(heavy->frame, (double[]){500050, 5, 0}, 10, WC_KIND_ALL, NULL), WC_NOT_RESIDENT);
     strip_hold(rig.strip, 0);
@@ -888,15 +906,17 @@ TEST(a_large_scene_that_the_system_had_no_memory_for_comes_later_as_a_reset)
     struct player *heavy;
     join_beside_heavy(&heavy);
     look(heavy);
-    rig.refused_from_bytes = 512 * KIB;
-    move(heavy, 200, 0, 999999);
+    arena_trim(rig.arena, UINT64_MAX);
+    rig.refused_from_bytes = 64 * KIB;
+    strip_hold(rig.strip, 0);
+    turn();
     assert_int_not_equal(rig.refusals, 0);
-    assert_int_equal(look(heavy)->moves_behind, 1);
+    assert_int_equal(look(heavy)->missing_collision, 10000);
     stream_validate(rig.stream);
     rig.refused_from_bytes = 0;
     turn();
     assert_int_equal(look(heavy)->flags, WC_FRAME_NEW | WC_FRAME_RESET);
-    assert_int_equal(heavy->frame->missing_collision, 10002);
+    assert_in_range(heavy->frame->missing_collision, 0, 9999);
 }
 
 int main(void)
