@@ -67,7 +67,12 @@ static void move_at_random(struct run_state *run, struct player *player)
     options->flags = random_below(seed, 2) ? WC_VIEW_PROGRESSIVE : 0;
     options->max_bytes = random_below(seed, 8) ? 0 : 2 * MIB;
     double position[3] = {random_between(seed, 0, 2000)}, velocity[3] = {random_between(seed, -50, 50)};
-    assert_int_equal(wc_view_move(&player->reader.view, position, velocity, random_between(seed, 0, 900)), WC_OK);
+    double reach_m = random_between(seed, 0, 900);
+    /* The first is heavy, as if its owner had other views with many cells. */
+    if (player == rig.players[0] && player->owner.entry_count < LARGE_ENTRIES)
+        player->owner.entry_count += LARGE_ENTRIES;
+    reach_m *= player == rig.players[0] ? 10 : 1;
+    assert_int_equal(wc_view_move(&player->reader.view, position, velocity, reach_m), WC_OK);
     stream_wake(rig.stream);
 }
 
@@ -115,6 +120,8 @@ static void pass_time(struct player *player)
     blocks_evict_idle(&rig.stream->blocks, 2);
 }
 
+static unsigned partial_passes;
+
 static void take_a_step(struct run_state *run)
 {
     size_t index = random_below(&run->seed, COUNT_OF(rig.players));
@@ -137,7 +144,9 @@ static void take_a_step(struct run_state *run)
     } else if (dice < 82) {
         loop_turn(rig.loop, 0);
     } else {
+        rig.has_partial_passes = dice < 96;
         pass_once();
+        partial_passes += rig.stream->is_pass_partial;
     }
     for (int k = 0; k < HELD; k++)
         check_draws(run->held[index][k]);
@@ -157,6 +166,7 @@ static void heal(struct run_state *run)
     source_retry(&strip->source);
     strip_hold(strip, 0);
     set_budget(32 * MIB);
+    rig.has_partial_passes = false;
     for (size_t i = 0; i < COUNT_OF(rig.players); i++) {
         rig.players[i]->view->edited_since_ns = rig.players[i]->view->edited_since_ns != 0;
         release_all(run, i);
@@ -189,6 +199,7 @@ TEST(the_invariants_hold_whatever_happens_and_every_view_comes_whole_afterwards)
             take_a_step(&run);
         heal(&run);
     }
+    assert_in_range(partial_passes, SEEDS, UINT32_MAX);
 }
 
 int main(void)
