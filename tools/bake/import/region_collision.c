@@ -1,4 +1,5 @@
 /* Makes a region's collision: plain triangles for every reader, and with them the copies as placements of shapes. */
+#include "bake/import/parallel.h"
 #include "bake/import/region_draft.h"
 
 enum {
@@ -20,8 +21,18 @@ static struct lod *shape_of(const struct model_placement *placement, const struc
     return lod_chain_get(&placement->part->geometry->lods, (struct lod_request){LOD_COLLISION, tolerance, NULL}, NULL);
 }
 
+static void *make_shape(void *context, size_t index)
+{
+    const struct region_source *source = context;
+    const struct model_placement *placement = &source->model->placements.items[index];
+    if (placement->storage != STORED_AS_VERTICES && source->roles[index].is_solid)
+        shape_of(placement, &source->roles[index], source->options->collision_error_m);
+    return NULL;
+}
+
 bool region_check_collision(const struct region_source *source, struct error *error)
 {
+    parallel_run(source->model->placements.count, make_shape, NULL, (void *)source);
     uint64_t bytes = 0;
     VECTOR_EACH (cell, &source->cut.cells) {
         uint64_t triangles = 0;
