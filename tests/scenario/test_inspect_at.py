@@ -73,7 +73,7 @@ class Spawns(Scenario):
         foreign = self.folder / "foreign.drft"
         foreign.write_bytes(self.plain.read_bytes().replace(b"WCHS", b"XXXX", 1).replace(b"WCHI", b"XXXY", 1))
         # The last has far regions and no hierarchy. Its playable also counts the detail that comes before the horizon.
-        cases = ((self.packed, (32, 4, 32), 2000), (self.packed, (900, 2, 350), 700), (self.plain, (350, 2, 350), 2000),
+        cases = ((self.packed, (32, 4, 32), 2000), (self.packed, (900, 2, 350), 700), (self.plain, (200, 2, 200), 2000),
                  (city, (50, 2, 50), 2000), (foreign, (350, 2, 50), 300))
         for path, at, reach in cases:
             with self.subTest(path.name, at=at):

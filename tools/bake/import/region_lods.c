@@ -11,8 +11,9 @@ enum {
     MOST_PROXY_TRIANGLES = 1 << 21, /* before it is reduced. A region with more gets no proxy */
 };
 
-/* A level must be this much lighter than the one before, to be worth its bytes. */
-static const double most_kept_share = 0.6;
+/* A level must be this much lighter than the one before, to be worth its bytes. The last with images is what a
+ * first playable frame shows for hundreds of metres, and pays sooner: without it that frame needs the finest. */
+static const double most_kept_share = 0.6, most_kept_by_last_textured = 0.8;
 /* Tolerances, as shares of the region's size. */
 static const double coarsest_share = 1.0 / 16, proxy_share = 1.0 / 64;
 
@@ -178,7 +179,6 @@ void region_draft_lods(struct region_draft *draft)
     if (size_m == 0 || draft->source->options->levels == 1)
         return;
     make_proxy(draft, size_m * proxy_share);
-    uint64_t unrepeated = draft->unrepeated.triangles.count;
     for (int step = (int)draft->source->options->levels - 2; step >= 0; step--) {
         double tolerance_m = ldexp(size_m * coarsest_share, -2 * step);
         /* Images stay for as long as they hold patterns that are much larger than the tolerance. */
@@ -186,15 +186,12 @@ void region_draft_lods(struct region_draft *draft)
                         draft->proxy.painted.blur <= 2 * tolerance_m;
         struct level_draft level = {0};
         uint64_t left = (is_proxy ? make_from_proxy : make_textured)(draft, tolerance_m, &level);
-        /* Copies cost few bytes, so a level also pays where it lightens only the rest, if that is a fair share. */
-        bool lightens_rest = !is_proxy && left < triangles && 4 * unrepeated >= triangles &&
-                             (double)level.merged.triangles.count <= most_kept_share * (double)unrepeated;
-        if ((double)left > most_kept_share * (double)triangles && !lightens_rest) {
+        bool is_last_textured = !is_proxy && 4 * tolerance_m >= size_m * proxy_share;
+        if ((double)left > (is_last_textured ? most_kept_by_last_textured : most_kept_share) * (double)triangles) {
             level_draft_free(&level);
             continue;
         }
         triangles = left;
-        unrepeated = level.merged.triangles.count;
         if (draft->coarser.count)
             level.error_m = fmaxf(level.error_m, draft->coarser.items[draft->coarser.count - 1].error_m);
         VECTOR_PUSH(&draft->coarser, level);

@@ -189,7 +189,7 @@ static void part_groups(struct painted_surface *painted)
 /* meshoptimizer's error is an estimate, and often well short. So measure, and aim lower until the result fits. */
 static void try_method(struct simplification *job, enum simplify_method method, bool keeps_border)
 {
-    static const double aims[] = {0.6, 0.35, 0.2, 0.05};
+    static const double aims[] = {0.6, 0.35, 0.2, 0.1, 0.05};
     const struct painted_surface *fine = job->fine;
     double tolerance = job->rules->tolerance;
     /* A method that looks worse has to gain more. */
