@@ -2,6 +2,7 @@
 
 #include <ftw.h>
 #include <stdio.h>
+#include <unistd.h>
 
 struct yard yard_new(const char *world)
 {
@@ -71,4 +72,70 @@ struct batch yard_commit(struct yard *yard, uint32_t type, const void *body, siz
     free(bytes);
     batch.bytes = NULL;
     return batch;
+}
+
+void yard_decide(struct yard *yard, struct batch *batches, size_t count, uint64_t least_sequence)
+{
+    struct batch **each = memory_new(count, sizeof(struct batch *));
+    for (size_t i = 0; i < count; i++)
+        each[i] = &batches[i];
+    struct save_change change = save_change_empty();
+    struct error error;
+    if (!save_commit(yard->save, each, count, least_sequence, &change, &error))
+        fail_msg("%s", error.text);
+    save_change_clear(&change);
+    free(each);
+}
+
+byte_list yard_changes(struct yard *yard, uint64_t after)
+{
+    byte_list reply = {0}, changes = {0};
+    struct error gap, error;
+    struct changes_request request = {.operation = CHANGES_READ, .number = after};
+    if (!save_read_log(yard->save, &yard->rules, &request, &reply, &gap, &error))
+        fail_msg("%s", error.text);
+    if (reply.count)
+        bytes_append(&changes, reply.items + sizeof(struct changes_reply), reply.count - sizeof(struct changes_reply));
+    VECTOR_FREE(&reply);
+    return changes;
+}
+
+struct batch yard_follow(struct yard *yard, const byte_list *changes)
+{
+    struct batch batch = {changes->items, changes->count, BATCH_CHANGES};
+    yard_decide(yard, &batch, 1, 0);
+    return batch;
+}
+
+struct gathering_sink {
+    struct snapshot_sink sink;
+    byte_list *bytes;
+};
+
+static bool gather(struct snapshot_sink *sink, const void *bytes, size_t length, UNUSED struct error *error)
+{
+    bytes_append(CONTAINER_OF(sink, struct gathering_sink, sink)->bytes, bytes, length);
+    return true;
+}
+
+bool yard_take_snapshot(struct yard *yard, byte_list *snapshot, struct error *error)
+{
+    struct gathering_sink gathering = {{gather}, snapshot};
+    struct save_totals totals;
+    snapshot->count = 0;
+    return save_take_snapshot(yard->save, &yard->rules, &gathering.sink, &totals, error);
+}
+
+wc_result yard_load_snapshot(struct yard *yard, const void *bytes, size_t length, struct error *error)
+{
+    uint64_t ticket;
+    int fd = save_receive(yard->save, &ticket, error);
+    if (fd < 0)
+        return WC_ERROR_FAILED;
+    assert_int_equal(write(fd, bytes, length), length);
+    struct save_change change = save_change_empty();
+    wc_result result = save_load_snapshot(yard->save, ticket, &yard->rules, &change, error);
+    save_change_clear(&change);
+    close(fd);
+    return result;
 }

@@ -28,4 +28,19 @@ void yard_reopen(struct yard *yard);
 struct batch yard_commit(struct yard *yard, uint32_t type, const void *body, size_t length);
 #define COMMIT(yard, type, ...) yard_commit(yard, type, &(__VA_ARGS__), sizeof(__VA_ARGS__))
 
+/* Commits batches of any form in one transaction, which must succeed. */
+void yard_decide(struct yard *yard, struct batch *batches, size_t count, uint64_t least_sequence);
+/* One packet of changes, for the caller to free; or an empty list for a gap. */
+byte_list yard_changes(struct yard *yard, uint64_t after);
+struct batch yard_follow(struct yard *yard, const byte_list *changes);
+
+/* Fills `snapshot` afresh. */
+bool yard_take_snapshot(struct yard *yard, byte_list *snapshot, struct error *error);
+wc_result yard_load_snapshot(struct yard *yard, const void *bytes, size_t length, struct error *error);
+
+static inline const struct save_totals *yard_totals(const struct yard *yard)
+{
+    return &yard->save->state->totals;
+}
+
 #endif

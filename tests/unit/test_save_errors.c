@@ -192,6 +192,31 @@ static bool read_crates(struct yard *yard, struct error *error)
     return ok;
 }
 
+static byte_list snapshot, changes;
+
+static bool take_snapshot(struct yard *yard, struct error *error)
+{
+    return yard_take_snapshot(yard, &snapshot, error);
+}
+
+static bool load_snapshot(struct yard *yard, struct error *error)
+{
+    wc_result result = yard_load_snapshot(yard, snapshot.items, snapshot.count, error);
+    assert_true(result == WC_OK || result == WC_ERROR_FAILED);
+    return result == WC_OK;
+}
+
+static bool follow(struct yard *yard, struct error *error)
+{
+    struct batch batch = {changes.items, changes.count, BATCH_CHANGES};
+    struct save_change change = save_change_empty();
+    bool ok = (!yard->save->is_stale || yard_try_open(yard, error)) &&
+              save_commit(yard->save, (struct batch *[]){&batch}, 1, 0, &change, error);
+    save_change_clear(&change);
+    assert_true(!ok || batch.result == WC_OK);
+    return ok;
+}
+
 static bool checkpoint(struct yard *yard, UNUSED struct error *error)
 {
     save_checkpoint(yard->save);
@@ -254,6 +279,34 @@ TEST(no_failed_read_write_or_sync_is_taken_for_damage_or_loses_anything)
         run_failing(READ | WRITE | SYNC | RENAME, EIO, lasts);
         run_failing(WRITE, ENOSPC, lasts);
     }
+}
+
+TEST(no_failed_call_keeps_a_follower_from_catching_up)
+{
+    struct error error;
+    struct yard leader = yard_new("editable: true");
+    assert_true(yard_try_open(&leader, &error) && add_crate(&leader, &error) && take_snapshot(&leader, &error) &&
+                add_crate(&leader, &error) && fill_tiles(&leader, &error));
+    changes = yard_changes(&leader, 1);
+    for (int is_memory = 0; is_memory < 2; is_memory++) {
+        unsigned kinds = is_memory ? ALLOCATION : READ | WRITE | SYNC | RENAME;
+        int cause = is_memory ? ENOMEM : EIO;
+        struct yard follower = yard_new("editable: true");
+        yard_reopen(&follower);
+        fail_each_call(&follower, load_snapshot, kinds, cause, false);
+        fail_each_call(&follower, follow, kinds, cause, false);
+        yard_reopen(&follower);
+        assert_memory_equal(yard_totals(&follower), yard_totals(&leader), sizeof(struct save_totals));
+        byte_list kept = snapshot;
+        snapshot = (byte_list){0};
+        fail_each_call(&follower, take_snapshot, kinds, cause, false);
+        VECTOR_FREE(&snapshot);
+        snapshot = kept;
+        yard_free(&follower);
+    }
+    VECTOR_FREE(&snapshot);
+    VECTOR_FREE(&changes);
+    yard_free(&leader);
 }
 
 TEST(a_full_disk_serves_a_save_or_the_want_of_one_and_gives_a_backup)
@@ -324,13 +377,45 @@ TEST(a_kill_at_any_step_of_a_restore_leaves_the_old_save_or_the_new)
     assert_true(outcomes[false] > 3 && outcomes[true] > 3);
 }
 
+TEST(a_kill_at_any_step_of_loading_a_snapshot_leaves_the_old_save_or_the_new)
+{
+    struct error error;
+    struct yard leader = yard_new("editable: true");
+    assert_true(yard_try_open(&leader, &error) && add_crate(&leader, &error) && add_crate(&leader, &error) &&
+                take_snapshot(&leader, &error));
+    uint64_t outcomes[2] = {0};
+    int status = 1;
+    for (uint64_t n = 0; status; n++) {
+        struct yard yard = yard_new("editable: true");
+        pid_t child = fork();
+        if (child == 0) {
+            bool ok = yard_try_open(&yard, &error) && add_crate(&yard, &error);
+            trap = (__typeof__(trap)){WRITE | SYNC | RENAME, n, 0, false, false};
+            _exit(ok && load_snapshot(&yard, &error) ? 0 : 1);
+        }
+        assert_int_equal(waitpid(child, &status, 0), child);
+        assert_true(status == 0 || WEXITSTATUS(status) == KILLED);
+        yard_reopen(&yard);
+        bool is_new = yard_totals(&yard)->log_hash == yard_totals(&leader)->log_hash;
+        assert_true(yard_totals(&yard)->object_count == 1u + is_new && read_crates(&yard, &error));
+        assert_true(load_snapshot(&yard, &error));
+        outcomes[is_new]++;
+        yard_free(&yard);
+    }
+    assert_true(outcomes[false] > 3 && outcomes[true] > 3);
+    VECTOR_FREE(&snapshot);
+    yard_free(&leader);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_failed_allocation_is_taken_for_damage_or_loses_anything),
         cmocka_unit_test(no_failed_read_write_or_sync_is_taken_for_damage_or_loses_anything),
+        cmocka_unit_test(no_failed_call_keeps_a_follower_from_catching_up),
         cmocka_unit_test(a_full_disk_serves_a_save_or_the_want_of_one_and_gives_a_backup),
         cmocka_unit_test(a_kill_at_any_step_of_a_restore_leaves_the_old_save_or_the_new),
+        cmocka_unit_test(a_kill_at_any_step_of_loading_a_snapshot_leaves_the_old_save_or_the_new),
     };
     return cmocka_run_group_tests(tests, take_over_calls, NULL);
 }
