@@ -119,7 +119,7 @@ bool editor_allows(const struct editor *editor, const struct config_world *confi
 {
     if (!editor->rules.kinds || !editor->state->totals.sequence || !config->editing.has_save)
         return true;
-    wc_id heightmap_id = editor->rules.terrain ? editor->rules.terrain->heightmap_id : 0;
+    wc_id heightmap_id = fingerprint_heightmap_id(editor->rules.terrain);
     fingerprint_lines saved = fingerprint_of_rules(&editor->rules);
     fingerprint_lines wanted =
         fingerprint_of_settings(config->land, heightmap_id, config->editing.kinds, config->editing.tile_style);

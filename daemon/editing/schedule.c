@@ -199,7 +199,7 @@ void editor_start_next(struct timer *timer)
         propose(editor);
     if (editor->is_writing || !choose_write(editor, status.state))
         return;
-    editor->write.least_sequence = editor->listener->revision ? editor->listener->revision(editor->listener) + 1 : 0;
+    editor->write.least_sequence = editor->listener->revision(editor->listener) + 1;
     editor->is_writing = true;
     pool_submit(editor->pool, &editor->job);
 }

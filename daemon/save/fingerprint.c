@@ -114,10 +114,20 @@ fingerprint_lines fingerprint_of_settings(const struct land_settings *terrain, w
     return lines;
 }
 
+wc_id fingerprint_heightmap_id(const struct terrain *terrain)
+{
+    if (!terrain || !terrain->land.heightmap)
+        return 0;
+    const double *spacing_m = terrain->land.heightmap->spacing_m, given_m = terrain->settings->heightmap.spacing_m;
+    return spacing_m[0] == given_m && spacing_m[1] == given_m
+               ? terrain->heightmap_id
+               : hash_bytes(terrain->heightmap_id, spacing_m, 2 * sizeof *spacing_m);
+}
+
 fingerprint_lines fingerprint_of_rules(const struct edit_rules *rules)
 {
     const struct terrain *terrain = rules->terrain;
-    return fingerprint_of_settings(terrain ? terrain->settings : NULL, terrain ? terrain->heightmap_id : 0,
+    return fingerprint_of_settings(terrain ? terrain->settings : NULL, fingerprint_heightmap_id(terrain),
                                    rules->kinds->settings, rules->tile_style);
 }
 

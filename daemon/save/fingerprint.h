@@ -14,7 +14,9 @@ struct fingerprint_line {
 /* In the order of their keys' bytes. */
 typedef VECTOR(struct fingerprint_line) fingerprint_lines;
 
-/* `terrain` may be NULL. `heightmap_id` is a hash of that file's bytes. */
+/* A hash of its height map's file, and of a spacing that comes from the file or its name. Takes NULL. */
+wc_id fingerprint_heightmap_id(const struct terrain *terrain);
+/* `terrain` may be NULL. */
 fingerprint_lines fingerprint_of_settings(const struct land_settings *terrain, wc_id heightmap_id,
                                           const struct kind_settings *kinds, const struct tile_style *tile_style);
 fingerprint_lines fingerprint_of_rules(const struct edit_rules *rules);

@@ -153,6 +153,8 @@ static wc_result read_head(struct database *database, uint64_t fingerprint, cons
     if (state != ENVELOPE_SOUND || length != sizeof head)
         return refuse(state, error);
     memcpy(&head, bytes->items + sizeof(struct envelope), sizeof head);
+    if (head.at.revision > SAVE_MAX_SEQUENCE / 2 || head.next_id >> (GRID_SHIFT - 1)) /* they must have room to rise */
+        return refuse(ENVELOPE_DAMAGED, error);
     if (!fingerprint_is_ours(head.fingerprint, fingerprint, error))
         return WC_ERROR_DIVERGED;
     struct save_totals totals = {

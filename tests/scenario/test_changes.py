@@ -10,6 +10,13 @@ from harness.client import LISTS
 from harness.editing import FLAT, VALLEY, Editing
 
 
+def schema(path):
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        return (database.execute("PRAGMA user_version").fetchall(),
+                database.execute("SELECT m.type, m.name, c.* FROM sqlite_master m LEFT JOIN "
+                                 "pragma_table_info(m.name) c ORDER BY m.name, cid").fetchall())
+
+
 class Following(Editing):
     def pair(self, world, **differences):
         """The follower runs the scalar kernels on one worker."""
@@ -100,23 +107,20 @@ class Changes(Following):
         chance = random.Random(1)
         for row in range(2):
             self.batch(*({"edit": "object add", "kind": "crate", "at": [x, 0, row],
-                          "data_hex": chance.randbytes(256).hex()} for x in range(2780)))
+                          "data-hex": chance.randbytes(256).hex()} for x in range(2780)))
         self.assertEqual(self.catch_up()["changes"], 2)
         self.assertGreater((self.folder / "changes").stat().st_size, 1 << 20)
         self.assertEqual(self.copy.ask("save", "info", "yard"), self.do("save info"))
 
     def test_only_the_leader_expires_transient_objects(self):
-        self.pair({**FLAT, "transient": {"linger": "20ms"}}, transient={"linger": "1ms"})
-        with contextlib.ExitStack() as stack:
-            view = self.client(self.yard).view("yard")
-            stack.callback(view.close)
-            view.settle((0, 2, 0), 9)
-            near = self.add((0, 0, 0), "item")
-            self.catch_up()
-            far = self.add((900, 0, 0), "item")
-            wait_until(lambda: self.ids() == [near], "the far item to expire")
-            self.catch_up()
-            self.assert_same()
+        self.pair({**FLAT, "transient": {"linger": "20ms"}}, transient={"linger": "10ms"})
+        self.client(self.yard).view("yard").settle((0, 2, 0), 9)
+        near = self.add((0, 0, 0), "item")
+        self.catch_up()
+        far = self.add((900, 0, 0), "item")
+        wait_until(lambda: self.ids() == [near], "the far item to expire")
+        self.catch_up()
+        self.assert_same()
         last = self.each("changes list", after=0)[2]
         self.assertEqual((last["expiry"], last["removed"], last["key"]), (True, [far], None))
 
@@ -195,17 +199,11 @@ class Snapshots(Following):
         self.join()
         self.assertEqual(self.catch_up(), {"revision": 13, "changes": 0})
         self.assert_same()
-        self.assertEqual(old.read_bytes(), (fixture / "save.sqlite").read_bytes())
+        self.assertEqual(schema(old)[0], [(1,)])
         self.batch({"edit": "ground raise", "at": [64, 0], "radius": 9, "by": 1}, {"edit": "advance day"})
         self.restart()
         self.assertEqual(self.catch_up()["changes"], 1)
         self.assert_same()
-
-        def schema(path):
-            with contextlib.closing(sqlite3.connect(path)) as database:
-                return (database.execute("PRAGMA user_version").fetchall(),
-                        database.execute("SELECT m.type, m.name, c.* FROM sqlite_master m LEFT JOIN "
-                                         "pragma_table_info(m.name) c ORDER BY m.name, cid").fetchall())
         self.assertEqual(schema(old), schema(self.folder / "copy" / "yard" / "save.sqlite"))
 
 

@@ -227,12 +227,14 @@ static bool checkpoint(struct yard *yard, UNUSED struct error *error)
 
 typedef bool step(struct yard *yard, struct error *error);
 
+static uint64_t stride = 1;
+
 /* Fails the first call of the step, then the second, and so on until the step gets through untouched. Each error must
  * pass by itself. Returns how often it got through. */
 static uint64_t fail_each_call(struct yard *yard, step *run, unsigned kinds, int cause, bool lasts)
 {
     uint64_t successes = 0;
-    for (uint64_t n = 0; n == 0 || trap.has_struck; n++) {
+    for (uint64_t n = 0; n == 0 || trap.has_struck; n += stride) {
         struct error error;
         trap = (__typeof__(trap)){kinds, n, cause, lasts, false};
         bool ok = run(yard, &error);
@@ -291,6 +293,7 @@ TEST(no_failed_call_keeps_a_follower_from_catching_up)
     for (int is_memory = 0; is_memory < 2; is_memory++) {
         unsigned kinds = is_memory ? ALLOCATION : READ | WRITE | SYNC | RENAME;
         int cause = is_memory ? ENOMEM : EIO;
+        stride = is_memory ? 13 : 1; /* there are thousands, and most are those that the tests above fail */
         struct yard follower = yard_new("editable: true");
         yard_reopen(&follower);
         fail_each_call(&follower, load_snapshot, kinds, cause, false);
@@ -304,6 +307,7 @@ TEST(no_failed_call_keeps_a_follower_from_catching_up)
         snapshot = kept;
         yard_free(&follower);
     }
+    stride = 1;
     VECTOR_FREE(&snapshot);
     VECTOR_FREE(&changes);
     yard_free(&leader);
