@@ -152,6 +152,12 @@ class Changes(Following):
         self.do("object remove", self.add((0, 0, 0)))
         self.assertNotEqual(self.do("save info")["edits"], empty)
 
+    def test_the_same_height_map_at_another_spacing_has_another_fingerprint(self):
+        (self.folder / "N10E010.hgt").write_bytes(b"\0\7" * 1201 * 1201)
+        daemon = self.daemon({name: {"editable": True, "terrain": {"heightmap": {"url": "N10E010.hgt", **more}}}
+                              for name, more in (("own", {}), ("given", {"spacing": 1}))}, state_dir=self.folder / "state")
+        self.assertNotEqual(*(daemon.ask("save", "info", name)["fingerprint"] for name in ("own", "given")))
+
 
 class Snapshots(Following):
     def test_after_a_restore_or_a_new_fingerprint_a_follower_needs_a_snapshot(self):
