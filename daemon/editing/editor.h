@@ -23,8 +23,7 @@ struct world_change {
     /* The save's own revision, which is 0 until the first batch. It never falls, unless a save has been removed, was
      * too damaged to read when a backup took its place, or has loaded a snapshot. */
     uint64_t sequence;
-    uint64_t
-        skipped; /* of its rise, how much only catches up with revisions that the world has had for other reasons */
+    uint64_t skipped; /* of its rise, how much may go to catching up with the world's revision */
     /* Each takes in what was edited, or is empty. All are empty where only the rules are new or the save has just
      * opened, and all are endless after a restore. */
     struct box ground; /* its heights, paint and map squares, and the plants, rocks and shelters on it */

@@ -180,6 +180,7 @@ static bool follow(struct commit *commit, struct batch *batch)
             return REFUSE(batch, WC_ERROR_INVALID, "%s", envelope_cause(ENVELOPE_DAMAGED));
         if (logged.revision <= save->state->totals.sequence)
             continue;
+        commit->change->skipped += logged.revision - save->state->totals.sequence - 1;
         if (!apply(commit, (struct entry){entry, logged.length}, logged.revision, batch))
             return refuse_history(batch, logged.revision);
         count++;

@@ -247,7 +247,7 @@ fingerprint_lines file_read_fingerprint(struct database *database)
     return lines;
 }
 
-struct save_state *file_read_state(struct database *database, const struct edit_rules *rules)
+struct save_state *file_read_state(struct database *database, const struct edit_rules *rules, uint64_t most_bytes)
 {
     struct save_state *state = save_state_copy(NULL);
     struct save_totals totals = file_read_totals(database);
@@ -260,6 +260,8 @@ struct save_state *file_read_state(struct database *database, const struct edit_
         if (layer >= RECORD_LAYERS || !save_state_put(state, (enum record_layer)layer, key, bytes, length,
                                                       rules->terrain ? &rules->terrain->land : NULL, &touched))
             database_damaged(database, "a record of edits is malformed");
+        if (save_state_bytes(state) > most_bytes)
+            database_damaged(database, "its ground and tiles are far past their limit of memory");
     }
     if (state->totals.records_hash != totals.records_hash)
         database_damaged(database, "its edits do not match their checksum");

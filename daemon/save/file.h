@@ -31,8 +31,8 @@ struct save_totals file_read_totals(struct database *database);
 fingerprint_lines file_read_fingerprint(struct database *database);
 /* Their hash; or before the first edit, that of `rules`. */
 uint64_t file_fingerprint(struct database *database, const struct edit_rules *rules);
-/* For the caller to release, even after an error. */
-struct save_state *file_read_state(struct database *database, const struct edit_rules *rules);
+/* For the caller to release, even after an error. A state of more than `most_bytes` counts as damage. */
+struct save_state *file_read_state(struct database *database, const struct edit_rules *rules, uint64_t most_bytes);
 
 void file_write_fingerprint(struct database *database, const struct edit_rules *rules);
 void file_write_totals(struct database *database, const struct save_totals *totals);

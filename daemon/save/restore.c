@@ -76,7 +76,7 @@ static struct save_state *prepare(const struct save *save, const char *path, con
     struct save_state *state = NULL;
     if (is_acceptable(&database, path, rules, error)) {
         struct save_totals old = totals_so_far(save);
-        state = file_read_state(&database, rules);
+        state = file_read_state(&database, rules, UINT64_MAX);
         change->skipped = less_or_zero(least_sequence, old.sequence + 1);
         old.sequence += change->skipped;
         step_past(&state->totals, &old);
@@ -110,7 +110,8 @@ static wc_result build(const char *path, FILE *in, const struct edit_rules *rule
     if (result == WC_OK) {
         file_write_fingerprint(&database, rules);
         file_check_objects(&database);
-        *state = file_read_state(&database, rules);
+        /* A few bytes of snapshot can stand for any amount of ground. An old save may be somewhat past the limit. */
+        *state = file_read_state(&database, rules, 2 * MOST_RESIDENT_BYTES);
         groups_under(&database, GROUP_ROOT, top);
         const struct save_totals *totals = &(*state)->totals;
         if (!totals->sequence && totals_edits_hash(totals) != totals_edits_hash(&(struct save_totals){.next_id = 1}))
@@ -203,6 +204,8 @@ wc_result save_load_snapshot(struct save *save, uint64_t ticket, const struct ed
     if (in)
         (void)fclose(in);
     unlink(path);
+    if (result == WC_OK && rules->is_follower && save->state)
+        change->skipped = less_or_zero(state->totals.sequence, save->state->totals.sequence + 1);
     if (!swap_in(save, result == WC_OK, loaded, state, rules, change, error) && result == WC_OK)
         result = WC_ERROR_FAILED;
     free(loaded);

@@ -286,7 +286,7 @@ static bool read_under(struct save *save, const struct edit_rules *rules, bool i
         return false;
     /* The boxes of its records depend on the terrain, and on nothing else of the rules. */
     bool is_same = !is_new && rules->terrain == save->rules.terrain;
-    struct save_state *state = is_same ? save_state_hold(save->state) : file_read_state(database, rules);
+    struct save_state *state = is_same ? save_state_hold(save->state) : file_read_state(database, rules, UINT64_MAX);
     if (is_new) {
         groups_under(database, GROUP_ROOT, &change->groups);
         database_script(database, "PRAGMA journal_mode = WAL");

@@ -60,7 +60,7 @@ struct save_change {
     /* Parents come before their children, and a later entry replaces an earlier one. With `is_whole`, the top level. */
     group_list groups;
     VECTOR(struct object_change) changed_objects;
-    uint64_t skipped; /* sequence numbers that were passed over, to come to `least_sequence` */
+    uint64_t skipped; /* sequence numbers that were passed over: for `least_sequence`, or by a follower */
 };
 
 static inline struct save_change save_change_empty(void)

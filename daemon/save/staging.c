@@ -3,8 +3,6 @@
 #include "save/file.h"
 
 #define MOST_EFFORT (256 * MIB)
-/* All of a save but its objects is in memory while the daemon runs. */
-#define MOST_RESIDENT_BYTES GIB
 
 static const struct edit_kind {
     const char *name;

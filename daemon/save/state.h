@@ -46,8 +46,9 @@ struct square_record {
     uint16_t water, features;
 };
 
-/* In each layer. All of it is in memory while the daemon runs. */
-#define MOST_RECORDS ((uint64_t)1 << 22)
+/* All of a save but its objects is in memory while the daemon runs. */
+#define MOST_RESIDENT_BYTES GIB
+#define MOST_RECORDS ((uint64_t)1 << 22) /* in each layer */
 #define SAVE_MAX_SEQUENCE ((uint64_t)INT64_MAX / 2)
 
 /* How far a replicated save has come in its stream. */

@@ -37,7 +37,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     memcpy((char *)&question + sizeof question.world, bytes, question_bytes);
     struct error error;
     struct save_answer answer;
-    bool is_answered = save_answer(save, &(struct answer_inputs){&question, &save->rules, save->state}, &answer, &error);
+    bool is_answered =
+        save_answer(save, &(struct answer_inputs){&question, &save->rules, save->state}, &answer, &error);
     assert(is_answered);
     free(answer.bytes);
     return 0;

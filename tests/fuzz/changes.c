@@ -38,7 +38,8 @@ static void propose(struct save *save, const byte_list *plain)
 {
     byte_list packet = {0};
     packet_write(&packet, PROPOSAL_FORMAT, &save->fingerprint, sizeof save->fingerprint, plain);
-    decide(save, &(struct batch){packet.items, packet.count, BATCH_PROPOSAL, {1, save->state->totals.place.position + 1}});
+    decide(save,
+           &(struct batch){packet.items, packet.count, BATCH_PROPOSAL, {1, save->state->totals.place.position + 1}});
     VECTOR_FREE(&packet);
 }
 

@@ -55,7 +55,7 @@ class Changes(Following):
     def test_a_follower_comes_to_the_same_state_under_other_rates_and_its_views_follow(self):
         self.pair({**VALLEY, "rates": {"regrowth": 0.5, "huts_built": 0.1}}, rates={"regrowth": 0})
         view = self.client(self.copy).view("yard")
-        view.settle((0, 2, 0), 30)
+        view.settle((0, self.heights((0, 0))[0] + 2, 0), 30)
         rock = self.each("scatter", rect=(300, 0, 350, 50))[0]["id"]
         hut = self.add((0, self.heights((0, 0))[0], 0), "hut")
         self.do("ground raise", at=(0, 0), radius=20, by=3)
@@ -69,7 +69,9 @@ class Changes(Following):
         self.assert_same()
         ray = "0 500 0 0 -1 0 2000\n"
         self.assertEqual(self.copy.ask_list("raycast", "yard", stdin=ray), self.each("raycast", ray))
-        wait_until(lambda: any(draw.material_name == "hut" for draw in view.look(LISTS).draws), "the hut to be drawn")
+        frame = self.shown(view, self.do("save info"), LISTS)
+        self.assertEqual(frame.revision, self.revision())
+        self.assertIn("hut", [draw.material_name for draw in frame.draws])
 
         added, raised, mixed = changes = self.each("changes list", after=0)
         self.assertEqual(self.copy.ask_list("changes", "list", "yard", "--after", 0), changes)
@@ -194,6 +196,15 @@ class Snapshots(Following):
             sender.finish()
         self.catch_up()
         self.assert_same()
+
+    def test_stored_changes_and_snapshots_are_still_taken(self):
+        fixture = SOURCE / "tests" / "fixtures" / "saves" / "2"
+        expected = json.loads((fixture / "expected.json").read_text())
+        world = {**expected["world"], "follower": True}
+        daemon = self.daemon({"apply": world, "load": world}, state_dir=self.folder / "state")
+        for name, file in ("apply", "changes"), ("load", "snapshot"):
+            daemon.ctl("changes", name, name, fixture / file)
+            self.assertEqual(daemon.ask("changes", "info", name)["log"], expected["questions"][1]["answer"][0]["log"])
 
     def test_a_save_of_schema_1_starts_its_log_from_its_present_state(self):
         fixture = SOURCE / "tests" / "fixtures" / "saves" / "1"

@@ -1,4 +1,5 @@
-/* What a save makes of changes, proposals and snapshots that are not what they should be, and how its log is bounded. */
+/* What a save makes of changes, proposals and snapshots that are not what they should be, and how its log is bounded.
+ */
 #include "support/yard.h"
 
 static struct yard open_yard(void)
@@ -12,7 +13,8 @@ static struct yard open_yard(void)
 static void add_crates(struct yard *yard, int count, double x)
 {
     for (int n = 0; n < count; n++)
-        assert_int_equal(COMMIT(yard, EDIT_ADD, (struct edit_add){.kind = "crate", .position = {x, 0, n}}).result, WC_OK);
+        assert_int_equal(COMMIT(yard, EDIT_ADD, (struct edit_add){.kind = "crate", .position = {x, 0, n}}).result,
+                         WC_OK);
 }
 
 static void assert_follows(struct yard *follower, struct yard *leader, uint64_t after, wc_result result,
@@ -59,7 +61,8 @@ TEST(changes_that_come_out_otherwise_are_refused_whole)
     byte_list changes = yard_changes(&leader, 0), plain = {0}, forged = {0};
     struct changes_head head;
     struct error error;
-    assert_int_equal(packet_read(changes.items, changes.count, CHANGES_FORMAT, &head, sizeof head, &plain, &error), WC_OK);
+    assert_int_equal(packet_read(changes.items, changes.count, CHANGES_FORMAT, &head, sizeof head, &plain, &error),
+                     WC_OK);
     ((struct edit_add *)(plain.items + plain.count) - 1)->owner = 7;
     packet_write(&forged, CHANGES_FORMAT, &head, sizeof head, &plain);
     assert_int_equal(yard_follow(&follower, &forged).result, WC_ERROR_DIVERGED);
@@ -99,7 +102,8 @@ TEST(the_log_is_bounded_and_says_where_it_starts)
     add_crates(&leader, 299, 1);
     struct database *database = &leader.save->database;
     uint64_t first = database_number(database, "SELECT min(revision) FROM log");
-    assert_in_range(database_number(database, "SELECT sum(length(entry) + length(touches)) FROM log"), 12 * KIB, 20 * KIB);
+    assert_in_range(database_number(database, "SELECT sum(length(entry) + length(touches)) FROM log"), 12 * KIB,
+                    20 * KIB);
     assert_int_equal(yard_changes(&leader, first - 2).count, 0);
     assert_int_equal(yard_changes(&leader, 301).count, 0);
     assert_follows(&follower, &leader, first - 1, WC_ERROR_GAP, "this save is at 1");
@@ -111,11 +115,12 @@ TEST(a_damaged_entry_is_not_sent_on)
 {
     struct yard yard = open_yard();
     add_crates(&yard, 2, 0);
-    database_script(&yard.save->database, "UPDATE log SET entry = replace(entry, x'00', x'01') || zeroblob(200) WHERE revision = 2");
+    database_script(&yard.save->database,
+                    "UPDATE log SET entry = replace(entry, x'00', x'01') || zeroblob(200) WHERE revision = 2");
     byte_list reply = {0};
     struct error gap, error;
-    assert_false(
-        save_read_log(yard.save, &yard.rules, &(struct changes_request){.operation = CHANGES_READ}, &reply, &gap, &error));
+    assert_false(save_read_log(yard.save, &yard.rules, &(struct changes_request){.operation = CHANGES_READ}, &reply,
+                               &gap, &error));
     assert_contains(error.text, "damaged");
     VECTOR_FREE(&reply);
     yard_free(&yard);
@@ -219,7 +224,8 @@ TEST(a_damaged_snapshot_or_one_of_a_damaged_save_is_refused)
         {"UPDATE records SET layer = 9", "UPDATE records SET layer = 1"},
     };
     for (size_t n = 0; n < COUNT_OF(harms); n++) {
-        assert_true(database_script(&leader.save->database, harms[n][0]) && yard_take_snapshot(&leader, &snapshot, &error));
+        assert_true(database_script(&leader.save->database, harms[n][0]) &&
+                    yard_take_snapshot(&leader, &snapshot, &error));
         assert_int_equal(yard_load_snapshot(&follower, snapshot.items, snapshot.count, &error), WC_ERROR_INVALID);
         assert_contains(error.text, "damaged");
         database_script(&leader.save->database, harms[n][1]);

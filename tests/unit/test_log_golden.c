@@ -1,6 +1,7 @@
-/* A save is a pure function of its log. Seeded random batches go to a leader; a follower gets its changes, and a replica
- * its proposals. Those two differ from it in all that is outside the fingerprint: the instruction set, the rates, which
- * kinds are transient, what composites are called, how batches share transactions, restarts and a snapshot. */
+/* A save is a pure function of its log. Seeded random batches go to a leader; a follower gets its changes, and a
+ * replica its proposals. Those two differ from it in all that is outside the fingerprint: the instruction set, the
+ * rates, which kinds are transient, what composites are called, how batches share transactions, restarts and a
+ * snapshot. */
 #include "support/yard.h"
 
 #include <inttypes.h>
@@ -9,11 +10,11 @@
 #include "land/ground.h"
 #include "land/shelter.h"
 
-#define WORLD                                                                                                  \
-    "editable: true, terrain: {seed: 7, map: {squares: 6}},"                                                   \
-    "scatter: {packs: {rocks: {shape: {}, rows: {big: {solid: 0.9, tall: 1}}, cell: 12, seed: 4}}},"           \
-    "tiles: {composites: {%s: {number: 256, size: 2, blocks: [{at: [0, 0, 0]}]}}},"                            \
-    "kinds: {post: {box: [0.2, 2, 0.2], transient: %s}},"                                                      \
+#define WORLD                                                                                        \
+    "editable: true, terrain: {seed: 7, map: {squares: 6}},"                                         \
+    "scatter: {packs: {rocks: {shape: {}, rows: {big: {solid: 0.9, tall: 1}}, cell: 12, seed: 4}}}," \
+    "tiles: {composites: {%s: {number: 256, size: 2, blocks: [{at: [0, 0, 0]}]}}},"                  \
+    "kinds: {post: {box: [0.2, 2, 0.2], transient: %s}},"                                            \
     "rates: {regrowth: %g, water: %g, huts_built: %g, huts_abandoned: %g}"
 
 enum {
@@ -24,7 +25,8 @@ enum {
 static struct yard open_yard(bool is_leader)
 {
     double rate = is_leader ? 0.3 : 0;
-    char *world = text_format(WORLD, is_leader ? "step" : "other", is_leader ? "true" : "false", rate, rate, rate, rate);
+    char *world =
+        text_format(WORLD, is_leader ? "step" : "other", is_leader ? "true" : "false", rate, rate, rate, rate);
     struct yard yard = yard_new(world);
     free(world);
     if (!is_leader)
@@ -68,11 +70,11 @@ static void append_random_edit(const struct yard *yard, byte_list *batch, uint64
     struct land land = save_state_land(yard->save->state, &yard->rules.terrain->land);
     struct surface ground;
     ground_surfaces(&land, (const double[][2]){{x, z}}, 1, &ground);
-    struct edit_add_posed posed = {{.position = {x, ground.height, z}, .yaw_rad = amount}, {amount, 1, 2, 3}, {1, 2, 0.5f}};
+    struct edit_add_posed posed = {
+        {.position = {x, ground.height, z}, .yaw_rad = amount}, {amount, 1, 2, 3}, {1, 2, 0.5f}};
     snprintf(posed.add.kind, sizeof posed.add.kind, "%s", kinds[pick % COUNT_OF(kinds)]);
-    struct edit_named_tiles tiles = {{(int32_t)x, 0, (int32_t)z, (int32_t)x + 20, 3, (int32_t)z + 2},
-                                     {.shape = (uint16_t)(pick % 6)},
-                                     "step"};
+    struct edit_named_tiles tiles = {
+        {(int32_t)x, 0, (int32_t)z, (int32_t)x + 20, 3, (int32_t)z + 2}, {.shape = (uint16_t)(pick % 6)}, "step"};
     switch (random_below(seed, 14)) {
     case 0:
     case 1:
@@ -100,7 +102,8 @@ static void append_random_edit(const struct yard *yard, byte_list *batch, uint64
         break;
     case 9:
     case 10:
-        APPEND(batch, EDIT_STROKE, (wc_stroke){0, 1 + pick % 4, {x, z}, {x + 9, z - 4}, (float)(1 + pick % 23), amount});
+        APPEND(batch, EDIT_STROKE,
+               (wc_stroke){0, 1 + pick % 4, {x, z}, {x + 9, z - 4}, (float)(1 + pick % 23), amount});
         break;
     case 11:
         APPEND(batch, EDIT_SQUARE, (wc_square_change){0, 1 + pick % 7, {x * 150, z * 150}, amount, pick % 8, pick % 4});
@@ -213,8 +216,8 @@ TEST(the_same_entries_give_the_same_decisions_and_state_whatever_else_differs)
         assert_true(save_state_count(leader.save->state, layer));
 
     /* Logs that exist must replay the same for ever. If these change, so must the versions of changes and proposals. */
-    assert_int_equal(decisions, 0x1);
-    assert_int_equal(yard_totals(&leader)->log_hash, 0x2);
+    assert_int_equal(decisions, 0x05de9f1cce8a3031);
+    assert_int_equal(yard_totals(&leader)->log_hash, 0x6527122eaf63aee2);
     free(batches);
     free(proposals);
     yard_free(&leader);

@@ -1,6 +1,6 @@
-/* relay follow SOCKET   carries the changes of "yard" to that of the daemon at SOCKET, sleeping only in poll(), and prints
- *                       the follower's revision after each, until its input ends
- * relay propose         turns a batch with every kind of edit into bytes and back, prints what is inside, and commits it
+/* relay follow SOCKET   carries the changes of "yard" to that of the daemon at SOCKET, sleeping only in poll(), and
+ * prints the follower's revision after each, until its input ends relay propose         turns a batch with every kind
+ * of edit into bytes and back, prints what is inside, and commits it
  */
 #include <inttypes.h>
 #include <poll.h>
@@ -35,8 +35,8 @@ static void follow(wc_client *leader, wc_client *follower)
             if (wc_changes_read(leader, "yard", sent, &changes, -1, &error) != WC_OK)
                 continue;
             wc_applied applied;
-            REQUIRE(wc_changes_apply(follower, "yard", changes->bytes, changes->byte_count, &applied, sizeof applied, -1,
-                                     &error) == WC_OK);
+            REQUIRE(wc_changes_apply(follower, "yard", changes->bytes, changes->byte_count, &applied, sizeof applied,
+                                     -1, &error) == WC_OK);
             REQUIRE(applied.revision == changes->revision && applied.count == changes->count);
             sent = changes->revision;
             wc_changes_free(changes);
@@ -80,9 +80,9 @@ static void print_edit(const wc_edit *edit)
     printf("{\"type\": %u, \"flags\": %u, \"id\": %" PRIu64 ", \"owner\": %" PRIu64 ", \"kind\": \"%s\", \"x\": %g, "
            "\"tall\": %g, \"days\": %u, \"data\": \"%.*s\", \"square\": %d, \"radius\": %g, \"tiles\": %" PRIu64
            ", \"depth\": %d}\n",
-           edit->type, edit->flags, edit->id, edit->owner, edit->kind ? edit->kind : "", edit->position[0], edit->scale[1],
-           edit->days, (int)edit->data_bytes, edit->data ? (const char *)edit->data : "", edit->square != NULL,
-           edit->stroke ? edit->stroke->radius_m : 0, edit->tile_count, edit->box[5]);
+           edit->type, edit->flags, edit->id, edit->owner, edit->kind ? edit->kind : "", edit->position[0],
+           edit->scale[1], edit->days, (int)edit->data_bytes, edit->data ? (const char *)edit->data : "",
+           edit->square != NULL, edit->stroke ? edit->stroke->radius_m : 0, edit->tile_count, edit->box[5]);
 }
 
 static void propose(wc_client *client)
