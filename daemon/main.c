@@ -210,6 +210,7 @@ static bool start(struct daemon *daemon, struct error *error)
     }
     context->stream = stream_new(context->loop, context->pool, daemon->arena, &stream);
     stream_use_slow_pool(context->stream, daemon->decoders);
+    stream_use_background_pool(context->stream, context->background);
     context->state_dir = text_copy(config->state_dir);
     input_cache_init(&context->inputs, config->cache.inputs_bytes);
     worlds_configure(&daemon->worlds, config);

@@ -24,6 +24,8 @@ static void add_spawn_point(struct catalog *catalog, struct spawn_status status)
         .world = (uint32_t)catalog->worlds.count,
         .state = status.state,
         .delivery = status.config->delivery,
+        .geometry_format = status.config->is_for_gpu ? WC_GEOMETRY_COMPACT : WC_GEOMETRY_FLOAT,
+        .image_format = status.config->is_for_gpu ? WC_IMAGES_BLOCK_COMPRESSED : WC_IMAGES_STORED,
     };
     copy_text(point.name, sizeof point.name, status.config->name);
     memcpy(point.position, status.at, sizeof point.position);
