@@ -1,4 +1,5 @@
-/* What the daemon and the library say about edits: MESSAGE_BATCH and MESSAGE_SAVED. */
+/* What the daemon and the library say about edits: MESSAGE_BATCH and MESSAGE_SAVED. It is plain data, for any thread.
+ * Edits are also in saves and go between machines, so their types and bytes never change. */
 #ifndef PRIVATE_EDITS_H
 #define PRIVATE_EDITS_H
 

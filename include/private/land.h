@@ -1,5 +1,5 @@
 /* What the daemon and the library share about land: the record behind an obstacle map, a frame's index of those maps,
- * and the questions that need no view. */
+ * and the questions that need no view. Plain data and pure functions, for any thread. */
 #ifndef PRIVATE_LAND_H
 #define PRIVATE_LAND_H
 

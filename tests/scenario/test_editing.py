@@ -1,8 +1,9 @@
 """Edits as players make them and views see them."""
 import math
 import random
+import unittest
 
-from harness import drft, main, wait_until
+from harness import drft, main, sanitized, wait_until
 from harness.client import COMPLETE, LISTS
 from harness.editing import FLAT, VALLEY, Editing
 
@@ -164,6 +165,17 @@ class Land(Editing):
             depth, place = max((new, place) for old, new, place in zip(dry, depths(places), places) if not old)
             self.assertGreater(depth, 0.5, water)
             self.assertGreater(in_frame(*place, receipt), 0.5)
+
+    @unittest.skipIf(sanitized(), "a sanitizer keeps what is freed")
+    def test_the_memory_of_edited_ground_comes_back_when_it_is_undone(self):
+        self.open(FLAT, cache={"idle": "100ms"})
+        roads = [{"edit": "ground paint", "at": (0, z), "to": (4000, z), "radius": 512} for z in (0, 1100)]
+        self.do("ground paint", at=(0, 0), radius=1)
+        before = self.yard.private_bytes()
+        self.batch(*roads)
+        self.assertGreater(self.yard.private_bytes() - before, 16 << 20)
+        self.batch(*({**road, "amount": 0} for road in roads))
+        wait_until(lambda: self.yard.private_bytes() - before < 6 << 20, "the memory to come back")
 
     def test_flat_land_has_no_water_however_deep_it_is_dug(self):
         self.open(FLAT)

@@ -1,4 +1,5 @@
-/* What the commands that edit a world share. Each puts its edit in a batch: its own, or that of the `batch` command. */
+/* What the commands that edit a world share. Each puts its edit in a batch: its own, or that of the `batch` command.
+ * One thread. */
 #ifndef CTL_EDIT_H
 #define CTL_EDIT_H
 

@@ -1,4 +1,4 @@
-/* What the commands about land share. */
+/* What the commands about land share. One thread. */
 #ifndef CTL_LAND_H
 #define CTL_LAND_H
 

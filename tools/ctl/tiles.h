@@ -1,4 +1,4 @@
-/* Reading a world's tiles, for `tiles list` and `export`. */
+/* Reading a world's tiles, for `tiles list`, `map` and `export`. One thread. */
 #ifndef CTL_TILES_H
 #define CTL_TILES_H
 
