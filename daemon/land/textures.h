@@ -1,4 +1,4 @@
-/* The built-in ground textures: images that repeat without a seam. Pure. */
+/* The built-in ground textures: images that repeat without a seam. Pure: the caller owns the pixels. */
 #ifndef LAND_TEXTURES_H
 #define LAND_TEXTURES_H
 

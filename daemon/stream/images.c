@@ -152,10 +152,15 @@ static bool find_in(const struct image_selector *selector, struct source *source
                 : source->ops->find_decoded_image)(source, image->id, &image->cell);
 }
 
+static bool has_own_images(const struct image_selector *selector, const struct source *source)
+{
+    return source->has_drawn_images || finds_layers(source, &selector->form);
+}
+
 static bool find(const struct image_selector *selector, const struct image_user *user, struct drawn_image *image)
 {
     const struct member *members = selector->input->members;
-    if (members[user->entry->source].source->has_drawn_images)
+    if (has_own_images(selector, members[user->entry->source].source))
         return find_in(selector, user->block->table->source, user->entry->source, image);
     VECTOR_EACH (lender, &selector->lenders)
         if (find_in(selector, members[*lender].source, *lender, image))
@@ -434,7 +439,8 @@ static bool has_images_to_find(const struct image_selector *selector, uint32_t m
 {
     const struct selection_input *input = selector->input;
     const struct source *source = member < input->member_count ? input->members[member].source : NULL;
-    return source && input->options->wants & WC_WANT_IMAGES && (source->has_drawn_images || selector->lenders.count);
+    return source && input->options->wants & WC_WANT_IMAGES &&
+           (has_own_images(selector, source) || selector->lenders.count);
 }
 
 void select_drawn_images(struct selection *selection, const struct selection *last, const struct selection_input *input)

@@ -1,13 +1,13 @@
 """Images that the daemon decodes: their mips, their levels, and what a bad one costs."""
 import math
+import random
 
-from harness import Scenario, drft, main
-from harness.client import (COMPLETE, CONTENTS, FAILED, FINEST, GAVE_UP_IMAGES, IMAGE, IMAGES, IMAGES_BY_SCREEN,
-                            LISTS, PLAYABLE, Refused)
+from harness import Scenario, drft, main, run, wait_until
+from harness.client import (BLOCK_COMPRESSED, COMPACT, COMPLETE, CONTENTS, FAILED, FINEST, FLOAT, GAVE_UP_IMAGES, IMAGE,
+                            IMAGES, IMAGES_BY_SCREEN, LISTS, PLAYABLE, RGBA8, STORED, Refused)
 from harness.picture import BLEND, add_materials, board, material, panel, png
 
-STORED, AS_RGBA8, AS_BLOCKS = range(3)
-RGBA8, BC1, BC3, BC5 = range(1, 5)
+TEXELS_RGBA8, BC1, BC3, BC5 = range(1, 5)
 PNG, SRGB = 1, 1
 # A texel of 1 m covers 1.5 px from this far, on a screen of 1080 px at 60 degrees.
 METRES_PER_TEXEL_M = 1080 / (2 * math.tan(math.radians(30))) / 1.5
@@ -40,7 +40,7 @@ def sides(frame):
 class Decoded(Scenario):
     def view(self, file, **options):
         self.server = self.serve(file)
-        return self.client(self.server).view("town", **{"image_format": AS_BLOCKS, **options})
+        return self.client(self.server).view("town", **{"image_format": BLOCK_COMPRESSED, **options})
 
     def test_each_image_has_the_format_of_its_use_and_every_mip(self):
         file = board((panel(0, 0), material(albedo=0, normal_map=1, orm_map=2)),
@@ -48,13 +48,14 @@ class Decoded(Scenario):
         for n in range(6):
             file.image(str(n), 50, 50, plain(50, (128, 128, 255, 200 + n)), PNG)
         client = self.client(self.serve(file))
-        for option, side, formats in (AS_RGBA8, 50, [RGBA8] * 6), (AS_BLOCKS, 52, [BC1, BC5, BC1, BC3, BC3, BC3]):
+        for option, side, formats in ((RGBA8, 50, [TEXELS_RGBA8] * 6),
+                                      (BLOCK_COMPRESSED, 52, [BC1, BC5, BC1, BC3, BC3, BC3])):
             frame = client.view("town", image_format=option).settle((0, 0, 5), 100, depth=LISTS)
             images = sorted(frame.images, key=lambda image: image.index)
             self.assertEqual([image.format for image in images], formats)
             self.assertEqual([image.flags for image in images], [SRGB, 0, 0, SRGB, SRGB, SRGB])
             for image in images:
-                unit, unit_bytes = {RGBA8: (1, 4), BC1: (4, 8)}.get(image.format, (4, 16))
+                unit, unit_bytes = {TEXELS_RGBA8: (1, 4), BC1: (4, 8)}.get(image.format, (4, 16))
                 start = 0
                 for n, mip in enumerate(image.mips):
                     rows = math.ceil((side >> n) / unit)
@@ -64,14 +65,15 @@ class Decoded(Scenario):
                     start += mip.byte_count
                 self.assertEqual((len(image.mips), image.byte_count, image.codec), (6, start, 0))
         stored = client.view("town").settle((0, 0, 5), 100, depth=CONTENTS).images
-        self.assertEqual({(image.codec, image.format, bytes(image.bytes[:4])) for image in stored}, {(PNG, 0, b"\x89PNG")})
+        self.assertEqual({(image.codec, image.format, bytes(image.bytes[:4])) for image in stored},
+                         {(PNG, 0, b"\x89PNG")})
 
     def test_an_asset_is_decoded_by_index_or_by_name(self):
         file = board((panel(0, 0), material(albedo=0)))
         file.image("stripes", 2, 1, png(2, [bytes([0, 0, 0, 255, 255, 255, 255, 255])]), PNG)
         client = self.client(self.serve(file))
         for which in {"index": 0}, {"name": "stripes"}:
-            image, = client.asset("town", IMAGE, image_format=AS_RGBA8, **which).images
+            image, = client.asset("town", IMAGE, image_format=RGBA8, **which).images
             self.assertEqual(image.bytes, [0, 0, 0, 255, 255, 255, 255, 255, 188, 188, 188, 255])
 
     def test_an_image_with_no_stored_levels_is_shrunk_to_what_the_screen_shows(self):
@@ -83,16 +85,45 @@ class Decoded(Scenario):
         client = self.client(self.daemon({name: {"url": file.write(self.folder / f"{name}.drft")}
                                           for name, file in worlds.items()}))
         for name in worlds:
-            for geometry_format in 0, 1:
-                view = client.view(name, image_format=AS_BLOCKS, geometry_format=geometry_format, flags=IMAGES_BY_SCREEN)
+            for geometry_format in FLOAT, COMPACT:
+                view = client.view(name, image_format=BLOCK_COMPRESSED, geometry_format=geometry_format,
+                                   flags=IMAGES_BY_SCREEN)
                 frame = view.settle((0, 0, 0), 1000, depth=LISTS)
                 self.assertTrue(frame.state & COMPLETE)
                 self.assertEqual(sides(frame), expected)
-                self.assertEqual([512 >> image.level for image in frame.images], [image.width for image in frame.images])
+                self.assertEqual({image.width << image.level for image in frame.images}, {512})
         self.assertEqual(sides(view.settle((0, 0, -101), 1000, depth=LISTS)), {0: 64, 1: 64, 2: 64, 3: 512})
         for options in {}, {"flags": IMAGES_BY_SCREEN, "detail": FINEST}:
-            frame = client.view("meshes", image_format=AS_BLOCKS, **options).settle((0, 0, 0), 1000, depth=LISTS)
+            frame = client.view("meshes", image_format=BLOCK_COMPRESSED, **options).settle((0, 0, 0), 1000, depth=LISTS)
             self.assertEqual(set(sides(frame).values()), {512})
+
+    def test_large_images_of_layers_go_by_screen_size_where_draws_name_them(self):
+        file = drft.File()
+        for n, distance in enumerate((3, 100)):
+            file.region(n, (-2, -2, -distance, 2, 2, -distance),
+                        [(0, [file.mesh(**panel(0, 0, -distance), layers=[n] * 4)])])
+        for n in range(3):
+            file.image(str(n), 256, 256, random.Random(n).randbytes(4 * 256 * 256))
+        client = self.client(self.serve(file))
+        for geometry_format, expected in (COMPACT, {0: 256, 1: 64}), (FLOAT, {0: 256, 1: 256, 2: 256}):
+            view = client.view("town", image_format=BLOCK_COMPRESSED, geometry_format=geometry_format,
+                               flags=IMAGES_BY_SCREEN)
+            frame = view.settle((0, 0, 0), 1000, depth=LISTS)
+            self.assertEqual((sides(frame), len(frame.images)), (expected, len(expected)))
+
+    def test_a_new_version_that_cuts_an_image_out_gets_its_alpha(self):
+        def bake(cutout):
+            file = board((panel(0, 0), material(albedo=0, cutout=cutout)))
+            file.image("leaf", 64, 64, plain(64, (0, 200, 0, 100)), PNG)
+            run("worldcache-bake", "pack", file.write(self.folder / "plain.drft"), "-o", self.folder / "town.drftz")
+        bake(0)
+        daemon = self.daemon({"town": self.folder / "town.drftz"})
+        view = self.client(daemon).view("town", image_format=BLOCK_COMPRESSED)
+        opaque, = view.settle((0, 0, 5), 100, depth=LISTS).images
+        bake(.5)
+        daemon.ctl("refresh", "town")
+        cut, = wait_until(lambda: [image for image in view.look(LISTS).images if image.id != opaque.id], "a new id")
+        self.assertEqual((opaque.format, cut.format), (BC1, BC3))
 
     def test_a_small_image_is_whole_from_any_distance_and_comes_with_its_draw(self):
         view = self.view(gallery([500], 16), flags=IMAGES_BY_SCREEN)
@@ -103,7 +134,7 @@ class Decoded(Scenario):
 
     def test_with_memory_short_the_nearest_gets_its_level_and_the_rest_a_coarser_one(self):
         whole_bytes = 512 * 512 * 16 // 3
-        view = self.view(gallery([1, 2, 3], 512), image_format=AS_RGBA8, flags=IMAGES_BY_SCREEN,
+        view = self.view(gallery([1, 2, 3], 512), image_format=RGBA8, flags=IMAGES_BY_SCREEN,
                          max_bytes=whole_bytes * 7 // 4)
         frame = view.settle((0, 0, 0), 1000, depth=LISTS)
         self.assertTrue(frame.state & GAVE_UP_IMAGES and frame.state & PLAYABLE)
@@ -127,14 +158,14 @@ class Decoded(Scenario):
 
     def test_land_has_the_images_that_its_draws_use_by_their_size_on_screen(self):
         client = self.client(self.daemon({"land": {"terrain": {"flat": 0}}}))
-        view = client.view("land", image_format=AS_BLOCKS, flags=IMAGES_BY_SCREEN)
+        view = client.view("land", image_format=BLOCK_COMPRESSED, flags=IMAGES_BY_SCREEN)
         for height, expected in (100, (BC1, 64, 1)), (2, (BC1, 128, 0)):
             frame = view.settle((0, height, 0), height + 10, depth=LISTS)
             self.assertTrue(frame.state & COMPLETE)
             self.assertEqual(max((image.format, image.width, image.level) for image in frame.images), expected)
-        stored, decoded = ({image.id: image.bytes[:128 * 128 * 4] for image in
-                            client.view("land", wants=IMAGES, image_format=option).settle((0, 0, 0), 1, depth=CONTENTS).images}
-                           for option in (STORED, AS_RGBA8))
+        frames = (client.view("land", wants=IMAGES, image_format=option).settle((0, 0, 0), 1, depth=CONTENTS)
+                  for option in (STORED, RGBA8))
+        stored, decoded = ({image.id: image.bytes[:128 * 128 * 4] for image in each.images} for each in frames)
         self.assertTrue(stored == decoded)
         self.assertLess({image.id for image in frame.images}, set(stored))
 

@@ -1,6 +1,7 @@
 /* Stored images to mip chains: every way of saving one, damage, limits, and the block formats. */
 #include "support/unit.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -344,6 +345,63 @@ TEST(normals_stored_without_z_get_it)
     free(out);
 }
 
+/* ---- Memory ---- */
+
+static unsigned long allocations_left; /* the one that brings this to 0 fails */
+
+/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp,
+ * readability-inconsistent-declaration-parameter-name) */
+#define ALLOCATOR(name, parameters, ...)                                                   \
+    void *__libc_##name parameters;                                                        \
+    __attribute__((weak)) void *__interceptor_##name parameters;                           \
+    __attribute__((no_sanitize("address", "thread", "undefined"))) void *name parameters   \
+    {                                                                                      \
+        if (allocations_left && !--allocations_left)                                       \
+            return errno = ENOMEM, NULL;                                                   \
+        return (__interceptor_##name ? __interceptor_##name : __libc_##name)(__VA_ARGS__); \
+    }
+
+ALLOCATOR(malloc, (size_t bytes), bytes)
+ALLOCATOR(calloc, (size_t items, size_t bytes), items, bytes)
+/* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp,
+ * readability-inconsistent-declaration-parameter-name) */
+
+/* Frees the file. */
+static void assert_outlasts_each_failed_allocation(uint8_t *file, size_t length)
+{
+    const struct stored_image stored = {WC_CODEC_PNG, .bytes = file, .length = length};
+    struct mip_chain chain;
+    uint8_t *whole = build(&chain, stored, (struct image_usage){0}, 0, false), *out = memory_new(chain.bytes, 1);
+    unsigned long failing = 0, left = 0;
+    while (!left) {
+        struct stored_image image = stored;
+        struct error error = {0};
+        allocations_left = ++failing;
+        bool is_built = stored_image_measure(&image, &error) && mip_chain_write(&chain, out, &error);
+        left = allocations_left;
+        allocations_left = 0;
+        assert_true(is_built ? !memcmp(out, whole, chain.bytes) : error.is_transient);
+    }
+    assert_true(failing > chain.mip_count + 1);
+    free(out);
+    free(whole);
+    free(file);
+}
+
+TEST(any_failed_allocation_is_transient)
+{
+    uint8_t *rgba = painted(WIDTH, HEIGHT), *file;
+    size_t length = WebPEncodeLosslessRGBA(rgba, WIDTH, HEIGHT, 4 * WIDTH, &file);
+    assert_outlasts_each_failed_allocation(file, length);
+    length = WebPEncodeRGBA(rgba, WIDTH, HEIGHT, 4 * WIDTH, 80, &file);
+    assert_outlasts_each_failed_allocation(file, length);
+    file = as_png(PNG_COLOR_TYPE_PALETTE, 8, 1, &length);
+    assert_outlasts_each_failed_allocation(file, length);
+    file = as_jpeg(JCS_YCbCr, true, false, &length);
+    assert_outlasts_each_failed_allocation(file, length);
+    free(rgba);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -358,6 +416,7 @@ int main(void)
         cmocka_unit_test(a_palette_keeps_every_texel),
         cmocka_unit_test(stored_blocks_are_copied_if_they_will_do_and_else_made_again),
         cmocka_unit_test(normals_stored_without_z_get_it),
+        cmocka_unit_test(any_failed_allocation_is_transient),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* Editing the world at what the camera looks at. It never waits for the daemon. */
+/* Editing the world at what the camera looks at. It never waits for the daemon. See common.h for memory and threads. */
 #ifndef VIEW_BUILDER_H
 #define VIEW_BUILDER_H
 

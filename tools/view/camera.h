@@ -1,5 +1,5 @@
 /* Where the eye is, and what it sees. Places stay doubles until the eye has been taken from them, so the GPU's floats
- * are as exact 2,000 km from the origin as they are beside it. */
+ * are as exact 2,000 km from the origin as they are beside it. See common.h for memory and threads. */
 #ifndef VIEW_CAMERA_H
 #define VIEW_CAMERA_H
 

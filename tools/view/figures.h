@@ -1,4 +1,5 @@
-/* The overlays that are made of words: the line of figures, and the list of keys. */
+/* The overlays that are made of words: the line of figures, and the list of keys. See common.h for memory and threads.
+ */
 #ifndef VIEW_FIGURES_H
 #define VIEW_FIGURES_H
 

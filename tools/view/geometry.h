@@ -1,5 +1,5 @@
 /* A draw's geometry on the GPU: a vertex array kept by the draw's id, over buffers kept by its mesh's and its
- * instances' ids, which other draws may share. See common.h for threads; whoever holds one drops it. */
+ * instances' ids, which other draws may share. See common.h for memory and threads. */
 #ifndef VIEW_GEOMETRY_H
 #define VIEW_GEOMETRY_H
 

@@ -1,4 +1,4 @@
-/* An OpenGL 3.3 context with no window and no display server. */
+/* An OpenGL 3.3 context with no window and no display server. See common.h for memory and threads. */
 #ifndef VIEW_HEADLESS_H
 #define VIEW_HEADLESS_H
 

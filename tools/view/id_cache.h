@@ -1,5 +1,6 @@
 /* Things that are kept by id, with a reference count. Equal ids mean equal contents, so what is in a cache stays right
- * across frames, reconnects and new versions of a world. All zeroes is an empty cache. */
+ * across frames, reconnects and new versions of a world. All zeroes is an empty cache. See common.h for memory and
+ * threads. */
 #ifndef VIEW_ID_CACHE_H
 #define VIEW_ID_CACHE_H
 

@@ -1,4 +1,4 @@
-/* The keyboard and the mouse. */
+/* The keyboard and the mouse. See common.h for memory and threads. */
 #ifndef VIEW_INPUT_H
 #define VIEW_INPUT_H
 

@@ -1,4 +1,4 @@
-/* The overlays that are made of lines: cell bounds and collision. */
+/* The overlays that are made of lines: cell bounds and collision. See common.h for memory and threads. */
 #ifndef VIEW_LINES_H
 #define VIEW_LINES_H
 

@@ -1,4 +1,4 @@
-/* The command line. */
+/* The command line. See common.h for memory and threads. */
 #ifndef VIEW_OPTIONS_H
 #define VIEW_OPTIONS_H
 

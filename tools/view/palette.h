@@ -1,4 +1,4 @@
-/* The overlays' colours, which are linear. */
+/* The overlays' colours, which are linear. See common.h for memory and threads. */
 #ifndef VIEW_PALETTE_H
 #define VIEW_PALETTE_H
 

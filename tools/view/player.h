@@ -1,4 +1,4 @@
-/* Moves the camera: freely, or as someone who walks on the frame's collision. */
+/* Moves the camera: freely, or as someone who walks on the frame's collision. See common.h for memory and threads. */
 #ifndef VIEW_PLAYER_H
 #define VIEW_PLAYER_H
 

@@ -1,4 +1,5 @@
-/* The shaders, compiled when first used, with only the features that a draw needs. */
+/* The shaders, compiled when first used, with only the features that a draw needs. See common.h for memory and threads.
+ */
 #ifndef VIEW_PROGRAMS_H
 #define VIEW_PROGRAMS_H
 

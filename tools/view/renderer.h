@@ -1,4 +1,4 @@
-/* Draws a picture of a scene, pass by pass. */
+/* Draws a picture of a scene, pass by pass. See common.h for memory and threads. */
 #ifndef VIEW_RENDERER_H
 #define VIEW_RENDERER_H
 

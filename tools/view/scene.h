@@ -1,5 +1,6 @@
 /* A scene is a frame that is held while it is brought to the GPU and drawn. It holds what it needs by id, so a new
- * scene uploads only what the one before lacked, and freeing the old one deletes only what has gone. */
+ * scene uploads only what the one before lacked, and freeing the old one deletes only what has gone. See common.h for
+ * memory and threads. */
 #ifndef VIEW_SCENE_H
 #define VIEW_SCENE_H
 

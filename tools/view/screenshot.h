@@ -1,4 +1,4 @@
-/* One picture, with no display. */
+/* One picture, with no display. See common.h for memory and threads. */
 #ifndef VIEW_SCREENSHOT_H
 #define VIEW_SCREENSHOT_H
 

@@ -1,4 +1,4 @@
-/* What the user chooses about the picture, on the command line or with keys. */
+/* What the user chooses about the picture, on the command line or with keys. See common.h for memory and threads. */
 #ifndef VIEW_SETTINGS_H
 #define VIEW_SETTINGS_H
 

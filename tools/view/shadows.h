@@ -1,4 +1,5 @@
-/* The sun's shadow maps: nested cubes ahead of the camera, each four times as large as the one before. */
+/* The sun's shadow maps: nested cubes ahead of the camera, each four times as large as the one before. See common.h for
+ * memory and threads. */
 #ifndef VIEW_SHADOWS_H
 #define VIEW_SHADOWS_H
 

@@ -1,4 +1,4 @@
-/* Where the camera starts, when the command line does not say all of it. */
+/* Where the camera starts, when the command line does not say all of it. See common.h for memory and threads. */
 #ifndef VIEW_START_H
 #define VIEW_START_H
 

@@ -1,4 +1,5 @@
-/* Draws a scene's items: culls them, and turns each one's material into a program, textures and uniforms. */
+/* Draws a scene's items: culls them, and turns each one's material into a program, textures and uniforms. See common.h
+ * for memory and threads. */
 #ifndef VIEW_SURFACES_H
 #define VIEW_SURFACES_H
 

@@ -1,4 +1,5 @@
-/* What is drawn into: sRGB colour and floating-point depth, which a window's own buffers need not offer. */
+/* What is drawn into: sRGB colour and floating-point depth, which a window's own buffers need not offer. See common.h
+ * for memory and threads. */
 #ifndef VIEW_TARGET_H
 #define VIEW_TARGET_H
 

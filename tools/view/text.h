@@ -1,4 +1,4 @@
-/* Small capitals on a dark panel, so that no font has to be installed. */
+/* Small capitals on a dark panel, so that no font has to be installed. See common.h for memory and threads. */
 #ifndef VIEW_TEXT_H
 #define VIEW_TEXT_H
 

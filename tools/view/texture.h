@@ -1,4 +1,4 @@
-/* A frame's images as textures, kept by id and level. See common.h for threads; whoever holds one drops it. */
+/* A frame's images as textures, kept by id and level. See common.h for memory and threads. */
 #ifndef VIEW_TEXTURE_H
 #define VIEW_TEXTURE_H
 

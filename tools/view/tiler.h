@@ -1,4 +1,4 @@
-/* Building with tiles, by the mouse. */
+/* Building with tiles, by the mouse. See common.h for memory and threads. */
 #ifndef VIEW_TILER_H
 #define VIEW_TILER_H
 

@@ -1,4 +1,4 @@
-/* All that a renderer has to do with libworldcache, tick by tick. */
+/* All that a renderer has to do with libworldcache, tick by tick. See common.h for memory and threads. */
 #ifndef VIEW_VIEWER_H
 #define VIEW_VIEWER_H
 

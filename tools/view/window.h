@@ -1,4 +1,4 @@
-/* The window, and its loop. */
+/* The window, and its loop. See common.h for memory and threads. */
 #ifndef VIEW_WINDOW_H
 #define VIEW_WINDOW_H
 

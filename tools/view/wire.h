@@ -1,4 +1,5 @@
-/* Lines for the overlays: the edges of a collision shape, kept by the shape's id, and of a unit box. */
+/* Lines for the overlays: the edges of a collision shape, kept by the shape's id, and of a unit box. See common.h for
+ * memory and threads. */
 #ifndef VIEW_WIRE_H
 #define VIEW_WIRE_H
 

@@ -39,6 +39,7 @@ struct texture_index {
     size_t
         unnamed_batches; /* the rest are of the images that materials name, for a file that turns out to have layers */
     struct map named;    /* from the id of each of those to its index plus 1 */
+    struct map all;      /* the same for every image, in a file that has layers */
 };
 
 /* See hierarchy.h. All zeroes has no groups. */

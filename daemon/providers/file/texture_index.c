@@ -3,6 +3,7 @@
 #include "geometry/detail.h"
 #include "providers/file/ids.h"
 #include "providers/images.h"
+#include "stream/images.h"
 
 /* A batch is granted whole or not at all, so each is kept small, both beside the rest and beside any budget. */
 #define MAX_BATCH_BYTES (4 * MIB)
@@ -56,6 +57,9 @@ void texture_index_start(struct drft_file *file)
     struct texture_index *textures = &file->textures;
     textures->facts = list_usages(file);
     file->source.has_drawn_images = drft_name_images(file);
+    /* Small ones are cheaper to keep whole than to look for among a city's draws. */
+    for (uint32_t i = 0; i < file->table.textures.count; i++)
+        file->source.has_drawn_layers |= image_bytes(file, i) > IMAGE_MOST_AWAITED_BYTES;
     add_batches(file, false);
     textures->unnamed_batches = textures->batches.count;
     add_batches(file, true);
@@ -77,6 +81,7 @@ void texture_index_free(struct texture_index *textures)
     VECTOR_FREE(&textures->batched);
     VECTOR_FREE(&textures->batches);
     map_free(&textures->named);
+    map_free(&textures->all);
 }
 
 /* ---- Cells: images by their index, and then batches ---- */
@@ -96,7 +101,9 @@ void texture_index_walk(struct drft_file *file, struct visitor *visitor)
     const struct texture_index *textures = &file->textures;
     const struct box *box = &file->source.box;
     uint64_t image_count = file->table.textures.count;
-    if ((visitor->draws && file->table.image_index && !file->has_layers) || !visitor->enter(visitor, box))
+    bool draws_name_all =
+        file->has_layers ? finds_layers(&file->source, visitor->form) : file->table.image_index != NULL;
+    if ((visitor->draws && draws_name_all) || !visitor->enter(visitor, box))
         return;
     for (size_t i = 0; i < (file->has_layers ? textures->batches.count : textures->unnamed_batches); i++) {
         const struct image_batch *batch = &textures->batches.items[i];
@@ -106,10 +113,20 @@ void texture_index_walk(struct drft_file *file, struct visitor *visitor)
         box_bvh_walk(&textures->placed, visitor, visit_placed, NULL);
 }
 
+/* Plus 1, or 0. A layer may be any image, and an image's id may change until it is first used. */
+static uint32_t index_of(struct drft_file *file, wc_id id)
+{
+    struct texture_index *textures = &file->textures;
+    if (file->has_layers && !map_get_number(&textures->all, id))
+        for (uint32_t i = 0; i < file->table.textures.count; i++)
+            map_put_number(&textures->all, drft_image_id(file, i), i + 1);
+    return (uint32_t)map_get_number(file->has_layers ? &textures->all : &textures->named, id);
+}
+
 bool texture_index_find(struct source *source, wc_id id, struct cell *cell)
 {
-    const struct drft_file *file = CONTAINER_OF(source, struct drft_file, source);
-    uint32_t index = (uint32_t)map_get_number(&file->textures.named, id) - 1;
+    struct drft_file *file = CONTAINER_OF(source, struct drft_file, source);
+    uint32_t index = index_of(file, id) - 1;
     if (index == UINT32_MAX)
         return false;
     struct drft_image_levels levels = drft_image_levels(&file->catalog.images, &file->table, index);
@@ -124,7 +141,9 @@ bool texture_index_find_decoded(struct source *source, wc_id id, struct cell *ce
         return false;
     if (cell->level_count == 1) {
         *cell = shrunk_image_cell(cell->number, file->textures.facts[cell->number].texels);
-        cell->flags |= image_bytes(file, (uint32_t)cell->number) > IMAGE_MOST_AWAITED_BYTES ? CELL_OPTIONAL : 0;
+        /* Geometry never waits for layers, as there may be hundreds. */
+        if (file->has_layers || image_bytes(file, (uint32_t)cell->number) > IMAGE_MOST_AWAITED_BYTES)
+            cell->flags |= CELL_OPTIONAL;
     }
     return true;
 }

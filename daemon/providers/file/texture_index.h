@@ -2,6 +2,7 @@
  * in a view that does not draw. Any other may be meant by a vertex's layer or by the game, so it is wanted everywhere,
  * as are all of a file that has layers. Those go in batches, so that their number adds nothing to the cost of a move.
  * But an imported file uses its images only through its materials, so there a view that draws wants no others.
+ * Nor does a view whose draws name their layers' images: see finds_layers().
  *
  * The file owns the index. Only the loop's thread may call it. */
 #ifndef PROVIDERS_FILE_TEXTURE_INDEX_H

@@ -49,7 +49,7 @@ vec3 sunlight()
 vec3 sky(vec3 direction)
 {
     float low = exp(-5.0 * max(direction.y, 0.0));
-    float toward = 0.5 + 0.5 * dot(direction, to_sun);
+    float toward = max(0.5 + 0.5 * dot(direction, to_sun), 0.0);
     float glow = toward * toward * toward;
     return mix(ZENITH, HORIZON, low) + sunlight() * glow * (0.02 + 0.16 * low + 0.12 * pow(toward, 48.0));
 }
