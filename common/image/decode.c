@@ -11,6 +11,7 @@
 #include <png.h>
 #include <webp/decode.h>
 
+#include "base/memory.h"
 #include "image/blocks.h"
 
 enum {
@@ -166,6 +167,18 @@ static bool read_jpeg(struct image_reading *reading)
 }
 
 /* ---- The rest ---- */
+
+/* This takes the place of libwebp's own allocator. Debian 12's libwebp follows a stray pointer when one of its small
+ * Huffman tables cannot be allocated, so small allocations wait for memory, as ours do. */
+void *WebPSafeMalloc(uint64_t count, size_t item_bytes);
+
+void *WebPSafeMalloc(uint64_t count, size_t item_bytes)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, item_bytes, &bytes))
+        return NULL;
+    return bytes <= 4 * KIB ? memory_allocate(bytes) : malloc(bytes);
+}
 
 static bool read_webp(struct image_reading *reading)
 {
