@@ -15,6 +15,7 @@ enum {
     SHORTEST_FINE_CUT_BYTES = 8 << 10,
     /* A shorter piece would hardly be longer than its hash. */
     TINY_BYTES = 32,
+    SHORT_NAMES_BYTES = 512,
 };
 
 /* ---- Pieces ---- */
@@ -127,6 +128,9 @@ static void settle_pieces(struct drftz_cut *cut, size_t first, const struct drft
     for (struct drftz_cut_piece *piece = cut->pieces.items + first; piece < cut->pieces.items + cut->pieces.count;
          piece++)
         piece->wants_copy = piece->lane != DRFTZ_RESIDENT && (piece->has_ordinals || chunk->code == DRFT_WCPX);
+    /* A region's names are much like its neighbours', and would be a request of their own for each one's collision. */
+    if (chunk->code == DRFT_WCRM && chunk->length <= SHORT_NAMES_BYTES && !cut->pieces.items[first].wants_copy)
+        cut->pieces.items[first].lane = DRFTZ_RESIDENT;
     if (chunk->code == DRFT_REGN && cut->has_catalog)
         cut->pieces.items[first].lane = DRFTZ_IN_HEADS;
     size_t kept = cut->pieces.count;

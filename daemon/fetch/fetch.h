@@ -226,6 +226,7 @@ struct fetch_read {
     void *buffer;        /* NULL only sees to it that the bytes are on disk, and sound */
     uint32_t priority;   /* lower is sooner; the top byte is a tier */
     bool keep;           /* as by version_keep() */
+    bool leads_on;       /* its bytes say where others are, which will then be read at the same priority */
     const uint8_t *hash; /* NULL, or where the first FETCH_HASH_BYTES of the bytes' SHA-256 are */
     enum {
         FETCH_NOT_COMPARING,

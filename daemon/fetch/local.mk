@@ -39,8 +39,8 @@ SCENARIO_TESTS += tests/scenario/test_planning.py tests/scenario/test_redirects.
 SCENARIO_TESTS += tests/scenario/test_identity.py tests/scenario/test_fetch_errors.py tests/scenario/test_packed.py
 EXTRA_DIST += tests/fixtures/cache-0.1.0
 CONCURRENT_TESTS += tests/scenario/test_versions.py
-BENCHES += tests/bench/slow_link.py tests/bench/silent_urls.py
-EXTRA_DIST += tests/bench/slow_link.py tests/bench/silent_urls.py
+BENCHES += tests/bench/links.py tests/bench/slow_link.py tests/bench/silent_urls.py
+EXTRA_DIST += tests/bench/links.py tests/bench/slow_link.py tests/bench/silent_urls.py
 
 UNIT_TESTS += tests/unit/test_fetch
 CONCURRENT_TESTS += tests/unit/test_fetch

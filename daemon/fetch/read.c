@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "store/loader.h"
 #include "store/space.h"
 #include "store/writer.h"
@@ -74,6 +75,8 @@ void fetch_cancel(struct fetch_read *read)
         return;
     read->pending = NULL;
     withdraw(pending);
+    if (pending->is_leading && !--pending->version->leading_reads)
+        pending->version->leading_ns = clock_now_ns();
     version_release(pending->version);
     VECTOR_FREE(&pending->missing);
     VECTOR_FREE(&pending->unwritten);
@@ -204,6 +207,9 @@ void fetch_start(struct version *version, struct fetch_read *read)
     pending->version = version_hold(version);
     pending->serial = version->fetcher->next_serial++;
     list_init(&pending->link);
+    pending->is_leading = read->leads_on && pending_tier(pending) < version->fetcher->options.hurried_tiers;
+    version->leading_reads += pending->is_leading;
+    version->leading_ns = pending->is_leading ? clock_now_ns() : version->leading_ns;
     if (read->length && read->length <= less_or_zero(version->stamp.size, read->offset)) {
         pending->span.range = (struct byte_range){read->offset, read->offset + read->length};
         spans_add(&version->reads, &pending->span);

@@ -14,7 +14,7 @@ struct pending_read {
     struct byte_ranges unwritten; /* of a read without a buffer: in the store, and not yet on disk */
     uint32_t serial;
     struct queue_place review_place, queue_place;
-    bool is_finished, awaits_index;
+    bool is_finished, awaits_index, is_leading;
     enum fetch_result result;
     struct error *error;
     struct list link;

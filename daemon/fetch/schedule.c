@@ -280,6 +280,20 @@ static bool is_hurried(const struct version *version, unsigned tier)
     return version_has_digest(version) && tier < version->fetcher->options.hurried_tiers;
 }
 
+/* The link has room while the page for collision underfoot is on its way. But whatever took that room would stand in
+ * front of the collision itself, so only other pages may, until a moment after it has come. */
+static bool must_leave_room(const struct version *version, const struct pending_read *first)
+{
+    const struct http_host *host = remote_of(version->origin)->host;
+    uint64_t now_ns = clock_now_ns();
+    uint64_t until_ns =
+        version->leading_ns + (version->leading_reads ? host_silence_ns(host) : host->gauge.latency_ns / 4);
+    if (!version->leading_ns || now_ns >= until_ns || first->read->leads_on || is_hurried(version, pending_tier(first)))
+        return false;
+    wake_after(version->fetcher, until_ns - now_ns);
+    return true;
+}
+
 /* Asking for several ranges costs a round trip where the server turns out not to send them, and over HTTP/2 the other
  * requests too. A file with an index has few ranges that are urgent, so finding out can wait until those are in. */
 static bool may_ask_for_parts(const struct version *version, unsigned tier)
@@ -326,8 +340,9 @@ static struct version *most_urgent(struct fetcher *fetcher)
         }
         bool is_owed = read_is_owed_a_turn(version, pending_tier(first));
         bool is_better = !best || (is_owed == best_is_owed ? first->queue_place.key < best->queue_place.key : is_owed);
-        if (is_better &&
-            (version_is_local(version) ? local_may_read(fetcher) : may_request(version, pending_tier(first)))) {
+        if (is_better && (version_is_local(version)
+                              ? local_may_read(fetcher)
+                              : may_request(version, pending_tier(first)) && !must_leave_room(version, first))) {
             best = first;
             best_is_owed = is_owed;
         }

@@ -37,6 +37,10 @@ struct version {
     uint64_t compared_ns; /* 0 before the first comparison has ended */
     bool awaits_comparison, is_disproved;
 
+    /* Hurried reads that lead on: how many are running, and when the last started or, with none, ended. */
+    unsigned leading_reads;
+    uint64_t leading_ns;
+
     struct spans reads;
     struct queue queue;
     struct byte_ranges in_flight, loading;

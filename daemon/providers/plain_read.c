@@ -274,6 +274,7 @@ static void add_part(struct piece_reads *reads, uint32_t page, const struct drft
     const struct drftz_stored *stored = piece ? &piece->stored : &reads->file->index.pages[page].stored;
     struct fetch_read read = {.offset = stored->offset,
                               .length = stored->length,
+                              .leads_on = !piece,
                               .hash = stored->hash,
                               .priority = reads->owner->read.priority,
                               .done = arrived};

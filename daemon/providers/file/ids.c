@@ -171,7 +171,8 @@ void drft_note_image(struct drft_file *file, uint32_t index, uint64_t hash)
     if (!is_one_chunk(file, index))
         return;
     const struct drft_chunk *chunk = file->table.textures.items[index];
-    drft_note_id(file, chunk, hash_number(hash, index), drft_image_id(file, index));
+    drft_note_id(file, chunk, hash_number(hash_number(hash, image_seed(file, index)), index),
+                 drft_image_id(file, index));
     drft_note_id(file, chunk, hash_number(hash, image_seed(file, index)), drft_image_id(file, index));
 }
 
@@ -193,7 +194,8 @@ void drft_gather_image_id(struct drft_task *task, uint32_t index)
     uint64_t hash = hash_bytes(0, bytes, chunk->length);
     wc_id own = drft_image_id(file, index);
     wc_id moved = drft_inherited_id(file, hash_number(hash, image_seed(file, index)), own);
-    file->ids.images[index] = drft_inherited_id(file, hash_number(hash, index), moved);
+    file->ids.images[index] =
+        drft_inherited_id(file, hash_number(hash_number(hash, image_seed(file, index)), index), moved);
     if (map_get_number(&file->textures.named, own))
         map_put_number(&file->textures.named, file->ids.images[index], (uintptr_t)index + 1);
     drft_note_image(file, index, hash);

@@ -9,6 +9,11 @@ static bool gather_mesh(struct drft_task *task, const struct drft_chunk *chunk)
         return false;
     if (chunk->code == DRFT_WCPX || chunk->code == DRFT_LODM)
         return true;
+    /* An assembly's kit pieces need not wait until it has arrived and named them. */
+    struct drftz_references pieces = drftz_references(input_reader_index(&task->file->reader), chunk);
+    for (uint32_t i = 0; i < pieces.count && task->key.kind == DRFT_BLOCK_MESH; i++)
+        if (pieces.ordinals[i] < chunk->ordinal)
+            inputs_chunk(&task->inputs, task->file->table.meshes.items[pieces.ordinals[i]]);
     struct drft_material material = drft_material_of(&task->file->catalog.materials, chunk->ordinal);
     const int32_t maps[] = {material.albedo, material.emissive_map, material.normal_map, material.orm_map};
     for (size_t i = 0; i < COUNT_OF(maps); i++)

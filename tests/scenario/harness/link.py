@@ -23,10 +23,15 @@ class _Direction:
 
 
 class Link:
-    """Leads from its own `port` to a port on loopback while the context is open."""
+    """Leads from its own `port` to a port on loopback while the context is open.
+
+    `bits_per_s` may be a function of the seconds since `first_used`, the time of the first connection.
+    """
 
     def __init__(self, to_port, bits_per_s=12e6, round_trip_s=0.04):
-        self._to_port, self._bytes_per_s, self._delay_s = to_port, bits_per_s / 8, round_trip_s / 2
+        self._to_port, self._delay_s = to_port, round_trip_s / 2
+        self._bits_per_s = bits_per_s if callable(bits_per_s) else lambda _: bits_per_s
+        self.first_used = None
         self._up, self._down = _Direction(), _Direction()
         self._events, self._order = [], itertools.count()
         self._sockets, self._unsent = [], {}
@@ -38,6 +43,18 @@ class Link:
     def bytes_down(self):
         """Headers and TLS included."""
         return self._down.bytes
+
+    def seconds_used(self):
+        """From `first_used` until the latest byte has come down."""
+        return self._down.free_at + self._delay_s - self.first_used
+
+    def seconds_to_carry(self, count):
+        """So many bytes, from `first_used` on and with no pause."""
+        seconds = 0
+        while count > 0:
+            count -= self._bits_per_s(seconds) / 8 * 0.001
+            seconds += 0.001
+        return seconds
 
     def strand_connections(self):
         """Those that are open go silent for good, as after a change of network. New ones work."""
@@ -103,7 +120,8 @@ class Link:
         with contextlib.suppress(OSError):
             data = source.recv(_SEGMENT_BYTES)
         sink = direction.sources.pop(source)
-        direction.free_at = max(direction.free_at, time.monotonic()) + len(data) / self._bytes_per_s
+        start = max(direction.free_at, time.monotonic())
+        direction.free_at = start + 8 * len(data) / self._bits_per_s(start - self.first_used)
         direction.bytes += len(data)
         if data:
             direction.sources[source] = sink
@@ -127,6 +145,7 @@ class Link:
         for sink in writable:
             self._flush(sink)
         if self._listener in readable:
+            self.first_used = self.first_used or time.monotonic()
             self._at(time.monotonic() + 2 * self._delay_s, self._connect, self._listener.accept()[0])
         for direction in self._up, self._down:
             for source in [source for source in direction.sources if source in readable]:
