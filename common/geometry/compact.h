@@ -7,6 +7,7 @@
 #define GEOMETRY_COMPACT_H
 
 #include "geometry/pbr.h"
+#include "geometry/piece.h"
 
 enum {
     COMPACT_MAX_VERTICES = 65535
@@ -38,6 +39,12 @@ void compact_add(struct compact_meshes *meshes, const struct compact_input *inpu
 void compact_free(struct compact_meshes *meshes);
 
 /* ---- For compact_assembly.c and the kernels ---- */
+
+struct compact_copy {
+    const struct piece *piece; /* the copy's, or a part of that */
+    uint32_t index;            /* among the assembly's copies */
+    uint32_t color;            /* packed, in a part that has WC_COLORS */
+};
 
 /* Cuts a list of triangles into parts of at most COMPACT_MAX_VERTICES. The caller zeroes it, and gives it `numbers`. */
 struct mesh_splitter {

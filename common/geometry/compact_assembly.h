@@ -7,12 +7,6 @@
 #include "geometry/compact.h"
 #include "geometry/expand.h"
 
-struct compact_copy {
-    const struct piece *piece; /* the copy's, or a part of that */
-    uint32_t index;            /* among the assembly's copies */
-    uint32_t color;            /* packed, in a part that has WC_COLORS */
-};
-
 /* One mesh. */
 struct assembly_part {
     size_t first_copy, copy_count;

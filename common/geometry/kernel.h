@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-#include "geometry/compact_assembly.h"
+#include "base/map.h"
+#include "geometry/compact.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define FOR_UNROLLED _Pragma("GCC unroll 16") for

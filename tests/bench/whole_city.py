@@ -20,7 +20,7 @@ def expand(path, workers=2, **spawn):
     warm_up()
     start = time.monotonic()
     with serving(path, workers=workers, spawn_points=[{**EVERYTHING, **spawn}]) as daemon:
-        daemon.ctl("wait", "city", "--spawn", "all")
+        daemon.ctl("wait", "city", "--spawn", "all", "--format", spawn.get("format", "plain"))
         return time.monotonic() - start, daemon.status()["memory"]["used"]
 
 
