@@ -4,6 +4,11 @@
 #include "base/sort.h"
 #include "geometry/kernel.h"
 
+enum {
+    /* A surface with this many vertices is worth a draw of its own, in which its colour is stored once. */
+    OWN_DRAW_VERTICES = 4096
+};
+
 /* ---- Planning ---- */
 
 /* Returns the assembly's materials, and sets `order` to each copy's index under its place among them, sorted. */
@@ -15,9 +20,17 @@ static finish_list sort_by_material(const struct compact_plan *plan, uint64_t *o
     finish_list finishes = {0};
     for (uint32_t i = 0; i < assembly->surface_count; i++)
         VECTOR_PUSH(&finishes, surface_finish(&assembly->surfaces[i], assembly->attributes, plan->material));
-    for (uint32_t i = 0; i < assembly->copy_count; i++)
-        weights[assembly->copies[i].surface]++;
+    for (uint32_t i = 0; i < assembly->copy_count; i++) {
+        const struct piece *piece = map_get(plan->pieces, assembly->copies[i].piece);
+        weights[assembly->copies[i].surface] += piece->vertex_count + !piece->vertex_count;
+    }
     finish_list merged = finishes_merge(&finishes, weights, group_of);
+    for (uint32_t i = 0; i < assembly->surface_count; i++) {
+        if (weights[i] >= OWN_DRAW_VERTICES) {
+            group_of[i] = (uint32_t)merged.count;
+            VECTOR_PUSH(&merged, finishes.items[i]);
+        }
+    }
     for (uint32_t i = 0; i < assembly->copy_count; i++)
         order[i] = (uint64_t)group_of[assembly->copies[i].surface] << 32 | i;
     if (merged.count > 1)

@@ -1,5 +1,5 @@
 /* geometry: turns copies of pieces into ordinary meshes, and lays meshes out in blocks. Pure functions, for any
- * thread; all memory but a piece's is the caller's.
+ * thread; all memory but a piece's is the caller's. compact.h and compact_assembly.h make the compact form of both.
  *
  * In each call here, `pieces` maps the ordinal of every piece that the assembly copies to its struct piece. */
 #ifndef GEOMETRY_EXPAND_H

@@ -141,21 +141,23 @@ typedef struct wc_array {
 /* Under WC_GEOMETRY_COMPACT a mesh has only these arrays, each tightly packed and always in the same format, which
  * OpenGL, Vulkan and Direct3D all read as it is. Errors are against the same mesh in floats.
  *
- *   array           format       error     there if
- *   indices         U16          none      always. No index is 65535, so primitive restart may stay on
- *   WC_POSITIONS    F32 x 3      none      always. They are the same floats, so nothing cracks
- *   WC_NORMALS      SNORM8 x 4   0.4 deg   the view asks. Never zero; w is 0
- *   WC_UVS          F32 x 2      none      the view asks, and the mesh has them. Else use 0, 0
- *   WC_COLORS       UNORM8 x 4   see wc_pbr  colour or alpha varies over the mesh. Linear RGBA. Else use 1, 1, 1, 1
- *   WC_TANGENTS     SNORM8 x 4   0.4 deg   the view asks, the mesh has them, and its material has a normal map
- *   WC_CHANNEL      UNORM8 x 4   1/510     the view asks, and it varies. Else see wc_pbr. Clamped; opacity is 1 here
- *   WC_JOINTS, 2    U16 x 4      none      the view asks, and the mesh has them
- *   WC_WEIGHTS, 2   UNORM16 x 4  1/131070  likewise
+ *   array          format       error       there if
+ *   indices        U16          none        always. No index is 65535, so primitive restart may stay on
+ *   WC_POSITIONS   F32 x 3      none        always. They are the same floats, so nothing cracks
+ *   WC_NORMALS     SNORM8 x 4   0.4 deg     the view asks. Never zero; w is 0
+ *   WC_UVS         F32 x 2      none        the view asks, and the mesh has them. Else use 0, 0
+ *   WC_COLORS      UNORM8 x 4   see wc_pbr  colour or alpha varies over the mesh. Linear RGBA. Else use 1, 1, 1, 1
+ *   WC_TANGENTS    SNORM8 x 4   0.4 deg     the view asks, the mesh has them, and its material has a normal map
+ *   WC_CHANNEL     UNORM8 x 4   1/510       the view asks, and it varies. Else see wc_pbr. Clamped; opacity is 1 here
+ *   WC_JOINTS, 2   U16 x 4      none        the view asks, and the mesh has them
+ *   WC_WEIGHTS, 2  UNORM16 x 4  1/131070    likewise
  *
- * The other attributes go into the material, whatever the view's mask, and grain and relief are left out. A mesh that
- * has several materials, or more than 65,535 vertices, is split into several, and one without triangles has no draw.
- * A draw is all of its mesh: `first_index` is 0. It is never WC_DRAW_GROWING: a progressive view gets a large mesh as
- * whole parts, one after another. The view's `delivery` has no effect. */
+ * The other attributes go into the material, whatever the view's mask, and grain and relief are left out.
+ *
+ * A file's mesh may come as several: by material, at 65,535 vertices, for each megabyte that it is stored in, and
+ * where thousands of an assembly's vertices share a colour. One without triangles has no draw. A draw is all of its
+ * mesh, so `first_index` is 0. It is never WC_DRAW_GROWING: a progressive view gets a large mesh as whole parts, one
+ * after another. The view's `delivery` has no effect. */
 typedef struct wc_mesh {
     uint32_t vertex_count, index_count; /* of the whole mesh. While it grows, read only the draw's counts */
     wc_array indices;                   /* three to a triangle */
@@ -271,10 +273,10 @@ enum {
  * A vertex's colour is within 1/255 of the draw's brightest, and is exact in a mesh without WC_COLORS. A vertex's layer
  * becomes `base_color_map`, and a triangle takes that of its last corner. Glass becomes WC_ALPHA_BLEND.
  *
- * Where a file varies roughness, specular or emission by vertex, a triangle takes the mean of its corners, and
- * triangles are grouped into at most 8 materials for each base colour map, and 8 more for those that glow with that
- * map. Each of roughness, specular and sqrt(e / (1 + e)) of an emission e is then within 1/32 of the triangle's, unless
- * that would take more materials, and is exact for a group whose triangles agree. */
+ * Where a file varies roughness, specular or emission by vertex, a triangle takes the mean of its corners, and shares a
+ * material with those that are like it. Roughness, specular and sqrt(e / (1 + e)) of an emission e are then within 1/32
+ * of the triangle's. They are further off only where that would take more than 8 materials for one base colour map of
+ * one mesh. Triangles that glow with that map have 8 of their own. */
 typedef struct wc_pbr {
     wc_id base_color_map, emissive_map; /* sRGB */
     wc_id normal_map, orm_map;          /* linear. A normal map has green up */

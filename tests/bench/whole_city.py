@@ -2,7 +2,7 @@
 import statistics
 import time
 
-from harness import Folder, run
+from harness import Folder, client, run
 from measuring import MIB, WORLD, report, serving
 
 ROUNDS = 7
@@ -29,6 +29,17 @@ def fill(byte_count):
     return min(float(run("tests/bench/filler", byte_count, step).stdout) for step in (MIB // 4, 2 * MIB, 16 * MIB))
 
 
+def demo(folder):
+    """The progress of the view that the demo draws its picture from, once it has settled."""
+    run("worldcache-bake", "city", "-o", folder / "demo.drft")
+    terrain = {"seed": 7, "level": [{"rect": [-1120, -1120, 1120, 1120], "height": -0.3, "blend": 600}]}
+    with serving(folder / "demo.drft", "1GiB", terrain=terrain) as daemon, client.Client(daemon) as user:
+        view = user.view("city", geometry_format=1, image_format=2, flags=client.IMAGES_BY_SCREEN, height_px=640,
+                         tolerance_px=0.6)
+        view.settle((-140, 66, 62), 12_000)
+        return view.progress()
+
+
 def at_most(what, ratio, most):
     report(what, f"{ratio:.2f}", f"{most} or less", ratio <= most)
 
@@ -40,6 +51,7 @@ with Folder() as folder:
         two_s, size = expand(WORLD)
         compact_s, compact_size = expand(WORLD, format="gpu")
         rounds.append((two_s, expand(WORLD, 1)[0], compact_s, expand(folder / "city.drftz", format="gpu")[0], fill(size)))
+    progress = demo(folder)
 two_s, one_s, compact_s, packed_s, fill_s = map(statistics.median, zip(*rounds))
 report(f"two threads populate and fill {size / 1e9:.2f} GB (median of {ROUNDS})", f"{fill_s:.3f} s")
 report("floats, two workers", f"{two_s:.3f} s, {size / 1e9 / two_s:.1f} GB/s")
@@ -53,3 +65,5 @@ report("one worker over two", f"{one_s / two_s:.2f}", "1.6, or two within 10% of
 at_most("GB that the GPU set takes", compact_size / 1e9, round(0.7 * max(1, size / 2.1e9), 2))
 at_most("the GPU set over floats", compact_s / two_s, 0.5)
 at_most("the GPU set from a packed file, over the fill", packed_s / fill_s, 0.7)
+report("the demo's view, with the GPU set", f"{progress.view_bytes / MIB:.0f} MiB", "complete in 1 GiB",
+       bool(progress.state & client.COMPLETE))

@@ -166,6 +166,14 @@ class Compact(Scenario):
         self.assertEqual((found.draws, found.largest_mesh), (4, 65_535))
         self.assertEqual((found.with_colors, found.with_tangents, found.with_channel), (2, 2, 2))
 
+    def test_a_colour_with_many_vertices_gets_a_draw_of_its_own_and_the_rest_share_one(self):
+        file = drft.File()
+        piece = file.piece(*ribbon(1000))
+        add_assembly(file, 0, [((n / 4, 0, 0), 0, 0.5, 0) for n in range(4)],
+                     [(piece, min(n, 3), drft.placement((0, 0, n))) for n in range(9)])
+        found = self.around(self.local(file))
+        self.assertEqual((found.draws, found.with_colors, found.largest_mesh), (2, 1, 6000))
+
     def test_a_large_shuffled_mesh_is_split_as_a_prop_and_as_an_asset(self):
         positions, indices = ribbon(70_000)
         triangles = [indices[at:at + 3] for at in range(0, len(indices), 6)]

@@ -1,4 +1,5 @@
-/* What the builders of meshes share: an assembly's inputs, a mesh's material, and its draw. */
+/* What the builders of meshes share: an assembly's inputs, a mesh's material, and its draw. A task owns its
+ * inputs, and task.h says on which thread it runs. */
 #ifndef PROVIDERS_FILE_DRAW_H
 #define PROVIDERS_FILE_DRAW_H
 

@@ -29,6 +29,7 @@ struct shaded_triangle {
     struct shaded_corner corners[3];
     float roughness, emission[3], brightest;
     bool is_opaque, is_paired;
+    bool passes; /* it is a cut-out, and no vertex is cut */
 };
 
 struct shaded_frame {
@@ -100,7 +101,10 @@ static void shade_float(const struct drawn *drawn, uint32_t vertex, struct shade
     float *color = fetch(drawn, WC_COLORS, vertex, corner->color);
     if (color[0] == 1 && color[1] == 1 && color[2] == 1 && !(material->flags & WC_MATERIAL_DEFAULT))
         memcpy(color, material->color, sizeof material->color);
-    color[3] = material->opacity * corner->channel[2] * (1 - 0.9f * material->transmission * (1 - material->frost / 2));
+    bool is_cut = material->cutout > 0 && !(material->flags & WC_MATERIAL_BLEND);
+    color[3] = material->opacity * corner->channel[2];
+    color[3] *= is_cut ? 1 : 1 - 0.9f * material->transmission * (1 - material->frost / 2);
+    triangle->passes &= is_cut && color[3] >= material->cutout;
     float strength = *fetch(drawn, WC_EMISSIVE, vertex, (float[]){0}), glow[3];
     fetch(drawn, WC_EMISSIVE_COLOR, vertex, memcpy(glow, material->emissive_color, sizeof glow));
     for (int k = 0; k < 3; k++)
@@ -153,7 +157,7 @@ static uint64_t hash_placing(const struct drawn *drawn)
 
 static struct shaded_triangle shade(const struct drawn *drawn, size_t first, uint64_t placing)
 {
-    struct shaded_triangle triangle = {.key = placing};
+    struct shaded_triangle triangle = {.key = placing, .passes = true};
     uint32_t vertex = 0;
     for (size_t n = 0; n < 3; n++) {
         vertex = (uint32_t)number_at(&drawn->mesh.indices, first + n, 0);
@@ -175,7 +179,9 @@ static struct shaded_triangle shade(const struct drawn *drawn, size_t first, uin
         (drawn->pbr ? shade_compact : shade_float)(drawn, vertex, &triangle, corner);
     }
     wc_id map = drawn->pbr ? drawn->pbr->base_color_map : drawn->material->albedo_map;
-    triangle.key = hash_number(triangle.key, map || drawn->pbr ? map : layer_image(drawn, vertex));
+    map = map || drawn->pbr ? map : layer_image(drawn, vertex);
+    triangle.key = hash_number(triangle.key, map);
+    triangle.passes &= !map;
     return triangle;
 }
 
@@ -273,7 +279,8 @@ static double measure(const struct shaded_triangle *wanted, const struct shaded_
         const struct shaded_corner *a = &wanted->corners[n], *b = &got->corners[n];
         raise_to(&errors[NORMAL_DEG], degrees_between(a->normal, b->normal));
         raise_to(&errors[TANGENT_DEG], degrees_between(a->tangent, b->tangent));
-        raise_to(&errors[ALPHA], wanted->is_opaque ? !got->is_opaque : fabsf(a->color[3] - b->color[3]));
+        if (!(wanted->passes && got->is_opaque))
+            raise_to(&errors[ALPHA], wanted->is_opaque ? !got->is_opaque : fabsf(a->color[3] - b->color[3]));
         raise_to(&errors[ALPHA], got->is_opaque && b->color[3] != 1);
         for (int k = 0; k < 4; k++) {
             raise_to(&errors[COLOR], k < 3 ? fabsf(a->color[k] - b->color[k]) / got->brightest : 0);

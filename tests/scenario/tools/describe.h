@@ -1,4 +1,4 @@
-/* What the library gives a client, as JSON with the header's field names. */
+/* What the library gives a client, as JSON with the header's field names. The caller owns the results. One thread. */
 #ifndef TOOLS_DESCRIBE_H
 #define TOOLS_DESCRIBE_H
 
