@@ -24,6 +24,7 @@ struct spawn_survey {
 
     struct drft_table table;
     struct drft_catalog catalog;
+    struct drft_materials materials; /* with names that outlast the catalog's */
     struct drft_hierarchy hierarchy;
     struct drft_chunks proxies, placed, shapes;
     struct box *node_boxes;
@@ -109,7 +110,7 @@ static void need_mesh(struct spawn_survey *survey, uint32_t ordinal, enum spawn_
         map_put_number(&seen, part, 1);
         struct spawn_need *needed = need(survey, survey->table.meshes.items[part], stage, NEED_MESHES);
         needed->ordinal = ordinal;
-        needed->name = drft_material_of(&survey->catalog.materials, ordinal).name;
+        needed->name = drft_material_of(&survey->materials, ordinal).name;
     }
     map_free(&seen);
 }
@@ -126,7 +127,7 @@ static void draw_mesh(struct spawn_survey *survey, uint32_t ordinal, const struc
     struct box box = box_from_bounds(group ? placed : bounds_of(survey, ordinal), origin);
     float distance_m = fmaxf(fmaxf(distance_to(survey, &box), use->nearest_m), draw_nearest_m(&box));
     float uv_m = drft_mesh_uv_m(&survey->catalog.images, ordinal);
-    struct drft_material material = drft_material_of(&survey->catalog.materials, ordinal);
+    struct drft_material material = drft_material_of(&survey->materials, ordinal);
     const int32_t maps[] = {material.albedo, material.emissive_map, material.normal_map, material.orm_map};
     for (size_t i = 0; i < COUNT_OF(maps); i++) {
         for (unsigned stage = use->stage; stage < SPAWN_STAGES && maps[i] >= 0; stage++) {
@@ -289,7 +290,7 @@ static void need_images(struct spawn_survey *survey, bool is_within_reach)
     const struct drft_table *table = &survey->table;
     bool *is_named = memory_new(table->textures.count, sizeof *is_named);
     for (uint32_t mesh = 0; mesh < table->meshes.count; mesh++) {
-        struct drft_material material = drft_material_of(&survey->catalog.materials, mesh);
+        struct drft_material material = drft_material_of(&survey->materials, mesh);
         const int32_t maps[] = {material.albedo, material.emissive_map, material.normal_map, material.orm_map};
         for (size_t i = 0; i < COUNT_OF(maps); i++)
             if (maps[i] >= 0 && survey->catalog.claims[mesh].role != DRFT_PIECE)
@@ -329,8 +330,8 @@ static bool open_file(struct spawn_survey *survey, size_t length, struct error *
         return false;
     need(survey, NULL, SPAWN_COLLISION, NEED_INDEX)->length = table->header.table_end;
     const struct drft_chunk *nodes = drft_table_find(table, "WCHI", 0);
-    const struct drft_chunk *singles[] = {table->kit, table->instances, table->materials, table->image_index};
-    const struct drft_chunk *others[] = {table->head, table->hulls, nodes};
+    const struct drft_chunk *singles[] = {table->kit, table->instances, table->image_index};
+    const struct drft_chunk *others[] = {table->head, table->hulls, table->materials, nodes};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         need(survey, others[i], SPAWN_COLLISION, NEED_INDEX);
     for (size_t i = 0; i < COUNT_OF(singles); i++) {
@@ -346,6 +347,10 @@ static bool open_file(struct spawn_survey *survey, size_t length, struct error *
             !drft_catalog_add_props(&survey->catalog, i, &region, error))
             return false;
     }
+    if (table->materials &&
+        !drft_materials_read(&survey->materials, bytes_of(survey, table->materials), table->materials->length,
+                             table->meshes.count, table->textures.count, error))
+        return false;
     survey->proxies = drft_table_list(table, DRFT_WCPX);
     survey->placed = drft_table_list(table, DRFT_WCPC);
     survey->shapes = drft_table_list(table, DRFT_WCCS);
@@ -395,6 +400,7 @@ bool spawn_needs_list(spawn_needs *needs, const uint8_t *plain, size_t length, b
     free((void *)survey.proxies.items);
     free((void *)survey.placed.items);
     free((void *)survey.shapes.items);
+    drft_materials_free(&survey.materials);
     drft_catalog_free(&survey.catalog);
     drft_table_free(&survey.table);
     return is_open;
