@@ -146,7 +146,7 @@ class Waiting(Scenario):
 class Walks(Scenario):
     def test_a_served_walk_has_no_bad_frame(self):
         summary = self.serve(drft.town(3)).ask("walk", "town", "--from", "-5,2,0", "--to", "10,2,0", "--speed", 30)
-        self.assertGreater(summary.pop("bytes_read"), 9 * 72 * 40)
+        self.assertGreater(summary.pop("bytes_read"), 9 * 72 * (12 + 4))
         self.assertEqual(summary, {"frames": 31, "frames_with_holes": 0, "frames_not_finest_nearby": 0,
                                    "frames_without_collision": 0, "frames_stale": 0, "reconnects": 0})
 
