@@ -124,7 +124,7 @@ struct jetstream *jetstream_connect(const struct config_replicate *config, const
         .url = text_copy(server->url),
         .streams = {text_copy(name), text_format("%s-snapshots", name)},
         .subjects = {[TOPIC_LOG] = text_format("worldcache.%s.log", name),
-                     [TOPIC_PART] = text_format("worldcache.%s.snapshots.parts-", name),
+                     [TOPIC_PART] = text_format("worldcache.%s.snapshots.part", name),
                      [TOPIC_MANIFEST] = text_format("worldcache.%s.snapshots.manifest", name)},
         .snapshots_subject = text_format("worldcache.%s.snapshots.*", name),
         .announcements_subject = text_format("worldcache.%s.players", name),
@@ -216,10 +216,11 @@ bool jetstream_prepare(struct jetstream *jetstream, bool may_make, struct error 
            prepare_stream(jetstream, stream_of(jetstream, TOPIC_PART), jetstream->snapshots_subject, may_make, error);
 }
 
-bool jetstream_log_span(struct jetstream *jetstream, struct jetstream_span *span, struct error *error)
+bool jetstream_span(struct jetstream *jetstream, enum jetstream_topic topic, struct jetstream_span *span,
+                    struct error *error)
 {
     jsStreamInfo *info = NULL;
-    natsStatus status = js_GetStreamInfo(&info, jetstream->context, stream_of(jetstream, TOPIC_LOG), NULL, NULL);
+    natsStatus status = js_GetStreamInfo(&info, jetstream->context, stream_of(jetstream, topic), NULL, NULL);
     if (!check(jetstream, status, "find the stream", error))
         return false;
     const jsStreamState *state = &info->State;
@@ -231,13 +232,19 @@ bool jetstream_log_span(struct jetstream *jetstream, struct jetstream_span *span
     return has_leader || FAIL_TRANSIENT(error, "NATS at %s: the stream has no leader", jetstream->url);
 }
 
-bool jetstream_purge(struct jetstream *jetstream, enum jetstream_topic topic, uint64_t before, struct error *error)
+bool jetstream_purge_log(struct jetstream *jetstream, uint64_t before, struct error *error)
 {
-    /* To JetStream, 0 means everything. */
+    assert(before > 1); /* to JetStream, anything less means all */
     jsOptions options = {.Stream.Purge.Sequence = before};
-    return before <= 1 ||
-           check(jetstream, js_PurgeStream(jetstream->context, stream_of(jetstream, topic), &options, NULL),
+    return check(jetstream, js_PurgeStream(jetstream->context, stream_of(jetstream, TOPIC_LOG), &options, NULL),
                  "purge the stream", error);
+}
+
+bool jetstream_delete_part(struct jetstream *jetstream, uint64_t position)
+{
+    jsErrCode code = 0;
+    return js_DeleteMsg(jetstream->context, stream_of(jetstream, TOPIC_PART), position, NULL, &code) == NATS_OK ||
+           code == JSSequenceNotFoundErr || code == JSStreamMsgDeleteFailed;
 }
 
 /* ---- Messages ---- */
@@ -247,44 +254,17 @@ size_t jetstream_most_bytes(const struct jetstream *jetstream)
     return jetstream->most_bytes;
 }
 
-static uint64_t put(struct jetstream *jetstream, const char *subject, const void *bytes, size_t length,
-                    struct error *error)
+uint64_t jetstream_put(struct jetstream *jetstream, enum jetstream_topic topic, const void *bytes, size_t length,
+                       struct error *error)
 {
     jsPubAck *receipt = NULL;
-    natsStatus status = js_Publish(&receipt, jetstream->context, subject, bytes, (int)length,
+    natsStatus status = js_Publish(&receipt, jetstream->context, jetstream->subjects[topic], bytes, (int)length,
                                    &(jsPubOptions){.MaxWait = wait_ms_for(length)}, NULL);
     uint64_t position = check(jetstream, status, "store a message", error) ? receipt->Sequence : 0;
     jsPubAck_Destroy(receipt);
     if (!status && !position)
         error_set_transient(error, "NATS at %s: a message was acknowledged, but not by its stream", jetstream->url);
     return position;
-}
-
-uint64_t jetstream_put(struct jetstream *jetstream, const void *bytes, size_t length, struct error *error)
-{
-    return put(jetstream, jetstream->subjects[TOPIC_LOG], bytes, length, error);
-}
-
-static char *subject_of_parts(const struct jetstream *jetstream, uint64_t snapshot)
-{
-    return text_format("%s%016llx", jetstream->subjects[TOPIC_PART], (unsigned long long)snapshot);
-}
-
-uint64_t jetstream_put_part(struct jetstream *jetstream, uint64_t snapshot, const void *bytes, size_t length,
-                            struct error *error)
-{
-    char *subject = subject_of_parts(jetstream, snapshot);
-    uint64_t position = put(jetstream, subject, bytes, length, error);
-    free(subject);
-    return position;
-}
-
-void jetstream_drop_parts(struct jetstream *jetstream, uint64_t snapshot)
-{
-    char *subject = subject_of_parts(jetstream, snapshot);
-    js_PurgeStream(jetstream->context, stream_of(jetstream, TOPIC_PART), &(jsOptions){.Stream.Purge.Subject = subject},
-                   NULL);
-    free(subject);
 }
 
 bool jetstream_replace_manifest(struct jetstream *jetstream, uint64_t previous, const void *bytes, size_t length,

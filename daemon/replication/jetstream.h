@@ -38,25 +38,27 @@ void jetstream_free(struct jetstream *jetstream);
 
 /* Makes the streams that are missing, if it may, and refuses one that is in use for something else. */
 bool jetstream_prepare(struct jetstream *jetstream, bool may_make, struct error *error);
-bool jetstream_log_span(struct jetstream *jetstream, struct jetstream_span *span, struct error *error);
+bool jetstream_span(struct jetstream *jetstream, enum jetstream_topic topic, struct jetstream_span *span,
+                    struct error *error);
 
 /* The longest message to put. It is below the server's max_payload. */
 size_t jetstream_most_bytes(const struct jetstream *jetstream);
-/* To the log. Returns the position once a quorum has stored it. After 0 it may still be stored, at any later time. */
-uint64_t jetstream_put(struct jetstream *jetstream, const void *bytes, size_t length, struct error *error);
-/* The same for a part of the snapshot that the caller gives that number. */
-uint64_t jetstream_put_part(struct jetstream *jetstream, uint64_t snapshot, const void *bytes, size_t length,
-                            struct error *error);
-/* Tries to remove them all. */
-void jetstream_drop_parts(struct jetstream *jetstream, uint64_t snapshot);
-/* Stores a manifest unless the last is no longer at `previous`, which is 0 for none. */
+/* Returns the position once a quorum has stored it. After 0 it may still be stored, at any later time. */
+uint64_t jetstream_put(struct jetstream *jetstream, enum jetstream_topic topic, const void *bytes, size_t length,
+                       struct error *error);
+/* Stores a manifest unless the last is no longer at `previous`, which is 0 for none. That is a last guard, and callers
+ * settle among themselves who stores one: in NATS 2.9, a replica that crashes soon after its stream has turned down a
+ * message numbers later ones differently from the others. Nothing is ever turned down in the log, for that reason. */
 bool jetstream_replace_manifest(struct jetstream *jetstream, uint64_t previous, const void *bytes, size_t length,
                                 bool *is_stored, struct error *error);
 /* With position 0, the log's last message or the last manifest. */
 bool jetstream_get(struct jetstream *jetstream, enum jetstream_topic topic, uint64_t position,
                    struct stored_message *message, struct error *error);
-/* Removes all that is before that position from the topic's stream. */
-bool jetstream_purge(struct jetstream *jetstream, enum jetstream_topic topic, uint64_t before, struct error *error);
+/* Removes all that is before that position. In NATS 2.9, a replica that crashes soon after removes all that the stream
+ * had at the time. So the log is purged before a snapshot is taken, and snapshots are deleted message by message. */
+bool jetstream_purge_log(struct jetstream *jetstream, uint64_t before, struct error *error);
+/* A part, or an old manifest. Returns whether it is gone. */
+bool jetstream_delete_part(struct jetstream *jetstream, uint64_t position);
 
 /* Once for a connection: jetstream_next() then gives the log's messages after that position. It skips what has been
  * purged, so the caller checks the positions. */

@@ -22,7 +22,7 @@ bool survey_streams(struct jetstream *jetstream, struct stream_survey *survey, s
     survey->manifest.head = (struct manifest_head){0};
     bool ok = !stored.position || manifest_parse(stored.bytes, stored.length, &survey->manifest, error);
     free(stored.bytes);
-    return ok && jetstream_log_span(jetstream, &survey->span, error);
+    return ok && jetstream_span(jetstream, TOPIC_LOG, &survey->span, error);
 }
 
 /* How the log goes with a mark. */
@@ -62,16 +62,21 @@ static bool read_head(struct jetstream *jetstream, uint64_t position, struct mes
 
 /* ---- Starting a history ---- */
 
+/* Whoever had come further goes first, and among equals whoever asked first. */
 static bool find_rival(struct jetstream *jetstream, const struct join *join, bool *has_rival, struct error *error)
 {
-    uint64_t last = max_u64(join->survey.span.last, join->start.position);
+    uint64_t last = max_u64(join->survey.span.last, join->start.position), first_equal = join->name;
     for (uint64_t at = last; at && at >= join->survey.span.first && last - at < MOST_RIVALS && !*has_rival; at--) {
         struct message_head head;
         if (!read_head(jetstream, at, &head, error))
             return false;
-        *has_rival = head.kind == KIND_START && head.parent &&
-                     (!join->mark.epoch || (head.parent == join->mark.epoch && head.seen > join->mark.position));
+        if (head.kind != KIND_START)
+            continue;
+        *has_rival = head.parent == join->mark.epoch ? head.seen > join->mark.position : !join->mark.epoch;
+        if (head.parent == join->mark.epoch && head.seen == join->mark.position)
+            first_equal = head.nonce;
     }
+    *has_rival |= first_equal != join->name;
     return true;
 }
 
@@ -83,7 +88,7 @@ static bool start(struct jetstream *jetstream, struct join *join, struct error *
         return !join->mark.epoch ||
                FAIL_TRANSIENT(error, "the stream has lost this world, and a follower cannot start it again");
     if (!join->start.epoch) {
-        struct message_head head = {KIND_START, random_nonce(), join->mark.epoch, random_nonce(), join->mark.position};
+        struct message_head head = {KIND_START, random_nonce(), join->mark.epoch, join->name, join->mark.position};
         if (!order_send(jetstream, head, &(byte_list){0}, &join->start, error))
             return false;
         join->start.epoch = head.epoch;
@@ -190,15 +195,13 @@ bool join_decide(struct jetstream *jetstream, struct join *join, struct error *e
 struct snapshot_upload {
     struct snapshot_sink sink;
     struct jetstream *jetstream;
-    uint64_t number;
     byte_list unsent;
     struct manifest manifest;
 };
 
 static bool send_part(struct snapshot_upload *upload, struct error *error)
 {
-    uint64_t position =
-        jetstream_put_part(upload->jetstream, upload->number, upload->unsent.items, upload->unsent.count, error);
+    uint64_t position = jetstream_put(upload->jetstream, TOPIC_PART, upload->unsent.items, upload->unsent.count, error);
     VECTOR_PUSH(&upload->manifest.parts, position);
     upload->manifest.head.snapshot_bytes += upload->unsent.count;
     upload->unsent.count = 0;
@@ -237,10 +240,10 @@ static void describe(struct manifest_head *head, const struct save_totals *total
 static bool publish(struct jetstream *jetstream, const struct manifest *manifest, const struct manifest *previous,
                     struct error *error)
 {
-    const struct mark *mark = &manifest->head.mark, *earlier = &previous->head.mark;
+    const struct mark *mark = &manifest->head.mark;
     struct jetstream_span span;
     enum log_fit fit;
-    if (!jetstream_log_span(jetstream, &span, error) || !find_fit(jetstream, span, mark, &fit, error))
+    if (!jetstream_span(jetstream, TOPIC_LOG, &span, error) || !find_fit(jetstream, span, mark, &fit, error))
         return false;
     if (fit != FIT_CONTINUES || !mark->epoch)
         return FAIL_TRANSIENT(error, "the stream has changed under a snapshot");
@@ -248,18 +251,20 @@ static bool publish(struct jetstream *jetstream, const struct manifest *manifest
     byte_list bytes = manifest_write(manifest);
     bool ok = jetstream_replace_manifest(jetstream, previous->position, bytes.items, bytes.count, &is_stored, error);
     VECTOR_FREE(&bytes);
-    if (!ok || !is_stored)
+    if (!ok || !is_stored || !previous->position || !previous->parts.count)
         return ok;
-    return jetstream_purge(jetstream, TOPIC_LOG, earlier->epoch == mark->epoch ? earlier->barrier : 0, error) &&
-           jetstream_purge(jetstream, TOPIC_PART,
-                           previous->position && previous->parts.count ? previous->parts.items[0] : 0, error);
+    if (!jetstream_span(jetstream, TOPIC_PART, &span, error))
+        return false;
+    while (span.first < previous->parts.items[0] && jetstream_delete_part(jetstream, span.first))
+        span.first++;
+    return true;
 }
 
 bool snapshot_store(struct jetstream *jetstream, struct save *save, const struct edit_rules *rules,
                     uint64_t fingerprint, const struct manifest *previous, const struct mark *start,
                     struct error *error)
 {
-    struct snapshot_upload upload = {{write_part}, jetstream, random_nonce(), .manifest.head.fingerprint = fingerprint};
+    struct snapshot_upload upload = {{write_part}, jetstream, .manifest.head.fingerprint = fingerprint};
     struct save_totals totals;
     bool ok = save_take_snapshot(save, rules, &upload.sink, &totals, error) && send_part(&upload, error);
     if (ok) {
@@ -267,7 +272,9 @@ bool snapshot_store(struct jetstream *jetstream, struct save *save, const struct
         ok = publish(jetstream, &upload.manifest, previous, error);
     } else {
         /* A server that is short of room must keep what it has for the log. */
-        jetstream_drop_parts(jetstream, upload.number);
+        VECTOR_EACH (position, &upload.manifest.parts)
+            if (*position && !jetstream_delete_part(jetstream, *position))
+                break;
     }
     VECTOR_FREE(&upload.unsent);
     VECTOR_FREE(&upload.manifest.parts);

@@ -27,6 +27,7 @@ struct join {
     struct mark mark;
     struct log_point point;
     uint64_t fingerprint;
+    uint64_t name; /* the daemon's, at random */
     bool is_follower, has_edits;
     bool lacks_parts; /* as in a delivery */
 
@@ -40,9 +41,9 @@ struct join {
 
 bool join_decide(struct jetstream *jetstream, struct join *join, struct error *error);
 
-/* Stores a snapshot in the place of `previous`, unless another daemon has done so first, and purges what is older than
- * `previous`: a daemon that is a little behind, or still fetching that one, does not have to start again. `start` is
- * NULL but for JOIN_START. On a copier's thread. */
+/* Stores a snapshot in the place of `previous`, unless another daemon has done so first, and deletes those that are
+ * older than `previous`, which a daemon may still be fetching. `start` is NULL but for JOIN_START. On a copier's
+ * thread. */
 bool snapshot_store(struct jetstream *jetstream, struct save *save, const struct edit_rules *rules,
                     uint64_t fingerprint, const struct manifest *previous, const struct mark *start,
                     struct error *error);

@@ -13,7 +13,7 @@ static bool put(struct jetstream *jetstream, const struct message_head *head, co
 {
     byte_list bytes = message_write(head, body, length);
     stored->id = message_id(bytes.items, bytes.count);
-    stored->position = jetstream_put(jetstream, bytes.items, bytes.count, error);
+    stored->position = jetstream_put(jetstream, TOPIC_LOG, bytes.items, bytes.count, error);
     VECTOR_FREE(&bytes);
     return stored->position;
 }

@@ -59,6 +59,7 @@ struct replica_session {
     struct delivery delivery;
     size_t undecided;
     struct error undelivered; /* empty text while all goes well */
+    uint64_t known_first;     /* the log started there at the last survey */
     uint64_t known_last;      /* the stream has come at least this far */
     uint64_t joined_last;     /* and had so when the session joined */
     unsigned silent_reads;
@@ -66,6 +67,7 @@ struct replica_session {
     struct session_task sender;
     struct message_head head;
     byte_list body;
+    uint64_t purge_before; /* or 0 */
     struct mark stored;
     bool owes_barrier;
     uint64_t barrier; /* the position of its own last */
@@ -462,6 +464,7 @@ static void start_joining(struct replica_session *session)
     join->fingerprint = editor_fingerprint(replica->editor);
     join->is_follower = replica->is_follower;
     join->has_edits = has_edits;
+    join->name = replica->name;
     join->lacks_parts = join->mark.position < replica->lacks_parts_at;
     start_task(session, &session->reader, run_join, joined);
 }
@@ -470,7 +473,8 @@ static void start_joining(struct replica_session *session)
 
 static bool run_send(struct replica_session *session, struct error *error)
 {
-    return order_send(session->jetstream, session->head, &session->body, &session->stored, error);
+    return (session->purge_before <= 1 || jetstream_purge_log(session->jetstream, session->purge_before, error)) &&
+           order_send(session->jetstream, session->head, &session->body, &session->stored, error);
 }
 
 static void sent(struct replica_session *session)
@@ -501,7 +505,11 @@ static void start_sending(struct replica_session *session, const struct mark *ma
         return;
     session->head.nonce = random_nonce();
     session->owes_barrier = false;
+    session->purge_before = 0;
     if (session->head.kind == KIND_CLAIM) {
+        /* The log keeps what follows the snapshot before this one, so a daemon that is a little behind needs none. */
+        if (session->manifest.head.mark.barrier > session->known_first)
+            session->purge_before = session->manifest.head.mark.barrier;
         session->claim_nonce = session->head.nonce;
         session->claimed_ns = clock_now_ns();
     }
@@ -537,6 +545,7 @@ static void take_survey(struct replica_session *session)
     if (manifest->position != session->manifest.position)
         session->claim_ends_ns = session->claimed_ns = 0;
     copy_manifest(&session->manifest, manifest);
+    session->known_first = span.first;
     session->known_last = max_u64(session->known_last, span.last);
     uint64_t allowed = max_u64(session->config->snapshot_bytes, manifest->head.snapshot_bytes / 2);
     session->is_snapshot_due = !replica->is_follower && (!manifest->position || theirs->position + 1 < span.first ||

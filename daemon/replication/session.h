@@ -38,7 +38,7 @@ struct replica {
     struct outbox outbox;
     /* It has read a barrier of its own, so nothing that an earlier process sent can still count. */
     bool is_fenced;
-    uint64_t name; /* in its announcements */
+    uint64_t name; /* at random */
     struct other_players players;
 };
 

@@ -162,9 +162,9 @@ class Fleet:
                 self.run_round(min(FAULTS_BETWEEN_CHECKS, faults - done))
                 if IS_LONG:
                     print(f"seed {self.seed}: {dict(self.counts)}", flush=True)
-        except BaseException:
-            for each in *self.daemons, *self.cluster.nodes:
-                print(f"---- seed {self.seed}\n{each.log()[-3000:]}", flush=True)
+        except BaseException as error:
+            print(f"==== seed {self.seed}: {error!r:.3000}", *(daemon.log()[-2000:] for daemon in self.daemons),
+                  sep="\n----\n", flush=True)
             raise
         self.counts["snapshots loaded"] = sum(daemon.log().count("loading the stream's") for daemon in self.daemons)
         return self.counts

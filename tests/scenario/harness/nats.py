@@ -29,8 +29,8 @@ class Relay:
     the replies.
     """
 
-    def __init__(self, target):
-        self._target = target
+    def __init__(self, target, hang_up_s=0):
+        self._target, self._hang_up_s = target, hang_up_s
         self.is_cut = self.is_deaf = False
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
@@ -47,6 +47,7 @@ class Relay:
     def _serve(self, near):
         with contextlib.suppress(OSError), near:
             if not (port := self._target()):
+                self._has_ended.wait(self._hang_up_s)
                 return
             with socket.create_connection(("127.0.0.1", port)) as far:
                 self._sockets |= {near, far}
@@ -101,7 +102,8 @@ class Server:
 
     def relay(self, kind="nats"):
         """A new way to it, for clients, or with "cluster" for another server."""
-        return self._relays.enter_context(Relay(lambda: self.port(kind)))
+        # A server that is hung up on calls again at once.
+        return self._relays.enter_context(Relay(lambda: self.port(kind), 0.2 if kind == "cluster" else 0))
 
     def start(self):
         if not EXECUTABLE:
@@ -172,7 +174,7 @@ class Cluster:
     def __enter__(self):
         self.routes = {(a, b): self.nodes[b].relay("cluster") for a in range(3) for b in range(3) if a != b}
         # Servers tell each other of their addresses, which would lead round the relays.
-        nowhere = self._started.enter_context(Relay(lambda: None))
+        nowhere = self._started.enter_context(Relay(lambda: None, 1))
         for n, node in enumerate(self.nodes):
             node.config["cluster"] = {
                 "name": "test", "listen": "127.0.0.1:-1", "advertise": f"127.0.0.1:{nowhere.port}",
