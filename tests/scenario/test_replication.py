@@ -15,6 +15,7 @@ from harness.nats import IS_BUILT, Key, Server, needs_nats
 from harness.pages import adapted, examples
 
 SECRET = "hunter2-s3cret"
+PUBLISHING = b"PUB worldcache.yard.log"
 
 
 class Replicating(Scenario):
@@ -150,9 +151,9 @@ class Outages(Replicating):
         late = self.nats.relay()
         a, b = self.replica("a", late.url), self.replica("b")
         a.add()
-        late.is_cut, late.sent = True, b""
+        late.set_at(PUBLISHING, "is_cut")
         remover = self.enter(a.spawn("worldcachectl", "object", "remove", "yard", 2))
-        wait_until(lambda: b"PUB worldcache.yard.log" in late.sent, "the message to be on its way")
+        wait_until(lambda: late.is_cut, "the message to be on its way")
         a.reload(self.url)
         remover.finish(code=1)
         self.assertEqual(b.add()["id"], 2)
@@ -166,7 +167,7 @@ class Outages(Replicating):
         a = self.replica("a")
         a.add()
         last = self.stored()["last_seq"]
-        self.link.is_deaf = True
+        self.link.set_at(PUBLISHING, "is_deaf")
         adding = self.start_adding(a)
         wait_until(lambda: self.stored()["last_seq"] > last, "the message to be stored")
         a.kill()

@@ -32,6 +32,7 @@ class Relay:
     def __init__(self, target, hang_up_s=0):
         self._target, self._hang_up_s = target, hang_up_s
         self.is_cut = self.is_deaf = False
+        self._trigger = None
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self.url = f"nats://127.0.0.1:{self.port}"
@@ -64,11 +65,18 @@ class Relay:
             while data := source.recv(1 << 16):
                 if not is_reply:
                     self.sent = self.sent[-4096:] + data
+                    if self._trigger and self._trigger[0] in data:
+                        (_, how), self._trigger = self._trigger, None
+                        setattr(self, how, True)
                 while (self.is_cut or (self.is_deaf and is_reply)) and not self._has_ended.wait(0.02):
                     pass
                 sink.sendall(data)
         with contextlib.suppress(OSError):
             sink.shutdown(socket.SHUT_WR)
+
+    def set_at(self, data, how):
+        """Sets "is_cut" or "is_deaf" just before those bytes would pass from the near side."""
+        self._trigger = data, how
 
     def hang_up(self):
         """Ends the connections that are open, and loses what is on its way."""
