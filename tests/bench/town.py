@@ -162,6 +162,8 @@ def main():
         side = round(options.side * 10 ** 0.5)
         report_larger(model, options.larger.resolve() if options.larger else
                       imported(generated(side, options.seed), ".drftz"), spawns[0])
+    elif "times" in options.parts:
+        print("a town of ten times the area takes minutes and 5 GB to make, and is left out: see --parts larger")
     if "pictures" in options.parts and (BUILD / "worldcache-view").exists():
         report_pictures(model, cameras)
     if options.strip:

@@ -92,8 +92,8 @@ class Spawns(Scenario):
         self.assertEqual((near["meshes"][0]["name"], near["images"][0]["name"]), ("statue", "statue.png"))
         self.assertEqual((far["meshes"][0]["name"], far["images"][0]["name"]), ("lawn", "lawn.png"))
         for kind in "meshes", "images":
-            self.assertAlmostEqual(sum(each["settled_bytes"] for each in near[kind]) / near["settled"]["parts"][kind], 1,
-                                   delta=0.05)
+            named = sum(each["settled_bytes"] for each in near[kind])
+            self.assertAlmostEqual(named / near["settled"]["parts"][kind], 1, delta=0.05)
         for stage in STAGES:
             self.assertEqual(sum(near[stage]["parts"].values()), near[stage]["bytes"])
             self.assertAlmostEqual(near[stage]["seconds"], near[stage]["bytes"] / 250000)

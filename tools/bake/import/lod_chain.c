@@ -2,7 +2,6 @@
 
 #include "bake/import/reduce.h"
 #include "bake/import/simplify.h"
-#include "bake/import/snap.h"
 
 /* How a coarser version is rounded. */
 static const double position_step = 1.0 / 32; /* in tolerances */

@@ -4,7 +4,6 @@
 
 #include "bake/import/islands.h"
 #include "bake/import/reduce.h"
-#include "bake/import/snap.h"
 #include "base/hash.h"
 #include "base/sort.h"
 #include "geometry/attribute.h"

@@ -3,7 +3,6 @@
 #include "bake/import/distance.h"
 #include "bake/import/reduce.h"
 #include "bake/import/region_draft.h"
-#include "bake/import/snap.h"
 #include "base/hash.h"
 
 enum {

@@ -101,11 +101,6 @@ bool survey_is_shared(const struct point_survey *survey, const float position[3]
     return map_get_number(&survey->points, key_of(position)) & POINT_SHARED;
 }
 
-float snap_number(float number, double step)
-{
-    return (float)(rint(number / step) * step + 0.0);
-}
-
 void snap_positions(struct import_surface *surface, const struct point_survey *survey)
 {
     VECTOR_EACH (vertex, &surface->vertices) {
@@ -113,25 +108,6 @@ void snap_positions(struct import_surface *surface, const struct point_survey *s
         for (int k = 0; k < 3 && fineness != POINT_FIXED; k++)
             vertex->position[k] = snap_number(vertex->position[k], ldexp(coarsest_step_m, 1 - fineness));
     }
-}
-
-/* The lower half of the octahedron folds out over the corners of a square, and back. */
-static dvec3 fold(dvec3 v)
-{
-    return v.z >= 0 ? v : (dvec3){(v.x < 0 ? -1 : 1) * (1 - fabs(v.y)), (v.y < 0 ? -1 : 1) * (1 - fabs(v.x)), v.z};
-}
-
-void snap_direction(float direction[3], int bits)
-{
-    dvec3 v = dvec3_of_floats(direction);
-    if (!(fabs(dvec3_length(v) - 1) < 1e-4))
-        return;
-    v = fold(dvec3_scale(v, 1 / (fabs(v.x) + fabs(v.y) + fabs(v.z))));
-    double step = ldexp(1, 16 - bits) / 32767;
-    v.x = clamped(rint(v.x / step) * step, -1, 1) + 0.0;
-    v.y = clamped(rint(v.y / step) * step, -1, 1) + 0.0;
-    v.z = 1 - fabs(v.x) - fabs(v.y);
-    dvec3_store_floats(dvec3_unit_or(fold(v), v), direction);
 }
 
 void snap_attributes(struct import_surface *surface)

@@ -24,9 +24,5 @@ void snap_positions(struct import_surface *surface, const struct point_survey *s
 
 /* Rounds normals and tangents, by about 0.1 degrees, and uvs, by an eighth of a texel of a 4K image. */
 void snap_attributes(struct import_surface *surface);
-/* To the nearest multiple of `step`. */
-float snap_number(float number, double step);
-/* To where its octahedral form, as an MSHQ stores it, has so many bits a number. */
-void snap_direction(float direction[3], int bits);
 
 #endif

@@ -186,6 +186,30 @@ void surface_clamp_uvs(struct import_surface *surface, int axis, double low, dou
     surface_weld(surface, WELD_EQUALS);
 }
 
+float snap_number(float number, double step)
+{
+    return (float)(rint(number / step) * step + 0.0);
+}
+
+/* The lower half of the octahedron folds out over the corners of a square, and back. */
+static dvec3 fold(dvec3 v)
+{
+    return v.z >= 0 ? v : (dvec3){(v.x < 0 ? -1 : 1) * (1 - fabs(v.y)), (v.y < 0 ? -1 : 1) * (1 - fabs(v.x)), v.z};
+}
+
+void snap_direction(float direction[3], int bits)
+{
+    dvec3 v = dvec3_of_floats(direction);
+    if (!(fabs(dvec3_length(v) - 1) < 1e-4))
+        return;
+    v = fold(dvec3_scale(v, 1 / (fabs(v.x) + fabs(v.y) + fabs(v.z))));
+    double step = ldexp(1, 16 - bits) / 32767;
+    v.x = clamped(rint(v.x / step) * step, -1, 1) + 0.0;
+    v.y = clamped(rint(v.y / step) * step, -1, 1) + 0.0;
+    v.z = 1 - fabs(v.x) - fabs(v.y);
+    dvec3_store_floats(dvec3_unit_or(fold(v), v), direction);
+}
+
 static float *gather(const struct import_surface *surface, size_t offset, size_t width)
 {
     float *numbers = memory_new(surface->vertices.count, width * sizeof *numbers);

@@ -85,6 +85,11 @@ void surface_make_normals(struct import_surface *surface, bool all);
 /* Makes the tangents that are 0, from the normals and the uvs. */
 void surface_make_tangents(struct import_surface *surface);
 
+/* To the nearest multiple of `step`. */
+float snap_number(float number, double step);
+/* To where its octahedral form, as an MSHQ stores it, has so many bits a number. */
+void snap_direction(float direction[3], int bits);
+
 /* The optional attributes that a mesh of this material needs. DriftEngine shades from vertices, and takes the format's
  * defaults for those that are absent, whatever the material says. */
 uint32_t surface_painted_attributes(const wc_material *material);

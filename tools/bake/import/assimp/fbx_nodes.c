@@ -35,7 +35,7 @@ static uint32_t binary_traits(const char *at, const char *end)
     const char *property = FIND(at, end, binary_visibility);
     const char *value = property ? memchr(property, 'D', min_u64(48, (size_t)(end - property))) : NULL;
     return (FIND(at, end, group) == at ? FBX_LOD_GROUP : 0) |
-           (value && end - value > 8 && !memcmp(value + 1, &(double){0}, 8) ? FBX_HIDDEN : 0);
+           (value && end - value > 8 && !memcmp(value + 1, &(uint64_t){0}, 8) ? FBX_HIDDEN : 0);
 }
 
 static uint32_t text_traits(const char *at, const char *end)
