@@ -1,7 +1,8 @@
 /* The editor's life, its status, its rules and its reads. */
-#include "editing/internal.h"
+#include "editing/editor.h"
 
 #include "base/log.h"
+#include "editing/internal.h"
 #include "save/fingerprint.h"
 
 static const struct error closed = {"the world has been closed"};

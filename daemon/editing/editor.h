@@ -73,11 +73,6 @@ void editor_close(struct editor *editor);
 /* The save opens once it has the kinds, and the terrain if the config has any. Parts that are new are put in service
  * together, if the save's edits allow them, and the world is then told of a change. Until then a provider serves the
  * part that editor_rules() has. */
-enum rules_part {
-    RULES_TERRAIN,
-    RULES_KINDS,
-    RULES_PARTS,
-};
 
 /* That part is being loaded for a new config. Batches and questions wait for it. */
 void editor_expect(struct editor *editor, enum rules_part part);

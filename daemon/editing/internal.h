@@ -5,7 +5,11 @@
 #ifndef EDITING_INTERNAL_H
 #define EDITING_INTERNAL_H
 
-#include "editing/editor.h"
+#include "editing/object_tree.h"
+#include "editing/queue.h"
+#include "editing/writer.h"
+
+struct submission;
 
 enum part_state {
     PART_EXPECTED,

@@ -1,4 +1,5 @@
 /* Putting what came of a write in service, and answering those who asked for it. */
+#include "editing/editor.h"
 #include "editing/internal.h"
 
 /* A daemon that is on its way out may still have the save, which is no reason to fail the world. */

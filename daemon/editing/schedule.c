@@ -1,4 +1,5 @@
 /* The editor's requests, and which of them is written next. */
+#include "editing/editor.h"
 #include "editing/internal.h"
 
 /* A view keeps its frame until the cells that were edited are whole again, so a steady stream of edits could keep it

@@ -15,9 +15,9 @@ struct commit {
     byte_list plain;
 };
 
-static struct entry entry_of(const byte_list *bytes)
+static struct log_entry entry_of(const byte_list *bytes)
 {
-    return (struct entry){(const void *)bytes->items, bytes->count};
+    return (struct log_entry){(const void *)bytes->items, bytes->count};
 }
 
 /* Whether its key has a receipt, which then answers it. Receipts are deleted once for a whole transaction, so those
@@ -47,7 +47,7 @@ static void step_to(struct save *save, struct save_state *state)
 }
 
 /* Returns whether the save has taken the entry, under that sequence number. */
-static bool apply(struct commit *commit, struct entry entry, uint64_t sequence, struct batch *batch)
+static bool apply(struct commit *commit, struct log_entry entry, uint64_t sequence, struct batch *batch)
 {
     struct save *save = commit->save;
     struct database *database = &save->database;
@@ -181,7 +181,7 @@ static bool follow(struct commit *commit, struct batch *batch)
         if (logged.revision <= save->state->totals.sequence)
             continue;
         commit->change->skipped += logged.revision - save->state->totals.sequence - 1;
-        if (!apply(commit, (struct entry){entry, logged.length}, logged.revision, batch))
+        if (!apply(commit, (struct log_entry){entry, logged.length}, logged.revision, batch))
             return refuse_history(batch, logged.revision);
         count++;
     }

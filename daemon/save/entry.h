@@ -31,12 +31,12 @@ struct edit_expire {
 };
 
 /* Aligned to 8, with a whole head, and otherwise untrusted. It owns nothing. */
-struct entry {
+struct log_entry {
     const struct entry_head *head;
     size_t length; /* with its edits */
 };
 
-static inline struct byte_cursor entry_edits(struct entry entry)
+static inline struct byte_cursor entry_edits(struct log_entry entry)
 {
     return (struct byte_cursor){(const char *)(entry.head + 1), entry.length - sizeof *entry.head};
 }

@@ -63,7 +63,7 @@ static uint64_t chain(uint64_t previous_hash, uint64_t revision, const void *ent
     return hash_number(hash_bytes(hash_number(previous_hash, revision), entry, length), edits_hash);
 }
 
-void log_append(struct database *database, struct entry entry, const struct touches *touches,
+void log_append(struct database *database, struct log_entry entry, const struct touches *touches,
                 const struct save_totals *before, struct save_totals *after)
 {
     assert(after->sequence > before->sequence && entry.length <= ENTRY_MAX_BYTES);

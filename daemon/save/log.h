@@ -21,7 +21,7 @@ void touches_add_id(struct touches *touches, uint32_t type, wc_id id);
 void touches_add_box(struct touches *touches, uint32_t type, const struct box *box);
 
 /* Adds the entry that led from one state to the next, and gives the next its log_hash and origin. */
-void log_append(struct database *database, struct entry entry, const struct touches *touches,
+void log_append(struct database *database, struct log_entry entry, const struct touches *touches,
                 const struct save_totals *before, struct save_totals *after);
 /* Drops the oldest entries, until at most one lies beyond that size. */
 void log_trim(struct database *database, uint64_t kept_bytes);

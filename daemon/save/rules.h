@@ -8,6 +8,13 @@
 #include "land/terrain.h"
 #include "tiles/style.h"
 
+/* Those that are loaded from files. */
+enum rules_part {
+    RULES_TERRAIN,
+    RULES_KINDS,
+    RULES_PARTS,
+};
+
 struct edit_rules {
     struct terrain *terrain; /* NULL in a world without terrain */
     struct kinds *kinds;

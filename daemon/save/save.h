@@ -15,8 +15,7 @@
 #include "save/snapshot.h"
 
 enum {
-    SAVE_KEPT_RECEIPTS = 100000, /* a batch is known again for this many more */
-    SAVE_LISTED_OBJECTS = 4096,  /* in one change */
+    SAVE_LISTED_OBJECTS = 4096, /* in one change */
 };
 
 struct save {

@@ -6,7 +6,6 @@
 #include "save/file.h"
 #include "save/objects.h"
 #include "save/packet.h"
-#include "save/save.h"
 
 enum {
     PACKET_PLAIN_BYTES = 256 << 10, /* once it has this much, it is sent */

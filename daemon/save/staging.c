@@ -124,7 +124,7 @@ static void touch_edited(struct staging *staging, const struct edit_head *edit)
     }
 }
 
-static bool apply_edits(struct staging *staging, struct entry entry)
+static bool apply_edits(struct staging *staging, struct log_entry entry)
 {
     struct byte_cursor edits = entry_edits(entry);
     for (unsigned number = 1; edits.left && !staging->database->has_error; number++) {
@@ -191,7 +191,7 @@ static void rewind_change(struct save_change *change, const struct save_change *
 }
 
 struct save_state *staging_apply(struct database *database, const struct edit_rules *rules,
-                                 const struct save_state *state, struct entry entry, struct batch *batch,
+                                 const struct save_state *state, struct log_entry entry, struct batch *batch,
                                  struct save_change *change, struct touches *touches)
 {
     struct save_change before = *change;

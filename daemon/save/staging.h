@@ -11,7 +11,7 @@
 /* Returns the next state, for the caller to release, and adds to `change` and `touches`. NULL where the entry is
  * rejected, which sets the batch's result and error, or where the database has an error. */
 struct save_state *staging_apply(struct database *database, const struct edit_rules *rules,
-                                 const struct save_state *state, struct entry entry, struct batch *batch,
+                                 const struct save_state *state, struct log_entry entry, struct batch *batch,
                                  struct save_change *change, struct touches *touches);
 
 /* ---- For the files that each apply some kinds of edit. An edit checks its body, which is untrusted. ---- */

@@ -26,7 +26,8 @@ enum {
     PATCH_POINTS = PATCH_M * PATCH_M,
     PLACE_KEY_BITS = 28,
     GRID_SHIFT = 2 * PLACE_KEY_BITS,
-    EDIT_MAX_HEIGHT_M = 16384, /* up or down */
+    EDIT_MAX_HEIGHT_M = 16384,   /* up or down */
+    SAVE_KEPT_RECEIPTS = 100000, /* a batch is known again for this many revisions */
 };
 
 /* Any run of strokes leaves a whole metre at `kept` times its natural height, plus `added_m`. So ground costs the same
