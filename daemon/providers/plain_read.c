@@ -227,6 +227,8 @@ static bool take_page(struct stored_read *part, struct error *error)
         return true;
     if (!drftz_page_add(&reads->file->index, part->page, part->bytes, error))
         return FAIL_AT(error, "%s", version_name(reads->version));
+    /* It is read once, so it would be evicted ahead of the pieces that are of no use without it. */
+    version_keep(reads->version, page->stored.offset, page->stored.length);
     plain_find_pieces(reads->version, page);
     return true;
 }
