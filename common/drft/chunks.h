@@ -1,4 +1,4 @@
-/* The small chunks: HEAD, COLL, LITE, TEXS and MATL. */
+/* The small chunks: HEAD, COLL, LITE, TEXS and MATL. drft.h says who owns the bytes. Any thread. */
 #ifndef DRFT_CHUNKS_H
 #define DRFT_CHUNKS_H
 

@@ -1,5 +1,5 @@
 /* The one way in which the reader steps through untrusted bytes. A cursor knows where its chunk ends, and which part
- * of the chunk is at hand. Each call names what it reads, for the error. */
+ * of the chunk is at hand. Each call names what it reads, for the error. drft.h says who owns the bytes. Any thread. */
 #ifndef DRFT_CURSOR_H
 #define DRFT_CURSOR_H
 

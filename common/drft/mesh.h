@@ -1,5 +1,5 @@
 /* MESH, LODM and MSHQ, whole or a slice at a time; and MSHC. Masks of attributes have bit 1 << WC_POSITIONS and so
- * on, not the file's bits. */
+ * on, not the file's bits. drft.h says who owns the bytes. Any thread. */
 #ifndef DRFT_MESH_H
 #define DRFT_MESH_H
 

@@ -1,4 +1,5 @@
-/* REGN, read from as few of its first bytes as each stage needs; and the groups that it shares with INST. */
+/* REGN, read from as few of its first bytes as each stage needs; and the groups that it shares with INST. drft.h says
+ * who owns the bytes. Any thread. */
 #ifndef DRFT_REGION_H
 #define DRFT_REGION_H
 

@@ -1,4 +1,4 @@
-/* Rules that several kinds of chunk share. */
+/* Rules that several kinds of chunk share. drft.h says who owns the bytes. Any thread. */
 #ifndef DRFT_RULES_H
 #define DRFT_RULES_H
 

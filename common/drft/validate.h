@@ -1,5 +1,5 @@
 /* Checks a whole file in memory against every rule, without expanding it. Its time grows with the file's size, and
- * its memory with the number of chunks and the size of INST and MATL. */
+ * its memory with the number of chunks and the size of INST and MATL. drft.h says who owns the bytes. Any thread. */
 #ifndef DRFT_VALIDATE_H
 #define DRFT_VALIDATE_H
 

@@ -1,5 +1,6 @@
 /* The writer's calls for the chunks of hierarchy.h and placed_collision.h. Each kind is numbered in the order of
- * adding. As in writer.h, all that is given is copied and nothing is judged. */
+ * adding. As in writer.h, all that is given is copied and nothing is judged. The writer owns it all, and belongs to one
+ * thread at a time. */
 #ifndef DRFT_WRITER_OPTIONAL_H
 #define DRFT_WRITER_OPTIONAL_H
 

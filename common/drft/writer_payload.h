@@ -1,4 +1,5 @@
-/* Inside the writer: a chunk's bytes as they grow, and the encoding of meshes. */
+/* Inside the writer: a chunk's bytes as they grow, and the encoding of meshes. The writer owns it all, and belongs to
+ * one thread at a time. */
 #ifndef DRFT_WRITER_PAYLOAD_H
 #define DRFT_WRITER_PAYLOAD_H
 

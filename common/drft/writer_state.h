@@ -1,4 +1,5 @@
-/* Inside the writer: what writer.c gathers, and writer_layout.c turns into a file. */
+/* Inside the writer: what writer.c gathers, and writer_layout.c turns into a file. The writer owns it all, and belongs
+ * to one thread at a time. */
 #ifndef DRFT_WRITER_STATE_H
 #define DRFT_WRITER_STATE_H
 

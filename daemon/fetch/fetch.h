@@ -43,6 +43,7 @@ struct fetcher_status {
     uint64_t cache_evicted, cache_damaged; /* entries, since the start */
     const char *cache_error;               /* why nothing can be stored now, or NULL; lasts until the loop turns */
     bool uses_uring;
+    bool is_busy; /* bytes are on their way from a server or a disk, or are about to be asked for */
 };
 
 /* A cache folder that cannot be used is no error: see `cache_error`. */

@@ -158,6 +158,10 @@ struct fetcher_status fetcher_status(const struct fetcher *fetcher)
     status.cache_damaged = store.damaged;
     status.cache_error = store.error;
     status.uses_uring = disk_uses_uring(fetcher->disk);
+    status.is_busy = timer_is_running(&fetcher->turn) || !list_is_empty(&fetcher->requests) ||
+                     !list_is_empty(&fetcher->queued) || !list_is_empty(&fetcher->storing) ||
+                     !list_is_empty(&fetcher->unlisted) || !list_is_empty(&fetcher->comparisons) ||
+                     fetcher->loading_bytes || fetcher->local_reads;
     return status;
 }
 

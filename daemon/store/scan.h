@@ -1,5 +1,5 @@
 /* Locking the cache's folder, and bringing the index up to date with what it holds. Whoever runs the job owns the
- * struct. */
+ * struct. Each call says which thread makes it. */
 #ifndef STORE_SCAN_H
 #define STORE_SCAN_H
 

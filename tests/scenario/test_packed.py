@@ -177,6 +177,19 @@ class LargeIndex(Packed):
         self.assertEqual(daemon.status()["blocks_built"], built)
         self.assertLess(self.fetched(daemon, "row") - fetched, root_end_of(origin.data) + 8000)
 
+    def test_a_damaged_page_fails_only_its_own_regions_and_heals(self):
+        def damage_later_requests(request, reply):
+            if request.ranges[0][0]:
+                reply.poison()
+        origin, daemon = self.serve()
+        daemon.ctl("wait", "row", "--at", "50,2,50", "--radius", 10)
+        origin.script = damage_later_requests
+        there = "wait", "row", "--at", "{},{},{}".format(*self.AT), "--radius", 10, "--timeout", 0.2
+        wait_until(lambda: "do not match their hash" in daemon.ctl(*there, code=None).stderr, "the error")
+        daemon.ctl("wait", "row", "--at", "50,2,50", "--radius", 10)
+        origin.script = None
+        wait_until(lambda: not daemon.ctl(*there, code=None).returncode, "it to heal")
+
     def test_assets_wait_for_their_pages(self):
         _, daemon = self.serve()
         client, chunks = self.client(daemon), row(self.COUNT).chunks

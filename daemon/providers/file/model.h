@@ -1,5 +1,5 @@
 /* Works out what lies in no region of a file, and where that and each image are wanted. The file owns the
- * results. The loop's thread. */
+ * results. The loop's thread. The file owns the result. Only the loop's thread may call it. */
 #ifndef PROVIDERS_FILE_MODEL_H
 #define PROVIDERS_FILE_MODEL_H
 

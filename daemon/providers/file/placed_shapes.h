@@ -1,6 +1,6 @@
 /* A region's collision as placements of shapes that the file stores once. A view that asks for placed shapes gets each
  * shape's BVH once too, as a block of its own. Any other gets the region's plain triangles, put together from the same
- * bytes. A task owns its struct placed_shapes. */
+ * bytes. A task owns its struct placed_shapes. Each call says which thread makes it. */
 #ifndef PROVIDERS_FILE_PLACED_SHAPES_H
 #define PROVIDERS_FILE_PLACED_SHAPES_H
 

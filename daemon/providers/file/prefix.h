@@ -1,4 +1,5 @@
-/* Reads a REGN chunk only as far as a stage needs, by fetching longer and longer prefixes of it. */
+/* Reads a REGN chunk only as far as a stage needs, by fetching longer and longer prefixes of it. The inputs own the
+ * bytes. Only the loop's thread may call it. */
 #ifndef PROVIDERS_FILE_PREFIX_H
 #define PROVIDERS_FILE_PREFIX_H
 
