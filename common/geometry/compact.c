@@ -215,7 +215,6 @@ static finish_list group_triangles(const struct conversion *conversion, uint32_t
 {
     const struct mesh_arrays *mesh = &conversion->input->mesh;
     finish_list finishes = {0};
-    VECTOR(uint32_t) weights = {0};
     struct map places = {0};
     for (size_t i = 0; i < mesh->index_count / 3; i++) {
         struct finish finish = triangle_finish(conversion, mesh->indices + 3 * i);
@@ -223,19 +222,18 @@ static finish_list group_triangles(const struct conversion *conversion, uint32_t
         size_t place = map_get_number(&places, hash);
         if (!place) {
             VECTOR_PUSH(&finishes, finish);
-            VECTOR_PUSH(&weights, 0);
             map_put_number(&places, hash, place = finishes.count);
         }
         groups[i] = (uint32_t)place - 1;
-        weights.items[place - 1]++;
     }
-    uint32_t *group_of = memory_new(finishes.count, sizeof *group_of);
-    finish_list merged = finishes_merge(&finishes, weights.items, group_of);
+    uint32_t *weights = memory_new(finishes.count, 2 * sizeof *weights), *group_of = weights + finishes.count;
+    for (size_t i = 0; i < mesh->index_count / 3; i++)
+        weights[groups[i]]++;
+    finish_list merged = finishes_merge(&finishes, weights, group_of);
     for (size_t i = 0; i < mesh->index_count / 3; i++)
         groups[i] = group_of[groups[i]];
-    free(group_of);
+    free(weights);
     map_free(&places);
-    VECTOR_FREE(&weights);
     VECTOR_FREE(&finishes);
     return merged;
 }

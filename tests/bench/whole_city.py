@@ -20,7 +20,7 @@ def expand(path, workers=2, **spawn):
     warm_up()
     start = time.monotonic()
     with serving(path, workers=workers, spawn_points=[{**EVERYTHING, **spawn}]) as daemon:
-        daemon.ctl("wait", "city", "--spawn", "all", "--format", spawn.get("format", "plain"))
+        daemon.ctl("wait", "city", "--spawn", "all")
         return time.monotonic() - start, daemon.status()["memory"]["used"]
 
 
@@ -50,7 +50,8 @@ with Folder() as folder:
     for _ in range(ROUNDS):
         two_s, size = expand(WORLD)
         compact_s, compact_size = expand(WORLD, format="gpu")
-        rounds.append((two_s, expand(WORLD, 1)[0], compact_s, expand(folder / "city.drftz", format="gpu")[0], fill(size)))
+        packed_s, _ = expand(folder / "city.drftz", format="gpu")
+        rounds.append((two_s, expand(WORLD, 1)[0], compact_s, packed_s, fill(size)))
     progress = demo(folder)
 two_s, one_s, compact_s, packed_s, fill_s = map(statistics.median, zip(*rounds))
 report(f"two threads populate and fill {size / 1e9:.2f} GB (median of {ROUNDS})", f"{fill_s:.3f} s")

@@ -47,7 +47,8 @@ def add_images(file, count, shade=0):
 
 def add_assembly(file, bits, surfaces, copies):
     """`surfaces` holds (colour, emissive, roughness, layer), and `copies` (piece, surface, placement)."""
-    table = b"".join(drft.f32(*color, glow, 0.1, -1, -1, -1, rough, 0, 0, layer) for color, glow, rough, layer in surfaces)
+    table = b"".join(drft.f32(*color, glow, 0.1, -1, -1, -1, rough, 0, 0, layer)
+                     for color, glow, rough, layer in surfaces)
     records = b"".join(drft.u32(piece, surface) + drft.f32(*matrix, 1, 2, 3, 3, 2, 1, 0.5, 0)
                        for piece, surface, matrix in copies)
     file.add("MSHC", drft.u32(bits, len(surfaces)) + table + drft.u32(len(copies)) + records, True, file.mesh_count)
@@ -130,8 +131,8 @@ class Compact(Scenario):
             is_lit = file.mesh_count == 1
             file.mesh(noise(rng, 3 * count), list(range(count)), colors=[1] * 3 * count if is_lit else colors,
                       channel=noise(rng, 4 * count), layers=[n // 12 for n in range(count)],
-                      roughness=[n // 3 % 2 for n in range(count)], joints=[rng.randrange(300) for _ in range(4 * count)],
-                      weights=noise(rng, 4 * count), **textured(rng, count))
+                      roughness=[n // 3 % 2 for n in range(count)], weights=noise(rng, 4 * count),
+                      joints=[rng.randrange(300) for _ in range(4 * count)], **textured(rng, count))
         add_images(file, 3)
         add_materials(file, materials)
         found = self.around(self.local(file))
