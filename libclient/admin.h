@@ -16,6 +16,13 @@ wc_result client_command(wc_client *client, const char *request_json, int32_t ti
 wc_result client_command_file(wc_client *client, const char *request_json, int32_t timeout_ms, char **reply_json,
                               int *fd, wc_error *error);
 
+enum {
+    DELAY_TEXT_BYTES = 128
+};
+
+/* Such as "waiting for the link, with 4.2 MiB to fetch, about 3 s". Returns `text`. */
+const char *delay_text(char text[DELAY_TEXT_BYTES], const wc_delay *delay);
+
 /* Whether all that had failed, at the last wc_view_progress(), was images. */
 bool view_fails_only_images(const wc_view *view);
 

@@ -1,4 +1,6 @@
 /* Asking how well a view is served, and waiting for it. */
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "admin.h"
@@ -48,17 +50,42 @@ bool view_fails_only_images(const wc_view *view)
     return report_is_current(view) && view->report.fails_only_images;
 }
 
-static wc_result explain_timeout(const wc_view *view, wc_error *error)
+const char *delay_text(char text[DELAY_TEXT_BYTES], const wc_delay *delay)
+{
+    bool is_link = delay->cause == WC_CAUSE_LINK, is_disk = delay->cause == WC_CAUSE_DISK;
+    bool is_memory = delay->cause == WC_CAUSE_MEMORY;
+    uint64_t bytes = is_link ? delay->link_bytes : is_disk ? delay->disk_bytes : delay->memory_bytes;
+    char left[48] = "", time[32] = "";
+    if (bytes)
+        snprintf(left, sizeof left, ", with %.1f %s to %s", (double)bytes / (bytes < 1 << 20 ? 0x1p10 : 0x1p20),
+                 bytes < 1 << 20 ? "KiB" : "MiB",
+                 is_link     ? "fetch"
+                 : is_disk   ? "read"
+                 : is_memory ? "place"
+                             : "build");
+    if (isfinite(delay->time_s))
+        snprintf(time, sizeof time, ", about %.*f s", delay->time_s < 10, fmin(fmax(delay->time_s, 0.1), 1e9));
+    const char *name = delay_cause_name(delay->cause);
+    snprintf(text, DELAY_TEXT_BYTES, "waiting for %s%s%s%s", is_memory ? "" : "the ", name ? name : "daemon", left,
+             time);
+    return text;
+}
+
+static wc_result explain_timeout(const wc_view *view, uint32_t until, wc_error *error)
 {
     const struct report *report = &view->report;
+    bool is_for_settled = until & (WC_STATE_SETTLED | WC_STATE_COMPLETE) && report->until_settled.cause;
+    const wc_delay *delay = is_for_settled ? &report->until_settled : &report->until_playable;
+    char text[DELAY_TEXT_BYTES];
+    const char *why = delay->cause ? delay_text(text, delay) : "", *joint = delay->cause ? "; " : "";
     if (view->client->result != WC_OK)
         return fail(error, WC_ERROR_TIMED_OUT, "timed out: %s", view->client->error.message);
     if (!report_is_current(view))
         return fail(error, WC_ERROR_TIMED_OUT, "timed out: the daemon has not answered yet");
     if (report->message[0])
-        return fail(error, WC_ERROR_TIMED_OUT, "timed out: %s", report->message);
-    return fail(error, WC_ERROR_TIMED_OUT, "timed out with %u of %u parts still on their way", report->progress.pending,
-                report->progress.wanted);
+        return fail(error, WC_ERROR_TIMED_OUT, "timed out: %s%s%s", report->message, joint, why);
+    return fail(error, WC_ERROR_TIMED_OUT, "timed out with %u of %u parts still on their way%s%s",
+                report->progress.pending, report->progress.wanted, joint, why);
 }
 
 static wc_result wait_for(wc_view *view, uint32_t until, uint64_t revision, int32_t timeout_ms, wc_error *error)
@@ -82,7 +109,7 @@ static wc_result wait_for(wc_view *view, uint32_t until, uint64_t revision, int3
         if (view->report.wants_release)
             view_skip_to_newest(view);
     } while (client_sleep(client, deadline_ms));
-    return explain_timeout(view, error);
+    return explain_timeout(view, until, error);
 }
 
 wc_result wc_view_wait(wc_view *view, uint32_t until, int32_t timeout_ms, wc_error *error)

@@ -10,6 +10,54 @@ static const char *const world_states[] = {[WC_WORLD_OPENING] = "opening",
                                            [WC_WORLD_OFFLINE] = "offline",
                                            [WC_WORLD_FAILED] = "failed"};
 
+enum {
+    MOST_LATE_VIEWS = 16 /* that are listed for one world */
+};
+
+static void set_count(json_t *object, const char *key, uint64_t count)
+{
+    json_object_set_new(object, key, json_integer((json_int_t)count));
+}
+
+static json_t *place_json(const double *at)
+{
+    return at ? json_pack("[fff]", at[0], at[1], at[2]) : json_null();
+}
+
+static json_t *delay_json(wc_delay delay)
+{
+    if (delay.cause == WC_CAUSE_NONE)
+        return json_null();
+    json_t *object = json_pack("{ss so}", "waits_for", delay_cause_name(delay.cause), "seconds",
+                               isfinite(delay.time_s) ? json_real(round(delay.time_s * 1e3) / 1e3) : json_null());
+    set_count(object, "link_bytes", delay.link_bytes);
+    set_count(object, "disk_bytes", delay.disk_bytes);
+    set_count(object, "memory_bytes", delay.memory_bytes);
+    return object;
+}
+
+static json_t *with_delays(json_t *object, wc_delay until_playable, wc_delay until_settled)
+{
+    json_object_set_new(object, "until_playable", delay_json(until_playable));
+    json_object_set_new(object, "until_settled", delay_json(until_settled));
+    return object;
+}
+
+static void set_late_views(json_t *object, const struct stream_world *world)
+{
+    struct late_view late[MOST_LATE_VIEWS];
+    size_t count = stream_world_late_views(world, late, COUNT_OF(late));
+    json_t *views = json_array();
+    for (size_t i = 0; i < count && i < COUNT_OF(late); i++) {
+        const struct report *report = late[i].report;
+        json_t *view = json_pack("{si so so}", "process", late[i].process, "at", place_json(late[i].position), "error",
+                                 json_text(report->progress.state & WC_STATE_FAILED ? report->message : NULL));
+        json_array_append_new(views, with_delays(view, report->until_playable, report->until_settled));
+    }
+    json_object_set_new(object, "late_views", views);
+    set_count(object, "late_view_count", count);
+}
+
 static json_t *spawn_json(struct spawn_status status)
 {
     static const char *const states[] = {[WC_SPAWN_LOADING] = "loading",
@@ -23,18 +71,13 @@ static json_t *spawn_json(struct spawn_status status)
                                         [CONFIG_NEED_PLAYABLE] = "playable",
                                         [CONFIG_NEED_SETTLED] = "settled"};
     const struct config_spawn_point *point = status.config;
-    json_t *at = status.at ? json_pack("[fff]", status.at[0], status.at[1], status.at[2]) : json_null();
-    return json_pack(
+    json_t *object = json_pack(
         "{sb ss so so sf ss ss ss ss si si si sb}", "ready", status.state == WC_SPAWN_READY, "state",
-        states[status.state], "error", json_text(status.error), "at", at, "radius", point->radius_m, "need",
-        needs[point->need], "delivery", point->delivery == WC_DELIVERY_PLACEMENTS ? "placements" : "expanded", "format",
-        point->is_for_gpu ? "gpu" : "plain", "hold", point->hold_on_disk ? "disk" : "memory", "priority",
+        states[status.state], "error", json_text(status.error), "at", place_json(status.at), "radius", point->radius_m,
+        "need", needs[point->need], "delivery", point->delivery == WC_DELIVERY_PLACEMENTS ? "placements" : "expanded",
+        "format", point->is_for_gpu ? "gpu" : "plain", "hold", point->hold_on_disk ? "disk" : "memory", "priority",
         point->priority, "wanted", (int)status.wanted, "pending", (int)status.pending, "on_disk", status.is_on_disk);
-}
-
-static void set_count(json_t *object, const char *key, uint64_t count)
-{
-    json_object_set_new(object, key, json_integer((json_int_t)count));
+    return with_delays(object, status.until_playable, status.until_settled);
 }
 
 static json_t *file_json(struct provider_status status, const struct file_status *file)
@@ -68,6 +111,7 @@ static json_t *world_json(struct world *world)
         json_pack("{ss so so so sb}", "state", world_states[status.state], "error", json_text(status.error),
                   "spawn_points", spawn_points, "files", files, "offline_ready", status.is_stored);
     json_object_set_new(object, "replication", replica_json(world->replica));
+    set_late_views(object, world->host.streamed);
     set_count(object, "bytes_fetched", world_fetched_bytes(world));
     set_count(object, "revision", stream_world_revision(world->host.streamed));
     return object;
@@ -114,6 +158,7 @@ void command_status(const struct command_call *call)
     /* Whoever asks is not a user of the daemon by that alone. */
     set_count(status, "clients", server.clients - 1);
     set_count(status, "views", server.views);
+    json_object_set_new(status, "loading", json_boolean(stream.is_loading || fetcher_status(context->fetcher).is_busy));
     set_count(status, "blocks_built", stream.blocks_built);
     set_count(status, "blocks_evicted", stream.blocks_evicted);
     set_count(status, "block_hits", stream.block_hits);

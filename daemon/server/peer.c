@@ -15,6 +15,8 @@
 
 #define HELLO_TIMEOUT_NS (10 * NS_PER_S)
 #define BURST_NS (200 * NS_PER_MS)
+/* The same for the loop's time. Workers yield to the loop, so where cores are few a longer burst would hold them up. */
+#define BUSY_BURST_NS (4 * NS_PER_MS)
 #define PAUSE_NS (20 * NS_PER_MS)
 /* One client's messages are handled for about this long before the others get their turn. */
 #define TURN_NS NS_PER_MS
@@ -43,6 +45,7 @@ struct peer {
 
     struct timer timer;     /* the end of a wait for its HELLO, or of a pause */
     uint64_t paid_until_ns; /* each message moves it on; the client is paused while it is far ahead of the clock */
+    uint64_t busy_until_ns; /* the same, by the time that they took */
     bool is_paused;
 };
 
@@ -130,13 +133,19 @@ struct attachment *peer_attachment(const struct peer *peer, void (*drop)(struct 
 static void pay(struct peer *peer, unsigned messages, uint64_t took_ns)
 {
     uint64_t now_ns = clock_now_ns();
-    peer->paid_until_ns = max_u64(peer->paid_until_ns, now_ns) +
-                          max_u64(messages * (NS_PER_S / SERVER_MESSAGES_PER_S), COST_PER_NS * took_ns);
-    if (peer->paid_until_ns < now_ns + BURST_NS || peer->is_paused || !is_greeted(peer))
+    peer->paid_until_ns = max_u64(peer->paid_until_ns, now_ns) + messages * (NS_PER_S / SERVER_MESSAGES_PER_S);
+    peer->busy_until_ns = max_u64(peer->busy_until_ns, now_ns - took_ns) + COST_PER_NS * took_ns;
+    bool sends_too_many = peer->paid_until_ns >= now_ns + BURST_NS;
+    if ((!sends_too_many && peer->busy_until_ns < now_ns + BUSY_BURST_NS) || !is_greeted(peer))
+        return;
+    /* Its moves are still heard while only its requests have been slow. */
+    if (sends_too_many)
+        loop_unwatch(peer->set->loop, &peer->wake_watch);
+    if (peer->is_paused)
         return;
     peer->is_paused = true;
-    loop_unwatch(peer->set->loop, &peer->wake_watch);
-    timer_start(peer->set->loop, &peer->timer, PAUSE_NS);
+    timer_start(peer->set->loop, &peer->timer,
+                sends_too_many ? PAUSE_NS : min_u64(peer->busy_until_ns - now_ns, BURST_NS));
     watch_socket(peer);
 }
 
@@ -390,7 +399,7 @@ void peer_open(struct peer_set *peers, int fd, bool is_adopted)
         .wake_watch = {-1, woken},
         .may_administer = is_known && (credentials.uid == 0 || credentials.uid == geteuid()),
         .is_adopted = is_adopted,
-        .owner.nudge = nudge,
+        .owner = {.nudge = nudge, .process = is_known ? credentials.pid : 0},
         .timer.fire = time_is_up,
     };
     wire_open(&peer->wire, fd);

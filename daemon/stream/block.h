@@ -14,6 +14,7 @@
 #include "base/list.h"
 #include "base/map.h"
 #include "stream/contents.h"
+#include "stream/rate.h"
 
 enum presence {
     BLOCK_ABSENT,
@@ -92,7 +93,8 @@ struct block_table {
     struct scheduler *scheduler;
     uint64_t window_bytes;
     uint32_t window_tasks;
-    uint64_t retrying_pass; /* the last that asked for a block which is being retried */
+    struct rate build_rates[2]; /* of one worker, by `is_slow` */
+    uint64_t retrying_pass;     /* the last that asked for a block which is being retried */
 };
 
 /* How much of the arena blocks may take. The rest is for frames. */

@@ -3,6 +3,7 @@ libdaemon_a_SOURCES += \
 	%D%/block.c %D%/block.h \
 	%D%/changes.c %D%/changes.h \
 	%D%/contents.c %D%/contents.h \
+	%D%/delay.c \
 	%D%/draft.c %D%/draft.h \
 	%D%/frame_writer.c %D%/frame_writer.h \
 	%D%/grant.c \
@@ -12,13 +13,14 @@ libdaemon_a_SOURCES += \
 	%D%/outbox.c %D%/outbox.h \
 	%D%/pass.c \
 	%D%/priority.h \
+	%D%/rate.h \
 	%D%/reach.c %D%/reach.h \
-	%D%/residents.c \
 	%D%/scheduler.c %D%/scheduler.h \
 	%D%/selection.c %D%/selection.h \
 	%D%/serve.c \
 	%D%/source.h \
 	%D%/state.h \
+	%D%/status.c \
 	%D%/stream.h \
 	%D%/swap.c \
 	%D%/validate.c \
@@ -36,7 +38,11 @@ tests_unit_test_stream_random_SOURCES = tests/unit/test_stream_random.c tests/su
 tests_unit_test_stream_random_LDADD = $(tests_unit_test_stream_LDADD)
 tests_unit_test_stream_random_LDFLAGS = $(tests_unit_test_stream_LDFLAGS)
 
-SCENARIO_TESTS += tests/scenario/test_image_levels.py
+SCENARIO_TESTS += tests/scenario/test_image_levels.py tests/scenario/test_delays.py
+SCENARIO_TOOLS += tests/scenario/tools/slow_disk
+tests_scenario_tools_slow_disk_SOURCES = tests/scenario/tools/slow_disk.c $(worldcached_SOURCES)
+tests_scenario_tools_slow_disk_LDADD = $(DAEMON_LIBS)
+tests_scenario_tools_slow_disk_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=io_uring_queue_init
 
 FUZZERS += tests/fuzz/view_page
 tests_fuzz_view_page_SOURCES = tests/fuzz/view_page.c tests/support/strip.c

@@ -437,26 +437,3 @@ void stream_free(struct stream *stream)
     draft_free(&stream->draft);
     free(stream);
 }
-
-struct stream_status stream_status(struct stream *stream)
-{
-    struct blocks *blocks = &stream->blocks;
-    collect_releases(stream);
-    ledger_start(&stream->ledger, blocks, COST_KNOWN);
-    LIST_EACH (block, &blocks->wanted, struct block, link)
-        ledger_charge(&stream->ledger, block, false);
-    VECTOR_EACH (view, &stream->views)
-        for (int slot = 0; slot < FRAME_SLOTS; slot++)
-            if ((*view)->outbox.slots[slot])
-                VECTOR_EACH (block, &(*view)->outbox.slots[slot]->blocks)
-                    ledger_charge(&stream->ledger, *block, false);
-    return (struct stream_status){
-        .used_bytes = blocks->arena->used_bytes,
-        .held_bytes = stream->ledger.all_bytes + blocks->arena->used_bytes - blocks->all_bytes,
-        .resident_bytes = arena_resident_bytes(blocks->arena),
-        .blocks_built = blocks->built,
-        .blocks_evicted = blocks->evicted,
-        .block_hits = blocks->hits,
-        .frames_published = stream->frames_published,
-    };
-}

@@ -194,6 +194,9 @@ static void finish_step(struct work *work)
         work_fail(work, BLOCK_ERROR_PERMANENT);
         return;
     }
+    rate_add(&block->table->build_rates[work->task->is_slow],
+             work->step == STEP_FILL && !work->fill.more ? (double)block->bytes : 0,
+             (double)work->step_took_ns / NS_PER_S);
     if (work->step == STEP_PLAN) {
         block_take_plan(block, &work->plan);
         work->step = STEP_FILL;
@@ -556,6 +559,18 @@ void scheduler_commit(struct scheduler *scheduler)
     timer_stop(&scheduler->timer);
     scheduler->next_sweep_ns = 0;
     advance(&scheduler->timer);
+}
+
+enum work_stage scheduler_stage(const struct block *block, const struct task **task)
+{
+    const struct work *work = block->work;
+    bool is_reading = work && !block->is_on_worker && work->step <= STEP_WAIT;
+    *task = is_reading ? work->task : NULL;
+    if (is_reading)
+        return WORK_READING;
+    if (!work || !needs_are_whole(block))
+        return WORK_IDLE;
+    return work->step == STEP_FILL && !work->has_memory && scheduler_of(block)->starved ? WORK_STARVED : WORK_BUILDING;
 }
 
 void scheduler_validate(const struct scheduler *scheduler, uint64_t stamp)

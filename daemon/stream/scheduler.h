@@ -62,6 +62,17 @@ void scheduler_request_again(struct scheduler *scheduler, struct block *block);
 struct outlook scheduler_request(struct scheduler *scheduler, struct block *block, struct block_request request);
 void scheduler_commit(struct scheduler *scheduler);
 
+enum work_stage {
+    WORK_IDLE, /* it has no task, or waits for its needs */
+    WORK_READING,
+    WORK_BUILDING, /* on a worker, or waiting for one */
+    WORK_STARVED,  /* waiting for memory */
+    WORK_STAGES,
+};
+
+/* For a block that is not whole. `task` is set to its task while that is reading, and to NULL otherwise. */
+enum work_stage scheduler_stage(const struct block *block, const struct task **task);
+
 /* Asserts its invariants, right after a commit. The blocks that it may work on have `stamp`. */
 void scheduler_validate(const struct scheduler *scheduler, uint64_t stamp);
 

@@ -375,6 +375,7 @@ void view_serve(struct view *view)
     view->restarts = 0;
     view->moved_ns = 0;
     view->is_stale = !is_answered || prospects->pending || prospects->failed || prospects->is_retrying;
+    view_explain_delay(view, &report, !is_answered && !view->is_withheld);
     view->report = report;
     if (!view->outbox.building)
         send_report(view);

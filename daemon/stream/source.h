@@ -179,6 +179,18 @@ struct task {
     struct block *block; /* the stream's */
 };
 
+/* A block that may have something left to read. */
+struct unbuilt {
+    struct block_key key;
+    const struct task *task; /* if it has one that is waiting for its inputs; else NULL */
+    bool is_planned;         /* its needs are then listed too */
+};
+
+/* As they are stored: packed, where the source is. */
+struct reads {
+    uint64_t link_bytes, disk_bytes;
+};
+
 enum gathering {
     GATHER_DONE,
     GATHER_WAITING,     /* the source will call task_wake() */
@@ -216,6 +228,9 @@ struct source_ops {
     struct estimate (*estimate)(struct source *source, struct block_key key);
     /* What the block is sure to take, so that a view far too large is told at once. May be NULL, for 0. */
     uint64_t (*least_bytes)(struct source *source, struct block_key key);
+
+    /* What those blocks are known to have yet to read, each byte once. It says why a view is late. May be NULL. */
+    struct reads (*reads_left)(struct source *source, const struct unbuilt *blocks, size_t count);
 
     struct task *(*start)(struct source *source, struct block_key key);
     /* Called again after task_wake(), and when the priority changes. Lower is sooner: see stream/priority.h.

@@ -38,6 +38,7 @@ struct stream {
     bool awaits_release;    /* something in this pass does */
     bool stuck_frames_cost; /* claims were denied for the sake of frames that clients have not released */
     uint64_t frames_published;
+    uint64_t held_bytes, next_held_ns; /* for stream_status(), where that is slow to work out */
     uint64_t built_at_tick;
     bool was_busy; /* blocks were built between the last two idle ticks */
 };
@@ -53,6 +54,7 @@ struct stream_world {
     uint64_t generation;         /* rises with any change that views must select again for */
     uint64_t granted_generation; /* as it was in the last full pass */
     size_t view_count;
+    struct rate link_rate, disk_rate;
     struct list watches;
     enum block_error told_error; /* the worst that the listener has heard of, since the last epoch or healing */
     struct map wanted_members;   /* the indices + 1 of deferred members that the listener has yet to hear of */
@@ -75,6 +77,14 @@ struct absences {
     uint32_t opening; /* in the layer that has most */
     float nearest_m;
     const char *error; /* of one that cannot open */
+};
+
+/* How a view stood at its last estimate. */
+struct delay_sample {
+    uint64_t at_ns, heard_ns; /* the second is when it last got a byte over the link, or needed none */
+    uint64_t fetched_bytes;
+    struct reads left;
+    uint32_t move_count;
 };
 
 typedef VECTOR(wc_focus) focus_list;
@@ -128,6 +138,8 @@ struct view {
     uint64_t measured_signature;
     struct outbox outbox;
     struct report report;
+    struct delay_sample delay_sample;
+    uint64_t next_estimate_ns;
 
     /* Holding its next frame back: see swap.c. */
     bool is_withheld;
@@ -195,6 +207,11 @@ void view_request_probes(struct view *view);
 void view_serve(struct view *view);
 /* For struct scene_builder. */
 void view_scene_built(struct outbox *outbox, bool is_handed_over);
+
+/* ---- delay.c ---- */
+
+/* Fills in the delays of a report that is otherwise finished, and that has yet to replace the view's. */
+void view_explain_delay(struct view *view, struct report *report, bool lacks_frame_room);
 
 /* ---- swap.c ---- */
 

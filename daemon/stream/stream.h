@@ -36,6 +36,7 @@ struct stream_status {
     uint64_t held_bytes; /* the part that views want or frames hold */
     uint64_t resident_bytes;
     uint64_t blocks_built, blocks_evicted, block_hits, frames_published;
+    bool is_loading; /* a view has yet to be served, or has blocks on their way */
 };
 
 /* The pool is for the stream alone. */
@@ -117,6 +118,16 @@ struct residents stream_world_residents(struct stream_world *world);
 /* Only the foci, and only of clients' views. */
 struct residents stream_world_clients(struct stream_world *world);
 
+/* A client's view that is not playable or not settled. Its pointers last until the loop turns. */
+struct late_view {
+    int process;
+    const double *position; /* of its first focus, or NULL */
+    const struct report *report;
+};
+
+/* Returns how many there are, which may be more than `capacity`. */
+size_t stream_world_late_views(const struct stream_world *world, struct late_view *late, size_t capacity);
+
 /* ---- Views ---- */
 
 /* Views with one owner share one fair part of the memory, the workers and the loop's time. All zeroes will do for a
@@ -126,6 +137,7 @@ struct owner {
     void (*nudge)(struct owner *owner);
     uint32_t rank;       /* 0 for a client. Any other gets only what lower ranks leave */
     unsigned first_tier; /* added to the tiers of its work */
+    int process;         /* a client's id, for status; 0 where that is not known */
 
     /* The stream's. */
     uint64_t charged_bytes;       /* in the round of granting that is under way */

@@ -99,7 +99,7 @@ static void take_place(struct spawn *spawn, const double at[3])
     struct prefetch_options options = {
         .at = {at[0], at[1], at[2]},
         .radius_m = point->radius_m,
-        .need = point->need > CONFIG_NEED_FINEST ? CONFIG_NEED_FINEST : point->need,
+        .need = point->need,
         .keeps = true,
         .tier = point->hold_on_disk ? spawn->owner.first_tier + TIER_AHEAD : TIER_BULK,
     };
@@ -254,6 +254,8 @@ struct spawn_status spawn_status(const struct spawn *spawn)
     status.state = state_in_memory(spawn->config, report);
     status.wanted = report->progress.wanted;
     status.pending = report->progress.pending;
+    status.until_playable = report->until_playable;
+    status.until_settled = report->until_settled;
     status.error = !(report->progress.state & WC_STATE_COMPLETE) && report->message[0] ? report->message : NULL;
     return status;
 }

@@ -11,7 +11,8 @@ struct spawn_status {
     uint32_t state;   /* WC_SPAWN_* */
     uint32_t wanted, pending;
     bool is_on_disk;
-    const char *error; /* why it is not ready, or NULL; lasts until the loop turns */
+    wc_delay until_playable, until_settled; /* of one that is held in memory */
+    const char *error;                      /* why it is not ready, or NULL; lasts until the loop turns */
 };
 
 /* `whole` is the config that the world's is a part of, and ranks its spawn points among all others. */

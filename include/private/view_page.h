@@ -147,6 +147,16 @@ static inline const char *view_options_error(const wc_view_options *options)
     return NULL;
 }
 
+/* As status spells it. */
+static inline const char *delay_cause_name(uint32_t cause)
+{
+    static const char *const names[] = {[WC_CAUSE_LINK] = "link",
+                                        [WC_CAUSE_DISK] = "disk",
+                                        [WC_CAUSE_WORKERS] = "workers",
+                                        [WC_CAUSE_MEMORY] = "memory"};
+    return cause >= WC_CAUSE_LINK && cause <= WC_CAUSE_MEMORY ? names[cause] : NULL;
+}
+
 /* A view that draws wants collision only this near, however far it sees. */
 static inline double view_collision_limit_m(const wc_view_options *options)
 {

@@ -52,6 +52,18 @@ class SpawnPoints(Scenario):
         self.assertEqual(used, sorted(set(used)))
         self.assertLess(used[2], used[3] / 10)
 
+    def test_one_for_the_gpu_shares_its_memory_with_views_that_ask_for_that(self):
+        daemon = self.start(point("plaza", 0, 0, 60, format="gpu"))
+        self.await_states(plaza="ready")
+        self.assertEqual(daemon.world("town")["spawn_points"]["plaza"]["format"], "gpu")
+        loads = daemon.loads_at_rest()
+        daemon.ctl("wait", "town", "--spawn", "plaza")
+        daemon.ctl("wait", "town", "--at", "0,2,0", "--radius", 60, "--need", "settled", "--format", "gpu")
+        self.assertTrue(self.client(daemon).view("town", gpu=1).settle((0, 2, 0), 60).state & COMPLETE)
+        self.assertEqual(daemon.loads_at_rest(), loads)
+        daemon.ctl("wait", "town", "--spawn", "plaza", "--format", "plain")
+        self.assertGreater(daemon.loads()[0], loads[0])
+
     def test_clients_can_list_them(self):
         daemon = self.start(point("plaza", 1, 3, 25), point("gate", 300, 300, delivery="placements"))
         self.await_states(plaza="ready", gate="ready")

@@ -3,11 +3,13 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "admin.h"
 #include "base/text.h"
 #include "ctl/arguments.h"
 #include "ctl/commands.h"
 #include "ctl/output.h"
 #include "ctl/session.h"
+#include "private/view_page.h"
 
 static void print_file(const json_t *file)
 {
@@ -15,6 +17,45 @@ static void print_file(const json_t *file)
     output_line(stdout, "  file %s: %s, %s%s", field_text(file, "url"), field_text(file, "state"),
                 text_size(size, field_count(file, "bytes")),
                 json_is_true(json_object_get(file, "update_waiting")) ? ", a new version waits for refresh" : "");
+}
+
+static void print_delay(const char *state, const json_t *given)
+{
+    if (!json_is_object(given))
+        return;
+    const json_t *seconds = json_object_get(given, "seconds");
+    wc_delay delay = {WC_CAUSE_LINK, json_is_number(seconds) ? (float)json_number_value(seconds) : INFINITY,
+                      field_count(given, "link_bytes"), field_count(given, "disk_bytes"),
+                      field_count(given, "memory_bytes")};
+    while (delay_cause_name(delay.cause) && strcmp(delay_cause_name(delay.cause), field_text(given, "waits_for")) != 0)
+        delay.cause++;
+    char text[DELAY_TEXT_BYTES];
+    output_line(stdout, "    not %s: %s", state, delay_text(text, &delay));
+}
+
+static void print_delays(const json_t *view)
+{
+    print_delay("playable", json_object_get(view, "until_playable"));
+    print_delay("settled", json_object_get(view, "until_settled"));
+}
+
+static void print_late_views(const json_t *world)
+{
+    const json_t *views = json_object_get(world, "late_views");
+    for (size_t i = 0; i < json_array_size(views); i++) {
+        const json_t *view = json_array_get(views, i);
+        double at[3];
+        char place[80] = "";
+        if (json_unpack(json_object_get(view, "at"), "[FFF]", &at[0], &at[1], &at[2]) == 0)
+            snprintf(place, sizeof place, " at %.0f,%.0f,%.0f", at[0], at[1], at[2]);
+        output_line(stdout, "  view of process %" PRIu64 "%s", field_count(view, "process"), place);
+        print_delays(view);
+        if (*field_text(view, "error"))
+            output_line(stdout, "    %s", field_text(view, "error"));
+    }
+    uint64_t unlisted = less_or_zero(field_count(world, "late_view_count"), json_array_size(views));
+    if (unlisted)
+        output_line(stdout, "  and %" PRIu64 " more views that are late", unlisted);
 }
 
 static void print_spawn_point(const char *name, json_t *point)
@@ -31,6 +72,7 @@ static void print_spawn_point(const char *name, json_t *point)
                 strcmp(state, "too_large") == 0 ? "too large" : state, progress, field_text(point, "need"),
                 json_number_value(json_object_get(point, "radius")), at[0], at[1], at[2],
                 strcmp(field_text(point, "hold"), "disk") == 0 ? "the disk cache" : "memory");
+    print_delays(point);
     if (*field_text(point, "error") && strcmp(state, "loading") != 0)
         output_line(stdout, "    %s", field_text(point, "error"));
 }
@@ -57,6 +99,7 @@ static void print_world(const char *name, json_t *world)
     json_t *point;
     json_object_foreach (json_object_get(world, "spawn_points"), key, point)
         print_spawn_point(key, point);
+    print_late_views(world);
 }
 
 static uint64_t hit_percent(uint64_t hits, uint64_t misses)
@@ -138,7 +181,7 @@ static bool run_status(struct ctl *ctl)
 const struct command status_command = {
     .name = "status",
     .usage = "[--watch] [--interval SECONDS]",
-    .summary = "Shows memory, clients, worlds and spawn points.",
+    .summary = "Shows memory, clients, worlds and spawn points, and why any view is late.",
     .options =
         (const struct command_option[]){
             {"watch", NULL, "show it again and again, until interrupted", 0},

@@ -22,6 +22,7 @@ libdaemon_a_SOURCES += \
 	%D%/prefetch.c %D%/prefetch.h \
 	%D%/prefix.c %D%/prefix.h \
 	%D%/provider.c %D%/provider.h \
+	%D%/reads_left.c %D%/reads_left.h \
 	%D%/root.c %D%/root.h \
 	%D%/source.c %D%/source.h \
 	%D%/stored.c \

@@ -1,10 +1,14 @@
 #include "providers/file/prefetch.h"
 
 #include "base/backoff.h"
+#include "private/view_page.h"
 #include "providers/file/draw.h"
 #include "providers/file/hierarchy.h"
 #include "providers/file/placed_shapes.h"
 #include "stream/priority.h"
+#include "stream/reach.h"
+
+#define NOT_DRAWN (-1.0f)
 
 enum {
     READS_AT_ONCE = 512,
@@ -30,9 +34,10 @@ struct prefetch_read {
     struct list link;
 };
 
-/* The levels of a region that a view may start with. None where a group stands for it. */
-struct level_span {
-    uint8_t first, end;
+struct region_need {
+    uint8_t first, end; /* the levels that are drawn. None where a group stands for it */
+    bool is_solid;      /* its collision is needed */
+    float distance_m;
 };
 
 struct prefetch {
@@ -44,8 +49,8 @@ struct prefetch {
     VECTOR(struct prefetch_range) ranges;
     size_t started;
     VECTOR(struct prefetch_range) stored;
-    bool *is_listed;                  /* by place in the table */
-    struct level_span *coarse_levels; /* by region */
+    bool *is_listed; /* by place in the table */
+    struct region_need *regions;
     struct list running;
     size_t running_count;
     uint64_t running_bytes, done_bytes, total_bytes;
@@ -99,11 +104,14 @@ static void list_index(struct prefetch *prefetch, const struct drftz_index *inde
     }
 }
 
-/* A region's own triangles are most of its chunk, and are never read where placed shapes stand for them. */
-static uint32_t needed_length(const struct drft_file *file, const struct drft_chunk *chunk)
+/* A region's own triangles are most of its chunk. They are read only for collision, and not even then where placed
+ * shapes stand for them. */
+static uint32_t needed_length(const struct prefetch *prefetch, const struct drft_chunk *chunk)
 {
+    const struct drft_file *file = prefetch->file;
     const struct drftz_index *index = input_reader_index(&file->reader);
-    if (!index || chunk->code != DRFT_REGN || !placed_shapes_chunk(file, chunk->ordinal))
+    if (!index || chunk->code != DRFT_REGN ||
+        (prefetch->regions[chunk->ordinal].is_solid && !placed_shapes_chunk(file, chunk->ordinal)))
         return chunk->length;
     uint32_t length = 0;
     for (const struct drftz_piece *piece;
@@ -117,44 +125,86 @@ static void list_chunk(struct prefetch *prefetch, const struct drft_chunk *chunk
     if (!chunk || prefetch->is_listed[chunk - prefetch->file->table.chunks])
         return;
     prefetch->is_listed[chunk - prefetch->file->table.chunks] = true;
-    list_range(prefetch, (struct drft_range){chunk->offset, needed_length(prefetch->file, chunk)},
+    list_range(prefetch, (struct drft_range){chunk->offset, needed_length(prefetch, chunk)},
                chunk->code == DRFT_MSHC || chunk->code == DRFT_REGN || chunk->code == DRFT_WCPC ? chunk : NULL);
 }
 
-static void list_meshes(struct prefetch *prefetch, const uint32_t *ordinals, size_t count)
+/* Whether the need is a state of a renderer's view, which takes its images and its LODs by screen size. */
+static bool is_by_screen(const struct prefetch *prefetch)
 {
-    for (size_t i = 0; i < count; i++)
-        list_chunk(prefetch, prefetch->file->table.meshes.items[ordinals[i]]);
+    return prefetch->options.need >= CONFIG_NEED_PLAYABLE;
 }
 
-static void list_groups(struct prefetch *prefetch, struct drft_groups groups)
+/* The coarsest level that such a view settles on from that far. */
+static unsigned settled_level(const float *errors, unsigned level_count, float metres_per_unit, float distance_m)
+{
+    wc_view_options options = view_default_options();
+    unsigned level = level_count - 1;
+    while (level > 0 && distance_m < errors[level] * metres_per_unit * metres_per_error(&options))
+        level--;
+    return level;
+}
+
+/* A view measures from each draw, which is no nearer than its cell. So these levels include those that it takes. */
+static void list_images(struct prefetch *prefetch, uint32_t mesh, float distance_m)
+{
+    const struct drft_catalog *catalog = &prefetch->file->catalog;
+    struct drft_material material = drft_material_of(&catalog->materials, mesh);
+    const int32_t maps[] = {material.albedo, material.emissive_map, material.normal_map, material.orm_map};
+    float uv_m = drft_mesh_uv_m(&catalog->images, mesh);
+    for (size_t i = 0; i < COUNT_OF(maps); i++) {
+        if (maps[i] < 0)
+            continue;
+        struct drft_image_levels levels =
+            drft_image_levels(&catalog->images, &prefetch->file->table, (uint32_t)maps[i]);
+        unsigned level = levels.count - 1;
+        if (prefetch->options.need == CONFIG_NEED_SETTLED)
+            level = uv_m > 0 ? settled_level(levels.errors_uv, levels.count, uv_m, distance_m) : 0;
+        for (; level < levels.count; level++)
+            list_chunk(prefetch, levels.chunks[level]);
+    }
+}
+
+/* They are drawn from `distance_m`, or with NOT_DRAWN are only solid or the pieces of another. */
+static void list_meshes(struct prefetch *prefetch, const uint32_t *ordinals, size_t count, float distance_m)
+{
+    for (size_t i = 0; i < count; i++) {
+        list_chunk(prefetch, prefetch->file->table.meshes.items[ordinals[i]]);
+        if (is_by_screen(prefetch) && distance_m != NOT_DRAWN)
+            list_images(prefetch, ordinals[i], distance_m);
+    }
+}
+
+static void list_groups(struct prefetch *prefetch, struct drft_groups groups, float distance_m)
 {
     const struct drft_group *group = groups.first;
     for (uint32_t i = 0; i < groups.count; i++, group = drft_group_next(group))
-        list_meshes(prefetch, &group->mesh, 1);
+        list_meshes(prefetch, &group->mesh, 1, distance_m);
 }
 
 static void list_region(struct prefetch *prefetch, const struct drft_chunk *chunk, const void *bytes)
 {
     const struct drft_file *file = prefetch->file;
     const struct drft_region_head *head = &file->catalog.regions[chunk->ordinal];
-    enum config_need need = prefetch->options.need;
-    struct level_span coarse = prefetch->coarse_levels[chunk->ordinal];
+    struct region_need need = prefetch->regions[chunk->ordinal];
     struct drft_region region;
     struct error ignored;
-    uint32_t length = needed_length(file, chunk);
+    uint32_t length = needed_length(prefetch, chunk);
     enum drft_stage stage = length < chunk->length ? DRFT_STAGE_PROPS : DRFT_STAGE_COLLISION;
     if (drft_region_read(&region, stage, bytes, length, chunk->length, &ignored) != DRFT_DONE ||
         !drft_catalog_check_props(&file->catalog, chunk->ordinal, &region, &ignored))
         return;
     for (uint32_t level = head->level_count; level-- > 0;) {
-        bool is_solid =
-            level == 0 && file->visible_collision && stage == DRFT_STAGE_COLLISION && !region.collision.index_count;
-        if (need != CONFIG_NEED_FINEST && !is_solid && !(level >= coarse.first && level < coarse.end))
+        bool is_solid = level == 0 && need.is_solid && file->visible_collision && stage == DRFT_STAGE_COLLISION &&
+                        !region.collision.index_count;
+        bool is_drawn = prefetch->options.need == CONFIG_NEED_FINEST || (level >= need.first && level < need.end);
+        if (!is_drawn && !is_solid)
             continue;
-        list_meshes(prefetch, head->meshes + head->starts[level], head->starts[level + 1] - head->starts[level]);
+        float distance_m = is_drawn ? need.distance_m : NOT_DRAWN;
+        list_meshes(prefetch, head->meshes + head->starts[level], head->starts[level + 1] - head->starts[level],
+                    distance_m);
         if (level == 0)
-            list_groups(prefetch, region.props);
+            list_groups(prefetch, region.props, distance_m);
     }
 }
 
@@ -178,13 +228,35 @@ static void list_named(struct prefetch *prefetch, const struct drft_chunk *chunk
     struct assembly_input input = {.chunk = chunk};
     struct error ignored;
     if (assembly_input_read(&input, prefetch->file, bytes, &ignored))
-        list_meshes(prefetch, input.ordinals.items, input.ordinals.count);
+        list_meshes(prefetch, input.ordinals.items, input.ordinals.count, NOT_DRAWN);
     assembly_input_free(&input);
+}
+
+static double distance_to(const struct prefetch *prefetch, struct box box)
+{
+    return sqrt(box_distance_squared(&box, prefetch->options.at));
 }
 
 static bool reaches(const struct prefetch *prefetch, struct box box)
 {
-    return box_distance_squared(&box, prefetch->options.at) <= prefetch->options.radius_m * prefetch->options.radius_m;
+    return distance_to(prefetch, box) <= prefetch->options.radius_m;
+}
+
+/* A renderer wants collision only nearby. */
+static bool is_solid(const struct prefetch *prefetch, struct box box)
+{
+    double collision_m = reach_with_margin_m(view_default_options().collision_m) + HEAD_START_M;
+    return reaches(prefetch, box) && (!is_by_screen(prefetch) || distance_to(prefetch, box) <= collision_m);
+}
+
+/* From this far, no view draws a group's children in its place. */
+static float enough_from_m(const struct prefetch *prefetch, const struct cell *group, float playable_per_error)
+{
+    wc_view_options options = view_default_options();
+    float per_error = GROUP_OVERLAP * playable_per_error;
+    if (prefetch->options.need == CONFIG_NEED_SETTLED)
+        per_error = fmaxf(per_error, metres_per_error(&options));
+    return prefetch->options.need == CONFIG_NEED_FINEST ? INFINITY : per_error * group->errors_m[0];
 }
 
 /* A region, or a group with all that a view may draw in its place. Children replace it all at once, so those beyond the
@@ -192,12 +264,15 @@ static bool reaches(const struct prefetch *prefetch, struct box box)
 static void list_drawn(struct prefetch *prefetch, const struct cell *cell, bool is_top)
 {
     const struct drft_file *file = prefetch->file;
-    float distance_m = (float)sqrt(box_distance_squared(&cell->box, prefetch->options.at));
+    float distance_m = (float)distance_to(prefetch, cell->box);
     float per_error = GROUP_PLAYABLE_PER_ERROR * source_playable_fineness(&file->source);
     if (cell->kind == WC_CELL_REGION) {
         uint8_t first =
             is_top ? cell->level_count - 1 : cell_playable_level(cell, distance_m / GROUP_OVERLAP, per_error);
-        prefetch->coarse_levels[cell->slot] = (struct level_span){first, cell->level_count};
+        if (prefetch->options.need == CONFIG_NEED_SETTLED && reaches(prefetch, cell->box))
+            first = (uint8_t)min_u64(first, settled_level(cell->errors_m, cell->level_count, 1, distance_m));
+        struct region_need *need = &prefetch->regions[cell->slot];
+        *need = (struct region_need){first, cell->level_count, need->is_solid, distance_m};
         list_chunk(prefetch, file->table.regions.items[cell->slot]);
         return;
     }
@@ -205,9 +280,7 @@ static void list_drawn(struct prefetch *prefetch, const struct cell *cell, bool 
         list_chunk(prefetch,
                    drft_mesh_chunk(file, (struct drft_key){.kind = DRFT_BLOCK_PROXY,
                                                            .which = (uint64_t)cell->slot * DRFT_PROXY_KINDS + kind}));
-    double enough_m =
-        prefetch->options.need == CONFIG_NEED_COARSE ? GROUP_OVERLAP * per_error * cell->errors_m[0] : INFINITY;
-    if (!reaches(prefetch, cell->box) || distance_m >= enough_m)
+    if (!reaches(prefetch, cell->box) || distance_m >= enough_from_m(prefetch, cell, per_error))
         return;
     struct cell children[CELL_MAX_CHILDREN];
     for (size_t i = hierarchy_children(file, cell, children); i-- > 0;)
@@ -221,11 +294,13 @@ static void list_model(struct prefetch *prefetch)
     list_chunk(prefetch, file->table.material_names);
     for (uint32_t i = 0; i < drft_outline_count(file) && need != CONFIG_NEED_COLLISION; i++)
         list_chunk(prefetch, file->table.outlines.items[i]);
-    bool is_drawn = need == CONFIG_NEED_FINEST || (need == CONFIG_NEED_COARSE && !drft_outline_count(file));
+    bool is_drawn = need == CONFIG_NEED_FINEST || need == CONFIG_NEED_SETTLED ||
+                    (need != CONFIG_NEED_COLLISION && !drft_outline_count(file));
     if (!is_drawn && !(file->visible_collision && !file->table.hulls))
         return;
-    list_meshes(prefetch, file->loose_meshes.items, file->loose_meshes.count);
-    list_groups(prefetch, file->catalog.instances);
+    float distance_m = is_drawn ? (float)distance_to(prefetch, file->model_box) : NOT_DRAWN;
+    list_meshes(prefetch, file->loose_meshes.items, file->loose_meshes.count, distance_m);
+    list_groups(prefetch, file->catalog.instances, distance_m);
     list_chunk(prefetch, file->table.lights);
 }
 
@@ -235,14 +310,15 @@ static void list_place(struct prefetch *prefetch)
     prefetch->is_listed = memory_new(file->table.header.chunk_count, sizeof *prefetch->is_listed);
     VECTOR_EACH (range, &file->openings)
         list_range(prefetch, *range, NULL);
+    prefetch->regions = memory_new(file->table.regions.count, sizeof *prefetch->regions);
     VECTOR_EACH (leaf, &file->regions.leaves) {
-        if (reaches(prefetch, leaf->box)) {
+        if (is_solid(prefetch, leaf->box)) {
+            prefetch->regions[leaf->item].is_solid = true;
             list_chunk(prefetch, file->table.regions.items[leaf->item]);
             list_chunk(prefetch, drft_table_material_names(&file->table, file->table.regions.items[leaf->item]));
             list_chunk(prefetch, placed_shapes_chunk(file, leaf->item));
         }
     }
-    prefetch->coarse_levels = memory_new(file->table.regions.count, sizeof *prefetch->coarse_levels);
     VECTOR_EACH (top, &(file->groups.count ? &file->groups.tops : &file->regions)->leaves) {
         struct cell cell = hierarchy_cell(file, top->item);
         if (prefetch->options.need != CONFIG_NEED_COLLISION && reaches(prefetch, cell.box))
@@ -250,7 +326,10 @@ static void list_place(struct prefetch *prefetch)
     }
     if (reaches(prefetch, file->model_box))
         list_model(prefetch);
-    for (uint32_t i = 0; i < file->table.textures.count && prefetch->options.need == CONFIG_NEED_FINEST; i++) {
+    /* Only an imported file is sure to use its images through its materials alone. */
+    bool takes_all =
+        prefetch->options.need == CONFIG_NEED_FINEST || (is_by_screen(prefetch) && !file->table.image_index);
+    for (uint32_t i = 0; i < file->table.textures.count && takes_all; i++) {
         struct drft_image_levels levels = drft_image_levels(&file->catalog.images, &file->table, i);
         for (uint32_t level = 0; level < levels.count && reaches(prefetch, drft_image_box(file, i)); level++)
             list_chunk(prefetch, levels.chunks[level]);
@@ -463,7 +542,7 @@ void prefetch_free(struct prefetch *prefetch)
     VECTOR_FREE(&prefetch->ranges);
     VECTOR_FREE(&prefetch->stored);
     free(prefetch->is_listed);
-    free(prefetch->coarse_levels);
+    free(prefetch->regions);
     free(prefetch->error);
     free(prefetch);
 }

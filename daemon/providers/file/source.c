@@ -6,6 +6,7 @@
 #include "providers/file/hierarchy.h"
 #include "providers/file/ids.h"
 #include "providers/file/placed_shapes.h"
+#include "providers/file/reads_left.h"
 #include "providers/file/succession.h"
 #include "providers/file/task.h"
 #include "providers/file/texture_index.h"
@@ -175,6 +176,7 @@ struct drft_file *drft_file_new(struct input_cache *inputs, struct version *vers
         .find_decoded_image = texture_index_find_decoded,
         .asset_key = asset_key,
         .estimate = drft_task_estimate,
+        .reads_left = drft_reads_left,
         .start = drft_task_start,
         .gather = drft_task_gather,
         .plan = drft_task_plan,

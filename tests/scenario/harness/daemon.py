@@ -9,6 +9,10 @@ from .programs import (PATIENCE_S, Process, check_for_sanitizer_report, environm
                        wait_until)
 
 
+def _loads_of(status):
+    return status["blocks_built"], sum(world["bytes_fetched"] for world in status["worlds"].values())
+
+
 class Daemon:
     """Runs while the context is open, and must then exit cleanly with no sanitizer report in its log.
 
@@ -114,8 +118,7 @@ class Daemon:
 
     def loads(self):
         """Counts that rise with each block that it builds and each byte that it fetches."""
-        status = self.status()
-        return status["blocks_built"], sum(world["bytes_fetched"] for world in status["worlds"].values())
+        return _loads_of(self.status())
 
     def is_asleep(self):
         """Whether none of its threads is running, or waiting for a core or a disk."""
@@ -126,11 +129,15 @@ class Daemon:
             return False
 
     def loads_at_rest(self):
-        """loads(), once they stand still and it sleeps, so that a slow machine is not taken for an idle daemon."""
+        """loads(), once it says that it is not loading, before and after a moment at which no worker has a job."""
+        def idle_loads():
+            status = self.status()
+            is_opening = any(world["state"] == "opening" for world in status["worlds"].values())
+            return None if status["loading"] or is_opening else _loads_of(status)
+
         def resting():
-            before = self.loads()
-            time.sleep(0.15)
-            return before if self.is_asleep() and self.loads() == before else None
+            before = idle_loads()
+            return before if before and self.is_asleep() and idle_loads() == before else None
         return wait_until(resting, "the daemon to stop loading")
 
     def private_bytes(self):
