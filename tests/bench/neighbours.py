@@ -1,12 +1,13 @@
 """What a player who walks and edits in one world notices of the worst that a client can ask of another."""
 import contextlib
+import itertools
 import json
 import random
 import socket
 import struct
 import time
 
-from harness import Daemon, Folder
+from harness import Daemon, Folder, drft
 from harness.client import ANSWERED, COLLISION, COMPLETE, FINEST, Client
 from measuring import MIB, report
 
@@ -43,6 +44,23 @@ def loads_9000_cells_of_collision():
         view.wait(COMPLETE)
 
 
+def loads_and_moves_120000_cells_of_collision():
+    with Client(daemon) as client:
+        view = client.view("tiled", wants=COLLISION)
+        view.move((0, 0, 0), 1950)
+        view.wait(COMPLETE)
+        keep_moving([view], 1950)
+
+
+def tiled_file(side):
+    """side x side regions of 10 m, each with two triangles of collision and nothing to draw."""
+    file = drft.File("tiled", (-5 * side, -1, -5 * side, 5 * side, 0, 5 * side))
+    for number, (x, z) in enumerate(itertools.product(range(-5 * side, 5 * side, 10), repeat=2), 1):
+        corners = x, 0, z, x, 0, z + 10, x + 10, 0, z + 10, x + 10, 0, z
+        file.region(number, (x, -1, z, x + 10, 0, z + 10), [(0, [])], collision=(corners, (0, 1, 2, 0, 2, 3)))
+    return file
+
+
 def moves_64_views():
     with Client(daemon) as client:
         keep_moving([client.view("wild") for _ in range(64)], 8000)
@@ -75,12 +93,16 @@ def floods_with_requests():
 
 worlds = {"home": {"terrain": {}, "editable": True}, "wild": {"terrain": {"seed": 2}},
           "flat": {"terrain": {"flat": 0}}}
-with Folder() as folder, Daemon(folder, worlds, cache={"idle": "1s"}) as daemon, \
+with Folder() as folder, \
+        Daemon(folder, {**worlds, "tiled": tiled_file(392).write(folder / "tiled.drft")},
+               cache={"idle": "1s"}) as daemon, \
         daemon.spawn("tests/bench/bystander", "home") as bystander:
+    daemon.world("tiled", "ready")
     bystander.line()
     private_bytes = daemon.private_bytes()
     for neighbour in (nothing, waits_for_everything, flies_with_endless_reach, loads_9000_cells_of_collision,
-                      moves_64_views, teleports_1000_foci, floods_with_requests):
+                      loads_and_moves_120000_cells_of_collision, moves_64_views, teleports_1000_foci,
+                      floods_with_requests):
         neighbour()
         bystander.tell("figures")
         frames, without_collision, move_ms, edit_ms = json.loads(bystander.line())
