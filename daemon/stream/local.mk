@@ -2,6 +2,7 @@ libdaemon_a_SOURCES += \
 	%D%/backlog.c \
 	%D%/block.c %D%/block.h \
 	%D%/changes.c %D%/changes.h \
+	%D%/claims.c %D%/claims.h \
 	%D%/contents.c %D%/contents.h \
 	%D%/delay.c \
 	%D%/draft.c %D%/draft.h \

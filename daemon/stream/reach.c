@@ -28,7 +28,7 @@ static struct focus_path path_of(const wc_focus *focus, const struct reach_optio
     if (options->has_margin)
         path.margin_m = MARGIN_M + options->extra_margin_m + smaller(speed * MARGIN_S, path.reach_m / 4);
     if (options->has_margin && options->has_head_start)
-        path.margin_m += smaller(HEAD_START_M, path.reach_m / 8);
+        path.margin_m += head_start_m(path.reach_m);
     return path;
 }
 

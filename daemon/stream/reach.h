@@ -5,11 +5,8 @@
 
 #include "base/box.h"
 #include "base/vector.h"
+#include "geometry/detail.h"
 #include "worldcache.h"
-
-/* A player who sets off from standing has had no look-ahead. This gives a second at a car's speed, for the collision of
- * a view that draws. It is less for a short reach. */
-#define HEAD_START_M 20.0
 
 struct nearness {
     float distance_m; /* to the nearest focus */

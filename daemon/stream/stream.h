@@ -2,13 +2,14 @@
  *
  * It happens in a pass (pass.c), which runs when a view has moved or a block has changed:
  *
- *     select   the cells and LODs that each view would like, as claims      selection.c
+ *     select   the cells and LODs that each view would like, as claims      selection.c, claims.c
  *     grant    the claims that fit in the budget                            grant.c
  *     request  the granted blocks that are absent                           serve.c, scheduler.c
  *     compose  the granted blocks that are there into a frame               draft.c
  *     publish  it, unless the client's old frame is still better            swap.c, outbox.c
  *
- * backlog.c keeps one view from waiting for the others, and validate.c lists the invariants.
+ * backlog.c keeps one view from waiting for the others, delay.c says why one is late, and validate.c lists the
+ * invariants.
  *
  * Only the loop's thread may call it. A stream owns its worlds' sources; callers close the views that they open. */
 #ifndef STREAM_STREAM_H

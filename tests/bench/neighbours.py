@@ -55,6 +55,7 @@ def loads_and_moves_120000_cells_of_collision():
 def tiled_file(side):
     """side x side regions of 10 m, each with two triangles of collision and nothing to draw."""
     file = drft.File("tiled", (-5 * side, -1, -5 * side, 5 * side, 0, 5 * side))
+    file.piece(*drft.box_triangles((0, 0, 0, 1, 1, 1)))  # a file needs a mesh
     for number, (x, z) in enumerate(itertools.product(range(-5 * side, 5 * side, 10), repeat=2), 1):
         corners = x, 0, z, x, 0, z + 10, x + 10, 0, z + 10, x + 10, 0, z
         file.region(number, (x, -1, z, x + 10, 0, z + 10), [(0, [])], collision=(corners, (0, 1, 2, 0, 2, 3)))
