@@ -26,8 +26,12 @@ struct pool {
 
     pthread_mutex_t lock; /* guards what follows */
     pthread_cond_t work_waits, extra_left;
-    size_t unfinished;      /* jobs that are waiting or running */
-    unsigned extra_workers; /* detached */
+    size_t unfinished; /* jobs that are waiting or running */
+    unsigned extra_workers;
+    /* Each extra worker that leaves joins the one before, and pool_free() the last. A thread that was only detached
+     * could still be running a library's destructors while the process exits. */
+    pthread_t last_left;
+    bool has_any_left;
     struct list urgent, ordinary, finished;
     bool stopping;
 };
@@ -76,8 +80,16 @@ static void *run_jobs(struct pool *pool, bool is_extra)
         pthread_mutex_lock(&pool->lock);
     }
     pool->extra_workers -= is_extra;
+    pthread_t before = pool->last_left;
+    bool joins = is_extra && pool->has_any_left;
+    if (is_extra) {
+        pool->last_left = pthread_self();
+        pool->has_any_left = true;
+    }
     pthread_cond_signal(&pool->extra_left);
     pthread_mutex_unlock(&pool->lock);
+    if (joins)
+        pthread_join(before, NULL);
     return NULL;
 }
 
@@ -157,6 +169,8 @@ void pool_free(struct pool *pool)
     while (pool->extra_workers)
         pthread_cond_wait(&pool->extra_left, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
+    if (pool->has_any_left)
+        pthread_join(pool->last_left, NULL);
     for (unsigned i = 0; i < pool->workers; i++)
         pthread_join(pool->threads[i], NULL);
     if (pool->finished_watch.fd >= 0) {
@@ -179,10 +193,8 @@ void pool_submit(struct pool *pool, struct job *job)
     /* If the system has no thread to give, the job waits for one that there is. */
     pthread_t extra;
     if (pool->grows && pool->unfinished > pool->workers + pool->extra_workers &&
-        !pthread_create(&extra, NULL, work_extra, pool)) {
+        !pthread_create(&extra, NULL, work_extra, pool))
         pool->extra_workers++;
-        pthread_detach(extra);
-    }
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_signal(&pool->work_waits);
 }
