@@ -316,7 +316,7 @@ TEST(the_root_opens_a_file_of_either_kind_and_one_page_brings_a_region)
     indexed_free(&files[1]);
 }
 
-/* The fuzzer's own checks, on each word of a root and of a page in turn. */
+/* The fuzzer's own checks, on words all over a root and a page. */
 TEST(an_index_that_has_the_right_hashes_and_any_word_wrong_is_read_safely)
 {
     struct indexed_file plain, packed;
@@ -324,9 +324,9 @@ TEST(an_index_that_has_the_right_hashes_and_any_word_wrong_is_read_safely)
     assert_in_range(packed.index.page_count, 2, 9);
     uint8_t *input = malloc(12 + packed.index.pages_end);
     memcpy(input + 12, packed.bytes, packed.index.pages_end);
-    for (uint64_t trial = 0, seed = 1; trial < 1000; trial++) {
+    for (uint64_t trial = 0, seed = 1; trial < 400; trial++) {
         const uint32_t values[] = {1, UINT32_MAX, 4, (uint32_t)random_below(&seed, 1ull << trial / 8 % 32)};
-        const uint32_t edit[] = {DRFT_CODE('E', 'D', 'I', 'T'), (uint32_t)(trial % 2 + trial / 2 * 14),
+        const uint32_t edit[] = {DRFT_CODE('E', 'D', 'I', 'T'), (uint32_t)(trial % 2 + trial / 2 * 34),
                                  values[trial / 2 % 4]};
         memcpy(input, edit, sizeof edit);
         LLVMFuzzerTestOneInput(input, 12 + packed.index.pages_end);

@@ -3,7 +3,6 @@
 #include "base/hash.h"
 #include "drftz/drftz.h"
 #include "geometry/bounds.h"
-#include "providers/file/cell_ids.h"
 
 uint64_t drft_chunk_hash(const struct drft_file *file, const struct drft_chunk *chunk)
 {
@@ -77,7 +76,6 @@ void drft_inherit_ids(struct drft_file *file, const struct drft_file *last)
 void drft_ids_free(struct file_ids *ids)
 {
     free(ids->pieces);
-    drft_cell_ids_free(&ids->cell_notes);
     free(ids->images);
     map_free(&ids->noted);
     map_free(&ids->noted_sizes);

@@ -54,7 +54,7 @@ static bool gather_all(struct drft_task *task, const struct drftz_index *index)
     return !index->absent_pages;
 }
 
-bool drft_gather_pages(struct drft_task *task)
+static bool gather_pages(struct drft_task *task)
 {
     const struct drftz_index *index = input_reader_index(&task->file->reader);
     const struct drft_table *table = &task->file->table;
@@ -82,4 +82,11 @@ bool drft_gather_pages(struct drft_task *task)
     default:
         return true;
     }
+}
+
+enum gathering drft_gather_with_pages(struct task *general, uint32_t priority, struct error *error)
+{
+    struct drft_task *task = CONTAINER_OF(general, struct drft_task, task);
+    inputs_set_priority(&task->inputs, priority);
+    return gather_pages(task) ? drft_task_gather(general, priority, error) : inputs_check(&task->inputs, error);
 }

@@ -8,8 +8,8 @@
 
 #include "providers/file/task.h"
 
-/* Asks the task's inputs for the pages that it needs. Its builder may gather once this is true, which is when the
- * task's own chunk is known, with its material. That material's images are known by the time that it is planned. */
-bool drft_gather_pages(struct drft_task *task);
+/* For struct source_ops. It asks for the pages that a task needs, and goes on to drft_task_gather() once the task's own
+ * chunk is known, with its material. That material's images are known by the time that it is planned. */
+enum gathering drft_gather_with_pages(struct task *general, uint32_t priority, struct error *error);
 
 #endif

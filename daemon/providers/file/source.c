@@ -5,6 +5,7 @@
 #include "providers/file/cell_ids.h"
 #include "providers/file/hierarchy.h"
 #include "providers/file/ids.h"
+#include "providers/file/pages.h"
 #include "providers/file/placed_shapes.h"
 #include "providers/file/reads_left.h"
 #include "providers/file/succession.h"
@@ -154,6 +155,7 @@ static void destroy(struct source *source)
     box_bvh_free(&file->regions);
     texture_index_free(&file->textures);
     drft_ids_free(&file->ids);
+    drft_cell_ids_free(&file->ids.cell_notes);
     hierarchy_free(&file->groups);
     free((void *)file->placed_collision.items);
     free((void *)file->shapes.items);
@@ -178,7 +180,7 @@ struct drft_file *drft_file_new(struct input_cache *inputs, struct version *vers
         .estimate = drft_task_estimate,
         .reads_left = drft_reads_left,
         .start = drft_task_start,
-        .gather = drft_task_gather,
+        .gather = drft_gather_with_pages,
         .plan = drft_task_plan,
         .fill = drft_task_fill,
         .end = drft_task_end,

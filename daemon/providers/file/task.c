@@ -1,7 +1,5 @@
 #include "providers/file/task.h"
 
-#include "providers/file/pages.h"
-
 static const struct drft_builder *builder_of(const struct drft_file *file, struct drft_key key)
 {
     static const struct drft_builder *const builders[DRFT_BLOCK_KINDS] = {
@@ -77,7 +75,7 @@ enum gathering drft_task_gather(struct task *general, uint32_t priority, struct 
     struct drft_task *task = task_of(general);
     const struct drft_builder *builder = builder_of(task->file, task->key);
     inputs_set_priority(&task->inputs, priority);
-    enum gathering gathering = drft_gather_pages(task) && builder->gather ? builder->gather(task, error) : GATHER_DONE;
+    enum gathering gathering = builder->gather ? builder->gather(task, error) : GATHER_DONE;
     if (gathering == GATHER_FAILED || gathering == GATHER_NOT_FOUND)
         error_prefix(error, "%s", task->file->name);
     return gathering == GATHER_DONE ? inputs_check(&task->inputs, error) : gathering;
