@@ -51,8 +51,8 @@ def main():
     parser.add_argument("--file", type=pathlib.Path, help="another world, 1.6 km wide around the origin")
     path = parser.parse_args().file
     path = path.resolve() if path else packed(generated(16, 1))
-    stored, decoded = ([visit(path, spawn, image_format) for spawn in SPAWNS]
-                       for image_format in (STORED, BLOCK_COMPRESSED))
+    stored, decoded = zip(*([visit(path, spawn, image_format) for image_format in (STORED, BLOCK_COMPRESSED)]
+                            for spawn in SPAWNS))
     print(f"{path.name}; 1080 px, 60 degrees, 2000 m; 12 Mbit/s and 40 ms; {len(SPAWNS)} spawns")
     most = max(decoded, key=lambda figures: figures["bytes"])
     report("Block-compressed images, settled, at most", f"{most['bytes'] / 1e6:.1f} MB in {most['images']}", "128 MB",
