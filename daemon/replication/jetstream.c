@@ -146,6 +146,8 @@ void jetstream_interrupt(struct jetstream *jetstream)
     natsConnection_Close(jetstream->connection);
 }
 
+/* nats_Close() is never called: once TLS has been used, libnats 3.4 then frees memory of OpenSSL's, which crashes at
+ * exit. */
 void jetstream_free(struct jetstream *jetstream)
 {
     if (!jetstream)
