@@ -4,6 +4,9 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/text.h"
+
+#define DESCRIPTION "Made by worldcached"
 
 enum {
     WAIT_MS = 2000,
@@ -176,6 +179,7 @@ static natsStatus make_stream(struct jetstream *jetstream, const char *name, con
     jsStreamConfig config;
     jsStreamConfig_Init(&config);
     config.Name = name;
+    config.Description = DESCRIPTION;
     config.Subjects = &subject;
     config.SubjectsLen = 1;
     config.Storage = js_FileStorage;
@@ -190,7 +194,7 @@ static natsStatus make_stream(struct jetstream *jetstream, const char *name, con
 }
 
 static bool prepare_stream(struct jetstream *jetstream, const char *name, const char *subject, bool may_make,
-                           struct error *error)
+                           bool *is_daemon_made, struct error *error)
 {
     jsStreamInfo *info = NULL;
     natsStatus status = js_GetStreamInfo(&info, jetstream->context, name, NULL, NULL);
@@ -204,6 +208,7 @@ static bool prepare_stream(struct jetstream *jetstream, const char *name, const 
     const jsStreamConfig *config = info->Config;
     bool suits = config && config->SubjectsLen == 1 && strcmp(config->Subjects[0], subject) == 0 &&
                  config->Retention == js_LimitsPolicy;
+    *is_daemon_made = config && text_equal(config->Description, DESCRIPTION);
     jsStreamInfo_Destroy(info);
     return suits || FAIL_TRANSIENT(error,
                                    "NATS at %s: the stream %s is in use for something else: it must have just the "
@@ -211,11 +216,12 @@ static bool prepare_stream(struct jetstream *jetstream, const char *name, const 
                                    jetstream->url, name, subject);
 }
 
-bool jetstream_prepare(struct jetstream *jetstream, bool may_make, struct error *error)
+bool jetstream_prepare(struct jetstream *jetstream, bool may_make, bool *is_daemon_made, struct error *error)
 {
     return prepare_stream(jetstream, stream_of(jetstream, TOPIC_LOG), jetstream->subjects[TOPIC_LOG], may_make,
-                          error) &&
-           prepare_stream(jetstream, stream_of(jetstream, TOPIC_PART), jetstream->snapshots_subject, may_make, error);
+                          is_daemon_made, error) &&
+           prepare_stream(jetstream, stream_of(jetstream, TOPIC_PART), jetstream->snapshots_subject, may_make,
+                          is_daemon_made, error);
 }
 
 bool jetstream_span(struct jetstream *jetstream, enum jetstream_topic topic, struct jetstream_span *span,

@@ -37,7 +37,7 @@ void jetstream_interrupt(struct jetstream *jetstream);
 void jetstream_free(struct jetstream *jetstream);
 
 /* Makes the streams that are missing, if it may, and refuses one that is in use for something else. */
-bool jetstream_prepare(struct jetstream *jetstream, bool may_make, struct error *error);
+bool jetstream_prepare(struct jetstream *jetstream, bool may_make, bool *is_daemon_made, struct error *error);
 bool jetstream_span(struct jetstream *jetstream, enum jetstream_topic topic, struct jetstream_span *span,
                     struct error *error);
 

@@ -96,7 +96,8 @@ static bool start(struct jetstream *jetstream, struct join *join, struct error *
         join->started_ns = clock_now_ns();
     }
     uint64_t waited_ns = clock_now_ns() - join->started_ns;
-    bool must_wait = join->mark.epoch && waited_ns < RIVALS_SPEAK_NS;
+    bool must_wait = join->mark.epoch ? waited_ns < RIVALS_SPEAK_NS
+                                      : join->may_be_remade && clock_now_ns() - join->connected_ns < RIVALS_SPEAK_NS;
     if (!must_wait && waited_ns < RIVALS_ACT_NS && !find_rival(jetstream, join, &must_wait, error))
         return false;
     join->step = must_wait ? JOIN_WAIT : JOIN_START;
@@ -136,7 +137,7 @@ static bool choose_snapshot(struct join *join, struct error *error)
                       (mark->epoch && mark->epoch == head->parent && mark->position <= head->parent_position);
     if (are_equal(join->point, head->point))
         join->step = JOIN_ADOPT;
-    else if (!join->point.revision || is_earlier || are_equal(join->point, head->first))
+    else if (!join->point.revision || (is_earlier && !mark->is_disputed) || are_equal(join->point, head->first))
         join->step = JOIN_LOAD;
     else
         return FAIL(
@@ -157,7 +158,8 @@ static bool join_with_manifest(struct jetstream *jetstream, struct join *join, e
         return false;
     if (their_fit != FIT_CONTINUES)
         return is_ahead && their_fit != FIT_PURGED ? start(jetstream, join, error) : await_snapshot(error);
-    if (!is_ahead)
+    join->is_disputed = theirs->epoch == ours->epoch && fit == FIT_OTHER;
+    if (!is_ahead && !join->is_disputed)
         return choose_snapshot(join, error);
     /* It may be a server that has not caught up yet; or one that has lost what it acknowledged, with the power. */
     error_set(error,
@@ -172,7 +174,9 @@ bool join_decide(struct jetstream *jetstream, struct join *join, struct error *e
 {
     const struct manifest *manifest = &join->survey.manifest;
     join->step = JOIN_WAIT;
-    if (!jetstream_prepare(jetstream, !join->is_follower, error) || !survey_streams(jetstream, &join->survey, error))
+    join->is_disputed = false;
+    if (!jetstream_prepare(jetstream, !join->is_follower, &join->may_be_remade, error) ||
+        !survey_streams(jetstream, &join->survey, error))
         return false;
     if (manifest->position && manifest->head.fingerprint != join->fingerprint)
         return FAIL(error,
@@ -230,6 +234,7 @@ static void describe(struct manifest_head *head, const struct save_totals *total
 {
     struct mark mark = mark_of_place(&totals->place);
     head->mark = start ? *start : mark;
+    head->mark.is_disputed = false;
     head->point = (struct log_point){totals->sequence, totals->log_hash};
     head->first = start ? head->point : previous->head.first;
     head->parent = start ? mark.epoch : previous->head.parent;

@@ -27,6 +27,7 @@ struct join {
     struct mark mark;
     struct log_point point;
     uint64_t fingerprint;
+    uint64_t connected_ns;
     uint64_t name; /* the daemon's, at random */
     bool is_follower, has_edits;
     bool lacks_parts; /* as in a delivery */
@@ -36,6 +37,8 @@ struct join {
     uint64_t started_ns;
 
     enum join_step step;
+    bool is_disputed;   /* with an error: the save's mark is to say so */
+    bool may_be_remade; /* a daemon has made the streams, as it does too when they have been lost */
     struct stream_survey survey;
 };
 

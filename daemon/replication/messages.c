@@ -7,18 +7,26 @@ static const struct envelope_kind message_format = {"WCRL", 1}, manifest_format 
 /* The save wants a position that rises with each proposal. */
 struct stream_place place_of_mark(const struct mark *mark)
 {
-    return (struct stream_place){mark->epoch,
+    return (struct stream_place){mark->epoch | mark->is_disputed,
                                  mark->position * (MESSAGE_MAX_PROPOSALS + 1) + mark->decided,
-                                 {mark->id, mark->barrier, mark->witnessed, mark->bytes}};
+                                 {(uint64_t)mark->chain << 32 | mark->id, mark->barrier, mark->witnessed, mark->bytes}};
 }
 
 struct mark mark_of_place(const struct stream_place *place)
 {
-    const uint64_t *notes = place->notes;
     if (!place->stream)
         return (struct mark){0};
-    return (struct mark){place->stream, place->position / (MESSAGE_MAX_PROPOSALS + 1), notes[0], notes[1], notes[2],
-                         notes[3],      place->position % (MESSAGE_MAX_PROPOSALS + 1)};
+    return (struct mark){
+        .epoch = place->stream & ~(uint64_t)1,
+        .position = place->position / (MESSAGE_MAX_PROPOSALS + 1),
+        .id = (uint32_t)place->notes[0],
+        .chain = (uint32_t)(place->notes[0] >> 32),
+        .barrier = place->notes[1],
+        .witnessed = place->notes[2],
+        .bytes = place->notes[3],
+        .decided = place->position % (MESSAGE_MAX_PROPOSALS + 1),
+        .is_disputed = place->stream & 1,
+    };
 }
 
 static byte_list enclose(struct envelope_kind format, const void *head, size_t head_bytes, const void *body,
@@ -45,9 +53,9 @@ static enum envelope_state disclose(struct envelope_kind format, const char *byt
 uint64_t random_nonce(void)
 {
     uint64_t nonce = 0;
-    while (getrandom(&nonce, sizeof nonce, 0) != sizeof nonce || !nonce)
+    while (getrandom(&nonce, sizeof nonce, 0) != sizeof nonce || !(nonce << 1))
         continue;
-    return nonce;
+    return nonce << 1;
 }
 
 byte_list message_write(const struct message_head *head, const void *body, size_t length)
@@ -65,9 +73,14 @@ bool message_parse(const void *bytes, size_t length, struct log_message *message
     return state != ENVELOPE_OTHER_VERSION || FAIL(error, "the stream is refused: %s", envelope_cause(state));
 }
 
-uint64_t message_id(const void *bytes, size_t length)
+uint32_t message_chain(uint32_t chain, const void *bytes, size_t length)
 {
-    return hash_bytes(0, bytes, length);
+    return (uint32_t)hash_bytes(chain, bytes, length);
+}
+
+uint32_t message_id(const void *bytes, size_t length)
+{
+    return message_chain(0, bytes, length);
 }
 
 /* Of two daemons that disagree, the one that speaks first is right. A message is a witness only if its sender had read
@@ -78,7 +91,8 @@ bool message_step(struct mark *mark, const void *bytes, size_t length, struct lo
         return false;
     struct message_head *head = &message->head;
     mark->position++;
-    mark->decided = 0;
+    mark->decided = mark->is_disputed = 0;
+    mark->chain = message_chain(mark->chain, bytes, length);
     mark->id = message_id(bytes, length);
     mark->bytes += length;
     bool has_batches = head->kind == KIND_BATCHES || head->kind == KIND_PARTS;
@@ -118,8 +132,8 @@ bool manifest_parse(const void *bytes, size_t length, struct manifest *manifest,
     enum envelope_state state =
         disclose(manifest_format, bytes, length, &manifest->head, sizeof manifest->head, &parts);
     const struct mark *mark = &manifest->head.mark;
-    if (state == ENVELOPE_SOUND &&
-        (!mark->epoch || !mark->position || mark->barrier > mark->position || mark->decided > MESSAGE_MAX_PROPOSALS))
+    if (state == ENVELOPE_SOUND && (!mark->epoch || mark->epoch % 2 || mark->is_disputed || !mark->position ||
+                                    mark->barrier > mark->position || mark->decided > MESSAGE_MAX_PROPOSALS))
         state = ENVELOPE_DAMAGED;
     if (state != ENVELOPE_SOUND)
         return FAIL(error, "the stream's snapshot is refused: %s", envelope_cause(state));

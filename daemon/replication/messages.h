@@ -14,13 +14,15 @@
 
 /* How far a save has come in the log, and all that reading on from there depends on. It is stored with the save. */
 struct mark {
-    uint64_t epoch;     /* random, from whoever started the stream's history; 0 for none */
-    uint64_t position;  /* of the last message that was read */
-    uint64_t id;        /* its hash, by which a log that has been made again is told from the one before */
-    uint64_t barrier;   /* the position of the last one */
-    uint64_t witnessed; /* of the last message whose sender's save was held against ours */
-    uint64_t bytes;     /* of all messages so far, were they not compressed */
-    uint64_t decided;   /* how many proposals of the next message the save has too */
+    uint64_t epoch;       /* random and even, from whoever started the stream's history; 0 for none */
+    uint64_t position;    /* of the last message that was read */
+    uint32_t id;          /* its hash, by which a log that has been made again is told from the one before */
+    uint32_t chain;       /* the hash of all messages so far */
+    uint64_t barrier;     /* the position of the last one */
+    uint64_t witnessed;   /* of the last message whose sender's save was held against ours */
+    uint64_t bytes;       /* of all messages so far, were they not compressed */
+    uint64_t decided;     /* how many proposals of the next message the save has too */
+    uint64_t is_disputed; /* the stream has contradicted the save here, so no snapshot may take its place */
 };
 
 struct stream_place place_of_mark(const struct mark *mark);
@@ -41,7 +43,8 @@ struct message_head {
     uint64_t epoch, parent;
     uint64_t nonce;         /* by which the sender knows it again */
     uint64_t seen;          /* the position that the sender had come to */
-    struct log_point point; /* and its save there */
+    uint64_t chain;         /* its mark's there */
+    struct log_point point; /* and its save's */
 };
 
 enum {
@@ -56,13 +59,14 @@ struct log_message {
     bool is_witness; /* a save that was not at `head.point` has diverged */
 };
 
-/* Never 0. */
+/* Even, and never 0. */
 uint64_t random_nonce(void);
 
 byte_list message_write(const struct message_head *head, const void *body, size_t length);
 /* What is not ours reads as KIND_NOTHING. False for a newer format, which no daemon may pass over. */
 bool message_parse(const void *bytes, size_t length, struct log_message *message, struct error *error);
-uint64_t message_id(const void *bytes, size_t length);
+uint32_t message_id(const void *bytes, size_t length);
+uint32_t message_chain(uint32_t chain, const void *bytes, size_t length);
 /* The same for the message that follows the mark, which moves past it. One that does not count is KIND_NOTHING. */
 bool message_step(struct mark *mark, const void *bytes, size_t length, struct log_message *message,
                   struct error *error);

@@ -4,7 +4,7 @@
 #include <zstd.h>
 
 enum {
-    MOST_DELIVERED = 1024, /* at once, as is the next; then the message is finished */
+    MOST_DELIVERED = 1024, /* messages at once */
     MOST_DELIVERED_BYTES = 1 << 20,
 };
 
@@ -40,8 +40,13 @@ bool order_send(struct jetstream *jetstream, struct message_head head, const byt
     return ok;
 }
 
+static bool fail_on_copies(uint64_t position, struct error *error)
+{
+    return FAIL_TRANSIENT(error, "NATS's servers do not agree on message %" PRIu64 " of the stream", position);
+}
+
 /* Puts the parts together as the message's body. Every daemon stops at the same one, if they make no sense. */
-static bool gather(struct jetstream *jetstream, struct log_message *message, struct delivery *delivery,
+static bool gather(struct jetstream *jetstream, struct log_message *message, struct log_delivery *delivery,
                    struct error *error)
 {
     byte_list whole = {0};
@@ -58,6 +63,8 @@ static bool gather(struct jetstream *jetstream, struct log_message *message, str
             ok = FAIL_TRANSIENT(error, "message %" PRIu64 " has been removed from the stream", position);
         if (ok && (ok = message_parse(stored.bytes, stored.length, &part, error)))
             bytes_append(&whole, part.body.at, part.body.left);
+        if (ok && part.head.nonce != message->head.nonce)
+            ok = fail_on_copies(position, error);
         free(stored.bytes);
     }
     VECTOR_PUSH(&delivery->buffers, whole.items);
@@ -65,7 +72,7 @@ static bool gather(struct jetstream *jetstream, struct log_message *message, str
     return ok;
 }
 
-static struct delivered *add(struct delivery *delivery, struct byte_cursor bytes, const struct mark *mark)
+static struct delivered *add(struct log_delivery *delivery, struct byte_cursor bytes, const struct mark *mark)
 {
     struct batch batch = {
         .bytes = bytes.at, .length = bytes.left, .form = BATCH_PROPOSAL, .place = place_of_mark(mark)};
@@ -82,7 +89,7 @@ static uint64_t bytes_saved(struct byte_cursor proposal)
 }
 
 /* The save may commit between any two proposals, so each has the mark to go on from. */
-static void add_proposals(struct delivery *delivery, struct log_message *message, struct mark before)
+static void add_proposals(struct log_delivery *delivery, struct log_message *message, struct mark before)
 {
     struct delivered *added = NULL;
     struct byte_cursor bytes;
@@ -101,21 +108,16 @@ static void add_proposals(struct delivery *delivery, struct log_message *message
         added->submission.batch.place = place_of_mark(&delivery->mark);
 }
 
-static bool take(struct jetstream *jetstream, const struct stored_message *stored, struct delivery *delivery,
-                 size_t *taken_bytes, struct error *error)
+static bool take(struct jetstream *jetstream, const struct stored_message *stored, struct log_delivery *delivery,
+                 struct error *error)
 {
     struct mark before = delivery->mark;
     struct log_message message;
-    if (stored->position != before.position + 1)
-        return FAIL_TRANSIENT(error, "the stream gave message %" PRIu64 " after %" PRIu64, stored->position,
-                              before.position);
     if (!message_step(&delivery->mark, stored->bytes, stored->length, &message, error) ||
         (message.head.kind == KIND_PARTS && !gather(jetstream, &message, delivery, error)))
         return false;
-    size_t body_bytes = message.body.left;
     if (message.head.kind == KIND_BATCHES || message.head.kind == KIND_PARTS)
         add_proposals(delivery, &message, before);
-    *taken_bytes += max_u64(body_bytes, delivery->mark.bytes - before.bytes) + 1;
     if (message.head.kind == KIND_CLAIM && !delivery->claim_position) {
         delivery->claim_position = stored->position;
         delivery->claim_nonce = message.head.nonce;
@@ -123,37 +125,92 @@ static bool take(struct jetstream *jetstream, const struct stored_message *store
     return true;
 }
 
-bool order_read(struct jetstream *jetstream, unsigned wait_ms, struct delivery *delivery, struct error *error)
+typedef VECTOR(struct stored_message) stored_messages;
+
+static bool receive(struct jetstream *jetstream, unsigned wait_ms, struct log_delivery *delivery,
+                    stored_messages *messages, struct error *error)
 {
-    size_t bytes = 0;
-    while (bytes < MOST_DELIVERED_BYTES && delivery->proposals.count < MOST_DELIVERED) {
+    for (size_t bytes = 0; bytes < MOST_DELIVERED_BYTES && messages->count < MOST_DELIVERED;) {
         struct stored_message stored;
-        if (!jetstream_next(jetstream, bytes ? 0 : wait_ms, &stored, error))
+        uint64_t last = delivery->mark.position + messages->count;
+        if (!jetstream_next(jetstream, messages->count ? 0 : wait_ms, &stored, error))
             return false;
         if (!stored.position)
             break;
         VECTOR_PUSH(&delivery->buffers, stored.bytes);
-        if (!take(jetstream, &stored, delivery, &bytes, error))
-            return false;
+        if (stored.position != last + 1)
+            return FAIL_TRANSIENT(error, "the stream gave message %" PRIu64 " after %" PRIu64, stored.position, last);
+        VECTOR_PUSH(messages, stored);
+        bytes += stored.length;
     }
-    size_t count = delivery->proposals.count;
-    uint64_t reached = count ? delivery->proposals.items[count - 1].submission.batch.place.position : 0;
-    if (bytes && reached != place_of_mark(&delivery->mark).position)
-        add(delivery, (struct byte_cursor){0}, &delivery->mark);
     return true;
 }
 
-void delivery_move_to(struct delivery *delivery, const struct mark *mark)
+/* How many of the first were read just so by the sender of a later one. */
+static size_t count_confirmed(const struct mark *mark, const stored_messages *messages)
+{
+    uint32_t chains[MOST_DELIVERED + 1] = {mark->chain};
+    size_t confirmed = 0;
+    for (size_t i = 0; i < messages->count; i++) {
+        const struct stored_message *stored = &messages->items[i];
+        struct log_message message;
+        struct error error;
+        chains[i + 1] = message_chain(chains[i], stored->bytes, stored->length);
+        if (!message_parse(stored->bytes, stored->length, &message, &error) || message.head.epoch != mark->epoch)
+            continue;
+        uint64_t read = message.head.seen - mark->position;
+        if (read <= i && message.head.chain == chains[read])
+            confirmed = max_u64(confirmed, read);
+    }
+    return confirmed;
+}
+
+/* A consumer reads any one replica. In NATS 2.9, one that comes back during an election can keep a message that was
+ * never acknowledged, in the place of the one that was. So nothing is applied on one replica's word alone: the
+ * stream's leader must have the same, unless another daemon has seen to that already. */
+static bool confirm(struct jetstream *jetstream, const struct mark *mark, const stored_messages *messages,
+                    struct error *error)
+{
+    for (size_t i = count_confirmed(mark, messages); i < messages->count; i++) {
+        const struct stored_message *stored = &messages->items[i];
+        struct stored_message leaders;
+        if (!jetstream_get(jetstream, TOPIC_LOG, stored->position, &leaders, error))
+            return false;
+        bool is_same = leaders.position && leaders.length == stored->length &&
+                       memcmp(leaders.bytes, stored->bytes, stored->length) == 0;
+        free(leaders.bytes);
+        if (!is_same)
+            return fail_on_copies(stored->position, error);
+    }
+    return true;
+}
+
+bool order_read(struct jetstream *jetstream, unsigned wait_ms, struct log_delivery *delivery, struct error *error)
+{
+    stored_messages messages = {0};
+    bool ok = receive(jetstream, wait_ms, delivery, &messages, error) &&
+              confirm(jetstream, &delivery->mark, &messages, error);
+    VECTOR_EACH (stored, &messages)
+        ok = ok && take(jetstream, stored, delivery, error);
+    size_t count = delivery->proposals.count;
+    uint64_t reached = count ? delivery->proposals.items[count - 1].submission.batch.place.position : 0;
+    if (ok && messages.count && reached != place_of_mark(&delivery->mark).position)
+        add(delivery, (struct byte_cursor){0}, &delivery->mark);
+    VECTOR_FREE(&messages);
+    return ok;
+}
+
+void delivery_move_to(struct log_delivery *delivery, const struct mark *mark)
 {
     delivery->mark = *mark;
     add(delivery, (struct byte_cursor){0}, mark);
 }
 
-void delivery_clear(struct delivery *delivery)
+void delivery_clear(struct log_delivery *delivery)
 {
     VECTOR_EACH (buffer, &delivery->buffers)
         free(*buffer);
     VECTOR_FREE(&delivery->buffers);
     VECTOR_FREE(&delivery->proposals);
-    *delivery = (struct delivery){0};
+    *delivery = (struct log_delivery){0};
 }

@@ -21,7 +21,7 @@ struct delivered {
 };
 
 /* The caller zeroes it and sets the mark. */
-struct delivery {
+struct log_delivery {
     struct mark mark; /* moves past what has been read */
     VECTOR(struct delivered) proposals;
     VECTOR(void *) buffers;               /* that they point into */
@@ -30,9 +30,9 @@ struct delivery {
 };
 
 /* Waits that long for a message, and takes what has come by then, up to a limit. */
-bool order_read(struct jetstream *jetstream, unsigned wait_ms, struct delivery *delivery, struct error *error);
+bool order_read(struct jetstream *jetstream, unsigned wait_ms, struct log_delivery *delivery, struct error *error);
 /* Makes it one that only moves the save to that mark. */
-void delivery_move_to(struct delivery *delivery, const struct mark *mark);
-void delivery_clear(struct delivery *delivery);
+void delivery_move_to(struct log_delivery *delivery, const struct mark *mark);
+void delivery_clear(struct log_delivery *delivery);
 
 #endif

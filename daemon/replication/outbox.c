@@ -19,14 +19,14 @@ struct own_proposal {
     struct list link;
 };
 
-void outbox_init(struct outbox *outbox, struct editor *editor)
+void outbox_init(struct proposal_outbox *outbox, struct editor *editor)
 {
-    *outbox = (struct outbox){editor};
+    *outbox = (struct proposal_outbox){editor};
     list_init(&outbox->waiting);
     list_init(&outbox->sent);
 }
 
-void outbox_add(struct outbox *outbox, struct submission *submission, void *bytes, size_t length)
+void outbox_add(struct proposal_outbox *outbox, struct submission *submission, void *bytes, size_t length)
 {
     struct own_proposal *proposal = NEW(struct own_proposal);
     *proposal = (struct own_proposal){submission, bytes, length, .added_ns = clock_now_ns()};
@@ -34,7 +34,7 @@ void outbox_add(struct outbox *outbox, struct submission *submission, void *byte
     outbox->count++;
 }
 
-byte_list outbox_pack(struct outbox *outbox, const struct message_head *head, size_t most_bytes)
+byte_list outbox_pack(struct proposal_outbox *outbox, const struct message_head *head, size_t most_bytes)
 {
     assert(list_is_empty(&outbox->sent));
     byte_list body = {0};
@@ -54,7 +54,8 @@ byte_list outbox_pack(struct outbox *outbox, const struct message_head *head, si
     return body;
 }
 
-static void answer(struct outbox *outbox, struct own_proposal *proposal, wc_result result, const struct error *error)
+static void answer(struct proposal_outbox *outbox, struct own_proposal *proposal, wc_result result,
+                   const struct error *error)
 {
     struct submission *submission = proposal->submission;
     submission->batch.result = result;
@@ -66,7 +67,7 @@ static void answer(struct outbox *outbox, struct own_proposal *proposal, wc_resu
     editor_answer(outbox->editor, submission);
 }
 
-void outbox_take_outcome(struct outbox *outbox, const struct delivered *delivered)
+void outbox_take_outcome(struct proposal_outbox *outbox, const struct delivered *delivered)
 {
     const struct batch *decided = &delivered->submission.batch;
     if (delivered->nonce != outbox->head.nonce)
@@ -82,7 +83,7 @@ void outbox_take_outcome(struct outbox *outbox, const struct delivered *delivere
 
 /* A snapshot may have taken the save past the message. Sent again, its batches are then known by their keys, for as
  * long as the save keeps those. */
-void outbox_reconsider(struct outbox *outbox, const struct mark *mark, uint64_t revision)
+void outbox_reconsider(struct proposal_outbox *outbox, const struct mark *mark, uint64_t revision)
 {
     static const struct error forgotten = {"the edits may have been applied: this daemon has been away from the stream "
                                            "for too many batches to tell"};
@@ -101,7 +102,7 @@ void outbox_reconsider(struct outbox *outbox, const struct mark *mark, uint64_t 
     }
 }
 
-void outbox_explain(struct outbox *outbox, uint64_t waited_ns, const struct error *cause)
+void outbox_explain(struct proposal_outbox *outbox, uint64_t waited_ns, const struct error *cause)
 {
     uint64_t now_ns = clock_now_ns(), hash = hash_text(0, cause->text);
     struct list *lists[] = {&outbox->sent, &outbox->waiting};
@@ -119,7 +120,7 @@ void outbox_explain(struct outbox *outbox, uint64_t waited_ns, const struct erro
     }
 }
 
-void outbox_fail(struct outbox *outbox, const struct error *cause)
+void outbox_fail(struct proposal_outbox *outbox, const struct error *cause)
 {
     struct list *lists[] = {&outbox->sent, &outbox->waiting};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {

@@ -1,7 +1,8 @@
 /* What the editor and the world see of replication, and keeping a session going. */
-#include "replication/session.h"
+#include "replication/replica.h"
 
 #include "base/text.h"
+#include "replication/session.h"
 
 static bool is_refused(const struct replica *replica)
 {
@@ -24,9 +25,32 @@ static struct session_status status_of(const struct replica *replica)
     return status;
 }
 
+static void stored_dispute(struct submission *submission)
+{
+    struct replica *replica = CONTAINER_OF(submission, struct replica, dispute);
+    replica->editor_requests--;
+    replica_release(replica);
+}
+
+/* The message that shows a divergence is purged in time, and the save would then look as if it were only behind. */
+static void store_dispute(struct replica *replica)
+{
+    struct mark mark = replica_mark(replica);
+    replica->owes_dispute = false;
+    if (!mark.epoch || mark.is_disputed)
+        return;
+    mark.is_disputed = true;
+    replica->dispute = (struct submission){{.form = BATCH_PROPOSAL, .place = place_of_mark(&mark)}, stored_dispute};
+    replica->references++;
+    replica->editor_requests++;
+    editor_deliver(replica->editor, &replica->dispute);
+}
+
 static void advance(struct timer *timer)
 {
     struct replica *replica = CONTAINER_OF(timer, struct replica, next);
+    if (replica->owes_dispute && !replica->editor_requests)
+        store_dispute(replica);
     if (list_is_empty(&replica->waiter.link))
         editor_watch(replica->editor, &replica->waiter);
     if (is_refused(replica))

@@ -56,7 +56,7 @@ struct replica_session {
     bool has_nothing_to_join; /* neither the save nor the stream has any edits */
     struct save_transfer transfer;
     int snapshot_fd;
-    struct delivery delivery;
+    struct log_delivery delivery;
     size_t undecided;
     struct error undelivered; /* empty text while all goes well */
     uint64_t known_first;     /* the log started there at the last survey */
@@ -143,6 +143,7 @@ void session_end(struct replica_session *session)
     if (!session)
         return;
     assert(session->replica->session == session);
+    session->replica->owes_dispute |= !session->reader.is_busy && session->join.is_disputed;
     if (!session->reader.is_busy && session->delivery.lacks_parts)
         session->replica->lacks_parts_at = session->delivery.mark.position;
     session->replica->session = NULL;
@@ -324,9 +325,15 @@ static void take_claim(struct replica_session *session, uint64_t nonce)
         store_snapshot(session);
 }
 
+/* Damaged bytes may be one server's alone, and the next snapshot takes their place. */
 static void loaded(struct save_transfer *transfer, const struct error *error)
 {
-    end_request(CONTAINER_OF(transfer, struct replica_session, transfer), error);
+    struct replica_session *session = CONTAINER_OF(transfer, struct replica_session, transfer);
+    if (error && transfer->result == WC_ERROR_INVALID && !session->has_ended) {
+        fail(session, error);
+        session->replica->error.is_transient = true;
+    }
+    end_request(session, error);
 }
 
 static bool run_fetch(struct replica_session *session, struct error *error)
@@ -368,7 +375,7 @@ static void decided(struct submission *submission)
 {
     struct delivered *delivered = CONTAINER_OF(submission, struct delivered, submission);
     struct replica_session *session = delivered->owner;
-    struct delivery *delivery = &session->delivery;
+    struct log_delivery *delivery = &session->delivery;
     if (submission->batch.result != WC_ERROR_FAILED)
         outbox_take_outcome(&session->replica->outbox, delivered);
     else if (!session->undelivered.text[0])
@@ -376,6 +383,7 @@ static void decided(struct submission *submission)
     if (--session->undecided > 0)
         return;
     const struct error *error = session->undelivered.text[0] ? &session->undelivered : NULL;
+    session->replica->owes_dispute |= error && strstr(error->text, "has diverged");
     if (!error && !session->has_ended && delivery->claim_position > session->manifest.head.mark.position)
         take_claim(session, delivery->claim_nonce);
     delivery_clear(delivery);
@@ -384,7 +392,7 @@ static void decided(struct submission *submission)
 
 static void deliver(struct replica_session *session)
 {
-    struct delivery *delivery = &session->delivery;
+    struct log_delivery *delivery = &session->delivery;
     session->undecided = delivery->proposals.count;
     begin_request(session);
     VECTOR_EACH (delivered, &delivery->proposals) {
@@ -465,6 +473,7 @@ static void start_joining(struct replica_session *session)
     join->is_follower = replica->is_follower;
     join->has_edits = has_edits;
     join->name = replica->name;
+    join->connected_ns = session->phase_ns;
     join->lacks_parts = join->mark.position < replica->lacks_parts_at;
     start_task(session, &session->reader, run_join, joined);
 }
@@ -490,11 +499,12 @@ static void sent(struct replica_session *session)
 static void start_sending(struct replica_session *session, const struct mark *mark)
 {
     struct replica *replica = session->replica;
-    struct outbox *outbox = &replica->outbox;
+    struct proposal_outbox *outbox = &replica->outbox;
     if (session->sender.is_busy || mark->position < max_u64(session->barrier, session->joined_last))
         return;
     replica->is_fenced |= session->barrier > 0;
-    session->head = (struct message_head){.epoch = mark->epoch, .seen = mark->position, .point = point_of(replica)};
+    session->head = (struct message_head){
+        .epoch = mark->epoch, .seen = mark->position, .chain = mark->chain, .point = point_of(replica)};
     if (should_claim(session))
         session->head.kind = KIND_CLAIM;
     else if (session->owes_barrier && outbox->count)

@@ -8,7 +8,6 @@
 #include "base/map.h"
 #include "replication/outbox.h"
 #include "replication/players.h"
-#include "replication/replica.h"
 
 #define TICK_NS (500 * NS_PER_MS)
 
@@ -29,13 +28,15 @@ struct replica {
     size_t server;                   /* its index in the config */
     size_t editor_requests;          /* that may yet change the save, of this session or an earlier one */
     uint64_t lacks_parts_at;         /* a message that only a snapshot leads past, or 0 */
+    bool owes_dispute;               /* the save's mark is yet to say so */
+    struct submission dispute;
     struct backoff backoff;
     struct editor_waiter waiter;
     struct timer next, tick, retry;
     struct error error, snapshot_error; /* each is empty text for none */
     struct map logged;                  /* the errors' hashes, since all was last well */
 
-    struct outbox outbox;
+    struct proposal_outbox outbox;
     /* It has read a barrier of its own, so nothing that an earlier process sent can still count. */
     bool is_fenced;
     uint64_t name; /* at random */

@@ -166,7 +166,8 @@ class Fleet:
             print(f"==== seed {self.seed}: {error!r:.3000}", *(daemon.log()[-2000:] for daemon in self.daemons),
                   sep="\n----\n", flush=True)
             raise
-        self.counts["snapshots loaded"] = sum(daemon.log().count("loading the stream's") for daemon in self.daemons)
+        for what, phrase in ("snapshots loaded", "loading the stream's"), ("bad replicas met", "do not agree"):
+            self.counts[what] = sum(daemon.log().count(phrase) for daemon in self.daemons)
         return self.counts
 
 

@@ -24,6 +24,16 @@ class Replicating(Scenario):
         self.link = self.nats.relay()
         self.url = self.link.url
 
+    def make_streams(self, **limits):
+        """As an operator may. That spares the first edit the wait for daemons whose streams have been lost."""
+        for name, subject, more in ("yard", "log", {}), ("yard-snapshots", "snapshots.*", limits):
+            config = {"name": name, "subjects": [f"worldcache.yard.{subject}"], **more}
+            self.assertNotIn("error", self.nats.request(f"$JS.API.STREAM.CREATE.{name}", config))
+
+    def delete_streams(self):
+        for stream in "yard", "yard-snapshots":
+            self.assertTrue(self.nats.request(f"$JS.API.STREAM.DELETE.{stream}")["success"])
+
     def replica(self, name, *arguments, **options):
         return self.enter(Replica(self.folder, name, *(arguments or [self.url]), **options))
 
@@ -48,6 +58,7 @@ class Sharing(Replicating):
     def setUp(self):
         super().setUp()
         self.server(max_payload=65536)
+        self.make_streams()
 
     @examples("multiplayer.md", "stream: valley")
     def test_any_daemon_takes_edits_and_only_one_of_two_gets_the_log(self, config):
@@ -122,6 +133,7 @@ class Outages(Replicating):
     def setUp(self):
         super().setUp()
         self.server()
+        self.make_streams()
 
     def test_with_nats_away_the_world_serves_and_edits_wait_with_the_cause(self):
         a = self.replica("a", others={"other": FLAT})
@@ -182,20 +194,21 @@ class Outages(Replicating):
         agreed([a, b], 1)
         b.stop()
         a.add()
-        for stream in "yard", "yard-snapshots":
-            self.assertTrue(self.nats.request(f"$JS.API.STREAM.DELETE.{stream}")["success"])
+        self.delete_streams()
         wait_until(lambda: (stream := self.nats.stream("yard")) and stream["state"]["messages"], "a new start")
         a.process.send_signal(signal.SIGSTOP)
         b.start()
+        newcomer = self.replica("c")
+        adding = self.start_adding(newcomer)
         with contextlib.suppress(AssertionError):  # time enough for b to go first, were it to
             wait_until(lambda: b.replication()["state"] == "ready", timeout=2.7)
         a.process.send_signal(signal.SIGCONT)
-        self.assertEqual(b.add()["id"], 3)
-        self.assertEqual(agreed([a, b], 3)["objects"], 3)
+        self.assertEqual(json.loads(adding.line())["id"], 3)
+        self.assertEqual(agreed([a, b, newcomer], 3)["objects"], 3)
 
     def test_a_snapshot_that_does_not_fit_leaves_nothing_behind_and_edits_go_on(self):
-        self.nats.request("$JS.API.STREAM.CREATE.yard-snapshots", {
-            "name": "yard-snapshots", "subjects": ["worldcache.yard.snapshots.*"], "max_bytes": 300000, "discard": "new"})
+        self.delete_streams()
+        self.make_streams(max_bytes=300000, discard="new")
         a = self.replica("a", snapshot_every="4KiB")
         self.fill(a, 1500)
         status = a.replication(lambda status: status["error"])
@@ -216,6 +229,7 @@ class Joining(Replicating):
     def setUp(self):
         super().setUp()
         self.server()
+        self.make_streams()
 
     def assert_refused(self, daemon, cause):
         before = daemon.info()
@@ -270,7 +284,38 @@ class Joining(Replicating):
         self.assert_refused(b, "diverged")
         self.assertEqual((b.info()["objects"], a.add()["id"]), (1, 3))
 
+    def test_edits_that_nats_has_lost_are_not_replaced_by_a_later_snapshot(self):
+        a, b = self.replica("a"), self.replica("b", snapshot_every="4KiB")
+        a.add()
+        agreed([a, b], 1)
+        b.stop()
+        self.nats.kill()
+        shutil.copytree(self.nats.folder / "jetstream", self.folder / "older")
+        self.nats.start()
+        a.add(77)
+        a.stop()
+        self.nats.kill()
+        shutil.rmtree(self.nats.folder / "jetstream")
+        (self.folder / "older").rename(self.nats.folder / "jetstream")
+        self.nats.start()
+        b.start()
+        for x in range(3):
+            b.add(x)
+        a.start()
+        self.assert_refused(a, "diverged")
+        position = a.replication()["position"]
+        for seed in range(2):
+            self.fill(b, 100, seed, data_bytes=1)
+            last = b.replication()["position"]
+            b.replication(lambda status: status["snapshot_position"] >= last)
+        self.assertGreater(self.stored()["first_seq"], position + 1)
+        a.stop()
+        a.start()
+        self.assert_refused(a, "diverged")
+        self.assertEqual([item["at"][0] for item in a.objects()], [0, 77])
+
     def test_a_stream_of_someone_else_is_left_alone(self):
+        self.delete_streams()
         self.assertNotIn("error", self.nats.request("$JS.API.STREAM.CREATE.yard", {"name": "yard", "subjects": ["x"]}))
         self.assertIn("in use for something else", self.replica("a").replication(state="offline")["error"])
 

@@ -59,7 +59,7 @@ static void note_answer(struct submission *submission)
     submission->batch.receipt.added++;
 }
 
-static void assert_packs(struct outbox *outbox, struct message_head head, const char *wanted)
+static void assert_packs(struct proposal_outbox *outbox, struct message_head head, const char *wanted)
 {
     byte_list body = outbox_pack(outbox, &head, 100);
     struct byte_cursor rest = {body.items, body.count}, proposal;
@@ -71,7 +71,7 @@ static void assert_packs(struct outbox *outbox, struct message_head head, const 
 
 TEST(a_batch_is_sent_again_in_order_but_not_once_its_key_may_be_forgotten)
 {
-    struct outbox outbox;
+    struct proposal_outbox outbox;
     struct submission submissions[3];
     for (size_t i = 0; i < COUNT_OF(submissions); i++)
         submissions[i] = (struct submission){.batch.form = BATCH_PROPOSAL, .done = note_answer};
