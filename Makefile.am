@@ -48,6 +48,7 @@ include common/drftz/local.mk
 include common/geometry/local.mk
 include common/tiles/local.mk
 include common/heights/local.mk
+include common/image/local.mk
 include daemon/config/local.mk
 include daemon/collision/local.mk
 include daemon/fetch/local.mk

@@ -7,8 +7,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/cpu.h"
 #include "base/memory.h"
+
+/* Waking the loop costs about as much as a short job. So while jobs are queued up it comes for those that are finished
+ * this often, and the workers leave it be. */
+#define POLL_GAP_NS (NS_PER_MS / 2)
 
 enum {
     WORKER_NICENESS = 10,
@@ -18,6 +23,7 @@ enum {
 struct pool {
     struct loop *loop;
     struct watch finished_watch;
+    struct timer poll_timer;
     pthread_t *threads;
     unsigned workers;
     const char *name;
@@ -33,6 +39,7 @@ struct pool {
     pthread_t last_left;
     bool has_any_left;
     struct list urgent, ordinary, finished;
+    bool is_polled; /* the loop will come by itself */
     bool stopping;
 };
 
@@ -42,6 +49,12 @@ static struct job *pop(struct list *queue)
     if (job)
         list_remove(&job->link);
     return job;
+}
+
+/* Each worker has a job, and another to go on with. */
+static bool has_backlog(const struct pool *pool)
+{
+    return pool->unfinished >= 2 * (size_t)(pool->workers + pool->extra_workers);
 }
 
 /* False when an extra worker has been idle for long enough to leave. */
@@ -73,9 +86,11 @@ static void *run_jobs(struct pool *pool, bool is_extra)
         pthread_mutex_lock(&pool->lock);
         pool->unfinished--;
         list_push_back(&pool->finished, &job->link);
+        bool wakes = !pool->is_polled || !has_backlog(pool);
         /* Waking the loop with the lock held would let it preempt this thread and then wait for it. */
         pthread_mutex_unlock(&pool->lock);
-        eventfd_write(pool->finished_watch.fd, 1);
+        if (wakes)
+            eventfd_write(pool->finished_watch.fd, 1);
         cpu_offer_core();
         pthread_mutex_lock(&pool->lock);
     }
@@ -103,20 +118,33 @@ static void *work_extra(void *pool)
     return run_jobs(pool, true);
 }
 
-static void collect(struct watch *watch, UNUSED uint32_t epoll_events)
+static void take_finished(struct pool *pool)
 {
-    struct pool *pool = CONTAINER_OF(watch, struct pool, finished_watch);
-    eventfd_t count;
-    eventfd_read(watch->fd, &count);
-    for (;;) {
+    for (bool has_taken = false;; has_taken = true) {
         pthread_mutex_lock(&pool->lock);
         struct job *job = pop(&pool->finished);
+        /* Long jobs are not worth polling for. */
+        bool polls = pool->is_polled = has_taken && has_backlog(pool);
         pthread_mutex_unlock(&pool->lock);
+        if (!job && polls)
+            timer_start(pool->loop, &pool->poll_timer, POLL_GAP_NS);
         if (!job)
             return;
         pool->outstanding--;
         job->done(job);
     }
+}
+
+static void poll_finished(struct timer *timer)
+{
+    take_finished(CONTAINER_OF(timer, struct pool, poll_timer));
+}
+
+static void collect(struct watch *watch, UNUSED uint32_t epoll_events)
+{
+    eventfd_t count;
+    eventfd_read(watch->fd, &count);
+    take_finished(CONTAINER_OF(watch, struct pool, finished_watch));
 }
 
 static bool start(struct pool *pool, unsigned workers, struct error *error)
@@ -144,6 +172,7 @@ struct pool *pool_new(struct loop *loop, unsigned workers, const char *name, str
     list_init(&pool->ordinary);
     list_init(&pool->finished);
     pool->finished_watch = (struct watch){eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), collect};
+    pool->poll_timer.fire = poll_finished;
     if (start(pool, workers, error))
         return pool;
     pool_free(pool);
@@ -163,6 +192,7 @@ void pool_free(struct pool *pool)
     if (!pool)
         return;
     pool_drain(pool);
+    timer_stop(&pool->poll_timer);
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
     pthread_cond_broadcast(&pool->work_waits);

@@ -89,7 +89,7 @@ visit_town() {
 show() {
     set -- demo --at -140,66,62 --look 15,62,-220 --sun 132,27
     if [ ! -x "$build/worldcache-view" ]; then
-        echo "worldcache-view was not built: it needs SDL2, libepoxy, EGL, libjpeg and libwebp."
+        echo "worldcache-view was not built: it needs SDL2, libepoxy and EGL."
         return
     fi
     if [ -n "${DISPLAY-}${WAYLAND_DISPLAY-}" ]; then

@@ -1,5 +1,3 @@
-include common/image/local.mk
-
 VIEWER_SHADERS = \
 	%D%/shaders/common.glsl \
 	%D%/shaders/copy_fragment.glsl \
