@@ -187,9 +187,9 @@ static void add_resident(const struct index_writer *writer, const struct drftz_c
         VECTOR_PUSH(&out->runs, (struct drftz_run){run->rows, run->word_bytes, run->columns});
     uint8_t *bytes = out->bytes.items + out->bytes.count - piece->length;
     const struct drft_chunk *chunk = piece->chunk == UINT32_MAX ? NULL : &cut->table.chunks[piece->chunk];
-    if (writer->paging.name_starts && chunk == cut->table.materials)
+    if (chunk && writer->paging.name_starts && chunk == cut->table.materials)
         memset(bytes + 2 * sizeof(uint32_t), 0, chunk->length - 2 * sizeof(uint32_t));
-    if (writer->uv_scales_offset && chunk == cut->table.image_index)
+    if (chunk && writer->uv_scales_offset && chunk == cut->table.image_index)
         memset(bytes + (writer->uv_scales_offset - piece->offset), 0, cut->table.meshes.count);
 }
 

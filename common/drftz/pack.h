@@ -24,7 +24,7 @@ uint8_t *drftz_pack(const void *file, size_t length, size_t *packed_length, cons
 bool drftz_open(struct drftz_index *index, const void *file, size_t length, struct error *error);
 
 /* Checks every piece of the file that an index was opened from, and decodes them into `plain`, which takes the index's
- * `plain_bytes`. For a plain file it is not used. */
+ * `plain_bytes`. For a plain file it is NULL. */
 bool drftz_unpack(const struct drftz_index *index, const void *file, void *plain, struct error *error);
 
 /* The two together, for a file of any kind. A packed one gives `unpacked`, of at most `limit_bytes`, and its new

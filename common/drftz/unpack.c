@@ -1,4 +1,5 @@
 /* Reads a whole file through its index. */
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,7 +73,7 @@ static bool unpack_piece(const struct drftz_index *index, const struct drftz_pie
 {
     if (piece->stored.length && !drftz_matches(&piece->stored, file + piece->stored.offset))
         return fail_damaged("the piece", piece->stored.offset, error);
-    if (index->header.kind == DRFTZ_HASHED)
+    if (!plain)
         return check_own_bytes(index, piece, file, error);
     if (piece->resident)
         memcpy(plain + piece->offset, piece->resident, piece->length);
@@ -82,11 +83,12 @@ static bool unpack_piece(const struct drftz_index *index, const struct drftz_pie
 
 bool drftz_unpack(const struct drftz_index *index, const void *file, void *plain, struct error *error)
 {
+    assert(!plain == (index->header.kind != DRFTZ_PACKED));
     const struct drftz_piece *copies = NULL;
     for (const struct drftz_piece *piece = drftz_piece_at(index, 0); piece; piece = drftz_piece_after(index, piece)) {
         if (!unpack_piece(index, piece, file, plain, error))
             return piece->chunk != UINT32_MAX && drft_blame(&index->table.chunks[piece->chunk], error);
-        if (index->header.kind != DRFTZ_PACKED || piece->stored.length || piece->resident)
+        if (!plain || piece->stored.length || piece->resident)
             continue;
         if (copies)
             return FAIL(error, "the index has its copies in two places");

@@ -1,6 +1,7 @@
 """How well the fetcher uses a link: slow ones, fast ones and one that changes, from a cold cache.
 
-Times count from the first connection to the last byte. Run by hand, a second argument names a packed town to use for the generator's.
+Times count from the first connection to the last byte.
+Run by hand, a second argument names a packed town to use for the generator's.
 """
 import contextlib
 import json
@@ -29,7 +30,8 @@ def behind(path, *link_options):
 def used_bytes(path, visit, at, radius_m):
     """What the same visit reads of a local file, which has no headers, gaps, first guess or bytes sent twice. All of
     its index is read there, so the part that the visit needs is taken from `inspect`."""
-    cost = json.loads(run("worldcache-bake", "inspect", path, "--json", "--at", at, "--radius", radius_m, timeout=None).stdout)
+    printed = run("worldcache-bake", "inspect", path, "--json", "--at", at, "--radius", radius_m, timeout=None).stdout
+    cost = json.loads(printed)
     with Folder() as folder, Daemon(folder, {"city": path}) as daemon:
         daemon.world("city", "ready")
         index_bytes = daemon.world("city")["bytes_fetched"]

@@ -220,7 +220,8 @@ class Validators(Reading):
         for name, validators in ("none", lambda _: {}), ("restless", lambda request: {"ETag": f'"{request.number}"'}):
             with self.subTest(name):
                 files = [DATA]
-                origin = self.scripted(lambda request, reply: serve(origin, request, reply, files[0], validators(request)))
+                origin = self.scripted(
+                    lambda request, reply: serve(origin, request, reply, files[0], validators(request)))
                 reader = self.reader(origin.url(), retry_ms=10_000)
                 self.assert_comes_to_read(reader, [(0, len(DATA))])
                 for place in 700_001, 40_000:

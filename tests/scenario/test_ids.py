@@ -105,7 +105,8 @@ class Versions:
         self.assertEqual(owners(after, after.came), {("house", 2), ("shape", 2), "spare"})
         self.assertEqual(owners(far_before, far_after.went), {("", 1)})
         for old, new, number in (before, after, 2), (far_before, far_after, 1):
-            self.assertEqual([cell.number for cell, a, b in zip(new.cells, old.cell_ids, new.cell_ids) if a != b], [number])
+            self.assertEqual([cell.number for cell, a, b in zip(new.cells, old.cell_ids, new.cell_ids) if a != b],
+                             [number])
         self.assertEqual({image.name: image.index for image in after.images}, {"spare": 0, "brick": 1, "slate": 2})
 
     def test_a_repainted_image_changes_the_materials_that_use_it_and_no_mesh(self):
@@ -127,7 +128,8 @@ class WithoutHashes(Versions, Scenario):
         view, before = self.watch(flags=PROGRESSIVE)
         for _ in range(2):
             after, = self.replace(street(vertices=8000), view)
-            self.assertEqual((after.came, after.went, ids(after), after.cell_ids), ([], [], ids(before), before.cell_ids))
+            self.assertEqual((after.came, after.went, ids(after), after.cell_ids),
+                             ([], [], ids(before), before.cell_ids))
 
 
 class Packed(Versions, Scenario):

@@ -97,7 +97,7 @@ class Alike(Packed):
 
 
 def row(count, inserted=False):
-    """Regions of 100 m along x. Each has a floor that it places, of a shape of its own, and a wall with its own image."""
+    """Regions of 100 m along x. Each has a floor placed from a shape of its own, and a wall with its own image."""
     file, materials = drft.File("row", (0, -9, 0, 100 * count, 9, 100)), []
     for number in range(count):
         file.image(f"brick {number}", 4, 4, random.Random(number).randbytes(64))
@@ -136,7 +136,8 @@ class LargeIndex(Packed):
     def look(self, view):
         frame = view.settle(self.AT, 10, depth=CONTENTS)
         self.assertEqual([draw.material_name for draw in frame.draws], ["wall 1400"])
-        self.assertEqual([(image.name, image.id) for image in frame.images], [("brick 1400", frame.draws[0].albedo_map)])
+        self.assertEqual([(image.name, image.id) for image in frame.images],
+                         [("brick 1400", frame.draws[0].albedo_map)])
         return frame
 
     def test_collision_underfoot_takes_three_round_trips(self):
