@@ -63,7 +63,8 @@ class Sharing(Replicating):
     @examples("multiplayer.md", "stream: valley")
     def test_any_daemon_takes_edits_and_only_one_of_two_gets_the_log(self, config):
         text = "socket: ./socket\ncache: {disk: 0}\n" + adapted(config, {
-            "nats://nats.example.org:4222": self.url, "    terrain:": f"    scatter: {json.dumps(VALLEY['scatter'])}\n    terrain:"})
+            "nats://nats.example.org:4222": self.url,
+            "    terrain:": f"    scatter: {json.dumps(VALLEY['scatter'])}\n    terrain:"})
         folders = [self.folder / name for name in "ab"]
         daemons = []
         for folder in folders:
@@ -74,7 +75,8 @@ class Sharing(Replicating):
         for tree in trees:
             batch = [{"edit": "fell", "id": tree["id"]}, {"edit": "object add", "kind": "crate", "at": [0, 0, 0]}]
             with contextlib.ExitStack() as started:
-                players = [started.enter_context(daemon.spawn("worldcachectl", "batch", "valley")) for daemon in daemons]
+                players = [started.enter_context(daemon.spawn("worldcachectl", "batch", "valley"))
+                           for daemon in daemons]
                 for player in players:
                     player.tell("\n".join(map(json.dumps, batch)))
                 for player in players:
@@ -369,12 +371,14 @@ class Secrets(Replicating):
         def login(name, signer, subjects):
             token = signer.sign(user, "user", **unlimited, pub={"allow": subjects},
                                 sub={"allow": ["_INBOX.>", "worldcache.yard.>"]})
-            (self.folder / name).write_text(f"-----BEGIN NATS USER JWT-----\n{token}\n------END NATS USER JWT------\n\n"
-                                            f"-----BEGIN USER NKEY SEED-----\n{user.seed}\n------END USER NKEY SEED------\n")
+            (self.folder / name).write_text(
+                f"-----BEGIN NATS USER JWT-----\n{token}\n------END NATS USER JWT------\n\n"
+                f"-----BEGIN USER NKEY SEED-----\n{user.seed}\n------END USER NKEY SEED------\n")
             return self.url, {"credentials_file": self.folder / name}
         subjects = ["worldcache.yard.>", "$JS.API.>", "$JS.FC.>"]
         self.secret = user.seed
-        self.try_logins([login("good", account, subjects)], [(*login("unknown", Key(self.folder, "A"), subjects), "Authorization Violation")])
+        self.try_logins([login("good", account, subjects)],
+                        [(*login("unknown", Key(self.folder, "A"), subjects), "Authorization Violation")])
 
     def certificate(self, name, host):
         paths = self.folder / f"{name}.pem", self.folder / f"{name}.key"

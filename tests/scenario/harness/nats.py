@@ -218,5 +218,6 @@ class Key:
         body = {"iss": self.public, "sub": subject.public, "iat": 1, "nats": {"type": kind, "version": 2, **claims}}
         signed = ".".join(spelled(json.dumps(part).encode()) for part in ({"typ": "JWT", "alg": "ed25519-nkey"}, body))
         self._path.with_suffix(".txt").write_text(signed)
-        return signed + "." + spelled(self._openssl("pkeyutl", "-sign", "-rawin", "-keyform", "DER", "-inkey", self._path,
-                                                    "-in", self._path.with_suffix(".txt")))
+        signature = self._openssl("pkeyutl", "-sign", "-rawin", "-keyform", "DER", "-inkey", self._path, "-in",
+                                  self._path.with_suffix(".txt"))
+        return f"{signed}.{spelled(signature)}"
