@@ -19,7 +19,7 @@ int main(int count, char **arguments)
     struct drftz_index index = {0};
     size_t length;
     uint8_t *file = count == 2 ? load_whole(arguments[1], &length, &error) : NULL;
-    bool done = file && drftz_open(&index, file, length, &error);
+    bool done = file && drftz_open(&index, file, length, &error) && index.header.kind == DRFTZ_PACKED;
     uint8_t *plain = done ? malloc(index.plain_bytes) : NULL;
     /* The first pass also pays for the pages that it writes to. */
     double best_s = 1e9;
