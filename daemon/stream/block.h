@@ -148,6 +148,12 @@ static inline void block_prefetch(const struct block *block)
     __builtin_prefetch(&block->needs.count);
 }
 
+static inline void contents_prefetch(const struct block *block)
+{
+    for (size_t at = 0; at < offsetof(struct contents, maps); at += 64)
+        __builtin_prefetch((const char *)&block->contents + at);
+}
+
 static inline bool block_is_wanted(const struct block *block)
 {
     return block->wants;

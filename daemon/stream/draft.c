@@ -92,6 +92,13 @@ static void show(struct composer *composer, struct block *block, uint32_t cell, 
     uint64_t mark = (uintptr_t)block ^ (uint64_t)block->generation << 48;
     VECTOR_PUSH(&draft->shown, (struct shown){block, cell, source});
     draft->signature = hash_number(draft->signature, mark);
+    draft->has_growing |= has_grown;
+    draft->item_counts[FRAME_DRAWS] += block->contents.draws.count;
+    draft->item_counts[FRAME_OCCLUDERS] += block->contents.occluders.count;
+    draft->item_counts[FRAME_LIGHTS] += block->contents.lights.count;
+    draft->item_counts[FRAME_SHAPES] += block->contents.shapes.count;
+    draft->item_counts[FRAME_CHUNKS] += block->contents.chunks.count;
+    draft->item_counts[FRAME_OBSTACLE_MAPS] += block->contents.obstacle_maps.count;
     if (block->contents.images.count) {
         draft->image_count += block->contents.images.count;
         draft->images_signature = hash_number(draft->images_signature + source, mark);
@@ -220,6 +227,9 @@ static void compose_collision(struct composer *composer, const struct entry *ent
 {
     struct frame_draft *draft = composer->draft;
     const struct claim *claim = claim_at(composer, entry->first_claim);
+    claim_prefetch(composer->selection, claim);
+    if (entry->first_claim + PREFETCH_AHEAD < composer->selection->claims.count)
+        contents_prefetch(claim[PREFETCH_AHEAD].block);
     if (claim->verdict != GRANTED || !is_whole(claim->block)) {
         add_missing(draft, &entry->cell.box);
         note_gap(composer, entry, &draft->missing_collision);
@@ -271,6 +281,8 @@ void draft_compose(struct frame_draft *draft, struct selection *selection, struc
     draft->cells.count = draft->shown.count = draft->scene.count = draft->choices.count = 0;
     draft->signature = draft->scene_signature = draft->holes = draft->missing_collision = 0;
     draft->images_signature = draft->image_count = 0;
+    memset(draft->item_counts, 0, sizeof draft->item_counts);
+    draft->has_growing = false;
     draft->edited_gaps = draft->edited_stand_ins = 0;
     draft->whole_reach_m = selection->whole_reach_m;
     struct composer composer = {draft, selection, options, ++blocks->last_stamp, {0}};

@@ -30,6 +30,8 @@ struct frame_draft {
     VECTOR(struct coverage) coverage;                      /* the caller's to fill */
     uint64_t signature, scene_signature, images_signature; /* equal for equal contents */
     size_t image_count;
+    uint64_t item_counts[FRAME_LIST_SLOTS]; /* of the lists that its blocks add to */
+    bool has_growing;                       /* blocks */
     uint32_t holes, missing_collision;
     uint32_t edited_gaps, edited_stand_ins; /* cells in `edited` that have nothing yet, and less than they will */
     float whole_reach_m;

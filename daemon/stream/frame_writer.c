@@ -24,18 +24,9 @@ static const uint32_t strides[FRAME_LIST_SLOTS] = {
 
 static void count_items(const struct frame_draft *draft, uint64_t counts[FRAME_LIST_SLOTS])
 {
-    memset(counts, 0, FRAME_LIST_SLOTS * sizeof *counts);
+    memcpy(counts, draft->item_counts, sizeof draft->item_counts);
     counts[FRAME_CELLS] = draft->cells.count;
     counts[FRAME_COVERAGE] = draft->coverage.count;
-    VECTOR_EACH (shown, &draft->shown) {
-        const struct contents *contents = &shown->block->contents;
-        counts[FRAME_DRAWS] += contents->draws.count;
-        counts[FRAME_OCCLUDERS] += contents->occluders.count;
-        counts[FRAME_LIGHTS] += contents->lights.count;
-        counts[FRAME_SHAPES] += contents->shapes.count;
-        counts[FRAME_CHUNKS] += contents->chunks.count;
-        counts[FRAME_OBSTACLE_MAPS] += contents->obstacle_maps.count;
-    }
     if (counts[FRAME_OBSTACLE_MAPS])
         counts[FRAME_OBSTACLE_INDEX] = (uint64_t)1 << (65 - __builtin_clzll(counts[FRAME_OBSTACLE_MAPS]));
 }
@@ -77,7 +68,7 @@ static void *append(const struct frame_writer *writer, int which, const void *it
     return at;
 }
 
-static void append_block(const struct frame_writer *writer, const struct shown *shown)
+size_t frame_write_block(const struct frame_writer *writer, const struct shown *shown)
 {
     const struct contents *contents = &shown->block->contents;
     wc_draw *draws = append(writer, FRAME_DRAWS, contents->draws.items, contents->draws.count);
@@ -91,14 +82,16 @@ static void append_block(const struct frame_writer *writer, const struct shown *
     append(writer, FRAME_SHAPES, contents->shapes.items, contents->shapes.count);
     append(writer, FRAME_CHUNKS, contents->chunks.items, contents->chunks.count);
     append(writer, FRAME_OBSTACLE_MAPS, contents->obstacle_maps.items, contents->obstacle_maps.count);
+    return contents->draws.count + contents->occluders.count + contents->lights.count + contents->shapes.count;
 }
 
-static void index_obstacle_maps(const struct frame_writer *writer, uint32_t slot_count)
+/* All that is left is the index of the obstacle maps. */
+void frame_write_end(const struct frame_writer *writer)
 {
     struct list_record *lists = record_of(writer)->lists;
+    uint32_t slot_count = lists[FRAME_OBSTACLE_INDEX].count;
     const wc_obstacle_map *maps = (const void *)(writer->arena + lists[FRAME_OBSTACLE_MAPS].items);
     uint32_t *slots = memset(writer->arena + lists[FRAME_OBSTACLE_INDEX].items, 0, slot_count * sizeof *slots);
-    lists[FRAME_OBSTACLE_INDEX].count = slot_count;
     for (uint32_t i = 0; i < lists[FRAME_OBSTACLE_MAPS].count; i++) {
         uint32_t slot = obstacle_slot((int32_t)(maps[i].origin[0] / CHUNK_QUADS),
                                       (int32_t)(maps[i].origin[1] / CHUNK_QUADS), slot_count);
@@ -127,8 +120,8 @@ void frame_write_images(wc_image *images, const struct frame_draft *draft)
     qsort(images, count, sizeof *images, by_id);
 }
 
-struct frame_writer frame_write(unsigned char *arena, wc_ref ref, const struct frame_record *head,
-                                const struct frame_draft *draft, wc_ref images)
+struct frame_writer frame_write_start(unsigned char *arena, wc_ref ref, const struct frame_record *head,
+                                      const struct frame_draft *draft, wc_ref images)
 {
     struct frame_writer writer = {arena, ref, ref + sizeof *head};
     struct frame_record *record = memcpy(arena + ref, head, sizeof *head);
@@ -139,11 +132,9 @@ struct frame_writer frame_write(unsigned char *arena, wc_ref ref, const struct f
             open_list(&writer, list, counts[list]);
     append(&writer, FRAME_CELLS, draft->cells.items, draft->cells.count);
     append(&writer, FRAME_COVERAGE, draft->coverage.items, draft->coverage.count);
-    VECTOR_EACH (shown, &draft->shown)
-        append_block(&writer, shown);
     if (images)
         record->lists[FRAME_IMAGES] = (struct list_record){images, (uint32_t)draft->image_count, sizeof(wc_image)};
-    index_obstacle_maps(&writer, (uint32_t)counts[FRAME_OBSTACLE_INDEX]);
+    record->lists[FRAME_OBSTACLE_INDEX].count = (uint32_t)counts[FRAME_OBSTACLE_INDEX];
     return writer;
 }
 

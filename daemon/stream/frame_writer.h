@@ -18,9 +18,12 @@ uint64_t frame_bytes(const struct frame_draft *draft, size_t change_count, size_
 /* The draft's `image_count` images, which lie apart so that frames can share them. */
 void frame_write_images(wc_image *images, const struct frame_draft *draft);
 
-/* Writes all but the changes. `images` is 0 for none. */
-struct frame_writer frame_write(unsigned char *arena, wc_ref ref, const struct frame_record *head,
-                                const struct frame_draft *draft, wc_ref images);
+/* These three write all but the changes. `images` is 0 for none. The second is for each of the draft's `shown`, in
+ * order, and returns about how many items it copied. */
+struct frame_writer frame_write_start(unsigned char *arena, wc_ref ref, const struct frame_record *head,
+                                      const struct frame_draft *draft, wc_ref images);
+size_t frame_write_block(const struct frame_writer *writer, const struct shown *shown);
+void frame_write_end(const struct frame_writer *writer);
 
 /* May be repeated, until the frame is handed over. */
 void frame_write_changes(const struct frame_writer *writer, const struct changes *changes);

@@ -28,18 +28,19 @@ struct published {
 
 struct outbox;
 
-/* Builds the scenes that would take the loop too long. Such a frame is handed over only when its scene is there. */
-struct scene_builder {
-    struct pool *pool;
+/* The large frames of all outboxes, which are handed over some time after they are published. */
+struct deliveries {
+    struct loop *loop;
+    struct pool *pool; /* builds their scenes */
     /* If the system had no memory for the scene, the frame was not handed over, and another has to be published. */
-    void (*built)(struct outbox *outbox, bool is_handed_over);
-    unsigned running;
+    void (*ended)(struct outbox *outbox, bool is_handed_over);
+    unsigned count;
 };
 
 struct outbox {
     struct blocks *blocks;
-    struct scene_builder *scenes;
-    struct scene_job *building; /* of the latest; nothing may be published meanwhile */
+    struct deliveries *deliveries;
+    struct delivery *delivery; /* of the latest, or NULL. Nothing may be published meanwhile */
     struct mailbox mailbox;
     struct published *slots[FRAME_SLOTS];
     struct published *latest;
@@ -56,8 +57,7 @@ struct outbox {
 bool outbox_collect(struct outbox *outbox);
 
 /* Publishes the draft under `head`, unless that would change nothing. False when there is no room or no slot. */
-bool outbox_publish(struct outbox *outbox, const struct frame_draft *draft, struct frame_record head, bool has_scene,
-                    uint64_t now_ns);
+bool outbox_publish(struct outbox *outbox, const struct frame_draft *draft, struct frame_record head, bool has_scene);
 
 void outbox_free(struct outbox *outbox);
 

@@ -386,7 +386,7 @@ struct stream *stream_new(struct loop *loop, struct pool *pool, struct arena *ar
         .loop = loop,
         .scheduler =
             {.blocks = &stream->blocks, .loop = loop, .pool = pool, .slow_pool = pool, .changed = block_changed},
-        .scenes = {.pool = pool, .built = view_scene_built},
+        .deliveries = {.loop = loop, .pool = pool, .ended = view_delivery_ended},
         .move_timer.fire = answer_moves,
         .pass_timer.fire = pass,
         .backlog_timer.fire = backlog_step,
@@ -412,15 +412,15 @@ void stream_use_slow_pool(struct stream *stream, struct pool *pool)
 
 void stream_use_background_pool(struct stream *stream, struct pool *pool)
 {
-    stream->scenes.pool = pool;
+    stream->deliveries.pool = pool;
 }
 
 void stream_free(struct stream *stream)
 {
     if (!stream)
         return;
-    if (stream->scenes.running)
-        pool_drain(stream->scenes.pool);
+    if (stream->deliveries.count)
+        pool_drain(stream->deliveries.pool);
     ledger_free(&stream->ledger);
     scheduler_stop(&stream->scheduler);
     while (blocks_drain_old_tables(&stream->blocks))

@@ -85,8 +85,10 @@ static void note_outlook(struct view *view, const struct claim *claim, unsigned 
     if (!claim->required || is_overlooked || is_spare(view, claim))
         return;
     prospects->lacks_required = true;
+    if (!outlook.failed)
+        return;
     prospects->failed = block_worse(prospects->failed, outlook.failed);
-    prospects->fails_beyond_images |= outlook.failed && !is_image(view, claim);
+    prospects->fails_beyond_images |= !is_image(view, claim);
     if (!claim->is_detail && !is_image(view, claim))
         prospects->failed_essential = block_worse(prospects->failed_essential, outlook.failed);
 }
@@ -288,7 +290,7 @@ static bool publish(struct view *view, struct frame_draft *draft, const struct r
         (view->interest.options.wants & WC_WANT_COLLISION) && !view->request.asset_kind && view->result == WC_OK;
     const struct published *before = view->outbox.latest;
     view_measure_coverage(view, draft, &report->progress);
-    if (!outbox_publish(&view->outbox, draft, head, has_scene, stream->now_ns))
+    if (!outbox_publish(&view->outbox, draft, head, has_scene))
         return false;
     stream->frames_published += view->outbox.latest != before;
     draft_commit(draft, &view->selection);
@@ -329,9 +331,10 @@ static void send_report(struct view *view)
         view->owner->nudge(view->owner);
 }
 
-void view_scene_built(struct outbox *outbox, bool is_handed_over)
+void view_delivery_ended(struct outbox *outbox, bool is_handed_over)
 {
     struct view *view = CONTAINER_OF(outbox, struct view, outbox);
+    view->report.progress.view_bytes = outbox->used_bytes;
     if (is_handed_over)
         send_report(view);
     view->is_stale |= !is_handed_over;
@@ -342,7 +345,7 @@ void view_scene_built(struct outbox *outbox, bool is_handed_over)
 void view_serve(struct view *view)
 {
     assert(view->is_granted && view_is_current(view));
-    if (view->outbox.building)
+    if (view->outbox.delivery)
         return;
     const struct prospects *prospects = &view->prospects;
     struct stream_world *world = view->world;
@@ -377,6 +380,6 @@ void view_serve(struct view *view)
     view->is_stale = !is_answered || prospects->pending || prospects->failed || prospects->is_retrying;
     view_explain_delay(view, &report, !is_answered && !view->is_withheld);
     view->report = report;
-    if (!view->outbox.building)
+    if (!view->outbox.delivery)
         send_report(view);
 }

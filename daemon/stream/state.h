@@ -16,7 +16,7 @@ struct stream {
     struct ledger ledger;
     struct limits common;  /* for all but the essentials of modest clients */
     struct limits granted; /* what the blocks that are wanted will take, at most */
-    struct scene_builder scenes;
+    struct deliveries deliveries;
     struct frame_draft draft;
     struct list worlds;
     VECTOR(struct view *) views; /* by rank */
@@ -205,8 +205,8 @@ void view_request(struct view *view);
 void view_request_probes(struct view *view);
 /* Publishes a frame if there is a new one to be had, and then a report. */
 void view_serve(struct view *view);
-/* For struct scene_builder. */
-void view_scene_built(struct outbox *outbox, bool is_handed_over);
+/* For struct deliveries. */
+void view_delivery_ended(struct outbox *outbox, bool is_handed_over);
 
 /* ---- delay.c ---- */
 

@@ -81,7 +81,7 @@ static bool is_loading(const struct stream *stream)
     VECTOR_EACH (each, &stream->views) {
         const struct view *view = *each;
         bool is_due = view->interest_sequence && (view->has_new_interest || view->has_moved || !view_is_current(view));
-        if (is_due || !atomic_load(&view->page->daemon_sleeps) || view->prospects.pending || view->outbox.building)
+        if (is_due || !atomic_load(&view->page->daemon_sleeps) || view->prospects.pending || view->outbox.delivery)
             return true;
     }
     return stream->scheduler.running || stream->scheduler.running_slow;

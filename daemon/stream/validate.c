@@ -176,7 +176,7 @@ static void validate_queue(struct stream *stream)
 void stream_validate(struct stream *stream)
 {
     /* Such a frame is in no slot yet, and may have outlived its view. */
-    if (stream->scenes.running)
+    if (stream->deliveries.count)
         return;
     run_list runs = {0};
     record_list records = all_records(&stream->blocks);

@@ -25,7 +25,8 @@ struct view *view_open(struct stream *stream, const struct open_view *request, s
             continue;
         struct view *view = NEW(struct view);
         *view = (struct view){.world = world, .owner = owner, .request = *request, .page = page, .has_all = true};
-        view->outbox = (struct outbox){.blocks = &stream->blocks, .scenes = &stream->scenes, .mailbox.page = page};
+        view->outbox =
+            (struct outbox){.blocks = &stream->blocks, .deliveries = &stream->deliveries, .mailbox.page = page};
         view->selector = selector_new();
         selection_clear(&view->selection);
         list_init(&view->backlog_link);

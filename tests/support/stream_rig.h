@@ -134,7 +134,7 @@ static inline void turn(void)
 {
     for (int i = 0; i < 4; i++) {
         pass_once();
-        while (!list_is_empty(&rig.stream->backlog) || rig.stream->scenes.running)
+        while (!list_is_empty(&rig.stream->backlog) || rig.stream->deliveries.count)
             loop_turn(rig.loop, -1);
     }
 }

@@ -132,6 +132,8 @@ static bool fill(struct task *general, struct fill *fill, struct error *error)
         return FAIL_TRANSIENT(error, "the disk is busy");
     if (general->quick_fill)
         VECTOR_PUSH(&task->strip->filled, task->key);
+    if (task->key.what == STRIP_COLLISION && task->strip->has_shapes)
+        VECTOR_PUSH(&fill->contents->shapes, (wc_shape){.id = 1 + task->key.which});
     if (!fill->bytes)
         return true;
     wc_id id = hash_number(hash_number(task->strip->source.identity, task->key.what), task->key.which) | 1;

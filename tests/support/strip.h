@@ -39,6 +39,7 @@ struct strip {
     uint64_t edits; /* every key changes with it */
     bool uses_workers;
     bool has_least_bytes;
+    bool has_shapes; /* one in each cell's collision */
     struct list tasks;
     size_t task_count;
     VECTOR(struct block_key) filled; /* in order */

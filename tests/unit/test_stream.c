@@ -887,7 +887,7 @@ TEST(a_large_scene_is_built_beside_the_loop_and_its_view_may_close_meanwhile)
     assert_int_equal(wc_ground(heavy->frame, (double[]){500050, 5, 0}, 10, WC_KIND_ALL, NULL), WC_NOT_RESIDENT);
     strip_hold(rig.strip, 0);
     stream_wake(rig.stream);
-    while (!rig.stream->scenes.running)
+    while (!rig.stream->deliveries.count)
         loop_turn(rig.loop, -1);
     /* Neither the frame nor its report is out yet. */
     wc_progress progress;
@@ -917,6 +917,30 @@ TEST(a_large_scene_that_the_system_had_no_memory_for_comes_later_as_a_reset)
     turn();
     assert_int_equal(look(heavy)->flags, WC_FRAME_NEW | WC_FRAME_RESET);
     assert_in_range(heavy->frame->missing_collision, 0, 9999);
+}
+
+TEST(a_large_frame_is_written_over_several_turns_and_has_every_change)
+{
+    struct player *heavy;
+    join_beside_heavy(&heavy);
+    rig.strip->has_shapes = true;
+    strip_hold(rig.strip, 0);
+    uint32_t shapes_before = settle(heavy)->shapes.count;
+    assert_in_range(shapes_before, 10000, 10500);
+    assert_int_equal(wc_view_move(&heavy->reader.view, (double[]){1400000, 0, 0}, NULL, 300050), WC_OK);
+    for (int i = 0; i < 50; i++)
+        turn();
+    assert_in_range(look(heavy)->shapes.count, 6000, 6500);
+    assert_int_equal(heavy->frame->came.count, heavy->frame->shapes.count);
+    assert_int_equal(heavy->frame->went.count, shapes_before);
+
+    assert_int_equal(wc_view_move(&heavy->reader.view, (double[]){0, 0, 0}, NULL, 999999), WC_OK);
+    stream_wake(rig.stream);
+    while (!heavy->view->outbox.delivery)
+        loop_turn(rig.loop, -1);
+    pool_drain(rig.scene_pool);
+    assert_non_null(heavy->view->outbox.delivery);
+    assert_false(look(heavy)->flags & WC_FRAME_NEW);
 }
 
 int main(void)
@@ -964,6 +988,7 @@ int main(void)
         STREAM_TEST(a_partial_pass_serves_a_light_view_and_keeps_a_heavy_ones_work_going),
         STREAM_TEST(a_large_scene_is_built_beside_the_loop_and_its_view_may_close_meanwhile),
         STREAM_TEST(a_large_scene_that_the_system_had_no_memory_for_comes_later_as_a_reset),
+        STREAM_TEST(a_large_frame_is_written_over_several_turns_and_has_every_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
