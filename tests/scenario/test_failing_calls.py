@@ -30,7 +30,10 @@ class FailingCalls(Scenario):
         super().setUp()
         remote = drft.town(side=2, copies=2).write(self.folder / "remote.drft")
         local = drft.town(side=1, copies=2).write(self.folder / "local.drft")
-        run("worldcache-bake", "pack", Quarry(2).file.write(self.folder / "quarry.drft"), "-o", self.folder / "packed")
+        quarry = Quarry(2).file
+        for height in range(1, 300):  # so many that its index comes in pages
+            quarry.shape(*drft.box_triangles((0, 0, 0, 1, height, 1)))
+        run("worldcache-bake", "pack", quarry.write(self.folder / "quarry.drft"), "-o", self.folder / "packed")
         origin = self.nginx()
         files = [{"url": origin.url(remote.name)}, {"url": local, "at": [0, 20, 0]},
                  {"url": origin.url("packed"), "at": [-95, -2, 0]}]
