@@ -35,7 +35,7 @@ def demo(folder):
     terrain = {"seed": 7, "level": [{"rect": [-1120, -1120, 1120, 1120], "height": -0.3, "blend": 600}]}
     with serving(folder / "demo.drft", "1GiB", terrain=terrain) as daemon, client.Client(daemon) as user:
         view = user.view("city", geometry_format=1, image_format=2, flags=client.IMAGES_BY_SCREEN, height_px=640,
-                         tolerance_px=0.6)
+                         tolerance_px=0.8)
         view.settle((-140, 66, 62), 12_000)
         return view.progress()
 
