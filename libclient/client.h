@@ -54,6 +54,7 @@ struct wc_client {
 
     struct wc_view *views;
     struct save_watch *watches;
+    struct application *applications; /* of changes, in order */
     struct call call;
     struct batch_list sent, resting; /* those that await an answer, in order; and the others */
     struct traversal traversal;      /* for this processor */
@@ -88,5 +89,10 @@ void batches_orphan(wc_client *client);
 /* False if the message is for no wc_changes_wait(). */
 bool watches_receive(wc_client *client, const struct message *message);
 void watches_free(wc_client *client);
+/* For wc_changes_apply(), as for batches. */
+bool applications_tend(wc_client *client);
+bool applications_receive(wc_client *client, const struct message *message);
+/* Frees those of a world that are over, or with NULL every one. */
+void applications_forget(wc_client *client, const char *world);
 
 #endif

@@ -112,7 +112,7 @@ static void dispatch(wc_client *client, struct message *message)
         if (client->result != WC_OK)
             hang_up(client, client->result);
     } else if (!call_receive(&client->call, message) && !batches_receive(client, message) &&
-               !watches_receive(client, message)) {
+               !watches_receive(client, message) && !applications_receive(client, message)) {
         views_receive(client, message);
     }
 }
@@ -145,6 +145,7 @@ void client_tend(wc_client *client)
         client_wake_daemon(client);
     bool runs = views_tend(client) || retries(client) || client->owes_wake || channel_is_stalled(&client->channel);
     runs |= batches_tend(client);
+    runs |= applications_tend(client);
     channel_flush(&client->channel);
     struct timespec period = {.tv_nsec = runs ? RETRY_MS * 1000000L : 0};
     if (runs != client->timer_runs &&
@@ -246,6 +247,7 @@ void wc_disconnect(wc_client *client)
     views_free(client);
     batches_orphan(client);
     watches_free(client);
+    applications_forget(client, NULL);
     hang_up(client, WC_ERROR_NO_DAEMON);
     child_free(&client->child);
     if (client->timer_fd >= 0)

@@ -100,6 +100,7 @@ void editor_configure(struct editor *editor, const struct config_world *config)
     editor->wanted.rates = editing->rates;
     editor->wanted.is_editable = editing->is_editable;
     editor->wanted.is_follower = editing->is_follower;
+    editor->wanted.is_replicated = editing->replicate != NULL;
     editor->wanted.carry_over = editing->carry_over;
     editor->near_m = editing->near_m;
     editor->linger_ms = editing->linger_ms;
@@ -124,7 +125,9 @@ bool editor_allows(const struct editor *editor, const struct config_world *confi
     fingerprint_lines saved = fingerprint_of_rules(&editor->rules);
     fingerprint_lines wanted =
         fingerprint_of_settings(config->land, heightmap_id, config->editing.kinds, config->editing.tile_style);
-    bool allows = fingerprint_allows(&saved, &wanted, config->editing.carry_over, error);
+    bool keeps_stream = config->editing.replicate && editor->state->totals.place.stream;
+    bool allows = (!keeps_stream || fingerprint_suits_stream(editor->fingerprint, fingerprint_hash(&wanted), error)) &&
+                  fingerprint_allows(&saved, &wanted, config->editing.carry_over, error);
     fingerprint_free(&saved);
     fingerprint_free(&wanted);
     return allows || FAIL_AT(error, "world %s, saved in %s", config->name, editor->save->folder);

@@ -52,6 +52,8 @@ static void put_in_service(struct editor *editor, const struct save_write *write
         .changed_objects = saved->changed_objects.items,
         .changed_object_count = saved->changed_objects.count,
     };
+    static const struct error has_new_rules = {"the world's fingerprint has changed"};
+    bool is_another_world = write->rules.kinds && editor->rules.kinds && write->fingerprint != editor->fingerprint;
     assert(saved->is_whole || change.sequence >= editor->state->totals.sequence);
     if (saved->is_whole) {
         if (editor->rules.kinds &&
@@ -78,6 +80,9 @@ static void put_in_service(struct editor *editor, const struct save_write *write
     editor->revision_offset = editor->listener->edited(editor->listener, &change) - change.sequence;
     waiters_wake(&editor->waiters);
     waiters_wake(&editor->watchers);
+    /* They were delivered for the old rules. Under these they would be refused here, and accepted everywhere else. */
+    if (is_another_world)
+        editor_fail_all(editor, &editor->deliveries, &has_new_rules);
     if (write->needs_check)
         timer_start(editor->loop, &editor->check_delay, CHECK_DELAY_NS);
 }

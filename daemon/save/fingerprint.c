@@ -165,6 +165,16 @@ bool fingerprint_is_ours(uint64_t theirs, uint64_t ours, struct error *error)
                                   theirs, ours);
 }
 
+bool fingerprint_suits_stream(uint64_t saved, uint64_t wanted, struct error *error)
+{
+    return saved == wanted ||
+           FAIL(error,
+                "it is replicated with the fingerprint %016" PRIx64 ", and the config now gives %016" PRIx64
+                ". Put its terrain, scatter, kinds and composites back; or make the change without replicate, and "
+                "then give every daemon a new stream",
+                saved, wanted);
+}
+
 static bool fail_on(const fingerprint_lines *saved, const char *key, const char *was, const char *is,
                     struct error *error)
 {

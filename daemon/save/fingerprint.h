@@ -34,5 +34,8 @@ bool fingerprint_allows(const fingerprint_lines *saved, const fingerprint_lines 
                         struct error *error);
 /* The same, where no lines at all stand for a save without edits. */
 bool fingerprint_allows_rules(const fingerprint_lines *saved, const struct edit_rules *rules, struct error *error);
+/* A stream is for one fingerprint, so while a save that has edits from one is replicated, not even a kind may be added.
+ */
+bool fingerprint_suits_stream(uint64_t saved, uint64_t wanted, struct error *error);
 
 #endif

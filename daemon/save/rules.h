@@ -23,6 +23,7 @@ struct edit_rules {
     bool is_editable;    /* if not, batches are refused, and no file is made for a world that has none */
     uint64_t carry_over; /* the fingerprint of a save that may be kept although it was made under other rules */
     bool is_follower;    /* it takes changes, and no edits of its own */
+    bool is_replicated;
 };
 
 static inline struct edit_rules rules_hold(const struct edit_rules *rules)

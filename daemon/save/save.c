@@ -278,9 +278,13 @@ static bool read_under(struct save *save, const struct edit_rules *rules, bool i
 {
     struct database *database = &save->database;
     fingerprint_lines saved = file_read_fingerprint(database);
-    bool ok = save_settle(save, database, error) &&
-              (fingerprint_allows_rules(&saved, rules, error) || FAIL_AT(error, "%s", save->path));
+    bool keeps_stream = rules->is_replicated && saved.count && file_read_totals(database).place.stream;
     save->saved_fingerprint = fingerprint_hash(&saved);
+    bool ok =
+        save_settle(save, database, error) &&
+        (((!keeps_stream || fingerprint_suits_stream(save->saved_fingerprint, fingerprint_hash_rules(rules), error)) &&
+          fingerprint_allows_rules(&saved, rules, error)) ||
+         FAIL_AT(error, "%s", save->path));
     fingerprint_free(&saved);
     if (!ok)
         return false;

@@ -54,9 +54,9 @@ typedef struct wc_applied {
 } wc_applied;
 
 /* Applies bytes from one wc_changes_read(), or from several in a row, to a follower, and waits until they are on disk.
- * Changes that it has already are skipped, so after WC_ERROR_TIMED_OUT just call it again. They may be applied all the
- * same, so a tick that must not stall can pass a timeout of 0, and learn of it from wc_changes_wait(). `applied` may be
- * NULL. The bytes of one read are applied whole or not at all, and these change nothing:
+ * Changes that it has already are skipped. WC_ERROR_TIMED_OUT means not yet: wc_pump() carries on with a copy, in the
+ * order of the calls, and the same call again gives the outcome. So with a timeout of 0 it never stalls a tick.
+ * `applied` may be NULL. The bytes of one read are applied whole or not at all, and these change nothing:
  *
  *     WC_ERROR_GAP       they start after the follower's revision: ask for those in between
  *     WC_ERROR_DIVERGED  they are of another world, other settings or another history: see the message

@@ -1,12 +1,9 @@
-/* Reading, listing and applying changes. */
+/* Reading and listing changes. */
 #include "changes/changes.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#include "view.h"
 
 wc_result changes_address(const wc_client *client, const char *world, struct changes_request *request, wc_error *error)
 {
@@ -24,16 +21,9 @@ wc_result changes_call(wc_client *client, const char *world, struct changes_call
     wc_result result = changes_address(client, world, &call.request, error);
     if (result != WC_OK)
         return result;
-    char *body = malloc(sizeof call.request + call.tail_bytes);
-    if (!body)
-        return fail_errno(error, WC_ERROR_SYSTEM, "cannot send a request", ENOMEM);
-    memcpy(body, &call.request, sizeof call.request);
-    if (call.tail_bytes)
-        memcpy(body + sizeof call.request, call.tail, call.tail_bytes);
     int fd = -1;
-    result = call_make_file(client, MESSAGE_CHANGES, body, sizeof call.request + call.tail_bytes, &fd,
+    result = call_make_file(client, MESSAGE_CHANGES, &call.request, sizeof call.request, &fd,
                             deadline_left_ms(deadline_ms), error);
-    free(body);
     if (result == WC_OK && client->call.reply_bytes < call.least_bytes)
         result = fail(error, WC_ERROR_FAILED, "the daemon's answer has the wrong length");
     if (result == WC_OK && call.fd && fd < 0)
@@ -45,19 +35,6 @@ wc_result changes_call(wc_client *client, const char *world, struct changes_call
     if (result != WC_OK)
         free(client->call.reply);
     return result;
-}
-
-wc_result changes_call_applying(wc_client *client, const char *world, struct changes_call call, wc_applied *applied,
-                                uint64_t deadline_ms, wc_error *error)
-{
-    call.least_bytes = sizeof *applied;
-    wc_result result = changes_call(client, world, call, deadline_ms, error);
-    if (result != WC_OK)
-        return result;
-    memcpy(applied, client->call.reply, sizeof *applied);
-    free(client->call.reply);
-    views_note_edit(client, world, applied->frame_revision);
-    return WC_OK;
 }
 
 /* Gives one allocation with room for a struct of `front_bytes`, and after that the reply less its head. */
@@ -123,52 +100,4 @@ wc_result wc_changes_list(wc_client *client, const char *world, uint64_t after, 
 void wc_change_list_free(const wc_change_list *list)
 {
     free((void *)list);
-}
-
-/* The daemon takes one envelope at a time. So that none is applied where a later one would be refused, this finds
- * damage in any of them, and any that does not go with those before it. */
-static wc_result check_all(const char *bytes, size_t byte_count, wc_error *error)
-{
-    struct changes_head all = {0};
-    size_t at = 0;
-    do {
-        struct changes_head head;
-        size_t body_bytes = 0;
-        enum envelope_state state = envelope_open(CHANGES_FORMAT, bytes + at, byte_count - at, &body_bytes);
-        if (state != ENVELOPE_SOUND || body_bytes < sizeof head || body_bytes > WC_MAX_CHANGES_BYTES)
-            return refuse_envelope(state, "the changes are", error);
-        memcpy(&head, bytes + at + sizeof(struct envelope), sizeof head);
-        if (at && (head.fingerprint != all.fingerprint || (head.origin && all.origin && head.origin != all.origin) ||
-                   (head.from.revision == all.to.revision && head.from.log_hash != all.to.log_hash)))
-            return fail(error, WC_ERROR_DIVERGED, "the changes are refused: some are of another world than the rest");
-        if (at && head.from.revision > all.to.revision)
-            return fail(error, WC_ERROR_GAP,
-                        "the changes are refused: they have a gap from revision %" PRIu64 " to %" PRIu64,
-                        all.to.revision, head.from.revision);
-        if (head.to.revision >= all.to.revision)
-            all = head;
-        at += sizeof(struct envelope) + body_bytes;
-    } while (at < byte_count);
-    return WC_OK;
-}
-
-wc_result wc_changes_apply(wc_client *client, const char *world, const void *bytes, size_t byte_count,
-                           wc_applied *applied, size_t size, int32_t timeout_ms, wc_error *error)
-{
-    uint64_t deadline_ms = deadline_after(timeout_ms);
-    wc_applied all = {0};
-    wc_result result = check_all(bytes ? bytes : "", bytes ? byte_count : 0, error);
-    for (size_t at = 0; result == WC_OK && bytes && at < byte_count;) {
-        struct envelope envelope;
-        memcpy(&envelope, (const char *)bytes + at, sizeof envelope);
-        struct changes_call call = {
-            {.operation = CHANGES_APPLY}, (const char *)bytes + at, sizeof envelope + envelope.body_bytes};
-        wc_applied one = {0};
-        result = changes_call_applying(client, world, call, &one, deadline_ms, error);
-        if (result == WC_OK)
-            all = (wc_applied){one.revision, one.frame_revision, all.count + one.count};
-        at += call.tail_bytes;
-    }
-    copy_out(applied, size, &all, sizeof all);
-    return result;
 }

@@ -9,20 +9,16 @@
 /* Checks the client and the name, and puts that in the request. */
 wc_result changes_address(const wc_client *client, const char *world, struct changes_request *request, wc_error *error);
 
-/* Sends a request, with `tail` after it, and waits for a reply of at least `least_bytes`. After WC_OK, that is in
+/* Sends a request, and waits for a reply of at least `least_bytes`. After WC_OK, that is in
  * `client->call` for the caller to free. `fd` may be NULL. */
 struct changes_call {
     struct changes_request request;
-    const void *tail;
-    size_t tail_bytes, least_bytes;
+    size_t least_bytes;
     int *fd;
 };
 
 wc_result changes_call(wc_client *client, const char *world, struct changes_call call, uint64_t deadline_ms,
                        wc_error *error);
-/* The same, for one whose reply is a wc_applied. */
-wc_result changes_call_applying(wc_client *client, const char *world, struct changes_call call, wc_applied *applied,
-                                uint64_t deadline_ms, wc_error *error);
 
 /* `what` is as in "the changes are". */
 static inline wc_result refuse_envelope(enum envelope_state state, const char *what, wc_error *error)

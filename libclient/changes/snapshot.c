@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "changes/changes.h"
+#include "view.h"
 
 struct snapshot_transfer {
     uint64_t deadline_ms;
@@ -135,9 +136,13 @@ wc_result wc_snapshot_load(wc_client *client, const char *world, int fd, uint64_
         if ((result = read_all(transfer, fd, transfer->buffer, &length)) == WC_OK)
             result = write_all(transfer, file, length);
     wc_applied applied = {0};
-    call = (struct changes_call){{.operation = CHANGES_LOAD_SNAPSHOT, .number = ticket}};
-    if (result == WC_OK)
-        result = changes_call_applying(client, world, call, &applied, transfer->deadline_ms, error);
+    call = (struct changes_call){{.operation = CHANGES_LOAD_SNAPSHOT, .number = ticket}, sizeof applied};
+    if (result == WC_OK && (result = changes_call(client, world, call, transfer->deadline_ms, error)) == WC_OK) {
+        memcpy(&applied, client->call.reply, sizeof applied);
+        free(client->call.reply);
+        views_note_edit(client, world, applied.frame_revision);
+    }
+    applications_forget(client, world);
     if (revision)
         *revision = applied.revision;
     close(file);

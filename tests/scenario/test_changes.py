@@ -138,6 +138,11 @@ class Changes(Following):
         self.assertEqual(self.do("changes wait", after=0)["revision"], receipt["revision"])
         self.refusal("changes wait", code=3, after=receipt["revision"], timeout=0)
 
+    def test_changes_are_all_applied_by_a_call_that_never_waits(self):
+        self.pair(FLAT)
+        self.yard.run("tests/scenario/tools/relay", "trickle", self.copy.socket)
+        self.assert_same()
+
     def test_a_server_sees_every_edit_of_a_proposal_before_it_commits(self):
         lines = self.open(FLAT).run("tests/scenario/tools/relay", "propose").stdout.splitlines()
         crate = {"type": 1, "kind": "crate", "x": 50, "owner": 7, "data": "log"}

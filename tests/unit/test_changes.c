@@ -200,6 +200,25 @@ TEST(proposals_move_the_place_until_one_shows_that_the_save_has_diverged)
     yard_free(&yard);
 }
 
+TEST(a_save_that_is_replicated_keeps_its_fingerprint_and_its_log)
+{
+    struct yard yard = open_yard(),
+                other = yard_new("editable: true, terrain: {flat: 0}, kinds: {post: {box: [1, 1, 1]}}");
+    struct save_change change = save_change_empty();
+    struct error error;
+    add_crates(&yard, 1, 0);
+    yard_decide(&yard, &(struct batch){"", 0, BATCH_PROPOSAL, {9, 1}}, 1, 0);
+    other.rules.is_replicated = true;
+    other.rules.carry_over = yard.save->fingerprint;
+    assert_false(save_open(yard.save, &other.rules, &change, &error));
+    assert_contains(error.text, "a new stream");
+    assert_int_equal(database_number(&yard.save->database, "SELECT count(*) FROM log"), 1);
+    other.rules.is_replicated = false;
+    assert_true(save_open(yard.save, &other.rules, &change, &error));
+    yard_free(&yard);
+    yard_free(&other);
+}
+
 TEST(a_damaged_snapshot_or_one_of_a_damaged_save_is_refused)
 {
     struct yard leader = open_yard(), follower = open_yard();
@@ -250,6 +269,7 @@ int main(void)
         cmocka_unit_test(a_key_is_forgotten_at_the_same_revision_however_batches_are_grouped),
         cmocka_unit_test(an_expiry_spares_what_has_changed_since_it_was_found),
         cmocka_unit_test(proposals_move_the_place_until_one_shows_that_the_save_has_diverged),
+        cmocka_unit_test(a_save_that_is_replicated_keeps_its_fingerprint_and_its_log),
         cmocka_unit_test(a_damaged_snapshot_or_one_of_a_damaged_save_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

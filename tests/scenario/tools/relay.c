@@ -1,5 +1,5 @@
 /* relay follow SOCKET   carries the changes of "yard" to that of the daemon at SOCKET, sleeping only in poll(), and
- * prints the follower's revision after each, until its input ends relay propose         turns a batch with every kind
+ * prints the follower's revision after each, until its input ends relay propose turns a batch with every kind
  * of edit into bytes and back, prints what is inside, and commits it
  */
 #include <inttypes.h>
@@ -45,6 +45,33 @@ static void follow(wc_client *leader, wc_client *follower)
         }
         REQUIRE(result == WC_ERROR_TIMED_OUT);
     }
+}
+
+static void trickle(wc_client *leader, wc_client *follower)
+{
+    static char bytes[1 << 16];
+    size_t length = 0;
+    uint64_t revision = 0;
+    for (int n = 0; n < 100; n++) {
+        wc_batch *batch;
+        const wc_changes *changes;
+        REQUIRE(wc_batch_new(leader, "yard", &batch, &error) == WC_OK && wc_batch_advance_days(batch, 1) == WC_OK &&
+                wc_batch_commit(batch, NULL, 0, -1, &error) == WC_OK &&
+                wc_changes_read(leader, "yard", revision, &changes, -1, &error) == WC_OK);
+        REQUIRE(length + changes->byte_count <= sizeof bytes);
+        memcpy(bytes + length, changes->bytes, changes->byte_count);
+        length += changes->byte_count;
+        revision = changes->revision;
+        wc_changes_free(changes);
+        wc_batch_free(batch);
+    }
+    wc_applied applied;
+    wc_result result = wc_changes_apply(follower, "yard", bytes, length, &applied, sizeof applied, 0, &error);
+    REQUIRE(result == WC_ERROR_TIMED_OUT && wc_changes_wait(follower, "yard", revision - 1, -1, &error) == WC_OK);
+    while ((result = wc_changes_apply(follower, "yard", bytes, length, &applied, sizeof applied, 0, &error)) ==
+           WC_ERROR_TIMED_OUT)
+        poll(&(struct pollfd){wc_client_fd(follower), POLLIN, 0}, 1, -1);
+    REQUIRE(result == WC_OK && applied.revision == revision && applied.count == 100);
 }
 
 static void fill(wc_batch *batch)
@@ -118,7 +145,9 @@ static void propose(wc_client *client)
 int main(int argc, char **argv)
 {
     wc_client *client = connect_to(NULL), *follower = argc > 2 ? connect_to(argv[2]) : NULL;
-    if (follower)
+    if (follower && strcmp(argv[1], "trickle") == 0)
+        trickle(client, follower);
+    else if (follower)
         follow(client, follower);
     else
         propose(client);
