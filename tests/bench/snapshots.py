@@ -35,7 +35,8 @@ with Folder() as folder, Daemon(folder, {"city": LAND}) as leader:
     seconds, cpu_seconds, gained = map(statistics.median, zip(*(join(leader, folder, n) for n in range(JOINS))))
     report("a follower joins a million objects", f"{seconds:.1f} s", "under 10 s", seconds < 10)
     report("  both daemons' processor time", f"{cpu_seconds:.1f} s")
-    report("  the memory that the follower takes meanwhile", f"{gained / MIB:.0f} MiB", "under 64 MiB", gained < 64 * MIB)
+    report("  the memory that the follower takes meanwhile", f"{gained / MIB:.0f} MiB", "under 64 MiB",
+           gained < 64 * MIB)
     report("  its snapshot", f"{(folder / 'snapshot').stat().st_size / MIB:.1f} MiB")
     after = leader.ask("save", "info", "city")["revision"]
     for count in range(1, 101):

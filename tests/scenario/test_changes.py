@@ -31,6 +31,11 @@ class Following(Editing):
         self.do("changes read", after=after, output=self.folder / name)
         return self.folder / name
 
+    def unreadable(self, after):
+        cause = self.refusal("changes read", after=after, output=self.folder / "none")
+        self.assertFalse((self.folder / "none").exists())
+        return cause
+
     def catch_up(self):
         return self.copy.ask("changes", "apply", "yard", self.read(self.revision()))
 
@@ -162,7 +167,8 @@ class Changes(Following):
     def test_the_same_height_map_at_another_spacing_has_another_fingerprint(self):
         (self.folder / "N10E010.hgt").write_bytes(b"\0\7" * 1201 * 1201)
         daemon = self.daemon({name: {"editable": True, "terrain": {"heightmap": {"url": "N10E010.hgt", **more}}}
-                              for name, more in (("own", {}), ("given", {"spacing": 1}))}, state_dir=self.folder / "state")
+                              for name, more in (("own", {}), ("given", {"spacing": 1}))},
+                             state_dir=self.folder / "state")
         self.assertNotEqual(*(daemon.ask("save", "info", name)["fingerprint"] for name in ("own", "given")))
 
 
@@ -175,8 +181,7 @@ class Snapshots(Following):
         self.catch_up()
         restored = self.do("save restore", self.folder / "backup")["revision"]
         self.add((9, 0, 0))
-        self.assertIn("take a snapshot", self.refusal("changes read", after=self.revision(), output=self.folder / "none"))
-        self.assertFalse((self.folder / "none").exists())
+        self.assertIn("take a snapshot", self.unreadable(self.revision()))
         self.assertIn("gap", self.refused("changes", "apply", "yard", self.read(restored)))
         self.join()
         self.add((9, 0, 9))
@@ -186,7 +191,7 @@ class Snapshots(Following):
         self.add((0, 0, 9))
         self.configure({**FLAT, "kinds": {"post": {"box": [1, 2, 1]}}})
         self.yard.ctl("reload")
-        self.assertIn("take a snapshot", self.refusal("changes read", after=self.revision(), output=self.folder / "none"))
+        self.assertIn("take a snapshot", self.unreadable(self.revision()))
 
     def test_a_snapshot_taken_during_edits_is_of_one_revision_and_mends_a_damaged_follower(self):
         self.pair(FLAT)
@@ -217,7 +222,7 @@ class Snapshots(Following):
         old.parent.mkdir(parents=True)
         shutil.copyfile(fixture / "save.sqlite", old)
         self.pair(json.loads((fixture / "expected.json").read_text())["world"])
-        self.assertIn("starts after revision 13", self.refusal("changes read", after=0, output=self.folder / "none"))
+        self.assertIn("starts after revision 13", self.unreadable(0))
         self.join()
         self.assertEqual(self.catch_up(), {"revision": 13, "changes": 0})
         self.assert_same()

@@ -274,6 +274,28 @@ class Joining(Replicating):
         b.reload(self.url)
         self.assert_refused(b, "diverged")
 
+    def test_a_new_kind_neither_takes_a_daemon_out_of_its_fleet_nor_makes_it_miss_a_batch(self):
+        wider = {**FLAT, "kinds": {"post": {"box": [1, 2, 1]}}}
+        a, b = self.replica("a"), self.replica("b")
+        b.replication(state="ready")
+        # A save with no edits yet may change, here while its first batch waits for a lock.
+        with contextlib.closing(sqlite3.connect(b.state / "yard" / "save.sqlite")) as other:
+            other.execute("BEGIN IMMEDIATE")
+            a.add()
+            wait_until(lambda: "locked" in b.log(), "the batch to wait")
+            b.reload(self.url, wider)
+        self.assertIn("fingerprint", b.replication(state="refused")["error"])
+        b.reload(self.url)
+        self.assertEqual(agreed([a, b], 1)["objects"], 1)
+
+        b.configure(self.url, wider)
+        self.assertIn("a new stream", b.ctl("reload", code=1).stderr)
+        b.stop()
+        b.start()
+        self.assertIn("a new stream", b.world("yard", "failed")["error"])
+        b.reload(self.url)
+        self.assertEqual((b.add()["id"], agreed([a, b], 2)["objects"]), (2, 2))
+
     def test_a_daemon_whose_history_is_not_the_others_applies_nothing(self):
         a, b = self.replica("a"), self.replica("b")
         a.add()

@@ -1,7 +1,8 @@
-/* relay follow SOCKET   carries the changes of "yard" to that of the daemon at SOCKET, sleeping only in poll(), and
- * prints the follower's revision after each, until its input ends relay propose turns a batch with every kind
- * of edit into bytes and back, prints what is inside, and commits it
- */
+/* A game's use of worldcache/changes.h, on the world "yard". SOCKET is a follower's daemon.
+ *
+ * relay follow SOCKET    carries each change there, sleeping only in poll(), and prints its revision, until input ends
+ * relay trickle SOCKET   makes 100 changes, reads each alone, and applies them all by a call that never waits
+ * relay propose          turns a batch of every kind of edit into bytes and back, prints each edit, and commits it */
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
