@@ -1,4 +1,5 @@
-/* Administration, for worldcachectl. It is kept out of the library's ABI. The client's thread. */
+/* Administration, for worldcachectl. It is kept out of the library's ABI. Callers own what they are given. The client's
+ * thread. */
 #ifndef LIBCLIENT_ADMIN_H
 #define LIBCLIENT_ADMIN_H
 

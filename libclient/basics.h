@@ -1,4 +1,4 @@
-/* Errors, deadlines, and structs whose size differs between the caller and us. No state, so any thread. */
+/* Errors, deadlines, and structs whose size differs between the caller and us. It owns nothing, so any thread. */
 #ifndef LIBCLIENT_BASICS_H
 #define LIBCLIENT_BASICS_H
 

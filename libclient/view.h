@@ -1,5 +1,6 @@
 /* A view as the library keeps it. It outlives daemons: it has one link for each that has served it and whose frames
- * are still in use. Only a frame's `held` and a lease's `references` are touched by other threads than the client's. */
+ * are still in use. Its client owns it, and it owns its links and frames. Only a frame's `held` and a lease's
+ * `references` are touched by other threads than the client's. */
 #ifndef LIBCLIENT_VIEW_H
 #define LIBCLIENT_VIEW_H
 

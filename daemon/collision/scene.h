@@ -1,5 +1,5 @@
 /* The top level of a frame's collision: which cell BVHs it has, and which space is missing. Space that no entry covers
- * is empty, so leave out a resident cell that has no cell BVH. Any thread. */
+ * is empty, so leave out a resident cell that has no cell BVH. The caller owns all the memory. Any thread. */
 #ifndef COLLISION_SCENE_H
 #define COLLISION_SCENE_H
 

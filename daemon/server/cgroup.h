@@ -1,4 +1,4 @@
-/* The memory limit of the daemon's control group, in either version of the hierarchy. Any thread. */
+/* The memory limit of the daemon's control group, in either version of the hierarchy. It owns nothing. Any thread. */
 #ifndef SERVER_CGROUP_H
 #define SERVER_CGROUP_H
 

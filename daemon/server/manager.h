@@ -1,5 +1,5 @@
 /* Talking to the service manager: an inherited socket, readiness, the status line and the watchdog. Without a manager,
- * or without libsystemd, all of it does nothing. The loop's thread only. */
+ * or without libsystemd, all of it does nothing. The caller owns its struct. The loop's thread only. */
 #ifndef SERVER_MANAGER_H
 #define SERVER_MANAGER_H
 

@@ -1,4 +1,4 @@
-/* What the two halves of a selector share. selection.c finds the cells, and claims.c claims their blocks. Nothing else
+/* What the two halves of a selector share. selector.c finds the cells, and claims.c claims their blocks. Nothing else
  * includes it. A view owns its selector. The loop's thread only. */
 #ifndef STREAM_CLAIMS_H
 #define STREAM_CLAIMS_H

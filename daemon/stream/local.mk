@@ -18,6 +18,7 @@ libdaemon_a_SOURCES += \
 	%D%/reach.c %D%/reach.h \
 	%D%/scheduler.c %D%/scheduler.h \
 	%D%/selection.c %D%/selection.h \
+	%D%/selector.c %D%/selector.h \
 	%D%/serve.c \
 	%D%/source.h \
 	%D%/state.h \

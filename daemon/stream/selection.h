@@ -1,6 +1,6 @@
-/* What one view would like of its world: cells, and claims on their blocks. selection.c explains how they are chosen.
+/* What one view would like of its world: cells, and claims on their blocks. selector.h chooses them.
  *
- * A view owns its selections and its selector. Their blocks belong to the block tables. The loop's thread only. */
+ * A view owns its selections. Their blocks belong to the block tables. The loop's thread only. */
 #ifndef STREAM_SELECTION_H
 #define STREAM_SELECTION_H
 
@@ -135,23 +135,10 @@ struct selection_input {
     size_t most_entries;
 };
 
-/* Makes a view's selections, in steps. */
-struct selector;
-
-struct selector *selector_new(void);
-void selector_free(struct selector *selector);
-/* Begins to fill `selection` anew. `last` is the view's one before, and gives the hysteresis. What `input` points to
- * must stay still until the selection is finished or started again. `keeps_cuts` saves finding those again. */
-void selector_start(struct selector *selector, struct selection *selection, struct selection *last,
-                    const struct selection_input *input, bool keeps_cuts);
-/* Goes on for about `effort`, and sets that to what it took. True once the selection is finished. */
-bool selector_run(struct selector *selector, uint64_t *effort);
-
-/* Fills `selection` with one asset, at once. */
-bool select_asset(struct selection *selection, const struct open_view *request, const wc_view_options *options,
-                  const struct member *member, struct error *error);
 /* Makes `order` anew from the claims. */
 void selection_put_in_order(struct selection *selection);
+/* The first keeps what was cut, and the effort. */
+void selection_empty(struct selection *selection);
 void selection_clear(struct selection *selection);
 void selection_free(struct selection *selection);
 

@@ -1,5 +1,5 @@
-/* The structs and steps that the parts of a pass share. Nothing outside stream/ and its tests includes it. The loop's
- * thread only. */
+/* The structs and steps that the parts of a pass share. Nothing outside stream/ and its tests includes it. The stream
+ * owns its worlds and all that they point to, but for owners and pages. The loop's thread only. */
 #ifndef STREAM_STATE_H
 #define STREAM_STATE_H
 

@@ -2,7 +2,7 @@
  *
  * It happens in a pass (pass.c), which runs when a view has moved or a block has changed:
  *
- *     select   the cells and LODs that each view would like, as claims      selection.c, claims.c
+ *     select   the cells and LODs that each view would like, as claims      selector.c, claims.c
  *     grant    the claims that fit in the budget                            grant.c
  *     request  the granted blocks that are absent                           serve.c, scheduler.c
  *     compose  the granted blocks that are there into a frame               draft.c

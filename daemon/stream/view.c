@@ -1,6 +1,7 @@
 /* A view's life, and reading what it wants from its page. */
 #include "base/clock.h"
 #include "stream/images.h"
+#include "stream/selector.h"
 #include "stream/state.h"
 
 /* So that even the costliest view follows its player within a second. */

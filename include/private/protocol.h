@@ -1,6 +1,8 @@
 /* What the library and the daemon say to each other, over a Unix stream socket. A message is a header and a body, in
  * the machine's byte order. Descriptors travel with the first byte of their message.
  *
+ * A message belongs to whoever has received it: the daemon's loop, or the client's thread.
+ *
  * The header, HELLO and REFUSED never change, so that any two versions can at least tell that they differ. */
 #ifndef PRIVATE_PROTOCOL_H
 #define PRIVATE_PROTOCOL_H

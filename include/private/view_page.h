@@ -1,7 +1,8 @@
 /* The memory that one view shares with the daemon, and the frames that it leads to.
  *
  * The client can write all of the page, so the daemon trusts none of it: it copies, checks the copy, and keeps its own
- * record of the frames that it has handed over. Atomics are sequentially consistent unless they say otherwise. */
+ * record of the frames that it has handed over. Atomics are sequentially consistent unless they say otherwise. The
+ * daemon owns the page, and touches it on its loop. A client does on its own thread, but may set `released` on any. */
 #ifndef PRIVATE_VIEW_PAGE_H
 #define PRIVATE_VIEW_PAGE_H
 

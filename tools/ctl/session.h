@@ -1,4 +1,5 @@
-/* Talking to the daemon within --timeout. Only time spent waiting counts against it. */
+/* Talking to the daemon within --timeout. Only time spent waiting counts against it. The struct ctl owns the client
+ * and so its views. The main thread only. */
 #ifndef CTL_SESSION_H
 #define CTL_SESSION_H
 
