@@ -227,7 +227,7 @@ class UnderNewVersions(Scenario):
 
             opened = -1
             origin = self.enter(Scripted(self.OLD, replace_once_asked))
-            daemon = self.daemon({"town": origin.url(command)})
+            daemon = self.daemon({"town": origin.url(f"{command}.drft")})
             daemon.world("town", "ready")
             opened = len(origin.requests)
             self.assertEqual(self.heights(daemon, command), {20}, command)

@@ -33,10 +33,10 @@ class FailingCalls(Scenario):
         quarry = Quarry(2).file
         for height in range(1, 300):  # so many that its index comes in pages
             quarry.shape(*drft.box_triangles((0, 0, 0, 1, height, 1)))
-        run("worldcache-bake", "pack", quarry.write(self.folder / "quarry.drft"), "-o", self.folder / "packed")
+        run("worldcache-bake", "pack", quarry.write(self.folder / "quarry.drft"), "-o", self.folder / "packed.drft")
         origin = self.nginx()
         files = [{"url": origin.url(remote.name)}, {"url": local, "at": [0, 20, 0]},
-                 {"url": origin.url("packed"), "at": [-95, -2, 0]}]
+                 {"url": origin.url("packed.drft"), "at": [-95, -2, 0]}]
         self.worlds = {"w": {"files": files, "terrain": {"seed": 7}, "editable": True}}
         # Each run starts from a save and a cache that have something in them, and adds to both.
         self.before = self.folder / "before"
