@@ -201,6 +201,50 @@ class LargeIndex(Packed):
                              [chunk.payload for chunk in chunks if chunk.code == code][index])
 
 
+class LongRoot(Packed):
+    """Regions whose boxes do not compress, so that few of them make a long root."""
+
+    def serve(self, count, name, script):
+        file, chance = drft.File("row", (0, -9, 0, 100 * count, 9, 100)), random.Random(count)
+        for number in range(count):
+            x = 100 * number
+            box = [value + chance.random() for value in (x, -9, 0, x + 99, 8, 99)]
+            file.region(number, box, [(0, [] if number else [0])],
+                        collision=drft.box_triangles((x + 1, -1, 1, x + 99, 0, 99)))
+        file.box((1, 0, 1, 2, 1, 2))
+        run("worldcache-bake", "pack", file.write(self.folder / "row.drft"), "-o", self.folder / "row.drftz")
+        origin = self.enter(Scripted((self.folder / "row.drftz").read_bytes(), script))
+        return origin, self.daemon({"row": origin.url(name)}, network={"stall_timeout": "10m"})
+
+    def assert_collision_takes_a_page_and_a_piece(self, origin, daemon):
+        daemon.world("row", "ready")
+        opening = len(origin.requests)
+        daemon.ctl("wait", "row", "--at", "290050,2,50", "--radius", 1, "--need", "collision")
+        self.assertEqual([len(request.ranges) for request in origin.requests[opening:]], [1, 1])
+
+    def test_it_comes_with_the_first_request_under_a_name_that_says_nothing(self):
+        origin, daemon = self.serve(3000, "blobs/9f86d081?name=row.drft", None)
+        self.assertGreater(root_end_of(origin.data), 16 << 10)
+        self.assert_collision_takes_a_page_and_a_piece(origin, daemon)
+        self.assertEqual(len(origin.requests), 3)
+
+    def test_the_rest_of_a_longer_one_is_all_asked_for_once_the_first_packet_is_in(self):
+        def hold(request, reply):
+            reply.wait_after, reply.is_silent = 1000, request.number > 1
+        origin, daemon = self.serve(11_000, "blobs/9f86d081", hold)
+        end = root_end_of(origin.data)
+        self.assertGreater(end, 128 << 10)
+        wait_until(lambda: sum(stop - start for each in origin.requests for start, stop in each.ranges) == end,
+                   "all of the root to be asked for")
+        origin.release()
+        self.assert_collision_takes_a_page_and_a_piece(origin, daemon)
+
+    def test_a_file_that_is_named_as_plain_is_asked_for_less(self):
+        origin = self.enter(Scripted(city(4).read_bytes()))
+        self.daemon({"city": origin.url("city.drft?signature=1")}).world("city", "ready")
+        self.assertEqual(origin.requests[0].ranges, [(0, 16 << 10)])
+
+
 class RightBytes(Packed):
     def test_a_bit_that_flips_once_anywhere_is_fetched_again(self):
         quarry = self.quarry(3)

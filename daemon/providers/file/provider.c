@@ -402,11 +402,20 @@ static uint64_t config_hash(const struct config_file *config)
     return key;
 }
 
+static bool is_named_plain(const char *url)
+{
+    static const char ending[] = ".drft";
+    size_t path_end = strcspn(url, "?#"), length = sizeof ending - 1;
+    return path_end >= length && memcmp(url + path_end - length, ending, length) == 0;
+}
+
 static void open_origin(struct file_provider *file)
 {
     struct origin_options options = provider_origin_options(file->world_config, file->config);
-    /* Its name is only a hint that it starts with a root, which in most worlds is this long at most. */
-    options.first_bytes = strstr(file->config->url, ".drftz") ? FETCH_MOST_FIRST_BYTES : 0;
+    /* Any other may be packed, and start with a root, which in most worlds is this long at most. To ask for more and
+     * stop at the root's end would cost every small world its connection: HTTP/1.1 cannot stop a reply, and over
+     * HTTP/2 the rest is already queued ahead of the next. */
+    options.first_bytes = is_named_plain(file->config->url) ? 0 : FETCH_MOST_FIRST_BYTES;
     options.is_manual |= file->config->digest[0] != '\0';
     options.is_dormant = file->is_unopened && file->config->has_box;
     file->origin = origin_open(file->provider.host->context->fetcher, &options, &file->origin_listener);
