@@ -97,7 +97,7 @@ show() {
         worldcache-view "$@" && return
         echo "No window would open; drawing a picture instead."
     fi
-    worldcache-view "$@" --size 1280x640 --tolerance 0.6 --antialias 3 --screenshot "$build/demo.png"
+    worldcache-view "$@" --size 1280x640 --tolerance 0.8 --antialias 3 --screenshot "$build/demo.png"
     echo "The picture is in $build/demo.png"
 }
 
