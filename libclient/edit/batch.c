@@ -232,6 +232,7 @@ void batches_orphan(wc_client *client)
                 destroy(batch);
         }
     }
+    client->sent = client->resting = (struct batch_list){0};
 }
 
 wc_result wc_batch_commit(wc_batch *batch, wc_receipt *receipt, size_t size, int32_t timeout_ms, wc_error *error)
