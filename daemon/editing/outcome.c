@@ -40,12 +40,22 @@ static void release_on_worker(struct editor *editor, struct save_state *state)
     pool_submit(editor->pool, &disposal->job);
 }
 
+/* A save that numbers its own batches, and opens past the revision that its world remembers, has caught up with that
+ * since. The daemon was killed before the world could note it. */
+static uint64_t skipped_by(const struct editor *editor, const struct save_write *write)
+{
+    const struct save_totals *totals = &write->state->totals;
+    bool has_caught_up = !editor->rules.kinds && write->kind == WRITE_OPEN && !write->rules.is_follower &&
+                         !totals->place.stream && totals->sequence > editor->listener->revision(editor->listener);
+    return has_caught_up ? totals->sequence : write->change.skipped;
+}
+
 static void put_in_service(struct editor *editor, const struct save_write *write)
 {
     const struct save_change *saved = &write->change;
     struct world_change change = {
         .sequence = write->state->totals.sequence,
-        .skipped = saved->skipped,
+        .skipped = skipped_by(editor, write),
         .ground = saved->ground,
         .objects = saved->objects,
         .tiles = saved->tiles,

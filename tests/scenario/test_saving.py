@@ -55,9 +55,13 @@ class Durability(Editing):
         self.assertEqual(self.check_whole_batches(acknowledged), acknowledged)
 
     def test_a_key_is_applied_once_and_revisions_outlast_the_daemon(self):
-        self.open(FLAT)
+        self.open(FLAT).world("yard", "ready")
+        self.restart()
+        record = {path: path.read_bytes() for path in (self.folder / "state" / ".worlds").iterdir()}
         first = self.do("object add", kind="crate", at=(0, 0, 0), key="order 7")
         self.yard.kill()
+        for path, before in record.items():  # as where the kill comes before the record is written again
+            path.write_bytes(before)
         self.yard.start()
         self.assertEqual(self.do("object add", kind="crate", at=(0, 0, 0), key="order 7"), {**first, "repeated": True})
         self.assertIn("used for other edits", self.refusal("object add", kind="hut", at=(0, 0, 0), key="order 7"))
