@@ -79,6 +79,7 @@ static uint32_t add_entry(struct selector *selector, const struct cell *cell, st
                                          .is_shown = nearness.is_near,
                                          .shown_level = before ? before->shown_level : 0,
                                          .shown_block = before ? before->shown_block : NULL,
+                                         .shown_id = before ? before->shown_id : 0,
                                      });
     return (uint32_t)selection->entries.count - 1;
 }

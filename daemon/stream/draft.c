@@ -151,6 +151,16 @@ static void list_drawn(struct composer *composer, uint32_t index)
     VECTOR_PUSH(&composer->drawn, (uint64_t)bits << 32 | index);
 }
 
+/* Asking the source would be a fifth of the cost of a move, so a cell keeps its id while it shows the same block. */
+static wc_id id_of(const struct entry *entry, const struct block *drawn)
+{
+    if (drawn == entry->shown_block && entry->shown_id)
+        return entry->shown_id;
+    struct source *source = drawn->table->source;
+    wc_id identity = source->ops->cell_identity ? source->ops->cell_identity(source, &entry->cell) : source->identity;
+    return cell_id(identity, entry->source, LAYER_DRAWING, &entry->cell);
+}
+
 static void draw(struct composer *composer, uint32_t index)
 {
     struct frame_draft *draft = composer->draft;
@@ -171,10 +181,11 @@ static void draw(struct composer *composer, uint32_t index)
         show(composer, aim->block, cell_index, entry->source);
     if (!choice.block && draft->shown.count == shown_before)
         return;
-    struct source *source = (choice.block ? choice.block : aim->block)->table->source;
-    wc_id identity = source->ops->cell_identity ? source->ops->cell_identity(source, cell) : source->identity;
+    wc_id id = id_of(entry, choice.block ? choice.block : aim->block);
+    if (choice.block)
+        draft->choices.items[draft->choices.count - 1].id = id;
     wc_cell drawn = {
-        .id = cell_id(identity, entry->source, LAYER_DRAWING, cell),
+        .id = id,
         .number = cell->number,
         .kind = cell->kind,
         .source = entry->source,
@@ -311,6 +322,7 @@ void draft_commit(const struct frame_draft *draft, struct selection *selection)
     VECTOR_EACH (choice, &draft->choices) {
         selection->entries.items[choice->entry].shown_block = choice->block;
         selection->entries.items[choice->entry].shown_level = choice->level;
+        selection->entries.items[choice->entry].shown_id = choice->id;
     }
 }
 

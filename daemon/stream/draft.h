@@ -20,6 +20,7 @@ struct choice {
     struct block *block;
     uint32_t entry;
     uint8_t level;
+    wc_id id; /* of its cell, once that is drawn */
 };
 
 struct frame_draft {

@@ -81,6 +81,7 @@ struct entry {
     /* In the view's latest frame, which holds the block. */
     uint8_t shown_level;
     struct block *shown_block;
+    wc_id shown_id; /* of the cell, where it is drawn */
 };
 
 /* A member that the view needs cells or an asset of, and that has no source or a partial one. */
