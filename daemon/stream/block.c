@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
+#include "private/blocks.h"
 
 #define NO_PAGES_PAUSE_NS (250 * NS_PER_MS)
 
@@ -207,13 +208,25 @@ bool blocks_forget_some(struct blocks *blocks)
 
 /* ---- From one source to the next ---- */
 
+static bool keeps_materials(const struct block *block, struct block_mover *mover)
+{
+    for (size_t i = 0; mover->keeps_material && i < block->contents.draws.count; i++) {
+        const struct material_record *record =
+            (const void *)(block->table->blocks->arena->bytes + block->contents.draws.items[i].material);
+        if (!mover->keeps_material(mover, block->key, &record->material))
+            return false;
+    }
+    return true;
+}
+
 static bool move(struct block *block, struct block_table *to, struct block_mover *mover, uint64_t stamp)
 {
     if (block->stamp == stamp)
         return block->table == to;
     block->stamp = stamp;
     struct block_key key = block->key;
-    if (block->presence != BLOCK_WHOLE || !mover->rename(mover, &key) || find_record(to, key))
+    if (block->presence != BLOCK_WHOLE || !mover->rename(mover, &key) || find_record(to, key) ||
+        !keeps_materials(block, mover))
         return false;
     VECTOR_EACH (need, &block->needs)
         if (need->block->table != to && (need->block->table != block->table || !move(need->block, to, mover, stamp)))

@@ -373,6 +373,7 @@ void stream_configure(struct stream *stream, const struct stream_options *option
     stream->options = *options;
     stream->blocks.arena->budget_bytes = options->budget_bytes;
     stream->scheduler.window_bytes = max_u64(options->inputs_bytes / 3, 1);
+    stream->scheduler.most_slow_bytes = options->inputs_bytes;
     timer_stop(&stream->idle_timer);
     LIST_EACH (world, &stream->worlds, struct stream_world, link)
         stream_world_touch(world, false);

@@ -222,6 +222,7 @@ static void job_done(struct job *job)
     struct scheduler *scheduler = scheduler_of(work->block);
     work->block->is_on_worker = false;
     scheduler->running_slow -= is_slow(work);
+    scheduler->slow_bytes -= is_slow(work) ? work->task->heap_bytes : 0;
     scheduler->running -= !is_slow(work);
     scheduler->running_urgent -= job->urgent;
     if (!is_slow(work))
@@ -265,6 +266,7 @@ static bool find_memory(struct work *work)
 /* Once a block finds no room, later ones of its class must not take what comes free. */
 struct shortage {
     bool modest, essential, detail;
+    bool heap; /* for slow jobs */
 };
 
 static bool may_fill(struct work *work, struct shortage *shortage)
@@ -289,13 +291,19 @@ static bool has_room_for_job(const struct scheduler *scheduler, const struct blo
     return (block->is_urgent ? scheduler->running_urgent : scheduler->running) < each * pool_workers(scheduler->pool);
 }
 
+static bool has_room_for_slow_job(const struct scheduler *scheduler, const struct task *task, struct shortage *shortage)
+{
+    shortage->heap |= scheduler->running_slow && scheduler->slow_bytes + task->heap_bytes > scheduler->most_slow_bytes;
+    return !shortage->heap && scheduler->running_slow < pool_workers(scheduler->slow_pool);
+}
+
 /* Runs the block's next step or hands it to a worker. True when it ran here, so that another may follow. */
 static bool take_step(struct scheduler *scheduler, struct work *work, struct shortage *shortage)
 {
     bool quick = work->step == STEP_PLAN ? work->task->quick_plan : work->task->quick_fill;
     bool slow = is_slow(work);
     bool has_room =
-        slow ? scheduler->running_slow < pool_workers(scheduler->slow_pool) : has_room_for_job(scheduler, work->block);
+        slow ? has_room_for_slow_job(scheduler, work->task, shortage) : has_room_for_job(scheduler, work->block);
     if ((!quick && !has_room) || (work->step == STEP_FILL && !may_fill(work, shortage)))
         return false;
     work->fill.more = false;
@@ -308,6 +316,7 @@ static bool take_step(struct scheduler *scheduler, struct work *work, struct sho
     work->job = (struct job){.run = run_step, .done = job_done, .urgent = work->block->is_urgent && !slow};
     work->block->is_on_worker = true;
     scheduler->running_slow += slow;
+    scheduler->slow_bytes += slow ? work->task->heap_bytes : 0;
     scheduler->running += !slow;
     scheduler->running_urgent += work->job.urgent;
     pool_submit(slow ? scheduler->slow_pool : scheduler->pool, &work->job);

@@ -16,7 +16,8 @@ struct scheduler {
     /* A block has been planned, has grown, is whole or has an error. With NULL: there was no room for one, or one has
      * changed and no job is left to run. */
     void (*changed)(struct scheduler *scheduler, const struct block *block);
-    bool starved; /* a block waits for memory */
+    uint64_t most_slow_bytes; /* of heap, for all slow jobs together. One that needs more runs alone */
+    bool starved;             /* a block waits for memory */
 
     uint64_t next_retry_ns; /* the soonest at which a block that this pass asked for may be retried; or 0 */
 
@@ -27,12 +28,13 @@ struct scheduler {
     struct list works;
     unsigned running, running_urgent; /* jobs */
     unsigned running_slow;            /* these are not among those */
+    uint64_t slow_bytes;              /* their `heap_bytes` */
     uint64_t steps_taken;             /* on the loop */
     uint64_t usual_job_ns;
     struct timer timer;
 };
 
-/* Fill in the first six fields before. */
+/* Fill in the first seven fields before. */
 void scheduler_init(struct scheduler *scheduler);
 /* Ends all work, waiting for what is on a worker. */
 void scheduler_stop(struct scheduler *scheduler);

@@ -176,6 +176,7 @@ struct task {
     bool quick_plan, quick_fill;
     bool is_slow; /* set by `plan`: `fill` takes long, and no frame waits for it. It runs on workers of its own */
     bool watched; /* set for `gather`: a progressive view would show the block as it grows */
+    uint64_t heap_bytes; /* set with `is_slow`: the most that `fill` takes */
     struct block *block; /* the stream's */
 };
 
@@ -286,6 +287,8 @@ struct block_mover {
     bool (*rename)(struct block_mover *mover, struct block_key *key);
     /* The block has moved. Its bytes stay as they are, but its contents may be corrected for its new key. */
     void (*moved)(struct block_mover *mover, struct block_key key, struct contents *contents);
+    /* Whether a block may move though one of its draws has this material. NULL if any may. */
+    bool (*keeps_material)(struct block_mover *mover, struct block_key key, const wc_material *material);
 };
 
 /* For `succeed`. Moves each whole block that can be renamed, if all its needs can. It stays where it is in the arena,
