@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "drft/cursor.h"
 #include "geometry/bounds.h"
+#include "geometry/pbr.h"
 
 enum {
     ROLE_TEXT_BYTES = 48
@@ -225,32 +226,52 @@ bool drft_catalog_add_props(struct drft_catalog *catalog, uint32_t ordinal, cons
            add_group_claims(catalog, region->props, (struct drft_claim){.region = ordinal, .role = DRFT_PROP}, error);
 }
 
-static void add_use(struct drft_image_use *use, const wc_material *material, unsigned map, const float *bounds)
+void drft_image_use_add(struct drft_image_use *use, const wc_material *material, uint32_t map)
 {
-    if (bounds) {
-        bounds_add_point(use->bounds, bounds);
-        bounds_add_point(use->bounds, bounds + 3);
-    }
-    use->flags |= 1u << map | (map == 0 && material->flags & WC_MATERIAL_BLEND ? DRFT_IMAGE_BLENDED : 0u);
-    if (map == 0 && material->cutout > 0 && material->opacity > 0)
+    use->flags |= map;
+    if (map != DRFT_IMAGE_ALBEDO)
+        return;
+    if (material_is_blended(material) || (material->cutout > 0 && material->coverage > 0))
+        use->flags |= DRFT_IMAGE_BLENDED;
+    if (material->cutout > 0 && material->opacity > 0)
         use->cutout = fmaxf(use->cutout, material->cutout / material->opacity);
 }
 
-void drft_catalog_find_uses(struct drft_catalog *catalog)
+static void add_uses(struct drft_catalog *catalog, const struct drft_material *material, struct drft_claim claim)
 {
     static const float anywhere[6] = {-INFINITY, -INFINITY, -INFINITY, INFINITY, INFINITY, INFINITY};
-    catalog->image_uses = memory_new(catalog->table->textures.count, sizeof *catalog->image_uses);
-    for (uint32_t i = 0; i < catalog->table->textures.count; i++)
-        bounds_clear(catalog->image_uses[i].bounds);
-    for (uint32_t mesh = 0; mesh < catalog->materials.count; mesh++) {
-        struct drft_claim claim = catalog->claims[mesh];
-        struct drft_material material = drft_material_of(&catalog->materials, mesh);
-        const float *bounds = claim.role == DRFT_LEVEL ? catalog->regions[claim.region].bounds : anywhere;
-        const int32_t maps[] = {material.albedo, material.emissive_map, material.normal_map, material.orm_map};
-        for (unsigned i = 0; i < COUNT_OF(maps); i++)
-            if (maps[i] >= 0)
-                add_use(&catalog->image_uses[maps[i]], &material.values, i, claim.role == DRFT_PIECE ? NULL : bounds);
+    const float *bounds = claim.role == DRFT_LEVEL ? catalog->regions[claim.region].bounds : anywhere;
+    const int32_t maps[] = {material->albedo, material->emissive_map, material->normal_map, material->orm_map};
+    for (unsigned i = 0; i < COUNT_OF(maps); i++) {
+        if (maps[i] < 0)
+            continue;
+        struct drft_image_use *use = &catalog->image_uses[maps[i]];
+        drft_image_use_add(use, &material->values, 1u << i);
+        if (claim.role != DRFT_PIECE) {
+            bounds_add_point(use->bounds, bounds);
+            bounds_add_point(use->bounds, bounds + 3);
+        }
     }
+}
+
+/* Only a mesh's vertices say whether it has layers, and which. But an imported file has none. */
+void drft_catalog_find_uses(struct drft_catalog *catalog)
+{
+    uint32_t count = catalog->table->textures.count;
+    free(catalog->image_uses);
+    catalog->image_uses = memory_new(count, sizeof *catalog->image_uses);
+    for (uint32_t i = 0; i < count; i++)
+        bounds_clear(catalog->image_uses[i].bounds);
+    bool shows_layers_alpha = false;
+    for (uint32_t mesh = 0; mesh < catalog->materials.count; mesh++) {
+        struct drft_material material = drft_material_of(&catalog->materials, mesh);
+        add_uses(catalog, &material, catalog->claims[mesh]);
+        shows_layers_alpha |=
+            material.albedo < 0 && (material.values.cutout > 0 || material_is_blended(&material.values));
+    }
+    for (uint32_t i = 0; i < count && shows_layers_alpha && !catalog->table->image_index; i++)
+        if (catalog->image_uses[i].flags & DRFT_IMAGE_COLOUR)
+            catalog->image_uses[i].flags |= DRFT_IMAGE_LAYER;
 }
 
 bool drft_catalog_read(struct drft_catalog *catalog, const struct drft_table *table, const void *file,

@@ -35,8 +35,16 @@ struct drft_region_head {
 };
 
 enum {
-    /* Below these, a bit for each map that it is: albedo, emissive, normal and ORM. */
-    DRFT_IMAGE_BLENDED = 1 << 4,
+    /* The maps that it is, in the order in which wc_material has them. */
+    DRFT_IMAGE_ALBEDO = 1 << 0,
+    DRFT_IMAGE_EMISSIVE = 1 << 1,
+    DRFT_IMAGE_NORMALS = 1 << 2,
+    DRFT_IMAGE_ORM = 1 << 3,
+    DRFT_IMAGE_BLENDED = 1 << 4, /* or filled out by `coverage`: either wants the plain mean of its alpha */
+    DRFT_IMAGE_LAYER = 1 << 5,   /* it is colour, and may be the layer of a mesh that shows its alpha */
+
+    DRFT_IMAGE_COLOUR = DRFT_IMAGE_ALBEDO | DRFT_IMAGE_EMISSIVE,
+    DRFT_IMAGE_DATA = DRFT_IMAGE_NORMALS | DRFT_IMAGE_ORM,
 };
 
 /* What all the materials make of an image. An index stores it as it is. */
@@ -46,6 +54,9 @@ struct drft_image_use {
     uint32_t flags;
     float cutout; /* the highest alpha below which some material leaves it out; or 0 */
 };
+
+/* Adds all but the bounds. `map` is one of the first four flags. */
+void drft_image_use_add(struct drft_image_use *use, const wc_material *material, uint32_t map);
 
 struct drft_catalog {
     const struct drft_table *table;
@@ -78,7 +89,7 @@ bool drft_catalog_add_region(struct drft_catalog *catalog, uint32_t ordinal, con
 bool drft_catalog_add_props(struct drft_catalog *catalog, uint32_t ordinal, const struct drft_region *region,
                             struct error *error);
 
-/* Once the materials and every mesh's role are in. */
+/* Once the materials are in. The bounds are right only if every mesh's role is in too, so it may be repeated. */
 void drft_catalog_find_uses(struct drft_catalog *catalog);
 
 /* All of the above, for a whole file in memory. Free it after an error too. */

@@ -6,6 +6,7 @@
 #include "drft/image_levels.h"
 #include "drft/writer.h"
 #include "drft/writer_state.h"
+#include "geometry/pbr.h"
 
 /* A mesh goes by the scale that this share of its area is within. The largest of all would be that of some sliver. */
 static const double typical_share = 0.75;
@@ -56,7 +57,7 @@ struct drft_used_image *drft_writer_list_images(const struct drft_writer *writer
             continue;
         struct drft_used_image *albedo = &list[material->albedo_map - 1];
         albedo->is_color = true;
-        albedo->is_blended |= (material->flags & WC_MATERIAL_BLEND) != 0;
+        albedo->is_blended |= material_is_blended(material);
         if (material->cutout > 0 && material->opacity > 0)
             albedo->cutout = fmaxf(albedo->cutout, material->cutout / material->opacity);
     }

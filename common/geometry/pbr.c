@@ -199,6 +199,12 @@ void spread_add_channel(struct vertex_spread *spread, const float channel[4])
         widen(&spread->channel_low[k], &spread->channel_high[k], clamp_up_to(channel[k], 1));
 }
 
+bool material_is_blended(const wc_material *material)
+{
+    return material->flags & WC_MATERIAL_BLEND ||
+           (!(material->cutout > 0) && (!(material->opacity >= 1) || material->transmission > 0));
+}
+
 static void resolve_alpha(struct compact_shading *shading, const wc_material *material,
                           const struct vertex_spread *spread)
 {
@@ -206,7 +212,7 @@ static void resolve_alpha(struct compact_shading *shading, const wc_material *ma
     float transmitted = clamp_up_to(material->transmission * (1 - clamp_up_to(material->frost, 1) / 2), 1);
     float alpha = clamp_up_to(material->opacity, 1), cutoff = clamp_up_to(material->cutout, BRIGHTEST);
     float lowest = spread->channel_low[CHANNEL_OPACITY];
-    if (material->flags & WC_MATERIAL_BLEND || (!cutoff && (alpha < 1 || transmitted))) {
+    if (material_is_blended(material)) {
         pbr->alpha_mode = WC_ALPHA_BLEND;
         alpha *= 1 - MOST_TRANSMITTED * transmitted;
     } else if (cutoff && (pbr->base_color_map || alpha * lowest < cutoff)) {

@@ -85,6 +85,9 @@ static inline float clamp_up_to(float value, float most)
     return value > 0 ? (value < most ? value : most) : 0;
 }
 
+/* Whether its draws are WC_ALPHA_BLEND. */
+bool material_is_blended(const wc_material *material);
+
 static inline uint32_t pack_unorm8(float value)
 {
     return (uint32_t)(clamp_up_to(value, 1) * 255 + 0.5f);

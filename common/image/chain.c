@@ -10,22 +10,14 @@
 enum {
     /* Such an image is often a palette, whose every texel counts, and blocks would save little. */
     MOST_UNCOMPRESSED_TEXELS = 32 * 32,
+    /* Larger mips are made in bytes. As floats they would take four times the heap. */
+    MOST_FLOAT_TEXELS = 256 * 256,
+    /* Two mips of floats, and a few rows of the widest image. */
+    WORKING_BYTES = 3 << 20,
 };
 
 /* As blocks.h numbers them; 0 for none. */
 static const uint32_t block_formats[] = {[WC_TEXELS_BC1] = 1, [WC_TEXELS_BC3] = 3, [WC_TEXELS_BC5] = 5};
-
-void image_usage_add(struct image_usage *usage, const wc_material *material, enum image_map map)
-{
-    usage->is_colour |= map == IMAGE_MAP_ALBEDO || map == IMAGE_MAP_EMISSIVE;
-    usage->is_normals |= map == IMAGE_MAP_NORMAL;
-    usage->is_orm |= map == IMAGE_MAP_ORM;
-    if (map != IMAGE_MAP_ALBEDO)
-        return;
-    usage->is_blended |= material->flags & WC_MATERIAL_BLEND || (material->cutout > 0 && material->coverage > 0);
-    if (material->cutout > 0 && material->opacity > 0)
-        usage->cutout = fmaxf(usage->cutout, material->cutout / material->opacity);
-}
 
 struct mipmap_filter image_usage_filter(const struct image_usage *usage)
 {
@@ -33,7 +25,8 @@ struct mipmap_filter image_usage_filter(const struct image_usage *usage)
         return (struct mipmap_filter){.space = usage->is_orm ? TEXELS_LINEAR : TEXELS_NORMALS};
     /* An opaque material ignores alpha, whatever it holds. */
     return (struct mipmap_filter){.space = TEXELS_SRGB,
-                                  .has_alpha = usage->is_blended || usage->cutout > 0 || !usage->is_colour,
+                                  .has_alpha = usage->is_blended || usage->cutout > 0 || usage->may_be_layer ||
+                                               !usage->is_colour,
                                   .cutout = usage->is_blended || usage->cutout > 1 ? 0 : usage->cutout};
 }
 
@@ -119,6 +112,18 @@ static void complete_texels(const struct mip_chain *chain, uint8_t *rgba)
     }
 }
 
+static bool resize(struct mipmap *mipmap, uint8_t *rgba, uint32_t width, uint32_t height)
+{
+    if (width == mipmap->width && height == mipmap->height)
+        return true;
+    if (width * height > MOST_FLOAT_TEXELS)
+        return mipmap_resize_in_place(mipmap, rgba, width, height);
+    if (!mipmap_resize(mipmap, width, height))
+        return false;
+    mipmap_write(mipmap, rgba);
+    return true;
+}
+
 /* `rgba` has the decoded image, and then each mip in turn. False where there is no memory. */
 static bool write_mips(const struct mip_chain *chain, uint8_t *rgba, uint8_t *out)
 {
@@ -126,11 +131,8 @@ static bool write_mips(const struct mip_chain *chain, uint8_t *rgba, uint8_t *ou
     uint32_t index = 0;
     for (; index < chain->mip_count; index++) {
         wc_mip mip = mip_chain_mip(chain, index);
-        if (mip.width != mipmap.width || mip.height != mipmap.height) {
-            if (!mipmap_resize(&mipmap, mip.width, mip.height))
-                break;
-            mipmap_write(&mipmap, rgba);
-        }
+        if (!resize(&mipmap, rgba, mip.width, mip.height))
+            break;
         if (chain->format == WC_TEXELS_RGBA8)
             memcpy(out + mip.bytes, rgba, mip.byte_count);
         else
@@ -140,6 +142,16 @@ static bool write_mips(const struct mip_chain *chain, uint8_t *rgba, uint8_t *ou
     return index == chain->mip_count;
 }
 
+static uint64_t most_texels(const struct mip_chain *chain)
+{
+    return max_u64((uint64_t)chain->stored.width * chain->stored.height, (uint64_t)chain->width * chain->height);
+}
+
+uint64_t mip_chain_heap_bytes(const struct mip_chain *chain)
+{
+    return chain->is_copied ? 0 : (4 + chain->stored.decoder_bytes) * most_texels(chain) + WORKING_BYTES;
+}
+
 bool mip_chain_write(const struct mip_chain *chain, uint8_t *out, struct error *error)
 {
     const struct stored_image *stored = &chain->stored;
@@ -147,8 +159,7 @@ bool mip_chain_write(const struct mip_chain *chain, uint8_t *out, struct error *
         memcpy(out, stored->bytes, chain->bytes);
         return true;
     }
-    uint8_t *rgba =
-        malloc(4 * max_u64((uint64_t)stored->width * stored->height, (uint64_t)chain->width * chain->height));
+    uint8_t *rgba = malloc(4 * most_texels(chain));
     if (!rgba)
         return FAIL_TRANSIENT(error, "there is no memory to decode it");
     bool is_written = stored_image_decode(stored, rgba, error);

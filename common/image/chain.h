@@ -9,20 +9,11 @@
 /* What materials use an image for. All zeroes is one that none names. */
 struct image_usage {
     bool is_colour, is_normals, is_orm;
-    bool is_blended; /* or its renderer fills it out by `coverage`: either wants the plain mean of alpha */
-    float cutout;    /* the highest alpha below which one of them leaves it out; or 0 */
+    bool is_blended;   /* or its renderer fills it out by `coverage`: either wants the plain mean of alpha */
+    float cutout;      /* the highest alpha below which one of them leaves it out; or 0 */
+    bool may_be_layer; /* of a mesh that shows its alpha */
 };
 
-/* A material's maps, in the order in which wc_material has them. */
-enum image_map {
-    IMAGE_MAP_ALBEDO,
-    IMAGE_MAP_EMISSIVE,
-    IMAGE_MAP_NORMAL,
-    IMAGE_MAP_ORM,
-    IMAGE_MAP_COUNT,
-};
-
-void image_usage_add(struct image_usage *usage, const wc_material *material, enum image_map map);
 /* One that is used in several ways is filtered as colour, or else as data. One with no use is colour, with alpha. */
 struct mipmap_filter image_usage_filter(const struct image_usage *usage);
 /* Chains onto `seed` all that the usage does to the image's mips. */
@@ -42,7 +33,8 @@ struct mip_chain mip_chain_plan(const struct stored_image *stored, const struct 
                                 bool is_compressed);
 /* Its `bytes` are an offset into the chain's. */
 wc_mip mip_chain_mip(const struct mip_chain *chain, uint32_t index);
-/* It takes up to 8 bytes of heap for each stored texel, or 24 for an image whose sides have to be rounded. */
+/* The most that writing it takes: 4 bytes a texel, or up to 12 for a progressive JPEG or a WebP, and 3 MiB. */
+uint64_t mip_chain_heap_bytes(const struct mip_chain *chain);
 bool mip_chain_write(const struct mip_chain *chain, uint8_t *out, struct error *error);
 
 #endif

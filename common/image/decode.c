@@ -17,6 +17,7 @@
 enum {
     /* Encoders write about ten. Each is a pass over the whole image, however few bytes it has. */
     MAX_JPEG_SCANS = 100,
+    WEBP_LOSSY = 1, /* as WebPBitstreamFeatures.format has it */
 };
 
 struct image_reading {
@@ -143,6 +144,8 @@ static bool try_jpeg(struct image_reading *reading, struct jpeg_decompress_struc
     jpeg_read_header(jpeg, TRUE);
     reading->image.width = jpeg->image_width;
     reading->image.height = jpeg->image_height;
+    /* Every coefficient is kept until the last scan. */
+    reading->image.decoder_bytes = jpeg_has_multiple_scans(jpeg) ? sizeof(JCOEF) * (uint32_t)jpeg->num_components : 0;
     if (!reading->rgba)
         return true;
     if (jpeg->out_color_space != JCS_CMYK)
@@ -191,6 +194,8 @@ static bool read_webp(struct image_reading *reading)
     image->width = (uint32_t)features.width;
     image->height = (uint32_t)features.height;
     image->has_alpha = features.has_alpha;
+    /* A lossless image is decoded whole, with its transforms, before it is copied out. So is a lossy one's alpha. */
+    image->decoder_bytes = features.format != WEBP_LOSSY || features.has_alpha ? 6 : 0;
     return !reading->rgba ||
            WebPDecodeRGBAInto(image->bytes, image->length, reading->rgba, (size_t)4 * image->width * image->height,
                               4 * features.width) ||

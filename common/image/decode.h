@@ -37,6 +37,7 @@ struct stored_image {
     /* stored_image_measure() sets the rest. */
     bool has_alpha;                   /* its format has, even if every texel is opaque */
     uint32_t block_format, mip_count; /* of WC_CODEC_BC, whose `bytes` then start at its first mip */
+    uint32_t decoder_bytes;           /* of heap for each texel, that its library takes while it decodes */
 };
 
 /* WC_CODEC_PNG, WC_CODEC_JPEG or WC_CODEC_WEBP, by how a file starts; or 0. */

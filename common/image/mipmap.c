@@ -1,5 +1,5 @@
 /* Each level is the box filter of the last, as a GPU would make it, so a small level looks like the same mip of the
- * original. Texels stay floats from level to level, and are fitted to bytes only on the way out:
+ * original. Texels are worked on as floats, and are fitted to bytes only on the way out:
  *
  * - sRGB colours are averaged as light, and weighted by their alpha.
  * - Normals are averaged as vectors, and brought back to a length of 1.
@@ -104,31 +104,50 @@ static void add_row(const struct mipmap *mipmap, size_t row, float share, mipmap
     }
 }
 
+/* What resizing works with. `texels` leads the one allocation. */
+struct resizing {
+    uint32_t width, height;
+    mipmap_texel *texels;
+    mipmap_texel *sums; /* of the rows that one new row covers */
+    struct texel_span *columns;
+};
+
+static bool start_resizing(struct resizing *to, const struct mipmap *mipmap, size_t kept_rows)
+{
+    size_t count = kept_rows * to->width;
+    to->texels = malloc((count + mipmap->width) * sizeof *to->texels + to->width * sizeof *to->columns);
+    if (!to->texels)
+        return false;
+    to->sums = to->texels + count;
+    to->columns = (struct texel_span *)(to->sums + mipmap->width);
+    for (size_t x = 0; x < to->width; x++)
+        to->columns[x] = span_of(x, mipmap->width, to->width);
+    return true;
+}
+
+static void make_row(const struct resizing *to, const struct mipmap *mipmap, size_t y, mipmap_texel *out)
+{
+    struct texel_span rows = span_of(y, mipmap->height, to->height);
+    memset(to->sums, 0, mipmap->width * sizeof *to->sums);
+    for (uint32_t row = rows.first; row <= rows.last; row++)
+        add_row(mipmap, row, share_of(&rows, row), to->sums);
+    for (size_t x = 0; x < to->width; x++) {
+        mipmap_texel sum = {0};
+        for (uint32_t column = to->columns[x].first; column <= to->columns[x].last; column++)
+            sum += share_of(&to->columns[x], column) * to->sums[column];
+        out[x] = sum;
+    }
+}
+
 bool mipmap_resize(struct mipmap *mipmap, uint32_t width, uint32_t height)
 {
-    /* After the new texels lie the sums of the rows that one row of them covers, and then the columns' spans. */
-    size_t count = (size_t)width * height;
-    mipmap_texel *texels = malloc((count + mipmap->width) * sizeof *texels + width * sizeof(struct texel_span));
-    if (!texels)
+    struct resizing to = {width, height};
+    if (!start_resizing(&to, mipmap, height))
         return false;
-    mipmap_texel *sums = texels + count;
-    struct texel_span *columns = (struct texel_span *)(sums + mipmap->width);
-    for (size_t x = 0; x < width; x++)
-        columns[x] = span_of(x, mipmap->width, width);
-    for (size_t y = 0; y < height; y++) {
-        struct texel_span rows = span_of(y, mipmap->height, height);
-        memset(sums, 0, mipmap->width * sizeof *sums);
-        for (uint32_t row = rows.first; row <= rows.last; row++)
-            add_row(mipmap, row, share_of(&rows, row), sums);
-        for (size_t x = 0; x < width; x++) {
-            mipmap_texel sum = {0};
-            for (uint32_t column = columns[x].first; column <= columns[x].last; column++)
-                sum += share_of(&columns[x], column) * sums[column];
-            texels[y * width + x] = sum;
-        }
-    }
+    for (size_t y = 0; y < height; y++)
+        make_row(&to, mipmap, y, to.texels + y * width);
     free(mipmap->texels);
-    *mipmap = (struct mipmap){mipmap->filter, mipmap->coverage, width, height, NULL, texels};
+    *mipmap = (struct mipmap){mipmap->filter, mipmap->coverage, width, height, NULL, to.texels};
     return true;
 }
 
@@ -140,8 +159,10 @@ static float alpha_scale(const struct mipmap *mipmap)
     if (!mipmap->filter.has_alpha || mipmap->filter.cutout <= 0)
         return 1;
     size_t count = (size_t)mipmap->width * mipmap->height, counts[ALPHA_STEPS + 1] = {0}, passing = 0;
-    for (size_t i = 0; i < count; i++)
-        counts[(size_t)(saturated(mipmap->texels[i][3]) * ALPHA_STEPS)]++;
+    for (size_t i = 0; i < count; i++) {
+        float alpha = mipmap->texels ? mipmap->texels[i][3] : tables.plain[mipmap->original[4 * i + 3]];
+        counts[(size_t)(saturated(alpha) * ALPHA_STEPS)]++;
+    }
     /* Of thresholds that do equally well, the one nearest to the cut-out changes least. */
     double least_miss = INFINITY;
     float cutout = mipmap->filter.cutout, best = cutout;
@@ -176,16 +197,10 @@ static uint8_t srgb_byte_of(float light)
     return (uint8_t)(byte + (saturated(light) >= tables.thresholds[byte]));
 }
 
-void mipmap_write(const struct mipmap *mipmap, uint8_t *rgba)
+static void write_texels(struct mipmap_filter filter, const mipmap_texel *texel, size_t count, float scale,
+                         uint8_t *rgba)
 {
-    size_t count = (size_t)mipmap->width * mipmap->height;
-    if (!mipmap->texels) {
-        memcpy(rgba, mipmap->original, 4 * count);
-        return;
-    }
-    float scale = alpha_scale(mipmap);
-    struct mipmap_filter filter = mipmap->filter;
-    for (const mipmap_texel *texel = mipmap->texels, *end = texel + count; texel < end; texel++, rgba += 4) {
+    for (; count; count--, texel++, rgba += 4) {
         mipmap_texel colour = *texel / weight_of((*texel)[3]);
         if (filter.space == TEXELS_NORMALS)
             colour = normalised(colour);
@@ -193,6 +208,37 @@ void mipmap_write(const struct mipmap *mipmap, uint8_t *rgba)
             rgba[k] = filter.space == TEXELS_SRGB ? srgb_byte_of(colour[k]) : plain_byte(colour[k]);
         rgba[3] = plain_byte((*texel)[3] * scale);
     }
+}
+
+void mipmap_write(const struct mipmap *mipmap, uint8_t *rgba)
+{
+    size_t count = (size_t)mipmap->width * mipmap->height;
+    if (mipmap->texels)
+        write_texels(mipmap->filter, mipmap->texels, count, alpha_scale(mipmap), rgba);
+    else
+        memcpy(rgba, mipmap->original, 4 * count);
+}
+
+/* It shrinks from the top and grows from the bottom, so that no row is overwritten while it is still to be read. */
+bool mipmap_resize_in_place(struct mipmap *mipmap, uint8_t *rgba, uint32_t width, uint32_t height)
+{
+    bool grows = width >= mipmap->width && height >= mipmap->height;
+    assert(rgba == mipmap->original && (grows || (width <= mipmap->width && height <= mipmap->height)));
+    struct resizing to = {width, height};
+    if (!start_resizing(&to, mipmap, 1))
+        return false;
+    for (size_t n = 0; n < height; n++) {
+        size_t y = grows ? height - 1 - n : n;
+        make_row(&to, mipmap, y, to.texels);
+        write_texels(mipmap->filter, to.texels, width, 1, rgba + 4 * y * width);
+    }
+    free(to.texels);
+    mipmap->width = width;
+    mipmap->height = height;
+    float scale = alpha_scale(mipmap);
+    for (size_t i = 0; scale != 1 && i < (size_t)width * height; i++)
+        rgba[4 * i + 3] = plain_byte(tables.plain[rgba[4 * i + 3]] * scale);
+    return true;
 }
 
 void mipmap_free(struct mipmap *mipmap)

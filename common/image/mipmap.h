@@ -31,6 +31,9 @@ struct mipmap {
 struct mipmap mipmap_start(const uint8_t *rgba, uint32_t width, uint32_t height, struct mipmap_filter filter);
 /* False where there is no memory, and then nothing has changed. */
 bool mipmap_resize(struct mipmap *mipmap, uint32_t width, uint32_t height);
+/* The same, with heap for only a few rows, but rounded to bytes. `rgba` is the original, which must not have been given
+ * to mipmap_resize(), and has room for the result. One side may not grow while the other shrinks. */
+bool mipmap_resize_in_place(struct mipmap *mipmap, uint8_t *rgba, uint32_t width, uint32_t height);
 /* Writes the current level in the original's form. Once it has been resized, `rgba` may be the original. */
 void mipmap_write(const struct mipmap *mipmap, uint8_t *rgba);
 void mipmap_free(struct mipmap *mipmap);

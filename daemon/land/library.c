@@ -22,16 +22,67 @@ struct library_part *library_add_part(struct library *library, uint32_t vertex_c
     return &library->parts.items[library->parts.count - 1];
 }
 
-wc_id library_add_texture(struct library *library, wc_image image, const void *bytes, const char *name)
+wc_id library_add_original(struct library *library, wc_image image, const void *bytes, const char *name)
 {
     image.id = hash_bytes(hash_place(image.codec, image.width, image.height), bytes, image.byte_count) | 1;
-    VECTOR_EACH (texture, &library->textures)
-        if (texture->image.id == image.id)
+    VECTOR_EACH (original, &library->originals)
+        if (original->image.id == image.id)
             return image.id;
-    image.index = (uint32_t)library->textures.count;
-    VECTOR_PUSH(&library->textures,
+    VECTOR_PUSH(&library->originals,
                 (struct library_image){image, memory_copy(bytes, image.byte_count), text_copy(name)});
     return image.id;
+}
+
+/* What materials make of one original: as colour, or as data. */
+struct original_use {
+    struct drft_image_use use;
+    VECTOR(wc_id *) maps;
+};
+
+static void note_maps(wc_material *material, const struct map *uses_by_id)
+{
+    wc_id *maps[] = {&material->albedo_map, &material->emissive_map, &material->normal_map, &material->orm_map};
+    for (unsigned i = 0; i < COUNT_OF(maps); i++) {
+        struct original_use *pair = map_get(uses_by_id, *maps[i]);
+        if (!pair)
+            continue;
+        struct original_use *used = &pair[1u << i & DRFT_IMAGE_DATA ? 1 : 0];
+        drft_image_use_add(&used->use, material, 1u << i);
+        VECTOR_PUSH(&used->maps, maps[i]);
+    }
+}
+
+static void add_texture(struct library *library, struct library_image texture, const struct original_use *used)
+{
+    texture.use = used->use;
+    texture.image.id = hash_bytes(texture.image.id, &texture.use, sizeof texture.use) | 1;
+    texture.image.index = (uint32_t)library->textures.count;
+    VECTOR_EACH (map, &used->maps)
+        **map = texture.image.id;
+    VECTOR_EACH (other, &library->textures)
+        if (other->image.id == texture.image.id)
+            return;
+    VECTOR_PUSH(&library->textures, texture);
+}
+
+void library_make_textures(struct library *library)
+{
+    size_t count = library->originals.count;
+    struct original_use *uses = memory_new(2 * count, sizeof *uses);
+    struct map uses_by_id = {0};
+    for (size_t i = 0; i < count; i++)
+        map_put(&uses_by_id, library->originals.items[i].image.id, &uses[2 * i]);
+    VECTOR_EACH (part, &library->parts)
+        note_maps(&part->material.values, &uses_by_id);
+    for (int texture = 0; texture < TEXTURE_COUNT; texture++)
+        note_maps(&library->ground_textures[texture].values, &uses_by_id);
+    for (size_t i = 0; i < 2 * count; i++) {
+        if (uses[i].maps.count)
+            add_texture(library, library->originals.items[i / 2], &uses[i]);
+        VECTOR_FREE(&uses[i].maps);
+    }
+    map_free(&uses_by_id);
+    free(uses);
 }
 
 const struct error *library_add_absence(struct library *library, const struct error *absence)
@@ -43,6 +94,7 @@ const struct error *library_add_absence(struct library *library, const struct er
 
 void library_seal(struct library *library)
 {
+    library_make_textures(library);
     VECTOR_EACH (part, &library->parts) {
         const struct mesh_arrays *mesh = &part->mesh;
         bounds_clear(part->bounds);
@@ -71,9 +123,9 @@ void library_free(struct library *library)
         free(part->storage);
         free(part->material.name);
     }
-    VECTOR_EACH (texture, &library->textures) {
-        free(texture->bytes);
-        free(texture->name);
+    VECTOR_EACH (original, &library->originals) {
+        free(original->bytes);
+        free(original->name);
     }
     for (int texture = 0; texture < TEXTURE_COUNT; texture++)
         free(library->ground_textures[texture].name);
@@ -82,6 +134,7 @@ void library_free(struct library *library)
     VECTOR_FREE(&library->absences);
     free(library->water.name);
     VECTOR_FREE(&library->parts);
+    VECTOR_FREE(&library->originals);
     VECTOR_FREE(&library->textures);
     free(library->packs);
     free(library);

@@ -5,6 +5,7 @@
 
 #include "base/box.h"
 #include "base/error.h"
+#include "drft/catalog.h"
 #include "geometry/mesh_block.h"
 #include "land/scatter.h"
 
@@ -42,6 +43,7 @@ struct library_image {
     wc_image image; /* without its refs */
     void *bytes;
     char *name;
+    struct drft_image_use use; /* without its bounds */
 };
 
 /* An absence says why a library lacks the models of a file that is dead or damaged. All that does not depend on them
@@ -67,7 +69,8 @@ struct pack_looks {
 
 struct library {
     VECTOR(struct library_part) parts;
-    VECTOR(struct library_image) textures;
+    VECTOR(struct library_image) originals; /* each image once */
+    VECTOR(struct library_image) textures;  /* once for each use of one, whose bytes and name it shares */
     struct prop_looks props[PROP_COUNT];
     struct library_model prop_parts;   /* all of theirs */
     const struct error *props_absence; /* or NULL. With one, the props are the built-in ones, and are not for drawing */
@@ -105,13 +108,16 @@ static inline const struct library_model *figure_lod(const struct model_lods *fi
 /* Adds a part whose arrays are left to fill, and takes `name`. It lasts until the next is added. */
 struct library_part *library_add_part(struct library *library, uint32_t vertex_count, uint32_t index_count,
                                       uint32_t attributes, struct named_material material);
-/* Copies the bytes and the name, unless it has that texture already. Returns its id. */
-wc_id library_add_texture(struct library *library, wc_image image, const void *bytes, const char *name);
+/* Copies the bytes and the name, unless it has that image already. Materials name it by the id that is returned. */
+wc_id library_add_original(struct library *library, wc_image image, const void *bytes, const char *name);
+/* Once the materials that name originals are final, gives them textures in their place. A texture's id depends on how
+ * those use it, since its mips do. So call it for each set of models that may change while the others are kept. */
+void library_make_textures(struct library *library);
 /* White, and rough. */
 wc_material library_plain_material(void);
 /* Returns a copy that it owns. */
 const struct error *library_add_absence(struct library *library, const struct error *absence);
-/* Gives each part its bounds and its id. */
+/* Makes the last textures, and gives each part its bounds and its id. */
 void library_seal(struct library *library);
 
 #endif

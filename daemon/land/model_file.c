@@ -172,10 +172,10 @@ static bool add_texture(const struct model_file *file, int32_t ordinal, struct l
     char *name = drft_text_clean(drft_texture_name(&texture, bytes + texture.tail_offset));
     wc_image image = {
         .byte_count = texture.image_bytes, .codec = texture.codec, .width = texture.width, .height = texture.height};
-    size_t count = library->textures.count;
-    *id = library_add_texture(library, image, bytes + DRFT_TEXTURE_HEAD_BYTES, name);
+    size_t count = library->originals.count;
+    *id = library_add_original(library, image, bytes + DRFT_TEXTURE_HEAD_BYTES, name);
     free(name);
-    return library->textures.count == count || charge(library, image.byte_count, error);
+    return library->originals.count == count || charge(library, image.byte_count, error);
 }
 
 bool model_file_material(struct model_file *file, uint32_t ordinal, struct library *library,

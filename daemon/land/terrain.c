@@ -21,7 +21,7 @@ static void add_ground(struct library *library, const struct land_settings *sett
             .byte_count = TEXTURE_BYTES, .codec = WC_CODEC_RGBA8, .width = TEXTURE_PX, .height = TEXTURE_PX};
         struct named_material *material = &library->ground_textures[texture];
         *material = (struct named_material){library_plain_material(), text_copy(texture_names[texture])};
-        material->values.albedo_map = library_add_texture(library, image, pixels, texture_names[texture]);
+        material->values.albedo_map = library_add_original(library, image, pixels, texture_names[texture]);
         if (!library->ground_is_tinted)
             palette_texture(texture, material->values.color);
         free(pixels);
@@ -151,8 +151,10 @@ static bool read_files(struct terrain *terrain, struct land_file *files, struct 
     add_ground(terrain->library, settings);
     if (!add_props(terrain->library, settings, files, error))
         return false;
-    for (size_t i = 0; i < settings->packs.count; i++)
+    for (size_t i = 0; i < settings->packs.count; i++) {
+        library_make_textures(terrain->library);
         add_pack(terrain->library, settings, i, files);
+    }
     library_seal(terrain->library);
     identify(terrain, files);
     if (has_heights) {

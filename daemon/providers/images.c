@@ -12,6 +12,16 @@ enum {
 static const float shrunk_errors_uv[] = {0,          1 / 4096.0f, 1 / 2048.0f, 1 / 1024.0f,
                                          1 / 512.0f, 1 / 256.0f,  1 / 128.0f,  1 / 64.0f};
 
+struct image_usage image_usage_of(const struct drft_image_use *use)
+{
+    return (struct image_usage){.is_colour = use->flags & DRFT_IMAGE_COLOUR,
+                                .is_normals = use->flags & DRFT_IMAGE_NORMALS,
+                                .is_orm = use->flags & DRFT_IMAGE_ORM,
+                                .is_blended = use->flags & DRFT_IMAGE_BLENDED,
+                                .cutout = use->cutout > 0 ? use->cutout : 0,
+                                .may_be_layer = use->flags & DRFT_IMAGE_LAYER};
+}
+
 /* ---- Shrinking ---- */
 
 /* The last level of a key that is still the whole image. */
@@ -88,6 +98,7 @@ void image_block_plan(const struct image_block *block, struct task *task, struct
     plan->bytes = name_offset(block) + strlen(block->name) + 1;
     task->is_slow = !chain->is_copied && (chain->stored.width * chain->stored.height > MOST_QUICK_STORED_TEXELS ||
                                           chain->width * chain->height > MOST_QUICK_TEXELS);
+    task->heap_bytes = mip_chain_heap_bytes(chain);
 }
 
 static void list_mips(const struct image_block *block, const struct fill *fill, wc_image *image)
@@ -128,24 +139,6 @@ bool image_block_fill(const struct image_block *block, struct fill *fill, struct
 
 /* ---- Libraries ---- */
 
-static void note_material(struct image_usage *usage, wc_id id, const wc_material *material)
-{
-    const wc_id maps[] = {material->albedo_map, material->emissive_map, material->normal_map, material->orm_map};
-    for (enum image_map map = 0; map < IMAGE_MAP_COUNT; map++)
-        if (maps[map] == id)
-            image_usage_add(usage, material, map);
-}
-
-static struct image_usage usage_in(const struct library *library, wc_id id)
-{
-    struct image_usage usage = {0};
-    VECTOR_EACH (part, &library->parts)
-        note_material(&usage, id, &part->material.values);
-    for (int texture = 0; texture < TEXTURE_COUNT; texture++)
-        note_material(&usage, id, &library->ground_textures[texture].values);
-    return usage;
-}
-
 void library_images_walk(const struct library *library, struct cell pattern, struct visitor *visitor)
 {
     if (visitor->draws && visitor->form->image_format != WC_IMAGES_STORED)
@@ -175,11 +168,14 @@ uint64_t library_image_key(const struct cell *cell, unsigned level, const struct
     return cell->number << 16 | form->image_format << 8 | shrunk_image_level(cell, level);
 }
 
-/* All but its usage. */
 static struct image_block block_in(const struct library *library, uint64_t key)
 {
     const struct library_image *texture = &library->textures.items[key >> 16];
-    return (struct image_block){texture->image, texture->bytes, texture->name, .image_format = key >> 8 & 0xFF,
+    return (struct image_block){texture->image,
+                                texture->bytes,
+                                texture->name,
+                                image_usage_of(&texture->use),
+                                .image_format = key >> 8 & 0xFF,
                                 .shrunk_level = key & 0xFF};
 }
 
@@ -192,18 +188,11 @@ struct estimate library_image_estimate(const struct library *library, uint64_t k
     return (struct estimate){decoded_image_bytes(texels, block.image_format)};
 }
 
-static bool prepare_in(const struct library *library, uint64_t key, struct image_block *block, struct error *error)
-{
-    *block = block_in(library, key);
-    block->usage = usage_in(library, block->image.id);
-    return image_block_prepare(block, error);
-}
-
 bool library_image_plan(const struct library *library, uint64_t key, struct task *task, struct plan *plan,
                         struct error *error)
 {
-    struct image_block block;
-    if (!prepare_in(library, key, &block, error))
+    struct image_block block = block_in(library, key);
+    if (!image_block_prepare(&block, error))
         return false;
     image_block_plan(&block, task, plan);
     return true;
@@ -211,15 +200,13 @@ bool library_image_plan(const struct library *library, uint64_t key, struct task
 
 bool library_image_fill(const struct library *library, uint64_t key, struct fill *fill, struct error *error)
 {
-    struct image_block block;
-    return prepare_in(library, key, &block, error) && image_block_fill(&block, fill, error);
+    struct image_block block = block_in(library, key);
+    return image_block_prepare(&block, error) && image_block_fill(&block, fill, error);
 }
 
 uint64_t library_images_hash(uint64_t seed, const struct library *library)
 {
-    VECTOR_EACH (texture, &library->textures) {
-        struct image_usage usage = usage_in(library, texture->image.id);
-        seed = image_usage_hash(hash_text(hash_number(seed, texture->image.id), texture->name), &usage);
-    }
+    VECTOR_EACH (texture, &library->textures)
+        seed = hash_text(hash_number(seed, texture->image.id), texture->name);
     return seed;
 }

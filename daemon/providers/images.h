@@ -27,6 +27,8 @@ struct image_block {
     uint32_t stored_texels, halvings;
 };
 
+struct image_usage image_usage_of(const struct drft_image_use *use);
+
 /* Reads the header of one that is to be decoded. Call it before the next two. */
 bool image_block_prepare(struct image_block *block, struct error *error);
 void image_block_plan(const struct image_block *block, struct task *task, struct plan *plan);

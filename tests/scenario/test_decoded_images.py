@@ -1,8 +1,11 @@
 """Images that the daemon decodes: their mips, their levels, and what a bad one costs."""
 import math
+import pathlib
 import random
+import re
+import unittest
 
-from harness import Scenario, drft, main, run, wait_until
+from harness import Scenario, drft, main, run, sanitized, wait_until
 from harness.client import (BLOCK_COMPRESSED, COMPACT, COMPLETE, CONTENTS, FAILED, FINEST, FLOAT, GAVE_UP_IMAGES, IMAGE,
                             IMAGES, IMAGES_BY_SCREEN, LISTS, PLAYABLE, RGBA8, STORED, Refused)
 from harness.picture import BLEND, add_materials, board, material, panel, png
@@ -67,6 +70,105 @@ class Decoded(Scenario):
         stored = client.view("town").settle((0, 0, 5), 100, depth=CONTENTS).images
         self.assertEqual({(image.codec, image.format, bytes(image.bytes[:4])) for image in stored},
                          {(PNG, 0, b"\x89PNG")})
+
+    def both_forms(self, file):
+        """A client of the worlds "plain" and "packed"."""
+        path = file.write(self.folder / "town.drft")
+        run("worldcache-bake", "pack", path, "-o", self.folder / "town.drftz")
+        self.server = self.daemon({"plain": path, "packed": self.folder / "town.drftz"})
+        return self.client(self.server)
+
+    def test_a_material_that_blends_without_the_flag_gets_its_alpha(self):
+        file = board(*((panel(0, 0), material(albedo=n, **own))
+                       for n, own in enumerate(({}, {"opacity": .9}, {"transmission": .5}))))
+        for n in range(3):
+            file.image(str(n), 64, 64, plain(64, (n, 0, 0, 100)), PNG)
+        client = self.both_forms(file)
+        for world in "plain", "packed":
+            frame = client.view(world, image_format=BLOCK_COMPRESSED).settle((0, 0, 5), 100, depth=LISTS)
+            self.assertEqual({image.index: image.format for image in frame.images}, {0: BC1, 1: BC3, 2: BC3})
+
+    def test_an_opaque_albedo_keeps_its_alpha_for_a_cut_out_mesh_whose_layer_it_is(self):
+        file = board((panel(0, 0), material(albedo=0)), ({**panel(0, 0), "layers": [0] * 4}, material(cutout=.5)))
+        file.image("leaf", 64, 64, plain(64, (0, 200, 0, 100)), PNG)
+        client = self.both_forms(file)
+        for world in "plain", "packed":
+            view = client.view(world, image_format=BLOCK_COMPRESSED, geometry_format=COMPACT)
+            frame = view.settle((0, 0, 5), 100, depth=LISTS)
+            image, = frame.images
+            self.assertEqual((image.format, [draw.albedo_map for draw in frame.draws]), (BC3, [image.id] * 2))
+
+    def test_an_image_that_is_both_colour_and_normals_is_decoded_as_each_and_stored_once(self):
+        for layers in {}, {"layers": [0] * 4}:
+            file = board(({**panel(0, 0), **layers}, material(albedo=0, normal_map=0)))
+            # So many that a file with layers has them in batches.
+            for n in range(80 if layers else 1):
+                file.image(str(n), 64, 64, plain(64, (128, 128, 255 - n, 255)), PNG)
+            client = self.both_forms(file)
+            for world, geometry_format in ("plain", FLOAT), ("packed", FLOAT), ("packed", COMPACT):
+                stored, decoded = (client.view(world, geometry_format=geometry_format, image_format=option)
+                                   .settle((0, 0, 5), 100, depth=LISTS) for option in (STORED, BLOCK_COMPRESSED))
+                image, = (image for image in stored.images if image.index == 0)
+                self.assertEqual((stored.draws[0].albedo_map, stored.draws[0].normal_map), (image.id, image.id))
+                self.assertEqual({(each.id, each.format, each.flags) for each in decoded.images if each.index == 0},
+                                 {(image.id, BC1, SRGB), (decoded.draws[0].normal_map, BC5, 0)})
+                self.assertEqual(len({each.id for each in decoded.images}), len(stored.images) + 1)
+            self.server.stop()
+
+    def test_a_picture_that_scatter_and_objects_use_differently_has_an_id_for_each_use(self):
+        def model(name, **own):
+            file = board((panel(0, 2), material("bush", albedo=0, **own)))
+            file.image("leaf", 64, 64, plain(64, (128, 128, 255, 100)), PNG)
+            return file.write(self.folder / f"{name}.drft")
+        pack = {"asset": model("cut", cutout=.5), "rows": {"bush": {}}, "cell": 8, "density": 1}
+        daemon = self.daemon({"land": {"terrain": {"flat": 0}, "scatter": {"packs": {"p": pack}}, "editable": True,
+                                       "kinds": {"sign": {"url": model("opaque", normal_map=0)}}}},
+                             state_dir=self.folder / "state")
+        daemon.ctl("object", "add", "land", "--kind=sign", "--at=1,0,1")
+        frame = self.client(daemon).view("land", image_format=BLOCK_COMPRESSED).settle((0, 2, 0), 30, depth=LISTS)
+        formats = {image.id: image.format for image in frame.images if image.name == "leaf"}
+        self.assertEqual({(formats[draw.albedo_map], formats.get(draw.normal_map))
+                          for draw in frame.draws if draw.albedo_map in formats}, {(BC3, None), (BC1, BC5)})
+
+    def test_a_new_version_rebuilds_only_the_compact_meshes_whose_layers_name_other_images(self):
+        def bake(*shades):
+            file = drft.File()
+            for n, layer in enumerate((0, 0, 0, 0, 1, 3)):
+                file.mesh(**panel(n, 0), layers=[layer] * 4)
+            for shade in shades:
+                file.image("", 1, 1, bytes([shade] * 4))
+            run("worldcache-bake", "pack", file.write(self.folder / "plain.drft"), "-o", self.folder / "town.drftz")
+        bake(1, 2)
+        daemon = self.daemon({"town": self.folder / "town.drftz"})
+        view = self.client(daemon).view("town", image_format=RGBA8, geometry_format=COMPACT)
+        frame = view.settle((0, 0, 5), 100)
+        # Each step builds one image. The last two also build the mesh whose layer it is.
+        for shades, built in ((1, 2, 3), 1), ((1, 2, 3, 4), 2), ((1, 5, 3, 4), 2):
+            before, revision = daemon.status()["blocks_built"], frame.revision
+            bake(*shades)
+            daemon.ctl("refresh", "town")
+            wait_until(lambda old=revision: view.look().revision > old, "the new version")
+            frame = view.settle((0, 0, 5), 100, depth=LISTS)
+            ids = {image.index: image.id for image in frame.images}
+            self.assertCountEqual([draw.albedo_map for draw in frame.draws], [ids[0]] * 4 + [ids[1], ids.get(3, 0)])
+            self.assertEqual(daemon.status()["blocks_built"] - before, built)
+
+    @unittest.skipIf(sanitized(), "a sanitizer takes memory of its own")
+    def test_decoding_takes_four_bytes_a_texel_and_images_past_the_cap_take_turns(self):
+        def peak_bytes():
+            status = pathlib.Path(f"/proc/{daemon.process.pid}/status").read_text(encoding="utf-8")
+            return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) << 10
+        side = 2046
+        file = board(*((panel(0, 0), material(albedo=n)) for n in range(3)))
+        for n in range(3):
+            file.image(str(n), side, side, png(side, [bytes(256)] * side, depth=1, colour_type=0), PNG)
+        daemon = self.serve(file, workers=4, cache={"inputs": "16MiB"})
+        client = self.client(daemon)
+        client.view("town").settle((0, 0, 5), 100)
+        before = peak_bytes()
+        images = client.view("town", image_format=BLOCK_COMPRESSED).settle((0, 0, 5), 100, depth=LISTS).images
+        self.assertEqual([image.width for image in images], [2048] * 3)
+        self.assertLess(peak_bytes() - before - sum(image.byte_count for image in images), 7 * side * side)
 
     def test_an_asset_is_decoded_by_index_or_by_name(self):
         file = board((panel(0, 0), material(albedo=0)))

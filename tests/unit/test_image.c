@@ -300,6 +300,35 @@ TEST(the_format_follows_the_use_and_any_size_becomes_whole_blocks_that_look_the_
     }
 }
 
+/* Mips of over 256 x 256 are made in place, and smaller ones as floats. */
+TEST(a_large_image_looks_the_same_at_every_mip_and_keeps_its_coverage)
+{
+    enum {
+        WIDE = 613,
+        HIGH = 530,
+    };
+    uint8_t *rgba = painted(WIDE, HIGH), *back = memory_new((size_t)(WIDE + 3) * (HIGH + 3), 4);
+    for (size_t i = 0; i < (size_t)WIDE * HIGH; i++)
+        rgba[4 * i + 3] = hash_number(0, i) % 100 < 20 ? 255 : 0;
+    struct mip_chain chain;
+    uint8_t *out = build(&chain, (struct stored_image){WC_CODEC_RGBA8, WIDE, HIGH, rgba, (size_t)4 * WIDE * HIGH},
+                         (struct image_usage){.is_colour = true, .cutout = 0.5f}, 0, true);
+    for (uint32_t index = 0; index < 3; index++) {
+        wc_mip mip = mip_chain_mip(&chain, index);
+        size_t count = (size_t)mip.width * mip.height, passing = 0;
+        bc_decode(3, out + mip.bytes, mip.width, mip.height, back);
+        for (size_t i = 0; i < count; i++) {
+            size_t x = (2 * (i % mip.width) + 1) * WIDE / mip.width, y = (2 * (i / mip.width) + 1) * HIGH / mip.height;
+            assert_in_range(abs(back[4 * i + 1] - shade(x / 2, y / 2, 1)), 0, 24);
+            passing += back[4 * i + 3] >= 128;
+        }
+        assert_in_range(100 * passing / count, 16, 24);
+    }
+    free(out);
+    free(back);
+    free(rgba);
+}
+
 TEST(a_palette_keeps_every_texel)
 {
     uint8_t *rgba = random_bytes((size_t)4 * 32 * 32);
@@ -413,6 +442,7 @@ int main(void)
         cmocka_unit_test(bc7_decodes_as_a_gpu_driver_has_it),
         cmocka_unit_test(bc1_to_bc5_decode_to_their_palettes),
         cmocka_unit_test(the_format_follows_the_use_and_any_size_becomes_whole_blocks_that_look_the_same),
+        cmocka_unit_test(a_large_image_looks_the_same_at_every_mip_and_keeps_its_coverage),
         cmocka_unit_test(a_palette_keeps_every_texel),
         cmocka_unit_test(stored_blocks_are_copied_if_they_will_do_and_else_made_again),
         cmocka_unit_test(normals_stored_without_z_get_it),

@@ -15,6 +15,10 @@ enum {
     MAX_PARTS = 32,
 };
 
+/* A task's builder, and so its size, is chosen before its chunk's page has come. See drftz_rough_length(). */
+_Static_assert(!(PART_BYTES & (PART_BYTES - 1)) && PART_BYTES & 0x55555555,
+               "only at a power of 4 do a chunk's rough and exact lengths agree on whether it has parts");
+
 struct compact_task {
     struct drft_task task;
     struct drft_mesh mesh;

@@ -1,5 +1,7 @@
 #include "providers/file/draw.h"
 
+#include <stdatomic.h>
+
 #include "base/hash.h"
 #include "providers/file/ids.h"
 
@@ -99,18 +101,18 @@ uint64_t drft_material_bytes(const struct drft_task *task)
     return bytes;
 }
 
-static wc_id image_id(const struct drft_file *file, int32_t index)
+static wc_id image_id(const struct drft_file *file, int32_t index, bool is_data_twin)
 {
-    return index < 0 ? 0 : drft_image_id(file, (uint32_t)index);
+    return index < 0 ? 0 : (is_data_twin ? drft_data_image_id : drft_image_id)(file, (uint32_t)index);
 }
 
 static struct drft_material material_with_maps(const struct drft_file *file, struct drft_key key)
 {
     struct drft_material material = material_of(file, key);
-    material.values.albedo_map = image_id(file, material.albedo);
-    material.values.emissive_map = image_id(file, material.emissive_map);
-    material.values.normal_map = image_id(file, material.normal_map);
-    material.values.orm_map = image_id(file, material.orm_map);
+    material.values.albedo_map = image_id(file, material.albedo, false);
+    material.values.emissive_map = image_id(file, material.emissive_map, false);
+    material.values.normal_map = image_id(file, material.normal_map, key.attributes & DRFT_DATA_TWIN);
+    material.values.orm_map = image_id(file, material.orm_map, key.attributes & DRFT_DATA_TWIN);
     return material;
 }
 
@@ -142,9 +144,20 @@ void drft_gather_layer(struct drft_task *task, float layer)
         drft_gather_image_id(task, (uint32_t)layer);
 }
 
+void drft_note_stray_layer(struct drft_file *file, uint32_t layer)
+{
+    uint32_t least = file->least_stray_layer;
+    while (layer < least && !atomic_compare_exchange_weak(&file->least_stray_layer, &least, layer))
+        continue;
+}
+
 static wc_id layer_image(const void *file, float layer)
 {
-    return names_image(file, layer) ? drft_image_id(file, (uint32_t)layer) : 0;
+    if (names_image(file, layer))
+        return drft_image_id(file, (uint32_t)layer);
+    if ((double)layer < UINT32_MAX)
+        drft_note_stray_layer((struct drft_file *)file, (uint32_t)layer);
+    return 0;
 }
 
 char *drft_mesh_material(const struct drft_task *task, struct mesh_material *material)

@@ -35,6 +35,8 @@ bool drft_gather_layout(struct drft_task *task, const struct drft_chunk *chunk, 
 void drft_gather_material(struct drft_task *task);
 /* The same for the image that a layer names, which a compact mesh's material will have. */
 void drft_gather_layer(struct drft_task *task, float layer);
+/* Any thread: a compact mesh has this layer, which names no image, though in a later version it may. */
+void drft_note_stray_layer(struct drft_file *file, uint32_t layer);
 /* Sets the material of the task's mesh, and returns its name, for free(). */
 char *drft_mesh_material(const struct drft_task *task, struct mesh_material *material);
 /* Of all that a mesh's block takes from its material. */

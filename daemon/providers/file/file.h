@@ -15,6 +15,7 @@
 #include "drft/catalog.h"
 #include "drft/hierarchy.h"
 #include "drft/mesh.h"
+#include "geometry/mesh_block.h"
 #include "image/chain.h"
 #include "providers/file/box_bvh.h"
 #include "providers/inputs.h"
@@ -38,8 +39,9 @@ struct texture_index {
     VECTOR(struct image_batch) batches;
     size_t
         unnamed_batches; /* the rest are of the images that materials name, for a file that turns out to have layers */
-    struct map named;    /* from the id of each of those to its index plus 1 */
+    struct map named;    /* from the id of each of those, and of its data twin, to its index plus 1 */
     struct map all;      /* the same for every image, in a file that has layers */
+    bool has_data_twins; /* see ids.h */
 };
 
 /* See hierarchy.h. All zeroes has no groups. */
@@ -95,6 +97,7 @@ struct drft_file {
     bool has_layers;                                           /* a mesh may show any image */
     uint64_t assembly_chunk_bytes[2], assembly_block_bytes[2]; /* as floats, and compact */
     uint64_t *image_name_hashes;
+    _Atomic uint32_t least_stray_layer; /* of those in compact meshes that name no image; or UINT32_MAX */
 };
 
 enum drft_block {
@@ -119,6 +122,9 @@ enum drft_block {
     DRFT_BLOCK_SHAPE, /* by its place among the WCCS chunks */
     DRFT_BLOCK_KINDS,
 };
+
+/* Among a key's attributes. It is an image's data twin, or its materials name such twins: see ids.h. */
+#define DRFT_DATA_TWIN ((uint32_t)MESH_COMPACT << 1)
 
 /* A block_key, taken apart. */
 struct drft_key {

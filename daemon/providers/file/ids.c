@@ -104,6 +104,33 @@ wc_id drft_image_id(const struct drft_file *file, uint32_t index)
     return hash | 1;
 }
 
+bool drft_has_data_twin(const struct drft_file *file, uint32_t index)
+{
+    const struct image_usage *usage = &file->textures.facts[index].usage;
+    return usage->is_colour && (usage->is_normals || usage->is_orm);
+}
+
+struct image_usage drft_data_usage(const struct drft_file *file, uint32_t index)
+{
+    struct image_usage usage = file->textures.facts[index].usage;
+    usage.is_colour &= !drft_has_data_twin(file, index);
+    return usage;
+}
+
+wc_id drft_data_image_id(const struct drft_file *file, uint32_t index)
+{
+    struct image_usage usage = drft_data_usage(file, index);
+    wc_id id = drft_image_id(file, index);
+    return drft_has_data_twin(file, index) ? image_usage_hash(id, &usage) | 1 : id;
+}
+
+void drft_list_image(const struct drft_file *file, uint32_t index, struct map *indices)
+{
+    map_put_number(indices, drft_image_id(file, index), (uintptr_t)index + 1);
+    if (drft_has_data_twin(file, index))
+        map_put_number(indices, drft_data_image_id(file, index), (uintptr_t)index + 1);
+}
+
 static bool image_is_known(const struct drft_file *file, uint32_t index)
 {
     struct drft_image_levels levels = drft_image_levels(&file->catalog.images, &file->table, index);
@@ -118,27 +145,16 @@ static bool name_indexed_image(struct drft_file *file, uint32_t index)
 {
     bool is_named = drft_image_is_named(file, index);
     if (is_named && image_is_known(file, index))
-        map_put_number(&file->textures.named, drft_image_id(file, index), (uintptr_t)index + 1);
+        drft_list_image(file, index, &file->textures.named);
     return is_named;
-}
-
-static struct image_usage usage_of(const struct drft_image_use *use)
-{
-    return (struct image_usage){.is_colour = use->flags & (1 << IMAGE_MAP_ALBEDO | 1 << IMAGE_MAP_EMISSIVE),
-                                .is_normals = use->flags & 1 << IMAGE_MAP_NORMAL,
-                                .is_orm = use->flags & 1 << IMAGE_MAP_ORM,
-                                .is_blended = use->flags & DRFT_IMAGE_BLENDED,
-                                .cutout = use->cutout > 0 ? use->cutout : 0};
 }
 
 bool drft_name_images(struct drft_file *file)
 {
     if (file->catalog.is_borrowed) {
         bool has_any = false;
-        for (uint32_t i = 0; i < file->table.textures.count; i++) {
-            file->textures.facts[i].usage = usage_of(&file->catalog.image_uses[i]);
+        for (uint32_t i = 0; i < file->table.textures.count; i++)
             has_any |= name_indexed_image(file, i);
-        }
         return has_any;
     }
     for (uint32_t mesh = 0; mesh < file->catalog.materials.count; mesh++) {
@@ -146,7 +162,7 @@ bool drft_name_images(struct drft_file *file)
         const int32_t maps[] = {material.albedo, material.emissive_map, material.normal_map, material.orm_map};
         for (size_t i = 0; i < COUNT_OF(maps) && file->catalog.claims[mesh].role != DRFT_PIECE; i++)
             if (maps[i] >= 0)
-                map_put_number(&file->textures.named, drft_image_id(file, (uint32_t)maps[i]), (uint32_t)maps[i] + 1);
+                drft_list_image(file, (uint32_t)maps[i], &file->textures.named);
     }
     return file->textures.named.count;
 }
@@ -195,7 +211,7 @@ void drft_gather_image_id(struct drft_task *task, uint32_t index)
     file->ids.images[index] =
         drft_inherited_id(file, hash_number(hash_number(hash, image_seed(file, index)), index), moved);
     if (map_get_number(&file->textures.named, own))
-        map_put_number(&file->textures.named, file->ids.images[index], (uintptr_t)index + 1);
+        drft_list_image(file, index, &file->textures.named);
     drft_note_image(file, index, hash);
 }
 

@@ -38,8 +38,15 @@ bool drft_name_images(struct drft_file *file);
 bool drft_image_is_named(const struct drft_file *file, uint32_t index);
 /* The same at every level. */
 wc_id drft_image_id(const struct drft_file *file, uint32_t index);
-/* For a task that will need that id. It asks the task's inputs for the image or its page, where that has to be read
- * first. */
+/* Colour and data are decoded differently. So for a view that decodes, an image that is used as both has a data twin,
+ * with an id and blocks of its own. For any other image these give its own usage and id. */
+bool drft_has_data_twin(const struct drft_file *file, uint32_t index);
+struct image_usage drft_data_usage(const struct drft_file *file, uint32_t index);
+wc_id drft_data_image_id(const struct drft_file *file, uint32_t index);
+/* Maps both its ids to its index plus 1. */
+void drft_list_image(const struct drft_file *file, uint32_t index, struct map *indices);
+/* For a task that will need an image's id. It asks the task's inputs for the image or its page, where that has to be
+ * read first. */
 void drft_gather_image_id(struct drft_task *task, uint32_t index);
 /* `hash` is of the image's chunk, as hash_bytes() gives it from 0. */
 void drft_note_image(struct drft_file *file, uint32_t index, uint64_t hash);

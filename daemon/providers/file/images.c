@@ -79,7 +79,7 @@ static bool plan_image(struct drft_task *task, struct plan *plan, struct error *
                   .level = has_levels ? key.level : 0},
         .bytes = bytes + DRFT_TEXTURE_HEAD_BYTES,
         .name = picture->name,
-        .usage = facts->usage,
+        .usage = key.attributes & DRFT_DATA_TWIN ? drft_data_usage(task->file, (uint32_t)key.which) : facts->usage,
         .image_format = key.delivery,
         .shrunk_level = has_levels ? 0 : key.level,
     };
@@ -103,7 +103,9 @@ static bool fill_image(struct drft_task *task, struct fill *fill, struct error *
     const struct drft_chunk *chunk = chunk_of(task->file, task->key);
     if (!drft_chunk_hash(task->file, chunk))
         picture->hash = hash_bytes(0, inputs_held(&task->inputs, chunk), chunk->length);
-    picture->block.image.id = drft_image_id(task->file, (uint32_t)task->key.which);
+    uint32_t index = (uint32_t)task->key.which;
+    picture->block.image.id = task->key.attributes & DRFT_DATA_TWIN ? drft_data_image_id(task->file, index)
+                                                                    : drft_image_id(task->file, index);
     return image_block_fill(&picture->block, fill, error);
 }
 

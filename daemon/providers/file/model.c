@@ -42,7 +42,7 @@ static void find_model_box(struct drft_file *file, const struct drft_head *head,
 
 static void find_image_boxes(struct drft_file *file)
 {
-    if (!file->catalog.image_uses)
+    if (!file->catalog.is_borrowed)
         drft_catalog_find_uses(&file->catalog);
     file->image_boxes = memory_new(file->table.textures.count, sizeof *file->image_boxes);
     for (uint32_t i = 0; i < file->table.textures.count; i++) {

@@ -86,6 +86,8 @@ static struct block_key level_key(struct source *source, enum layer layer, const
         key.kind = DRFT_BLOCK_GROUP;
         key.attributes = attributes;
     } else if (is_region || level == 0) {
+        if (form->image_format != WC_IMAGES_STORED && file_of(source)->textures.has_data_twins)
+            attributes |= DRFT_DATA_TWIN;
         key = (struct drft_key){is_region ? DRFT_BLOCK_LEVEL : DRFT_BLOCK_MODEL, (uint8_t)level, delivery, attributes,
                                 cell->slot};
     } else {
@@ -198,5 +200,6 @@ struct drft_file *drft_file_new(struct input_cache *inputs, struct version *vers
     memcpy(file->origin, placing->origin, sizeof file->origin);
     file->visible_collision = placing->visible_collision;
     file->simd = cpu_simd();
+    file->least_stray_layer = UINT32_MAX;
     return file;
 }

@@ -31,7 +31,8 @@ static uint64_t with_parts(uint64_t hash, const struct drft_file *file, const st
 
 static uint64_t mesh_hash(const struct drft_file *file, enum drft_block kind, uint64_t which)
 {
-    struct drft_key key = {.kind = kind, .which = which};
+    /* A data twin's id depends on its image's, so this serves for the blocks that name either. */
+    struct drft_key key = {.kind = kind, .attributes = DRFT_DATA_TWIN, .which = which};
     return with_parts(drft_material_hash(file, key), file, drft_mesh_chunk(file, key), file->table.meshes);
 }
 
@@ -92,7 +93,8 @@ static uint64_t copies_hash(const struct drft_file *file, uint64_t which)
 
 static uint64_t image_hash(const struct drft_file *file, uint32_t index)
 {
-    return hash_number(drft_image_id(file, index), drft_image_levels(&file->catalog.images, &file->table, index).count);
+    return hash_number(drft_data_image_id(file, index),
+                       drft_image_levels(&file->catalog.images, &file->table, index).count);
 }
 
 /* Of a kind's `which`, from 0. There are none of a kind that is not kept. */
@@ -154,7 +156,7 @@ struct succession {
     /* From a block's last `which` to its new one + 1. Each is made when it is first needed. */
     struct map places[DRFT_BLOCK_KINDS];
     bool is_listed[DRFT_BLOCK_KINDS];
-    bool has_other_layers; /* a layer may name another image than it did */
+    struct map changed_layers; /* the ids of the last images whose indices now name another, or none */
 };
 
 /* From a hash of each block of a kind to its `which` + 1. Equal blocks are counted, so that they pair off in order. */
@@ -190,13 +192,20 @@ static bool rename_block(struct block_mover *mover, struct block_key *packed)
 {
     struct succession *self = CONTAINER_OF(mover, struct succession, mover);
     struct drft_key key = drft_key_unpack(*packed);
-    /* A compact mesh's material has the id of its layer's image. */
-    if (key.attributes & MESH_COMPACT && self->has_other_layers)
-        return false;
     uint64_t place = find(self, key.kind, key.which);
     key.which = place - 1;
     *packed = drft_key_pack(key);
     return place;
+}
+
+/* A compact mesh's material has the id of its layer's image, or 0 where the layer was past the last. */
+static bool keeps_material(struct block_mover *mover, struct block_key packed, const wc_material *material)
+{
+    const struct succession *self = CONTAINER_OF(mover, struct succession, mover);
+    if (!(drft_key_unpack(packed).attributes & MESH_COMPACT))
+        return true;
+    return material->albedo_map ? !map_get_number(&self->changed_layers, material->albedo_map)
+                                : self->last->least_stray_layer >= self->file->table.textures.count;
 }
 
 static void moved(struct block_mover *mover, struct block_key packed, struct contents *contents)
@@ -214,17 +223,23 @@ static bool is_placed_alike(const struct drft_file *a, const struct drft_file *b
     return a->origin[0] == b->origin[0] && a->origin[1] == b->origin[1] && a->origin[2] == b->origin[2];
 }
 
-static bool has_same_images(const struct drft_file *a, const struct drft_file *b)
+/* An image whose page was never read is in no material, so its id does no harm. */
+static void compare_layers(struct succession *self)
 {
-    bool is_same = a->table.textures.count == b->table.textures.count;
-    for (uint32_t i = 0; is_same && i < a->table.textures.count; i++)
-        is_same = drft_image_id(a, i) == drft_image_id(b, i);
-    return is_same;
+    uint32_t count = self->file->table.textures.count;
+    for (uint32_t i = 0; self->last->has_layers && i < self->last->table.textures.count; i++) {
+        wc_id id = drft_image_id(self->last, i);
+        if (i >= count || drft_image_id(self->file, i) != id)
+            map_put_number(&self->changed_layers, id, 1);
+    }
+    /* Otherwise no block with a stray layer moves. */
+    if (self->last->least_stray_layer >= count)
+        drft_note_stray_layer(self->file, self->last->least_stray_layer);
 }
 
 void drft_succeed(struct source *source, struct source *last)
 {
-    struct succession self = {{rename_block, moved},
+    struct succession self = {{rename_block, moved, keeps_material},
                               CONTAINER_OF(source, struct drft_file, source),
                               CONTAINER_OF(last, struct drft_file, source)};
     drft_inherit_ids(self.file, self.last);
@@ -232,8 +247,9 @@ void drft_succeed(struct source *source, struct source *last)
     if (!input_reader_index(&self.file->reader) || !input_reader_index(&self.last->reader) ||
         !is_placed_alike(self.file, self.last))
         return;
-    self.has_other_layers = self.last->has_layers && !has_same_images(self.file, self.last);
+    compare_layers(&self);
     source_move_blocks(source, last, &self.mover);
+    map_free(&self.changed_layers);
     for (size_t kind = 0; kind < DRFT_BLOCK_KINDS; kind++)
         map_free(&self.places[kind]);
 }

@@ -7,6 +7,8 @@
 
 /* A batch is granted whole or not at all, so each is kept small, both beside the rest and beside any budget. */
 #define MAX_BATCH_BYTES (4 * MIB)
+/* In a cell's number, beside an image's index. */
+#define DATA_TWIN_CELL ((uint64_t)1 << 48)
 
 enum {
     MIN_BATCHES = 32
@@ -39,23 +41,16 @@ static void add_batches(struct drft_file *file, bool named)
     }
 }
 
-static struct image_facts *list_usages(const struct drft_file *file)
-{
-    struct image_facts *facts = memory_new(file->table.textures.count, sizeof *facts);
-    for (uint32_t mesh = 0; mesh < file->catalog.materials.count; mesh++) {
-        struct drft_material material = drft_material_of(&file->catalog.materials, mesh);
-        const int32_t maps[] = {material.albedo, material.emissive_map, material.normal_map, material.orm_map};
-        for (enum image_map map = 0; map < IMAGE_MAP_COUNT; map++)
-            if (maps[map] >= 0)
-                image_usage_add(&facts[maps[map]].usage, &material.values, map);
-    }
-    return facts;
-}
-
 void texture_index_start(struct drft_file *file)
 {
     struct texture_index *textures = &file->textures;
-    textures->facts = list_usages(file);
+    if (!file->catalog.is_borrowed)
+        drft_catalog_find_uses(&file->catalog);
+    textures->facts = memory_new(file->table.textures.count, sizeof *textures->facts);
+    for (uint32_t i = 0; i < file->table.textures.count; i++) {
+        textures->facts[i].usage = image_usage_of(&file->catalog.image_uses[i]);
+        textures->has_data_twins |= drft_has_data_twin(file, i);
+    }
     file->source.has_drawn_images = drft_name_images(file);
     /* Small ones are cheaper to keep whole than to look for among a city's draws. */
     for (uint32_t i = 0; i < file->table.textures.count; i++)
@@ -86,14 +81,17 @@ void texture_index_free(struct texture_index *textures)
 
 /* ---- Cells: images by their index, and then batches ---- */
 
-static void visit(struct visitor *visitor, uint64_t number, const struct box *box)
+static void visit(const struct drft_file *file, struct visitor *visitor, uint64_t number, const struct box *box)
 {
     visitor->visit(visitor, &(struct cell){.number = number, .box = *box, .level_count = 1});
+    if (visitor->form->image_format != WC_IMAGES_STORED && number < file->table.textures.count &&
+        drft_has_data_twin(file, (uint32_t)number))
+        visitor->visit(visitor, &(struct cell){.number = number | DATA_TWIN_CELL, .box = *box, .level_count = 1});
 }
 
-static void visit_placed(UNUSED void *context, struct visitor *visitor, const struct boxed *leaf)
+static void visit_placed(void *file, struct visitor *visitor, const struct boxed *leaf)
 {
-    visit(visitor, leaf->item, &leaf->box);
+    visit(file, visitor, leaf->item, &leaf->box);
 }
 
 void texture_index_walk(struct drft_file *file, struct visitor *visitor)
@@ -107,10 +105,10 @@ void texture_index_walk(struct drft_file *file, struct visitor *visitor)
         return;
     for (size_t i = 0; i < (file->has_layers ? textures->batches.count : textures->unnamed_batches); i++) {
         const struct image_batch *batch = &textures->batches.items[i];
-        visit(visitor, batch->count == 1 ? textures->batched.items[batch->first] : image_count + i, box);
+        visit(file, visitor, batch->count == 1 ? textures->batched.items[batch->first] : image_count + i, box);
     }
     if (!file->has_layers && !visitor->draws)
-        box_bvh_walk(&textures->placed, visitor, visit_placed, NULL);
+        box_bvh_walk(&textures->placed, visitor, visit_placed, file);
 }
 
 /* Plus 1, or 0. A layer may be any image, and an image's id may change until it is first used. */
@@ -119,7 +117,7 @@ static uint32_t index_of(struct drft_file *file, wc_id id)
     struct texture_index *textures = &file->textures;
     if (file->has_layers && !map_get_number(&textures->all, id))
         for (uint32_t i = 0; i < file->table.textures.count; i++)
-            map_put_number(&textures->all, drft_image_id(file, i), i + 1);
+            drft_list_image(file, i, &textures->all);
     return (uint32_t)map_get_number(file->has_layers ? &textures->all : &textures->named, id);
 }
 
@@ -145,18 +143,21 @@ bool texture_index_find_decoded(struct source *source, wc_id id, struct cell *ce
         if (file->has_layers || image_bytes(file, (uint32_t)cell->number) > IMAGE_MOST_AWAITED_BYTES)
             cell->flags |= CELL_OPTIONAL;
     }
+    if (drft_has_data_twin(file, (uint32_t)cell->number) && id == drft_data_image_id(file, (uint32_t)cell->number))
+        cell->number |= DATA_TWIN_CELL;
     return true;
 }
 
 struct block_key texture_index_key(const struct drft_file *file, const struct cell *cell, unsigned level,
                                    const struct form *form)
 {
-    uint64_t image_count = file->table.textures.count;
-    bool is_batch = cell->number >= image_count;
+    uint64_t image_count = file->table.textures.count, number = cell->number & ~DATA_TWIN_CELL;
+    bool is_batch = number >= image_count;
     return drft_key_pack((struct drft_key){.kind = is_batch ? DRFT_BLOCK_IMAGE_BATCH : DRFT_BLOCK_IMAGE,
                                            .level = shrunk_image_level(cell, level),
                                            .delivery = (uint8_t)form->image_format,
-                                           .which = is_batch ? cell->number - image_count : cell->number});
+                                           .attributes = cell->number & DATA_TWIN_CELL ? DRFT_DATA_TWIN : 0,
+                                           .which = is_batch ? number - image_count : number});
 }
 
 /* ---- A batch's block, which only lists its images ---- */
@@ -171,12 +172,14 @@ static bool plan(struct drft_task *task, struct plan *plan, UNUSED struct error 
 {
     const struct texture_index *textures = &task->file->textures;
     const struct image_batch *batch = &textures->batches.items[task->key.which];
-    for (uint32_t i = batch->first; i < batch->first + batch->count; i++)
-        drft_plan_need(plan,
-                       (struct drft_key){.kind = DRFT_BLOCK_IMAGE,
-                                         .delivery = task->key.delivery,
-                                         .which = textures->batched.items[i]},
-                       true);
+    for (uint32_t i = batch->first; i < batch->first + batch->count; i++) {
+        struct drft_key key = {
+            .kind = DRFT_BLOCK_IMAGE, .delivery = task->key.delivery, .which = textures->batched.items[i]};
+        drft_plan_need(plan, key, true);
+        key.attributes = DRFT_DATA_TWIN;
+        if (key.delivery != WC_IMAGES_STORED && drft_has_data_twin(task->file, (uint32_t)key.which))
+            drft_plan_need(plan, key, true);
+    }
     return true;
 }
 

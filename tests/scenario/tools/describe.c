@@ -116,6 +116,7 @@ static json_t *describe_draw(const struct describing *job, const void *item)
     WHOLE(draw, flags);
     WHOLE(draw, cell);
     WHOLE(wc_frame_material(job->frame, draw), albedo_map);
+    WHOLE(wc_frame_material(job->frame, draw), normal_map);
     FLOATS(wc_frame_material(job->frame, draw), color);
     json_object_set_new(out, "material_name", json_string(wc_frame_material_name(job->frame, draw)));
 
