@@ -1,7 +1,8 @@
 /* Granting: which claims fit in the budget.
  *
- * Every pass decides all claims afresh, so the result depends on what views want now and not on who came first. Mostly
- * everything fits, which an upper bound shows cheaply. Otherwise claims are charged to a ledger one group at a time:
+ * Every full pass decides all claims afresh, so the result depends on what views want now and not on who came first.
+ * Mostly everything fits, which an upper bound shows cheaply. Otherwise claims are charged to a ledger one group at a
+ * time:
  *
  * - Ranks go one after another: all clients, and then each spawn point.
  * - Within a rank, essentials (collision and coarsest LODs) go before detail, and only essentials may use the reserve.
@@ -11,10 +12,10 @@
  * - Within a class, the owner that has been charged least goes next, with its most valuable claim. That is max-min
  *   fairness in bytes. A block that another has paid for costs nothing.
  * - After a view's first misfit, only its blocks that are resident already may stay. Otherwise small, cheap claims
- * would take the room that the valuable one is waiting for.
+ *   would take the room that the valuable one is waiting for.
  *
- * Frames that a client does not release cannot be taken from it. If they no longer fit beside the grant, it is narrowed
- * in a second round with those charged first.
+ * If the frames that clients have not released no longer fit beside the grant, it is narrowed in a second round with
+ * those charged first.
  *
  * A block's cost is an estimate until its task has planned it. "Too large" is said only of known costs, so denied
  * claims are probed: planned, and not built. */

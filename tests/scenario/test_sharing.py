@@ -115,7 +115,8 @@ class Sharing(Scenario):
         self.assertTrue(500 < reach < 890, reach)
 
     def test_wait_returns_beside_strokes_that_never_end(self):
-        world = {"editable": True, "terrain": {"flat": 0}, "spawn_points": [{"name": "here", "at": [0, 2, 0], "radius": 20}]}
+        point = {"name": "here", "at": [0, 2, 0], "radius": 20}
+        world = {"editable": True, "terrain": {"flat": 0}, "spawn_points": [point]}
         daemon = self.daemon({"yard": world}, state_dir=self.folder / "state")
         with daemon.spawn("tests/scenario/tools/batch_sender") as sender:
             sender.line()

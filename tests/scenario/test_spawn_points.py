@@ -1,6 +1,7 @@
 """Standing views from the config."""
 from harness import Scenario, drft, main, wait_until
 from harness.client import COMPLETE, FINEST, PLACEMENTS
+from harness.picture import board, material, panel
 
 
 def point(name, x, z, radius=10, **more):
@@ -63,6 +64,17 @@ class SpawnPoints(Scenario):
         self.assertEqual(daemon.loads_at_rest(), loads)
         daemon.ctl("wait", "town", "--spawn", "plaza", "--format", "plain")
         self.assertGreater(daemon.loads()[0], loads[0])
+
+    def test_an_image_that_cannot_be_decoded_stops_neither_one_nor_wait_nor_walk(self):
+        file = board((panel(0, 0), material(albedo=0)))
+        file.image("bad", 64, 64, b"GIF89a", 1)
+        self.worldcached = daemon = self.serve(file, {"spawn_points": [point("gate", 0, 5, need="settled",
+                                                                             format="gpu")]})
+        self.await_states(gate="ready")
+        self.assertIn('image 0 "bad" is left out', daemon.ctl("status").stdout)
+        daemon.ctl("wait", "town", "--spawn", "gate", "--need", "settled")
+        daemon.ctl("walk", "town", "--from", "0,0,5", "--to", "0,0,6", "--speed", 60)
+        self.assertIn("is left out", daemon.ctl("wait", "town", "--spawn", "gate", code=1).stderr)
 
     def test_clients_can_list_them(self):
         daemon = self.start(point("plaza", 1, 3, 25), point("gate", 300, 300, delivery="placements"))
