@@ -16,7 +16,7 @@ enum {
 };
 
 /* A task's builder, and so its size, is chosen before its chunk's page has come. See drftz_rough_length(). */
-_Static_assert(!(PART_BYTES & (PART_BYTES - 1)) && PART_BYTES & 0x55555555,
+_Static_assert(!(PART_BYTES & (PART_BYTES - 1)) && (PART_BYTES & 0x55555555) != 0,
                "only at a power of 4 do a chunk's rough and exact lengths agree on whether it has parts");
 
 struct compact_task {
