@@ -19,11 +19,26 @@ static bool is_missing(const struct member *member)
     return !member->source || member->source->is_partial;
 }
 
+/* Asking an unopened provider for its origin would open that. */
+static bool has_remote_origin(const struct world_part *part)
+{
+    struct provider *provider = part->provider;
+    if (!provider->ops->origin || status_of(part).is_unopened)
+        return false;
+    struct origin *origin;
+    for (size_t i = 0; (origin = provider->ops->origin(provider, i)); i++)
+        if (!origin_status(origin).is_local)
+            return true;
+    return false;
+}
+
 static void add_members(struct world_part *part, member_list *members)
 {
     size_t first = members->count;
     bool lacks_any = false;
     part->provider->ops->sources(part->provider, members);
+    for (size_t i = first; i < members->count; i++)
+        members->items[i].is_remote |= !members->items[i].source && has_remote_origin(part);
     for (struct member *member = members->items + first; part->is_joining && member < members->items + members->count;
          member++) {
         lacks_any |= is_missing(member);
