@@ -19,14 +19,11 @@ static bool is_missing(const struct member *member)
     return !member->source || member->source->is_partial;
 }
 
-/* Asking an unopened provider for its origin would open that. */
 static bool has_remote_origin(const struct world_part *part)
 {
     struct provider *provider = part->provider;
-    if (!provider->ops->origin || status_of(part).is_unopened)
-        return false;
     struct origin *origin;
-    for (size_t i = 0; (origin = provider->ops->origin(provider, i)); i++)
+    for (size_t i = 0; provider->ops->origin && (origin = provider->ops->origin(provider, i)); i++)
         if (!origin_status(origin).is_local)
             return true;
     return false;

@@ -166,7 +166,7 @@ class Fleet:
             print(f"==== seed {self.seed}: {error!r:.3000}", *(daemon.log()[-2000:] for daemon in self.daemons),
                   sep="\n----\n", flush=True)
             raise
-        for what, phrase in ("snapshots loaded", "loading the stream's"), ("bad replicas met", "do not agree"):
+        for what, phrase in ("snapshots loaded", "loading the stream's"), ("reads not confirmed", "do not agree"):
             self.counts[what] = sum(daemon.log().count(phrase) for daemon in self.daemons)
         return self.counts
 
