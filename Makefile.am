@@ -76,6 +76,7 @@ include libclient/python/local.mk
 include libclient/query/local.mk
 include libclient/land/local.mk
 include libclient/edit/local.mk
+include libclient/changes/local.mk
 include libclient/examples/local.mk
 include tools/bake/local.mk
 include tools/ctl/local.mk

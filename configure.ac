@@ -67,9 +67,8 @@ WC_OPTIONAL([embree], [the benchmark against Embree], [Embree 3 or 4],
      AC_SUBST([EMBREE_LIBS], [-lembree$version])
      AC_DEFINE_UNQUOTED([EMBREE_VERSION], [$version], [Embree's major version.])])
 
-WC_OPTIONAL([engine], [the example for OpenSceneGraph and Bullet], [OpenSceneGraph, Bullet and EGL],
-    [PKG_CHECK_MODULES([OSG], [openscenegraph-osgViewer egl gl], [found=yes], [found=no])
-     PKG_CHECK_MODULES([BULLET], [bullet], [], [found=no])])
+WC_OPTIONAL([bullet], [the benchmark against Bullet], [Bullet],
+    [PKG_CHECK_MODULES([BULLET], [bullet], [found=yes], [found=no])])
 
 # Under any other prefix, a program that is built with pkg-config's flags would not find the library when it runs.
 AS_CASE([$prefix], [/ | /usr | /usr/], [], [AC_SUBST([PC_RPATH], ['-Wl,-rpath,${libdir}'])])

@@ -25,5 +25,3 @@ libworldcache_la_LIBADD = libclient.la
 libworldcache_la_LDFLAGS = $(AM_LDFLAGS) -version-info 1:0:1 -Wl,--version-script=$(srcdir)/%D%/worldcache.map
 EXTRA_libworldcache_la_DEPENDENCIES = %D%/worldcache.map
 EXTRA_DIST += %D%/worldcache.map
-
-include %D%/changes/local.mk

@@ -38,7 +38,7 @@ tests_scenario_tools_walker_LDADD = libclient.la
 
 BENCHES += tests/bench/collision.py
 EXTRA_DIST += tests/bench/collision.py
-if HAVE_ENGINE
+if HAVE_BULLET
 BENCH_TOOLS += tests/bench/bullet
 tests_bench_bullet_SOURCES = tests/bench/bullet.cpp
 tests_bench_bullet_CPPFLAGS = -I$(srcdir)/include $(subst -I,-isystem ,$(BULLET_CFLAGS))
