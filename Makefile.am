@@ -58,6 +58,7 @@ include daemon/save/local.mk
 include daemon/arena/local.mk
 include daemon/stream/local.mk
 include daemon/editing/local.mk
+include daemon/replication/local.mk
 include daemon/providers/local.mk
 include daemon/providers/file/local.mk
 include daemon/providers/land/local.mk

@@ -6,5 +6,3 @@ libdaemon_a_SOURCES += \
 	%D%/worlds.c %D%/worlds.h
 
 SCENARIO_TESTS += tests/scenario/test_worlds.py
-
-include daemon/replication/local.mk
