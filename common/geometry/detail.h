@@ -40,6 +40,9 @@ static inline float detail_size_m(const struct box *box)
 /* A packed source is held to an error this many times smaller. It costs a sixth of the bytes, so it is still playable
  * sooner, and from the air it then shows windows and textures and not only shapes. */
 #define PACKED_PLAYABLE_FINENESS 2.0f
+/* That holds for groups within this distance. Beyond it they are shapes with no windows or textures either way, and
+ * most of a large world's bytes. */
+#define PACKED_FINER_WITHIN_M 500.0f
 /* One who stands in a cell is taken to be half its size away from what is in it, up to a street's length. */
 #define PLAYABLE_INSIDE_M 64.0f
 
@@ -48,6 +51,13 @@ static inline float playable_metres_per_error(const wc_view_options *options, bo
 {
     return fminf(metres_per_error(options) / PLAYABLE_TOLERANCES, GROUP_PLAYABLE_PER_ERROR) *
            (is_packed ? PACKED_PLAYABLE_FINENESS : 1);
+}
+
+/* The distance from which a group is enough to play on. */
+static inline float group_playable_from_m(float error_m, const wc_view_options *options, bool is_packed)
+{
+    return fmaxf(error_m * playable_metres_per_error(options, false),
+                 fminf(error_m * playable_metres_per_error(options, is_packed), PACKED_FINER_WITHIN_M));
 }
 
 /* The coarsest of a cell's levels that is enough to play on, where its group is not. The finest may be of any size, so

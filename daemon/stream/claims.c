@@ -103,7 +103,9 @@ static float playable_per_error(const struct selector *selector)
 /* The distance from which a cell is enough to play on. */
 static float playable_from_m(const struct selector *selector, const struct cell *cell)
 {
-    return cell->flags & CELL_GROUP ? cell->errors_m[0] * playable_per_error(selector) : 0;
+    if (!(cell->flags & CELL_GROUP))
+        return 0;
+    return group_playable_from_m(cell->errors_m[0], selector->input.options, selector->source->is_packed);
 }
 
 /* `bias` moves the boundary away from the side that the view is on. */

@@ -108,15 +108,19 @@ class Spawns(Scenario):
             self.assertIn(cause, run("worldcache-bake", "inspect", self.plain, *words, code=2).stderr)
 
 
+def yard(group_error):
+    box = 0, -1, 0, 100, 0, 100
+    file = drft.File("yard", box)
+    file.region(1, box, [(error, [n]) for n, error in enumerate((0, 0.1, 0.9))])
+    for _ in range(3):
+        file.box(box)
+    file.hierarchy([(1, box, group_error, file.proxy(*drft.box_triangles(box)), [0])])
+    return file
+
+
 class PlayableError(Scenario):
     def test_a_packed_file_is_held_to_six_pixels_and_a_plain_one_to_twelve(self):
-        box = 0, -1, 0, 100, 0, 100
-        file = drft.File("yard", box)
-        file.region(1, box, [(error, [n]) for n, error in enumerate((0, 0.1, 0.9))])
-        for _ in range(3):
-            file.box(box)
-        file.hierarchy([(1, box, 4, file.proxy(*drft.box_triangles(box)), [0])])
-        plain, packed = file.write(self.folder / "yard.drft"), self.folder / "yard.drftz"
+        plain, packed = yard(3).write(self.folder / "yard.drft"), self.folder / "yard.drftz"
         run("worldcache-bake", "pack", plain, "-o", packed)
         client = self.client(self.daemon({"plain": {"url": plain}, "packed": {"url": packed}}))
         for name, path, most_px in ("plain", plain, 12), ("packed", packed, 6):
@@ -125,10 +129,20 @@ class PlayableError(Scenario):
                     return 100 + error / (share * most_px * METRES_PER_PIXEL), 0, 50
                 frame = client.view(name, detail=COARSEST).settle(place(0.9), 2000)
                 self.assertEqual(frame.levels(), {1: 2 if share < 1 else 1})
-                self.assertEqual(cost_at(path, place(4))["playable"]["parts"]["meshes"] > 0, share > 1)
+                self.assertEqual(cost_at(path, place(3))["playable"]["parts"]["meshes"] > 0, share > 1)
                 # Such a view keeps a group's children for half as far again, for when the player comes back.
-                frame = client.view(name, detail=COARSEST).settle(place(1.5 * 4), 2000)
+                frame = client.view(name, detail=COARSEST).settle(place(1.5 * 3), 2000)
                 self.assertEqual([cell.kind == GROUP for cell in frame.cells], [share < 1])
+
+    def test_beyond_500_m_a_packed_file_is_held_to_twelve_too(self):
+        path = self.folder / "yard.drftz"
+        run("worldcache-bake", "pack", yard(10).write(self.folder / "yard.drft"), "-o", path)
+        client = self.client(self.daemon({"town": {"url": path}}))
+        for share in 0.97, 1.03:
+            distance = 10 / (share * 12 * METRES_PER_PIXEL)
+            frame = client.view("town", detail=COARSEST).settle((100 + 1.5 * distance, 0, 50), 2000)
+            self.assertEqual([cell.kind == GROUP for cell in frame.cells], [share < 1])
+            self.assertEqual(cost_at(path, (100 + distance, 0, 50))["playable"]["parts"]["meshes"] > 0, share > 1)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,8 @@ struct spawn_survey {
     const uint8_t *plain;
     const double *at;
     double radius_m;
+    wc_view_options options;
+    bool is_packed;
     float metres_per_error, playable_per_error;
 
     struct drft_table table;
@@ -200,7 +202,8 @@ static void draw_cell(struct spawn_survey *survey, uint32_t number, const struct
         return;
     }
     const struct drft_node *node = &survey->hierarchy.nodes[number & ~DRFT_CHILD_IS_NODE];
-    bool is_passed_over = stage == SPAWN_PLAYABLE && distance_m < node->error_m * survey->playable_per_error;
+    bool is_passed_over = stage == SPAWN_PLAYABLE &&
+                          distance_m < group_playable_from_m(node->error_m, &survey->options, survey->is_packed);
     for (int kind = 0; kind < DRFT_PROXY_KINDS && !is_passed_over; kind++)
         if (node->proxies[kind] != DRFT_NO_PROXY)
             need(survey, survey->proxies.items[node->proxies[kind]], stage, NEED_PROXIES);
@@ -385,6 +388,8 @@ bool spawn_needs_list(spawn_needs *needs, const uint8_t *plain, size_t length, b
                                   .plain = plain,
                                   .at = at,
                                   .radius_m = radius_m,
+                                  .options = options,
+                                  .is_packed = is_packed,
                                   .metres_per_error = metres_per_error(&options),
                                   .playable_per_error = playable_metres_per_error(&options, is_packed),
                                   .nearby_stage = SPAWN_SETTLED};
