@@ -10,9 +10,8 @@ enum {
     MOST_PROXY_TRIANGLES = 1 << 21, /* before it is reduced. A region with more gets no proxy */
 };
 
-/* A level must be this much lighter than the one before, to be worth its bytes. The last with images is what a
- * first playable frame shows for hundreds of metres, and pays sooner: without it that frame needs the finest. */
-static const double most_kept_share = 0.6, most_kept_by_last_textured = 0.8;
+/* A level must be this much lighter than the one before, to be worth its bytes. */
+static const double most_kept_share = 0.6;
 /* Tolerances, as shares of the region's size. */
 static const double coarsest_share = 1.0 / 16, proxy_share = 1.0 / 64;
 
@@ -185,8 +184,7 @@ void region_draft_lods(struct region_draft *draft)
                         draft->proxy.painted.blur <= 2 * tolerance_m;
         struct level_draft level = {0};
         uint64_t left = (is_proxy ? make_from_proxy : make_textured)(draft, tolerance_m, &level);
-        bool is_last_textured = !is_proxy && 4 * tolerance_m >= size_m * proxy_share;
-        if ((double)left > (is_last_textured ? most_kept_by_last_textured : most_kept_share) * (double)triangles) {
+        if ((double)left > most_kept_share * (double)triangles) {
             level_draft_free(&level);
             continue;
         }
