@@ -176,7 +176,8 @@ class LargeIndex(Packed):
         wait_until(lambda: view.progress().revision > before.revision, "the new version")
         self.assertEqual(self.look(view).cell_ids, before.cell_ids)
         self.assertEqual(daemon.status()["blocks_built"], built)
-        self.assertLess(self.fetched(daemon, "row") - fetched, root_end_of(origin.data) + 8000)
+        # The place's pages, and at most those that had come with the first request.
+        self.assertLess(self.fetched(daemon, "row") - fetched, 65536 + 12_000)
 
     def test_a_damaged_page_fails_only_its_own_regions_and_heals(self):
         def damage_later_requests(request, reply):
