@@ -4,7 +4,7 @@ CLEANFILES += %D%/found.abi
 
 %D%/found.abi: libworldcache.la
 	$(AM_V_GEN)abidw --no-corpus-path --no-comp-dir-path --no-show-locs --short-locs --no-architecture --no-elf-needed \
-		--type-id-style hash --headers-dir $(srcdir)/include/worldcache --drop-private-types \
+		--type-id-style hash $(addprefix --header-file $(srcdir)/,$(pkginclude_HEADERS)) --drop-private-types \
 		--drop-undefined-syms --exported-interfaces-only --out-file $@.new .libs/libworldcache.so
 	@grep -q "class-decl name='wc_frame' size" $@.new || { rm $@.new; echo 'The ABI needs a build with -g' >&2; exit 1; }
 	@mv $@.new $@

@@ -66,7 +66,7 @@ class Completion(Scenario):
         return result.stdout.strip().splitlines()
 
     def test_it_offers_commands_options_and_their_words(self):
-        for line, expected in {"worldcachectl wa": ["wait", "walk"],
+        for line, expected in {"worldcachectl wa": ["wait", "walk", "water"],
                                "worldcachectl --json cache c": ["clear"],
                                "worldcachectl wait city --r": ["--radius"],
                                "worldcachectl wait city --need co": ["collision", "coarse"],
