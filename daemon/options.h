@@ -1,4 +1,4 @@
-/* worldcached's command line. */
+/* worldcached's command line. Its text stays that of argv. Read once, before any thread starts. */
 #ifndef OPTIONS_H
 #define OPTIONS_H
 

@@ -1,5 +1,5 @@
 /* What a document is made of, for this folder's files alone. Aliases and merges are spelled out, so each setting has
- * one parent, and one trail of keys that leads to it. */
+ * one parent, and one trail of keys that leads to it. The document owns it all, and one thread uses it at a time. */
 #ifndef SETTINGS_TREE_H
 #define SETTINGS_TREE_H
 

@@ -1,4 +1,4 @@
-/* How a provider describes one collision shape. It only points to the caller's arrays. */
+/* How a provider describes one collision shape. It only points to the caller's arrays. Any thread. */
 #ifndef COLLISION_SHAPE_INPUT_H
 #define COLLISION_SHAPE_INPUT_H
 

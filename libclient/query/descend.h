@@ -1,5 +1,5 @@
 /* The walk that every traversal shares. A traversal's file defines TARGET as the attributes of its functions,
- * includes this, and then defines those that are only declared here. */
+ * includes this, and then defines those that are only declared here. Threads and memory are as in search.h. */
 #ifndef QUERY_DESCEND_H
 #define QUERY_DESCEND_H
 

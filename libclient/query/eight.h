@@ -1,5 +1,5 @@
 /* Tests eight boxes or eight quads at a time. A vector traversal defines TARGET, includes this, and then defines the
- * operations that are only declared here. */
+ * operations that are only declared here. Pure. */
 #ifndef QUERY_EIGHT_H
 #define QUERY_EIGHT_H
 

@@ -2,7 +2,8 @@
  *
  * Corners are sheared so that the ray is the z axis, and each edge is then tested in two dimensions. Triangles that
  * share an edge compute the same number for it, so no ray passes between them. Neighbouring cell BVHs may round
- * differently, so an edge also counts when it is missed by less than the search's `touch_m`. */
+ * differently, so an edge also counts when it is missed by less than the search's `touch_m`. Threads and memory are as
+ * in search.h. */
 #ifndef QUERY_RAY_H
 #define QUERY_RAY_H
 

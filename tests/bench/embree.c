@@ -254,7 +254,7 @@ static void ours_in_batches(void)
 {
     for (size_t first = 0; first < RAY_COUNT; first += BATCH) {
         wc_answer answers[BATCH];
-        wc_hit hits[BATCH];
+        static wc_hit hits[BATCH];
         if (trial.any)
             wc_raycast_any_batch(trial.frame, trial.ours + first, BATCH, WC_KIND_ALL, answers, NULL);
         else

@@ -1,4 +1,4 @@
-/* The command line, and lines of numbers on standard input. */
+/* The command line, and lines of numbers on standard input. Part of ctl.h. */
 #ifndef CTL_ARGUMENTS_H
 #define CTL_ARGUMENTS_H
 

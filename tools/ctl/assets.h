@@ -1,4 +1,5 @@
-/* Reading a file's meshes, images or chunks in order, with a few asked for ahead to hide the round trips. */
+/* Reading a file's meshes, images or chunks in order, with a few asked for ahead to hide the round trips. Part of
+ * ctl.h. */
 #ifndef CTL_ASSETS_H
 #define CTL_ASSETS_H
 

@@ -1,5 +1,5 @@
 /* Inside dump: each of these prints one asset's share of the JSON, as an asset_run's `visit` whose context is a
- * struct dump. Those of a list print its items, with the commas between them. */
+ * struct dump. Those of a list print its items, with the commas between them. Part of ctl.h. */
 #ifndef CTL_DUMP_H
 #define CTL_DUMP_H
 

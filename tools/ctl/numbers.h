@@ -1,4 +1,4 @@
-/* Printing millions of numbers, several times faster than printf() does. */
+/* Printing millions of numbers, several times faster than printf() does. Part of ctl.h. */
 #ifndef CTL_NUMBERS_H
 #define CTL_NUMBERS_H
 

@@ -1,4 +1,5 @@
-/* What worldcachectl prints: results on standard output, and progress on standard error where that is a terminal. */
+/* What worldcachectl prints: results on standard output, and progress on standard error where that is a terminal. Part
+ * of ctl.h. */
 #ifndef CTL_OUTPUT_H
 #define CTL_OUTPUT_H
 
