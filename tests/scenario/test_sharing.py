@@ -118,7 +118,7 @@ class Sharing(Scenario):
         point = {"name": "here", "at": [0, 2, 0], "radius": 20}
         world = {"editable": True, "terrain": {"flat": 0}, "spawn_points": [point]}
         daemon = self.daemon({"yard": world}, state_dir=self.folder / "state")
-        with daemon.spawn("tests/scenario/tools/batch_sender") as sender:
+        with daemon.spawn("tests/scenario/tools/batch_sender", "endless") as sender:
             sender.line()
             drain = threading.Thread(target=lambda: all(not line.startswith("done") for line in iter(sender.line, "")))
             drain.start()

@@ -1,9 +1,9 @@
 /* Sends a steady stream of batches to the flat world "yard" until its input ends. Batch n raises the ground at the
  * origin by 1/64 m and adds two crates that carry n. It prints each n that is acknowledged.
  *
- * With "watch", each batch also removes the crates of an earlier one, so that it can go on for any time, and a view
- * checks that every frame has exactly the batches of its revision, in its drawing, its collision and its obstacle maps
- * alike. It then prints the revisions that it sees instead. */
+ * With "endless", each batch also removes the crates of an earlier one, so that it can go on for any time. With
+ * "watch" it does too, and a view checks that every frame has exactly the batches of its revision, in its drawing, its
+ * collision and its obstacle maps alike. It then prints the revisions that it sees instead. */
 #include <math.h>
 #include <poll.h>
 #include <stdbool.h>
@@ -114,7 +114,7 @@ int main(int count, char **words)
     unsigned sent = 0, answered = 0;
     for (bool goes_on = true; goes_on || answered < sent; answered++) {
         for (; goes_on && sent < answered + IN_FLIGHT; sent++)
-            batches[sent % IN_FLIGHT] = send_batch(client, sent + 1, view != NULL);
+            batches[sent % IN_FLIGHT] = send_batch(client, sent + 1, count > 1);
         uint64_t last_revision = receipt.revision;
         REQUIRE(wc_batch_commit(batches[answered % IN_FLIGHT], &receipt, sizeof receipt, PATIENCE_MS, &error) == WC_OK);
         REQUIRE(receipt.revision > last_revision && receipt.first_id == 2 * answered + 1 && receipt.added == 2);
