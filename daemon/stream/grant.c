@@ -363,11 +363,13 @@ void view_note_verdicts(struct view *view)
     if (view->owner->rank && view->is_too_large != was_too_large)
         stream_pass_within(stream, 0);
     uint64_t verdicts = view->is_too_large + 2u * stream->stuck_frames_cost;
+    bool was_short = !view->has_all && view->outbox.latest;
     view->has_all = true;
     VECTOR_EACH (claim, &view->selection.claims) {
         verdicts = verdicts * 0x9E3779B97F4A7C15u + claim->verdict;
         view->has_all &= claim->verdict != DENIED;
     }
+    view->regains_detail = view->has_all && (was_short || view->regains_detail);
     view->is_stale |= verdicts != view->verdicts || view->probes.count;
     view->verdicts = verdicts;
 }

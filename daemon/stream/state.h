@@ -118,8 +118,9 @@ struct view {
     uint64_t next_selection_ns; /* a view that is slow to select may not hog the loop */
 
     /* From granting. */
-    bool is_granted; /* its claims have their verdicts */
-    bool has_all;    /* none is denied */
+    bool is_granted;     /* its claims have their verdicts */
+    bool has_all;        /* none is denied */
+    bool regains_detail; /* it lacked memory, has got that back, and is still loading */
     size_t cursor;
     bool has_misfit;
     uint64_t verdicts; /* a hash of them */

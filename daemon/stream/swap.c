@@ -151,12 +151,13 @@ static enum swap_state state_of_revision(struct view *view, const struct absence
     return now_ns - view->playable_since_ns < timeout_ns ? SWAP_COMING : SWAP_READY;
 }
 
-/* After an edit it waits only for the cells that the edit may have changed. */
+/* After an edit it waits only for the cells that the edit may have changed. A view that is regaining its detail has
+ * stand-ins there already, so it does not wait to be rid of those. */
 static bool awaits_edits(const struct view *view, const struct frame_draft *draft)
 {
     uint64_t waited_ns = less_or_zero(view->world->stream->now_ns, view->edited_since_ns);
     return (draft->edited_gaps && waited_ns < NEARBY_TIMEOUT_NS) ||
-           (draft->edited_stand_ins && waited_ns < FAR_TIMEOUT_NS);
+           (draft->edited_stand_ins && !view->regains_detail && waited_ns < FAR_TIMEOUT_NS);
 }
 
 bool view_should_withhold(struct view *view, const struct frame_draft *draft, const struct absences *absences,
@@ -166,6 +167,7 @@ bool view_should_withhold(struct view *view, const struct frame_draft *draft, co
     const struct progress *progress = &report->progress;
     bool is_swapping =
         view->outbox.latest ? view->published_epoch != view->world->epoch : view->request.flags & OPEN_RESUMED;
+    view->regains_detail &= view->prospects.pending_now != 0;
     /* Its world has gone, so there will be no better frame. */
     if (is_swapping && view->result != WC_OK)
         return true;

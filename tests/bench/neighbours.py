@@ -77,6 +77,11 @@ def teleports_1000_foci():
             time.sleep(0.2)
 
 
+def has_just_left():
+    """The last one took the bystander's detail, which now comes back."""
+    nothing()
+
+
 def floods_with_requests():
     command = b'{"command": "status"}'
     with socket.socket(socket.AF_UNIX) as sender:
@@ -103,7 +108,7 @@ with Folder() as folder, \
     private_bytes = daemon.private_bytes()
     for neighbour in (nothing, waits_for_everything, flies_with_endless_reach, loads_9000_cells_of_collision,
                       loads_and_moves_120000_cells_of_collision, moves_64_views, teleports_1000_foci,
-                      floods_with_requests):
+                      has_just_left, floods_with_requests):
         neighbour()
         bystander.tell("figures")
         frames, without_collision, move_ms, edit_ms = json.loads(bystander.line())
