@@ -1,5 +1,7 @@
 #include "providers/file/box_bvh.h"
 
+#include "base/vec3.h"
+
 enum {
     LEAVES_PER_NODE = 4
 };
@@ -7,7 +9,7 @@ enum {
 /* Finite, even for a box that is not. */
 static double centre_of(const struct box *box, int axis)
 {
-    return fmin(fmax(box->min[axis], -1e15), 1e15) + fmin(fmax(box->max[axis], -1e15), 1e15);
+    return clamped(box->min[axis], -1e15, 1e15) + clamped(box->max[axis], -1e15, 1e15);
 }
 
 static int along_axis(const void *a, const void *b, void *axis)
