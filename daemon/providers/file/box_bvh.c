@@ -1,5 +1,6 @@
 #include "providers/file/box_bvh.h"
 
+#include "base/hash.h"
 #include "base/vec3.h"
 
 enum {
@@ -12,12 +13,35 @@ static double centre_of(const struct box *box, int axis)
     return clamped(box->min[axis], -1e15, 1e15) + clamped(box->max[axis], -1e15, 1e15);
 }
 
-static int along_axis(const void *a, const void *b, void *axis)
+static void swap_leaves(struct boxed *a, struct boxed *b)
 {
-    const struct boxed *x = a;
-    const struct boxed *y = b;
-    double difference = centre_of(&x->box, *(int *)axis) - centre_of(&y->box, *(int *)axis);
-    return difference != 0 ? COMPARE(difference, 0) : COMPARE(x->item, y->item);
+    struct boxed first = *a;
+    *a = *b;
+    *b = first;
+}
+
+/* Puts the half with the lesser centres first, by quickselect: sorting would hold up the loop several times as long. */
+static void halve(struct boxed *leaves, size_t count, int axis)
+{
+    for (size_t low = 0, high = count; high - low > 1;) {
+        double pivot = centre_of(&leaves[low + hash_number(low, high) % (high - low)].box, axis);
+        size_t below = low, above = high;
+        for (size_t i = low; i < above;) {
+            double centre = centre_of(&leaves[i].box, axis);
+            if (centre < pivot)
+                swap_leaves(&leaves[i++], &leaves[below++]);
+            else if (centre > pivot)
+                swap_leaves(&leaves[i], &leaves[--above]);
+            else
+                i++;
+        }
+        if (count / 2 < below)
+            high = below;
+        else if (count / 2 >= above)
+            low = above;
+        else
+            return;
+    }
 }
 
 static void build(struct box_bvh *bvh, size_t node, struct boxed *leaves, size_t count)
@@ -39,7 +63,7 @@ static void build(struct box_bvh *bvh, size_t node, struct boxed *leaves, size_t
     int axis = 0;
     for (int k = 1; k < 3; k++)
         axis = centres.max[k] - centres.min[k] > centres.max[axis] - centres.min[axis] ? k : axis;
-    qsort_r(leaves, count, sizeof *leaves, along_axis, &axis);
+    halve(leaves, count, axis);
     build(bvh, 2 * node + 1, leaves, count / 2);
     build(bvh, 2 * node + 2, leaves + count / 2, count - count / 2);
 }
