@@ -4,7 +4,7 @@ import subprocess
 import sys
 import unittest
 
-from harness import SOURCE, main, sanitized
+from harness import BUILD, SOURCE, main, sanitized
 from harness.building import library
 from harness.pages import adapted, examples
 from test_install import Installation
@@ -27,7 +27,7 @@ class Package(Installation):
         self.sh(adapted(install, {"pip install": offline}))
         self.assertTrue((self.folder / "site/worldcache/py.typed").exists())
         self.env.update(PYTHONPATH=f"{self.folder / 'site'}:{SOURCE / 'tests/scenario'}",
-                        WORLDCACHE_LIBRARY=str(library()))
+                        WORLDCACHE_BUILD=str(BUILD), WORLDCACHE_LIBRARY=str(library()))
 
         self.daemon({"valley": {"editable": True, "terrain": {"seed": 7}}}, state_dir=self.folder / "state")
         (self.folder / "example.py").write_text(example)
